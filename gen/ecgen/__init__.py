@@ -1,0 +1,1 @@
+"""ecgen generates proved, constant-time code for finite fields and elliptic curves."""

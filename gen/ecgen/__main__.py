@@ -1,0 +1,3 @@
+from ecgen.cli.main import main
+
+main()

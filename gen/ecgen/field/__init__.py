@@ -1,0 +1,1 @@
+"""Primes: reading them, their shapes, and the plan of a field."""

@@ -1,0 +1,142 @@
+"""Reads numbers as people paste them: `2^{506}-45`, `2²⁵⁵ − 19`, `0xFF_FF`, `-121665/121666`."""
+
+import re
+from fractions import Fraction
+
+from ecgen.errors import InputError, excerpt
+
+MAX_LENGTH = 100_000
+MAX_DEPTH = 100
+MAX_BITS = 16_384
+MAX_TOKENS = 5_000
+
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_PLAIN_DIGITS = str.maketrans(_SUPERSCRIPTS, "0123456789")
+_PLAIN_SIGNS = str.maketrans("−–—‐‑×·⋅∗ˆ", "-----****^", "$\ufeff\u200b")
+_LATEX_PRODUCT = re.compile(r"\\(?:cdot|times|ast)")
+_LATEX_LAYOUT = re.compile(r"\\(?:left|right|[,;!: ])")
+# Standards print long constants in groups, so white space may split digits, as underscores do.
+_TOKEN = re.compile(
+    r"0[xX]_?[0-9a-fA-F](?:(?:_|\s+)?[0-9a-fA-F])*|[0-9]{1,3}(?:\s[0-9]{3})+(?![0-9])|[0-9](?:_?[0-9])*|\*\*|\S"
+)
+_CLOSERS = {"(": ")", "{": "}", "[": "]"}
+
+
+def parse_rational(text: str) -> Fraction:
+    """The value of an expression in integers, `+ - * / ^` and brackets."""
+    return _Parser(text).parse()
+
+
+def parse_integer(text: str) -> int:
+    value = parse_rational(text)
+    if value.denominator != 1:
+        raise InputError(f"{excerpt(text)} is not an integer")
+    return value.numerator
+
+
+def _tokens(text: str) -> list[str]:
+    text = _LATEX_LAYOUT.sub(" ", _LATEX_PRODUCT.sub("*", text.translate(_PLAIN_SIGNS)))
+    text = re.sub(f"[{_SUPERSCRIPTS}]+", lambda m: f"^({m[0].translate(_PLAIN_DIGITS)})", text)
+    return ["^" if token == "**" else token for token in _TOKEN.findall(text)]
+
+
+def _bits(value: Fraction) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        if len(text) > MAX_LENGTH:
+            raise self.error(f"it is longer than {MAX_LENGTH} characters")
+        self.pending = _tokens(text)[::-1]
+        self.taken = 0
+        self.depth = 0
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"cannot read the number {excerpt(self.text)}: {cause}")
+
+    def peek(self) -> str:
+        return self.pending[-1] if self.pending else ""
+
+    def take(self) -> str:
+        if not self.pending:
+            raise self.error("it ends where a number should follow")
+        self.taken += 1
+        if self.taken > MAX_TOKENS:
+            raise self.error(f"it has more than {MAX_TOKENS} numbers and signs")
+        return self.pending.pop()
+
+    def unexpected(self, token: str) -> InputError:
+        hint = "; hexadecimal needs 0x in front" if token in "abcdefABCDEF" else ""
+        return self.error(f"unexpected {excerpt(token)}; use integers, + - * ^ and brackets{hint}")
+
+    def limit(self, bits: int) -> None:
+        if bits > MAX_BITS:
+            raise self.error(f"it is too large (more than {MAX_BITS} bits)")
+
+    def parse(self) -> Fraction:
+        if not self.pending:
+            raise self.error("it is empty")
+        value = self.sum()
+        if self.pending:
+            raise self.unexpected(self.peek())
+        return value
+
+    def sum(self) -> Fraction:
+        value = self.product()
+        while self.peek() in ("+", "-"):
+            value += self.product() if self.take() == "+" else -self.product()
+            self.limit(_bits(value))
+        return value
+
+    def product(self) -> Fraction:
+        value = self.signed()
+        while self.peek() in ("*", "/", *_CLOSERS):
+            operator = "*" if self.peek() in _CLOSERS else self.take()
+            factor = self.signed()
+            value = value * factor if operator == "*" else value * self.inverse(factor)
+            self.limit(_bits(value))
+        return value
+
+    def inverse(self, value: Fraction) -> Fraction:
+        if value == 0:
+            raise self.error("it divides by zero")
+        return 1 / value
+
+    def signed(self) -> Fraction:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise self.error(f"it is nested more than {MAX_DEPTH} deep")
+        if self.peek() in ("+", "-"):
+            value = self.signed() if self.take() == "+" else -self.signed()
+        else:
+            value = self.power()
+        self.depth -= 1
+        return value
+
+    def power(self) -> Fraction:
+        base = self.atom()
+        if self.peek() != "^":
+            return base
+        self.take()
+        exponent = self.signed()
+        if exponent.denominator != 1:
+            raise self.error("an exponent is not an integer")
+        count = abs(exponent.numerator)
+        self.limit((_bits(base) - 1) * count)
+        return (self.inverse(base) if exponent < 0 else base) ** count
+
+    def atom(self) -> Fraction:
+        token = self.take()
+        if token in _CLOSERS:
+            value = self.sum()
+            if self.peek() != _CLOSERS[token]:
+                raise self.unexpected(self.peek()) if self.pending else self.error(f"{token!r} is not closed")
+            self.take()
+            return value
+        if token[0] not in "0123456789":
+            raise self.unexpected(token)
+        digits = re.sub(r"[\s_]", "", token).lower()
+        self.limit(4 * len(digits))
+        return Fraction(int(digits, 16 if digits.startswith("0x") else 10))

@@ -1,0 +1,1 @@
+"""Formulas: reading and checking scripts, and planning their steps. Knows no machine."""

@@ -1,0 +1,1 @@
+"""Assembles, proves and writes a generated directory."""

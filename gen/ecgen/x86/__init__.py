@@ -1,0 +1,1 @@
+"""x86-64: scheduling, register allocation and printing."""
