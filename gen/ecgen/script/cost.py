@@ -1,0 +1,104 @@
+"""A formula's cost and its contiguous dependencies, counted as Longa and Gebotys do.
+
+a - 2b within one statement is a DblSub. A subtraction directly followed by a DblSub from its result is a
+SubDblSub. A DblSub whose one use is to be subtracted from directly afterwards (a - 2b - c) is listed as two
+operations but runs as one. A merged operation waits only for the operands of its first part.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ecgen.formula.graph import Constant, Formula, Operation
+from ecgen.formula.order import Task, contiguous_dependencies, order
+
+_TWO = Constant(Fraction(2))
+_NAMED_BELOW = 100  # Mul8 and Div2, but MulC for a curve's parameter
+_LISTING = ("M", "S", "Add", "Sub", "DblSub", "SubDblSub", "Mul", "MulC", "Div", "Neg", "Conj", "Select")
+_DURATIONS = {"M": 5, "S": 4, "MulC": 2}  # against 1 for a linear operation
+
+
+@dataclass(frozen=True)
+class Cost:
+    counts: Mapping[str, int]  # in the order of listing
+    dependencies_as_written: int
+    dependencies_as_scheduled: int
+
+    def __str__(self) -> str:
+        return "+".join(f"{count}{label}" for label, count in self.counts.items()) or "0"
+
+
+@dataclass
+class _Step:
+    labels: list[str]
+    reads: list[int]  # positions in the formula
+    results: list[int]
+    late_reads: Sequence[int] = ()
+
+
+def cost_of(formula: Formula) -> Cost:
+    steps = _steps(formula)
+    counts = Counter(label for step in steps for label in step.labels)
+    maker = {result: index for index, step in enumerate(steps) for result in step.results}
+    tasks = [
+        Task(
+            tuple(maker[read] for read in step.reads if read in maker),
+            _DURATIONS.get(step.labels[0], 1),
+            tuple(maker[read] for read in step.late_reads if read in maker and read not in step.results),
+        )
+        for step in steps
+    ]
+    return Cost(
+        {label: counts[label] for label in sorted(counts, key=_listing_order)},
+        contiguous_dependencies(tasks),
+        contiguous_dependencies(tasks, order(tasks)),
+    )
+
+
+def _listing_order(label: str) -> tuple[int, int]:
+    word = label.rstrip("0123456789")
+    return _LISTING.index(word), int(label[len(word) :] or 0)
+
+
+def _steps(formula: Formula) -> list[_Step]:
+    operations = formula.operations
+    uses = Counter(arg for operation in operations for arg in operation.args)
+    uses.update(position for _, position in formula.outputs)
+
+    def is_inline_doubling(position: int) -> bool:
+        operation = operations[position]
+        doubles = operation.kind == "mul" and any(operations[arg].value == _TWO for arg in operation.args)
+        return doubles and not operation.name and uses[position] == 1
+
+    absorbed = {op.args[1] for op in operations if op.kind == "sub" and is_inline_doubling(op.args[1])}
+    steps: list[_Step] = []
+    for position, operation in enumerate(operations):
+        if operation.kind in ("input", "const") or position in absorbed:
+            continue
+        label, reads = _label(formula, operation), list(operation.args)
+        if label == "Sub" and reads[1] in absorbed:
+            label, reads = "DblSub", [reads[0], *operations[reads[1]].args]
+        before = steps[-1].labels if steps and steps[-1].results == reads[:1] else None
+        if (before, label) == (["Sub"], "DblSub"):
+            steps[-1] = _Step(["SubDblSub"], steps[-1].reads, [reads[0], position], reads)
+        elif (before, label) == (["DblSub"], "Sub") and uses[reads[0]] == 1:
+            steps[-1] = _Step(["DblSub", "Sub"], steps[-1].reads, [reads[0], position], reads)
+        else:
+            steps.append(_Step([label], reads, [position]))
+    return steps
+
+
+def _label(formula: Formula, operation: Operation) -> str:
+    if operation.kind != "mul":
+        return operation.kind.capitalize()
+    left, right = operation.args
+    factor = formula.operations[left].value or formula.operations[right].value
+    if factor is None:
+        return "S" if left == right else "M"
+    numerator, denominator = abs(factor.real).as_integer_ratio()
+    if factor.imaginary or max(numerator, denominator) >= _NAMED_BELOW or 1 not in (numerator, denominator):
+        return "MulC"
+    if factor.real == -1:
+        return "Neg"
+    return f"Mul{numerator}" if denominator == 1 else f"Div{denominator}"

@@ -1,0 +1,106 @@
+"""Loads scripts from files, from text and from the built-in collection."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ecgen.errors import InputError, excerpt
+from ecgen.formula.graph import Constant
+from ecgen.script.constants import parse_defines
+from ecgen.script.interpret import interpret
+from ecgen.script.limits import MAX_INCLUSION_DEPTH
+from ecgen.script.model import Script, function_name
+from ecgen.script.parser import parse
+from ecgen.script.source import Location, Source
+
+__all__ = [
+    "Script",
+    "builtin_names",
+    "find_script",
+    "load_builtin",
+    "load_script",
+    "load_text",
+    "parse_defines",
+]
+
+BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+
+Defines = Mapping[str, Constant]
+
+
+def load_script(path: Path | str, defines: Defines | None = None) -> Script:
+    """A file ending in .op3 is three-operand code, and any other is Maple."""
+    return _Loader(defines).file(Path(path))
+
+
+def load_text(
+    text: str, filename: str = "script.mpl", defines: Defines | None = None, folder: Path | None = None
+) -> Script:
+    """`filename` gives the language and the name. Scripts to inline come from `folder`, or are built in."""
+    return _Loader(defines).source(Source.from_text(filename, text), folder)
+
+
+def builtin_names() -> list[str]:
+    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.mpl"))
+
+
+def load_builtin(stem: str, defines: Defines | None = None) -> Script:
+    if stem not in builtin_names():
+        raise InputError(f"no built-in script is named {excerpt(stem)}; {_builtin_hint(stem)}")
+    return load_script(BUILTIN_FOLDER / f"{stem}.mpl", defines)
+
+
+def find_script(argument: str) -> Path:
+    """The file that a command-line argument means: a path, or else the stem of a built-in script."""
+    if not os.path.isfile(argument) and argument in builtin_names():
+        return BUILTIN_FOLDER / f"{argument}.mpl"
+    if not os.path.exists(argument) and function_name(argument) == argument:
+        raise InputError(
+            f"no file or built-in script is named {excerpt(argument)}; {_builtin_hint(argument)}"
+        )
+    return Path(argument)
+
+
+def _builtin_hint(stem: str) -> str:
+    close = difflib.get_close_matches(stem[:100], builtin_names(), n=1)
+    return (f"did you mean {close[0]}? " if close else "") + "`ecgen list` shows the built-in scripts"
+
+
+class _Loader:
+    """Loads one script and, once each, those that it inlines."""
+
+    def __init__(self, defines: Defines | None) -> None:
+        self.defines = defines or {}
+        self.loaded: dict[Path, Script] = {}
+        self.open: list[Path] = []
+
+    def file(self, path: Path) -> Script:
+        source = Source.from_file(path)
+        self.open.append(path.resolve())
+        script = self.source(source, path.parent)
+        self.loaded[self.open.pop()] = script
+        return script
+
+    def source(self, source: Source, folder: Path | None) -> Script:
+        path = Path(source.filename)
+        program = parse(source, three_operand=path.suffix.lower() == ".op3")
+        return interpret(
+            function_name(path.stem), program, self.defines, lambda stem, at: self.include(stem, at, folder)
+        )
+
+    def include(self, stem: str, location: Location, folder: Path | None) -> Script:
+        candidates = [place / f"{stem}.mpl" for place in (folder, BUILTIN_FOLDER) if place]
+        path = next(filter(os.path.isfile, candidates), None)
+        if path is None:
+            raise location.error(
+                f"unknown function {stem}: it is not select or conj, and {stem}.mpl is neither beside this "
+                f"script nor built in (a product needs `*`); {_builtin_hint(stem)}"
+            )
+        key = path.resolve()
+        if key in self.open:
+            cycle = " -> ".join(step.name for step in [*self.open[self.open.index(key) :], key])
+            raise location.error(f"recursive inclusion: {cycle}")
+        if len(self.open) > MAX_INCLUSION_DEPTH:
+            raise location.error(f"scripts include one another more than {MAX_INCLUSION_DEPTH} deep")
+        return self.loaded.get(key) or self.file(path)

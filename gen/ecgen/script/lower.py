@@ -1,0 +1,79 @@
+"""Turns the part of a script that its outputs depend on into a `Formula`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ecgen.formula.graph import Constant, Formula, Kind, Operation
+from ecgen.script.constants import ONE, Folder
+from ecgen.script.nodes import Node, cone
+
+_Value = int | Constant  # an operation's position, or a constant that no operation holds yet
+
+
+def lower(
+    name: str, nodes: Sequence[Node], inputs: Mapping[str, int], outputs: Mapping[str, int], prime: int | None
+) -> Formula:
+    lowering = _Lowering(Folder(prime), [Operation("input", name=input_name) for input_name in inputs])
+    values: dict[int, _Value] = {node: position for position, node in enumerate(inputs.values())}
+    for position in cone(nodes, outputs.values(), definitions=False):
+        if position not in values:
+            node = nodes[position]
+            values[position] = lowering.value_of(node, [values[arg] for arg in node.args])
+    results = {output: lowering.position_of(values[node], output) for output, node in outputs.items()}
+    return _without_dead_code(name, lowering.operations, results)
+
+
+class _Lowering:
+    def __init__(self, folder: Folder, operations: list[Operation]) -> None:
+        self.folder = folder
+        self.operations = operations
+
+    def position_of(self, value: _Value, name: str = "") -> int:
+        if isinstance(value, int):
+            return value
+        self.operations.append(Operation("const", value=value, name=name))
+        return len(self.operations) - 1
+
+    def emit(self, kind: Kind, args: Sequence[_Value], name: str = "") -> int:
+        self.operations.append(Operation(kind, tuple(self.position_of(arg) for arg in args), name=name))
+        return len(self.operations) - 1
+
+    def value_of(self, node: Node, args: Sequence[_Value]) -> _Value:
+        assert node.kind != "symbol"
+        constants = [arg for arg in args if isinstance(arg, Constant)]
+        if len(constants) == len(args) or node.kind == "const":
+            return self.folder.fold(node, constants)
+        if node.kind == "div" and isinstance(args[1], Constant):
+            return self.emit("mul", (args[0], self.folder.inverse(node, args[1])), node.name)
+        if node.kind == "div" or node.exponent < 0:
+            raise node.location.error(
+                "division by a variable in compiled code, which would need an inversion; if this quotient is "
+                "meant as an argument, list its name under `# inputs:`"
+            )
+        if node.kind == "pow":
+            return self.power(args[0], node.exponent, node.name)
+        if node.kind == "select" and isinstance(args[0], Constant):
+            return args[1] if self.folder.is_zero(args[0]) else args[2]
+        return self.emit(node.kind, args, node.name)
+
+    def power(self, base: _Value, exponent: int, name: str) -> _Value:
+        if exponent < 2:
+            return base if exponent else ONE
+        result = base
+        for bit in f"{exponent:b}"[1:]:
+            result = self.emit("mul", (result, result))
+            if bit == "1":
+                result = self.emit("mul", (result, base))
+        self.operations[-1] = replace(self.operations[-1], name=name)
+        return result
+
+
+def _without_dead_code(name: str, operations: Sequence[Operation], outputs: Mapping[str, int]) -> Formula:
+    """Folding can orphan operations: the base of x^0, the branch that a constant condition rejects."""
+    live = set(outputs.values())
+    for position in reversed(range(len(operations))):
+        if position in live or operations[position].kind == "input":
+            live.update((position, *operations[position].args))
+    moved = {old: new for new, old in enumerate(sorted(live))}
+    kept = (replace(operations[old], args=tuple(moved[arg] for arg in operations[old].args)) for old in moved)
+    return Formula(name, tuple(kept), tuple((output, moved[old]) for output, old in outputs.items()))
