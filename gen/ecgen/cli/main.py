@@ -4,10 +4,12 @@ import sys
 
 import typer
 
+from ecgen.cli.check import check
 from ecgen.cli.output import print_json
 from ecgen.errors import EcgenError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(check)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,82 @@
+"""`ecgen check`: verifies formula scripts and prints their costs."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ecgen.cli.options import Defines, Json, Prime
+from ecgen.cli.output import print_json, print_table, progress, warn
+from ecgen.errors import EcgenError, InputError
+
+if TYPE_CHECKING:
+    from ecgen.script.report import CheckReport
+
+Files = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help="Scripts (.mpl or .op3), or names of built-in ones.")
+]
+Extension = Annotated[
+    int, typer.Option("--ext", metavar="1|2", help="With --prime: 2 checks over F_{p^2}, as conj needs.")
+]
+
+
+def check(
+    files: Files, prime: Prime = None, ext: Extension = 1, define: Defines = None, json: Json = False
+) -> None:
+    """Verify formula scripts and print their costs.
+
+    The checks must hold over the rationals, or mod P if --prime is given.
+    """
+    from ecgen.field.primes import read_prime
+    from ecgen.script.check import check_script
+    from ecgen.script.load import find_script, load_script, parse_defines
+
+    if ext not in (1, 2):
+        raise InputError(f"--ext {ext} is not supported; use 1 or 2")
+    modulus = None if prime is None else read_prime(prime)
+    defines = parse_defines(define)
+    unused = set(defines)
+    results: list[dict[str, Any]] = []
+    errors: list[EcgenError] = []
+    for file in files:
+        report = None
+        try:
+            with progress() as show:
+                show(f"checking {file}")
+                script = load_script(find_script(file), defines)
+                unused -= script.used_defines
+                if modulus and ext == 1:
+                    script.require_base_field()
+                report = check_script(script, modulus, extension=ext == 2)
+            results.append(report.to_json() | {"file": file})
+            if not json:
+                _print_report(file, report)
+            report.raise_if_failed()
+        except EcgenError as error:
+            print(f"ecgen: {error}", file=sys.stderr)
+            errors.append(error)
+            if report is None:
+                unused.clear()
+                results.append({"file": file, "ok": False, "error": str(error)})
+    for name in sorted(unused):
+        warn(f"--define {name} has no effect: no script has a free name {name}")
+    if json:
+        failure = {"error": "\n".join(map(str, errors))} if errors else {}
+        print_json({"ok": not errors, **failure, "scripts": results})
+    raise typer.Exit(max((error.exit_status for error in errors), default=0))
+
+
+def _print_report(file: str, report: "CheckReport") -> None:
+    cost = report.cost
+    dependencies = f"{cost.dependencies_as_written} as written, {cost.dependencies_as_scheduled} as scheduled"
+    print(file)
+    print_table(
+        [
+            ("  inputs", " ".join(report.inputs) or "none"),
+            ("  outputs", " ".join(report.outputs)),
+            ("  check", report.summary),
+            ("  cost", cost),
+            ("  contiguous dependencies", dependencies),
+        ]
+    )
+    sys.stdout.flush()  # so that a failure on standard error follows its own report

@@ -1,0 +1,1 @@
+"""Decides whether the expressions that a script claims to be zero are. `script.check` is the entrance."""

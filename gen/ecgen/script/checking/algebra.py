@@ -1,0 +1,181 @@
+"""Exact rational functions over Q or F_p, on SymPy's sparse polynomials, within a limit on terms.
+
+A function is kept as a constant times powers of polynomials. Products and quotients only add exponents, and
+a sum expands only what its terms do not share, so the denominators of a group law cancel without any gcd.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+from sympy import ZZ, Symbol
+from sympy.polys.rings import PolyRing
+
+from ecgen.script.constants import bits, residue
+
+Polynomial: TypeAlias = Any  # a PolyElement; SymPy has no types
+
+MAX_VARIABLES = 1_000
+_MAX_POWER = 1 << 24
+_MAX_COEFFICIENT_BITS = 1 << 17
+
+
+class TooLargeError(Exception):
+    """The exact computation would pass a limit."""
+
+
+class Budget:
+    """Counts the terms formed, so that a verdict never depends on the machine's speed."""
+
+    def __init__(self, terms: int) -> None:
+        self.terms = terms
+
+    def spend(self, terms: int) -> None:
+        if terms > self.terms:
+            raise TooLargeError
+        self.terms -= terms
+
+
+class Function(NamedTuple):
+    """`factors` holds (index into Algebra.bases, exponent), sorted. Zero has none."""
+
+    coefficient: Fraction
+    factors: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def numerator(self) -> list[int]:
+        return [base for base, exponent in self.factors if exponent > 0]
+
+    @property
+    def denominator(self) -> list[int]:
+        return [base for base, exponent in self.factors if exponent < 0]
+
+
+class Algebra:
+    """The first bases are the variables. Coefficients mod p are plain integers, which is much faster."""
+
+    def __init__(self, variables: int, prime: int | None, budget: Budget) -> None:
+        if variables > MAX_VARIABLES:
+            raise TooLargeError
+        self.prime = prime
+        self.budget = budget
+        self.ring = PolyRing([Symbol(f"v{index}") for index in range(max(variables, 1))], ZZ)
+        self.bases: list[Polynomial] = list(self.ring.gens)
+        self._indices: dict[frozenset[Any], int] = {}
+        self._sums: dict[tuple[Function, Function], Function] = {}
+        self._powers: dict[tuple[int, int], Polynomial] = {}
+        self._term_weight = 1 + variables // 32
+
+    def constant(self, value: Fraction) -> Function:
+        return self._function(value, {})
+
+    def variable(self, index: int) -> Function:
+        return Function(Fraction(1), ((index, 1),))
+
+    def negative(self, f: Function) -> Function:
+        return self._function(-f.coefficient, dict(f.factors))
+
+    def product(self, f: Function, g: Function) -> Function:
+        exponents = dict(f.factors)
+        for base, exponent in g.factors:
+            exponents[base] = exponents.get(base, 0) + exponent
+        self.budget.spend(len(exponents) // 8)
+        return self._function(f.coefficient * g.coefficient, exponents)
+
+    def power(self, f: Function, exponent: int) -> Function:
+        if self.prime:
+            coefficient = Fraction(pow(f.coefficient.numerator, exponent, self.prime))
+        elif (bits(f.coefficient) - 1) * abs(exponent) > _MAX_COEFFICIENT_BITS:
+            raise TooLargeError
+        else:
+            coefficient = f.coefficient**exponent
+        return self._function(coefficient, {base: old * exponent for base, old in f.factors})
+
+    def sum(self, f: Function, g: Function) -> Function:
+        if not f.coefficient or not g.coefficient:
+            return f if f.coefficient else g
+        if (f, g) not in self._sums:
+            left, right = dict(f.factors), dict(g.factors)
+            shared = {base: min(left.get(base, 0), right.get(base, 0)) for base in left | right}
+            scale = math.lcm(f.coefficient.denominator, g.coefficient.denominator)
+            total = self.ring.zero
+            for term, exponents in ((f, left), (g, right)):
+                rest = [self._power(base, exponents.get(base, 0) - least) for base, least in shared.items()]
+                total += self.multiply([self.ring(int(term.coefficient * scale)), *rest])
+            self._sums[f, g] = self.product(self._function(Fraction(1, scale), shared), self.factored(total))
+        return self._sums[f, g]
+
+    def factored(self, polynomial: Polynomial) -> Function:
+        """Splits off the content and the variables that divide; what remains becomes a base."""
+        polynomial = self._reduced(polynomial)
+        if not polynomial:
+            return Function(Fraction(0))
+        self.budget.spend(len(polynomial) * self._term_weight)
+        divisor = tuple(map(min, zip(*polynomial, strict=True)))
+        exponents = dict(enumerate(divisor))
+        content = int(polynomial.LC)
+        if len(polynomial) > 1:
+            if self.prime:
+                inverse = pow(content, -1, self.prime)
+                terms = {m: c * inverse % self.prime for m, c in polynomial.items()}
+            else:
+                content = math.gcd(*polynomial.values()) * (1 if content > 0 else -1)
+                terms = {m: c // content for m, c in polynomial.items()}
+            if any(divisor):
+                terms = {self.ring.monomial_ldiv(m, divisor): c for m, c in terms.items()}
+            base = self._indices.setdefault(frozenset(terms.items()), len(self.bases))
+            if base == len(self.bases):
+                self.bases.append(polynomial.new(terms))
+            exponents[base] = 1
+        return self._function(Fraction(content), exponents)
+
+    def multiply(self, polynomials: Iterable[Polynomial]) -> Polynomial:
+        result, *others = sorted(polynomials, key=len)
+        for other in others:
+            if not result or not other:
+                return self.ring.zero
+            size = _coefficient_bits(result) * _coefficient_bits(other)
+            self.budget.spend(len(result) * len(other) * (self._term_weight + (size >> 18)))
+            result = self._reduced(result * other)
+        return result
+
+    def pseudo_remainder(self, f: Polynomial, divisor: Polynomial, variable: int) -> Polynomial:
+        """The remainder of f times a power of the divisor's initial."""
+        degree, initial = self.leading(divisor, variable)
+        while f and (top := self.leading(f, variable))[0] >= degree:
+            shift = self.ring.gens[variable] ** (top[0] - degree)
+            f = self._reduced(self.multiply([f, initial]) - self.multiply([top[1], shift, divisor]))
+        return f
+
+    def leading(self, f: Polynomial, variable: int) -> tuple[int, Polynomial]:
+        """The degree in a variable, and the coefficient of that power."""
+        degree = f.degree(variable)
+        return degree, f.coeff_wrt(variable, degree)
+
+    def degrees(self, base: int) -> Sequence[int]:
+        return tuple(self.bases[base].degrees())
+
+    def _power(self, base: int, exponent: int) -> Polynomial:
+        if exponent < 2 or len(self.bases[base]) == 1:
+            return self.bases[base] ** exponent
+        if (base, exponent) not in self._powers:
+            half = self._power(base, exponent // 2)
+            self._powers[base, exponent] = self.multiply([half, self._power(base, exponent - exponent // 2)])
+        return self._powers[base, exponent]
+
+    def _reduced(self, f: Polynomial) -> Polynomial:
+        prime = self.prime
+        return f.new({m: r for m, c in f.items() if (r := c % prime)}) if prime else f
+
+    def _function(self, coefficient: Fraction, exponents: dict[int, int]) -> Function:
+        if self.prime:
+            coefficient = Fraction(residue(coefficient, self.prime))
+        if bits(coefficient) > _MAX_COEFFICIENT_BITS or any(abs(e) > _MAX_POWER for e in exponents.values()):
+            raise TooLargeError
+        factors = sorted((base, exponent) for base, exponent in exponents.items() if exponent)
+        return Function(coefficient, tuple(factors) if coefficient else ())
+
+
+def _coefficient_bits(f: Polynomial) -> int:
+    return int(max(map(abs, f.values()))).bit_length()

@@ -1,0 +1,154 @@
+"""Judges a script's own checks: first at a random point, then exactly, then at more points if need be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ecgen.script.checking.finite_field import ZERO
+from ecgen.script.checking.points import Point, Relation, Sampler
+from ecgen.script.checking.problem import Problem, degree_bound, pose
+from ecgen.script.model import Script
+
+# Stands in for characteristic 0: the first prime = 3 mod 4 past SHA-256("ecgen") with its top bit set. It has
+# no shape, so no script's constants are multiples of it.
+SAMPLING_PRIME = 0x8A82C9FB73EE40911020AC8D12247FA3710792F860970C1FC0C00E9E9E4EE253
+
+_WANTED_BITS = 128
+_MIN_DRAWS = 2
+_MAX_DRAWS = 64
+_SMALL_PRIME = 1 << 32
+
+
+@dataclass
+class Decision:
+    problem: Problem
+    counterexample: Point | None = None
+    wrong: list[int] = field(default_factory=list)  # indices of the checks that fail there
+    exact: bool = True
+    error_bits: int | None = None  # if not exact, a wrong script passes with probability below 2^-error_bits
+    all_cases_tested: bool = True
+
+
+def decide(script: Script, prime: int | None, extension: bool) -> Decision:
+    judge = _Judge(script, prime, extension)
+    decision = judge.run()
+    if prime is None or prime > _SMALL_PRIME or decision.exact or decision.wrong:
+        return decision
+    # A small field has too few points for a useful bound. F_{p^2} has more; what holds over Q holds mod p.
+    if not judge.sampler.extension:
+        judge = _Judge(script, prime, extension=True)
+        decision = judge.run()
+    if not decision.wrong and decision.problem.unit is None:
+        rational = _Judge(script, None, extension, tolerant=True).run()
+        if rational.wrong and judge.undefined:
+            return rational
+        if not rational.wrong and rational.all_cases_tested and rational.error_bits is not None:
+            decision.error_bits = max(decision.error_bits or 0, rational.error_bits)
+    return decision
+
+
+class _Judge:
+    def __init__(self, script: Script, prime: int | None, extension: bool, tolerant: bool = False) -> None:
+        self.script = script
+        self.prime = prime
+        self.tolerant = tolerant
+        self.problem = pose(script, prime)
+        self.modulus = prime or SAMPLING_PRIME
+        self.sampler = Sampler(self.problem, self.modulus, extension)
+        self.decision = Decision(self.problem)
+        self.undefined = set(self.problem.checks)  # so far at every point
+        self.sample: Point | None = None
+
+    def run(self) -> Decision:
+        if self.problem.assumptions or not self.refuted([], self.sampler.draw([])):
+            self.judge_cases()
+        if (
+            not self.decision.wrong
+            and self.undefined
+            and (self.decision.exact or self.modulus > _SMALL_PRIME)
+        ):
+            self.decision.counterexample = self.sample
+            self.decision.wrong = [
+                n for n, check in enumerate(self.problem.checks) if check in self.undefined
+            ]
+        return self.decision
+
+    def judge_cases(self) -> None:
+        from ecgen.script.checking.algebra import TooLargeError  # these load SymPy, which is slow
+        from ecgen.script.checking.exact import CaseProof, Expansion
+
+        try:
+            expansion = Expansion(self.problem, self.prime)
+        except TooLargeError:
+            if self.script.assumptions:
+                self.reject_assumptions("they are too large to expand")
+            else:
+                self.sample_thoroughly([])
+                self.decision.all_cases_tested = not any(node.kind == "select" for node in self.problem.nodes)
+            return
+        proved_a_case = False
+        for case in expansion.cases:
+            chain = expansion.cases.relations(case)
+            points = self.sampler.draw(chain)
+            if self.refuted(chain, points):
+                return
+            proof = CaseProof(expansion, case, points[0] if points else None)
+            proved = [proof.proves(check) for check in self.problem.checks]
+            self.undefined -= proof.defined
+            if all(proved):
+                proved_a_case = True
+            elif self.sample_thoroughly(chain):
+                return
+        if not expansion.cases.complete:
+            self.decision.exact = self.decision.all_cases_tested = False
+        if self.sample is None and not proved_a_case:
+            hard = not self.decision.exact
+            self.reject_assumptions("they are too hard to solve" if hard else "they contradict each other")
+
+    def reject_assumptions(self, cause: str) -> None:
+        self.decision.exact = self.decision.all_cases_tested = False
+        if self.script.assumptions and not self.tolerant:
+            location = self.script.assumptions[0].expression.location
+            raise location.error(f"found no point that satisfies the `# assume:` lines: {cause}")
+
+    def sample_thoroughly(self, chain: Sequence[Relation]) -> bool:
+        """Tests a case that was not proved, and returns whether that refuted a check.
+
+        By Schwartz and Zippel, a polynomial of degree d vanishes at a share of at most d/q of all points.
+        Relations raise d by their degrees, and only one draw in as many need lead to a point.
+        """
+        degree = degree_bound(self.problem.nodes, self.problem.checks)
+        degree *= math.prod(relation.total_degree for relation in chain) ** 2
+        bits_per_draw = max(0.0, math.log2(self.modulus) - math.log2(degree))
+        decision, draws = self.decision, 0
+        decision.exact = False
+        for _ in range(_MAX_DRAWS):
+            if draws >= _MIN_DRAWS and draws * bits_per_draw >= _WANTED_BITS:
+                break
+            points = self.sampler.draw(chain)
+            if self.refuted(chain, points):
+                return True
+            if not points:
+                break
+            draws += any(all(point[check] is not None for check in self.problem.checks) for point in points)
+        if not draws and not points:
+            decision.all_cases_tested = False
+        else:
+            bits = int(draws * bits_per_draw)
+            decision.error_bits = bits if decision.error_bits is None else min(bits, decision.error_bits)
+        return False
+
+    def wrong_at(self, point: Point) -> list[int]:
+        return [n for n, check in enumerate(self.problem.checks) if point[check] not in (ZERO, None)]
+
+    def refuted(self, chain: Sequence[Relation], points: Sequence[Point]) -> bool:
+        for point in points:
+            self.sample = self.sample or point
+            self.undefined -= {check for check in self.undefined if point[check] is not None}
+            if wrong := self.wrong_at(point):
+                # Small numbers make a counterexample that can be followed by hand.
+                small = (p for _ in range(20) for p in self.sampler.draw(chain, below=10))
+                self.decision.counterexample = next((p for p in small if self.wrong_at(p) == wrong), point)
+                self.decision.wrong = wrong
+                return True
+        return False

@@ -1,0 +1,111 @@
+"""Evaluates a problem symbolically, one case at a time."""
+
+from collections.abc import Sequence
+
+from ecgen.script.checking.algebra import Algebra, Budget, Function, TooLargeError
+from ecgen.script.checking.cases import Case, Cases
+from ecgen.script.checking.finite_field import ZERO
+from ecgen.script.checking.points import Point
+from ecgen.script.checking.problem import Evaluation, Problem, conditions_of
+from ecgen.script.nodes import cone
+
+MAX_TERMS = 400_000
+
+
+class Expansion:
+    """The symbolic side of one problem. Raises TooLargeError if even its assumptions pass the limit."""
+
+    def __init__(self, problem: Problem, prime: int | None) -> None:
+        self.problem = problem
+        # Two budgets, so that a check too large to expand still has all its cases found and sampled.
+        self.case_budget = Budget(MAX_TERMS)
+        self.proof_budget = Budget(MAX_TERMS)
+        self.algebra = Algebra(len(problem.variables), prime, self.case_budget)
+        self.indices = {symbol: index for index, symbol in enumerate(problem.variables)}
+        live = (problem.nodes[n] for n in cone(problem.nodes, problem.checks, definitions=True))
+        self.conditions = list(dict.fromkeys(conditions_of(node) for node in live if node.kind == "select"))
+
+        general = Evaluation(problem.nodes, self.apply, lambda _position, f: not f.coefficient)
+        assumed = [f for node in problem.assumptions if (f := general[node]) is not None]
+        unit = None if problem.unit is None else self.indices[problem.unit]
+        self.cases = Cases(self.algebra, (base for f in assumed for base in f.denominator), unit)
+        if len(assumed) == len(problem.assumptions):
+            self.cases.require(frozenset(), [f.numerator for f in assumed if f.coefficient])
+
+    def apply(self, position: int, args: Sequence[Function]) -> Function:
+        node, algebra = self.problem.nodes[position], self.algebra
+        if node.value is not None:
+            return algebra.constant(node.value.real)
+        match node.kind:
+            case "symbol":
+                return algebra.variable(self.indices[position])
+            case "neg":
+                return algebra.negative(args[0])
+            case "pow":
+                return algebra.power(args[0], node.exponent)
+            case "add":
+                return algebra.sum(*args)
+            case "sub":
+                return algebra.sum(args[0], algebra.negative(args[1]))
+            case "mul":
+                return algebra.product(*args)
+        return algebra.product(args[0], algebra.power(args[1], -1))
+
+
+class CaseProof:
+    """The checks on one case. A condition counts as non-zero unless it vanishes on the whole case; its
+    zeros are then queued as cases of their own."""
+
+    def __init__(self, expansion: Expansion, case: Case, sample: Point | None) -> None:
+        self.expansion = expansion
+        self.case = case
+        self.sample = sample
+        self.values = Evaluation(expansion.problem.nodes, expansion.apply, self._vanishes)
+        self.nonzero: set[int] = set()
+        self.defined: set[int] = set()  # the checks found not to divide by zero
+        self._queue_zeros_of_conditions()
+
+    def proves(self, check: int) -> bool:
+        """Whether the check is zero wherever it is defined. False leaves it open."""
+        expansion = self.expansion
+        expansion.algebra.budget = expansion.proof_budget
+        try:
+            value = self.values[check]
+            if value is None:
+                return True
+            self.defined.add(check)
+            return self._vanishes(check, value) or self._product_vanishes(value)
+        except TooLargeError:
+            return False
+        finally:
+            expansion.algebra.budget = expansion.case_budget
+
+    def _queue_zeros_of_conditions(self) -> None:
+        cases = self.expansion.cases
+        for nodes in self.expansion.conditions:
+            try:
+                values = [f for node in nodes if (f := self.values[node]) is not None]
+                if len(values) == len(nodes) and not any(map(self._vanishes, nodes, values)):
+                    cases.require(self.case.equations, [f.numerator for f in values])
+                    self.nonzero.update(base for f in values for base in f.numerator)
+            except TooLargeError:
+                cases.complete = False
+
+    def _vanishes(self, position: int, f: Function) -> bool:
+        if not f.coefficient:
+            return True
+        if not self.case.chain or (self.sample and self.sample[position] not in (ZERO, None)):
+            return False
+        bases = sorted((self.expansion.algebra.bases[base] for base in f.numerator), key=len)
+        return any(not self.expansion.cases.remainder(base, self.case.chain) for base in bases)
+
+    def _product_vanishes(self, f: Function) -> bool:
+        """A case may be a union, on whose parts different factors vanish: the check's, or excluded ones."""
+        algebra, cases = self.expansion.algebra, self.expansion.cases
+        product = algebra.ring.one
+        for base in dict.fromkeys([*f.numerator, *f.denominator, *sorted(self.nonzero | cases.nonzero)]):
+            factor = cases.remainder(algebra.bases[base], self.case.chain)
+            product = cases.remainder(algebra.multiply([product, factor]), self.case.chain)
+            if not product:
+                return True
+        return False

@@ -1,0 +1,87 @@
+"""Words a failed check: which output is wrong, and at which point."""
+
+import math
+from fractions import Fraction
+
+from ecgen.script.checking.decide import Decision
+from ecgen.script.checking.finite_field import Element
+from ecgen.script.checking.points import Point
+from ecgen.script.checking.problem import Problem
+from ecgen.script.interpret import default_order
+from ecgen.script.model import Identity, Script
+from ecgen.script.nodes import cone
+from ecgen.script.report import Failure
+
+_SHORT = 1 << 40  # a random residue of 256 bits is never a quotient of two such numbers
+
+
+def explain(script: Script, decision: Decision, prime: int | None) -> list[Failure]:
+    """Raises InputError where the likely cause is a misspelt name in a check line."""
+    right = [check for index, check in enumerate(script.checks) if index not in decision.wrong]
+    cleared = {name for check in right for name in _outputs_tested(script, check)}
+    point = decision.counterexample
+    values, modulus = _counterexample(decision.problem, point, prime) if point else ({}, None)
+    shown = ", ".join(f"{name} = {value}" for name, value in values.items())
+    example = f"\n  counterexample: {shown}" + (f" (mod {modulus})" if modulus else "") if values else ""
+    failures = []
+    for index in decision.wrong:
+        check = script.checks[index]
+        _refuse_strays(script, check)
+        tested = _outputs_tested(script, check)
+        suspects = [name for name in tested if name not in cleared] or tested
+        is_defined = point is not None and point[decision.problem.checks[index]] is not None
+        message = "this expression " + ("is not zero" if is_defined else "always divides by zero")
+        if suspects:
+            others = f" (or {' or '.join(suspects[1:])})" if suspects[1:] else ""
+            message = f"{suspects[0]}{others} is wrong: {message}"
+        at, text = check.expression.location, check.expression.text
+        message = at.annotate(f"check failed: {message}") + example
+        failures.append(Failure(str(at), text, tuple(suspects), values, modulus, message))
+    return failures
+
+
+def _refuse_strays(script: Script, check: Identity) -> None:
+    if strays := script.strays.intersection(cone(script.nodes, [check.node], definitions=True)):
+        node = script.nodes[min(strays)]
+        raise node.location.error(f"{node.name} is used but never defined, so this check cannot hold")
+
+
+def _outputs_tested(script: Script, check: Identity) -> list[str]:
+    """Those that the check names, or else those that it reaches through other names."""
+    if named := [name for name in script.outputs if name in check.expression.names]:
+        return named
+    ends = set(script.outputs.values())
+    reached = {check.node}
+    for position in reversed(range(check.node + 1)):
+        if position in reached and position not in ends:
+            reached.update(script.nodes[position].args)
+    return [name for name, position in script.outputs.items() if position in reached]
+
+
+def _counterexample(problem: Problem, point: Point, prime: int | None) -> tuple[dict[str, str], str | None]:
+    """The values of the free names, and their modulus unless all are plain fractions."""
+    symbols: dict[str, Element] = {}
+    for symbol in problem.variables:
+        value, conjugate = point.symbols[symbol], problem.conjugates.get(symbol, symbol)
+        is_implied = conjugate < symbol and point.symbols.get(conjugate) == point.field.conj(value)
+        if symbol != problem.unit and not is_implied:
+            symbols[problem.nodes[symbol].name] = value
+    modulus = point.field.modulus
+    fractions = {part: _short_fraction(part, modulus) for value in symbols.values() for part in value}
+    is_rational = modulus != prime and None not in fractions.values()
+    values = {}
+    for name in default_order(symbols):
+        real, imaginary = (fractions[part] if is_rational else part for part in symbols[name])
+        values[name] = f"[{real}, {imaginary}]" if imaginary else str(real)
+    return values, None if is_rational else str(modulus)
+
+
+def _short_fraction(value: int, modulus: int) -> Fraction | None:
+    """Rational reconstruction, by the extended Euclidean algorithm."""
+    (previous, numerator), (earlier, denominator) = (modulus, value), (0, 1)
+    while numerator >= _SHORT:
+        quotient = previous // numerator
+        previous, numerator = numerator, previous - quotient * numerator
+        earlier, denominator = denominator, earlier - quotient * denominator
+    is_short = abs(denominator) < _SHORT and math.gcd(numerator, denominator) == 1
+    return Fraction(numerator, denominator) if is_short else None

@@ -1,0 +1,184 @@
+"""A script's checks as rational functions of independent variables.
+
+Conjugation is pushed down to the leaves, where conj(x) is a variable of its own; an identity in x and
+conj(x) taken as independent holds all the more in F_{p^2}. The imaginary unit is a variable too, with the
+assumption that fixes its square.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Generic, TypeVar
+
+from ecgen.formula.graph import Constant
+from ecgen.script.constants import Folder, square_of_i
+from ecgen.script.model import Script
+from ecgen.script.nodes import Node, cone
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """No node is a `conj` or imaginary. A `select` may have its condition's conjugate as a 4th argument."""
+
+    nodes: Sequence[Node]
+    variables: Sequence[int]  # the symbols that matter
+    conjugates: dict[int, int]  # from each symbol to its conjugate, if the script conjugates
+    unit: int | None  # the symbol i
+    checks: Sequence[int]
+    assumptions: Sequence[int]
+
+    @property
+    def uses_extension(self) -> bool:
+        return bool(self.conjugates) or self.unit is not None
+
+
+def pose(script: Script, prime: int | None) -> Problem:
+    claims = [identity.node for identity in (*script.checks, *script.assumptions)]
+    relevant = cone(script.nodes, claims, definitions=True)
+    for position in cone(script.nodes, (a.node for a in script.assumptions), definitions=True):
+        if script.nodes[position].kind == "select":
+            raise script.nodes[position].location.error("an `# assume:` line cannot depend on a select")
+    mirrored = any(script.nodes[position].kind == "conj" for position in relevant)
+    poser = _Poser(script, prime, mirrored)
+    for position in relevant:
+        poser.translate(position)
+    checks = [poser.images[check.node][0] for check in script.checks]
+    assumptions = poser.unit_relations + [n for a in script.assumptions for n in poser.images[a.node]]
+    live = cone(poser.nodes, checks + assumptions, definitions=True)
+    variables = [position for position in live if poser.nodes[position].kind == "symbol"]
+    return Problem(poser.nodes, variables, poser.conjugates, poser.unit, checks, assumptions)
+
+
+class _Poser:
+    def __init__(self, script: Script, prime: int | None, mirrored: bool) -> None:
+        self.script = script
+        self.prime = prime
+        self.folder = Folder(prime)
+        self.sides = (0, 1) if mirrored else (0,)
+        self.nodes: list[Node] = []
+        self.images: dict[int, list[int]] = {}  # a script's node, then its conjugate
+        self.conjugates: dict[int, int] = {}
+        self.unit: int | None = None
+        self.unit_relations: list[int] = []
+
+    def add(self, node: Node) -> int:
+        self.nodes.append(node)
+        return len(self.nodes) - 1
+
+    def translate(self, position: int) -> None:
+        node = self.script.nodes[position]
+        args = [self.images[arg] for arg in node.args]
+        if node.kind == "conj":
+            images = args[0][::-1]
+        elif node.kind == "const":
+            value = self.folder.literal(node)
+            images = [self.constant(node, value.real, value.imaginary * (-1) ** side) for side in self.sides]
+        elif node.kind == "symbol" and args:
+            images = args[0]
+        elif node.kind == "symbol":
+            names = (node.name, f"conj({node.name})")
+            images = [self.add(replace(node, name=names[side])) for side in self.sides]
+            if len(images) == 2:
+                self.conjugates |= {images[0]: images[1], images[1]: images[0]}
+        elif node.kind == "select":
+            (condition, *conjugate), a, b = args
+            images = [self.add(replace(node, args=(condition, a[s], b[s], *conjugate))) for s in self.sides]
+        else:
+            images = [self.add(replace(node, args=tuple(arg[side] for arg in args))) for side in self.sides]
+        self.images[position] = images
+
+    def constant(self, origin: Node, real: Fraction, imaginary: Fraction = Fraction(0)) -> int:
+        at = origin.location
+        if not imaginary:
+            return self.add(Node("const", at, value=Constant(real)))
+        if self.unit is None:
+            self.unit = self.add(Node("symbol", at, name="i"))
+            square = self.add(Node("pow", at, (self.unit,), exponent=2))
+            its_value = self.constant(origin, Fraction(square_of_i(self.prime)))
+            self.unit_relations.append(self.add(Node("sub", at, (square, its_value))))
+        multiple = self.add(Node("mul", at, (self.constant(origin, imaginary), self.unit)))
+        return self.add(Node("add", at, (self.constant(origin, real), multiple)))
+
+
+class Evaluation(Generic[Value]):
+    """The values of nodes, computed on demand. None stands for a value that divides by zero.
+
+    Only the chosen branch of a `select` is computed, so the other may be undefined.
+    """
+
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        apply: Callable[[int, Sequence[Value]], Value],
+        vanishes: Callable[[int, Value], bool],
+    ) -> None:
+        self.nodes = nodes
+        self.apply = apply
+        self.vanishes = vanishes
+        self.values: dict[int, Value | None] = {}
+
+    def __getitem__(self, target: int) -> Value | None:
+        pending = [target]
+        while pending:
+            position = pending.pop()
+            if position not in self.values and (missing := self.attempt(position)):
+                pending += [position, *missing]
+        return self.values[target]
+
+    def attempt(self, position: int) -> list[int]:
+        """Computes a node, or else names the arguments that have to be computed first."""
+        node = self.nodes[position]
+        operands = conditions_of(node) if node.kind == "select" else node.args
+        if any(self.values.get(operand, ...) is None for operand in operands):
+            self.values[position] = None
+            return []
+        if missing := [operand for operand in operands if operand not in self.values]:
+            return missing[-1:]  # a divisor first: if it is undefined, the dividend is never expanded
+        args = [value for operand in operands if (value := self.values[operand]) is not None]
+        if node.kind == "select":
+            chosen = node.args[1] if any(map(self.vanishes, operands, args)) else node.args[2]
+            if chosen not in self.values:
+                return [chosen]
+            self.values[position] = self.values[chosen]
+        elif (node.kind == "div" or node.exponent < 0) and self.vanishes(operands[-1], args[-1]):
+            self.values[position] = None
+        else:
+            self.values[position] = self.apply(position, args)
+        return []
+
+
+def conditions_of(select: Node) -> tuple[int, ...]:
+    return (select.args[0], *select.args[3:])
+
+
+def degree_bound(nodes: Sequence[Node], roots: Iterable[int]) -> int:
+    """Bounds the degree of a polynomial that is zero at every point where a wrong root can look right."""
+    ceiling = 1 << 4096  # above every prime
+    degrees: dict[int, tuple[int, int]] = {}  # of the numerator and the denominator
+    roots = list(roots)
+    conditions = 0
+    for position in cone(nodes, roots, definitions=True):
+        node = nodes[position]
+        match node.kind, [degrees[arg] for arg in node.args]:
+            case "add" | "sub", [(n1, d1), (n2, d2)]:
+                numerator, denominator = max(n1 + d2, n2 + d1), d1 + d2
+            case "mul", [(n1, d1), (n2, d2)]:
+                numerator, denominator = n1 + n2, d1 + d2
+            case "div", [(n1, d1), (n2, d2)]:
+                numerator, denominator = n1 + d2, d1 + n2
+            case "pow", [(n, d)]:
+                power = abs(node.exponent)
+                numerator, denominator = (
+                    (n * power, d * power) if node.exponent > 0 else (d * power, n * power)
+                )
+            case "neg", [(n, d)]:
+                numerator, denominator = n, d
+            case "select", [(n, _), (n1, d1), (n2, d2), *_]:
+                numerator, denominator = max(n1, n2), max(d1, d2)
+                conditions += n
+            case _:
+                numerator, denominator = int(node.kind == "symbol"), 0
+        degrees[position] = (min(numerator, ceiling), min(denominator, ceiling))
+    return max(1, conditions + max((degrees[root][0] for root in roots), default=0))

@@ -1,0 +1,29 @@
+import pytest
+
+from ecgen.script.cost import cost_of
+from ecgen.script.load import load_text
+
+
+@pytest.mark.parametrize(
+    ("text", "cost", "as_written"),
+    [
+        ("out := x;", "0", 0),
+        ("out := x^5*y;", "2M+2S", 3),
+        ("out := a - 2*b;", "1DblSub", 0),
+        ("t := 2*b; out := a - t;", "1Sub+1Mul2", 1),
+        ("Xout := a - b; Yout := Xout - c*2;", "1SubDblSub", 0),
+        ("c := x^2; t := a - 2*b; out := t - c;", "1S+1Sub+1DblSub", 0),
+        ("Xout := a - 2*b; Yout := Xout - c;", "1Sub+1DblSub", 1),
+        ("Xout := -a; Yout := b/2; Zout := 12*c; Tout := 3*d;", "1Mul3+1Mul12+1Div2+1Neg", 0),
+        ("out := select(c, 121666*a, conj(a));", "1MulC+1Conj+1Select", 1),
+    ],
+)
+def test_cost_and_dependencies(text: str, cost: str, as_written: int) -> None:
+    result = cost_of(load_text(text).formula())
+    assert str(result) == cost
+    assert result.dependencies_as_written == as_written
+
+
+def test_scheduling_interleaves_independent_work() -> None:
+    result = cost_of(load_text("Xout := x^2+1; Yout := y^2+1;").formula())
+    assert (result.dependencies_as_written, result.dependencies_as_scheduled) == (2, 0)
