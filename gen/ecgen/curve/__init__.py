@@ -1,0 +1,1 @@
+"""Elliptic curves: their models, files and catalogue."""

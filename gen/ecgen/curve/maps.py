@@ -1,0 +1,129 @@
+"""Isomorphisms between the models, extended to the points where their formulas divide by zero."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ecgen.curve.elements import Element
+from ecgen.curve.models import INFINITY, Edwards, Equation, Montgomery, Point, Weierstrass
+
+
+@dataclass(frozen=True)
+class EdwardsMap:
+    """x = delta*u/v, and y = (u-1)/(u+1), or its reciprocal if `flipped`."""
+
+    montgomery: Montgomery
+    delta: Element
+    flipped: bool = False
+
+    @property
+    def edwards(self) -> Edwards:
+        A, scale = self._sign * self.montgomery.A, self._sign * self.montgomery.B * self.delta**2
+        return Edwards((A + 2) / scale, (A - 2) / scale)
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self.flipped else 1
+
+    def to_edwards(self, point: Point) -> Point:
+        field, sign = self.delta.field, self._sign
+        if point == INFINITY:
+            return Point(field(0), field(1))
+        u, v = point.xy
+        if not u:
+            return Point(field(0), field(-1))
+        return Point(self.delta * u / v if v else None, (u - sign) / (u + sign) if u + sign else None)
+
+    def to_montgomery(self, point: Point) -> Point:
+        field, x, y = self.delta.field, point.x, point.y
+        if y == 1:
+            return INFINITY
+        u = self._sign * (field(-1) if y is None else (1 + y) / (1 - y))
+        return Point(u, self.delta * u / x if x else field(0))
+
+
+@dataclass(frozen=True)
+class WeierstrassMap:
+    """x = x_scale*(u + A/3) and y = y_scale*v, where y_scale^2 = B*x_scale^3."""
+
+    montgomery: Montgomery
+    x_scale: Element
+    y_scale: Element
+
+    @property
+    def weierstrass(self) -> Weierstrass:
+        A = self.montgomery.A
+        return Weierstrass((3 - A**2) / 3 * self.x_scale**2, (2 * A**3 - 9 * A) / 27 * self.x_scale**3)
+
+    def to_weierstrass(self, point: Point) -> Point:
+        if point == INFINITY:
+            return point
+        u, v = point.xy
+        return Point(self.x_scale * (u + self.montgomery.A / 3), self.y_scale * v)
+
+    def to_montgomery(self, point: Point) -> Point:
+        if point == INFINITY:
+            return point
+        x, y = point.xy
+        return Point(x / self.x_scale - self.montgomery.A / 3, y / self.y_scale)
+
+
+@dataclass(frozen=True)
+class WeierstrassForm:
+    """Any curve as a Weierstrass curve, with the maps there and back."""
+
+    weierstrass: Weierstrass
+    there: Callable[[Point], Point]
+    back: Callable[[Point], Point]
+
+
+def montgomery_to_edwards(curve: Montgomery) -> list[EdwardsMap]:
+    """The forms with a = 1 or -1: complete ones first, then a = -1. If there is none, a = (A+2)/B."""
+    maps = [
+        EdwardsMap(curve, delta, flipped)
+        for a in (-1, 1)
+        for flipped, shift in ((False, 2), (True, -2))
+        if (delta := ((curve.A + shift) / (a * curve.B)).sqrt())
+    ]
+    maps = maps or [EdwardsMap(curve, curve.field(1), flipped) for flipped in (False, True)]
+    return sorted(maps, key=lambda found: not found.edwards.is_complete())
+
+
+def edwards_to_montgomery(curve: Edwards) -> EdwardsMap:
+    """The form with B = 1 where there is one, by u = (1+y)/(1-y) if that gives it."""
+    A, B, one = 2 * (curve.a + curve.d) / (curve.a - curve.d), 4 / (curve.a - curve.d), curve.field(1)
+    for sign in (1, -1):
+        if delta := (sign * B).sqrt():
+            return EdwardsMap(Montgomery(sign * A, one), delta, flipped=sign < 0)
+    return EdwardsMap(Montgomery(A, B), one)
+
+
+def montgomery_to_weierstrass(curve: Montgomery) -> WeierstrassMap:
+    return WeierstrassMap(curve, 1 / curve.B, 1 / curve.B)
+
+
+def weierstrass_to_montgomery(curve: Weierstrass, root: Element) -> WeierstrassMap | None:
+    """The form that puts the point (root, 0) at the origin, if there is one; B = 1 where possible."""
+    scale = (3 * root**2 + curve.a).sqrt()
+    if scale is None:
+        return None
+    for x_scale in (scale, -scale):
+        if y_scale := (x_scale**3).sqrt():
+            return WeierstrassMap(Montgomery(3 * root / x_scale, curve.field(1)), x_scale, y_scale)
+    return WeierstrassMap(Montgomery(3 * root / scale, 1 / scale), scale, scale)
+
+
+def weierstrass_form(curve: Equation) -> WeierstrassForm:
+    if isinstance(curve, Weierstrass):
+        return WeierstrassForm(curve, lambda point: point, lambda point: point)
+    if isinstance(curve, Montgomery):
+        shift = montgomery_to_weierstrass(curve)
+        return WeierstrassForm(shift.weierstrass, shift.to_weierstrass, shift.to_montgomery)
+    # Any B will do here, which saves the square roots of `edwards_to_montgomery`.
+    gap = curve.a - curve.d
+    first = EdwardsMap(Montgomery(2 * (curve.a + curve.d) / gap, 4 / gap), curve.field(1))
+    second = montgomery_to_weierstrass(first.montgomery)
+    return WeierstrassForm(
+        second.weierstrass,
+        lambda point: second.to_weierstrass(first.to_montgomery(point)),
+        lambda point: first.to_edwards(second.to_montgomery(point)),
+    )

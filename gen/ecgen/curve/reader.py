@@ -1,0 +1,243 @@
+"""Reads a curve file into claims, refusing what is not well formed."""
+
+import codecs
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from ecgen.curve.claims import Claims, InvalidCurveError
+from ecgen.curve.elements import Element, Field
+from ecgen.curve.models import Edwards, Equation, Montgomery, Weierstrass
+from ecgen.curve.spelling import spell_integer
+from ecgen.errors import InputError, excerpt
+from ecgen.field.expression import parse_integer, parse_rational
+from ecgen.field.primes import read_prime
+
+FORMAT = 1
+MAX_FILE_BYTES = 1 << 20
+
+_COMMON_KEYS = ("format", "name", "model", "prime", "extension_degree", "order", "cofactor", "x", "y")
+_MODEL_KEYS = {
+    "weierstrass": ("a", "b"),
+    "edwards": ("a", "d"),
+    "montgomery": ("A", "base_u", "clamp_low_bits", "clamp_top_bit"),
+}
+_USUAL_SYMBOLS = {"p": "prime", "n": "order", "r": "order", "h": "cofactor", "gx": "x", "gy": "y"}
+_KEY_LINE = re.compile(r"""[ \t]*["']?([\w-]+)["']?[ \t]*=[ \t]*(.*)""")
+_TABLE_LINE = re.compile(r"[ \t]*\[[ \t]*([A-Za-z][\w-]*)[ \t]*\]")
+
+
+def read_claims(path: Path) -> Claims:
+    text = _read_text(path)
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _syntax_error(path, text, str(error)) from None
+    return _Table(table, _places(path, text)).claims(path.stem, path.parent)
+
+
+def builtin_claims(name: str, table: Mapping[str, Any]) -> Claims:
+    """As `read_claims`, but takes the prime on trust: testing it would load SymPy."""
+    return _Table(table, {"": name}).claims(name, Path(), parse_integer(table["prime"]))
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the curve file {path}: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is no curve file: it is larger than {MAX_FILE_BYTES} bytes")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8")
+    except UnicodeDecodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file; save it as plain UTF-8")
+    # Text copied from a page or a paper brings no-break spaces along.
+    return re.sub(r"\r*\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a")).replace("\xa0", " ")
+
+
+def _syntax_error(path: Path, text: str, message: str) -> InputError:
+    match = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", message, re.DOTALL)
+    if not match:
+        return InputError(f"{path}: not valid TOML: {message}")
+    line = _KEY_LINE.match(text.split("\n")[int(match[2]) - 1])
+    hint = ""
+    if line and "overwrite" in match[1]:
+        hint = f"; {line[1]} is given twice"
+    elif line and line[2] and line[2][0] not in "\"'[":
+        value = line[2].partition("#")[0].strip().strip("“”‘’")
+        hint = f'; names and expressions need plain quotes: {line[1]} = "{excerpt(value)[1:-1]}"'
+    return InputError(f"{path}:{match[2]}:{match[3]}: not valid TOML: {match[1]}{hint}")
+
+
+def _places(path: Path, text: str) -> dict[str, str]:
+    """Where each key stands; tomllib does not say."""
+    places, prefix = {"": str(path)}, ""
+    for number, line in enumerate(text.split("\n"), 1):
+        if match := _TABLE_LINE.match(line):
+            places[match[1]], prefix = f"{path}:{number}:1", f"{match[1]}."
+        elif match := _KEY_LINE.match(line):
+            places[prefix + match[1]] = f"{path}:{number}:{match.start(1) + 1}"
+    return places
+
+
+def _is_integer(text: str) -> bool:
+    try:
+        parse_integer(text)
+    except InputError:
+        return False
+    return True
+
+
+class _Table:
+    def __init__(self, values: Mapping[str, Any], places: Mapping[str, str]) -> None:
+        self.values = values
+        self.places = places
+
+    def error(self, key: str, message: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(f"{self.places.get(key, self.places[''])}: {message}")
+
+    def claims(self, default_name: str, folder: Path, prime: int | None = None) -> Claims:
+        self.check_format()
+        model = self.model()
+        self.check_keys(model)
+        formulas = self.formulas(folder)
+        field = Field(prime or self.prime(), self.degree(model))
+        x, y, base_u = (self.element(k, field) if k in self.values else None for k in ("x", "y", "base_u"))
+        if x is None and y is not None:
+            raise self.error("y", "the key 'x' is missing: give x and y, x alone, or neither")
+        return Claims(
+            self.text("name") if "name" in self.values else default_name,
+            self.equation(model, field),
+            self.integer("order"),
+            self.integer("cofactor"),
+            x,
+            y,
+            base_u,
+            self.integer("clamp_low_bits"),
+            self.integer("clamp_top_bit"),
+            formulas,
+            self.places,
+        )
+
+    def check_format(self) -> None:
+        if self.integer("format") not in (None, FORMAT):
+            found = excerpt(str(self.values["format"]))
+            raise self.error("format", f"this ecgen reads format {FORMAT}, not {found}; upgrade ecgen")
+
+    def model(self) -> str:
+        if "model" not in self.values:
+            self.check_keys(None)
+        name = self.text("model")
+        model = re.sub(r"^(short|twisted)[-_ ]?", "", name.casefold())
+        if model not in _MODEL_KEYS:
+            raise self.error("model", f"unknown model {excerpt(name)}; use {', '.join(_MODEL_KEYS)}")
+        return model
+
+    def check_keys(self, model: str | None) -> None:
+        own = _MODEL_KEYS[model] if model else [key for keys in _MODEL_KEYS.values() for key in keys]
+        known = dict.fromkeys([*_COMMON_KEYS, *own, "formulas"])
+        for key, value in self.values.items():
+            if key in known:
+                continue
+            spellings = {name.lower(): name for name in known} | _USUAL_SYMBOLS
+            if isinstance(value, dict) and "model" in value:
+                hint = "a file holds one curve, with no [heading] above its keys"
+            elif close := difflib.get_close_matches(key[:40].lower(), spellings, n=1):
+                hint = f"did you mean {spellings[close[0]]!r}?"
+            else:
+                hint = f"the keys{f' of a {model} curve' if model else ''} are {', '.join(known)}"
+            raise self.error(key, f"unknown key {excerpt(key)}; {hint}")
+
+    def required(self, key: str) -> Any:
+        if key not in self.values:
+            raise self.error("", f"the key {key!r} is missing")
+        return self.values[key]
+
+    def text(self, key: str) -> str:
+        value = self.required(key)
+        if not isinstance(value, str) or not value.strip():
+            raise self.error(key, f"{key} must be a name in quotes")
+        return value.strip()
+
+    def expression(self, key: str, value: object) -> str:
+        if isinstance(value, bool) or not isinstance(value, int | str):
+            fix = 'write an integer, or an expression in quotes such as "2^255-19" or "4/5"'
+            raise self.error(key, f"{key} cannot be {excerpt(str(value))}; {fix}")
+        return spell_integer(value) if isinstance(value, int) else value
+
+    def rational(self, key: str, value: object) -> Fraction:
+        text = self.expression(key, value)
+        try:
+            return parse_rational(text)
+        except InputError as error:
+            raise self.error(key, f"{key}: {error}") from None
+
+    def integer(self, key: str) -> int | None:
+        if key not in self.values:
+            return None
+        value = self.rational(key, self.values[key])
+        if value.denominator != 1:
+            raise self.error(key, f"{key} must be an integer, not a fraction")
+        return value.numerator
+
+    def prime(self) -> int:
+        text = self.expression("prime", self.required("prime"))
+        try:
+            return read_prime(text)
+        except InputError as error:
+            kind = InvalidCurveError if _is_integer(text) else InputError
+            raise self.error("prime", f"prime: {error}", kind) from None
+
+    def degree(self, model: str) -> int:
+        degree = self.integer("extension_degree")
+        if degree not in (None, 1, 2):
+            raise self.error("extension_degree", "extension_degree must be 1 or 2")
+        if degree == 2 and model == "montgomery":
+            cause = "Montgomery curves are over F_p only; give the curve in Edwards or Weierstrass form"
+            raise self.error("extension_degree", cause)
+        return degree or 1
+
+    def element(self, key: str, field: Field) -> Element:
+        value = self.required(key)
+        if isinstance(value, list) and field.degree == 1:
+            raise self.error(key, f"{key} is a list; [real, imaginary] needs extension_degree = 2")
+        if isinstance(value, list) and len(value) != 2:
+            raise self.error(key, f"{key} must have two parts, [real, imaginary], not {len(value)}")
+        parts = [self.rational(key, part) for part in (value if isinstance(value, list) else [value])]
+        if any(part.denominator % field.prime == 0 for part in parts):
+            raise self.error(key, f"{key} has a denominator that is 0 modulo p")
+        return field(*parts)
+
+    def equation(self, model: str, field: Field) -> Equation:
+        if model == "montgomery":
+            return Montgomery(self.element("A", field), field(1))
+        if model == "edwards":
+            return Edwards(self.element("a", field), self.element("d", field))
+        return Weierstrass(self.element("a", field), self.element("b", field))
+
+    def formulas(self, folder: Path) -> dict[str, Path]:
+        table = self.values.get("formulas", {})
+        if not isinstance(table, dict):
+            raise self.error("formulas", 'formulas must be a table: [formulas], then role = "script.mpl"')
+        scripts = {}
+        for role, name in table.items():
+            key = f"formulas.{role}"
+            if role in _COMMON_KEYS or any(role in keys for keys in _MODEL_KEYS.values()):
+                raise self.error(key, f"{role} stands below [formulas]; move it above that line")
+            if not isinstance(name, str) or "\0" in name:
+                raise self.error(key, f"the formula {excerpt(role)} must be a file name in quotes")
+            script = folder / name.replace("\\", "/")
+            if not os.path.isfile(script):
+                raise self.error(key, f"the formula {excerpt(role)}: there is no file {script}")
+            scripts[role] = script.resolve()
+        return scripts

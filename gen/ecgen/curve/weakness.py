@@ -1,0 +1,40 @@
+"""What makes a valid curve weak."""
+
+import math
+from dataclasses import dataclass
+
+from ecgen.curve.elements import Field
+
+MIN_RHO_BITS = 100
+MAX_WEAK_EMBEDDING_DEGREE = 100
+
+
+@dataclass(frozen=True)
+class CurveWarning:
+    """`kind` is rho, anomalous or embedding-degree for a weak curve; odd-cofactor or clamp for its ladder."""
+
+    kind: str
+    message: str
+
+
+def rho_bits(order: int) -> float:
+    """log2 of sqrt(pi*order/4), the additions that Pollard's rho takes with the negation map."""
+    return (math.log2(order) + math.log2(math.pi / 4)) / 2
+
+
+def small_embedding_degree(field_size: int, order: int) -> int | None:
+    degrees = range(1, MAX_WEAK_EMBEDDING_DEGREE + 1)
+    return next((k for k in degrees if pow(field_size, k, order) == 1), None)
+
+
+def weaknesses(field: Field, order: int) -> list[CurveWarning]:
+    found = []
+    if rho_bits(order) < MIN_RHO_BITS:
+        cause = f"Pollard's rho takes about 2^{rho_bits(order):.1f} steps, below 2^{MIN_RHO_BITS}"
+        found.append(("rho", cause))
+    if order == field.prime:
+        found.append(("anomalous", "it is anomalous (the order equals p), so discrete logarithms are easy"))
+    if degree := small_embedding_degree(field.size, order):
+        cause = f"its embedding degree is {degree}, so a pairing moves discrete logarithms to a finite field"
+        found.append(("embedding-degree", cause))
+    return [CurveWarning(kind, f"the curve is weak: {cause}") for kind, cause in found]
