@@ -5,11 +5,15 @@ import sys
 import typer
 
 from ecgen.cli.check import check
+from ecgen.cli.find import find
+from ecgen.cli.inspect import inspect
 from ecgen.cli.output import print_json
 from ecgen.errors import EcgenError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(check)
+app.command()(inspect)
+app.add_typer(find, name="find")
 
 
 @app.callback(invoke_without_command=True)

@@ -141,7 +141,8 @@ def _generator(claims: Claims, order: int, cofactor: int) -> Point:
     if claims.x is not None:
         points = equation.lift(claims.x)[:distinct]
         if not points:
-            raise claims.invalid("x", "the generator is not on the curve: no point has this x")
+            hint = "; it lies on the twist, where only base_u may" * isinstance(equation, Montgomery)
+            raise claims.invalid("x", f"the generator is not on the curve: no point has this x{hint}")
         if generator := first_of_order(equation, order, points):
             return generator
         raise claims.invalid("x", "the generator has the wrong order: no point with this x is in the group")

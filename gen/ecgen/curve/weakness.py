@@ -18,8 +18,11 @@ class CurveWarning:
 
 
 def rho_bits(order: int) -> float:
-    """log2 of sqrt(pi*order/4), the additions that Pollard's rho takes with the negation map."""
-    return (math.log2(order) + math.log2(math.pi / 4)) / 2
+    """log2 of sqrt(pi*order/4), the additions that Pollard's rho takes with the negation map.
+
+    Rounded down to a tenth, so that it never overstates. That is also what NUMS' tables show.
+    """
+    return math.floor(5 * (math.log2(order) + math.log2(math.pi / 4))) / 10
 
 
 def small_embedding_degree(field_size: int, order: int) -> int | None:

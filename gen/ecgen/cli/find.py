@@ -1,0 +1,145 @@
+"""`ecgen find prime` and `ecgen find curve`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ecgen.cli.options import Json, Prime
+from ecgen.cli.output import print_json, print_table, progress, warn
+from ecgen.errors import CheckError, InputError, excerpt
+
+if TYPE_CHECKING:
+    from ecgen.search.curves import FoundCurve, Search
+    from ecgen.search.walk import Progress
+
+find = typer.Typer(help="Search deterministically for a prime or a curve.", rich_markup_mode=None)
+
+_INTERRUPTED = 130
+
+
+@find.command("prime")
+def find_prime(
+    bits: Annotated[str, typer.Option(metavar="N", help="The bit length, or a range such as 500-512.")],
+    shape: Annotated[
+        str, typer.Option(metavar="pseudo-mersenne|montgomery-friendly", help="2^n-c, or 2^a*(2^b-c)-1.")
+    ] = "pseudo-mersenne",
+    mod4: Annotated[str, typer.Option(metavar="1|3|any", help="The prime's residue modulo 4.")] = "3",
+    count: Annotated[int, typer.Option(min=1, metavar="N", help="How many primes of each length.")] = 1,
+    as_json: Json = False,
+) -> None:
+    """List the first primes of a length and a shape."""
+    from ecgen.search.primes import find_primes, parse_bits
+
+    if mod4 not in ("1", "3", "any"):
+        raise InputError(f"--mod4 {excerpt(mod4)}: use 1, 3 or any")
+    lengths, shape = parse_bits(bits), shape.lower().replace("_", "-")
+    primes = []
+    with progress() as report:
+        for length in lengths:
+            report(f"searching {length} bits")
+            primes += find_primes(length, shape, None if mod4 == "any" else int(mod4), count)
+    if not primes:
+        raise CheckError(f"there is no such {shape} prime of {bits} bits; try more bits")
+    rows = [
+        {"prime": p.spelling, "value": str(p.value), "bits": p.value.bit_length(), "mod4": p.value % 4}
+        for p in primes
+    ]
+    if as_json:
+        print_json({"ok": True, "primes": rows})
+    else:
+        print_table([[row["prime"], row["bits"], row["mod4"]] for row in rows], ["prime", "bits", "mod 4"])
+
+
+@find.command("curve")
+def find_curve(
+    model: Annotated[str, typer.Option(metavar="weierstrass|edwards|montgomery", help="Walks b, d or A.")],
+    prime: Prime = None,
+    ext: Annotated[int, typer.Option(metavar="1|2", help="2 searches GLS twists over F_{p^2}.")] = 1,
+    any_trace: Annotated[bool, typer.Option("--any-trace", help="Take a negative trace too.")] = False,
+    first: Annotated[str, typer.Option("--from", metavar="N", help="The first coefficient to try.")] = "1",
+    last: Annotated[
+        str | None, typer.Option("--to", metavar="N", help="The last coefficient to try.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The curve file. Default: standard output.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that ecgen did not write.")] = False,
+    checkpoint: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where progress is kept. Default: beside --out.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=4096, metavar="N", help="Default: one for each core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the least coefficient whose curve and twist have the least cofactors. Needs PARI/GP."""
+    from ecgen.field.primes import read_prime
+    from ecgen.search import curves
+    from ecgen.search.pari import seadata_warning
+    from ecgen.search.rule import Rule
+
+    if prime is None:
+        raise InputError("--prime is missing; `ecgen find prime` suggests one")
+    rule = Rule(read_prime(prime), model.lower(), ext, any_trace)
+    bounds = _integer("--from", first), None if last is None else _integer("--to", last)
+    search = curves.Search(rule, *bounds, out, force, checkpoint, workers, scheduler)
+    if not scheduler and (slow := seadata_warning(rule.prime)):
+        warn(slow)
+    try:
+        with progress() as report:
+            found = curves.find_curve(search, lambda state: report(_status(rule.symbol, state)))
+    except KeyboardInterrupt:
+        print(f"ecgen: interrupted; the same command resumes from {search.checkpoint_path}", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+    _print_curve(search, found, as_json)
+    sys.stdout.flush()  # months of work may be in the checkpoint: it goes only once the curve is out
+    curves.discard_default_checkpoint(search)
+
+
+def _integer(option: str, text: str) -> int:
+    from ecgen.field.expression import parse_integer
+
+    try:
+        return parse_integer(text)
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from None
+
+
+def _status(symbol: str, state: "Progress") -> str:
+    workers = f"{state.workers} worker{'s' * (state.workers > 1)}" if state.workers else "waiting for workers"
+    hit = f"; {state.best.coefficient} works, finishing those below" if state.best else ""
+    return f"{symbol} = {state.frontier}: {state.tested} tested, {state.rate:.1f} a second, {workers}{hit}"
+
+
+def _print_curve(search: "Search", found: "FoundCurve", as_json: bool) -> None:
+    curve, effort = found.curve, found.effort
+    warnings = [warning.message for warning in curve.warnings]
+    for message in warnings:
+        warn(message)
+    if as_json:
+        print_json(
+            {
+                "ok": True,
+                "model": curve.model,
+                "coefficient": found.hit.coefficient,
+                "trace": str(found.hit.trace),
+                "order": str(curve.order),
+                "cofactor": str(curve.cofactor),
+                "file": search.out and str(search.out),
+                "text": found.text,
+                "tested": effort.tested,
+                "seconds": round(effort.seconds, 2),
+                "warnings": warnings,
+            }
+        )
+    elif search.out:
+        group = f"a prime order of {curve.order.bit_length()} bits, cofactor {curve.cofactor}"
+        print(f"{search.rule.symbol} = {found.hit.coefficient}: {group}; wrote {search.out}")
+        print(f"{effort.tested} candidates in {effort.seconds:.1f} s, {effort.rate:.1f} a second")
+    else:
+        print(found.text, end="")

@@ -1,0 +1,1 @@
+"""Finding and inspecting primes and curves."""

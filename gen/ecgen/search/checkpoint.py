@@ -1,0 +1,89 @@
+"""What a search has settled so far, and the file that keeps it across a kill."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ecgen.curve.writer import replace_file
+from ecgen.errors import InputError
+from ecgen.search.rule import Hit, Rule
+
+FORMAT = 1
+_KIND = "ecgen curve search"
+
+Span = tuple[int, int]  # of coefficients: the first, and one past the last
+
+
+@dataclass
+class Checkpoint:
+    """`searched` holds no accepted coefficient but those in `hits`. It does not depend on --from or --to."""
+
+    rule: Rule
+    searched: list[Span] = field(default_factory=list)
+    hits: list[Hit] = field(default_factory=list)
+
+    def record(self, span: Span) -> None:
+        merged: list[Span] = []
+        for first, stop in sorted([*self.searched, span]):
+            if merged and first <= merged[-1][1]:
+                merged[-1] = (merged[-1][0], max(merged[-1][1], stop))
+            else:
+                merged.append((first, stop))
+        self.searched = merged
+
+    def least_hit(self, within: Span) -> Hit | None:
+        hits = (hit for hit in self.hits if within[0] <= hit.coefficient < within[1])
+        return min(hits, key=lambda hit: hit.coefficient, default=None)
+
+    def gaps(self, within: Span, busy: Iterable[Span] = ()) -> Iterator[Span]:
+        """What could still hold a lesser hit than the least one known, lowest first."""
+        hit = self.least_hit(within)
+        position, end = within[0], hit.coefficient if hit else within[1]
+        for first, stop in sorted([*self.searched, *busy, (end, end)]):
+            if position < min(first, end):
+                yield position, min(first, end)
+            position = max(position, stop)
+
+    def save(self, path: Path) -> None:
+        content = {
+            "kind": _KIND,
+            "format": FORMAT,
+            "rule": asdict(self.rule),
+            "searched": self.searched,
+            "hits": [asdict(hit) for hit in self.hits],
+        }
+        replace_file(path, json.dumps(content) + "\n")
+
+
+def load_checkpoint(path: Path, rule: Rule) -> Checkpoint:
+    """An empty one if there is no such file. Any other file is refused, so it is never overwritten."""
+    fix = "move it, or name another file with --checkpoint"
+    try:
+        content = json.loads(path.read_bytes())
+        if content["kind"] != _KIND:
+            raise ValueError
+        if content["format"] != FORMAT:
+            raise InputError(f"{path} has format {content['format']}, and this ecgen reads {FORMAT}; {fix}")
+        if differing := [key for key, value in asdict(rule).items() if content["rule"][key] != value]:
+            raise InputError(
+                f"{path} belongs to a search with another {differing[0].replace('_', ' ')}; {fix}"
+            )
+        return Checkpoint(
+            rule,
+            [(int(first), int(stop)) for first, stop in content["searched"]],
+            [Hit(int(hit["coefficient"]), int(hit["trace"])) for hit in content["hits"]],
+        )
+    except FileNotFoundError:
+        return Checkpoint(rule)
+    except OSError as error:
+        raise InputError(f"cannot read the checkpoint {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged, or no checkpoint of a search; {fix}") from None
+
+
+def default_checkpoint_name(rule: Rule, first: int) -> str:
+    """Searches that start elsewhere get their own file, as they may run side by side."""
+    digest = hashlib.sha256(json.dumps([asdict(rule), first]).encode()).hexdigest()
+    return f"ecgen-find-{digest[:10]}.checkpoint"

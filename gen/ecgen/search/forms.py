@@ -1,0 +1,74 @@
+"""A curve in the other models, with the maps written out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from ecgen.curve import maps
+from ecgen.curve.elements import Element
+from ecgen.curve.group import sample_points
+from ecgen.curve.models import INFINITY, Edwards, Equation, Montgomery, Weierstrass
+from ecgen.curve.parameters import Curve
+from ecgen.field.shape import trailing_zeros
+
+
+@dataclass(frozen=True)
+class Form:
+    """(u, v) is a point of the Montgomery form, and (x, y) one of the other curve."""
+
+    equation: Equation
+    map_to: str
+    map_back: str
+    constants: Mapping[str, Element]
+
+
+def equivalent_forms(curve: Curve) -> list[Form]:
+    """The Montgomery form first, unless the curve is one; the rest are mapped from it."""
+    equation, forms = curve.equation, []
+    if isinstance(equation, Montgomery):
+        montgomery = equation
+    elif isinstance(equation, Edwards):
+        birational = maps.edwards_to_montgomery(equation)
+        montgomery = birational.montgomery
+        forms.append(_reversed(_edwards_form(birational), montgomery))
+    else:
+        options = (maps.weierstrass_to_montgomery(equation, root) for root in _two_torsion(curve, equation))
+        shift = min(filter(None, options), key=lambda found: found.montgomery.B != 1, default=None)
+        if shift is None:
+            return []
+        montgomery = shift.montgomery
+        forms.append(_reversed(_weierstrass_form(shift), montgomery))
+    forms += [_edwards_form(found) for found in maps.montgomery_to_edwards(montgomery)]
+    if not isinstance(equation, Weierstrass):
+        forms.append(_weierstrass_form(maps.montgomery_to_weierstrass(montgomery)))
+    return [form for form in forms if form.equation != equation]
+
+
+def _edwards_form(found: maps.EdwardsMap) -> Form:
+    y, u = ("(u+1)/(u-1)", "(y+1)/(y-1)") if found.flipped else ("(u-1)/(u+1)", "(1+y)/(1-y)")
+    return Form(found.edwards, f"x = delta*u/v, y = {y}", f"u = {u}, v = delta*u/x", {"delta": found.delta})
+
+
+def _weierstrass_form(found: maps.WeierstrassMap) -> Form:
+    if found.x_scale == 1 and found.y_scale == 1:
+        return Form(found.weierstrass, "x = u+A/3, y = v", "u = x-A/3, v = y", {})
+    constants = {"s": found.x_scale, "t": found.y_scale}
+    return Form(found.weierstrass, "x = s*(u+A/3), y = t*v", "u = x/s-A/3, v = y/t", constants)
+
+
+def _reversed(form: Form, montgomery: Montgomery) -> Form:
+    return Form(montgomery, form.map_back, form.map_to, form.constants)
+
+
+def _two_torsion(curve: Curve, equation: Weierstrass) -> Iterator[Element]:
+    """The roots of the cubic: one from a point of order 2, the others from the remaining quadratic."""
+    if curve.point_count % 2:
+        return
+    odd = curve.point_count >> trailing_zeros(curve.point_count)
+    multiples = (curve.multiply(odd, point) for point in sample_points(equation))
+    point = next(point for point in multiples if point != INFINITY)
+    while point.y:
+        point = equation.double(point)
+    root = point.xy[0]
+    yield root
+    if gap := (-3 * root**2 - 4 * equation.a).sqrt():
+        yield from ((gap - root) / 2, (-gap - root) / 2)

@@ -1,0 +1,145 @@
+"""`ecgen inspect`: a curve's properties, and what is wrong with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ecgen.curve.catalogue import curve_file, load_curve
+from ecgen.curve.claims import (
+    MIN_ORDER,
+    Claims,
+    InvalidCurveError,
+    NoDefaultGeneratorError,
+    check_equation,
+    checked_curve,
+    some_generator,
+)
+from ecgen.curve.models import Edwards, Montgomery
+from ecgen.curve.parameters import Curve
+from ecgen.curve.reader import read_claims
+from ecgen.curve.spelling import spell_integer, toml_element, toml_number
+from ecgen.curve.weakness import MIN_RHO_BITS, rho_bits, small_embedding_degree, weaknesses
+from ecgen.errors import CheckError
+from ecgen.field.primes import is_prime
+from ecgen.search import pari
+from ecgen.search.factoring import factor
+from ecgen.search.forms import Form, equivalent_forms
+from ecgen.search.security import Bounded, cm_discriminant, embedding_degree, largest_prime_factor
+
+_MIN_DISCRIMINANT_BITS = 100  # SafeCurves' criterion
+
+
+@dataclass(frozen=True)
+class Inspection:
+    curve: Curve
+    lines_to_add: list[str]
+    twist_order: Bounded
+    embedding_degree: Bounded | None
+    discriminant: Bounded | None  # its absolute value
+    forms: list[Form]
+
+    @property
+    def complete(self) -> bool:
+        """Whether one addition law serves the whole curve; for Montgomery, that of an Edwards form."""
+        equation = self.curve.equation
+        if isinstance(equation, Edwards):
+            return equation.is_complete()
+        if isinstance(equation, Montgomery):
+            return not (equation.A**2 - 4).is_square()
+        return self.curve.point_count % 2 == 1
+
+    @property
+    def base_point_on_twist(self) -> bool:
+        curve = self.curve
+        return curve.dh is not None and not curve.equation.lift(curve.field(curve.dh.base_u))
+
+    @property
+    def weaknesses(self) -> list[str]:
+        return [weakness.message for weakness in weaknesses(self.curve.field, self.curve.order)]
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [warning.message for warning in self.curve.warnings if warning.message not in self.weaknesses]
+        if self.curve.dh and self.base_point_on_twist:
+            base_u = spell_integer(self.curve.dh.base_u)
+            found.append(
+                f"the base point u = {base_u} lies on the twist, not on the curve:"
+                " x-only Diffie-Hellman works, but in the twist's group"
+            )
+        if fault := self._twist_fault():
+            found.append(f"{fault}; this matters only where points are not validated")
+        if self.discriminant is None or self.discriminant.high >> _MIN_DISCRIMINANT_BITS == 0:
+            found.append(
+                f"the CM discriminant is below 2^{_MIN_DISCRIMINANT_BITS} in size:"
+                " the curve may have fast endomorphisms, which speed up rho a little"
+            )
+        return found
+
+    def _twist_fault(self) -> str | None:
+        order = self.twist_order
+        if rho_bits(order.high) < MIN_RHO_BITS:
+            return (
+                f"the twist is weak: Pollard's rho takes under 2^{rho_bits(order.high) + 0.1:.1f} steps there"
+            )
+        if not order.exact:
+            return "the twist may be weak: its number of points has a composite part that did not split"
+        if order.low == self.curve.prime:
+            return "the twist is weak: it is anomalous"
+        if degree := small_embedding_degree(self.curve.field.size, order.low):
+            return f"the twist is weak: its embedding degree is {degree}"
+        return None
+
+
+def inspect_curve(name_or_path: str, report: Callable[[str], None] = lambda _message: None) -> Inspection:
+    """Raises CheckError for an invalid curve. A weak one is returned, with its `weaknesses`."""
+    path = curve_file(name_or_path)
+    try:
+        curve, lines = _completed(read_claims(path), report) if path else (load_curve(name_or_path), [])
+    except InvalidCurveError as error:
+        raise CheckError(str(error)) from None
+    report("factoring")
+    return Inspection(
+        curve,
+        lines,
+        largest_prime_factor(curve.twist_point_count),
+        embedding_degree(curve.field.size, curve.order),
+        cm_discriminant(curve),
+        equivalent_forms(curve),
+    )
+
+
+def _completed(claims: Claims, report: Callable[[str], None]) -> tuple[Curve, list[str]]:
+    """The curve, and the lines that its file lacks."""
+    order, cofactor = claims.order, claims.cofactor
+    if order is None or cofactor is None:
+        check_equation(claims)
+        slow = pari.seadata_warning(claims.equation.field.size)
+        report(f"counting points ({slow})" if slow else "counting points")
+        count = pari.count_points(claims.equation)
+        order = _subgroup_order(claims, count) if order is None else order
+        # A false order gets some cofactor here, and its diagnosis from the checks below.
+        cofactor = max(1, count // max(1, order)) if cofactor is None else cofactor
+    missing = (("order", claims.order, order), ("cofactor", claims.cofactor, cofactor))
+    lines = [f"{key} = {toml_number(spell_integer(new))}" for key, old, new in missing if old is None]
+    claims = replace(claims, order=order, cofactor=cofactor)
+    try:
+        return checked_curve(claims), lines
+    except NoDefaultGeneratorError:
+        x, y = some_generator(claims.equation, cofactor).xy
+        lines += [f"x = {toml_element(x)}", f"y = {toml_element(y)}"]
+        return checked_curve(replace(claims, x=x, y=y)), lines
+
+
+def _subgroup_order(claims: Claims, count: int) -> int:
+    if claims.cofactor and count % claims.cofactor == 0 and is_prime(count // claims.cofactor):
+        return count // claims.cofactor
+    factors = factor(count)
+    counted = f"the curve has {spell_integer(count)} points"
+    if not factors.complete:
+        cause = (
+            f"a composite factor of {factors.rest.bit_length()} bits did not split, so the order is unknown"
+        )
+        raise claims.invalid("", f"{counted}, of which {cause}; factor it, or choose another curve")
+    usable = [prime for prime, exponent in factors.primes.items() if prime >= MIN_ORDER and exponent == 1]
+    if not usable:
+        raise claims.invalid("", f"{counted}, which no prime from {MIN_ORDER} on divides exactly once")
+    return max(usable)
