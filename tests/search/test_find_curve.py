@@ -94,12 +94,12 @@ def test_the_gls_curve_of_longa_and_gebotys(ecgen):
 
 @pytest.mark.exhaustive
 def test_nums_passed_over_a_curve_for_its_embedding_degree():
-    """Footnote 2 of the paper: A = -1629146 has the right orders, but the degree (r-1)/188."""
-    prime, d = 2**383 - 421, (1629146 - 2) // 4
-    trace = gp(f"{prime} + 1 - ellcard(edwards(-1, Mod({d}, {prime})))")
+    """Footnote 2 of the paper: A = 1629146 has the right orders, but the degree (r-1)/188."""
+    prime, A = 2**383 - 421, 1629146
+    trace = gp(f"{prime} + 1 - ellcard(montgomery(Mod({A}, {prime})))")
     assert gp(f"[ispseudoprime(({prime} + 1 + s*{trace})/4) | s <- [-1, 1]]") == [1, 1]
     assert trace > 1
-    assert not Rule(prime, "edwards").accepts(Hit(d, trace))
+    assert not Rule(prime, "montgomery").accepts(Hit(A, trace))
 
 
 def test_a_small_embedding_degree_is_passed_over(tmp_path):

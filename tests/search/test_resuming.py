@@ -148,6 +148,13 @@ def test_an_absent_scheduler_is_named(ecgen, monkeypatch):
     assert "cannot reach a Dask scheduler" in errors
 
 
+def test_a_malformed_address_gives_one_line(ecgen):
+    pytest.importorskip("distributed", reason="needs the dask extra")
+    status, _, errors = ecgen(f"{COMMAND} --scheduler 127.0.0.1")
+    assert (status, errors.count("\n")) == (2, 1)
+    assert "tcp://HOST:8786" in errors
+
+
 def test_without_dask_the_error_names_the_extra(ecgen, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "ecgen-asm[dask]" in ecgen(f"{COMMAND} --scheduler unused")[2]

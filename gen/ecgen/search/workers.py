@@ -1,5 +1,6 @@
 """Where the pieces of a search run: on this machine's cores, or on a Dask cluster."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -49,9 +50,14 @@ def dask_workers(address: str) -> Iterator[Workers]:
     """The scheduler itself runs a lost worker's pieces again."""
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError:
         raise MissingToolError("--scheduler needs Dask: pip install 'ecgen-asm[dask]'") from None
+    # Dask logs a lost connection as tracebacks, besides raising the error that is reported below.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
+        resolve_address(address)  # a Client that fails on a malformed address then hangs while closing
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         fix = "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
