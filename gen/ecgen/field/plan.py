@@ -1,0 +1,82 @@
+"""What is fixed for a field before any code is made: limbs, representation, reduction and bounds."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+from ecgen.field.shape import WORD_BITS, word_count
+
+MAX_LIMBS = 33
+# Unreduced values may exceed p by this many bits, which keeps every quotient estimate within a word.
+_LAZY_BITS = 12
+
+
+@dataclass(frozen=True)
+class FieldPlan:
+    """An element x is stored as any integer in [0, bound] that is congruent to x * radix."""
+
+    prime: int
+    limbs: int
+    reduction: str
+    radix: int  # 2^(64 * limbs) in Montgomery form, else 1
+    bound: int
+
+    @property
+    def bits(self) -> int:
+        return self.prime.bit_length()
+
+    @property
+    def byte_length(self) -> int:
+        return (self.bits + 7) // 8
+
+    @property
+    def spare_bits(self) -> int:
+        return WORD_BITS * self.limbs - self.bits
+
+    @property
+    def is_montgomery(self) -> bool:
+        return self.radix > 1
+
+    @property
+    def capacity(self) -> int:
+        """The largest value that may stay unreduced inside a formula."""
+        return (1 << min(WORD_BITS * self.limbs, self.bits + _LAZY_BITS)) - 1
+
+    @property
+    def loose_bound(self) -> int:
+        """The cheapest bound to reduce to, for a value that only products read."""
+        filled = (1 << WORD_BITS * word_count(self.prime)) - 1
+        return self.bound if self.is_montgomery or filled > self.capacity else filled
+
+    @property
+    def product_limit(self) -> int:
+        """The largest product whose reduction takes no extra step."""
+        return (
+            max((self.prime - 1) * self.radix - 1, self.bound**2) if self.is_montgomery else self.capacity**2
+        )
+
+    def product_bound(self, product: int) -> int:
+        """What reducing a double-length value up to `product` leaves, before any final subtraction."""
+        return product // self.radix + self.prime + 1 if self.is_montgomery else self.bound
+
+    def offset(self, subtrahend: int) -> int:
+        """A multiple of p that keeps a difference from going negative. Long ones end in zero words."""
+        unit = self.prime << WORD_BITS * max(0, word_count(subtrahend) - word_count(self.prime) - 2)
+        return -(-subtrahend // unit) * unit
+
+    def describe(self, bound: int) -> str:
+        """A bound in words, rounded up."""
+        if bound >= self.prime << 20:
+            return f"below 2^{bound.bit_length()}"
+        hundredths = -(-100 * (bound + 1) // self.prime)
+        return "below p" if hundredths <= 100 else f"below {hundredths / 100:.10g}p"
+
+
+@functools.cache
+def least_non_residue(prime: int) -> int:
+    return next(n for n in itertools.count(2) if pow(n, (prime - 1) // 2, prime) != 1)
+
+
+def imaginary_square(prime: int) -> int:
+    """i^2 in F_{p^2}."""
+    return -1 if prime % 4 == 3 else least_non_residue(prime)

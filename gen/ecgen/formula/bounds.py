@@ -1,0 +1,78 @@
+"""Gives every value a bound, and places a reduction only where a bound demands one.
+
+All values start unreduced. One is reduced if it is an output, if it outgrows the limbs, or if a product
+that reads it would be too large for the cheap reduction.
+"""
+
+from dataclasses import replace
+
+from ecgen.field.plan import FieldPlan
+from ecgen.formula.steps import Program, Step
+
+
+def place_reductions(program: Program, plan: FieldPlan, uniform: bool) -> Program:
+    """Steps that already reduce keep their bound. With `uniform`, all products promise the same one."""
+    return _Placer(program, plan, uniform).place()
+
+
+def _sum_bound(plan: FieldPlan, terms: list[tuple[int, int]], constant: int) -> int:
+    positive = sum(c * bound for c, bound in terms if c > 0) + constant
+    negative = sum(-c * bound for c, bound in terms if c < 0)
+    return positive + plan.offset(max(0, negative - constant))
+
+
+class _Placer:
+    def __init__(self, program: Program, plan: FieldPlan, uniform: bool) -> None:
+        self.program, self.plan, self.uniform = program, plan, uniform
+        self.steps = dict(enumerate(program.steps, len(program.inputs)))
+        self.bounds = [operand.bound for operand in program.inputs] + [0] * len(program.steps)
+        self.targets = {index: step.bound for index, step in self.steps.items() if step.reduces}
+        self.added = {
+            read for step in program.steps if step.kind in ("linear", "select") for read in step.reads
+        }
+        self.returned = set(program.outputs)
+
+    def place(self) -> Program:
+        for index, step in self.steps.items():
+            self.settle(index, step)
+        # A later product may have tightened a value that earlier steps read, so their bounds can fall.
+        for index, step in self.steps.items():
+            natural = self.natural_bound(step)
+            self.bounds[index] = min(natural, self.targets.get(index, natural))
+            self.steps[index] = replace(step, bound=self.bounds[index], reduces=self.bounds[index] < natural)
+        return replace(self.program, steps=tuple(self.steps.values()))
+
+    def settle(self, index: int, step: Step) -> None:
+        plan = self.plan
+        if step.kind in ("product", "wide"):
+            for read in sorted(step.reads, key=lambda r: -self.bounds[r]):
+                if self.bounds[step.reads[0]] * self.bounds[step.reads[1]] > plan.product_limit:
+                    self.tighten(read, plan.bound)
+        self.bounds[index] = self.natural_bound(step)
+        if index in self.targets or index in self.returned:
+            self.tighten(index, self.targets.get(index, plan.bound))
+        elif step.kind != "wide" and self.bounds[index] > plan.capacity:
+            self.tighten(index, plan.bound if index in self.added else plan.loose_bound)
+
+    def tighten(self, index: int, target: int) -> None:
+        if index in self.steps and self.bounds[index] > target:
+            self.bounds[index] = self.targets[index] = target
+
+    def natural_bound(self, step: Step) -> int:
+        bounds = [self.bounds[read] for read in step.reads]
+        if step.kind == "select":
+            return max(bounds[-2:])
+        if step.kind != "linear":
+            product = bounds[0] * bounds[1]
+            return self.product_bound(product) if step.kind == "product" else product
+        terms = list(zip(step.coefficients, bounds, strict=True))
+        wide, narrow = terms[: step.wide_terms], terms[step.wide_terms :]
+        if wide:
+            narrow.append((1, self.product_bound(_sum_bound(self.plan, wide, 0))))
+        bound = _sum_bound(self.plan, narrow, step.constant)
+        for _ in range(step.halvings):
+            bound = (bound + self.plan.prime) // 2
+        return bound
+
+    def product_bound(self, product: int) -> int:
+        return self.plan.product_bound(max(product, self.plan.product_limit) if self.uniform else product)

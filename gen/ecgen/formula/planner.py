@@ -1,0 +1,103 @@
+"""The formula-level pipeline: expand, merge, order, place reductions."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+from ecgen.field.plan import FieldPlan
+from ecgen.formula.bounds import place_reductions
+from ecgen.formula.choices import Choices
+from ecgen.formula.dag import Dag, Node
+from ecgen.formula.expand import expand
+from ecgen.formula.graph import Formula
+from ecgen.formula.merge import merge_linear_steps, unreduced_products
+from ecgen.formula.order import Task, order
+from ecgen.formula.steps import Operand, Program, Step
+
+_PRODUCT_COST = 8  # in linear steps
+
+
+def plan_formula(formula: Formula, plan: FieldPlan, degree: int, choices: Choices, fused: bool) -> Program:
+    """Unless `fused`, products will be calls, so they promise one bound and finish their own reduction."""
+    dag = expand(formula, plan.prime, degree, choices.uses_karatsuba(plan.limbs))
+    merge_linear_steps(dag)
+    program = _steps_of(dag, plan)
+    if choices.schedule == "auto":
+        program = _reordered(program, order(tasks_of(program)))
+    program = place_reductions(program, plan, uniform=not fused)
+    return _share_final_reductions(program) if fused else program
+
+
+def _steps_of(dag: Dag, plan: FieldPlan) -> Program:
+    readers = dag.readers()
+    wide = unreduced_products(dag, readers)
+    inputs = [index for index, node in enumerate(dag.nodes) if node.kind == "input"]
+    computed = [index for index in readers if dag.nodes[index].kind != "input"]
+    positions = {index: position for position, index in enumerate(inputs + computed)}
+    steps = []
+    for index in computed:
+        step = _step_of(dag.nodes[index], index, wide, plan)
+        steps.append(replace(step, reads=tuple(positions[read] for read in step.reads)))
+    operands = tuple(Operand(dag.nodes[index].name, plan.bound) for index in inputs)
+    return Program(operands, tuple(steps), tuple(positions[output] for output in dag.outputs))
+
+
+def _step_of(node: Node, index: int, wide: set[int], plan: FieldPlan) -> Step:
+    name = node.name or "t"
+    if node.kind == "canonical":
+        return Step("linear", "condition", node.args, plan.prime - 1, reduces=True, coefficients=(1,))
+    if node.kind == "select":
+        return Step("select", name, node.args, 0)
+    if node.kind == "product":
+        return Step("wide" if index in wide else "product", name, node.args, 0)
+    reads = sorted(node.terms, key=lambda read: (read not in wide, -node.terms[read]))
+    denominator = math.lcm(*(coefficient.denominator for coefficient in node.terms.values()))
+    return Step(
+        "linear",
+        name,
+        tuple(reads),
+        0,
+        coefficients=tuple(int(node.terms[read] * denominator) for read in reads),
+        constant=node.constant * denominator * plan.radix % plan.prime,
+        halvings=denominator.bit_length() - 1,
+        wide_terms=sum(read in wide for read in reads),
+    )
+
+
+def tasks_of(program: Program) -> list[Task]:
+    first = len(program.inputs)
+    return [
+        Task(
+            tuple(read - first for read in step.reads if read >= first),
+            _PRODUCT_COST if step.multiplies else 1,
+        )
+        for step in program.steps
+    ]
+
+
+def _reordered(program: Program, sequence: list[int]) -> Program:
+    first = len(program.inputs)
+    moved = {old: old for old in range(first)} | {
+        first + old: first + new for new, old in enumerate(sequence)
+    }
+    steps = (program.steps[old] for old in sequence)
+    return Program(
+        program.inputs,
+        tuple(replace(step, reads=tuple(moved[read] for read in step.reads)) for step in steps),
+        tuple(moved[output] for output in program.outputs),
+    )
+
+
+def _share_final_reductions(program: Program) -> Program:
+    """A product that only one reducing sum reads need not finish its own reduction."""
+    reads = [read for step in program.steps for read in step.reads] + list(program.outputs)
+    once = {read for read, count in Counter(reads).items() if count == 1}
+    absorbed = {
+        read for step in program.steps if step.kind == "linear" and step.reduces for read in step.reads
+    }
+    absorbed &= once
+    steps = (
+        replace(step, kind="partial", reduces=False) if step.kind == "product" and index in absorbed else step
+        for index, step in enumerate(program.steps, len(program.inputs))
+    )
+    return replace(program, steps=tuple(steps))
