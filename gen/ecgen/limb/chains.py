@@ -1,0 +1,131 @@
+"""Carry chains and multiplication rows on lists of words, least significant first.
+
+Every function computes modulo 2^(64 * width). The caller knows from bounds that nothing is lost.
+"""
+
+from collections.abc import Sequence
+
+from ecgen.limb.builder import Builder
+from ecgen.limb.ir import Value, Word
+
+# Beyond this many words, adding each high word to the next low one first is the faster row.
+_LONGEST_CLASSIC_ROW = 5
+
+
+def at(words: Sequence[Word], index: int) -> Word:
+    return words[index] if 0 <= index < len(words) else 0
+
+
+class Chain:
+    """One carry chain. It starts at the first column that has two words to add."""
+
+    def __init__(
+        self, build: Builder, code: str = "add", cleared: Value | None = None, zero: Word = 0
+    ) -> None:
+        self.build = build
+        self.code = code
+        self.cleared = cleared
+        self.zero = zero
+        self.carry: Value | None = None
+
+    def add(self, a: Word, b: Word) -> Word:
+        if self.carry is None and (a == 0 or b == 0):
+            return a or b
+        if a == 0 and b == 0 and self.carry and self.code == "add":
+            word, self.carry = self.build.carry_word(self.carry), None
+            return word
+        if a == 0:
+            a, b = b, a
+        carry_in = self.carry or self.cleared or 0
+        total, self.carry = self.build.with_carry(self.code, a, b or self.zero, carry_in)
+        return total
+
+
+def twin_chains(build: Builder) -> tuple[Chain, Chain]:
+    """The adcx and adox chains. Clearing the flags also frees them from the row before."""
+    zero, carry, overflow = build.clear_flags()
+    return Chain(build, "adcx", carry, zero), Chain(build, "adox", overflow, zero)
+
+
+def add_words(build: Builder, a: Sequence[Word], b: Sequence[Word], width: int) -> list[Word]:
+    chain = Chain(build)
+    return [chain.add(at(a, i), at(b, i)) for i in range(width)]
+
+
+def subtract_words(
+    build: Builder, a: Sequence[Word], b: Sequence[Word], width: int
+) -> tuple[list[Word], Value]:
+    """The difference and its borrow."""
+    words: list[Word] = []
+    borrow = None
+    for i in range(width):
+        if borrow is None and at(b, i) == 0 and i < width - 1:
+            words.append(at(a, i))
+        else:
+            word, borrow = build.with_carry("sub", at(a, i), at(b, i), borrow or 0)
+            words.append(word)
+    assert borrow is not None
+    return words, borrow
+
+
+def row(
+    build: Builder, addend: Sequence[Word], factor: Word, words: Sequence[Word], width: int, extra: Word = 0
+) -> list[Word]:
+    """addend + factor * words + extra."""
+    used = [i for i, word in enumerate(words[:width]) if word != 0]
+    if used == [width - 1] and extra == 0:
+        low = build.multiply_low(factor, words[width - 1])
+        return add_words(build, addend, [0] * (width - 1) + [low], width)
+    if build.style.multiplier == "mulx":
+        return _mulx_row(build, addend, factor, words, width, extra)
+    if build.style.multiplier == "mac":
+        return _mac_row(build, addend, factor, words, width, extra)
+    return add_words(build, addend, _mul_row(build, factor, words, width, extra), width)
+
+
+def _mulx_row(
+    build: Builder, addend: Sequence[Word], factor: Word, words: Sequence[Word], width: int, high: Word
+) -> list[Word]:
+    crowded = any(
+        at(addend, i) != 0 and at(words, i) != 0 and (at(words, i - 1) not in (0, 1) if i else high != 0)
+        for i in range(width)
+    )
+    first, second = twin_chains(build) if crowded else (Chain(build), None)
+    result = []
+    for i in range(width):
+        next_high, low = build.multiply(factor, at(words, i))
+        if second is None:
+            a, b, *_ = [word for word in (at(addend, i), low, high) if word != 0] + [0, 0]
+            result.append(first.add(a, b))
+        elif len(words) > _LONGEST_CLASSIC_ROW:
+            result.append(second.add(at(addend, i), first.add(low, high)))
+        else:
+            result.append(first.add(second.add(at(addend, i), high), low))
+        high = next_high
+    return result
+
+
+def _mul_row(build: Builder, factor: Word, words: Sequence[Word], width: int, high: Word) -> list[Word]:
+    """`mul` destroys the flags, so each carry goes into the high word at once."""
+    result = []
+    for i in range(width):
+        chain = Chain(build)
+        if i == width - 1:
+            return [*result, chain.add(build.multiply_low(factor, at(words, i)), high)]
+        next_high, low = build.multiply(factor, at(words, i))
+        result.append(chain.add(low, high))
+        high = chain.add(next_high, 0)
+    return result
+
+
+def _mac_row(
+    build: Builder, addend: Sequence[Word], factor: Word, words: Sequence[Word], width: int, high: Word
+) -> list[Word]:
+    result = []
+    for i in range(min(width, len(words))):
+        if words[i] == 0 and (high == 0 or at(addend, i) == 0):
+            high, low = 0, high or at(addend, i)
+        else:
+            high, low = build.multiply(factor, words[i], at(addend, i), high)
+        result.append(low)
+    return result + add_words(build, addend[len(result) :], [high], width - len(result))

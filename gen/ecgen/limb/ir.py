@@ -1,0 +1,112 @@
+"""The limb IR: straight-line SSA on 64-bit words, in which carry flags are values too.
+
+| code            | results          | arguments                  |
+|-----------------|------------------|----------------------------|
+| add, adcx, adox | sum, carry       | a, b, carry or 0           |
+| sub             | rest, borrow     | a, b, borrow or 0          |
+| clear           | zero, CF, OF     |                            |
+| mul, mulx       | high, low        | a, b                       |
+| mac             | high, low        | a, b, c, d: a*b + c + d    |
+| mullo           | low              | a, b                       |
+| shl, shr, sar   | word             | a, count                   |
+| funnel          | word             | high, low, count           |
+| and, or, xor    | word             | a, b                       |
+| not, copy       | word             | a                          |
+| neg             | word, a != 0     | a                          |
+| test            | a & b != 0       | a, b                       |
+| differs         | a != b           | a, b                       |
+| mask, bit       | -flag; flag      | flag                       |
+| select          | word             | flag, if clear, if set     |
+| load; store     | word; none       | none; word (at `place`)    |
+| call            |                  | (`callee` on `places`)     |
+| note, claim     |                  | (comments)                 |
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """A word or a flag. A word that holds a flag, or 1 minus it, remembers which: claims name the flag."""
+
+    kind: Literal["word", "carry", "nonzero"] = "word"
+    flag: "Value | None" = None
+    inverted: bool = False
+    mask: "Value | None" = None  # all ones where this word, being 0 or 1, is 1
+
+
+Word = Value | int
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """A pointer to `words` words, or, with no words, an integer passed by value."""
+
+    name: str
+    words: int
+    role: Literal["input", "output", "both"]
+    value: Value = field(default_factory=Value)
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """Adjacent words in the frame, through which a value passes to or from a shared kernel."""
+
+    name: str
+    words: int
+
+
+@dataclass(frozen=True)
+class Place:
+    area: Parameter | Buffer
+    index: int = 0
+
+    def __add__(self, words: int) -> "Place":
+        return Place(self.area, self.index + words)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A hint for the prover. It may give `name` to `words`; `text` is the statement, if there is one."""
+
+    text: str
+    name: str = ""
+    words: tuple[Word, ...] = ()
+    implicit: bool = False  # the prover knows these words by this name already: inputs and call results
+
+
+@dataclass(slots=True)
+class Op:
+    code: str
+    results: tuple[Value, ...] = ()
+    args: tuple[Word, ...] = ()
+    place: Place | None = None
+    places: tuple[Place, ...] = ()
+    text: str = ""  # a note, or a callee
+    claim: Claim | None = None
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A function. A shared kernel is called only by other kernels, which expect no register to survive."""
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    ops: tuple[Op, ...]
+    summary: str
+    bounds: tuple[tuple[str, int], ...] = ()  # of each output's value, then each input's
+    shared: bool = False
+
+
+def count_multiplications(ops: Iterable[Op]) -> int:
+    return sum(op.code in ("mul", "mulx", "mac", "mullo") for op in ops)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How words are multiplied. `mac` is for C, which has no flags."""
+
+    multiplier: Literal["mulx", "mul", "mac"]
+    product: Literal["rows", "comba"]

@@ -1,0 +1,123 @@
+"""Prints a kernel as portable C. Masks pass through `mask_of`, which hides them from the optimiser."""
+
+from collections import defaultdict
+
+from ecgen.limb.ir import Buffer, Kernel, Op, Parameter, Place, Word
+from ecgen.limb.naming import tag_words
+
+_EXPRESSIONS = {
+    "add": "{} + {} + {}",
+    "sub": "{} - {} - {}",
+    "mac": "{} * {} + {} + {}",
+    "mullo": "{} * {}",
+    "shl": "{} << {}",
+    "shr": "{} >> {}",
+    "sar": "shift_signed({}, {})",
+    "funnel": "shift_pair({}, {}, {})",
+    "and": "{} & {}",
+    "or": "{} | {}",
+    "xor": "{} ^ {}",
+    "not": "~{}",
+    "neg": "barrier(0 - {})",
+    "copy": "{}",
+    "bit": "{}",
+    "mask": "mask_of({})",
+    "test": "is_nonzero({} & {})",
+    "differs": "is_nonzero({} ^ {})",
+    "select": "select_word({}, {}, {})",
+}
+_WITH_SECOND_RESULT = {"add": "add_carry", "sub": "sub_borrow", "mac": "multiply_add"}
+
+
+def parameter_name(parameter: Parameter) -> str:
+    return f"{'in' if parameter.role == 'input' else 'out'}_{parameter.name}"
+
+
+def parameter_list(parameters: tuple[Parameter, ...]) -> str:
+    kinds = (
+        "uint64_t " if not p.words else "const uint64_t *" if p.role == "input" else "uint64_t *"
+        for p in parameters
+    )
+    return ", ".join(kind + parameter_name(p) for kind, p in zip(kinds, parameters, strict=True))
+
+
+def c_function(kernel: Kernel) -> str:
+    body = "".join(f"    {line}\n" for line in _Printer(kernel).lines())
+    return f"/* {kernel.summary} */\nstatic void {kernel.name}({parameter_list(kernel.parameters)})\n{{\n{body}}}\n"
+
+
+class _Printer:
+    def __init__(self, kernel: Kernel) -> None:
+        self.parameters = kernel.parameters
+        self.names: dict[Word, str] = {
+            word: f"v_{name}_{i}" for word, (name, i) in tag_words(kernel.ops).items()
+        }
+        self.names |= {p.value: parameter_name(p) for p in kernel.parameters}
+        self.used: set[Word] = set()
+        self.last_mention: dict[Parameter | Buffer, Op] = {}
+        self.ops: list[Op] = []
+        for op in reversed(kernel.ops):  # without the claims, more is dead
+            if op.code != "claim" and (not op.results or not self.used.isdisjoint(op.results)):
+                self.used.update(op.args)
+                self.ops.append(op)
+                for place in _places(op):
+                    self.last_mention.setdefault(place.area, op)
+        self.ops.reverse()
+        self.slots: dict[Parameter | Buffer, int] = {}
+        self.free_slots: dict[int, list[int]] = defaultdict(list)
+        self.frame_words = 0
+
+    def lines(self) -> list[str]:
+        body = []
+        for op in self.ops:
+            body += self.statements(op)
+            for area in dict.fromkeys(place.area for place in _places(op)):
+                if area in self.slots and self.last_mention[area] is op:
+                    self.free_slots[area.words].append(self.slots[area])
+        unused = [p for p in self.parameters if p not in self.last_mention and p.value not in self.used]
+        frame = [f"uint64_t frame[{self.frame_words}];"] if self.frame_words else []
+        return [*frame, *(f"(void){parameter_name(p)};" for p in unused), *body]
+
+    def text(self, word: Word) -> str:
+        if isinstance(word, int):
+            return f"UINT64_C({hex(word)})" if word > 64 else str(word)
+        return self.names.setdefault(word, f"{'w' if word.kind == 'word' else 'c'}{len(self.names)}")
+
+    def cell(self, place: Place) -> str:
+        area = place.area
+        if isinstance(area, Parameter):
+            return f"{parameter_name(area)}[{place.index}]"
+        if area not in self.slots:
+            if not self.free_slots[area.words]:
+                self.free_slots[area.words].append(self.frame_words)
+                self.frame_words += area.words
+            self.slots[area] = self.free_slots[area.words].pop()
+        return f"frame[{self.slots[area] + place.index}]"
+
+    def statements(self, op: Op) -> list[str]:
+        args = [self.text(arg) for arg in op.args]
+        if op.code == "note":
+            return [f"/* {op.text} */"]
+        if op.code == "call":
+            return [f"{op.text}({', '.join('&' + self.cell(place) for place in op.places)});"]
+        if op.place:
+            cell = self.cell(op.place)
+            return [
+                f"{cell} = {args[0]};" if op.args else f"const uint64_t {self.text(op.results[0])} = {cell};"
+            ]
+        word, *rest = op.results[::-1] if op.code == "mac" else op.results
+        second = rest[0] if rest and rest[0] in self.used else None
+        assignment = f"const uint64_t {self.text(word)} = " if word in self.used else "(void)"
+        if second and op.code in _WITH_SECOND_RESULT:
+            name = self.text(second)
+            return [
+                f"uint64_t {name}; {assignment}{_WITH_SECOND_RESULT[op.code]}(&{name}, {', '.join(args)});"
+            ]
+        if isinstance(op.args[0], int):
+            args[0] = f"UINT64_C({op.args[0]:#x})"  # so that no arithmetic is done in an int
+        lines = [f"{assignment}{_EXPRESSIONS[op.code].format(*args)};"] if word in self.used else []
+        return lines + ([f"const uint64_t {self.text(second)} = is_nonzero({args[0]});"] if second else [])
+
+
+def _places(op: Op) -> tuple[Place, ...]:
+    return (op.place,) if op.place else op.places

@@ -1,0 +1,105 @@
+"""Full products and squares: by rows (operand scanning) or by columns (Comba)."""
+
+from collections.abc import Callable, Sequence
+
+from ecgen.field.shape import WORD
+from ecgen.limb.builder import Builder
+from ecgen.limb.chains import Chain, add_words, at, row, twin_chains
+from ecgen.limb.ir import Word
+from ecgen.limb.wide import Wide, constant, define, term, width_of, word_view
+
+
+def product(build: Builder, x: Wide, y: Wide) -> Wide:
+    if x.high == 0 or y.high == 0:
+        return constant(0)
+    if x is y and len(x.words) > 1:
+        return _square(build, x)
+    if len(y.words) > len(x.words):
+        x, y = y, x
+    terms = [term(1, x, y)]
+    width = width_of(terms)
+    if build.style.product == "comba":
+        return define(build, _columns(build, x.words, y.words, width, lambda _i, _j: True), terms)
+    done: list[Word] = []
+    window = constant(0)
+    last = len(y.words) - 1
+    for i in range(last):
+        # Each row is claimed apart, because only its bound shows that its last carry is zero.
+        partial = [term(1, window), term(1, x, word_view(y, i, i + 1))]
+        total = define(build, row(build, window.words, y.words[i], x.words, width_of(partial)), partial)
+        done.append(at(total.words, 0))
+        window = word_view(total, 1)
+    return define(build, done + row(build, window.words, y.words[last], x.words, width - last), terms)
+
+
+def _columns(
+    build: Builder, x: Sequence[Word], y: Sequence[Word], width: int, wanted: Callable[[int, int], bool]
+) -> list[Word]:
+    """Sums the wanted x[i] * y[j] column by column, in an accumulator of three words."""
+    result = []
+    accumulator: list[Word] = [0, 0, 0]
+    for column in range(width):
+        for i in range(max(0, column - len(y) + 1), min(len(x), column + 1)):
+            if not wanted(i, column - i):
+                continue
+            if column == width - 1:
+                addend = [build.multiply_low(x[i], y[column - i])]
+            else:
+                addend = list(build.multiply(x[i], y[column - i]))[::-1]
+            # A high word is below 2^64 - 1, so a carry into it alone goes no further.
+            reach = min(width - column, 3 if any(accumulator[1:]) else 2)
+            accumulator[:reach] = add_words(build, accumulator, addend, reach)
+        result.append(accumulator.pop(0))
+        accumulator.append(0)
+    return result
+
+
+def _square(build: Builder, x: Wide) -> Wide:
+    """Each product of two different words once, then one pass that doubles them and adds the diagonal."""
+    terms = [term(1, x, x)]
+    width = width_of(terms)
+    if build.style.product == "comba":
+        cross = _columns(build, x.words, x.words, width, lambda i, j: i < j)
+    else:
+        cross = _cross_rows(build, x)
+    diagonal = _diagonal_in_twin_chains if build.style.multiplier == "mulx" else _diagonal_by_pairs
+    return define(build, diagonal(build, cross, x.words, width), terms)
+
+
+def _cross_rows(build: Builder, x: Wide) -> list[Word]:
+    done: list[Word] = [0]
+    window = constant(0)
+    for i in range(len(x.words) - 1):
+        above = word_view(x, i + 1)
+        partial = [term(1, window), term(1, word_view(x, i, i + 1), above)]
+        total = define(build, row(build, window.words, x.words[i], above.words, width_of(partial)), partial)
+        done += [at(total.words, 0), at(total.words, 1)]
+        window = word_view(total, 2) if total.high >= WORD**2 else constant(0)
+    return done + list(window.words)
+
+
+def _diagonal_in_twin_chains(build: Builder, cross: list[Word], x: Sequence[Word], width: int) -> list[Word]:
+    doubling, adding = twin_chains(build)
+    result = []
+    for i, word in enumerate(x):
+        high, low = build.multiply(word, word)
+        for column, half in list(enumerate((low, high), 2 * i))[: width - 2 * i]:
+            if at(cross, column) == 0:
+                result.append(adding.add(doubling.add(half, 0), 0))
+            else:
+                result.append(adding.add(doubling.add(cross[column], cross[column]), half))
+    return result
+
+
+def _diagonal_by_pairs(build: Builder, cross: list[Word], x: Sequence[Word], width: int) -> list[Word]:
+    doubled = add_words(build, cross, cross, width)
+    result: list[Word] = []
+    carry: Word = 0
+    for i, word in enumerate(x):
+        high, low = build.multiply(word, word)
+        chain = Chain(build)
+        square = [chain.add(low, carry), chain.add(high, 0)]
+        total = add_words(build, doubled[2 * i : 2 * i + 2], square, min(3, width - 2 * i))
+        result += total[:2]
+        carry = at(total, 2)
+    return result

@@ -1,0 +1,40 @@
+"""What every reduction provides."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from ecgen.field.plan import FieldPlan
+from ecgen.limb.builder import Builder
+from ecgen.limb.wide import Wide
+
+
+class Reduction(ABC):
+    """All methods work from bounds alone, so they serve public functions and lazy formulas alike."""
+
+    name: ClassVar[str]
+    method: ClassVar[str]  # one sentence for `ecgen explain`
+
+    def __init__(self, plan: FieldPlan) -> None:
+        self.plan = plan
+        self.prime = plan.prime
+
+    @classmethod
+    @abstractmethod
+    def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
+        """The plan that this reduction would give, or None if it does not fit the prime."""
+
+    @abstractmethod
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        """A value congruent to product / radix, at most about a word longer than p."""
+
+    @abstractmethod
+    def shrink(self, build: Builder, x: Wide, target: int) -> Wide:
+        """A value up to `target` that is congruent to x. The target is p - 1, or at least the public bound."""
+
+    def can_wrap(self, target: int) -> bool:
+        """Whether `subtract_wrapping` can meet this target."""
+        return True
+
+    @abstractmethod
+    def subtract_wrapping(self, build: Builder, x: Wide, y: Wide, target: int) -> Wide:
+        """x - y, made by correcting the borrow. The result, x and y are all up to `target`."""

@@ -1,0 +1,67 @@
+"""Plans a field: every reduction that fits the prime reduces one product, and the cheapest wins."""
+
+import functools
+from dataclasses import dataclass
+
+from ecgen.errors import InputError
+from ecgen.field.plan import MAX_LIMBS, FieldPlan
+from ecgen.field.shape import word_count
+from ecgen.limb.builder import Builder, cost_of
+from ecgen.limb.ir import Style, Value, count_multiplications
+from ecgen.limb.reductions.base import Reduction
+from ecgen.limb.reductions.folding import FoldAtBit, FoldAtWord, FoldTopFirst, Mersenne, Solinas
+from ecgen.limb.reductions.montgomery import Montgomery, MontgomeryComplement, MontgomeryFriendly
+from ecgen.limb.wide import declare
+
+REDUCTIONS: dict[str, type[Reduction]] = {
+    reduction.name: reduction
+    for reduction in (
+        Mersenne,
+        FoldTopFirst,
+        FoldAtWord,
+        FoldAtBit,
+        Solinas,
+        MontgomeryFriendly,
+        Montgomery,
+        MontgomeryComplement,
+    )
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    plan: FieldPlan
+    multiplications: int
+    cost: int  # in simple instructions
+
+
+def reduction_for(plan: FieldPlan) -> Reduction:
+    return REDUCTIONS[plan.reduction](plan)
+
+
+def offers(prime: int, limbs: int | None = None) -> list[Offer]:
+    """Cheapest first."""
+    fewest = word_count(prime)
+    limbs = fewest if limbs is None else limbs
+    if limbs < fewest:
+        raise InputError(f"--limbs {limbs} is too few: a prime of {prime.bit_length()} bits needs {fewest}")
+    if limbs > MAX_LIMBS:
+        raise InputError(f"--limbs {limbs} is too many: at most {MAX_LIMBS}")
+    plans = (reduction.offer(prime, limbs) for reduction in REDUCTIONS.values())
+    return sorted((price(plan) for plan in plans if plan), key=lambda offer: offer.cost)
+
+
+def plan_field(prime: int, limbs: int | None = None) -> FieldPlan:
+    return offers(prime, limbs)[0].plan
+
+
+@functools.cache
+def price(plan: FieldPlan) -> Offer:
+    build = Builder(Style("mulx", "rows"), plan.prime)
+    reduction = reduction_for(plan)
+    product = declare(build, [Value() for _ in range(word_count(plan.bound**2))], plan.bound**2)
+    reduction.shrink(build, reduction.narrow(build, product), plan.bound)
+    cost = cost_of(build.ops)
+    if plan.is_montgomery:
+        cost += cost // 4 + 1  # each row waits for the one before, and bytes need converting
+    return Offer(plan, count_multiplications(build.ops), cost)

@@ -1,0 +1,193 @@
+"""Reduction modulo p = 2^m - c by folding: x = low + 2^m high is congruent to low + c high.
+
+With N the words of p, the same holds at the word boundary with k = c 2^(64N - m), which needs no shifts.
+One fold is not closed on [0, 2^64N): it can carry again, so folds repeat until the bound is met.
+"""
+
+from ecgen.field.plan import FieldPlan
+from ecgen.field.shape import WORD, WORD_BITS, word_count
+from ecgen.limb import integers
+from ecgen.limb.builder import Builder
+from ecgen.limb.chains import add_words, row, subtract_words
+from ecgen.limb.reductions.base import Reduction
+from ecgen.limb.wide import Wide, define, range_of, term, view, width_of, word_view
+
+_FEWEST_BITS = 17  # below this, the many folds of a 64-bit input cost more than Montgomery's method
+_FEWEST_WORDS_TOP_FIRST = 5
+
+
+def _constants(prime: int) -> tuple[int, int, int]:
+    """m, c and k."""
+    m = prime.bit_length()
+    c = (1 << m) - prime
+    return m, c, c << -m % WORD_BITS
+
+
+class Folding(Reduction):
+    """Everything but the first fold of a product, in which the subclasses differ."""
+
+    def __init__(self, plan: FieldPlan) -> None:
+        super().__init__(plan)
+        self.m, self.c, self.k = _constants(plan.prime)
+        self.words = word_count(plan.prime)
+        self.span = WORD**self.words
+
+    @classmethod
+    def plan_with_slack(cls, prime: int, limbs: int, slack: int = 0) -> FieldPlan:
+        """Elements may exceed 2^m by what the last fold adds, so that nothing has to follow it."""
+        m, c, k = _constants(prime)
+        slack_bits = min(m - 4, (slack or c * k * (k // c)).bit_length() + 2)
+        bound = (1 << m) + (1 << slack_bits) if m % WORD_BITS else (1 << m) - 1
+        return FieldPlan(prime, limbs, cls.name, 1, bound)
+
+    def shrink(self, build: Builder, x: Wide, target: int) -> Wide:
+        while x.high > target:
+            if target < self.prime and x.high < 2 * self.prime:
+                x = integers.subtract_if_fits(build, x, self.prime)
+            elif x.high >= self.span and (self.k == self.c or (self.k < WORD and target >= self.span - 1)):
+                x = self.fold(build, x, WORD_BITS * self.words)
+            else:
+                x = self.fold(build, x, self.m)
+        return x
+
+    def fold(self, build: Builder, x: Wide, position: int) -> Wide:
+        factor = self.c << position - self.m
+        if x.high >> position == 0:
+            return x
+        high = integers.bits(build, x, position)
+        low = integers.bits(build, x, 0, position)
+        if high.high > 1:
+            if factor >= WORD and len(high.words) > 1:
+                # Only a long c meets this, and only for a rare wide input: take the top word alone.
+                top = WORD_BITS * (len(x.words) - 1)
+                return integers.add_multiple(build, view(x, 0, top), view(x, top), pow(2, top, self.prime))
+            return integers.add_multiple(build, low, high, factor)
+        addend = integers.scale(build, high, factor)
+        terms = [term(1, low), term(factor, high)]
+        # After a carry little is left in the low words, so the second carry stops early.
+        reach = word_count(x.high - (1 << position) + factor)
+        if reach >= len(low.words):
+            return define(build, add_words(build, low.words, addend.words, width_of(terms)), terms)
+        start = add_words(build, low.words, addend.words, reach)
+        define(build, start, [term(1, word_view(x, 0, reach)), term(factor, high)])
+        return define(build, [*start, *low.words[reach:]], terms)
+
+    def can_wrap(self, target: int) -> bool:
+        return target == self.span - 1 and 2 * self.k < self.span
+
+    def subtract_wrapping(self, build: Builder, x: Wide, y: Wide, target: int) -> Wide:
+        """A borrow has added 2^64N, which is k too much. Taking k off may borrow once more."""
+        difference = integers.Wrapped.difference(build, x, y, self.words)
+        while True:
+            excess = integers.masked(build, difference.mask, self.k)
+            terms = [term(1, difference.rest), *difference.on_borrow(-self.k)]
+            if range_of(terms)[0] >= 0:
+                break
+            difference = integers.Wrapped(build, difference.words, excess, self.words, terms)
+        reach = min(self.words, word_count(self.span - difference.whole.low + self.k))
+        start = subtract_words(build, difference.words, excess, reach)[0]
+        if reach < self.words:
+            define(
+                build, start, [term(1, word_view(difference.whole, 0, reach)), *difference.on_borrow(-self.k)]
+            )
+        return define(build, [*start, *difference.words[reach:]], terms)
+
+
+def _has_short_c(prime: int) -> bool:
+    m, c, _ = _constants(prime)
+    return m >= _FEWEST_BITS and c < WORD and 2 * c.bit_length() <= m
+
+
+class FoldAtWord(Folding):
+    name = "pseudo-Mersenne fold"
+    method = "the high words times 2^(64N) mod p are added to the low words, then the small top is folded"
+
+    @classmethod
+    def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
+        _, c, k = _constants(prime)
+        return cls.plan_with_slack(prime, limbs) if _has_short_c(prime) and 1 < c <= k < WORD else None
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        return self.fold(build, product, WORD_BITS * self.words)
+
+
+class FoldAtBit(Folding):
+    name = "pseudo-Mersenne fold by shifts"
+    method = "the bits from m up are shifted down, multiplied by c and added to the low bits"
+
+    @classmethod
+    def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
+        _, c, k = _constants(prime)
+        return cls.plan_with_slack(prime, limbs) if _has_short_c(prime) and 1 < c < k else None
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        return self.fold(build, product, self.m)
+
+
+class Mersenne(Folding):
+    name = "Mersenne fold"
+    method = "2^m = 1 modulo p, so the high bits are moved down and added to the low bits"
+
+    @classmethod
+    def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
+        return (
+            cls.plan_with_slack(prime, limbs) if _has_short_c(prime) and _constants(prime)[1] == 1 else None
+        )
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        return build.cheapest(
+            lambda: self.fold(build, product, self.m),
+            lambda: self.fold(build, product, WORD_BITS * self.words),
+        )
+
+
+class FoldTopFirst(FoldAtWord):
+    name = "pseudo-Mersenne fold, top first"
+    method = "the top word is folded first, so that one row folds the rest and no second pass follows"
+
+    @classmethod
+    def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
+        m, c, k = _constants(prime)
+        words = word_count(prime)
+        slack = k * WORD ** (words - 1)
+        roomy = m % WORD_BITS and slack << 8 < 1 << m and 2 * c * k * (k // c) < WORD
+        return (
+            cls.plan_with_slack(prime, limbs, slack) if roomy and words >= _FEWEST_WORDS_TOP_FIRST else None
+        )
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        n = self.words
+        if len(product.words) != 2 * n:
+            return super().narrow(build, product)
+        top = integers.add_multiple(
+            build, word_view(product, n - 1, n), word_view(product, 2 * n - 1), self.k
+        )
+        excess = integers.scale(build, integers.bits(build, top, self.m % WORD_BITS), self.c)
+        kept = integers.bits(build, top, 0, self.m % WORD_BITS)
+        low, high = word_view(product, 0, n - 1), word_view(product, n, 2 * n - 1)
+        terms = [term(1, low), term(WORD ** (n - 1), kept), term(self.k, high), term(1, excess)]
+        words = row(build, [*low.words, *kept.words], self.k, high.words, width_of(terms), excess.words[0])
+        return define(build, words, terms)
+
+
+class Solinas(Folding):
+    name = "Solinas fold"
+    method = "with t = 2^(m/2), t^2 = t + 1 modulo p, so the high half folds in by shifts and additions"
+
+    @classmethod
+    def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
+        m, c, _ = _constants(prime)
+        fits = m > 2 * WORD_BITS and m % 2 == 0 and c == (1 << m // 2) + 1
+        return cls.plan_with_slack(prime, limbs) if fits else None
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        """low + t^2 (h0 + t h1) is congruent to low + (h0 + t h1) + h1 + t (h0 + h1)."""
+        half = self.m // 2
+        if product.high >> 3 * half == 0:
+            return product
+        high = integers.bits(build, product, self.m)
+        high = define(build, high.words, [term(1, high)])
+        h0, h1 = integers.bits(build, high, 0, half), integers.bits(build, high, half)
+        raised = integers.shift_left(build, integers.add(build, h0, h1), half)
+        total = integers.add(build, integers.bits(build, product, 0, self.m), high)
+        return integers.add(build, integers.add(build, total, h1), raised)

@@ -1,0 +1,82 @@
+"""Puts a kernel's operations in their final order: nothing dead, and no store before a read it could spoil.
+
+A `load` only says where a word lies; it is read at each use. So a store to an output waits for the last use
+of every input word at the same index, since the output may be the same object as that input.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ecgen.limb.ir import Op, Parameter, Place, Value, Word
+
+
+def schedule(ops: Sequence[Op]) -> tuple[Op, ...]:
+    return tuple(_delay_stores(_copy_stored_inputs(_without_dead_code(ops))))
+
+
+def named_value(word: Word) -> Word:
+    """What a claim names for this word: the flag, if the word only holds one."""
+    return word.flag or word if isinstance(word, Value) else word
+
+
+def _without_dead_code(ops: Sequence[Op]) -> list[Op]:
+    live: set[Word] = set()
+    kept = []
+    for op in reversed(ops):
+        if not op.results or not live.isdisjoint(op.results):
+            live.update(op.args)
+            if op.claim and not op.claim.implicit:
+                live.update(map(named_value, op.claim.words))
+            kept.append(op)
+    return kept[::-1]
+
+
+def _is_in(place: Place | None, *roles: str) -> bool:
+    return place is not None and isinstance(place.area, Parameter) and place.area.role in (*roles, "both")
+
+
+def _input_words(ops: Sequence[Op]) -> dict[Word, int]:
+    return {
+        op.results[0]: op.place.index
+        for op in ops
+        if op.code == "load" and op.place and _is_in(op.place, "input")
+    }
+
+
+def _copy_stored_inputs(ops: list[Op]) -> list[Op]:
+    """Separates reading an input word from storing it, so that the store can wait."""
+    inputs = _input_words(ops)
+    result = []
+    for op in ops:
+        if op.code == "store" and op.args[0] in inputs and _is_in(op.place, "output"):
+            copy = Value()
+            result += [Op("copy", (copy,), op.args), Op("store", (), (copy,), op.place)]
+        else:
+            result.append(op)
+    return result
+
+
+def _delay_stores(ops: list[Op]) -> list[Op]:
+    """Stores also move up, to just after their word is made, which frees its register."""
+    inputs = _input_words(ops)
+    last_read: dict[int, int] = defaultdict(int)
+    made: dict[Word, int] = {}
+    last_call_on_inputs = 0
+    for position, op in enumerate(ops):
+        made.update(dict.fromkeys(op.results, position))
+        for arg in op.args:
+            if arg in inputs:
+                last_read[inputs[arg]] = position
+        if any(_is_in(place, "input") for place in op.places):
+            last_call_on_inputs = position
+    following: dict[int, list[Op]] = defaultdict(list)
+    for position, op in enumerate(ops):
+        if op.code == "store" and op.place:
+            ready = made.get(op.args[0], position)
+            if _is_in(op.place, "output"):
+                ready = max(ready, last_read[op.place.index], last_call_on_inputs)
+            following[ready].append(op)
+    result = []
+    for position, op in enumerate(ops):
+        result += following[position] if op.code == "store" else [op, *following[position]]
+    return result
