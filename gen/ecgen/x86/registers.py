@@ -1,0 +1,236 @@
+"""Register allocation in one forward pass: where each word is now, and which one to evict.
+
+The word whose next use is furthest goes, and is stored only then. Words that lie in memory stay there
+until an instruction needs them in a register. Only `mov` is emitted here, so flags are never disturbed.
+"""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from ecgen.limb.ir import Buffer, Kernel, Op, Parameter, Place, Word
+from ecgen.limb.naming import Tags
+from ecgen.x86.frame import Frame
+from ecgen.x86.machine import (
+    ARGUMENT_REGISTERS,
+    CALLER_SAVED,
+    Abi,
+    Constant,
+    Instruction,
+    Line,
+    Memory,
+    Operand,
+    StackArgument,
+    as_immediate,
+    low_half,
+)
+
+FIXED_REGISTERS = {"mulx": ("rdx",), "mul": ("rax", "rdx")}
+Home = Place | Memory | StackArgument | int
+
+
+class Registers:
+    def __init__(self, kernel: Kernel, tags: Tags, abi: Abi) -> None:
+        self.ops = kernel.ops
+        self.available = (*CALLER_SAVED, *abi.callee_saved)
+        self.lines: list[Line] = []
+        self.frame = Frame()
+        self.current = -1  # the operation being compiled
+        self.position = -1  # uses after this one count
+        self.touched: set[str] = set()
+        self.pinned: set[str] = set()  # read by the instruction being made
+        self.holders: dict[str, Word] = {}
+        self.homes: dict[Word, Home] = {}
+        self.buffers: dict[Buffer, Memory] = {}
+        self.names: dict[Word, str] = {word: f"{name}.{index}" for word, (name, index) in tags.items()}
+        self.uses: dict[Word | Buffer, list[int]] = defaultdict(list)
+        self.fixed_uses: dict[str, list[int]] = defaultdict(list)
+        self.keepers: dict[Word, Word | Buffer] = {}
+        self._find_uses()
+        for index, parameter in enumerate(kernel.parameters):
+            self.names[parameter.value] = f"&{parameter.name}" if parameter.words else parameter.name
+            if index >= len(ARGUMENT_REGISTERS):
+                self.homes[parameter.value] = StackArgument(index - len(ARGUMENT_REGISTERS))
+            elif self.is_live(parameter.value):
+                self.holders[ARGUMENT_REGISTERS[index]] = parameter.value
+
+    def _find_uses(self) -> None:
+        """Using a word that lies in an argument or a buffer also uses the pointer or the buffer."""
+        keepers = self.keepers
+        for position, op in enumerate(self.ops):
+            if op.code == "load" and op.place:
+                keepers[op.results[0]] = _keeper(op.place)
+                continue
+            places = (op.place,) if op.place else op.places
+            for used in (
+                *op.args,
+                *(keepers[arg] for arg in op.args if arg in keepers),
+                *map(_keeper, places),
+            ):
+                self.uses[used].append(position)
+            if op.place and isinstance(op.place.area, Buffer) and not isinstance(op.args[0], int):
+                keepers.setdefault(op.args[0], op.place.area)
+            for register in FIXED_REGISTERS.get(op.code, ()):
+                self.fixed_uses[register].append(position)
+
+    def _after_now(self, positions: list[int]) -> float:
+        index = bisect_right(positions, self.position)
+        return positions[index] if index < len(positions) else math.inf
+
+    def is_live(self, word: Word | Buffer) -> bool:
+        """Whether an operation after this one needs it."""
+        uses = self.uses.get(word)
+        return bool(uses and uses[-1] > self.position)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """While operands are being found, the words that this operation reads count as live."""
+        now, self.position = self.position, self.current - 1
+        yield
+        self.position = now
+
+    def emit(self, mnemonic: str, *operands: Operand, tags: str = "", remark: str = "") -> None:
+        self.lines.append(Instruction(mnemonic, operands, tags, remark))
+
+    def register_of(self, word: Word) -> str | None:
+        """Prefers a register that multiplications leave alone."""
+        found = None
+        for register, holder in self.holders.items():
+            if holder == word:
+                if register not in self.fixed_uses:
+                    return register
+                found = register
+        return found
+
+    def address(self, place: Place) -> Memory:
+        if isinstance(place.area, Parameter):
+            return Memory(self.in_register(place.area.value), 8 * place.index)
+        if place.area not in self.buffers:
+            self.buffers[place.area] = self.frame.reserve(place.area.words)
+        return Memory("rsp", self.buffers[place.area].offset + 8 * place.index)
+
+    def locate(self, word: Word, immediate: bool = True) -> Operand:
+        """An operand that holds the word, valid until the current operation ends."""
+        home = word if isinstance(word, int) else self.homes.get(word)
+        if immediate and isinstance(home, int) and (short := as_immediate(home)) is not None:
+            return short
+        if register := self.register_of(word):
+            self.pinned.add(register)
+            return register
+        assert home is not None
+        if isinstance(home, int):
+            return Constant(home)
+        return self.address(home) if isinstance(home, Place) else home
+
+    def move(self, register: str, source: Operand, word: Word) -> None:
+        if isinstance(source, Constant):
+            source = source.value
+        if isinstance(source, int) and 0 <= source < 1 << 32:
+            self.emit("mov", low_half(register), source)
+        elif source != register:
+            on_stack = isinstance(source, StackArgument) or (
+                isinstance(source, Memory) and source.base == "rsp"
+            )
+            self.emit("mov", register, source, remark=self.names.get(word, "") if on_stack else "")
+
+    def in_register(self, word: Word) -> str:
+        source = self.locate(word, immediate=False)
+        if isinstance(source, str):
+            return source
+        with self.reading():
+            register = self.take(word)
+        self.move(register, source, word)
+        self.hold(register, word)
+        return register
+
+    def hold(self, register: str, word: Word) -> None:
+        self.holders[register] = word
+        self.pinned.add(register)
+        self.touched.add(register)
+
+    def take(self, word: Word) -> str:
+        """A register for the word, emptied if need be."""
+        allowed = [r for r in self.available if r not in self.pinned]
+        if "rdx" in allowed and "rdx" not in self.holders and self._is_next_multiplier(word):
+            return "rdx"
+        last_use = self.uses[word][-1] if self.uses.get(word) else self.position
+        quiet = [
+            r for r in allowed if r not in self.fixed_uses or self._after_now(self.fixed_uses[r]) > last_use
+        ]
+        allowed = quiet or allowed
+        free = next((r for r in allowed if r not in self.holders), None)
+        if free:
+            return free
+        victim = max(allowed, key=self._eviction_rank)
+        self.evict(victim)
+        return victim
+
+    def _is_next_multiplier(self, word: Word) -> bool:
+        upcoming = self._after_now(self.fixed_uses.get("rdx", []))
+        return upcoming < math.inf and (op := self.ops[int(upcoming)]).code == "mulx" and op.args[0] == word
+
+    def _is_only_copy(self, register: str) -> bool:
+        word = self.holders[register]
+        return not any(holder == word and other != register for other, holder in self.holders.items())
+
+    def _eviction_rank(self, register: str) -> tuple[bool, float]:
+        word = self.holders[register]
+        return not self._is_only_copy(register), self._after_now(self.uses[word])
+
+    def _must_be_kept(self, register: str) -> bool:
+        word = self.holders[register]
+        return (
+            self.is_live(word)
+            and not isinstance(word, int)
+            and word not in self.homes
+            and self._is_only_copy(register)
+        )
+
+    def evict(self, register: str) -> None:
+        if self._must_be_kept(register):
+            self.spill(register)
+        del self.holders[register]
+
+    def spill(self, register: str) -> None:
+        word = self.holders[register]
+        slot = self.homes[word] = self.frame.reserve(1)
+        self.emit("mov", slot, register, remark=self.names.get(word, ""))
+
+    def vacate(self, register: str, fixed: Collection[str]) -> None:
+        """Empties a register that a multiplication needs, moving its word elsewhere if it is needed soon."""
+        if register not in self.holders:
+            return
+        word = self.holders[register]
+        if self.is_live(word) and not isinstance(word, int) and self._is_only_copy(register):
+            others = [r for r in self.available if r not in self.pinned and r not in fixed]
+            target = next((r for r in others if r not in self.holders), None) or max(
+                others, key=self._eviction_rank
+            )
+            if target not in self.holders or self._eviction_rank(target) > self._eviction_rank(register):
+                if target in self.holders:
+                    self.evict(target)
+                self.emit("mov", target, register)
+                self.holders[target] = word
+                self.touched.add(target)
+        self.evict(register)
+
+    def release_dead(self) -> None:
+        """Frees the registers of words that nothing needs any more, and unpins all."""
+        self.pinned.clear()
+        for register in [r for r, word in self.holders.items() if not self.is_live(word)]:
+            del self.holders[register]
+
+    def release_memory(self, op: Op) -> None:
+        for word in op.args:
+            home = self.homes.get(word)
+            if isinstance(home, Memory) and not self.is_live(word):
+                self.frame.release(home, 1)
+                del self.homes[word]
+        for buffer in [buffer for buffer in self.buffers if not self.is_live(buffer)]:
+            self.frame.release(self.buffers.pop(buffer), buffer.words)
+
+
+def _keeper(place: Place) -> Word | Buffer:
+    return place.area.value if isinstance(place.area, Parameter) else place.area

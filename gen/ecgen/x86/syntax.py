@@ -1,0 +1,124 @@
+"""Prints functions for NASM and for the GNU assembler. Both get the same instructions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from ecgen.x86.machine import Comment, Constant, Function, Instruction, Memory, Operand, Symbol, Unwind
+
+_COMMENT_COLUMN = 44
+_DWARF_NUMBERS = {"rbx": 3, "rbp": 6, "r12": 12, "r13": 13, "r14": 14, "r15": 15}
+
+
+def constant_table(functions: Iterable[Function]) -> dict[int, int]:
+    """Each constant word's index, in order of first use."""
+    operands = (x for function in functions for line in function.instructions for x in line.operands)
+    words = dict.fromkeys(x.value for x in operands if isinstance(x, Constant))
+    return {word: index for index, word in enumerate(words)}
+
+
+def _number(value: int) -> str:
+    return str(value) if abs(value) < 1 << 16 else hex(value)
+
+
+class Syntax(ABC):
+    def __init__(self, table_name: str, table: dict[int, int]) -> None:
+        self.table_name, self.table = table_name, table
+
+    @abstractmethod
+    def comment(self, text: str) -> str: ...
+
+    @abstractmethod
+    def instruction(self, instruction: Instruction) -> str: ...
+
+    @abstractmethod
+    def unwind(self, change: Unwind, count: int) -> list[str]: ...
+
+    def body(self, function: Function) -> str:
+        lines = []
+        changes = 0
+        for line in function.lines:
+            if isinstance(line, Comment):
+                lines.append("    " + self.comment(("@ " if line.is_claim else " ") + line.text))
+            elif isinstance(line, Unwind):
+                changes += 1
+                lines += self.unwind(line, changes)
+            else:
+                text = "    " + self.instruction(line)
+                remark = f"= {line.tags}" if line.tags else line.remark and " " + line.remark
+                lines.append(f"{text:{_COMMENT_COLUMN - 1}} {self.comment(remark)}" if remark else text)
+        return "\n".join(lines)
+
+
+class Nasm(Syntax):
+    def comment(self, text: str) -> str:
+        return ";" + text
+
+    def instruction(self, instruction: Instruction) -> str:
+        sized = not any(isinstance(x, str) for x in instruction.operands)
+        operands = ", ".join(self._operand(x, "qword " if sized else "") for x in instruction.operands)
+        return f"{instruction.mnemonic} {operands}".rstrip()
+
+    def _operand(self, operand: Operand, size: str) -> str:
+        if isinstance(operand, Memory):
+            return f"{size}[{operand.base}+{operand.offset}]" if operand.offset else f"{size}[{operand.base}]"
+        if isinstance(operand, Constant):
+            return f"{size}[rel {self.table_name}+{8 * self.table[operand.value]}]"
+        if isinstance(operand, Symbol):
+            return operand.name
+        return _number(operand) if isinstance(operand, int) else str(operand)
+
+    def unwind(self, change: Unwind, count: int) -> list[str]:
+        return [f".frame{count}:"]
+
+    def call_frame_program(self, function: Function) -> list[str]:
+        """NASM has no CFI directives, so the DWARF instructions are written as data."""
+        lines = []
+        previous = function.name
+        for count, change in enumerate((x for x in function.lines if isinstance(x, Unwind)), 1):
+            label = f"{function.name}.frame{count}"
+            codes = [0x0E, *_leb128(change.depth)]  # DW_CFA_def_cfa_offset
+            if change.saved:
+                codes += [0x80 | _DWARF_NUMBERS[change.saved], *_leb128(change.depth // 8)]  # DW_CFA_offset
+            if change.restored:
+                codes.append(0xC0 | _DWARF_NUMBERS[change.restored])  # DW_CFA_restore
+            lines += [
+                "db 4",
+                f"dd {label} - {previous}",
+                "db " + ", ".join(map(hex, codes)),
+            ]  # DW_CFA_advance_loc4
+            previous = label
+        return lines
+
+
+def _leb128(value: int) -> list[int]:
+    return [value] if value < 0x80 else [value & 0x7F | 0x80, *_leb128(value >> 7)]
+
+
+class Gas(Syntax):
+    def comment(self, text: str) -> str:
+        return f"/*{text} */"
+
+    def instruction(self, instruction: Instruction) -> str:
+        mnemonic, operands = instruction.mnemonic, instruction.operands
+        if any(isinstance(x, Memory | Constant) for x in operands) and not any(
+            isinstance(x, str) for x in operands
+        ):
+            mnemonic += "q"
+        return f"{mnemonic} {', '.join(map(self._operand, reversed(operands)))}".rstrip()
+
+    def _operand(self, operand: Operand) -> str:
+        if isinstance(operand, Memory):
+            return f"{operand.offset or ''}(%{operand.base})"
+        if isinstance(operand, Constant):
+            return f"{self.table_name}+{8 * self.table[operand.value]}(%rip)"
+        if isinstance(operand, Symbol):
+            return operand.name
+        return f"${_number(operand)}" if isinstance(operand, int) else f"%{operand}"
+
+    def unwind(self, change: Unwind, count: int) -> list[str]:
+        lines = [f"    .cfi_def_cfa_offset {change.depth}"]
+        if change.saved:
+            lines.append(f"    .cfi_offset %{change.saved}, -{change.depth}")
+        if change.restored:
+            lines.append(f"    .cfi_restore %{change.restored}")
+        return lines
