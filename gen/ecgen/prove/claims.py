@@ -1,0 +1,252 @@
+"""Checks the claims in a kernel's comments. A claim that holds adds a range or a residue to a name.
+
+    let t = t.0..3 !c.0 0      t is these words, lowest first; `!` is 1 minus a flag
+    2*t = a + p*b[0:1]         exactly; x[i:j] are bits of x, and x.i is a word
+    t = nonzero(a b)           t is 1 unless a and b are both 0 modulo p
+    2^256*r == a*b (mod p)
+
+An exact claim holds if both sides agree modulo a power of two that exceeds their greatest distance.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ecgen.prove.listing import NotProved
+from ecgen.prove.residues import Residue, Residues
+from ecgen.prove.words import ONE, Form, Word, Words, combine, interval, terms_of
+
+Range = tuple[int, int]
+_MOST_CASES = 256
+_MOST_BITS = 1 << 15
+_NAME = r"[A-Za-z_]\w*"
+
+
+@dataclass(eq=False)
+class Named:
+    words: list[Word]
+    low: int
+    high: int
+
+
+@dataclass(frozen=True)
+class Slice:
+    name: str
+    start: int = 0
+    stop: int | None = None
+
+    def range_within(self, whole: Range) -> Range:
+        low, high = whole[0] >> self.start, whole[1] >> self.start
+        if self.stop is None:
+            return low, high
+        width = self.stop - self.start
+        top = (1 << width) - 1
+        return (low & top, high & top) if low >> width == high >> width else (0, top)
+
+
+Polynomial = list[tuple[int, tuple[Slice, ...]]]
+
+
+@dataclass(frozen=True)
+class Congruence:
+    """A proved claim that gives `name` its residue: a polynomial, or a test for zero of `tested`."""
+
+    name: str
+    polynomial: Polynomial
+    tested: tuple[str, ...] = ()
+
+
+def residues_of(
+    congruences: Sequence[Congruence], known: dict[str, Residue], residues: Residues
+) -> dict[str, Residue]:
+    def residue(name: str) -> Residue:
+        if name not in known:
+            raise NotProved(f"nothing says what {name} is modulo p")
+        return known[name]
+
+    for congruence in congruences:
+        terms = []
+        for coefficient, factors in congruence.polynomial:
+            value = residues.constant(1)
+            for factor in factors:
+                value = residues.product(value, residue(factor.name))
+            terms.append((coefficient, value))
+        tested = map(residue, congruence.tested)
+        known[congruence.name] = residues.nonzero(tested) if congruence.tested else residues.linear(terms)
+    return known
+
+
+@lru_cache(maxsize=4096)
+def _factor(text: str) -> int | Slice:
+    if match := re.fullmatch(rf"({_NAME})(?:\.(\d{{1,3}})|\[(\d{{1,5}}):(\d{{0,5}})\])?", text):
+        if match[2]:
+            return Slice(match[1], 64 * int(match[2]), 64 * int(match[2]) + 64)
+        if not match[4] or int(match[4]) > int(match[3]):
+            return Slice(match[1], int(match[3] or 0), int(match[4]) if match[4] else None)
+    elif re.fullmatch(r"2\^\d{1,5}", text) and int(text[2:]) < _MOST_BITS:
+        return 1 << int(text[2:])
+    elif re.fullmatch(r"0x[0-9a-f]+|0|[1-9]\d{0,700}", text):
+        return int(text, 0)
+    raise NotProved(f"`{text}` is not understood in a claim")
+
+
+class Claims:
+    def __init__(self, words: Words, tags: Mapping[str, Word], prime: int) -> None:
+        self.words, self.tags, self.prime = words, tags, prime
+        self.names: dict[str, Named] = {}
+
+    def introduce(self, name: str, words: Sequence[Word], bound: int | None = None) -> Named:
+        if name in self.names or name == "p":
+            raise NotProved(f"the name {name} is given twice")
+        low, high = interval(combine((1 << 64 * i, word) for i, word in enumerate(words)))
+        self.names[name] = Named(list(words), low, high if bound is None else min(high, bound))
+        return self.names[name]
+
+    def named(self, name: str) -> Named:
+        """A name with no `let` stands for the words that are tagged with it."""
+        if name not in self.names:
+            count = next(i for i in itertools.count() if f"{name}.{i}" not in self.tags)
+            if count == 0:
+                raise NotProved(f"no instruction is tagged with {name}.0")
+            self.introduce(name, [self.tags[f"{name}.{i}"] for i in range(count)])
+        return self.names[name]
+
+    def check(self, text: str) -> Congruence | None:
+        """Returns what the claim says modulo p, if it says anything."""
+        if match := re.fullmatch(rf"let ({_NAME}) = (.+)", text):
+            self.introduce(match[1], [word for item in match[2].split() for word in self._words_of(item)])
+        elif match := re.fullmatch(rf"({_NAME}) = nonzero\(([\w ]*\w)\)", text):
+            return self._check_test(match[1], tuple(match[2].split()))
+        elif match := re.fullmatch(r"(\S+) == (.+) \(mod p\)", text):
+            return self._check_congruence(self._polynomial(match[1]), self._polynomial(match[2]))
+        elif match := re.fullmatch(r"(\S+) = (.+)", text):
+            self._check_equation(self._polynomial(match[1]), self._polynomial(match[2]))
+        else:
+            raise NotProved("the claim is not understood")
+        return None
+
+    def _words_of(self, item: str) -> list[Word]:
+        if re.fullmatch(r"0x[0-9a-f]{1,16}|\d", item):
+            return [self.words.constant(int(item, 0))]
+        match = re.fullmatch(rf"(!?)({_NAME})\.(\d{{1,3}})(?:\.\.(\d{{1,3}}))?", item)
+        if not match:
+            raise NotProved(f"`{item}` is not understood in a claim")
+        words = [self._tagged(match[2], i) for i in range(int(match[3]), int(match[4] or match[3]) + 1)]
+        if match[1] and any(word.high > 1 or (word.order % 2 == 1 and not word.is_constant) for word in words):
+            raise NotProved(f"{item[1:]} is not a flag")
+        return [self.words.complement(word) for word in words] if match[1] else words
+
+    def _tagged(self, name: str, index: int) -> Word:
+        if f"{name}.{index}" in self.tags:
+            return self.tags[f"{name}.{index}"]
+        if name in self.names and index < len(self.names[name].words):
+            return self.names[name].words[index]
+        raise NotProved(f"no instruction is tagged with {name}.{index}")
+
+    def _polynomial(self, text: str) -> Polynomial:
+        polynomial = []
+        pieces = (text if text.startswith("- ") else f"+ {text}").split()
+        for sign, product in itertools.zip_longest(pieces[::2], pieces[1::2], fillvalue=""):
+            factors = [self.prime if factor == "p" else _factor(factor) for factor in product.split("*")]
+            slices = tuple(factor for factor in factors if isinstance(factor, Slice))
+            if sign not in ("+", "-") or len(slices) > 2:
+                raise NotProved("the claim is not a sum of products of at most two values")
+            coefficient = math.prod(factor for factor in factors if isinstance(factor, int))
+            polynomial.append((coefficient if sign == "+" else -coefficient, slices))
+        return polynomial
+
+    def _slice_form(self, part: Slice) -> Form:
+        terms = []
+        for index, word in enumerate(self.named(part.name).words):
+            start = max(0, part.start - 64 * index)
+            stop = 64 if part.stop is None else min(64, part.stop - 64 * index)
+            if start < stop:
+                field = {word: 1} if stop - start == 64 else self.words.field(word, start, stop)
+                terms += terms_of(field, 1 << 64 * index + start - part.start)
+        return combine(terms)
+
+    def _form(self, polynomial: Polynomial) -> Form:
+        terms = []
+        for coefficient, factors in polynomial:
+            forms = [self._slice_form(factor) for factor in factors] or [{ONE: 1}]
+            if len(forms) == 1:
+                terms += terms_of(forms[0], coefficient)
+                continue
+            for (a, a_weight), (b, b_weight) in itertools.product(forms[0].items(), forms[1].items()):
+                terms += terms_of(self.words.product(a, b), coefficient * a_weight * b_weight)
+        return combine(terms)
+
+    def _range(self, polynomial: Polynomial) -> Range:
+        """Interval arithmetic, by cases on each value whose top part takes just two values."""
+        cases: dict[str, list[Range]] = {}
+        for part in (factor for _, factors in polynomial for factor in factors):
+            whole = self.named(part.name)
+            cases.setdefault(part.name, [(whole.low, whole.high)])
+            edge = whole.high >> part.start << part.start
+            if part.stop is None and (whole.high >> part.start) - (whole.low >> part.start) == 1:
+                cases[part.name] = [(whole.low, edge - 1), (edge, whole.high)]
+        if math.prod(map(len, cases.values())) > _MOST_CASES:
+            raise NotProved("the claim has too many cases")
+        ranges = [
+            _range_in(polynomial, dict(zip(cases, case, strict=True)))
+            for case in itertools.product(*cases.values())
+        ]
+        return min(low for low, _ in ranges), max(high for _, high in ranges)
+
+    def _subject(self, left: Polynomial) -> tuple[int, Slice]:
+        if len(left) != 1 or len(left[0][1]) != 1 or left[0][0] <= 0:
+            raise NotProved("the left side of a claim is one value, or a multiple of it")
+        return left[0][0], left[0][1][0]
+
+    def _gap(self, left: Polynomial, right: Polynomial) -> Form:
+        return self._form(left + [(-coefficient, factors) for coefficient, factors in right])
+
+    def _check_equation(self, left: Polynomial, right: Polynomial) -> None:
+        scale, subject = self._subject(left)
+        value = self.named(subject.name)
+        own, wanted = self._range(left), self._range(right)
+        distance = max(own[1] - wanted[0], wanted[1] - own[0])
+        gap = self._gap(left, right)
+        if not self.words.vanishes(gap, 1 << distance.bit_length()):
+            raise NotProved(
+                "the instructions are not shown to compute this, for all inputs and with no carry lost"
+            )
+        self.words.remember(gap, value.words)
+        if subject == Slice(subject.name):
+            value.low, value.high = (
+                max(value.low, -(-wanted[0] // scale)),
+                min(value.high, wanted[1] // scale),
+            )
+            if value.low > value.high:
+                raise NotProved("no case is feasible")
+
+    def _check_congruence(self, left: Polynomial, right: Polynomial) -> Congruence:
+        scale, subject = self._subject(left)
+        parts = [subject, *(factor for _, factors in right for factor in factors)]
+        if scale % self.prime == 0 or any(part != Slice(part.name) for part in parts):
+            raise NotProved("a congruence is between whole values")
+        if not self.words.vanishes(self._gap(left, right), self.prime):
+            raise NotProved("the result is not shown to be congruent to this")
+        inverse = pow(scale, -1, self.prime)
+        return Congruence(subject.name, [(coefficient * inverse, factors) for coefficient, factors in right])
+
+    def _check_test(self, name: str, tested: tuple[str, ...]) -> Congruence:
+        parts = [self.named(part) for part in tested]
+        if any(part.high >= self.prime for part in parts):
+            raise NotProved("a value that is tested for zero may not be fully reduced")
+        if self.named(name).words != [self.words.nonzero(word for part in parts for word in part.words)]:
+            raise NotProved(f"{name} is not shown to be this test")
+        return Congruence(name, [], tested)
+
+
+def _range_in(polynomial: Polynomial, case: Mapping[str, Range]) -> Range:
+    """Slices are never negative, so each product is extreme where all its factors are."""
+    total = [0, 0]
+    for coefficient, factors in polynomial:
+        ranges = [factor.range_within(case[factor.name]) for factor in factors]
+        ends = sorted(coefficient * math.prod(each[end] for each in ranges) for end in (0, 1))
+        total = [total[0] + ends[0], total[1] + ends[1]]
+    return total[0], total[1]

@@ -1,0 +1,102 @@
+"""The memory that a kernel may touch: its arguments, its frame and the read-only constants."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ecgen.prove.listing import NotProved
+from ecgen.prove.words import Word, Words
+
+
+@dataclass(frozen=True, eq=False)
+class Argument:
+    """A pointer to `parts` values of `words` words each; with no words, an integer in a register."""
+
+    name: str
+    role: Literal["input", "output", "both"]
+    words: int
+    bound: int
+    parts: int = 1
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """Into an argument, or into the stack (no argument), where 0 is the return address."""
+
+    argument: Argument | None
+    offset: int
+
+
+@dataclass(frozen=True)
+class Untouchable:
+    """Something of the caller's, which may be moved about but not computed with."""
+
+    name: str
+
+
+Content = Word | Pointer | Untouchable
+
+
+def unknown_value(words: Words, count: int, bound: int) -> list[Word]:
+    return [words.unknown(min(bound >> 64 * i, (1 << 64) - 1)) for i in range(count)]
+
+
+class Memory:
+    """Any output may be the same object as any input, so a store spoils the inputs' words at its offset."""
+
+    def __init__(self, words: Words, arguments: Sequence[Argument], data: Mapping[str, list[int]]) -> None:
+        self.words, self.data = words, data
+        self.stack: dict[int, Content] = {}
+        self.top = 0  # rsp
+        self.spoiled: set[int] = set()
+        self.cells: dict[Argument, list[Word | None]] = {}
+        for argument in arguments:
+            self.cells[argument] = []
+            for _ in range(argument.parts):
+                if argument.role == "output":
+                    self.cells[argument] += [None] * argument.words
+                else:
+                    self.cells[argument] += unknown_value(words, argument.words, argument.bound)
+
+    def constant(self, label: str, offset: int) -> Word:
+        table = self.data.get(label, [])
+        if offset % 8 or not 0 <= offset < 8 * len(table):
+            raise NotProved(f"it reads outside the constants, at {label}{offset:+}")
+        return self.words.constant(table[offset // 8])
+
+    def move_top(self, top: int) -> None:
+        if top > 0 or top % 8:
+            raise NotProved("rsp leaves the frame")
+        if top > self.top:
+            self.stack = {offset: content for offset, content in self.stack.items() if offset >= top}
+        self.top = top
+
+    def _index(self, argument: Argument, offset: int) -> int:
+        if offset % 8 or not 0 <= offset < 8 * len(self.cells[argument]):
+            raise NotProved(f"it reaches outside the words of {argument.name}, at byte {offset}")
+        return offset // 8
+
+    def load(self, pointer: Pointer) -> Content:
+        argument, offset = pointer.argument, pointer.offset
+        content = self.cells[argument][self._index(argument, offset)] if argument else self.stack.get(offset)
+        if content is None:
+            raise NotProved(f"it reads an undefined word of {argument.name if argument else 'the stack'}")
+        if argument and argument.role == "input" and offset in self.spoiled:
+            raise NotProved(
+                f"it reads {argument.name} after a store to an output that may be the same object"
+            )
+        return content
+
+    def store(self, pointer: Pointer, content: Content) -> None:
+        argument, offset = pointer.argument, pointer.offset
+        if argument is None:
+            if offset % 8 or not self.top <= offset < 0:
+                raise NotProved("it stores outside its frame")
+            self.stack[offset] = content
+            return
+        if argument.role == "input":
+            raise NotProved(f"it stores to the input {argument.name}")
+        if not isinstance(content, Word):
+            raise NotProved(f"it stores an address or a caller's register to {argument.name}")
+        self.cells[argument][self._index(argument, offset)] = content
+        self.spoiled.add(offset)

@@ -1,0 +1,329 @@
+"""The meaning of each instruction. There are no jumps, and an address is an argument or rsp plus a constant.
+
+A flag that an instruction leaves undefined, or that is not modelled after it, may not be read.
+"""
+
+import operator
+from collections.abc import Callable, Collection, Sequence
+
+from ecgen.prove.listing import LOW_HALVES, Address, Instruction, NotProved, Operand
+from ecgen.prove.memory import Argument, Content, Memory, Pointer, Untouchable
+from ecgen.prove.words import WORD, Word, Words, combine, terms_of
+
+ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
+CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")
+NEEDS_ADX = ("mulx", "adcx", "adox")
+
+Results = Sequence[Word]
+# Operands: r a register, m memory, i an immediate, and h the low half of a register.
+_ARITHMETIC = ("rr", "rm", "mr", "ri", "mi")
+_FORMS = {
+    "nop endbr64 clc": ("",),
+    "mov": (*_ARITHMETIC, "hi"),
+    "add adc sub sbb cmp and or test": _ARITHMETIC,
+    "xor": (*_ARITHMETIC, "hh"),
+    "adcx adox cmovc cmovnc cmovb cmovae cmovz cmovnz cmove cmovne": ("rr", "rm"),
+    "neg not mul": ("r", "m"),
+    "push pop": ("r",),
+    "xchg": ("rr",),
+    "lea": ("rm",),
+    "mulx": ("rrr", "rrm"),
+    "imul": ("rr", "rm", "rri", "rmi"),
+    "shl shr sar": ("ri", "mi"),
+    "shld shrd": ("rri", "mri"),
+}
+FORMS = {mnemonic: forms for mnemonics, forms in _FORMS.items() for mnemonic in mnemonics.split()}
+
+
+def _form(operand: Operand) -> str:
+    if isinstance(operand, str):
+        return "h" if operand in LOW_HALVES else "r"
+    return "m" if isinstance(operand, Address) else "i" if isinstance(operand, int) else "?"
+
+
+class Processor:
+    def __init__(
+        self, words: Words, memory: Memory, arguments: Sequence[Argument], forbidden: Collection[str]
+    ) -> None:
+        self.words, self.memory, self.forbidden = words, memory, forbidden
+        self.zero = words.constant(0)
+        self.registers: dict[str, Content] = {name: Untouchable(name) for name in CALLEE_SAVED}
+        self.flags: dict[str, Word] = {}  # CF, OF, and NZ for "ZF is clear"
+        self.passed = [Pointer(a, 0) if a.words else words.unknown(a.bound) for a in arguments]
+        self.registers.update(zip(ARGUMENT_REGISTERS, self.passed, strict=False))
+        for index, content in enumerate(self.passed[len(ARGUMENT_REGISTERS) :], 1):
+            memory.stack[8 * index] = content
+
+    def execute(self, instruction: Instruction) -> Results:
+        """Runs one instruction, and returns the results that its tags may name."""
+        mnemonic, operands = instruction.mnemonic, instruction.operands
+        if mnemonic not in FORMS:
+            branches = mnemonic.startswith(("j", "loop"))
+            raise NotProved(
+                "a kernel may not branch" if branches else f"the instruction `{mnemonic}` is not known"
+            )
+        form = "".join(map(_form, operands))
+        if form not in FORMS[mnemonic]:
+            raise NotProved(f"`{mnemonic}` is not known with these operands")
+        if form.endswith("i"):
+            _check_immediate(mnemonic, form, operands[-1])
+        meaning: Callable[..., Results | None] = getattr(self, f"do_{mnemonic}")
+        return meaning(*operands) or ()
+
+    def pointer(self, address: Address) -> Pointer:
+        base = self.content(address.base)
+        if not isinstance(base, Pointer):
+            raise NotProved(f"the address in {address.base} is no argument, so it may depend on data")
+        if not -(1 << 31) <= address.offset < 1 << 31:
+            raise NotProved("the offset does not fit 32 bits")
+        return Pointer(base.argument, base.offset + address.offset)
+
+    def content(self, operand: Operand) -> Content:
+        if isinstance(operand, str):
+            if operand == "rsp":
+                return Pointer(None, self.memory.top)
+            if operand not in self.registers:
+                raise NotProved(f"it reads {operand}, which is undefined")
+            return self.registers[operand]
+        if isinstance(operand, Address):
+            if operand.base in self.memory.data:
+                return self.memory.constant(operand.base, operand.offset)
+            return self.memory.load(self.pointer(operand))
+        assert isinstance(operand, int)
+        return self.words.constant(operand % WORD)
+
+    def word(self, operand: Operand) -> Word:
+        content = self.content(operand)
+        if not isinstance(content, Word):
+            raise NotProved("it computes with an address or with a register of its caller")
+        return content
+
+    def flag(self, name: str) -> Word:
+        if name not in self.flags:
+            raise NotProved(f"it reads {name.replace('NZ', 'ZF')}, which is undefined here")
+        return self.flags[name]
+
+    def write(self, operand: Operand, content: Content) -> None:
+        if isinstance(operand, Address):
+            if operand.base in self.memory.data:
+                raise NotProved("it stores to a constant")
+            self.memory.store(self.pointer(operand), content)
+            return
+        assert isinstance(operand, str)
+        register = LOW_HALVES.get(operand, operand)
+        if register == "rsp":
+            if not isinstance(content, Pointer) or content.argument:
+                raise NotProved("rsp leaves the stack")
+            self.memory.move_top(content.offset)
+        elif register in self.forbidden:
+            raise NotProved(f"it changes the reserved register {register}")
+        else:
+            self.registers[register] = content
+
+    def result(self, operand: Operand, word: Word, **flags: Word) -> Results:
+        """Writes a result. Flags not given become undefined."""
+        self.write(operand, word)
+        self.flags = flags
+        return word, *flags.values()
+
+    def do_nop(self) -> None:
+        pass
+
+    do_endbr64 = do_nop
+
+    def do_clc(self) -> None:
+        self.flags["CF"] = self.zero
+
+    def do_mov(self, target: Operand, source: Operand) -> None:
+        self.write(target, self.content(source))
+
+    def do_xchg(self, a: Operand, b: Operand) -> None:
+        first, second = self.content(a), self.content(b)
+        self.write(a, second)
+        self.write(b, first)
+
+    def do_lea(self, target: Operand, address: Address) -> None:
+        self.write(target, self.pointer(address))
+
+    def do_push(self, source: Operand) -> None:
+        content = self.content(source)
+        self.memory.move_top(self.memory.top - 8)
+        self.write(Address("rsp", 0), content)
+
+    def do_pop(self, target: Operand) -> None:
+        content = self.content(Address("rsp", 0))
+        self.memory.move_top(self.memory.top + 8)
+        self.write(target, content)
+
+    def _sum(self, a: Operand, b: Operand, carry: Word, sign: int = 1) -> tuple[Word, Word]:
+        return self.words.wrap(combine([(1, self.word(a)), (sign, self.word(b)), (sign, carry)]), sign)
+
+    def _add_or_subtract(self, target: Operand, source: Operand, carry: Word, sign: int) -> Results:
+        if target == "rsp" and isinstance(source, int) and carry is self.zero:
+            self.memory.move_top(self.memory.top + sign * source)
+            self.flags = {}
+            return ()
+        total, carry = self._sum(target, source, carry, sign)
+        return self.result(target, total, CF=carry)
+
+    def do_add(self, target: Operand, source: Operand) -> Results:
+        return self._add_or_subtract(target, source, self.zero, 1)
+
+    def do_adc(self, target: Operand, source: Operand) -> Results:
+        return self._add_or_subtract(target, source, self.flag("CF"), 1)
+
+    def do_sub(self, target: Operand, source: Operand) -> Results:
+        return self._add_or_subtract(target, source, self.zero, -1)
+
+    def do_sbb(self, target: Operand, source: Operand) -> Results:
+        if target == source:  # the old value drops out, so it may be undefined
+            return self.result(target, self.words.mask(self.flag("CF")), CF=self.flag("CF"))
+        return self._add_or_subtract(target, source, self.flag("CF"), -1)
+
+    def do_cmp(self, a: Operand, b: Operand) -> None:
+        self.flags = {"CF": self._sum(a, b, self.zero, -1)[1]}
+        if self.word(b).is_constant:
+            self.flags["NZ"] = self.words.differs(self.word(a), self.word(b).low)
+
+    def do_adcx(self, target: Operand, source: Operand, flag: str = "CF") -> Results:
+        total, self.flags[flag] = self._sum(target, source, self.flag(flag))
+        self.write(target, total)
+        return total, self.flags[flag]
+
+    def do_adox(self, target: Operand, source: Operand) -> Results:
+        return self.do_adcx(target, source, "OF")
+
+    def do_neg(self, target: Operand) -> Results:
+        word = self.word(target)
+        nonzero = self.words.nonzero([word])
+        negated = (
+            self.words.mask(word)
+            if word.is_bit
+            else self.words.defined(combine([(WORD, nonzero), (-1, word)]))
+        )
+        return self.result(target, negated, CF=nonzero)
+
+    def do_not(self, target: Operand) -> Results:
+        word = self.words.defined(combine([(1, self.words.constant(WORD - 1)), (-1, self.word(target))]))
+        self.write(target, word)
+        return (word,)
+
+    def _product(self, a: Operand, b: Operand) -> tuple[Word, Word]:
+        low, high = self.words.wrap(self.words.product(self.word(a), self.word(b)))
+        return high, low
+
+    def do_mulx(self, high_target: Operand, low_target: Operand, source: Operand) -> Results:
+        high, low = self._product("rdx", source)
+        self.write(low_target, low)
+        self.write(high_target, high)
+        return high, low
+
+    def do_mul(self, source: Operand) -> Results:
+        high, low = self._product("rax", source)
+        self.write("rax", low)
+        return *self.result("rdx", high), low
+
+    def do_imul(self, target: Operand, *factors: Operand) -> Results:
+        return self.result(target, self._product(*(target, *factors)[-2:])[1])
+
+    def _and(self, a: Word, b: Word) -> Word:
+        words = self.words
+        if a.is_constant and b.is_constant:
+            return words.constant(a.low & b.low)
+        if a is b:
+            return a
+        for word, other in ((a, b), (b, a)):
+            if word.mask_of:
+                return words.defined(words.product(word.mask_of, other))
+        for word, mask in ((a, b), (b, a)):
+            if mask.is_constant and mask.low & (mask.low + 1) == 0:
+                return words.defined(words.field(word, 0, mask.low.bit_length()), 0, min(word.high, mask.low))
+        return self._opaque(operator.and_, a, b, min(a.high, b.high))
+
+    def _opaque(self, function: Callable[[int, int], int], a: Word, b: Word, high: int = WORD - 1) -> Word:
+        """A bitwise result, of which nothing is known but its range."""
+        if a.is_constant and b.is_constant:
+            return self.words.constant(function(a.low, b.low))
+        return self.words.unknown(high)
+
+    def do_and(self, target: Operand, source: Operand) -> Results:
+        return self.result(
+            target, self._and(self.word(target), self.word(source)), CF=self.zero, OF=self.zero
+        )
+
+    def do_test(self, a: Operand, b: Operand) -> None:
+        nonzero = self.words.nonzero([self._and(self.word(a), self.word(b))])
+        self.flags = {"CF": self.zero, "OF": self.zero, "NZ": nonzero}
+
+    def do_or(self, target: Operand, source: Operand) -> Results:
+        a, b = self.word(target), self.word(source)
+        word = self._opaque(operator.or_, a, b)
+        if not word.is_constant:
+            word.or_of = (a.or_of or frozenset([a])) | (b.or_of or frozenset([b]))
+        return self.result(target, word, CF=self.zero, OF=self.zero)
+
+    def do_xor(self, target: Operand, source: Operand) -> Results:
+        word = (
+            self.zero
+            if target == source
+            else self._opaque(operator.xor, self.word(target), self.word(source))
+        )
+        return self.result(target, word, CF=self.zero, OF=self.zero)
+
+    def _funnel(self, target: Operand, high: Word, low: Word, count: int) -> Results:
+        """The low word of (high:low) >> count."""
+        raised = terms_of(self.words.field(high, 0, count), 1 << 64 - count)
+        limit = (min(high.high, (1 << count) - 1) << 64 - count) + (low.high >> count)
+        return self.result(
+            target, self.words.defined(combine([*raised, (1, self.words.shifted(low, count))]), 0, limit)
+        )
+
+    def do_shl(self, target: Operand, count: int) -> Results:
+        return self._funnel(target, self.word(target), self.zero, 64 - count)
+
+    def do_shr(self, target: Operand, count: int) -> Results:
+        return self._funnel(target, self.zero, self.word(target), count)
+
+    def do_sar(self, target: Operand, count: int) -> Results:
+        word = self.word(target)
+        return self._funnel(target, self.words.mask(self.words.shifted(word, 63)), word, count)
+
+    def do_shld(self, target: Operand, source: Operand, count: int) -> Results:
+        return self._funnel(target, self.word(target), self.word(source), 64 - count)
+
+    def do_shrd(self, target: Operand, source: Operand, count: int) -> Results:
+        return self._funnel(target, self.word(source), self.word(target), count)
+
+    def _conditional_move(self, target: Operand, flag: str, if_clear: Operand, if_set: Operand) -> Results:
+        word = self.words.choose(self.flag(flag), self.word(if_clear), self.word(if_set))
+        self.write(target, word)
+        return (word,)
+
+    def do_cmovc(self, target: Operand, source: Operand) -> Results:
+        return self._conditional_move(target, "CF", target, source)
+
+    def do_cmovnc(self, target: Operand, source: Operand) -> Results:
+        return self._conditional_move(target, "CF", source, target)
+
+    def do_cmovnz(self, target: Operand, source: Operand) -> Results:
+        return self._conditional_move(target, "NZ", target, source)
+
+    def do_cmovz(self, target: Operand, source: Operand) -> Results:
+        return self._conditional_move(target, "NZ", source, target)
+
+    do_cmovb, do_cmovae, do_cmovne, do_cmove = do_cmovc, do_cmovnc, do_cmovnz, do_cmovz
+
+
+def _check_immediate(mnemonic: str, form: str, value: Operand) -> None:
+    """Assemblers cut an immediate that does not fit, and the processor takes a shift count modulo 64."""
+    assert isinstance(value, int)
+    if mnemonic.startswith(("sh", "sar")):
+        low, high = 1, 64
+    elif form == "hi":
+        low, high = 0, 1 << 32
+    elif (mnemonic, form) == ("mov", "ri"):
+        low, high = -(1 << 63), 1 << 64
+    else:
+        low, high = -(1 << 31), 1 << 31
+    if not low <= value < high:
+        raise NotProved(f"the immediate {value} is out of range for `{mnemonic}`")

@@ -1,0 +1,229 @@
+"""What each exported kernel must compute, stated apart from the code that generates it."""
+
+import itertools
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from ecgen.prove.listing import NotProved
+from ecgen.prove.memory import Argument
+from ecgen.prove.residues import Residue, Residues
+from ecgen.prove.words import WORD, Word, Words
+
+Element = list[Residue]  # one part over F_p, two over F_{p^2}
+_ANY_WORD = WORD - 1
+
+
+@dataclass(frozen=True)
+class Field:
+    prime: int
+    limbs: int
+    radix: int
+    bound: int
+    degree: int = 1
+    karatsuba: bool = False
+
+    def argument(self, name: str, role: Any) -> Argument:
+        return Argument(name, role, self.limbs, self.bound, self.degree)
+
+
+@dataclass(frozen=True)
+class Specification:
+    """Arithmetic kernels have `values`, from stored inputs to stored outputs; selections have `words`.
+
+    A kernel with neither is only shown to be safe and constant-time.
+    """
+
+    arguments: Sequence[Argument]
+    prime: int = 3
+    values: Callable[[Residues, list[Residue]], list[Residue]] | None = None
+    words: Callable[[Words, list[list[Word]]], list[list[Word]]] | None = None
+
+    @property
+    def kind(self) -> str:
+        return "arithmetic" if self.values else "selection" if self.words else "safety"
+
+
+class Algebra:
+    """The field operations on elements."""
+
+    def __init__(self, residues: Residues, field: Field) -> None:
+        self.residues, self.field = residues, field
+
+    def sum(self, *terms: tuple[int | Fraction, Element]) -> Element:
+        p = self.field.prime
+        scaled = [(c.numerator * pow(c.denominator, -1, p), x) for c, x in terms]
+        return [self.residues.linear((c, x[part]) for c, x in scaled) for part in range(self.field.degree)]
+
+    def constant(self, parts: Sequence[str]) -> Element:
+        one = [self.residues.constant(1)] * self.field.degree
+        return [self.sum((Fraction(part), one))[0] for part in parts[: self.field.degree]]
+
+    def conj(self, a: Element) -> Element:
+        return [a[0], *self.sum((-1, a))[1:]]
+
+    def select(self, condition: Element, a: Element, b: Element) -> Element:
+        test = self.residues.nonzero(condition)
+        gained, lost = ([self.residues.product(test, part) for part in x] for x in (b, a))
+        return self.sum((1, a), (1, gained), (-1, lost))
+
+    def product(self, a: Element, b: Element, is_square: bool) -> Element:
+        """Residues are not multiplied out, so each identity for F_{p^2} is written here as the code uses it."""
+        times, linear, p = self.residues.product, self.residues.linear, self.field.prime
+        if self.field.degree == 1:
+            return [times(a[0], b[0])]
+        i2 = -1 if p % 4 == 3 else next(n for n in itertools.count(2) if pow(n, p // 2, p) == p - 1)
+        a_sum, b_sum = (linear([(1, x[0]), (1, x[1])]) for x in (a, b))
+        if is_square:
+            spread, mixed = times(a_sum, linear([(1, a[0]), (i2, a[1])])), times(a[0], a[1])
+            return [linear([(1, spread), (-1 - i2, mixed)]), linear([(2, mixed)])]
+        reals, imaginaries = times(a[0], b[0]), times(a[1], b[1])
+        if self.field.karatsuba:
+            crossed = [(1, times(a_sum, b_sum)), (-1, reals), (-1, imaginaries)]
+        else:
+            crossed = [(1, times(a[0], b[1])), (1, times(a[1], b[0]))]
+        return [linear([(1, reals), (i2, imaginaries)]), linear(crossed)]
+
+
+# For each output, the coefficient of each input.
+_LINEAR: dict[str, list[list[int | Fraction]]] = {
+    "add": [[1, 1]],
+    "sub": [[1, -1]],
+    "neg": [[-1]],
+    "mul2": [[2]],
+    "mul3": [[3]],
+    "div2": [[Fraction(1, 2)]],
+    "dblsub": [[1, -2]],
+    "subdblsub": [[1, -1, 0], [1, -1, -2]],
+    "subsub": [[1, -1, -1]],
+    "addsub": [[1, 1, -1]],
+    "sumdiff": [[1, 1], [1, -1]],
+    "sub2": [[1, -1, 0, 0], [0, 0, 1, -1]],
+    "mul3div2": [[Fraction(3, 2)]],
+    "mul2mul3": [[2], [3]],
+}
+
+
+def _on_elements(
+    field: Field,
+    outputs: Sequence[str],
+    inputs: Sequence[str],
+    function: Callable[[Algebra, list[Element]], list[Element]],
+) -> Specification:
+    def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
+        algebra, size = Algebra(residues, field), field.degree
+        elements = [
+            algebra.sum((Fraction(1, field.radix), stored[i : i + size])) for i in range(0, len(stored), size)
+        ]
+        return [part for result in function(algebra, elements) for part in algebra.sum((field.radix, result))]
+
+    arguments = [field.argument(name, "output") for name in outputs] + [
+        field.argument(name, "input") for name in inputs
+    ]
+    return Specification(arguments, field.prime, values)
+
+
+def _conversion(field: Field, factor: int, output_bound: int, input_bound: int) -> Specification:
+    arguments = [
+        Argument("r", "output", field.limbs, output_bound),
+        Argument("a", "input", field.limbs, input_bound),
+    ]
+    return Specification(arguments, field.prime, lambda residues, x: [residues.linear([(factor, x[0])])])
+
+
+def _conditional_move(size: int, swap: bool) -> Specification:
+    def words(make: Words, x: list[list[Word]]) -> list[list[Word]]:
+        acts = make.nonzero(x[2])
+        pairs = [(x[0], x[1]), (x[1], x[0])][: 1 + swap]
+        return [[make.choose(acts, *pair) for pair in zip(kept, taken, strict=True)] for kept, taken in pairs]
+
+    bound = WORD**size - 1
+    first, second = (
+        Argument("r", "both", size, bound),
+        Argument("a", "both" if swap else "input", size, bound),
+    )
+    return Specification([first, second, Argument("flag", "input", 0, _ANY_WORD)], words=words)
+
+
+def _scan(entries: int, size: int) -> Specification:
+    def words(make: Words, x: list[list[Word]]) -> list[list[Word]]:
+        chosen, (index,) = x[0], x[-1]
+        for number in range(1, entries):
+            passed = make.differs(index, number)
+            chosen = [make.choose(passed, *pair) for pair in zip(x[number], chosen, strict=True)]
+        return [chosen]
+
+    bound = WORD**size - 1
+    arguments = [Argument("r", "output", size, bound), Argument("table", "input", size, bound, entries)]
+    return Specification([*arguments, Argument("index", "input", 0, _ANY_WORD)], words=words)
+
+
+def of_field_operation(field: Field, operation: str) -> Specification:
+    p = field.prime
+    if rows := _LINEAR.get(operation):
+        return _on_elements(
+            field,
+            "rs"[: len(rows)],
+            "abcd"[: len(rows[0])],
+            lambda f, x: [f.sum(*zip(row, x, strict=True)) for row in rows],
+        )
+    match operation:
+        case "mul":
+            return _on_elements(field, "r", "ab", lambda f, x: [f.product(x[0], x[1], is_square=False)])
+        case "sqr":
+            return _on_elements(field, "r", "a", lambda f, x: [f.product(x[0], x[0], is_square=True)])
+        case "conj":
+            return _on_elements(field, "r", "a", lambda f, x: [f.conj(x[0])])
+        case "mul_small":
+            arguments = [
+                field.argument("r", "output"),
+                field.argument("a", "input"),
+                Argument("k", "input", 0, (1 << 32) - 1),
+            ]
+            return Specification(arguments, p, lambda residues, x: [residues.product(x[0], x[1])])
+        case "import":
+            return _conversion(field, field.radix, field.bound, WORD**field.limbs - 1)
+        case "export":
+            return _conversion(field, pow(field.radix, -1, p), p - 1, field.bound)
+        case "canonical":
+            return _conversion(field, 1, p - 1, field.bound)
+        case "cmov" | "cswap":
+            return _conditional_move(field.limbs * field.degree, operation == "cswap")
+    raise NotProved(f"there is no specification of `{operation}`")
+
+
+def of_word_operation(operation: str) -> Specification | None:
+    if operation == "divsteps":
+        return Specification([Argument("state", "both", 3, WORD**3 - 1)])
+    if match := re.fullmatch(r"scan_(\d{1,4})x(\d{1,4})", operation):
+        return _scan(int(match[1]), int(match[2]))
+    if match := re.fullmatch(r"(cmov|cswap)_(\d{1,4})", operation):
+        return _conditional_move(int(match[2]), match[1] == "cswap")
+    return None
+
+
+def of_formula(field: Field, function: Mapping[str, Any]) -> Specification:
+    """`operations` is the script as written: a kind, then earlier positions or a constant's parts."""
+
+    def run(f: Algebra, inputs: list[Element]) -> list[Element]:
+        values = list(inputs)
+        for kind, *args in map(str.split, function["operations"]):
+            x = [] if kind == "const" else [values[int(position)] for position in args]
+            match kind:
+                case "const":
+                    values.append(f.constant(args))
+                case "add" | "sub" | "neg":
+                    values.append(f.sum(*zip(_LINEAR[kind][0], x, strict=True)))
+                case "mul":
+                    values.append(f.product(x[0], x[1], is_square=args[0] == args[1]))
+                case "conj":
+                    values.append(f.conj(*x))
+                case "select":
+                    values.append(f.select(*x))
+                case _:
+                    raise NotProved(f"the manifest has an unknown operation `{kind}`")
+        return [values[position] for position in function["results"]]
+
+    return _on_elements(field, function["outputs"], function["inputs"], run)
