@@ -5,27 +5,39 @@ import sys
 import typer
 
 from ecgen.cli.check import check
+from ecgen.cli.explain import explain
 from ecgen.cli.find import find
+from ecgen.cli.generate import generate
 from ecgen.cli.inspect import inspect
+from ecgen.cli.listing import list_built_in
 from ecgen.cli.output import print_json
+from ecgen.cli.prove import prove
 from ecgen.errors import EcgenError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(generate)
+app.command("list")(list_built_in)
+app.command()(explain)
 app.command()(check)
-app.command()(inspect)
+app.command()(prove)
 app.add_typer(find, name="find")
+app.command()(inspect)
+
+_USAGE_STATUS = 2
 
 
-@app.callback(invoke_without_command=True)
-def root() -> None:
-    """Generate proved, constant-time code for finite fields and elliptic curves."""
+def _fail(message: str, status: int) -> int:
+    print(f"ecgen: {message}", file=sys.stderr)
+    if "--json" in sys.argv:
+        print_json({"ok": False, "error": message})
+    return status
 
 
 def main() -> None:
     try:
-        app(prog_name="ecgen")
+        status = app(prog_name="ecgen", standalone_mode=False)
     except EcgenError as error:
-        print(f"ecgen: {error}", file=sys.stderr)
-        if "--json" in sys.argv:
-            print_json({"ok": False, "error": str(error)})
-        sys.exit(error.exit_status)
+        status = _fail(str(error), error.exit_status)
+    except typer.TyperException as error:
+        status = _fail(f"{error.format_message()} (see --help)", _USAGE_STATUS)
+    sys.exit(status)

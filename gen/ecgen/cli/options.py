@@ -1,8 +1,14 @@
 """The options that several commands share."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+
+if TYPE_CHECKING:
+    from ecgen.library.options import Options
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Prime = Annotated[
@@ -13,3 +19,82 @@ Defines = Annotated[
     list[str] | None,
     typer.Option("--define", metavar="NAME=VALUE", help="Bind a formula's free name to a constant."),
 ]
+Name = Annotated[str | None, typer.Option("--name", metavar="N", help="The prefix of every file and symbol.")]
+Limbs = Annotated[
+    int | None,
+    typer.Option("--limbs", metavar="N", help="64-bit limbs per element; more than p needs are spare."),
+]
+Ext = Annotated[
+    int, typer.Option("--ext", metavar="2", help="Add F_{p^2}; formulas then work on it.", show_default=False)
+]
+Formulas = Annotated[
+    list[str] | None,
+    typer.Option("--formula", metavar="FILE", help="Compile a .mpl or .op3 script into a function. Repeats."),
+]
+Mul = Annotated[Literal["auto", "comba", "mulx"], typer.Option("--mul", help="The product on the ADX path.")]
+Schedule = Annotated[
+    Literal["auto", "as-written"], typer.Option("--schedule", help="as-written keeps a script's order.")
+]
+Fuse = Annotated[
+    Literal["auto", "always", "never"],
+    typer.Option("--fuse", help="Inline a script's products, or call them."),
+]
+ExtMul = Annotated[
+    Literal["auto", "karatsuba", "schoolbook"], typer.Option("--ext-mul", help="The product in F_{p^2}.")
+]
+KeepFramePointer = Annotated[
+    bool, typer.Option("--keep-frame-pointer", help="Keep rbp as the frame pointer.")
+]
+Reserve = Annotated[
+    list[str] | None,
+    typer.Option("--reserve", metavar="REG", help="Never touch rbx, r12, r13, r14 or r15. Repeats."),
+]
+
+
+@dataclass(frozen=True)
+class LibraryOptions:
+    """The options that say which library is meant."""
+
+    prime: Prime = None
+    name: Name = None
+    limbs: Limbs = None
+    ext: Ext = 1
+    formula: Formulas = None
+    define: Defines = None
+    mul: Mul = "auto"
+    schedule: Schedule = "auto"
+    fuse: Fuse = "auto"
+    ext_mul: ExtMul = "auto"
+    keep_frame_pointer: KeepFramePointer = False
+    reserve: Reserve = None
+
+    def checked(self) -> "Options":
+        from ecgen.formula.choices import Choices
+        from ecgen.library.options import Options
+
+        return Options(
+            prime=self.prime,
+            name=self.name,
+            limbs=self.limbs,
+            ext=self.ext,
+            formulas=tuple(self.formula or ()),
+            defines=tuple(self.define or ()),
+            choices=Choices(self.mul, self.schedule, self.fuse, self.ext_mul),
+            keep_frame_pointer=self.keep_frame_pointer,
+            reserve=tuple(self.reserve or ()),
+        )
+
+
+def takes_library(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of `LibraryOptions` in place of the command's first parameter, which gets them."""
+    shared = inspect.signature(LibraryOptions).parameters
+    own = list(inspect.signature(command).parameters.values())[1:]
+
+    def run(**given: Any) -> None:
+        command(LibraryOptions(**{name: given.pop(name) for name in shared}), **given)
+
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*shared.values(), *own)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    return run

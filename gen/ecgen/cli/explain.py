@@ -1,0 +1,72 @@
+"""`ecgen explain`."""
+
+from typing import Any
+
+from ecgen.cli.options import Json, LibraryOptions, takes_library
+from ecgen.cli.output import print_json, print_table
+
+_PRODUCT_METHODS = {"rows": "mulx, adcx and adox by rows", "comba": "mulx by columns (Comba)"}
+
+
+@takes_library
+def explain(library: LibraryOptions, as_json: Json = False) -> None:
+    """Show what would be chosen and why. Writes nothing."""
+    options = library.checked()
+    from ecgen.library import explain as job
+    from ecgen.library.assemble import read_request
+
+    explained = job.explain(read_request(options))
+    if as_json:
+        print_json({"ok": True, **explained})
+        return
+    print_field(explained["field"])
+    if extension := explained.get("extension"):
+        print(
+            f"\nF_{{p^2}}: i^2 = {extension['i_squared']}, {extension['product']} product with lazy reduction"
+        )
+    for name, formula in explained["formulas"].items():
+        print_formula(name, formula)
+
+
+def _reductions(counts: dict[str, int]) -> str:
+    kinds = {"additions": "additions", "subtractions": "subtractions", "other": "other linear steps"}
+    parts = (
+        f"{counts[f'{key}_reduced']} of {counts[key]} {label}" for key, label in kinds.items() if counts[key]
+    )
+    return f"reduces after {', '.join(parts) or 'products alone'}"
+
+
+def print_field(field: dict[str, Any]) -> None:
+    form = "Montgomery form, " if field["radix"] != "0x1" else ""
+    counts = field["multiplications"]
+    print_table(
+        [
+            ("Prime", f"{field['spelling']} ({field['bits']} bits)"),
+            ("Shape", field["shape"]),
+            ("Limbs", f"{field['limbs']}, with {field['spare_bits']} spare bits"),
+            ("Reduction", f"{field['reduction']}: {field['method']}"),
+            ("Bound", f"{form}{field['bound_in_words']}: {field['bound_reason']}"),
+            ("Product", f"{_PRODUCT_METHODS[field['product_method']]}; without ADX, mul by columns (Comba)"),
+            ("Multiplications", f"{counts['product']} for a product, {counts['square']} for a square"),
+            ("Inversion", f"{field['divsteps']} divsteps are proved to suffice"),
+            ("Ladder step", _reductions(field["ladder_step"])),
+        ]
+    )
+    print("\nWhy: it is the cheapest reduction that fits. Costs are in simple instructions.")
+    rows = ((f"  {offer['reduction']}", offer["multiplications"], offer["cost"]) for offer in field["offers"])
+    print_table(rows, ("  Reduction", "Multiplications", "Cost"))
+
+
+def print_formula(name: str, formula: dict[str, Any]) -> None:
+    paths = ", ".join(
+        f"{'fused' if fused else 'calls shared kernels'} on {path}"
+        for path, fused in formula["fused"].items()
+    )
+    print(f"\n{name}: {formula['cost']}; {paths}")
+    print(
+        f"It {_reductions(formula['reductions'])}. Contiguous dependencies left: {formula['compiled_dependencies']}."
+    )
+    print_table(
+        (f"  {step['name']}", f"= {step['expression']}", step["result"], "reduced" if step["reduces"] else "")
+        for step in formula["steps"]
+    )

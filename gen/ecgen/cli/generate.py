@@ -1,0 +1,59 @@
+"""`ecgen` with no command: generates a library."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ecgen.cli.options import Json, LibraryOptions, takes_library
+from ecgen.cli.output import print_json, progress, warn
+from ecgen.errors import InputError
+from ecgen.version import VERSION
+
+
+@takes_library
+def generate(
+    library: LibraryOptions,
+    context: typer.Context,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", help="Where to write. Default: out/N.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also replace files that ecgen did not write.")
+    ] = False,
+    as_json: Json = False,
+    version: Annotated[bool, typer.Option("--version", help="Print ecgen's version.")] = False,
+) -> None:
+    """Generate proved, constant-time code for finite fields and elliptic curves.
+
+    \b
+    ecgen --prime 2^506-45                   a field library in out/p506_45/
+    ecgen --prime 2^127-1 --ext 2            the same, with F_{p^2}
+    ecgen --prime p256 --formula dbl.mpl     the same, with a function for a script
+    make -C out/p506_45 check                build it and run its self-test
+    """
+    if context.invoked_subcommand:
+        if library != LibraryOptions() or out or force or as_json:
+            raise InputError(f"options go after the command: ecgen {context.invoked_subcommand} --option ...")
+        return
+    if version:
+        print_json({"version": VERSION}) if as_json else print(f"ecgen {VERSION}")
+        return
+    options = library.checked()
+    from ecgen.library import generate as job
+
+    with progress() as report:
+        directory, generated = job.generate(options, out, force, report)
+    for warning in generated.warnings:
+        warn(warning)
+    manifest = generated.manifest
+    if as_json:
+        print_json({"ok": True, "directory": str(directory), "warnings": generated.warnings, **manifest})
+        return
+    plan = manifest["plan"]["fe"]
+    print(
+        f"Wrote {directory}: {len(manifest['functions'])} functions, {len(manifest['kernels'])} kernels proved."
+    )
+    print(f"Limbs: {plan['limbs']}. Reduction: {plan['reduction']}.")
+    print(f"Build and test it with: make -C {shlex.quote(str(directory))} check")

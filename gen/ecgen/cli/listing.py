@@ -1,0 +1,28 @@
+"""`ecgen list`."""
+
+import textwrap
+
+from ecgen.cli.options import Json
+from ecgen.cli.output import print_json, print_table
+
+
+def list_built_in(as_json: Json = False) -> None:
+    """List the built-in curves, named primes and formulas."""
+    from ecgen.curve.catalogue import catalogue
+    from ecgen.field.expression import parse_integer
+    from ecgen.field.primes import NAMED_PRIMES
+    from ecgen.field.shape import shape_of
+    from ecgen.script.load import builtin_names
+
+    values = {name: parse_integer(expression) for name, expression in NAMED_PRIMES.items()}
+    primes = [
+        {"name": name, "bits": p.bit_length(), "shape": str(shape_of(p).kind), "prime": shape_of(p).spelling}
+        for name, p in values.items()
+    ]
+    curves = [entry.name for entry in catalogue()]
+    if as_json:
+        print_json({"ok": True, "curves": curves, "primes": primes, "formulas": builtin_names()})
+        return
+    print_table((list(prime.values()) for prime in primes), ("Prime", "Bits", "Shape", "Value"))
+    for title, names in (("Curves", curves), ("Formulas", builtin_names())):
+        print(f"\n{title}\n" + textwrap.fill("  ".join(names), 100, break_on_hyphens=False))

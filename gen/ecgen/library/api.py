@@ -1,0 +1,75 @@
+"""The public C functions, as data. The header, the wrappers and the manifest are all made from it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+# What C, C++ and common system headers would take a parameter's name for.
+_TAKEN = re.compile(
+    r"""_.*|.*_t|U?INT\w*|SIZE_MAX|NULL|EOF|I|R\d+|B\d+|errno|linux|unix|i386|std(in|out|err)|complex|imaginary|noreturn
+    |align(as|of)|and(_eq)?|asm|auto|bit(and|or)|bool|break|case|catch|char|class|compl|concept|const\w*|continue|co_\w+
+    |decltype|default|delete|do|double|\w+_cast|else|enum|explicit|export|extern|false|float|for|friend|goto|if|inline
+    |int|long|mutable|namespace|new|noexcept|not(_eq)?|nullptr|operator|x?or(_eq)?|private|protected|public|register
+    |requires|restrict|return|short|signed|sizeof|static(_assert)?|struct|switch|template|this|thread_local|throw|true
+    |try|type(def|id|name|of\w*)|union|unsigned|using|virtual|void|volatile|while|\w+_(fe|fe2|LIMBS|BYTES|H)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """`kind` is one of the library's types (`fe`), `bytes`, or a C integer type passed by value."""
+
+    name: str
+    kind: str
+    role: Literal["input", "output", "both", "value", "count"] = "input"  # a count is public, a value secret
+    length: int | str = 1  # of bytes; or of an array, as the name of its count
+
+    def declaration(self, prefix: str, name: str) -> str:
+        if self.role in ("value", "count"):
+            return f"{self.kind} {name}"
+        const = "const " if self.role == "input" else ""
+        return f"{const}{'uint8_t' if self.kind == 'bytes' else f'{prefix}_{self.kind}'} *{name}"
+
+
+@dataclass(frozen=True)
+class Function:
+    """`N_name` calls the static C function `name`, or, if it `is_kernel`, the kernel of that name."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+    contract: str
+    returns: str = "void"
+    is_kernel: bool = False
+    must_use: bool = False
+
+    def signature(self, prefix: str) -> str:
+        names = c_names([argument.name for argument in self.arguments])
+        declared = (
+            argument.declaration(prefix, name) for argument, name in zip(self.arguments, names, strict=True)
+        )
+        return f"{self.returns} {prefix}_{self.name}({', '.join(declared) or 'void'})"
+
+    def to_json(self, prefix: str) -> dict[str, Any]:
+        return {
+            "signature": self.signature(prefix),
+            "contract": self.contract,
+            "returns": self.returns,
+            "arguments": [vars(argument) for argument in self.arguments],
+            "inputs": [argument.name for argument in self.arguments if argument.role != "output"],
+            "outputs": [argument.name for argument in self.arguments if argument.role in ("output", "both")],
+            "constant_time": not self.name.endswith("_vartime"),
+        }
+
+
+def c_names(names: Sequence[str]) -> list[str]:
+    """Distinct identifiers that are as close to the names as C and C++ allow."""
+    chosen: list[str] = []
+    for name in names:
+        if _TAKEN.fullmatch(name) or name.startswith("run_"):
+            name = f"arg_{name.strip('_')}_"
+        while name in chosen:
+            name += "x"
+        chosen.append(name)
+    return chosen

@@ -1,0 +1,60 @@
+"""Compiles a generated directory into a folder of the caller's, leaving the directory as it is."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ecgen.errors import CheckError
+from ecgen.tools import require_tool
+
+FORCING_MACROS = {"adx": "ECGEN_FORCE_ADX", "x86-64": "ECGEN_FORCE_X86_64", "c": "ECGEN_FORCE_C"}
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """With no `compiler`, $CC or cc. With no `path`, the library picks one at run time."""
+
+    compiler: str | None = None
+    flags: tuple[str, ...] = ("-O2",)
+    assembler: Literal["gas", "nasm"] = "gas"
+    path: str | None = None
+
+    def compile(self, *arguments: str | Path) -> None:
+        program, *own_flags = shlex.split(self.compiler or os.environ.get("CC") or "cc")
+        compiler = require_tool(program, "clang" if "clang" in program else "gcc")
+        forced = [f"-D{FORCING_MACROS[self.path]}"] if self.path else []
+        run_tool([compiler, *own_flags, *self.flags, *forced, *arguments])
+
+
+def run_tool(command: Sequence[str | Path]) -> str:
+    """Returns standard output; a failure carries the end of what the tool said."""
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise CheckError(f"{Path(command[0]).name} failed:\n{(done.stderr or done.stdout).strip()[-4000:]}")
+    return done.stdout
+
+
+def assemble_kernels(directory: Path, name: str, scratch: Path, toolchain: Toolchain) -> Path:
+    target = scratch.resolve() / f"{name}_{toolchain.assembler}.o"
+    source = directory.resolve() / f"{name}_x86_64"
+    if toolchain.assembler == "nasm":
+        run_tool([require_tool("nasm", "nasm"), "-f", "elf64", "-o", target, f"{source}.asm"])
+    else:
+        toolchain.compile("-c", "-o", target, f"{source}.S")
+    return target
+
+
+def compile_objects(directory: Path, name: str, scratch: Path, toolchain: Toolchain) -> list[Path]:
+    target = scratch.resolve() / f"{name}.o"
+    toolchain.compile("-fPIC", "-c", "-o", target, directory.resolve() / f"{name}.c")
+    return [target, assemble_kernels(directory, name, scratch, toolchain)]
+
+
+def link_shared(directory: Path, name: str, scratch: Path, toolchain: Toolchain) -> Path:
+    target = scratch.resolve() / f"lib{name}.so"
+    toolchain.compile("-shared", "-o", target, *compile_objects(directory, name, scratch, toolchain))
+    return target

@@ -1,0 +1,107 @@
+"""What would be generated, and why, as data."""
+
+from collections import Counter
+from typing import Any
+
+from ecgen.field.plan import FieldPlan
+from ecgen.field.shape import shape_of
+from ecgen.formula.choices import Choices
+from ecgen.formula.graph import Formula
+from ecgen.formula.order import contiguous_dependencies
+from ecgen.formula.planner import plan_formula, tasks_of
+from ecgen.formula.steps import Program
+from ecgen.library.assemble import Request
+from ecgen.library.field_functions import formula_of
+from ecgen.library.kernels import FieldType, KernelSet, ProgramChoice
+from ecgen.library.manifest import describe_field
+from ecgen.limb.divsteps import steps_needed
+from ecgen.limb.ir import count_multiplications
+from ecgen.limb.reductions.choice import REDUCTIONS, offers
+from ecgen.script.load import load_builtin
+
+
+def explain(request: Request) -> dict[str, Any]:
+    plan, choices = request.plan, request.options.choices
+    field = FieldType("fe2" if request.options.ext == 2 else "fe", plan, request.options.ext)
+    explained = {"name": request.name, "field": explain_field(plan, choices)}
+    if field.degree == 2:
+        explained["extension"] = describe_field(field, choices)
+    formulas = {
+        each.formula.name: each.report.to_json() | explain_formula(each.formula, field, choices)
+        for each in request.scripts
+    }
+    return explained | {"formulas": formulas}
+
+
+def explain_field(plan: FieldPlan, choices: Choices) -> dict[str, Any]:
+    field = FieldType("fe", plan)
+    kernels = KernelSet("", choices)
+    for name, text in (("product", "r = a*b"), ("square", "r = a^2")):
+        kernels.add_formula(name, formula_of(text), field, text)
+    return describe_field(field, choices) | {
+        "spelling": shape_of(plan.prime).spelling,
+        "method": REDUCTIONS[plan.reduction].method,
+        "bound_in_words": plan.describe(plan.bound),
+        "bound_reason": _bound_reason(plan),
+        "offers": [
+            {"reduction": offer.plan.reduction, "multiplications": offer.multiplications, "cost": offer.cost}
+            for offer in offers(plan.prime, plan.limbs)
+        ],
+        "product_method": kernels.styles["adx"].product,
+        "multiplications": {
+            name: count_multiplications((operation.kernels.get("adx") or operation.kernels["x64"]).ops)
+            for name, operation in kernels.operations.items()
+        },
+        "divsteps": steps_needed(plan.bits),
+        "ladder_step": ladder_reductions(plan),
+    }
+
+
+def _bound_reason(plan: FieldPlan) -> str:
+    if plan.bound < plan.prime:
+        return "fewer than two bits are spare, so every result is fully reduced"
+    if plan.is_montgomery:
+        return "two bits are spare, so products need no final subtraction"
+    if plan.bound < 1 << plan.bits:
+        return "any value of the limbs is accepted, so only carries need folding"
+    return "a product's last fold may leave it just above 2^m, and nothing follows"
+
+
+def ladder_reductions(plan: FieldPlan) -> dict[str, int]:
+    """The reductions that the additions and subtractions of a Montgomery ladder step need."""
+    formula = load_builtin("ladder_textbook").formula(plan.prime)
+    return _linear_reductions(plan_formula(formula, plan, 1, Choices(), fused=True))
+
+
+def _linear_reductions(program: Program) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for step in program.steps:
+        if step.kind == "linear" and step.reads and not step.wide_terms:
+            is_plain = all(abs(coefficient) == 1 for coefficient in step.coefficients)
+            kind = "other" if not is_plain else "subtractions" if min(step.coefficients) < 0 else "additions"
+            counts.update({kind: 1, f"{kind}_reduced": step.reduces})
+    return {
+        key: counts[key]
+        for kind in ("additions", "subtractions", "other")
+        for key in (kind, f"{kind}_reduced")
+    }
+
+
+def explain_formula(formula: Formula, field: FieldType, choices: Choices) -> dict[str, Any]:
+    choice = ProgramChoice(formula, field, choices)
+    program = choice.program(choice.is_fused("adx"))
+    names = [value.name for value in program.values]
+    return {
+        "fused": {"adx": choice.is_fused("adx"), "x86-64": choice.is_fused("x64")},
+        "reductions": _linear_reductions(program),
+        "compiled_dependencies": contiguous_dependencies(tasks_of(program)),
+        "steps": [
+            {
+                "name": step.name,
+                "expression": step.describe([names[read] for read in step.reads]),
+                "result": step.outcome(field.plan),
+                "reduces": step.reduces,
+            }
+            for step in program.steps
+        ],
+    }

@@ -1,0 +1,75 @@
+"""The whole job: read the options, make the code, prove it, and only then write it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ecgen.errors import InputError
+from ecgen.library.assemble import Request, assemble, read_request
+from ecgen.library.assembly import compile_library
+from ecgen.library.manifest import FILE_NAME, draft_manifest, read_manifest, record_proofs
+from ecgen.library.options import Options
+from ecgen.library.output import check_destination, write_directory
+from ecgen.library.render import file_names, render
+from ecgen.prove.library import Source, prove_library
+
+Report = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Generated:
+    manifest: dict[str, Any]
+    files: dict[str, str]
+    warnings: list[str]
+
+
+def _silent(_message: str) -> None:
+    pass
+
+
+def _assembly_files(name: str) -> tuple[str, str]:
+    return f"{name}_x86_64.asm", f"{name}_x86_64.S"
+
+
+def make_files(request: Request, report: Report = _silent) -> Generated:
+    report("Making the kernels")
+    library = assemble(request)
+    compiled = compile_library(library)
+    files = render(library, compiled)
+    manifest = draft_manifest(library, compiled)
+    nasm, gas = (Source(name, files[name]) for name in _assembly_files(library.name))
+    record_proofs(manifest, prove_library(manifest, nasm, gas, report))
+    manifest["files"] = list(files)
+    files[FILE_NAME] = json.dumps(manifest, indent=1) + "\n"
+    return Generated(manifest, files, library.warnings)
+
+
+def generate(
+    options: Options, out: Path | None, force: bool = False, report: Report = _silent
+) -> tuple[Path, Generated]:
+    """Returns the directory too, which is out/N unless `out` is given."""
+    request = read_request(options)
+    directory = Path("out", request.name) if out is None else out
+    check_destination(directory, file_names(request.name), force)
+    generated = make_files(request, report)
+    write_directory(directory, generated.files)
+    return directory, generated
+
+
+def prove_directory(directory: Path, report: Report = _silent) -> dict[str, str]:
+    """Proves the assembly files as they lie. Returns each kernel's class."""
+    manifest = read_manifest(directory)
+    try:
+        paths = [directory / name for name in _assembly_files(manifest["name"])]
+        nasm, gas = (Source(str(path), path.read_bytes().decode(errors="replace")) for path in paths)
+        return prove_library(manifest, nasm, gas, report)
+    except OSError as error:
+        raise InputError(
+            f"cannot read {error.filename}: {error.strerror}; generate the library again"
+        ) from None
+    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+        raise InputError(
+            f"{directory / FILE_NAME} is damaged ({error!r}); generate the library again"
+        ) from None

@@ -1,0 +1,71 @@
+"""What to generate: the command line's options, checked."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ecgen.errors import InputError, excerpt
+from ecgen.formula.choices import Choices
+from ecgen.x86.machine import RESERVABLE, Abi
+
+_MAX_NAME_LENGTH = 64
+# N.h would hide these from the generated code itself.
+_SYSTEM_HEADERS = ("cpuid", "features", "stdarg", "stddef", "stdint", "stdio", "string", "strings")
+
+
+@dataclass(frozen=True)
+class Options:
+    prime: str | None = None
+    name: str | None = None
+    limbs: int | None = None
+    ext: int = 1
+    formulas: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    choices: Choices = field(default_factory=Choices)
+    keep_frame_pointer: bool = False
+    reserve: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.prime is None:
+            raise InputError("say what to generate, as in `ecgen --prime 2^506-45`; `ecgen --help` has more")
+        if self.ext not in (1, 2):
+            raise InputError(f"--ext {self.ext} is not available: use 2 for F_{{p^2}}")
+        if self.name is not None:
+            check_name(self.name)
+        for register in self.reserve:
+            if register.lower() not in RESERVABLE:
+                raise InputError(f"cannot reserve {excerpt(register)}: choose from {', '.join(RESERVABLE)}")
+
+    @property
+    def abi(self) -> Abi:
+        return Abi(self.keep_frame_pointer, tuple(sorted({register.lower() for register in self.reserve})))
+
+    def code_arguments(self) -> dict[str, Any]:
+        """The options that shape the code and are not at their default, by their names on the command line."""
+        given = {
+            "name": self.name,
+            "limbs": self.limbs,
+            "ext": self.ext if self.ext > 1 else None,
+            "mul": self.choices.product,
+            "schedule": self.choices.schedule,
+            "fuse": self.choices.fuse,
+            "ext-mul": self.choices.extension_product,
+            "keep-frame-pointer": self.keep_frame_pointer,
+            "reserve": list(self.abi.reserved),
+        }
+        return {
+            option: value
+            for option, value in given.items()
+            if value and (value != "auto" or option == "name")
+        }
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise InputError(
+            f"the name {excerpt(name)} is no C identifier: use letters, digits and _, no digit first"
+        )
+    if len(name) > _MAX_NAME_LENGTH:
+        raise InputError(f"the name {excerpt(name)} is longer than {_MAX_NAME_LENGTH} characters")
+    if name.lower() in _SYSTEM_HEADERS:
+        raise InputError(f"the name {name} would hide the system header <{name.lower()}.h>; choose another")

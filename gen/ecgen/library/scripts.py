@@ -1,0 +1,76 @@
+"""Loads and checks the user's formula scripts, and adds a function for each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ecgen.formula.graph import Constant, Formula
+from ecgen.library import known_answers
+from ecgen.library.field_functions import formula_function
+from ecgen.library.kernels import FieldType
+from ecgen.library.model import Library, Section
+from ecgen.script.check import CheckReport, check_script
+from ecgen.script.load import Script, find_script, load_script
+
+_RESERVED_NAMES = ("backend", "constants", "H")
+_RESERVED_PREFIXES = ("adx_", "x64_", "c_", "FE_", "FE2_", "SCALAR_", "POINT_", "COMPRESSED_")
+
+
+@dataclass(frozen=True)
+class CheckedScript:
+    script: Script
+    formula: Formula
+    report: CheckReport
+
+    @property
+    def file_name(self) -> str:
+        """Without the folder, and with nothing that could end a comment."""
+        return self.script.name + (
+            ".op3" if Path(self.script.source.filename).suffix.lower() == ".op3" else ".mpl"
+        )
+
+
+def check_scripts(
+    files: Sequence[str], defines: Mapping[str, Constant], prime: int, degree: int
+) -> list[CheckedScript]:
+    checked = []
+    for script in [load_script(find_script(file), defines) for file in files]:
+        if degree == 1:
+            script.require_base_field()
+        report = check_script(script, prime, extension=degree == 2)
+        report.raise_if_failed()
+        checked.append(CheckedScript(script, script.formula(prime), report))
+    return checked
+
+
+def spell_constant(value: Constant) -> str:
+    return f"[{value.real},{value.imaginary}]" if value.imaginary else str(value.real)
+
+
+def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: FieldType) -> None:
+    section = Section("Formulas", "formulas", [], {"type": field.name, "answers": []})
+    library.sections.append(section)
+    for checked in scripts:
+        formula, name = checked.formula, checked.formula.name
+        _refuse_clash(library, checked.script)
+        outputs = ", ".join(output for output, _ in formula.outputs)
+        summary = f"({outputs}) = {checked.file_name} on ({', '.join(formula.inputs)})"
+        library.kernels.add_script(formula, field, summary)
+        section.functions.append(
+            formula_function(name, formula, field, f"{summary}; check: {checked.report.verdict}")
+        )
+        section.context["answers"].append(known_answers.of_formula(name, formula, field))
+
+
+def _refuse_clash(library: Library, script: Script) -> None:
+    taken = {
+        *_RESERVED_NAMES,
+        *library.fields,
+        *library.kernels.operations,
+        *(f.name for f in library.functions),
+    }
+    shared = tuple(f"{field}_shared" for field in library.fields)
+    if script.name in taken or script.name.startswith(_RESERVED_PREFIXES + shared):
+        raise script.error(
+            f"the function {library.name}_{script.name} clashes with another name; rename the file"
+        )

@@ -1,0 +1,103 @@
+"""Generates real libraries, builds them, and calls them through ctypes."""
+
+import ctypes
+import functools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from ecgen.library.build import Toolchain, link_shared
+from ecgen.library.generate import generate
+from ecgen.library.options import Options
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+WORD = 1 << 64
+HAS_ADX = {"adx", "bmi2"} <= set(Path("/proc/cpuinfo").read_text().split())
+PATHS = ("adx", "x86-64", "c") if HAS_ADX else ("x86-64", "c")
+
+needs_outside_files = pytest.mark.skipif(
+    not (SHARED / "outside").is_dir(), reason="other people's files are not beside this checkout"
+)
+_SCRATCH = tempfile.TemporaryDirectory(prefix="ecgen-tests-")
+
+
+def scratch():
+    return Path(tempfile.mkdtemp(dir=_SCRATCH.name))
+
+
+def run_ecgen(*arguments, **options):
+    command = [sys.executable, "-m", "ecgen", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+@functools.cache
+def generated(**options):
+    """The directory and the manifest. Treat both as read-only: tests share them."""
+    directory, result = generate(Options(**options), scratch())
+    return directory, result.manifest
+
+
+class Built:
+    """One path of a library. `built.fe_mul` is the C function; pass it buffers and ctypes integers."""
+
+    def __init__(self, directory, manifest, path, flags=("-O1",), compiler=None):
+        self.manifest, self.name = manifest, manifest["name"]
+        toolchain = Toolchain(compiler, flags, "nasm" if path == "adx" else "gas", path)
+        self.library = ctypes.CDLL(str(link_shared(directory, self.name, scratch(), toolchain)))
+        self.backend.restype = ctypes.c_char_p
+        assert self.backend() == path.encode()
+
+    def __getattr__(self, function):
+        return getattr(self.library, f"{self.name}_{function}")
+
+
+class Elements:
+    """Makes and reads elements of one type by their limbs, without the library's own conversions."""
+
+    def __init__(self, manifest, kind="fe"):
+        plan = manifest["plan"][kind]
+        self.prime, self.radix, self.bound = (int(plan[key], 0) for key in ("prime", "radix", "bound"))
+        self.limbs, self.degree = plan["limbs"], plan["degree"]
+        self.unscale = pow(self.radix, -1, self.prime)
+
+    def holding(self, stored):
+        data = b"".join(part.to_bytes(8 * self.limbs, "little") for part in stored)
+        return (ctypes.c_uint64 * (len(data) // 8)).from_buffer_copy(data)
+
+    def blank(self):
+        return self.holding([WORD**self.limbs // 3] * self.degree)
+
+    def of(self, *parts):
+        return self.holding([part * self.radix % self.prime for part in parts])
+
+    def value(self, element):
+        """The parts modulo p, after checking that each is within the public bound."""
+        data, size = bytes(element), 8 * self.limbs
+        stored = [int.from_bytes(data[i : i + size], "little") for i in range(0, len(data), size)]
+        assert max(stored) <= self.bound
+        return tuple(part * self.unscale % self.prime for part in stored)
+
+    def edge(self, rng):
+        return self.holding([edge_value(rng, self.bound, self.prime) for _ in range(self.degree)])
+
+
+def edge_value(rng, bound, prime):
+    """A number up to the bound, most often at an edge or made of limbs that are."""
+    if rng.random() < 0.4:
+        centre = rng.choice([0, bound, bound, prime, prime // 2, 1 << rng.randrange(bound.bit_length())])
+        return min(bound, max(0, centre + rng.choice([0, 0, 1, -1, rng.randrange(-600, 600)])))
+    limbs = -(-bound.bit_length() // 64)
+    choices = [0, 1, WORD - 1, WORD - 1, WORD - 2, WORD // 2, WORD - rng.randrange(1, 600)]
+    value = sum(rng.choice([*choices, rng.randrange(WORD)]) << 64 * i for i in range(limbs))
+    value %= 1 << bound.bit_length()
+    return (
+        value
+        if value <= bound
+        else value >> 1
+        if rng.random() < 0.5
+        else value % (1 << bound.bit_length() - 1)
+    )
