@@ -14,6 +14,6 @@ def ecgen(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["ecgen", *arguments.split()])
         with pytest.raises(SystemExit) as stop:
             main()
-        return (stop.value.code, *capsys.readouterr())
+        return (stop.value.code or 0, *capsys.readouterr())
 
     return run

@@ -38,6 +38,16 @@ def test_a_range_and_a_count_agree_with_pari(ecgen):
     assert [int(row["value"]) for row in listed(ecgen, "--bits 62-65 --count 3 --mod4 any")] == expected
 
 
+def test_spare_bits_save_a_ladder_step_its_reductions(ecgen):
+    """Nath and Sarkar's Table 2 and section 4. A step has four additions and four subtractions."""
+    rows = {row["prime"]: row for row in listed(ecgen, "--bits 506-512")}
+    for prime, spare, reduced in (("2^506-45", 6, 0), ("2^512-569", 0, 4)):
+        row, ladder = rows[prime], rows[prime]["ladder_step"]
+        assert (row["limbs"], row["spare_bits"]) == (8, spare)
+        assert ladder["additions_reduced"] == ladder["subtractions_reduced"] == reduced
+    assert "0 of 4 additions, 0 of 4 subtractions" in ecgen("find prime --bits 506")[1]
+
+
 @needs_gp
 def test_montgomery_friendly_primes_come_once_each():
     expected = gp("select(p -> p % 256 == 255, primes([2^20, 2^21]))")

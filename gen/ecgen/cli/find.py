@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +17,15 @@ if TYPE_CHECKING:
 find = typer.Typer(help="Search deterministically for a prime or a curve.", rich_markup_mode=None)
 
 _INTERRUPTED = 130
+_LADDER_STEPS = ("additions", "subtractions")
+_PRIME_COLUMNS = {
+    "prime": "prime",
+    "bits": "bits",
+    "mod4": "mod 4",
+    "limbs": "limbs",
+    "spare_bits": "spare bits",
+    "reduction": "reduction",
+}
 
 
 @find.command("prime")
@@ -29,27 +38,36 @@ def find_prime(
     count: Annotated[int, typer.Option(min=1, metavar="N", help="How many primes of each length.")] = 1,
     as_json: Json = False,
 ) -> None:
-    """List the first primes of a length and a shape."""
+    """List the first primes of a length and a shape, with what each costs."""
     from ecgen.search.primes import find_primes, parse_bits
+    from ecgen.search.ranking import describe_prime
 
     if mod4 not in ("1", "3", "any"):
         raise InputError(f"--mod4 {excerpt(mod4)}: use 1, 3 or any")
     lengths, shape = parse_bits(bits), shape.lower().replace("_", "-")
-    primes = []
+    rows: list[dict[str, Any]] = []
     with progress() as report:
         for length in lengths:
             report(f"searching {length} bits")
-            primes += find_primes(length, shape, None if mod4 == "any" else int(mod4), count)
-    if not primes:
+            rows += map(
+                describe_prime, find_primes(length, shape, None if mod4 == "any" else int(mod4), count)
+            )
+    if not rows:
         raise CheckError(f"there is no such {shape} prime of {bits} bits; try more bits")
-    rows = [
-        {"prime": p.spelling, "value": str(p.value), "bits": p.value.bit_length(), "mod4": p.value % 4}
-        for p in primes
-    ]
     if as_json:
         print_json({"ok": True, "primes": rows})
     else:
-        print_table([[row["prime"], row["bits"], row["mod4"]] for row in rows], ["prime", "bits", "mod 4"])
+        _print_primes(rows)
+
+
+def _print_primes(rows: list[dict[str, Any]]) -> None:
+    def reduced(ladder: dict[str, int]) -> str:
+        return ", ".join(f"{ladder[f'{kind}_reduced']} of {ladder[kind]} {kind}" for kind in _LADDER_STEPS)
+
+    print_table(
+        ([*(row[key] for key in _PRIME_COLUMNS), reduced(row["ladder_step"])] for row in rows),
+        [*_PRIME_COLUMNS.values(), "a ladder step reduces after"],
+    )
 
 
 @find.command("curve")
