@@ -41,7 +41,7 @@ def unreduced_products(dag: Dag, readers: Mapping[int, list[int]]) -> set[int]:
 
     def is_summed(index: int) -> bool:
         return dag.nodes[index].kind == "product" and all(
-            reader >= 0 and 0 < abs(dag.nodes[reader].terms.get(index, 0)) <= _MAX_WIDE_COEFFICIENT
+            reader >= 0 and 0 < abs(dag.nodes[reader].terms.get(index, Fraction(0))) <= _MAX_WIDE_COEFFICIENT
             for reader in readers[index]
         )
 

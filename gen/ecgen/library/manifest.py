@@ -117,7 +117,7 @@ def record_proofs(manifest: dict[str, Any], classes: dict[str, str]) -> None:
     for symbol, kind in classes.items():
         manifest["kernels"][symbol]["class"] = kind
     for function in manifest["functions"].values():
-        kind = classes[function["kernels"][0]] if function["kernels"] else None
+        kind = classes[function["kernels"][0]] if function["kernels"] else ""
         function["proof"] = (
             f"one {kind} kernel, proved on the x86-64 paths"
             if kind

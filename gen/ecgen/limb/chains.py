@@ -107,7 +107,7 @@ def _mulx_row(
 
 def _mul_row(build: Builder, factor: Word, words: Sequence[Word], width: int, high: Word) -> list[Word]:
     """`mul` destroys the flags, so each carry goes into the high word at once."""
-    result = []
+    result: list[Word] = []
     for i in range(width):
         chain = Chain(build)
         if i == width - 1:

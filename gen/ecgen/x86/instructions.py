@@ -90,7 +90,7 @@ class _Selector:
         self.finish(op, mnemonics[exchange], tied, self.state.locate(other, immediate))
 
     def op_add(self, op: Op) -> None:
-        self.commuting(op, ("adc", "adc") if op.args[2] else ("add", "add"), *op.args[:2])
+        self.commuting(op, ("adc", "adc") if op.args[2] else ("add", "add"), op.args[0], op.args[1])
 
     def op_adcx(self, op: Op) -> None:
         self.commuting(op, (op.code, op.code), op.args[0], op.args[1], immediate=False)

@@ -30,7 +30,7 @@ class Folding(Reduction):
         super().__init__(plan)
         self.m, self.c, self.k = _constants(plan.prime)
         self.words = word_count(plan.prime)
-        self.span = WORD**self.words
+        self.span = 1 << WORD_BITS * self.words
 
     @classmethod
     def plan_with_slack(cls, prime: int, limbs: int, slack: int = 0) -> FieldPlan:
