@@ -244,9 +244,14 @@ class Claims:
 
 def _range_in(polynomial: Polynomial, case: Mapping[str, Range]) -> Range:
     """Slices are never negative, so each product is extreme where all its factors are."""
-    total = [0, 0]
+    ranges = {part: part.range_within(case[part.name]) for _, factors in polynomial for part in factors}
+    like_terms: dict[tuple[Slice, ...], int] = {}  # once the case has fixed a bit, a - bit*a cancels
     for coefficient, factors in polynomial:
-        ranges = [factor.range_within(case[factor.name]) for factor in factors]
-        ends = sorted(coefficient * math.prod(each[end] for each in ranges) for end in (0, 1))
+        varying = tuple(part for part in factors if ranges[part][0] < ranges[part][1])
+        fixed = math.prod(ranges[part][0] for part in factors if part not in varying)
+        like_terms[varying] = like_terms.get(varying, 0) + coefficient * fixed
+    total = [0, 0]
+    for factors, coefficient in like_terms.items():
+        ends = sorted(coefficient * math.prod(ranges[part][end] for part in factors) for end in (0, 1))
         total = [total[0] + ends[0], total[1] + ends[1]]
     return total[0], total[1]
