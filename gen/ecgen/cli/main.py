@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from ecgen.cli.audit import audit
 from ecgen.cli.check import check
 from ecgen.cli.explain import explain
 from ecgen.cli.find import find
@@ -20,6 +21,7 @@ app.command("list")(list_built_in)
 app.command()(explain)
 app.command()(check)
 app.command()(prove)
+app.command()(audit)
 app.add_typer(find, name="find")
 app.command()(inspect)
 

@@ -1,0 +1,126 @@
+"""What the audit calls, and with what: every public function and exported kernel that the manifest describes.
+
+Every argument but a count is secret, encoded points included. harness/audit/declassify.h says how a library
+makes the validity of a point public.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+
+from ecgen.errors import InputError
+from ecgen.resources import resource_folder
+
+Description = Mapping[str, Any]
+_CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")  # in the order of audit.h
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    role: str
+    size: str  # in bytes, as a C expression
+    is_array: bool = False
+    is_bytes: bool = False
+    maker: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    parameters: list[Parameter]
+    is_constant_time: bool
+    path: str | None = None  # of a kernel
+
+
+@dataclass(frozen=True)
+class Maker:
+    """Makes a valid argument as `function(made, source)`, from random bytes or from what another maker made."""
+
+    name: str
+    function: str
+    source_size: str
+    source_maker: str | None = None
+
+
+class Cases:
+    def __init__(self, manifest: Description) -> None:
+        self.name: str = manifest["name"]
+        self.functions: Mapping[str, Description] = manifest["functions"]
+        self.reserved_mask = sum(1 << _CALLEE_SAVED.index(each) for each in manifest["abi"]["reserved"])
+        self.makers: list[Maker] = []
+        self.all = [
+            Case(name, [self._parameter(each) for each in function["arguments"]], function["constant_time"])
+            for name, function in self.functions.items()
+        ] + [
+            Case(name, [_kernel_parameter(each) for each in kernel["arguments"]], True, kernel["path"])
+            for name, kernel in manifest["kernels"].items()
+            if "contract" not in kernel  # shared kernels are local, and run inside their callers
+        ]
+
+    def expected(self, path: str, tainted: bool) -> list[str]:
+        """The cases that a run on this path must report."""
+        kernel_paths = {"adx": ("adx", "x86-64"), "x86-64": ("x86-64",), "c": ()}[path]
+        return [
+            case.name
+            for case in self.all
+            if case.path in (None, *kernel_paths) and (case.is_constant_time or not tainted)
+        ]
+
+    def table(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(resource_folder("templates")),
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            keep_trailing_newline=True,
+        )
+        return environment.get_template("audit/cases.c.jinja").render(name=self.name, cases=self)
+
+    def _size(self, argument: Description) -> str:
+        kind, length = argument["kind"], argument["length"]
+        if argument["role"] in ("value", "count"):
+            return f"sizeof({kind})"
+        if kind == "bytes":
+            return str(length if isinstance(length, int) else 1)
+        return f"sizeof({self.name}_{kind})"
+
+    def _parameter(self, argument: Description) -> Parameter:
+        kind, role, length = argument["kind"], argument["role"], argument["length"]
+        maker = None
+        if role in ("input", "both"):
+            maker = self._point_encoder(length) if kind == "bytes" else self._element_maker(kind)
+        if kind != "bytes" and isinstance(length, int) and length > 1:
+            raise InputError(f"the audit cannot make {argument['name']}, an array of a fixed length")
+        return Parameter(
+            argument["name"], role, self._size(argument), isinstance(length, str), kind == "bytes", maker
+        )
+
+    def _add(self, maker: Maker) -> str:
+        if maker not in self.makers:
+            self.makers.append(maker)
+        return maker.name
+
+    def _element_maker(self, kind: str) -> str:
+        for function in (f"{self.name}_{kind}_generator", f"{self.name}_{kind}_from_bytes"):
+            if function in self.functions:
+                sources = self.functions[function]["arguments"][1:]
+                return self._add(Maker(kind, function, self._size(sources[0]) if sources else "0"))
+        raise InputError(f"the audit cannot make a {kind}: the library has no {kind}_from_bytes")
+
+    def _point_encoder(self, length: int | str) -> str | None:
+        """Random bytes are no point, and would never reach the code behind a test of validity."""
+        for name in ("point_to_bytes", "point_compress"):
+            function = self.functions.get(f"{self.name}_{name}")
+            if function and function["arguments"][0]["length"] == length:
+                point = function["arguments"][1]
+                source = self._element_maker(point["kind"])
+                return self._add(Maker(name, f"{self.name}_{name}", self._size(point), source))
+        return None
+
+
+def _kernel_parameter(text: str) -> Parameter:
+    """A kernel has no branch, so it may be given any words, within their bound or not."""
+    role, name, words = text.split()
+    return Parameter(name, role, str(8 * int(words))) if int(words) else Parameter(name, "value", "8")

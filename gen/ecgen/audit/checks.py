@@ -1,0 +1,139 @@
+"""The whole audit: which checks run on which builds."""
+
+import functools
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from ecgen.audit.cases import Cases
+from ecgen.audit.disassembly import compare_objects
+from ecgen.audit.programs import Assembler, Programs, run_natively, run_tainted
+from ecgen.audit.results import Finding, Result
+from ecgen.errors import CheckError, InputError, MissingToolError, excerpt
+from ecgen.library.build import FORCING_MACROS
+from ecgen.library.manifest import FILE_NAME, read_manifest
+from ecgen.tools import require_tool
+
+PATHS = tuple(FORCING_MACROS)
+COMPILERS = ("gcc", "clang")
+LEVELS = ("0", "1", "2", "3", "s")
+_NATIVE_CHECKS = {"abi": "ABI", "guard": "guard pages"}
+
+Job = Callable[[], list[Result]]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Constant time is checked on every combination; the other checks use the first compiler that is installed."""
+
+    paths: Sequence[str] = PATHS
+    compilers: Sequence[str] = COMPILERS
+    levels: Sequence[str] = LEVELS
+
+    def __post_init__(self) -> None:
+        for option, given, known in (("--path", self.paths, PATHS), ("--opt", self.levels, LEVELS)):
+            for each in given:
+                if each not in known:
+                    raise InputError(f"{option} {excerpt(each)} is not known: choose from {', '.join(known)}")
+        if not all(compiler.strip() for compiler in self.compilers):
+            raise InputError("--compiler needs the name of a program, such as gcc")
+
+
+def audit_directory(
+    directory: Path, scope: Scope, report: Callable[[str], None] = lambda _message: None
+) -> list[Result]:
+    """Audits the files as they lie, and writes nothing into the directory."""
+    manifest = read_manifest(directory)
+    try:
+        cases, kernels = Cases(manifest), list(manifest["kernels"])
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"{directory / FILE_NAME} is damaged ({error!r}); generate the library again"
+        ) from None
+    for ending in (".h", ".c", "_x86_64.asm", "_x86_64.S"):
+        if not (directory / f"{cases.name}{ending}").is_file():
+            raise InputError(f"{directory / f'{cases.name}{ending}'} is missing; generate the library again")
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise MissingToolError("the audit runs the library, so it needs Linux on x86-64")
+    compiler = next((each for each in scope.compilers if shutil.which(each.split()[0])), scope.compilers[0])
+    results: list[Result] = []
+    with (
+        tempfile.TemporaryDirectory(prefix="ecgen-audit-") as scratch,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
+    ):
+        jobs = list(_jobs(Programs(directory, cases, Path(scratch), compiler), scope, kernels))
+        for number, done in enumerate(pool.map(lambda job: job(), jobs), 1):
+            report(f"Audited {number} of {len(jobs)} builds")
+            results += done
+    return results
+
+
+def _jobs(programs: Programs, scope: Scope, kernels: Sequence[str]) -> Iterator[Job]:
+    yield functools.partial(_compare, programs, kernels)
+    for path in scope.paths:
+        yield functools.partial(_native, programs, path)
+    for path in scope.paths:
+        for compiler in scope.compilers:
+            for level in scope.levels:
+                yield functools.partial(_tainted, programs, path, compiler, level)
+
+
+def _attempt(check: str, build: str, covered: int, run: Callable[[], list[Finding]]) -> Result:
+    try:
+        return Result(check, build, covered, run())
+    except MissingToolError as error:
+        return Result(check, build, obstacle=str(error))
+    except CheckError as error:
+        return Result(check, build, findings=[Finding("the build", str(error))])
+
+
+def _require_processor(path: str) -> None:
+    if path == "adx" and not {"adx", "bmi2"} <= set(Path("/proc/cpuinfo").read_text().split()):
+        raise MissingToolError("this processor lacks BMI2 or ADX; audit on one that has both, or use --path")
+
+
+def _compare(programs: Programs, kernels: Sequence[str]) -> list[Result]:
+    def run() -> list[Finding]:
+        return compare_objects(programs.kernels("nasm"), programs.kernels("gas"), kernels)
+
+    return [_attempt("same code", "NASM and GAS", len(kernels), run)]
+
+
+def _native(programs: Programs, path: str) -> list[Result]:
+    expected = programs.cases.expected(path, tainted=False)
+    library = functools.cache(lambda: programs.library(path, programs.compiler, "2", tainted=False))
+    program = functools.cache(lambda assembler: programs.link(library(), path, assembler, tainted=False))
+
+    def run(mode: str, assembler: Assembler) -> list[Finding]:
+        _require_processor(path)
+        return run_natively(program(assembler), mode, path, expected)
+
+    builds: dict[Assembler, str] = {"gas": ""} if path == "c" else {"gas": ", GAS", "nasm": ", NASM"}
+    return [
+        _attempt(
+            check,
+            f"{path}, {programs.compiler} -O2{suffix}",
+            len(expected),
+            functools.partial(run, mode, key),
+        )
+        for mode, check in _NATIVE_CHECKS.items()
+        for key, suffix in builds.items()
+    ]
+
+
+def _tainted(programs: Programs, path: str, compiler: str, level: str) -> list[Result]:
+    expected = programs.cases.expected(path, tainted=True)
+
+    def run() -> list[Finding]:
+        require_tool("valgrind", "valgrind")
+        _require_processor(path)
+        programs.driver(tainted=True)  # first, since it tells whether Valgrind's header is there
+        library = programs.library(path, compiler, level, tainted=True)
+        return run_tainted(programs.link(library, path, "gas", tainted=True), path, expected)
+
+    return [_attempt("constant time", f"{path}, {compiler} -O{level}", len(expected), run)]

@@ -1,0 +1,125 @@
+"""Links a library with the audit's driver, runs it, and reads what it says."""
+
+import functools
+import re
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from ecgen.audit.cases import Cases
+from ecgen.audit.results import Finding
+from ecgen.errors import CheckError, MissingToolError
+from ecgen.library.build import Toolchain, assemble_kernels
+from ecgen.resources import resource_folder
+from ecgen.tools import require_tool
+
+Assembler = Literal["gas", "nasm"]
+_HARNESS = resource_folder("harness") / "audit"
+_LINE_NUMBERS = ("-gdwarf-4", "-g1")  # Valgrind 3.19 cannot read clang's DWARF 5
+_DRIVER_GAVE_UP = 2
+_VALGRIND_OPTIONS = ("--tool=memcheck", "--command-line-only=yes", "--quiet", "--error-limit=no", "--vgdb=no")
+
+
+class Programs:
+    """Builds in `scratch`, each part once. Its methods may be called from several threads."""
+
+    def __init__(self, directory: Path, cases: Cases, scratch: Path, compiler: str) -> None:
+        self.directory, self.cases, self.scratch, self.compiler = (
+            directory.resolve(),
+            cases,
+            scratch,
+            compiler,
+        )
+        self._lock = threading.RLock()
+        self._driver = functools.cache(self._compile_driver)
+        self._table = functools.cache(self._compile_table)
+        self._kernels = functools.cache(self._assemble)
+
+    def _folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def _compile(self, toolchain: Toolchain, *arguments: str | Path) -> Path:
+        target = self._folder() / "built"
+        toolchain.compile("-o", target, *arguments)
+        return target
+
+    def _compile_driver(self, tainted: bool) -> list[Path]:
+        toolchain = Toolchain(self.compiler, ("-O1", "-DAUDIT_VALGRIND") if tainted else ("-O1",))
+        try:
+            return [self._compile(toolchain, "-c", _HARNESS / name) for name in ("driver.c", "trampoline.S")]
+        except CheckError as error:
+            if "memcheck.h" not in str(error):
+                raise
+            raise MissingToolError(
+                "valgrind/memcheck.h is not installed; on Debian or Ubuntu: apt-get install valgrind"
+            ) from None
+
+    def _compile_table(self, path: str) -> Path:
+        source = self._folder() / "cases.c"
+        source.write_text(self.cases.table(), encoding="utf-8")
+        toolchain = Toolchain(self.compiler, ("-O0",), path=path)
+        return self._compile(toolchain, "-iquote", _HARNESS, "-iquote", self.directory, "-c", source)
+
+    def _assemble(self, assembler: Assembler) -> Path:
+        toolchain = Toolchain(self.compiler, (), assembler)
+        return assemble_kernels(self.directory, self.cases.name, self._folder(), toolchain)
+
+    def kernels(self, assembler: Assembler) -> Path:
+        with self._lock:
+            return self._kernels(assembler)
+
+    def driver(self, tainted: bool) -> list[Path]:
+        with self._lock:
+            return self._driver(tainted)
+
+    def library(self, path: str, compiler: str, level: str, tainted: bool) -> Path:
+        flags = (*_LINE_NUMBERS, "-include", str(_HARNESS / "declassify.h")) if tainted else ()
+        toolchain = Toolchain(compiler, (f"-O{level}", "-fPIC", *flags), path=path)
+        return self._compile(toolchain, "-c", self.directory / f"{self.cases.name}.c")
+
+    def link(self, library: Path, path: str, assembler: Assembler, tainted: bool) -> Path:
+        with self._lock:
+            table = self._table(path)
+        kernels = [] if path == "c" else [self.kernels(assembler)]
+        return self._compile(Toolchain(self.compiler, ()), *self.driver(tainted), table, library, *kernels)
+
+
+def run_natively(program: Path, mode: str, path: str, expected: Sequence[str]) -> list[Finding]:
+    return _run([program, mode], path, expected)
+
+
+def run_tainted(program: Path, path: str, expected: Sequence[str]) -> list[Finding]:
+    log = program.with_name("valgrind.log")
+    command = [require_tool("valgrind", "valgrind"), *_VALGRIND_OPTIONS, f"--log-file={log}"]
+    findings = _run([*command, program, "taint"], path, expected)
+    places = _first_places(log.read_text(errors="replace"))
+    return [Finding(each.function, each.reason + places.get(each.function, "")) for each in findings]
+
+
+def _first_places(log: str) -> dict[str, str]:
+    """Where each case first leaks. Valgrind prints a place once, so a later case may have none."""
+    places = {}
+    for section in re.split(r"^\*\*\d+\*\* case ", log, flags=re.MULTILINE)[1:]:
+        if frame := re.search(r" at 0x\w+: (.*?)(?: \(in .*\))?$", section, re.MULTILINE):
+            places[section.split()[0]] = f", in {frame[1]}"
+    return places
+
+
+def _run(command: Sequence[str | Path], path: str, expected: Sequence[str]) -> list[Finding]:
+    """A case passes only if the driver says so, on the path that was asked for."""
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    backend, *lines = done.stdout.splitlines() or [""]
+    if done.returncode == _DRIVER_GAVE_UP or (not backend and done.returncode > 0):
+        raise MissingToolError(f"the audit cannot run here: {done.stderr.strip()[-500:]}")
+    if backend and backend != path:
+        raise CheckError(f"the build for the {path} path runs the {backend} path")
+    said = {words[1]: words for words in (line.split(" ", 2) for line in lines) if len(words) == 3}
+    silence = f"was not run; the driver ended with status {done.returncode}"
+    return [
+        Finding(name, said[name][2] if name in said else silence)
+        for name in expected
+        if name not in said or said[name][0] != "ok"
+    ]
