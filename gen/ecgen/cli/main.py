@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ecgen.cli.audit import audit
+from ecgen.cli.bench import bench
 from ecgen.cli.check import check
 from ecgen.cli.explain import explain
 from ecgen.cli.find import find
@@ -22,6 +23,7 @@ app.command()(explain)
 app.command()(check)
 app.command()(prove)
 app.command()(audit)
+app.command()(bench)
 app.add_typer(find, name="find")
 app.command()(inspect)
 

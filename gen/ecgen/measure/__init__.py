@@ -1,0 +1,1 @@
+"""Times generated and outside code with the C harness."""

@@ -1,0 +1,62 @@
+"""Turns a subject's functions into candidates for the harness."""
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from ecgen.measure.harness import Candidate, Harness
+from ecgen.measure.loops import Mode, modes_of, plan_loop
+from ecgen.measure.plain_calls import plain_calls_source
+from ecgen.measure.subject import Subject
+from ecgen.measure.templates import fill
+
+Candidates = dict[str, dict[Mode, Candidate]]  # by function name
+
+
+def function_candidates(
+    harness: Harness, subject: Subject, names: Iterable[str], as_calls: bool = False
+) -> Candidates:
+    """With `as_calls`, the names are those of scripts, to be run as plain calls to the field functions."""
+    loops, definitions = {}, []
+    for number, name in enumerate(names):
+        function, callee, setup = subject.functions[name], f"{subject.prefix}_{name}", ""
+        if as_calls:
+            callee, setup = f"script{number}", f"script{number}_setup"
+            definitions.append(plain_calls_source(subject, name, callee))
+        for mode in modes_of(function):
+            loops[name, mode] = plan_loop(subject, function, mode, f"{mode}{number}", callee, setup)
+    if not loops:
+        return {}
+
+    harness.report(f"Building the loops for {subject.label}")
+    fields = {kind: field.size for kind, field in subject.fields.items()}
+    encode_point = subject.functions.get("point_to_bytes")
+    source = harness.new_folder() / "loops.c"
+    source.write_text(
+        fill(
+            "loops.c",
+            prefix=subject.prefix,
+            header=subject.header.name,
+            fields=fields,
+            encoded=fields | ({"point": encode_point.arguments[0].length} if encode_point else {}),
+            definitions="\n".join(definitions),
+            loops=loops.values(),
+        )
+    )
+    shared_object = harness.link(
+        "-iquote", subject.header.parent, source, *subject.link_arguments, toolchain=subject.toolchain
+    )
+    candidates: Candidates = {}
+    for (name, mode), loop in loops.items():
+        label = f"{subject.label} {name}{' as calls' * as_calls} ({mode})"
+        task = (_meaning(subject, name), name, mode)
+        candidates.setdefault(name, {})[mode] = Candidate(label, shared_object, loop.symbol, task)
+    return candidates
+
+
+def _meaning(subject: Subject, name: str) -> Hashable:
+    """A field function means the same in every library for that field; any other, only in its own."""
+    kind = name.partition("_")[0]
+    return subject.fields[kind] if kind in subject.fields and name not in subject.scripts else subject
+
+
+def flatten(groups: Sequence[Candidates]) -> list[Candidate]:
+    return [candidate for group in groups for modes in group.values() for candidate in modes.values()]

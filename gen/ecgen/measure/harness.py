@@ -1,0 +1,192 @@
+"""Builds the C harness and runs candidates in it: results compared first, then timed interleaved."""
+
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ecgen.errors import CheckError, InputError
+from ecgen.library.build import Toolchain
+from ecgen.measure import machine
+from ecgen.measure.samples import Pass, full_burst_rate, read_pass, timings_of
+from ecgen.measure.statistics import CONFIDENCE, Estimate, Timing, ratio
+from ecgen.resources import resource_folder
+
+Report = Callable[[str], None]
+
+SOURCES = resource_folder("harness")
+DEFAULT_SECONDS = 2.0
+_MAX_SECONDS = 600
+_PASSES = 20
+_MAX_ATTEMPTS = 3  # each of `_PASSES` passes, while a figure is unreliable
+_STUCK_SECONDS = 60
+# Every core with ADX has three adders or more, and a busy sibling thread takes about half of them.
+_LOWEST_UNSHARED_RATE = 2.8
+
+
+def silent(_message: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A `struct candidate` in a shared object. Those with one `task` must report the same results."""
+
+    label: str
+    shared_object: Path
+    symbol: str
+    task: Hashable = None
+    operations: int = 1  # in one iteration of its loop
+
+
+@dataclass(frozen=True)
+class Measurement:
+    timings: dict[Candidate, Timing]
+    clock: str  # "counter" or "calibration"
+    cpu: int
+    passes: int
+    burst_rate: float  # independent additions per cycle in the samples that count as quiet
+
+    def __getitem__(self, candidate: Candidate) -> Timing:
+        return self.timings[candidate]
+
+    def ratio(self, top: Candidate, bottom: Candidate) -> Estimate:
+        return ratio(self[top], self[bottom])
+
+    @property
+    def kept(self) -> int:
+        return sum(timing.kept for timing in self.timings.values())
+
+    @property
+    def dropped(self) -> int:
+        return sum(timing.dropped for timing in self.timings.values())
+
+    @property
+    def never_alone(self) -> bool:
+        return self.burst_rate < _LOWEST_UNSHARED_RATE
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings = []
+        if self.never_alone:
+            warnings.append(
+                f"the core never did more than {self.burst_rate:.1f} additions a cycle, so it was probably "
+                "shared throughout, and every figure may be too high; measure on a quieter machine"
+            )
+        if unreliable := sum(not timing.cycles.reliable for timing in self.timings.values()):
+            warnings.append(
+                f"the machine is too noisy: {unreliable} of {len(self.timings)} figures are unreliable, and "
+                f"{self.dropped / (self.kept + self.dropped):.0%} of the samples were disturbed; stop other "
+                "work or raise --seconds"
+            )
+        return warnings
+
+    def conditions(self) -> dict[str, Any]:
+        return {
+            "cpu": machine.cpu_name(),
+            "pinned_to": self.cpu,
+            "clock": self.clock,
+            "confidence": CONFIDENCE,
+            "passes": self.passes,
+            "kept": self.kept,
+            "dropped": self.dropped,
+            "additions_per_cycle": round(self.burst_rate, 2),
+        }
+
+
+def check_seconds(seconds: float) -> None:
+    if not 0 < seconds <= _MAX_SECONDS:
+        raise InputError(
+            f"--seconds {seconds:g} is out of range: give more than 0 and at most {_MAX_SECONDS}"
+        )
+
+
+class Harness:
+    """The built harness, and a scratch folder for candidates."""
+
+    def __init__(self, scratch: Path, report: Report = silent) -> None:
+        machine.require_supported_machine()
+        self.scratch, self.report = scratch, report
+        self.program = scratch / "harness"
+        report("Building the harness")
+        Toolchain().compile("-rdynamic", "-o", self.program, SOURCES / "main.c", SOURCES / "clock.c", "-ldl")
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def link(self, *arguments: str | Path, toolchain: Toolchain | None = None) -> Path:
+        """Makes a shared object of sources, objects and flags. Calls within it are direct, as in a program."""
+        target = self.new_folder() / "candidates.so"
+        (toolchain or Toolchain()).compile(
+            "-shared", "-fPIC", "-Wl,-Bsymbolic", "-I", SOURCES, "-o", target, *arguments
+        )
+        return target
+
+    def results(self, candidates: Sequence[Candidate]) -> list[bytes]:
+        """What each reports after a few iterations."""
+        return [bytes.fromhex(line) for line in self._run(candidates, "results").splitlines()]
+
+    def compare(self, candidates: Sequence[Candidate]) -> None:
+        first: dict[Hashable, tuple[Candidate, bytes]] = {}
+        for candidate, result in zip(candidates, self.results(candidates), strict=True):
+            if candidate.task is None:
+                continue
+            if not result:
+                raise CheckError(f"{candidate.label} reports no result to compare, so nothing was timed")
+            other, expected = first.setdefault(candidate.task, (candidate, result))
+            if result != expected:
+                raise CheckError(
+                    f"{candidate.label} and {other.label} compute different results, so nothing was timed"
+                )
+
+    def measure(self, candidates: Sequence[Candidate], seconds: float = DEFAULT_SECONDS) -> Measurement:
+        """Samples for `seconds`, and up to three times as long while the machine is noisy."""
+        check_seconds(seconds)
+        self.report("Comparing results")
+        self.compare(candidates)
+        cpu, operations = machine.measuring_cpu(), [candidate.operations for candidate in candidates]
+        deadline = time.monotonic() + _MAX_ATTEMPTS * seconds
+        passes: list[Pass] = []
+        while True:
+            for _ in range(_PASSES):
+                self.report(f"Timing {len(candidates)} loops, pass {len(passes) + 1}")
+                output = self._run(candidates, "time", str(cpu), f"{seconds / _PASSES:f}", str(len(passes)))
+                passes.append(read_pass(output))
+            timings = dict(zip(candidates, timings_of(passes, operations), strict=True))
+            clock = "counter" if all(each.clock == "counter" for each in passes) else "calibration"
+            measurement = Measurement(timings, clock, cpu, len(passes), full_burst_rate(passes))
+            out_of_time = len(passes) >= _MAX_ATTEMPTS * _PASSES or time.monotonic() > deadline
+            if out_of_time or not measurement.warnings:
+                return measurement
+
+    def _run(self, candidates: Sequence[Candidate], mode: str, *arguments: str) -> str:
+        names = [str(name) for each in candidates for name in (each.shared_object, each.symbol)]
+        limit = _STUCK_SECONDS + _MAX_SECONDS / _PASSES
+        try:
+            done = subprocess.run(
+                [self.program, mode, *arguments, *names], capture_output=True, text=True, timeout=limit
+            )
+        except subprocess.TimeoutExpired:
+            raise CheckError(f"a candidate did not return within {limit:.0f} s") from None
+        except OSError as error:
+            raise InputError(
+                f"cannot run {self.program}: {error.strerror}; set TMPDIR to a folder that allows programs"
+            ) from None
+        if done.returncode < 0:
+            culprit = candidates[done.stdout.count("\n") :][:1] if mode == "results" else []
+            label = culprit[0].label if culprit else "a candidate"
+            raise CheckError(f"{label} crashed: {signal.strsignal(-done.returncode)}")
+        if done.returncode:
+            raise CheckError(f"the harness failed: {done.stderr.strip()}")
+        return done.stdout
+
+
+@contextmanager
+def open_harness(report: Report = silent) -> Iterator[Harness]:
+    with tempfile.TemporaryDirectory(prefix="ecgen-bench-") as scratch:
+        yield Harness(Path(scratch), report)

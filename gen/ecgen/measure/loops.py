@@ -1,0 +1,144 @@
+"""Plans the C loop that times a function, from the description of its arguments.
+
+Each call takes its arguments from the next of several lanes. For throughput, calls share nothing. For latency,
+a call writes its outputs over the next call's inputs of the same type; where no types match, the next call's
+addresses are made to wait for the outputs.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ecgen.library.api import Argument, Function
+from ecgen.measure.subject import Subject
+
+Mode = Literal["latency", "throughput"]
+MODES: tuple[Mode, ...] = ("latency", "throughput")
+
+COUNT = 16  # the value of every count, such as batch_inv's n
+_LANES = 4
+_VARTIME_LANES = 64  # more scalars than the branch predictor can learn
+_BY_VALUE = ("value", "count")
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Pieces of C for loops.c.jinja, where `now` and `next` point to lanes."""
+
+    symbol: str
+    lanes: int
+    members: list[str]
+    preparation: list[str]
+    call: str
+    has_result: bool
+    link: str  # what the next call's addresses wait for, if anything
+    reports: list[str]
+    setup: str
+
+
+def modes_of(function: Function) -> tuple[Mode, ...]:
+    """A function with no input has no latency."""
+    return MODES if any(argument.role != "output" for argument in function.arguments) else ("throughput",)
+
+
+def is_chained_by_address(function: Function) -> bool:
+    return not _feedback(function) and all(argument.role != "both" for argument in function.arguments)
+
+
+def plan_loop(subject: Subject, function: Function, mode: Mode, symbol: str, callee: str, setup: str) -> Loop:
+    """`callee` has `function`'s signature; `setup` names a C function to run before it, or is empty."""
+    arguments = list(enumerate(function.arguments))
+    chained = mode == "latency"
+    feedback = _feedback(function) if chained else {}
+    by_address = chained and is_chained_by_address(function)
+    in_place = chained and any(argument.role == "both" for _, argument in arguments)
+    has_result = function.returns != "void"
+
+    def passed(position: int, argument: Argument) -> str:
+        if argument.role == "count":
+            return str(COUNT)
+        if position in feedback:
+            return f"next->a{feedback[position]}"
+        member = f"now->a{position}"
+        if not by_address or argument.role == "output":
+            return member
+        return f"{member} + link" if argument.role == "value" else f"AFTER(link, {member})"
+
+    written = [(feedback.get(i, i), each) for i, each in arguments if each.role in ("output", "both")]
+    awaited = [f"ENDS({'uint8_t' if each.kind == 'bytes' else 'uint64_t'}, now->a{i})" for i, each in written]
+    return Loop(
+        symbol,
+        _VARTIME_LANES if function.name.endswith("_vartime") else 1 if in_place else _LANES,
+        [_member(subject, each, f"a{i}") for i, each in arguments if each.role != "count"],
+        [_fill(subject, function, each, f"now->a{i}") for i, each in arguments if _is_random(each)]
+        + [_clear(f"now->a{i}") for i, each in arguments if each.role == "output"],
+        f"{callee}({', '.join(passed(i, each) for i, each in arguments)})",
+        has_result,
+        " | ".join(awaited + ["(uint64_t)result"] * has_result) if by_address else "",
+        [_report(each, f"now->a{i}") for i, each in written],
+        setup,
+    )
+
+
+def _feedback(function: Function) -> dict[int, int]:
+    """For each output's position, that of the input which it becomes."""
+    feedback: dict[int, int] = {}
+    arguments = list(enumerate(function.arguments))
+    for position, output in arguments:
+        matches = [
+            i
+            for i, each in arguments
+            if (each.role, each.kind, each.length) == ("input", output.kind, output.length)
+            and i not in feedback.values()
+        ]
+        if output.role == "output" and matches:
+            # Among byte strings, the scalar comes first and the point last.
+            feedback[position] = matches[-1 if output.kind == "bytes" else 0]
+    return feedback
+
+
+def _is_random(argument: Argument) -> bool:
+    return argument.role not in ("output", "count")
+
+
+def _length(argument: Argument) -> int:
+    return argument.length if isinstance(argument.length, int) else COUNT
+
+
+def _member(subject: Subject, argument: Argument, name: str) -> str:
+    if argument.role in _BY_VALUE:
+        return f"{argument.kind} {name}"
+    element = "uint8_t" if argument.kind == "bytes" else f"{subject.prefix}_{argument.kind}"
+    return f"_Alignas(8) {element} {name}[{_length(argument)}]"
+
+
+def _clear(member: str) -> str:
+    return f"__builtin_memset({member}, 0, sizeof {member})"
+
+
+def _each_element(argument: Argument, statement: str) -> str:
+    return f"for (int i = 0; i < {_length(argument)}; i++) {statement}"
+
+
+def _fill(subject: Subject, function: Function, argument: Argument, member: str) -> str:
+    if argument.role in _BY_VALUE or argument.kind == "bytes":
+        if encoding := _valid_encoding(subject, function, argument):
+            return f"random_{encoding}(&seed, {member})"
+        return f"random_bytes(&seed, &{member}, sizeof {member})"
+    return _each_element(argument, f"random_{argument.kind}(&seed, &{member}[i])")
+
+
+def _valid_encoding(subject: Subject, function: Function, argument: Argument) -> str | None:
+    """Random bytes would be refused as a point or a scalar, and a refusal can be quicker than the work."""
+    if argument.kind != "bytes" or "point_to_bytes" not in subject.functions:
+        return None
+    if function.name == "point_decompress":
+        return "point_compressed"
+    if function.name == "point_from_bytes" or argument.name.endswith("xy"):
+        return "point_bytes"
+    return "scalar_bytes" if argument.length == subject.fields["scalar"].size else None
+
+
+def _report(argument: Argument, member: str) -> str:
+    if argument.kind == "bytes":
+        return f"report_bytes({member}, sizeof {member})"
+    return _each_element(argument, f"report_{argument.kind}(&{member}[i])")

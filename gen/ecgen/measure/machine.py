@@ -1,0 +1,47 @@
+"""What a report says about this machine, and whether it can run the harness."""
+
+import os
+import platform
+from pathlib import Path
+
+from ecgen.errors import InputError
+
+
+def require_supported_machine() -> None:
+    system, processor = platform.system(), platform.machine()
+    if (system, processor) != ("Linux", "x86_64"):
+        raise InputError(f"measuring needs Linux on x86-64, and this is {system} on {processor}")
+
+
+def _cpu_information(key: str) -> str:
+    try:
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+    except OSError:
+        return ""
+    pairs = (line.partition(":") for line in lines)
+    return next((value.strip() for name, _, value in pairs if name.strip() == key), "")
+
+
+def cpu_name() -> str:
+    """With family and model, as virtual machines give vague names."""
+    name, family, model = map(_cpu_information, ("model name", "cpu family", "model"))
+    return f"{name} (family {family}, model {model})" if name else "an unknown CPU"
+
+
+def has_adx() -> bool:
+    return {"adx", "bmi2"} <= set(_cpu_information("flags").split())
+
+
+def default_path() -> str:
+    """The one that a library's dispatch picks here."""
+    return "adx" if has_adx() else "x86-64"
+
+
+def require_path(path: str | None) -> None:
+    if path == "adx" and not has_adx():
+        raise InputError(f"{cpu_name()} lacks ADX or BMI2, so the adx path cannot run; use --path x86-64")
+
+
+def measuring_cpu() -> int:
+    """The first that we may use: on hybrid processors, the big cores come first."""
+    return min(os.sched_getaffinity(0))

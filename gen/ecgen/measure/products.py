@@ -1,0 +1,38 @@
+"""Times the products of several fields in one run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ecgen.library.build import Toolchain
+from ecgen.library.options import Options
+from ecgen.measure.candidates import flatten, function_candidates
+from ecgen.measure.harness import Measurement, Report, open_harness, silent
+from ecgen.measure.statistics import Timing
+from ecgen.measure.subject import generated_subject
+
+
+@dataclass(frozen=True)
+class ProductTiming:
+    name: str
+    latency: Timing
+    throughput: Timing
+
+
+def time_products(
+    libraries: Sequence[Options | str], path: str | None = None, seconds: float = 1.0, report: Report = silent
+) -> tuple[list[ProductTiming], Measurement]:
+    """A string is a prime. With `ext=2` the product is that of F_{p^2}. `statistics.ratio` compares two."""
+    with open_harness(report) as harness:
+        names, groups = [], []
+        for library in libraries:
+            options = Options(prime=library) if isinstance(library, str) else library
+            subject = generated_subject(harness, options, Toolchain(path=path))
+            names.append(subject.label)
+            groups.append(function_candidates(harness, subject, [f"{subject.main_field}_mul"]))
+        measurement = harness.measure(flatten(groups), seconds)
+    timings = [
+        ProductTiming(name, measurement[modes["latency"]], measurement[modes["throughput"]])
+        for name, group in zip(names, groups, strict=True)
+        for modes in group.values()
+    ]
+    return timings, measurement

@@ -1,0 +1,92 @@
+"""Medians and ratios with confidence intervals.
+
+Samples taken close together, or in one process, share their errors. So the unit of evidence is a pass: one
+process, with its own memory layout. Each pass gives one median, and intervals are order statistics of those.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import comb
+from statistics import median, quantiles
+from typing import Any
+
+CONFIDENCE = 0.95
+MIN_PASSES = 6  # the fewest whose range holds the median with that confidence
+# Two copies of one kernel can differ by this much through their addresses alone.
+RESOLUTION = 0.02
+_WIDEST_RELIABLE = 0.10
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A median and its interval. It is not `reliable` if it rests on too little, or the interval is wide."""
+
+    value: float
+    low: float
+    high: float
+    reliable: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "median": round(self.value, 4),
+            "interval": [round(self.low, 4), round(self.high, 4)],
+            "reliable": self.reliable,
+        }
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Cycles per operation. With too few quiet samples the figure rests on all, and is not reliable."""
+
+    cycles: Estimate
+    spread: float  # the samples' interquartile range over their median
+    kept: int
+    dropped: int
+    quiet_passes: Mapping[int, float]  # each pass's median of quiet samples, where it has any
+    all_passes: Mapping[int, float]
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"spread": round(self.spread, 4), "kept": self.kept, "dropped": self.dropped}
+        return self.cycles.to_json() | counts
+
+
+def estimate_median(values: Sequence[float], trusted: bool = True) -> Estimate:
+    """The interval assumes no distribution: the number of values below the true median is binomial."""
+    ordered, count = sorted(values), len(values)
+    outside, tail = 0, 1 + count
+    while 2 * tail / 2**count <= 1 - CONFIDENCE:
+        outside += 1
+        tail += comb(count, outside + 1)
+    middle, low, high = median(ordered), ordered[outside], ordered[-1 - outside]
+    reliable = trusted and count >= MIN_PASSES and high - low <= _WIDEST_RELIABLE * middle
+    return Estimate(middle, low, high, reliable)
+
+
+def summarise(quiet: Sequence[Sequence[float]], disturbed: Sequence[Sequence[float]]) -> Timing:
+    """Both arguments hold one candidate's samples, pass by pass."""
+    everything = [[*kept, *dropped] for kept, dropped in zip(quiet, disturbed, strict=True)]
+    quiet_passes, all_passes = _medians(quiet), _medians(everything)
+    enough = len(quiet_passes) >= MIN_PASSES
+    cycles = estimate_median(list((quiet_passes if enough else all_passes).values()), enough)
+    used = [value for each in (quiet if enough else everything) for value in each]
+    lower, middle, upper = quantiles(used, method="inclusive") if len(used) > 1 else used * 3
+    kept, dropped = sum(map(len, quiet)), sum(map(len, disturbed))
+    return Timing(cycles, (upper - lower) / middle, kept, dropped, quiet_passes, all_passes)
+
+
+def _medians(passes: Sequence[Sequence[float]]) -> dict[int, float]:
+    return {number: median(samples) for number, samples in enumerate(passes) if samples}
+
+
+def ratio(top: Timing, bottom: Timing) -> Estimate:
+    """Of two timings from one run. Pairing them by pass cancels what slowed both."""
+    enough = len(top.quiet_passes.keys() & bottom.quiet_passes.keys()) >= MIN_PASSES
+    above, below = (top.quiet_passes, bottom.quiet_passes) if enough else (top.all_passes, bottom.all_passes)
+    return estimate_median([above[number] / below[number] for number in above if number in below], enough)
+
+
+def shows_difference(quotient: Estimate) -> bool:
+    """Whether a ratio differs from 1 by more than noise and placement in memory explain."""
+    return (
+        quotient.reliable and not quotient.low <= 1 <= quotient.high and abs(quotient.value - 1) > RESOLUTION
+    )

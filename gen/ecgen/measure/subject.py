@@ -1,0 +1,85 @@
+"""Code to be timed through ecgen's C API: a generated library, or an adapter that gives outside code that API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ecgen.library.api import Argument, Function
+from ecgen.library.assemble import read_request
+from ecgen.library.build import Toolchain, compile_objects
+from ecgen.library.generate import make_files
+from ecgen.library.manifest import read_manifest
+from ecgen.library.options import Options
+from ecgen.library.output import write_directory
+from ecgen.measure import machine
+from ecgen.measure.harness import Harness
+
+
+@dataclass(frozen=True)
+class Field:
+    prime: int
+    size: int  # of an element's encoding, in bytes
+    degree: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    label: str
+    prefix: str
+    header: Path
+    functions: Mapping[str, Function]  # by name, without the prefix
+    fields: Mapping[str, Field]  # by type: fe, fe2, scalar
+    link_arguments: tuple[str | Path, ...]
+    toolchain: Toolchain = field(default_factory=Toolchain)
+    scripts: Mapping[str, Mapping[str, Any]] = field(
+        default_factory=dict
+    )  # the manifest's, for each --formula
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def main_field(self) -> str:
+        """The type that formulas and points work on."""
+        return "fe2" if "fe2" in self.fields else "fe"
+
+
+def generated_subject(harness: Harness, options: Options, toolchain: Toolchain | None = None) -> Subject:
+    """Generates, proves and builds a library in the harness's scratch folder."""
+    machine.require_path(toolchain.path if toolchain else None)
+    generated = make_files(read_request(options), harness.report)
+    directory = harness.new_folder()
+    write_directory(directory, generated.files)
+    return directory_subject(harness, directory, toolchain, warnings=tuple(generated.warnings))
+
+
+def directory_subject(
+    harness: Harness,
+    directory: Path,
+    toolchain: Toolchain | None = None,
+    label: str | None = None,
+    warnings: tuple[str, ...] = (),
+) -> Subject:
+    """Builds a generated directory as it lies, leaving it unchanged."""
+    toolchain = toolchain or Toolchain()
+    machine.require_path(toolchain.path)
+    manifest = read_manifest(directory)
+    name = manifest["name"]
+    harness.report(f"Building {name}")
+    functions = [_read_function(key[len(name) + 1 :], each) for key, each in manifest["functions"].items()]
+    scripts = [Path(file).stem for file in manifest["arguments"].get("formula", ())]
+    return Subject(
+        label or name,
+        name,
+        directory.resolve() / f"{name}.h",
+        {function.name: function for function in functions},
+        {kind: Field(int(p["prime"], 0), p["bytes"], p["degree"]) for kind, p in manifest["plan"].items()},
+        tuple(compile_objects(directory, name, harness.new_folder(), toolchain)),
+        toolchain,
+        {script: manifest["formulas"][script] for script in scripts},
+        warnings,
+    )
+
+
+def _read_function(name: str, described: Mapping[str, Any]) -> Function:
+    arguments = tuple(Argument(**argument) for argument in described["arguments"])
+    return Function(name, arguments, described["contract"], described["returns"])
