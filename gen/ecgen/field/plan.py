@@ -66,7 +66,8 @@ class FieldPlan:
 
     def describe(self, bound: int) -> str:
         """A bound in words, rounded up."""
-        if bound >= self.prime << 20:
+        fills_its_bits = bound > self.prime and bound & (bound + 1) == 0
+        if fills_its_bits or bound >= self.prime << 20:
             return f"below 2^{bound.bit_length()}"
         hundredths = -(-100 * (bound + 1) // self.prime)
         return "below p" if hundredths <= 100 else f"below {hundredths / 100:.10g}p"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from ecgen.field.shape import WORD
 from ecgen.limb.builder import Builder
 from ecgen.limb.chains import Chain, add_words, at, row, twin_chains
 from ecgen.limb.ir import Word
@@ -72,9 +71,10 @@ def _cross_rows(build: Builder, x: Wide) -> list[Word]:
     for i in range(len(x.words) - 1):
         above = word_view(x, i + 1)
         partial = [term(1, window), term(1, word_view(x, i, i + 1), above)]
-        total = define(build, row(build, window.words, x.words[i], above.words, width_of(partial)), partial)
+        width = max(1, width_of(partial))  # bounds alone may make a row 0, but its claim needs a word
+        total = define(build, row(build, window.words, x.words[i], above.words, width), partial)
         done += [at(total.words, 0), at(total.words, 1)]
-        window = word_view(total, 2) if total.high >= WORD**2 else constant(0)
+        window = word_view(total, 2)
     return done + list(window.words)
 
 

@@ -1,0 +1,78 @@
+# make demo       generates the library for 2^506-45, builds it and runs its self-test
+# make test       the linters and the tests that CI runs
+# make test-all   the exhaustive tests too
+#
+# Each first installs what it lacks: Debian packages, and a virtual environment in .venv.
+
+PYTHON ?= python3
+BIN = .venv/bin
+
+# A package is installed unless the command after its name succeeds.
+DEMO_PACKAGES = \
+	"python3-venv $(PYTHON) -c 'import ensurepip'" \
+	"gcc command -v cc" \
+	"libc6-dev echo '\#include <stdio.h>' | cc -E -" \
+	"nasm command -v nasm"
+TEST_PACKAGES = $(DEMO_PACKAGES) \
+	"clang command -v clang" \
+	"cmake command -v cmake" \
+	"g++ command -v c++" \
+	"gdb command -v gdb" \
+	"git command -v git" \
+	"libgmp-dev echo '\#include <gmp.h>' | cc -E -" \
+	"openssl command -v openssl" \
+	"pari-gp command -v gp" \
+	"pari-seadata echo 'ellmodulareqn(11); quit(0)' | gp -q -D recover=0" \
+	"qemu-user command -v qemu-x86_64" \
+	"valgrind command -v valgrind"
+
+define install_missing
+@missing=; for entry in $(1); do sh -c "$${entry#* }" >/dev/null 2>&1 || missing="$$missing $${entry%% *}"; done; \
+if [ -n "$$missing" ]; then \
+	command -v apt-get >/dev/null || { echo "Install what Debian calls:$$missing" >&2; exit 2; }; \
+	echo "Installing the missing system packages:$$missing"; \
+	sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	$$sudo apt-get update -qq && \
+	$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing; \
+fi
+endef
+
+demo: .venv/runtime.installed
+	$(BIN)/ecgen --prime 2^506-45
+	$(MAKE) -C out/p506_45 check
+
+test: lint
+	$(BIN)/pytest -q -n auto
+
+test-all: lint
+	$(BIN)/pytest -q -n auto -m ""
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The libraries that are committed as examples; a test compares them with fresh ones.
+examples: .venv/runtime.installed
+	$(BIN)/ecgen --prime 2^255-19
+	$(BIN)/ecgen --prime 2^127-1 --ext 2
+
+demo-packages:
+	$(call install_missing,$(DEMO_PACKAGES))
+
+test-packages:
+	$(call install_missing,$(TEST_PACKAGES))
+
+.venv/runtime.installed: pyproject.toml constraints.txt | demo-packages
+	@echo "Installing ecgen into .venv"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e .
+	@touch $@
+
+.venv/dev.installed: pyproject.toml constraints.txt | test-packages
+	@echo "Installing ecgen and its test tools into .venv"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	@touch $@
+
+.PHONY: demo test test-all lint examples demo-packages test-packages
