@@ -135,7 +135,9 @@ class Claims:
         if not match:
             raise NotProved(f"`{item}` is not understood in a claim")
         words = [self._tagged(match[2], i) for i in range(int(match[3]), int(match[4] or match[3]) + 1)]
-        if match[1] and any(word.high > 1 or (word.order % 2 == 1 and not word.is_constant) for word in words):
+        if match[1] and any(
+            word.high > 1 or (word.order % 2 == 1 and not word.is_constant) for word in words
+        ):
             raise NotProved(f"{item[1:]} is not a flag")
         return [self.words.complement(word) for word in words] if match[1] else words
 

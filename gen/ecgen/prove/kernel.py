@@ -58,8 +58,8 @@ def prove_exported(routine: Routine, specification: Specification, setting: Sett
         stored = proof.stored()
         if specification.words and stored != specification.words(proof.words, proof.given):
             raise NotProved("the outputs are not shown to be the selected words")
+        proof.check_claims()
         if specification.values:
-            proof.check_claims()
             proof.check_bounds()
             residues = Residues(specification.prime)
             inputs = [residues.variable(index) for index in range(len(proof.given))]
@@ -151,9 +151,10 @@ class _Proof:
         if len(instruction.operands) != 1 or not isinstance(instruction.operands[0], Target):
             raise NotProved("a call must name a shared kernel")
         callee = self.setting.callee(instruction.operands[0].name)
+        names = instruction.tags[: len(callee.arguments)]
         if callee.needs_adx:
             self.require_adx()
-        if callee.prime != self.prime or len(instruction.tags) != len(callee.arguments):
+        if callee.prime != self.prime or len(names) < len(callee.arguments):
             raise NotProved("the call's tags do not name a result and each argument, in this field")
         if self.memory.top % 16 != 8:
             raise NotProved("the stack is not aligned for a call")
@@ -167,7 +168,7 @@ class _Proof:
         kept = (*self.setting.reserved, "rbp") if self.setting.keep_frame_pointer else self.setting.reserved
         self.cpu.registers = {name: self.cpu.registers[name] for name in kept}
         self.cpu.flags = {}
-        self.pending.append(_Call(callee, instruction.tags, [result, *values], instruction.line))
+        self.pending.append(_Call(callee, names, [result, *values], instruction.line))
 
     def cells_at(self, register: str, argument: Argument) -> list[Pointer]:
         pointer = self.cpu.content(register)
@@ -210,9 +211,8 @@ class _Proof:
                     self.facts.append(congruence)
 
     def check_call(self, call: _Call) -> None:
-        for name, words, argument in list(zip(call.names, call.values, call.callee.arguments, strict=True))[
-            1:
-        ]:
+        _, *inputs = zip(call.names, call.values, call.callee.arguments, strict=True)
+        for name, words, argument in inputs:
             self.check_holds(words, name, argument.bound)
         self.claims.introduce(call.names[0], call.values[0], call.callee.bound)
         self.facts.append(call)

@@ -17,6 +17,7 @@ class Argument:
     words: int
     bound: int
     parts: int = 1
+    is_table: bool = False  # an output may be the same object as any one part
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Untouchable:
 
 
 Content = Word | Pointer | Untouchable
+_DEEPEST_FRAME = 1 << 20  # far less than a thread's stack, and no more than Linux's gap below the main one
 
 
 def unknown_value(words: Words, count: int, bound: int) -> list[Word]:
@@ -42,13 +44,13 @@ def unknown_value(words: Words, count: int, bound: int) -> list[Word]:
 
 
 class Memory:
-    """Any output may be the same object as any input, so a store spoils the inputs' words at its offset."""
+    """Any output may be the same object as any input, so a store spoils other arguments' words at its offset."""
 
     def __init__(self, words: Words, arguments: Sequence[Argument], data: Mapping[str, list[int]]) -> None:
         self.words, self.data = words, data
         self.stack: dict[int, Content] = {}
         self.top = 0  # rsp
-        self.spoiled: set[int] = set()
+        self.stored: dict[int, set[Argument]] = {}  # by offset
         self.cells: dict[Argument, list[Word | None]] = {}
         for argument in arguments:
             self.cells[argument] = []
@@ -67,6 +69,8 @@ class Memory:
     def move_top(self, top: int) -> None:
         if top > 0 or top % 8:
             raise NotProved("rsp leaves the frame")
+        if top < -_DEEPEST_FRAME:
+            raise NotProved(f"the frame is deeper than {_DEEPEST_FRAME} bytes")
         if top > self.top:
             self.stack = {offset: content for offset, content in self.stack.items() if offset >= top}
         self.top = top
@@ -76,12 +80,16 @@ class Memory:
             raise NotProved(f"it reaches outside the words of {argument.name}, at byte {offset}")
         return offset // 8
 
+    def _is_spoiled(self, argument: Argument, offset: int) -> bool:
+        writers = self.stored.get(offset % (8 * argument.words) if argument.is_table else offset, ())
+        return any(writer is not argument for writer in writers)
+
     def load(self, pointer: Pointer) -> Content:
         argument, offset = pointer.argument, pointer.offset
         content = self.cells[argument][self._index(argument, offset)] if argument else self.stack.get(offset)
         if content is None:
             raise NotProved(f"it reads an undefined word of {argument.name if argument else 'the stack'}")
-        if argument and argument.role == "input" and offset in self.spoiled:
+        if argument and argument.role != "output" and self._is_spoiled(argument, offset):
             raise NotProved(
                 f"it reads {argument.name} after a store to an output that may be the same object"
             )
@@ -99,4 +107,4 @@ class Memory:
         if not isinstance(content, Word):
             raise NotProved(f"it stores an address or a caller's register to {argument.name}")
         self.cells[argument][self._index(argument, offset)] = content
-        self.spoiled.add(offset)
+        self.stored.setdefault(offset, set()).add(argument)

@@ -22,7 +22,9 @@ _NAME = r"[A-Za-z_]\w*"
 # No leading zeros: the GNU assembler would read them as octal.
 _NUMBER = r"(?:0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19})"
 _LABEL = re.compile(rf"({_NAME}):")
-_TAGS = re.compile(r"=((?: +[\w.]+)+)")
+_TAGS = re.compile(r"=((?:[ \t]+[\w.]+)+)")
+# Any other name could be a register's, or one of the C preprocessor's own macros.
+_DATA_LABEL = re.compile(r"\w+_constants\w*")
 _SIZED = re.compile(r"(mov|movabs|lea|push|pop|ret|call|add|adc|adcx|adox|sub|sbb|cmp|neg|not|and|or|xor|test|xchg"
                     r"|i?mul|mulx|sh[lr]d?|sar|cmovn?[czbe])([ql])")  # fmt: skip
 
@@ -44,8 +46,8 @@ class _Reader(ABC):
         self.table: list[int] | None = None
 
     @abstractmethod
-    def split(self, text: str) -> Iterator[tuple[int, str, str]]:
-        """Each line's number, code and comment."""
+    def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
+        """Each line's number, code and comments."""
 
     @abstractmethod
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]: ...
@@ -63,12 +65,15 @@ class _Reader(ABC):
         if odd := re.search(r"\\[ \t]*(\n|$)|\?\?/|[\0-\b\v-\x1f]", text):
             line = text.count("\n", 0, odd.start()) + 1
             raise NotProved("a line continuation or a control character could hide code", line)
-        for number, code, comment in self.split(text):
+        for number, code, comments in self.split(text):
             try:
-                if code:
-                    self.statement(code, comment, number)
-                elif comment.startswith("@") and self.routine:
-                    self.routine.body.append(Claim(comment[1:].split(";")[0].strip(), number))
+                if not code.isascii():  # what Python takes for a space, an assembler may take for a letter
+                    raise NotProved("a character outside ASCII stands outside a comment")
+                if code := " ".join(code.split()):
+                    self.statement(code, comments, number)
+                elif self.routine:
+                    claims = (each[1:].split(";")[0] for each in comments if each.startswith("@"))
+                    self.routine.body += [Claim(" ".join(claim.split()), number) for claim in claims]
             except NotProved as failure:
                 where = f" in {self.routine.name}" if self.routine else ""
                 raise NotProved(failure.reason + where, number) from None
@@ -76,11 +81,11 @@ class _Reader(ABC):
             raise NotProved(f"{self.routine.name} does not return", self.routine.line)
         return self.listing
 
-    def statement(self, code: str, comment: str, number: int) -> None:
+    def statement(self, code: str, comments: list[str], number: int) -> None:
         if re.fullmatch(self.anywhere, code):
             return
         if self.routine:
-            tags = _TAGS.match(comment)
+            tags = next(filter(None, map(_TAGS.match, comments)), None)
             mnemonic, operands = self.instruction(code)
             self.routine.body.append(
                 Instruction(mnemonic, operands, tuple(tags[1].split() if tags else ()), number)
@@ -100,7 +105,7 @@ class _Reader(ABC):
             raise NotProved(f"`{code}` stands outside the conditional for x86-64")
         elif export := re.fullmatch(self.exports, code):
             self.listing.exported.add(export[1])
-        elif re.fullmatch(self.between_routines, code):
+        elif code == "nop" or re.fullmatch(self.between_routines, code):
             self.table = None  # padding would shift the words that follow
         elif (label := _LABEL.fullmatch(code)) and self.section in ("text", "rodata"):
             self.open(label[1], number)
@@ -114,8 +119,10 @@ class _Reader(ABC):
             raise NotProved(f"{name} is defined twice")
         if self.section == "text":
             self.routine = self.listing.routines[name] = Routine(name, number)
-        else:
+        elif _DATA_LABEL.fullmatch(name):
             self.table = self.listing.data[name] = []
+        else:
+            raise NotProved(f"the label {name} of a table lacks `_constants`")
 
 
 def _word(value: int) -> int:
@@ -136,7 +143,8 @@ class _Nasm(_Reader):
     sections = (
         (r"section \.text", "text"),
         (r"section \.rodata progbits alloc noexec nowrite align=\d+", "rodata"),
-        (r"section \.(eh_frame|note\.GNU-stack|note\.gnu\.property)( [\w=]+)*", "other"),
+        (r"section \.(eh_frame progbits|note\.gnu\.property note) alloc noexec nowrite align=8", "other"),
+        (r"section \.note\.GNU-stack noalloc noexec nowrite progbits", "other"),
     )
     exports = rf"global ({_NAME}):function hidden \(\1\.end - \1\)"
     word_data = rf"dq ({_NUMBER})"
@@ -145,10 +153,10 @@ class _Nasm(_Reader):
     between_routines = rf"align \d+|static ({_NAME}):function \(\1\.end - \1\)"
     depth = 0
 
-    def split(self, text: str) -> Iterator[tuple[int, str, str]]:
+    def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
         for number, line in enumerate(text.split("\n"), 1):
-            code, _, comment = line.partition(";")
-            yield number, " ".join(code.split()), comment
+            code, *comments = line.split(";")
+            yield number, code, comments if code.strip() else comments[:1]  # a claim may be commented out
 
     def is_guard(self, code: str) -> bool:
         change = {"%ifidn __OUTPUT_FORMAT__, elf64": 1, "%endif": -1}.get(code, 0)
@@ -161,6 +169,8 @@ class _Nasm(_Reader):
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
         mnemonic, _, rest = code.partition(" ")
         operands = tuple(_nasm_operand(text.strip()) for text in rest.split(",")) if rest else ()
+        if "[" in rest and "qword" not in rest and not any(isinstance(x, str) for x in operands):
+            raise NotProved(f"`{code}` needs the size qword")
         return mnemonic.lower(), operands
 
 
@@ -178,6 +188,27 @@ def _nasm_operand(text: str) -> Operand:
     raise NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")
 
 
+_BLOCK_COMMENT = re.compile(r"/\*(.*?)\*/")
+_DIRECTIVE = re.compile(
+    r"#\s*(\d|((el)?if(n?def)?|else|endif|define|undef|include(_next)?|import|embed|line|error|warning|pragma"
+    r"|ident|sccs|(un)?assert)\b)",
+    re.ASCII,
+)
+_ESCAPES_FROM_A_HASH_LINE = {
+    r"/\*(?!.*\*/)": "an unclosed /*",  # after a quote, it opens no comment
+    r"(?<!\w)_[A-Z_].*\(": "a built-in macro",  # _Pragma starts a line, and arguments may span lines
+    r'R"': "a raw string",
+    r'".*;': "a semicolon after a quote",  # a macro can make the line a line marker, which a statement may follow
+}
+
+
+def _check_hash_line(text: str, number: int) -> None:
+    """The preprocessor runs first, and does not know that # starts a comment."""
+    for pattern, escape in _ESCAPES_FROM_A_HASH_LINE.items():
+        if re.search(pattern, text, re.ASCII):
+            raise NotProved(f"{escape} after # could hide code; write the comment as /* ... */", number)
+
+
 class _Gas(_Reader):
     sections = (
         (r"\.text", "text"),
@@ -190,23 +221,32 @@ class _Gas(_Reader):
     anywhere = r"\.cfi_(startproc|endproc|def_cfa_offset \d+|offset %\w+, -\d+|restore %\w+)"
     between_routines = rf"\.p2align \d|\.hidden {_NAME}|\.type {_NAME}, @function|\.size ({_NAME}), \. - \1"
     _X86_GUARD = "#if defined(__x86_64__) && defined(__ELF__) && defined(__LP64__) && !defined(ECGEN_FORCE_C)"
-    _DIRECTIVE = r"#\s*(if|el|end|def|undef|inc|imp|line|err|warn|prag|ident|sccs|assert|unassert|\d)"
 
     def __init__(self) -> None:
         super().__init__()
         self.guards: list[str] = []
 
-    def split(self, text: str) -> Iterator[tuple[int, str, str]]:
-        number, code, comment = 1, "", ""
-        for piece in re.findall(r'/\*.*?\*/|//[^\n]*|"[^"\n]*"|\n|[^/"\n]+|.', text + "\n", re.DOTALL):
+    def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
+        number, code, ended = 1, "", False
+        comments: list[str] = []
+        for piece in re.findall(r"/\*.*?\*/|(?://|#)[^\n]*|\n|[^/#\n]+|.", text + "\n", re.DOTALL):
             if piece == "\n":
-                code = " ".join(code.split())
-                if not re.match(self._DIRECTIVE, code):
-                    code = code.partition("#")[0].rstrip()
-                yield number, code, comment
-                code = comment = ""
-            elif piece.startswith(("/*", "//")):
-                code, comment = code + " ", comment or piece[2:].removesuffix("*/")
+                yield number, code, comments
+                code, comments, ended = "", [], False
+            elif piece.startswith("/*"):
+                code += " "
+                comments.append(piece[2:-2])
+                ended |= "\n" in piece and not code.isspace()
+            elif piece.startswith("//"):
+                comments += [piece[2:], *(_BLOCK_COMMENT.findall(piece) if code.strip() else [])]
+            elif piece.startswith("#"):
+                if not code.strip() and _DIRECTIVE.match(bare := re.sub(r"/\*.*?\*/|//.*", " ", piece)):
+                    code = bare
+                else:
+                    _check_hash_line(piece, number)
+                    comments += _BLOCK_COMMENT.findall(piece) if code.strip() else []
+            elif ended and not piece.isspace():
+                raise NotProved("a comment of several lines stands inside a statement", number)
             else:
                 code += piece
             number += piece.count("\n")

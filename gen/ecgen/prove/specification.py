@@ -156,8 +156,9 @@ def _scan(entries: int, size: int) -> Specification:
         return [chosen]
 
     bound = WORD**size - 1
-    arguments = [Argument("r", "output", size, bound), Argument("table", "input", size, bound, entries)]
-    return Specification([*arguments, Argument("index", "input", 0, _ANY_WORD)], words=words)
+    result = Argument("r", "output", size, bound)
+    table = Argument("table", "input", size, bound, entries, is_table=True)
+    return Specification([result, table, Argument("index", "input", 0, _ANY_WORD)], words=words)
 
 
 def of_field_operation(field: Field, operation: str) -> Specification:
