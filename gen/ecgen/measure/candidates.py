@@ -53,9 +53,10 @@ def function_candidates(
 
 
 def _meaning(subject: Subject, name: str) -> Hashable:
-    """A field function means the same in every library for that field; any other, only in its own."""
-    kind = name.partition("_")[0]
-    return subject.fields[kind] if kind in subject.fields and name not in subject.scripts else subject
+    """A field function or a script means the same in every library for that field; any other, only in its own."""
+    if script := subject.scripts.get(name):
+        return subject.fields[script["field"]], repr(script)
+    return subject.fields.get(name.partition("_")[0], subject)
 
 
 def flatten(groups: Sequence[Candidates]) -> list[Candidate]:

@@ -14,7 +14,7 @@ from ecgen.errors import CheckError, InputError
 from ecgen.library.build import Toolchain
 from ecgen.measure import machine
 from ecgen.measure.samples import Pass, full_burst_rate, read_pass, timings_of
-from ecgen.measure.statistics import CONFIDENCE, Estimate, Timing, ratio
+from ecgen.measure.statistics import CONFIDENCE, MIN_PASSES, Estimate, Timing, ratio
 from ecgen.resources import resource_folder
 
 Report = Callable[[str], None]
@@ -157,6 +157,8 @@ class Harness:
                 self.report(f"Timing {len(candidates)} loops, pass {len(passes) + 1}")
                 output = self._run(candidates, "time", str(cpu), f"{seconds / _PASSES:f}", str(len(passes)))
                 passes.append(read_pass(output))
+                if len(passes) >= MIN_PASSES and time.monotonic() > deadline:
+                    break
             timings = dict(zip(candidates, timings_of(passes, operations), strict=True))
             clock = "counter" if all(each.clock == "counter" for each in passes) else "calibration"
             measurement = Measurement(timings, clock, cpu, len(passes), full_burst_rate(passes))

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ecgen.errors import InputError
 from ecgen.library.api import Argument, Function
 from ecgen.library.assemble import read_request
 from ecgen.library.build import Toolchain, compile_objects
 from ecgen.library.generate import make_files
-from ecgen.library.manifest import read_manifest
+from ecgen.library.manifest import FILE_NAME, read_manifest
 from ecgen.library.options import Options
 from ecgen.library.output import write_directory
 from ecgen.measure import machine
@@ -63,21 +64,25 @@ def directory_subject(
     toolchain = toolchain or Toolchain()
     machine.require_path(toolchain.path)
     manifest = read_manifest(directory)
-    name = manifest["name"]
+    try:
+        name, plans = manifest["name"], manifest["plan"]
+        functions = [
+            _read_function(key[len(name) + 1 :], each) for key, each in manifest["functions"].items()
+        ]
+        fields = {
+            kind: Field(int(plan["prime"], 0), plan["bytes"], plan["degree"]) for kind, plan in plans.items()
+        }
+        stems = [Path(file).stem for file in manifest["arguments"].get("formula", ())]
+        scripts = {stem: manifest["formulas"][stem] for stem in stems}
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"{directory / FILE_NAME} is damaged ({error!r}); generate the library again"
+        ) from None
     harness.report(f"Building {name}")
-    functions = [_read_function(key[len(name) + 1 :], each) for key, each in manifest["functions"].items()]
-    scripts = [Path(file).stem for file in manifest["arguments"].get("formula", ())]
-    return Subject(
-        label or name,
-        name,
-        directory.resolve() / f"{name}.h",
-        {function.name: function for function in functions},
-        {kind: Field(int(p["prime"], 0), p["bytes"], p["degree"]) for kind, p in manifest["plan"].items()},
-        tuple(compile_objects(directory, name, harness.new_folder(), toolchain)),
-        toolchain,
-        {script: manifest["formulas"][script] for script in scripts},
-        warnings,
-    )
+    objects = tuple(compile_objects(directory, name, harness.new_folder(), toolchain))
+    by_name = {function.name: function for function in functions}
+    header = directory.resolve() / f"{name}.h"
+    return Subject(label or name, name, header, by_name, fields, objects, toolchain, scripts, warnings)
 
 
 def _read_function(name: str, described: Mapping[str, Any]) -> Function:

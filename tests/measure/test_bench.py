@@ -1,0 +1,95 @@
+"""`ecgen bench`: what it prints and what it refuses."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from ecgen.errors import InputError
+from ecgen.library.options import Options
+from ecgen.measure.bench import bench
+from ecgen.measure.products import time_products
+from support import generated, run_ecgen
+
+QUICK = ("bench", "--prime", "2^61-1", "--seconds", "0.05")
+
+
+def test_json_covers_every_public_function(tmp_path: Path) -> None:
+    script = tmp_path / "step.mpl"
+    script.write_text("Xout := X1^2 - 2*Y1;")
+    done = run_ecgen(*QUICK, "--formula", script, "--path", "x86-64", "--json")
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert (result["ok"], result["name"], result["path"], result["dispatch"]) == (
+        True,
+        "p61_1",
+        "x86-64",
+        False,
+    )
+    assert result["conditions"]["clock"] in ("counter", "calibration")
+
+    public = [name.removeprefix("p61_1_") for name in generated(prime="2^61-1")[1]["functions"]]
+    assert [row["function"] for row in result["timings"]] == [*public, "step", "step as calls"]
+    figures = [row[mode] for row in result["timings"] for mode in ("latency", "throughput")]
+    for figure in figures:
+        assert set(figure) == {"median", "interval", "reliable", "spread", "kept", "dropped"}
+        assert 0 < figure["interval"][0] <= figure["median"] <= figure["interval"][1]
+    assert sum(figure["dropped"] for figure in figures) == result["conditions"]["dropped"]
+
+    ratios = [(row["function"], row["against"], row["results_compared"]) for row in result["ratios"]]
+    assert ratios == [("step", "plain calls", True), ("fe_inv", "fe_mul", False)]
+    assert set(result["ratios"][0]["latency"]) == {"median", "interval", "reliable", "differs"}
+
+
+def test_the_table_compares_with_a_prime_and_a_directory() -> None:
+    directory, _ = generated(prime="2^61-1")
+    done = run_ecgen(*QUICK, "--only", "fe_mu?", "--against", "2^31-1", "--against", directory)
+    assert done.returncode == 0, done.stderr
+    *_, other_prime, same_prime = done.stdout.splitlines()
+    assert other_prime.startswith("fe_mul / p31_1 fe_mul") and other_prime.endswith("-")
+    assert same_prime.startswith(f"fe_mul / {directory} fe_mul") and same_prime.endswith("equal")
+    assert "fe_sqr" not in done.stdout
+
+
+def test_the_self_check_exits_by_its_verdict() -> None:
+    done = run_ecgen(*QUICK, "--self-check", "--json")
+    result = json.loads(done.stdout)
+    assert [check["expected"] for check in result["checks"]] == [3, 1, 1]
+    assert done.returncode == (0 if all(check["ok"] for check in result["checks"]) else 1)
+
+
+def test_products_of_several_fields_share_a_run() -> None:
+    timings, measurement = time_products(["2^61-1", Options(prime="2^31-1", ext=2)], seconds=0.05)
+    assert [timing.name for timing in timings] == ["p61_1", "p31_1"]
+    assert [each.label for each in measurement.timings][1::2] == [
+        "p61_1 fe_mul (throughput)",
+        "p31_1 fe2_mul (throughput)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("only", "against", "message"),
+    [
+        (["fe_mull"], [], "did you mean fe_mul"),
+        ([], ["gmp"], "needs a prime 2\\^m-c"),
+        ([], ["openssl"], "--against takes gmp, a generated directory or a prime"),
+    ],
+)
+def test_bad_choices_are_explained(only: list[str], against: list[str], message: str) -> None:
+    with pytest.raises(InputError, match=message):
+        bench(Options(prime="1000003"), only=only, against=against)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "compiler", "message"),
+    [
+        (("bench",), "cc", "say what to measure"),
+        ((*QUICK, "--seconds", "nan"), "cc", "--seconds nan is out of range"),
+        (QUICK, "no-such-cc", "no-such-cc is not installed"),
+    ],
+)
+def test_a_refusal_is_one_line(arguments: tuple[str, ...], compiler: str, message: str) -> None:
+    done = run_ecgen(*arguments, env=os.environ | {"CC": compiler})
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr
