@@ -3,7 +3,7 @@
 from typing import Any
 
 from ecgen.cli.options import Json, LibraryOptions, takes_library
-from ecgen.cli.output import print_json, print_table
+from ecgen.cli.output import print_json, print_table, warn
 
 _PRODUCT_METHODS = {"rows": "mulx, adcx and adox by rows", "comba": "mulx by columns (Comba)"}
 
@@ -24,6 +24,8 @@ def explain(library: LibraryOptions, as_json: Json = False) -> None:
         print(
             f"\nF_{{p^2}}: i^2 = {extension['i_squared']}, {extension['product']} product with lazy reduction"
         )
+    if curve := explained.get("curve"):
+        print_curve(curve)
     for name, formula in explained["formulas"].items():
         print_formula(name, formula)
 
@@ -55,6 +57,35 @@ def print_field(field: dict[str, Any]) -> None:
     print("\nWhy: it is the cheapest reduction that fits. Costs are in simple instructions.")
     rows = ((f"  {offer['reduction']}", offer["multiplications"], offer["cost"]) for offer in field["offers"])
     print_table(rows, ("  Reduction", "Multiplications", "Cost"))
+
+
+def print_curve(curve: dict[str, Any]) -> None:
+    for warning in curve["warnings"]:
+        warn(warning)
+    rows = [("Curve", curve["equation"]), ("Order", f"{curve['order']}, with cofactor {curve['cofactor']}")]
+    if window := curve.get("window"):
+        method = "{digits} odd digits of {width} bits, and a table of {entries} points"
+        rows.append(("Variable base", method.format_map(window)))
+        method = (
+            "fractional wNAF with digits up to {largest_digit}, or {largest_base_digit} for the generator"
+        )
+        rows.append(("Variable time", method.format_map(curve["naf"])))
+    else:
+        method = "Montgomery ladder from bit {clamp_top_bit} to bit {clamp_low_bits} of the secret"
+        rows.append(("Variable base", method.format_map(curve["dh"])))
+    if comb := curve.get("comb"):
+        method = (
+            "comb of {teeth}x{tables} ({table_bytes} bytes): {additions} additions, {doublings} doublings"
+        )
+        form = f", on an Edwards form{' of the twist' * comb['on_twist']}" if "dh" in curve else ""
+        rows.append(("Fixed base", method.format_map(comb) + form))
+    else:
+        rows.append(("Fixed base", "the ladder, since the base point has even order"))
+    print()
+    print_table(rows)
+    print()
+    roles = ((f"  {role}", each["cost"], each["formula"]) for role, each in curve["roles"].items())
+    print_table(roles, ("  Role", "Cost", "Formula"))
 
 
 def print_formula(name: str, formula: dict[str, Any]) -> None:

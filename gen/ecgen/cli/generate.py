@@ -31,6 +31,7 @@ def generate(
     ecgen --prime 2^506-45                   a field library in out/p506_45/
     ecgen --prime 2^127-1 --ext 2            the same, with F_{p^2}
     ecgen --prime p256 --formula dbl.mpl     the same, with a function for a script
+    ecgen --curve m506                       a curve library; or --curve my.toml
     make -C out/p506_45 check                build it and run its self-test
     """
     if context.invoked_subcommand:

@@ -15,6 +15,13 @@ Prime = Annotated[
     str | None,
     typer.Option("--prime", metavar="P", help="An expression such as 2^506-45, or a name from `ecgen list`."),
 ]
+Curve = Annotated[
+    str | None, typer.Option("--curve", metavar="C", help="A curve from `ecgen list`, or a TOML curve file.")
+]
+Comb = Annotated[
+    str | None,
+    typer.Option("--comb", metavar="TEETHxTABLES", help="The size of the fixed-base comb. Default: 5x8."),
+]
 Defines = Annotated[
     list[str] | None,
     typer.Option("--define", metavar="NAME=VALUE", help="Bind a formula's free name to a constant."),
@@ -56,11 +63,13 @@ class LibraryOptions:
     """The options that say which library is meant."""
 
     prime: Prime = None
+    curve: Curve = None
     name: Name = None
     limbs: Limbs = None
     ext: Ext = 1
     formula: Formulas = None
     define: Defines = None
+    comb: Comb = None
     mul: Mul = "auto"
     schedule: Schedule = "auto"
     fuse: Fuse = "auto"
@@ -74,6 +83,8 @@ class LibraryOptions:
 
         return Options(
             prime=self.prime,
+            curve=self.curve,
+            comb=self.comb,
             name=self.name,
             limbs=self.limbs,
             ext=self.ext,

@@ -43,13 +43,14 @@ class Function:
     returns: str = "void"
     is_kernel: bool = False
     must_use: bool = False
+    wipe: str = ""  # which of the library's wipes clears its stack
 
-    def signature(self, prefix: str) -> str:
+    def signature(self, prefix: str, symbol: str = "") -> str:
         names = c_names([argument.name for argument in self.arguments])
         declared = (
             argument.declaration(prefix, name) for argument, name in zip(self.arguments, names, strict=True)
         )
-        return f"{self.returns} {prefix}_{self.name}({', '.join(declared) or 'void'})"
+        return f"{self.returns} {symbol or f'{prefix}_{self.name}'}({', '.join(declared) or 'void'})"
 
     def to_json(self, prefix: str) -> dict[str, Any]:
         return {

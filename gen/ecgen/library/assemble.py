@@ -1,11 +1,15 @@
 """Puts together the library that the options ask for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ecgen.curve.catalogue import load_curve
+from ecgen.curve.plans import CombSize
 from ecgen.field.plan import FieldPlan
 from ecgen.field.primes import default_name, read_prime
 from ecgen.field.shape import shape_of
 from ecgen.formula.graph import Constant
+from ecgen.library.curve_design import CurveDesign, curve_arguments, default_curve_name, design_curve
+from ecgen.library.curves import add_curve
 from ecgen.library.fields import add_extension, add_prime_field
 from ecgen.library.kernels import KernelSet
 from ecgen.library.model import Library
@@ -24,33 +28,44 @@ class Request:
     plan: FieldPlan
     defines: dict[str, Constant]
     scripts: list[CheckedScript]
+    design: CurveDesign | None = None
 
 
 def read_request(options: Options) -> Request:
-    assert options.prime is not None
-    prime = read_prime(options.prime)
+    defines, design = dict(parse_defines(list(options.defines))), None
+    if options.curve is None:
+        assert options.prime is not None
+        prime = read_prime(options.prime)
+        name = options.name or default_name(prime)
+    else:
+        comb = CombSize() if options.comb is None else CombSize.parse(options.comb)
+        curve = load_curve(options.curve)
+        prime, name = curve.prime, options.name or default_curve_name(curve)
+        options = replace(options, ext=max(options.ext, curve.extension_degree))
+        design = design_curve(curve, comb, defines)
     plan = plan_field(prime, options.limbs)
-    defines = dict(parse_defines(list(options.defines)))
     scripts = check_scripts(options.formulas, defines, prime, options.ext)
-    return Request(options, options.name or default_name(prime), plan, defines, scripts)
+    return Request(options, name, plan, defines, scripts, design)
 
 
 def assemble(request: Request) -> Library:
-    options, name = request.options, request.name
+    options, name, design = request.options, request.name, request.design
     spelling = shape_of(request.plan.prime).spelling
-    arguments = {"prime": spelling, **options.code_arguments()}
+    arguments = (curve_arguments(options) if design else {"prime": spelling}) | options.code_arguments()
+    subject = f"{'an elliptic curve' if design else 'arithmetic'} modulo p = {spelling}"
     if request.scripts:
         arguments["formula"] = [script.file_name for script in request.scripts]
     if request.defines:
         arguments["define"] = [f"{key}={spell_constant(value)}" for key, value in request.defines.items()]
-    library = Library(
-        name, f"arithmetic modulo p = {spelling}", arguments, options.abi, KernelSet(name, options.choices)
-    )
+    library = Library(name, subject, arguments, options.abi, KernelSet(name, options.choices))
     field = add_prime_field(library, "fe", request.plan, "The field F_p")
     if options.ext == 2:
         field = add_extension(library, field)
+    if design:
+        add_curve(library, design)
     if request.scripts:
         add_scripts(library, request.scripts, field)
     used = {define for checked in request.scripts for define in checked.script.used_defines}
+    used |= design.used_defines if design else set()
     library.warnings += [f"--define {key} is used by no script" for key in request.defines if key not in used]
     return library

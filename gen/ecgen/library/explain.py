@@ -11,6 +11,7 @@ from ecgen.formula.order import contiguous_dependencies
 from ecgen.formula.planner import plan_formula, tasks_of
 from ecgen.formula.steps import Program
 from ecgen.library.assemble import Request
+from ecgen.library.curve_design import describe_curve
 from ecgen.library.field_functions import formula_of
 from ecgen.library.kernels import FieldType, KernelSet, ProgramChoice
 from ecgen.library.manifest import describe_field
@@ -26,6 +27,8 @@ def explain(request: Request) -> dict[str, Any]:
     explained = {"name": request.name, "field": explain_field(plan, choices)}
     if field.degree == 2:
         explained["extension"] = describe_field(field, choices)
+    if request.design:
+        explained["curve"] = describe_curve(request.design, plan.limbs)
     formulas = {
         each.formula.name: each.report.to_json() | explain_formula(each.formula, field, choices)
         for each in request.scripts

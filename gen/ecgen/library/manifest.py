@@ -104,6 +104,7 @@ def draft_manifest(library: Library, compiled: list[Compiled]) -> dict[str, Any]
         "arguments": library.arguments,
         "abi": {"keep_frame_pointer": library.abi.keep_frame_pointer, "reserved": list(library.abi.reserved)},
         "plan": {key: describe_field(field, kernels.choices) for key, field in library.fields.items()},
+        **({"curve": library.curve} if library.curve else {}),
         "functions": functions,
         "formulas": {
             key: _describe_formula(each, kernels.operations[key].field)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ecgen.library.api import Function
 from ecgen.library.kernels import FieldType, KernelSet
+from ecgen.library.wiping import Wipe
 from ecgen.x86.machine import Abi
 
 
@@ -28,6 +29,8 @@ class Library:
     fields: dict[str, FieldType] = field(default_factory=dict)
     sections: list[Section] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    wipes: dict[str, Wipe] = field(default_factory=dict)
+    curve: dict[str, Any] | None = None  # its description, for the manifest
 
     @property
     def functions(self) -> list[Function]:

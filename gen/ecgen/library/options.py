@@ -24,10 +24,19 @@ class Options:
     choices: Choices = field(default_factory=Choices)
     keep_frame_pointer: bool = False
     reserve: tuple[str, ...] = ()
+    curve: str | None = None
+    comb: str | None = None
 
     def __post_init__(self) -> None:
-        if self.prime is None:
-            raise InputError("say what to generate, as in `ecgen --prime 2^506-45`; `ecgen --help` has more")
+        if self.prime is None and self.curve is None:
+            raise InputError(
+                "say what to generate, as in `ecgen --prime 2^506-45` or `ecgen --curve m506`; "
+                "`ecgen --help` has more"
+            )
+        if self.prime is not None and self.curve is not None:
+            raise InputError("give --prime or --curve, not both: a curve has its own prime")
+        if self.comb is not None and self.curve is None:
+            raise InputError("--comb sizes a curve's fixed-base table, so it needs --curve")
         if self.ext not in (1, 2):
             raise InputError(f"--ext {self.ext} is not available: use 2 for F_{{p^2}}")
         if self.name is not None:

@@ -12,7 +12,7 @@ from ecgen.library.model import Library, Section
 from ecgen.script.check import CheckReport, check_script
 from ecgen.script.load import Script, find_script, load_script
 
-_RESERVED_NAMES = ("backend", "constants", "H")
+_RESERVED_NAMES = ("backend", "constants", "point", "H")
 _RESERVED_PREFIXES = ("adx_", "x64_", "c_", "FE_", "FE2_", "SCALAR_", "POINT_", "COMPRESSED_")
 
 

@@ -20,7 +20,7 @@ def lower(
             node = nodes[position]
             values[position] = lowering.value_of(node, [values[arg] for arg in node.args])
     results = {output: lowering.position_of(values[node], output) for output, node in outputs.items()}
-    return _without_dead_code(name, lowering.operations, results)
+    return without_dead_code(name, lowering.operations, results)
 
 
 class _Lowering:
@@ -68,7 +68,7 @@ class _Lowering:
         return result
 
 
-def _without_dead_code(name: str, operations: Sequence[Operation], outputs: Mapping[str, int]) -> Formula:
+def without_dead_code(name: str, operations: Sequence[Operation], outputs: Mapping[str, int]) -> Formula:
     """Folding can orphan operations: the base of x^0, the branch that a constant condition rejects."""
     live = set(outputs.values())
     for position in reversed(range(len(operations))):

@@ -1,5 +1,4 @@
 # Doubling on ax^2 + y^2 = 1 + dx^2y^2, from (X : Y : Z) to extended coordinates, with T = XY/Z.
-# Without T3 it takes one product less. It is right on the whole curve, also at infinity.
 # inputs: X1 Y1 Z1 a
 # outputs: X3 Y3 Z3 T3
 # assume: y1^2 + a*x1^2 = 1 + d*x1^2*y1^2

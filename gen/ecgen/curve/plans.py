@@ -1,0 +1,188 @@
+"""The shape of each scalar multiplication: its windows, its tables, and the conditions that they must meet."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from ecgen.curve.elements import Element
+from ecgen.curve.group import multiply
+from ecgen.curve.maps import EdwardsMap
+from ecgen.curve.models import Equation, Montgomery, Point
+from ecgen.curve.parameters import Curve
+from ecgen.errors import InputError, excerpt
+from ecgen.field.shape import trailing_zeros
+
+_TEETH = range(2, 8)
+_TABLES = range(1, 65)
+_BASE_NAF_ENTRIES = 64
+# Up to this many bits, an Edwards addition is so cheap that a smaller table, with its shorter scan, wins.
+_NARROW_WINDOW_BITS = 320
+
+
+@dataclass(frozen=True)
+class CombSize:
+    teeth: int = 5
+    tables: int = 8
+
+    @classmethod
+    def parse(cls, text: str) -> "CombSize":
+        match = re.fullmatch(r"\s*([0-9]{1,3})\s*[xX×,]\s*([0-9]{1,3})\s*", text)
+        if not match or int(match[1]) not in _TEETH or int(match[2]) not in _TABLES:
+            raise InputError(
+                f"--comb {excerpt(text)} is no comb size: write TEETHxTABLES, as in {cls()}, with "
+                f"{_TEETH[0]} to {_TEETH[-1]} teeth and {_TABLES[0]} to {_TABLES[-1]} tables"
+            )
+        return cls(int(match[1]), int(match[2]))
+
+    def __str__(self) -> str:
+        return f"{self.teeth}x{self.tables}"
+
+
+@dataclass(frozen=True)
+class Window:
+    """An odd scalar as `digits` odd digits in base 2^width, each of magnitude below 2^width."""
+
+    width: int
+    digits: int
+
+    @property
+    def entries(self) -> int:
+        return 1 << self.width - 1
+
+
+def plan_window(curve: Curve) -> Window:
+    order, bits = curve.order, curve.order.bit_length()
+    widest = 4 if curve.model == "edwards" and bits <= _NARROW_WINDOW_BITS else 5
+    # No operand of an addition before the last then reaches the order, so none is exceptional. Width 2 fails
+    # this only for orders below 16, whose scalars have two digits, and so no such addition.
+    width = next((w for w in range(widest, 2, -1) if (order >> w | 1) + (2 << w) <= order), 2)
+    return Window(width, -(-bits // width))
+
+
+@dataclass(frozen=True)
+class Naf:
+    """A fractional window: the digits are 0 and the odd numbers of magnitude below 2 * entries."""
+
+    entries: int
+
+    @property
+    def largest(self) -> int:
+        return 2 * self.entries - 1
+
+    @property
+    def width(self) -> int:
+        """The bits that a digit is chosen from; one too large is chosen again from one bit less."""
+        return self.largest.bit_length() + 1
+
+
+def plan_naf(order: int) -> Naf:
+    """The table that makes the fewest additions, its own included. No entry reaches the order."""
+
+    def additions(naf: Naf) -> float:
+        spacing = naf.width - 1 + naf.entries / (1 << naf.width - 3)
+        return naf.entries + order.bit_length() / spacing
+
+    return min((Naf(entries) for entries in range(2, min(16, order // 2) + 1)), key=additions)
+
+
+def plan_base_naf(order: int) -> Naf:
+    return Naf(min(_BASE_NAF_ENTRIES, order // 2))
+
+
+def odd_multiples(equation: Equation, point: Point, count: int) -> list[Point]:
+    steps = itertools.repeat(equation.double(point), count - 1)
+    return list(itertools.accumulate(steps, equation.add, initial=point))
+
+
+@dataclass(frozen=True)
+class Comb:
+    """The scalar's bits in `teeth` rows of `columns`. Table j serves the `rounds` columns from j * rounds on.
+
+    The rows hold more bits than the order has, so that the recoding leaves no carry.
+    """
+
+    equation: Equation
+    base: Point
+    order: int  # odd, and a multiple of the base point's
+    teeth: int
+    columns: int
+    rounds: int
+
+    @property
+    def tables(self) -> int:
+        return -(-self.columns // self.rounds)
+
+    @property
+    def entries(self) -> int:
+        return 1 << self.teeth - 1
+
+    def table_points(self) -> list[list[Point]]:
+        """Entry u of table j is 2^(j rounds) (1 + the sum of u_m 2^((m + 1) columns)) times the base."""
+        equation, tables = self.equation, []
+        rows = [self.base]
+        while len(rows) < self.teeth:
+            rows.append(multiply(equation, 1 << self.columns, rows[-1]))
+        for _ in range(self.tables):
+            table = rows[:1]
+            for row in rows[1:]:
+                table += [equation.add(entry, row) for entry in table]
+            tables.append(table)
+            rows = [multiply(equation, 1 << self.rounds, row) for row in rows]
+        return tables
+
+
+def plan_comb(equation: Equation, base: Point, order: int, size: CombSize) -> Comb:
+    """No entry may be the identity, which has no affine form. Only in a tiny group does that change the shape."""
+
+    def has_identity(teeth: int, columns: int) -> bool:
+        multiples = [1]
+        for row in range(1, teeth):
+            multiples += [multiple + (1 << row * columns) for multiple in multiples]
+        return any(multiple % order == 0 for multiple in multiples)
+
+    # Two teeth always work: 2^columns cannot be -1 for two counts in a row.
+    shapes = (
+        (teeth, order.bit_length() // teeth + extra) for teeth in range(size.teeth, 1, -1) for extra in (1, 2)
+    )
+    teeth, columns = next(shape for shape in shapes if not has_identity(*shape))
+    return Comb(equation, base, order, teeth, columns, -(-columns // size.tables))
+
+
+@dataclass(frozen=True)
+class PublicKeyComb:
+    """A comb on an Edwards form of the curve, or of its twist if the base point lies there."""
+
+    comb: Comb
+    map: EdwardsMap
+    on_twist: bool
+
+
+def plan_public_key(curve: Curve, size: CombSize) -> PublicKeyComb | None:
+    """None for a base point of even order, among whose multiples Edwards addition may have exceptions."""
+    assert isinstance(curve.equation, Montgomery) and curve.dh
+    u = curve.field(curve.dh.base_u)
+    on_twist = not curve.equation.lift(u)
+    side = curve.equation.twist() if on_twist else curve.equation
+    count = curve.twist_point_count if on_twist else curve.point_count
+    base = side.lift(u)[0]
+    candidates = (*(() if on_twist else (curve.order,)), count >> trailing_zeros(count))
+    order = next((n for n in candidates if multiply(side, n, base) == side.identity), None)
+    if order is None:
+        return None
+    form = _fastest_edwards_form(side)
+    return PublicKeyComb(plan_comb(form.edwards, form.to_edwards(base), order, size), form, on_twist)
+
+
+def _fastest_edwards_form(curve: Montgomery) -> EdwardsMap:
+    """a = -1 saves a product per addition, and points of odd order do not need a complete curve."""
+
+    def delta(a: int, flipped: bool) -> Element | None:
+        return ((curve.A + (-2 if flipped else 2)) / (a * curve.B)).sqrt()
+
+    forms = (
+        EdwardsMap(curve, root, flipped)
+        for a in (-1, 1)
+        for flipped in (False, True)
+        if (root := delta(a, flipped))
+    )
+    return next(forms, EdwardsMap(curve, curve.field(1)))

@@ -1,0 +1,131 @@
+"""Picks the formula for each role of a curve: the user's, a built-in script, or a composition of other roles."""
+
+import difflib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+from ecgen.curve.elements import Element
+from ecgen.curve.models import Equation, Montgomery
+from ecgen.curve.parameters import Curve
+from ecgen.curve.role_check import find_violation
+from ecgen.curve.roles import ROLES, Role
+from ecgen.errors import InputError, excerpt
+from ecgen.formula.graph import Constant, Formula, Operation
+from ecgen.script.check import check_script
+from ecgen.script.load import Script, load_builtin, load_script
+from ecgen.script.lower import without_dead_code
+
+Defines = Mapping[str, Constant]
+
+
+@dataclass(frozen=True)
+class RoleFormula:
+    role: str
+    formula: Formula
+    origin: str  # a script's name, or the roles that it is composed of
+    is_users: bool = False
+    used_defines: frozenset[str] = frozenset()
+
+
+def curve_constants(equation: Equation) -> dict[str, Constant]:
+    """What a role's script may use by name, either free or as an input."""
+    values = equation.coefficients | ({"a24": equation.a24} if isinstance(equation, Montgomery) else {})
+    return {name: _constant(value) for name, value in values.items()}
+
+
+def _constant(value: Element) -> Constant:
+    p = value.field.prime
+    return Constant(*(Fraction((part + p // 2) % p - p // 2) for part in value.parts))
+
+
+def choose_formulas(curve: Curve, defines: Defines | None = None) -> dict[str, RoleFormula]:
+    """By role. Refuses a script of the user's that does not fit its role."""
+    roles = ROLES[curve.model]
+    for name, path in curve.formulas.items():
+        if name not in roles:
+            close = difflib.get_close_matches(name[:40], roles, n=1)
+            hint = f"did you mean {close[0]}? " if close else ""
+            raise InputError(
+                f"[formulas] gives {path.name} the unknown role {excerpt(name)}; {hint}"
+                f"the roles for the {curve.model} model are {', '.join(roles)}"
+            )
+    chosen: dict[str, RoleFormula] = {}
+    for name, role in roles.items():
+        parts = [chosen[part] for part in role.parts]
+        if name in curve.formulas:
+            chosen[name] = _users_formula(curve, name, curve.formulas[name], defines or {})
+        elif _builtin_stem(curve.equation, role) and not any(part.is_users for part in parts):
+            chosen[name] = builtin_formula(curve.equation, name)
+        else:
+            formula = _compose(name, role, [part.formula for part in parts])
+            chosen[name] = RoleFormula(name, formula, ", then ".join(role.parts))
+    if "ladder_step" in roles:
+        if {"ladder_step", "ladder_sum_step"} <= set(curve.formulas):
+            raise InputError("[formulas] has both ladder_step and ladder_sum_step; the ladder takes only one")
+        del chosen["ladder_sum_step" if "ladder_step" in curve.formulas else "ladder_step"]
+    return chosen
+
+
+def builtin_formula(equation: Equation, name: str) -> RoleFormula:
+    stem = _builtin_stem(equation, ROLES[equation.model][name])
+    script = _bind(load_builtin(stem), curve_constants(equation))
+    return RoleFormula(name, script.formula(equation.field.prime), stem)
+
+
+def _builtin_stem(equation: Equation, role: Role) -> str:
+    special = (stem for a, stem in role.scripts.items() if a is not None and equation.coefficients["a"] == a)
+    return next(special, role.scripts.get(None, ""))
+
+
+def _bind(script: Script, constants: Defines) -> Script:
+    """Turns the inputs that are named after constants into those constants."""
+    nodes = list(script.nodes)
+    for name, position in script.inputs.items():
+        if name in constants:
+            nodes[position] = replace(nodes[position], kind="const", args=(), value=constants[name])
+    inputs = {name: position for name, position in script.inputs.items() if name not in constants}
+    return replace(script, nodes=tuple(nodes), inputs=inputs)
+
+
+def _users_formula(curve: Curve, name: str, path: Path, defines: Defines) -> RoleFormula:
+    role, constants = ROLES[curve.model][name], curve_constants(curve.equation)
+    script = load_script(path, {**defines, **constants})
+    # An input called A, say, is the curve's A only if the role has no place for it.
+    if len(script.inputs) > len(role.inputs.split()):
+        script = _bind(script, constants)
+    if curve.extension_degree == 1:
+        script.require_base_field()
+    for kind, found, wanted in (
+        ("inputs", script.inputs, role.inputs),
+        ("outputs", script.outputs, role.outputs),
+    ):
+        if len(found) != len(wanted.split()):
+            raise script.error(
+                f"the role {name} has the {kind} ({wanted}), but this script has ({' '.join(found)}); "
+                f"list them under `# {kind}:`"
+            )
+    formula = script.formula(curve.prime)
+    if operands := find_violation(curve, name, formula):
+        raise script.error(
+            f"this formula breaks the group law in the role {name}: it is wrong for {operands}. "
+            f"From ({role.inputs}) it must give ({role.outputs}), which is {role.meaning}; "
+            f"its inputs were taken in the order ({' '.join(script.inputs)})"
+        )
+    check_script(script, curve.prime, extension=curve.extension_degree == 2).raise_if_failed()
+    return RoleFormula(name, formula, f"the user's {script.name}", True, script.used_defines)
+
+
+def _compose(name: str, role: Role, parts: Sequence[Formula]) -> Formula:
+    """Each part takes the outputs of the one before, and then as many of the role's inputs as it lacks."""
+    operations = [Operation("input", name=each) for each in role.inputs.split()]
+    unused = iter(range(len(operations)))
+    results: list[int] = []
+    for part in parts:
+        moved = results + [next(unused) for _ in part.inputs[len(results) :]]
+        for operation in part.operations[len(moved) :]:
+            operations.append(replace(operation, args=tuple(moved[arg] for arg in operation.args)))
+            moved.append(len(operations) - 1)
+        results = [moved[position] for _, position in part.outputs]
+    return without_dead_code(name, operations, dict(zip(role.outputs.split(), results, strict=False)))

@@ -1,0 +1,114 @@
+"""What is decided about a curve before any code is made, and its description for the manifest and `explain`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ecgen.curve import plans
+from ecgen.curve.catalogue import curve_file, load_curve
+from ecgen.curve.models import Equation
+from ecgen.curve.parameters import Curve
+from ecgen.curve.role_formulas import Defines, RoleFormula, builtin_formula, choose_formulas
+from ecgen.curve.spelling import spell_element
+from ecgen.errors import InputError
+from ecgen.library.options import Options, check_name
+from ecgen.script.cost import cost_of
+
+COMB_ROLES = {"weierstrass": ("double", "complete_mixed_add"), "edwards": ("extended_double", "mixed_add")}
+_EQUATIONS = {
+    "weierstrass": "y^2 = x^3 + ax + b",
+    "edwards": "ax^2 + y^2 = 1 + dx^2y^2",
+    "montgomery": "v^2 = u^3 + Au^2 + u",
+}
+
+
+@dataclass(frozen=True)
+class CurveDesign:
+    """A Montgomery curve has no window and no NAF. Its comb, if any, is `public_key`'s, with `comb_formulas`."""
+
+    curve: Curve
+    formulas: Mapping[str, RoleFormula]
+    comb: plans.Comb | None = None
+    window: plans.Window | None = None
+    naf: plans.Naf | None = None
+    base_naf: plans.Naf | None = None
+    public_key: plans.PublicKeyComb | None = None
+    comb_formulas: Mapping[str, RoleFormula] = field(default_factory=dict)
+
+    @property
+    def used_defines(self) -> set[str]:
+        return {name for each in self.formulas.values() for name in each.used_defines}
+
+
+def design_curve(curve: Curve, size: plans.CombSize, defines: Defines) -> CurveDesign:
+    formulas = choose_formulas(curve, defines)
+    if curve.dh is None:
+        comb = plans.plan_comb(curve.equation, curve.generator, curve.order, size)
+        nafs = plans.plan_naf(curve.order), plans.plan_base_naf(curve.order)
+        return CurveDesign(curve, formulas, comb, plans.plan_window(curve), *nafs)
+    public_key = plans.plan_public_key(curve, size)
+    if public_key is None:
+        return CurveDesign(curve, formulas)
+    comb_formulas = {role: builtin_formula(public_key.comb.equation, role) for role in COMB_ROLES["edwards"]}
+    return CurveDesign(curve, formulas, public_key.comb, public_key=public_key, comb_formulas=comb_formulas)
+
+
+def default_curve_name(curve: Curve) -> str:
+    name = re.sub(r"^(?=[0-9])", "curve", re.sub(r"[^A-Za-z0-9_]", "_", curve.name))
+    try:
+        check_name(name)
+    except InputError as error:
+        raise InputError(f"{error} (give the library a name with --name)") from None
+    return name
+
+
+def curve_arguments(options: Options) -> dict[str, Any]:
+    """A file appears without its folder, and with nothing that could end a comment."""
+    assert options.curve is not None
+    path = curve_file(options.curve)
+    source = re.sub(r"[^A-Za-z0-9_.+-]", "_", path.name) if path else load_curve(options.curve).name
+    size = plans.CombSize() if options.comb is None else plans.CombSize.parse(options.comb)
+    return {"curve": source} | ({} if size == plans.CombSize() else {"comb": str(size)})
+
+
+def spell_equation(equation: Equation) -> str:
+    values = ", ".join(f"{name} = {spell_element(value)}" for name, value in equation.coefficients.items())
+    return f"{'B' * ('B' in equation.coefficients)}{_EQUATIONS[equation.model]}, with {values}"
+
+
+def describe_curve(design: CurveDesign, limbs: int) -> dict[str, Any]:
+    curve = design.curve
+    described: dict[str, Any] = {
+        "name": curve.name,
+        "model": curve.model,
+        "equation": spell_equation(curve.equation),
+        "order": hex(curve.order),
+        "cofactor": curve.cofactor,
+        "generator": [[hex(part) for part in value.parts] for value in curve.generator.xy],
+        "warnings": [warning.message for warning in curve.warnings],
+        "roles": {
+            role: {"formula": each.origin, "cost": str(cost_of(each.formula))}
+            for role, each in {**design.formulas, **design.comb_formulas}.items()
+        },
+    }
+    if curve.dh:
+        described["dh"] = vars(curve.dh) | {"base_u": hex(curve.dh.base_u)}
+    if window := design.window:
+        described["window"] = {"width": window.width, "digits": window.digits, "entries": window.entries}
+    if design.naf and design.base_naf:
+        described["naf"] = {
+            "largest_digit": design.naf.largest,
+            "largest_base_digit": design.base_naf.largest,
+        }
+    if comb := design.comb:
+        entry_bytes = 8 * limbs * curve.extension_degree * (3 if comb.equation.model == "edwards" else 2)
+        described["comb"] = {
+            "teeth": comb.teeth,
+            "tables": comb.tables,
+            "additions": comb.columns - 1,
+            "doublings": comb.rounds - 1,
+            "table_bytes": comb.tables * comb.entries * entry_bytes,
+            "on_twist": bool(design.public_key and design.public_key.on_twist),
+        }
+    return described

@@ -1,0 +1,146 @@
+"""The API of a curve library."""
+
+from ecgen.curve.parameters import Curve
+from ecgen.library.api import Argument, Function
+
+
+def coordinate_bytes(curve: Curve) -> int:
+    return (curve.prime.bit_length() + 7) // 8 * curve.extension_degree
+
+
+def scalar_bytes(curve: Curve) -> int:
+    return (curve.order.bit_length() + 7) // 8
+
+
+def compressed_bytes(curve: Curve) -> int:
+    """An Edwards encoding has a byte more than y only if y leaves no bit free."""
+    return coordinate_bytes(curve) + (curve.model == "weierstrass" or curve.prime.bit_length() % 8 == 0)
+
+
+def point_functions(curve: Curve) -> list[Function]:
+    r, p, q = Argument("r", "point", "output"), Argument("p", "point"), Argument("q", "point")
+    k, k1, k2 = (Argument(name, "bytes", length=scalar_bytes(curve)) for name in ("k", "k1", "k2"))
+    size, short = 2 * coordinate_bytes(curve), compressed_bytes(curve)
+    xy, is_edwards = Argument("xy", "bytes", length=size), curve.model == "edwards"
+    of_identity = "returns 1" if is_edwards else "for the identity, returns 0 and zeros"
+    encoding = (
+        "y, with the parity of x in the top bit" if is_edwards else "2 + the parity of y, then x, big-endian"
+    )
+    too_large = "for k >= order, returns 0 and the identity"
+
+    def function(
+        name: str, contract: str, wipe: str, *arguments: Argument, must_use: bool = False
+    ) -> Function:
+        returns = "int" if must_use or "returns" in contract else "void"
+        return Function(name, arguments, contract, returns, must_use=must_use, wipe=wipe)
+
+    functions = [
+        function("point_generator", "r = G", "", r),
+        function("point_identity", "r = the identity", "", r),
+        function(
+            "point_from_bytes",
+            "r = (x, y); returns 0 and the identity unless both are below p, on the curve and in the group",
+            "window",
+            r,
+            xy,
+            must_use=True,
+        ),
+        function(
+            "point_to_bytes",
+            f"xy = x, then y; {of_identity}",
+            "point",
+            Argument("xy", "bytes", "output", size),
+            p,
+        ),
+        function(
+            "point_compress",
+            f"out = {encoding}; {of_identity}",
+            "point",
+            Argument("out", "bytes", "output", short),
+            p,
+        ),
+        function(
+            "point_decompress",
+            "undoes point_compress; returns 0 and the identity unless in is the encoding of a point of the group",
+            "window",
+            r,
+            Argument("in", "bytes", length=short),
+            must_use=True,
+        ),
+        function("point_add", "r = p + q, for any two points", "point", r, p, q),
+        function("point_double", "r = 2p", "point", r, p),
+        function("point_neg", "r = -p", "element", r, p),
+        function("point_equal", "returns whether p = q", "point", p, q),
+        function("point_is_identity", "returns whether p is the identity", "element", p),
+        function("point_mul", f"r = [k]p; {too_large}", "window", r, k, p),
+        function("point_mul_base", f"r = [k]G; {too_large}", "comb", r, k),
+        function("point_mul_vartime", f"r = [k]p, for public k and p; {too_large}", "", r, k, p),
+        function(
+            "point_mul_double_vartime",
+            "r = [k1]G + [k2]q, for public k1, k2 and q; if either scalar is >= order, returns 0 and the identity",
+            "",
+            r,
+            k1,
+            k2,
+            q,
+        ),
+        function(
+            "ecdh",
+            "out_xy = [cofactor * k]P for an untrusted P = xy, which need not lie in the group; returns 0 and "
+            "zeros if k >= order, xy is not canonical or not on the curve, or the result is the identity",
+            "window",
+            Argument("out_xy", "bytes", "output", size),
+            k,
+            xy,
+            must_use=True,
+        ),
+    ]
+    if is_edwards:
+        functions += [
+            function(
+                "point_to_montgomery_u",
+                "u = the u of p on the Montgomery form; for the identity, returns 0 and zeros",
+                "point",
+                Argument("u", "bytes", "output", size // 2),
+                p,
+            ),
+            function(
+                "point_from_montgomery_u",
+                "r = the point with this u whose x is odd if x_is_odd is not 0, and else even; returns 0 and the "
+                "identity unless u is below p and belongs to a point of the group",
+                "window",
+                r,
+                Argument("u", "bytes", length=size // 2),
+                Argument("x_is_odd", "uint64_t", "value"),
+                must_use=True,
+            ),
+        ]
+    return functions
+
+
+def ladder_functions(curve: Curve, has_comb: bool) -> list[Function]:
+    size = coordinate_bytes(curve)
+    out = Argument("out", "bytes", "output", size)
+    secret, k, u = (Argument(name, "bytes", length=size) for name in ("secret", "k", "u"))
+    return [
+        Function(
+            "dh",
+            (out, secret, u),
+            "out = the u of [the clamped secret]P, where P has this u; returns 0 if out is all zeros",
+            "int",
+            must_use=True,
+            wipe="ladder",
+        ),
+        Function(
+            "dh_public",
+            (out, secret),
+            "out = what dh gives for the base point",
+            wipe="comb" if has_comb else "ladder",
+        ),
+        Function(
+            "ladder",
+            (out, k, u),
+            "out = the u of [k]P, using every bit of k, unclamped; 0 for the identity",
+            wipe="ladder",
+        ),
+    ]
