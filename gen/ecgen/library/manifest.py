@@ -19,8 +19,9 @@ FILE_NAME = "manifest.json"
 FORMAT_VERSION = 1
 
 EVERY_KERNEL = (
-    "it reads nothing undefined, touches only its arguments and its frame, keeps the callee-saved and reserved "
-    "registers, and has no branch or address that depends on data, under every permitted aliasing"
+    "it reads nothing undefined, touches only its arguments, its frame and read-only constants, keeps the "
+    "callee-saved and reserved registers, and has no branch or address that depends on data, under every "
+    "permitted aliasing"
 )
 CLASSES = {
     "arithmetic": "for all inputs within their bounds, the outputs are congruent to the formula and within theirs",
@@ -28,9 +29,11 @@ CLASSES = {
     "safety": "nothing more: its values are only tested",
 }
 ONLY_TESTED = (
-    "all C code: dispatch, byte conversion, and the loops around kernels, such as inversion and square roots",
+    "all C code, and that it runs in constant time: dispatch, byte conversion, and the loops around kernels",
     "the portable path",
+    "the values of the divsteps kernel, which inversion uses",
     "the assembler, the linker and the unwind data",
+    "the prover, its identities for F_{p^2}, and the reading of the prime and the scripts that it is given",
 )
 
 
