@@ -36,7 +36,7 @@ class Untouchable:
 
 
 Content = Word | Pointer | Untouchable
-_DEEPEST_FRAME = 1 << 20  # far less than a thread's stack, and no more than Linux's gap below the main one
+_DEEPEST_FRAME = 1 << 20  # Linux's gap below the main stack, which a deeper frame could jump
 
 
 def unknown_value(words: Words, count: int, bound: int) -> list[Word]:

@@ -105,7 +105,7 @@ class _Reader(ABC):
             raise NotProved(f"`{code}` stands outside the conditional for x86-64")
         elif export := re.fullmatch(self.exports, code):
             self.listing.exported.add(export[1])
-        elif code == "nop" or re.fullmatch(self.between_routines, code):
+        elif code.lower() == "nop" or re.fullmatch(self.between_routines, code):
             self.table = None  # padding would shift the words that follow
         elif (label := _LABEL.fullmatch(code)) and self.section in ("text", "rodata"):
             self.open(label[1], number)

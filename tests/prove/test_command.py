@@ -1,0 +1,93 @@
+"""`ecgen prove`, and the proof inside generation."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from ecgen.library import generate as generating
+from ecgen.library.options import Options
+from ecgen.prove.library import ProofError
+from prove_support import SUFFIXES, Copy
+from support import run_ecgen
+
+
+@pytest.fixture
+def library():
+    return Copy(prime="2^127-1")
+
+
+def test_an_unchanged_library_is_proved(library):
+    done = run_ecgen("prove", library.directory, "--json")
+    classes = {name: kernel["class"] for name, kernel in library.manifest["kernels"].items()}
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout) == {"ok": True, "kernels": classes}
+    assert set(classes.values()) == {"arithmetic", "selection", "safety"}
+    assert f"Proved {len(classes)} kernels" in run_ecgen("prove", library.directory).stdout
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_failure_names_the_file_the_line_and_the_function(library, suffix):
+    line = library.edit(suffix, "x64_fe_add", r"\badd ", "adc ")
+    done = run_ecgen("prove", library.directory, "--json")
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"ecgen: {library.file(suffix)}:{line}: p127_1_x64_fe_add is not proved: ")
+    assert "CF" in done.stderr and json.loads(done.stdout)["ok"] is False
+
+
+def test_text_that_is_not_understood_is_blamed_on_its_function(library):
+    line = library.edit(".asm", "x64_fe_add", r"\[rsi\]", "[rsi+rdx]")
+    done = run_ecgen("prove", library.directory)
+    assert done.returncode == 1
+    assert f".asm:{line}: " in done.stderr and "p127_1_x64_fe_add" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "status", "message"),
+    [
+        ("manifest.json", None, 2, "name a directory that ecgen wrote"),
+        ("manifest.json", b'{"generator": "ecgen", "format_version": 1}', 2, "is damaged"),
+        ("p127_1_x86_64.S", None, 2, "cannot read"),
+        ("p127_1_x86_64.S", b"", 1, "does not define it"),
+        ("p127_1_x86_64.asm", b"\xff\xfe\x80", 1, "outside ASCII"),
+    ],
+)
+def test_missing_and_damaged_files(library, file, content, status, message):
+    (library.directory / file).unlink()
+    if content is not None:
+        (library.directory / file).write_bytes(content)
+    done = run_ecgen("prove", library.directory)
+    assert done.returncode == status and message in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_generation_writes_nothing_unless_both_files_are_proved(library, monkeypatch, tmp_path, suffix):
+    render = generating.render
+
+    def faulty(*arguments):
+        files = render(*arguments)
+        return {
+            name: text.replace("    adc ", "    add ", 1) if name.endswith(suffix) else text
+            for name, text in files.items()
+        }
+
+    monkeypatch.setattr(generating, "render", faulty)
+    before = {path: path.read_bytes() for path in library.directory.iterdir()}
+    for out in (tmp_path / "new", library.directory):
+        with pytest.raises(ProofError, match=rf"\{suffix}:\d+: p127_1_\w+ is not proved") as caught:
+            generating.generate(Options(prime="2^127-1"), out)
+        assert caught.value.exit_status == 1
+    assert not list(tmp_path.iterdir())
+    assert {path: path.read_bytes() for path in library.directory.iterdir()} == before
+
+
+def test_the_prover_shares_no_code_with_the_generator():
+    program = """
+import importlib, pkgutil, sys, ecgen.prove
+for module in pkgutil.iter_modules(ecgen.prove.__path__):
+    importlib.import_module(f"ecgen.prove.{module.name}")
+print(*{name.split(".")[1] for name in sys.modules if name.startswith("ecgen.")})
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert {"prove"} <= set(done.stdout.split()) <= {"prove", "errors", "version"}

@@ -1,0 +1,161 @@
+"""The prover can fail, and accepts nothing wrong: every mutant that it accepts is run."""
+
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from ecgen.formula.choices import Choices
+from ecgen.limb.reductions.choice import REDUCTIONS
+from prove_mutants import Mutant, Subject, Trials, assembled
+from support import HAS_ADX, generated
+
+STEP = (str(Path(__file__).with_name("step.mpl")),)
+FUSED, CALLS = Choices(fuse="always"), Choices(fuse="never")
+LIBRARIES = {
+    "2^61-1": {"prime": "2^61-1", "formulas": STEP, "choices": FUSED},
+    "2^127-1 squared": {"prime": "2^127-1", "ext": 2, "formulas": STEP, "choices": CALLS},
+    "2^130-5": {"prime": "2^130-5", "formulas": STEP, "choices": FUSED},
+    "2^192-2^64-1": {"prime": "2^192-2^64-1"},
+    "2^256-189": {"prime": "2^256-189"},
+    "p256": {
+        "prime": "p256",
+        "formulas": STEP,
+        "choices": CALLS,
+        "keep_frame_pointer": True,
+        "reserve": ("r13",),
+    },
+    "bn254": {"prime": "0x30644e72e131a029b85045b68181585d97816a916871ca8d3c208c16d87cfd47"},
+    "2^448-2^224-1": {"prime": "2^448-2^224-1"},
+    "2^506-45": {"prime": "2^506-45"},
+}
+CURVE = {"curve": "ted1271gls"}
+ORIGINAL = Mutant("original", ())
+
+
+def exported(manifest):
+    kernels = manifest["kernels"].items()
+    if "curve" in manifest["arguments"]:  # for its table scans; step.mpl stands for the formulas
+        return [name for name, each in kernels if each["class"] == "selection"]
+    return [name for name, each in kernels if "contract" not in each and (HAS_ADX or each["path"] != "adx")]
+
+
+def survey(subject, most, trials):
+    """Counts the mutants by kind and verdict, after running the original and each accepted one."""
+    rng = random.Random(subject.symbol)
+    everything = list(subject.mutants(rng))
+    pending = rng.sample(everything, min(most, len(everything)))
+    assert subject.objection(ORIGINAL) is None
+    counts, accepted = Counter(), [ORIGINAL]
+    for mutant in pending:
+        error = subject.objection(mutant)
+        counts[mutant.kind, "rejected" if error else "accepted"] += 1
+        if not error:
+            accepted.append(mutant)
+        elif mutant.kind in ("delete", "mnemonic") and (retry := subject.without_claim(mutant, error)):
+            pending.append(retry)
+    inputs = Trials(subject, rng, trials)
+    for mutant, call in zip(accepted, assembled(subject, accepted), strict=True):
+        assert inputs.first_fault(call) is None, f"{subject.symbol}: {mutant}"
+    return counts
+
+
+def total(counts, verdict):
+    return sum(count for (_, own), count in counts.items() if own == verdict)
+
+
+def test_the_libraries_cover_every_reduction():
+    plans = (generated(**options)[1]["plan"]["fe"] for options in LIBRARIES.values())
+    assert {plan["reduction"] for plan in plans} == set(REDUCTIONS)
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_sample_has_no_false_acceptance(library):
+    directory, manifest = generated(**LIBRARIES[library])
+    symbols = exported(manifest)
+    chosen = [symbol for symbol in symbols if symbol.endswith(("_mul", "_step"))]
+    chosen += random.Random(library).sample([symbol for symbol in symbols if symbol not in chosen], 5)
+    counts = sum((survey(Subject(directory, manifest, symbol), 25, 40) for symbol in chosen), Counter())
+    assert total(counts, "rejected") > total(counts, "accepted") > 0
+
+
+def test_a_sample_of_table_scans_has_no_false_acceptance():
+    directory, manifest = generated(**CURVE)
+    symbol = next(symbol for symbol in exported(manifest) if "_scan_" in symbol)
+    counts = survey(Subject(directory, manifest, symbol), 60, 40)
+    assert total(counts, "rejected") > total(counts, "accepted") > 0
+
+
+@pytest.mark.exhaustive
+def test_the_full_run_has_no_false_acceptance():
+    """Prints the figures of docs/proofs.md, with `pytest -s`."""
+    by_class, kernels = {"proved": Counter(), "safety only": Counter()}, 0
+    for options in [*LIBRARIES.values(), CURVE]:
+        directory, manifest = generated(**options)
+        for symbol in exported(manifest):
+            subject = Subject(directory, manifest, symbol)
+            is_safety = manifest["kernels"][symbol]["class"] == "safety"
+            most = 40 if is_safety else 400
+            by_class["safety only" if is_safety else "proved"] += survey(subject, most, 200)
+            kernels += 1
+    print(f"\n{kernels} kernels")
+    for name, counts in by_class.items():
+        print(f"{name}: {counts.total()} mutants, {total(counts, 'accepted')} accepted")
+        for kind in sorted({kind for kind, _ in counts}):
+            print(f"  {kind}: {counts[kind, 'rejected']} rejected, {counts[kind, 'accepted']} accepted")
+        assert total(counts, "rejected") and total(counts, "accepted")
+
+
+def subject_of(library, operation):
+    directory, manifest = generated(**LIBRARIES[library])
+    return Subject(directory, manifest, f"{manifest['name']}_{operation}")
+
+
+def deleting(subject, pattern, which):
+    index = [i for i, line in enumerate(subject.lines) if re.match(pattern, line)][which]
+    return Mutant("delete", ((index, ""),))
+
+
+def uniform(rng, bound, _prime):
+    return rng.randint(0, bound)
+
+
+def test_the_dropped_last_fold_passes_random_tests_but_not_the_prover():
+    subject = subject_of("2^256-189", "x64_fe_mul")
+    index = max(i for i, line in enumerate(subject.lines) if re.match(r" +and \w+, 189", line))
+    mutant = Mutant("constant", ((index, subject.lines[index].replace("189", "0")),))
+    original, call = assembled(subject, [ORIGINAL, mutant])
+    assert Trials(subject, random.Random(1), 2000, uniform).first_fault(call) is None
+
+    def all_ones(_rng, bound, _prime):
+        return bound
+
+    worst = Trials(subject, random.Random(1), 1, all_ones)
+    assert worst.first_fault(original) is None
+    assert " gives " in worst.first_fault(call)
+
+    # Nor does it help to take away the claims that object, one after another.
+    while mutant:
+        error = subject.objection(mutant)
+        assert error and error.function == subject.symbol
+        mutant = subject.without_claim(mutant, error)
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [("not rbx", "breaks the ABI"), ("not qword [rdi+32]", "outside its outputs"), ("not qword [rsi]", "")],
+)
+def test_the_runs_would_see_a_false_acceptance(line, fault):
+    subject = subject_of("2^256-189", "x64_fe_add")
+    mutant = Mutant("planted", ((subject.lines.index("    endbr64"), line),))
+    (call,) = assembled(subject, [mutant])
+    assert fault in Trials(subject, random.Random(1), 20).first_fault(call)
+
+
+def test_divsteps_is_proved_safe_and_no_more():
+    subject = subject_of("2^256-189", "x64_divsteps")
+    assert subject.manifest["kernels"][subject.symbol]["class"] == "safety"
+    assert subject.objection(deleting(subject, r" +not ", 0)) is None
+    assert "undefined" in subject.objection(deleting(subject, r" +mov \w+, \[rdi", 0)).reason

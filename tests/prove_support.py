@@ -1,0 +1,74 @@
+"""Edits generated assembly by pattern, and proves kernels that tests write themselves."""
+
+import re
+import shutil
+
+from ecgen.prove.library import FileProof, ProofError, Source
+from ecgen.prove.reader import read_nasm
+from support import generated, scratch
+
+SUFFIXES = (".asm", ".S")
+PRIME = 2**61 - 1
+BOUND = 2**61 + 1
+
+
+class Copy:
+    """A generated library that a test may edit."""
+
+    def __init__(self, **options):
+        original, self.manifest = generated(**options)
+        self.name = self.manifest["name"]
+        self.directory = shutil.copytree(original, scratch() / "library")
+
+    def file(self, suffix):
+        return self.directory / (self.name + ("_x86_64" if suffix in SUFFIXES else "") + suffix)
+
+    def edit(self, suffix, kernel, pattern, replacement):
+        """Replaces the first match from the kernel's label on, and returns the number of its line."""
+        text = self.file(suffix).read_text()
+        start = text.index(f"\n{self.name}_{kernel}:") if kernel else 0
+        match = re.compile(pattern, re.MULTILINE).search(text, start)
+        self.file(suffix).write_text(text[: match.start()] + match.expand(replacement) + text[match.end() :])
+        return text.count("\n", 0, match.start()) + 1
+
+
+def nasm_file(routines, constants=""):
+    """`routines` maps each symbol to its body."""
+    lines = ["%ifidn __OUTPUT_FORMAT__, elf64", "section .text"]
+    for symbol, body in routines.items():
+        size = f"({symbol}.end - {symbol})"
+        shared = "_shared" in symbol
+        lines.append(
+            f"static {symbol}:function {size}" if shared else f"global {symbol}:function hidden {size}"
+        )
+        lines += [f"{symbol}:", body.strip("\n"), ".end:"]
+    if constants:
+        lines += ["section .rodata progbits alloc noexec nowrite align=64", constants]
+    return "\n".join([*lines, "%endif", ""])
+
+
+def objection(operation, body, shared=None, constants="", path="x64", **abi):
+    """Why a kernel modulo PRIME, of one limb up to BOUND, is not proved; None if it is.
+
+    `shared` is the body of `t_x64_fe_shared`, which takes a result and two inputs.
+    """
+    symbol = f"t_{path}_{operation}"
+    routines, kernels = {symbol: body}, {symbol: {}}
+    if shared:
+        routines["t_x64_fe_shared"] = shared
+        kernels["t_x64_fe_shared"] = {
+            "arguments": ["output r 1", "input a 1", "input b 1"],
+            "contract": {"field": "fe", "bounds": [hex(BOUND)] * 3},
+        }
+    manifest = {
+        "name": "t",
+        "abi": {"reserved": [], "keep_frame_pointer": False} | abi,
+        "plan": {"fe": {"prime": hex(PRIME), "radix": "1", "bound": hex(BOUND), "limbs": 1, "degree": 1}},
+        "formulas": {},
+        "kernels": kernels,
+    }
+    try:
+        FileProof(manifest, Source("t.asm", nasm_file(routines, constants)), read_nasm).prove(symbol)
+    except ProofError as error:
+        return error.reason
+    return None
