@@ -90,7 +90,7 @@ class Cases:
         kind, role, length = argument["kind"], argument["role"], argument["length"]
         maker = None
         if role in ("input", "both"):
-            maker = self._point_encoder(length) if kind == "bytes" else self._element_maker(kind)
+            maker = self._encoder(argument) if kind == "bytes" else self._element_maker(kind)
         if kind != "bytes" and isinstance(length, int) and length > 1:
             raise InputError(f"the audit cannot make {argument['name']}, an array of a fixed length")
         return Parameter(
@@ -109,14 +109,15 @@ class Cases:
                 return self._add(Maker(kind, function, self._size(sources[0]) if sources else "0"))
         raise InputError(f"the audit cannot make a {kind}: the library has no {kind}_from_bytes")
 
-    def _point_encoder(self, length: int | str) -> str | None:
-        """Random bytes are no point, and would never reach the code behind a test of validity."""
-        for name in ("point_to_bytes", "point_compress"):
+    def _encoder(self, argument: Description) -> str | None:
+        """Random bytes are no point and may exceed the order, so they would not pass a test of validity."""
+        is_scalar = argument["name"].startswith("k")
+        for name in ["scalar_to_bytes"] if is_scalar else ["point_to_bytes", "point_compress"]:
             function = self.functions.get(f"{self.name}_{name}")
-            if function and function["arguments"][0]["length"] == length:
-                point = function["arguments"][1]
-                source = self._element_maker(point["kind"])
-                return self._add(Maker(name, f"{self.name}_{name}", self._size(point), source))
+            if function and function["arguments"][0]["length"] == argument["length"]:
+                encoded = function["arguments"][1]
+                source = self._element_maker(encoded["kind"])
+                return self._add(Maker(name, f"{self.name}_{name}", self._size(encoded), source))
         return None
 
 

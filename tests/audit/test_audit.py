@@ -1,0 +1,222 @@
+"""`ecgen audit` passes a sound library, catches planted faults, and never passes a check that did not run."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ecgen.audit.checks import Scope, audit_directory
+from ecgen.formula.choices import Choices
+from prove_support import SUFFIXES, Copy
+from support import PATHS, generated, run_ecgen
+
+STEP = str(Path(__file__).parents[1] / "prove" / "step.mpl")
+SMALL = {"prime": "2^127-1", "formulas": (STEP,), "choices": Choices(fuse="never"), "reserve": ("r15",)}
+ONE_BUILD = ("--path", "x86-64", "--compiler", "gcc", "--opt", "1")
+
+
+def snapshot(directory):
+    return {path: path.read_bytes() for path in directory.iterdir()}
+
+
+def test_a_generated_library_passes_and_is_left_alone():
+    directory, manifest = generated(**SMALL)
+    before = snapshot(directory)
+    done = run_ecgen(
+        "audit", directory, "--json", "--opt", "2", *(x for each in PATHS for x in ("--path", each))
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    result = json.loads(done.stdout)
+    assert result["ok"] and {check["status"] for check in result["checks"]} == {"passed"}
+    tainted = {
+        each["build"]: each["covered"] for each in result["checks"] if each["check"] == "constant time"
+    }
+    assert set(tainted) == {f"{path}, {compiler} -O2" for path in PATHS for compiler in ("gcc", "clang")}
+    assert tainted["c, gcc -O2"] == len(manifest["functions"]) < tainted["x86-64, gcc -O2"]
+    assert snapshot(directory) == before
+
+
+def test_a_curve_library_passes_with_its_scalars_and_points_tainted():
+    directory, manifest = generated(curve="ted1271gls")
+    results = audit_directory(directory, Scope(["x86-64"], ["gcc"], ["1"]))
+    assert {result.status for result in results} == {"passed"}
+    covered = {result.check: result.covered for result in results}
+    exempt = sum(name.endswith("_vartime") for name in manifest["functions"])
+    assert covered["constant time"] == covered["ABI"] - exempt < covered["ABI"]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("options", [{"prime": "2^255-19", "ext": 2}, {"prime": "p256", "formulas": (STEP,)}])
+def test_every_compiler_and_level(options):
+    results = audit_directory(generated(**options)[0], Scope(PATHS))
+    assert {result.status for result in results} == {"passed"}
+    assert sum(result.check == "constant time" for result in results) == 10 * len(PATHS)
+
+
+def plant(library, kernel, nasm, gas):
+    for suffix, lines in zip(SUFFIXES, (nasm, gas), strict=True):
+        library.edit(suffix, f"x64_{kernel}", "endbr64", "endbr64\n" + lines.replace(" / ", "\n"))
+
+
+def plant_in_c(library, function, statement):
+    library.edit(".c", None, rf"^\w+ {library.name}_{function}\([^;{{]*\{{", rf"\g<0> {statement}")
+
+
+def findings_of(checks):
+    found = {}
+    for check in checks:
+        for each in check["findings"]:
+            found.setdefault((check["check"], each["function"].removeprefix("p127_1_")), each["reason"])
+    return found
+
+
+@pytest.fixture(scope="module")
+def planted():
+    """Each fault is in a kernel or function that nothing else calls, so one audit shows them all."""
+    library = Copy(**SMALL)
+    plant(library, "fe_dblsub", "cmp qword [rsi], 5 / jz $+3 / nop", "cmpq $5, (%rsi) / jz .+3 / nop")
+    plant(library, "fe_subsub", "not rbx", "not %rbx")
+    plant(library, "fe_addsub", "not r15 / not r15", "not %r15 / not %r15")
+    plant(library, "fe_sumdiff", "mov rax, [rdx+16]", "mov 16(%rdx), %rax")
+    plant(library, "fe_sub2", "mov rax, [rdi-8]", "mov -8(%rdi), %rax")
+    plant(library, "fe_mul2mul3", "not qword [rdx]", "notq (%rdx)")
+    plant(library, "fe_subdblsub", "not qword [rsp+8]", "notq 8(%rsp)")
+    plant(library, "fe_mul3div2", "call $+5 / pop rax", "call .+5 / pop %rax")
+    library.edit(".asm", "x64_fe_cswap", "endbr64", "endbr64\nnot r12")
+    library.edit(".S", None, r"\.quad 0x", ".quad 1 ^ 0x")
+    plant_in_c(library, "fe_is_odd", "static volatile char table[4]; table[a->limb[0] & 3] = 1;")
+    plant_in_c(library, "fe_set_u64", "static volatile int seen; if (x & 1) seen = 1;")
+    plant_in_c(library, "fe_batch_inv", "if (n == 0) r[0].limb[0] = 0;")
+    done = run_ecgen("audit", library.directory, "--json", *ONE_BUILD)
+    return done, findings_of(json.loads(done.stdout)["checks"])
+
+
+@pytest.mark.parametrize(
+    ("check", "function", "reason"),
+    [
+        ("constant time", "fe_dblsub", "depends on a secret, in p127_1_x64_fe_dblsub"),
+        ("constant time", "x64_fe_dblsub", "depends on a secret"),
+        ("constant time", "fe_is_odd", "p127_1_fe_is_odd (p127_1.c:"),
+        ("constant time", "fe_set_u64", "depends on a secret"),
+        ("ABI", "fe_subsub", "does not keep rbx"),
+        ("ABI", "x64_fe_subsub", "does not keep rbx"),
+        ("ABI", "x64_fe_addsub", "changes the reserved register r15"),
+        ("ABI", "x64_fe_subdblsub", "stores to its caller's frame"),
+        ("ABI", "x64_fe_mul3div2", "misaligns the stack"),
+        ("ABI", "x64_fe_cswap", "does not keep r12"),
+        ("guard pages", "fe_sumdiff", "outside the 16 bytes of a, at byte 16"),
+        ("guard pages", "fe_sub2", "outside the 16 bytes of r, at byte -8"),
+        ("guard pages", "fe_mul2mul3", "stores to the input a"),
+        ("guard pages", "fe_batch_inv", "outside the 0 bytes of r"),
+        ("same code", "x64_fe_cswap", "`not r12` from NASM"),
+        ("same code", "the constants", "from NASM"),
+    ],
+)
+def test_a_planted_fault_is_caught(planted, check, function, reason):
+    assert reason in planted[1][check, function]
+
+
+def test_faults_fail_the_audit_and_leave_other_functions_unblamed(planted):
+    done, findings = planted
+    assert done.returncode == 1 and json.loads(done.stdout)["ok"] is False
+    assert "ABI: p127_1_fe_subsub: does not keep rbx [x86-64, gcc -O2, GAS" in done.stderr
+    assert not {"fe_add", "fe_mul", "fe_inv", "step"} & {function for _, function in findings}
+
+
+POINTS_H = """
+typedef struct { uint64_t word[3]; } p127_1_point;
+void p127_1_point_generator(p127_1_point *r);
+int p127_1_point_to_bytes(uint8_t *xy, const p127_1_point *p);
+int p127_1_point_from_bytes(p127_1_point *r, const uint8_t *xy);
+int p127_1_ecdh(const uint8_t *k, const uint8_t *xy);
+int p127_1_point_mul_vartime(const uint8_t *k);
+"""
+POINTS_C = """
+#ifndef ECGEN_DECLASSIFY
+#define ECGEN_DECLASSIFY(address, size)
+#endif
+static volatile int sink;
+void p127_1_point_generator(p127_1_point *r) { r->word[2] = 7; }
+int p127_1_point_to_bytes(uint8_t *xy, const p127_1_point *p) { xy[0] = xy[4] = (uint8_t)p->word[2]; return 1; }
+int p127_1_point_from_bytes(p127_1_point *r, const uint8_t *xy)
+{
+    int valid = (xy[0] == 7) & (xy[4] == 7);
+    ECGEN_DECLASSIFY(&valid, sizeof valid);
+    if (valid) p127_1_point_generator(r);
+    return valid;
+}
+int p127_1_ecdh(const uint8_t *k, const uint8_t *xy)
+{
+    p127_1_point p;
+    if (!p127_1_point_from_bytes(&p, xy)) return 0;
+    if (k[0] & 1) sink = 1;
+    return 1;
+}
+int p127_1_point_mul_vartime(const uint8_t *k) { if (k[0] & 1) sink = 1; return 1; }
+"""
+
+
+def test_points_are_valid_and_only_their_validity_is_public():
+    """Toy points: the leak in ecdh lies behind a test that random bytes would not pass."""
+    library = Copy(**SMALL)
+    for suffix, text in ((".h", POINTS_H), (".c", POINTS_C)):
+        library.file(suffix).write_text(library.file(suffix).read_text() + text)
+    k, xy = ("k", "bytes", "input", 2), ("xy", "bytes", "input", 5)
+    functions = {
+        "point_generator": [("r", "point", "output", 1)],
+        "point_to_bytes": [("xy", "bytes", "output", 5), ("p", "point", "input", 1)],
+        "point_from_bytes": [("r", "point", "output", 1), xy],
+        "ecdh": [k, xy],
+        "point_mul_vartime": [k],
+    }
+    described = {
+        f"p127_1_{name}": {
+            "arguments": [
+                dict(zip(("name", "kind", "role", "length"), each, strict=True)) for each in arguments
+            ],
+            "constant_time": not name.endswith("_vartime"),
+        }
+        for name, arguments in functions.items()
+    }
+    (library.directory / "manifest.json").write_text(json.dumps(library.manifest | {"functions": described}))
+    done = run_ecgen("audit", library.directory, "--json", *ONE_BUILD)
+    assert findings_of(json.loads(done.stdout)["checks"]).keys() == {("constant time", "ecdh")}
+
+
+def test_a_missing_tool_is_named_and_its_checks_are_not_passed(tmp_path):
+    for tool in ("gcc", "as", "ld"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    environment = os.environ | {"PATH": str(tmp_path)}
+    done = run_ecgen("audit", generated(**SMALL)[0], "--path", "x86-64", "--json", env=environment)
+    assert done.returncode == 2
+    assert "apt-get install valgrind" in done.stderr and "apt-get install nasm" in done.stderr
+    result = json.loads(done.stdout)
+    passed = {(each["check"], each["build"]) for each in result["checks"] if each["status"] == "passed"}
+    assert passed == {("ABI", "x86-64, gcc -O2, GAS"), ("guard pages", "x86-64, gcc -O2, GAS")}
+    assert not result["ok"] and {each["status"] for each in result["checks"]} == {"passed", "not run"}
+
+
+def test_a_library_that_does_not_build_or_ends_early_fails():
+    library = Copy(**SMALL)
+    plant_in_c(library, "fe_neg", "extern void _exit(int); _exit(0);")
+    library.edit(".asm", "x64_fe_add", "endbr64", "add rax")
+    done = run_ecgen("audit", library.directory, *ONE_BUILD)
+    assert done.returncode == 1 and "0 passed" in done.stdout
+    assert "p127_1_fe_neg: was not run" in done.stderr and "nasm failed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--path", "arm"], "choose from adx, x86-64, c"),
+        (["--opt", "9"], "choose from 0"),
+        ([], "is missing"),
+    ],
+)
+def test_bad_input_is_explained(arguments, message):
+    library = Copy(**SMALL)
+    library.file(".c").unlink()
+    done = run_ecgen("audit", library.directory, *arguments)
+    assert done.returncode == 2 and message in done.stderr
