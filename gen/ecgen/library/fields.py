@@ -128,7 +128,13 @@ def _inversion(plan: FieldPlan) -> dict[str, Any]:
     digits = -(-(plan.bits + 1) // BATCH_BITS)
 
     def to_digits(value: int) -> list[int]:
-        return [(value >> BATCH_BITS * i) % (1 << BATCH_BITS) for i in range(digits)]
+        """Signed, so that most digits of a prime near a power of two are 0 and cost nothing."""
+        half = 1 << BATCH_BITS - 1
+        result = []
+        for _ in range(digits - 1):
+            value, digit = divmod(value + half, 2 * half)
+            result.append(digit - half)
+        return [*result, value]
 
     return {
         "digits": digits,

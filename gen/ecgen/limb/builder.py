@@ -10,8 +10,8 @@ T = TypeVar("T")
 
 ALL_ONES = WORD - 1
 # Rough cost in simple instructions. Most of the masks and bits offered after a chain are never used.
-_COSTS = {"mul": 4, "mulx": 2, "mac": 4, "mullo": 2, "funnel": 3, "select": 2, "and": 2}
-_FREE = ("note", "claim", "load", "mask", "bit")
+_COSTS = {"mul": 4, "mulx": 2, "mac": 4, "mullo": 2, "select": 2, "and": 2}
+_FREE = ("note", "claim", "load", "mask", "bit", "clear", "pace")
 _CLAIM_KEYWORDS = ("p", "let", "nonzero", "inputs", "outputs", "mod")
 
 
@@ -120,7 +120,8 @@ class Builder:
             return self.word("shr", low, count)
         if low == 0:
             return self.word("shl", high, 64 - count)
-        return self.word("funnel", high, low, count)
+        # Three simple instructions beat one shld, which is microcoded on AMD processors.
+        return self.with_carry("add", self.word("shr", low, count), self.word("shl", high, 64 - count), 0)[0]
 
     def mask_off(self, word: Word, constant: int) -> Word:
         if isinstance(word, int) or constant == 0:

@@ -6,10 +6,13 @@ Every function computes modulo 2^(64 * width). The caller knows from bounds that
 from collections.abc import Sequence
 
 from ecgen.limb.builder import Builder
-from ecgen.limb.ir import Value, Word
+from ecgen.limb.ir import Op, Value, Word
 
-# Beyond this many words, adding each high word to the next low one first is the faster row.
-_LONGEST_CLASSIC_ROW = 5
+# On AMD Zen, a simple instruction that is sent to the multiplier's port stalls a stream of multiplications
+# for two or three cycles. Measurements show that adcx and adox mostly avoid that port where add and adc do
+# not, except where four of them meet at the end of a row; there, an idle multiplication keeps them apart.
+_SHORTEST_ADCX_ROW = 3
+_SHORTEST_PACED_ROW = 4
 
 
 def at(words: Sequence[Word], index: int) -> Word:
@@ -90,17 +93,22 @@ def _mulx_row(
         at(addend, i) != 0 and at(words, i) != 0 and (at(words, i - 1) not in (0, 1) if i else high != 0)
         for i in range(width)
     )
-    first, second = twin_chains(build) if crowded else (Chain(build), None)
+    products = [i for i, word in enumerate(words[:width]) if word not in (0, 1)]
+    first, second = Chain(build), None
+    if crowded:
+        first, second = twin_chains(build)
+    elif len(products) >= _SHORTEST_ADCX_ROW:
+        first = twin_chains(build)[0]
     result = []
     for i in range(width):
+        if crowded and len(products) >= _SHORTEST_PACED_ROW and i == products[-1] + 1 and at(addend, i) == 0:
+            build.ops.append(Op("pace"))
         next_high, low = build.multiply(factor, at(words, i))
         if second is None:
             a, b, *_ = [word for word in (at(addend, i), low, high) if word != 0] + [0, 0]
             result.append(first.add(a, b))
-        elif len(words) > _LONGEST_CLASSIC_ROW:
-            result.append(second.add(at(addend, i), first.add(low, high)))
         else:
-            result.append(first.add(second.add(at(addend, i), high), low))
+            result.append(second.add(at(addend, i), first.add(low, high)))
         high = next_high
     return result
 

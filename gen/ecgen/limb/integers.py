@@ -65,7 +65,7 @@ def bits(build: Builder, x: Wide, start: int, stop: int | None = None) -> Wide:
         return part
     words = list(part.words)
     if shift:
-        if part.stop is not None:
+        if part.stop is not None and part.stop % WORD_BITS:
             upper = bits(build, x, start)
             return bits(build, define(build, upper.words, [term(1, upper)]), 0, part.stop - part.start)
         words = [build.funnel(at(words, i + 1), words[i], shift) for i in range(word_count(part.high))]

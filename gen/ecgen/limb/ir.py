@@ -9,7 +9,6 @@
 | mac             | high, low        | a, b, c, d: a*b + c + d    |
 | mullo           | low              | a, b                       |
 | shl, shr, sar   | word             | a, count                   |
-| funnel          | word             | high, low, count           |
 | and, or, xor    | word             | a, b                       |
 | not, copy       | word             | a                          |
 | neg             | word, a != 0     | a                          |
@@ -19,6 +18,7 @@
 | select          | word             | flag, if clear, if set     |
 | load; store     | word; none       | none; word (at `place`)    |
 | call            |                  | (`callee` on `places`)     |
+| pace            |                  | (an idle multiplication)   |
 | note, claim     |                  | (comments)                 |
 """
 

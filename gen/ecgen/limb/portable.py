@@ -13,7 +13,6 @@ _EXPRESSIONS = {
     "shl": "{} << {}",
     "shr": "{} >> {}",
     "sar": "shift_signed({}, {})",
-    "funnel": "shift_pair({}, {}, {})",
     "and": "{} & {}",
     "or": "{} | {}",
     "xor": "{} ^ {}",

@@ -7,6 +7,7 @@ from ecgen.limb.naming import claim_lines, tag_words
 from ecgen.x86.frame import enclose
 from ecgen.x86.machine import (
     ARGUMENT_REGISTERS,
+    CALLER_SAVED,
     Abi,
     Comment,
     Function,
@@ -116,14 +117,6 @@ class _Selector:
         assert isinstance(flag, Value)
         self.commuting(op, _CONDITIONAL_MOVES[flag.kind], op.args[1], op.args[2], immediate=False)
 
-    def op_funnel(self, op: Op) -> None:
-        high, low, count = op.args
-        assert isinstance(count, int)
-        if self.reusable(high) > self.reusable(low):
-            self.finish(op, "shld", high, self.state.in_register(low), 64 - count)
-        else:
-            self.finish(op, "shrd", low, self.state.in_register(high), count)
-
     def op_test(self, op: Op) -> None:
         mnemonic = "test" if op.code == "test" else "cmp"
         self.state.emit(mnemonic, self.state.in_register(op.args[0]), self.state.locate(op.args[1]))
@@ -183,6 +176,11 @@ class _Selector:
             self.state.pinned.add("rdx")
         low = self.fresh(op.results[1])
         self.state.emit("mulx", self.fresh(op.results[0]), low, source, tags=self.tags_of(op))
+
+    def op_pace(self, op: Op) -> None:
+        idle = next((r for r in self.state.available if r not in self.state.holders), None)
+        if idle and (idle in self.state.touched or idle in CALLER_SAVED):
+            self.state.emit("mulx", idle, idle, "rdx", remark="unused: paces the additions")
 
     def op_mul(self, op: Op) -> None:
         source = self.in_fixed_register(op, "rax")

@@ -162,7 +162,9 @@ class FoldTopFirst(FoldAtWord):
         top = integers.add_multiple(
             build, word_view(product, n - 1, n), word_view(product, 2 * n - 1), self.k
         )
-        excess = integers.scale(build, integers.bits(build, top, self.m % WORD_BITS), self.c)
+        overflow = integers.scale(build, word_view(top, 1), self.k)
+        above_m = integers.bits(build, top, self.m % WORD_BITS, WORD_BITS)
+        excess = integers.add(build, integers.scale(build, above_m, self.c), overflow)
         kept = integers.bits(build, top, 0, self.m % WORD_BITS)
         low, high = word_view(product, 0, n - 1), word_view(product, n, 2 * n - 1)
         terms = [term(1, low), term(WORD ** (n - 1), kept), term(self.k, high), term(1, excess)]
