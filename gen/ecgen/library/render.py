@@ -33,7 +33,8 @@ def file_names(name: str) -> list[str]:
 
 
 def _initializer(words: Iterable[int]) -> str:
-    lines = textwrap.wrap(", ".join(f"{word:#018x}" for word in words), 80)
+    # Negative numbers are decimal, because C may take a hexadecimal constant as unsigned before negating it.
+    lines = textwrap.wrap(", ".join(f"{word:#018x}" if word >= 0 else str(word) for word in words), 80)
     return "{" + "\n    ".join(lines) + "}"
 
 
