@@ -1,7 +1,7 @@
 /* What the audit's driver, its trampoline and a library's table of cases share. */
 
-#ifndef AUDIT_H
-#define AUDIT_H
+#ifndef ECGEN_AUDIT_HARNESS
+#define ECGEN_AUDIT_HARNESS
 
 #include <stddef.h>
 #include <stdint.h>
@@ -30,7 +30,7 @@ struct audit_case {
 /* From the table. The cases end with a NULL name. */
 extern const struct audit_case audit_cases[];
 extern const unsigned audit_reserved; /* a bit for each of rbx, rbp and r12 to r15 that no kernel may touch */
-const char *audit_backend(void);
+const char *audit_path_in_use(void);
 
 /* For the table's `make` functions. */
 void audit_random(void *bytes, size_t size);

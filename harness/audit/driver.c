@@ -262,7 +262,7 @@ int main(int count, char **arguments)
     handle(SIGFPE, on_fault);
     handle(SIGTRAP, on_step);
 
-    printf("%s\n", audit_backend());
+    printf("%s\n", audit_path_in_use());
     for (current = audit_cases; current->name; current++)
         if (current->function && (current->is_constant_time || !taints)) run(check);
     return 0;

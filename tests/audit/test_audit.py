@@ -47,6 +47,11 @@ def test_a_curve_library_passes_with_its_scalars_and_points_tainted():
     assert covered["constant time"] == covered["ABI"] - exempt < covered["ABI"]
 
 
+def test_a_library_may_be_named_like_the_harness():
+    results = audit_directory(generated(prime="2^61-1", name="audit")[0], Scope(["c"], ["gcc"], ["0"]))
+    assert {result.status for result in results} == {"passed"}
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("options", [{"prime": "2^255-19", "ext": 2}, {"prime": "p256", "formulas": (STEP,)}])
 def test_every_compiler_and_level(options):

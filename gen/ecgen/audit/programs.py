@@ -20,6 +20,7 @@ Assembler = Literal["gas", "nasm"]
 _HARNESS = resource_folder("harness") / "audit"
 _LINE_NUMBERS = ("-gdwarf-4", "-g1")  # Valgrind 3.19 cannot read clang's DWARF 5
 _DRIVER_GAVE_UP = 2
+_HEADER_PACKAGES = {"setjmp.h": "libc6-dev", "valgrind/memcheck.h": "valgrind"}
 _VALGRIND_OPTIONS = ("--tool=memcheck", "--command-line-only=yes", "--quiet", "--error-limit=no", "--vgdb=no")
 
 
@@ -51,17 +52,20 @@ class Programs:
         try:
             return [self._compile(toolchain, "-c", _HARNESS / name) for name in ("driver.c", "trampoline.S")]
         except CheckError as error:
-            if "memcheck.h" not in str(error):
-                raise
-            raise MissingToolError(
-                "valgrind/memcheck.h is not installed; on Debian or Ubuntu: apt-get install valgrind"
-            ) from None
+            for header, package in _HEADER_PACKAGES.items():
+                if header in str(error):
+                    raise MissingToolError(
+                        f"{header} is not installed; on Debian or Ubuntu: apt-get install {package}"
+                    ) from None
+            raise
 
     def _compile_table(self, path: str) -> Path:
         source = self._folder() / "cases.c"
         source.write_text(self.cases.table(), encoding="utf-8")
         toolchain = Toolchain(self.compiler, ("-O0",), path=path)
-        return self._compile(toolchain, "-iquote", _HARNESS, "-iquote", self.directory, "-c", source)
+        return self._compile(
+            toolchain, "-include", _HARNESS / "audit.h", "-iquote", self.directory, "-c", source
+        )
 
     def _assemble(self, assembler: Assembler) -> Path:
         toolchain = Toolchain(self.compiler, (), assembler)
@@ -94,7 +98,11 @@ def run_natively(program: Path, mode: str, path: str, expected: Sequence[str]) -
 def run_tainted(program: Path, path: str, expected: Sequence[str]) -> list[Finding]:
     log = program.with_name("valgrind.log")
     command = [require_tool("valgrind", "valgrind"), *_VALGRIND_OPTIONS, f"--log-file={log}"]
-    findings = _run([*command, program, "taint"], path, expected)
+    try:
+        findings = _run([*command, program, "taint"], path, expected)
+    except MissingToolError as error:  # Valgrind says in its log why it cannot start
+        said = log.read_text(errors="replace")[-1500:] if log.exists() else ""
+        raise MissingToolError(f"{error}\n{said}".strip()) from None
     places = _first_places(log.read_text(errors="replace"))
     return [Finding(each.function, each.reason + places.get(each.function, "")) for each in findings]
 
