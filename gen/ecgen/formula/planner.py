@@ -11,7 +11,7 @@ from ecgen.formula.dag import Dag, Node
 from ecgen.formula.expand import expand
 from ecgen.formula.graph import Formula
 from ecgen.formula.merge import merge_linear_steps, unreduced_products
-from ecgen.formula.order import Task, order
+from ecgen.formula.order import Task, contiguous_dependencies, order
 from ecgen.formula.steps import Operand, Program, Step
 
 _PRODUCT_COST = 8  # in linear steps
@@ -23,7 +23,9 @@ def plan_formula(formula: Formula, plan: FieldPlan, degree: int, choices: Choice
     merge_linear_steps(dag)
     program = _steps_of(dag, plan)
     if choices.schedule == "auto":
-        program = _reordered(program, order(tasks_of(program)))
+        groups = _operations(program)
+        sequence = order(_tasks(program, groups))
+        program = _reordered(program, [index for position in sequence for index in groups[position]])
     program = place_reductions(program, plan, uniform=not fused)
     return _share_final_reductions(program) if fused else program
 
@@ -64,23 +66,43 @@ def _step_of(node: Node, index: int, wide: set[int], plan: FieldPlan) -> Step:
     )
 
 
-def tasks_of(program: Program) -> list[Task]:
-    first = len(program.inputs)
+def _read_once(program: Program) -> set[int]:
+    reads = [read for step in program.steps for read in step.reads] + list(program.outputs)
+    return {read for read, count in Counter(reads).items() if count == 1}
+
+
+def _operations(program: Program) -> list[list[int]]:
+    """The steps that are ordered as one. A sum of products stays together, since its terms are long."""
+    steps, once = dict(enumerate(program.steps, len(program.inputs))), _read_once(program)
     return [
-        Task(
-            tuple(read - first for read in step.reads if read >= first),
-            _PRODUCT_COST if step.multiplies else 1,
-        )
-        for step in program.steps
+        [*(read for read in step.reads[: step.wide_terms] if read in once), index]
+        for index, step in steps.items()
+        if step.kind != "wide" or index not in once
     ]
+
+
+def _tasks(program: Program, groups: list[list[int]]) -> list[Task]:
+    """What only the later steps of a group read is not waited for at its start."""
+    values = program.values
+    positions = {group[-1]: position for position, group in enumerate(groups)}
+    tasks = []
+    for group in groups:
+        steps = [step for index in group if isinstance(step := values[index], Step)]
+        reads = [tuple(positions[read] for read in step.reads if read in positions) for step in steps]
+        cost = sum(_PRODUCT_COST if step.multiplies else 1 for step in steps)
+        tasks.append(Task(reads[0], cost, tuple(read for later in reads[1:] for read in later)))
+    return tasks
+
+
+def dependencies_of(program: Program) -> int:
+    """How many operations start by reading the result of the one just before."""
+    return contiguous_dependencies(_tasks(program, _operations(program)))
 
 
 def _reordered(program: Program, sequence: list[int]) -> Program:
     first = len(program.inputs)
-    moved = {old: old for old in range(first)} | {
-        first + old: first + new for new, old in enumerate(sequence)
-    }
-    steps = (program.steps[old] for old in sequence)
+    moved = {old: new for new, old in enumerate([*range(first), *sequence])}
+    steps = (program.steps[old - first] for old in sequence)
     return Program(
         program.inputs,
         tuple(replace(step, reads=tuple(moved[read] for read in step.reads)) for step in steps),
@@ -90,12 +112,10 @@ def _reordered(program: Program, sequence: list[int]) -> Program:
 
 def _share_final_reductions(program: Program) -> Program:
     """A product that only one reducing sum reads need not finish its own reduction."""
-    reads = [read for step in program.steps for read in step.reads] + list(program.outputs)
-    once = {read for read, count in Counter(reads).items() if count == 1}
     absorbed = {
         read for step in program.steps if step.kind == "linear" and step.reduces for read in step.reads
     }
-    absorbed &= once
+    absorbed &= _read_once(program)
     steps = (
         replace(step, kind="partial", reduces=False) if step.kind == "product" and index in absorbed else step
         for index, step in enumerate(program.steps, len(program.inputs))

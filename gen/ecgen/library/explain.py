@@ -7,8 +7,7 @@ from ecgen.field.plan import FieldPlan
 from ecgen.field.shape import shape_of
 from ecgen.formula.choices import Choices
 from ecgen.formula.graph import Formula
-from ecgen.formula.order import contiguous_dependencies
-from ecgen.formula.planner import plan_formula, tasks_of
+from ecgen.formula.planner import dependencies_of, plan_formula
 from ecgen.formula.steps import Program
 from ecgen.library.assemble import Request
 from ecgen.library.curve_design import describe_curve
@@ -97,7 +96,7 @@ def explain_formula(formula: Formula, field: FieldType, choices: Choices) -> dic
     return {
         "fused": {"adx": choice.is_fused("adx"), "x86-64": choice.is_fused("x64")},
         "reductions": _linear_reductions(program),
-        "compiled_dependencies": contiguous_dependencies(tasks_of(program)),
+        "compiled_dependencies": dependencies_of(program),
         "steps": [
             {
                 "name": step.name,
