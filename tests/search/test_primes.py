@@ -4,6 +4,7 @@ import pytest
 
 from curve_reference import CURVES, gp, needs_gp, number
 from ecgen.search.primes import find_primes
+from support import run_ecgen
 
 
 def listed(ecgen, options):
@@ -70,3 +71,12 @@ def test_refusals(ecgen, options, status, message):
     code, out, errors = ecgen(f"find prime {options}")
     assert (code, out) == (status, "")
     assert message in errors
+
+
+def test_bench_ranks_the_candidates_by_what_it_measured():
+    done = run_ecgen("find", "prime", "--bits", "64-65", "--bench", "--json")
+    rows = json.loads(done.stdout)["primes"]
+    cycles = [row["product"]["throughput"]["median"] for row in rows]
+    assert sorted(row["bits"] for row in rows) == [64, 65]
+    assert 0 < cycles[0] <= cycles[1]
+    assert "at most 64" in run_ecgen("find", "prime", "--bits", "64", "--count", "65", "--bench").stderr

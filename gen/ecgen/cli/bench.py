@@ -80,7 +80,7 @@ def bench(
         raise typer.Exit(CheckError.exit_status)
 
 
-def _print_conditions(conditions: Mapping[str, Any]) -> None:
+def print_conditions(conditions: Mapping[str, Any]) -> None:
     print(f"{conditions['cpu']}, pinned to CPU {conditions['pinned_to']}.")
     print(f"Core cycles {_CLOCKS[conditions['clock']]}.")
     print(
@@ -90,7 +90,7 @@ def _print_conditions(conditions: Mapping[str, Any]) -> None:
     )
 
 
-def _figure(estimate: Mapping[str, Any] | None, decimals: int) -> str:
+def figure(estimate: Mapping[str, Any] | None, decimals: int) -> str:
     if estimate is None:
         return "-"
     decimals = 0 if estimate["median"] >= 1000 else 1 if estimate["median"] >= 10 else decimals
@@ -103,7 +103,7 @@ def _timing_cells(row: Mapping[str, Any], own_library: str) -> list[str]:
     cells = [" ".join(words if row["library"] == own_library else [row["library"], *words])]
     for mode in _MODES:
         mark = " *" if mode == "latency" and row["chained_by_address"] else ""
-        cells += [_figure(row[mode], 1) + mark, f"{row[mode]['spread']:.1%}" if row[mode] else "-"]
+        cells += [figure(row[mode], 1) + mark, f"{row[mode]['spread']:.1%}" if row[mode] else "-"]
     return cells
 
 
@@ -111,14 +111,14 @@ def _ratio_cells(row: Mapping[str, Any]) -> list[str]:
     cells = [f"{row['function']} / {row['against']}"]
     for quotient in (row[mode] for mode in _MODES):
         same = quotient and quotient["reliable"] and not quotient["differs"]
-        cells.append(_figure(quotient, 3) + (" no difference" if same else ""))
+        cells.append(figure(quotient, 3) + (" no difference" if same else ""))
     return [*cells, "equal" if row["results_compared"] else "-"]
 
 
 def _print_figures(result: Mapping[str, Any]) -> None:
     chosen = "picked at run time" if result["dispatch"] else "forced"
     print(f"{result['name']} on the {result['path']} path ({chosen}), calls included.")
-    _print_conditions(result["conditions"])
+    print_conditions(result["conditions"])
     rows = [_timing_cells(row, result["name"]) for row in result["timings"]]
     print_table(rows, ("function", "latency", "spread", "throughput", "spread"))
     if any(row["chained_by_address"] for row in result["timings"]):
@@ -129,11 +129,11 @@ def _print_figures(result: Mapping[str, Any]) -> None:
 
 
 def _print_checks(result: Mapping[str, Any]) -> None:
-    _print_conditions(result["conditions"])
+    print_conditions(result["conditions"])
     rows = [
         (
             check["check"],
-            _figure(check["measured"], 3),
+            figure(check["measured"], 3),
             f"{check['expected']} within {check['tolerance']:.0%}",
             "passed" if check["ok"] else "FAILED",
         )

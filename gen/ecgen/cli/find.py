@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ecgen.cli.bench import figure, print_conditions
 from ecgen.cli.options import Json, Prime
 from ecgen.cli.output import print_json, print_table, progress, warn
 from ecgen.errors import CheckError, InputError, excerpt
@@ -36,11 +37,14 @@ def find_prime(
     ] = "pseudo-mersenne",
     mod4: Annotated[str, typer.Option(metavar="1|3|any", help="The prime's residue modulo 4.")] = "3",
     count: Annotated[int, typer.Option(min=1, metavar="N", help="How many primes of each length.")] = 1,
+    bench: Annotated[
+        bool, typer.Option("--bench", help="Rank them by the cycles of a product here.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """List the first primes of a length and a shape, with what each costs."""
     from ecgen.search.primes import find_primes, parse_bits
-    from ecgen.search.ranking import describe_prime
+    from ecgen.search.ranking import describe_prime, rank_by_speed
 
     if mod4 not in ("1", "3", "any"):
         raise InputError(f"--mod4 {excerpt(mod4)}: use 1, 3 or any")
@@ -54,20 +58,31 @@ def find_prime(
             )
     if not rows:
         raise CheckError(f"there is no such {shape} prime of {bits} bits; try more bits")
+    measured = {}
+    if bench:
+        with progress() as report:
+            rows, measurement = rank_by_speed(rows, report)
+        measured["conditions"] = measurement.conditions()
+        for warning in measurement.warnings:
+            warn(warning)
     if as_json:
-        print_json({"ok": True, "primes": rows})
-    else:
-        _print_primes(rows)
+        print_json({"ok": True, "primes": rows, **measured})
+        return
+    if bench:
+        print_conditions(measured["conditions"])
+    _print_primes(rows, ("throughput", "latency") if bench else ())
 
 
-def _print_primes(rows: list[dict[str, Any]]) -> None:
+def _print_primes(rows: list[dict[str, Any]], timed: tuple[str, ...]) -> None:
     def reduced(ladder: dict[str, int]) -> str:
         return ", ".join(f"{ladder[f'{kind}_reduced']} of {ladder[kind]} {kind}" for kind in _LADDER_STEPS)
 
-    print_table(
-        ([*(row[key] for key in _PRIME_COLUMNS), reduced(row["ladder_step"])] for row in rows),
-        [*_PRIME_COLUMNS.values(), "a ladder step reduces after"],
-    )
+    def cells(row: dict[str, Any]) -> list[Any]:
+        cycles = (figure(row["product"][mode], 1) for mode in timed)
+        return [*(row[key] for key in _PRIME_COLUMNS), reduced(row["ladder_step"]), *cycles]
+
+    timed_columns = (f"product {mode}" for mode in timed)
+    print_table(map(cells, rows), [*_PRIME_COLUMNS.values(), "a ladder step reduces after", *timed_columns])
 
 
 @find.command("curve")
