@@ -50,6 +50,11 @@ def twin_chains(build: Builder) -> tuple[Chain, Chain]:
     return Chain(build, "adcx", carry, zero), Chain(build, "adox", overflow, zero)
 
 
+def chain_among_products(build: Builder) -> Chain:
+    """A chain for additions that run beside multiplications."""
+    return twin_chains(build)[0] if build.style.multiplier == "mulx" else Chain(build)
+
+
 def add_words(build: Builder, a: Sequence[Word], b: Sequence[Word], width: int) -> list[Word]:
     chain = Chain(build)
     return [chain.add(at(a, i), at(b, i)) for i in range(width)]
@@ -98,10 +103,10 @@ def _mulx_row(
     if crowded:
         first, second = twin_chains(build)
     elif len(products) >= _SHORTEST_ADCX_ROW:
-        first = twin_chains(build)[0]
+        first = chain_among_products(build)
     result = []
     for i in range(width):
-        if crowded and len(products) >= _SHORTEST_PACED_ROW and i == products[-1] + 1 and at(addend, i) == 0:
+        if crowded and len(products) >= _SHORTEST_PACED_ROW and i == products[-1] + 1:
             build.ops.append(Op("pace"))
         next_high, low = build.multiply(factor, at(words, i))
         if second is None:

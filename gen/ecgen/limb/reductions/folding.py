@@ -8,7 +8,7 @@ from ecgen.field.plan import FieldPlan
 from ecgen.field.shape import WORD, WORD_BITS, word_count
 from ecgen.limb import integers
 from ecgen.limb.builder import Builder
-from ecgen.limb.chains import add_words, row, subtract_words
+from ecgen.limb.chains import add_words, chain_among_products, row, subtract_words
 from ecgen.limb.reductions.base import Reduction
 from ecgen.limb.wide import Wide, define, range_of, term, view, width_of, word_view
 
@@ -159,16 +159,21 @@ class FoldTopFirst(FoldAtWord):
         n = self.words
         if len(product.words) != 2 * n:
             return super().narrow(build, product)
+        # The row waits for the top word, so its factor is put in place beforehand.
+        factor = build.word("copy", self.k) if build.style.multiplier == "mulx" else self.k
         top = integers.add_multiple(
             build, word_view(product, n - 1, n), word_view(product, 2 * n - 1), self.k
         )
         overflow = integers.scale(build, word_view(top, 1), self.k)
         above_m = integers.bits(build, top, self.m % WORD_BITS, WORD_BITS)
-        excess = integers.add(build, integers.scale(build, above_m, self.c), overflow)
+        excess = integers.scale(build, above_m, self.c)
         kept = integers.bits(build, top, 0, self.m % WORD_BITS)
+        if overflow.high:
+            total = chain_among_products(build).add(excess.words[0], overflow.words[0])
+            excess = define(build, [total], [term(1, excess), term(1, overflow)])
         low, high = word_view(product, 0, n - 1), word_view(product, n, 2 * n - 1)
         terms = [term(1, low), term(WORD ** (n - 1), kept), term(self.k, high), term(1, excess)]
-        words = row(build, [*low.words, *kept.words], self.k, high.words, width_of(terms), excess.words[0])
+        words = row(build, [*low.words, *kept.words], factor, high.words, width_of(terms), excess.words[0])
         return define(build, words, terms)
 
 
