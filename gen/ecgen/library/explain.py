@@ -1,6 +1,7 @@
 """What would be generated, and why, as data."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from ecgen.field.plan import FieldPlan
@@ -89,21 +90,31 @@ def _linear_reductions(program: Program) -> dict[str, int]:
     }
 
 
+def _distinct(names: Iterable[str]) -> list[str]:
+    """Scripts reuse their temporaries, so later uses of a name are numbered."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return distinct
+
+
 def explain_formula(formula: Formula, field: FieldType, choices: Choices) -> dict[str, Any]:
     choice = ProgramChoice(formula, field, choices)
     program = choice.program(choice.is_fused("adx"))
-    names = [value.name for value in program.values]
+    names = _distinct(value.name for value in program.values)
     return {
         "fused": {"adx": choice.is_fused("adx"), "x86-64": choice.is_fused("x64")},
         "reductions": _linear_reductions(program),
         "compiled_dependencies": dependencies_of(program),
         "steps": [
             {
-                "name": step.name,
+                "name": name,
                 "expression": step.describe([names[read] for read in step.reads]),
                 "result": step.outcome(field.plan),
                 "reduces": step.reduces,
             }
-            for step in program.steps
+            for name, step in zip(names[len(program.inputs) :], program.steps, strict=True)
         ],
     }
