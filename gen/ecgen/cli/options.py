@@ -20,7 +20,7 @@ Curve = Annotated[
 ]
 Comb = Annotated[
     str | None,
-    typer.Option("--comb", metavar="TEETHxTABLES", help="The size of the fixed-base comb. Default: 5x8."),
+    typer.Option("--comb", metavar="TEETHxTABLES", help="The size of the fixed-base comb, as in 5x8."),
 ]
 Defines = Annotated[
     list[str] | None,

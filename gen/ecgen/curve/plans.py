@@ -21,15 +21,20 @@ _NARROW_WINDOW_BITS = 320
 
 @dataclass(frozen=True)
 class CombSize:
-    teeth: int = 5
-    tables: int = 8
+    teeth: int
+    tables: int
+
+    @classmethod
+    def default(cls, model: str) -> "CombSize":
+        """Weierstrass additions are dearer and their entries smaller, so a longer scan pays there."""
+        return cls(6 if model == "weierstrass" else 5, 8)
 
     @classmethod
     def parse(cls, text: str) -> "CombSize":
         match = re.fullmatch(r"\s*([0-9]{1,3})\s*[xX×,]\s*([0-9]{1,3})\s*", text)
         if not match or int(match[1]) not in _TEETH or int(match[2]) not in _TABLES:
             raise InputError(
-                f"--comb {excerpt(text)} is no comb size: write TEETHxTABLES, as in {cls()}, with "
+                f"--comb {excerpt(text)} is no comb size: write TEETHxTABLES, as in 5x8, with "
                 f"{_TEETH[0]} to {_TEETH[-1]} teeth and {_TABLES[0]} to {_TABLES[-1]} tables"
             )
         return cls(int(match[1]), int(match[2]))
@@ -50,9 +55,9 @@ class Window:
         return 1 << self.width - 1
 
 
-def plan_window(curve: Curve) -> Window:
+def plan_window(curve: Curve, widest: int = 0) -> Window:
     order, bits = curve.order, curve.order.bit_length()
-    widest = 4 if curve.model == "edwards" and bits <= _NARROW_WINDOW_BITS else 5
+    widest = widest or (4 if curve.model == "edwards" and bits <= _NARROW_WINDOW_BITS else 5)
     # No operand of an addition before the last then reaches the order, so none is exceptional. Width 2 fails
     # this only for orders below 16, whose scalars have two digits, and so no such addition.
     width = next((w for w in range(widest, 2, -1) if (order >> w | 1) + (2 << w) <= order), 2)

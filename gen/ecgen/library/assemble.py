@@ -38,8 +38,8 @@ def read_request(options: Options) -> Request:
         prime = read_prime(options.prime)
         name = options.name or default_name(prime)
     else:
-        comb = CombSize() if options.comb is None else CombSize.parse(options.comb)
         curve = load_curve(options.curve)
+        comb = CombSize.default(curve.model) if options.comb is None else CombSize.parse(options.comb)
         prime, name = curve.prime, options.name or default_curve_name(curve)
         options = replace(options, ext=max(options.ext, curve.extension_degree))
         design = design_curve(curve, comb, defines)

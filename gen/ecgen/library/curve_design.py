@@ -41,12 +41,12 @@ class CurveDesign:
         return {name for each in self.formulas.values() for name in each.used_defines}
 
 
-def design_curve(curve: Curve, size: plans.CombSize, defines: Defines) -> CurveDesign:
+def design_curve(curve: Curve, size: plans.CombSize, defines: Defines, window: int = 0) -> CurveDesign:
     formulas = choose_formulas(curve, defines)
     if curve.dh is None:
         comb = plans.plan_comb(curve.equation, curve.generator, curve.order, size)
         nafs = plans.plan_naf(curve.order), plans.plan_base_naf(curve.order)
-        return CurveDesign(curve, formulas, comb, plans.plan_window(curve), *nafs)
+        return CurveDesign(curve, formulas, comb, plans.plan_window(curve, window), *nafs)
     public_key = plans.plan_public_key(curve, size)
     if public_key is None:
         return CurveDesign(curve, formulas)
@@ -68,8 +68,7 @@ def curve_arguments(options: Options) -> dict[str, Any]:
     assert options.curve is not None
     path = curve_file(options.curve)
     source = re.sub(r"[^A-Za-z0-9_.+-]", "_", path.name) if path else load_curve(options.curve).name
-    size = plans.CombSize() if options.comb is None else plans.CombSize.parse(options.comb)
-    return {"curve": source} | ({} if size == plans.CombSize() else {"comb": str(size)})
+    return {"curve": source} | ({"comb": str(plans.CombSize.parse(options.comb))} if options.comb else {})
 
 
 def spell_equation(equation: Equation) -> str:

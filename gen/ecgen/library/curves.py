@@ -31,9 +31,30 @@ def add_curve(library: Library, design: CurveDesign) -> None:
     field = library.fields["fe2" if design.curve.extension_degree == 2 else "fe"]
     library.curve = describe_curve(design, field.plan.limbs)
     builder = _Builder(library, design, field)
-    builder.add_scalars()
+    scalars = plan_field(design.curve.order, None)
+    add_prime_field(library, "scalar", scalars, "Scalars, modulo the order", merged=False)
+    for section in library.sections:
+        _wipe_after_field_functions(library, section)
     library.sections.append(builder.ladder_section() if design.curve.dh else builder.point_section())
     library.warnings += [warning.message for warning in design.curve.warnings]
+
+
+def _wipe_after_field_functions(library: Library, section: Section) -> None:
+    """Single kernels on coordinates are left out: a wipe would take several times as long as most of them."""
+    field = library.fields[section.context["type"]]
+    family = [each for each in library.fields.values() if each.plan is field.plan]
+    operations, power = wiping.field_operations(library.kernels, family), f"{field.name}_power"
+    library.wipes[field.name] = Wipe(6 * wiping.element_bytes(field), operations)
+    library.wipes[power] = Wipe(_root_bytes(library, field) + wiping.inversion_bytes(field), operations)
+    for index, function in enumerate(section.functions):
+        if field.name == "scalar" or not function.is_kernel:
+            is_power = function.name.endswith(("inv", "sqrt", "square"))
+            section.functions[index] = replace(function, wipe=power if is_power else field.name)
+
+
+def _root_bytes(library: Library, field: FieldType) -> int:
+    base = next(each.context for each in library.sections if each.context["plan"] is field.plan)
+    return wiping.root_bytes(field, base["root"]["slots"])
 
 
 class _Builder:
@@ -41,21 +62,7 @@ class _Builder:
         self.library, self.design, self.field, self.curve = library, design, field, design.curve
         self.element_bytes = wiping.element_bytes(field)
         self.field_operations = wiping.field_operations(library.kernels, library.fields.values())
-        self.root_bytes = wiping.root_bytes(field, library.sections[0].context["root"]["slots"])
-
-    def add_scalars(self) -> None:
-        library = self.library
-        plan = plan_field(self.curve.order, None)
-        scalar = add_prime_field(library, "scalar", plan, "Scalars, modulo the order", merged=False)
-        section = library.sections[-1]
-        operations = wiping.field_operations(library.kernels, [scalar])
-        powers = wiping.root_bytes(scalar, section.context["root"]["slots"]) + wiping.inversion_bytes(scalar)
-        library.wipes["scalar"] = Wipe(6 * wiping.element_bytes(scalar), operations)
-        library.wipes["scalar_power"] = Wipe(powers, operations)
-        section.functions[:] = [
-            replace(each, wipe="scalar_power" if each.name.endswith(("inv", "sqrt", "square")) else "scalar")
-            for each in section.functions
-        ]
+        self.root_bytes = _root_bytes(library, field)
 
     def point_section(self) -> Section:
         curve, design, equation = self.curve, self.design, self.curve.equation
@@ -105,7 +112,8 @@ class _Builder:
         assert dh
         self.add_formulas(curve.equation, self.design.formulas.values())
         swaps, size = "ladder_step" in self.design.formulas, curve_functions.coordinate_bytes(curve)
-        context = self.common_context() | {
+        context = self.common_context()
+        context |= {
             "dh": dh,
             "base_u": list(dh.base_u.to_bytes(size, "little")),
             "swaps": swaps,
