@@ -66,10 +66,13 @@ class Subject:
         return None
 
     def mutants(self, rng):
-        code = [i for i, line in enumerate(self.lines) if re.match(r" +[a-z]", line)]
+        code = [i for i, line in enumerate(self.lines) if re.match(r" +(?!dq )[a-z]", line)]
+        table = [i for i, line in enumerate(self.lines) if re.match(r" +dq ", line)]
+        offsets = re.findall(r"_constants\+(\d+)", "\n".join(self.lines))
+        used_constants = sorted({table[int(offset) // 8] for offset in offsets})
         for index, following in itertools.pairwise(code):
             yield Mutant("order", ((index, self.lines[following]), (following, self.lines[index])))
-        for index in code:
+        for index in code + used_constants:
             instruction, mark, comment = self.lines[index].partition(";")
             for kind, changed in _changed_instructions(instruction, rng):
                 yield Mutant(kind, ((index, changed + mark + comment if changed else ""),))

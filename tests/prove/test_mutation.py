@@ -113,11 +113,6 @@ def subject_of(library, operation):
     return Subject(directory, manifest, f"{manifest['name']}_{operation}")
 
 
-def deleting(subject, pattern, which):
-    index = [i for i, line in enumerate(subject.lines) if re.match(pattern, line)][which]
-    return Mutant("delete", ((index, ""),))
-
-
 def uniform(rng, bound, _prime):
     return rng.randint(0, bound)
 
@@ -157,5 +152,6 @@ def test_the_runs_would_see_a_false_acceptance(line, fault):
 def test_divsteps_is_proved_safe_and_no_more():
     subject = subject_of("2^256-189", "x64_divsteps")
     assert subject.manifest["kernels"][subject.symbol]["class"] == "safety"
-    assert subject.objection(deleting(subject, r" +not ", 0)) is None
-    assert "undefined" in subject.objection(deleting(subject, r" +mov \w+, \[rdi", 0)).reason
+    first = subject.lines.index("    endbr64")
+    assert subject.objection(Mutant("wrong value", ((first, "not qword [rdi]"),))) is None
+    assert "outside" in subject.objection(Mutant("stray store", ((first, "not qword [rdi-8]"),))).reason
