@@ -103,8 +103,14 @@ class _Builder:
         table = window.entries * (4 if is_edwards else 3)
         self.add_wipe("element", 4, 0, [])
         self.add_wipe("point", 10, inversion, ["double", "complete_add"])
-        self.add_wipe("comb", 14, 2 * scalars + comb.columns, COMB_ROLES[curve.model])
-        self.add_wipe("window", table + 44, 3 * scalars + inversion + self.root_bytes, design.formulas)
+        self.add_wipe("comb", 14, 2 * scalars + comb.columns, COMB_ROLES[curve.model], context["comb_scan"])
+        self.add_wipe(
+            "window",
+            table + 44,
+            3 * scalars + inversion + self.root_bytes,
+            design.formulas,
+            context["window_scan"],
+        )
         return Section("Points", "points", curve_functions.point_functions(curve), context)
 
     def ladder_section(self) -> Section:
@@ -132,9 +138,15 @@ class _Builder:
                 "shifted_order": to_words(comb.order << shift, context["scalar_words"]),
             }
         scalars, inversion = 8 * context["scalar_words"], wiping.inversion_bytes(self.field)
-        self.add_wipe("ladder", 10, scalars + inversion, self.design.formulas)
+        self.add_wipe("ladder", 10, scalars + inversion, self.design.formulas, context["select_pair"])
         if public_key:
-            self.add_wipe("comb", 16, 4 * scalars + inversion + comb.columns, self.design.comb_formulas)
+            self.add_wipe(
+                "comb",
+                16,
+                4 * scalars + inversion + comb.columns,
+                self.design.comb_formulas,
+                context["comb_scan"],
+            )
         functions = curve_functions.ladder_functions(curve, has_comb=public_key is not None)
         return Section("Diffie-Hellman", "ladder", functions, context)
 
@@ -191,7 +203,7 @@ class _Builder:
         self.library.kernels.add_words(name, partial(conditional_move, words=words, swap=swap))
         return name
 
-    def add_wipe(self, name: str, elements: int, other_bytes: int, roles: Iterable[str]) -> None:
-        """For C code that holds at most this many coordinates and other bytes at once, and runs these roles."""
-        operations = (*self.field_operations, *(_ROLE_PREFIX + role for role in roles))
+    def add_wipe(self, name: str, elements: int, other_bytes: int, roles: Iterable[str], *scans: str) -> None:
+        """For C code that holds at most these coordinates and other bytes, and runs these kernels."""
+        operations = (*self.field_operations, *scans, *(_ROLE_PREFIX + role for role in roles))
         self.library.wipes[name] = Wipe(elements * self.element_bytes + other_bytes, operations)

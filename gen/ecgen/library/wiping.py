@@ -11,7 +11,7 @@ from ecgen.library.kernels import FieldType, KernelSet
 from ecgen.limb.ir import Buffer, Kernel
 from ecgen.x86.machine import Function
 
-_FRAMES = 640  # return addresses, saved registers, stack arguments and padding, and the red zone
+_FRAMES = 768  # return addresses, saved registers, stack arguments, padding, the gap and the red zone
 _UNOPTIMISED_FRAMES = 2048
 _BLOCK = 64
 
