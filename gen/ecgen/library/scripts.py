@@ -56,9 +56,9 @@ def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: Field
         outputs = ", ".join(output for output, _ in formula.outputs)
         summary = f"({outputs}) = {checked.file_name} on ({', '.join(formula.inputs)})"
         library.kernels.add_script(formula, field, summary)
-        section.functions.append(
-            formula_function(name, formula, field, f"{summary}; check: {checked.report.verdict}")
-        )
+        verdict = checked.report.verdict
+        standing = "has no check line" if verdict == "no checks" else f"passed its check ({verdict})"
+        section.functions.append(formula_function(name, formula, field, f"{summary}; the script {standing}"))
         section.context["answers"].append(known_answers.of_formula(name, formula, field))
 
 
