@@ -7,6 +7,7 @@ import typer
 from ecgen.cli.audit import audit
 from ecgen.cli.bench import bench
 from ecgen.cli.check import check
+from ecgen.cli.experiment import experiment
 from ecgen.cli.explain import explain
 from ecgen.cli.find import find
 from ecgen.cli.generate import generate
@@ -14,6 +15,7 @@ from ecgen.cli.inspect import inspect
 from ecgen.cli.listing import list_built_in
 from ecgen.cli.output import print_json
 from ecgen.cli.prove import prove
+from ecgen.cli.tune import tune
 from ecgen.errors import EcgenError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -24,6 +26,8 @@ app.command()(check)
 app.command()(prove)
 app.command()(audit)
 app.command()(bench)
+app.command()(experiment)
+app.command()(tune)
 app.add_typer(find, name="find")
 app.command()(inspect)
 

@@ -49,6 +49,9 @@ Fuse = Annotated[
 ExtMul = Annotated[
     Literal["auto", "karatsuba", "schoolbook"], typer.Option("--ext-mul", help="The product in F_{p^2}.")
 ]
+Tuning = Annotated[
+    str | None, typer.Option("--tuning", metavar="FILE", help="Use the choices that `ecgen tune` saved.")
+]
 KeepFramePointer = Annotated[
     bool, typer.Option("--keep-frame-pointer", help="Keep rbp as the frame pointer.")
 ]
@@ -74,6 +77,7 @@ class LibraryOptions:
     schedule: Schedule = "auto"
     fuse: Fuse = "auto"
     ext_mul: ExtMul = "auto"
+    tuning: Tuning = None
     keep_frame_pointer: KeepFramePointer = False
     reserve: Reserve = None
 
@@ -91,6 +95,7 @@ class LibraryOptions:
             formulas=tuple(self.formula or ()),
             defines=tuple(self.define or ()),
             choices=Choices(self.mul, self.schedule, self.fuse, self.ext_mul),
+            tuning=self.tuning,
             keep_frame_pointer=self.keep_frame_pointer,
             reserve=tuple(self.reserve or ()),
         )

@@ -7,10 +7,24 @@ from typing import Literal
 @dataclass(frozen=True)
 class Choices:
     product: Literal["auto", "comba", "mulx"] = "auto"
-    schedule: Literal["auto", "as-written"] = "auto"
+    schedule: Literal["auto", "as-written", "worst", "random"] = "auto"  # the last two are for experiments
     fuse: Literal["auto", "always", "never"] = "auto"
     extension_product: Literal["auto", "karatsuba", "schoolbook"] = "auto"
+    reduction: str = "auto"  # the name of one that is offered for the prime
+    complete_reduction: bool = False  # whether every public result is below p
+    # These five become the fields of `limb.ir.Style`, which explains them.
+    high_words: Literal["to-low", "to-sum"] = "to-low"
+    shortest_adcx_row: int = 3
+    shortest_paced_row: int = 4
+    in_rdx: Literal["second", "first"] = "second"
+    stores: Literal["early", "late"] = "early"
+    order_seeds: tuple[tuple[str, int], ...] = ()  # by formula; each varies the order that `schedule` gives
+    window: int = 0  # the width for a variable base; 0 leaves it to the curve's plan
+    comb: str = "auto"  # TEETHxTABLES
 
     def uses_karatsuba(self, limbs: int) -> bool:
         """Karatsuba trades a product for five additions, which pays from three limbs on."""
         return limbs >= 3 if self.extension_product == "auto" else self.extension_product == "karatsuba"
+
+    def order_seed(self, formula: str) -> int:
+        return dict(self.order_seeds).get(formula, 0)

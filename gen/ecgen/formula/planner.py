@@ -12,6 +12,7 @@ from ecgen.formula.expand import expand
 from ecgen.formula.graph import Formula
 from ecgen.formula.merge import merge_linear_steps, unreduced_products
 from ecgen.formula.order import Task, contiguous_dependencies, order
+from ecgen.formula.other_orders import random_order, shaken_order, worst_order
 from ecgen.formula.steps import Operand, Program, Step
 
 _PRODUCT_COST = 8  # in linear steps
@@ -22,12 +23,20 @@ def plan_formula(formula: Formula, plan: FieldPlan, degree: int, choices: Choice
     dag = expand(formula, plan.prime, degree, choices.uses_karatsuba(plan.limbs))
     merge_linear_steps(dag)
     program = _steps_of(dag, plan)
-    if choices.schedule == "auto":
+    if choices.schedule != "as-written":
         groups = _operations(program)
-        sequence = order(_tasks(program, groups))
+        sequence = _sequence(_tasks(program, groups), choices, choices.order_seed(formula.name))
         program = _reordered(program, [index for position in sequence for index in groups[position]])
     program = place_reductions(program, plan, uniform=not fused)
     return _share_final_reductions(program) if fused else program
+
+
+def _sequence(tasks: list[Task], choices: Choices, seed: int) -> list[int]:
+    if choices.schedule == "worst":
+        return worst_order(tasks)
+    if choices.schedule == "random":
+        return random_order(tasks, seed)
+    return shaken_order(tasks, order(tasks), seed) if seed else order(tasks)
 
 
 def _steps_of(dag: Dag, plan: FieldPlan) -> Program:

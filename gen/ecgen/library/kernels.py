@@ -1,7 +1,7 @@
 """Collects a library's kernels, each made for the three paths."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ecgen.field.plan import FieldPlan
 from ecgen.formula.choices import Choices
@@ -41,8 +41,16 @@ class KernelSet:
     def __init__(self, prefix: str, choices: Choices) -> None:
         self.prefix, self.choices = prefix, choices
         self.styles = {
-            "adx": Style("mulx", "comba" if choices.product == "comba" else "rows"),
-            "x64": Style("mul", "comba"),
+            "adx": Style(
+                "mulx",
+                "comba" if choices.product == "comba" else "rows",
+                choices.high_words,
+                choices.shortest_adcx_row,
+                choices.shortest_paced_row,
+                choices.in_rdx,
+                choices.stores,
+            ),
+            "x64": Style("mul", "comba", in_rdx=choices.in_rdx, stores=choices.stores),
             "c": Style("mac", "rows"),
         }
         self.operations: dict[str, Operation] = {}
@@ -82,7 +90,7 @@ class KernelSet:
             for index, each in enumerate(c_names([*outputs, *formula.inputs]))
         ]
         signature = Signature.of(parameters, field.plan.limbs)
-        programs = ProgramChoice(formula, field, self.choices, name in self.formulas)
+        programs = ProgramChoice(replace(formula, name=name), field, self.choices, name in self.formulas)
 
         def make(symbol: str, path: str) -> Kernel:
             fused = programs.is_fused(path)

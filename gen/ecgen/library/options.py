@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ecgen.errors import InputError, excerpt
@@ -26,6 +27,8 @@ class Options:
     reserve: tuple[str, ...] = ()
     curve: str | None = None
     comb: str | None = None
+    tuning: str | None = None
+    bindings: str | None = None
 
     def __post_init__(self) -> None:
         if self.prime is None and self.curve is None:
@@ -39,6 +42,8 @@ class Options:
             raise InputError("--comb sizes a curve's fixed-base table, so it needs --curve")
         if self.ext not in (1, 2):
             raise InputError(f"--ext {self.ext} is not available: use 2 for F_{{p^2}}")
+        if self.bindings not in (None, "rust"):
+            raise InputError(f"there are no bindings for {excerpt(str(self.bindings))}: use --bindings rust")
         if self.name is not None:
             check_name(self.name)
         for register in self.reserve:
@@ -59,13 +64,15 @@ class Options:
             "schedule": self.choices.schedule,
             "fuse": self.choices.fuse,
             "ext-mul": self.choices.extension_product,
+            "tuning": self.tuning and re.sub(r"[^A-Za-z0-9_.+-]", "_", Path(self.tuning).name),
             "keep-frame-pointer": self.keep_frame_pointer,
             "reserve": list(self.abi.reserved),
+            "bindings": self.bindings,
         }
         return {
             option: value
             for option, value in given.items()
-            if value and (value != "auto" or option == "name")
+            if value and (value != "auto" or option in ("name", "tuning"))
         }
 
 

@@ -8,12 +8,6 @@ from collections.abc import Sequence
 from ecgen.limb.builder import Builder
 from ecgen.limb.ir import Op, Value, Word
 
-# On AMD Zen, a simple instruction that is sent to the multiplier's port stalls a stream of multiplications
-# for two or three cycles. Measurements show that adcx and adox mostly avoid that port where add and adc do
-# not, except where four of them meet at the end of a row; there, an idle multiplication keeps them apart.
-_SHORTEST_ADCX_ROW = 3
-_SHORTEST_PACED_ROW = 4
-
 
 def at(words: Sequence[Word], index: int) -> Word:
     return words[index] if 0 <= index < len(words) else 0
@@ -102,16 +96,18 @@ def _mulx_row(
     first, second = Chain(build), None
     if crowded:
         first, second = twin_chains(build)
-    elif len(products) >= _SHORTEST_ADCX_ROW:
+    elif len(products) >= build.style.shortest_adcx_row:
         first = chain_among_products(build)
     result = []
     for i in range(width):
-        if crowded and len(products) >= _SHORTEST_PACED_ROW and i == products[-1] + 1:
+        if crowded and len(products) >= build.style.shortest_paced_row and i == products[-1] + 1:
             build.ops.append(Op("pace"))
         next_high, low = build.multiply(factor, at(words, i))
         if second is None:
             a, b, *_ = [word for word in (at(addend, i), low, high) if word != 0] + [0, 0]
             result.append(first.add(a, b))
+        elif build.style.high_words == "to-sum":
+            result.append(first.add(second.add(at(addend, i), high), low))
         else:
             result.append(second.add(at(addend, i), first.add(low, high)))
         high = next_high

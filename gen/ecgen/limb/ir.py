@@ -110,3 +110,12 @@ class Style:
 
     multiplier: Literal["mulx", "mul", "mac"]
     product: Literal["rows", "comba"]
+    # A row adds each high word to the next low word and that to the sum, or both of them to the sum.
+    high_words: Literal["to-low", "to-sum"] = "to-low"
+    # On AMD Zen, a simple instruction that is sent to the multiplier's port stalls a stream of multiplications
+    # for two or three cycles. Measurements show that adcx and adox mostly avoid that port where add and adc do
+    # not, except where four of them meet at the end of a row; there, an idle multiplication keeps them apart.
+    shortest_adcx_row: int = 3
+    shortest_paced_row: int = 4
+    in_rdx: Literal["second", "first"] = "second"  # the factor whose words are taken one for each row
+    stores: Literal["early", "late"] = "early"  # as soon as a word is made, or when its step is done

@@ -86,7 +86,8 @@ def lower(
     largest: dict[str, int] = {}
     for place, value in zip(signature.outputs + signature.inputs, values, strict=True):
         largest[place.area.name] = max(value.bound, largest.get(place.area.name, 0))
-    return Kernel(name, signature.parameters, schedule(lowering.finish()), summary, tuple(largest.items()))
+    ops = schedule(lowering.finish(), early_stores=style.stores == "early")
+    return Kernel(name, signature.parameters, ops, summary, tuple(largest.items()))
 
 
 class _Lowering:

@@ -13,6 +13,8 @@ def product(build: Builder, x: Wide, y: Wide) -> Wide:
         return constant(0)
     if x is y and len(x.words) > 1:
         return _square(build, x)
+    if build.style.in_rdx == "first":
+        x, y = y, x
     if len(y.words) > len(x.words):
         x, y = y, x
     terms = [term(1, x, y)]

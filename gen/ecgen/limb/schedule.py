@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from ecgen.limb.ir import Op, Parameter, Place, Value, Word
 
 
-def schedule(ops: Sequence[Op]) -> tuple[Op, ...]:
-    return tuple(_delay_stores(_copy_stored_inputs(_without_dead_code(ops))))
+def schedule(ops: Sequence[Op], early_stores: bool = True) -> tuple[Op, ...]:
+    return tuple(_delay_stores(_copy_stored_inputs(_without_dead_code(ops)), early_stores))
 
 
 def named_value(word: Word) -> Word:
@@ -56,8 +56,8 @@ def _copy_stored_inputs(ops: list[Op]) -> list[Op]:
     return result
 
 
-def _delay_stores(ops: list[Op]) -> list[Op]:
-    """Stores also move up, to just after their word is made, which frees its register."""
+def _delay_stores(ops: list[Op], early: bool) -> list[Op]:
+    """With `early`, stores also move up, to just after their word is made, which frees its register."""
     inputs = _input_words(ops)
     last_read: dict[int, int] = defaultdict(int)
     made: dict[Word, int] = {}
@@ -72,7 +72,7 @@ def _delay_stores(ops: list[Op]) -> list[Op]:
     following: dict[int, list[Op]] = defaultdict(list)
     for position, op in enumerate(ops):
         if op.code == "store" and op.place:
-            ready = made.get(op.args[0], position)
+            ready = made.get(op.args[0], position) if early else position
             if _is_in(op.place, "output"):
                 ready = max(ready, last_read[op.place.index], last_call_on_inputs)
             following[ready].append(op)

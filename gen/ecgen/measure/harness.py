@@ -18,6 +18,7 @@ from ecgen.measure.statistics import CONFIDENCE, MIN_PASSES, Estimate, Timing, r
 from ecgen.resources import resource_folder
 
 Report = Callable[[str], None]
+Advance = Callable[[float], None]  # takes the share of a measurement that is done
 
 SOURCES = resource_folder("harness")
 DEFAULT_SECONDS = 2.0
@@ -29,7 +30,7 @@ _STUCK_SECONDS = 60
 _LOWEST_UNSHARED_RATE = 2.8
 
 
-def silent(_message: str) -> None:
+def silent(_news: object) -> None:
     pass
 
 
@@ -109,9 +110,9 @@ def check_seconds(seconds: float) -> None:
 class Harness:
     """The built harness, and a scratch folder for candidates."""
 
-    def __init__(self, scratch: Path, report: Report = silent) -> None:
+    def __init__(self, scratch: Path, report: Report = silent, advance: Advance = silent) -> None:
         machine.require_supported_machine()
-        self.scratch, self.report = scratch, report
+        self.scratch, self.report, self.advance = scratch, report, advance
         self.program = scratch / "harness"
         report("Building the harness")
         Toolchain().compile("-rdynamic", "-o", self.program, SOURCES / "main.c", SOURCES / "clock.c", "-ldl")
@@ -157,6 +158,7 @@ class Harness:
                 self.report(f"Timing {len(candidates)} loops, pass {len(passes) + 1}")
                 output = self._run(candidates, "time", str(cpu), f"{seconds / _PASSES:f}", str(len(passes)))
                 passes.append(read_pass(output))
+                self.advance(((len(passes) - 1) % _PASSES + 1) / _PASSES)
                 if len(passes) >= MIN_PASSES and time.monotonic() > deadline:
                     break
             timings = dict(zip(candidates, timings_of(passes, operations), strict=True))
@@ -189,6 +191,6 @@ class Harness:
 
 
 @contextmanager
-def open_harness(report: Report = silent) -> Iterator[Harness]:
+def open_harness(report: Report = silent, advance: Advance = silent) -> Iterator[Harness]:
     with tempfile.TemporaryDirectory(prefix="ecgen-bench-") as scratch:
-        yield Harness(Path(scratch), report)
+        yield Harness(Path(scratch), report, advance)

@@ -78,6 +78,21 @@ def _medians(passes: Sequence[Sequence[float]]) -> dict[int, float]:
     return {number: median(samples) for number, samples in enumerate(passes) if samples}
 
 
+def total(timings: Sequence[Timing]) -> Timing:
+    """Of doing each once, from timings of one run: they are added pass by pass."""
+
+    def added(passes: Sequence[Mapping[int, float]]) -> dict[int, float]:
+        common = (number for number in passes[0] if all(number in each for each in passes))
+        return {number: sum(each[number] for each in passes) for number in common}
+
+    quiet = added([timing.quiet_passes for timing in timings])
+    everything = added([timing.all_passes for timing in timings])
+    enough = len(quiet) >= MIN_PASSES
+    cycles = estimate_median(list((quiet if enough else everything).values()), enough)
+    kept, dropped = sum(timing.kept for timing in timings), sum(timing.dropped for timing in timings)
+    return Timing(cycles, max(timing.spread for timing in timings), kept, dropped, quiet, everything)
+
+
 def ratio(top: Timing, bottom: Timing) -> Estimate:
     """Of two timings from one run. Pairing them by pass cancels what slowed both."""
     enough = len(top.quiet_passes.keys() & bottom.quiet_passes.keys()) >= MIN_PASSES

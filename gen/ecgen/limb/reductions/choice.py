@@ -1,11 +1,12 @@
 """Plans a field: every reduction that fits the prime reduces one product, and the cheapest wins."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ecgen.errors import InputError
 from ecgen.field.plan import MAX_LIMBS, FieldPlan
 from ecgen.field.shape import word_count
+from ecgen.formula.choices import Choices
 from ecgen.limb.builder import Builder, cost_of
 from ecgen.limb.ir import Style, Value, count_multiplications
 from ecgen.limb.reductions.base import Reduction
@@ -51,8 +52,14 @@ def offers(prime: int, limbs: int | None = None) -> list[Offer]:
     return sorted((price(plan) for plan in plans if plan), key=lambda offer: offer.cost)
 
 
-def plan_field(prime: int, limbs: int | None = None) -> FieldPlan:
-    return offers(prime, limbs)[0].plan
+def plan_field(prime: int, limbs: int | None = None, choices: Choices | None = None) -> FieldPlan:
+    choices = choices or Choices()
+    plans = [
+        offer.plan for offer in offers(prime, limbs) if choices.reduction in ("auto", offer.plan.reduction)
+    ]
+    if not plans:
+        raise InputError(f"the reduction {choices.reduction!r} does not fit this prime")
+    return replace(plans[0], bound=prime - 1) if choices.complete_reduction else plans[0]
 
 
 @functools.cache

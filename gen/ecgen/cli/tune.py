@@ -1,0 +1,74 @@
+"""`ecgen tune`: searches for faster code on this CPU."""
+
+import shlex
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ecgen.cli.bench import figure, print_conditions
+from ecgen.cli.options import Json, LibraryOptions, takes_library
+from ecgen.cli.output import print_json, print_table, progress, warn
+from ecgen.errors import InputError
+
+
+@takes_library
+def tune(
+    library: LibraryOptions,
+    seconds: Annotated[float, typer.Option("--seconds", metavar="N", help="About how long to take.")] = 60,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE", help="Where to write. Default: N.tuning.toml.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Also replace a file that is no tuning file.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Search for faster code on this CPU, and write a tuning file. Ctrl-C keeps the best so far.
+
+    \b
+    ecgen tune --curve p256                         writes p256.tuning.toml
+    ecgen --curve p256 --tuning p256.tuning.toml    generates and proves that code
+    """
+    if library.prime is None and library.curve is None:
+        raise InputError("say what to tune, as in `ecgen tune --prime 2^506-45` or `ecgen tune --curve p256`")
+    options = library.checked()
+    from ecgen.measure.tuning.tune import tune as run_tune
+
+    began = time.monotonic()
+    with progress() as show:
+
+        def report(message: str) -> None:
+            show(f"{time.monotonic() - began:.0f} of {seconds:g} s: {message}")
+
+        result = run_tune(options, out, seconds, force, report)
+    print_json({"ok": True} | result) if as_json else _print_result(result)
+    for warning in result["warnings"]:
+        warn(warning)
+
+
+def _print_result(result: Mapping[str, Any]) -> None:
+    if result["comparison"]:
+        print_conditions(result["conditions"])
+        print_table(map(_cells, result["comparison"]), ("function", "", "before", "after", "ratio"))
+        print()
+    print(f"{'Interrupted after' if result['interrupted'] else 'Tried'} {result['variants']} variants.")
+    if result["improved"]:
+        found = [f"{name} = {value}" for name, value in result["choices"].items()]
+        found += [f"order {seed} for {name}" for name, seed in result["orders"].items()]
+        print(f"Chose: {'; '.join(found)}.")
+    else:
+        print("None was confirmed as faster beyond noise.")
+    if result["file"]:
+        print(f"Wrote {result['file']}. Generate with --tuning {shlex.quote(result['file'])}")
+    else:
+        print("The tuning file that was there is unchanged.")
+
+
+def _cells(row: Mapping[str, Any]) -> list[str]:
+    quotient = row["ratio"]
+    same = " no difference" if quotient["reliable"] and not quotient["differs"] else ""
+    times = [figure(row[side], 1) for side in ("before", "after")]
+    return [row["function"], row["mode"], *times, figure(quotient, 3) + same]

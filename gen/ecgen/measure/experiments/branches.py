@@ -1,0 +1,64 @@
+"""Branch-free against branching code."""
+
+from ecgen.formula.choices import Choices
+from ecgen.measure.experiments import published
+from ecgen.measure.experiments.branching_kernels import branching_routine
+from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, Table
+from ecgen.measure.experiments.setting import Setting
+from ecgen.measure.routines import Routine, field_routine
+from ecgen.measure.sequences import Call, CallLoop, independent, time_loops
+
+_RING, _LAG = 17, 12  # the slots and the far tap of the lagged Fibonacci generator x[n] = x[n-17] + x[n-5]
+_SIDES = ("branch-free", "branching")
+_LONGEST_LEARNED_PERIOD = 2048
+
+
+def unpredictable(label: str, routine: Routine) -> CallLoop:
+    """The results are the later operands, so no data repeats for a branch predictor to learn."""
+    operands = len(routine.formula.inputs)
+    calls = [Call(routine, [slot], [slot, (slot + _LAG) % _RING][:operands]) for slot in range(_RING)]
+    return CallLoop(label, calls, _RING)
+
+
+def run(setting: Setting) -> Findings:
+    notes = ["The branching kernels leak their data through time, and exist only in this experiment."]
+    cases = list(published.BRANCHES)
+    if any(pow(2, power, setting.prime) == 1 for power in range(1, _LONGEST_LEARNED_PERIOD)):
+        cases = [case for case in cases if case[0] != "mul2"]
+        notes.append(
+            "mul2 is left out: repeated doubling modulo this prime soon repeats, so it is predictable."
+        )
+    modes = {"unpredictable": unpredictable, "repeating": independent}
+    loops = {}
+    for name, complete in cases:
+        choices = Choices(complete_reduction=complete)
+        field = setting.field(choices)
+        routines = field_routine(name, field, choices), branching_routine(name, field)
+        for mode, make in modes.items():
+            loops[mode, name, complete] = [
+                make(f"{side} {name}", x) for side, x in zip(_SIDES, routines, strict=True)
+            ]
+    times = time_loops(setting.harness, [loop for pair in loops.values() for loop in pair], setting.seconds)
+
+    def row(mode: str, name: str, complete: bool) -> list[Cell]:
+        pair = loops[mode, name, complete]
+        paper = published.ratios(published.BRANCHES[name, complete]) if mode == "unpredictable" else []
+        label = f"{name}, {'complete' if complete else 'incomplete'}"
+        return [label, *map(times.cycles, pair), Ratio(times.ratio(*pair)), *paper]
+
+    tables = [
+        Table(
+            f"Cycles per operation on {mode} data",
+            (
+                "operation",
+                *_SIDES,
+                "branch-free / branching",
+                *published.THEIR_PROCESSORS * (mode == "unpredictable"),
+            ),
+            [row(mode, *case) for case in cases],
+            Plot("bars", _SIDES),
+        )
+        for mode in modes
+    ]
+    notes.append(f"Paper: {published.LONGA_GEBOTYS}, Table 3.")
+    return Findings(f"Conditional branches modulo {setting.spelling}", times.measurement, tables, notes)

@@ -1,0 +1,151 @@
+"""Merged operations against their parts, and a point doubling in its stages of merging."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+from ecgen.formula.choices import Choices
+from ecgen.formula.order import Task, order
+from ecgen.formula.other_orders import worst_order
+from ecgen.formula.planner import dependencies_of
+from ecgen.library.kernels import FieldType, ProgramChoice
+from ecgen.measure.experiments import published
+from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, Table
+from ecgen.measure.experiments.setting import Setting
+from ecgen.measure.routines import Routine, field_routine, script_routine
+from ecgen.measure.sequences import Call, CallLoop, LoopTimings, chained, time_loops
+from ecgen.script.load import load_builtin
+
+# Each call is a function, its result and its operands.
+_PARTS = {
+    "dblsub": "mul2 t b; sub r a t",
+    "subdblsub": "sub r a b; mul2 t c; sub s r t",
+    "subsub": "sub t a b; sub r t c",
+    "addsub": "add t a b; sub r t c",
+    "sumdiff": "add r a b; sub s a b",
+    "sub2": "sub r a b; sub s c d",
+    "mul3div2": "mul3 t a; div2 r t",
+    "mul2mul3": "mul2 r a; mul3 s a",
+}
+_DOUBLING = (  # jac_double.mpl
+    "sqr ZZ Z1; add sum X1 ZZ; sub difference X1 ZZ; mul product sum difference; mul3 triple product; "
+    "div2 M triple; sqr YY Y1; mul V X1 YY; mul Z3 Y1 Z1; sqr MM M; dblsub X3 MM V; sub W V X3; mul MW M W; "
+    "sqr YYYY YY; sub Y3 MW YYYY"
+)
+_PLAIN = ("add", "sub", "mul", "sqr", "mul2", "mul3", "div2", "dblsub")
+_SIDES = ("merged", "parts")
+_MOST_LIMBS_FUSED_FOUR_TIMES = 9  # beyond, the code is far larger than any instruction cache
+
+_Statements = list[list[str]]
+
+
+def _statements(text: str) -> _Statements:
+    return [statement.split() for statement in text.split(";")]
+
+
+def _there_and_back(
+    label: str, merged: Routine, parts: _Statements, plain: Mapping[str, Routine]
+) -> CallLoop:
+    """The parts, or else the merged routine, twice. Each time, the results become the first operands."""
+    outputs, inputs = [name for name, _ in merged.formula.outputs], merged.formula.inputs
+    width = max(len(outputs), len(inputs))
+    whole, calls = [], []
+    for source, target in ((0, width), (width, 0)):
+        slots = {name: i + (source if i < len(outputs) else 0) for i, name in enumerate(inputs)}
+        slots |= {name: target + i for i, name in enumerate(outputs)}
+        whole.append(Call(merged, [slots[name] for name in outputs], [slots[name] for name in inputs]))
+        for function, result, *operands in parts:
+            slots.setdefault(result, 2 * width + len(slots))
+            calls.append(Call(plain[function], [slots[result]], [slots[name] for name in operands]))
+    return CallLoop(label, calls or whole, 2, meaning=whole)
+
+
+def _doublings(field: FieldType, plain: Mapping[str, Routine]) -> dict[CallLoop, float]:
+    """Each loop, with its contiguous dependencies per doubling."""
+    formula, parts = load_builtin("jac_double").formula(field.plan.prime), _statements(_DOUBLING)
+    results = [result for _, result, *_ in parts]
+    tasks = [
+        Task(
+            tuple(results.index(name) for name in operands if name in results),
+            8 if function in ("mul", "sqr") else 1,
+        )
+        for function, _, *operands in parts
+    ]
+    routines = {fuse: script_routine(formula, field, Choices(fuse=fuse)) for fuse in ("never", "always")}
+    loops: dict[CallLoop, float] = {}
+    for label, sequence in (("unscheduled", worst_order(tasks)), ("scheduled", order(tasks))):
+        statements = [parts[position] for position in sequence]
+        loop = _there_and_back(label, routines["never"], statements, plain)
+        loops[loop] = sum(before[1] in after[2:] for before, after in pairwise(statements))
+    for label, fuse in (("merged", "never"), ("fused", "always")):
+        choice = ProgramChoice(formula, field, Choices())
+        loops[_there_and_back(label, routines[fuse], [], plain)] = dependencies_of(
+            choice.program(fuse == "always")
+        )
+    four = load_builtin("jac_4double").formula(field.plan.prime)
+    variants = {"merged, four at once": Choices(fuse="never")}
+    if field.plan.limbs <= _MOST_LIMBS_FUSED_FOUR_TIMES:
+        variants["fused, four at once"] = Choices(fuse="always")
+    for label, choices in variants.items():
+        loop = replace(chained(label, script_routine(four, field, choices)), operations=4)
+        loops[loop] = (
+            dependencies_of(ProgramChoice(four, field, choices).program(choices.fuse == "always")) / 4
+        )
+    return loops
+
+
+def _doubling_table(times: LoopTimings, doublings: Mapping[CallLoop, float]) -> Table:
+    first = next(iter(doublings))
+    papers = {
+        "unscheduled": published.UNSCHEDULED_DOUBLING,
+        "merged, four at once": published.MERGED_DOUBLING,
+    }
+    rows: list[list[Cell]] = [
+        [
+            loop.label,
+            dependencies,
+            times.cycles(loop),
+            None if loop is first else Ratio(times.ratio(loop, first)),
+            *papers.get(loop.label, (None, None)),
+        ]
+        for loop, dependencies in doublings.items()
+    ]
+    columns = (
+        "technique",
+        "contiguous dependencies",
+        "cycles",
+        "over unscheduled",
+        *published.THEIR_PROCESSORS,
+    )
+    return Table("Cycles per Jacobian doubling", columns, rows, Plot("bars", ("cycles",)))
+
+
+def run(setting: Setting) -> Findings:
+    field = setting.field()
+    setting.harness.report("Compiling the operations")
+    plain = {name: field_routine(name, field, Choices()) for name in _PLAIN}
+    pairs = {}
+    for name, parts in _PARTS.items():
+        merged = field_routine(name, field, Choices())
+        pairs[name] = (
+            _there_and_back(name, merged, [], plain),
+            _there_and_back(f"{name} in parts", merged, _statements(parts), plain),
+        )
+    setting.harness.report("Compiling the doublings")
+    doublings = _doublings(field, plain)
+    loops = [*(loop for pair in pairs.values() for loop in pair), *doublings]
+    times = time_loops(setting.harness, loops, setting.seconds)
+    rows: list[list[Cell]] = [
+        [name, *map(times.cycles, pair), Ratio(times.ratio(*pair))] for name, pair in pairs.items()
+    ]
+    columns = ("operation", *_SIDES, "merged / parts")
+    tables = [
+        Table("Cycles per dependent operation", columns, rows, Plot("bars", _SIDES)),
+        _doubling_table(times, doublings),
+    ]
+    notes = [
+        "Unscheduled and scheduled call one field function per operation, in the worst order found and in ecgen's.",
+        "Merged is one function that calls its products; fused inlines those too.",
+        f"Paper: {published.LONGA_GEBOTYS}, Table 6, with 10 and 1.25 dependencies.",
+    ]
+    return Findings(f"Merged operations modulo {setting.spelling}", times.measurement, tables, notes)

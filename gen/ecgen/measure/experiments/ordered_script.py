@@ -1,0 +1,80 @@
+"""Writes a formula as a script whose statements stand in the order that some choices give."""
+
+from collections import Counter
+from dataclasses import replace
+
+from ecgen.field.plan import FieldPlan
+from ecgen.formula.choices import Choices
+from ecgen.formula.graph import Formula
+from ecgen.formula.planner import plan_formula
+
+_SIGNS = {"add": " + ", "sub": " - ", "mul": "*"}
+
+
+def ordered_script(formula: Formula, plan: FieldPlan, choices: Choices) -> str:
+    """For a formula over F_p. `--schedule as-written` keeps the order."""
+    operations, names = formula.operations, _distinct_names(formula)
+    renamed = tuple(replace(each, name=name) for each, name in zip(operations, names, strict=True))
+    program = plan_formula(replace(formula, operations=renamed), plan, 1, choices, fused=True)
+    positions = {name: position for position, name in enumerate(names)}
+    stated = set(range(len(formula.inputs)))
+    lines = [
+        f"# inputs: {' '.join(formula.inputs)}",
+        f"# outputs: {' '.join(name for name, _ in formula.outputs)}",
+    ]
+
+    def operand(position: int) -> str:
+        constant = operations[position].value
+        if constant is None:
+            return names[position]
+        return (
+            str(constant.real)
+            if constant.real >= 0 and constant.real.denominator == 1
+            else f"({constant.real})"
+        )
+
+    def state(goal: int) -> None:
+        needed = {goal}
+        for position in range(goal, -1, -1):
+            if position in needed and position not in stated:
+                needed.update(operations[position].args)
+        for position in sorted(needed - stated):
+            stated.add(position)
+            kind, args = operations[position].kind, [operand(arg) for arg in operations[position].args]
+            if kind == "mul" and args[0] == args[1]:
+                lines.append(f"{names[position]} := {args[0]}^2;")
+            elif kind in _SIGNS:
+                lines.append(f"{names[position]} := {_SIGNS[kind].join(args)};")
+            elif kind != "const":
+                text = f"-{args[0]}" if kind == "neg" else f"{kind}({', '.join(args)})"
+                lines.append(f"{names[position]} := {text};")
+
+    for step in program.steps:
+        if step.name in positions:
+            state(positions[step.name])
+    for _, position in formula.outputs:
+        state(position)
+    copies = [(name, operand(position)) for name, position in formula.outputs if name != operand(position)]
+    if {name for name, _ in copies} & {source for _, source in copies}:
+        # An output is named after an input that another output copies.
+        lines += [f"{name}_new := {source};" for name, source in copies]
+        copies = [(name, f"{name}_new") for name, _ in copies]
+    return "\n".join([*lines, *(f"{name} := {source};" for name, source in copies)]) + "\n"
+
+
+def _distinct_names(formula: Formula) -> list[str]:
+    """The script's own name where it stands for one value only."""
+    counts = Counter(operation.name for operation in formula.operations)
+    outputs = dict(formula.outputs)
+    # The planner calls its own steps t and condition.
+    taken = {*counts, *outputs, "t", "condition"}
+    names = []
+    for position, operation in enumerate(formula.operations):
+        name = operation.name
+        is_own = name.isidentifier() and counts[name] == 1 and outputs.get(name, position) == position
+        if operation.kind != "input" and (not is_own or name in ("t", "condition")):
+            name = f"t{position}"
+            while name in taken:
+                name += "_"
+        names.append(name)
+    return names

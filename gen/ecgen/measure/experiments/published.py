@@ -1,0 +1,75 @@
+"""Cycle counts from the papers."""
+
+LONGA_GEBOTYS = "Longa and Gebotys (2010), for p = 2^256-189"
+THEIR_PROCESSORS = ("paper: Core 2", "paper: Opteron")
+
+# Table 5 and its text, on a Core 2 Duo: independent, dependent, and with the operands swapped.
+PRODUCT_SEQUENCES = (110, 128, 125)
+
+# Table 2: incomplete and complete, on each processor.
+INCOMPLETE_REDUCTION = {
+    "add": ((20, 25), (13, 20)),
+    "mul2": ((19, 24), (10, 17)),
+    "mul3": ((28, 43), (15, 23)),
+    "div2": ((20, 25), (11, 18)),
+}
+
+# Table 3: without and with branches, on each processor; by operation and whether it reduces completely.
+BRANCHES = {
+    ("sub", True): ((21, 37), (16, 23)),
+    ("add", False): ((20, 37), (13, 21)),
+    ("add", True): ((25, 39), (20, 23)),
+    ("mul2", False): ((19, 38), (10, 19)),
+    ("mul2", True): ((24, 38), (17, 20)),
+}
+
+# Table 6: one doubling, on each processor. The second is a quarter of four doublings in one function.
+UNSCHEDULED_DOUBLING = (1115, 786)
+MERGED_DOUBLING = (979, 726)
+
+# Longa and Gebotys, Table 7 (Core 2 Duo E6750), and Galbraith, Lin and Scott, Table 3 (Core 2).
+VARIABLE_TIME = {
+    "ted1271gls": 229_000,
+    "jac1271gls": 252_000,
+    "ted256189": 281_000,
+    "jac256189": 337_000,
+    "gls1271": 293_000,
+}
+
+# Nath and Sarkar, Table 3 (Skylake): a shared secret.
+SHARED_SECRETS = {"curve448": 536_362, "m506": 558_757, "m510": 566_088, "m521": 689_588}
+
+# Bos, Costello, Longa and Naehrig, Table 3 (Sandy Bridge), in thousands: variable base, fixed base, double.
+NUMS_THOUSANDS: dict[str, tuple[int, ...]] = {
+    "w-256-mont": (280, 110, 287),
+    "w-256-mers": (278, 113, 288),
+    "ed-256-mont": (233, 87, 237),
+    "ed-254-mont": (194, 73, 198),
+    "ed-256-mers": (228, 89, 236),
+    "ed-255-mers": (223, 88, 228),
+    "m-254-mont": (196,),
+    "m-255-mers": (219,),
+    "w-384-mont": (795, 279, 812),
+    "w-384-mers": (744, 271, 761),
+    "ed-384-mont": (657, 228, 672),
+    "ed-382-mont": (590, 211, 605),
+    "ed-384-mers": (610, 220, 624),
+    "ed-383-mers": (596, 213, 607),
+    "m-382-mont": (632,),
+    "m-383-mers": (580,),
+    "w-512-mont": (1762, 573, 1821),
+    "w-512-mers": (1538, 513, 1592),
+    "ed-512-mont": (1461, 467, 1507),
+    "ed-510-mont": (1335, 432, 1369),
+    "ed-512-mers": (1282, 420, 1320),
+    "ed-511-mers": (1240, 411, 1274),
+    "m-510-mont": (1437,),
+    "m-511-mers": (1299,),
+}
+
+CURVES = (*VARIABLE_TIME, *SHARED_SECRETS, *NUMS_THOUSANDS)
+
+
+def ratios(pairs: tuple[tuple[int, int], ...] | None) -> list[str | None]:
+    """For each of Longa and Gebotys's processors."""
+    return [f"{a}/{b} = {a / b:.2f}" for a, b in pairs] if pairs else [None, None]

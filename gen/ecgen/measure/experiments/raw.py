@@ -1,0 +1,84 @@
+"""What it costs to read a result soon after it is written."""
+
+from ecgen.formula.choices import Choices
+from ecgen.measure.experiments import published
+from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, Table
+from ecgen.measure.experiments.setting import Setting
+from ecgen.measure.routines import Routine, field_routine
+from ecgen.measure.sequences import Call, CallLoop, independent, time_loops
+
+_OPERATIONS = ("mul", "sqr", "add", "sub", "neg", "mul2", "mul3", "div2")
+_BY_DISTANCE = ("mul", "sqr", "add", "sub")
+_DISTANCES = (1, 2, 3, 4, 6, 8)
+_FEWEST_CALLS = 4
+_SEQUENCES = ("independent", "dependent", "swapped")
+
+
+def reading_back(label: str, routine: Routine, distance: int, swapped: bool = False) -> CallLoop:
+    """Each call's first operand, or its second if `swapped`, is the result of `distance` calls before."""
+    count = max(_FEWEST_CALLS, distance + 1)
+    calls = []
+    for slot in range(count):
+        inputs = [(slot - distance) % count, count + slot][: len(routine.formula.inputs)]
+        calls.append(Call(routine, [slot], inputs[::-1] if swapped else inputs))
+    return CallLoop(label, calls, count)
+
+
+def run(setting: Setting) -> Findings:
+    field = setting.field()
+    routines = {name: field_routine(name, field, Choices()) for name in _OPERATIONS}
+    spaced = {
+        (name, distance): reading_back(f"{name} at distance {distance}", routine, distance)
+        for name, routine in routines.items()
+        for distance in (_DISTANCES if name in _BY_DISTANCE else (1,))
+    }
+    free = {name: independent(f"independent {name}", routine) for name, routine in routines.items()}
+    swapped = {
+        name: reading_back(f"swapped {name}", routine, 1, swapped=True)
+        for name, routine in routines.items()
+        if len(routine.formula.inputs) == 2
+    }
+    times = time_loops(
+        setting.harness, [*free.values(), *spaced.values(), *swapped.values()], setting.seconds
+    )
+
+    rows: list[list[Cell]] = [
+        [
+            name,
+            times.cycles(free[name]),
+            times.cycles(spaced[name, 1]),
+            times.cycles(swapped[name]) if name in swapped else None,
+            Ratio(times.ratio(free[name], spaced[name, 1])),
+            Ratio(times.ratio(swapped[name], spaced[name, 1])) if name in swapped else None,
+        ]
+        for name in routines
+    ]
+    first, second, third = published.PRODUCT_SEQUENCES
+    rows.insert(
+        1, ["mul (paper: Core 2)", first, second, third, round(first / second, 3), round(third / second, 3)]
+    )
+    by_distance: list[list[Cell]] = [
+        [distance, *(times.cycles(spaced[name, distance]) for name in _BY_DISTANCE)]
+        for distance in _DISTANCES
+    ]
+    tables = [
+        Table(
+            "Cycles per operation in three sequences",
+            ("operation", *_SEQUENCES, "independent / dependent", "swapped / dependent"),
+            rows,
+            Plot("bars", _SEQUENCES),
+        ),
+        Table(
+            "Cycles per operation by the distance from a write to its read",
+            ("distance in operations", *_BY_DISTANCE),
+            by_distance,
+            Plot("lines", _BY_DISTANCE, x="distance in operations"),
+        ),
+    ]
+    notes = [
+        "A dependent operation takes the result before as its first operand; a swapped one, as its second.",
+        f"Paper: {published.LONGA_GEBOTYS}, Table 5. Over all operations, independence saved 9% to 33% there.",
+    ]
+    return Findings(
+        f"Read-after-write dependencies modulo {setting.spelling}", times.measurement, tables, notes
+    )

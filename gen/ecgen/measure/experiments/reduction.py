@@ -1,0 +1,49 @@
+"""Incomplete against complete reduction."""
+
+from ecgen.formula.choices import Choices
+from ecgen.measure.experiments import published
+from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, Table
+from ecgen.measure.experiments.setting import Setting
+from ecgen.measure.routines import field_routine
+from ecgen.measure.sequences import chained, independent, time_loops
+
+_OPERATIONS = ("add", "mul2", "mul3", "div2", "sub", "mul", "sqr")
+_SIDES = {"incomplete": Choices(), "complete": Choices(complete_reduction=True)}
+_MODES = {"independent": independent, "dependent": chained}
+
+
+def run(setting: Setting) -> Findings:
+    routines = {
+        (name, side): field_routine(name, setting.field(choices), choices)
+        for name in _OPERATIONS
+        for side, choices in _SIDES.items()
+    }
+    loops = {
+        (mode, name, side): make(f"{mode} {side} {name}", routine)
+        for mode, make in _MODES.items()
+        for (name, side), routine in routines.items()
+    }
+    times = time_loops(setting.harness, loops.values(), setting.seconds)
+
+    def row(mode: str, name: str) -> list[Cell]:
+        pair = [loops[mode, name, side] for side in _SIDES]
+        paper = published.ratios(published.INCOMPLETE_REDUCTION.get(name))
+        return [name, *map(times.cycles, pair), Ratio(times.ratio(*pair)), *paper]
+
+    tables = [
+        Table(
+            f"Cycles per {mode} operation",
+            ("operation", *_SIDES, "incomplete / complete", *published.THEIR_PROCESSORS),
+            [row(mode, name) for name in _OPERATIONS],
+            Plot("bars", tuple(_SIDES)),
+        )
+        for mode in _MODES
+    ]
+    plan = setting.field().plan
+    notes = [
+        f"Incomplete results are {plan.describe(plan.bound)}, as in a generated library; complete ones are below p."
+        if plan.bound >= plan.prime
+        else "This prime leaves no room for incomplete results, so both sides are the same code; --limbs adds room.",
+        f"Paper: {published.LONGA_GEBOTYS}, Table 2.",
+    ]
+    return Findings(f"Incomplete reduction modulo {setting.spelling}", times.measurement, tables, notes)

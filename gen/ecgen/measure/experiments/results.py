@@ -1,0 +1,124 @@
+"""What an experiment finds: tables of figures, each with a note of how to plot it."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ecgen.measure.harness import Measurement
+from ecgen.measure.statistics import Estimate, shows_difference
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Of two times."""
+
+    estimate: Estimate
+
+    @property
+    def verdict(self) -> str:
+        if not self.estimate.reliable:
+            return "unreliable"
+        if not shows_difference(self.estimate):
+            return "no difference"
+        return "faster" if self.estimate.value < 1 else "slower"
+
+
+Cell = str | int | float | Estimate | Ratio | None  # a plain number is a count, or a paper's figure
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`bars` groups the columns by row. `lines` and `scatter` draw them against the column `x`."""
+
+    kind: Literal["bars", "lines", "scatter"]
+    columns: Sequence[str]
+    unit: str = "cycles"
+    x: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the row."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    plot: Plot | None = None
+
+    def column(self, name: str) -> list[Cell]:
+        return [row[self.columns.index(name)] for row in self.rows]
+
+    def texts(self) -> list[list[str]]:
+        return [[cell_text(cell) for cell in row] for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    measurement: Measurement
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()
+    script: str = ""  # the fastest order
+    extras: dict[str, Any] = field(default_factory=dict)  # figures that the notes give in words
+
+    def to_json(self) -> dict[str, Any]:
+        tables = [
+            {
+                "title": table.title,
+                "rows": [dict(zip(table.columns, map(_cell_json, row), strict=True)) for row in table.rows],
+            }
+            for table in self.tables
+        ]
+        return {
+            "format_version": FORMAT_VERSION,
+            "title": self.title,
+            "conditions": self.measurement.conditions(),
+            "warnings": self.measurement.warnings,
+            "tables": tables,
+            "notes": list(self.notes),
+            **({"script": self.script} if self.script else {}),
+            **self.extras,
+        }
+
+    def to_csv(self) -> str:
+        """One line for each cell, so that tables of different shapes fit one file."""
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(("format_version", "table", "row", "column", "value", "low", "high", "verdict"))
+        for table in self.tables:
+            for name, *cells in table.rows:
+                for column, cell in zip(table.columns[1:], cells, strict=True):
+                    if cell is not None:
+                        writer.writerow((FORMAT_VERSION, table.title, name, column, *_cell_csv(cell)))
+        return text.getvalue()
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, Ratio):
+        return _estimate_text(cell.estimate, 3) + " no difference" * (cell.verdict == "no difference")
+    if isinstance(cell, Estimate):
+        return _estimate_text(cell, 0 if cell.value >= 1000 else 1)
+    return "-" if cell is None else f"{cell:g}" if isinstance(cell, float) else str(cell)
+
+
+def _estimate_text(estimate: Estimate, decimals: int) -> str:
+    value, low, high = (f"{x:.{decimals}f}" for x in (estimate.value, estimate.low, estimate.high))
+    return f"{value}{'' if estimate.reliable else '?'} [{low}, {high}]"
+
+
+def _cell_json(cell: Cell) -> Any:
+    if isinstance(cell, Ratio):
+        return cell.estimate.to_json() | {"verdict": cell.verdict}
+    return cell.to_json() if isinstance(cell, Estimate) else cell
+
+
+def _cell_csv(cell: Cell) -> list[Any]:
+    described = _cell_json(cell)
+    if not isinstance(described, dict):
+        return [described, "", "", ""]
+    verdict = described.get("verdict", "" if described["reliable"] else "unreliable")
+    return [described["median"], *described["interval"], verdict]

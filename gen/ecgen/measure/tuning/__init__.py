@@ -1,0 +1,1 @@
+"""Searches the choices for faster code on this CPU."""

@@ -1,0 +1,202 @@
+"""The search: table sizes on whole libraries, then kernels, then the whole tuned library against the first.
+
+Every step has two runs. One picks the most promising of many; a fresh one, with the same odds for noise to
+go either way, decides whether it replaces the best so far.
+"""
+
+import itertools
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ecgen.errors import CheckError
+from ecgen.formula.choices import Choices
+from ecgen.library.assemble import Request
+from ecgen.measure.candidates import function_candidates
+from ecgen.measure.harness import Candidate, Harness, Measurement
+from ecgen.measure.statistics import shows_difference
+from ecgen.measure.subject import generated_subject
+from ecgen.measure.tuning import space, verdict
+from ecgen.measure.tuning.goals import function_goals
+from ecgen.measure.tuning.kernels import KernelRace
+
+Library = dict[tuple[str, str], Candidate]  # by function and mode
+
+_SEEDS_PER_ROUND = 10
+_TABLES_SHARE = 0.5  # of the time, after which no more table sizes are tried
+_FRUITLESS_SWEEPS = 3  # after so many, a search with no orders to try has nothing left
+_RUN_SHARE, _SHORTEST_RUN, _LONGEST_RUN = 0.01, 0.2, 2.0
+_FINAL_RUN = 3  # times as long as the others
+_SERVED_BY = {"window": ("ecdh",), "comb": ("point_mul_base", "dh_public")}
+
+
+@dataclass
+class Progress:
+    """Valid at every moment, so that an interrupted search leaves its best."""
+
+    best: Choices
+    variants: int = 0
+    comparison: list[dict[str, Any]] = field(default_factory=list)
+    conditions: dict[str, Any] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class Search:
+    def __init__(
+        self, harness: Harness, request: Request, fixed: set[str], progress: Progress, deadline: float
+    ) -> None:
+        self.harness, self.request, self.fixed, self.progress = harness, request, fixed, progress
+        self.start, self.deadline = progress.best, deadline
+        self.seconds = deadline - time.monotonic()
+        self.run_seconds = min(max(_RUN_SHARE * self.seconds, _SHORTEST_RUN), _LONGEST_RUN)
+        self.race = KernelRace(harness, request)
+        self.seeds = itertools.count(1)
+        self.earlier_winners: list[Choices] = []
+        self.table_winners: dict[str, Candidate] = {}
+
+    def run(self) -> None:
+        began = time.monotonic()
+        first = self.library(self.start)
+        building = time.monotonic() - began
+        for changes in space.table_changes(self.request, self.fixed):
+            if time.monotonic() + building < began + _TABLES_SHARE * self.seconds:
+                self.try_tables(first, changes)
+        # However little time was given, there is time for one sweep of a small field.
+        reserved = building + (_FINAL_RUN + 3) * self.run_seconds
+        self.deadline = max(self.deadline - reserved, time.monotonic() + min(self.seconds / 4, 2))
+        self.search_kernels()
+        if self.race.noisy_runs:
+            self.progress.warnings.append(
+                f"{self.race.noisy_runs} of {self.race.runs} runs were noisy, so gains may have been missed; "
+                "stop other work or raise --seconds"
+            )
+        self.conclude(first, began + self.seconds - building / 2)
+
+    def library(self, choices: Choices) -> Library:
+        """Generated, proved and built. All libraries must compute the same, so they share their tasks."""
+        options = replace(self.request.options, choices=choices, tuning=None, comb=None)
+        subject = generated_subject(self.harness, options)
+        groups = function_candidates(self.harness, subject, function_goals(self.request))
+        return {
+            (name, mode): replace(candidate, task=(name, mode))
+            for name, modes in groups.items()
+            for mode, candidate in modes.items()
+            if mode == "throughput" or name in subject.scripts or not self.request.design
+        }
+
+    def try_tables(self, first: Library, changes: Sequence[space.Change]) -> None:
+        trial = self.library(space.changed(self.start, *changes))
+        self.progress.variants += len(changes)
+        for name, value in changes:
+            key = next(key for key in first if key[0] in _SERVED_BY[name])
+            rival = self.table_winners.get(name, first[key])
+            runs = (self.harness.measure([trial[key], rival], self.run_seconds) for _ in range(2))
+            if all(verdict.wins([run.ratio(trial[key], rival)]) for run in runs):
+                self.table_winners[name] = trial[key]
+                self.adopt(space.changed(self.progress.best, (name, value)))
+
+    def search_kernels(self) -> None:
+        formulas = [
+            goal.name for goal in self.race.goals if goal.can_reorder and "schedule" not in self.fixed
+        ]
+        fruitless = 0
+        while self.has_time():
+            if fruitless < _FRUITLESS_SWEEPS:
+                fruitless = 0 if self.sweep_choices() else fruitless + 1
+            elif not formulas or self.progress.best.schedule != "auto":
+                return
+            for formula in formulas:
+                if self.has_time() and self.progress.best.schedule == "auto":
+                    self.try_orders(formula)
+
+    def has_time(self) -> bool:
+        return time.monotonic() < self.deadline
+
+    def sweep_choices(self) -> bool:
+        """Tries each single change, and challenges with the best two and with all that helped together."""
+        best = self.progress.best
+        changes = {
+            space.changed(best, each): each for each in space.kernel_changes(self.request, best, self.fixed)
+        }
+        ranked = self.screen(changes)
+        together = space.changed(best, *(changes[each] for each in reversed(ranked)))
+        return bool(ranked) and self.challenge([*ranked[:2], together])
+
+    def try_orders(self, formula: str) -> None:
+        seeds = itertools.islice(self.seeds, _SEEDS_PER_ROUND)
+        self.challenge(self.screen(space.reseeded(self.progress.best, formula, seed) for seed in seeds)[:2])
+
+    def screen(self, candidates: Iterable[Choices]) -> list[Choices]:
+        """Those that look faster than the best, the fastest first."""
+        compiled = list(self.compiled_in_time(candidates))
+        outcomes = self.race.run([(each, self.progress.best) for each in compiled], self.run_seconds)
+        pairs = zip(compiled, outcomes, strict=True)
+        scores = {each: verdict.score(ratios) for each, ratios in pairs if verdict.is_promising(ratios)}
+        return sorted(scores, key=scores.__getitem__)
+
+    def compiled_in_time(self, candidates: Iterable[Choices]) -> Iterator[Choices]:
+        for choices in candidates:
+            known = self.race.variants
+            self.race.loops(choices)
+            self.progress.variants += self.race.variants - known
+            yield choices
+            if not self.has_time():
+                return
+
+    def challenge(self, challengers: Sequence[Choices]) -> bool:
+        """Small losses must not add up, so each also meets the choices that the search started from."""
+        pairs = [(each, rival) for each in challengers for rival in (self.progress.best, self.start)]
+        outcomes = dict(zip(pairs, self.race.run(pairs, self.run_seconds), strict=True))
+        winners = {
+            each: verdict.score(outcomes[each, self.start])
+            for each in challengers
+            if verdict.wins(outcomes[each, self.progress.best])
+            and not verdict.is_slower(outcomes[each, self.start])
+        }
+        if winners:
+            self.adopt(min(winners, key=winners.__getitem__))
+        return bool(winners)
+
+    def adopt(self, choices: Choices) -> None:
+        self.earlier_winners.append(self.progress.best)
+        self.progress.best = choices
+
+    def conclude(self, first: Library, latest_start: float) -> None:
+        """A winner that the whole library does not bear out gives way to the one before, while time lasts."""
+        progress = self.progress
+        while progress.best != self.start and (objection := self.objection(first)):
+            progress.best = self.earlier_winners.pop() if time.monotonic() < latest_start else self.start
+            if progress.best == self.start:
+                progress.warnings.append(f"the best choices were dropped, as the whole library {objection}")
+
+    def objection(self, first: Library) -> str:
+        """Why the best choices' library should not replace the first; empty if it should."""
+        progress = self.progress
+        try:
+            tuned = self.library(progress.best)
+            run = self.harness.measure([*first.values(), *tuned.values()], _FINAL_RUN * self.run_seconds)
+        except CheckError as error:
+            progress.warnings.append(f"a library with tuned choices failed a check: {error}")
+            return "failed that check"
+        progress.conditions = run.conditions()
+        progress.comparison = [_compared(run, *key, first[key], tuned[key]) for key in first]
+        ratios = [run.ratio(tuned[key], first[key]) for key in first]
+        if verdict.wins(ratios):
+            return ""
+        if not all(each.reliable for each in ratios):
+            return "could not be timed reliably"
+        return "was slower in a function" if verdict.is_slower(ratios) else "was not faster"
+
+
+def _compared(
+    run: Measurement, function: str, mode: str, before: Candidate, after: Candidate
+) -> dict[str, Any]:
+    quotient = run.ratio(after, before)
+    return {
+        "function": function,
+        "mode": mode,
+        "before": run[before].to_json(),
+        "after": run[after].to_json(),
+        "ratio": quotient.to_json() | {"differs": shows_difference(quotient)},
+    }

@@ -1,0 +1,82 @@
+"""`ecgen tune` from its options to its file."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ecgen.errors import InputError
+from ecgen.library.assemble import read_request
+from ecgen.library.options import Options
+from ecgen.library.tuning import FORMAT_VERSION, HEADING, changed_choices, tuning_text
+from ecgen.measure import machine
+from ecgen.measure.destination import check_writable, write_whole
+from ecgen.measure.harness import Report, open_harness, silent
+from ecgen.measure.tuning.search import Progress, Search
+from ecgen.version import VERSION
+
+_MAX_SECONDS = 86400
+
+
+def tune(
+    options: Options, out: Path | None, seconds: float, force: bool = False, report: Report = silent
+) -> dict[str, Any]:
+    """Returns what `ecgen tune --json` prints. Choices that `options` make are kept; `--tuning` is the start."""
+    if not 1 <= seconds <= _MAX_SECONDS:
+        raise InputError(f"--seconds {seconds:g} is out of range: give 1 to {_MAX_SECONDS}")
+    deadline = time.monotonic() + seconds
+    request = read_request(options)
+    path = out or Path(f"{request.name}.tuning.toml")
+    check_writable(path)
+    if path.is_file() and not force and not _is_tuning_file(path):
+        raise InputError(f"{path} is in the way and is no tuning file; choose another --out, or add --force")
+    fixed = {*changed_choices(options.choices), *(["comb"] if options.comb else [])}
+    start = replace(request.options.choices, comb=request.options.comb or "auto")
+    progress, interrupted = Progress(start, warnings=list(request.warnings)), False
+    try:
+        with open_harness(report) as harness:
+            Search(harness, request, fixed, progress, deadline).run()
+    except KeyboardInterrupt:
+        interrupted = True
+    if not machine.has_adx():
+        progress.warnings.append("this CPU lacks ADX or BMI2, so the x86-64 path was tuned")
+
+    improved = progress.best != start
+    # A search that was stopped before it found anything must not replace the result of an earlier one.
+    written = improved or not (interrupted and path.exists())
+    if written:
+        curve = request.design.curve.name if request.design else None
+        record = _record(progress, improved, interrupted)
+        write_whole(path, tuning_text(request.plan.prime, curve, progress.best, record))
+    changes = changed_choices(progress.best)
+    return {
+        "format_version": FORMAT_VERSION,
+        "name": request.name,
+        "file": str(path) if written else None,
+        "improved": improved,
+        "interrupted": interrupted,
+        "variants": progress.variants,
+        "orders": dict(changes.pop("order_seeds", ())),
+        "choices": changes,
+        "comparison": progress.comparison,
+        "conditions": progress.conditions,
+        "warnings": progress.warnings,
+    }
+
+
+def _is_tuning_file(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            start = file.read(2 * len(HEADING))
+    except OSError:
+        return False
+    return not start or HEADING.encode() in start
+
+
+def _record(progress: Progress, improved: bool, interrupted: bool) -> dict[str, str]:
+    record = {"ecgen": VERSION, "cpu": machine.cpu_name(), "path": machine.default_path()}
+    record["search"] = f"{progress.variants} variants{', interrupted' * interrupted}"
+    for row in progress.comparison if improved else ():
+        before, after = row["before"]["median"], row["after"]["median"]
+        record[f"{row['function']}_{row['mode']}"] = f"from {before:.1f} to {after:.1f} cycles"
+    return record
