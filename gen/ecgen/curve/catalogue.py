@@ -53,7 +53,7 @@ def curve_file(name_or_path: str | os.PathLike[str]) -> Path | None:
         return None
     if os.path.exists(text) or os.sep in text or text.lower().endswith(".toml"):
         return Path(text)
-    close = difflib.get_close_matches(_key(text[:40]), names, n=1)
+    close = difflib.get_close_matches(_key(text[:40]), names, n=1, cutoff=0.5)
     guess = f"{text}.toml" if os.path.isfile(f"{text}.toml") else names[close[0]] if close else None
     hint = f"did you mean {guess}? " if guess else ""
     raise InputError(f"no curve or file is named {excerpt(text)}; {hint}`ecgen list` shows the names")
