@@ -15,7 +15,10 @@ def explain(library: LibraryOptions, as_json: Json = False) -> None:
     from ecgen.library import explain as job
     from ecgen.library.assemble import read_request
 
-    explained = job.explain(read_request(options))
+    request = read_request(options)
+    for warning in request.warnings:
+        warn(warning)
+    explained = job.explain(request)
     if as_json:
         print_json({"ok": True, **explained})
         return

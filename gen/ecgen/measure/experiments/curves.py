@@ -106,10 +106,13 @@ def run(harness: Harness, sources: Sequence[str], seconds: float) -> Findings:
     measurement = harness.measure(list(candidates), min(600, seconds * max(1, len(curves) / 3)))
     notes = [
         "Results are affine. Variable base is ecdh or dh, with validation; variable time is the wNAF method.",
+        "The methods and table sizes are those of ecgen's libraries, which need not be the papers'.",
         "ECDHE is a fixed-base and a variable-base multiplication. A handshake adds a signature (fixed base) and "
         "its verification (double scalar); compressed adds point_decompress, with its test of the subgroup.",
         "Papers: Longa and Gebotys, Table 7, and Galbraith, Lin and Scott, Table 3 (Core 2); Nath and Sarkar, "
         "Table 3 (Skylake); Bos, Costello, Longa and Naehrig, Tables 3 and 4 (Sandy Bridge).",
     ]
     tables = [_multiplications(measurement, curves), _handshakes(measurement, curves)]
-    return Findings("Scalar multiplication", measurement, tables, notes)
+    return Findings(
+        "Scalar multiplication", measurement, [each.without_empty_columns() for each in tables], notes
+    )

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ecgen.measure.harness import Measurement
@@ -51,6 +51,12 @@ class Table:
 
     def column(self, name: str) -> list[Cell]:
         return [row[self.columns.index(name)] for row in self.rows]
+
+    def without_empty_columns(self) -> "Table":
+        kept = [name for name in self.columns if any(cell is not None for cell in self.column(name))]
+        rows = list(zip(*map(self.column, kept), strict=True))
+        plot = self.plot and replace(self.plot, columns=[name for name in self.plot.columns if name in kept])
+        return Table(self.title, kept, rows, plot)
 
     def texts(self) -> list[list[str]]:
         return [[cell_text(cell) for cell in row] for row in self.rows]

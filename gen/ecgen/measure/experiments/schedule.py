@@ -120,6 +120,10 @@ def run(setting: Setting, scripts: Sequence[CheckedScript], count: int, seed: in
         _correlation_note(found),
         f"The fastest is {best.loop.label}{verdict}. --schedule as-written keeps the order of its script:",
     ]
+    if any(operation.kind == "select" for operation in best.formula.operations):
+        notes.insert(
+            1, "A script cannot part a select from the test of its condition, so it is only near the order."
+        )
     return Findings(
         f"Orders of {names[0]} modulo {setting.spelling}",
         times.measurement,

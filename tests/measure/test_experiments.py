@@ -1,0 +1,163 @@
+import csv
+import io
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from ecgen.errors import CheckError, InputError
+from ecgen.field.primes import read_prime
+from ecgen.formula.choices import Choices
+from ecgen.formula.evaluate import evaluate
+from ecgen.formula.planner import dependencies_of, plan_formula
+from ecgen.library.kernels import FieldType
+from ecgen.limb.reductions.choice import plan_field
+from ecgen.measure import machine
+from ecgen.measure.experiments import curves, merging, product, raw, reduction
+from ecgen.measure.experiments.branches import unpredictable
+from ecgen.measure.experiments.branching_kernels import branching_routine
+from ecgen.measure.experiments.ordered_script import ordered_script
+from ecgen.measure.experiments.results import Ratio
+from ecgen.measure.experiments.run import Experiment, run_experiment
+from ecgen.measure.experiments.schedule import correlation
+from ecgen.measure.experiments.setting import Setting
+from ecgen.measure.routines import field_routine
+from ecgen.measure.sequences import chained, checked_candidates
+from ecgen.measure.statistics import Estimate, summarise, total
+from ecgen.script.load import load_builtin, load_text
+from support import run_ecgen
+
+BRIEFLY = 0.02
+SMALL = 2**127 - 1
+FIELD = FieldType("fe", plan_field(SMALL))
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows"),
+    [
+        (raw, ["mul", "mul (paper: Core 2)", "div2", 8]),
+        (reduction, ["add", "mul3", "div2"]),
+        (merging, ["dblsub", "mul2mul3", "unscheduled", "scheduled", "merged", "fused"]),
+    ],
+)
+def test_an_experiment_has_its_rows_and_every_figure_an_interval(harness, kind, rows):
+    findings = kind.run(Setting(harness, SMALL, None, BRIEFLY))
+    found = [row for table in findings.tables for row in table.rows]
+    assert set(rows) <= {row[0] for row in found}
+    figures = [cell for row in found for cell in row if isinstance(cell, Estimate)]
+    assert figures and all(0 < each.low <= each.value <= each.high for each in figures)
+
+
+def test_without_adx_its_rows_are_skipped_with_a_note(harness, monkeypatch):
+    monkeypatch.setattr(machine, "has_adx", lambda: False)
+    findings = product.run(Setting(harness, 2**61 - 1, None, BRIEFLY))
+    assert findings.tables[0].column("method") == ["Comba, mul", "portable C"]
+    assert any("lacks ADX" in note for note in findings.notes)
+    mnemonics = {line.mnemonic for line in field_routine("mul", FIELD, Choices()).functions[0].instructions}
+    assert "mul" in mnemonics and "mulx" not in mnemonics
+
+
+def test_a_loop_with_a_wrong_result_is_not_timed(harness):
+    add, sub = (field_routine(name, FIELD, Choices()) for name in ("add", "sub"))
+    with pytest.raises(CheckError, match="impostor computes a wrong result"):
+        checked_candidates(harness, [chained("impostor", replace(add, functions=sub.functions))])
+
+
+def test_reads_are_as_far_from_their_writes_as_labelled():
+    for distance in (1, 3, 8):
+        calls = raw.reading_back("", field_routine("add", FIELD, Choices()), distance).calls
+        assert all(call.inputs[0] == calls[i - distance].outputs[0] for i, call in enumerate(calls))
+
+
+def test_branching_kernels_are_right_for_every_shape_of_prime(harness):
+    loops = []
+    for prime in ("5", "2^64-59", "2^256-189", "2^255-19", "p256", "bls12-381", "2^1279-1", "2^1024-105"):
+        for complete in (False, True):
+            field = FieldType("fe", plan_field(read_prime(prime), None, Choices(complete_reduction=complete)))
+            loops += [unpredictable(prime, branching_routine(name, field)) for name in ("add", "sub", "mul2")]
+    assert len(checked_candidates(harness, loops)) == len(loops)
+
+
+@pytest.mark.parametrize("schedule", ["auto", "worst", "random"])
+@pytest.mark.parametrize("name", ["jac_4double", "ted_add_any_a"])
+def test_a_printed_order_is_the_same_formula_in_that_order(name, schedule):
+    formula, choices = load_builtin(name).formula(SMALL), Choices(schedule=schedule)
+    printed = load_text(ordered_script(formula, FIELD.plan, choices)).formula(SMALL)
+    inputs = [(3**position + 5, 0) for position in range(len(formula.inputs))]
+    assert evaluate(printed, inputs, SMALL) == evaluate(formula, inputs, SMALL)
+    wanted = plan_formula(formula, FIELD.plan, 1, choices, fused=True)
+    kept = plan_formula(printed, FIELD.plan, 1, Choices(schedule="as-written"), fused=True)
+    assert dependencies_of(kept) == dependencies_of(wanted)
+
+
+def test_a_printed_script_keeps_selects_and_reused_names():
+    text = "# inputs: a b c\n# outputs: a b t\nt := a; t := select(c, t, -b/3); u := a; a := b; b := u;"
+    formula = load_text(text).formula(SMALL)
+    printed = load_text(ordered_script(formula, FIELD.plan, Choices())).formula(SMALL)
+    for c in (0, 1):
+        inputs = [(5, 0), (7, 0), (c, 0)]
+        assert evaluate(printed, inputs, SMALL) == evaluate(formula, inputs, SMALL)
+
+
+def test_schedule_writes_json_csv_and_one_page(tmp_path):
+    (tmp_path / "a.mpl").write_text("s := a*b; t := s^2; u := a^2; Xout := t*u;")
+    (tmp_path / "b.mpl").write_text("s := a*b; u := a^2; t := s^2; Xout := t*u;")
+    command = "experiment schedule --prime 2^127-1 --formula a.mpl --formula b.mpl --orders 3 --seconds 0.02"
+    done = run_ecgen(*command.split(), "--json", "--csv", "o.csv", "--report", "o.html", cwd=tmp_path)
+    result = json.loads(done.stdout)
+    rows = {row["order"]: row for row in result["tables"][0]["rows"]}
+    assert [rows[f"{stem}.mpl as written"]["contiguous dependencies"] for stem in "ab"] == [2, 1]
+    assert len(rows) == 7 and result["fastest"] in rows and "Xout := " in result["script"]
+    lines = csv.DictReader(io.StringIO((tmp_path / "o.csv").read_text()))
+    cycles = {line["row"]: float(line["value"]) for line in lines if line["column"] == "cycles"}
+    assert cycles == {name: row["cycles"]["median"] for name, row in rows.items()}
+    page = (tmp_path / "o.html").read_text()
+    assert "<svg" in page and "--formula b.mpl" in page and result["conditions"]["cpu"] in page
+    assert not re.search(r'(src|href)="[^#]', page)
+
+
+def test_scripts_of_different_formulas_are_not_compared(tmp_path):
+    for stem, text in (("a", "Xout := a*b;"), ("b", "Xout := a+b;")):
+        (tmp_path / f"{stem}.mpl").write_text(text)
+    files = tuple(str(tmp_path / name) for name in ("a.mpl", "b.mpl"))
+    with pytest.raises(CheckError, match="different results"):
+        run_experiment(Experiment("schedule", "2^127-1", formulas=files))
+
+
+def test_a_handshake_is_the_sum_of_its_multiplications(harness, tmp_path):
+    (tmp_path / "tiny.toml").write_text(
+        'model = "weierstrass"\nprime = 17\na = 2\nb = 2\norder = 19\ncofactor = 1\n'
+    )
+    findings = curves.run(harness, [str(tmp_path / "tiny.toml")], BRIEFLY)
+    ecdh, base, encode, double, *_ = findings.measurement.timings.values()
+    expected = total([ecdh, base, encode, base, encode, double, encode]).cycles
+    assert findings.tables[1].column("handshake") == [expected]
+
+
+def test_a_total_adds_pass_by_pass():
+    parts = [summarise([[base + i] for i in range(7)], [[]] * 7) for base in (100, 200)]
+    assert total(parts).cycles == Estimate(306, 300, 312, True)
+
+
+def test_differences_and_correlations_within_noise_are_called_none():
+    estimates = [(0.9, 0.89, 0.91), (1.01, 1.005, 1.015), (1.03, 0.99, 1.05)]
+    verdicts = [Ratio(Estimate(*each, True)).verdict for each in estimates]
+    assert verdicts == ["faster", "no difference", "no difference"]
+    assert correlation([1, 2, 3, 4, 5], [2, 1, 4, 3, 5]) == {"value": 0.8, "interval": [-0.28, 0.986]}
+    assert correlation([1, 1, 1, 1], [1, 2, 3, 4]) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"kind": "raw"}, "say which prime"),
+        ({"kind": "curves", "prime": "p256"}, "takes curves"),
+        ({"kind": "raw", "prime": "p256", "orders": 3}, "are for `ecgen experiment schedule`"),
+        ({"kind": "schedule", "prime": "p256"}, "say which script"),
+        ({"kind": "schedule", "prime": "p256", "formulas": ("f",), "orders": -1}, "out of range"),
+    ],
+)
+def test_bad_requests_are_refused(asked, message):
+    with pytest.raises(InputError, match=message):
+        Experiment(**asked)
