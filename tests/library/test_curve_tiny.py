@@ -54,7 +54,9 @@ def drawn(model, count):
         }[model]
         if discriminant % p:
             curve = Tiny(model, p, comb=f"{rng.randrange(2, 8)}x{rng.randrange(1, 4)}", **coefficients)
-            if curve.order >= 5 and curve.cofactor % curve.order:
+            # A twist of order 2^k leaves a default clamp no bit of the secret, and such a file is refused.
+            can_clamp = model != "montgomery" or (2 * p + 2 - curve.count) % 2 ** p.bit_length()
+            if curve.order >= 5 and curve.cofactor % curve.order and can_clamp:
                 found.append(pytest.param(curve, id=f"{model}-{len(found)}", marks=pytest.mark.exhaustive))
     return found
 
