@@ -1,6 +1,7 @@
 # make demo       generates the library for 2^506-45, builds it and runs its self-test
 # make test       the linters and the tests that CI runs
 # make test-all   the exhaustive tests too
+# make test-cross the tests of Windows, macOS, other processors, Go and Rust, whose toolchains are large
 #
 # Each first installs what it lacks: Debian packages, and a virtual environment in .venv.
 
@@ -23,8 +24,23 @@ TEST_PACKAGES = $(DEMO_PACKAGES) \
 	"openssl command -v openssl" \
 	"pari-gp command -v gp" \
 	"pari-seadata echo 'ellmodulareqn(11); quit(0)' | gp -q -D recover=0" \
+	"pkg-config command -v pkg-config" \
 	"qemu-user command -v qemu-x86_64" \
 	"valgrind command -v valgrind"
+CROSS_PACKAGES = \
+	"cargo command -v cargo" \
+	"rust-clippy cargo clippy --version" \
+	"golang-go command -v go" \
+	"gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc" \
+	"libc6-dev-arm64-cross test -e /usr/aarch64-linux-gnu/include/stdio.h" \
+	"gcc-powerpc-linux-gnu command -v powerpc-linux-gnu-gcc" \
+	"libc6-dev-powerpc-cross test -e /usr/powerpc-linux-gnu/include/stdio.h" \
+	"gcc-mingw-w64-x86-64-win32 command -v x86_64-w64-mingw32-gcc" \
+	"libclang-rt-dev echo 'int main;' | clang -w -fsanitize=address -x c -o /dev/null -" \
+	"lld command -v ld.lld" \
+	"llvm command -v llvm-objdump" \
+	"wine command -v wine" \
+	"wine64 wine --version"
 
 define install_missing
 @missing=; for entry in $(1); do sh -c "$${entry#* }" >/dev/null 2>&1 || missing="$$missing $${entry%% *}"; done; \
@@ -45,7 +61,10 @@ test: lint
 	$(BIN)/pytest -q -n auto
 
 test-all: lint
-	$(BIN)/pytest -q -n auto -m ""
+	$(BIN)/pytest -q -n auto -m "not cross"
+
+test-cross: .venv/dev.installed cross-packages
+	$(BIN)/pytest -q -m cross
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
@@ -63,6 +82,9 @@ demo-packages:
 test-packages:
 	$(call install_missing,$(TEST_PACKAGES))
 
+cross-packages: test-packages
+	$(call install_missing,$(CROSS_PACKAGES))
+
 .venv/runtime.installed: pyproject.toml constraints.txt | demo-packages
 	@echo "Installing ecgen into .venv"
 	$(PYTHON) -m venv .venv
@@ -75,4 +97,4 @@ test-packages:
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@
 
-.PHONY: demo test test-all lint examples demo-packages test-packages
+.PHONY: demo test test-all test-cross lint examples demo-packages test-packages cross-packages

@@ -6,16 +6,8 @@ import subprocess
 
 import pytest
 
-from support import HAS_ADX, generated
-
-STRICT = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
-NATIVE = "adx" if HAS_ADX else "x86-64"
-
-
-def run(*command, cwd=None):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from programs import NATIVE, STRICT, run
+from support import generated
 
 
 @pytest.fixture

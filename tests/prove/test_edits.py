@@ -37,13 +37,23 @@ def rewrite(library, suffix, change):
     library.file(suffix).write_bytes(change(library.file(suffix).read_text()).encode())
 
 
+def in_kernels(change):
+    """Leaves the platform macros, which must stay as they are."""
+
+    def changed(text):
+        start = re.search(r"^(section )?\.text", text, re.MULTILINE).start()
+        return text[:start] + change(text[start:])
+
+    return changed
+
+
 @EITHER_OR_BOTH
 def test_a_nop_may_stand_after_any_instruction(library, suffixes):
     for suffix in suffixes:
         rewrite(
             library,
             suffix,
-            lambda text: re.sub(r"(?m)^    (?!d[bdq] |align)[a-z].*\n", r"\g<0>\tNOP\n", text),
+            in_kernels(lambda text: re.sub(r"(?m)^    (?!d[bdq] |align)[a-z].*\n", r"\g<0>\tNOP\n", text)),
         )
     assert is_proved(library)
 
@@ -146,15 +156,25 @@ def test_a_table_cannot_pose_as_a_register_or_a_macro(library, label, load):
         (".asm", ADD, r"^    ret$", "", "not understood"),
         (".asm", None, r"^section \.text", "bits 32\nsection .text", "not understood"),
         (".asm", None, r"noalloc noexec", "noalloc exec", "not understood"),
-        (".asm", None, r"^global .*", "", "must be local"),
-        (".asm", None, r"^%ifidn.*", "", "outside the conditional"),
+        (".asm", None, r"^ECGEN_EXPORT .*", "", "must be local"),
+        (".asm", None, r"^%ifidn.*", "", "not ecgen's own"),
+        (".asm", None, r"^%ifdef.*", "", "do not end"),
+        (".asm", None, r"^section \.text", "%endif\nsection .text", "outside the conditional"),
+        (".asm", None, r"mov rdi, rcx", "mov rdi, rdx", "not ecgen's own"),
+        (".asm", None, r"^ECGEN_END .*", r"\g<0>, rax", "not understood"),
+        (".asm", None, r"^    dq ", "ECGEN_END x, 1\n    dq ", "not understood"),
+        (".asm", None, r"^    dq ", "%ifidn __OUTPUT_FORMAT__, elf64\n    dq ", "outside the conditional"),
+        (".asm", ADD, "endbr64", "ECGEN_READ_ONLY", "not understood"),
+        (".S", None, r"^\.endm", "not %rbx\n.endm", "not ecgen's own"),
+        (".S", None, r"^ECGEN_END .*", r"\g<0>; ret", "not understood"),
+        (".S", None, r"^ECGEN_READ_ONLY", "#if defined(__ELF__)\n.section .rodata\n#endif", "not understood"),
         (".S", ADD, r"8\(%rsi\)", "010(%rsi)", "not understood"),
         (".S", ADD, "endbr64", "push %rsi\nnot (%rsp)\npop %rax", "needs the suffix q"),
         (".S", ADD, "endbr64", "push %rsi\nnotl (%rsp)\npop %rax", "only whole words"),
         (".S", ADD, "endbr64", "xor %eax, /*\n*/ %eax", "inside a statement"),
         (".S", ADD, "endbr64", '# R"(', "raw string"),
         (".S", None, r"^\.text", ".intel_syntax\n.text", "not understood"),
-        (".S", None, r"^\.section \.rodata", ".data", "not understood"),
+        (".S", None, r"^ECGEN_READ_ONLY", ".data", "not understood"),
         (".S", None, r"\.quad 0x", ".quad 0\n.quad 0x", "not shown"),
         (".S", None, rf"^\w+{ADD}:", "other:", "does not"),
     ],
@@ -191,8 +211,8 @@ def test_damage_gives_a_verdict_and_never_a_traceback(library, suffix, read):
     rng, text = random.Random(suffix), library.file(suffix).read_text()
     symbol = f"{library.name}_adx_fe_mul"
     # Only the first kernel and what follows the last are kept, so that each attempt is quick.
-    start, end = text.index(f"{symbol}:\n"), re.search(r"^(\.end:|\.size .*)", text, re.MULTILINE).end()
-    text = text[:end] + text[re.search(r"\n\.?section \.rodata", text).start() :].partition("\n; Unwind")[0]
+    start, end = text.index(f"{symbol}:\n"), re.search(r"^ECGEN_END .*", text, re.MULTILINE).end()
+    text = text[:end] + text[text.index("\nECGEN_READ_ONLY") :].partition("\n; Unwind")[0]
     manifest = library.manifest | {"kernels": {symbol: library.manifest["kernels"][symbol]}}
     assert FileProof(manifest, Source("file", text), read).prove(symbol) == "arithmetic"
     refused = 0

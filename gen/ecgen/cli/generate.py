@@ -1,8 +1,9 @@
 """`ecgen` with no command: generates a library."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,6 +23,12 @@ def generate(
     force: Annotated[
         bool, typer.Option("--force", help="Also replace files that ecgen did not write.")
     ] = False,
+    bindings: Annotated[
+        Literal["rust"] | None, typer.Option("--bindings", help="Also make DIR a Rust crate.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit with 1 if DIR differs from the result.")
+    ] = False,
     as_json: Json = False,
     version: Annotated[bool, typer.Option("--version", help="Print ecgen's version.")] = False,
 ) -> None:
@@ -32,25 +39,32 @@ def generate(
     ecgen --prime 2^127-1 --ext 2            the same, with F_{p^2}
     ecgen --prime p256 --formula dbl.mpl     the same, with a function for a script
     ecgen --curve m506                       a curve library; or --curve my.toml
+    ecgen --curve ed25519 --bindings rust    the same, as a Rust crate too
+    ecgen --prime 2^506-45 --check           is out/p506_45/ up to date?
     make -C out/p506_45 check                build it and run its self-test
     """
     if context.invoked_subcommand:
-        if library != LibraryOptions() or out or force or as_json:
+        if library != LibraryOptions() or out or force or bindings or check or as_json:
             raise InputError(f"options go after the command: ecgen {context.invoked_subcommand} --option ...")
         return
     if version:
         print_json({"version": VERSION}) if as_json else print(f"ecgen {VERSION}")
         return
-    options = library.checked()
+    options = replace(library.checked(), bindings=bindings)
     from ecgen.library import generate as job
 
     with progress() as report:
-        directory, generated = job.generate(options, out, force, report)
+        directory, generated = (
+            job.compare(options, out, report) if check else job.generate(options, out, force, report)
+        )
     for warning in generated.warnings:
         warn(warning)
     manifest = generated.manifest
     if as_json:
         print_json({"ok": True, "directory": str(directory), "warnings": generated.warnings, **manifest})
+        return
+    if check:
+        print(f"{directory} is up to date.")
         return
     plan = manifest["plan"]["fe"]
     print(

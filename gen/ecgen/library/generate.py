@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ecgen.errors import InputError
+from ecgen.errors import CheckError, InputError
 from ecgen.library.assemble import Request, assemble, read_request
 from ecgen.library.assembly import compile_library
 from ecgen.library.manifest import FILE_NAME, draft_manifest, read_manifest, record_proofs
 from ecgen.library.options import Options
-from ecgen.library.output import check_destination, write_directory
+from ecgen.library.output import check_destination, differences, write_directory
 from ecgen.library.render import file_names, render
 from ecgen.prove.library import Source, prove_library
 
@@ -52,9 +52,21 @@ def generate(
     """Returns the directory too, which is out/N unless `out` is given."""
     request = read_request(options)
     directory = Path("out", request.name) if out is None else out
-    check_destination(directory, file_names(request.name), force)
+    check_destination(directory, file_names(request.name, options.bindings), force)
     generated = make_files(request, report)
     write_directory(directory, generated.files)
+    return directory, generated
+
+
+def compare(options: Options, out: Path | None, report: Report = _silent) -> tuple[Path, Generated]:
+    """Writes nothing, and fails unless the directory holds what `generate` would write."""
+    request = read_request(options)
+    directory = Path("out", request.name) if out is None else out
+    generated = make_files(request, report)
+    if found := differences(directory, generated.files):
+        raise CheckError(
+            f"{directory} is out of date: {', '.join(found)}; run the same command without --check"
+        )
     return directory, generated
 
 

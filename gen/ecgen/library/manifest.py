@@ -32,7 +32,7 @@ ONLY_TESTED = (
     "all C code, and that it runs in constant time: dispatch, byte conversion, and the loops around kernels",
     "the portable path",
     "the values of the divsteps kernel, which inversion uses",
-    "the assembler, the linker and the unwind data",
+    "the assembler, the linker, the unwind data, and on Windows the shim through which C enters a kernel",
     "the prover, its identities for F_{p^2}, and the reading of the prime and the scripts that it is given",
 )
 

@@ -50,6 +50,19 @@ def write_directory(directory: Path, files: Mapping[str, str]) -> None:
             raise
 
 
+def differences(directory: Path, files: Mapping[str, str]) -> list[str]:
+    found = []
+    for name, text in files.items():
+        try:
+            if (directory / name).read_bytes() != text.encode():
+                found.append(f"{name} differs")
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            found.append(f"{name} is missing")
+        except OSError as error:
+            raise InputError(f"cannot read {directory / name}: {error.strerror}") from None
+    return found
+
+
 def _has_banner(path: Path) -> bool:
     if not path.is_file():
         return False

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ecgen.prove import platforms
 from ecgen.prove.listing import (
     LOW_HALVES,
     REGISTERS,
@@ -25,6 +26,8 @@ _LABEL = re.compile(rf"({_NAME}):")
 _TAGS = re.compile(r"=((?:[ \t]+[\w.]+)+)")
 # Any other name could be a register's, or one of the C preprocessor's own macros.
 _DATA_LABEL = re.compile(r"\w+_constants\w*")
+_EXPORT_MACRO = re.compile(rf"ECGEN_EXPORT ({_NAME}), ?{_NUMBER}, ?{_NUMBER}")
+_OTHER_MACROS = re.compile(rf"ECGEN_LOCAL {_NAME}|ECGEN_END {_NAME}(, ?{_NUMBER})+")
 _SIZED = re.compile(r"(mov|movabs|lea|push|pop|ret|call|add|adc|adcx|adox|sub|sbb|cmp|neg|not|and|or|xor|test|xchg"
                     r"|i?mul|mulx|sh[lr]d?|sar|cmovn?[czbe])([ql])")  # fmt: skip
 
@@ -32,6 +35,10 @@ _SIZED = re.compile(r"(mov|movabs|lea|push|pop|ret|call|add|adc|adcx|adox|sub|sb
 class _Reader(ABC):
     """Sections are `text`, `rodata` and `other`, in which only data may stand."""
 
+    preamble: platforms.Preamble
+    elf_guard: str  # may hold the kernels of a file that has no preamble
+    other_guards: tuple[str, ...] = ()
+    guard_end: str
     sections: tuple[tuple[str, str], ...]
     exports: str
     word_data: str
@@ -44,6 +51,9 @@ class _Reader(ABC):
         self.section = ""
         self.routine: Routine | None = None
         self.table: list[int] | None = None
+        self.guards: list[str] = []
+        self.preamble_lines: list[str] = []
+        self.has_macros = False
 
     @abstractmethod
     def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
@@ -52,13 +62,41 @@ class _Reader(ABC):
     @abstractmethod
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]: ...
 
-    @abstractmethod
     def is_guard(self, code: str) -> bool:
         """Follows the conditionals that ecgen writes."""
+        if code == self.elf_guard or code in self.other_guards:
+            self.guards.append(code)
+        elif code == self.guard_end and self.guards:
+            self.guards.pop()
+        else:
+            return False
+        self.section, self.table = "", None  # platforms that skip the conditional are in another section
+        return True
 
-    @abstractmethod
     def is_assembled(self) -> bool:
-        """Whether this line lies in the guard that is true for x86-64 ELF, and in no other."""
+        """Whether this line is assembled on every platform that the file supports."""
+        return self.guards == [self.preamble.last_line if self.has_macros else self.elf_guard]
+
+    def is_preamble(self, code: str) -> bool:
+        if self.has_macros or not (self.preamble_lines or code == self.preamble.first_line):
+            return False
+        if self.guards or self.listing.routines or self.listing.data or self.listing.exported:
+            raise NotProved("the platform macros must come first")
+        self.preamble_lines.append(code)
+        if code == self.preamble.last_line:
+            self.preamble.check(self.preamble_lines)
+            self.has_macros, self.guards, self.section = True, [code], ""
+        return True
+
+    def is_macro(self, code: str) -> bool:
+        if code == "ECGEN_READ_ONLY":
+            self.section, self.table = "rodata", None
+            return True
+        if self.section != "text":
+            return False
+        if export := _EXPORT_MACRO.fullmatch(code):
+            self.listing.exported.add(export[1])
+        return bool(export or _OTHER_MACROS.fullmatch(code))
 
     def read(self, text: str) -> Listing:
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
@@ -77,14 +115,18 @@ class _Reader(ABC):
             except NotProved as failure:
                 where = f" in {self.routine.name}" if self.routine else ""
                 raise NotProved(failure.reason + where, number) from None
+        if self.preamble_lines and not self.has_macros:
+            raise NotProved(f"the platform macros do not end in `{self.preamble.last_line}`", 1)
         if self.routine:
             raise NotProved(f"{self.routine.name} does not return", self.routine.line)
         return self.listing
 
     def statement(self, code: str, comments: list[str], number: int) -> None:
-        if re.fullmatch(self.anywhere, code):
+        if self.is_preamble(code) or re.fullmatch(self.anywhere, code):
             return
         if self.routine:
+            if code.upper().startswith("ECGEN_") or _LABEL.fullmatch(code):
+                raise NotProved(f"`{code}` is not understood before the ret")
             tags = next(filter(None, map(_TAGS.match, comments)), None)
             mnemonic, operands = self.instruction(code)
             self.routine.body.append(
@@ -102,8 +144,10 @@ class _Reader(ABC):
         elif self.section == "other" and re.fullmatch(self.other_data, code):
             pass
         elif not self.is_assembled():
-            raise NotProved(f"`{code}` stands outside the conditional for x86-64")
-        elif export := re.fullmatch(self.exports, code):
+            raise NotProved(f"`{code}` is not understood outside the conditional for x86-64")
+        elif self.has_macros and self.is_macro(code):
+            pass
+        elif not self.has_macros and (export := re.fullmatch(self.exports, code)):
             self.listing.exported.add(export[1])
         elif code.lower() == "nop" or re.fullmatch(self.between_routines, code):
             self.table = None  # padding would shift the words that follow
@@ -140,6 +184,9 @@ def _is_register(name: str) -> bool:
 
 
 class _Nasm(_Reader):
+    preamble = platforms.NASM
+    elf_guard = "%ifidn __OUTPUT_FORMAT__, elf64"
+    guard_end = "%endif"
     sections = (
         (r"section \.text", "text"),
         (r"section \.rodata progbits alloc noexec nowrite align=\d+", "rodata"),
@@ -151,20 +198,11 @@ class _Nasm(_Reader):
     other_data = r'd[bd] [-\w$.,@ "]+|\.\.@\w+:|align 8, db 0'
     anywhere = r"\.(frame\d+|end):"
     between_routines = rf"align \d+|static ({_NAME}):function \(\1\.end - \1\)"
-    depth = 0
 
     def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
         for number, line in enumerate(text.split("\n"), 1):
             code, *comments = line.split(";")
             yield number, code, comments if code.strip() else comments[:1]  # a claim may be commented out
-
-    def is_guard(self, code: str) -> bool:
-        change = {"%ifidn __OUTPUT_FORMAT__, elf64": 1, "%endif": -1}.get(code, 0)
-        self.depth += change
-        return change != 0
-
-    def is_assembled(self) -> bool:
-        return self.depth == 1
 
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
         mnemonic, _, rest = code.partition(" ")
@@ -210,6 +248,10 @@ def _check_hash_line(text: str, number: int) -> None:
 
 
 class _Gas(_Reader):
+    preamble = platforms.GAS
+    elf_guard = "#if defined(__x86_64__) && defined(__ELF__) && defined(__LP64__) && !defined(ECGEN_FORCE_C)"
+    other_guards = ("#if defined(__ELF__)",)
+    guard_end = "#endif"
     sections = (
         (r"\.text", "text"),
         (r"\.section \.rodata", "rodata"),
@@ -220,11 +262,6 @@ class _Gas(_Reader):
     other_data = r'\.long [\w, ]+|\.asciz "GNU"|\.p2align 3'
     anywhere = r"\.cfi_(startproc|endproc|def_cfa_offset \d+|offset %\w+, -\d+|restore %\w+)"
     between_routines = rf"\.p2align \d|\.hidden {_NAME}|\.type {_NAME}, @function|\.size ({_NAME}), \. - \1"
-    _X86_GUARD = "#if defined(__x86_64__) && defined(__ELF__) && defined(__LP64__) && !defined(ECGEN_FORCE_C)"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.guards: list[str] = []
 
     def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
         number, code, ended = 1, "", False
@@ -250,18 +287,6 @@ class _Gas(_Reader):
             else:
                 code += piece
             number += piece.count("\n")
-
-    def is_guard(self, code: str) -> bool:
-        if code in (self._X86_GUARD, "#if defined(__ELF__)"):
-            self.guards.append(code)
-        elif code == "#endif" and self.guards:
-            self.guards.pop()
-        else:
-            return False
-        return True
-
-    def is_assembled(self) -> bool:
-        return self.guards == [self._X86_GUARD]
 
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
         mnemonic, _, rest = code.partition(" ")

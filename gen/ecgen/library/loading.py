@@ -1,0 +1,183 @@
+"""A generated library in this process. The manifest says what each C function takes, and every argument is checked."""
+
+import ctypes
+import operator
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ecgen.errors import InputError
+from ecgen.library.api import Argument
+from ecgen.library.build import FORCING_MACROS, Toolchain, link_shared
+from ecgen.library.manifest import read_manifest
+
+_INTEGERS: dict[str, Any] = {
+    "uint32_t": ctypes.c_uint32,
+    "uint64_t": ctypes.c_uint64,
+    "unsigned": ctypes.c_uint,
+    "size_t": ctypes.c_size_t,
+}
+_POINT_COORDINATES = 3
+
+
+class ArgumentError(InputError, ValueError):
+    """A value has the wrong length or range. C has not seen it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """Opaque, and valid only in the library that made it."""
+
+    library: "LoadedLibrary" = field(repr=False)
+    stored: bytes = field(repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Point) or other.library is not self.library:
+            return NotImplemented
+        return bool(self.library.point_equal(self, other))
+
+
+class LoadedLibrary:
+    """Each C function `N_f` is the method `f`, which takes the inputs and returns the outputs.
+
+    Elements are integers, or pairs in F_{p^2}. Where C returns 0 beside its outputs, the method returns None.
+    """
+
+    def __init__(self, directory: Path, backend: str | None = None) -> None:
+        if backend is not None and backend not in FORCING_MACROS:
+            raise InputError(f"there is no backend {backend!r}: choose from {', '.join(FORCING_MACROS)}")
+        self.manifest = read_manifest(directory)
+        self.name: str = self.manifest["name"]
+        self._plans: dict[str, Any] = self.manifest["plan"]
+        self._functions = {
+            symbol.removeprefix(f"{self.name}_"): function
+            for symbol, function in self.manifest["functions"].items()
+        }
+        self.prime = int(self._plans["fe"]["prime"], 0)
+        self.order = int(self._plans["scalar"]["prime"], 0) if "scalar" in self._plans else None
+        # Forcing adx could end in an illegal instruction, so that path is left to the dispatch.
+        toolchain = Toolchain(path=None if backend == "adx" else backend)
+        with tempfile.TemporaryDirectory(prefix="ecgen-", ignore_cleanup_errors=True) as scratch:
+            self._library = ctypes.CDLL(str(link_shared(directory, self.name, Path(scratch), toolchain)))
+        self.backend: str = self._symbol("backend", ctypes.c_char_p)().decode()
+        if backend not in (None, self.backend):
+            raise InputError(f"this machine cannot run the {backend} path; leave `backend` out")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._functions]
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name not in vars(self).get("_functions", ()):
+            raise AttributeError(f"the library has no function {name}")
+        return self[name]
+
+    def __getitem__(self, name: str) -> Callable[..., Any]:
+        """Also reaches a formula that is named like an attribute."""
+        described = self._functions[name]
+        arguments = [Argument(**each) for each in described["arguments"]]
+        function = self._symbol(name, ctypes.c_int if described["returns"] == "int" else None)
+        lengths = {each.length for each in arguments}
+        inputs = [each for each in arguments if each.role != "output" and each.name not in lengths]
+
+        def call(*values: Any) -> Any:
+            if len(values) != len(inputs):
+                raise TypeError(f"{name} takes ({', '.join(each.name for each in inputs)})")
+            return self._call(function, arguments, dict(zip(inputs, values, strict=True)))
+
+        call.__name__, call.__doc__ = name, described["contract"]
+        return call
+
+    def _symbol(self, name: str, returns: Any) -> Any:
+        function = self._library[f"{self.name}_{name}"]
+        function.restype = returns
+        return function
+
+    def _call(self, function: Any, arguments: list[Argument], given: dict[Argument, Any]) -> Any:
+        given = {each: list(value) if _is_array(each) else value for each, value in given.items()}
+        count = next((len(value) for each, value in given.items() if _is_array(each)), 1)
+        passed: dict[Argument, Any] = {}
+        for each in arguments:
+            if each.kind in _INTEGERS:
+                passed[each] = _integer(each, given.get(each, count))
+            elif each.role == "output":
+                passed[each] = _buffer(bytes(self._size(each) * (count if _is_array(each) else 1)))
+            else:
+                values = given[each] if _is_array(each) else [given[each]]
+                passed[each] = _buffer(b"".join(self._store(each, value) for value in values))
+        status = function(*passed.values())
+        outputs = [self._read(x, bytes(passed[x]), count) for x in arguments if x.role in ("output", "both")]
+        if not outputs:
+            return bool(status)
+        return None if status == 0 else outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def _size(self, argument: Argument) -> int:
+        if argument.kind == "bytes":
+            return int(argument.length)
+        sizes: dict[str, int] = {kind: 8 * x["limbs"] * x["degree"] for kind, x in self._plans.items()}
+        # A point's coordinates lie in one of the library's fields.
+        return _POINT_COORDINATES * max(sizes.values()) if argument.kind == "point" else sizes[argument.kind]
+
+    def _store(self, argument: Argument, value: Any) -> bytes:
+        if argument.kind == "bytes":
+            return _byte_string(argument, value)
+        if argument.kind == "point":
+            if not isinstance(value, Point) or value.library is not self:
+                raise TypeError(f"{argument.name} must be a point that this library returned")
+            return value.stored
+        plan = self._plans[argument.kind]
+        parts = [value]
+        if plan["degree"] == 2:
+            parts = list(value) if isinstance(value, tuple | list) else [value, 0]
+        if len(parts) != plan["degree"]:
+            raise ArgumentError(f"{argument.name} must be a pair (real, imaginary)")
+        prime, radix = int(plan["prime"], 0), int(plan["radix"], 0)
+        return b"".join(
+            (operator.index(part) * radix % prime).to_bytes(8 * plan["limbs"], "little") for part in parts
+        )
+
+    def _read(self, argument: Argument, data: bytes, count: int) -> Any:
+        size = self._size(argument)
+        if argument.kind == "bytes":
+            return data[:size]
+        if argument.kind == "point":
+            return Point(self, data)
+        plan = self._plans[argument.kind]
+        prime, step = int(plan["prime"], 0), 8 * plan["limbs"]
+        unscale = pow(int(plan["radix"], 0), -1, prime)
+        parts = [
+            int.from_bytes(data[i : i + step], "little") * unscale % prime for i in range(0, len(data), step)
+        ]
+        values = parts if plan["degree"] == 1 else list(zip(parts[::2], parts[1::2], strict=True))
+        return values[:count] if _is_array(argument) else values[0]
+
+
+def _is_array(argument: Argument) -> bool:
+    return isinstance(argument.length, str)
+
+
+def _buffer(data: bytes) -> Any:
+    """Of whole words, for their alignment."""
+    words = -(-len(data) // 8)
+    return (ctypes.c_uint64 * words).from_buffer_copy(data.ljust(8 * words, b"\0"))
+
+
+def _integer(argument: Argument, value: Any) -> Any:
+    converted = _INTEGERS[argument.kind](operator.index(value))
+    if converted.value != value:
+        raise ArgumentError(f"{argument.name} does not fit {argument.kind}")
+    return converted
+
+
+def _byte_string(argument: Argument, value: Any) -> bytes:
+    """An integer stands for its little-endian bytes."""
+    length = int(argument.length)
+    if isinstance(value, int):
+        if not 0 <= value < 256**length:
+            raise ArgumentError(f"{argument.name} does not fit {length} bytes")
+        return value.to_bytes(length, "little")
+    data = bytes(memoryview(value))
+    if len(data) != length:
+        raise ArgumentError(f"{argument.name} must be {length} bytes long, not {len(data)}")
+    return data

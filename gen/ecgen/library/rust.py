@@ -1,0 +1,148 @@
+"""Describes the safe Rust face of a library: a type for each C struct, and a method for each function."""
+
+import re
+from dataclasses import dataclass
+
+from ecgen.library.api import Argument, Function
+from ecgen.library.model import Library
+
+_INTEGERS = {"uint32_t": "u32", "uint64_t": "u64", "unsigned": "u32", "size_t": "usize"}
+_OPERATORS = ("add", "sub", "mul", "neg")
+_KEYWORDS = re.compile(
+    r"""_|abstract|as|async|await|become|box|break|const|continue|crate|do|dyn|else|enum|extern|false|final|fn|for|gen
+    |if|impl|in|let|loop|macro|match|mod|move|mut|override|priv|pub|ref|return|[sS]elf|static|struct|super|trait|true
+    |try|type|typeof|unsafe|unsized|use|virtual|where|while|yield|Some|None|Ok|Err|Fe2?|Scalar|Point""",
+    re.VERBOSE,
+)
+_CRATES_OF_RUST = (
+    "alloc",
+    "build",
+    "cc",
+    "core",
+    "deps",
+    "examples",
+    "incremental",
+    "proc_macro",
+    "std",
+    "test",
+)
+_POINT_COORDINATES = 3
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """A safe function around one C function. With an `owner`, it is a method of that type."""
+
+    function: Function
+    owner: str
+    name: str
+    names: dict[Argument, str]
+
+    @property
+    def is_operator(self) -> bool:
+        return bool(self.owner) and self.name in _OPERATORS
+
+    @property
+    def arrays(self) -> list[str]:
+        return [name for each, name in self.names.items() if isinstance(each.length, str)]
+
+    @property
+    def results(self) -> dict[str, str]:
+        """Each output's name, and its value before the call."""
+        return {
+            self.names[each]: f"[0; {each.length}]" if each.kind == "bytes" else f"{_type(each)}::BLANK"
+            for each in self._outputs
+        }
+
+    @property
+    def result(self) -> str:
+        return _tuple(list(self.results))
+
+    @property
+    def _outputs(self) -> list[Argument]:
+        return [each for each in self.names if each.role == "output" and not isinstance(each.length, str)]
+
+    @property
+    def signature(self) -> str:
+        parameters = []
+        for each, name in self.names.items():
+            if each in self._outputs or each.kind == "size_t":
+                continue
+            borrow = "" if each.kind in _INTEGERS else "&" if each.role == "input" else "&mut "
+            kind = f"[{_type(each)}]" if isinstance(each.length, str) else _type(each)
+            parameters.append(f"{borrow}self" if name == "self" else f"{name}: {borrow}{kind}")
+        returns = _tuple([_type(each) for each in self._outputs]) if self._outputs else ""
+        if self.function.returns == "int":
+            returns = f"Option<{returns}>" if returns else "bool"
+        return f"fn {self.name}({', '.join(parameters)})" + (f" -> {returns}" if returns else "")
+
+    @property
+    def passed(self) -> str:
+        def spell(each: Argument, name: str) -> str:
+            if each.kind == "size_t":
+                return f"{self.arrays[0]}.len()"
+            if each.kind == "bytes" or name in self.arrays:
+                return f"{name}.as_ptr()" if each.role == "input" else f"{name}.as_mut_ptr()"
+            return f"&mut {name}" if each.role == "output" else name
+
+        return ", ".join(spell(each, name) for each, name in self.names.items())
+
+    @property
+    def foreign_parameters(self) -> str:
+        def spell(each: Argument) -> str:
+            pointer = "" if each.kind in _INTEGERS else "*const " if each.role == "input" else "*mut "
+            return pointer + ("u8" if each.kind == "bytes" else _type(each))
+
+        return ", ".join(f"{'this' if x == 'self' else x}: {spell(each)}" for each, x in self.names.items())
+
+
+@dataclass(frozen=True)
+class Crate:
+    name: str
+    words: dict[str, int]  # of each type, by its name in C
+    wrappers: list[Wrapper]
+
+
+def describe_crate(library: Library) -> Crate:
+    words = {kind: field.plan.limbs * field.degree for kind, field in library.fields.items()}
+    wrappers = []
+    for section in library.sections:
+        if section.folder == "points":
+            words["point"] = _POINT_COORDINATES * words[section.context["type"]]
+        for function in section.functions:
+            kind = function.name.partition("_")[0]
+            wrappers.append(
+                _wrapper(function, kind if kind in words and section.folder != "formulas" else "")
+            )
+    name = library.name.lower()
+    return Crate(
+        f"ecgen_{name}" if name in _CRATES_OF_RUST or _KEYWORDS.fullmatch(name) else name, words, wrappers
+    )
+
+
+def _wrapper(function: Function, owner: str) -> Wrapper:
+    first = next((each for each in function.arguments if each.role != "output"), None)
+    names: dict[Argument, str] = {}
+    for each in function.arguments:
+        name = "input" if each.name == "in" else _identifier(each.name.lower())
+        while name in names.values():
+            name += "x"
+        names[each] = "self" if each is first and each.kind == owner and each.length == 1 else name
+    name = function.name.removeprefix(f"{owner}_") if owner else _identifier(function.name)
+    if owner == "point" and name == "mul":
+        name = "mul_bytes"  # the operator takes a Scalar
+    return Wrapper(function, owner, {"set_u64": "from_u64"}.get(name, name) if owner else name, names)
+
+
+def _identifier(name: str) -> str:
+    return f"{name}_" if _KEYWORDS.fullmatch(name) else name
+
+
+def _type(argument: Argument) -> str:
+    if argument.kind == "bytes":
+        return f"[u8; {argument.length}]"
+    return _INTEGERS.get(argument.kind) or argument.kind.capitalize()
+
+
+def _tuple(items: list[str]) -> str:
+    return items[0] if len(items) == 1 else f"({', '.join(items)})"

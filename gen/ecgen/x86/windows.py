@@ -1,0 +1,46 @@
+"""What Windows x64 must be told about a kernel: how to unwind it, and how deep its stack goes."""
+
+from collections.abc import Mapping
+
+from ecgen.x86.machine import Function, Instruction, Symbol
+
+_NUMBERS = {"rbx": 3, "rbp": 5, "r12": 12, "r13": 13, "r14": 14, "r15": 15}
+_VERSION = 1
+_PUSH_NONVOL, _ALLOC_LARGE, _ALLOC_SMALL = 0, 1, 2
+
+
+def unwind_info(function: Function) -> list[int]:
+    """The bytes of UNWIND_INFO. Each code starts with the offset of its instruction's end, and the last comes first."""
+    offset = 0
+    codes: list[int] = []
+    for instruction in function.instructions:
+        match instruction:
+            case Instruction("endbr64"):
+                offset += 4
+            case Instruction("mov", ("rbp", "rsp")):
+                offset += 3
+            case Instruction("push", (str(register),)):
+                offset += 1 if _NUMBERS[register] < 8 else 2
+                codes[:0] = [offset, _NUMBERS[register] << 4 | _PUSH_NONVOL]
+            case Instruction("sub", ("rsp", int(size))):
+                offset += 4 if size < 128 else 7
+                codes[:0] = [offset, *_allocation(size)]
+            case _:
+                break
+    return [_VERSION, offset, len(codes) // 2, 0, *codes, *[0] * (len(codes) % 4)]
+
+
+def _allocation(size: int) -> list[int]:
+    if size <= 128:
+        return [(size // 8 - 1) << 4 | _ALLOC_SMALL]
+    if size // 8 < 1 << 16:
+        return [_ALLOC_LARGE, *(size // 8).to_bytes(2, "little")]
+    return [1 << 4 | _ALLOC_LARGE, *size.to_bytes(4, "little")]
+
+
+def stack_depth(function: Function, functions: Mapping[str, Function]) -> int:
+    """In bytes, with the kernels that it calls."""
+    callees = {x.name for line in function.instructions for x in line.operands if isinstance(x, Symbol)}
+    return function.stack_bytes + max(
+        (stack_depth(functions[name], functions) for name in callees), default=0
+    )

@@ -1,0 +1,60 @@
+"""The ways of linking and instrumenting that users' builds apply to every file."""
+
+import platform
+import re
+
+import pytest
+
+from programs import NATIVE, STRICT, copy_of, run
+from support import ROOT
+
+SOURCES = ["n.c", "n_x86_64.S"]
+# The sanitizers' fixed address ranges clash with the randomisation of recent kernels.
+WITHOUT_ASLR = ["setarch", platform.machine(), "-R"]
+
+
+@pytest.fixture
+def library():
+    return copy_of(prime="2^127-1")
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    [
+        "gcc -static",
+        "gcc -fPIE -static-pie",
+        "gcc -fno-pie -no-pie",
+        "gcc -flto -fPIE -pie",
+        "gcc -fsanitize=address,undefined -fno-sanitize-recover=all",
+        pytest.param("clang -flto -fuse-ld=lld", marks=pytest.mark.cross),
+        pytest.param("clang -fsanitize=address,undefined -fno-sanitize-recover=all", marks=pytest.mark.cross),
+    ],
+)
+def test_the_self_test_passes_with(library, compiler):
+    run(*compiler.split(), *STRICT, "-Wl,-z,text,--fatal-warnings", "n_test.c", *SOURCES, cwd=library)
+    assert f"on the {NATIVE} path" in run(*WITHOUT_ASLR, "./a.out", cwd=library)
+
+
+def test_threads_may_race_on_the_first_call(library):
+    program = ROOT / "tests/platforms/racing_threads.c"
+    run("gcc", "-fsanitize=thread", "-pthread", "-I.", program, *SOURCES, cwd=library)
+    assert run(*WITHOUT_ASLR, "./a.out", cwd=library) == f"8 right on the {NATIVE} path\n"
+
+
+@pytest.mark.parametrize("assemble", ["cc -c n_x86_64.S", "nasm -Werror -f elf64 n_x86_64.asm"])
+def test_the_kernels_keep_control_flow_protection_and_have_no_writable_data(library, assemble):
+    run(*assemble.split(), "-o", "kernels.o", cwd=library)
+    run("cc", "-fcf-protection", "-fPIC", "-c", "n.c", cwd=library)
+    run("cc", "-shared", "-nostdlib", "-Wl,-z,cet-report=error", "n.o", "kernels.o", cwd=library)
+    assert "IBT, SHSTK" in run("readelf", "-n", "a.out", cwd=library)
+    assert set(re.findall(r" (\w) ", run("nm", "kernels.o", cwd=library))) <= set("Ttr")
+
+
+@pytest.mark.parametrize("name", ["n", "test"])
+def test_cmake_builds_a_shared_library_with_clang_and_strict_flags(name):
+    library = copy_of(name, prime="2^127-1")
+    settings = ["-DCMAKE_C_COMPILER=clang", f"-DCMAKE_C_FLAGS={' '.join(STRICT)}", "-DBUILD_SHARED_LIBS=ON"]
+    run("cmake", "-S", ".", "-B", "build", *settings, cwd=library)
+    run("cmake", "--build", "build", cwd=library)
+    assert (library / "build" / f"lib{name}.so").exists()
+    assert f"on the {NATIVE} path" in run(f"build/{name}_test", cwd=library)

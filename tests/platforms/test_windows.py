@@ -1,0 +1,91 @@
+"""Windows x64, built by MinGW-w64 and run under Wine."""
+
+import re
+import subprocess
+
+import pytest
+
+from programs import NATIVE, STRICT, copy_of, run
+from support import ROOT, scratch
+
+pytestmark = pytest.mark.cross
+GCC = "x86_64-w64-mingw32-gcc"
+ASSEMBLERS = {
+    "nasm": ["nasm", "-Werror", "-f", "win64", "n_x86_64.asm"],
+    "gas": [GCC, "-c", "n_x86_64.S"],
+    "clang": ["clang", "-Werror", "--target=x86_64-w64-mingw32", "-c", "n_x86_64.S"],
+}
+WIDE_INPUTS = 70
+
+
+@pytest.fixture(scope="module", autouse=True)
+def wine():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WINEPREFIX", str(scratch()))
+        patch.setenv("WINEDEBUG", "-all")
+        patch.setenv("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=")
+        # Wine's services would keep the pipes of the first test that started them open.
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "check": True}
+        subprocess.run(["wineserver", "--persistent"], **quiet)
+        try:
+            subprocess.run(["wineboot", "--init"], **quiet)
+            yield
+        finally:
+            subprocess.run(["wineserver", "--kill"], **quiet)  # only the server of this prefix
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """A formula with many arguments on the stack, and a frame of more than a page."""
+    script = scratch() / "wide.mpl"
+    squares = [f"s{i}" for i in range(WIDE_INPUTS)]
+    lines = [f"{s} := x{i}^2;" for i, s in enumerate(squares)]
+    for output, order in (("Aout", squares), ("Bout", squares[::-1])):
+        lines += [f"{output} := {order[0]};", *(f"{output} := {output}*{s} + {s};" for s in order[1:])]
+    script.write_text("\n".join(lines))
+    return copy_of(prime="2^506-45", formulas=(str(script),), keep_frame_pointer=True)
+
+
+@pytest.mark.parametrize("assembler", ["nasm", "gas"])
+def test_make_builds_a_curve_library_and_its_dll(assembler):
+    library = copy_of(curve="p256")
+    make = ["make", "check", f"CC={GCC}", "AR=x86_64-w64-mingw32-ar", "RUN=wine", f"ASM={assembler}"]
+    assert f"on the {NATIVE} path" in run(*make, f"CFLAGS={' '.join(STRICT)}", cwd=library)
+    run(GCC, "-o", "dynamic.exe", "n_test.c", "libn.dll", cwd=library)
+    assert ", 0 failed" in run("wine", "dynamic.exe", cwd=library)
+
+
+@pytest.mark.parametrize(("macro", "path"), [("X86_64", "x86-64"), ("C", "c")])
+def test_the_other_paths(macro, path):
+    library = copy_of(prime="2^255-19", ext=2, formulas=("ladder_textbook",))
+    run(GCC, *STRICT, f"-DECGEN_FORCE_{macro}", "n_test.c", "n.c", "n_x86_64.S", cwd=library)
+    assert f"on the {path} path" in run("wine", "a.exe", cwd=library)
+
+
+@pytest.mark.parametrize("assembler", ASSEMBLERS)
+def test_the_shim_passes_many_arguments_and_probes_a_deep_frame(wide, assembler):
+    run(*ASSEMBLERS[assembler], "-o", "kernels.o", cwd=wide)
+    run(GCC, "-DECGEN_FORCE_X86_64", "n_test.c", "n.c", "kernels.o", cwd=wide)
+    assert ", 0 failed" in run("wine", "a.exe", cwd=wide)
+    # Wine commits a stack in advance, so running cannot show a missing probe.
+    code = run("x86_64-w64-mingw32-objdump", "-d", "kernels.o", cwd=wide)
+    shim = code.partition("<win64_n_x64_wide>:")[2].partition("call")[0]
+    assert re.findall(r"test +%rax,(\S*)\(%rsp\)", shim)[:2] == ["", "-0x1000"]
+
+
+def stepped(library, assembler, kernel, arguments):
+    run(*ASSEMBLERS[assembler], "-o", "kernels.o", cwd=library)
+    defines = [f"-DKERNEL=win64_n_x64_{kernel}", f"-DARGUMENTS={','.join('x' * arguments)}"]
+    run(GCC, "-O1", *defines, ROOT / "tests/platforms/unwind_windows.c", "kernels.o", cwd=library)
+    return int(re.fullmatch(r"(\d+) steps, 0 failed\s*", run("wine", "a.exe", cwd=library))[1])
+
+
+@pytest.mark.parametrize("assembler", ASSEMBLERS)
+@pytest.mark.parametrize(("kernel", "arguments"), [("fe_add", 3), ("fe2_mul", 3), ("ladder_textbook", 10)])
+def test_windows_unwinds_from_every_instruction(assembler, kernel, arguments):
+    library = copy_of(prime="2^255-19", ext=2, formulas=("ladder_textbook",))
+    assert stepped(library, assembler, kernel, arguments) > 20
+
+
+def test_windows_unwinds_from_a_deep_frame_with_a_frame_pointer(wide):
+    assert stepped(wide, "nasm", "wide", WIDE_INPUTS + 2) > 1000

@@ -1,0 +1,21 @@
+"""Builds and runs programs around a generated library, as its users would."""
+
+import shutil
+import subprocess
+
+from support import HAS_ADX, ROOT, generated, scratch
+
+STRICT = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
+NATIVE = "adx" if HAS_ADX else "x86-64"
+EXAMPLES = ROOT / "docs" / "examples"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def copy_of(name="n", **options):
+    """A library that a test may build in."""
+    return shutil.copytree(generated(name=name, **options)[0], scratch() / name)
