@@ -1,0 +1,81 @@
+"""Runs the commands and the code that the manual shows."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from programs import EXAMPLES, NATIVE, STRICT, run
+from support import ROOT, generated
+
+AGREED = f"agreed on the {NATIVE} path"
+
+
+def blocks(text):
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def follow(text, folder):
+    """Does what a reader would. A `text` block is the end of what the block before it prints."""
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    printed = ""
+    for language, code in blocks(text):
+        if language == "c":
+            (folder / re.search(r"Save this as `(.*?)`", text)[1]).write_text(code)
+        elif language == "text":
+            assert printed.endswith(code)
+        else:
+            interpreter = {"sh": ["sh", "-e"], "python": [sys.executable]}[language]
+            printed += run(*interpreter, "-c", code, cwd=folder, env=environment)
+    return printed
+
+
+def integration_sections():
+    page = (ROOT / "docs" / "integration.md").read_text()
+    return {section.partition("\n")[0]: section for section in page.split("\n## ")}
+
+
+@pytest.fixture
+def examples(tmp_path):
+    built = shutil.ignore_patterns("out", "build", "prefix", "target", "Cargo.lock")
+    return shutil.copytree(EXAMPLES, tmp_path / "examples", ignore=built)
+
+
+def test_the_tutorial(tmp_path):
+    printed = follow((ROOT / "docs" / "tutorial.md").read_text(), tmp_path)
+    assert "2^64-189" in printed and ", 0 failed" in printed
+    assert "A = 22282" in (tmp_path / "toy.toml").read_text()
+
+
+def test_integration_with_c_cmake_and_python(examples):
+    sections = [text for title, text in integration_sections().items() if title not in ("Rust", "Go")]
+    printed = follow("\n".join(sections), examples)
+    assert printed.count(AGREED) == 3
+    assert "out/p506_45 is up to date" in printed
+
+
+@pytest.mark.cross
+@pytest.mark.parametrize("language", ["Rust", "Go"])
+def test_integration_with(examples, language):
+    assert AGREED in follow(integration_sections()[language], examples)
+
+
+def test_the_program_in_the_readme(tmp_path):
+    shown = [code for language, code in blocks((ROOT / "README.md").read_text()) if language == "c"]
+    (tmp_path / "main.c").write_text(shown[0] if shown else (EXAMPLES / "field" / "main.c").read_text())
+    library, _ = generated(prime="2^506-45")
+    sources = [library / "p506_45.c", library / "p506_45_x86_64.S"]
+    run("cc", *STRICT, "-O0", "main.c", *sources, "-I", library, cwd=tmp_path)
+    assert run("./a.out", cwd=tmp_path) == "3 * (1/3) == 1: yes\n"
+
+
+def test_the_shell_completes_commands_and_options():
+    def completions(words):
+        asked = {"_ECGEN_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": "1"}
+        return run(sys.executable, "-m", "ecgen", env=os.environ | asked).split()
+
+    assert completions("ecgen pro") == ["prove"]
+    assert completions("ecgen --bind") == ["--bindings"]
