@@ -50,6 +50,14 @@ def test_the_kernels_keep_control_flow_protection_and_have_no_writable_data(libr
     assert set(re.findall(r" (\w) ", run("nm", "kernels.o", cwd=library))) <= set("Ttr")
 
 
+@pytest.mark.parametrize(
+    ("flag", "features"), [("-DECGEN_FORCE_C", "IBT, SHSTK"), ("--target=aarch64-linux-gnu", "BTI, PAC")]
+)
+def test_an_empty_object_keeps_control_flow_protection(library, flag, features):
+    run("clang", flag, "-c", "n_x86_64.S", cwd=library)
+    assert features in run("readelf", "-n", "n_x86_64.o", cwd=library)
+
+
 @pytest.mark.parametrize("name", ["n", "test"])
 def test_cmake_builds_a_shared_library_with_clang_and_strict_flags(name):
     library = copy_of(name, prime="2^127-1")

@@ -250,7 +250,11 @@ def _check_hash_line(text: str, number: int) -> None:
 class _Gas(_Reader):
     preamble = platforms.GAS
     elf_guard = "#if defined(__x86_64__) && defined(__ELF__) && defined(__LP64__) && !defined(ECGEN_FORCE_C)"
-    other_guards = ("#if defined(__ELF__)",)
+    other_guards = (
+        "#if defined(__ELF__)",
+        "#if defined(__LP64__) && defined(__x86_64__)",
+        "#if defined(__LP64__) && defined(__aarch64__)",
+    )
     guard_end = "#endif"
     sections = (
         (r"\.text", "text"),
