@@ -65,7 +65,8 @@ def test_integration_with(examples, language):
 
 def test_the_program_in_the_readme(tmp_path):
     shown = [code for language, code in blocks((ROOT / "README.md").read_text()) if language == "c"]
-    (tmp_path / "main.c").write_text(shown[0] if shown else (EXAMPLES / "field" / "main.c").read_text())
+    assert shown == [(EXAMPLES / "field" / "main.c").read_text()]
+    (tmp_path / "main.c").write_text(shown[0])
     library, _ = generated(prime="2^506-45")
     sources = [library / "p506_45.c", library / "p506_45_x86_64.S"]
     run("cc", *STRICT, "-O0", "main.c", *sources, "-I", library, cwd=tmp_path)

@@ -89,8 +89,8 @@ def test_bad_primes_get_a_one_line_cause(text, cause):
 
 @pytest.mark.parametrize(
     ("name", "openssl_name"),
-    [("P-192", "prime192v1"), ("p224", "secp224r1"), ("P-256", "prime256v1"), ("p384", "secp384r1"), ("p521", "secp521r1"),
-     ("secp256k1", "secp256k1"), ("SM2", "SM2")],
+    [("P-192", "prime192v1"), ("p224", "secp224r1"), ("P-256", "prime256v1"), ("p384", "secp384r1"),
+     ("p521", "secp521r1"), ("secp256k1", "secp256k1"), ("SM2", "SM2")],
 )  # fmt: skip
 def test_named_primes_are_those_of_openssl(name, openssl_name):
     command = ["openssl", "ecparam", "-name", openssl_name, "-param_enc", "explicit", "-text", "-noout"]

@@ -159,7 +159,8 @@ def test_the_explicit_formulas_database(prime):
 
 
 def test_names_that_c_and_assembly_would_mistake():
-    text = "# inputs: R8 int rax p let I\n# outputs: class R8 uint64_t\nclass := R8*int; uint64_t := rax - p; R8 := let*I;"
+    text = "# inputs: R8 int rax p let I\n# outputs: class R8 uint64_t\n"
+    text += "class := R8*int; uint64_t := rax - p; R8 := let*I;"
     folder = scratch()
     (folder / "odd name.mpl").write_text(text)
     directory, manifest = generated(prime="2^61-1", formulas=(str(folder / "odd name.mpl"),))

@@ -108,10 +108,8 @@ class _Parser:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self.error(f"it is nested more than {MAX_DEPTH} deep")
-        if self.peek() in ("+", "-"):
-            value = self.signed() if self.take() == "+" else -self.signed()
-        else:
-            value = self.power()
+        signs = {"+": 1, "-": -1}
+        value = signs[self.take()] * self.signed() if self.peek() in signs else self.power()
         self.depth -= 1
         return value
 
