@@ -2,6 +2,7 @@
 # make test       the linters and the tests that CI runs
 # make test-all   the exhaustive tests too
 # make test-cross the tests of Windows, macOS, other processors, Go and Rust, whose toolchains are large
+# make compare    times generated code beside other libraries; ARGS='--only x25519' goes to `ecgen compare`
 #
 # Each first installs what it lacks: Debian packages, and a virtual environment in .venv.
 
@@ -27,6 +28,13 @@ TEST_PACKAGES = $(DEMO_PACKAGES) \
 	"pkg-config command -v pkg-config" \
 	"qemu-user command -v qemu-x86_64" \
 	"valgrind command -v valgrind"
+COMPARE_PACKAGES = $(DEMO_PACKAGES) \
+	"cargo command -v cargo" \
+	"clang command -v clang" \
+	"libgmp-dev echo '\#include <gmp.h>' | cc -E -" \
+	"libsecp256k1-dev echo '\#include <secp256k1_ecdh.h>' | cc -E -" \
+	"libsodium-dev echo '\#include <sodium.h>' | cc -E -" \
+	"libssl-dev echo '\#include <openssl/evp.h>' | cc -E -"
 CROSS_PACKAGES = \
 	"cargo command -v cargo" \
 	"rust-clippy cargo clippy --version" \
@@ -66,6 +74,9 @@ test-all: lint
 test-cross: .venv/dev.installed cross-packages
 	$(BIN)/pytest -q -m cross
 
+compare: .venv/runtime.installed compare-packages
+	$(BIN)/ecgen compare $(ARGS)
+
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -82,6 +93,9 @@ demo-packages:
 test-packages:
 	$(call install_missing,$(TEST_PACKAGES))
 
+compare-packages:
+	$(call install_missing,$(COMPARE_PACKAGES))
+
 cross-packages: test-packages
 	$(call install_missing,$(CROSS_PACKAGES))
 
@@ -97,4 +111,4 @@ cross-packages: test-packages
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@
 
-.PHONY: demo test test-all test-cross lint examples demo-packages test-packages cross-packages
+.PHONY: demo test test-all test-cross compare lint examples demo-packages test-packages compare-packages cross-packages

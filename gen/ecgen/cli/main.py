@@ -7,6 +7,7 @@ import typer
 from ecgen.cli.audit import audit
 from ecgen.cli.bench import bench
 from ecgen.cli.check import check
+from ecgen.cli.compare import compare
 from ecgen.cli.experiment import experiment
 from ecgen.cli.explain import explain
 from ecgen.cli.find import find
@@ -26,6 +27,7 @@ app.command()(check)
 app.command()(prove)
 app.command()(audit)
 app.command()(bench)
+app.command()(compare)
 app.command()(experiment)
 app.command()(tune)
 app.add_typer(find, name="find")

@@ -1,10 +1,11 @@
 """GMP as a peer: its product and square, with a fold for pseudo-Mersenne primes."""
 
-from ecgen.errors import CheckError, InputError, MissingToolError
+from ecgen.errors import InputError
 from ecgen.field.shape import Kind, shape_of
 from ecgen.library.api import Argument, Function
 from ecgen.library.build import Toolchain
 from ecgen.measure.harness import SOURCES, Harness
+from ecgen.measure.installed import require_library
 from ecgen.measure.subject import Field, Subject
 
 _R, _A, _B = Argument("r", "fe", "output"), Argument("a", "fe"), Argument("b", "fe")
@@ -18,7 +19,7 @@ def gmp_subject(harness: Harness, prime: int) -> Subject:
             f"--against gmp needs a prime 2^m-c with c of at most 64 and at most m/2 bits, such as 2^506-45; "
             f"this one is {shape.kind}"
         )
-    _require_gmp(harness)
+    require_library(harness, "GMP", "gmp.h", "gmp", "libgmp-dev")
     return Subject(
         "gmp",
         "gmp",
@@ -29,14 +30,3 @@ def gmp_subject(harness: Harness, prime: int) -> Subject:
         # Without the PLT, a call into the shared GMP costs about what it would in a static build.
         Toolchain(flags=("-O2", "-fno-plt", f"-DBITS={bits}", f"-DOFFSET={(1 << bits) - prime}UL")),
     )
-
-
-def _require_gmp(harness: Harness) -> None:
-    probe = harness.new_folder() / "probe.c"
-    probe.write_text("#include <gmp.h>\n")
-    try:
-        harness.link(probe, "-lgmp")
-    except CheckError:
-        raise MissingToolError(
-            "GMP's header or library is not installed; on Debian or Ubuntu: apt-get install libgmp-dev"
-        ) from None

@@ -15,8 +15,8 @@ Mode = Literal["latency", "throughput"]
 MODES: tuple[Mode, ...] = ("latency", "throughput")
 
 COUNT = 16  # the value of every count, such as batch_inv's n
-_LANES = 4
-_VARTIME_LANES = 64  # more scalars than the branch predictor can learn
+LANES = 4
+VARTIME_LANES = 64  # more scalars than the branch predictor can learn
 _BY_VALUE = ("value", "count")
 
 
@@ -67,7 +67,7 @@ def plan_loop(subject: Subject, function: Function, mode: Mode, symbol: str, cal
     awaited = [f"ENDS({'uint8_t' if each.kind == 'bytes' else 'uint64_t'}, now->a{i})" for i, each in written]
     return Loop(
         symbol,
-        _VARTIME_LANES if function.name.endswith("_vartime") else 1 if in_place else _LANES,
+        VARTIME_LANES if function.name.endswith("_vartime") else 1 if in_place else LANES,
         [_member(subject, each, f"a{i}") for i, each in arguments if each.role != "count"],
         [_fill(subject, function, each, f"now->a{i}") for i, each in arguments if _is_random(each)]
         + [_clear(f"now->a{i}") for i, each in arguments if each.role == "output"],

@@ -1,0 +1,130 @@
+"""`ecgen compare`: generated code beside other libraries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from ecgen.cli.bench import figure, print_conditions
+from ecgen.cli.options import Json
+from ecgen.cli.output import print_json, print_table, progress, warn
+from ecgen.errors import InputError
+
+_FIGURES = ("ecgen", "Peer's", "Ratio", "Target", "Met", "Cycles per mulx")
+
+
+def compare(
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--only",
+            metavar="PATTERN",
+            help="Only the rows with this name or start, such as x25519-dh, p256 or '*-inv'. Repeats.",
+        ),
+    ] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(
+            "--seconds",
+            metavar="S",
+            help="How long to sample; noise can triple it. Default: 0.5 for each row, and at least 2.",
+        ),
+    ] = None,
+    list_rows: Annotated[
+        bool, typer.Option("--list", help="Name the rows and their targets; measure nothing.")
+    ] = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print the table as Markdown.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Time generated code beside s2n-bignum, blst, fiat-crypto, OpenSSL and others.
+
+    The first run downloads the peers' sources with cargo.
+
+    \b
+    ecgen compare                             every row
+    ecgen compare --only x25519 --only m506   these rows, and only their libraries
+    """
+    if markdown and as_json:
+        raise InputError("give --markdown or --json, not both")
+    from ecgen.measure.peers.compare import compare as run_comparison
+    from ecgen.measure.peers.compare import describe
+    from ecgen.measure.peers.rows import select_rows
+
+    rows = select_rows(only or ())
+    if list_rows:
+        _print_list([describe(row) for row in rows], markdown, as_json)
+        return
+    with progress() as report:
+        result = run_comparison(rows, seconds, report)
+    if as_json:
+        print_json({"ok": True} | result)
+    else:
+        _print_result(result, markdown)
+    for warning in result["warnings"]:
+        warn(warning)
+
+
+def _print_rows(rows: Sequence[Sequence[str]], header: Sequence[str], markdown: bool) -> None:
+    if not markdown:
+        print_table(rows, header)
+        return
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
+
+
+def _print_list(rows: Sequence[Mapping[str, Any]], markdown: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({"ok": True, "rows": rows})
+        return
+    cells = [(row["name"], row["work"], row["peer"], _number(row["target"])) for row in rows]
+    _print_rows(cells, ("Row", "Work", "Peer", "Target"), markdown)
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _cycles(timing: Mapping[str, Any]) -> str:
+    return f"{timing['median']:,.{1 if timing['median'] < 1000 else 0}f}{'' if timing['reliable'] else '?'}"
+
+
+def _judgement(row: Mapping[str, Any]) -> list[str]:
+    met = "-" if row["met"] is None else ("yes" if row["met"] else "no") + ("" if row["settled"] else "?")
+    return [figure(row["ratio"], 3), _number(row["target"]), met]
+
+
+def _print_result(result: Mapping[str, Any], markdown: bool) -> None:
+    key = "work" if markdown else "name"
+    cells = [
+        [
+            row[key],
+            row["peer"],
+            _cycles(row["cycles"]),
+            _cycles(row["peer_cycles"]),
+            *_judgement(row),
+            _number(row["cycles_per_mulx"]),
+        ]
+        for row in result["rows"]
+    ]
+    judged = [row for row in result["rows"] if row["met"] is not None]
+    if mean := result["geometric_mean"]:
+        title = (
+            f"Geometric mean of {mean['rows']} products and squares"
+            if markdown
+            else f"mean of {mean['rows']}"
+        )
+        cells.append([title, "s2n-bignum", "-", "-", *_judgement(mean), "-"])
+        judged += [mean] if mean["met"] is not None else []
+    print_conditions(result["conditions"])
+    _print_rows(cells, ("Work" if markdown else "Row", "Peer", *_FIGURES), markdown)
+    if judged:
+        print(
+            f"\nTargets met: {sum(row['met'] for row in judged)} of {len(judged)}. A ratio is ecgen's cycles over "
+            "the peer's; ? after yes or no means that its interval leaves this open."
+        )
+    names_by_reason: dict[str, list[str]] = {}
+    for row in result["skipped"]:
+        names_by_reason.setdefault(row["reason"], []).append(row["name"])
+    for reason, names in names_by_reason.items():
+        print(f"\nSkipped {', '.join(names)}: {reason}")

@@ -1,0 +1,119 @@
+"""Runs rows of the comparison: both sides built and checked, then all timed in one run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import geometric_mean
+from typing import Any
+
+from ecgen.errors import InputError, MissingToolError
+from ecgen.measure import machine
+from ecgen.measure.harness import (
+    DEFAULT_SECONDS,
+    Candidate,
+    Measurement,
+    Report,
+    check_seconds,
+    open_harness,
+    silent,
+)
+from ecgen.measure.peers.rows import MEAN_TARGET, ROWS, Row
+from ecgen.measure.peers.sides import Sides
+from ecgen.measure.statistics import Estimate
+
+_SECONDS_PER_ROW = 0.5
+
+
+@dataclass(frozen=True)
+class _Contest:
+    ours: Candidate
+    theirs: Mapping[str, Candidate]  # by build
+    products: float | None
+
+    def fastest_build(self, measurement: Measurement) -> str:
+        return min(self.theirs, key=lambda build: measurement[self.theirs[build]].cycles.value)
+
+    def ratio(self, measurement: Measurement) -> Estimate:
+        return measurement.ratio(self.ours, self.theirs[self.fastest_build(measurement)])
+
+
+def compare(rows: Sequence[Row], seconds: float | None = None, report: Report = silent) -> dict[str, Any]:
+    """Returns what `ecgen compare --json` prints. A row whose peer or curve is not to be had is skipped."""
+    seconds = max(DEFAULT_SECONDS, _SECONDS_PER_ROW * len(rows)) if seconds is None else seconds
+    check_seconds(seconds)
+    with open_harness(report) as harness:
+        if not machine.has_adx():
+            raise InputError(f"{machine.cpu_name()} lacks ADX or BMI2, which the peers' fastest code needs")
+        contests, skipped = _prepare(Sides(harness), rows)
+        if not contests:
+            raise MissingToolError(f"no row can be measured: {'; '.join(dict.fromkeys(skipped.values()))}")
+        loops = (loop for each in contests.values() for loop in (each.ours, *each.theirs.values()))
+        measurement = harness.measure(list(dict.fromkeys(loops)), seconds)
+    return {
+        "conditions": measurement.conditions(),
+        "warnings": measurement.warnings,
+        "rows": [describe(row) | _figures(row, each, measurement) for row, each in contests.items()],
+        "geometric_mean": mean_of([each.ratio(measurement) for row, each in contests.items() if row.in_mean]),
+        "skipped": [describe(row) | {"reason": reason} for row, reason in skipped.items()],
+    }
+
+
+def describe(row: Row) -> dict[str, Any]:
+    return {"name": row.name, "work": row.title, "peer": row.peer_title, "target": row.target}
+
+
+def _prepare(sides: Sides, rows: Sequence[Row]) -> tuple[dict[Row, _Contest], dict[Row, str]]:
+    contests, skipped = {}, {}
+    missing: dict[str, str] = {}  # by peer, so that a failed download is not tried for every row
+    for row in rows:
+        if row.peer in missing:
+            skipped[row] = missing[row.peer]
+            continue
+        try:
+            theirs = sides.theirs(row.peer, row.peer_work)
+        except MissingToolError as error:
+            skipped[row] = missing[row.peer] = str(error)
+            continue
+        try:
+            ours = sides.ours(row.work)
+        except InputError as error:
+            skipped[row] = f"ecgen cannot generate it: {error}"
+            continue
+        contests[row] = _Contest(ours, theirs, sides.products(row.work))
+    return contests, skipped
+
+
+def _verdict(quotient: Estimate, target: float | None) -> dict[str, Any]:
+    """The median decides. It is `settled` if the whole interval agrees."""
+    if target is None:
+        return {"met": None, "settled": None}
+    settled = quotient.reliable and (quotient.high <= target or quotient.low > target)
+    return {"met": quotient.value <= target, "settled": settled}
+
+
+def _figures(row: Row, contest: _Contest, measurement: Measurement) -> dict[str, Any]:
+    build, quotient = contest.fastest_build(measurement), contest.ratio(measurement)
+    ours, products = measurement[contest.ours], contest.products
+    return {
+        "cycles": ours.to_json(),
+        "peer_cycles": measurement[contest.theirs[build]].to_json(),
+        "peer_build": build,
+        "peer_builds": {name: measurement[loop].to_json() for name, loop in contest.theirs.items()},
+        "ratio": quotient.to_json(),
+        **_verdict(quotient, row.target),
+        "mulx": products and round(products, 1),
+        "cycles_per_mulx": products and round(ours.cycles.value / products, 3),
+    }
+
+
+def mean_of(ratios: Sequence[Estimate]) -> dict[str, Any] | None:
+    """Its interval is the mean of the rows' ends, which errs on the wide side. The target is for all the rows."""
+    if len(ratios) < 2:
+        return None
+    mean = Estimate(
+        geometric_mean(each.value for each in ratios),
+        geometric_mean(each.low for each in ratios),
+        geometric_mean(each.high for each in ratios),
+        all(each.reliable for each in ratios),
+    )
+    target = MEAN_TARGET if len(ratios) == sum(row.in_mean for row in ROWS) else None
+    return {"rows": len(ratios), "ratio": mean.to_json(), "target": target, **_verdict(mean, target)}

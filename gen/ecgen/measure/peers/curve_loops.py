@@ -1,0 +1,122 @@
+"""Loops around scalar multiplications, with their inputs and what Python's integers make of them."""
+
+import random
+from dataclasses import dataclass
+from functools import cache
+
+from ecgen.curve.catalogue import load_curve
+from ecgen.curve.models import Point
+from ecgen.curve.parameters import Curve
+from ecgen.errors import CheckError
+from ecgen.measure.harness import Candidate, Harness
+from ecgen.measure.loops import LANES, VARTIME_LANES
+from ecgen.measure.peers.builds import ADAPTERS, Build
+from ecgen.measure.peers.rows import CurveWork
+from ecgen.measure.subject import Subject
+
+
+@dataclass(frozen=True)
+class _Input:
+    """The `struct input` of curve_loop.c."""
+
+    k: int
+    base_k: int
+    point: Point
+
+
+def generated_build(subject: Subject) -> Build:
+    macros = (f'-DHEADER="{subject.header}"', f"-DN(name)={subject.prefix}_##name")
+    return Build(
+        subject.label, ADAPTERS / "ecgen_curve.h", (*macros, *subject.link_arguments), subject.toolchain
+    )
+
+
+def curve_candidate(harness: Harness, work: CurveWork, build: Build, label: str) -> Candidate:
+    folder = harness.new_folder()
+    (folder / "inputs.h").write_text(_inputs_header(work))
+    macros = (
+        f'-DADAPTER="{build.adapter}"',
+        f"-DWORK_{work.function.upper()}",
+        f"-DBYTES={_size(load_curve(work.curve).prime)}",
+    )
+    shared_object = harness.link(
+        *macros,
+        "-iquote",
+        folder,
+        ADAPTERS / "curve_loop.c",
+        *build.link_arguments,
+        toolchain=build.toolchain,
+    )
+    return Candidate(label, shared_object, "curve_loop", task=work)
+
+
+def check_against_integers(harness: Harness, work: CurveWork, candidate: Candidate) -> None:
+    """The loop reports one point for each input that it has reached."""
+    (reported,) = harness.results([candidate])
+    expected = b""
+    for given in _inputs(work):
+        expected += _answer(work, given)
+        if len(expected) >= len(reported):
+            break
+    if reported != expected:
+        raise CheckError(
+            f"{candidate.label} and Python's integers compute different results, so nothing was timed"
+        )
+
+
+def _size(modulus: int) -> int:
+    return -(-modulus.bit_length() // 8)
+
+
+def _scalar_size(curve: Curve) -> int:
+    return _size(curve.prime if curve.dh else curve.order)
+
+
+def _encode(curve: Curve, point: Point) -> bytes:
+    coordinates = point.xy[:1] if curve.dh else point.xy
+    return b"".join(
+        part.to_bytes(_size(curve.prime), "little") for each in coordinates for part in each.parts
+    )
+
+
+@cache
+def _inputs(work: CurveWork) -> list[_Input]:
+    curve, rng = load_curve(work.curve), random.Random(1)
+    limit = 256 ** _scalar_size(curve) if curve.dh else curve.order
+    point = step = curve.multiply(rng.randrange(1, curve.order))
+    inputs = []
+    for _ in range(VARTIME_LANES if work.function.endswith("_vartime") else LANES):
+        inputs.append(_Input(rng.randrange(1, limit), rng.randrange(1, limit), point))
+        point = curve.equation.add(point, step)
+    return inputs
+
+
+def _inputs_header(work: CurveWork) -> str:
+    curve, inputs = load_curve(work.curve), _inputs(work)
+    size = _scalar_size(curve)
+
+    def initialiser(given: _Input) -> str:
+        members = given.k.to_bytes(size, "little"), given.base_k.to_bytes(size, "little")
+        arrays = (",".join(map(str, member)) for member in (*members, _encode(curve, given.point)))
+        return "{" + ",".join(f"{{{array}}}" for array in arrays) + "}"
+
+    macros = {
+        "LANES": len(inputs),
+        "SCALAR_BYTES": size,
+        "POINT_BYTES": len(_encode(curve, curve.generator)),
+        "INPUTS": ",".join(map(initialiser, inputs)),
+    }
+    return "".join(f"#define {name} {value}\n" for name, value in macros.items())
+
+
+@cache
+def _answer(work: CurveWork, given: _Input) -> bytes:
+    curve, k, point = load_curve(work.curve), given.k, given.point
+    if curve.dh:
+        k = curve.dh.clamp(k)
+        if work.function == "dh_public":
+            point = curve.equation.lift(curve.field(curve.dh.base_u))[0]
+    product = curve.multiply(k * curve.cofactor if work.function == "ecdh" else k, point)
+    if work.function == "point_mul_double_vartime":
+        product = curve.equation.add(product, curve.multiply(given.base_k))
+    return _encode(curve, product)

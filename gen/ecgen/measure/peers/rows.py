@@ -1,0 +1,147 @@
+"""What is compared with whom, and the target for each ratio."""
+
+import difflib
+import fnmatch
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ecgen.errors import InputError, excerpt
+from ecgen.measure.loops import MODES, Mode
+
+S2N, BLST, FIAT = "s2n-bignum", "blst", "fiat-crypto"
+GMP, OPENSSL, SODIUM, SECP256K1 = "GMP", "OpenSSL", "libsodium", "libsecp256k1"
+
+MEAN_TARGET = 0.90  # for the geometric mean of the rows that are `in_mean`
+
+
+@dataclass(frozen=True)
+class FieldWork:
+    prime: str
+    function: str  # of the public API, without the prefix
+    mode: Mode
+    path: str | None = None  # forced on ecgen's side
+
+
+@dataclass(frozen=True)
+class CurveWork:
+    """A scalar multiplication that ends in affine coordinates."""
+
+    curve: str
+    function: str
+
+
+Work = FieldWork | CurveWork
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    work: Work
+    peer: str
+    target: float | None = None  # the most that ecgen's time over the peer's should be
+    is_yardstick: bool = False  # no registry has a peer for this work, so the peer does `YARDSTICK`
+    in_mean: bool = False
+
+    @property
+    def peer_work(self) -> Work:
+        return YARDSTICK if self.is_yardstick else self.work
+
+    @property
+    def peer_title(self) -> str:
+        return f"{self.peer}'s X25519" if self.is_yardstick else self.peer
+
+
+YARDSTICK = CurveWork("curve25519", "dh")
+
+# By the word for it in a row's name: the prime, and its title.
+_FIELDS = {
+    "p25519": ("2^255-19", "2^255-19"),
+    "secp256k1": ("secp256k1", "secp256k1"),
+    "p256": ("p256", "P-256"),
+    "p384": ("p384", "P-384"),
+    "p521": ("p521", "2^521-1"),
+    "bn254": ("bn254", "BN254"),
+    "bls12-381": ("bls12-381", "BLS12-381"),
+    "p506": ("2^506-45", "2^506-45"),
+}
+_PRODUCTS = {"mul": "product", "sqr": "square"}
+_NIST_CURVES = {"p256": "P-256", "p384": "P-384", "p521": "P-521"}
+
+
+def _curve_rows() -> Iterator[Row]:
+    for curve, target in (("m506", 5.2), ("m510", 5.5), ("m521", 6.6)):
+        yield _yardstick_row(f"{curve}-dh", f"{curve} shared secret", CurveWork(curve, "dh"), target)
+    yield Row("x25519-dh", "X25519", YARDSTICK, S2N, 0.93)
+    yield Row("x25519-public", "X25519 public key", CurveWork("curve25519", "dh_public"), S2N, 1.00)
+    double = CurveWork("ed25519", "point_mul_double_vartime")
+    yield Row("ed25519-double", "Ed25519 double scalar", double, S2N, 1.00)
+    yield Row("x448-dh", "X448", CurveWork("curve448", "dh"), OPENSSL, 0.50)
+    for curve, title in _NIST_CURVES.items():
+        yield Row(f"{curve}-point", f"{title} variable base", CurveWork(curve, "point_mul"), S2N, 1.00)
+    yield Row("secp256k1-ecdh", "secp256k1 ECDH", CurveWork("secp256k1", "ecdh"), SECP256K1, 0.80)
+    nums = {"ed-256-mers": 1.35, "w-256-mers": 1.70, "ed-512-mers": 7.5, "w-512-mers": 9.1}
+    for curve, target in nums.items():
+        yield _yardstick_row(
+            f"{curve}-point", f"{curve} variable base", CurveWork(curve, "point_mul"), target
+        )
+    vartime = CurveWork("ted1271gls", "point_mul_vartime")
+    yield _yardstick_row("ted1271gls-vartime", "ted1271gls variable time", vartime, 0.70)
+
+
+def _yardstick_row(name: str, title: str, work: CurveWork, target: float) -> Row:
+    return Row(name, title, work, S2N, target, is_yardstick=True)
+
+
+def _product_rows(
+    field: str, operation: str, peer: str, target: float | None, path: str | None = None
+) -> Iterator[Row]:
+    prime, title = _FIELDS[field]
+    for mode in MODES:
+        name, words = f"{field}-{operation}-{mode}", f"{title} {_PRODUCTS[operation]}, {mode}"
+        if path:
+            name, words = f"{name}-{path}", f"{words}, {path} path"
+        work = FieldWork(prime, f"fe_{operation}", mode, path)
+        yield Row(name, words, work, peer, target, in_mean=peer == S2N)
+
+
+def _field_rows() -> Iterator[Row]:
+    for field in ("p25519", "secp256k1", "p256", "p384", "p521"):
+        for operation in _PRODUCTS:
+            yield from _product_rows(field, operation, S2N, 1.00)
+    for field in ("bn254", "bls12-381"):
+        yield from _product_rows(field, "mul", BLST, 0.90)
+        yield from _product_rows(field, "sqr", BLST, 0.80)
+    for field in ("p25519", "p256", "p384", "p521"):
+        prime, title = _FIELDS[field]
+        yield Row(f"{field}-inv", f"{title} inversion", FieldWork(prime, "fe_inv", "latency"), S2N, 1.15)
+    for path, target in (("x86-64", 0.85), ("c", 1.10)):
+        for field in ("p25519", "p256"):
+            yield from _product_rows(field, "mul", FIAT, target, path)
+
+
+def _rows_without_target() -> Iterator[Row]:
+    for operation in _PRODUCTS:
+        yield from _product_rows("p506", operation, GMP, None)
+    yield Row("openssl-x25519", "X25519", YARDSTICK, OPENSSL)
+    for curve, title in _NIST_CURVES.items():
+        yield Row(f"openssl-{curve}", f"{title} variable base", CurveWork(curve, "point_mul"), OPENSSL)
+    yield Row("libsodium-x25519", "X25519", YARDSTICK, SODIUM)
+    yield Row("libsodium-x25519-public", "X25519 public key", CurveWork("curve25519", "dh_public"), SODIUM)
+
+
+ROWS = (*_curve_rows(), *_field_rows(), *_rows_without_target())
+
+
+def select_rows(patterns: Sequence[str]) -> list[Row]:
+    """Those whose name matches a pattern, or starts with it and a hyphen. With no pattern, all."""
+
+    def matches(row: Row, pattern: str) -> bool:
+        return any(fnmatch.fnmatchcase(row.name, each) for each in (pattern.lower(), f"{pattern.lower()}-*"))
+
+    for pattern in patterns:
+        if not any(matches(row, pattern) for row in ROWS):
+            close = difflib.get_close_matches(pattern[:100], [row.name for row in ROWS], n=1, cutoff=0.5)
+            hint = f"did you mean {close[0]}? " if close else ""
+            raise InputError(f"--only {excerpt(pattern)} matches no row; {hint}--list shows their names")
+    return [row for row in ROWS if not patterns or any(matches(row, pattern) for pattern in patterns)]

@@ -1,0 +1,99 @@
+"""Builds the two sides of a row. Each library and each loop is made once, and only when a row needs it."""
+
+from functools import cache
+from pathlib import Path
+
+from ecgen.field.primes import read_prime
+from ecgen.library.api import Argument, Function
+from ecgen.library.assemble import read_request
+from ecgen.library.build import Toolchain
+from ecgen.library.generate import make_files
+from ecgen.library.options import Options
+from ecgen.library.output import write_directory
+from ecgen.measure.candidates import function_candidates
+from ecgen.measure.harness import Candidate, Harness
+from ecgen.measure.loops import Mode
+from ecgen.measure.peers.builds import Build, peer_builds
+from ecgen.measure.peers.curve_loops import check_against_integers, curve_candidate, generated_build
+from ecgen.measure.peers.floor import counting_twin, executed_products
+from ecgen.measure.peers.rows import CurveWork, FieldWork, Work
+from ecgen.measure.subject import Field, Subject, directory_subject
+
+_R, _A, _B = Argument("r", "fe", "output"), Argument("a", "fe"), Argument("b", "fe")
+_FIELD_FUNCTIONS = {
+    "fe_mul": Function("fe_mul", (_R, _A, _B), "r = a*b"),
+    "fe_sqr": Function("fe_sqr", (_R, _A), "r = a^2"),
+    "fe_inv": Function("fe_inv", (_R, _A), "r = 1/a"),
+}
+
+
+class Sides:
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
+        self._directory = cache(self._generate)
+        self._library = cache(self._build_library)
+        self._twin = cache(lambda subject: counting_twin(harness, subject))
+        self._adapter = cache(_adapter_subject)
+        self._field_loops = cache(self._build_field_loops)
+        self.ours = cache(self._ours)
+        self.theirs = cache(self._theirs)
+
+    def _ours(self, work: Work) -> Candidate:
+        """Raises `InputError` where ecgen cannot generate the library."""
+        candidate = self._loop(self._subject(work), work)
+        if isinstance(work, CurveWork):
+            check_against_integers(self.harness, work, candidate)
+        return candidate
+
+    def _theirs(self, peer: str, work: Work) -> dict[str, Candidate]:
+        """By build. Raises `MissingToolError` where the peer is not to be had."""
+        loops = {}
+        for build in peer_builds(self.harness, peer, work):
+            label = f"{peer} ({build.label})"
+            if isinstance(work, FieldWork):
+                loops[build.label] = self._loop(self._adapter(build, label, work.prime), work)
+            else:
+                self.harness.report(f"Building the loop for {label}")
+                loops[build.label] = curve_candidate(self.harness, work, build, f"{label} on {work.curve}")
+                check_against_integers(self.harness, work, loops[build.label])
+        return loops
+
+    def products(self, work: Work) -> float | None:
+        """How many word products ecgen's kernels execute. On the C path the compiler decides, so there is no count."""
+        if isinstance(work, FieldWork) and work.path == "c":
+            return None
+        return executed_products(self.harness, self._loop(self._twin(self._subject(work)), work)) or None
+
+    def _subject(self, work: Work) -> Subject:
+        if isinstance(work, FieldWork):
+            return self._library(Options(prime=work.prime), work.path)
+        return self._library(Options(curve=work.curve), None)
+
+    def _generate(self, options: Options) -> Path:
+        def report(news: str) -> None:
+            self.harness.report(f"{options.curve or options.prime}: {news}")
+
+        directory = self.harness.new_folder()
+        write_directory(directory, make_files(read_request(options), report).files)
+        return directory
+
+    def _build_library(self, options: Options, path: str | None) -> Subject:
+        return directory_subject(self.harness, self._directory(options), Toolchain(path=path))
+
+    def _loop(self, subject: Subject, work: Work) -> Candidate:
+        if isinstance(work, FieldWork):
+            return self._field_loops(subject, work.function)[work.mode]
+        return curve_candidate(
+            self.harness, work, generated_build(subject), f"{subject.label} {work.function}"
+        )
+
+    def _build_field_loops(self, subject: Subject, function: str) -> dict[Mode, Candidate]:
+        return function_candidates(self.harness, subject, [function])[function]
+
+
+def _adapter_subject(build: Build, label: str, prime_text: str) -> Subject:
+    prime = read_prime(prime_text)
+    fields = {"fe": Field(prime, -(-prime.bit_length() // 8))}
+    return Subject(
+        label, build.prefix, build.adapter, _FIELD_FUNCTIONS, fields, build.link_arguments, build.toolchain
+    )
