@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from programs import EXAMPLES, NATIVE, STRICT, run
-from support import ROOT, generated
+from ecgen.cli.main import app
+from programs import EXAMPLES, NATIVE, run
+from support import ROOT
 
 AGREED = f"agreed on the {NATIVE} path"
 
@@ -63,14 +65,37 @@ def test_integration_with(examples, language):
     assert AGREED in follow(integration_sections()[language], examples)
 
 
-def test_the_program_in_the_readme(tmp_path):
-    shown = [code for language, code in blocks((ROOT / "README.md").read_text()) if language == "c"]
-    assert shown == [(EXAMPLES / "field" / "main.c").read_text()]
-    (tmp_path / "main.c").write_text(shown[0])
-    library, _ = generated(prime="2^506-45")
-    sources = [library / "p506_45.c", library / "p506_45_x86_64.S"]
-    run("cc", *STRICT, "-O0", "main.c", *sources, "-I", library, cwd=tmp_path)
+def test_the_readme(tmp_path):
+    shown = blocks((ROOT / "README.md").read_text())
+    (program,) = (code for language, code in shown if language == "c")
+    assert program == (EXAMPLES / "field" / "main.c").read_text()
+    (tmp_path / "main.c").write_text(program)
+    # The block of make commands is what runs these tests.
+    commands = [code for language, code in shown if language == "sh" and not code.startswith("make ")]
+    assert "Wrote out/m506" in follow(f"```sh\n{''.join(commands)}```", tmp_path)
     assert run("./a.out", cwd=tmp_path) == "3 * (1/3) == 1: yes\n"
+
+
+def test_the_command_line_page_has_every_command_and_option():
+    page, root = (ROOT / "docs" / "command-line.md").read_text(), get_command(app)
+    options = {option for parameter in root.params for option in parameter.opts}
+    assert not [name for name in root.commands if f"`ecgen {name}" not in page]
+    assert not [option for option in options - {"--show-completion"} if not re.search(rf"{option}[ `]", page)]
+
+
+def commands_with_options(command, words=("ecgen",)):
+    if command.params:
+        yield words, command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands_with_options(inner, (*words, name))
+
+
+def test_help_gives_examples_that_the_command_accepts():
+    for words, command in commands_with_options(get_command(app)):
+        examples = re.findall(rf"(?:^|: ){' '.join(words)} (\S+(?: \S+)*)", command.help, re.MULTILINE)
+        assert examples or words == ("ecgen", "list"), words
+        for example in examples:
+            command.make_context(words[-1], example.split())
 
 
 def test_the_shell_completes_commands_and_options():

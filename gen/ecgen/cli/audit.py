@@ -29,7 +29,12 @@ def audit(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Build DIR, then test constant time and the ABI on the binary."""
+    """Build DIR, then test constant time and the ABI on the binary.
+
+    \b
+    ecgen audit out/m506                           every path, compiler and level
+    ecgen audit out/m506 --compiler gcc --opt 2    only the builds by gcc -O2
+    """
     from ecgen.audit.checks import COMPILERS, LEVELS, PATHS, Scope, audit_directory
 
     with progress() as report:

@@ -26,6 +26,10 @@ def check(
     """Verify formula scripts and print their costs.
 
     The checks must hold over the rationals, or mod P if --prime is given.
+
+    \b
+    ecgen check dbl.mpl add.mpl            your scripts
+    ecgen check jac_double --prime p256    a built-in one, modulo a prime
     """
     from ecgen.field.primes import read_prime
     from ecgen.script.check import check_script

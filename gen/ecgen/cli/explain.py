@@ -10,7 +10,12 @@ _PRODUCT_METHODS = {"rows": "mulx, adcx and adox by rows", "comba": "mulx by col
 
 @takes_library
 def explain(library: LibraryOptions, as_json: Json = False) -> None:
-    """Show what would be chosen and why. Writes nothing."""
+    """Show what would be chosen and why. Writes nothing.
+
+    \b
+    ecgen explain --prime 2^506-45    limbs, reductions and their costs
+    ecgen explain --curve p256        also windows, tables and formulas
+    """
     options = library.checked()
     from ecgen.library import explain as job
     from ecgen.library.assemble import read_request

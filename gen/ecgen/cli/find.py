@@ -42,7 +42,12 @@ def find_prime(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """List the first primes of a length and a shape, with what each costs."""
+    """List the first primes of a length and a shape, with what each costs.
+
+    \b
+    ecgen find prime --bits 256                the largest 2^256-c
+    ecgen find prime --bits 500-512 --bench    one of each length, ranked by speed
+    """
     from ecgen.search.primes import find_primes, parse_bits
     from ecgen.search.ranking import describe_prime, rank_by_speed
 
@@ -110,7 +115,11 @@ def find_curve(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find the least coefficient whose curve and twist have the least cofactors. Needs PARI/GP."""
+    """Find the least coefficient whose curve and twist have the least cofactors. Needs PARI/GP.
+
+    \b
+    ecgen find curve --prime 2^64-189 --model edwards --out my.toml    a file for --curve
+    """
     from ecgen.field.primes import read_prime
     from ecgen.search import curves
     from ecgen.search.pari import seadata_warning

@@ -33,7 +33,12 @@ def inspect(
     curve: Annotated[str, typer.Argument(metavar="CURVE", help="A name from `ecgen list`, or a curve file.")],
     as_json: Json = False,
 ) -> None:
-    """Report a curve's security properties. Exits with 1 if it is invalid or weak."""
+    """Report a curve's security properties. Exits with 1 if it is invalid or weak.
+
+    \b
+    ecgen inspect m506       a built-in curve
+    ecgen inspect my.toml    a curve file; counts the points if it has no order
+    """
     from ecgen.search.inspection import inspect_curve
 
     with progress() as report:

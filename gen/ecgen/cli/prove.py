@@ -14,7 +14,11 @@ def prove(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="A directory that ecgen wrote.")],
     as_json: Json = False,
 ) -> None:
-    """Prove the assembly files that lie in DIR again."""
+    """Prove the assembly files that lie in DIR again.
+
+    \b
+    ecgen prove out/p506_45    exits with 1 if a kernel is not proved
+    """
     from ecgen.library.generate import prove_directory
 
     with progress() as report:
