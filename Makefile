@@ -68,7 +68,7 @@ demo: .venv/runtime.installed
 test: lint
 	$(BIN)/pytest -q -n auto
 
-test-all: lint
+test-all: lint compare-packages
 	$(BIN)/pytest -q -n auto -m "not cross"
 
 test-cross: .venv/dev.installed cross-packages

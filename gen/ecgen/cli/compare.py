@@ -10,7 +10,7 @@ from ecgen.cli.options import Json
 from ecgen.cli.output import print_json, print_table, progress, warn
 from ecgen.errors import InputError
 
-_FIGURES = ("ecgen", "Peer's", "Ratio", "Target", "Met", "Cycles per mulx")
+_FIGURES = ("ecgen's cycles", "Peer's cycles", "Ratio", "Target", "Met", "Cycles per mulx")
 
 
 def compare(
@@ -114,7 +114,8 @@ def _print_result(result: Mapping[str, Any], markdown: bool) -> None:
             if markdown
             else f"mean of {mean['rows']}"
         )
-        cells.append([title, "s2n-bignum", "-", "-", *_judgement(mean), "-"])
+        last = max(number for number, row in enumerate(result["rows"]) if row["in_mean"])
+        cells.insert(last + 1, [title, result["rows"][last]["peer"], "-", "-", *_judgement(mean), "-"])
         judged += [mean] if mean["met"] is not None else []
     print_conditions(result["conditions"])
     _print_rows(cells, ("Work" if markdown else "Row", "Peer", *_FIGURES), markdown)

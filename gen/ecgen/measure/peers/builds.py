@@ -16,6 +16,7 @@ from ecgen.measure.peers.crates import AWS_LC, BLST_CRATE, Crate, crate_folder
 from ecgen.measure.peers.rows import CurveWork, FieldWork, Work
 
 ADAPTERS = SOURCES / "peers"
+FIAT_COMPILERS = ("gcc", "clang")
 
 # By prime: the folder in x86_att/, and the functions by their macros in the adapters.
 _S2N_FIELDS = {
@@ -141,7 +142,7 @@ def _blst(harness: Harness, work: FieldWork) -> Iterator[Build]:
 def _fiat(harness: Harness, work: FieldWork) -> Iterator[Build]:
     """No -march: the paths that it stands against are for processors without mulx."""
     folder = _sources(harness, AWS_LC, "aws-lc/third_party/fiat")
-    for compiler in [name for name in ("gcc", "clang") if shutil.which(name)] or ["cc"]:
+    for compiler in [name for name in FIAT_COMPILERS if shutil.which(name)] or ["cc"]:
         for level in ("-O2", "-O3"):
             flags = (level, f"-I{folder}", *_residue_flags(read_prime(work.prime)))
             adapter = ADAPTERS / _FIAT_ADAPTERS[work.prime]

@@ -1,5 +1,6 @@
 """Runs rows of the comparison: both sides built and checked, then all timed in one run."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
@@ -16,7 +17,8 @@ from ecgen.measure.harness import (
     open_harness,
     silent,
 )
-from ecgen.measure.peers.rows import MEAN_TARGET, ROWS, Row
+from ecgen.measure.peers.builds import FIAT_COMPILERS
+from ecgen.measure.peers.rows import FIAT, MEAN_TARGET, ROWS, Row
 from ecgen.measure.peers.sides import Sides
 from ecgen.measure.statistics import Estimate
 
@@ -48,9 +50,16 @@ def compare(rows: Sequence[Row], seconds: float | None = None, report: Report = 
             raise MissingToolError(f"no row can be measured: {'; '.join(dict.fromkeys(skipped.values()))}")
         loops = (loop for each in contests.values() for loop in (each.ours, *each.theirs.values()))
         measurement = harness.measure(list(dict.fromkeys(loops)), seconds)
+    warnings = measurement.warnings
+    if any(row.peer == FIAT for row in contests):
+        warnings += [
+            f"{name} is not installed, so {FIAT}'s C may not have its best build"
+            for name in FIAT_COMPILERS
+            if not shutil.which(name)
+        ]
     return {
         "conditions": measurement.conditions(),
-        "warnings": measurement.warnings,
+        "warnings": warnings,
         "rows": [describe(row) | _figures(row, each, measurement) for row, each in contests.items()],
         "geometric_mean": mean_of([each.ratio(measurement) for row, each in contests.items() if row.in_mean]),
         "skipped": [describe(row) | {"reason": reason} for row, reason in skipped.items()],
@@ -100,6 +109,7 @@ def _figures(row: Row, contest: _Contest, measurement: Measurement) -> dict[str,
         "peer_builds": {name: measurement[loop].to_json() for name, loop in contest.theirs.items()},
         "ratio": quotient.to_json(),
         **_verdict(quotient, row.target),
+        "in_mean": row.in_mean,
         "mulx": products and round(products, 1),
         "cycles_per_mulx": products and round(ours.cycles.value / products, 3),
     }

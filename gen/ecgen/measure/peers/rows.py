@@ -134,14 +134,14 @@ ROWS = (*_curve_rows(), *_field_rows(), *_rows_without_target())
 
 
 def select_rows(patterns: Sequence[str]) -> list[Row]:
-    """Those whose name matches a pattern, or starts with it and a hyphen. With no pattern, all."""
-
-    def matches(row: Row, pattern: str) -> bool:
-        return any(fnmatch.fnmatchcase(row.name, each) for each in (pattern.lower(), f"{pattern.lower()}-*"))
-
+    """A pattern that matches no whole name may match the first words of names. With no pattern, all rows."""
+    chosen: set[str] = set()
+    names = [row.name for row in ROWS]
     for pattern in patterns:
-        if not any(matches(row, pattern) for row in ROWS):
-            close = difflib.get_close_matches(pattern[:100], [row.name for row in ROWS], n=1, cutoff=0.5)
+        matches = fnmatch.filter(names, pattern.lower()) or fnmatch.filter(names, f"{pattern.lower()}-*")
+        chosen.update(matches)
+        if not matches:
+            close = difflib.get_close_matches(pattern[:100], names, n=1, cutoff=0.5)
             hint = f"did you mean {close[0]}? " if close else ""
             raise InputError(f"--only {excerpt(pattern)} matches no row; {hint}--list shows their names")
-    return [row for row in ROWS if not patterns or any(matches(row, pattern) for pattern in patterns)]
+    return [row for row in ROWS if not patterns or row.name in chosen]
