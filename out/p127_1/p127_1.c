@@ -1044,298 +1044,319 @@ static void p127_1_c_fe_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64_
     out_r[0] = v_r_4_0;
 }
 
-/* 20 divsteps on state = (zeta, f, g) */
+/* 20 divsteps on state = (zeta, f, g, u, v, q, r) */
 static void p127_1_c_divsteps(uint64_t *out_state)
 {
     const uint64_t w1 = out_state[0];
-    const uint64_t w2 = w1;
-    const uint64_t w3 = out_state[1];
-    const uint64_t w4 = w3;
-    const uint64_t w5 = out_state[2];
-    const uint64_t w6 = w5;
+    const uint64_t w2 = out_state[1];
+    const uint64_t w3 = out_state[2];
+    const uint64_t w4 = out_state[3];
+    const uint64_t w5 = out_state[4];
+    const uint64_t w6 = out_state[5];
+    const uint64_t w7 = out_state[6];
+    const uint64_t w8 = w1;
+    const uint64_t w9 = w2 & UINT64_C(0xfffff);
+    const uint64_t w10 = w9 + UINT64_C(0xfffffe0000000000) + 0;
+    const uint64_t w11 = w3 & UINT64_C(0xfffff);
+    const uint64_t w12 = w11 + UINT64_C(0xc000000000000000) + 0;
     /* step 1 */
-    const uint64_t w7 = w6 - w4 - 0;
-    const uint64_t w8 = w6 + w4 + 0;
-    const uint64_t w9 = w2 >> 63;
-    const uint64_t c10 = is_nonzero(w9 & w9);
-    const uint64_t w11 = select_word(c10, w8, w7);
-    const uint64_t w12 = UINT64_C(0xfffffffffffffffe) - w2 - 0;
-    const uint64_t w13 = w2 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c14 = is_nonzero(w6 & 1);
-    const uint64_t w15 = select_word(c14, w6, w11);
-    const uint64_t c16 = is_nonzero(w6 & w9);
-    const uint64_t w17 = select_word(c16, w4, w6);
-    const uint64_t w18 = select_word(c16, w13, w12);
-    const uint64_t w19 = shift_signed(w15, 1);
+    const uint64_t w13 = ~w8;
+    const uint64_t w14 = w12 + w10 + 0;
+    const uint64_t c15 = is_nonzero(w12 & 1);
+    const uint64_t w16 = select_word(c15, w12, w14);
+    const uint64_t w17 = w8 >> 63;
+    const uint64_t w18 = w12 - w10 - 0;
+    const uint64_t c19 = is_nonzero(w12 & w17);
+    const uint64_t w20 = select_word(c19, w8, w13);
+    const uint64_t w21 = select_word(c19, w16, w18);
+    const uint64_t w22 = select_word(c19, w10, w12);
+    const uint64_t w23 = shift_signed(w21, 1);
+    const uint64_t w24 = w20 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 2 */
-    const uint64_t w20 = w19 - w17 - 0;
-    const uint64_t w21 = w19 + w17 + 0;
-    const uint64_t w22 = w18 >> 63;
-    const uint64_t c23 = is_nonzero(w22 & w22);
-    const uint64_t w24 = select_word(c23, w21, w20);
-    const uint64_t w25 = UINT64_C(0xfffffffffffffffe) - w18 - 0;
-    const uint64_t w26 = w18 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c27 = is_nonzero(w19 & 1);
-    const uint64_t w28 = select_word(c27, w19, w24);
-    const uint64_t c29 = is_nonzero(w19 & w22);
-    const uint64_t w30 = select_word(c29, w17, w19);
-    const uint64_t w31 = select_word(c29, w26, w25);
-    const uint64_t w32 = shift_signed(w28, 1);
+    const uint64_t w25 = ~w24;
+    const uint64_t w26 = w23 + w22 + 0;
+    const uint64_t c27 = is_nonzero(w23 & 1);
+    const uint64_t w28 = select_word(c27, w23, w26);
+    const uint64_t w29 = w24 >> 63;
+    const uint64_t w30 = w23 - w22 - 0;
+    const uint64_t c31 = is_nonzero(w23 & w29);
+    const uint64_t w32 = select_word(c31, w24, w25);
+    const uint64_t w33 = select_word(c31, w28, w30);
+    const uint64_t w34 = select_word(c31, w22, w23);
+    const uint64_t w35 = shift_signed(w33, 1);
+    const uint64_t w36 = w32 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 3 */
-    const uint64_t w33 = w32 - w30 - 0;
-    const uint64_t w34 = w32 + w30 + 0;
-    const uint64_t w35 = w31 >> 63;
-    const uint64_t c36 = is_nonzero(w35 & w35);
-    const uint64_t w37 = select_word(c36, w34, w33);
-    const uint64_t w38 = UINT64_C(0xfffffffffffffffe) - w31 - 0;
-    const uint64_t w39 = w31 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c40 = is_nonzero(w32 & 1);
-    const uint64_t w41 = select_word(c40, w32, w37);
-    const uint64_t c42 = is_nonzero(w32 & w35);
-    const uint64_t w43 = select_word(c42, w30, w32);
-    const uint64_t w44 = select_word(c42, w39, w38);
-    const uint64_t w45 = shift_signed(w41, 1);
+    const uint64_t w37 = ~w36;
+    const uint64_t w38 = w35 + w34 + 0;
+    const uint64_t c39 = is_nonzero(w35 & 1);
+    const uint64_t w40 = select_word(c39, w35, w38);
+    const uint64_t w41 = w36 >> 63;
+    const uint64_t w42 = w35 - w34 - 0;
+    const uint64_t c43 = is_nonzero(w35 & w41);
+    const uint64_t w44 = select_word(c43, w36, w37);
+    const uint64_t w45 = select_word(c43, w40, w42);
+    const uint64_t w46 = select_word(c43, w34, w35);
+    const uint64_t w47 = shift_signed(w45, 1);
+    const uint64_t w48 = w44 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 4 */
-    const uint64_t w46 = w45 - w43 - 0;
-    const uint64_t w47 = w45 + w43 + 0;
-    const uint64_t w48 = w44 >> 63;
-    const uint64_t c49 = is_nonzero(w48 & w48);
-    const uint64_t w50 = select_word(c49, w47, w46);
-    const uint64_t w51 = UINT64_C(0xfffffffffffffffe) - w44 - 0;
-    const uint64_t w52 = w44 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c53 = is_nonzero(w45 & 1);
-    const uint64_t w54 = select_word(c53, w45, w50);
-    const uint64_t c55 = is_nonzero(w45 & w48);
-    const uint64_t w56 = select_word(c55, w43, w45);
-    const uint64_t w57 = select_word(c55, w52, w51);
-    const uint64_t w58 = shift_signed(w54, 1);
+    const uint64_t w49 = ~w48;
+    const uint64_t w50 = w47 + w46 + 0;
+    const uint64_t c51 = is_nonzero(w47 & 1);
+    const uint64_t w52 = select_word(c51, w47, w50);
+    const uint64_t w53 = w48 >> 63;
+    const uint64_t w54 = w47 - w46 - 0;
+    const uint64_t c55 = is_nonzero(w47 & w53);
+    const uint64_t w56 = select_word(c55, w48, w49);
+    const uint64_t w57 = select_word(c55, w52, w54);
+    const uint64_t w58 = select_word(c55, w46, w47);
+    const uint64_t w59 = shift_signed(w57, 1);
+    const uint64_t w60 = w56 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 5 */
-    const uint64_t w59 = w58 - w56 - 0;
-    const uint64_t w60 = w58 + w56 + 0;
-    const uint64_t w61 = w57 >> 63;
-    const uint64_t c62 = is_nonzero(w61 & w61);
-    const uint64_t w63 = select_word(c62, w60, w59);
-    const uint64_t w64 = UINT64_C(0xfffffffffffffffe) - w57 - 0;
-    const uint64_t w65 = w57 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c66 = is_nonzero(w58 & 1);
-    const uint64_t w67 = select_word(c66, w58, w63);
-    const uint64_t c68 = is_nonzero(w58 & w61);
-    const uint64_t w69 = select_word(c68, w56, w58);
-    const uint64_t w70 = select_word(c68, w65, w64);
-    const uint64_t w71 = shift_signed(w67, 1);
+    const uint64_t w61 = ~w60;
+    const uint64_t w62 = w59 + w58 + 0;
+    const uint64_t c63 = is_nonzero(w59 & 1);
+    const uint64_t w64 = select_word(c63, w59, w62);
+    const uint64_t w65 = w60 >> 63;
+    const uint64_t w66 = w59 - w58 - 0;
+    const uint64_t c67 = is_nonzero(w59 & w65);
+    const uint64_t w68 = select_word(c67, w60, w61);
+    const uint64_t w69 = select_word(c67, w64, w66);
+    const uint64_t w70 = select_word(c67, w58, w59);
+    const uint64_t w71 = shift_signed(w69, 1);
+    const uint64_t w72 = w68 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 6 */
-    const uint64_t w72 = w71 - w69 - 0;
-    const uint64_t w73 = w71 + w69 + 0;
-    const uint64_t w74 = w70 >> 63;
-    const uint64_t c75 = is_nonzero(w74 & w74);
-    const uint64_t w76 = select_word(c75, w73, w72);
-    const uint64_t w77 = UINT64_C(0xfffffffffffffffe) - w70 - 0;
-    const uint64_t w78 = w70 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c79 = is_nonzero(w71 & 1);
-    const uint64_t w80 = select_word(c79, w71, w76);
-    const uint64_t c81 = is_nonzero(w71 & w74);
-    const uint64_t w82 = select_word(c81, w69, w71);
-    const uint64_t w83 = select_word(c81, w78, w77);
-    const uint64_t w84 = shift_signed(w80, 1);
+    const uint64_t w73 = ~w72;
+    const uint64_t w74 = w71 + w70 + 0;
+    const uint64_t c75 = is_nonzero(w71 & 1);
+    const uint64_t w76 = select_word(c75, w71, w74);
+    const uint64_t w77 = w72 >> 63;
+    const uint64_t w78 = w71 - w70 - 0;
+    const uint64_t c79 = is_nonzero(w71 & w77);
+    const uint64_t w80 = select_word(c79, w72, w73);
+    const uint64_t w81 = select_word(c79, w76, w78);
+    const uint64_t w82 = select_word(c79, w70, w71);
+    const uint64_t w83 = shift_signed(w81, 1);
+    const uint64_t w84 = w80 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 7 */
-    const uint64_t w85 = w84 - w82 - 0;
-    const uint64_t w86 = w84 + w82 + 0;
-    const uint64_t w87 = w83 >> 63;
-    const uint64_t c88 = is_nonzero(w87 & w87);
-    const uint64_t w89 = select_word(c88, w86, w85);
-    const uint64_t w90 = UINT64_C(0xfffffffffffffffe) - w83 - 0;
-    const uint64_t w91 = w83 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c92 = is_nonzero(w84 & 1);
-    const uint64_t w93 = select_word(c92, w84, w89);
-    const uint64_t c94 = is_nonzero(w84 & w87);
-    const uint64_t w95 = select_word(c94, w82, w84);
-    const uint64_t w96 = select_word(c94, w91, w90);
-    const uint64_t w97 = shift_signed(w93, 1);
+    const uint64_t w85 = ~w84;
+    const uint64_t w86 = w83 + w82 + 0;
+    const uint64_t c87 = is_nonzero(w83 & 1);
+    const uint64_t w88 = select_word(c87, w83, w86);
+    const uint64_t w89 = w84 >> 63;
+    const uint64_t w90 = w83 - w82 - 0;
+    const uint64_t c91 = is_nonzero(w83 & w89);
+    const uint64_t w92 = select_word(c91, w84, w85);
+    const uint64_t w93 = select_word(c91, w88, w90);
+    const uint64_t w94 = select_word(c91, w82, w83);
+    const uint64_t w95 = shift_signed(w93, 1);
+    const uint64_t w96 = w92 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 8 */
-    const uint64_t w98 = w97 - w95 - 0;
-    const uint64_t w99 = w97 + w95 + 0;
-    const uint64_t w100 = w96 >> 63;
-    const uint64_t c101 = is_nonzero(w100 & w100);
-    const uint64_t w102 = select_word(c101, w99, w98);
-    const uint64_t w103 = UINT64_C(0xfffffffffffffffe) - w96 - 0;
-    const uint64_t w104 = w96 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c105 = is_nonzero(w97 & 1);
-    const uint64_t w106 = select_word(c105, w97, w102);
-    const uint64_t c107 = is_nonzero(w97 & w100);
-    const uint64_t w108 = select_word(c107, w95, w97);
-    const uint64_t w109 = select_word(c107, w104, w103);
-    const uint64_t w110 = shift_signed(w106, 1);
+    const uint64_t w97 = ~w96;
+    const uint64_t w98 = w95 + w94 + 0;
+    const uint64_t c99 = is_nonzero(w95 & 1);
+    const uint64_t w100 = select_word(c99, w95, w98);
+    const uint64_t w101 = w96 >> 63;
+    const uint64_t w102 = w95 - w94 - 0;
+    const uint64_t c103 = is_nonzero(w95 & w101);
+    const uint64_t w104 = select_word(c103, w96, w97);
+    const uint64_t w105 = select_word(c103, w100, w102);
+    const uint64_t w106 = select_word(c103, w94, w95);
+    const uint64_t w107 = shift_signed(w105, 1);
+    const uint64_t w108 = w104 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 9 */
-    const uint64_t w111 = w110 - w108 - 0;
-    const uint64_t w112 = w110 + w108 + 0;
-    const uint64_t w113 = w109 >> 63;
-    const uint64_t c114 = is_nonzero(w113 & w113);
-    const uint64_t w115 = select_word(c114, w112, w111);
-    const uint64_t w116 = UINT64_C(0xfffffffffffffffe) - w109 - 0;
-    const uint64_t w117 = w109 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c118 = is_nonzero(w110 & 1);
-    const uint64_t w119 = select_word(c118, w110, w115);
-    const uint64_t c120 = is_nonzero(w110 & w113);
-    const uint64_t w121 = select_word(c120, w108, w110);
-    const uint64_t w122 = select_word(c120, w117, w116);
-    const uint64_t w123 = shift_signed(w119, 1);
+    const uint64_t w109 = ~w108;
+    const uint64_t w110 = w107 + w106 + 0;
+    const uint64_t c111 = is_nonzero(w107 & 1);
+    const uint64_t w112 = select_word(c111, w107, w110);
+    const uint64_t w113 = w108 >> 63;
+    const uint64_t w114 = w107 - w106 - 0;
+    const uint64_t c115 = is_nonzero(w107 & w113);
+    const uint64_t w116 = select_word(c115, w108, w109);
+    const uint64_t w117 = select_word(c115, w112, w114);
+    const uint64_t w118 = select_word(c115, w106, w107);
+    const uint64_t w119 = shift_signed(w117, 1);
+    const uint64_t w120 = w116 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 10 */
-    const uint64_t w124 = w123 - w121 - 0;
-    const uint64_t w125 = w123 + w121 + 0;
-    const uint64_t w126 = w122 >> 63;
-    const uint64_t c127 = is_nonzero(w126 & w126);
-    const uint64_t w128 = select_word(c127, w125, w124);
-    const uint64_t w129 = UINT64_C(0xfffffffffffffffe) - w122 - 0;
-    const uint64_t w130 = w122 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c131 = is_nonzero(w123 & 1);
-    const uint64_t w132 = select_word(c131, w123, w128);
-    const uint64_t c133 = is_nonzero(w123 & w126);
-    const uint64_t w134 = select_word(c133, w121, w123);
-    const uint64_t w135 = select_word(c133, w130, w129);
-    const uint64_t w136 = shift_signed(w132, 1);
+    const uint64_t w121 = ~w120;
+    const uint64_t w122 = w119 + w118 + 0;
+    const uint64_t c123 = is_nonzero(w119 & 1);
+    const uint64_t w124 = select_word(c123, w119, w122);
+    const uint64_t w125 = w120 >> 63;
+    const uint64_t w126 = w119 - w118 - 0;
+    const uint64_t c127 = is_nonzero(w119 & w125);
+    const uint64_t w128 = select_word(c127, w120, w121);
+    const uint64_t w129 = select_word(c127, w124, w126);
+    const uint64_t w130 = select_word(c127, w118, w119);
+    const uint64_t w131 = shift_signed(w129, 1);
+    const uint64_t w132 = w128 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 11 */
-    const uint64_t w137 = w136 - w134 - 0;
-    const uint64_t w138 = w136 + w134 + 0;
-    const uint64_t w139 = w135 >> 63;
-    const uint64_t c140 = is_nonzero(w139 & w139);
-    const uint64_t w141 = select_word(c140, w138, w137);
-    const uint64_t w142 = UINT64_C(0xfffffffffffffffe) - w135 - 0;
-    const uint64_t w143 = w135 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c144 = is_nonzero(w136 & 1);
-    const uint64_t w145 = select_word(c144, w136, w141);
-    const uint64_t c146 = is_nonzero(w136 & w139);
-    const uint64_t w147 = select_word(c146, w134, w136);
-    const uint64_t w148 = select_word(c146, w143, w142);
-    const uint64_t w149 = shift_signed(w145, 1);
+    const uint64_t w133 = ~w132;
+    const uint64_t w134 = w131 + w130 + 0;
+    const uint64_t c135 = is_nonzero(w131 & 1);
+    const uint64_t w136 = select_word(c135, w131, w134);
+    const uint64_t w137 = w132 >> 63;
+    const uint64_t w138 = w131 - w130 - 0;
+    const uint64_t c139 = is_nonzero(w131 & w137);
+    const uint64_t w140 = select_word(c139, w132, w133);
+    const uint64_t w141 = select_word(c139, w136, w138);
+    const uint64_t w142 = select_word(c139, w130, w131);
+    const uint64_t w143 = shift_signed(w141, 1);
+    const uint64_t w144 = w140 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 12 */
-    const uint64_t w150 = w149 - w147 - 0;
-    const uint64_t w151 = w149 + w147 + 0;
-    const uint64_t w152 = w148 >> 63;
-    const uint64_t c153 = is_nonzero(w152 & w152);
-    const uint64_t w154 = select_word(c153, w151, w150);
-    const uint64_t w155 = UINT64_C(0xfffffffffffffffe) - w148 - 0;
-    const uint64_t w156 = w148 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c157 = is_nonzero(w149 & 1);
-    const uint64_t w158 = select_word(c157, w149, w154);
-    const uint64_t c159 = is_nonzero(w149 & w152);
-    const uint64_t w160 = select_word(c159, w147, w149);
-    const uint64_t w161 = select_word(c159, w156, w155);
-    const uint64_t w162 = shift_signed(w158, 1);
+    const uint64_t w145 = ~w144;
+    const uint64_t w146 = w143 + w142 + 0;
+    const uint64_t c147 = is_nonzero(w143 & 1);
+    const uint64_t w148 = select_word(c147, w143, w146);
+    const uint64_t w149 = w144 >> 63;
+    const uint64_t w150 = w143 - w142 - 0;
+    const uint64_t c151 = is_nonzero(w143 & w149);
+    const uint64_t w152 = select_word(c151, w144, w145);
+    const uint64_t w153 = select_word(c151, w148, w150);
+    const uint64_t w154 = select_word(c151, w142, w143);
+    const uint64_t w155 = shift_signed(w153, 1);
+    const uint64_t w156 = w152 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 13 */
-    const uint64_t w163 = w162 - w160 - 0;
-    const uint64_t w164 = w162 + w160 + 0;
-    const uint64_t w165 = w161 >> 63;
-    const uint64_t c166 = is_nonzero(w165 & w165);
-    const uint64_t w167 = select_word(c166, w164, w163);
-    const uint64_t w168 = UINT64_C(0xfffffffffffffffe) - w161 - 0;
-    const uint64_t w169 = w161 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c170 = is_nonzero(w162 & 1);
-    const uint64_t w171 = select_word(c170, w162, w167);
-    const uint64_t c172 = is_nonzero(w162 & w165);
-    const uint64_t w173 = select_word(c172, w160, w162);
-    const uint64_t w174 = select_word(c172, w169, w168);
-    const uint64_t w175 = shift_signed(w171, 1);
+    const uint64_t w157 = ~w156;
+    const uint64_t w158 = w155 + w154 + 0;
+    const uint64_t c159 = is_nonzero(w155 & 1);
+    const uint64_t w160 = select_word(c159, w155, w158);
+    const uint64_t w161 = w156 >> 63;
+    const uint64_t w162 = w155 - w154 - 0;
+    const uint64_t c163 = is_nonzero(w155 & w161);
+    const uint64_t w164 = select_word(c163, w156, w157);
+    const uint64_t w165 = select_word(c163, w160, w162);
+    const uint64_t w166 = select_word(c163, w154, w155);
+    const uint64_t w167 = shift_signed(w165, 1);
+    const uint64_t w168 = w164 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 14 */
-    const uint64_t w176 = w175 - w173 - 0;
-    const uint64_t w177 = w175 + w173 + 0;
-    const uint64_t w178 = w174 >> 63;
-    const uint64_t c179 = is_nonzero(w178 & w178);
-    const uint64_t w180 = select_word(c179, w177, w176);
-    const uint64_t w181 = UINT64_C(0xfffffffffffffffe) - w174 - 0;
-    const uint64_t w182 = w174 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c183 = is_nonzero(w175 & 1);
-    const uint64_t w184 = select_word(c183, w175, w180);
-    const uint64_t c185 = is_nonzero(w175 & w178);
-    const uint64_t w186 = select_word(c185, w173, w175);
-    const uint64_t w187 = select_word(c185, w182, w181);
-    const uint64_t w188 = shift_signed(w184, 1);
+    const uint64_t w169 = ~w168;
+    const uint64_t w170 = w167 + w166 + 0;
+    const uint64_t c171 = is_nonzero(w167 & 1);
+    const uint64_t w172 = select_word(c171, w167, w170);
+    const uint64_t w173 = w168 >> 63;
+    const uint64_t w174 = w167 - w166 - 0;
+    const uint64_t c175 = is_nonzero(w167 & w173);
+    const uint64_t w176 = select_word(c175, w168, w169);
+    const uint64_t w177 = select_word(c175, w172, w174);
+    const uint64_t w178 = select_word(c175, w166, w167);
+    const uint64_t w179 = shift_signed(w177, 1);
+    const uint64_t w180 = w176 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 15 */
-    const uint64_t w189 = w188 - w186 - 0;
-    const uint64_t w190 = w188 + w186 + 0;
-    const uint64_t w191 = w187 >> 63;
-    const uint64_t c192 = is_nonzero(w191 & w191);
-    const uint64_t w193 = select_word(c192, w190, w189);
-    const uint64_t w194 = UINT64_C(0xfffffffffffffffe) - w187 - 0;
-    const uint64_t w195 = w187 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c196 = is_nonzero(w188 & 1);
-    const uint64_t w197 = select_word(c196, w188, w193);
-    const uint64_t c198 = is_nonzero(w188 & w191);
-    const uint64_t w199 = select_word(c198, w186, w188);
-    const uint64_t w200 = select_word(c198, w195, w194);
-    const uint64_t w201 = shift_signed(w197, 1);
+    const uint64_t w181 = ~w180;
+    const uint64_t w182 = w179 + w178 + 0;
+    const uint64_t c183 = is_nonzero(w179 & 1);
+    const uint64_t w184 = select_word(c183, w179, w182);
+    const uint64_t w185 = w180 >> 63;
+    const uint64_t w186 = w179 - w178 - 0;
+    const uint64_t c187 = is_nonzero(w179 & w185);
+    const uint64_t w188 = select_word(c187, w180, w181);
+    const uint64_t w189 = select_word(c187, w184, w186);
+    const uint64_t w190 = select_word(c187, w178, w179);
+    const uint64_t w191 = shift_signed(w189, 1);
+    const uint64_t w192 = w188 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 16 */
-    const uint64_t w202 = w201 - w199 - 0;
-    const uint64_t w203 = w201 + w199 + 0;
-    const uint64_t w204 = w200 >> 63;
-    const uint64_t c205 = is_nonzero(w204 & w204);
-    const uint64_t w206 = select_word(c205, w203, w202);
-    const uint64_t w207 = UINT64_C(0xfffffffffffffffe) - w200 - 0;
-    const uint64_t w208 = w200 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c209 = is_nonzero(w201 & 1);
-    const uint64_t w210 = select_word(c209, w201, w206);
-    const uint64_t c211 = is_nonzero(w201 & w204);
-    const uint64_t w212 = select_word(c211, w199, w201);
-    const uint64_t w213 = select_word(c211, w208, w207);
-    const uint64_t w214 = shift_signed(w210, 1);
+    const uint64_t w193 = ~w192;
+    const uint64_t w194 = w191 + w190 + 0;
+    const uint64_t c195 = is_nonzero(w191 & 1);
+    const uint64_t w196 = select_word(c195, w191, w194);
+    const uint64_t w197 = w192 >> 63;
+    const uint64_t w198 = w191 - w190 - 0;
+    const uint64_t c199 = is_nonzero(w191 & w197);
+    const uint64_t w200 = select_word(c199, w192, w193);
+    const uint64_t w201 = select_word(c199, w196, w198);
+    const uint64_t w202 = select_word(c199, w190, w191);
+    const uint64_t w203 = shift_signed(w201, 1);
+    const uint64_t w204 = w200 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 17 */
-    const uint64_t w215 = w214 - w212 - 0;
-    const uint64_t w216 = w214 + w212 + 0;
-    const uint64_t w217 = w213 >> 63;
-    const uint64_t c218 = is_nonzero(w217 & w217);
-    const uint64_t w219 = select_word(c218, w216, w215);
-    const uint64_t w220 = UINT64_C(0xfffffffffffffffe) - w213 - 0;
-    const uint64_t w221 = w213 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c222 = is_nonzero(w214 & 1);
-    const uint64_t w223 = select_word(c222, w214, w219);
-    const uint64_t c224 = is_nonzero(w214 & w217);
-    const uint64_t w225 = select_word(c224, w212, w214);
-    const uint64_t w226 = select_word(c224, w221, w220);
-    const uint64_t w227 = shift_signed(w223, 1);
+    const uint64_t w205 = ~w204;
+    const uint64_t w206 = w203 + w202 + 0;
+    const uint64_t c207 = is_nonzero(w203 & 1);
+    const uint64_t w208 = select_word(c207, w203, w206);
+    const uint64_t w209 = w204 >> 63;
+    const uint64_t w210 = w203 - w202 - 0;
+    const uint64_t c211 = is_nonzero(w203 & w209);
+    const uint64_t w212 = select_word(c211, w204, w205);
+    const uint64_t w213 = select_word(c211, w208, w210);
+    const uint64_t w214 = select_word(c211, w202, w203);
+    const uint64_t w215 = shift_signed(w213, 1);
+    const uint64_t w216 = w212 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 18 */
-    const uint64_t w228 = w227 - w225 - 0;
-    const uint64_t w229 = w227 + w225 + 0;
-    const uint64_t w230 = w226 >> 63;
-    const uint64_t c231 = is_nonzero(w230 & w230);
-    const uint64_t w232 = select_word(c231, w229, w228);
-    const uint64_t w233 = UINT64_C(0xfffffffffffffffe) - w226 - 0;
-    const uint64_t w234 = w226 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c235 = is_nonzero(w227 & 1);
-    const uint64_t w236 = select_word(c235, w227, w232);
-    const uint64_t c237 = is_nonzero(w227 & w230);
-    const uint64_t w238 = select_word(c237, w225, w227);
-    const uint64_t w239 = select_word(c237, w234, w233);
-    const uint64_t w240 = shift_signed(w236, 1);
+    const uint64_t w217 = ~w216;
+    const uint64_t w218 = w215 + w214 + 0;
+    const uint64_t c219 = is_nonzero(w215 & 1);
+    const uint64_t w220 = select_word(c219, w215, w218);
+    const uint64_t w221 = w216 >> 63;
+    const uint64_t w222 = w215 - w214 - 0;
+    const uint64_t c223 = is_nonzero(w215 & w221);
+    const uint64_t w224 = select_word(c223, w216, w217);
+    const uint64_t w225 = select_word(c223, w220, w222);
+    const uint64_t w226 = select_word(c223, w214, w215);
+    const uint64_t w227 = shift_signed(w225, 1);
+    const uint64_t w228 = w224 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 19 */
-    const uint64_t w241 = w240 - w238 - 0;
-    const uint64_t w242 = w240 + w238 + 0;
-    const uint64_t w243 = w239 >> 63;
-    const uint64_t c244 = is_nonzero(w243 & w243);
-    const uint64_t w245 = select_word(c244, w242, w241);
-    const uint64_t w246 = UINT64_C(0xfffffffffffffffe) - w239 - 0;
-    const uint64_t w247 = w239 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c248 = is_nonzero(w240 & 1);
-    const uint64_t w249 = select_word(c248, w240, w245);
-    const uint64_t c250 = is_nonzero(w240 & w243);
-    const uint64_t w251 = select_word(c250, w238, w240);
-    const uint64_t w252 = select_word(c250, w247, w246);
-    const uint64_t w253 = shift_signed(w249, 1);
+    const uint64_t w229 = ~w228;
+    const uint64_t w230 = w227 + w226 + 0;
+    const uint64_t c231 = is_nonzero(w227 & 1);
+    const uint64_t w232 = select_word(c231, w227, w230);
+    const uint64_t w233 = w228 >> 63;
+    const uint64_t w234 = w227 - w226 - 0;
+    const uint64_t c235 = is_nonzero(w227 & w233);
+    const uint64_t w236 = select_word(c235, w228, w229);
+    const uint64_t w237 = select_word(c235, w232, w234);
+    const uint64_t w238 = select_word(c235, w226, w227);
+    const uint64_t w239 = shift_signed(w237, 1);
+    const uint64_t w240 = w236 + UINT64_C(0xffffffffffffffff) + 0;
     /* step 20 */
-    const uint64_t w254 = w253 - w251 - 0;
-    const uint64_t w255 = w253 + w251 + 0;
-    const uint64_t w256 = w252 >> 63;
-    const uint64_t c257 = is_nonzero(w256 & w256);
-    const uint64_t w258 = select_word(c257, w255, w254);
-    const uint64_t w259 = UINT64_C(0xfffffffffffffffe) - w252 - 0;
-    const uint64_t w260 = w252 + UINT64_C(0xffffffffffffffff) + 0;
-    const uint64_t c261 = is_nonzero(w253 & 1);
-    const uint64_t w262 = select_word(c261, w253, w258);
-    const uint64_t c263 = is_nonzero(w253 & w256);
-    const uint64_t w264 = select_word(c263, w251, w253);
-    out_state[1] = w264;
-    const uint64_t w265 = select_word(c263, w260, w259);
-    out_state[0] = w265;
-    const uint64_t w266 = shift_signed(w262, 1);
-    out_state[2] = w266;
+    const uint64_t w241 = ~w240;
+    const uint64_t w242 = w239 + w238 + 0;
+    const uint64_t c243 = is_nonzero(w239 & 1);
+    const uint64_t w244 = select_word(c243, w239, w242);
+    const uint64_t w245 = w240 >> 63;
+    const uint64_t w246 = w239 - w238 - 0;
+    const uint64_t c247 = is_nonzero(w239 & w245);
+    const uint64_t w248 = select_word(c247, w240, w241);
+    const uint64_t w249 = select_word(c247, w244, w246);
+    const uint64_t w250 = select_word(c247, w238, w239);
+    const uint64_t w251 = shift_signed(w249, 1);
+    const uint64_t w252 = w248 + UINT64_C(0xffffffffffffffff) + 0;
+    out_state[0] = w252;
+    /* apply the steps' matrix to (f, g), and to the matrix so far */
+    const uint64_t w253 = w250 + UINT64_C(0x100000) + 0;
+    const uint64_t w254 = w253 << 22;
+    const uint64_t w255 = shift_signed(w254, 43);
+    const uint64_t w256 = w250 + UINT64_C(0x20000100000) + 0;
+    const uint64_t w257 = shift_signed(w256, 42);
+    const uint64_t w258 = w251 + UINT64_C(0x100000) + 0;
+    const uint64_t w259 = w258 << 22;
+    const uint64_t w260 = shift_signed(w259, 43);
+    const uint64_t w261 = w251 + UINT64_C(0x20000100000) + 0;
+    const uint64_t w262 = shift_signed(w261, 42);
+    const uint64_t w263 = w255 * w2;
+    const uint64_t w264 = w257 * w3;
+    const uint64_t w265 = w263 + w264 + 0;
+    const uint64_t w266 = w265 >> 20;
+    const uint64_t w267 = w260 * w2;
+    out_state[1] = w266;
+    const uint64_t w268 = w262 * w3;
+    const uint64_t w269 = w267 + w268 + 0;
+    const uint64_t w270 = w269 >> 20;
+    out_state[2] = w270;
+    const uint64_t w271 = w255 * w4;
+    const uint64_t w272 = w257 * w6;
+    const uint64_t w273 = w271 + w272 + 0;
+    const uint64_t w274 = w255 * w5;
+    const uint64_t w275 = w257 * w7;
+    const uint64_t w276 = w274 + w275 + 0;
+    const uint64_t w277 = w260 * w4;
+    out_state[3] = w273;
+    const uint64_t w278 = w262 * w6;
+    const uint64_t w279 = w277 + w278 + 0;
+    out_state[5] = w279;
+    const uint64_t w280 = w260 * w5;
+    out_state[4] = w276;
+    const uint64_t w281 = w262 * w7;
+    const uint64_t w282 = w280 + w281 + 0;
+    out_state[6] = w282;
 }
 
 /* r = a + b */
@@ -2222,7 +2243,6 @@ static void p127_1_c_fe2_cswap(uint64_t *out_a, uint64_t *out_b, uint64_t in_fla
 
 #define DIGIT_BITS 60
 #define DIGIT_MASK ((INT64_C(1) << DIGIT_BITS) - 1)
-#define STEPS_PER_CALL 20
 
 #if HAVE_INT128
 typedef signed128 accumulator;
@@ -2253,80 +2273,71 @@ HELPER int64_t sign_mask(int64_t x) { return (int64_t)shift_signed((uint64_t)x, 
 /* After n steps, 2^n (f, g) becomes (u f + v g, q f + r g). In each row, the magnitudes sum to at most 2^n. */
 typedef struct { int64_t u, v, q, r; } transition;
 
-/* The kernel works on words that hold 20 low bits of f or g and, above them, a row of the matrix. The rows start
- * as -2^41 and -2^62, so after 20 halvings their entries lie, negated, at bits 21 and 42. */
-HELPER void unpack_row(int64_t *first, int64_t *second, uint64_t packed)
+/* The kernel takes 20 steps from zeta and the low bits of f and g, and multiplies the matrix by theirs. */
+enum { ZETA, LOW_F, LOW_G, MATRIX, STATE_WORDS = MATRIX + 4 };
+
+INLINED void run_batch(uint64_t *state, uint64_t f, uint64_t g)
 {
-    const uint64_t rounded = packed + (UINT64_C(1) << 20) + (UINT64_C(1) << 41);
-    *first = (INT64_C(1) << 20) - (int64_t)(rounded >> 21 & 0x1fffff);
-    *second = -((int64_t)rounded >> 42);
+    volatile uint64_t *const words = state; /* a compiler would gather them in a vector register, which is slow */
+    words[LOW_F] = f;
+    words[LOW_G] = g;
+    UNROLLED
+    for (int i = 0; i < 4; i++) words[MATRIX + i] = i == 0 || i == 3;
+    UNROLLED
+    for (int call = 0; call < 3; call++) run_divsteps(state);
 }
 
-static transition divstep_batch(uint64_t *zeta, uint64_t f, uint64_t g)
+HELPER transition matrix_of(const volatile uint64_t *state)
 {
-    transition total = {1, 0, 0, 1};
-    for (int call = 0; call < DIGIT_BITS / STEPS_PER_CALL; call++) {
-        const transition before = total;
-        const uint64_t old_f = f;
-        transition t;
-        uint64_t state[3];
-        state[0] = *zeta;
-        state[1] = (f & 0xfffff) - (UINT64_C(1) << 41);
-        state[2] = (g & 0xfffff) - (UINT64_C(1) << 62);
-        run_divsteps(state);
-        *zeta = state[0];
-        unpack_row(&t.u, &t.v, state[1]);
-        unpack_row(&t.q, &t.r, state[2]);
-        f = ((uint64_t)t.u * old_f + (uint64_t)t.v * g) >> STEPS_PER_CALL;
-        g = ((uint64_t)t.q * old_f + (uint64_t)t.r * g) >> STEPS_PER_CALL;
-        total.u = t.u * before.u + t.v * before.q;
-        total.v = t.u * before.v + t.v * before.r;
-        total.q = t.q * before.u + t.r * before.q;
-        total.r = t.q * before.v + t.r * before.r;
-    }
-    return total;
+    transition t;
+    t.u = (int64_t)state[MATRIX];
+    t.v = (int64_t)state[MATRIX + 1];
+    t.q = (int64_t)state[MATRIX + 2];
+    t.r = (int64_t)state[MATRIX + 3];
+    return t;
 }
 
-/* (x, y) = (u x + v y + x_multiple p, q x + r y + y_multiple p) / 2^60, which divides exactly. p may be NULL. */
-INLINED void apply_transition(int64_t *x, int64_t *y, const transition *t, const int64_t *p, int64_t x_multiple,
-                             int64_t y_multiple, size_t digits)
+/* r = (a x + b y + multiple p) / 2^60, which divides exactly. p may be NULL, and r may be x or y. */
+INLINED void combine(int64_t *r, int64_t a, const int64_t *x, int64_t b, const int64_t *y, int64_t multiple,
+                     const int64_t *p, size_t digits)
 {
-    accumulator next_x = EMPTY_ACCUMULATOR, next_y = EMPTY_ACCUMULATOR;
+    accumulator sum = EMPTY_ACCUMULATOR;
     UNROLLED
     for (size_t i = 0; i < digits; i++) {
-        accumulate(&next_x, t->u, x[i]);
-        accumulate(&next_y, t->q, x[i]);
-        accumulate(&next_x, t->v, y[i]);
-        accumulate(&next_y, t->r, y[i]);
-        if (p) {
-            accumulate(&next_x, x_multiple, p[i]);
-            accumulate(&next_y, y_multiple, p[i]);
-        }
-        if (i > 0) {
-            x[i - 1] = low_word(&next_x) & DIGIT_MASK;
-            y[i - 1] = low_word(&next_y) & DIGIT_MASK;
-        }
-        drop_digit(&next_x);
-        drop_digit(&next_y);
+        accumulate(&sum, a, x[i]);
+        accumulate(&sum, b, y[i]);
+        if (p) accumulate(&sum, multiple, p[i]);
+        if (i > 0) r[i - 1] = low_word(&sum) & DIGIT_MASK;
+        drop_digit(&sum);
     }
-    x[digits - 1] = low_word(&next_x);
-    y[digits - 1] = low_word(&next_y);
+    r[digits - 1] = low_word(&sum);
 }
 
-/* The multiple of p that makes a d + b e divisible by 2^60. It first lifts d and e from (-2p, p) into (-p, p),
- * then takes off less than 2^60 p, so the quotient lies in (-2p, p) again. */
-HELPER int64_t clearing_multiple(int64_t a, int64_t b, const int64_t *d, const int64_t *e, uint64_t p_inverse,
-                                 size_t digits)
+/* The lowest digit of (a x + b y) / 2^60, in the low bits of a word. */
+INLINED uint64_t combine_lowest(int64_t a, const int64_t *x, int64_t b, const int64_t *y, size_t digits)
+{
+    accumulator sum = EMPTY_ACCUMULATOR;
+    accumulate(&sum, a, x[0]);
+    accumulate(&sum, b, y[0]);
+    drop_digit(&sum);
+    return (uint64_t)low_word(&sum) + (digits > 1 ? (uint64_t)a * (uint64_t)x[1] + (uint64_t)b * (uint64_t)y[1] : 0);
+}
+
+/* r = (a d + b e) / 2^60 modulo p. The multiple of p that makes the sum divisible first lifts d and e from (-2p, p)
+ * into (-p, p), then takes off less than 2^60 p, so r lies in (-2p, p) again. */
+INLINED void combine_modulo(int64_t *r, int64_t a, const int64_t *d, int64_t b, const int64_t *e, const int64_t *p,
+                            uint64_t p_inverse, size_t digits)
 {
     const int64_t lift = (a & sign_mask(d[digits - 1])) + (b & sign_mask(e[digits - 1]));
     const uint64_t low = (uint64_t)a * (uint64_t)d[0] + (uint64_t)b * (uint64_t)e[0];
-    return lift - (int64_t)((p_inverse * low + (uint64_t)lift) & (uint64_t)DIGIT_MASK);
+    combine(r, a, d, b, e, lift - (int64_t)((p_inverse * low + (uint64_t)lift) & (uint64_t)DIGIT_MASK), p, digits);
 }
 
 /* x = x, or -x where `negate` is all ones; plus p where `lift` is all ones. */
-HELPER void adjust_digits(int64_t *x, int64_t negate, const int64_t *p, int64_t lift, size_t digits)
+INLINED void adjust_digits(int64_t *x, int64_t negate, const int64_t *p, int64_t lift, size_t digits)
 {
     int64_t carry = 0;
+    UNROLLED
     for (size_t i = 0; i < digits; i++) {
         carry += ((x[i] ^ negate) - negate) + (p[i] & lift);
         x[i] = i + 1 < digits ? carry & DIGIT_MASK : carry;
@@ -2334,8 +2345,9 @@ HELPER void adjust_digits(int64_t *x, int64_t negate, const int64_t *p, int64_t 
     }
 }
 
-HELPER void digits_from_words(int64_t *x, size_t digits, const uint64_t *words, size_t count)
+INLINED void digits_from_words(int64_t *x, size_t digits, const uint64_t *words, size_t count)
 {
+    UNROLLED
     for (size_t i = 0; i < digits; i++) {
         const size_t word = DIGIT_BITS * i / 64, shift = DIGIT_BITS * i % 64;
         uint64_t bits = word < count ? words[word] >> shift : 0;
@@ -2344,9 +2356,10 @@ HELPER void digits_from_words(int64_t *x, size_t digits, const uint64_t *words, 
     }
 }
 
-HELPER void digits_to_words(uint64_t *words, size_t count, const int64_t *x, size_t digits)
+INLINED void digits_to_words(uint64_t *words, size_t count, const int64_t *x, size_t digits)
 {
     for (size_t i = 0; i < count; i++) words[i] = 0;
+    UNROLLED
     for (size_t i = 0; i < digits; i++) {
         const size_t word = DIGIT_BITS * i / 64, shift = DIGIT_BITS * i % 64;
         if (word < count) words[word] |= (uint64_t)x[i] << shift;
@@ -2490,20 +2503,33 @@ static void fe_inv(p127_1_fe *r, const p127_1_fe *a)
     static const int64_t p[DIGITS] =
         {-1, 0x0000000000000000, 0x0000000000000080};
     const uint64_t p_inverse = UINT64_C(0xfffffffffffffff); /* modulo 2^60 */
-    int64_t f[DIGITS], g[DIGITS], d[DIGITS] = {0}, e[DIGITS] =
+    int64_t fs[2][DIGITS], g[DIGITS], ds[2][DIGITS] = { {0} }, e[DIGITS] =
         {0x0000000000000001, 0x0000000000000000, 0x0000000000000000};
-    uint64_t words[2], zeta = UINT64_MAX;
+    int64_t *f = fs[0], *d = ds[0];
+    uint64_t words[2], state[STATE_WORDS];
+    transition t;
     run_fe_canonical(words, a->limb);
     digits_from_words(g, DIGITS, words, 2);
     for (size_t i = 0; i < DIGITS; i++) f[i] = p[i];
-    for (int batch = 0; batch < 5; batch++) {
-        const transition t = divstep_batch(&zeta, (uint64_t)f[0], (uint64_t)g[0]);
-        apply_transition(f, g, &t, NULL, 0, 0, DIGITS);
-        apply_transition(d, e, &t, p, clearing_multiple(t.u, t.v, d, e, p_inverse, DIGITS),
-                         clearing_multiple(t.q, t.r, d, e, p_inverse, DIGITS), DIGITS);
+    state[ZETA] = UINT64_MAX;
+    run_batch(state, (uint64_t)f[0], (uint64_t)g[0]);
+    t = matrix_of(state);
+    /* A batch needs only the lowest digits, so it starts at once, and the one before is applied while it ends. */
+    for (int batch = 1; batch < 5; batch++) {
+        int64_t *const next_f = fs[batch & 1], *const next_d = ds[batch & 1];
+        run_batch(state, combine_lowest(t.u, f, t.v, g, DIGITS), combine_lowest(t.q, f, t.r, g, DIGITS));
+        combine(next_f, t.u, f, t.v, g, 0, NULL, DIGITS);
+        combine(g, t.q, f, t.r, g, 0, NULL, DIGITS);
+        combine_modulo(next_d, t.u, d, t.v, e, p, p_inverse, DIGITS);
+        combine_modulo(e, t.q, d, t.r, e, p, p_inverse, DIGITS);
+        t = matrix_of(state);
+        f = next_f;
+        d = next_d;
     }
+    combine_modulo(d, t.u, d, t.v, e, p, p_inverse, DIGITS);
     adjust_digits(d, 0, p, sign_mask(d[DIGITS - 1]), DIGITS);
-    adjust_digits(d, sign_mask(f[DIGITS - 1]), p, 0, DIGITS);
+    /* The last f is 1 or -1, and its second bit tells which. */
+    adjust_digits(d, sign_mask((int64_t)(combine_lowest(t.u, f, t.v, g, DIGITS) << 62)), p, 0, DIGITS);
     adjust_digits(d, 0, p, sign_mask(d[DIGITS - 1]), DIGITS);
     digits_to_words(r->limb, 2, d, DIGITS);
 }

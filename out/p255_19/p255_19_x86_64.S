@@ -2026,8 +2026,9 @@ p255_19_x64_fe_mul_small:
     .cfi_endproc
 ECGEN_END p255_19_x64_fe_mul_small, 1, 4, 0, 0
 
-/* 20 divsteps on state = (zeta, f, g)
- * rdi: state[3] */
+/* 20 divsteps on state = (zeta, f, g, u, v, q, r)
+ * rdi: state[7]
+ * Word multiplications: 12 */
 ECGEN_EXPORT p255_19_x64_divsteps, 1, 8
 .p2align 5
 p255_19_x64_divsteps:
@@ -2035,370 +2036,399 @@ p255_19_x64_divsteps:
     endbr64
     mov (%rdi), %rcx
     mov 8(%rdi), %r8
+    and $0xfffff, %r8
+    add p255_19_constants+16(%rip), %r8
     mov 16(%rdi), %r9
+    and $0xfffff, %r9
+    add p255_19_constants+24(%rip), %r9
     /* step 1 */
-    mov %r9, %r10
-    sub %r8, %r10
+    mov %rcx, %r10
+    not %r10
     mov %r9, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r10, %r11
-    mov $-2, %r10
-    sub %rcx, %r10
-    add $-1, %rcx
     test $1, %r9
     cmovz %r9, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r9, %rax
+    sub %r8, %rax
     test %rsi, %r9
-    cmovnz %r9, %r8
     cmovnz %r10, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r9, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 2 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 3 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 4 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 5 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 6 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 7 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 8 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 9 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 10 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 11 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 12 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 13 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 14 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 15 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 16 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 17 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r10, %rax
+    sub %r8, %rax
     test %rsi, %r10
-    cmovnz %r10, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
     sar $1, %r11
+    add $-1, %rcx
     /* step 18 */
-    mov %r11, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r11, %r10
     add %r8, %r10
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
     cmovnz %r9, %rcx
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
+    add $-1, %rcx
     /* step 19 */
-    mov %r10, %r9
-    sub %r8, %r9
+    mov %rcx, %r9
+    not %r9
     mov %r10, %r11
     add %r8, %r11
-    mov %rcx, %rsi
-    shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r11
-    mov $-2, %r9
-    sub %rcx, %r9
-    add $-1, %rcx
     test $1, %r10
     cmovz %r10, %r11
-    test %rsi, %r10
-    cmovnz %r10, %r8
-    cmovnz %r9, %rcx
-    sar $1, %r11
-    /* step 20 */
-    mov %r11, %r9
-    sub %r8, %r9
-    mov %r11, %r10
-    add %r8, %r10
     mov %rcx, %rsi
     shr $63, %rsi
-    test %rsi, %rsi
-    cmovnz %r9, %r10
-    mov $-2, %r9
-    sub %rcx, %r9
+    mov %r10, %rax
+    sub %r8, %rax
+    test %rsi, %r10
+    cmovnz %r9, %rcx
+    cmovnz %rax, %r11
+    cmovnz %r10, %r8
+    sar $1, %r11
     add $-1, %rcx
+    /* step 20 */
+    mov %rcx, %r9
+    not %r9
+    mov %r11, %r10
+    add %r8, %r10
     test $1, %r11
     cmovz %r11, %r10
+    mov %rcx, %rsi
+    shr $63, %rsi
+    mov %r11, %rax
+    sub %r8, %rax
     test %rsi, %r11
-    cmovnz %r11, %r8
-    mov %r8, 8(%rdi)
     cmovnz %r9, %rcx
-    mov %rcx, (%rdi)
+    cmovnz %rax, %r10
+    cmovnz %r11, %r8
     sar $1, %r10
-    mov %r10, 16(%rdi)
+    add $-1, %rcx
+    mov %rcx, (%rdi)
+    /* apply the steps' matrix to (f, g), and to the matrix so far */
+    mov %r8, %rcx
+    add $0x100000, %rcx
+    shl $22, %rcx
+    sar $43, %rcx
+    add p255_19_constants+32(%rip), %r8
+    sar $42, %r8
+    mov %r10, %r9
+    add $0x100000, %r9
+    shl $22, %r9
+    sar $43, %r9
+    add p255_19_constants+32(%rip), %r10
+    sar $42, %r10
+    mov %rcx, %r11
+    imul 8(%rdi), %r11
+    mov %r8, %rsi
+    imul 16(%rdi), %rsi
+    add %rsi, %r11
+    shr $20, %r11
+    mov %r9, %rsi
+    imul 8(%rdi), %rsi
+    mov %r11, 8(%rdi)
+    mov %r10, %r11
+    imul 16(%rdi), %r11
+    add %r11, %rsi
+    shr $20, %rsi
+    mov %rsi, 16(%rdi)
+    mov %rcx, %r11
+    imul 24(%rdi), %r11
+    mov %r8, %rsi
+    imul 40(%rdi), %rsi
+    add %rsi, %r11
+    imul 32(%rdi), %rcx
+    imul 48(%rdi), %r8
+    add %r8, %rcx
+    mov %r9, %r8
+    imul 24(%rdi), %r8
+    mov %r11, 24(%rdi)
+    mov %r10, %r11
+    imul 40(%rdi), %r11
+    add %r11, %r8
+    mov %r8, 40(%rdi)
+    imul 32(%rdi), %r9
+    mov %rcx, 32(%rdi)
+    imul 48(%rdi), %r10
+    add %r10, %r9
+    mov %r9, 48(%rdi)
     ret
     .cfi_endproc
 ECGEN_END p255_19_x64_divsteps, 1, 4, 0, 0
@@ -2408,6 +2438,9 @@ ECGEN_READ_ONLY
 p255_19_constants:
     .quad 0x7fffffffffffffff /* +0 */
     .quad 0x3fffffffffffffff /* +8 */
+    .quad 0xfffffe0000000000 /* +16 */
+    .quad 0xc000000000000000 /* +24 */
+    .quad 0x0000020000100000 /* +32 */
 
 #endif
 

@@ -1933,378 +1933,408 @@ p255_19_x64_fe_mul_small:
 .end:
 ECGEN_END p255_19_x64_fe_mul_small, 1, 4, 0, 0
 
-; 20 divsteps on state = (zeta, f, g)
-; rdi: state[3]
+; 20 divsteps on state = (zeta, f, g, u, v, q, r)
+; rdi: state[7]
+; Word multiplications: 12
 ECGEN_EXPORT p255_19_x64_divsteps, 1, 8
 align 32
 p255_19_x64_divsteps:
     endbr64
     mov rcx, [rdi]
     mov r8, [rdi+8]
+    and r8, 0xfffff
+    add r8, [rel p255_19_constants+16]
     mov r9, [rdi+16]
+    and r9, 0xfffff
+    add r9, [rel p255_19_constants+24]
     ; step 1
-    mov r10, r9
-    sub r10, r8
+    mov r10, rcx
+    not r10
     mov r11, r9
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r10
-    mov r10, -2
-    sub r10, rcx
-    add rcx, -1
     test r9, 1
     cmovz r11, r9
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r9
+    sub rax, r8
     test r9, rsi
-    cmovnz r8, r9
     cmovnz rcx, r10
+    cmovnz r11, rax
+    cmovnz r8, r9
     sar r11, 1
+    add rcx, -1
     ; step 2
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 3
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 4
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 5
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 6
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 7
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 8
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 9
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 10
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 11
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 12
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 13
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 14
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 15
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 16
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 17
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r10
+    sub rax, r8
     test r10, rsi
-    cmovnz r8, r10
     cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
     sar r11, 1
+    add rcx, -1
     ; step 18
-    mov r9, r11
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r10, r11
     add r10, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
     cmovnz rcx, r9
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
+    add rcx, -1
     ; step 19
-    mov r9, r10
-    sub r9, r8
+    mov r9, rcx
+    not r9
     mov r11, r10
     add r11, r8
-    mov rsi, rcx
-    shr rsi, 63
-    test rsi, rsi
-    cmovnz r11, r9
-    mov r9, -2
-    sub r9, rcx
-    add rcx, -1
     test r10, 1
     cmovz r11, r10
-    test r10, rsi
-    cmovnz r8, r10
-    cmovnz rcx, r9
-    sar r11, 1
-    ; step 20
-    mov r9, r11
-    sub r9, r8
-    mov r10, r11
-    add r10, r8
     mov rsi, rcx
     shr rsi, 63
-    test rsi, rsi
-    cmovnz r10, r9
-    mov r9, -2
-    sub r9, rcx
+    mov rax, r10
+    sub rax, r8
+    test r10, rsi
+    cmovnz rcx, r9
+    cmovnz r11, rax
+    cmovnz r8, r10
+    sar r11, 1
     add rcx, -1
+    ; step 20
+    mov r9, rcx
+    not r9
+    mov r10, r11
+    add r10, r8
     test r11, 1
     cmovz r10, r11
+    mov rsi, rcx
+    shr rsi, 63
+    mov rax, r11
+    sub rax, r8
     test r11, rsi
-    cmovnz r8, r11
-    mov [rdi+8], r8
     cmovnz rcx, r9
-    mov [rdi], rcx
+    cmovnz r10, rax
+    cmovnz r8, r11
     sar r10, 1
-    mov [rdi+16], r10
+    add rcx, -1
+    mov [rdi], rcx
+    ; apply the steps' matrix to (f, g), and to the matrix so far
+    mov rcx, r8
+    add rcx, 0x100000
+    shl rcx, 22
+    sar rcx, 43
+    add r8, [rel p255_19_constants+32]
+    sar r8, 42
+    mov r9, r10
+    add r9, 0x100000
+    shl r9, 22
+    sar r9, 43
+    add r10, [rel p255_19_constants+32]
+    sar r10, 42
+    mov r11, rcx
+    imul r11, [rdi+8]
+    mov rsi, r8
+    imul rsi, [rdi+16]
+    add r11, rsi
+    shr r11, 20
+    mov rsi, r9
+    imul rsi, [rdi+8]
+    mov [rdi+8], r11
+    mov r11, r10
+    imul r11, [rdi+16]
+    add rsi, r11
+    shr rsi, 20
+    mov [rdi+16], rsi
+    mov r11, rcx
+    imul r11, [rdi+24]
+    mov rsi, r8
+    imul rsi, [rdi+40]
+    add r11, rsi
+    imul rcx, [rdi+32]
+    imul r8, [rdi+48]
+    add rcx, r8
+    mov r8, r9
+    imul r8, [rdi+24]
+    mov [rdi+24], r11
+    mov r11, r10
+    imul r11, [rdi+40]
+    add r8, r11
+    mov [rdi+40], r8
+    imul r9, [rdi+32]
+    mov [rdi+32], rcx
+    imul r10, [rdi+48]
+    add r9, r10
+    mov [rdi+48], r9
     ret
 .end:
 ECGEN_END p255_19_x64_divsteps, 1, 4, 0, 0
@@ -2313,6 +2343,9 @@ ECGEN_READ_ONLY
 p255_19_constants:
     dq 0x7fffffffffffffff ; +0
     dq 0x3fffffffffffffff ; +8
+    dq 0xfffffe0000000000 ; +16
+    dq 0xc000000000000000 ; +24
+    dq 0x0000020000100000 ; +32
 
 %endif
 

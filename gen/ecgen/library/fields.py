@@ -13,7 +13,7 @@ from ecgen.library.api import Function
 from ecgen.library.field_functions import formula_function, formula_of, formula_texts, other_functions
 from ecgen.library.kernels import FieldType, KernelSet
 from ecgen.library.model import Library, Section
-from ecgen.limb.divsteps import BATCH_BITS, STEPS_PER_CALL, divsteps, steps_needed
+from ecgen.limb.divsteps import BATCH_BITS, divsteps, steps_needed
 from ecgen.limb.ir import Parameter
 from ecgen.limb.selection import conditional_move
 
@@ -140,7 +140,6 @@ def _inversion(plan: FieldPlan) -> dict[str, Any]:
         "digits": digits,
         "steps": steps_needed(plan.bits),
         "batches": -(-steps_needed(plan.bits) // BATCH_BITS),
-        "steps_per_call": STEPS_PER_CALL,
         "prime": to_digits(plan.prime),
         "prime_inverse": pow(plan.prime, -1, 1 << BATCH_BITS),
         "numerator": to_digits(plan.radix**2 % plan.prime),

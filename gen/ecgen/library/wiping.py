@@ -64,8 +64,8 @@ def element_bytes(field: FieldType) -> int:
 
 
 def inversion_bytes(field: FieldType) -> int:
-    """Four numbers in 60-bit digits, the words, and the matrices."""
-    return 6 * (element_bytes(field) + 8) + 128
+    """Six numbers in 60-bit digits, the words, and the matrices."""
+    return 8 * (element_bytes(field) + 8) + 256
 
 
 def root_bytes(field: FieldType, slots: int) -> int:
