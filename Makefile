@@ -28,8 +28,10 @@ TEST_PACKAGES = $(DEMO_PACKAGES) \
 	"pkg-config command -v pkg-config" \
 	"qemu-user command -v qemu-x86_64" \
 	"valgrind command -v valgrind"
+# The peers' dependencies need cargo 1.85, which Debian 12 has under another name.
+NEW_CARGO = $(if $(filter 12.%,$(shell cat /etc/debian_version 2>/dev/null)),cargo-web,cargo)
 COMPARE_PACKAGES = $(DEMO_PACKAGES) \
-	"cargo command -v cargo" \
+	"$(NEW_CARGO) command -v cargo" \
 	"clang command -v clang" \
 	"libgmp-dev echo '\#include <gmp.h>' | cc -E -" \
 	"libsecp256k1-dev echo '\#include <secp256k1_ecdh.h>' | cc -E -" \

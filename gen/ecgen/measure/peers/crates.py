@@ -35,7 +35,7 @@ def crate_folder(crate: Crate, report: Report = silent) -> Path:
     folder = cache_folder() / f"{crate.name}-{crate.version}"
     if folder.is_dir():
         return folder
-    cargo = require_tool("cargo", "cargo")
+    cargo = require_tool("cargo", "cargo (on Debian 12, cargo-web)")
     report(f"Downloading {crate.name} {crate.version}")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -69,7 +69,8 @@ def _vendor(cargo: str, crate: Crate, scratch: Path) -> Path:
     except subprocess.TimeoutExpired:
         raise MissingToolError(f"{failure} within {_DOWNLOAD_SECONDS} s") from None
     if done.returncode:
-        raise MissingToolError(f"{failure}: {' '.join(done.stderr.split())[-300:]}")
+        said = " ".join(done.stderr.split())[-300:]
+        raise MissingToolError(f"{failure}: {said} (it takes cargo 1.85 or later, and its registry)")
     folder = scratch / "vendor" / crate.name
     found = json.loads((folder / ".cargo-checksum.json").read_text()).get("package")
     if found != crate.sha256:
