@@ -161,3 +161,10 @@ def test_differences_and_correlations_within_noise_are_called_none():
 def test_bad_requests_are_refused(asked, message):
     with pytest.raises(InputError, match=message):
         Experiment(**asked)
+
+
+@pytest.mark.exhaustive
+def test_a_curve_with_an_endomorphism_is_timed_without_it_too(harness):
+    table = curves.run(harness, ["gls1271"], BRIEFLY).tables[-1]
+    assert table.column("work")[:2] == ["gls1271, variable time", "gls1271, double scalar"]
+    assert table.column("paper: ratio") == ["293000/430000 = 0.68", "398000/542000 = 0.73", None]

@@ -28,7 +28,9 @@ def bench(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            "--only", metavar="NAME", help="Time only this function, such as fe_mul or 'fe2_*'. Repeats."
+            "--only",
+            metavar="NAME",
+            help="Time only this function, such as fe_mul or 'fe2_*', or a sum A+B. Repeats.",
         ),
     ] = None,
     against: Annotated[
@@ -36,7 +38,7 @@ def bench(
         typer.Option(
             "--against",
             metavar="RIVAL",
-            help="Compare with gmp, another prime or a generated directory. Repeats.",
+            help="Compare with gmp, another prime or curve, no-endomorphism or a generated directory. Repeats.",
         ),
     ] = None,
     seconds: Annotated[
@@ -53,6 +55,7 @@ def bench(
     ecgen bench --prime 2^506-45                  every public function
     ecgen bench --prime 2^506-45 --against gmp    product and square beside GMP's
     ecgen bench --prime p256 --formula dbl.mpl    also the script, compiled and as plain calls
+    ecgen bench --curve ted1271gls --against ted256189 --against no-endomorphism
     """
     names_library = library.prime is not None or getattr(library, "curve", None) is not None
     if self_check and (only or against):

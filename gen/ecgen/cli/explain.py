@@ -67,12 +67,32 @@ def print_field(field: dict[str, Any]) -> None:
     print_table(rows, ("  Reduction", "Multiplications", "Cost"))
 
 
+def _endomorphism_rows(found: dict[str, Any]) -> list[tuple[str, str]]:
+    bounds = "{dimension}, of magnitude below 2^{subscalar_bits}; odd and below 2^{odd_subscalar_bits} in constant time"
+    rho = "rho works on classes of {class_size} points: {bits_lost} bits less, about 2^{rho_bits} steps, used or not"
+    rows = [
+        ("Endomorphism", f"psi(x, y) = {found['psi']}, with {found['polynomial']} = 0"),
+        *(("", f"{name} = {value}") for name, value in found["constants"].items()),
+        ("Lambda", f"{found['lambda']}; psi(G) = [lambda]G was checked"),
+        *(("" if i else "Reduced basis", f"({', '.join(row)})") for i, row in enumerate(found["basis"])),
+        ("Sub-scalars", bounds.format_map(found)),
+        ("Security", rho.format_map(found["security"])),
+    ]
+    if bits := found["security"]["static_dh_bits"]:
+        rows.append(("", "Weil descent (Gaudry) does not beat rho over F_{p^2}"))
+        rows.append(("", f"static Diffie-Hellman falls to about 2^{bits} queries under one key (Granger)"))
+    return rows
+
+
 def print_curve(curve: dict[str, Any]) -> None:
     for warning in curve["warnings"]:
         warn(warning)
     rows = [("Curve", curve["equation"]), ("Order", f"{curve['order']}, with cofactor {curve['cofactor']}")]
     if window := curve.get("window"):
         method = "{digits} odd digits of {width} bits, and a table of {entries} points"
+        if endomorphism := curve.get("endomorphism"):
+            rows += _endomorphism_rows(endomorphism)
+            method += f", for each of {endomorphism['dimension']} sub-scalars"
         rows.append(("Variable base", method.format_map(window)))
         method = (
             "fractional wNAF with digits up to {largest_digit}, or {largest_base_digit} for the generator"

@@ -22,6 +22,10 @@ Comb = Annotated[
     str | None,
     typer.Option("--comb", metavar="TEETHxTABLES", help="The size of the fixed-base comb, as in 5x8."),
 ]
+NoEndomorphism = Annotated[
+    bool,
+    typer.Option("--no-endomorphism", help="Do not split scalars, even if the curve has an endomorphism."),
+]
 Defines = Annotated[
     list[str] | None,
     typer.Option("--define", metavar="NAME=VALUE", help="Bind a formula's free name to a constant."),
@@ -73,6 +77,7 @@ class LibraryOptions:
     formula: Formulas = None
     define: Defines = None
     comb: Comb = None
+    no_endomorphism: NoEndomorphism = False
     mul: Mul = "auto"
     schedule: Schedule = "auto"
     fuse: Fuse = "auto"
@@ -89,6 +94,7 @@ class LibraryOptions:
             prime=self.prime,
             curve=self.curve,
             comb=self.comb,
+            no_endomorphism=self.no_endomorphism,
             name=self.name,
             limbs=self.limbs,
             ext=self.ext,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ecgen.curve.elements import Element
 from ecgen.curve.group import multiply
+from ecgen.curve.lattice import Lattice
 from ecgen.curve.maps import EdwardsMap
 from ecgen.curve.models import Equation, Montgomery, Point
 from ecgen.curve.parameters import Curve
@@ -45,23 +46,38 @@ class CombSize:
 
 @dataclass(frozen=True)
 class Window:
-    """An odd scalar as `digits` odd digits in base 2^width, each of magnitude below 2^width."""
+    """An odd scalar, or each odd part of one, as `digits` odd digits in base 2^width, of magnitude below 2^width.
+
+    Only the additions of the lowest `complete_rounds` digits can be exceptional.
+    """
 
     width: int
     digits: int
+    complete_rounds: int = 1
 
     @property
     def entries(self) -> int:
         return 1 << self.width - 1
 
 
-def plan_window(curve: Curve, widest: int = 0) -> Window:
+def plan_window(curve: Curve, widest: int = 0, lattice: Lattice | None = None) -> Window:
     order, bits = curve.order, curve.order.bit_length()
     widest = widest or (4 if curve.model == "edwards" and bits <= _NARROW_WINDOW_BITS else 5)
     # No operand of an addition before the last then reaches the order, so none is exceptional. Width 2 fails
     # this only for orders below 16, whose scalars have two digits, and so no such addition.
     width = next((w for w in range(widest, 2, -1) if (order >> w | 1) + (2 << w) <= order), 2)
-    return Window(width, -(-bits // width))
+    return _split_window(lattice, width) if lattice else Window(width, -(-bits // width))
+
+
+def _split_window(lattice: Lattice, width: int) -> Window:
+    """An exception needs a lattice vector other than 0 within the round's box; docs/endomorphisms.md has the proof."""
+    digits = -(-lattice.bits(odd=True) // width)
+
+    def is_safe(digit: int) -> bool:
+        box = [(bound >> width * digit | 1) + (2 << width) for bound in lattice.bounds(odd=True)]
+        return lattice.has_only_zero_within(box)
+
+    return Window(width, digits, next(filter(is_safe, range(digits)), digits))
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from fractions import Fraction
 from pathlib import Path
 
 from ecgen.curve.elements import Element
-from ecgen.curve.models import Equation, Montgomery
+from ecgen.curve.models import Equation, Montgomery, Weierstrass
 from ecgen.curve.parameters import Curve
 from ecgen.curve.role_check import find_violation
-from ecgen.curve.roles import ROLES, Role
+from ecgen.curve.roles import ROLES, TWISTED, Role
 from ecgen.errors import InputError, excerpt
 from ecgen.formula.graph import Constant, Formula, Operation
 from ecgen.script.check import check_script
@@ -18,6 +18,8 @@ from ecgen.script.load import Script, load_builtin, load_script
 from ecgen.script.lower import without_dead_code
 
 Defines = Mapping[str, Constant]
+
+_LARGEST_TWIST_PART = 16
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,11 @@ class RoleFormula:
 
 def curve_constants(equation: Equation) -> dict[str, Constant]:
     """What a role's script may use by name, either free or as an input."""
-    values = equation.coefficients | ({"a24": equation.a24} if isinstance(equation, Montgomery) else {})
-    return {name: _constant(value) for name, value in values.items()}
+    return {name: _constant(value) for name, value in _named_values(equation).items()}
+
+
+def _named_values(equation: Equation) -> dict[str, Element]:
+    return equation.coefficients | ({"a24": equation.a24} if isinstance(equation, Montgomery) else {})
 
 
 def _constant(value: Element) -> Constant:
@@ -69,14 +74,29 @@ def choose_formulas(curve: Curve, defines: Defines | None = None) -> dict[str, R
 
 
 def builtin_formula(equation: Equation, name: str) -> RoleFormula:
-    stem = _builtin_stem(equation, ROLES[equation.model][name])
-    script = _bind(load_builtin(stem), curve_constants(equation))
-    return RoleFormula(name, script.formula(equation.field.prime), stem)
+    stem, mu = _builtin_stem(equation, ROLES[equation.model][name]), _small_twist(equation)
+    constants = _named_values(equation) | ({"mu": mu} if mu else {})
+    return RoleFormula(name, bound_builtin(stem, constants, equation.field.prime), stem)
+
+
+def bound_builtin(stem: str, constants: Mapping[str, Element], prime: int) -> Formula:
+    values = {name: _constant(value) for name, value in constants.items()}
+    return _bind(load_builtin(stem), values).formula(prime)
 
 
 def _builtin_stem(equation: Equation, role: Role) -> str:
-    special = (stem for a, stem in role.scripts.items() if a is not None and equation.coefficients["a"] == a)
-    return next(special, role.scripts.get(None, ""))
+    for a, stem in role.scripts.items():
+        if _small_twist(equation) if a == TWISTED else a is not None and equation.coefficients["a"] == a:
+            return stem
+    return role.scripts.get(None, "")
+
+
+def _small_twist(equation: Equation) -> Element | None:
+    """mu, if a = -3 mu^2 and a product by mu costs only additions."""
+    mu = (equation.a / -3).sqrt() if isinstance(equation, Weierstrass) else None
+    if mu and all(min(part, equation.field.prime - part) <= _LARGEST_TWIST_PART for part in mu.parts):
+        return mu
+    return None
 
 
 def _bind(script: Script, constants: Defines) -> Script:

@@ -8,6 +8,7 @@ from ecgen.curve import coordinates as forms
 from ecgen.curve.coordinates import Form
 
 REPEATED_DOUBLINGS = 4
+TWISTED = "twisted"
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,8 @@ class Role:
     - `unequal`: points of the group with P != Q.
     - `generic`: points of the group. Where P is neutral or Q is P, -P, 2P or -2P, Z = 0 will do instead.
 
-    `scripts` are the built-in ones by the curve's a, with None for any other. Where there is none, or the user
-    has replaced one of its `parts`, the role is those parts one after the other.
+    `scripts` are the built-in ones by the curve's a, with TWISTED for -3 mu^2 and None for any other. Where there is
+    none, or the user has replaced one of its `parts`, the role is those parts one after the other.
     """
 
     inputs: str
@@ -31,7 +32,7 @@ class Role:
     operands: tuple[Form, ...]
     result: Form
     domain: Literal["curve", "group", "unequal", "generic"]
-    scripts: Mapping[int | None, str] = field(default_factory=dict)
+    scripts: Mapping[int | str | None, str] = field(default_factory=dict)
     multiple: int = 1
     parts: tuple[str, ...] = ()
 
@@ -49,7 +50,15 @@ _MIXED_ADD = replace(_ADD, inputs=f"{_P} x2 y2", operands=(forms.jacobian, forms
 _COMPLETE_ADD = Role(f"{_P} X2 Y2 Z2", _RESULT, "P + Q", (forms.jacobian,) * 2, forms.jacobian, "curve")
 
 _WEIERSTRASS = {
-    "double": replace(_DOUBLE, scripts={-3: "jac_double", 0: "jac_double_a0", None: "jac_double_any_a"}),
+    "double": replace(
+        _DOUBLE,
+        scripts={
+            -3: "jac_double",
+            0: "jac_double_a0",
+            TWISTED: "jac_double_twisted",
+            None: "jac_double_any_a",
+        },
+    ),
     "repeated_double": replace(
         _FOUR_DOUBLINGS, scripts={-3: "jac_4double", 0: "", None: "jac_4double_any_a"}
     ),
@@ -83,7 +92,7 @@ _WEIERSTRASS = {
 }
 
 
-def _by_a(stem: str) -> dict[int | None, str]:
+def _by_a(stem: str) -> dict[int | str | None, str]:
     return {-1: stem, None: f"{stem}_any_a"}
 
 

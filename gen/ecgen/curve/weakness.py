@@ -17,12 +17,12 @@ class CurveWarning:
     message: str
 
 
-def rho_bits(order: int) -> float:
-    """log2 of sqrt(pi*order/4), the additions that Pollard's rho takes with the negation map.
+def rho_bits(order: int, class_size: int = 2) -> float:
+    """log2 of the additions that Pollard's rho takes on classes of points: sqrt(pi*order/4) with the negation map.
 
     Rounded down to a tenth, so that it never overstates. That is also what NUMS' tables show.
     """
-    return math.floor(5 * (math.log2(order) + math.log2(math.pi / 4))) / 10
+    return math.floor(5 * (math.log2(order) + math.log2(math.pi / (2 * class_size)))) / 10
 
 
 def small_embedding_degree(field_size: int, order: int) -> int | None:

@@ -50,7 +50,7 @@ def read_request(options: Options) -> Request:
         comb = CombSize.default(curve.model) if options.comb is None else CombSize.parse(options.comb)
         prime, name = curve.prime, options.name or default_curve_name(curve)
         options = replace(options, ext=max(options.ext, curve.extension_degree))
-        design = design_curve(curve, comb, defines, options.choices.window)
+        design = design_curve(curve, comb, defines, options.choices.window, not options.no_endomorphism)
     plan = plan_field(prime, options.limbs, options.choices)
     scripts = check_scripts(options.formulas, defines, prime, options.ext)
     return Request(options, name, plan, defines, scripts, design, warnings)

@@ -7,11 +7,14 @@ from typing import Any
 
 from ecgen.curve import plans
 from ecgen.curve.catalogue import curve_file, load_curve
-from ecgen.curve.models import Equation
+from ecgen.curve.endomorphism import Endomorphism, find_endomorphism
+from ecgen.curve.models import Equation, Weierstrass
 from ecgen.curve.parameters import Curve
+from ecgen.curve.psi_formula import psi_formula
 from ecgen.curve.role_formulas import Defines, RoleFormula, builtin_formula, choose_formulas
 from ecgen.curve.spelling import spell_element
 from ecgen.errors import InputError
+from ecgen.library.curve_splitting import describe_endomorphism
 from ecgen.library.options import Options, check_name
 from ecgen.script.cost import cost_of
 
@@ -35,18 +38,31 @@ class CurveDesign:
     base_naf: plans.Naf | None = None
     public_key: plans.PublicKeyComb | None = None
     comb_formulas: Mapping[str, RoleFormula] = field(default_factory=dict)
+    endomorphism: Endomorphism | None = None  # if it is used; `formulas` then has its `psi`
+
+    @property
+    def shares_z(self) -> bool:
+        """Whether tables need no inversion. With a = 0, the built-in formulas work on every isomorphic curve."""
+        equation = self.curve.equation
+        return isinstance(equation, Weierstrass) and not equation.a and not self.curve.formulas
 
     @property
     def used_defines(self) -> set[str]:
         return {name for each in self.formulas.values() for name in each.used_defines}
 
 
-def design_curve(curve: Curve, size: plans.CombSize, defines: Defines, window: int = 0) -> CurveDesign:
+def design_curve(
+    curve: Curve, size: plans.CombSize, defines: Defines, window: int = 0, use_endomorphism: bool = True
+) -> CurveDesign:
     formulas = choose_formulas(curve, defines)
     if curve.dh is None:
         comb = plans.plan_comb(curve.equation, curve.generator, curve.order, size)
         nafs = plans.plan_naf(curve.order), plans.plan_base_naf(curve.order)
-        return CurveDesign(curve, formulas, comb, plans.plan_window(curve, window), *nafs)
+        endomorphism = find_endomorphism(curve) if use_endomorphism else None
+        if endomorphism:
+            formulas["psi"] = psi_formula(curve, endomorphism)
+        windows = plans.plan_window(curve, window, endomorphism.lattice if endomorphism else None)
+        return CurveDesign(curve, formulas, comb, windows, *nafs, endomorphism=endomorphism)
     public_key = plans.plan_public_key(curve, size)
     if public_key is None:
         return CurveDesign(curve, formulas)
@@ -95,6 +111,9 @@ def describe_curve(design: CurveDesign, limbs: int) -> dict[str, Any]:
         described["dh"] = vars(curve.dh) | {"base_u": hex(curve.dh.base_u)}
     if window := design.window:
         described["window"] = {"width": window.width, "digits": window.digits, "entries": window.entries}
+    if design.endomorphism and window:
+        described["endomorphism"] = describe_endomorphism(curve, design.endomorphism)
+        described["window"]["complete_rounds"] = window.complete_rounds
     if design.naf and design.base_naf:
         described["naf"] = {
             "largest_digit": design.naf.largest,

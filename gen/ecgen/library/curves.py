@@ -9,13 +9,14 @@ from ecgen.curve import coordinates
 from ecgen.curve.elements import Element
 from ecgen.curve.maps import edwards_to_montgomery
 from ecgen.curve.models import Edwards, Equation, Point
-from ecgen.curve.plans import Comb, odd_multiples
+from ecgen.curve.plans import Comb, Naf, odd_multiples
 from ecgen.curve.role_formulas import RoleFormula
 from ecgen.curve.roles import REPEATED_DOUBLINGS, ROLES
 from ecgen.curve.spelling import spell_element, spell_integer
 from ecgen.field.shape import WORD_BITS, to_words, trailing_zeros, word_count
 from ecgen.library import curve_answers, curve_functions, wiping
 from ecgen.library.curve_design import COMB_ROLES, CurveDesign, describe_curve, spell_equation
+from ecgen.library.curve_splitting import splitting_context
 from ecgen.library.fields import add_prime_field, stored_words
 from ecgen.library.kernels import FieldType
 from ecgen.library.model import Library, Section
@@ -67,20 +68,22 @@ class _Builder:
     def point_section(self) -> Section:
         curve, design, equation = self.curve, self.design, self.curve.equation
         comb, window, base_naf = design.comb, design.window, design.base_naf
-        assert comb and window and base_naf
+        assert comb and window and base_naf and design.naf
         self.add_formulas(equation, design.formulas.values())
         is_edwards = isinstance(equation, Edwards)
         entry_size = 4 if is_edwards else 2
         context = self.common_context() | self.comb_context(comb)
+        context |= self.split_context(context["scalar_words"])
         context |= {
             "window": window,
             "window_scan": self.add_scan(window.entries, entry_size),
             "move_point": self.add_move(3, swap=False),
             "naf": design.naf,
             "base_naf": base_naf,
-            "base_multiples": self.affine_entries(
-                equation, odd_multiples(equation, curve.generator, base_naf.entries)
-            ),
+            "base_multiples": [self.affine_entries(equation, table) for table in self.base_tables(base_naf)],
+            "shares_z": design.shares_z,
+            # Without a split, an inversion costs about what the mixed additions save.
+            "has_affine_naf": not is_edwards and (design.shares_z or design.endomorphism is not None),
             "generator": [self.stored(value) for value in curve.generator.xy],
             "coefficients": {name: self.stored(value) for name, value in equation.coefficients.items()},
             "repeated": REPEATED_DOUBLINGS,
@@ -100,14 +103,17 @@ class _Builder:
                 "montgomery_form": spell_equation(form.montgomery),
             }
         scalars, inversion = 8 * context["scalar_words"], wiping.inversion_bytes(self.field)
-        table = window.entries * (4 if is_edwards else 3)
+        parts = context["parts"]
+        tables = parts * (window.entries + 1) * entry_size + (
+            0 if is_edwards else max(window.entries, design.naf.entries)
+        )
         self.add_wipe("element", 4, 0, [])
         self.add_wipe("point", 10, inversion, ["double", "complete_add"])
         self.add_wipe("comb", 14, 2 * scalars + comb.columns, COMB_ROLES[curve.model], context["comb_scan"])
         self.add_wipe(
             "window",
-            table + 44,
-            3 * scalars + inversion + self.root_bytes,
+            tables + 40,
+            (3 + 2 * parts) * scalars + inversion + self.root_bytes,
             design.formulas,
             context["window_scan"],
         )
@@ -162,6 +168,34 @@ class _Builder:
             "coordinate_bytes": curve_functions.coordinate_bytes(curve),
         }
 
+    def split_context(self, scalar_words: int) -> dict[str, Any]:
+        endomorphism = self.design.endomorphism
+        if endomorphism is None:
+            bits = self.curve.order.bit_length()
+            return {
+                "split": None,
+                "parts": 1,
+                "part_words": scalar_words,
+                "naf_bits": bits,
+                "conjugates": False,
+            }
+        lattice = endomorphism.lattice
+        return {
+            "split": splitting_context(lattice),
+            "lattice": lattice,
+            "parts": lattice.dimension,
+            "part_words": lattice.bits(odd=True) // WORD_BITS + 2,
+            "naf_bits": lattice.bits(odd=False),
+            "conjugates": endomorphism.psi.conjugates,
+        }
+
+    def base_tables(self, naf: Naf) -> list[list[Point]]:
+        curve, endomorphism = self.curve, self.design.endomorphism
+        tables = [odd_multiples(curve.equation, curve.generator, naf.entries)]
+        while endomorphism and len(tables) < endomorphism.dimension:
+            tables.append([endomorphism.psi(point) for point in tables[-1]])
+        return tables
+
     def comb_context(self, comb: Comb, scalar_bits: int = 0) -> dict[str, Any]:
         # A read of several bits may touch the word after the last.
         words = max(comb.teeth * comb.columns, scalar_bits) // WORD_BITS + 2
@@ -185,7 +219,8 @@ class _Builder:
 
     def add_formulas(self, equation: Equation, formulas: Iterable[RoleFormula]) -> None:
         for each in formulas:
-            summary = f"{ROLES[equation.model][each.role].meaning}, by {each.origin}"
+            meaning = "psi(P)" if each.role == "psi" else ROLES[equation.model][each.role].meaning
+            summary = f"{meaning}, by {each.origin}"
             self.library.kernels.add_script(
                 replace(each.formula, name=_ROLE_PREFIX + each.role), self.field, summary
             )

@@ -27,6 +27,7 @@ class Options:
     reserve: tuple[str, ...] = ()
     curve: str | None = None
     comb: str | None = None
+    no_endomorphism: bool = False
     tuning: str | None = None
     bindings: str | None = None
 
@@ -40,6 +41,8 @@ class Options:
             raise InputError("give --prime or --curve, not both: a curve has its own prime")
         if self.comb is not None and self.curve is None:
             raise InputError("--comb sizes a curve's fixed-base table, so it needs --curve")
+        if self.no_endomorphism and self.curve is None:
+            raise InputError("--no-endomorphism changes a curve's scalar multiplication, so it needs --curve")
         if self.ext not in (1, 2):
             raise InputError(f"--ext {self.ext} is not available: use 2 for F_{{p^2}}")
         if self.bindings not in (None, "rust"):
@@ -60,6 +63,7 @@ class Options:
             "name": self.name,
             "limbs": self.limbs,
             "ext": self.ext if self.ext > 1 else None,
+            "no-endomorphism": self.no_endomorphism,
             "mul": self.choices.product,
             "schedule": self.choices.schedule,
             "fuse": self.choices.fuse,

@@ -2,11 +2,12 @@
 
 import difflib
 import fnmatch
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ecgen.curve.catalogue import curve_file
 from ecgen.errors import InputError, excerpt
 from ecgen.library.build import Toolchain
 from ecgen.library.options import Options
@@ -24,18 +25,30 @@ from ecgen.measure.harness import (
     silent,
 )
 from ecgen.measure.loops import COUNT, MODES, Mode, is_chained_by_address
-from ecgen.measure.statistics import shows_difference
+from ecgen.measure.statistics import Timing, ratio, shows_difference, total
 from ecgen.measure.subject import Subject, directory_subject, generated_subject
 
 _COMPARED_BY_DEFAULT = ("mul", "sqr", "inv")
+_COMPARED_ON_CURVES = (
+    "point_mul",
+    "point_mul_base",
+    "point_mul_vartime+point_to_bytes",
+    "point_mul_double_vartime+point_to_bytes",
+    "ecdh",
+    "dh",
+    "dh_public",
+)
+_NO_ENDOMORPHISM = "no-endomorphism"
+
+_Loops = Sequence[dict[Mode, Candidate]]  # of one function, or of several whose times are added
 
 
 @dataclass(frozen=True)
 class _Comparison:
     function: str
     against: str
-    ours: dict[Mode, Candidate]
-    theirs: dict[Mode, Candidate]
+    ours: _Loops
+    theirs: _Loops
 
 
 def bench(
@@ -46,27 +59,32 @@ def bench(
     seconds: float = DEFAULT_SECONDS,
     report: Report = silent,
 ) -> dict[str, Any]:
-    """Returns what `ecgen bench --json` prints. A rival is `gmp`, a prime, or a generated directory."""
+    """Returns what `ecgen bench --json` prints.
+
+    A rival is `gmp`, a prime, a curve, `no-endomorphism` or a generated directory. A name in `only` may be a sum of
+    functions, such as `point_mul_vartime+point_to_bytes`.
+    """
     check_seconds(seconds)
     with open_harness(report) as harness:
         subject = generated_subject(harness, options, Toolchain(path=path))
-        rivals = [_rival(harness, subject, name) for name in dict.fromkeys(against)]
+        rivals = [_rival(harness, subject, options, name) for name in dict.fromkeys(against)]
         names = _select(subject, only) if only else _default_names(subject, rivals)
-        ours = function_candidates(harness, subject, names)
+        ours = function_candidates(harness, subject, _functions(names))
         calls = function_candidates(
             harness, subject, [n for n in names if n in subject.scripts], as_calls=True
         )
-        comparisons = [_Comparison(name, "plain calls", ours[name], calls[name]) for name in calls]
-        groups = [(subject, "", ours), (subject, " as calls", calls)]
+        comparisons = [_Comparison(name, "plain calls", [ours[name]], [calls[name]]) for name in calls]
+        groups = [(subject, "", ours, names), (subject, " as calls", calls, list(calls))]
         for rival in rivals:
             pairs = _counterparts(subject, rival, names)
-            theirs = function_candidates(harness, rival, dict.fromkeys(pairs.values()))
-            groups.append((rival, "", theirs))
+            theirs = function_candidates(harness, rival, _functions(pairs.values()))
+            groups.append((rival, "", theirs, list(dict.fromkeys(pairs.values()))))
             comparisons += [
-                _Comparison(a, f"{rival.label} {b}", ours[a], theirs[b]) for a, b in pairs.items()
+                _Comparison(a, f"{rival.label} {b}", _loops(ours, a), _loops(theirs, b))
+                for a, b in pairs.items()
             ]
         comparisons += _inversions(subject, ours)
-        measurement = harness.measure(flatten([group for _, _, group in groups]), seconds)
+        measurement = harness.measure(flatten([group for _, _, group, _ in groups]), seconds)
 
     warnings = [*subject.warnings, *measurement.warnings]
     if path is None and not machine.has_adx():
@@ -82,15 +100,43 @@ def bench(
     }
 
 
-def _rival(harness: Harness, subject: Subject, name: str) -> Subject:
+def _functions(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(function for name in names for function in name.split("+")))
+
+
+def _loops(group: Candidates, name: str) -> _Loops:
+    return [group[function] for function in name.split("+")]
+
+
+def _has(subject: Subject, name: str) -> bool:
+    return all(function in subject.functions for function in name.split("+"))
+
+
+def _rival(harness: Harness, subject: Subject, options: Options, name: str) -> Subject:
     if name.lower() == "gmp":
         return gmp_subject(harness, subject.fields["fe"].prime)
+    if name.lower() == _NO_ENDOMORPHISM:
+        if not subject.splits_scalars:
+            raise InputError(f"--against {_NO_ENDOMORPHISM}: {subject.label} uses no endomorphism")
+        plain = generated_subject(harness, replace(options, no_endomorphism=True), subject.toolchain)
+        return replace(plain, label=_NO_ENDOMORPHISM)
     if _is_directory(name):
         return directory_subject(harness, Path(name), subject.toolchain, label=name)
     try:
-        return generated_subject(harness, Options(prime=name), subject.toolchain)
+        # p256 names both a prime and a curve. It is taken for the same kind as the library.
+        rival = Options(curve=name) if subject.curve and _may_be_curve(name) else Options(prime=name)
+        return generated_subject(harness, rival, subject.toolchain)
     except InputError as error:
-        raise InputError(f"--against takes gmp, a generated directory or a prime: {error}") from None
+        also = f", or a curve or {_NO_ENDOMORPHISM}" if subject.curve else ""
+        raise InputError(f"--against takes gmp, a generated directory or a prime{also}: {error}") from None
+
+
+def _may_be_curve(name: str) -> bool:
+    try:
+        curve_file(name)
+    except InputError:
+        return False
+    return True
 
 
 def _is_directory(name: str) -> bool:
@@ -102,30 +148,44 @@ def _is_directory(name: str) -> bool:
 
 def _select(subject: Subject, patterns: Sequence[str]) -> list[str]:
     chosen: set[str] = set()
+    sums = []
     for pattern in patterns:
-        matches = [
-            name
-            for name in subject.functions
-            if any(fnmatch.fnmatchcase(each, pattern) for each in (name, f"{subject.prefix}_{name}"))
-        ]
-        if not matches:
-            close = difflib.get_close_matches(pattern[:100], subject.functions, n=1, cutoff=0.5)
-            hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(subject.functions)}"
-            raise InputError(f"--only {excerpt(pattern)} matches no function of {subject.label}; {hint}")
-        chosen.update(matches)
-    return [name for name in subject.functions if name in chosen]
+        terms = [_matches(subject, term.strip()) for term in pattern.split("+")]
+        if len(terms) == 1:
+            chosen.update(*terms)
+        elif any(len(matches) > 1 for matches in terms):
+            raise InputError(f"--only {excerpt(pattern)} is a sum, so each term must match just one function")
+        else:
+            sums.append("+".join(matches[0] for matches in terms))
+    return [*(name for name in subject.functions if name in chosen), *dict.fromkeys(sums)]
+
+
+def _matches(subject: Subject, pattern: str) -> list[str]:
+    matches = [
+        name
+        for name in subject.functions
+        if any(fnmatch.fnmatchcase(each, pattern) for each in (name, f"{subject.prefix}_{name}"))
+    ]
+    if not matches:
+        close = difflib.get_close_matches(pattern[:100], subject.functions, n=1, cutoff=0.5)
+        hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(subject.functions)}"
+        raise InputError(f"--only {excerpt(pattern)} matches no function of {subject.label}; {hint}")
+    return matches
 
 
 def _default_names(subject: Subject, rivals: Sequence[Subject]) -> list[str]:
     if not rivals:
         return list(subject.functions)
-    return [*(f"{subject.main_field}_{name}" for name in _COMPARED_BY_DEFAULT), *subject.scripts]
+    names = [*(f"{subject.main_field}_{name}" for name in _COMPARED_BY_DEFAULT), *subject.scripts]
+    if any(rival.curve for rival in rivals):
+        names += [name for name in _COMPARED_ON_CURVES if _has(subject, name)]
+    return names
 
 
 def _counterparts(subject: Subject, rival: Subject, names: Sequence[str]) -> dict[str, str]:
     """The rival's function for each of ours. Where it has no F_{p^2}, its F_p stands in."""
-    wanted = {name: name if name in rival.functions else name.replace("fe2_", "fe_", 1) for name in names}
-    pairs = {ours: theirs for ours, theirs in wanted.items() if theirs in rival.functions}
+    wanted = {name: name if _has(rival, name) else name.replace("fe2_", "fe_") for name in names}
+    pairs = {ours: theirs for ours, theirs in wanted.items() if _has(rival, theirs)}
     if not pairs:
         raise InputError(
             f"{rival.label} has none of the functions that --only picks from {subject.label}; "
@@ -138,28 +198,38 @@ def _inversions(subject: Subject, ours: Candidates) -> Iterator[_Comparison]:
     for kind in subject.fields:
         inversion, product = f"{kind}_inv", f"{kind}_mul"
         if inversion in ours and product in ours:
-            yield _Comparison(inversion, product, ours[inversion], ours[product])
+            yield _Comparison(inversion, product, [ours[inversion]], [ours[product]])
+
+
+def _timing(measurement: Measurement, loops: _Loops, mode: Mode) -> Timing | None:
+    if any(mode not in modes for modes in loops):
+        return None
+    return total([measurement[modes[mode]] for modes in loops])
 
 
 def _timing_rows(
-    measurement: Measurement, subject: Subject, suffix: str, group: Candidates
+    measurement: Measurement, subject: Subject, suffix: str, group: Candidates, names: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
-    for name, modes in group.items():
-        function = subject.functions[name]
+    for name in names:
+        functions = [subject.functions[each] for each in name.split("+")]
+        timings = {mode: _timing(measurement, _loops(group, name), mode) for mode in MODES}
         yield {
             "library": subject.label,
             "function": name + suffix,
-            "counts": {argument.name: COUNT for argument in function.arguments if argument.role == "count"},
-            "chained_by_address": "latency" in modes and is_chained_by_address(function),
-            **{mode: measurement[modes[mode]].to_json() if mode in modes else None for mode in MODES},
+            "counts": {each.name: COUNT for f in functions for each in f.arguments if each.role == "count"},
+            "chained_by_address": bool(timings["latency"]) and any(map(is_chained_by_address, functions)),
+            **{mode: timing and timing.to_json() for mode, timing in timings.items()},
         }
 
 
 def _ratio_row(measurement: Measurement, comparison: _Comparison) -> dict[str, Any]:
-    ours, theirs = comparison.ours, comparison.theirs
     row: dict[str, Any] = {"function": comparison.function, "against": comparison.against}
-    row["results_compared"] = ours["throughput"].task == theirs["throughput"].task
+    row["results_compared"] = all(
+        ours["throughput"].task == theirs["throughput"].task
+        for ours, theirs in zip(comparison.ours, comparison.theirs, strict=True)
+    )
     for mode in MODES:
-        quotient = measurement.ratio(ours[mode], theirs[mode]) if mode in ours and mode in theirs else None
+        top, bottom = (_timing(measurement, loops, mode) for loops in (comparison.ours, comparison.theirs))
+        quotient = ratio(top, bottom) if top and bottom else None
         row[mode] = quotient and quotient.to_json() | {"differs": shows_difference(quotient)}
     return row

@@ -53,10 +53,10 @@ def function_candidates(
 
 
 def _meaning(subject: Subject, name: str) -> Hashable:
-    """A field function or a script means the same in every library for that field; any other, only in its own."""
+    """A function or a script means the same in every library for its field or curve; any other, only in its own."""
     if script := subject.scripts.get(name):
         return subject.fields[script["field"]], repr(script)
-    return subject.fields.get(name.partition("_")[0], subject)
+    return subject.fields.get(name.partition("_")[0], subject.curve or subject)
 
 
 def flatten(groups: Sequence[Candidates]) -> list[Candidate]:

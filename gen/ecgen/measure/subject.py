@@ -37,6 +37,8 @@ class Subject:
         default_factory=dict
     )  # the manifest's, for each --formula
     warnings: tuple[str, ...] = ()
+    curve: str | None = None  # the same text for all libraries whose curve functions give the same results
+    splits_scalars: bool = False
 
     @property
     def main_field(self) -> str:
@@ -74,6 +76,8 @@ def directory_subject(
         }
         stems = [Path(file).stem for file in manifest["arguments"].get("formula", ())]
         scripts = {stem: manifest["formulas"][stem] for stem in stems}
+        curve = manifest.get("curve") or {}
+        identity = [fields["fe"], *(curve.get(key) for key in ("equation", "order", "generator", "dh"))]
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(
             f"{directory / FILE_NAME} is damaged ({error!r}); generate the library again"
@@ -82,7 +86,19 @@ def directory_subject(
     objects = tuple(compile_objects(directory, name, harness.new_folder(), toolchain))
     by_name = {function.name: function for function in functions}
     header = directory.resolve() / f"{name}.h"
-    return Subject(label or name, name, header, by_name, fields, objects, toolchain, scripts, warnings)
+    return Subject(
+        label or name,
+        name,
+        header,
+        by_name,
+        fields,
+        objects,
+        toolchain,
+        scripts,
+        warnings,
+        repr(identity) if curve else None,
+        "endomorphism" in curve,
+    )
 
 
 def _read_function(name: str, described: Mapping[str, Any]) -> Function:

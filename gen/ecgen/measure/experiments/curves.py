@@ -7,10 +7,10 @@ from ecgen.curve.catalogue import curve_file, load_curve
 from ecgen.library.options import Options
 from ecgen.measure.candidates import function_candidates
 from ecgen.measure.experiments import published
-from ecgen.measure.experiments.results import Cell, Findings, Plot, Table
+from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, Table
 from ecgen.measure.harness import Candidate, Harness, Measurement
-from ecgen.measure.statistics import Estimate, total
-from ecgen.measure.subject import generated_subject
+from ecgen.measure.statistics import Estimate, Timing, ratio, total
+from ecgen.measure.subject import Subject, generated_subject
 
 # The papers' figures include the conversion to affine form.
 _POINT_TASKS = {
@@ -22,6 +22,7 @@ _POINT_TASKS = {
 }
 _LADDER_TASKS = {"variable base": ("dh",), "fixed base": ("dh_public",)}
 _MULTIPLICATIONS = ("variable base", "fixed base", "double scalar", "variable time")
+_SPLIT = ("variable time", "double scalar", "variable base")
 _KEY_EXCHANGE = ("variable base", "fixed base")
 _HANDSHAKE = (*_KEY_EXCHANGE, "fixed base", "double scalar")
 
@@ -31,11 +32,13 @@ class _Curve:
     name: str
     tasks: Mapping[str, Sequence[Candidate]]
     paper: Mapping[str, int]
+    plain: "_Curve | None" = None  # the same without its endomorphism
 
 
 def _paper_figures(name: str) -> dict[str, int]:
     if name in published.VARIABLE_TIME:
-        return {"variable time": published.VARIABLE_TIME[name]}
+        double = published.GLS_DOUBLE_SCALAR.get(name, 0)
+        return {"variable time": published.VARIABLE_TIME[name], "double scalar": double}
     if name in published.SHARED_SECRETS:
         return {"variable base": published.SHARED_SECRETS[name]}
     return dict(
@@ -47,12 +50,25 @@ def _build(harness: Harness, source: str) -> _Curve:
     curve = load_curve(source)
     harness.report(f"Generating {curve.name}")
     subject = generated_subject(harness, Options(curve=source, name="curve"))
-    tasks = _LADDER_TASKS if curve.dh else _POINT_TASKS
-    groups = function_candidates(
-        harness, subject, dict.fromkeys(name for task in tasks.values() for name in task)
-    )
-    candidates = {task: [groups[name]["throughput"] for name in names] for task, names in tasks.items()}
-    return _Curve(curve.name, candidates, {} if curve_file(source) else _paper_figures(curve.name))
+    is_builtin, plain = curve_file(source) is None, None
+    if subject.splits_scalars:
+        unsplit = generated_subject(harness, Options(curve=source, name="plain", no_endomorphism=True))
+        paper = published.WITHOUT_ENDOMORPHISM.get(curve.name, {}) if is_builtin else {}
+        plain = _Curve(curve.name, _tasks(harness, unsplit, {t: _POINT_TASKS[t] for t in _SPLIT}), paper)
+    tasks = _tasks(harness, subject, _LADDER_TASKS if curve.dh else _POINT_TASKS)
+    return _Curve(curve.name, tasks, _paper_figures(curve.name) if is_builtin else {}, plain)
+
+
+def _tasks(
+    harness: Harness, subject: Subject, tasks: Mapping[str, Sequence[str]]
+) -> dict[str, list[Candidate]]:
+    names = dict.fromkeys(name for task in tasks.values() for name in task)
+    groups = function_candidates(harness, subject, names)
+    return {task: [groups[name]["throughput"] for name in names] for task, names in tasks.items()}
+
+
+def _timing(measurement: Measurement, parts: Sequence[tuple[_Curve, str]]) -> Timing:
+    return total([measurement[each] for curve, task in parts for each in curve.tasks[task]])
 
 
 def _cost(
@@ -61,7 +77,7 @@ def _cost(
     """Of doing all the tasks: here, and by the paper's figures."""
     if any(task not in curve.tasks for curve, task in parts):
         return None, None
-    here = total([measurement[each] for curve, task in parts for each in curve.tasks[task]]).cycles
+    here = _timing(measurement, parts).cycles
     figures = [curve.paper.get(task, 0) for curve, task in parts]
     return here, sum(figures) if all(figures) else None
 
@@ -73,6 +89,21 @@ def _multiplications(measurement: Measurement, curves: Sequence[_Curve]) -> Tabl
     ]
     columns = ("curve", *(name for task in _MULTIPLICATIONS for name in (task, f"paper: {task}")))
     return Table("Cycles per scalar multiplication", columns, rows, Plot("bars", _MULTIPLICATIONS))
+
+
+def _endomorphisms(measurement: Measurement, curves: Sequence[_Curve]) -> Table:
+    rows: list[list[Cell]] = []
+    for curve in curves:
+        for task in _SPLIT if curve.plain else ():
+            assert curve.plain
+            split, plain = (_timing(measurement, [(each, task)]) for each in (curve, curve.plain))
+            figures = curve.paper.get(task, 0), curve.plain.paper.get(task, 0)
+            paper = published.ratios((figures,))[0] if all(figures) else None
+            rows.append(
+                [f"{curve.name}, {task}", split.cycles, plain.cycles, Ratio(ratio(split, plain)), paper]
+            )
+    columns = ("work", "with", "without", "ratio", "paper: ratio")
+    return Table("Cycles with and without the endomorphism", columns, rows, Plot("bars", ("with", "without")))
 
 
 def _handshakes(measurement: Measurement, curves: Sequence[_Curve]) -> Table:
@@ -102,17 +133,20 @@ def run(harness: Harness, sources: Sequence[str], seconds: float) -> Findings:
     for done, source in enumerate(sources):
         harness.advance(done / len(sources))
         curves.append(_build(harness, source))
-    candidates = dict.fromkeys(each for curve in curves for task in curve.tasks.values() for each in task)
-    measurement = harness.measure(list(candidates), min(600, seconds * max(1, len(curves) / 3)))
+    timed = [*curves, *(curve.plain for curve in curves if curve.plain)]
+    candidates = dict.fromkeys(each for curve in timed for task in curve.tasks.values() for each in task)
+    measurement = harness.measure(list(candidates), min(600, seconds * max(1, len(timed) / 3)))
     notes = [
         "Results are affine. Variable base is ecdh or dh, with validation; variable time is the wNAF method.",
         "The methods and table sizes are those of ecgen's libraries, which need not be the papers'.",
         "ECDHE is a fixed-base and a variable-base multiplication. A handshake adds a signature (fixed base) and "
         "its verification (double scalar); compressed adds point_decompress, with its test of the subgroup.",
-        "Papers: Longa and Gebotys, Table 7, and Galbraith, Lin and Scott, Table 3 (Core 2); Nath and Sarkar, "
+        "Papers: Longa and Gebotys, Table 7, and Galbraith, Lin and Scott, Tables 3 and 4 (Core 2); Nath and Sarkar, "
         "Table 3 (Skylake); Bos, Costello, Longa and Naehrig, Tables 3 and 4 (Sandy Bridge).",
     ]
     tables = [_multiplications(measurement, curves), _handshakes(measurement, curves)]
+    if len(timed) > len(curves):
+        tables.append(_endomorphisms(measurement, curves))
     return Findings(
         "Scalar multiplication", measurement, [each.without_empty_columns() for each in tables], notes
     )

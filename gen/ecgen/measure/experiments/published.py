@@ -36,6 +36,10 @@ VARIABLE_TIME = {
     "gls1271": 293_000,
 }
 
+# Galbraith, Lin and Scott, Table 4, and Tables 3 and 4 (Core 2).
+GLS_DOUBLE_SCALAR = {"gls1271": 398_000}
+WITHOUT_ENDOMORPHISM = {"gls1271": {"variable time": 430_000, "double scalar": 542_000}}
+
 # Nath and Sarkar, Table 3 (Skylake): a shared secret.
 SHARED_SECRETS = {"curve448": 536_362, "m506": 558_757, "m510": 566_088, "m521": 689_588}
 
@@ -67,7 +71,7 @@ NUMS_THOUSANDS: dict[str, tuple[int, ...]] = {
     "m-511-mers": (1299,),
 }
 
-CURVES = (*VARIABLE_TIME, *SHARED_SECRETS, *NUMS_THOUSANDS)
+CURVES = (*VARIABLE_TIME, "gls4-j0", *SHARED_SECRETS, *NUMS_THOUSANDS)
 
 
 def ratios(pairs: tuple[tuple[int, int], ...] | None) -> list[str | None]:

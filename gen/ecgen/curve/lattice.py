@@ -1,0 +1,121 @@
+"""The lattice of the ways to write 0 as v_0 + v_1 lambda + ... modulo the order, and Babai's rounding in it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from ecgen.field.shape import WORD_BITS, word_count
+
+Vector = tuple[int, ...]
+
+_LOVASZ = Fraction(99, 100)
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """A scalar k is split into (k, 0, ...) minus a lattice vector close to that.
+
+    That vector's coordinates in the basis would be k * inverse[0][i], were they not integers. They are found as
+    k * multipliers[i] >> shift, and rounded to the nearest integer, or to the nearest that makes all parts odd.
+    """
+
+    order: int
+    basis: tuple[Vector, ...]
+
+    @property
+    def dimension(self) -> int:
+        return len(self.basis)
+
+    @cached_property
+    def inverse(self) -> list[list[Fraction]]:
+        return _inverse(self.basis)
+
+    @property
+    def shift(self) -> int:
+        """A word more than a scalar has, so that a coordinate is off by less than 2^-65."""
+        return WORD_BITS * (word_count(self.order) + 1)
+
+    @property
+    def multipliers(self) -> list[int]:
+        return [round(ratio * (1 << self.shift)) for ratio in self.inverse[0]]
+
+    def odd_parities(self, k_parity: int) -> list[int]:
+        """Of the coordinates that make every part odd. They exist because the determinant is odd."""
+        target = [k_parity - 1] + [1] * (self.dimension - 1)
+        return [
+            (_dot(target, column) * self.order).numerator % 2 for column in zip(*self.inverse, strict=True)
+        ]
+
+    def bounds(self, odd: bool) -> list[int]:
+        """No part of a scalar below the order has a greater magnitude."""
+        rounding = Fraction(1) if odd else Fraction(1, 2)
+        errors = [
+            rounding + (self.order - 1) * abs(Fraction(multiplier, 1 << self.shift) - ratio)
+            for multiplier, ratio in zip(self.multipliers, self.inverse[0], strict=True)
+        ]
+        return [math.floor(_dot(errors, [*map(abs, column)])) for column in zip(*self.basis, strict=True)]
+
+    def bits(self, odd: bool) -> int:
+        return max(self.bounds(odd)).bit_length()
+
+    def has_only_zero_within(self, box: Sequence[int]) -> bool:
+        """True if every vector with |v_j| <= box[j] has all its coordinates in the basis between -1 and 1."""
+        return all(_dot(box, [*map(abs, column)]) < 1 for column in zip(*self.inverse, strict=True))
+
+
+def reduced_lattice(order: int, eigenvalue: int, dimension: int) -> Lattice:
+    """Each row has the sign that makes its multiplier positive."""
+    rows = [[order] + [0] * (dimension - 1)]
+    rows += [
+        [-pow(eigenvalue, i, order), *(int(i == j) for j in range(1, dimension))] for i in range(1, dimension)
+    ]
+    _reduce(rows)
+    signs = [-1 if ratio < 0 else 1 for ratio in _inverse(rows)[0]]
+    return Lattice(order, tuple(tuple(sign * x for x in row) for sign, row in zip(signs, rows, strict=True)))
+
+
+def _dot(left: Sequence[int | Fraction], right: Sequence[int | Fraction]) -> Fraction:
+    return Fraction(sum(x * y for x, y in zip(left, right, strict=True)))
+
+
+def _reduce(rows: list[list[int]]) -> None:
+    """Lenstra, Lenstra and Lovasz's reduction, in place."""
+    k = 1
+    while k < len(rows):
+        scaled = _scaled_gram_schmidt(rows[: k + 1])
+        for j in reversed(range(k)):
+            quotient = (2 * scaled[k][j] + scaled[j][j]) // (2 * scaled[j][j])
+            rows[k] = [x - quotient * y for x, y in zip(rows[k], rows[j], strict=True)]
+            for i in range(j + 1):
+                scaled[k][i] -= quotient * scaled[j][i]
+        swapped = scaled[k][k] * (scaled[k - 2][k - 2] if k > 1 else 1) + scaled[k][k - 1] ** 2
+        if swapped < _LOVASZ * scaled[k - 1][k - 1] ** 2:
+            rows[k - 1], rows[k], k = rows[k], rows[k - 1], max(1, k - 1)
+        else:
+            k += 1
+
+
+def _scaled_gram_schmidt(rows: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Entry [j][j] is the Gram determinant of rows 0 to j, and [i][j] is mu_ij times that: all integers."""
+    scaled: list[list[int]] = []
+    for i, row in enumerate(rows):
+        scaled.append([])
+        for j in range(i + 1):
+            value, divisor = _dot(row, rows[j]).numerator, 1
+            for n in range(j):
+                value, divisor = (scaled[n][n] * value - scaled[i][n] * scaled[j][n]) // divisor, scaled[n][n]
+            scaled[i].append(value)
+    return scaled
+
+
+def _inverse(matrix: Sequence[Sequence[int]]) -> list[list[Fraction]]:
+    size = len(matrix)
+    rows = [[Fraction(x) for x in (*row, *(i == j for j in range(size)))] for i, row in enumerate(matrix)]
+    for i in range(size):
+        pivot = rows.pop(next(j for j in range(i, size) if rows[j][i]))
+        pivot = [x / pivot[i] for x in pivot]
+        rows = [[x - row[i] * y for x, y in zip(row, pivot, strict=True)] for row in rows]
+        rows.insert(i, pivot)
+    return [row[size:] for row in rows]

@@ -1,0 +1,54 @@
+"""The formula that applies an endomorphism to an entry of a table."""
+
+from dataclasses import replace
+
+from ecgen.curve import coordinates
+from ecgen.curve.endomorphism import Endomorphism, Scaling
+from ecgen.curve.models import Edwards
+from ecgen.curve.parameters import Curve
+from ecgen.curve.role_formulas import RoleFormula, bound_builtin
+from ecgen.errors import CheckError
+from ecgen.formula.evaluate import evaluate
+from ecgen.formula.graph import Formula, Operation
+from ecgen.script.lower import without_dead_code
+
+
+def psi_formula(curve: Curve, endomorphism: Endomorphism) -> RoleFormula:
+    """It takes and gives (x, y) on a Weierstrass curve, and a cached point on an Edwards curve."""
+    psi, equation = endomorphism.psi, curve.equation
+    stem, constants = "jac_psi", psi.constants
+    if isinstance(equation, Edwards) and isinstance(psi, Scaling):
+        stem, constants = "ted_psi", constants | {"ct": 2 * psi.cx * equation.d / equation.d.conjugate()}
+    elif isinstance(equation, Edwards):
+        stem, constants = "ted_psi_by_montgomery", constants | {"d": equation.d}
+    formula = bound_builtin(stem, constants, curve.prime)
+    if psi.conjugates:
+        formula = _on_conjugates(formula)
+    _check(curve, endomorphism.eigenvalue, formula)
+    return RoleFormula("psi", formula, f"conjugation, then {stem}" if psi.conjugates else stem)
+
+
+def _on_conjugates(formula: Formula) -> Formula:
+    count = len(formula.inputs)
+    operations = [*formula.operations[:count], *(Operation("conj", (i,)) for i in range(count))]
+    operations += [
+        replace(each, args=tuple(arg + count for arg in each.args)) for each in formula.operations[count:]
+    ]
+    outputs = {name: position + count for name, position in formula.outputs}
+    return without_dead_code(formula.name, operations, outputs)
+
+
+def _check(curve: Curve, eigenvalue: int, formula: Formula) -> None:
+    equation, field = curve.equation, curve.field
+    form = coordinates.cached if isinstance(equation, Edwards) else coordinates.affine
+    inputs = [(x.real, x.imaginary) for x in form(equation, curve.generator, field.non_square)]
+    outputs = [field(*parts) for parts in evaluate(formula, inputs, field.prime)]
+    expected = curve.multiply(eigenvalue)
+    if form is coordinates.affine:
+        is_right = outputs == list(expected.xy)
+    else:
+        is_right = coordinates.represents(form, equation, outputs, expected)
+    if not is_right:
+        raise CheckError(
+            f"the formula for psi does not give [lambda]G on {curve.name}; use --no-endomorphism"
+        )
