@@ -10,6 +10,7 @@ from ecgen.errors import InputError
 from ecgen.library.options import Options
 from ecgen.measure.bench import bench
 from ecgen.measure.products import time_products
+from ecgen.tools import require_tool
 from support import generated, run_ecgen
 
 QUICK = ("bench", "--prime", "2^61-1", "--seconds", "0.05")
@@ -93,3 +94,12 @@ def test_a_refusal_is_one_line(arguments: tuple[str, ...], compiler: str, messag
     done = run_ecgen(*arguments, env=os.environ | {"CC": compiler})
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(("present", "missing"), [("ld", "as"), ("as", "ld")])
+def test_a_missing_assembler_or_linker_is_named(tmp_path: Path, present: str, missing: str) -> None:
+    for program in ("gcc", present):
+        (tmp_path / program).symlink_to(require_tool(program, program))
+    done = run_ecgen(*QUICK, env=os.environ | {"CC": "gcc", "PATH": str(tmp_path)})
+    assert done.returncode == 2
+    assert f"{missing} is not installed; on Debian or Ubuntu: apt-get install binutils" in done.stderr

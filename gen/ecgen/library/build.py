@@ -1,6 +1,7 @@
 """Compiles a generated directory into a folder of the caller's, leaving the directory as it is."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Sequence
@@ -27,7 +28,13 @@ class Toolchain:
         program, *own_flags = shlex.split(self.compiler or os.environ.get("CC") or "cc")
         compiler = require_tool(program, "clang" if "clang" in program else "gcc")
         forced = [f"-D{FORCING_MACROS[self.path]}"] if self.path else []
-        run_tool([compiler, *own_flags, *self.flags, *forced, *arguments])
+        try:
+            run_tool([compiler, *own_flags, *self.flags, *forced, *arguments])
+        except CheckError as error:
+            # The compiler runs the assembler and the linker, and quotes the name of one that it cannot find.
+            for helper in re.findall(r"""['"‘](as|ld)['"’]""", str(error)):
+                require_tool(helper, "binutils")
+            raise
 
 
 def run_tool(command: Sequence[str | Path]) -> str:
