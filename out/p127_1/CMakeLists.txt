@@ -13,6 +13,10 @@ if(NOT MSVC)
     # The C compiler preprocesses and assembles this file, so both see the same target and definitions.
     target_sources(${target} PRIVATE p127_1_x86_64.S)
     set_source_files_properties(p127_1_x86_64.S PROPERTIES LANGUAGE C COMPILE_OPTIONS "-x;assembler-with-cpp")
+    if(BUILD_SHARED_LIBS)
+        # A project that hides symbols by default would leave nothing exported. The kernels stay hidden.
+        target_compile_options(${target} PRIVATE -fvisibility=default)
+    endif()
 endif()
 
 include(GNUInstallDirs)

@@ -66,3 +66,18 @@ def test_cmake_builds_a_shared_library_with_clang_and_strict_flags(name):
     run("cmake", "--build", "build", cwd=library)
     assert (library / "build" / f"lib{name}.so").exists()
     assert f"on the {NATIVE} path" in run(f"build/{name}_test", cwd=library)
+
+
+@pytest.mark.parametrize("hiding", ["CMAKE_C_VISIBILITY_PRESET=hidden", "CMAKE_C_FLAGS=-fvisibility=hidden"])
+def test_cmake_exports_the_api_where_symbols_are_hidden_by_default(library, hiding):
+    settings = [f"-D{hiding}", "-DBUILD_SHARED_LIBS=ON", "-DCMAKE_BUILD_TYPE=Debug"]
+    run("cmake", "-S", ".", "-B", "build", *settings, cwd=library)
+    run("cmake", "--build", "build", "--target", "n", cwd=library)
+    exported = run("nm", "-D", "--defined-only", "-j", "build/libn.so", cwd=library).split()
+    assert set(exported) == set(re.findall(r"\b(n_\w+)\(", (library / "n.h").read_text()))
+
+
+@pytest.mark.cross
+def test_the_c_path_suits_memory_sanitizer(library):
+    run("clang", "-fsanitize=memory", "-DECGEN_FORCE_C", "n_test.c", *SOURCES, cwd=library)
+    assert "on the c path" in run(*WITHOUT_ASLR, "./a.out", cwd=library)
