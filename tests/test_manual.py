@@ -98,10 +98,12 @@ def test_help_gives_examples_that_the_command_accepts():
             command.make_context(words[-1], example.split())
 
 
-def test_the_shell_completes_commands_and_options():
+def test_the_shell_completes_commands_options_and_names():
     def completions(words):
-        asked = {"_ECGEN_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": "1"}
+        asked = {"_ECGEN_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
         return run(sys.executable, "-m", "ecgen", env=os.environ | asked).split()
 
     assert completions("ecgen pro") == ["prove"]
     assert completions("ecgen --bind") == ["--bindings"]
+    assert completions("ecgen --curve m50") == ["m506"]
+    assert completions("ecgen bench --prime bls12-38") == ["bls12-381", "bls12-381-r"]

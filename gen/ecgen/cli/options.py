@@ -10,13 +10,37 @@ import typer
 if TYPE_CHECKING:
     from ecgen.library.options import Options
 
+
+def _prime_names() -> list[str]:
+    from ecgen.field.primes import NAMED_PRIMES
+
+    return list(NAMED_PRIMES)
+
+
+def _curve_names() -> list[str]:
+    from ecgen.curve.catalogue import catalogue
+
+    return [entry.name for entry in catalogue()]
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Prime = Annotated[
     str | None,
-    typer.Option("--prime", metavar="P", help="An expression such as 2^506-45, or a name from `ecgen list`."),
+    typer.Option(
+        "--prime",
+        metavar="P",
+        help="An expression such as 2^506-45, or a name from `ecgen list`.",
+        autocompletion=_prime_names,
+    ),
 ]
 Curve = Annotated[
-    str | None, typer.Option("--curve", metavar="C", help="A curve from `ecgen list`, or a TOML curve file.")
+    str | None,
+    typer.Option(
+        "--curve",
+        metavar="C",
+        help="A curve from `ecgen list`, or a TOML curve file.",
+        autocompletion=_curve_names,
+    ),
 ]
 Comb = Annotated[
     str | None,
