@@ -2,16 +2,21 @@
 
 import itertools
 import math
+import random
 from dataclasses import replace
 
 import pytest
-from sympy import Matrix, primerange
+from sympy import Matrix, primefactors, primerange
 
 from curve_reference import CURVES, number, parts
 from curve_support import curve_file
 from ecgen.curve.catalogue import load_curve
+from ecgen.curve.claims import some_generator
+from ecgen.curve.elements import Field
 from ecgen.curve.endomorphism import find_endomorphism
 from ecgen.curve.lattice import reduced_lattice
+from ecgen.curve.models import Edwards, Weierstrass
+from ecgen.curve.parameters import Curve
 from ecgen.curve.plans import plan_window
 from ecgen.curve.psi_formula import psi_formula
 from ecgen.curve.role_check import find_violation
@@ -160,3 +165,28 @@ def test_at_full_size_only_the_last_round_is_complete(name):
     curve = load_curve(name)
     lattice = find_endomorphism(curve).lattice
     assert {plan_window(curve, width, lattice).complete_rounds for width in range(3, 7)} == {1}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("prime", [5, 7, 11, 13, 17, 19])
+def test_every_twist_of_a_curve_over_the_base_field_is_recognised(prime):
+    """Conjugation is of no use only where the curve is isomorphic to one over F_p, with its group there."""
+    field, rng, seen = Field(prime, 2), random.Random(prime), set()
+    for _ in range(60):
+        mu = field(rng.randrange(prime), rng.randrange(1, prime))
+        a, b = rng.randrange(1, prime), rng.randrange(1, prime)
+        twists = Weierstrass(a * mu**2, b * mu**3), Edwards(a * mu, b * mu)
+        for equation in (*twists, Weierstrass(field(0), mu), Weierstrass(mu, field(0)), Edwards(mu, -mu)):
+            count = 1 if equation.singularity() else sum(1 for _ in equation.points())
+            order = max(primefactors(count), default=1)
+            if order < 5 or count % order**2 == 0:
+                continue
+            curve = Curve("", equation, order, count // order, some_generator(equation, count // order))
+            found = find_endomorphism(curve)
+            assert found or (equation in twists and mu.is_square())
+            if found:
+                psi_formula(curve, found)
+                point = curve.multiply(rng.randrange(1, order))
+                assert found.psi(point) == curve.multiply(found.eigenvalue, point)
+                seen.add(found.dimension)
+    assert seen

@@ -92,7 +92,7 @@ def test_the_shared_builds(name):
             )
             else EXHAUSTIVE,
         )
-        for name in ("m506", "m521", "p256", "p521", "ed25519", "ed-512-mont")
+        for name in ("m506", "m521", "p256", "p521", "ed25519", "ed-512-mont", "secp256k1", "gls4-j0")
         for compiler in ("gcc", "clang")
         for level in ("-O0", "-O2", "-O3", "-Os")
         for path in PATHS

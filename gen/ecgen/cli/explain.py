@@ -93,6 +93,8 @@ def print_curve(curve: dict[str, Any]) -> None:
         if endomorphism := curve.get("endomorphism"):
             rows += _endomorphism_rows(endomorphism)
             method += f", for each of {endomorphism['dimension']} sub-scalars"
+        else:
+            rows.append(("Endomorphism", "none is used"))
         rows.append(("Variable base", method.format_map(window)))
         method = (
             "fractional wNAF with digits up to {largest_digit}, or {largest_base_digit} for the generator"

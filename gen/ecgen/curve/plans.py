@@ -18,6 +18,8 @@ _TABLES = range(1, 65)
 _BASE_NAF_ENTRIES = 64
 # Up to this many bits, an Edwards addition is so cheap that a smaller table, with its shorter scan, wins.
 _NARROW_WINDOW_BITS = 320
+# Up to this many bits, an Edwards comb with only two doublings still fits a data cache of 32 KB.
+_SMALL_ENTRY_BITS = 256
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,11 @@ class CombSize:
     tables: int
 
     @classmethod
-    def default(cls, model: str) -> "CombSize":
+    def default(cls, curve: Curve) -> "CombSize":
         """Weierstrass additions are dearer and their entries smaller, so a longer scan pays there."""
-        return cls(6 if model == "weierstrass" else 5, 8)
+        if curve.model == "weierstrass":
+            return cls(6, 8)
+        return cls(5, 18 if curve.field.size.bit_length() <= _SMALL_ENTRY_BITS else 8)
 
     @classmethod
     def parse(cls, text: str) -> "CombSize":
@@ -62,7 +66,9 @@ class Window:
 
 def plan_window(curve: Curve, widest: int = 0, lattice: Lattice | None = None) -> Window:
     order, bits = curve.order, curve.order.bit_length()
-    widest = widest or (4 if curve.model == "edwards" and bits <= _NARROW_WINDOW_BITS else 5)
+    has_cheap_additions = curve.model == "edwards" and bits <= _NARROW_WINDOW_BITS
+    has_many_tables = lattice is not None and lattice.dimension > 2
+    widest = widest or (4 if has_cheap_additions or has_many_tables else 5)
     # No operand of an addition before the last then reaches the order, so none is exceptional. Width 2 fails
     # this only for orders below 16, whose scalars have two digits, and so no such addition.
     width = next((w for w in range(widest, 2, -1) if (order >> w | 1) + (2 << w) <= order), 2)

@@ -47,7 +47,7 @@ def read_request(options: Options) -> Request:
         options, warnings = _tuned(options, curve.prime, curve.name)
         if options.comb is None and options.choices.comb != "auto":
             options = replace(options, comb=options.choices.comb)
-        comb = CombSize.default(curve.model) if options.comb is None else CombSize.parse(options.comb)
+        comb = CombSize.default(curve) if options.comb is None else CombSize.parse(options.comb)
         prime, name = curve.prime, options.name or default_curve_name(curve)
         options = replace(options, ext=max(options.ext, curve.extension_degree))
         design = design_curve(curve, comb, defines, options.choices.window, not options.no_endomorphism)
