@@ -99,7 +99,7 @@ def test_compression_of_every_point(name):
 
 
 @EXHAUSTIVE
-@pytest.mark.parametrize(("name", "width"), [("GLS, 16 bits", 5), ("sextic twist, 20 bits", 3)])
+@pytest.mark.parametrize(("name", "width"), [("GLS, 16 bits", 5), ("sextic twist, 20 bits", 2)])
 def test_all_scalars_where_some_rounds_are_not_complete(name, width):
     lib, group = small_library(MEDIUM[name], choices=Choices(window=width))
     window = lib.manifest["curve"]["window"]
