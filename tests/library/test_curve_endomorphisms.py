@@ -13,7 +13,9 @@ import pytest
 from curve_reference import CURVES, number
 from curve_support import curve_file, library
 from ecgen.formula.choices import Choices
+from ecgen.library.assemble import assemble, read_request
 from ecgen.library.build import Toolchain
+from ecgen.library.options import Options
 from endomorphism_support import MEDIUM, SMALL, Small, cell_scalars, coordinates_in
 from support import generated, run_ecgen, scratch
 
@@ -24,7 +26,7 @@ def sampled(names, *quick):
     return [pytest.param(name, marks=() if name in quick else EXHAUSTIVE) for name in names]
 
 
-TINY = sampled(SMALL, "GLS, Weierstrass", "sextic twist, Edwards", "sextic twist")
+TINY = sampled(SMALL, "GLS, Weierstrass", "sextic twist, Edwards")
 SPLIT = [name for name, row in CURVES.items() if "lambda" in row]
 BUILT_IN = sampled(SPLIT, "secp256k1", "ted1271gls", "gls4-j0")
 
@@ -115,6 +117,15 @@ def test_a_users_formula_may_depend_on_b():
         Xout := X1*(YY - 9*b*Z1^6)/4; Yout := 3*X1^2*(X1*YY - Xout)/2 - YY^2; Zout := Y1*Z1;"""
     lib = library(curve_file(small.text + '[formulas]\ndouble = "double.mpl"\n', double=script))
     check_products(lib, small.multiples(lib.result("point_generator")[1]), [1, 9])
+
+
+def test_a_users_formula_that_affine_tables_leave_unused_draws_a_warning():
+    script = "(Xout, Yout, Zout) := jac_add(X1, Y1, Z1, X2, Y2, Z2, ZZ2, ZZZ2);"
+    text = SMALL["j = 1728"].text + '[formulas]\nadd = "add.mpl"\n'
+    file = curve_file(text, add=f"# inputs: X1 Y1 Z1 X2 Y2 Z2 ZZ2 ZZZ2\n{script}")
+    for is_split in (True, False):
+        warnings = assemble(read_request(Options(curve=str(file), no_endomorphism=not is_split))).warnings
+        assert any("the formula for add is not used" in each for each in warnings) == is_split
 
 
 def hard_scalars(name):

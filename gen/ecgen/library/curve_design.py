@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ecgen.curve import plans
@@ -47,6 +47,11 @@ class CurveDesign:
         return isinstance(equation, Weierstrass) and not equation.a and not self.curve.formulas
 
     @property
+    def has_affine_naf(self) -> bool:
+        """For a single table, an inversion costs about what the mixed additions save."""
+        return self.shares_z or (self.curve.model == "weierstrass" and self.endomorphism is not None)
+
+    @property
     def used_defines(self) -> set[str]:
         return {name for each in self.formulas.values() for name in each.used_defines}
 
@@ -62,7 +67,9 @@ def design_curve(
         if endomorphism:
             formulas["psi"] = psi_formula(curve, endomorphism)
         windows = plans.plan_window(curve, window, endomorphism.lattice if endomorphism else None)
-        return CurveDesign(curve, formulas, comb, windows, *nafs, endomorphism=endomorphism)
+        design = CurveDesign(curve, formulas, comb, windows, *nafs, endomorphism=endomorphism)
+        unused = ("add", "double_add") if design.has_affine_naf else ()
+        return replace(design, formulas={role: each for role, each in formulas.items() if role not in unused})
     public_key = plans.plan_public_key(curve, size)
     if public_key is None:
         return CurveDesign(curve, formulas)

@@ -38,6 +38,11 @@ def add_curve(library: Library, design: CurveDesign) -> None:
         _wipe_after_field_functions(library, section)
     library.sections.append(builder.ladder_section() if design.curve.dh else builder.point_section())
     library.warnings += [warning.message for warning in design.curve.warnings]
+    library.warnings += [
+        f"the formula for {role} is not used: with an endomorphism, tables are affine and take mixed_{role}"
+        for role in design.curve.formulas
+        if role not in design.formulas
+    ]
 
 
 def _wipe_after_field_functions(library: Library, section: Section) -> None:
@@ -82,8 +87,7 @@ class _Builder:
             "base_naf": base_naf,
             "base_multiples": [self.affine_entries(equation, table) for table in self.base_tables(base_naf)],
             "shares_z": design.shares_z,
-            # Without a split, an inversion costs about what the mixed additions save.
-            "has_affine_naf": not is_edwards and (design.shares_z or design.endomorphism is not None),
+            "has_affine_naf": design.has_affine_naf,
             "generator": [self.stored(value) for value in curve.generator.xy],
             "coefficients": {name: self.stored(value) for name, value in equation.coefficients.items()},
             "repeated": REPEATED_DOUBLINGS,
