@@ -84,6 +84,10 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Rewrites gen/ecgen/formula/measured.json, in about an hour on a quiet machine.
+defaults: .venv/runtime.installed
+	$(BIN)/python -m ecgen.measure.tuning.defaults $(ARGS)
+
 # The libraries that are committed as examples; a test compares them with fresh ones.
 examples: .venv/runtime.installed
 	$(BIN)/ecgen --prime 2^255-19
@@ -113,4 +117,4 @@ cross-packages: test-packages
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@
 
-.PHONY: demo test test-all test-cross compare lint examples demo-packages test-packages compare-packages cross-packages
+.PHONY: demo test test-all test-cross compare lint defaults examples demo-packages test-packages compare-packages cross-packages

@@ -29,6 +29,16 @@ def _step(x, y, z, t, u):
     return [(x + y) ** 2 * b - 5 * y / 2, 2 * x - u if x - z else b + 7]
 
 
+def _ladder_step(state, bit, a24):
+    """RFC 7748's step, on points that are held as (X + Z, X - Z)."""
+    u, *points = state
+    aa, bb = (each * each for each in points[2 * bit : 2 * bit + 2])
+    da, cb = points[3] * points[0], points[2] * points[1]
+    doubled = aa * bb, (aa - bb) * (bb + a24 * (aa - bb))
+    added = (da + cb) ** 2, u * (da - cb) ** 2
+    return [u, *(each for x, z in (doubled, added) for each in (x + z, x - z))]
+
+
 _FORMULAS = ARITHMETIC | {"conj": lambda a: [a.conj()], "step": _step}
 
 
@@ -128,6 +138,9 @@ class Trials:
             field = manifest["formulas"].get(self.operation, {}).get("field", "fe")
         plan = manifest["plan"][field]
         self.prime, self.radix, self.bound = (int(plan[key], 0) for key in ("prime", "radix", "bound"))
+        if self.operation == "role_ladder_sum_step":
+            self.bound = int(manifest["formulas"][self.operation]["state_bound"], 0)
+            self.a24 = (int(re.search(r"A = (\d+)", manifest["curve"]["equation"])[1]) + 2) // 4
         described = map(str.split, manifest["kernels"][subject.symbol]["arguments"])
         self.arguments = [(role, int(words)) for role, _, words in described]
         self.is_arithmetic = manifest["kernels"][subject.symbol]["class"] == "arithmetic"
@@ -143,6 +156,8 @@ class Trials:
         for role, words in self.arguments:
             if self.operation == "scan" and not words:
                 given.append(rng.choice([rng.randrange(len(given[0]) + 2)] * 4 + [2**32 + 1, WORD - 1]))
+            elif self.operation == "role_ladder_sum_step" and not words:
+                given.append(rng.randrange(2))
             elif not words:
                 given.append(draw(rng, 2**32 - 1 if self.operation == "mul_small" else WORD - 1, 2))
             elif role != "output":
@@ -159,6 +174,9 @@ class Trials:
         match self.operation:
             case "divsteps":
                 return None
+            case "role_ladder_sum_step":
+                state = _ladder_step([part * pow(radix, -1, p) for part in x[0]], x[1], self.a24)
+                return [[part * radix % p for part in state]]
             case "scan":
                 return [[x[0][x[1] if x[1] < len(x[0]) else 0]]]
             case "cmov":

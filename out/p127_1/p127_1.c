@@ -436,25 +436,8 @@ static void p127_1_c_fe2_shared_product3(uint64_t *out_r, const uint64_t *in_a, 
     out_r[1] = v_r_7_1;
 }
 
-/* r = a + b */
-static void p127_1_c_fe2_shared_linear4(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
-{
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    /* r = a + b, below 2^128 */
-    uint64_t c12; const uint64_t v_r_1_0 = add_carry(&c12, v_a_0, v_b_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c12);
-    out_r[1] = v_r_1_1;
-    const uint64_t w13 = mask_of(v_r_1_2);
-    const uint64_t v_r_2_0 = w13 & 2;
-    const uint64_t v_r_3_0 = v_r_1_0 + v_r_2_0 + 0;
-    out_r[0] = v_r_3_0;
-}
-
 /* r = a - b */
-static void p127_1_c_fe2_shared_linear5(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
+static void p127_1_c_fe2_shared_linear4(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
     const uint64_t v_a_0 = in_a[0];
     const uint64_t v_a_1 = in_a[1];
@@ -469,6 +452,23 @@ static void p127_1_c_fe2_shared_linear5(uint64_t *out_r, const uint64_t *in_a, c
     out_r[0] = v_r_6_0;
     const uint64_t v_r_6_1 = v_r_5_1 - 0 - c15;
     out_r[1] = v_r_6_1;
+}
+
+/* r = a + b */
+static void p127_1_c_fe2_shared_linear5(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
+{
+    const uint64_t v_a_0 = in_a[0];
+    const uint64_t v_a_1 = in_a[1];
+    const uint64_t v_b_0 = in_b[0];
+    const uint64_t v_b_1 = in_b[1];
+    /* r = a + b, below 2^128 */
+    uint64_t c12; const uint64_t v_r_1_0 = add_carry(&c12, v_a_0, v_b_0, 0);
+    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c12);
+    out_r[1] = v_r_1_1;
+    const uint64_t w13 = mask_of(v_r_1_2);
+    const uint64_t v_r_2_0 = w13 & 2;
+    const uint64_t v_r_3_0 = v_r_1_0 + v_r_2_0 + 0;
+    out_r[0] = v_r_3_0;
 }
 
 /* r = 2*a */
@@ -1494,14 +1494,14 @@ static void p127_1_c_fe2_sqr(uint64_t *out_r, const uint64_t *in_a)
     uint64_t frame[6];
     /* t = a_re*a_im, below 1.01p */
     p127_1_c_fe2_shared_product3(&frame[0], &in_a[0], &in_a[2]);
-    /* t_1 = a_re + a_im, below 2^128 */
+    /* t_1 = a_re - a_im, below 2^128 */
     p127_1_c_fe2_shared_linear4(&frame[2], &in_a[0], &in_a[2]);
-    /* t_2 = a_re - a_im, below 2^128 */
+    /* t_2 = a_re + a_im, below 2^128 */
     p127_1_c_fe2_shared_linear5(&frame[4], &in_a[0], &in_a[2]);
     /* r_im = 2*t, below 1.01p */
     p127_1_c_fe2_shared_linear6(&out_r[2], &frame[0]);
-    /* r_re = t_1*t_2, below 1.01p */
-    p127_1_c_fe2_shared_product3(&out_r[0], &frame[2], &frame[4]);
+    /* r_re = t_2*t_1, below 1.01p */
+    p127_1_c_fe2_shared_product3(&out_r[0], &frame[4], &frame[2]);
 }
 
 /* r = 2*a */

@@ -122,7 +122,7 @@ win64_\kernel:
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 4 */
 ECGEN_EXPORT p127_1_adx_fe_mul, 3, 16
-.p2align 5
+.p2align 6
 p127_1_adx_fe_mul:
     .cfi_startproc
     endbr64
@@ -131,47 +131,49 @@ p127_1_adx_fe_mul:
     .cfi_offset %rbx, -16
     /*@ inputs a b */
     /* r = a*b, below 1.01p */
-    mov %rdx, %rcx
-    mov (%rcx), %rdx
-    mulx (%rsi), %r8, %r9                   /*= _ r_1.0 */
-    mulx 8(%rsi), %r10, %r11
-    add %r9, %r10                           /*= r_1.1 */
-    adc $0, %r11                            /*= r_1.2 */
-    /*@ r_1 = a*b.0 */
-    xor %r9d, %r9d
-    mov 8(%rcx), %rdx
-    mulx (%rsi), %rax, %rbx
-    adox %rax, %r10                         /*= r_2.1 */
-    mulx 8(%rsi), %rcx, %rsi
-    adcx %rbx, %rcx
-    adox %rcx, %r11                         /*= r_2.2 */
-    adcx %r9, %rsi
-    adox %r9, %rsi                          /*= r_2.3 */
+    xor %ecx, %ecx
+    mov %rdx, %r8
+    mov (%rsi), %rdx
+    mulx (%r8), %r9, %r10                   /*= _ r_1.0 */
+    mulx 8(%r8), %r11, %rax
+    adcx %r10, %r11                         /*= r_1.1 */
+    adcx %rcx, %rax                         /*= r_1.2 */
+    /*@ r_1 = b*a.0 */
+    xor %ecx, %ecx
+    mov 8(%rsi), %rdx
+    mulx (%r8), %r10, %rbx
+    adcx %r10, %r11                         /*= r_2.1 */
+    mulx 8(%r8), %r8, %r10
+    adox %rbx, %rax
+    adcx %r8, %rax                          /*= r_2.2 */
+    adox %rcx, %r10
+    adc $0, %r10                            /*= r_2.3 */
     /*@ let r_2 = r_1.0 r_2.1..3 */
-    /*@ r_2 = a*b */
+    /*@ r_2 = b*a */
     /* reduce */
-    add %r11, %r8                           /*= r_5.0 */
-    adc %rsi, %r10                          /*= r_5.1 r_5.2 */
-    mov $0, %ecx
+    xor %ecx, %ecx
+    add %rax, %r9                           /*= r_6.0 */
+    adc %r10, %r11                          /*= r_6.1 r_6.2 */
     adc $0, %rcx
-    /*@ r_5 = r_2[0:128] + r_2[128:] */
-    add %r11, %r8                           /*= r_6.0 */
-    adc %rsi, %r10                          /*= r_6.1 */
-    adc $0, %rcx                            /*= r_6.2 */
-    /*@ r_6 = r_5 + r_2[128:] */
-    mov %r10, %r9
-    shr $63, %r9
-    shl $1, %rcx
-    add %rcx, %r9                           /*= r_7.0 */
-    /*@ r_7 = r_6[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %r9, %r8                            /*= r_8.0 */
-    mov %r8, (%rdi)
-    adc $0, %r10                            /*= r_8.1 */
-    mov %r10, 8(%rdi)
-    /*@ r_8 = r_6[0:127] + r_6[127:] */
-    /*@ let r = r_8.0..1 */
-    /*@ r = r_8 */
+    /*@ r_6 = r_2[0:128] + r_2[128:] */
+    add %rax, %r9                           /*= r_7.0 */
+    adc %r10, %r11                          /*= r_7.1 */
+    adc $0, %rcx                            /*= r_7.2 */
+    /*@ r_7 = r_6 + r_2[128:] */
+    add %r11, %r11                          /*= r_8.0 */
+    adc %rcx, %rcx                          /*= r_8.1 */
+    /*@ r_8 = 2*r_7[64:] */
+    /*@ r_8[0:1] = 0 */
+    shr $1, %r11                            /*= r_9.1 */
+    /*@ let r_9 = r_7.0 r_9.1 */
+    /*@ r_9 = r_7.0 + 2^64*r_8[1:64] */
+    add %rcx, %r9                           /*= r_10.0 */
+    mov %r9, (%rdi)
+    adc $0, %r11                            /*= r_10.1 */
+    mov %r11, 8(%rdi)
+    /*@ r_10 = r_9 + r_8[64:] */
+    /*@ let r = r_10.0..1 */
+    /*@ r = r_10 */
     /*@ r == a*b (mod p) */
     /*@ outputs r */
     pop %rbx
@@ -186,50 +188,52 @@ ECGEN_END p127_1_adx_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
  * r below 1.01p, a below 1.01p
  * Word multiplications: 3 */
 ECGEN_EXPORT p127_1_adx_fe_sqr, 2, 8
-.p2align 5
+.p2align 6
 p127_1_adx_fe_sqr:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = a^2, below 1.01p */
     mov (%rsi), %rdx
-    mulx 8(%rsi), %rcx, %r8                 /*= r_1.1 r_1.0 */
+    mov 8(%rsi), %rcx
+    mulx %rcx, %r8, %r9                     /*= r_1.1 r_1.0 */
     /*@ r_1 = a.0*a[64:] */
-    xor %r9d, %r9d
-    mulx %rdx, %r10, %r11                   /*= _ r_2.0 */
-    adcx %rcx, %rcx
-    adox %r11, %rcx                         /*= r_2.1 */
-    mov 8(%rsi), %rdx
-    mulx %rdx, %r11, %rsi
+    xor %r10d, %r10d
+    mulx %rdx, %r11, %rsi                   /*= _ r_2.0 */
     adcx %r8, %r8
-    adox %r11, %r8                          /*= r_2.2 */
-    adcx %r9, %rsi
-    adox %r9, %rsi                          /*= r_2.3 */
+    adox %rsi, %r8                          /*= r_2.1 */
+    mov %rcx, %rdx
+    mulx %rcx, %rcx, %rsi
+    adcx %r9, %r9
+    adox %rcx, %r9                          /*= r_2.2 */
+    adcx %r10, %rsi
+    adox %r10, %rsi                         /*= r_2.3 */
     /*@ r_2 = a*a */
     /* reduce */
-    add %r8, %r10                           /*= r_5.0 */
-    adc %rsi, %rcx                          /*= r_5.1 r_5.2 */
-    mov $0, %r9d
-    adc $0, %r9
-    /*@ r_5 = r_2[0:128] + r_2[128:] */
-    add %r8, %r10                           /*= r_6.0 */
-    adc %rsi, %rcx                          /*= r_6.1 */
-    adc $0, %r9                             /*= r_6.2 */
-    /*@ r_6 = r_5 + r_2[128:] */
-    mov %rcx, %r8
-    shr $63, %r8
-    shl $1, %r9
-    add %r9, %r8                            /*= r_7.0 */
-    /*@ r_7 = r_6[127:] */
-    and p127_1_constants+0(%rip), %rcx
-    add %r8, %r10                           /*= r_8.0 */
-    mov %r10, (%rdi)
-    adc $0, %rcx                            /*= r_8.1 */
-    mov %rcx, 8(%rdi)
-    /*@ r_8 = r_6[0:127] + r_6[127:] */
-    /*@ let r = r_8.0..1 */
-    /*@ r = r_8 */
+    xor %ecx, %ecx
+    add %r9, %r11                           /*= r_6.0 */
+    adc %rsi, %r8                           /*= r_6.1 r_6.2 */
+    adc $0, %rcx
+    /*@ r_6 = r_2[0:128] + r_2[128:] */
+    add %r9, %r11                           /*= r_7.0 */
+    adc %rsi, %r8                           /*= r_7.1 */
+    adc $0, %rcx                            /*= r_7.2 */
+    /*@ r_7 = r_6 + r_2[128:] */
+    add %r8, %r8                            /*= r_8.0 */
+    adc %rcx, %rcx                          /*= r_8.1 */
+    /*@ r_8 = 2*r_7[64:] */
+    /*@ r_8[0:1] = 0 */
+    shr $1, %r8                             /*= r_9.1 */
+    /*@ let r_9 = r_7.0 r_9.1 */
+    /*@ r_9 = r_7.0 + 2^64*r_8[1:64] */
+    add %rcx, %r11                          /*= r_10.0 */
+    adc $0, %r8                             /*= r_10.1 */
+    /*@ r_10 = r_9 + r_8[64:] */
+    /*@ let r = r_10.0..1 */
+    /*@ r = r_10 */
     /*@ r == a*a (mod p) */
+    mov %r11, (%rdi)
+    mov %r8, 8(%rdi)
     /*@ outputs r */
     ret
     .cfi_endproc
@@ -240,7 +244,7 @@ ECGEN_END p127_1_adx_fe_sqr, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, k below p
  * Word multiplications: 2 */
 ECGEN_EXPORT p127_1_adx_fe_mul_small, 3, 8
-.p2align 5
+.p2align 6
 p127_1_adx_fe_mul_small:
     .cfi_startproc
     endbr64
@@ -251,26 +255,27 @@ p127_1_adx_fe_mul_small:
     add %r8, %r9                            /*= r_1.1 */
     adc $0, %r10                            /*= r_1.2 */
     /*@ r_1 = a*k */
+    add %r9, %r9                            /*= r_2.0 */
+    adc %r10, %r10                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[64:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_3.1 */
+    /*@ let r_3 = r_1.0 r_3.1 */
+    /*@ r_3 = r_1.0 + 2^64*r_2[1:64] */
+    add %r10, %rcx                          /*= r_4.0 */
+    adc $0, %r9                             /*= r_4.1 */
+    /*@ r_4 = r_3 + r_2[64:] */
     mov %r9, %r8
     shr $63, %r8
-    shl $1, %r10
-    add %r10, %r8                           /*= r_2.0 */
-    /*@ r_2 = r_1[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r8, %rcx                           /*= r_3.0 */
-    adc $0, %r9                             /*= r_3.1 */
-    /*@ r_3 = r_1[0:127] + r_1[127:] */
-    mov %r9, %r8
-    shr $63, %r8
-    and p127_1_constants+0(%rip), %r9       /*= r_5.1 */
+    and p127_1_constants+0(%rip), %r9       /*= r_6.1 */
     mov %r9, 8(%rdi)
-    add %r8, %rcx                           /*= r_4.0 */
+    add %r8, %rcx                           /*= r_5.0 */
     mov %rcx, (%rdi)
-    /*@ r_4 = r_3.0 + r_3[127:] */
-    /*@ let r_5 = r_4.0 r_5.1 */
-    /*@ r_5 = r_3[0:127] + r_3[127:] */
-    /*@ let r = r_4.0 r_5.1 */
-    /*@ r = r_5 */
+    /*@ r_5 = r_4.0 + r_4[127:] */
+    /*@ let r_6 = r_5.0 r_6.1 */
+    /*@ r_6 = r_4[0:127] + r_4[127:] */
+    /*@ let r = r_5.0 r_6.1 */
+    /*@ r = r_6 */
     /*@ r == a*k (mod p) */
     /*@ outputs r */
     ret
@@ -282,7 +287,7 @@ ECGEN_END p127_1_adx_fe_mul_small, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 16 */
 ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 64
-.p2align 5
+.p2align 6
 p127_1_adx_fe2_mul:
     .cfi_startproc
     endbr64
@@ -308,161 +313,174 @@ p127_1_adx_fe2_mul:
     .cfi_def_cfa_offset 64
     /*@ inputs a_re a_im b_re b_im */
     /* t = a_re*b_re, double length */
-    mov %rdx, %rcx
-    mov (%rcx), %rdx
-    mulx (%rsi), %r8, %r9                   /*= _ t_1.0 */
-    mulx 8(%rsi), %r10, %r11
-    add %r9, %r10                           /*= t_1.1 */
-    adc $0, %r11                            /*= t_1.2 */
+    mov (%rsi), %rcx
+    mov 8(%rsi), %r8
+    xor %r9d, %r9d
+    mov %rdx, %r10
+    mov (%r10), %rdx
+    mulx %rcx, %r11, %rax                   /*= _ t_1.0 */
+    mulx %r8, %rbx, %rbp
+    adcx %rax, %rbx                         /*= t_1.1 */
+    adcx %r9, %rbp                          /*= t_1.2 */
     /*@ t_1 = a_re*b_re.0 */
     xor %r9d, %r9d
     mov %rdx, %rax
-    mov 8(%rcx), %rdx
-    mulx (%rsi), %rbx, %rbp
-    adox %rbx, %r10                         /*= t_2.1 */
-    mulx 8(%rsi), %rbx, %r12
-    adcx %rbp, %rbx
-    adox %rbx, %r11                         /*= t_2.2 */
-    adcx %r9, %r12
-    adox %r9, %r12                          /*= t_2.3 */
+    mov 8(%r10), %rdx
+    mulx %rcx, %rcx, %r12
+    adcx %rcx, %rbx                         /*= t_2.1 */
+    mulx %r8, %rcx, %r8
+    adox %r12, %rbp
+    adcx %rcx, %rbp                         /*= t_2.2 */
+    adox %r9, %r8
+    adc $0, %r8                             /*= t_2.3 */
     /*@ let t_2 = t_1.0 t_2.1..3 */
     /*@ t_2 = a_re*b_re */
     /*@ let t = t_1.0 t_2.1..3 */
     /*@ t = t_2 */
     /*@ t == a_re*b_re (mod p) */
     /* t_3 = a_im*b_im, double length */
-    mov %rdx, %r9
-    mov 16(%rcx), %rdx
-    mulx 16(%rsi), %rbx, %rbp               /*= _ t_3_1.0 */
-    mulx 24(%rsi), %r13, %r14
-    add %rbp, %r13                          /*= t_3_1.1 */
-    adc $0, %r14                            /*= t_3_1.2 */
-    /*@ t_3_1 = a_im*b_im.0 */
-    xor %ebp, %ebp
-    mov %rdx, %r15
-    mov 24(%rcx), %rdx
+    mov 16(%rsi), %rcx
+    mov 24(%rsi), %r9
+    xor %r12d, %r12d
+    mov %rdx, %r13
+    mov 16(%r10), %rdx
+    mulx %rcx, %r14, %r15                   /*= _ t_3_1.0 */
     mov %rdi, (%rsp)                        /* &r */
-    mulx 16(%rsi), %r9, %rdi
-    adox %r9, %r13                          /*= t_3_2.1 */
-    mulx 24(%rsi), %r9, %rax
-    adcx %rdi, %r9
-    adox %r9, %r14                          /*= t_3_2.2 */
-    adcx %rbp, %rax
-    adox %rbp, %rax                         /*= t_3_2.3 */
+    mulx %r9, %r13, %rdi
+    adcx %r15, %r13                         /*= t_3_1.1 */
+    adcx %r12, %rdi                         /*= t_3_1.2 */
+    /*@ t_3_1 = a_im*b_im.0 */
+    xor %r12d, %r12d
+    mov %rdx, %r15
+    mov 24(%r10), %rdx
+    mulx %rcx, %rcx, %rax
+    adcx %rcx, %r13                         /*= t_3_2.1 */
+    mulx %r9, %rcx, %r9
+    adox %rax, %rdi
+    adcx %rcx, %rdi                         /*= t_3_2.2 */
+    adox %r12, %r9
+    adc $0, %r9                             /*= t_3_2.3 */
     /*@ let t_3_2 = t_3_1.0 t_3_2.1..3 */
     /*@ t_3_2 = a_im*b_im */
     /*@ let t_3 = t_3_1.0 t_3_2.1..3 */
     /*@ t_3 = t_3_2 */
     /*@ t_3 == a_im*b_im (mod p) */
     /* r_re = t - t_3, below 1.01p */
-    add $-66, %r8                           /*= r_re_1.0 */
-    adc p127_1_constants+0(%rip), %r10      /*= r_re_1.1 */
-    adc $32, %r11                           /*= r_re_1.2 */
-    adc p127_1_constants+8(%rip), %r12      /*= r_re_1.3 */
+    add $-66, %r11                          /*= r_re_1.0 */
+    adc p127_1_constants+0(%rip), %rbx      /*= r_re_1.1 */
+    adc $32, %rbp                           /*= r_re_1.2 */
+    adc p127_1_constants+8(%rip), %r8       /*= r_re_1.3 */
     /*@ r_re_1 = t + 0x80000000000000000000000000000042*p */
-    sub %rbx, %r8                           /*= r_re_2.0 */
-    sbb %r13, %r10                          /*= r_re_2.1 */
-    sbb %r14, %r11                          /*= r_re_2.2 */
-    sbb %rax, %r12                          /*= r_re_2.3 */
+    sub %r14, %r11                          /*= r_re_2.0 */
+    sbb %r13, %rbx                          /*= r_re_2.1 */
+    sbb %rdi, %rbp                          /*= r_re_2.2 */
+    sbb %r9, %r8                            /*= r_re_2.3 */
     /*@ r_re_2 = r_re_1 - t_3 */
     /* reduce */
-    add %r11, %r8                           /*= r_re_4.0 */
-    adc %r12, %r10                          /*= r_re_4.1 r_re_4.2 */
-    mov $0, %r9d
-    adc $0, %r9
-    /*@ r_re_4 = r_re_2[0:128] + r_re_2[128:] */
-    add %r11, %r8                           /*= r_re_5.0 */
-    adc %r12, %r10                          /*= r_re_5.1 */
-    adc $0, %r9                             /*= r_re_5.2 */
-    /*@ r_re_5 = r_re_4 + r_re_2[128:] */
-    mov %r10, %r11
-    shr $63, %r11
-    shl $1, %r9
-    add %r9, %r11                           /*= r_re_6.0 */
-    /*@ r_re_6 = r_re_5[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %r11, %r8                           /*= r_re_7.0 */
-    adc $0, %r10                            /*= r_re_7.1 */
-    /*@ r_re_7 = r_re_5[0:127] + r_re_5[127:] */
-    /*@ let r_re = r_re_7.0..1 */
-    /*@ r_re = r_re_7 */
+    xor %ecx, %ecx
+    add %rbp, %r11                          /*= r_re_6.0 */
+    adc %r8, %rbx                           /*= r_re_6.1 r_re_6.2 */
+    adc $0, %rcx
+    /*@ r_re_6 = r_re_2[0:128] + r_re_2[128:] */
+    add %rbp, %r11                          /*= r_re_7.0 */
+    adc %r8, %rbx                           /*= r_re_7.1 */
+    adc $0, %rcx                            /*= r_re_7.2 */
+    /*@ r_re_7 = r_re_6 + r_re_2[128:] */
+    add %rbx, %rbx                          /*= r_re_8.0 */
+    adc %rcx, %rcx                          /*= r_re_8.1 */
+    /*@ r_re_8 = 2*r_re_7[64:] */
+    /*@ r_re_8[0:1] = 0 */
+    shr $1, %rbx                            /*= r_re_9.1 */
+    /*@ let r_re_9 = r_re_7.0 r_re_9.1 */
+    /*@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64] */
+    add %rcx, %r11                          /*= r_re_10.0 */
+    adc $0, %rbx                            /*= r_re_10.1 */
+    /*@ r_re_10 = r_re_9 + r_re_8[64:] */
+    /*@ let r_re = r_re_10.0..1 */
+    /*@ r_re = r_re_10 */
     /*@ r_re == t - t_3 (mod p) */
     /* t_4 = a_re*b_im, double length */
-    mov %rdx, %r9
+    mov (%rsi), %rcx
+    mov 8(%rsi), %r8
+    xor %r9d, %r9d
+    mov %rdx, %rdi
     mov %r15, %rdx
-    mulx (%rsi), %r11, %rdi                 /*= _ t_4_1.0 */
-    mulx 8(%rsi), %rax, %rdx
-    add %rdi, %rax                          /*= t_4_1.1 */
-    adc $0, %rdx                            /*= t_4_1.2 */
+    mulx %rcx, %rax, %rbp                   /*= _ t_4_1.0 */
+    mulx %r8, %rdx, %r12
+    adcx %rdx, %rbp                         /*= t_4_1.1 */
+    adcx %r9, %r12                          /*= t_4_1.2 */
     /*@ t_4_1 = a_re*b_im.0 */
-    xor %edi, %edi
-    mov %rdx, %rbx
-    mov %r9, %rdx
-    mulx (%rsi), %rbp, %r12
-    adox %rbp, %rax                         /*= t_4_2.1 */
-    mulx 8(%rsi), %r9, %rdx
-    adcx %r12, %r9
-    adox %r9, %rbx                          /*= t_4_2.2 */
-    adcx %rdi, %rdx
-    adox %rdx, %rdi                         /*= t_4_2.3 */
+    xor %r9d, %r9d
+    mov %rdi, %rdx
+    mulx %rcx, %rcx, %r13
+    adcx %rcx, %rbp                         /*= t_4_2.1 */
+    mulx %r8, %rcx, %r8
+    adox %r13, %r12
+    adcx %rcx, %r12                         /*= t_4_2.2 */
+    adox %r9, %r8
+    adc $0, %r8                             /*= t_4_2.3 */
     /*@ let t_4_2 = t_4_1.0 t_4_2.1..3 */
     /*@ t_4_2 = a_re*b_im */
     /*@ let t_4 = t_4_1.0 t_4_2.1..3 */
     /*@ t_4 = t_4_2 */
     /*@ t_4 == a_re*b_im (mod p) */
     /* t_5 = a_im*b_re, double length */
-    mov (%rcx), %rdx
-    mulx 16(%rsi), %r9, %rbp                /*= _ t_5_1.0 */
-    mulx 24(%rsi), %rdx, %r12
-    mov (%rsp), %r13                        /* &r */
-    mov %r8, (%r13)
-    add %rdx, %rbp                          /*= t_5_1.1 */
-    adc $0, %r12                            /*= t_5_1.2 */
+    mov 16(%rsi), %rcx
+    mov 24(%rsi), %r9
+    xor %esi, %esi
+    mov (%r10), %rdx
+    mulx %rcx, %rdi, %r13                   /*= _ t_5_1.0 */
+    mulx %r9, %rdx, %r14
+    mov (%rsp), %r15                        /* &r */
+    mov %r11, (%r15)
+    adcx %rdx, %r13                         /*= t_5_1.1 */
+    adcx %rsi, %r14                         /*= t_5_1.2 */
     /*@ t_5_1 = a_im*b_re.0 */
-    xor %r8d, %r8d
-    mov 8(%rcx), %rdx
-    mulx 16(%rsi), %r14, %r15
-    adox %r14, %rbp                         /*= t_5_2.1 */
-    mulx 24(%rsi), %rcx, %rsi
-    mov %r10, 8(%r13)
-    adcx %r15, %rcx
-    adox %rcx, %r12                         /*= t_5_2.2 */
-    adcx %r8, %rsi
-    adox %r8, %rsi                          /*= t_5_2.3 */
+    xor %r11d, %r11d
+    mov 8(%r10), %rdx
+    mulx %rcx, %rcx, %rsi
+    adcx %rcx, %r13                         /*= t_5_2.1 */
+    mulx %r9, %rcx, %r9
+    mov %rbx, 8(%r15)
+    adox %rsi, %r14
+    adcx %rcx, %r14                         /*= t_5_2.2 */
+    adox %r11, %r9
+    adc $0, %r9                             /*= t_5_2.3 */
     /*@ let t_5_2 = t_5_1.0 t_5_2.1..3 */
     /*@ t_5_2 = a_im*b_re */
     /*@ let t_5 = t_5_1.0 t_5_2.1..3 */
     /*@ t_5 = t_5_2 */
     /*@ t_5 == a_im*b_re (mod p) */
     /* r_im = t_4 + t_5, below 1.01p */
-    add %r9, %r11                           /*= r_im_1.0 */
-    adc %rbp, %rax                          /*= r_im_1.1 */
-    adc %r12, %rbx                          /*= r_im_1.2 */
-    adc %rsi, %rdi                          /*= r_im_1.3 */
+    add %rdi, %rax                          /*= r_im_1.0 */
+    adc %r13, %rbp                          /*= r_im_1.1 */
+    adc %r14, %r12                          /*= r_im_1.2 */
+    adc %r9, %r8                            /*= r_im_1.3 */
     /*@ r_im_1 = t_4 + t_5 */
     /* reduce */
-    add %rbx, %r11                          /*= r_im_3.0 */
-    adc %rdi, %rax                          /*= r_im_3.1 r_im_3.2 */
-    mov $0, %ecx
+    xor %ecx, %ecx
+    add %r12, %rax                          /*= r_im_5.0 */
+    adc %r8, %rbp                           /*= r_im_5.1 r_im_5.2 */
     adc $0, %rcx
-    /*@ r_im_3 = r_im_1[0:128] + r_im_1[128:] */
-    add %rbx, %r11                          /*= r_im_4.0 */
-    adc %rdi, %rax                          /*= r_im_4.1 */
-    adc $0, %rcx                            /*= r_im_4.2 */
-    /*@ r_im_4 = r_im_3 + r_im_1[128:] */
-    mov %rax, %r8
-    shr $63, %r8
-    shl $1, %rcx
-    add %rcx, %r8                           /*= r_im_5.0 */
-    /*@ r_im_5 = r_im_4[127:] */
-    and p127_1_constants+0(%rip), %rax
-    add %r8, %r11                           /*= r_im_6.0 */
-    mov %r11, 16(%r13)
-    adc $0, %rax                            /*= r_im_6.1 */
-    mov %rax, 24(%r13)
-    /*@ r_im_6 = r_im_4[0:127] + r_im_4[127:] */
-    /*@ let r_im = r_im_6.0..1 */
-    /*@ r_im = r_im_6 */
+    /*@ r_im_5 = r_im_1[0:128] + r_im_1[128:] */
+    add %r12, %rax                          /*= r_im_6.0 */
+    adc %r8, %rbp                           /*= r_im_6.1 */
+    adc $0, %rcx                            /*= r_im_6.2 */
+    /*@ r_im_6 = r_im_5 + r_im_1[128:] */
+    add %rbp, %rbp                          /*= r_im_7.0 */
+    adc %rcx, %rcx                          /*= r_im_7.1 */
+    /*@ r_im_7 = 2*r_im_6[64:] */
+    /*@ r_im_7[0:1] = 0 */
+    shr $1, %rbp                            /*= r_im_8.1 */
+    /*@ let r_im_8 = r_im_6.0 r_im_8.1 */
+    /*@ r_im_8 = r_im_6.0 + 2^64*r_im_7[1:64] */
+    add %rcx, %rax                          /*= r_im_9.0 */
+    mov %rax, 16(%r15)
+    adc $0, %rbp                            /*= r_im_9.1 */
+    mov %rbp, 24(%r15)
+    /*@ r_im_9 = r_im_8 + r_im_7[64:] */
+    /*@ let r_im = r_im_9.0..1 */
+    /*@ r_im = r_im_9 */
     /*@ r_im == t_4 + t_5 (mod p) */
     /*@ outputs r_re r_im */
     add $8, %rsp
@@ -494,7 +512,7 @@ ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 
  * r below 1.01p, a below 1.01p
  * Word multiplications: 8 */
 ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 24
-.p2align 5
+.p2align 6
 p127_1_adx_fe2_sqr:
     .cfi_startproc
     endbr64
@@ -506,129 +524,134 @@ p127_1_adx_fe2_sqr:
     .cfi_offset %rbp, -24
     /*@ inputs a_re a_im */
     /* t = a_re*a_im, partly reduced */
-    mov 16(%rsi), %rdx
-    mulx (%rsi), %rcx, %r8                  /*= _ t_1.0 */
-    mulx 8(%rsi), %r9, %r10
-    add %r8, %r9                            /*= t_1.1 */
-    adc $0, %r10                            /*= t_1.2 */
-    /*@ t_1 = a_re*a_im.0 */
-    xor %r8d, %r8d
+    mov 16(%rsi), %rcx
+    mov 24(%rsi), %r8
+    xor %r9d, %r9d
+    mov (%rsi), %rdx
+    mulx %rcx, %r10, %r11                   /*= _ t_1.0 */
+    mulx %r8, %rax, %rbx
+    adcx %r11, %rax                         /*= t_1.1 */
+    adcx %r9, %rbx                          /*= t_1.2 */
+    /*@ t_1 = a_im*a_re.0 */
+    xor %r9d, %r9d
     mov %rdx, %r11
-    mov 24(%rsi), %rdx
-    mulx (%rsi), %rax, %rbx
-    adox %rax, %r9                          /*= t_2.1 */
-    mulx 8(%rsi), %rax, %rbp
-    adcx %rbx, %rax
-    adox %rax, %r10                         /*= t_2.2 */
-    adcx %r8, %rbp
-    adox %r8, %rbp                          /*= t_2.3 */
+    mov 8(%rsi), %rdx
+    mulx %rcx, %rcx, %rbp
+    adcx %rcx, %rax                         /*= t_2.1 */
+    mulx %r8, %rcx, %r8
+    adox %rbp, %rbx
+    adcx %rcx, %rbx                         /*= t_2.2 */
+    adox %r9, %r8
+    adc $0, %r8                             /*= t_2.3 */
     /*@ let t_2 = t_1.0 t_2.1..3 */
-    /*@ t_2 = a_re*a_im */
+    /*@ t_2 = a_im*a_re */
     /* reduce */
-    add %r10, %rcx                          /*= t_5.0 */
-    adc %rbp, %r9                           /*= t_5.1 t_5.2 */
-    mov $0, %r8d
-    adc $0, %r8
-    /*@ t_5 = t_2[0:128] + t_2[128:] */
-    add %r10, %rcx                          /*= t_6.0 */
-    adc %rbp, %r9                           /*= t_6.1 */
-    adc $0, %r8                             /*= t_6.2 */
-    /*@ t_6 = t_5 + t_2[128:] */
-    /*@ let t = t_6.0..2 */
-    /*@ t = t_6 */
+    xor %ecx, %ecx
+    add %rbx, %r10                          /*= t_6.0 */
+    adc %r8, %rax                           /*= t_6.1 t_6.2 */
+    adc $0, %rcx
+    /*@ t_6 = t_2[0:128] + t_2[128:] */
+    add %rbx, %r10                          /*= t_7.0 */
+    adc %r8, %rax                           /*= t_7.1 */
+    adc $0, %rcx                            /*= t_7.2 */
+    /*@ t_7 = t_6 + t_2[128:] */
+    /*@ let t = t_7.0..2 */
+    /*@ t = t_7 */
     /*@ t == a_re*a_im (mod p) */
-    /* t_7 = a_re + a_im, below 2^128 */
-    mov (%rsi), %r10
-    add %r11, %r10                          /*= t_7_1.0 */
-    mov 8(%rsi), %rax
-    adc %rdx, %rax                          /*= t_7_1.1 t_7_1.2 */
-    sbb %rbx, %rbx
-    /*@ t_7_1 = a_re + a_im */
-    and $2, %rbx                            /*= t_7_2.0 */
-    /*@ t_7_2 = 2*t_7_1[128:] */
-    add %rbx, %r10                          /*= t_7_3.0 */
-    /*@ t_7_3 = t_7_1.0 + 2*t_7_1[128:] */
-    /*@ let t_7_4 = t_7_3.0 t_7_1.1 */
-    /*@ t_7_4 = t_7_1[0:128] + 2*t_7_1[128:] */
-    /*@ let t_7 = t_7_3.0 t_7_1.1 */
-    /*@ t_7 = t_7_4 */
-    /*@ t_7 == a_re + a_im (mod p) */
     /* t_8 = a_re - a_im, below 2^128 */
-    mov (%rsi), %rbx
-    sub %r11, %rbx                          /*= t_8_5.0 */
-    mov 8(%rsi), %r11
-    sbb %rdx, %r11                          /*= t_8_5.1 t_8_5.2 */
-    sbb %rsi, %rsi
+    mov %r11, %r8
+    sub 16(%rsi), %r8                       /*= t_8_5.0 */
+    mov %rdx, %r9
+    sbb 24(%rsi), %r9                       /*= t_8_5.1 t_8_5.2 */
+    sbb %rbx, %rbx
     /*@ let t_8_5 = t_8_5.0..1 !t_8_5.2 */
     /*@ t_8_5 = a_re - a_im + 2^128 */
-    and $2, %rsi
-    sub %rsi, %rbx                          /*= t_8_6.0 */
-    sbb $0, %r11                            /*= t_8_6.1 */
+    and $2, %rbx
+    sub %rbx, %r8                           /*= t_8_6.0 */
+    sbb $0, %r9                             /*= t_8_6.1 */
     /*@ t_8_6 = t_8_5[0:128] - 2 + 2*t_8_5[128:] */
     /*@ let t_8 = t_8_6.0..1 */
     /*@ t_8 = t_8_6 */
     /*@ t_8 == a_re - a_im (mod p) */
+    /* t_9 = a_re + a_im, below 2^128 */
+    add 16(%rsi), %r11                      /*= t_9_1.0 */
+    adc 24(%rsi), %rdx                      /*= t_9_1.1 t_9_1.2 */
+    sbb %rsi, %rsi
+    /*@ t_9_1 = a_re + a_im */
+    and $2, %rsi                            /*= t_9_2.0 */
+    /*@ t_9_2 = 2*t_9_1[128:] */
+    add %rsi, %r11                          /*= t_9_3.0 */
+    /*@ t_9_3 = t_9_1.0 + 2*t_9_1[128:] */
+    /*@ let t_9_4 = t_9_3.0 t_9_1.1 */
+    /*@ t_9_4 = t_9_1[0:128] + 2*t_9_1[128:] */
+    /*@ let t_9 = t_9_3.0 t_9_1.1 */
+    /*@ t_9 = t_9_4 */
+    /*@ t_9 == a_re + a_im (mod p) */
     /* r_im = 2*t, below 1.01p */
-    add %rcx, %rcx                          /*= r_im_1.0 */
-    adc %r9, %r9                            /*= r_im_1.1 */
-    adc %r8, %r8                            /*= r_im_1.2 */
+    add %r10, %r10                          /*= r_im_1.0 */
+    adc %rax, %rax                          /*= r_im_1.1 */
+    adc %rcx, %rcx                          /*= r_im_1.2 */
     /*@ r_im_1 = 2*t */
-    mov %r9, %rsi
-    shr $63, %rsi
-    shl $1, %r8
-    add %r8, %rsi                           /*= r_im_2.0 */
-    /*@ r_im_2 = r_im_1[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rsi, %rcx                          /*= r_im_3.0 */
-    mov %rcx, 16(%rdi)
-    adc $0, %r9                             /*= r_im_3.1 */
-    mov %r9, 24(%rdi)
-    /*@ r_im_3 = r_im_1[0:127] + r_im_1[127:] */
-    /*@ let r_im = r_im_3.0..1 */
-    /*@ r_im = r_im_3 */
+    add %rax, %rax                          /*= r_im_2.0 */
+    adc %rcx, %rcx                          /*= r_im_2.1 */
+    /*@ r_im_2 = 2*r_im_1[64:] */
+    /*@ r_im_2[0:1] = 0 */
+    shr $1, %rax                            /*= r_im_3.1 */
+    /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
+    /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
+    add %rcx, %r10                          /*= r_im_4.0 */
+    adc $0, %rax                            /*= r_im_4.1 */
+    /*@ r_im_4 = r_im_3 + r_im_2[64:] */
+    /*@ let r_im = r_im_4.0..1 */
+    /*@ r_im = r_im_4 */
     /*@ r_im == 2*t (mod p) */
-    /* r_re = t_7*t_8, below 1.01p */
-    mov %rbx, %rdx
-    mulx %r10, %rcx, %r8                    /*= _ r_re_1.0 */
-    mulx %rax, %r9, %rsi
-    add %r8, %r9                            /*= r_re_1.1 */
-    adc $0, %rsi                            /*= r_re_1.2 */
-    /*@ r_re_1 = t_7*t_8.0 */
-    xor %r8d, %r8d
+    mov %r10, 16(%rdi)
+    mov %rax, 24(%rdi)
+    /* r_re = t_9*t_8, below 1.01p */
+    xor %ecx, %ecx
+    mov %rdx, %r10
     mov %r11, %rdx
-    mulx %r10, %r10, %rbx
-    adox %r10, %r9                          /*= r_re_2.1 */
-    mulx %rax, %r10, %r11
-    adcx %rbx, %r10
-    adox %r10, %rsi                         /*= r_re_2.2 */
-    adcx %r8, %r11
-    adox %r8, %r11                          /*= r_re_2.3 */
+    mulx %r8, %rsi, %rax                    /*= _ r_re_1.0 */
+    mulx %r9, %r11, %rdx
+    adcx %rax, %r11                         /*= r_re_1.1 */
+    adcx %rdx, %rcx                         /*= r_re_1.2 */
+    /*@ r_re_1 = t_8*t_9.0 */
+    xor %eax, %eax
+    mov %r10, %rdx
+    mulx %r8, %r8, %rbx
+    adcx %r8, %r11                          /*= r_re_2.1 */
+    mulx %r9, %r8, %r9
+    adox %rbx, %rcx
+    adcx %r8, %rcx                          /*= r_re_2.2 */
+    adox %rax, %r9
+    adc $0, %r9                             /*= r_re_2.3 */
     /*@ let r_re_2 = r_re_1.0 r_re_2.1..3 */
-    /*@ r_re_2 = t_7*t_8 */
+    /*@ r_re_2 = t_8*t_9 */
     /* reduce */
-    add %rsi, %rcx                          /*= r_re_4.0 */
-    adc %r11, %r9                           /*= r_re_4.1 r_re_4.2 */
-    mov $0, %r8d
+    xor %r8d, %r8d
+    add %rcx, %rsi                          /*= r_re_6.0 */
+    adc %r9, %r11                           /*= r_re_6.1 r_re_6.2 */
     adc $0, %r8
-    /*@ r_re_4 = r_re_2[0:128] + r_re_2[128:] */
-    add %rsi, %rcx                          /*= r_re_5.0 */
-    adc %r11, %r9                           /*= r_re_5.1 */
-    adc $0, %r8                             /*= r_re_5.2 */
-    /*@ r_re_5 = r_re_4 + r_re_2[128:] */
-    mov %r9, %r10
-    shr $63, %r10
-    shl $1, %r8
-    add %r8, %r10                           /*= r_re_6.0 */
-    /*@ r_re_6 = r_re_5[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r10, %rcx                          /*= r_re_7.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r9                             /*= r_re_7.1 */
-    mov %r9, 8(%rdi)
-    /*@ r_re_7 = r_re_5[0:127] + r_re_5[127:] */
-    /*@ let r_re = r_re_7.0..1 */
-    /*@ r_re = r_re_7 */
-    /*@ r_re == t_7*t_8 (mod p) */
+    /*@ r_re_6 = r_re_2[0:128] + r_re_2[128:] */
+    add %rcx, %rsi                          /*= r_re_7.0 */
+    adc %r9, %r11                           /*= r_re_7.1 */
+    adc $0, %r8                             /*= r_re_7.2 */
+    /*@ r_re_7 = r_re_6 + r_re_2[128:] */
+    add %r11, %r11                          /*= r_re_8.0 */
+    adc %r8, %r8                            /*= r_re_8.1 */
+    /*@ r_re_8 = 2*r_re_7[64:] */
+    /*@ r_re_8[0:1] = 0 */
+    shr $1, %r11                            /*= r_re_9.1 */
+    /*@ let r_re_9 = r_re_7.0 r_re_9.1 */
+    /*@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64] */
+    add %r8, %rsi                           /*= r_re_10.0 */
+    adc $0, %r11                            /*= r_re_10.1 */
+    /*@ r_re_10 = r_re_9 + r_re_8[64:] */
+    /*@ let r_re = r_re_10.0..1 */
+    /*@ r_re = r_re_10 */
+    /*@ r_re == t_9*t_8 (mod p) */
+    mov %rsi, (%rdi)
+    mov %r11, 8(%rdi)
     /*@ outputs r_re r_im */
     pop %rbp
     .cfi_def_cfa_offset 16
@@ -644,32 +667,33 @@ ECGEN_END p127_1_adx_fe2_sqr, 1, 6, 2, 0, 6, 80, 5, 48
  * rdi: r[2], rsi: a[2], rdx: b[2]
  * r below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_add, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_add:
     .cfi_startproc
     endbr64
     /*@ inputs a b */
     /* r = a + b, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rdx), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rdx), %r8                        /*= r_1.1 r_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rdx), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rdx), %r9                        /*= r_1.1 r_1.2 */
+    adc $0, %rcx
     /*@ r_1 = a + b */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_2.0 */
-    /*@ r_2 = r_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_3.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_3.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_3 = r_1[0:127] + r_1[127:] */
-    /*@ let r = r_3.0..1 */
-    /*@ r = r_3 */
+    add %r9, %r9                            /*= r_2.0 */
+    adc %rcx, %rcx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[64:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_3.1 */
+    /*@ let r_3 = r_1.0 r_3.1 */
+    /*@ r_3 = r_1.0 + 2^64*r_2[1:64] */
+    add %rcx, %r8                           /*= r_4.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_4.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_4 = r_3 + r_2[64:] */
+    /*@ let r = r_4.0..1 */
+    /*@ r = r_4 */
     /*@ r == a + b (mod p) */
     /*@ outputs r */
     ret
@@ -680,36 +704,37 @@ ECGEN_END p127_1_x64_fe_add, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2], rdx: b[2]
  * r below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_sub, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_sub:
     .cfi_startproc
     endbr64
     /*@ inputs a b */
     /* r = a - b, below 1.01p */
-    mov (%rsi), %rcx
-    add $-2, %rcx                           /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc $-1, %r8                            /*= r_1.1 r_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add $-2, %r8                            /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc $-1, %r9                            /*= r_1.1 r_1.2 */
+    adc $0, %rcx
     /*@ r_1 = a + 2*p */
-    sub (%rdx), %rcx                        /*= r_2.0 */
-    sbb 8(%rdx), %r8                        /*= r_2.1 */
-    sbb $0, %r9                             /*= r_2.2 */
+    sub (%rdx), %r8                         /*= r_2.0 */
+    sbb 8(%rdx), %r9                        /*= r_2.1 */
+    sbb $0, %rcx                            /*= r_2.2 */
     /*@ r_2 = r_1 - b */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_3.0 */
-    /*@ r_3 = r_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_4.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_4.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_4 = r_2[0:127] + r_2[127:] */
-    /*@ let r = r_4.0..1 */
-    /*@ r = r_4 */
+    add %r9, %r9                            /*= r_3.0 */
+    adc %rcx, %rcx                          /*= r_3.1 */
+    /*@ r_3 = 2*r_2[64:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %r9                             /*= r_4.1 */
+    /*@ let r_4 = r_2.0 r_4.1 */
+    /*@ r_4 = r_2.0 + 2^64*r_3[1:64] */
+    add %rcx, %r8                           /*= r_5.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_5.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_5 = r_4 + r_3[64:] */
+    /*@ let r = r_5.0..1 */
+    /*@ r = r_5 */
     /*@ r == a - b (mod p) */
     /*@ outputs r */
     ret
@@ -720,76 +745,71 @@ ECGEN_END p127_1_x64_fe_sub, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2], rdx: b[2]
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 4 */
-ECGEN_EXPORT p127_1_x64_fe_mul, 3, 16
-.p2align 5
+ECGEN_EXPORT p127_1_x64_fe_mul, 3, 8
+.p2align 6
 p127_1_x64_fe_mul:
     .cfi_startproc
     endbr64
-    push %rbx
-    .cfi_def_cfa_offset 16
-    .cfi_offset %rbx, -16
     /*@ inputs a b */
     /* r = a*b, below 1.01p */
-    mov (%rsi), %rax
-    mov %rax, %rcx
-    mov %rdx, %r8
+    mov (%rsi), %rcx
+    mov 8(%rsi), %r8
+    mov %rcx, %rax
+    mov %rdx, %r9
     mulq (%rdx)                             /*= _ r_1.0 */
-    mov %rax, %r9
+    mov %rax, %r10
     mov %rcx, %rax
-    mov %rdx, %r10
-    mulq 8(%r8)
-    add %rax, %r10
-    adc $0, %rdx
-    mov 8(%rsi), %rax
-    mov %rax, %rcx
     mov %rdx, %r11
-    mulq (%r8)
-    add %rax, %r10                          /*= r_1.1 */
-    adc %rdx, %r11
-    mov $0, %ebx
-    adc $0, %rbx
-    mov %rcx, %rax
-    mulq 8(%r8)
-    add %rax, %r11                          /*= r_1.2 */
-    adc %rdx, %rbx                          /*= r_1.3 */
+    mulq 8(%r9)
+    add %rax, %r11
+    adc $0, %rdx
+    mov %r8, %rax
+    mov %rdx, %rcx
+    mulq (%r9)
+    xor %esi, %esi
+    add %rax, %r11                          /*= r_1.1 */
+    adc %rdx, %rcx
+    adc $0, %rsi
+    mov %r8, %rax
+    mulq 8(%r9)
+    add %rax, %rcx                          /*= r_1.2 */
+    adc %rdx, %rsi                          /*= r_1.3 */
     /*@ r_1 = a*b */
     /* reduce */
-    add %r11, %r9                           /*= r_4.0 */
-    adc %rbx, %r10                          /*= r_4.1 r_4.2 */
-    mov $0, %ecx
-    adc $0, %rcx
-    /*@ r_4 = r_1[0:128] + r_1[128:] */
-    add %r11, %r9                           /*= r_5.0 */
-    adc %rbx, %r10                          /*= r_5.1 */
-    adc $0, %rcx                            /*= r_5.2 */
-    /*@ r_5 = r_4 + r_1[128:] */
-    mov %r10, %r8
-    shr $63, %r8
-    shl $1, %rcx
-    add %rcx, %r8                           /*= r_6.0 */
-    /*@ r_6 = r_5[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %r8, %r9                            /*= r_7.0 */
-    mov %r9, (%rdi)
-    adc $0, %r10                            /*= r_7.1 */
-    mov %r10, 8(%rdi)
-    /*@ r_7 = r_5[0:127] + r_5[127:] */
-    /*@ let r = r_7.0..1 */
-    /*@ r = r_7 */
+    xor %r8d, %r8d
+    add %rcx, %r10                          /*= r_5.0 */
+    adc %rsi, %r11                          /*= r_5.1 r_5.2 */
+    adc $0, %r8
+    /*@ r_5 = r_1[0:128] + r_1[128:] */
+    add %rcx, %r10                          /*= r_6.0 */
+    adc %rsi, %r11                          /*= r_6.1 */
+    adc $0, %r8                             /*= r_6.2 */
+    /*@ r_6 = r_5 + r_1[128:] */
+    add %r11, %r11                          /*= r_7.0 */
+    adc %r8, %r8                            /*= r_7.1 */
+    /*@ r_7 = 2*r_6[64:] */
+    /*@ r_7[0:1] = 0 */
+    shr $1, %r11                            /*= r_8.1 */
+    /*@ let r_8 = r_6.0 r_8.1 */
+    /*@ r_8 = r_6.0 + 2^64*r_7[1:64] */
+    add %r8, %r10                           /*= r_9.0 */
+    adc $0, %r11                            /*= r_9.1 */
+    /*@ r_9 = r_8 + r_7[64:] */
+    /*@ let r = r_9.0..1 */
+    /*@ r = r_9 */
     /*@ r == a*b (mod p) */
+    mov %r10, (%rdi)
+    mov %r11, 8(%rdi)
     /*@ outputs r */
-    pop %rbx
-    .cfi_def_cfa_offset 8
-    .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p127_1_x64_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
+ECGEN_END p127_1_x64_fe_mul, 1, 4, 0, 0
 
 /* r = -a
  * rdi: r[2], rsi: a[2]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_neg, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_neg:
     .cfi_startproc
     endbr64
@@ -821,57 +841,59 @@ ECGEN_END p127_1_x64_fe_neg, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p
  * Word multiplications: 3 */
 ECGEN_EXPORT p127_1_x64_fe_sqr, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_sqr:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = a^2, below 1.01p */
-    mov (%rsi), %rax
-    mov %rax, %rcx
-    mulq 8(%rsi)
+    mov (%rsi), %rcx
+    mov 8(%rsi), %r8
+    mov %rcx, %rax
+    mul %r8
+    xor %r9d, %r9d
     add %rax, %rax
     adc %rdx, %rdx
-    mov $0, %r8d
-    adc $0, %r8
-    mov %rax, %r9
+    adc $0, %r9
+    mov %rax, %r10
     mov %rcx, %rax
-    mov %rdx, %r10
+    mov %rdx, %r11
     mul %rcx                                /*= _ r_1.0 */
-    add %rdx, %r9                           /*= r_1.1 */
-    mov $0, %ecx
+    xor %ecx, %ecx
+    add %rdx, %r10                          /*= r_1.1 */
     adc $0, %rcx
-    mov %rax, %r11
-    mov 8(%rsi), %rax
-    mul %rax
+    mov %rax, %rsi
+    mov %r8, %rax
+    mul %r8
     add %rax, %rcx
     adc $0, %rdx
-    add %rcx, %r10                          /*= r_1.2 */
-    adc %rdx, %r8                           /*= r_1.3 */
+    add %rcx, %r11                          /*= r_1.2 */
+    adc %rdx, %r9                           /*= r_1.3 */
     /*@ r_1 = a*a */
     /* reduce */
-    add %r10, %r11                          /*= r_4.0 */
-    adc %r8, %r9                            /*= r_4.1 r_4.2 */
-    mov $0, %ecx
+    xor %ecx, %ecx
+    add %r11, %rsi                          /*= r_5.0 */
+    adc %r9, %r10                           /*= r_5.1 r_5.2 */
     adc $0, %rcx
-    /*@ r_4 = r_1[0:128] + r_1[128:] */
-    add %r10, %r11                          /*= r_5.0 */
-    adc %r8, %r9                            /*= r_5.1 */
-    adc $0, %rcx                            /*= r_5.2 */
-    /*@ r_5 = r_4 + r_1[128:] */
-    mov %r9, %r8
-    shr $63, %r8
-    shl $1, %rcx
-    add %rcx, %r8                           /*= r_6.0 */
-    /*@ r_6 = r_5[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r8, %r11                           /*= r_7.0 */
-    mov %r11, (%rdi)
-    adc $0, %r9                             /*= r_7.1 */
-    mov %r9, 8(%rdi)
-    /*@ r_7 = r_5[0:127] + r_5[127:] */
-    /*@ let r = r_7.0..1 */
-    /*@ r = r_7 */
+    /*@ r_5 = r_1[0:128] + r_1[128:] */
+    add %r11, %rsi                          /*= r_6.0 */
+    adc %r9, %r10                           /*= r_6.1 */
+    adc $0, %rcx                            /*= r_6.2 */
+    /*@ r_6 = r_5 + r_1[128:] */
+    add %r10, %r10                          /*= r_7.0 */
+    adc %rcx, %rcx                          /*= r_7.1 */
+    /*@ r_7 = 2*r_6[64:] */
+    /*@ r_7[0:1] = 0 */
+    shr $1, %r10                            /*= r_8.1 */
+    /*@ let r_8 = r_6.0 r_8.1 */
+    /*@ r_8 = r_6.0 + 2^64*r_7[1:64] */
+    add %rcx, %rsi                          /*= r_9.0 */
+    mov %rsi, (%rdi)
+    adc $0, %r10                            /*= r_9.1 */
+    mov %r10, 8(%rdi)
+    /*@ r_9 = r_8 + r_7[64:] */
+    /*@ let r = r_9.0..1 */
+    /*@ r = r_9 */
     /*@ r == a*a (mod p) */
     /*@ outputs r */
     ret
@@ -882,32 +904,33 @@ ECGEN_END p127_1_x64_fe_sqr, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul2, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_mul2:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 2*a, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_1.1 r_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_1.1 r_1.2 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_2.0 */
-    /*@ r_2 = r_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_3.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_3.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_3 = r_1[0:127] + r_1[127:] */
-    /*@ let r = r_3.0..1 */
-    /*@ r = r_3 */
+    add %r9, %r9                            /*= r_2.0 */
+    adc %rcx, %rcx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[64:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_3.1 */
+    /*@ let r_3 = r_1.0 r_3.1 */
+    /*@ r_3 = r_1.0 + 2^64*r_2[1:64] */
+    add %rcx, %r8                           /*= r_4.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_4.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_4 = r_3 + r_2[64:] */
+    /*@ let r = r_4.0..1 */
+    /*@ r = r_4 */
     /*@ r == 2*a (mod p) */
     /*@ outputs r */
     ret
@@ -918,36 +941,37 @@ ECGEN_END p127_1_x64_fe_mul2, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul3, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_mul3:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 3*a, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_1.1 r_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_1.1 r_1.2 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    add (%rsi), %rcx                        /*= r_2.0 */
-    adc 8(%rsi), %r8                        /*= r_2.1 */
-    adc $0, %r9                             /*= r_2.2 */
+    add (%rsi), %r8                         /*= r_2.0 */
+    adc 8(%rsi), %r9                        /*= r_2.1 */
+    adc $0, %rcx                            /*= r_2.2 */
     /*@ r_2 = r_1 + a */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_3.0 */
-    /*@ r_3 = r_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_4.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_4.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_4 = r_2[0:127] + r_2[127:] */
-    /*@ let r = r_4.0..1 */
-    /*@ r = r_4 */
+    add %r9, %r9                            /*= r_3.0 */
+    adc %rcx, %rcx                          /*= r_3.1 */
+    /*@ r_3 = 2*r_2[64:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %r9                             /*= r_4.1 */
+    /*@ let r_4 = r_2.0 r_4.1 */
+    /*@ r_4 = r_2.0 + 2^64*r_3[1:64] */
+    add %rcx, %r8                           /*= r_5.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_5.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_5 = r_4 + r_3[64:] */
+    /*@ let r = r_5.0..1 */
+    /*@ r = r_5 */
     /*@ r == 3*a (mod p) */
     /*@ outputs r */
     ret
@@ -958,7 +982,7 @@ ECGEN_END p127_1_x64_fe_mul3, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_div2, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_div2:
     .cfi_startproc
     endbr64
@@ -992,7 +1016,7 @@ ECGEN_END p127_1_x64_fe_div2, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2], rdx: b[2]
  * r below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_dblsub, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_dblsub:
     .cfi_startproc
     endbr64
@@ -1013,19 +1037,20 @@ p127_1_x64_fe_dblsub:
     sbb 8(%rdx), %r8                        /*= r_3.1 */
     sbb $0, %r9                             /*= r_3.2 */
     /*@ r_3 = r_2 - b */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_4.0 */
-    /*@ r_4 = r_3[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_5.0 */
+    add %r8, %r8                            /*= r_4.0 */
+    adc %r9, %r9                            /*= r_4.1 */
+    /*@ r_4 = 2*r_3[64:] */
+    /*@ r_4[0:1] = 0 */
+    shr $1, %r8                             /*= r_5.1 */
+    /*@ let r_5 = r_3.0 r_5.1 */
+    /*@ r_5 = r_3.0 + 2^64*r_4[1:64] */
+    add %r9, %rcx                           /*= r_6.0 */
     mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_5.1 */
+    adc $0, %r8                             /*= r_6.1 */
     mov %r8, 8(%rdi)
-    /*@ r_5 = r_3[0:127] + r_3[127:] */
-    /*@ let r = r_5.0..1 */
-    /*@ r = r_5 */
+    /*@ r_6 = r_5 + r_4[64:] */
+    /*@ let r = r_6.0..1 */
+    /*@ r = r_6 */
     /*@ r == a - 2*b (mod p) */
     /*@ outputs r */
     ret
@@ -1036,66 +1061,68 @@ ECGEN_END p127_1_x64_fe_dblsub, 1, 4, 0, 0
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_subdblsub, 5, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_subdblsub:
     .cfi_startproc
     endbr64
     /*@ inputs a b c */
     /* r = a - b, below 1.01p */
-    mov (%rdx), %r9
-    add $-2, %r9                            /*= r_1.0 */
-    mov 8(%rdx), %r10
-    adc $-1, %r10                           /*= r_1.1 r_1.2 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %r9d, %r9d
+    mov (%rdx), %r10
+    add $-2, %r10                           /*= r_1.0 */
+    mov 8(%rdx), %r11
+    adc $-1, %r11                           /*= r_1.1 r_1.2 */
+    adc $0, %r9
     /*@ r_1 = a + 2*p */
-    sub (%rcx), %r9                         /*= r_2.0 */
-    sbb 8(%rcx), %r10                       /*= r_2.1 */
-    sbb $0, %r11                            /*= r_2.2 */
+    sub (%rcx), %r10                        /*= r_2.0 */
+    sbb 8(%rcx), %r11                       /*= r_2.1 */
+    sbb $0, %r9                             /*= r_2.2 */
     /*@ r_2 = r_1 - b */
-    mov %r10, %rcx
-    shr $63, %rcx
-    shl $1, %r11
-    add %r11, %rcx                          /*= r_3.0 */
-    /*@ r_3 = r_2[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %rcx, %r9                           /*= r_4.0 */
-    adc $0, %r10                            /*= r_4.1 */
-    /*@ r_4 = r_2[0:127] + r_2[127:] */
-    /*@ let r = r_4.0..1 */
-    /*@ r = r_4 */
+    add %r11, %r11                          /*= r_3.0 */
+    adc %r9, %r9                            /*= r_3.1 */
+    /*@ r_3 = 2*r_2[64:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %r11                            /*= r_4.1 */
+    /*@ let r_4 = r_2.0 r_4.1 */
+    /*@ r_4 = r_2.0 + 2^64*r_3[1:64] */
+    add %r9, %r10                           /*= r_5.0 */
+    adc $0, %r11                            /*= r_5.1 */
+    /*@ r_5 = r_4 + r_3[64:] */
+    /*@ let r = r_5.0..1 */
+    /*@ r = r_5 */
     /*@ r == a - b (mod p) */
     /* s = r - 2*c, below 1.01p */
-    mov %r9, %rcx
+    mov %r10, %rcx
     add $-3, %rcx                           /*= s_1.0 */
-    mov %r10, %r11
-    adc p127_1_constants+0(%rip), %r11      /*= s_1.1 */
+    mov %r11, %r9
+    adc p127_1_constants+0(%rip), %r9       /*= s_1.1 */
     mov $1, %eax
     adc $0, %rax                            /*= s_1.2 */
     /*@ s_1 = r + 3*p */
     sub (%r8), %rcx                         /*= s_2.0 */
-    sbb 8(%r8), %r11                        /*= s_2.1 */
+    sbb 8(%r8), %r9                         /*= s_2.1 */
     sbb $0, %rax                            /*= s_2.2 */
     /*@ s_2 = s_1 - c */
     sub (%r8), %rcx                         /*= s_3.0 */
-    mov %r9, (%rdi)
-    sbb 8(%r8), %r11                        /*= s_3.1 */
-    mov %r10, 8(%rdi)
+    mov %r10, (%rdi)
+    sbb 8(%r8), %r9                         /*= s_3.1 */
+    mov %r11, 8(%rdi)
     sbb $0, %rax                            /*= s_3.2 */
     /*@ s_3 = s_2 - c */
-    mov %r11, %r8
-    shr $63, %r8
-    shl $1, %rax
-    add %rax, %r8                           /*= s_4.0 */
-    /*@ s_4 = s_3[127:] */
-    and p127_1_constants+0(%rip), %r11
-    add %r8, %rcx                           /*= s_5.0 */
+    add %r9, %r9                            /*= s_4.0 */
+    adc %rax, %rax                          /*= s_4.1 */
+    /*@ s_4 = 2*s_3[64:] */
+    /*@ s_4[0:1] = 0 */
+    shr $1, %r9                             /*= s_5.1 */
+    /*@ let s_5 = s_3.0 s_5.1 */
+    /*@ s_5 = s_3.0 + 2^64*s_4[1:64] */
+    add %rax, %rcx                          /*= s_6.0 */
     mov %rcx, (%rsi)
-    adc $0, %r11                            /*= s_5.1 */
-    mov %r11, 8(%rsi)
-    /*@ s_5 = s_3[0:127] + s_3[127:] */
-    /*@ let s = s_5.0..1 */
-    /*@ s = s_5 */
+    adc $0, %r9                             /*= s_6.1 */
+    mov %r9, 8(%rsi)
+    /*@ s_6 = s_5 + s_4[64:] */
+    /*@ let s = s_6.0..1 */
+    /*@ s = s_6 */
     /*@ s == r - 2*c (mod p) */
     /*@ outputs r s */
     ret
@@ -1106,7 +1133,7 @@ ECGEN_END p127_1_x64_fe_subdblsub, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
  * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_subsub, 4, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_subsub:
     .cfi_startproc
     endbr64
@@ -1127,19 +1154,20 @@ p127_1_x64_fe_subsub:
     sbb 8(%rdx), %r9                        /*= r_3.1 */
     sbb $0, %r10                            /*= r_3.2 */
     /*@ r_3 = r_2 - b */
-    mov %r9, %rcx
-    shr $63, %rcx
-    shl $1, %r10
-    add %r10, %rcx                          /*= r_4.0 */
-    /*@ r_4 = r_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= r_5.0 */
+    add %r9, %r9                            /*= r_4.0 */
+    adc %r10, %r10                          /*= r_4.1 */
+    /*@ r_4 = 2*r_3[64:] */
+    /*@ r_4[0:1] = 0 */
+    shr $1, %r9                             /*= r_5.1 */
+    /*@ let r_5 = r_3.0 r_5.1 */
+    /*@ r_5 = r_3.0 + 2^64*r_4[1:64] */
+    add %r10, %r8                           /*= r_6.0 */
     mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_5.1 */
+    adc $0, %r9                             /*= r_6.1 */
     mov %r9, 8(%rdi)
-    /*@ r_5 = r_3[0:127] + r_3[127:] */
-    /*@ let r = r_5.0..1 */
-    /*@ r = r_5 */
+    /*@ r_6 = r_5 + r_4[64:] */
+    /*@ let r = r_6.0..1 */
+    /*@ r = r_6 */
     /*@ r == a - c - b (mod p) */
     /*@ outputs r */
     ret
@@ -1150,40 +1178,41 @@ ECGEN_END p127_1_x64_fe_subsub, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
  * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_addsub, 4, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_addsub:
     .cfi_startproc
     endbr64
     /*@ inputs a b c */
     /* r = a + b - c, below 1.01p */
-    mov (%rsi), %r8
-    add (%rdx), %r8                         /*= r_1.0 */
-    mov 8(%rsi), %r9
-    adc 8(%rdx), %r9                        /*= r_1.1 r_1.2 */
-    mov $0, %r10d
-    adc $0, %r10
+    xor %r8d, %r8d
+    mov (%rsi), %r9
+    add (%rdx), %r9                         /*= r_1.0 */
+    mov 8(%rsi), %r10
+    adc 8(%rdx), %r10                       /*= r_1.1 r_1.2 */
+    adc $0, %r8
     /*@ r_1 = a + b */
-    add $-2, %r8                            /*= r_2.0 */
-    adc $-1, %r9                            /*= r_2.1 */
-    adc $0, %r10                            /*= r_2.2 */
+    add $-2, %r9                            /*= r_2.0 */
+    adc $-1, %r10                           /*= r_2.1 */
+    adc $0, %r8                             /*= r_2.2 */
     /*@ r_2 = r_1 + 2*p */
-    sub (%rcx), %r8                         /*= r_3.0 */
-    sbb 8(%rcx), %r9                        /*= r_3.1 */
-    sbb $0, %r10                            /*= r_3.2 */
+    sub (%rcx), %r9                         /*= r_3.0 */
+    sbb 8(%rcx), %r10                       /*= r_3.1 */
+    sbb $0, %r8                             /*= r_3.2 */
     /*@ r_3 = r_2 - c */
-    mov %r9, %rcx
-    shr $63, %rcx
-    shl $1, %r10
-    add %r10, %rcx                          /*= r_4.0 */
-    /*@ r_4 = r_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= r_5.0 */
-    mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_5.1 */
-    mov %r9, 8(%rdi)
-    /*@ r_5 = r_3[0:127] + r_3[127:] */
-    /*@ let r = r_5.0..1 */
-    /*@ r = r_5 */
+    add %r10, %r10                          /*= r_4.0 */
+    adc %r8, %r8                            /*= r_4.1 */
+    /*@ r_4 = 2*r_3[64:] */
+    /*@ r_4[0:1] = 0 */
+    shr $1, %r10                            /*= r_5.1 */
+    /*@ let r_5 = r_3.0 r_5.1 */
+    /*@ r_5 = r_3.0 + 2^64*r_4[1:64] */
+    add %r8, %r9                            /*= r_6.0 */
+    mov %r9, (%rdi)
+    adc $0, %r10                            /*= r_6.1 */
+    mov %r10, 8(%rdi)
+    /*@ r_6 = r_5 + r_4[64:] */
+    /*@ let r = r_6.0..1 */
+    /*@ r = r_6 */
     /*@ r == a + b - c (mod p) */
     /*@ outputs r */
     ret
@@ -1194,58 +1223,60 @@ ECGEN_END p127_1_x64_fe_addsub, 1, 4, 0, 0
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_sumdiff, 4, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_sumdiff:
     .cfi_startproc
     endbr64
     /*@ inputs a b */
     /* r = a + b, below 1.01p */
-    mov (%rdx), %r8
-    add (%rcx), %r8                         /*= r_1.0 */
-    mov 8(%rdx), %r9
-    adc 8(%rcx), %r9                        /*= r_1.1 r_1.2 */
-    mov $0, %r10d
-    adc $0, %r10
+    xor %r8d, %r8d
+    mov (%rdx), %r9
+    add (%rcx), %r9                         /*= r_1.0 */
+    mov 8(%rdx), %r10
+    adc 8(%rcx), %r10                       /*= r_1.1 r_1.2 */
+    adc $0, %r8
     /*@ r_1 = a + b */
-    mov %r9, %r11
-    shr $63, %r11
-    shl $1, %r10
-    add %r10, %r11                          /*= r_2.0 */
-    /*@ r_2 = r_1[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r11, %r8                           /*= r_3.0 */
-    adc $0, %r9                             /*= r_3.1 */
-    /*@ r_3 = r_1[0:127] + r_1[127:] */
-    /*@ let r = r_3.0..1 */
-    /*@ r = r_3 */
+    add %r10, %r10                          /*= r_2.0 */
+    adc %r8, %r8                            /*= r_2.1 */
+    /*@ r_2 = 2*r_1[64:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r10                            /*= r_3.1 */
+    /*@ let r_3 = r_1.0 r_3.1 */
+    /*@ r_3 = r_1.0 + 2^64*r_2[1:64] */
+    add %r8, %r9                            /*= r_4.0 */
+    adc $0, %r10                            /*= r_4.1 */
+    /*@ r_4 = r_3 + r_2[64:] */
+    /*@ let r = r_4.0..1 */
+    /*@ r = r_4 */
     /*@ r == a + b (mod p) */
     /* s = a - b, below 1.01p */
-    mov (%rdx), %r10
-    add $-2, %r10                           /*= s_1.0 */
-    mov 8(%rdx), %r11
-    adc $-1, %r11                           /*= s_1.1 s_1.2 */
-    mov $0, %eax
-    adc $0, %rax
+    xor %r8d, %r8d
+    mov (%rdx), %r11
+    add $-2, %r11                           /*= s_1.0 */
+    mov 8(%rdx), %rax
+    adc $-1, %rax                           /*= s_1.1 s_1.2 */
+    adc $0, %r8
     /*@ s_1 = a + 2*p */
-    sub (%rcx), %r10                        /*= s_2.0 */
-    mov %r8, (%rdi)
-    sbb 8(%rcx), %r11                       /*= s_2.1 */
-    mov %r9, 8(%rdi)
-    sbb $0, %rax                            /*= s_2.2 */
+    sub (%rcx), %r11                        /*= s_2.0 */
+    mov %r9, (%rdi)
+    sbb 8(%rcx), %rax                       /*= s_2.1 */
+    mov %r10, 8(%rdi)
+    sbb $0, %r8                             /*= s_2.2 */
     /*@ s_2 = s_1 - b */
-    mov %r11, %rcx
-    shr $63, %rcx
-    shl $1, %rax
-    add %rax, %rcx                          /*= s_3.0 */
-    /*@ s_3 = s_2[127:] */
-    and p127_1_constants+0(%rip), %r11
-    add %rcx, %r10                          /*= s_4.0 */
-    mov %r10, (%rsi)
-    adc $0, %r11                            /*= s_4.1 */
-    mov %r11, 8(%rsi)
-    /*@ s_4 = s_2[0:127] + s_2[127:] */
-    /*@ let s = s_4.0..1 */
-    /*@ s = s_4 */
+    add %rax, %rax                          /*= s_3.0 */
+    adc %r8, %r8                            /*= s_3.1 */
+    /*@ s_3 = 2*s_2[64:] */
+    /*@ s_3[0:1] = 0 */
+    shr $1, %rax                            /*= s_4.1 */
+    /*@ let s_4 = s_2.0 s_4.1 */
+    /*@ s_4 = s_2.0 + 2^64*s_3[1:64] */
+    add %r8, %r11                           /*= s_5.0 */
+    mov %r11, (%rsi)
+    adc $0, %rax                            /*= s_5.1 */
+    mov %rax, 8(%rsi)
+    /*@ s_5 = s_4 + s_3[64:] */
+    /*@ let s = s_5.0..1 */
+    /*@ s = s_5 */
     /*@ s == a - b (mod p) */
     /*@ outputs r s */
     ret
@@ -1256,62 +1287,64 @@ ECGEN_END p127_1_x64_fe_sumdiff, 1, 4, 0, 0
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2], r9: d[2]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_sub2, 6, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_sub2:
     .cfi_startproc
     endbr64
     /*@ inputs a b c d */
     /* r = a - b, below 1.01p */
-    mov (%rdx), %r10
-    add $-2, %r10                           /*= r_1.0 */
-    mov 8(%rdx), %r11
-    adc $-1, %r11                           /*= r_1.1 r_1.2 */
-    mov $0, %eax
-    adc $0, %rax
+    xor %r10d, %r10d
+    mov (%rdx), %r11
+    add $-2, %r11                           /*= r_1.0 */
+    mov 8(%rdx), %rax
+    adc $-1, %rax                           /*= r_1.1 r_1.2 */
+    adc $0, %r10
     /*@ r_1 = a + 2*p */
-    sub (%rcx), %r10                        /*= r_2.0 */
-    sbb 8(%rcx), %r11                       /*= r_2.1 */
-    sbb $0, %rax                            /*= r_2.2 */
+    sub (%rcx), %r11                        /*= r_2.0 */
+    sbb 8(%rcx), %rax                       /*= r_2.1 */
+    sbb $0, %r10                            /*= r_2.2 */
     /*@ r_2 = r_1 - b */
-    mov %r11, %rcx
-    shr $63, %rcx
-    shl $1, %rax
-    add %rax, %rcx                          /*= r_3.0 */
-    /*@ r_3 = r_2[127:] */
-    and p127_1_constants+0(%rip), %r11
-    add %rcx, %r10                          /*= r_4.0 */
-    adc $0, %r11                            /*= r_4.1 */
-    /*@ r_4 = r_2[0:127] + r_2[127:] */
-    /*@ let r = r_4.0..1 */
-    /*@ r = r_4 */
+    add %rax, %rax                          /*= r_3.0 */
+    adc %r10, %r10                          /*= r_3.1 */
+    /*@ r_3 = 2*r_2[64:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %rax                            /*= r_4.1 */
+    /*@ let r_4 = r_2.0 r_4.1 */
+    /*@ r_4 = r_2.0 + 2^64*r_3[1:64] */
+    add %r10, %r11                          /*= r_5.0 */
+    adc $0, %rax                            /*= r_5.1 */
+    /*@ r_5 = r_4 + r_3[64:] */
+    /*@ let r = r_5.0..1 */
+    /*@ r = r_5 */
     /*@ r == a - b (mod p) */
     /* s = c - d, below 1.01p */
-    mov (%r8), %rcx
-    add $-2, %rcx                           /*= s_1.0 */
-    mov 8(%r8), %rax
-    adc $-1, %rax                           /*= s_1.1 s_1.2 */
-    mov $0, %r8d
-    adc $0, %r8
+    xor %ecx, %ecx
+    mov (%r8), %r10
+    add $-2, %r10                           /*= s_1.0 */
+    mov 8(%r8), %rdx
+    adc $-1, %rdx                           /*= s_1.1 s_1.2 */
+    adc $0, %rcx
     /*@ s_1 = c + 2*p */
-    sub (%r9), %rcx                         /*= s_2.0 */
-    mov %r10, (%rdi)
-    sbb 8(%r9), %rax                        /*= s_2.1 */
-    mov %r11, 8(%rdi)
-    sbb $0, %r8                             /*= s_2.2 */
+    sub (%r9), %r10                         /*= s_2.0 */
+    mov %r11, (%rdi)
+    sbb 8(%r9), %rdx                        /*= s_2.1 */
+    mov %rax, 8(%rdi)
+    sbb $0, %rcx                            /*= s_2.2 */
     /*@ s_2 = s_1 - d */
-    mov %rax, %r9
-    shr $63, %r9
-    shl $1, %r8
-    add %r8, %r9                            /*= s_3.0 */
-    /*@ s_3 = s_2[127:] */
-    and p127_1_constants+0(%rip), %rax
-    add %r9, %rcx                           /*= s_4.0 */
-    mov %rcx, (%rsi)
-    adc $0, %rax                            /*= s_4.1 */
-    mov %rax, 8(%rsi)
-    /*@ s_4 = s_2[0:127] + s_2[127:] */
-    /*@ let s = s_4.0..1 */
-    /*@ s = s_4 */
+    add %rdx, %rdx                          /*= s_3.0 */
+    adc %rcx, %rcx                          /*= s_3.1 */
+    /*@ s_3 = 2*s_2[64:] */
+    /*@ s_3[0:1] = 0 */
+    shr $1, %rdx                            /*= s_4.1 */
+    /*@ let s_4 = s_2.0 s_4.1 */
+    /*@ s_4 = s_2.0 + 2^64*s_3[1:64] */
+    add %rcx, %r10                          /*= s_5.0 */
+    mov %r10, (%rsi)
+    adc $0, %rdx                            /*= s_5.1 */
+    mov %rdx, 8(%rsi)
+    /*@ s_5 = s_4 + s_3[64:] */
+    /*@ let s = s_5.0..1 */
+    /*@ s = s_5 */
     /*@ s == c - d (mod p) */
     /*@ outputs r s */
     ret
@@ -1322,54 +1355,55 @@ ECGEN_END p127_1_x64_fe_sub2, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul3div2, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_mul3div2:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 3*a/2, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_1.1 r_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_1.1 r_1.2 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    add (%rsi), %rcx                        /*= r_2.0 */
-    adc 8(%rsi), %r8                        /*= r_2.1 */
-    adc $0, %r9                             /*= r_2.2 */
+    add (%rsi), %r8                         /*= r_2.0 */
+    adc 8(%rsi), %r9                        /*= r_2.1 */
+    adc $0, %rcx                            /*= r_2.2 */
     /*@ r_2 = r_1 + a */
-    mov %rcx, %r10
+    mov %r8, %r10
     and $1, %r10                            /*= r_3.0 */
     /*@ let r_3 = r_3.0 */
-    shr $1, %rcx
-    mov %r8, %r11
-    shl $63, %r11
-    add %r11, %rcx                          /*= r_4.0 */
     shr $1, %r8
-    shl $63, %r9
-    add %r9, %r8                            /*= r_4.1 */
+    mov %r9, %r11
+    shl $63, %r11
+    add %r11, %r8                           /*= r_4.0 */
+    shr $1, %r9
+    shl $63, %rcx
+    add %rcx, %r9                           /*= r_4.1 */
     /*@ r_4 = r_2[1:] */
     neg %r10
     and p127_1_constants+8(%rip), %r10
-    add %r10, %r8                           /*= r_5.1 r_5.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    add %r10, %r9                           /*= r_5.1 r_5.2 */
+    adc $0, %rcx
     /*@ let r_5 = r_4.0 r_5.1..2 */
     /*@ 2*r_5 = r_2 + p*r_3 */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_6.0 */
-    /*@ r_6 = r_5[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_7.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_7.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_7 = r_5[0:127] + r_5[127:] */
-    /*@ let r = r_7.0..1 */
-    /*@ r = r_7 */
+    add %r9, %r9                            /*= r_6.0 */
+    adc %rcx, %rcx                          /*= r_6.1 */
+    /*@ r_6 = 2*r_5[64:] */
+    /*@ r_6[0:1] = 0 */
+    shr $1, %r9                             /*= r_7.1 */
+    /*@ let r_7 = r_4.0 r_7.1 */
+    /*@ r_7 = r_5.0 + 2^64*r_6[1:64] */
+    add %rcx, %r8                           /*= r_8.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_8.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_8 = r_7 + r_6[64:] */
+    /*@ let r = r_8.0..1 */
+    /*@ r = r_8 */
     /*@ 2*r == 3*a (mod p) */
     /*@ outputs r */
     ret
@@ -1380,58 +1414,60 @@ ECGEN_END p127_1_x64_fe_mul3div2, 1, 4, 0, 0
  * rdi: r[2], rsi: s[2], rdx: a[2]
  * r below 1.01p, s below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul2mul3, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_mul2mul3:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 2*a, below 1.01p */
-    mov (%rdx), %rcx
-    add (%rdx), %rcx                        /*= r_1.0 */
-    mov 8(%rdx), %r8
-    adc 8(%rdx), %r8                        /*= r_1.1 r_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rdx), %r8
+    add (%rdx), %r8                         /*= r_1.0 */
+    mov 8(%rdx), %r9
+    adc 8(%rdx), %r9                        /*= r_1.1 r_1.2 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_2.0 */
-    /*@ r_2 = r_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_3.0 */
-    adc $0, %r8                             /*= r_3.1 */
-    /*@ r_3 = r_1[0:127] + r_1[127:] */
-    /*@ let r = r_3.0..1 */
-    /*@ r = r_3 */
+    add %r9, %r9                            /*= r_2.0 */
+    adc %rcx, %rcx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[64:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_3.1 */
+    /*@ let r_3 = r_1.0 r_3.1 */
+    /*@ r_3 = r_1.0 + 2^64*r_2[1:64] */
+    add %rcx, %r8                           /*= r_4.0 */
+    adc $0, %r9                             /*= r_4.1 */
+    /*@ r_4 = r_3 + r_2[64:] */
+    /*@ let r = r_4.0..1 */
+    /*@ r = r_4 */
     /*@ r == 2*a (mod p) */
     /* s = 3*a, below 1.01p */
-    mov (%rdx), %r9
-    add (%rdx), %r9                         /*= s_1.0 */
-    mov 8(%rdx), %r10
-    adc 8(%rdx), %r10                       /*= s_1.1 s_1.2 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rdx), %r10
+    add (%rdx), %r10                        /*= s_1.0 */
+    mov 8(%rdx), %r11
+    adc 8(%rdx), %r11                       /*= s_1.1 s_1.2 */
+    adc $0, %rcx
     /*@ s_1 = 2*a */
-    add (%rdx), %r9                         /*= s_2.0 */
-    mov %rcx, (%rdi)
-    adc 8(%rdx), %r10                       /*= s_2.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r11                            /*= s_2.2 */
+    add (%rdx), %r10                        /*= s_2.0 */
+    mov %r8, (%rdi)
+    adc 8(%rdx), %r11                       /*= s_2.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %rcx                            /*= s_2.2 */
     /*@ s_2 = s_1 + a */
-    mov %r10, %rcx
-    shr $63, %rcx
-    shl $1, %r11
-    add %r11, %rcx                          /*= s_3.0 */
-    /*@ s_3 = s_2[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %rcx, %r9                           /*= s_4.0 */
-    mov %r9, (%rsi)
-    adc $0, %r10                            /*= s_4.1 */
-    mov %r10, 8(%rsi)
-    /*@ s_4 = s_2[0:127] + s_2[127:] */
-    /*@ let s = s_4.0..1 */
-    /*@ s = s_4 */
+    add %r11, %r11                          /*= s_3.0 */
+    adc %rcx, %rcx                          /*= s_3.1 */
+    /*@ s_3 = 2*s_2[64:] */
+    /*@ s_3[0:1] = 0 */
+    shr $1, %r11                            /*= s_4.1 */
+    /*@ let s_4 = s_2.0 s_4.1 */
+    /*@ s_4 = s_2.0 + 2^64*s_3[1:64] */
+    add %rcx, %r10                          /*= s_5.0 */
+    mov %r10, (%rsi)
+    adc $0, %r11                            /*= s_5.1 */
+    mov %r11, 8(%rsi)
+    /*@ s_5 = s_4 + s_3[64:] */
+    /*@ let s = s_5.0..1 */
+    /*@ s = s_5 */
     /*@ s == 3*a (mod p) */
     /*@ outputs r s */
     ret
@@ -1441,7 +1477,7 @@ ECGEN_END p127_1_x64_fe_mul2mul3, 1, 4, 0, 0
 /* r = a if flag is not 0
  * rdi: r[2], rsi: a[2], rdx: flag */
 ECGEN_EXPORT p127_1_x64_fe_cmov, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_cmov:
     .cfi_startproc
     endbr64
@@ -1459,7 +1495,7 @@ ECGEN_END p127_1_x64_fe_cmov, 1, 4, 0, 0
 /* a and b are exchanged if flag is not 0
  * rdi: a[2], rsi: b[2], rdx: flag */
 ECGEN_EXPORT p127_1_x64_fe_cswap, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_cswap:
     .cfi_startproc
     endbr64
@@ -1484,7 +1520,7 @@ ECGEN_END p127_1_x64_fe_cswap, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below 1.01p, a below 2^128 */
 ECGEN_EXPORT p127_1_x64_fe_import, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_import:
     .cfi_startproc
     endbr64
@@ -1511,7 +1547,7 @@ ECGEN_END p127_1_x64_fe_import, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_export, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_export:
     .cfi_startproc
     endbr64
@@ -1540,7 +1576,7 @@ ECGEN_END p127_1_x64_fe_export, 1, 4, 0, 0
  * rdi: r[2], rsi: a[2]
  * r below p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_canonical, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_canonical:
     .cfi_startproc
     endbr64
@@ -1570,7 +1606,7 @@ ECGEN_END p127_1_x64_fe_canonical, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, k below p
  * Word multiplications: 2 */
 ECGEN_EXPORT p127_1_x64_fe_mul_small, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe_mul_small:
     .cfi_startproc
     endbr64
@@ -1586,26 +1622,27 @@ p127_1_x64_fe_mul_small:
     add %rax, %r9                           /*= r_1.1 */
     adc $0, %rdx                            /*= r_1.2 */
     /*@ r_1 = a*k */
+    add %r9, %r9                            /*= r_2.0 */
+    adc %rdx, %rdx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[64:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_3.1 */
+    /*@ let r_3 = r_1.0 r_3.1 */
+    /*@ r_3 = r_1.0 + 2^64*r_2[1:64] */
+    add %rdx, %r8                           /*= r_4.0 */
+    adc $0, %r9                             /*= r_4.1 */
+    /*@ r_4 = r_3 + r_2[64:] */
     mov %r9, %rcx
     shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_2.0 */
-    /*@ r_2 = r_1[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= r_3.0 */
-    adc $0, %r9                             /*= r_3.1 */
-    /*@ r_3 = r_1[0:127] + r_1[127:] */
-    mov %r9, %rcx
-    shr $63, %rcx
-    and p127_1_constants+0(%rip), %r9       /*= r_5.1 */
+    and p127_1_constants+0(%rip), %r9       /*= r_6.1 */
     mov %r9, 8(%rdi)
-    add %rcx, %r8                           /*= r_4.0 */
+    add %rcx, %r8                           /*= r_5.0 */
     mov %r8, (%rdi)
-    /*@ r_4 = r_3.0 + r_3[127:] */
-    /*@ let r_5 = r_4.0 r_5.1 */
-    /*@ r_5 = r_3[0:127] + r_3[127:] */
-    /*@ let r = r_4.0 r_5.1 */
-    /*@ r = r_5 */
+    /*@ r_5 = r_4.0 + r_4[127:] */
+    /*@ let r_6 = r_5.0 r_6.1 */
+    /*@ r_6 = r_4[0:127] + r_4[127:] */
+    /*@ let r = r_5.0 r_6.1 */
+    /*@ r = r_6 */
     /*@ r == a*k (mod p) */
     /*@ outputs r */
     ret
@@ -1616,7 +1653,7 @@ ECGEN_END p127_1_x64_fe_mul_small, 1, 4, 0, 0
  * rdi: state[7]
  * Word multiplications: 12 */
 ECGEN_EXPORT p127_1_x64_divsteps, 1, 8
-.p2align 5
+.p2align 6
 p127_1_x64_divsteps:
     .cfi_startproc
     endbr64
@@ -2023,54 +2060,56 @@ ECGEN_END p127_1_x64_divsteps, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4], rdx: b[4]
  * r below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_add, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_add:
     .cfi_startproc
     endbr64
     /*@ inputs a_re a_im b_re b_im */
     /* r_re = a_re + b_re, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rdx), %rcx                        /*= r_re_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rdx), %r8                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rdx), %r8                         /*= r_re_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rdx), %r9                        /*= r_re_1.1 r_re_1.2 */
+    adc $0, %rcx
     /*@ r_re_1 = a_re + b_re */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_2.0 */
-    /*@ r_re_2 = r_re_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_3.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_re_3.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_re_3 = r_re_1[0:127] + r_re_1[127:] */
-    /*@ let r_re = r_re_3.0..1 */
-    /*@ r_re = r_re_3 */
+    add %r9, %r9                            /*= r_re_2.0 */
+    adc %rcx, %rcx                          /*= r_re_2.1 */
+    /*@ r_re_2 = 2*r_re_1[64:] */
+    /*@ r_re_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_3.1 */
+    /*@ let r_re_3 = r_re_1.0 r_re_3.1 */
+    /*@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64] */
+    add %rcx, %r8                           /*= r_re_4.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_re_4.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_re_4 = r_re_3 + r_re_2[64:] */
+    /*@ let r_re = r_re_4.0..1 */
+    /*@ r_re = r_re_4 */
     /*@ r_re == a_re + b_re (mod p) */
     /* r_im = a_im + b_im, below 1.01p */
-    mov 16(%rsi), %rcx
-    add 16(%rdx), %rcx                      /*= r_im_1.0 */
-    mov 24(%rsi), %r8
-    adc 24(%rdx), %r8                       /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov 16(%rsi), %r8
+    add 16(%rdx), %r8                       /*= r_im_1.0 */
+    mov 24(%rsi), %r9
+    adc 24(%rdx), %r9                       /*= r_im_1.1 r_im_1.2 */
+    adc $0, %rcx
     /*@ r_im_1 = a_im + b_im */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_im_2.0 */
-    /*@ r_im_2 = r_im_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_im_3.0 */
-    mov %rcx, 16(%rdi)
-    adc $0, %r8                             /*= r_im_3.1 */
-    mov %r8, 24(%rdi)
-    /*@ r_im_3 = r_im_1[0:127] + r_im_1[127:] */
-    /*@ let r_im = r_im_3.0..1 */
-    /*@ r_im = r_im_3 */
+    add %r9, %r9                            /*= r_im_2.0 */
+    adc %rcx, %rcx                          /*= r_im_2.1 */
+    /*@ r_im_2 = 2*r_im_1[64:] */
+    /*@ r_im_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_3.1 */
+    /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
+    /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
+    add %rcx, %r8                           /*= r_im_4.0 */
+    mov %r8, 16(%rdi)
+    adc $0, %r9                             /*= r_im_4.1 */
+    mov %r9, 24(%rdi)
+    /*@ r_im_4 = r_im_3 + r_im_2[64:] */
+    /*@ let r_im = r_im_4.0..1 */
+    /*@ r_im = r_im_4 */
     /*@ r_im == a_im + b_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -2081,62 +2120,64 @@ ECGEN_END p127_1_x64_fe2_add, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4], rdx: b[4]
  * r below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_sub, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_sub:
     .cfi_startproc
     endbr64
     /*@ inputs a_re a_im b_re b_im */
     /* r_re = a_re - b_re, below 1.01p */
-    mov (%rsi), %rcx
-    add $-2, %rcx                           /*= r_re_1.0 */
-    mov 8(%rsi), %r8
-    adc $-1, %r8                            /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add $-2, %r8                            /*= r_re_1.0 */
+    mov 8(%rsi), %r9
+    adc $-1, %r9                            /*= r_re_1.1 r_re_1.2 */
+    adc $0, %rcx
     /*@ r_re_1 = a_re + 2*p */
-    sub (%rdx), %rcx                        /*= r_re_2.0 */
-    sbb 8(%rdx), %r8                        /*= r_re_2.1 */
-    sbb $0, %r9                             /*= r_re_2.2 */
+    sub (%rdx), %r8                         /*= r_re_2.0 */
+    sbb 8(%rdx), %r9                        /*= r_re_2.1 */
+    sbb $0, %rcx                            /*= r_re_2.2 */
     /*@ r_re_2 = r_re_1 - b_re */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_3.0 */
-    /*@ r_re_3 = r_re_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_4.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_re_4.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_re_4 = r_re_2[0:127] + r_re_2[127:] */
-    /*@ let r_re = r_re_4.0..1 */
-    /*@ r_re = r_re_4 */
+    add %r9, %r9                            /*= r_re_3.0 */
+    adc %rcx, %rcx                          /*= r_re_3.1 */
+    /*@ r_re_3 = 2*r_re_2[64:] */
+    /*@ r_re_3[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_4.1 */
+    /*@ let r_re_4 = r_re_2.0 r_re_4.1 */
+    /*@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64] */
+    add %rcx, %r8                           /*= r_re_5.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_re_5.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_re_5 = r_re_4 + r_re_3[64:] */
+    /*@ let r_re = r_re_5.0..1 */
+    /*@ r_re = r_re_5 */
     /*@ r_re == a_re - b_re (mod p) */
     /* r_im = a_im - b_im, below 1.01p */
-    mov 16(%rsi), %rcx
-    add $-2, %rcx                           /*= r_im_1.0 */
-    mov 24(%rsi), %r8
-    adc $-1, %r8                            /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov 16(%rsi), %r8
+    add $-2, %r8                            /*= r_im_1.0 */
+    mov 24(%rsi), %r9
+    adc $-1, %r9                            /*= r_im_1.1 r_im_1.2 */
+    adc $0, %rcx
     /*@ r_im_1 = a_im + 2*p */
-    sub 16(%rdx), %rcx                      /*= r_im_2.0 */
-    sbb 24(%rdx), %r8                       /*= r_im_2.1 */
-    sbb $0, %r9                             /*= r_im_2.2 */
+    sub 16(%rdx), %r8                       /*= r_im_2.0 */
+    sbb 24(%rdx), %r9                       /*= r_im_2.1 */
+    sbb $0, %rcx                            /*= r_im_2.2 */
     /*@ r_im_2 = r_im_1 - b_im */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_im_3.0 */
-    /*@ r_im_3 = r_im_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_im_4.0 */
-    mov %rcx, 16(%rdi)
-    adc $0, %r8                             /*= r_im_4.1 */
-    mov %r8, 24(%rdi)
-    /*@ r_im_4 = r_im_2[0:127] + r_im_2[127:] */
-    /*@ let r_im = r_im_4.0..1 */
-    /*@ r_im = r_im_4 */
+    add %r9, %r9                            /*= r_im_3.0 */
+    adc %rcx, %rcx                          /*= r_im_3.1 */
+    /*@ r_im_3 = 2*r_im_2[64:] */
+    /*@ r_im_3[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_4.1 */
+    /*@ let r_im_4 = r_im_2.0 r_im_4.1 */
+    /*@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64] */
+    add %rcx, %r8                           /*= r_im_5.0 */
+    mov %r8, 16(%rdi)
+    adc $0, %r9                             /*= r_im_5.1 */
+    mov %r9, 24(%rdi)
+    /*@ r_im_5 = r_im_4 + r_im_3[64:] */
+    /*@ let r_im = r_im_5.0..1 */
+    /*@ r_im = r_im_5 */
     /*@ r_im == a_im - b_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -2148,7 +2189,7 @@ ECGEN_END p127_1_x64_fe2_sub, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 16 */
 ECGEN_EXPORT p127_1_x64_fe2_mul, 3, 64
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_mul:
     .cfi_startproc
     endbr64
@@ -2188,9 +2229,9 @@ p127_1_x64_fe2_mul:
     mov %rax, %r11
     mov %rdx, %rbx
     mulq (%r8)
+    xor %ebp, %ebp
     add %rax, %r10                          /*= t_1.1 */
     adc %rdx, %rbx
-    mov $0, %ebp
     adc $0, %rbp
     mov %r11, %rax
     mulq 8(%r8)
@@ -2215,9 +2256,9 @@ p127_1_x64_fe2_mul:
     mov %rdi, (%rsp)                        /* &r */
     mov %rdx, %rdi
     mulq 16(%r8)
+    xor %r12d, %r12d
     add %rax, %r14                          /*= t_2_1.1 */
     adc %rdx, %rdi
-    mov $0, %r12d
     adc $0, %r12
     mov %r15, %rax
     mulq 24(%r8)
@@ -2239,26 +2280,27 @@ p127_1_x64_fe2_mul:
     sbb %r12, %rbp                          /*= r_re_2.3 */
     /*@ r_re_2 = r_re_1 - t_2 */
     /* reduce */
-    add %rbx, %r9                           /*= r_re_4.0 */
-    adc %rbp, %r10                          /*= r_re_4.1 r_re_4.2 */
-    mov $0, %edi
+    xor %edi, %edi
+    add %rbx, %r9                           /*= r_re_6.0 */
+    adc %rbp, %r10                          /*= r_re_6.1 r_re_6.2 */
     adc $0, %rdi
-    /*@ r_re_4 = r_re_2[0:128] + r_re_2[128:] */
-    add %rbx, %r9                           /*= r_re_5.0 */
-    adc %rbp, %r10                          /*= r_re_5.1 */
-    adc $0, %rdi                            /*= r_re_5.2 */
-    /*@ r_re_5 = r_re_4 + r_re_2[128:] */
-    mov %r10, %rax
-    shr $63, %rax
-    shl $1, %rdi
-    add %rax, %rdi                          /*= r_re_6.0 */
-    /*@ r_re_6 = r_re_5[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %rdi, %r9                           /*= r_re_7.0 */
-    adc $0, %r10                            /*= r_re_7.1 */
-    /*@ r_re_7 = r_re_5[0:127] + r_re_5[127:] */
-    /*@ let r_re = r_re_7.0..1 */
-    /*@ r_re = r_re_7 */
+    /*@ r_re_6 = r_re_2[0:128] + r_re_2[128:] */
+    add %rbx, %r9                           /*= r_re_7.0 */
+    adc %rbp, %r10                          /*= r_re_7.1 */
+    adc $0, %rdi                            /*= r_re_7.2 */
+    /*@ r_re_7 = r_re_6 + r_re_2[128:] */
+    add %r10, %r10                          /*= r_re_8.0 */
+    adc %rdi, %rdi                          /*= r_re_8.1 */
+    /*@ r_re_8 = 2*r_re_7[64:] */
+    /*@ r_re_8[0:1] = 0 */
+    shr $1, %r10                            /*= r_re_9.1 */
+    /*@ let r_re_9 = r_re_7.0 r_re_9.1 */
+    /*@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64] */
+    add %rdi, %r9                           /*= r_re_10.0 */
+    adc $0, %r10                            /*= r_re_10.1 */
+    /*@ r_re_10 = r_re_9 + r_re_8[64:] */
+    /*@ let r_re = r_re_10.0..1 */
+    /*@ r_re = r_re_10 */
     /*@ r_re == t - t_2 (mod p) */
     /* t_3 = a_re*b_im, double length */
     mov %rcx, %rax
@@ -2272,9 +2314,9 @@ p127_1_x64_fe2_mul:
     mov %r11, %rax
     mov %rdx, %rcx
     mulq 16(%r8)
+    xor %ebp, %ebp
     add %rax, %rbx                          /*= t_3_1.1 */
     adc %rdx, %rcx
-    mov $0, %ebp
     adc $0, %rbp
     mov %r11, %rax
     mulq 24(%r8)
@@ -2299,9 +2341,9 @@ p127_1_x64_fe2_mul:
     mulq (%r8)
     mov (%rsp), %r14                        /* &r */
     mov %r9, (%r14)
+    xor %r9d, %r9d
     add %rax, %r13                          /*= t_4_1.1 */
     adc %rdx, %r11
-    mov $0, %r9d
     adc $0, %r9
     mov %r15, %rax
     mulq 8(%r8)
@@ -2319,28 +2361,29 @@ p127_1_x64_fe2_mul:
     adc %r9, %rbp                           /*= r_im_1.3 */
     /*@ r_im_1 = t_3 + t_4 */
     /* reduce */
-    add %rcx, %rdi                          /*= r_im_3.0 */
-    adc %rbp, %rbx                          /*= r_im_3.1 r_im_3.2 */
-    mov $0, %r8d
+    xor %r8d, %r8d
+    add %rcx, %rdi                          /*= r_im_5.0 */
+    adc %rbp, %rbx                          /*= r_im_5.1 r_im_5.2 */
     adc $0, %r8
-    /*@ r_im_3 = r_im_1[0:128] + r_im_1[128:] */
-    add %rcx, %rdi                          /*= r_im_4.0 */
-    adc %rbp, %rbx                          /*= r_im_4.1 */
-    adc $0, %r8                             /*= r_im_4.2 */
-    /*@ r_im_4 = r_im_3 + r_im_1[128:] */
-    mov %rbx, %rcx
-    shr $63, %rcx
-    shl $1, %r8
-    add %r8, %rcx                           /*= r_im_5.0 */
-    /*@ r_im_5 = r_im_4[127:] */
-    and p127_1_constants+0(%rip), %rbx
+    /*@ r_im_5 = r_im_1[0:128] + r_im_1[128:] */
     add %rcx, %rdi                          /*= r_im_6.0 */
+    adc %rbp, %rbx                          /*= r_im_6.1 */
+    adc $0, %r8                             /*= r_im_6.2 */
+    /*@ r_im_6 = r_im_5 + r_im_1[128:] */
+    add %rbx, %rbx                          /*= r_im_7.0 */
+    adc %r8, %r8                            /*= r_im_7.1 */
+    /*@ r_im_7 = 2*r_im_6[64:] */
+    /*@ r_im_7[0:1] = 0 */
+    shr $1, %rbx                            /*= r_im_8.1 */
+    /*@ let r_im_8 = r_im_6.0 r_im_8.1 */
+    /*@ r_im_8 = r_im_6.0 + 2^64*r_im_7[1:64] */
+    add %r8, %rdi                           /*= r_im_9.0 */
     mov %rdi, 16(%r14)
-    adc $0, %rbx                            /*= r_im_6.1 */
+    adc $0, %rbx                            /*= r_im_9.1 */
     mov %rbx, 24(%r14)
-    /*@ r_im_6 = r_im_4[0:127] + r_im_4[127:] */
-    /*@ let r_im = r_im_6.0..1 */
-    /*@ r_im = r_im_6 */
+    /*@ r_im_9 = r_im_8 + r_im_7[64:] */
+    /*@ let r_im = r_im_9.0..1 */
+    /*@ r_im = r_im_9 */
     /*@ r_im == t_3 + t_4 (mod p) */
     /*@ outputs r_re r_im */
     add $8, %rsp
@@ -2371,7 +2414,7 @@ ECGEN_END p127_1_x64_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_neg, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_neg:
     .cfi_startproc
     endbr64
@@ -2420,7 +2463,7 @@ ECGEN_END p127_1_x64_fe2_neg, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p
  * Word multiplications: 8 */
 ECGEN_EXPORT p127_1_x64_fe2_sqr, 2, 16
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_sqr:
     .cfi_startproc
     endbr64
@@ -2442,9 +2485,9 @@ p127_1_x64_fe2_sqr:
     mov %rax, %r10
     mov %rdx, %r11
     mulq 16(%rsi)
+    xor %ebx, %ebx
     add %rax, %r9                           /*= t_1.1 */
     adc %rdx, %r11
-    mov $0, %ebx
     adc $0, %rbx
     mov %r10, %rax
     mulq 24(%rsi)
@@ -2452,111 +2495,114 @@ p127_1_x64_fe2_sqr:
     adc %rdx, %rbx                          /*= t_1.3 */
     /*@ t_1 = a_re*a_im */
     /* reduce */
-    add %r11, %r8                           /*= t_4.0 */
-    adc %rbx, %r9                           /*= t_4.1 t_4.2 */
-    mov $0, %eax
-    adc $0, %rax
-    /*@ t_4 = t_1[0:128] + t_1[128:] */
+    xor %eax, %eax
     add %r11, %r8                           /*= t_5.0 */
-    adc %rbx, %r9                           /*= t_5.1 */
-    adc $0, %rax                            /*= t_5.2 */
-    /*@ t_5 = t_4 + t_1[128:] */
-    /*@ let t = t_5.0..2 */
-    /*@ t = t_5 */
+    adc %rbx, %r9                           /*= t_5.1 t_5.2 */
+    adc $0, %rax
+    /*@ t_5 = t_1[0:128] + t_1[128:] */
+    add %r11, %r8                           /*= t_6.0 */
+    adc %rbx, %r9                           /*= t_6.1 */
+    adc $0, %rax                            /*= t_6.2 */
+    /*@ t_6 = t_5 + t_1[128:] */
+    /*@ let t = t_6.0..2 */
+    /*@ t = t_6 */
     /*@ t == a_re*a_im (mod p) */
-    /* t_6 = a_re + a_im, below 2^128 */
-    mov %rcx, %r11
-    add 16(%rsi), %r11                      /*= t_6_1.0 */
-    mov %r10, %rbx
-    adc 24(%rsi), %rbx                      /*= t_6_1.1 t_6_1.2 */
-    sbb %rdx, %rdx
-    /*@ t_6_1 = a_re + a_im */
-    and $2, %rdx                            /*= t_6_2.0 */
-    /*@ t_6_2 = 2*t_6_1[128:] */
-    add %rdx, %r11                          /*= t_6_3.0 */
-    /*@ t_6_3 = t_6_1.0 + 2*t_6_1[128:] */
-    /*@ let t_6_4 = t_6_3.0 t_6_1.1 */
-    /*@ t_6_4 = t_6_1[0:128] + 2*t_6_1[128:] */
-    /*@ let t_6 = t_6_3.0 t_6_1.1 */
-    /*@ t_6 = t_6_4 */
-    /*@ t_6 == a_re + a_im (mod p) */
     /* t_7 = a_re - a_im, below 2^128 */
-    sub 16(%rsi), %rcx                      /*= t_7_5.0 */
-    sbb 24(%rsi), %r10                      /*= t_7_5.1 t_7_5.2 */
-    sbb %rsi, %rsi
+    mov %rcx, %r11
+    sub 16(%rsi), %r11                      /*= t_7_5.0 */
+    mov %r10, %rdx
+    sbb 24(%rsi), %rdx                      /*= t_7_5.1 t_7_5.2 */
+    sbb %rbx, %rbx
     /*@ let t_7_5 = t_7_5.0..1 !t_7_5.2 */
     /*@ t_7_5 = a_re - a_im + 2^128 */
-    and $2, %rsi
-    sub %rsi, %rcx                          /*= t_7_6.0 */
-    sbb $0, %r10                            /*= t_7_6.1 */
+    and $2, %rbx
+    sub %rbx, %r11                          /*= t_7_6.0 */
+    sbb $0, %rdx                            /*= t_7_6.1 */
     /*@ t_7_6 = t_7_5[0:128] - 2 + 2*t_7_5[128:] */
     /*@ let t_7 = t_7_6.0..1 */
     /*@ t_7 = t_7_6 */
     /*@ t_7 == a_re - a_im (mod p) */
+    /* t_8 = a_re + a_im, below 2^128 */
+    add 16(%rsi), %rcx                      /*= t_8_1.0 */
+    adc 24(%rsi), %r10                      /*= t_8_1.1 t_8_1.2 */
+    sbb %rsi, %rsi
+    /*@ t_8_1 = a_re + a_im */
+    and $2, %rsi                            /*= t_8_2.0 */
+    /*@ t_8_2 = 2*t_8_1[128:] */
+    add %rsi, %rcx                          /*= t_8_3.0 */
+    /*@ t_8_3 = t_8_1.0 + 2*t_8_1[128:] */
+    /*@ let t_8_4 = t_8_3.0 t_8_1.1 */
+    /*@ t_8_4 = t_8_1[0:128] + 2*t_8_1[128:] */
+    /*@ let t_8 = t_8_3.0 t_8_1.1 */
+    /*@ t_8 = t_8_4 */
+    /*@ t_8 == a_re + a_im (mod p) */
     /* r_im = 2*t, below 1.01p */
     add %r8, %r8                            /*= r_im_1.0 */
     adc %r9, %r9                            /*= r_im_1.1 */
     adc %rax, %rax                          /*= r_im_1.2 */
     /*@ r_im_1 = 2*t */
-    mov %r9, %rsi
-    shr $63, %rsi
-    shl $1, %rax
-    add %rax, %rsi                          /*= r_im_2.0 */
-    /*@ r_im_2 = r_im_1[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rsi, %r8                           /*= r_im_3.0 */
+    add %r9, %r9                            /*= r_im_2.0 */
+    adc %rax, %rax                          /*= r_im_2.1 */
+    /*@ r_im_2 = 2*r_im_1[64:] */
+    /*@ r_im_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_3.1 */
+    /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
+    /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
+    add %rax, %r8                           /*= r_im_4.0 */
     mov %r8, 16(%rdi)
-    adc $0, %r9                             /*= r_im_3.1 */
+    adc $0, %r9                             /*= r_im_4.1 */
     mov %r9, 24(%rdi)
-    /*@ r_im_3 = r_im_1[0:127] + r_im_1[127:] */
-    /*@ let r_im = r_im_3.0..1 */
-    /*@ r_im = r_im_3 */
+    /*@ r_im_4 = r_im_3 + r_im_2[64:] */
+    /*@ let r_im = r_im_4.0..1 */
+    /*@ r_im = r_im_4 */
     /*@ r_im == 2*t (mod p) */
-    /* r_re = t_6*t_7, below 1.01p */
-    mov %r11, %rax
-    mul %rcx                                /*= _ r_re_1.0 */
-    mov %rax, %r8
-    mov %r11, %rax
-    mov %rdx, %r9
-    mul %r10
-    add %rax, %r9
+    /* r_re = t_8*t_7, below 1.01p */
+    mov %rcx, %rax
+    mov %rdx, %r8
+    mul %r11                                /*= _ r_re_1.0 */
+    mov %rax, %r9
+    mov %rcx, %rax
+    mov %rdx, %rsi
+    mul %r8
+    add %rax, %rsi
     adc $0, %rdx
-    mov %rbx, %rax
-    mov %rdx, %r11
-    mul %rcx
-    add %rax, %r9                           /*= r_re_1.1 */
-    adc %rdx, %r11
-    mov $0, %ecx
-    adc $0, %rcx
-    mov %rbx, %rax
-    mul %r10
-    add %rax, %r11                          /*= r_re_1.2 */
-    adc %rdx, %rcx                          /*= r_re_1.3 */
-    /*@ r_re_1 = t_6*t_7 */
+    mov %r10, %rax
+    mov %rdx, %rcx
+    mul %r11
+    xor %r11d, %r11d
+    add %rax, %rsi                          /*= r_re_1.1 */
+    adc %rdx, %rcx
+    adc $0, %r11
+    mov %r10, %rax
+    mul %r8
+    add %rax, %rcx                          /*= r_re_1.2 */
+    adc %rdx, %r11                          /*= r_re_1.3 */
+    /*@ r_re_1 = t_8*t_7 */
     /* reduce */
-    add %r11, %r8                           /*= r_re_3.0 */
-    adc %rcx, %r9                           /*= r_re_3.1 r_re_3.2 */
-    mov $0, %r10d
-    adc $0, %r10
-    /*@ r_re_3 = r_re_1[0:128] + r_re_1[128:] */
-    add %r11, %r8                           /*= r_re_4.0 */
-    adc %rcx, %r9                           /*= r_re_4.1 */
-    adc $0, %r10                            /*= r_re_4.2 */
-    /*@ r_re_4 = r_re_3 + r_re_1[128:] */
-    mov %r9, %rcx
-    shr $63, %rcx
-    shl $1, %r10
-    add %r10, %rcx                          /*= r_re_5.0 */
-    /*@ r_re_5 = r_re_4[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= r_re_6.0 */
-    mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_re_6.1 */
-    mov %r9, 8(%rdi)
-    /*@ r_re_6 = r_re_4[0:127] + r_re_4[127:] */
-    /*@ let r_re = r_re_6.0..1 */
-    /*@ r_re = r_re_6 */
-    /*@ r_re == t_6*t_7 (mod p) */
+    xor %r8d, %r8d
+    add %rcx, %r9                           /*= r_re_5.0 */
+    adc %r11, %rsi                          /*= r_re_5.1 r_re_5.2 */
+    adc $0, %r8
+    /*@ r_re_5 = r_re_1[0:128] + r_re_1[128:] */
+    add %rcx, %r9                           /*= r_re_6.0 */
+    adc %r11, %rsi                          /*= r_re_6.1 */
+    adc $0, %r8                             /*= r_re_6.2 */
+    /*@ r_re_6 = r_re_5 + r_re_1[128:] */
+    add %rsi, %rsi                          /*= r_re_7.0 */
+    adc %r8, %r8                            /*= r_re_7.1 */
+    /*@ r_re_7 = 2*r_re_6[64:] */
+    /*@ r_re_7[0:1] = 0 */
+    shr $1, %rsi                            /*= r_re_8.1 */
+    /*@ let r_re_8 = r_re_6.0 r_re_8.1 */
+    /*@ r_re_8 = r_re_6.0 + 2^64*r_re_7[1:64] */
+    add %r8, %r9                            /*= r_re_9.0 */
+    mov %r9, (%rdi)
+    adc $0, %rsi                            /*= r_re_9.1 */
+    mov %rsi, 8(%rdi)
+    /*@ r_re_9 = r_re_8 + r_re_7[64:] */
+    /*@ let r_re = r_re_9.0..1 */
+    /*@ r_re = r_re_9 */
+    /*@ r_re == t_8*t_7 (mod p) */
     /*@ outputs r_re r_im */
     pop %rbx
     .cfi_def_cfa_offset 8
@@ -2569,54 +2615,56 @@ ECGEN_END p127_1_x64_fe2_sqr, 1, 5, 1, 0, 5, 48, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul2, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_mul2:
     .cfi_startproc
     endbr64
     /*@ inputs a_re a_im */
     /* r_re = 2*a_re, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_re_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_re_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_re_1.1 r_re_1.2 */
+    adc $0, %rcx
     /*@ r_re_1 = 2*a_re */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_2.0 */
-    /*@ r_re_2 = r_re_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_3.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_re_3.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_re_3 = r_re_1[0:127] + r_re_1[127:] */
-    /*@ let r_re = r_re_3.0..1 */
-    /*@ r_re = r_re_3 */
+    add %r9, %r9                            /*= r_re_2.0 */
+    adc %rcx, %rcx                          /*= r_re_2.1 */
+    /*@ r_re_2 = 2*r_re_1[64:] */
+    /*@ r_re_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_3.1 */
+    /*@ let r_re_3 = r_re_1.0 r_re_3.1 */
+    /*@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64] */
+    add %rcx, %r8                           /*= r_re_4.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_re_4.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_re_4 = r_re_3 + r_re_2[64:] */
+    /*@ let r_re = r_re_4.0..1 */
+    /*@ r_re = r_re_4 */
     /*@ r_re == 2*a_re (mod p) */
     /* r_im = 2*a_im, below 1.01p */
-    mov 16(%rsi), %rcx
-    add 16(%rsi), %rcx                      /*= r_im_1.0 */
-    mov 24(%rsi), %r8
-    adc 24(%rsi), %r8                       /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov 16(%rsi), %r8
+    add 16(%rsi), %r8                       /*= r_im_1.0 */
+    mov 24(%rsi), %r9
+    adc 24(%rsi), %r9                       /*= r_im_1.1 r_im_1.2 */
+    adc $0, %rcx
     /*@ r_im_1 = 2*a_im */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_im_2.0 */
-    /*@ r_im_2 = r_im_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_im_3.0 */
-    mov %rcx, 16(%rdi)
-    adc $0, %r8                             /*= r_im_3.1 */
-    mov %r8, 24(%rdi)
-    /*@ r_im_3 = r_im_1[0:127] + r_im_1[127:] */
-    /*@ let r_im = r_im_3.0..1 */
-    /*@ r_im = r_im_3 */
+    add %r9, %r9                            /*= r_im_2.0 */
+    adc %rcx, %rcx                          /*= r_im_2.1 */
+    /*@ r_im_2 = 2*r_im_1[64:] */
+    /*@ r_im_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_3.1 */
+    /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
+    /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
+    add %rcx, %r8                           /*= r_im_4.0 */
+    mov %r8, 16(%rdi)
+    adc $0, %r9                             /*= r_im_4.1 */
+    mov %r9, 24(%rdi)
+    /*@ r_im_4 = r_im_3 + r_im_2[64:] */
+    /*@ let r_im = r_im_4.0..1 */
+    /*@ r_im = r_im_4 */
     /*@ r_im == 2*a_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -2627,62 +2675,64 @@ ECGEN_END p127_1_x64_fe2_mul2, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul3, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_mul3:
     .cfi_startproc
     endbr64
     /*@ inputs a_re a_im */
     /* r_re = 3*a_re, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_re_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_re_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_re_1.1 r_re_1.2 */
+    adc $0, %rcx
     /*@ r_re_1 = 2*a_re */
-    add (%rsi), %rcx                        /*= r_re_2.0 */
-    adc 8(%rsi), %r8                        /*= r_re_2.1 */
-    adc $0, %r9                             /*= r_re_2.2 */
+    add (%rsi), %r8                         /*= r_re_2.0 */
+    adc 8(%rsi), %r9                        /*= r_re_2.1 */
+    adc $0, %rcx                            /*= r_re_2.2 */
     /*@ r_re_2 = r_re_1 + a_re */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_3.0 */
-    /*@ r_re_3 = r_re_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_4.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_re_4.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_re_4 = r_re_2[0:127] + r_re_2[127:] */
-    /*@ let r_re = r_re_4.0..1 */
-    /*@ r_re = r_re_4 */
+    add %r9, %r9                            /*= r_re_3.0 */
+    adc %rcx, %rcx                          /*= r_re_3.1 */
+    /*@ r_re_3 = 2*r_re_2[64:] */
+    /*@ r_re_3[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_4.1 */
+    /*@ let r_re_4 = r_re_2.0 r_re_4.1 */
+    /*@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64] */
+    add %rcx, %r8                           /*= r_re_5.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_re_5.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_re_5 = r_re_4 + r_re_3[64:] */
+    /*@ let r_re = r_re_5.0..1 */
+    /*@ r_re = r_re_5 */
     /*@ r_re == 3*a_re (mod p) */
     /* r_im = 3*a_im, below 1.01p */
-    mov 16(%rsi), %rcx
-    add 16(%rsi), %rcx                      /*= r_im_1.0 */
-    mov 24(%rsi), %r8
-    adc 24(%rsi), %r8                       /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov 16(%rsi), %r8
+    add 16(%rsi), %r8                       /*= r_im_1.0 */
+    mov 24(%rsi), %r9
+    adc 24(%rsi), %r9                       /*= r_im_1.1 r_im_1.2 */
+    adc $0, %rcx
     /*@ r_im_1 = 2*a_im */
-    add 16(%rsi), %rcx                      /*= r_im_2.0 */
-    adc 24(%rsi), %r8                       /*= r_im_2.1 */
-    adc $0, %r9                             /*= r_im_2.2 */
+    add 16(%rsi), %r8                       /*= r_im_2.0 */
+    adc 24(%rsi), %r9                       /*= r_im_2.1 */
+    adc $0, %rcx                            /*= r_im_2.2 */
     /*@ r_im_2 = r_im_1 + a_im */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_im_3.0 */
-    /*@ r_im_3 = r_im_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_im_4.0 */
-    mov %rcx, 16(%rdi)
-    adc $0, %r8                             /*= r_im_4.1 */
-    mov %r8, 24(%rdi)
-    /*@ r_im_4 = r_im_2[0:127] + r_im_2[127:] */
-    /*@ let r_im = r_im_4.0..1 */
-    /*@ r_im = r_im_4 */
+    add %r9, %r9                            /*= r_im_3.0 */
+    adc %rcx, %rcx                          /*= r_im_3.1 */
+    /*@ r_im_3 = 2*r_im_2[64:] */
+    /*@ r_im_3[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_4.1 */
+    /*@ let r_im_4 = r_im_2.0 r_im_4.1 */
+    /*@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64] */
+    add %rcx, %r8                           /*= r_im_5.0 */
+    mov %r8, 16(%rdi)
+    adc $0, %r9                             /*= r_im_5.1 */
+    mov %r9, 24(%rdi)
+    /*@ r_im_5 = r_im_4 + r_im_3[64:] */
+    /*@ let r_im = r_im_5.0..1 */
+    /*@ r_im = r_im_5 */
     /*@ r_im == 3*a_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -2693,7 +2743,7 @@ ECGEN_END p127_1_x64_fe2_mul3, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_div2, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_div2:
     .cfi_startproc
     endbr64
@@ -2747,7 +2797,7 @@ ECGEN_END p127_1_x64_fe2_div2, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_conj, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_conj:
     .cfi_startproc
     endbr64
@@ -2782,7 +2832,7 @@ ECGEN_END p127_1_x64_fe2_conj, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4], rdx: b[4]
  * r below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_dblsub, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_dblsub:
     .cfi_startproc
     endbr64
@@ -2803,19 +2853,20 @@ p127_1_x64_fe2_dblsub:
     sbb 8(%rdx), %r8                        /*= r_re_3.1 */
     sbb $0, %r9                             /*= r_re_3.2 */
     /*@ r_re_3 = r_re_2 - b_re */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_4.0 */
-    /*@ r_re_4 = r_re_3[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_5.0 */
+    add %r8, %r8                            /*= r_re_4.0 */
+    adc %r9, %r9                            /*= r_re_4.1 */
+    /*@ r_re_4 = 2*r_re_3[64:] */
+    /*@ r_re_4[0:1] = 0 */
+    shr $1, %r8                             /*= r_re_5.1 */
+    /*@ let r_re_5 = r_re_3.0 r_re_5.1 */
+    /*@ r_re_5 = r_re_3.0 + 2^64*r_re_4[1:64] */
+    add %r9, %rcx                           /*= r_re_6.0 */
     mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_re_5.1 */
+    adc $0, %r8                             /*= r_re_6.1 */
     mov %r8, 8(%rdi)
-    /*@ r_re_5 = r_re_3[0:127] + r_re_3[127:] */
-    /*@ let r_re = r_re_5.0..1 */
-    /*@ r_re = r_re_5 */
+    /*@ r_re_6 = r_re_5 + r_re_4[64:] */
+    /*@ let r_re = r_re_6.0..1 */
+    /*@ r_re = r_re_6 */
     /*@ r_re == a_re - 2*b_re (mod p) */
     /* r_im = a_im - 2*b_im, below 1.01p */
     mov 16(%rsi), %rcx
@@ -2833,19 +2884,20 @@ p127_1_x64_fe2_dblsub:
     sbb 24(%rdx), %r8                       /*= r_im_3.1 */
     sbb $0, %r9                             /*= r_im_3.2 */
     /*@ r_im_3 = r_im_2 - b_im */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_im_4.0 */
-    /*@ r_im_4 = r_im_3[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_im_5.0 */
+    add %r8, %r8                            /*= r_im_4.0 */
+    adc %r9, %r9                            /*= r_im_4.1 */
+    /*@ r_im_4 = 2*r_im_3[64:] */
+    /*@ r_im_4[0:1] = 0 */
+    shr $1, %r8                             /*= r_im_5.1 */
+    /*@ let r_im_5 = r_im_3.0 r_im_5.1 */
+    /*@ r_im_5 = r_im_3.0 + 2^64*r_im_4[1:64] */
+    add %r9, %rcx                           /*= r_im_6.0 */
     mov %rcx, 16(%rdi)
-    adc $0, %r8                             /*= r_im_5.1 */
+    adc $0, %r8                             /*= r_im_6.1 */
     mov %r8, 24(%rdi)
-    /*@ r_im_5 = r_im_3[0:127] + r_im_3[127:] */
-    /*@ let r_im = r_im_5.0..1 */
-    /*@ r_im = r_im_5 */
+    /*@ r_im_6 = r_im_5 + r_im_4[64:] */
+    /*@ let r_im = r_im_6.0..1 */
+    /*@ r_im = r_im_6 */
     /*@ r_im == a_im - 2*b_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -2856,7 +2908,7 @@ ECGEN_END p127_1_x64_fe2_dblsub, 1, 4, 0, 0
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_subdblsub, 5, 16
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_subdblsub:
     .cfi_startproc
     endbr64
@@ -2865,89 +2917,92 @@ p127_1_x64_fe2_subdblsub:
     .cfi_offset %rbx, -16
     /*@ inputs a_re a_im b_re b_im c_re c_im */
     /* r_re = a_re - b_re, below 1.01p */
-    mov (%rdx), %r9
-    add $-2, %r9                            /*= r_re_1.0 */
-    mov 8(%rdx), %r10
-    adc $-1, %r10                           /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %r9d, %r9d
+    mov (%rdx), %r10
+    add $-2, %r10                           /*= r_re_1.0 */
+    mov 8(%rdx), %r11
+    adc $-1, %r11                           /*= r_re_1.1 r_re_1.2 */
+    adc $0, %r9
     /*@ r_re_1 = a_re + 2*p */
-    sub (%rcx), %r9                         /*= r_re_2.0 */
-    sbb 8(%rcx), %r10                       /*= r_re_2.1 */
-    sbb $0, %r11                            /*= r_re_2.2 */
+    sub (%rcx), %r10                        /*= r_re_2.0 */
+    sbb 8(%rcx), %r11                       /*= r_re_2.1 */
+    sbb $0, %r9                             /*= r_re_2.2 */
     /*@ r_re_2 = r_re_1 - b_re */
-    mov %r10, %rax
-    shr $63, %rax
-    shl $1, %r11
-    add %r11, %rax                          /*= r_re_3.0 */
-    /*@ r_re_3 = r_re_2[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %rax, %r9                           /*= r_re_4.0 */
-    adc $0, %r10                            /*= r_re_4.1 */
-    /*@ r_re_4 = r_re_2[0:127] + r_re_2[127:] */
-    /*@ let r_re = r_re_4.0..1 */
-    /*@ r_re = r_re_4 */
+    add %r11, %r11                          /*= r_re_3.0 */
+    adc %r9, %r9                            /*= r_re_3.1 */
+    /*@ r_re_3 = 2*r_re_2[64:] */
+    /*@ r_re_3[0:1] = 0 */
+    shr $1, %r11                            /*= r_re_4.1 */
+    /*@ let r_re_4 = r_re_2.0 r_re_4.1 */
+    /*@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64] */
+    add %r9, %r10                           /*= r_re_5.0 */
+    adc $0, %r11                            /*= r_re_5.1 */
+    /*@ r_re_5 = r_re_4 + r_re_3[64:] */
+    /*@ let r_re = r_re_5.0..1 */
+    /*@ r_re = r_re_5 */
     /*@ r_re == a_re - b_re (mod p) */
     /* r_im = a_im - b_im, below 1.01p */
-    mov 16(%rdx), %r11
-    add $-2, %r11                           /*= r_im_1.0 */
-    mov 24(%rdx), %rax
-    adc $-1, %rax                           /*= r_im_1.1 r_im_1.2 */
-    mov $0, %edx
-    adc $0, %rdx
+    xor %r9d, %r9d
+    mov 16(%rdx), %rax
+    add $-2, %rax                           /*= r_im_1.0 */
+    mov 24(%rdx), %rbx
+    adc $-1, %rbx                           /*= r_im_1.1 r_im_1.2 */
+    adc $0, %r9
     /*@ r_im_1 = a_im + 2*p */
-    sub 16(%rcx), %r11                      /*= r_im_2.0 */
-    sbb 24(%rcx), %rax                      /*= r_im_2.1 */
-    sbb $0, %rdx                            /*= r_im_2.2 */
+    sub 16(%rcx), %rax                      /*= r_im_2.0 */
+    sbb 24(%rcx), %rbx                      /*= r_im_2.1 */
+    sbb $0, %r9                             /*= r_im_2.2 */
     /*@ r_im_2 = r_im_1 - b_im */
-    mov %rax, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_im_3.0 */
-    /*@ r_im_3 = r_im_2[127:] */
-    and p127_1_constants+0(%rip), %rax
-    add %rcx, %r11                          /*= r_im_4.0 */
-    adc $0, %rax                            /*= r_im_4.1 */
-    /*@ r_im_4 = r_im_2[0:127] + r_im_2[127:] */
-    /*@ let r_im = r_im_4.0..1 */
-    /*@ r_im = r_im_4 */
+    add %rbx, %rbx                          /*= r_im_3.0 */
+    adc %r9, %r9                            /*= r_im_3.1 */
+    /*@ r_im_3 = 2*r_im_2[64:] */
+    /*@ r_im_3[0:1] = 0 */
+    shr $1, %rbx                            /*= r_im_4.1 */
+    /*@ let r_im_4 = r_im_2.0 r_im_4.1 */
+    /*@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64] */
+    add %r9, %rax                           /*= r_im_5.0 */
+    adc $0, %rbx                            /*= r_im_5.1 */
+    /*@ r_im_5 = r_im_4 + r_im_3[64:] */
+    /*@ let r_im = r_im_5.0..1 */
+    /*@ r_im = r_im_5 */
     /*@ r_im == a_im - b_im (mod p) */
     /* s_re = r_re - 2*c_re, below 1.01p */
-    mov %r9, %rcx
+    mov %r10, %rcx
     add $-3, %rcx                           /*= s_re_1.0 */
-    mov %r10, %rdx
-    adc p127_1_constants+0(%rip), %rdx      /*= s_re_1.1 */
-    mov $1, %ebx
-    adc $0, %rbx                            /*= s_re_1.2 */
+    mov %r11, %r9
+    adc p127_1_constants+0(%rip), %r9       /*= s_re_1.1 */
+    mov $1, %edx
+    adc $0, %rdx                            /*= s_re_1.2 */
     /*@ s_re_1 = r_re + 3*p */
     sub (%r8), %rcx                         /*= s_re_2.0 */
-    sbb 8(%r8), %rdx                        /*= s_re_2.1 */
-    sbb $0, %rbx                            /*= s_re_2.2 */
+    sbb 8(%r8), %r9                         /*= s_re_2.1 */
+    sbb $0, %rdx                            /*= s_re_2.2 */
     /*@ s_re_2 = s_re_1 - c_re */
     sub (%r8), %rcx                         /*= s_re_3.0 */
-    mov %r9, (%rdi)
-    sbb 8(%r8), %rdx                        /*= s_re_3.1 */
-    mov %r10, 8(%rdi)
-    sbb $0, %rbx                            /*= s_re_3.2 */
+    mov %r10, (%rdi)
+    sbb 8(%r8), %r9                         /*= s_re_3.1 */
+    mov %r11, 8(%rdi)
+    sbb $0, %rdx                            /*= s_re_3.2 */
     /*@ s_re_3 = s_re_2 - c_re */
-    mov %rdx, %r9
-    shr $63, %r9
-    shl $1, %rbx
-    add %rbx, %r9                           /*= s_re_4.0 */
-    /*@ s_re_4 = s_re_3[127:] */
-    and p127_1_constants+0(%rip), %rdx
-    add %r9, %rcx                           /*= s_re_5.0 */
+    add %r9, %r9                            /*= s_re_4.0 */
+    adc %rdx, %rdx                          /*= s_re_4.1 */
+    /*@ s_re_4 = 2*s_re_3[64:] */
+    /*@ s_re_4[0:1] = 0 */
+    shr $1, %r9                             /*= s_re_5.1 */
+    /*@ let s_re_5 = s_re_3.0 s_re_5.1 */
+    /*@ s_re_5 = s_re_3.0 + 2^64*s_re_4[1:64] */
+    add %rdx, %rcx                          /*= s_re_6.0 */
     mov %rcx, (%rsi)
-    adc $0, %rdx                            /*= s_re_5.1 */
-    mov %rdx, 8(%rsi)
-    /*@ s_re_5 = s_re_3[0:127] + s_re_3[127:] */
-    /*@ let s_re = s_re_5.0..1 */
-    /*@ s_re = s_re_5 */
+    adc $0, %r9                             /*= s_re_6.1 */
+    mov %r9, 8(%rsi)
+    /*@ s_re_6 = s_re_5 + s_re_4[64:] */
+    /*@ let s_re = s_re_6.0..1 */
+    /*@ s_re = s_re_6 */
     /*@ s_re == r_re - 2*c_re (mod p) */
     /* s_im = r_im - 2*c_im, below 1.01p */
-    mov %r11, %rcx
+    mov %rax, %rcx
     add $-3, %rcx                           /*= s_im_1.0 */
-    mov %rax, %r9
+    mov %rbx, %r9
     adc p127_1_constants+0(%rip), %r9       /*= s_im_1.1 */
     mov $1, %r10d
     adc $0, %r10                            /*= s_im_1.2 */
@@ -2957,24 +3012,25 @@ p127_1_x64_fe2_subdblsub:
     sbb $0, %r10                            /*= s_im_2.2 */
     /*@ s_im_2 = s_im_1 - c_im */
     sub 16(%r8), %rcx                       /*= s_im_3.0 */
-    mov %r11, 16(%rdi)
+    mov %rax, 16(%rdi)
     sbb 24(%r8), %r9                        /*= s_im_3.1 */
-    mov %rax, 24(%rdi)
+    mov %rbx, 24(%rdi)
     sbb $0, %r10                            /*= s_im_3.2 */
     /*@ s_im_3 = s_im_2 - c_im */
-    mov %r9, %r8
-    shr $63, %r8
-    shl $1, %r10
-    add %r10, %r8                           /*= s_im_4.0 */
-    /*@ s_im_4 = s_im_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r8, %rcx                           /*= s_im_5.0 */
+    add %r9, %r9                            /*= s_im_4.0 */
+    adc %r10, %r10                          /*= s_im_4.1 */
+    /*@ s_im_4 = 2*s_im_3[64:] */
+    /*@ s_im_4[0:1] = 0 */
+    shr $1, %r9                             /*= s_im_5.1 */
+    /*@ let s_im_5 = s_im_3.0 s_im_5.1 */
+    /*@ s_im_5 = s_im_3.0 + 2^64*s_im_4[1:64] */
+    add %r10, %rcx                          /*= s_im_6.0 */
     mov %rcx, 16(%rsi)
-    adc $0, %r9                             /*= s_im_5.1 */
+    adc $0, %r9                             /*= s_im_6.1 */
     mov %r9, 24(%rsi)
-    /*@ s_im_5 = s_im_3[0:127] + s_im_3[127:] */
-    /*@ let s_im = s_im_5.0..1 */
-    /*@ s_im = s_im_5 */
+    /*@ s_im_6 = s_im_5 + s_im_4[64:] */
+    /*@ let s_im = s_im_6.0..1 */
+    /*@ s_im = s_im_6 */
     /*@ s_im == r_im - 2*c_im (mod p) */
     /*@ outputs r_re r_im s_re s_im */
     pop %rbx
@@ -2988,7 +3044,7 @@ ECGEN_END p127_1_x64_fe2_subdblsub, 1, 5, 1, 0, 5, 48, 0, 0
  * rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
  * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_subsub, 4, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_subsub:
     .cfi_startproc
     endbr64
@@ -3009,19 +3065,20 @@ p127_1_x64_fe2_subsub:
     sbb 8(%rdx), %r9                        /*= r_re_3.1 */
     sbb $0, %r10                            /*= r_re_3.2 */
     /*@ r_re_3 = r_re_2 - b_re */
-    mov %r9, %r11
-    shr $63, %r11
-    shl $1, %r10
-    add %r10, %r11                          /*= r_re_4.0 */
-    /*@ r_re_4 = r_re_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r11, %r8                           /*= r_re_5.0 */
+    add %r9, %r9                            /*= r_re_4.0 */
+    adc %r10, %r10                          /*= r_re_4.1 */
+    /*@ r_re_4 = 2*r_re_3[64:] */
+    /*@ r_re_4[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_5.1 */
+    /*@ let r_re_5 = r_re_3.0 r_re_5.1 */
+    /*@ r_re_5 = r_re_3.0 + 2^64*r_re_4[1:64] */
+    add %r10, %r8                           /*= r_re_6.0 */
     mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_re_5.1 */
+    adc $0, %r9                             /*= r_re_6.1 */
     mov %r9, 8(%rdi)
-    /*@ r_re_5 = r_re_3[0:127] + r_re_3[127:] */
-    /*@ let r_re = r_re_5.0..1 */
-    /*@ r_re = r_re_5 */
+    /*@ r_re_6 = r_re_5 + r_re_4[64:] */
+    /*@ let r_re = r_re_6.0..1 */
+    /*@ r_re = r_re_6 */
     /*@ r_re == a_re - c_re - b_re (mod p) */
     /* r_im = a_im - c_im - b_im, below 1.01p */
     mov 16(%rsi), %r8
@@ -3039,19 +3096,20 @@ p127_1_x64_fe2_subsub:
     sbb 24(%rdx), %r9                       /*= r_im_3.1 */
     sbb $0, %r10                            /*= r_im_3.2 */
     /*@ r_im_3 = r_im_2 - b_im */
-    mov %r9, %rcx
-    shr $63, %rcx
-    shl $1, %r10
-    add %r10, %rcx                          /*= r_im_4.0 */
-    /*@ r_im_4 = r_im_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= r_im_5.0 */
+    add %r9, %r9                            /*= r_im_4.0 */
+    adc %r10, %r10                          /*= r_im_4.1 */
+    /*@ r_im_4 = 2*r_im_3[64:] */
+    /*@ r_im_4[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_5.1 */
+    /*@ let r_im_5 = r_im_3.0 r_im_5.1 */
+    /*@ r_im_5 = r_im_3.0 + 2^64*r_im_4[1:64] */
+    add %r10, %r8                           /*= r_im_6.0 */
     mov %r8, 16(%rdi)
-    adc $0, %r9                             /*= r_im_5.1 */
+    adc $0, %r9                             /*= r_im_6.1 */
     mov %r9, 24(%rdi)
-    /*@ r_im_5 = r_im_3[0:127] + r_im_3[127:] */
-    /*@ let r_im = r_im_5.0..1 */
-    /*@ r_im = r_im_5 */
+    /*@ r_im_6 = r_im_5 + r_im_4[64:] */
+    /*@ let r_im = r_im_6.0..1 */
+    /*@ r_im = r_im_6 */
     /*@ r_im == a_im - c_im - b_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -3062,70 +3120,72 @@ ECGEN_END p127_1_x64_fe2_subsub, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
  * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_addsub, 4, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_addsub:
     .cfi_startproc
     endbr64
     /*@ inputs a_re a_im b_re b_im c_re c_im */
     /* r_re = a_re + b_re - c_re, below 1.01p */
-    mov (%rsi), %r8
-    add (%rdx), %r8                         /*= r_re_1.0 */
-    mov 8(%rsi), %r9
-    adc 8(%rdx), %r9                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r10d
-    adc $0, %r10
+    xor %r8d, %r8d
+    mov (%rsi), %r9
+    add (%rdx), %r9                         /*= r_re_1.0 */
+    mov 8(%rsi), %r10
+    adc 8(%rdx), %r10                       /*= r_re_1.1 r_re_1.2 */
+    adc $0, %r8
     /*@ r_re_1 = a_re + b_re */
-    add $-2, %r8                            /*= r_re_2.0 */
-    adc $-1, %r9                            /*= r_re_2.1 */
-    adc $0, %r10                            /*= r_re_2.2 */
+    add $-2, %r9                            /*= r_re_2.0 */
+    adc $-1, %r10                           /*= r_re_2.1 */
+    adc $0, %r8                             /*= r_re_2.2 */
     /*@ r_re_2 = r_re_1 + 2*p */
-    sub (%rcx), %r8                         /*= r_re_3.0 */
-    sbb 8(%rcx), %r9                        /*= r_re_3.1 */
-    sbb $0, %r10                            /*= r_re_3.2 */
+    sub (%rcx), %r9                         /*= r_re_3.0 */
+    sbb 8(%rcx), %r10                       /*= r_re_3.1 */
+    sbb $0, %r8                             /*= r_re_3.2 */
     /*@ r_re_3 = r_re_2 - c_re */
-    mov %r9, %r11
-    shr $63, %r11
-    shl $1, %r10
-    add %r10, %r11                          /*= r_re_4.0 */
-    /*@ r_re_4 = r_re_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r11, %r8                           /*= r_re_5.0 */
-    mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_re_5.1 */
-    mov %r9, 8(%rdi)
-    /*@ r_re_5 = r_re_3[0:127] + r_re_3[127:] */
-    /*@ let r_re = r_re_5.0..1 */
-    /*@ r_re = r_re_5 */
+    add %r10, %r10                          /*= r_re_4.0 */
+    adc %r8, %r8                            /*= r_re_4.1 */
+    /*@ r_re_4 = 2*r_re_3[64:] */
+    /*@ r_re_4[0:1] = 0 */
+    shr $1, %r10                            /*= r_re_5.1 */
+    /*@ let r_re_5 = r_re_3.0 r_re_5.1 */
+    /*@ r_re_5 = r_re_3.0 + 2^64*r_re_4[1:64] */
+    add %r8, %r9                            /*= r_re_6.0 */
+    mov %r9, (%rdi)
+    adc $0, %r10                            /*= r_re_6.1 */
+    mov %r10, 8(%rdi)
+    /*@ r_re_6 = r_re_5 + r_re_4[64:] */
+    /*@ let r_re = r_re_6.0..1 */
+    /*@ r_re = r_re_6 */
     /*@ r_re == a_re + b_re - c_re (mod p) */
     /* r_im = a_im + b_im - c_im, below 1.01p */
-    mov 16(%rsi), %r8
-    add 16(%rdx), %r8                       /*= r_im_1.0 */
-    mov 24(%rsi), %r9
-    adc 24(%rdx), %r9                       /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r10d
-    adc $0, %r10
+    xor %r8d, %r8d
+    mov 16(%rsi), %r9
+    add 16(%rdx), %r9                       /*= r_im_1.0 */
+    mov 24(%rsi), %r10
+    adc 24(%rdx), %r10                      /*= r_im_1.1 r_im_1.2 */
+    adc $0, %r8
     /*@ r_im_1 = a_im + b_im */
-    add $-2, %r8                            /*= r_im_2.0 */
-    adc $-1, %r9                            /*= r_im_2.1 */
-    adc $0, %r10                            /*= r_im_2.2 */
+    add $-2, %r9                            /*= r_im_2.0 */
+    adc $-1, %r10                           /*= r_im_2.1 */
+    adc $0, %r8                             /*= r_im_2.2 */
     /*@ r_im_2 = r_im_1 + 2*p */
-    sub 16(%rcx), %r8                       /*= r_im_3.0 */
-    sbb 24(%rcx), %r9                       /*= r_im_3.1 */
-    sbb $0, %r10                            /*= r_im_3.2 */
+    sub 16(%rcx), %r9                       /*= r_im_3.0 */
+    sbb 24(%rcx), %r10                      /*= r_im_3.1 */
+    sbb $0, %r8                             /*= r_im_3.2 */
     /*@ r_im_3 = r_im_2 - c_im */
-    mov %r9, %rcx
-    shr $63, %rcx
-    shl $1, %r10
-    add %r10, %rcx                          /*= r_im_4.0 */
-    /*@ r_im_4 = r_im_3[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= r_im_5.0 */
-    mov %r8, 16(%rdi)
-    adc $0, %r9                             /*= r_im_5.1 */
-    mov %r9, 24(%rdi)
-    /*@ r_im_5 = r_im_3[0:127] + r_im_3[127:] */
-    /*@ let r_im = r_im_5.0..1 */
-    /*@ r_im = r_im_5 */
+    add %r10, %r10                          /*= r_im_4.0 */
+    adc %r8, %r8                            /*= r_im_4.1 */
+    /*@ r_im_4 = 2*r_im_3[64:] */
+    /*@ r_im_4[0:1] = 0 */
+    shr $1, %r10                            /*= r_im_5.1 */
+    /*@ let r_im_5 = r_im_3.0 r_im_5.1 */
+    /*@ r_im_5 = r_im_3.0 + 2^64*r_im_4[1:64] */
+    add %r8, %r9                            /*= r_im_6.0 */
+    mov %r9, 16(%rdi)
+    adc $0, %r10                            /*= r_im_6.1 */
+    mov %r10, 24(%rdi)
+    /*@ r_im_6 = r_im_5 + r_im_4[64:] */
+    /*@ let r_im = r_im_6.0..1 */
+    /*@ r_im = r_im_6 */
     /*@ r_im == a_im + b_im - c_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -3136,7 +3196,7 @@ ECGEN_END p127_1_x64_fe2_addsub, 1, 4, 0, 0
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_sumdiff, 4, 24
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_sumdiff:
     .cfi_startproc
     endbr64
@@ -3148,100 +3208,104 @@ p127_1_x64_fe2_sumdiff:
     .cfi_offset %rbp, -24
     /*@ inputs a_re a_im b_re b_im */
     /* r_re = a_re + b_re, below 1.01p */
-    mov (%rdx), %r8
-    add (%rcx), %r8                         /*= r_re_1.0 */
-    mov 8(%rdx), %r9
-    adc 8(%rcx), %r9                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r10d
-    adc $0, %r10
+    xor %r8d, %r8d
+    mov (%rdx), %r9
+    add (%rcx), %r9                         /*= r_re_1.0 */
+    mov 8(%rdx), %r10
+    adc 8(%rcx), %r10                       /*= r_re_1.1 r_re_1.2 */
+    adc $0, %r8
     /*@ r_re_1 = a_re + b_re */
-    mov %r9, %r11
-    shr $63, %r11
-    shl $1, %r10
-    add %r10, %r11                          /*= r_re_2.0 */
-    /*@ r_re_2 = r_re_1[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %r11, %r8                           /*= r_re_3.0 */
-    adc $0, %r9                             /*= r_re_3.1 */
-    /*@ r_re_3 = r_re_1[0:127] + r_re_1[127:] */
-    /*@ let r_re = r_re_3.0..1 */
-    /*@ r_re = r_re_3 */
+    add %r10, %r10                          /*= r_re_2.0 */
+    adc %r8, %r8                            /*= r_re_2.1 */
+    /*@ r_re_2 = 2*r_re_1[64:] */
+    /*@ r_re_2[0:1] = 0 */
+    shr $1, %r10                            /*= r_re_3.1 */
+    /*@ let r_re_3 = r_re_1.0 r_re_3.1 */
+    /*@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64] */
+    add %r8, %r9                            /*= r_re_4.0 */
+    adc $0, %r10                            /*= r_re_4.1 */
+    /*@ r_re_4 = r_re_3 + r_re_2[64:] */
+    /*@ let r_re = r_re_4.0..1 */
+    /*@ r_re = r_re_4 */
     /*@ r_re == a_re + b_re (mod p) */
     /* r_im = a_im + b_im, below 1.01p */
-    mov 16(%rdx), %r10
-    add 16(%rcx), %r10                      /*= r_im_1.0 */
-    mov 24(%rdx), %r11
-    adc 24(%rcx), %r11                      /*= r_im_1.1 r_im_1.2 */
-    mov $0, %eax
-    adc $0, %rax
+    xor %r8d, %r8d
+    mov 16(%rdx), %r11
+    add 16(%rcx), %r11                      /*= r_im_1.0 */
+    mov 24(%rdx), %rax
+    adc 24(%rcx), %rax                      /*= r_im_1.1 r_im_1.2 */
+    adc $0, %r8
     /*@ r_im_1 = a_im + b_im */
-    mov %r11, %rbx
-    shr $63, %rbx
-    shl $1, %rax
-    add %rax, %rbx                          /*= r_im_2.0 */
-    /*@ r_im_2 = r_im_1[127:] */
-    and p127_1_constants+0(%rip), %r11
-    add %rbx, %r10                          /*= r_im_3.0 */
-    adc $0, %r11                            /*= r_im_3.1 */
-    /*@ r_im_3 = r_im_1[0:127] + r_im_1[127:] */
-    /*@ let r_im = r_im_3.0..1 */
-    /*@ r_im = r_im_3 */
+    add %rax, %rax                          /*= r_im_2.0 */
+    adc %r8, %r8                            /*= r_im_2.1 */
+    /*@ r_im_2 = 2*r_im_1[64:] */
+    /*@ r_im_2[0:1] = 0 */
+    shr $1, %rax                            /*= r_im_3.1 */
+    /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
+    /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
+    add %r8, %r11                           /*= r_im_4.0 */
+    adc $0, %rax                            /*= r_im_4.1 */
+    /*@ r_im_4 = r_im_3 + r_im_2[64:] */
+    /*@ let r_im = r_im_4.0..1 */
+    /*@ r_im = r_im_4 */
     /*@ r_im == a_im + b_im (mod p) */
     /* s_re = a_re - b_re, below 1.01p */
-    mov (%rdx), %rax
-    add $-2, %rax                           /*= s_re_1.0 */
-    mov 8(%rdx), %rbx
-    adc $-1, %rbx                           /*= s_re_1.1 s_re_1.2 */
-    mov $0, %ebp
-    adc $0, %rbp
+    xor %r8d, %r8d
+    mov (%rdx), %rbx
+    add $-2, %rbx                           /*= s_re_1.0 */
+    mov 8(%rdx), %rbp
+    adc $-1, %rbp                           /*= s_re_1.1 s_re_1.2 */
+    adc $0, %r8
     /*@ s_re_1 = a_re + 2*p */
-    sub (%rcx), %rax                        /*= s_re_2.0 */
-    mov %r8, (%rdi)
-    sbb 8(%rcx), %rbx                       /*= s_re_2.1 */
-    mov %r9, 8(%rdi)
-    sbb $0, %rbp                            /*= s_re_2.2 */
+    sub (%rcx), %rbx                        /*= s_re_2.0 */
+    mov %r9, (%rdi)
+    sbb 8(%rcx), %rbp                       /*= s_re_2.1 */
+    mov %r10, 8(%rdi)
+    sbb $0, %r8                             /*= s_re_2.2 */
     /*@ s_re_2 = s_re_1 - b_re */
-    mov %rbx, %r8
-    shr $63, %r8
-    shl $1, %rbp
-    add %rbp, %r8                           /*= s_re_3.0 */
-    /*@ s_re_3 = s_re_2[127:] */
-    and p127_1_constants+0(%rip), %rbx
-    add %r8, %rax                           /*= s_re_4.0 */
-    mov %rax, (%rsi)
-    adc $0, %rbx                            /*= s_re_4.1 */
-    mov %rbx, 8(%rsi)
-    /*@ s_re_4 = s_re_2[0:127] + s_re_2[127:] */
-    /*@ let s_re = s_re_4.0..1 */
-    /*@ s_re = s_re_4 */
+    add %rbp, %rbp                          /*= s_re_3.0 */
+    adc %r8, %r8                            /*= s_re_3.1 */
+    /*@ s_re_3 = 2*s_re_2[64:] */
+    /*@ s_re_3[0:1] = 0 */
+    shr $1, %rbp                            /*= s_re_4.1 */
+    /*@ let s_re_4 = s_re_2.0 s_re_4.1 */
+    /*@ s_re_4 = s_re_2.0 + 2^64*s_re_3[1:64] */
+    add %r8, %rbx                           /*= s_re_5.0 */
+    mov %rbx, (%rsi)
+    adc $0, %rbp                            /*= s_re_5.1 */
+    mov %rbp, 8(%rsi)
+    /*@ s_re_5 = s_re_4 + s_re_3[64:] */
+    /*@ let s_re = s_re_5.0..1 */
+    /*@ s_re = s_re_5 */
     /*@ s_re == a_re - b_re (mod p) */
     /* s_im = a_im - b_im, below 1.01p */
-    mov 16(%rdx), %r8
-    add $-2, %r8                            /*= s_im_1.0 */
-    mov 24(%rdx), %r9
-    adc $-1, %r9                            /*= s_im_1.1 s_im_1.2 */
-    mov $0, %eax
-    adc $0, %rax
+    xor %r8d, %r8d
+    mov 16(%rdx), %r9
+    add $-2, %r9                            /*= s_im_1.0 */
+    mov 24(%rdx), %r10
+    adc $-1, %r10                           /*= s_im_1.1 s_im_1.2 */
+    adc $0, %r8
     /*@ s_im_1 = a_im + 2*p */
-    sub 16(%rcx), %r8                       /*= s_im_2.0 */
-    mov %r10, 16(%rdi)
-    sbb 24(%rcx), %r9                       /*= s_im_2.1 */
-    mov %r11, 24(%rdi)
-    sbb $0, %rax                            /*= s_im_2.2 */
+    sub 16(%rcx), %r9                       /*= s_im_2.0 */
+    mov %r11, 16(%rdi)
+    sbb 24(%rcx), %r10                      /*= s_im_2.1 */
+    mov %rax, 24(%rdi)
+    sbb $0, %r8                             /*= s_im_2.2 */
     /*@ s_im_2 = s_im_1 - b_im */
-    mov %r9, %rcx
-    shr $63, %rcx
-    shl $1, %rax
-    add %rax, %rcx                          /*= s_im_3.0 */
-    /*@ s_im_3 = s_im_2[127:] */
-    and p127_1_constants+0(%rip), %r9
-    add %rcx, %r8                           /*= s_im_4.0 */
-    mov %r8, 16(%rsi)
-    adc $0, %r9                             /*= s_im_4.1 */
-    mov %r9, 24(%rsi)
-    /*@ s_im_4 = s_im_2[0:127] + s_im_2[127:] */
-    /*@ let s_im = s_im_4.0..1 */
-    /*@ s_im = s_im_4 */
+    add %r10, %r10                          /*= s_im_3.0 */
+    adc %r8, %r8                            /*= s_im_3.1 */
+    /*@ s_im_3 = 2*s_im_2[64:] */
+    /*@ s_im_3[0:1] = 0 */
+    shr $1, %r10                            /*= s_im_4.1 */
+    /*@ let s_im_4 = s_im_2.0 s_im_4.1 */
+    /*@ s_im_4 = s_im_2.0 + 2^64*s_im_3[1:64] */
+    add %r8, %r9                            /*= s_im_5.0 */
+    mov %r9, 16(%rsi)
+    adc $0, %r10                            /*= s_im_5.1 */
+    mov %r10, 24(%rsi)
+    /*@ s_im_5 = s_im_4 + s_im_3[64:] */
+    /*@ let s_im = s_im_5.0..1 */
+    /*@ s_im = s_im_5 */
     /*@ s_im == a_im - b_im (mod p) */
     /*@ outputs r_re r_im s_re s_im */
     pop %rbp
@@ -3258,7 +3322,7 @@ ECGEN_END p127_1_x64_fe2_sumdiff, 1, 6, 2, 0, 6, 80, 5, 48
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_sub2, 6, 24
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_sub2:
     .cfi_startproc
     endbr64
@@ -3270,108 +3334,112 @@ p127_1_x64_fe2_sub2:
     .cfi_offset %rbp, -24
     /*@ inputs a_re a_im b_re b_im c_re c_im d_re d_im */
     /* r_re = a_re - b_re, below 1.01p */
-    mov (%rdx), %r10
-    add $-2, %r10                           /*= r_re_1.0 */
-    mov 8(%rdx), %r11
-    adc $-1, %r11                           /*= r_re_1.1 r_re_1.2 */
-    mov $0, %eax
-    adc $0, %rax
+    xor %r10d, %r10d
+    mov (%rdx), %r11
+    add $-2, %r11                           /*= r_re_1.0 */
+    mov 8(%rdx), %rax
+    adc $-1, %rax                           /*= r_re_1.1 r_re_1.2 */
+    adc $0, %r10
     /*@ r_re_1 = a_re + 2*p */
-    sub (%rcx), %r10                        /*= r_re_2.0 */
-    sbb 8(%rcx), %r11                       /*= r_re_2.1 */
-    sbb $0, %rax                            /*= r_re_2.2 */
+    sub (%rcx), %r11                        /*= r_re_2.0 */
+    sbb 8(%rcx), %rax                       /*= r_re_2.1 */
+    sbb $0, %r10                            /*= r_re_2.2 */
     /*@ r_re_2 = r_re_1 - b_re */
-    mov %r11, %rbx
-    shr $63, %rbx
-    shl $1, %rax
-    add %rax, %rbx                          /*= r_re_3.0 */
-    /*@ r_re_3 = r_re_2[127:] */
-    and p127_1_constants+0(%rip), %r11
-    add %rbx, %r10                          /*= r_re_4.0 */
-    adc $0, %r11                            /*= r_re_4.1 */
-    /*@ r_re_4 = r_re_2[0:127] + r_re_2[127:] */
-    /*@ let r_re = r_re_4.0..1 */
-    /*@ r_re = r_re_4 */
+    add %rax, %rax                          /*= r_re_3.0 */
+    adc %r10, %r10                          /*= r_re_3.1 */
+    /*@ r_re_3 = 2*r_re_2[64:] */
+    /*@ r_re_3[0:1] = 0 */
+    shr $1, %rax                            /*= r_re_4.1 */
+    /*@ let r_re_4 = r_re_2.0 r_re_4.1 */
+    /*@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64] */
+    add %r10, %r11                          /*= r_re_5.0 */
+    adc $0, %rax                            /*= r_re_5.1 */
+    /*@ r_re_5 = r_re_4 + r_re_3[64:] */
+    /*@ let r_re = r_re_5.0..1 */
+    /*@ r_re = r_re_5 */
     /*@ r_re == a_re - b_re (mod p) */
     /* r_im = a_im - b_im, below 1.01p */
-    mov 16(%rdx), %rax
-    add $-2, %rax                           /*= r_im_1.0 */
-    mov 24(%rdx), %rbx
-    adc $-1, %rbx                           /*= r_im_1.1 r_im_1.2 */
-    mov $0, %edx
-    adc $0, %rdx
+    xor %r10d, %r10d
+    mov 16(%rdx), %rbx
+    add $-2, %rbx                           /*= r_im_1.0 */
+    mov 24(%rdx), %rbp
+    adc $-1, %rbp                           /*= r_im_1.1 r_im_1.2 */
+    adc $0, %r10
     /*@ r_im_1 = a_im + 2*p */
-    sub 16(%rcx), %rax                      /*= r_im_2.0 */
-    sbb 24(%rcx), %rbx                      /*= r_im_2.1 */
-    sbb $0, %rdx                            /*= r_im_2.2 */
+    sub 16(%rcx), %rbx                      /*= r_im_2.0 */
+    sbb 24(%rcx), %rbp                      /*= r_im_2.1 */
+    sbb $0, %r10                            /*= r_im_2.2 */
     /*@ r_im_2 = r_im_1 - b_im */
-    mov %rbx, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_im_3.0 */
-    /*@ r_im_3 = r_im_2[127:] */
-    and p127_1_constants+0(%rip), %rbx
-    add %rcx, %rax                          /*= r_im_4.0 */
-    adc $0, %rbx                            /*= r_im_4.1 */
-    /*@ r_im_4 = r_im_2[0:127] + r_im_2[127:] */
-    /*@ let r_im = r_im_4.0..1 */
-    /*@ r_im = r_im_4 */
+    add %rbp, %rbp                          /*= r_im_3.0 */
+    adc %r10, %r10                          /*= r_im_3.1 */
+    /*@ r_im_3 = 2*r_im_2[64:] */
+    /*@ r_im_3[0:1] = 0 */
+    shr $1, %rbp                            /*= r_im_4.1 */
+    /*@ let r_im_4 = r_im_2.0 r_im_4.1 */
+    /*@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64] */
+    add %r10, %rbx                          /*= r_im_5.0 */
+    adc $0, %rbp                            /*= r_im_5.1 */
+    /*@ r_im_5 = r_im_4 + r_im_3[64:] */
+    /*@ let r_im = r_im_5.0..1 */
+    /*@ r_im = r_im_5 */
     /*@ r_im == a_im - b_im (mod p) */
     /* s_re = c_re - d_re, below 1.01p */
-    mov (%r8), %rcx
-    add $-2, %rcx                           /*= s_re_1.0 */
+    xor %ecx, %ecx
+    mov (%r8), %r10
+    add $-2, %r10                           /*= s_re_1.0 */
     mov 8(%r8), %rdx
     adc $-1, %rdx                           /*= s_re_1.1 s_re_1.2 */
-    mov $0, %ebp
-    adc $0, %rbp
+    adc $0, %rcx
     /*@ s_re_1 = c_re + 2*p */
-    sub (%r9), %rcx                         /*= s_re_2.0 */
-    mov %r10, (%rdi)
+    sub (%r9), %r10                         /*= s_re_2.0 */
+    mov %r11, (%rdi)
     sbb 8(%r9), %rdx                        /*= s_re_2.1 */
-    mov %r11, 8(%rdi)
-    sbb $0, %rbp                            /*= s_re_2.2 */
+    mov %rax, 8(%rdi)
+    sbb $0, %rcx                            /*= s_re_2.2 */
     /*@ s_re_2 = s_re_1 - d_re */
-    mov %rdx, %r10
-    shr $63, %r10
-    shl $1, %rbp
-    add %rbp, %r10                          /*= s_re_3.0 */
-    /*@ s_re_3 = s_re_2[127:] */
-    and p127_1_constants+0(%rip), %rdx
-    add %r10, %rcx                          /*= s_re_4.0 */
-    mov %rcx, (%rsi)
-    adc $0, %rdx                            /*= s_re_4.1 */
+    add %rdx, %rdx                          /*= s_re_3.0 */
+    adc %rcx, %rcx                          /*= s_re_3.1 */
+    /*@ s_re_3 = 2*s_re_2[64:] */
+    /*@ s_re_3[0:1] = 0 */
+    shr $1, %rdx                            /*= s_re_4.1 */
+    /*@ let s_re_4 = s_re_2.0 s_re_4.1 */
+    /*@ s_re_4 = s_re_2.0 + 2^64*s_re_3[1:64] */
+    add %rcx, %r10                          /*= s_re_5.0 */
+    mov %r10, (%rsi)
+    adc $0, %rdx                            /*= s_re_5.1 */
     mov %rdx, 8(%rsi)
-    /*@ s_re_4 = s_re_2[0:127] + s_re_2[127:] */
-    /*@ let s_re = s_re_4.0..1 */
-    /*@ s_re = s_re_4 */
+    /*@ s_re_5 = s_re_4 + s_re_3[64:] */
+    /*@ let s_re = s_re_5.0..1 */
+    /*@ s_re = s_re_5 */
     /*@ s_re == c_re - d_re (mod p) */
     /* s_im = c_im - d_im, below 1.01p */
-    mov 16(%r8), %rcx
-    add $-2, %rcx                           /*= s_im_1.0 */
-    mov 24(%r8), %r10
-    adc $-1, %r10                           /*= s_im_1.1 s_im_1.2 */
-    mov $0, %r8d
-    adc $0, %r8
+    xor %ecx, %ecx
+    mov 16(%r8), %r10
+    add $-2, %r10                           /*= s_im_1.0 */
+    mov 24(%r8), %r11
+    adc $-1, %r11                           /*= s_im_1.1 s_im_1.2 */
+    adc $0, %rcx
     /*@ s_im_1 = c_im + 2*p */
-    sub 16(%r9), %rcx                       /*= s_im_2.0 */
-    mov %rax, 16(%rdi)
-    sbb 24(%r9), %r10                       /*= s_im_2.1 */
-    mov %rbx, 24(%rdi)
-    sbb $0, %r8                             /*= s_im_2.2 */
+    sub 16(%r9), %r10                       /*= s_im_2.0 */
+    mov %rbx, 16(%rdi)
+    sbb 24(%r9), %r11                       /*= s_im_2.1 */
+    mov %rbp, 24(%rdi)
+    sbb $0, %rcx                            /*= s_im_2.2 */
     /*@ s_im_2 = s_im_1 - d_im */
-    mov %r10, %r9
-    shr $63, %r9
-    shl $1, %r8
-    add %r8, %r9                            /*= s_im_3.0 */
-    /*@ s_im_3 = s_im_2[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %r9, %rcx                           /*= s_im_4.0 */
-    mov %rcx, 16(%rsi)
-    adc $0, %r10                            /*= s_im_4.1 */
-    mov %r10, 24(%rsi)
-    /*@ s_im_4 = s_im_2[0:127] + s_im_2[127:] */
-    /*@ let s_im = s_im_4.0..1 */
-    /*@ s_im = s_im_4 */
+    add %r11, %r11                          /*= s_im_3.0 */
+    adc %rcx, %rcx                          /*= s_im_3.1 */
+    /*@ s_im_3 = 2*s_im_2[64:] */
+    /*@ s_im_3[0:1] = 0 */
+    shr $1, %r11                            /*= s_im_4.1 */
+    /*@ let s_im_4 = s_im_2.0 s_im_4.1 */
+    /*@ s_im_4 = s_im_2.0 + 2^64*s_im_3[1:64] */
+    add %rcx, %r10                          /*= s_im_5.0 */
+    mov %r10, 16(%rsi)
+    adc $0, %r11                            /*= s_im_5.1 */
+    mov %r11, 24(%rsi)
+    /*@ s_im_5 = s_im_4 + s_im_3[64:] */
+    /*@ let s_im = s_im_5.0..1 */
+    /*@ s_im = s_im_5 */
     /*@ s_im == c_im - d_im (mod p) */
     /*@ outputs r_re r_im s_re s_im */
     pop %rbp
@@ -3388,98 +3456,100 @@ ECGEN_END p127_1_x64_fe2_sub2, 1, 6, 2, 0, 6, 80, 5, 48
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul3div2, 2, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_mul3div2:
     .cfi_startproc
     endbr64
     /*@ inputs a_re a_im */
     /* r_re = 3*a_re/2, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_re_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_re_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_re_1.1 r_re_1.2 */
+    adc $0, %rcx
     /*@ r_re_1 = 2*a_re */
-    add (%rsi), %rcx                        /*= r_re_2.0 */
-    adc 8(%rsi), %r8                        /*= r_re_2.1 */
-    adc $0, %r9                             /*= r_re_2.2 */
+    add (%rsi), %r8                         /*= r_re_2.0 */
+    adc 8(%rsi), %r9                        /*= r_re_2.1 */
+    adc $0, %rcx                            /*= r_re_2.2 */
     /*@ r_re_2 = r_re_1 + a_re */
-    mov %rcx, %r10
+    mov %r8, %r10
     and $1, %r10                            /*= r_re_3.0 */
     /*@ let r_re_3 = r_re_3.0 */
-    shr $1, %rcx
-    mov %r8, %r11
-    shl $63, %r11
-    add %r11, %rcx                          /*= r_re_4.0 */
     shr $1, %r8
-    shl $63, %r9
-    add %r9, %r8                            /*= r_re_4.1 */
+    mov %r9, %r11
+    shl $63, %r11
+    add %r11, %r8                           /*= r_re_4.0 */
+    shr $1, %r9
+    shl $63, %rcx
+    add %rcx, %r9                           /*= r_re_4.1 */
     /*@ r_re_4 = r_re_2[1:] */
     neg %r10
     and p127_1_constants+8(%rip), %r10
-    add %r10, %r8                           /*= r_re_5.1 r_re_5.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    add %r10, %r9                           /*= r_re_5.1 r_re_5.2 */
+    adc $0, %rcx
     /*@ let r_re_5 = r_re_4.0 r_re_5.1..2 */
     /*@ 2*r_re_5 = r_re_2 + p*r_re_3 */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_6.0 */
-    /*@ r_re_6 = r_re_5[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_7.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_re_7.1 */
-    mov %r8, 8(%rdi)
-    /*@ r_re_7 = r_re_5[0:127] + r_re_5[127:] */
-    /*@ let r_re = r_re_7.0..1 */
-    /*@ r_re = r_re_7 */
+    add %r9, %r9                            /*= r_re_6.0 */
+    adc %rcx, %rcx                          /*= r_re_6.1 */
+    /*@ r_re_6 = 2*r_re_5[64:] */
+    /*@ r_re_6[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_7.1 */
+    /*@ let r_re_7 = r_re_4.0 r_re_7.1 */
+    /*@ r_re_7 = r_re_5.0 + 2^64*r_re_6[1:64] */
+    add %rcx, %r8                           /*= r_re_8.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_re_8.1 */
+    mov %r9, 8(%rdi)
+    /*@ r_re_8 = r_re_7 + r_re_6[64:] */
+    /*@ let r_re = r_re_8.0..1 */
+    /*@ r_re = r_re_8 */
     /*@ 2*r_re == 3*a_re (mod p) */
     /* r_im = 3*a_im/2, below 1.01p */
-    mov 16(%rsi), %rcx
-    add 16(%rsi), %rcx                      /*= r_im_1.0 */
-    mov 24(%rsi), %r8
-    adc 24(%rsi), %r8                       /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov 16(%rsi), %r8
+    add 16(%rsi), %r8                       /*= r_im_1.0 */
+    mov 24(%rsi), %r9
+    adc 24(%rsi), %r9                       /*= r_im_1.1 r_im_1.2 */
+    adc $0, %rcx
     /*@ r_im_1 = 2*a_im */
-    add 16(%rsi), %rcx                      /*= r_im_2.0 */
-    adc 24(%rsi), %r8                       /*= r_im_2.1 */
-    adc $0, %r9                             /*= r_im_2.2 */
+    add 16(%rsi), %r8                       /*= r_im_2.0 */
+    adc 24(%rsi), %r9                       /*= r_im_2.1 */
+    adc $0, %rcx                            /*= r_im_2.2 */
     /*@ r_im_2 = r_im_1 + a_im */
-    mov %rcx, %r10
+    mov %r8, %r10
     and $1, %r10                            /*= r_im_3.0 */
     /*@ let r_im_3 = r_im_3.0 */
-    shr $1, %rcx
-    mov %r8, %r11
-    shl $63, %r11
-    add %r11, %rcx                          /*= r_im_4.0 */
     shr $1, %r8
-    shl $63, %r9
-    add %r9, %r8                            /*= r_im_4.1 */
+    mov %r9, %r11
+    shl $63, %r11
+    add %r11, %r8                           /*= r_im_4.0 */
+    shr $1, %r9
+    shl $63, %rcx
+    add %rcx, %r9                           /*= r_im_4.1 */
     /*@ r_im_4 = r_im_2[1:] */
     neg %r10
     and p127_1_constants+8(%rip), %r10
-    add %r10, %r8                           /*= r_im_5.1 r_im_5.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    add %r10, %r9                           /*= r_im_5.1 r_im_5.2 */
+    adc $0, %rcx
     /*@ let r_im_5 = r_im_4.0 r_im_5.1..2 */
     /*@ 2*r_im_5 = r_im_2 + p*r_im_3 */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_im_6.0 */
-    /*@ r_im_6 = r_im_5[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_im_7.0 */
-    mov %rcx, 16(%rdi)
-    adc $0, %r8                             /*= r_im_7.1 */
-    mov %r8, 24(%rdi)
-    /*@ r_im_7 = r_im_5[0:127] + r_im_5[127:] */
-    /*@ let r_im = r_im_7.0..1 */
-    /*@ r_im = r_im_7 */
+    add %r9, %r9                            /*= r_im_6.0 */
+    adc %rcx, %rcx                          /*= r_im_6.1 */
+    /*@ r_im_6 = 2*r_im_5[64:] */
+    /*@ r_im_6[0:1] = 0 */
+    shr $1, %r9                             /*= r_im_7.1 */
+    /*@ let r_im_7 = r_im_4.0 r_im_7.1 */
+    /*@ r_im_7 = r_im_5.0 + 2^64*r_im_6[1:64] */
+    add %rcx, %r8                           /*= r_im_8.0 */
+    mov %r8, 16(%rdi)
+    adc $0, %r9                             /*= r_im_8.1 */
+    mov %r9, 24(%rdi)
+    /*@ r_im_8 = r_im_7 + r_im_6[64:] */
+    /*@ let r_im = r_im_8.0..1 */
+    /*@ r_im = r_im_8 */
     /*@ 2*r_im == 3*a_im (mod p) */
     /*@ outputs r_re r_im */
     ret
@@ -3490,7 +3560,7 @@ ECGEN_END p127_1_x64_fe2_mul3div2, 1, 4, 0, 0
  * rdi: r[4], rsi: s[4], rdx: a[4]
  * r below 1.01p, s below 1.01p, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul2mul3, 3, 16
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_mul2mul3:
     .cfi_startproc
     endbr64
@@ -3499,100 +3569,104 @@ p127_1_x64_fe2_mul2mul3:
     .cfi_offset %rbx, -16
     /*@ inputs a_re a_im */
     /* r_re = 2*a_re, below 1.01p */
-    mov (%rdx), %rcx
-    add (%rdx), %rcx                        /*= r_re_1.0 */
-    mov 8(%rdx), %r8
-    adc 8(%rdx), %r8                        /*= r_re_1.1 r_re_1.2 */
-    mov $0, %r9d
-    adc $0, %r9
+    xor %ecx, %ecx
+    mov (%rdx), %r8
+    add (%rdx), %r8                         /*= r_re_1.0 */
+    mov 8(%rdx), %r9
+    adc 8(%rdx), %r9                        /*= r_re_1.1 r_re_1.2 */
+    adc $0, %rcx
     /*@ r_re_1 = 2*a_re */
-    mov %r8, %r10
-    shr $63, %r10
-    shl $1, %r9
-    add %r9, %r10                           /*= r_re_2.0 */
-    /*@ r_re_2 = r_re_1[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r10, %rcx                          /*= r_re_3.0 */
-    adc $0, %r8                             /*= r_re_3.1 */
-    /*@ r_re_3 = r_re_1[0:127] + r_re_1[127:] */
-    /*@ let r_re = r_re_3.0..1 */
-    /*@ r_re = r_re_3 */
+    add %r9, %r9                            /*= r_re_2.0 */
+    adc %rcx, %rcx                          /*= r_re_2.1 */
+    /*@ r_re_2 = 2*r_re_1[64:] */
+    /*@ r_re_2[0:1] = 0 */
+    shr $1, %r9                             /*= r_re_3.1 */
+    /*@ let r_re_3 = r_re_1.0 r_re_3.1 */
+    /*@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64] */
+    add %rcx, %r8                           /*= r_re_4.0 */
+    adc $0, %r9                             /*= r_re_4.1 */
+    /*@ r_re_4 = r_re_3 + r_re_2[64:] */
+    /*@ let r_re = r_re_4.0..1 */
+    /*@ r_re = r_re_4 */
     /*@ r_re == 2*a_re (mod p) */
     /* r_im = 2*a_im, below 1.01p */
-    mov 16(%rdx), %r9
-    add 16(%rdx), %r9                       /*= r_im_1.0 */
-    mov 24(%rdx), %r10
-    adc 24(%rdx), %r10                      /*= r_im_1.1 r_im_1.2 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov 16(%rdx), %r10
+    add 16(%rdx), %r10                      /*= r_im_1.0 */
+    mov 24(%rdx), %r11
+    adc 24(%rdx), %r11                      /*= r_im_1.1 r_im_1.2 */
+    adc $0, %rcx
     /*@ r_im_1 = 2*a_im */
-    mov %r10, %rax
-    shr $63, %rax
-    shl $1, %r11
-    add %r11, %rax                          /*= r_im_2.0 */
-    /*@ r_im_2 = r_im_1[127:] */
-    and p127_1_constants+0(%rip), %r10
-    add %rax, %r9                           /*= r_im_3.0 */
-    adc $0, %r10                            /*= r_im_3.1 */
-    /*@ r_im_3 = r_im_1[0:127] + r_im_1[127:] */
-    /*@ let r_im = r_im_3.0..1 */
-    /*@ r_im = r_im_3 */
+    add %r11, %r11                          /*= r_im_2.0 */
+    adc %rcx, %rcx                          /*= r_im_2.1 */
+    /*@ r_im_2 = 2*r_im_1[64:] */
+    /*@ r_im_2[0:1] = 0 */
+    shr $1, %r11                            /*= r_im_3.1 */
+    /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
+    /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
+    add %rcx, %r10                          /*= r_im_4.0 */
+    adc $0, %r11                            /*= r_im_4.1 */
+    /*@ r_im_4 = r_im_3 + r_im_2[64:] */
+    /*@ let r_im = r_im_4.0..1 */
+    /*@ r_im = r_im_4 */
     /*@ r_im == 2*a_im (mod p) */
     /* s_re = 3*a_re, below 1.01p */
-    mov (%rdx), %r11
-    add (%rdx), %r11                        /*= s_re_1.0 */
-    mov 8(%rdx), %rax
-    adc 8(%rdx), %rax                       /*= s_re_1.1 s_re_1.2 */
-    mov $0, %ebx
-    adc $0, %rbx
+    xor %ecx, %ecx
+    mov (%rdx), %rax
+    add (%rdx), %rax                        /*= s_re_1.0 */
+    mov 8(%rdx), %rbx
+    adc 8(%rdx), %rbx                       /*= s_re_1.1 s_re_1.2 */
+    adc $0, %rcx
     /*@ s_re_1 = 2*a_re */
-    add (%rdx), %r11                        /*= s_re_2.0 */
-    mov %rcx, (%rdi)
-    adc 8(%rdx), %rax                       /*= s_re_2.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %rbx                            /*= s_re_2.2 */
+    add (%rdx), %rax                        /*= s_re_2.0 */
+    mov %r8, (%rdi)
+    adc 8(%rdx), %rbx                       /*= s_re_2.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %rcx                            /*= s_re_2.2 */
     /*@ s_re_2 = s_re_1 + a_re */
-    mov %rax, %rcx
-    shr $63, %rcx
-    shl $1, %rbx
-    add %rbx, %rcx                          /*= s_re_3.0 */
-    /*@ s_re_3 = s_re_2[127:] */
-    and p127_1_constants+0(%rip), %rax
-    add %rcx, %r11                          /*= s_re_4.0 */
-    mov %r11, (%rsi)
-    adc $0, %rax                            /*= s_re_4.1 */
-    mov %rax, 8(%rsi)
-    /*@ s_re_4 = s_re_2[0:127] + s_re_2[127:] */
-    /*@ let s_re = s_re_4.0..1 */
-    /*@ s_re = s_re_4 */
+    add %rbx, %rbx                          /*= s_re_3.0 */
+    adc %rcx, %rcx                          /*= s_re_3.1 */
+    /*@ s_re_3 = 2*s_re_2[64:] */
+    /*@ s_re_3[0:1] = 0 */
+    shr $1, %rbx                            /*= s_re_4.1 */
+    /*@ let s_re_4 = s_re_2.0 s_re_4.1 */
+    /*@ s_re_4 = s_re_2.0 + 2^64*s_re_3[1:64] */
+    add %rcx, %rax                          /*= s_re_5.0 */
+    mov %rax, (%rsi)
+    adc $0, %rbx                            /*= s_re_5.1 */
+    mov %rbx, 8(%rsi)
+    /*@ s_re_5 = s_re_4 + s_re_3[64:] */
+    /*@ let s_re = s_re_5.0..1 */
+    /*@ s_re = s_re_5 */
     /*@ s_re == 3*a_re (mod p) */
     /* s_im = 3*a_im, below 1.01p */
-    mov 16(%rdx), %rcx
-    add 16(%rdx), %rcx                      /*= s_im_1.0 */
-    mov 24(%rdx), %r8
-    adc 24(%rdx), %r8                       /*= s_im_1.1 s_im_1.2 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov 16(%rdx), %r8
+    add 16(%rdx), %r8                       /*= s_im_1.0 */
+    mov 24(%rdx), %r9
+    adc 24(%rdx), %r9                       /*= s_im_1.1 s_im_1.2 */
+    adc $0, %rcx
     /*@ s_im_1 = 2*a_im */
-    add 16(%rdx), %rcx                      /*= s_im_2.0 */
-    mov %r9, 16(%rdi)
-    adc 24(%rdx), %r8                       /*= s_im_2.1 */
-    mov %r10, 24(%rdi)
-    adc $0, %r11                            /*= s_im_2.2 */
+    add 16(%rdx), %r8                       /*= s_im_2.0 */
+    mov %r10, 16(%rdi)
+    adc 24(%rdx), %r9                       /*= s_im_2.1 */
+    mov %r11, 24(%rdi)
+    adc $0, %rcx                            /*= s_im_2.2 */
     /*@ s_im_2 = s_im_1 + a_im */
-    mov %r8, %r9
-    shr $63, %r9
-    shl $1, %r11
-    add %r11, %r9                           /*= s_im_3.0 */
-    /*@ s_im_3 = s_im_2[127:] */
-    and p127_1_constants+0(%rip), %r8
-    add %r9, %rcx                           /*= s_im_4.0 */
-    mov %rcx, 16(%rsi)
-    adc $0, %r8                             /*= s_im_4.1 */
-    mov %r8, 24(%rsi)
-    /*@ s_im_4 = s_im_2[0:127] + s_im_2[127:] */
-    /*@ let s_im = s_im_4.0..1 */
-    /*@ s_im = s_im_4 */
+    add %r9, %r9                            /*= s_im_3.0 */
+    adc %rcx, %rcx                          /*= s_im_3.1 */
+    /*@ s_im_3 = 2*s_im_2[64:] */
+    /*@ s_im_3[0:1] = 0 */
+    shr $1, %r9                             /*= s_im_4.1 */
+    /*@ let s_im_4 = s_im_2.0 s_im_4.1 */
+    /*@ s_im_4 = s_im_2.0 + 2^64*s_im_3[1:64] */
+    add %rcx, %r8                           /*= s_im_5.0 */
+    mov %r8, 16(%rsi)
+    adc $0, %r9                             /*= s_im_5.1 */
+    mov %r9, 24(%rsi)
+    /*@ s_im_5 = s_im_4 + s_im_3[64:] */
+    /*@ let s_im = s_im_5.0..1 */
+    /*@ s_im = s_im_5 */
     /*@ s_im == 3*a_im (mod p) */
     /*@ outputs r_re r_im s_re s_im */
     pop %rbx
@@ -3605,7 +3679,7 @@ ECGEN_END p127_1_x64_fe2_mul2mul3, 1, 5, 1, 0, 5, 48, 0, 0
 /* r = a if flag is not 0
  * rdi: r[4], rsi: a[4], rdx: flag */
 ECGEN_EXPORT p127_1_x64_fe2_cmov, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_cmov:
     .cfi_startproc
     endbr64
@@ -3629,7 +3703,7 @@ ECGEN_END p127_1_x64_fe2_cmov, 1, 4, 0, 0
 /* a and b are exchanged if flag is not 0
  * rdi: a[4], rsi: b[4], rdx: flag */
 ECGEN_EXPORT p127_1_x64_fe2_cswap, 3, 8
-.p2align 5
+.p2align 6
 p127_1_x64_fe2_cswap:
     .cfi_startproc
     endbr64

@@ -120,54 +120,56 @@ section .text
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 4
 ECGEN_EXPORT p127_1_adx_fe_mul, 3, 16
-align 32
+align 64
 p127_1_adx_fe_mul:
     endbr64
     push rbx
 .frame1:
     ;@ inputs a b
     ; r = a*b, below 1.01p
-    mov rcx, rdx
-    mov rdx, [rcx]
-    mulx r9, r8, [rsi]                      ;= _ r_1.0
-    mulx r11, r10, [rsi+8]
-    add r10, r9                             ;= r_1.1
-    adc r11, 0                              ;= r_1.2
-    ;@ r_1 = a*b.0
-    xor r9d, r9d
-    mov rdx, [rcx+8]
-    mulx rbx, rax, [rsi]
-    adox r10, rax                           ;= r_2.1
-    mulx rsi, rcx, [rsi+8]
-    adcx rcx, rbx
-    adox r11, rcx                           ;= r_2.2
-    adcx rsi, r9
-    adox rsi, r9                            ;= r_2.3
+    xor ecx, ecx
+    mov r8, rdx
+    mov rdx, [rsi]
+    mulx r10, r9, [r8]                      ;= _ r_1.0
+    mulx rax, r11, [r8+8]
+    adcx r11, r10                           ;= r_1.1
+    adcx rax, rcx                           ;= r_1.2
+    ;@ r_1 = b*a.0
+    xor ecx, ecx
+    mov rdx, [rsi+8]
+    mulx rbx, r10, [r8]
+    adcx r11, r10                           ;= r_2.1
+    mulx r10, r8, [r8+8]
+    adox rax, rbx
+    adcx rax, r8                            ;= r_2.2
+    adox r10, rcx
+    adc r10, 0                              ;= r_2.3
     ;@ let r_2 = r_1.0 r_2.1..3
-    ;@ r_2 = a*b
+    ;@ r_2 = b*a
     ; reduce
-    add r8, r11                             ;= r_5.0
-    adc r10, rsi                            ;= r_5.1 r_5.2
-    mov ecx, 0
+    xor ecx, ecx
+    add r9, rax                             ;= r_6.0
+    adc r11, r10                            ;= r_6.1 r_6.2
     adc rcx, 0
-    ;@ r_5 = r_2[0:128] + r_2[128:]
-    add r8, r11                             ;= r_6.0
-    adc r10, rsi                            ;= r_6.1
-    adc rcx, 0                              ;= r_6.2
-    ;@ r_6 = r_5 + r_2[128:]
-    mov r9, r10
-    shr r9, 63
-    shl rcx, 1
-    add r9, rcx                             ;= r_7.0
-    ;@ r_7 = r_6[127:]
-    and r10, [rel p127_1_constants+0]
-    add r8, r9                              ;= r_8.0
-    mov [rdi], r8
-    adc r10, 0                              ;= r_8.1
-    mov [rdi+8], r10
-    ;@ r_8 = r_6[0:127] + r_6[127:]
-    ;@ let r = r_8.0..1
-    ;@ r = r_8
+    ;@ r_6 = r_2[0:128] + r_2[128:]
+    add r9, rax                             ;= r_7.0
+    adc r11, r10                            ;= r_7.1
+    adc rcx, 0                              ;= r_7.2
+    ;@ r_7 = r_6 + r_2[128:]
+    add r11, r11                            ;= r_8.0
+    adc rcx, rcx                            ;= r_8.1
+    ;@ r_8 = 2*r_7[64:]
+    ;@ r_8[0:1] = 0
+    shr r11, 1                              ;= r_9.1
+    ;@ let r_9 = r_7.0 r_9.1
+    ;@ r_9 = r_7.0 + 2^64*r_8[1:64]
+    add r9, rcx                             ;= r_10.0
+    mov [rdi], r9
+    adc r11, 0                              ;= r_10.1
+    mov [rdi+8], r11
+    ;@ r_10 = r_9 + r_8[64:]
+    ;@ let r = r_10.0..1
+    ;@ r = r_10
     ;@ r == a*b (mod p)
     ;@ outputs r
     pop rbx
@@ -181,49 +183,51 @@ ECGEN_END p127_1_adx_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 3
 ECGEN_EXPORT p127_1_adx_fe_sqr, 2, 8
-align 32
+align 64
 p127_1_adx_fe_sqr:
     endbr64
     ;@ inputs a
     ; r = a^2, below 1.01p
     mov rdx, [rsi]
-    mulx r8, rcx, [rsi+8]                   ;= r_1.1 r_1.0
+    mov rcx, [rsi+8]
+    mulx r9, r8, rcx                        ;= r_1.1 r_1.0
     ;@ r_1 = a.0*a[64:]
-    xor r9d, r9d
-    mulx r11, r10, rdx                      ;= _ r_2.0
-    adcx rcx, rcx
-    adox rcx, r11                           ;= r_2.1
-    mov rdx, [rsi+8]
-    mulx rsi, r11, rdx
+    xor r10d, r10d
+    mulx rsi, r11, rdx                      ;= _ r_2.0
     adcx r8, r8
-    adox r8, r11                            ;= r_2.2
-    adcx rsi, r9
-    adox rsi, r9                            ;= r_2.3
+    adox r8, rsi                            ;= r_2.1
+    mov rdx, rcx
+    mulx rsi, rcx, rcx
+    adcx r9, r9
+    adox r9, rcx                            ;= r_2.2
+    adcx rsi, r10
+    adox rsi, r10                           ;= r_2.3
     ;@ r_2 = a*a
     ; reduce
-    add r10, r8                             ;= r_5.0
-    adc rcx, rsi                            ;= r_5.1 r_5.2
-    mov r9d, 0
-    adc r9, 0
-    ;@ r_5 = r_2[0:128] + r_2[128:]
-    add r10, r8                             ;= r_6.0
-    adc rcx, rsi                            ;= r_6.1
-    adc r9, 0                               ;= r_6.2
-    ;@ r_6 = r_5 + r_2[128:]
-    mov r8, rcx
-    shr r8, 63
-    shl r9, 1
-    add r8, r9                              ;= r_7.0
-    ;@ r_7 = r_6[127:]
-    and rcx, [rel p127_1_constants+0]
-    add r10, r8                             ;= r_8.0
-    mov [rdi], r10
-    adc rcx, 0                              ;= r_8.1
-    mov [rdi+8], rcx
-    ;@ r_8 = r_6[0:127] + r_6[127:]
-    ;@ let r = r_8.0..1
-    ;@ r = r_8
+    xor ecx, ecx
+    add r11, r9                             ;= r_6.0
+    adc r8, rsi                             ;= r_6.1 r_6.2
+    adc rcx, 0
+    ;@ r_6 = r_2[0:128] + r_2[128:]
+    add r11, r9                             ;= r_7.0
+    adc r8, rsi                             ;= r_7.1
+    adc rcx, 0                              ;= r_7.2
+    ;@ r_7 = r_6 + r_2[128:]
+    add r8, r8                              ;= r_8.0
+    adc rcx, rcx                            ;= r_8.1
+    ;@ r_8 = 2*r_7[64:]
+    ;@ r_8[0:1] = 0
+    shr r8, 1                               ;= r_9.1
+    ;@ let r_9 = r_7.0 r_9.1
+    ;@ r_9 = r_7.0 + 2^64*r_8[1:64]
+    add r11, rcx                            ;= r_10.0
+    adc r8, 0                               ;= r_10.1
+    ;@ r_10 = r_9 + r_8[64:]
+    ;@ let r = r_10.0..1
+    ;@ r = r_10
     ;@ r == a*a (mod p)
+    mov [rdi], r11
+    mov [rdi+8], r8
     ;@ outputs r
     ret
 .end:
@@ -234,7 +238,7 @@ ECGEN_END p127_1_adx_fe_sqr, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, k below p
 ; Word multiplications: 2
 ECGEN_EXPORT p127_1_adx_fe_mul_small, 3, 8
-align 32
+align 64
 p127_1_adx_fe_mul_small:
     endbr64
     ;@ inputs a k
@@ -244,26 +248,27 @@ p127_1_adx_fe_mul_small:
     add r9, r8                              ;= r_1.1
     adc r10, 0                              ;= r_1.2
     ;@ r_1 = a*k
+    add r9, r9                              ;= r_2.0
+    adc r10, r10                            ;= r_2.1
+    ;@ r_2 = 2*r_1[64:]
+    ;@ r_2[0:1] = 0
+    shr r9, 1                               ;= r_3.1
+    ;@ let r_3 = r_1.0 r_3.1
+    ;@ r_3 = r_1.0 + 2^64*r_2[1:64]
+    add rcx, r10                            ;= r_4.0
+    adc r9, 0                               ;= r_4.1
+    ;@ r_4 = r_3 + r_2[64:]
     mov r8, r9
     shr r8, 63
-    shl r10, 1
-    add r8, r10                             ;= r_2.0
-    ;@ r_2 = r_1[127:]
-    and r9, [rel p127_1_constants+0]
-    add rcx, r8                             ;= r_3.0
-    adc r9, 0                               ;= r_3.1
-    ;@ r_3 = r_1[0:127] + r_1[127:]
-    mov r8, r9
-    shr r8, 63
-    and r9, [rel p127_1_constants+0]        ;= r_5.1
+    and r9, [rel p127_1_constants+0]        ;= r_6.1
     mov [rdi+8], r9
-    add rcx, r8                             ;= r_4.0
+    add rcx, r8                             ;= r_5.0
     mov [rdi], rcx
-    ;@ r_4 = r_3.0 + r_3[127:]
-    ;@ let r_5 = r_4.0 r_5.1
-    ;@ r_5 = r_3[0:127] + r_3[127:]
-    ;@ let r = r_4.0 r_5.1
-    ;@ r = r_5
+    ;@ r_5 = r_4.0 + r_4[127:]
+    ;@ let r_6 = r_5.0 r_6.1
+    ;@ r_6 = r_4[0:127] + r_4[127:]
+    ;@ let r = r_5.0 r_6.1
+    ;@ r = r_6
     ;@ r == a*k (mod p)
     ;@ outputs r
     ret
@@ -275,7 +280,7 @@ ECGEN_END p127_1_adx_fe_mul_small, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 16
 ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 64
-align 32
+align 64
 p127_1_adx_fe2_mul:
     endbr64
     push rbx
@@ -294,161 +299,174 @@ p127_1_adx_fe2_mul:
 .frame7:
     ;@ inputs a_re a_im b_re b_im
     ; t = a_re*b_re, double length
-    mov rcx, rdx
-    mov rdx, [rcx]
-    mulx r9, r8, [rsi]                      ;= _ t_1.0
-    mulx r11, r10, [rsi+8]
-    add r10, r9                             ;= t_1.1
-    adc r11, 0                              ;= t_1.2
+    mov rcx, [rsi]
+    mov r8, [rsi+8]
+    xor r9d, r9d
+    mov r10, rdx
+    mov rdx, [r10]
+    mulx rax, r11, rcx                      ;= _ t_1.0
+    mulx rbp, rbx, r8
+    adcx rbx, rax                           ;= t_1.1
+    adcx rbp, r9                            ;= t_1.2
     ;@ t_1 = a_re*b_re.0
     xor r9d, r9d
     mov rax, rdx
-    mov rdx, [rcx+8]
-    mulx rbp, rbx, [rsi]
-    adox r10, rbx                           ;= t_2.1
-    mulx r12, rbx, [rsi+8]
-    adcx rbx, rbp
-    adox r11, rbx                           ;= t_2.2
-    adcx r12, r9
-    adox r12, r9                            ;= t_2.3
+    mov rdx, [r10+8]
+    mulx r12, rcx, rcx
+    adcx rbx, rcx                           ;= t_2.1
+    mulx r8, rcx, r8
+    adox rbp, r12
+    adcx rbp, rcx                           ;= t_2.2
+    adox r8, r9
+    adc r8, 0                               ;= t_2.3
     ;@ let t_2 = t_1.0 t_2.1..3
     ;@ t_2 = a_re*b_re
     ;@ let t = t_1.0 t_2.1..3
     ;@ t = t_2
     ;@ t == a_re*b_re (mod p)
     ; t_3 = a_im*b_im, double length
-    mov r9, rdx
-    mov rdx, [rcx+16]
-    mulx rbp, rbx, [rsi+16]                 ;= _ t_3_1.0
-    mulx r14, r13, [rsi+24]
-    add r13, rbp                            ;= t_3_1.1
-    adc r14, 0                              ;= t_3_1.2
-    ;@ t_3_1 = a_im*b_im.0
-    xor ebp, ebp
-    mov r15, rdx
-    mov rdx, [rcx+24]
+    mov rcx, [rsi+16]
+    mov r9, [rsi+24]
+    xor r12d, r12d
+    mov r13, rdx
+    mov rdx, [r10+16]
+    mulx r15, r14, rcx                      ;= _ t_3_1.0
     mov [rsp], rdi                          ; &r
-    mulx rdi, r9, [rsi+16]
-    adox r13, r9                            ;= t_3_2.1
-    mulx rax, r9, [rsi+24]
-    adcx r9, rdi
-    adox r14, r9                            ;= t_3_2.2
-    adcx rax, rbp
-    adox rax, rbp                           ;= t_3_2.3
+    mulx rdi, r13, r9
+    adcx r13, r15                           ;= t_3_1.1
+    adcx rdi, r12                           ;= t_3_1.2
+    ;@ t_3_1 = a_im*b_im.0
+    xor r12d, r12d
+    mov r15, rdx
+    mov rdx, [r10+24]
+    mulx rax, rcx, rcx
+    adcx r13, rcx                           ;= t_3_2.1
+    mulx r9, rcx, r9
+    adox rdi, rax
+    adcx rdi, rcx                           ;= t_3_2.2
+    adox r9, r12
+    adc r9, 0                               ;= t_3_2.3
     ;@ let t_3_2 = t_3_1.0 t_3_2.1..3
     ;@ t_3_2 = a_im*b_im
     ;@ let t_3 = t_3_1.0 t_3_2.1..3
     ;@ t_3 = t_3_2
     ;@ t_3 == a_im*b_im (mod p)
     ; r_re = t - t_3, below 1.01p
-    add r8, -66                             ;= r_re_1.0
-    adc r10, [rel p127_1_constants+0]       ;= r_re_1.1
-    adc r11, 32                             ;= r_re_1.2
-    adc r12, [rel p127_1_constants+8]       ;= r_re_1.3
+    add r11, -66                            ;= r_re_1.0
+    adc rbx, [rel p127_1_constants+0]       ;= r_re_1.1
+    adc rbp, 32                             ;= r_re_1.2
+    adc r8, [rel p127_1_constants+8]        ;= r_re_1.3
     ;@ r_re_1 = t + 0x80000000000000000000000000000042*p
-    sub r8, rbx                             ;= r_re_2.0
-    sbb r10, r13                            ;= r_re_2.1
-    sbb r11, r14                            ;= r_re_2.2
-    sbb r12, rax                            ;= r_re_2.3
+    sub r11, r14                            ;= r_re_2.0
+    sbb rbx, r13                            ;= r_re_2.1
+    sbb rbp, rdi                            ;= r_re_2.2
+    sbb r8, r9                              ;= r_re_2.3
     ;@ r_re_2 = r_re_1 - t_3
     ; reduce
-    add r8, r11                             ;= r_re_4.0
-    adc r10, r12                            ;= r_re_4.1 r_re_4.2
-    mov r9d, 0
-    adc r9, 0
-    ;@ r_re_4 = r_re_2[0:128] + r_re_2[128:]
-    add r8, r11                             ;= r_re_5.0
-    adc r10, r12                            ;= r_re_5.1
-    adc r9, 0                               ;= r_re_5.2
-    ;@ r_re_5 = r_re_4 + r_re_2[128:]
-    mov r11, r10
-    shr r11, 63
-    shl r9, 1
-    add r11, r9                             ;= r_re_6.0
-    ;@ r_re_6 = r_re_5[127:]
-    and r10, [rel p127_1_constants+0]
-    add r8, r11                             ;= r_re_7.0
-    adc r10, 0                              ;= r_re_7.1
-    ;@ r_re_7 = r_re_5[0:127] + r_re_5[127:]
-    ;@ let r_re = r_re_7.0..1
-    ;@ r_re = r_re_7
+    xor ecx, ecx
+    add r11, rbp                            ;= r_re_6.0
+    adc rbx, r8                             ;= r_re_6.1 r_re_6.2
+    adc rcx, 0
+    ;@ r_re_6 = r_re_2[0:128] + r_re_2[128:]
+    add r11, rbp                            ;= r_re_7.0
+    adc rbx, r8                             ;= r_re_7.1
+    adc rcx, 0                              ;= r_re_7.2
+    ;@ r_re_7 = r_re_6 + r_re_2[128:]
+    add rbx, rbx                            ;= r_re_8.0
+    adc rcx, rcx                            ;= r_re_8.1
+    ;@ r_re_8 = 2*r_re_7[64:]
+    ;@ r_re_8[0:1] = 0
+    shr rbx, 1                              ;= r_re_9.1
+    ;@ let r_re_9 = r_re_7.0 r_re_9.1
+    ;@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64]
+    add r11, rcx                            ;= r_re_10.0
+    adc rbx, 0                              ;= r_re_10.1
+    ;@ r_re_10 = r_re_9 + r_re_8[64:]
+    ;@ let r_re = r_re_10.0..1
+    ;@ r_re = r_re_10
     ;@ r_re == t - t_3 (mod p)
     ; t_4 = a_re*b_im, double length
-    mov r9, rdx
+    mov rcx, [rsi]
+    mov r8, [rsi+8]
+    xor r9d, r9d
+    mov rdi, rdx
     mov rdx, r15
-    mulx rdi, r11, [rsi]                    ;= _ t_4_1.0
-    mulx rdx, rax, [rsi+8]
-    add rax, rdi                            ;= t_4_1.1
-    adc rdx, 0                              ;= t_4_1.2
+    mulx rbp, rax, rcx                      ;= _ t_4_1.0
+    mulx r12, rdx, r8
+    adcx rbp, rdx                           ;= t_4_1.1
+    adcx r12, r9                            ;= t_4_1.2
     ;@ t_4_1 = a_re*b_im.0
-    xor edi, edi
-    mov rbx, rdx
-    mov rdx, r9
-    mulx r12, rbp, [rsi]
-    adox rax, rbp                           ;= t_4_2.1
-    mulx rdx, r9, [rsi+8]
-    adcx r9, r12
-    adox rbx, r9                            ;= t_4_2.2
-    adcx rdx, rdi
-    adox rdi, rdx                           ;= t_4_2.3
+    xor r9d, r9d
+    mov rdx, rdi
+    mulx r13, rcx, rcx
+    adcx rbp, rcx                           ;= t_4_2.1
+    mulx r8, rcx, r8
+    adox r12, r13
+    adcx r12, rcx                           ;= t_4_2.2
+    adox r8, r9
+    adc r8, 0                               ;= t_4_2.3
     ;@ let t_4_2 = t_4_1.0 t_4_2.1..3
     ;@ t_4_2 = a_re*b_im
     ;@ let t_4 = t_4_1.0 t_4_2.1..3
     ;@ t_4 = t_4_2
     ;@ t_4 == a_re*b_im (mod p)
     ; t_5 = a_im*b_re, double length
-    mov rdx, [rcx]
-    mulx rbp, r9, [rsi+16]                  ;= _ t_5_1.0
-    mulx r12, rdx, [rsi+24]
-    mov r13, [rsp]                          ; &r
-    mov [r13], r8
-    add rbp, rdx                            ;= t_5_1.1
-    adc r12, 0                              ;= t_5_1.2
+    mov rcx, [rsi+16]
+    mov r9, [rsi+24]
+    xor esi, esi
+    mov rdx, [r10]
+    mulx r13, rdi, rcx                      ;= _ t_5_1.0
+    mulx r14, rdx, r9
+    mov r15, [rsp]                          ; &r
+    mov [r15], r11
+    adcx r13, rdx                           ;= t_5_1.1
+    adcx r14, rsi                           ;= t_5_1.2
     ;@ t_5_1 = a_im*b_re.0
-    xor r8d, r8d
-    mov rdx, [rcx+8]
-    mulx r15, r14, [rsi+16]
-    adox rbp, r14                           ;= t_5_2.1
-    mulx rsi, rcx, [rsi+24]
-    mov [r13+8], r10
-    adcx rcx, r15
-    adox r12, rcx                           ;= t_5_2.2
-    adcx rsi, r8
-    adox rsi, r8                            ;= t_5_2.3
+    xor r11d, r11d
+    mov rdx, [r10+8]
+    mulx rsi, rcx, rcx
+    adcx r13, rcx                           ;= t_5_2.1
+    mulx r9, rcx, r9
+    mov [r15+8], rbx
+    adox r14, rsi
+    adcx r14, rcx                           ;= t_5_2.2
+    adox r9, r11
+    adc r9, 0                               ;= t_5_2.3
     ;@ let t_5_2 = t_5_1.0 t_5_2.1..3
     ;@ t_5_2 = a_im*b_re
     ;@ let t_5 = t_5_1.0 t_5_2.1..3
     ;@ t_5 = t_5_2
     ;@ t_5 == a_im*b_re (mod p)
     ; r_im = t_4 + t_5, below 1.01p
-    add r11, r9                             ;= r_im_1.0
-    adc rax, rbp                            ;= r_im_1.1
-    adc rbx, r12                            ;= r_im_1.2
-    adc rdi, rsi                            ;= r_im_1.3
+    add rax, rdi                            ;= r_im_1.0
+    adc rbp, r13                            ;= r_im_1.1
+    adc r12, r14                            ;= r_im_1.2
+    adc r8, r9                              ;= r_im_1.3
     ;@ r_im_1 = t_4 + t_5
     ; reduce
-    add r11, rbx                            ;= r_im_3.0
-    adc rax, rdi                            ;= r_im_3.1 r_im_3.2
-    mov ecx, 0
+    xor ecx, ecx
+    add rax, r12                            ;= r_im_5.0
+    adc rbp, r8                             ;= r_im_5.1 r_im_5.2
     adc rcx, 0
-    ;@ r_im_3 = r_im_1[0:128] + r_im_1[128:]
-    add r11, rbx                            ;= r_im_4.0
-    adc rax, rdi                            ;= r_im_4.1
-    adc rcx, 0                              ;= r_im_4.2
-    ;@ r_im_4 = r_im_3 + r_im_1[128:]
-    mov r8, rax
-    shr r8, 63
-    shl rcx, 1
-    add r8, rcx                             ;= r_im_5.0
-    ;@ r_im_5 = r_im_4[127:]
-    and rax, [rel p127_1_constants+0]
-    add r11, r8                             ;= r_im_6.0
-    mov [r13+16], r11
-    adc rax, 0                              ;= r_im_6.1
-    mov [r13+24], rax
-    ;@ r_im_6 = r_im_4[0:127] + r_im_4[127:]
-    ;@ let r_im = r_im_6.0..1
-    ;@ r_im = r_im_6
+    ;@ r_im_5 = r_im_1[0:128] + r_im_1[128:]
+    add rax, r12                            ;= r_im_6.0
+    adc rbp, r8                             ;= r_im_6.1
+    adc rcx, 0                              ;= r_im_6.2
+    ;@ r_im_6 = r_im_5 + r_im_1[128:]
+    add rbp, rbp                            ;= r_im_7.0
+    adc rcx, rcx                            ;= r_im_7.1
+    ;@ r_im_7 = 2*r_im_6[64:]
+    ;@ r_im_7[0:1] = 0
+    shr rbp, 1                              ;= r_im_8.1
+    ;@ let r_im_8 = r_im_6.0 r_im_8.1
+    ;@ r_im_8 = r_im_6.0 + 2^64*r_im_7[1:64]
+    add rax, rcx                            ;= r_im_9.0
+    mov [r15+16], rax
+    adc rbp, 0                              ;= r_im_9.1
+    mov [r15+24], rbp
+    ;@ r_im_9 = r_im_8 + r_im_7[64:]
+    ;@ let r_im = r_im_9.0..1
+    ;@ r_im = r_im_9
     ;@ r_im == t_4 + t_5 (mod p)
     ;@ outputs r_re r_im
     add rsp, 8
@@ -474,7 +492,7 @@ ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 8
 ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 24
-align 32
+align 64
 p127_1_adx_fe2_sqr:
     endbr64
     push rbx
@@ -483,129 +501,134 @@ p127_1_adx_fe2_sqr:
 .frame2:
     ;@ inputs a_re a_im
     ; t = a_re*a_im, partly reduced
-    mov rdx, [rsi+16]
-    mulx r8, rcx, [rsi]                     ;= _ t_1.0
-    mulx r10, r9, [rsi+8]
-    add r9, r8                              ;= t_1.1
-    adc r10, 0                              ;= t_1.2
-    ;@ t_1 = a_re*a_im.0
-    xor r8d, r8d
+    mov rcx, [rsi+16]
+    mov r8, [rsi+24]
+    xor r9d, r9d
+    mov rdx, [rsi]
+    mulx r11, r10, rcx                      ;= _ t_1.0
+    mulx rbx, rax, r8
+    adcx rax, r11                           ;= t_1.1
+    adcx rbx, r9                            ;= t_1.2
+    ;@ t_1 = a_im*a_re.0
+    xor r9d, r9d
     mov r11, rdx
-    mov rdx, [rsi+24]
-    mulx rbx, rax, [rsi]
-    adox r9, rax                            ;= t_2.1
-    mulx rbp, rax, [rsi+8]
-    adcx rax, rbx
-    adox r10, rax                           ;= t_2.2
-    adcx rbp, r8
-    adox rbp, r8                            ;= t_2.3
+    mov rdx, [rsi+8]
+    mulx rbp, rcx, rcx
+    adcx rax, rcx                           ;= t_2.1
+    mulx r8, rcx, r8
+    adox rbx, rbp
+    adcx rbx, rcx                           ;= t_2.2
+    adox r8, r9
+    adc r8, 0                               ;= t_2.3
     ;@ let t_2 = t_1.0 t_2.1..3
-    ;@ t_2 = a_re*a_im
+    ;@ t_2 = a_im*a_re
     ; reduce
-    add rcx, r10                            ;= t_5.0
-    adc r9, rbp                             ;= t_5.1 t_5.2
-    mov r8d, 0
-    adc r8, 0
-    ;@ t_5 = t_2[0:128] + t_2[128:]
-    add rcx, r10                            ;= t_6.0
-    adc r9, rbp                             ;= t_6.1
-    adc r8, 0                               ;= t_6.2
-    ;@ t_6 = t_5 + t_2[128:]
-    ;@ let t = t_6.0..2
-    ;@ t = t_6
+    xor ecx, ecx
+    add r10, rbx                            ;= t_6.0
+    adc rax, r8                             ;= t_6.1 t_6.2
+    adc rcx, 0
+    ;@ t_6 = t_2[0:128] + t_2[128:]
+    add r10, rbx                            ;= t_7.0
+    adc rax, r8                             ;= t_7.1
+    adc rcx, 0                              ;= t_7.2
+    ;@ t_7 = t_6 + t_2[128:]
+    ;@ let t = t_7.0..2
+    ;@ t = t_7
     ;@ t == a_re*a_im (mod p)
-    ; t_7 = a_re + a_im, below 2^128
-    mov r10, [rsi]
-    add r10, r11                            ;= t_7_1.0
-    mov rax, [rsi+8]
-    adc rax, rdx                            ;= t_7_1.1 t_7_1.2
-    sbb rbx, rbx
-    ;@ t_7_1 = a_re + a_im
-    and rbx, 2                              ;= t_7_2.0
-    ;@ t_7_2 = 2*t_7_1[128:]
-    add r10, rbx                            ;= t_7_3.0
-    ;@ t_7_3 = t_7_1.0 + 2*t_7_1[128:]
-    ;@ let t_7_4 = t_7_3.0 t_7_1.1
-    ;@ t_7_4 = t_7_1[0:128] + 2*t_7_1[128:]
-    ;@ let t_7 = t_7_3.0 t_7_1.1
-    ;@ t_7 = t_7_4
-    ;@ t_7 == a_re + a_im (mod p)
     ; t_8 = a_re - a_im, below 2^128
-    mov rbx, [rsi]
-    sub rbx, r11                            ;= t_8_5.0
-    mov r11, [rsi+8]
-    sbb r11, rdx                            ;= t_8_5.1 t_8_5.2
-    sbb rsi, rsi
+    mov r8, r11
+    sub r8, [rsi+16]                        ;= t_8_5.0
+    mov r9, rdx
+    sbb r9, [rsi+24]                        ;= t_8_5.1 t_8_5.2
+    sbb rbx, rbx
     ;@ let t_8_5 = t_8_5.0..1 !t_8_5.2
     ;@ t_8_5 = a_re - a_im + 2^128
-    and rsi, 2
-    sub rbx, rsi                            ;= t_8_6.0
-    sbb r11, 0                              ;= t_8_6.1
+    and rbx, 2
+    sub r8, rbx                             ;= t_8_6.0
+    sbb r9, 0                               ;= t_8_6.1
     ;@ t_8_6 = t_8_5[0:128] - 2 + 2*t_8_5[128:]
     ;@ let t_8 = t_8_6.0..1
     ;@ t_8 = t_8_6
     ;@ t_8 == a_re - a_im (mod p)
+    ; t_9 = a_re + a_im, below 2^128
+    add r11, [rsi+16]                       ;= t_9_1.0
+    adc rdx, [rsi+24]                       ;= t_9_1.1 t_9_1.2
+    sbb rsi, rsi
+    ;@ t_9_1 = a_re + a_im
+    and rsi, 2                              ;= t_9_2.0
+    ;@ t_9_2 = 2*t_9_1[128:]
+    add r11, rsi                            ;= t_9_3.0
+    ;@ t_9_3 = t_9_1.0 + 2*t_9_1[128:]
+    ;@ let t_9_4 = t_9_3.0 t_9_1.1
+    ;@ t_9_4 = t_9_1[0:128] + 2*t_9_1[128:]
+    ;@ let t_9 = t_9_3.0 t_9_1.1
+    ;@ t_9 = t_9_4
+    ;@ t_9 == a_re + a_im (mod p)
     ; r_im = 2*t, below 1.01p
-    add rcx, rcx                            ;= r_im_1.0
-    adc r9, r9                              ;= r_im_1.1
-    adc r8, r8                              ;= r_im_1.2
+    add r10, r10                            ;= r_im_1.0
+    adc rax, rax                            ;= r_im_1.1
+    adc rcx, rcx                            ;= r_im_1.2
     ;@ r_im_1 = 2*t
-    mov rsi, r9
-    shr rsi, 63
-    shl r8, 1
-    add rsi, r8                             ;= r_im_2.0
-    ;@ r_im_2 = r_im_1[127:]
-    and r9, [rel p127_1_constants+0]
-    add rcx, rsi                            ;= r_im_3.0
-    mov [rdi+16], rcx
-    adc r9, 0                               ;= r_im_3.1
-    mov [rdi+24], r9
-    ;@ r_im_3 = r_im_1[0:127] + r_im_1[127:]
-    ;@ let r_im = r_im_3.0..1
-    ;@ r_im = r_im_3
+    add rax, rax                            ;= r_im_2.0
+    adc rcx, rcx                            ;= r_im_2.1
+    ;@ r_im_2 = 2*r_im_1[64:]
+    ;@ r_im_2[0:1] = 0
+    shr rax, 1                              ;= r_im_3.1
+    ;@ let r_im_3 = r_im_1.0 r_im_3.1
+    ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
+    add r10, rcx                            ;= r_im_4.0
+    adc rax, 0                              ;= r_im_4.1
+    ;@ r_im_4 = r_im_3 + r_im_2[64:]
+    ;@ let r_im = r_im_4.0..1
+    ;@ r_im = r_im_4
     ;@ r_im == 2*t (mod p)
-    ; r_re = t_7*t_8, below 1.01p
-    mov rdx, rbx
-    mulx r8, rcx, r10                       ;= _ r_re_1.0
-    mulx rsi, r9, rax
-    add r9, r8                              ;= r_re_1.1
-    adc rsi, 0                              ;= r_re_1.2
-    ;@ r_re_1 = t_7*t_8.0
-    xor r8d, r8d
+    mov [rdi+16], r10
+    mov [rdi+24], rax
+    ; r_re = t_9*t_8, below 1.01p
+    xor ecx, ecx
+    mov r10, rdx
     mov rdx, r11
-    mulx rbx, r10, r10
-    adox r9, r10                            ;= r_re_2.1
-    mulx r11, r10, rax
-    adcx r10, rbx
-    adox rsi, r10                           ;= r_re_2.2
-    adcx r11, r8
-    adox r11, r8                            ;= r_re_2.3
+    mulx rax, rsi, r8                       ;= _ r_re_1.0
+    mulx rdx, r11, r9
+    adcx r11, rax                           ;= r_re_1.1
+    adcx rcx, rdx                           ;= r_re_1.2
+    ;@ r_re_1 = t_8*t_9.0
+    xor eax, eax
+    mov rdx, r10
+    mulx rbx, r8, r8
+    adcx r11, r8                            ;= r_re_2.1
+    mulx r9, r8, r9
+    adox rcx, rbx
+    adcx rcx, r8                            ;= r_re_2.2
+    adox r9, rax
+    adc r9, 0                               ;= r_re_2.3
     ;@ let r_re_2 = r_re_1.0 r_re_2.1..3
-    ;@ r_re_2 = t_7*t_8
+    ;@ r_re_2 = t_8*t_9
     ; reduce
-    add rcx, rsi                            ;= r_re_4.0
-    adc r9, r11                             ;= r_re_4.1 r_re_4.2
-    mov r8d, 0
+    xor r8d, r8d
+    add rsi, rcx                            ;= r_re_6.0
+    adc r11, r9                             ;= r_re_6.1 r_re_6.2
     adc r8, 0
-    ;@ r_re_4 = r_re_2[0:128] + r_re_2[128:]
-    add rcx, rsi                            ;= r_re_5.0
-    adc r9, r11                             ;= r_re_5.1
-    adc r8, 0                               ;= r_re_5.2
-    ;@ r_re_5 = r_re_4 + r_re_2[128:]
-    mov r10, r9
-    shr r10, 63
-    shl r8, 1
-    add r10, r8                             ;= r_re_6.0
-    ;@ r_re_6 = r_re_5[127:]
-    and r9, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_7.0
-    mov [rdi], rcx
-    adc r9, 0                               ;= r_re_7.1
-    mov [rdi+8], r9
-    ;@ r_re_7 = r_re_5[0:127] + r_re_5[127:]
-    ;@ let r_re = r_re_7.0..1
-    ;@ r_re = r_re_7
-    ;@ r_re == t_7*t_8 (mod p)
+    ;@ r_re_6 = r_re_2[0:128] + r_re_2[128:]
+    add rsi, rcx                            ;= r_re_7.0
+    adc r11, r9                             ;= r_re_7.1
+    adc r8, 0                               ;= r_re_7.2
+    ;@ r_re_7 = r_re_6 + r_re_2[128:]
+    add r11, r11                            ;= r_re_8.0
+    adc r8, r8                              ;= r_re_8.1
+    ;@ r_re_8 = 2*r_re_7[64:]
+    ;@ r_re_8[0:1] = 0
+    shr r11, 1                              ;= r_re_9.1
+    ;@ let r_re_9 = r_re_7.0 r_re_9.1
+    ;@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64]
+    add rsi, r8                             ;= r_re_10.0
+    adc r11, 0                              ;= r_re_10.1
+    ;@ r_re_10 = r_re_9 + r_re_8[64:]
+    ;@ let r_re = r_re_10.0..1
+    ;@ r_re = r_re_10
+    ;@ r_re == t_9*t_8 (mod p)
+    mov [rdi], rsi
+    mov [rdi+8], r11
     ;@ outputs r_re r_im
     pop rbp
 .frame3:
@@ -619,31 +642,32 @@ ECGEN_END p127_1_adx_fe2_sqr, 1, 6, 2, 0, 6, 80, 5, 48
 ; rdi: r[2], rsi: a[2], rdx: b[2]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_add, 3, 8
-align 32
+align 64
 p127_1_x64_fe_add:
     endbr64
     ;@ inputs a b
     ; r = a + b, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rdx]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rdx+8]                         ;= r_1.1 r_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rdx]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rdx+8]                         ;= r_1.1 r_1.2
+    adc rcx, 0
     ;@ r_1 = a + b
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_2.0
-    ;@ r_2 = r_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_3.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_3.1
-    mov [rdi+8], r8
-    ;@ r_3 = r_1[0:127] + r_1[127:]
-    ;@ let r = r_3.0..1
-    ;@ r = r_3
+    add r9, r9                              ;= r_2.0
+    adc rcx, rcx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[64:]
+    ;@ r_2[0:1] = 0
+    shr r9, 1                               ;= r_3.1
+    ;@ let r_3 = r_1.0 r_3.1
+    ;@ r_3 = r_1.0 + 2^64*r_2[1:64]
+    add r8, rcx                             ;= r_4.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_4.1
+    mov [rdi+8], r9
+    ;@ r_4 = r_3 + r_2[64:]
+    ;@ let r = r_4.0..1
+    ;@ r = r_4
     ;@ r == a + b (mod p)
     ;@ outputs r
     ret
@@ -654,35 +678,36 @@ ECGEN_END p127_1_x64_fe_add, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2], rdx: b[2]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_sub, 3, 8
-align 32
+align 64
 p127_1_x64_fe_sub:
     endbr64
     ;@ inputs a b
     ; r = a - b, below 1.01p
-    mov rcx, [rsi]
-    add rcx, -2                             ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, -1                              ;= r_1.1 r_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, -2                              ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, -1                              ;= r_1.1 r_1.2
+    adc rcx, 0
     ;@ r_1 = a + 2*p
-    sub rcx, [rdx]                          ;= r_2.0
-    sbb r8, [rdx+8]                         ;= r_2.1
-    sbb r9, 0                               ;= r_2.2
+    sub r8, [rdx]                           ;= r_2.0
+    sbb r9, [rdx+8]                         ;= r_2.1
+    sbb rcx, 0                              ;= r_2.2
     ;@ r_2 = r_1 - b
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_3.0
-    ;@ r_3 = r_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_4.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_4.1
-    mov [rdi+8], r8
-    ;@ r_4 = r_2[0:127] + r_2[127:]
-    ;@ let r = r_4.0..1
-    ;@ r = r_4
+    add r9, r9                              ;= r_3.0
+    adc rcx, rcx                            ;= r_3.1
+    ;@ r_3 = 2*r_2[64:]
+    ;@ r_3[0:1] = 0
+    shr r9, 1                               ;= r_4.1
+    ;@ let r_4 = r_2.0 r_4.1
+    ;@ r_4 = r_2.0 + 2^64*r_3[1:64]
+    add r8, rcx                             ;= r_5.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_5.1
+    mov [rdi+8], r9
+    ;@ r_5 = r_4 + r_3[64:]
+    ;@ let r = r_5.0..1
+    ;@ r = r_5
     ;@ r == a - b (mod p)
     ;@ outputs r
     ret
@@ -693,73 +718,70 @@ ECGEN_END p127_1_x64_fe_sub, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2], rdx: b[2]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 4
-ECGEN_EXPORT p127_1_x64_fe_mul, 3, 16
-align 32
+ECGEN_EXPORT p127_1_x64_fe_mul, 3, 8
+align 64
 p127_1_x64_fe_mul:
     endbr64
-    push rbx
-.frame1:
     ;@ inputs a b
     ; r = a*b, below 1.01p
-    mov rax, [rsi]
-    mov rcx, rax
-    mov r8, rdx
+    mov rcx, [rsi]
+    mov r8, [rsi+8]
+    mov rax, rcx
+    mov r9, rdx
     mul qword [rdx]                         ;= _ r_1.0
-    mov r9, rax
+    mov r10, rax
     mov rax, rcx
-    mov r10, rdx
-    mul qword [r8+8]
-    add r10, rax
-    adc rdx, 0
-    mov rax, [rsi+8]
-    mov rcx, rax
     mov r11, rdx
-    mul qword [r8]
-    add r10, rax                            ;= r_1.1
-    adc r11, rdx
-    mov ebx, 0
-    adc rbx, 0
-    mov rax, rcx
-    mul qword [r8+8]
-    add r11, rax                            ;= r_1.2
-    adc rbx, rdx                            ;= r_1.3
+    mul qword [r9+8]
+    add r11, rax
+    adc rdx, 0
+    mov rax, r8
+    mov rcx, rdx
+    mul qword [r9]
+    xor esi, esi
+    add r11, rax                            ;= r_1.1
+    adc rcx, rdx
+    adc rsi, 0
+    mov rax, r8
+    mul qword [r9+8]
+    add rcx, rax                            ;= r_1.2
+    adc rsi, rdx                            ;= r_1.3
     ;@ r_1 = a*b
     ; reduce
-    add r9, r11                             ;= r_4.0
-    adc r10, rbx                            ;= r_4.1 r_4.2
-    mov ecx, 0
-    adc rcx, 0
-    ;@ r_4 = r_1[0:128] + r_1[128:]
-    add r9, r11                             ;= r_5.0
-    adc r10, rbx                            ;= r_5.1
-    adc rcx, 0                              ;= r_5.2
-    ;@ r_5 = r_4 + r_1[128:]
-    mov r8, r10
-    shr r8, 63
-    shl rcx, 1
-    add r8, rcx                             ;= r_6.0
-    ;@ r_6 = r_5[127:]
-    and r10, [rel p127_1_constants+0]
-    add r9, r8                              ;= r_7.0
-    mov [rdi], r9
-    adc r10, 0                              ;= r_7.1
-    mov [rdi+8], r10
-    ;@ r_7 = r_5[0:127] + r_5[127:]
-    ;@ let r = r_7.0..1
-    ;@ r = r_7
+    xor r8d, r8d
+    add r10, rcx                            ;= r_5.0
+    adc r11, rsi                            ;= r_5.1 r_5.2
+    adc r8, 0
+    ;@ r_5 = r_1[0:128] + r_1[128:]
+    add r10, rcx                            ;= r_6.0
+    adc r11, rsi                            ;= r_6.1
+    adc r8, 0                               ;= r_6.2
+    ;@ r_6 = r_5 + r_1[128:]
+    add r11, r11                            ;= r_7.0
+    adc r8, r8                              ;= r_7.1
+    ;@ r_7 = 2*r_6[64:]
+    ;@ r_7[0:1] = 0
+    shr r11, 1                              ;= r_8.1
+    ;@ let r_8 = r_6.0 r_8.1
+    ;@ r_8 = r_6.0 + 2^64*r_7[1:64]
+    add r10, r8                             ;= r_9.0
+    adc r11, 0                              ;= r_9.1
+    ;@ r_9 = r_8 + r_7[64:]
+    ;@ let r = r_9.0..1
+    ;@ r = r_9
     ;@ r == a*b (mod p)
+    mov [rdi], r10
+    mov [rdi+8], r11
     ;@ outputs r
-    pop rbx
-.frame2:
     ret
 .end:
-ECGEN_END p127_1_x64_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
+ECGEN_END p127_1_x64_fe_mul, 1, 4, 0, 0
 
 ; r = -a
 ; rdi: r[2], rsi: a[2]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_neg, 2, 8
-align 32
+align 64
 p127_1_x64_fe_neg:
     endbr64
     ;@ inputs a
@@ -790,56 +812,58 @@ ECGEN_END p127_1_x64_fe_neg, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 3
 ECGEN_EXPORT p127_1_x64_fe_sqr, 2, 8
-align 32
+align 64
 p127_1_x64_fe_sqr:
     endbr64
     ;@ inputs a
     ; r = a^2, below 1.01p
-    mov rax, [rsi]
-    mov rcx, rax
-    mul qword [rsi+8]
+    mov rcx, [rsi]
+    mov r8, [rsi+8]
+    mov rax, rcx
+    mul r8
+    xor r9d, r9d
     add rax, rax
     adc rdx, rdx
-    mov r8d, 0
-    adc r8, 0
-    mov r9, rax
+    adc r9, 0
+    mov r10, rax
     mov rax, rcx
-    mov r10, rdx
+    mov r11, rdx
     mul rcx                                 ;= _ r_1.0
-    add r9, rdx                             ;= r_1.1
-    mov ecx, 0
+    xor ecx, ecx
+    add r10, rdx                            ;= r_1.1
     adc rcx, 0
-    mov r11, rax
-    mov rax, [rsi+8]
-    mul rax
+    mov rsi, rax
+    mov rax, r8
+    mul r8
     add rcx, rax
     adc rdx, 0
-    add r10, rcx                            ;= r_1.2
-    adc r8, rdx                             ;= r_1.3
+    add r11, rcx                            ;= r_1.2
+    adc r9, rdx                             ;= r_1.3
     ;@ r_1 = a*a
     ; reduce
-    add r11, r10                            ;= r_4.0
-    adc r9, r8                              ;= r_4.1 r_4.2
-    mov ecx, 0
+    xor ecx, ecx
+    add rsi, r11                            ;= r_5.0
+    adc r10, r9                             ;= r_5.1 r_5.2
     adc rcx, 0
-    ;@ r_4 = r_1[0:128] + r_1[128:]
-    add r11, r10                            ;= r_5.0
-    adc r9, r8                              ;= r_5.1
-    adc rcx, 0                              ;= r_5.2
-    ;@ r_5 = r_4 + r_1[128:]
-    mov r8, r9
-    shr r8, 63
-    shl rcx, 1
-    add r8, rcx                             ;= r_6.0
-    ;@ r_6 = r_5[127:]
-    and r9, [rel p127_1_constants+0]
-    add r11, r8                             ;= r_7.0
-    mov [rdi], r11
-    adc r9, 0                               ;= r_7.1
-    mov [rdi+8], r9
-    ;@ r_7 = r_5[0:127] + r_5[127:]
-    ;@ let r = r_7.0..1
-    ;@ r = r_7
+    ;@ r_5 = r_1[0:128] + r_1[128:]
+    add rsi, r11                            ;= r_6.0
+    adc r10, r9                             ;= r_6.1
+    adc rcx, 0                              ;= r_6.2
+    ;@ r_6 = r_5 + r_1[128:]
+    add r10, r10                            ;= r_7.0
+    adc rcx, rcx                            ;= r_7.1
+    ;@ r_7 = 2*r_6[64:]
+    ;@ r_7[0:1] = 0
+    shr r10, 1                              ;= r_8.1
+    ;@ let r_8 = r_6.0 r_8.1
+    ;@ r_8 = r_6.0 + 2^64*r_7[1:64]
+    add rsi, rcx                            ;= r_9.0
+    mov [rdi], rsi
+    adc r10, 0                              ;= r_9.1
+    mov [rdi+8], r10
+    ;@ r_9 = r_8 + r_7[64:]
+    ;@ let r = r_9.0..1
+    ;@ r = r_9
     ;@ r == a*a (mod p)
     ;@ outputs r
     ret
@@ -850,31 +874,32 @@ ECGEN_END p127_1_x64_fe_sqr, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul2, 2, 8
-align 32
+align 64
 p127_1_x64_fe_mul2:
     endbr64
     ;@ inputs a
     ; r = 2*a, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_1.1 r_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_1.1 r_1.2
+    adc rcx, 0
     ;@ r_1 = 2*a
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_2.0
-    ;@ r_2 = r_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_3.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_3.1
-    mov [rdi+8], r8
-    ;@ r_3 = r_1[0:127] + r_1[127:]
-    ;@ let r = r_3.0..1
-    ;@ r = r_3
+    add r9, r9                              ;= r_2.0
+    adc rcx, rcx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[64:]
+    ;@ r_2[0:1] = 0
+    shr r9, 1                               ;= r_3.1
+    ;@ let r_3 = r_1.0 r_3.1
+    ;@ r_3 = r_1.0 + 2^64*r_2[1:64]
+    add r8, rcx                             ;= r_4.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_4.1
+    mov [rdi+8], r9
+    ;@ r_4 = r_3 + r_2[64:]
+    ;@ let r = r_4.0..1
+    ;@ r = r_4
     ;@ r == 2*a (mod p)
     ;@ outputs r
     ret
@@ -885,35 +910,36 @@ ECGEN_END p127_1_x64_fe_mul2, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul3, 2, 8
-align 32
+align 64
 p127_1_x64_fe_mul3:
     endbr64
     ;@ inputs a
     ; r = 3*a, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_1.1 r_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_1.1 r_1.2
+    adc rcx, 0
     ;@ r_1 = 2*a
-    add rcx, [rsi]                          ;= r_2.0
-    adc r8, [rsi+8]                         ;= r_2.1
-    adc r9, 0                               ;= r_2.2
+    add r8, [rsi]                           ;= r_2.0
+    adc r9, [rsi+8]                         ;= r_2.1
+    adc rcx, 0                              ;= r_2.2
     ;@ r_2 = r_1 + a
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_3.0
-    ;@ r_3 = r_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_4.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_4.1
-    mov [rdi+8], r8
-    ;@ r_4 = r_2[0:127] + r_2[127:]
-    ;@ let r = r_4.0..1
-    ;@ r = r_4
+    add r9, r9                              ;= r_3.0
+    adc rcx, rcx                            ;= r_3.1
+    ;@ r_3 = 2*r_2[64:]
+    ;@ r_3[0:1] = 0
+    shr r9, 1                               ;= r_4.1
+    ;@ let r_4 = r_2.0 r_4.1
+    ;@ r_4 = r_2.0 + 2^64*r_3[1:64]
+    add r8, rcx                             ;= r_5.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_5.1
+    mov [rdi+8], r9
+    ;@ r_5 = r_4 + r_3[64:]
+    ;@ let r = r_5.0..1
+    ;@ r = r_5
     ;@ r == 3*a (mod p)
     ;@ outputs r
     ret
@@ -924,7 +950,7 @@ ECGEN_END p127_1_x64_fe_mul3, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_div2, 2, 8
-align 32
+align 64
 p127_1_x64_fe_div2:
     endbr64
     ;@ inputs a
@@ -957,7 +983,7 @@ ECGEN_END p127_1_x64_fe_div2, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2], rdx: b[2]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_dblsub, 3, 8
-align 32
+align 64
 p127_1_x64_fe_dblsub:
     endbr64
     ;@ inputs a b
@@ -977,19 +1003,20 @@ p127_1_x64_fe_dblsub:
     sbb r8, [rdx+8]                         ;= r_3.1
     sbb r9, 0                               ;= r_3.2
     ;@ r_3 = r_2 - b
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_4.0
-    ;@ r_4 = r_3[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_5.0
+    add r8, r8                              ;= r_4.0
+    adc r9, r9                              ;= r_4.1
+    ;@ r_4 = 2*r_3[64:]
+    ;@ r_4[0:1] = 0
+    shr r8, 1                               ;= r_5.1
+    ;@ let r_5 = r_3.0 r_5.1
+    ;@ r_5 = r_3.0 + 2^64*r_4[1:64]
+    add rcx, r9                             ;= r_6.0
     mov [rdi], rcx
-    adc r8, 0                               ;= r_5.1
+    adc r8, 0                               ;= r_6.1
     mov [rdi+8], r8
-    ;@ r_5 = r_3[0:127] + r_3[127:]
-    ;@ let r = r_5.0..1
-    ;@ r = r_5
+    ;@ r_6 = r_5 + r_4[64:]
+    ;@ let r = r_6.0..1
+    ;@ r = r_6
     ;@ r == a - 2*b (mod p)
     ;@ outputs r
     ret
@@ -1000,65 +1027,67 @@ ECGEN_END p127_1_x64_fe_dblsub, 1, 4, 0, 0
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_subdblsub, 5, 8
-align 32
+align 64
 p127_1_x64_fe_subdblsub:
     endbr64
     ;@ inputs a b c
     ; r = a - b, below 1.01p
-    mov r9, [rdx]
-    add r9, -2                              ;= r_1.0
-    mov r10, [rdx+8]
-    adc r10, -1                             ;= r_1.1 r_1.2
-    mov r11d, 0
-    adc r11, 0
+    xor r9d, r9d
+    mov r10, [rdx]
+    add r10, -2                             ;= r_1.0
+    mov r11, [rdx+8]
+    adc r11, -1                             ;= r_1.1 r_1.2
+    adc r9, 0
     ;@ r_1 = a + 2*p
-    sub r9, [rcx]                           ;= r_2.0
-    sbb r10, [rcx+8]                        ;= r_2.1
-    sbb r11, 0                              ;= r_2.2
+    sub r10, [rcx]                          ;= r_2.0
+    sbb r11, [rcx+8]                        ;= r_2.1
+    sbb r9, 0                               ;= r_2.2
     ;@ r_2 = r_1 - b
-    mov rcx, r10
-    shr rcx, 63
-    shl r11, 1
-    add rcx, r11                            ;= r_3.0
-    ;@ r_3 = r_2[127:]
-    and r10, [rel p127_1_constants+0]
-    add r9, rcx                             ;= r_4.0
-    adc r10, 0                              ;= r_4.1
-    ;@ r_4 = r_2[0:127] + r_2[127:]
-    ;@ let r = r_4.0..1
-    ;@ r = r_4
+    add r11, r11                            ;= r_3.0
+    adc r9, r9                              ;= r_3.1
+    ;@ r_3 = 2*r_2[64:]
+    ;@ r_3[0:1] = 0
+    shr r11, 1                              ;= r_4.1
+    ;@ let r_4 = r_2.0 r_4.1
+    ;@ r_4 = r_2.0 + 2^64*r_3[1:64]
+    add r10, r9                             ;= r_5.0
+    adc r11, 0                              ;= r_5.1
+    ;@ r_5 = r_4 + r_3[64:]
+    ;@ let r = r_5.0..1
+    ;@ r = r_5
     ;@ r == a - b (mod p)
     ; s = r - 2*c, below 1.01p
-    mov rcx, r9
+    mov rcx, r10
     add rcx, -3                             ;= s_1.0
-    mov r11, r10
-    adc r11, [rel p127_1_constants+0]       ;= s_1.1
+    mov r9, r11
+    adc r9, [rel p127_1_constants+0]        ;= s_1.1
     mov eax, 1
     adc rax, 0                              ;= s_1.2
     ;@ s_1 = r + 3*p
     sub rcx, [r8]                           ;= s_2.0
-    sbb r11, [r8+8]                         ;= s_2.1
+    sbb r9, [r8+8]                          ;= s_2.1
     sbb rax, 0                              ;= s_2.2
     ;@ s_2 = s_1 - c
     sub rcx, [r8]                           ;= s_3.0
-    mov [rdi], r9
-    sbb r11, [r8+8]                         ;= s_3.1
-    mov [rdi+8], r10
+    mov [rdi], r10
+    sbb r9, [r8+8]                          ;= s_3.1
+    mov [rdi+8], r11
     sbb rax, 0                              ;= s_3.2
     ;@ s_3 = s_2 - c
-    mov r8, r11
-    shr r8, 63
-    shl rax, 1
-    add r8, rax                             ;= s_4.0
-    ;@ s_4 = s_3[127:]
-    and r11, [rel p127_1_constants+0]
-    add rcx, r8                             ;= s_5.0
+    add r9, r9                              ;= s_4.0
+    adc rax, rax                            ;= s_4.1
+    ;@ s_4 = 2*s_3[64:]
+    ;@ s_4[0:1] = 0
+    shr r9, 1                               ;= s_5.1
+    ;@ let s_5 = s_3.0 s_5.1
+    ;@ s_5 = s_3.0 + 2^64*s_4[1:64]
+    add rcx, rax                            ;= s_6.0
     mov [rsi], rcx
-    adc r11, 0                              ;= s_5.1
-    mov [rsi+8], r11
-    ;@ s_5 = s_3[0:127] + s_3[127:]
-    ;@ let s = s_5.0..1
-    ;@ s = s_5
+    adc r9, 0                               ;= s_6.1
+    mov [rsi+8], r9
+    ;@ s_6 = s_5 + s_4[64:]
+    ;@ let s = s_6.0..1
+    ;@ s = s_6
     ;@ s == r - 2*c (mod p)
     ;@ outputs r s
     ret
@@ -1069,7 +1098,7 @@ ECGEN_END p127_1_x64_fe_subdblsub, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
 ; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_subsub, 4, 8
-align 32
+align 64
 p127_1_x64_fe_subsub:
     endbr64
     ;@ inputs a b c
@@ -1089,19 +1118,20 @@ p127_1_x64_fe_subsub:
     sbb r9, [rdx+8]                         ;= r_3.1
     sbb r10, 0                              ;= r_3.2
     ;@ r_3 = r_2 - b
-    mov rcx, r9
-    shr rcx, 63
-    shl r10, 1
-    add rcx, r10                            ;= r_4.0
-    ;@ r_4 = r_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= r_5.0
+    add r9, r9                              ;= r_4.0
+    adc r10, r10                            ;= r_4.1
+    ;@ r_4 = 2*r_3[64:]
+    ;@ r_4[0:1] = 0
+    shr r9, 1                               ;= r_5.1
+    ;@ let r_5 = r_3.0 r_5.1
+    ;@ r_5 = r_3.0 + 2^64*r_4[1:64]
+    add r8, r10                             ;= r_6.0
     mov [rdi], r8
-    adc r9, 0                               ;= r_5.1
+    adc r9, 0                               ;= r_6.1
     mov [rdi+8], r9
-    ;@ r_5 = r_3[0:127] + r_3[127:]
-    ;@ let r = r_5.0..1
-    ;@ r = r_5
+    ;@ r_6 = r_5 + r_4[64:]
+    ;@ let r = r_6.0..1
+    ;@ r = r_6
     ;@ r == a - c - b (mod p)
     ;@ outputs r
     ret
@@ -1112,39 +1142,40 @@ ECGEN_END p127_1_x64_fe_subsub, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
 ; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_addsub, 4, 8
-align 32
+align 64
 p127_1_x64_fe_addsub:
     endbr64
     ;@ inputs a b c
     ; r = a + b - c, below 1.01p
-    mov r8, [rsi]
-    add r8, [rdx]                           ;= r_1.0
-    mov r9, [rsi+8]
-    adc r9, [rdx+8]                         ;= r_1.1 r_1.2
-    mov r10d, 0
-    adc r10, 0
+    xor r8d, r8d
+    mov r9, [rsi]
+    add r9, [rdx]                           ;= r_1.0
+    mov r10, [rsi+8]
+    adc r10, [rdx+8]                        ;= r_1.1 r_1.2
+    adc r8, 0
     ;@ r_1 = a + b
-    add r8, -2                              ;= r_2.0
-    adc r9, -1                              ;= r_2.1
-    adc r10, 0                              ;= r_2.2
+    add r9, -2                              ;= r_2.0
+    adc r10, -1                             ;= r_2.1
+    adc r8, 0                               ;= r_2.2
     ;@ r_2 = r_1 + 2*p
-    sub r8, [rcx]                           ;= r_3.0
-    sbb r9, [rcx+8]                         ;= r_3.1
-    sbb r10, 0                              ;= r_3.2
+    sub r9, [rcx]                           ;= r_3.0
+    sbb r10, [rcx+8]                        ;= r_3.1
+    sbb r8, 0                               ;= r_3.2
     ;@ r_3 = r_2 - c
-    mov rcx, r9
-    shr rcx, 63
-    shl r10, 1
-    add rcx, r10                            ;= r_4.0
-    ;@ r_4 = r_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= r_5.0
-    mov [rdi], r8
-    adc r9, 0                               ;= r_5.1
-    mov [rdi+8], r9
-    ;@ r_5 = r_3[0:127] + r_3[127:]
-    ;@ let r = r_5.0..1
-    ;@ r = r_5
+    add r10, r10                            ;= r_4.0
+    adc r8, r8                              ;= r_4.1
+    ;@ r_4 = 2*r_3[64:]
+    ;@ r_4[0:1] = 0
+    shr r10, 1                              ;= r_5.1
+    ;@ let r_5 = r_3.0 r_5.1
+    ;@ r_5 = r_3.0 + 2^64*r_4[1:64]
+    add r9, r8                              ;= r_6.0
+    mov [rdi], r9
+    adc r10, 0                              ;= r_6.1
+    mov [rdi+8], r10
+    ;@ r_6 = r_5 + r_4[64:]
+    ;@ let r = r_6.0..1
+    ;@ r = r_6
     ;@ r == a + b - c (mod p)
     ;@ outputs r
     ret
@@ -1155,57 +1186,59 @@ ECGEN_END p127_1_x64_fe_addsub, 1, 4, 0, 0
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_sumdiff, 4, 8
-align 32
+align 64
 p127_1_x64_fe_sumdiff:
     endbr64
     ;@ inputs a b
     ; r = a + b, below 1.01p
-    mov r8, [rdx]
-    add r8, [rcx]                           ;= r_1.0
-    mov r9, [rdx+8]
-    adc r9, [rcx+8]                         ;= r_1.1 r_1.2
-    mov r10d, 0
-    adc r10, 0
+    xor r8d, r8d
+    mov r9, [rdx]
+    add r9, [rcx]                           ;= r_1.0
+    mov r10, [rdx+8]
+    adc r10, [rcx+8]                        ;= r_1.1 r_1.2
+    adc r8, 0
     ;@ r_1 = a + b
-    mov r11, r9
-    shr r11, 63
-    shl r10, 1
-    add r11, r10                            ;= r_2.0
-    ;@ r_2 = r_1[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, r11                             ;= r_3.0
-    adc r9, 0                               ;= r_3.1
-    ;@ r_3 = r_1[0:127] + r_1[127:]
-    ;@ let r = r_3.0..1
-    ;@ r = r_3
+    add r10, r10                            ;= r_2.0
+    adc r8, r8                              ;= r_2.1
+    ;@ r_2 = 2*r_1[64:]
+    ;@ r_2[0:1] = 0
+    shr r10, 1                              ;= r_3.1
+    ;@ let r_3 = r_1.0 r_3.1
+    ;@ r_3 = r_1.0 + 2^64*r_2[1:64]
+    add r9, r8                              ;= r_4.0
+    adc r10, 0                              ;= r_4.1
+    ;@ r_4 = r_3 + r_2[64:]
+    ;@ let r = r_4.0..1
+    ;@ r = r_4
     ;@ r == a + b (mod p)
     ; s = a - b, below 1.01p
-    mov r10, [rdx]
-    add r10, -2                             ;= s_1.0
-    mov r11, [rdx+8]
-    adc r11, -1                             ;= s_1.1 s_1.2
-    mov eax, 0
-    adc rax, 0
+    xor r8d, r8d
+    mov r11, [rdx]
+    add r11, -2                             ;= s_1.0
+    mov rax, [rdx+8]
+    adc rax, -1                             ;= s_1.1 s_1.2
+    adc r8, 0
     ;@ s_1 = a + 2*p
-    sub r10, [rcx]                          ;= s_2.0
-    mov [rdi], r8
-    sbb r11, [rcx+8]                        ;= s_2.1
-    mov [rdi+8], r9
-    sbb rax, 0                              ;= s_2.2
+    sub r11, [rcx]                          ;= s_2.0
+    mov [rdi], r9
+    sbb rax, [rcx+8]                        ;= s_2.1
+    mov [rdi+8], r10
+    sbb r8, 0                               ;= s_2.2
     ;@ s_2 = s_1 - b
-    mov rcx, r11
-    shr rcx, 63
-    shl rax, 1
-    add rcx, rax                            ;= s_3.0
-    ;@ s_3 = s_2[127:]
-    and r11, [rel p127_1_constants+0]
-    add r10, rcx                            ;= s_4.0
-    mov [rsi], r10
-    adc r11, 0                              ;= s_4.1
-    mov [rsi+8], r11
-    ;@ s_4 = s_2[0:127] + s_2[127:]
-    ;@ let s = s_4.0..1
-    ;@ s = s_4
+    add rax, rax                            ;= s_3.0
+    adc r8, r8                              ;= s_3.1
+    ;@ s_3 = 2*s_2[64:]
+    ;@ s_3[0:1] = 0
+    shr rax, 1                              ;= s_4.1
+    ;@ let s_4 = s_2.0 s_4.1
+    ;@ s_4 = s_2.0 + 2^64*s_3[1:64]
+    add r11, r8                             ;= s_5.0
+    mov [rsi], r11
+    adc rax, 0                              ;= s_5.1
+    mov [rsi+8], rax
+    ;@ s_5 = s_4 + s_3[64:]
+    ;@ let s = s_5.0..1
+    ;@ s = s_5
     ;@ s == a - b (mod p)
     ;@ outputs r s
     ret
@@ -1216,61 +1249,63 @@ ECGEN_END p127_1_x64_fe_sumdiff, 1, 4, 0, 0
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2], r9: d[2]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_sub2, 6, 8
-align 32
+align 64
 p127_1_x64_fe_sub2:
     endbr64
     ;@ inputs a b c d
     ; r = a - b, below 1.01p
-    mov r10, [rdx]
-    add r10, -2                             ;= r_1.0
-    mov r11, [rdx+8]
-    adc r11, -1                             ;= r_1.1 r_1.2
-    mov eax, 0
-    adc rax, 0
+    xor r10d, r10d
+    mov r11, [rdx]
+    add r11, -2                             ;= r_1.0
+    mov rax, [rdx+8]
+    adc rax, -1                             ;= r_1.1 r_1.2
+    adc r10, 0
     ;@ r_1 = a + 2*p
-    sub r10, [rcx]                          ;= r_2.0
-    sbb r11, [rcx+8]                        ;= r_2.1
-    sbb rax, 0                              ;= r_2.2
+    sub r11, [rcx]                          ;= r_2.0
+    sbb rax, [rcx+8]                        ;= r_2.1
+    sbb r10, 0                              ;= r_2.2
     ;@ r_2 = r_1 - b
-    mov rcx, r11
-    shr rcx, 63
-    shl rax, 1
-    add rcx, rax                            ;= r_3.0
-    ;@ r_3 = r_2[127:]
-    and r11, [rel p127_1_constants+0]
-    add r10, rcx                            ;= r_4.0
-    adc r11, 0                              ;= r_4.1
-    ;@ r_4 = r_2[0:127] + r_2[127:]
-    ;@ let r = r_4.0..1
-    ;@ r = r_4
+    add rax, rax                            ;= r_3.0
+    adc r10, r10                            ;= r_3.1
+    ;@ r_3 = 2*r_2[64:]
+    ;@ r_3[0:1] = 0
+    shr rax, 1                              ;= r_4.1
+    ;@ let r_4 = r_2.0 r_4.1
+    ;@ r_4 = r_2.0 + 2^64*r_3[1:64]
+    add r11, r10                            ;= r_5.0
+    adc rax, 0                              ;= r_5.1
+    ;@ r_5 = r_4 + r_3[64:]
+    ;@ let r = r_5.0..1
+    ;@ r = r_5
     ;@ r == a - b (mod p)
     ; s = c - d, below 1.01p
-    mov rcx, [r8]
-    add rcx, -2                             ;= s_1.0
-    mov rax, [r8+8]
-    adc rax, -1                             ;= s_1.1 s_1.2
-    mov r8d, 0
-    adc r8, 0
+    xor ecx, ecx
+    mov r10, [r8]
+    add r10, -2                             ;= s_1.0
+    mov rdx, [r8+8]
+    adc rdx, -1                             ;= s_1.1 s_1.2
+    adc rcx, 0
     ;@ s_1 = c + 2*p
-    sub rcx, [r9]                           ;= s_2.0
-    mov [rdi], r10
-    sbb rax, [r9+8]                         ;= s_2.1
-    mov [rdi+8], r11
-    sbb r8, 0                               ;= s_2.2
+    sub r10, [r9]                           ;= s_2.0
+    mov [rdi], r11
+    sbb rdx, [r9+8]                         ;= s_2.1
+    mov [rdi+8], rax
+    sbb rcx, 0                              ;= s_2.2
     ;@ s_2 = s_1 - d
-    mov r9, rax
-    shr r9, 63
-    shl r8, 1
-    add r9, r8                              ;= s_3.0
-    ;@ s_3 = s_2[127:]
-    and rax, [rel p127_1_constants+0]
-    add rcx, r9                             ;= s_4.0
-    mov [rsi], rcx
-    adc rax, 0                              ;= s_4.1
-    mov [rsi+8], rax
-    ;@ s_4 = s_2[0:127] + s_2[127:]
-    ;@ let s = s_4.0..1
-    ;@ s = s_4
+    add rdx, rdx                            ;= s_3.0
+    adc rcx, rcx                            ;= s_3.1
+    ;@ s_3 = 2*s_2[64:]
+    ;@ s_3[0:1] = 0
+    shr rdx, 1                              ;= s_4.1
+    ;@ let s_4 = s_2.0 s_4.1
+    ;@ s_4 = s_2.0 + 2^64*s_3[1:64]
+    add r10, rcx                            ;= s_5.0
+    mov [rsi], r10
+    adc rdx, 0                              ;= s_5.1
+    mov [rsi+8], rdx
+    ;@ s_5 = s_4 + s_3[64:]
+    ;@ let s = s_5.0..1
+    ;@ s = s_5
     ;@ s == c - d (mod p)
     ;@ outputs r s
     ret
@@ -1281,53 +1316,54 @@ ECGEN_END p127_1_x64_fe_sub2, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul3div2, 2, 8
-align 32
+align 64
 p127_1_x64_fe_mul3div2:
     endbr64
     ;@ inputs a
     ; r = 3*a/2, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_1.1 r_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_1.1 r_1.2
+    adc rcx, 0
     ;@ r_1 = 2*a
-    add rcx, [rsi]                          ;= r_2.0
-    adc r8, [rsi+8]                         ;= r_2.1
-    adc r9, 0                               ;= r_2.2
+    add r8, [rsi]                           ;= r_2.0
+    adc r9, [rsi+8]                         ;= r_2.1
+    adc rcx, 0                              ;= r_2.2
     ;@ r_2 = r_1 + a
-    mov r10, rcx
+    mov r10, r8
     and r10, 1                              ;= r_3.0
     ;@ let r_3 = r_3.0
-    shr rcx, 1
-    mov r11, r8
-    shl r11, 63
-    add rcx, r11                            ;= r_4.0
     shr r8, 1
-    shl r9, 63
-    add r8, r9                              ;= r_4.1
+    mov r11, r9
+    shl r11, 63
+    add r8, r11                             ;= r_4.0
+    shr r9, 1
+    shl rcx, 63
+    add r9, rcx                             ;= r_4.1
     ;@ r_4 = r_2[1:]
     neg r10
     and r10, [rel p127_1_constants+8]
-    add r8, r10                             ;= r_5.1 r_5.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    add r9, r10                             ;= r_5.1 r_5.2
+    adc rcx, 0
     ;@ let r_5 = r_4.0 r_5.1..2
     ;@ 2*r_5 = r_2 + p*r_3
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_6.0
-    ;@ r_6 = r_5[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_7.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_7.1
-    mov [rdi+8], r8
-    ;@ r_7 = r_5[0:127] + r_5[127:]
-    ;@ let r = r_7.0..1
-    ;@ r = r_7
+    add r9, r9                              ;= r_6.0
+    adc rcx, rcx                            ;= r_6.1
+    ;@ r_6 = 2*r_5[64:]
+    ;@ r_6[0:1] = 0
+    shr r9, 1                               ;= r_7.1
+    ;@ let r_7 = r_4.0 r_7.1
+    ;@ r_7 = r_5.0 + 2^64*r_6[1:64]
+    add r8, rcx                             ;= r_8.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_8.1
+    mov [rdi+8], r9
+    ;@ r_8 = r_7 + r_6[64:]
+    ;@ let r = r_8.0..1
+    ;@ r = r_8
     ;@ 2*r == 3*a (mod p)
     ;@ outputs r
     ret
@@ -1338,57 +1374,59 @@ ECGEN_END p127_1_x64_fe_mul3div2, 1, 4, 0, 0
 ; rdi: r[2], rsi: s[2], rdx: a[2]
 ; r below 1.01p, s below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul2mul3, 3, 8
-align 32
+align 64
 p127_1_x64_fe_mul2mul3:
     endbr64
     ;@ inputs a
     ; r = 2*a, below 1.01p
-    mov rcx, [rdx]
-    add rcx, [rdx]                          ;= r_1.0
-    mov r8, [rdx+8]
-    adc r8, [rdx+8]                         ;= r_1.1 r_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rdx]
+    add r8, [rdx]                           ;= r_1.0
+    mov r9, [rdx+8]
+    adc r9, [rdx+8]                         ;= r_1.1 r_1.2
+    adc rcx, 0
     ;@ r_1 = 2*a
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_2.0
-    ;@ r_2 = r_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_3.0
-    adc r8, 0                               ;= r_3.1
-    ;@ r_3 = r_1[0:127] + r_1[127:]
-    ;@ let r = r_3.0..1
-    ;@ r = r_3
+    add r9, r9                              ;= r_2.0
+    adc rcx, rcx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[64:]
+    ;@ r_2[0:1] = 0
+    shr r9, 1                               ;= r_3.1
+    ;@ let r_3 = r_1.0 r_3.1
+    ;@ r_3 = r_1.0 + 2^64*r_2[1:64]
+    add r8, rcx                             ;= r_4.0
+    adc r9, 0                               ;= r_4.1
+    ;@ r_4 = r_3 + r_2[64:]
+    ;@ let r = r_4.0..1
+    ;@ r = r_4
     ;@ r == 2*a (mod p)
     ; s = 3*a, below 1.01p
-    mov r9, [rdx]
-    add r9, [rdx]                           ;= s_1.0
-    mov r10, [rdx+8]
-    adc r10, [rdx+8]                        ;= s_1.1 s_1.2
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r10, [rdx]
+    add r10, [rdx]                          ;= s_1.0
+    mov r11, [rdx+8]
+    adc r11, [rdx+8]                        ;= s_1.1 s_1.2
+    adc rcx, 0
     ;@ s_1 = 2*a
-    add r9, [rdx]                           ;= s_2.0
-    mov [rdi], rcx
-    adc r10, [rdx+8]                        ;= s_2.1
-    mov [rdi+8], r8
-    adc r11, 0                              ;= s_2.2
+    add r10, [rdx]                          ;= s_2.0
+    mov [rdi], r8
+    adc r11, [rdx+8]                        ;= s_2.1
+    mov [rdi+8], r9
+    adc rcx, 0                              ;= s_2.2
     ;@ s_2 = s_1 + a
-    mov rcx, r10
-    shr rcx, 63
-    shl r11, 1
-    add rcx, r11                            ;= s_3.0
-    ;@ s_3 = s_2[127:]
-    and r10, [rel p127_1_constants+0]
-    add r9, rcx                             ;= s_4.0
-    mov [rsi], r9
-    adc r10, 0                              ;= s_4.1
-    mov [rsi+8], r10
-    ;@ s_4 = s_2[0:127] + s_2[127:]
-    ;@ let s = s_4.0..1
-    ;@ s = s_4
+    add r11, r11                            ;= s_3.0
+    adc rcx, rcx                            ;= s_3.1
+    ;@ s_3 = 2*s_2[64:]
+    ;@ s_3[0:1] = 0
+    shr r11, 1                              ;= s_4.1
+    ;@ let s_4 = s_2.0 s_4.1
+    ;@ s_4 = s_2.0 + 2^64*s_3[1:64]
+    add r10, rcx                            ;= s_5.0
+    mov [rsi], r10
+    adc r11, 0                              ;= s_5.1
+    mov [rsi+8], r11
+    ;@ s_5 = s_4 + s_3[64:]
+    ;@ let s = s_5.0..1
+    ;@ s = s_5
     ;@ s == 3*a (mod p)
     ;@ outputs r s
     ret
@@ -1398,7 +1436,7 @@ ECGEN_END p127_1_x64_fe_mul2mul3, 1, 4, 0, 0
 ; r = a if flag is not 0
 ; rdi: r[2], rsi: a[2], rdx: flag
 ECGEN_EXPORT p127_1_x64_fe_cmov, 3, 8
-align 32
+align 64
 p127_1_x64_fe_cmov:
     endbr64
     neg rdx
@@ -1415,7 +1453,7 @@ ECGEN_END p127_1_x64_fe_cmov, 1, 4, 0, 0
 ; a and b are exchanged if flag is not 0
 ; rdi: a[2], rsi: b[2], rdx: flag
 ECGEN_EXPORT p127_1_x64_fe_cswap, 3, 8
-align 32
+align 64
 p127_1_x64_fe_cswap:
     endbr64
     neg rdx
@@ -1439,7 +1477,7 @@ ECGEN_END p127_1_x64_fe_cswap, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below 1.01p, a below 2^128
 ECGEN_EXPORT p127_1_x64_fe_import, 2, 8
-align 32
+align 64
 p127_1_x64_fe_import:
     endbr64
     ;@ inputs a
@@ -1465,7 +1503,7 @@ ECGEN_END p127_1_x64_fe_import, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_export, 2, 8
-align 32
+align 64
 p127_1_x64_fe_export:
     endbr64
     ;@ inputs a
@@ -1493,7 +1531,7 @@ ECGEN_END p127_1_x64_fe_export, 1, 4, 0, 0
 ; rdi: r[2], rsi: a[2]
 ; r below p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_canonical, 2, 8
-align 32
+align 64
 p127_1_x64_fe_canonical:
     endbr64
     ;@ inputs a
@@ -1522,7 +1560,7 @@ ECGEN_END p127_1_x64_fe_canonical, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, k below p
 ; Word multiplications: 2
 ECGEN_EXPORT p127_1_x64_fe_mul_small, 3, 8
-align 32
+align 64
 p127_1_x64_fe_mul_small:
     endbr64
     ;@ inputs a k
@@ -1537,26 +1575,27 @@ p127_1_x64_fe_mul_small:
     add r9, rax                             ;= r_1.1
     adc rdx, 0                              ;= r_1.2
     ;@ r_1 = a*k
+    add r9, r9                              ;= r_2.0
+    adc rdx, rdx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[64:]
+    ;@ r_2[0:1] = 0
+    shr r9, 1                               ;= r_3.1
+    ;@ let r_3 = r_1.0 r_3.1
+    ;@ r_3 = r_1.0 + 2^64*r_2[1:64]
+    add r8, rdx                             ;= r_4.0
+    adc r9, 0                               ;= r_4.1
+    ;@ r_4 = r_3 + r_2[64:]
     mov rcx, r9
     shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_2.0
-    ;@ r_2 = r_1[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= r_3.0
-    adc r9, 0                               ;= r_3.1
-    ;@ r_3 = r_1[0:127] + r_1[127:]
-    mov rcx, r9
-    shr rcx, 63
-    and r9, [rel p127_1_constants+0]        ;= r_5.1
+    and r9, [rel p127_1_constants+0]        ;= r_6.1
     mov [rdi+8], r9
-    add r8, rcx                             ;= r_4.0
+    add r8, rcx                             ;= r_5.0
     mov [rdi], r8
-    ;@ r_4 = r_3.0 + r_3[127:]
-    ;@ let r_5 = r_4.0 r_5.1
-    ;@ r_5 = r_3[0:127] + r_3[127:]
-    ;@ let r = r_4.0 r_5.1
-    ;@ r = r_5
+    ;@ r_5 = r_4.0 + r_4[127:]
+    ;@ let r_6 = r_5.0 r_6.1
+    ;@ r_6 = r_4[0:127] + r_4[127:]
+    ;@ let r = r_5.0 r_6.1
+    ;@ r = r_6
     ;@ r == a*k (mod p)
     ;@ outputs r
     ret
@@ -1567,7 +1606,7 @@ ECGEN_END p127_1_x64_fe_mul_small, 1, 4, 0, 0
 ; rdi: state[7]
 ; Word multiplications: 12
 ECGEN_EXPORT p127_1_x64_divsteps, 1, 8
-align 32
+align 64
 p127_1_x64_divsteps:
     endbr64
     mov rcx, [rdi]
@@ -1973,53 +2012,55 @@ ECGEN_END p127_1_x64_divsteps, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4], rdx: b[4]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_add, 3, 8
-align 32
+align 64
 p127_1_x64_fe2_add:
     endbr64
     ;@ inputs a_re a_im b_re b_im
     ; r_re = a_re + b_re, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rdx]                          ;= r_re_1.0
-    mov r8, [rsi+8]
-    adc r8, [rdx+8]                         ;= r_re_1.1 r_re_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rdx]                           ;= r_re_1.0
+    mov r9, [rsi+8]
+    adc r9, [rdx+8]                         ;= r_re_1.1 r_re_1.2
+    adc rcx, 0
     ;@ r_re_1 = a_re + b_re
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_2.0
-    ;@ r_re_2 = r_re_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_3.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_re_3.1
-    mov [rdi+8], r8
-    ;@ r_re_3 = r_re_1[0:127] + r_re_1[127:]
-    ;@ let r_re = r_re_3.0..1
-    ;@ r_re = r_re_3
+    add r9, r9                              ;= r_re_2.0
+    adc rcx, rcx                            ;= r_re_2.1
+    ;@ r_re_2 = 2*r_re_1[64:]
+    ;@ r_re_2[0:1] = 0
+    shr r9, 1                               ;= r_re_3.1
+    ;@ let r_re_3 = r_re_1.0 r_re_3.1
+    ;@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64]
+    add r8, rcx                             ;= r_re_4.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_re_4.1
+    mov [rdi+8], r9
+    ;@ r_re_4 = r_re_3 + r_re_2[64:]
+    ;@ let r_re = r_re_4.0..1
+    ;@ r_re = r_re_4
     ;@ r_re == a_re + b_re (mod p)
     ; r_im = a_im + b_im, below 1.01p
-    mov rcx, [rsi+16]
-    add rcx, [rdx+16]                       ;= r_im_1.0
-    mov r8, [rsi+24]
-    adc r8, [rdx+24]                        ;= r_im_1.1 r_im_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi+16]
+    add r8, [rdx+16]                        ;= r_im_1.0
+    mov r9, [rsi+24]
+    adc r9, [rdx+24]                        ;= r_im_1.1 r_im_1.2
+    adc rcx, 0
     ;@ r_im_1 = a_im + b_im
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_im_2.0
-    ;@ r_im_2 = r_im_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_im_3.0
-    mov [rdi+16], rcx
-    adc r8, 0                               ;= r_im_3.1
-    mov [rdi+24], r8
-    ;@ r_im_3 = r_im_1[0:127] + r_im_1[127:]
-    ;@ let r_im = r_im_3.0..1
-    ;@ r_im = r_im_3
+    add r9, r9                              ;= r_im_2.0
+    adc rcx, rcx                            ;= r_im_2.1
+    ;@ r_im_2 = 2*r_im_1[64:]
+    ;@ r_im_2[0:1] = 0
+    shr r9, 1                               ;= r_im_3.1
+    ;@ let r_im_3 = r_im_1.0 r_im_3.1
+    ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
+    add r8, rcx                             ;= r_im_4.0
+    mov [rdi+16], r8
+    adc r9, 0                               ;= r_im_4.1
+    mov [rdi+24], r9
+    ;@ r_im_4 = r_im_3 + r_im_2[64:]
+    ;@ let r_im = r_im_4.0..1
+    ;@ r_im = r_im_4
     ;@ r_im == a_im + b_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -2030,61 +2071,63 @@ ECGEN_END p127_1_x64_fe2_add, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4], rdx: b[4]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_sub, 3, 8
-align 32
+align 64
 p127_1_x64_fe2_sub:
     endbr64
     ;@ inputs a_re a_im b_re b_im
     ; r_re = a_re - b_re, below 1.01p
-    mov rcx, [rsi]
-    add rcx, -2                             ;= r_re_1.0
-    mov r8, [rsi+8]
-    adc r8, -1                              ;= r_re_1.1 r_re_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, -2                              ;= r_re_1.0
+    mov r9, [rsi+8]
+    adc r9, -1                              ;= r_re_1.1 r_re_1.2
+    adc rcx, 0
     ;@ r_re_1 = a_re + 2*p
-    sub rcx, [rdx]                          ;= r_re_2.0
-    sbb r8, [rdx+8]                         ;= r_re_2.1
-    sbb r9, 0                               ;= r_re_2.2
+    sub r8, [rdx]                           ;= r_re_2.0
+    sbb r9, [rdx+8]                         ;= r_re_2.1
+    sbb rcx, 0                              ;= r_re_2.2
     ;@ r_re_2 = r_re_1 - b_re
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_3.0
-    ;@ r_re_3 = r_re_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_4.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_re_4.1
-    mov [rdi+8], r8
-    ;@ r_re_4 = r_re_2[0:127] + r_re_2[127:]
-    ;@ let r_re = r_re_4.0..1
-    ;@ r_re = r_re_4
+    add r9, r9                              ;= r_re_3.0
+    adc rcx, rcx                            ;= r_re_3.1
+    ;@ r_re_3 = 2*r_re_2[64:]
+    ;@ r_re_3[0:1] = 0
+    shr r9, 1                               ;= r_re_4.1
+    ;@ let r_re_4 = r_re_2.0 r_re_4.1
+    ;@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64]
+    add r8, rcx                             ;= r_re_5.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_re_5.1
+    mov [rdi+8], r9
+    ;@ r_re_5 = r_re_4 + r_re_3[64:]
+    ;@ let r_re = r_re_5.0..1
+    ;@ r_re = r_re_5
     ;@ r_re == a_re - b_re (mod p)
     ; r_im = a_im - b_im, below 1.01p
-    mov rcx, [rsi+16]
-    add rcx, -2                             ;= r_im_1.0
-    mov r8, [rsi+24]
-    adc r8, -1                              ;= r_im_1.1 r_im_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi+16]
+    add r8, -2                              ;= r_im_1.0
+    mov r9, [rsi+24]
+    adc r9, -1                              ;= r_im_1.1 r_im_1.2
+    adc rcx, 0
     ;@ r_im_1 = a_im + 2*p
-    sub rcx, [rdx+16]                       ;= r_im_2.0
-    sbb r8, [rdx+24]                        ;= r_im_2.1
-    sbb r9, 0                               ;= r_im_2.2
+    sub r8, [rdx+16]                        ;= r_im_2.0
+    sbb r9, [rdx+24]                        ;= r_im_2.1
+    sbb rcx, 0                              ;= r_im_2.2
     ;@ r_im_2 = r_im_1 - b_im
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_im_3.0
-    ;@ r_im_3 = r_im_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_im_4.0
-    mov [rdi+16], rcx
-    adc r8, 0                               ;= r_im_4.1
-    mov [rdi+24], r8
-    ;@ r_im_4 = r_im_2[0:127] + r_im_2[127:]
-    ;@ let r_im = r_im_4.0..1
-    ;@ r_im = r_im_4
+    add r9, r9                              ;= r_im_3.0
+    adc rcx, rcx                            ;= r_im_3.1
+    ;@ r_im_3 = 2*r_im_2[64:]
+    ;@ r_im_3[0:1] = 0
+    shr r9, 1                               ;= r_im_4.1
+    ;@ let r_im_4 = r_im_2.0 r_im_4.1
+    ;@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64]
+    add r8, rcx                             ;= r_im_5.0
+    mov [rdi+16], r8
+    adc r9, 0                               ;= r_im_5.1
+    mov [rdi+24], r9
+    ;@ r_im_5 = r_im_4 + r_im_3[64:]
+    ;@ let r_im = r_im_5.0..1
+    ;@ r_im = r_im_5
     ;@ r_im == a_im - b_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -2096,7 +2139,7 @@ ECGEN_END p127_1_x64_fe2_sub, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 16
 ECGEN_EXPORT p127_1_x64_fe2_mul, 3, 64
-align 32
+align 64
 p127_1_x64_fe2_mul:
     endbr64
     push rbx
@@ -2129,9 +2172,9 @@ p127_1_x64_fe2_mul:
     mov r11, rax
     mov rbx, rdx
     mul qword [r8]
+    xor ebp, ebp
     add r10, rax                            ;= t_1.1
     adc rbx, rdx
-    mov ebp, 0
     adc rbp, 0
     mov rax, r11
     mul qword [r8+8]
@@ -2156,9 +2199,9 @@ p127_1_x64_fe2_mul:
     mov [rsp], rdi                          ; &r
     mov rdi, rdx
     mul qword [r8+16]
+    xor r12d, r12d
     add r14, rax                            ;= t_2_1.1
     adc rdi, rdx
-    mov r12d, 0
     adc r12, 0
     mov rax, r15
     mul qword [r8+24]
@@ -2180,26 +2223,27 @@ p127_1_x64_fe2_mul:
     sbb rbp, r12                            ;= r_re_2.3
     ;@ r_re_2 = r_re_1 - t_2
     ; reduce
-    add r9, rbx                             ;= r_re_4.0
-    adc r10, rbp                            ;= r_re_4.1 r_re_4.2
-    mov edi, 0
+    xor edi, edi
+    add r9, rbx                             ;= r_re_6.0
+    adc r10, rbp                            ;= r_re_6.1 r_re_6.2
     adc rdi, 0
-    ;@ r_re_4 = r_re_2[0:128] + r_re_2[128:]
-    add r9, rbx                             ;= r_re_5.0
-    adc r10, rbp                            ;= r_re_5.1
-    adc rdi, 0                              ;= r_re_5.2
-    ;@ r_re_5 = r_re_4 + r_re_2[128:]
-    mov rax, r10
-    shr rax, 63
-    shl rdi, 1
-    add rdi, rax                            ;= r_re_6.0
-    ;@ r_re_6 = r_re_5[127:]
-    and r10, [rel p127_1_constants+0]
-    add r9, rdi                             ;= r_re_7.0
-    adc r10, 0                              ;= r_re_7.1
-    ;@ r_re_7 = r_re_5[0:127] + r_re_5[127:]
-    ;@ let r_re = r_re_7.0..1
-    ;@ r_re = r_re_7
+    ;@ r_re_6 = r_re_2[0:128] + r_re_2[128:]
+    add r9, rbx                             ;= r_re_7.0
+    adc r10, rbp                            ;= r_re_7.1
+    adc rdi, 0                              ;= r_re_7.2
+    ;@ r_re_7 = r_re_6 + r_re_2[128:]
+    add r10, r10                            ;= r_re_8.0
+    adc rdi, rdi                            ;= r_re_8.1
+    ;@ r_re_8 = 2*r_re_7[64:]
+    ;@ r_re_8[0:1] = 0
+    shr r10, 1                              ;= r_re_9.1
+    ;@ let r_re_9 = r_re_7.0 r_re_9.1
+    ;@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64]
+    add r9, rdi                             ;= r_re_10.0
+    adc r10, 0                              ;= r_re_10.1
+    ;@ r_re_10 = r_re_9 + r_re_8[64:]
+    ;@ let r_re = r_re_10.0..1
+    ;@ r_re = r_re_10
     ;@ r_re == t - t_2 (mod p)
     ; t_3 = a_re*b_im, double length
     mov rax, rcx
@@ -2213,9 +2257,9 @@ p127_1_x64_fe2_mul:
     mov rax, r11
     mov rcx, rdx
     mul qword [r8+16]
+    xor ebp, ebp
     add rbx, rax                            ;= t_3_1.1
     adc rcx, rdx
-    mov ebp, 0
     adc rbp, 0
     mov rax, r11
     mul qword [r8+24]
@@ -2240,9 +2284,9 @@ p127_1_x64_fe2_mul:
     mul qword [r8]
     mov r14, [rsp]                          ; &r
     mov [r14], r9
+    xor r9d, r9d
     add r13, rax                            ;= t_4_1.1
     adc r11, rdx
-    mov r9d, 0
     adc r9, 0
     mov rax, r15
     mul qword [r8+8]
@@ -2260,28 +2304,29 @@ p127_1_x64_fe2_mul:
     adc rbp, r9                             ;= r_im_1.3
     ;@ r_im_1 = t_3 + t_4
     ; reduce
-    add rdi, rcx                            ;= r_im_3.0
-    adc rbx, rbp                            ;= r_im_3.1 r_im_3.2
-    mov r8d, 0
+    xor r8d, r8d
+    add rdi, rcx                            ;= r_im_5.0
+    adc rbx, rbp                            ;= r_im_5.1 r_im_5.2
     adc r8, 0
-    ;@ r_im_3 = r_im_1[0:128] + r_im_1[128:]
-    add rdi, rcx                            ;= r_im_4.0
-    adc rbx, rbp                            ;= r_im_4.1
-    adc r8, 0                               ;= r_im_4.2
-    ;@ r_im_4 = r_im_3 + r_im_1[128:]
-    mov rcx, rbx
-    shr rcx, 63
-    shl r8, 1
-    add rcx, r8                             ;= r_im_5.0
-    ;@ r_im_5 = r_im_4[127:]
-    and rbx, [rel p127_1_constants+0]
+    ;@ r_im_5 = r_im_1[0:128] + r_im_1[128:]
     add rdi, rcx                            ;= r_im_6.0
+    adc rbx, rbp                            ;= r_im_6.1
+    adc r8, 0                               ;= r_im_6.2
+    ;@ r_im_6 = r_im_5 + r_im_1[128:]
+    add rbx, rbx                            ;= r_im_7.0
+    adc r8, r8                              ;= r_im_7.1
+    ;@ r_im_7 = 2*r_im_6[64:]
+    ;@ r_im_7[0:1] = 0
+    shr rbx, 1                              ;= r_im_8.1
+    ;@ let r_im_8 = r_im_6.0 r_im_8.1
+    ;@ r_im_8 = r_im_6.0 + 2^64*r_im_7[1:64]
+    add rdi, r8                             ;= r_im_9.0
     mov [r14+16], rdi
-    adc rbx, 0                              ;= r_im_6.1
+    adc rbx, 0                              ;= r_im_9.1
     mov [r14+24], rbx
-    ;@ r_im_6 = r_im_4[0:127] + r_im_4[127:]
-    ;@ let r_im = r_im_6.0..1
-    ;@ r_im = r_im_6
+    ;@ r_im_9 = r_im_8 + r_im_7[64:]
+    ;@ let r_im = r_im_9.0..1
+    ;@ r_im = r_im_9
     ;@ r_im == t_3 + t_4 (mod p)
     ;@ outputs r_re r_im
     add rsp, 8
@@ -2306,7 +2351,7 @@ ECGEN_END p127_1_x64_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_neg, 2, 8
-align 32
+align 64
 p127_1_x64_fe2_neg:
     endbr64
     ;@ inputs a_re a_im
@@ -2354,7 +2399,7 @@ ECGEN_END p127_1_x64_fe2_neg, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 8
 ECGEN_EXPORT p127_1_x64_fe2_sqr, 2, 16
-align 32
+align 64
 p127_1_x64_fe2_sqr:
     endbr64
     push rbx
@@ -2374,9 +2419,9 @@ p127_1_x64_fe2_sqr:
     mov r10, rax
     mov r11, rdx
     mul qword [rsi+16]
+    xor ebx, ebx
     add r9, rax                             ;= t_1.1
     adc r11, rdx
-    mov ebx, 0
     adc rbx, 0
     mov rax, r10
     mul qword [rsi+24]
@@ -2384,111 +2429,114 @@ p127_1_x64_fe2_sqr:
     adc rbx, rdx                            ;= t_1.3
     ;@ t_1 = a_re*a_im
     ; reduce
-    add r8, r11                             ;= t_4.0
-    adc r9, rbx                             ;= t_4.1 t_4.2
-    mov eax, 0
-    adc rax, 0
-    ;@ t_4 = t_1[0:128] + t_1[128:]
+    xor eax, eax
     add r8, r11                             ;= t_5.0
-    adc r9, rbx                             ;= t_5.1
-    adc rax, 0                              ;= t_5.2
-    ;@ t_5 = t_4 + t_1[128:]
-    ;@ let t = t_5.0..2
-    ;@ t = t_5
+    adc r9, rbx                             ;= t_5.1 t_5.2
+    adc rax, 0
+    ;@ t_5 = t_1[0:128] + t_1[128:]
+    add r8, r11                             ;= t_6.0
+    adc r9, rbx                             ;= t_6.1
+    adc rax, 0                              ;= t_6.2
+    ;@ t_6 = t_5 + t_1[128:]
+    ;@ let t = t_6.0..2
+    ;@ t = t_6
     ;@ t == a_re*a_im (mod p)
-    ; t_6 = a_re + a_im, below 2^128
-    mov r11, rcx
-    add r11, [rsi+16]                       ;= t_6_1.0
-    mov rbx, r10
-    adc rbx, [rsi+24]                       ;= t_6_1.1 t_6_1.2
-    sbb rdx, rdx
-    ;@ t_6_1 = a_re + a_im
-    and rdx, 2                              ;= t_6_2.0
-    ;@ t_6_2 = 2*t_6_1[128:]
-    add r11, rdx                            ;= t_6_3.0
-    ;@ t_6_3 = t_6_1.0 + 2*t_6_1[128:]
-    ;@ let t_6_4 = t_6_3.0 t_6_1.1
-    ;@ t_6_4 = t_6_1[0:128] + 2*t_6_1[128:]
-    ;@ let t_6 = t_6_3.0 t_6_1.1
-    ;@ t_6 = t_6_4
-    ;@ t_6 == a_re + a_im (mod p)
     ; t_7 = a_re - a_im, below 2^128
-    sub rcx, [rsi+16]                       ;= t_7_5.0
-    sbb r10, [rsi+24]                       ;= t_7_5.1 t_7_5.2
-    sbb rsi, rsi
+    mov r11, rcx
+    sub r11, [rsi+16]                       ;= t_7_5.0
+    mov rdx, r10
+    sbb rdx, [rsi+24]                       ;= t_7_5.1 t_7_5.2
+    sbb rbx, rbx
     ;@ let t_7_5 = t_7_5.0..1 !t_7_5.2
     ;@ t_7_5 = a_re - a_im + 2^128
-    and rsi, 2
-    sub rcx, rsi                            ;= t_7_6.0
-    sbb r10, 0                              ;= t_7_6.1
+    and rbx, 2
+    sub r11, rbx                            ;= t_7_6.0
+    sbb rdx, 0                              ;= t_7_6.1
     ;@ t_7_6 = t_7_5[0:128] - 2 + 2*t_7_5[128:]
     ;@ let t_7 = t_7_6.0..1
     ;@ t_7 = t_7_6
     ;@ t_7 == a_re - a_im (mod p)
+    ; t_8 = a_re + a_im, below 2^128
+    add rcx, [rsi+16]                       ;= t_8_1.0
+    adc r10, [rsi+24]                       ;= t_8_1.1 t_8_1.2
+    sbb rsi, rsi
+    ;@ t_8_1 = a_re + a_im
+    and rsi, 2                              ;= t_8_2.0
+    ;@ t_8_2 = 2*t_8_1[128:]
+    add rcx, rsi                            ;= t_8_3.0
+    ;@ t_8_3 = t_8_1.0 + 2*t_8_1[128:]
+    ;@ let t_8_4 = t_8_3.0 t_8_1.1
+    ;@ t_8_4 = t_8_1[0:128] + 2*t_8_1[128:]
+    ;@ let t_8 = t_8_3.0 t_8_1.1
+    ;@ t_8 = t_8_4
+    ;@ t_8 == a_re + a_im (mod p)
     ; r_im = 2*t, below 1.01p
     add r8, r8                              ;= r_im_1.0
     adc r9, r9                              ;= r_im_1.1
     adc rax, rax                            ;= r_im_1.2
     ;@ r_im_1 = 2*t
-    mov rsi, r9
-    shr rsi, 63
-    shl rax, 1
-    add rsi, rax                            ;= r_im_2.0
-    ;@ r_im_2 = r_im_1[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rsi                             ;= r_im_3.0
+    add r9, r9                              ;= r_im_2.0
+    adc rax, rax                            ;= r_im_2.1
+    ;@ r_im_2 = 2*r_im_1[64:]
+    ;@ r_im_2[0:1] = 0
+    shr r9, 1                               ;= r_im_3.1
+    ;@ let r_im_3 = r_im_1.0 r_im_3.1
+    ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
+    add r8, rax                             ;= r_im_4.0
     mov [rdi+16], r8
-    adc r9, 0                               ;= r_im_3.1
+    adc r9, 0                               ;= r_im_4.1
     mov [rdi+24], r9
-    ;@ r_im_3 = r_im_1[0:127] + r_im_1[127:]
-    ;@ let r_im = r_im_3.0..1
-    ;@ r_im = r_im_3
+    ;@ r_im_4 = r_im_3 + r_im_2[64:]
+    ;@ let r_im = r_im_4.0..1
+    ;@ r_im = r_im_4
     ;@ r_im == 2*t (mod p)
-    ; r_re = t_6*t_7, below 1.01p
-    mov rax, r11
-    mul rcx                                 ;= _ r_re_1.0
-    mov r8, rax
-    mov rax, r11
-    mov r9, rdx
-    mul r10
-    add r9, rax
+    ; r_re = t_8*t_7, below 1.01p
+    mov rax, rcx
+    mov r8, rdx
+    mul r11                                 ;= _ r_re_1.0
+    mov r9, rax
+    mov rax, rcx
+    mov rsi, rdx
+    mul r8
+    add rsi, rax
     adc rdx, 0
-    mov rax, rbx
-    mov r11, rdx
-    mul rcx
-    add r9, rax                             ;= r_re_1.1
-    adc r11, rdx
-    mov ecx, 0
-    adc rcx, 0
-    mov rax, rbx
-    mul r10
-    add r11, rax                            ;= r_re_1.2
-    adc rcx, rdx                            ;= r_re_1.3
-    ;@ r_re_1 = t_6*t_7
+    mov rax, r10
+    mov rcx, rdx
+    mul r11
+    xor r11d, r11d
+    add rsi, rax                            ;= r_re_1.1
+    adc rcx, rdx
+    adc r11, 0
+    mov rax, r10
+    mul r8
+    add rcx, rax                            ;= r_re_1.2
+    adc r11, rdx                            ;= r_re_1.3
+    ;@ r_re_1 = t_8*t_7
     ; reduce
-    add r8, r11                             ;= r_re_3.0
-    adc r9, rcx                             ;= r_re_3.1 r_re_3.2
-    mov r10d, 0
-    adc r10, 0
-    ;@ r_re_3 = r_re_1[0:128] + r_re_1[128:]
-    add r8, r11                             ;= r_re_4.0
-    adc r9, rcx                             ;= r_re_4.1
-    adc r10, 0                              ;= r_re_4.2
-    ;@ r_re_4 = r_re_3 + r_re_1[128:]
-    mov rcx, r9
-    shr rcx, 63
-    shl r10, 1
-    add rcx, r10                            ;= r_re_5.0
-    ;@ r_re_5 = r_re_4[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= r_re_6.0
-    mov [rdi], r8
-    adc r9, 0                               ;= r_re_6.1
-    mov [rdi+8], r9
-    ;@ r_re_6 = r_re_4[0:127] + r_re_4[127:]
-    ;@ let r_re = r_re_6.0..1
-    ;@ r_re = r_re_6
-    ;@ r_re == t_6*t_7 (mod p)
+    xor r8d, r8d
+    add r9, rcx                             ;= r_re_5.0
+    adc rsi, r11                            ;= r_re_5.1 r_re_5.2
+    adc r8, 0
+    ;@ r_re_5 = r_re_1[0:128] + r_re_1[128:]
+    add r9, rcx                             ;= r_re_6.0
+    adc rsi, r11                            ;= r_re_6.1
+    adc r8, 0                               ;= r_re_6.2
+    ;@ r_re_6 = r_re_5 + r_re_1[128:]
+    add rsi, rsi                            ;= r_re_7.0
+    adc r8, r8                              ;= r_re_7.1
+    ;@ r_re_7 = 2*r_re_6[64:]
+    ;@ r_re_7[0:1] = 0
+    shr rsi, 1                              ;= r_re_8.1
+    ;@ let r_re_8 = r_re_6.0 r_re_8.1
+    ;@ r_re_8 = r_re_6.0 + 2^64*r_re_7[1:64]
+    add r9, r8                              ;= r_re_9.0
+    mov [rdi], r9
+    adc rsi, 0                              ;= r_re_9.1
+    mov [rdi+8], rsi
+    ;@ r_re_9 = r_re_8 + r_re_7[64:]
+    ;@ let r_re = r_re_9.0..1
+    ;@ r_re = r_re_9
+    ;@ r_re == t_8*t_7 (mod p)
     ;@ outputs r_re r_im
     pop rbx
 .frame2:
@@ -2500,53 +2548,55 @@ ECGEN_END p127_1_x64_fe2_sqr, 1, 5, 1, 0, 5, 48, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul2, 2, 8
-align 32
+align 64
 p127_1_x64_fe2_mul2:
     endbr64
     ;@ inputs a_re a_im
     ; r_re = 2*a_re, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_re_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_re_1.1 r_re_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_re_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_re_1.1 r_re_1.2
+    adc rcx, 0
     ;@ r_re_1 = 2*a_re
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_2.0
-    ;@ r_re_2 = r_re_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_3.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_re_3.1
-    mov [rdi+8], r8
-    ;@ r_re_3 = r_re_1[0:127] + r_re_1[127:]
-    ;@ let r_re = r_re_3.0..1
-    ;@ r_re = r_re_3
+    add r9, r9                              ;= r_re_2.0
+    adc rcx, rcx                            ;= r_re_2.1
+    ;@ r_re_2 = 2*r_re_1[64:]
+    ;@ r_re_2[0:1] = 0
+    shr r9, 1                               ;= r_re_3.1
+    ;@ let r_re_3 = r_re_1.0 r_re_3.1
+    ;@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64]
+    add r8, rcx                             ;= r_re_4.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_re_4.1
+    mov [rdi+8], r9
+    ;@ r_re_4 = r_re_3 + r_re_2[64:]
+    ;@ let r_re = r_re_4.0..1
+    ;@ r_re = r_re_4
     ;@ r_re == 2*a_re (mod p)
     ; r_im = 2*a_im, below 1.01p
-    mov rcx, [rsi+16]
-    add rcx, [rsi+16]                       ;= r_im_1.0
-    mov r8, [rsi+24]
-    adc r8, [rsi+24]                        ;= r_im_1.1 r_im_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi+16]
+    add r8, [rsi+16]                        ;= r_im_1.0
+    mov r9, [rsi+24]
+    adc r9, [rsi+24]                        ;= r_im_1.1 r_im_1.2
+    adc rcx, 0
     ;@ r_im_1 = 2*a_im
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_im_2.0
-    ;@ r_im_2 = r_im_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_im_3.0
-    mov [rdi+16], rcx
-    adc r8, 0                               ;= r_im_3.1
-    mov [rdi+24], r8
-    ;@ r_im_3 = r_im_1[0:127] + r_im_1[127:]
-    ;@ let r_im = r_im_3.0..1
-    ;@ r_im = r_im_3
+    add r9, r9                              ;= r_im_2.0
+    adc rcx, rcx                            ;= r_im_2.1
+    ;@ r_im_2 = 2*r_im_1[64:]
+    ;@ r_im_2[0:1] = 0
+    shr r9, 1                               ;= r_im_3.1
+    ;@ let r_im_3 = r_im_1.0 r_im_3.1
+    ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
+    add r8, rcx                             ;= r_im_4.0
+    mov [rdi+16], r8
+    adc r9, 0                               ;= r_im_4.1
+    mov [rdi+24], r9
+    ;@ r_im_4 = r_im_3 + r_im_2[64:]
+    ;@ let r_im = r_im_4.0..1
+    ;@ r_im = r_im_4
     ;@ r_im == 2*a_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -2557,61 +2607,63 @@ ECGEN_END p127_1_x64_fe2_mul2, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul3, 2, 8
-align 32
+align 64
 p127_1_x64_fe2_mul3:
     endbr64
     ;@ inputs a_re a_im
     ; r_re = 3*a_re, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_re_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_re_1.1 r_re_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_re_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_re_1.1 r_re_1.2
+    adc rcx, 0
     ;@ r_re_1 = 2*a_re
-    add rcx, [rsi]                          ;= r_re_2.0
-    adc r8, [rsi+8]                         ;= r_re_2.1
-    adc r9, 0                               ;= r_re_2.2
+    add r8, [rsi]                           ;= r_re_2.0
+    adc r9, [rsi+8]                         ;= r_re_2.1
+    adc rcx, 0                              ;= r_re_2.2
     ;@ r_re_2 = r_re_1 + a_re
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_3.0
-    ;@ r_re_3 = r_re_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_4.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_re_4.1
-    mov [rdi+8], r8
-    ;@ r_re_4 = r_re_2[0:127] + r_re_2[127:]
-    ;@ let r_re = r_re_4.0..1
-    ;@ r_re = r_re_4
+    add r9, r9                              ;= r_re_3.0
+    adc rcx, rcx                            ;= r_re_3.1
+    ;@ r_re_3 = 2*r_re_2[64:]
+    ;@ r_re_3[0:1] = 0
+    shr r9, 1                               ;= r_re_4.1
+    ;@ let r_re_4 = r_re_2.0 r_re_4.1
+    ;@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64]
+    add r8, rcx                             ;= r_re_5.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_re_5.1
+    mov [rdi+8], r9
+    ;@ r_re_5 = r_re_4 + r_re_3[64:]
+    ;@ let r_re = r_re_5.0..1
+    ;@ r_re = r_re_5
     ;@ r_re == 3*a_re (mod p)
     ; r_im = 3*a_im, below 1.01p
-    mov rcx, [rsi+16]
-    add rcx, [rsi+16]                       ;= r_im_1.0
-    mov r8, [rsi+24]
-    adc r8, [rsi+24]                        ;= r_im_1.1 r_im_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi+16]
+    add r8, [rsi+16]                        ;= r_im_1.0
+    mov r9, [rsi+24]
+    adc r9, [rsi+24]                        ;= r_im_1.1 r_im_1.2
+    adc rcx, 0
     ;@ r_im_1 = 2*a_im
-    add rcx, [rsi+16]                       ;= r_im_2.0
-    adc r8, [rsi+24]                        ;= r_im_2.1
-    adc r9, 0                               ;= r_im_2.2
+    add r8, [rsi+16]                        ;= r_im_2.0
+    adc r9, [rsi+24]                        ;= r_im_2.1
+    adc rcx, 0                              ;= r_im_2.2
     ;@ r_im_2 = r_im_1 + a_im
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_im_3.0
-    ;@ r_im_3 = r_im_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_im_4.0
-    mov [rdi+16], rcx
-    adc r8, 0                               ;= r_im_4.1
-    mov [rdi+24], r8
-    ;@ r_im_4 = r_im_2[0:127] + r_im_2[127:]
-    ;@ let r_im = r_im_4.0..1
-    ;@ r_im = r_im_4
+    add r9, r9                              ;= r_im_3.0
+    adc rcx, rcx                            ;= r_im_3.1
+    ;@ r_im_3 = 2*r_im_2[64:]
+    ;@ r_im_3[0:1] = 0
+    shr r9, 1                               ;= r_im_4.1
+    ;@ let r_im_4 = r_im_2.0 r_im_4.1
+    ;@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64]
+    add r8, rcx                             ;= r_im_5.0
+    mov [rdi+16], r8
+    adc r9, 0                               ;= r_im_5.1
+    mov [rdi+24], r9
+    ;@ r_im_5 = r_im_4 + r_im_3[64:]
+    ;@ let r_im = r_im_5.0..1
+    ;@ r_im = r_im_5
     ;@ r_im == 3*a_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -2622,7 +2674,7 @@ ECGEN_END p127_1_x64_fe2_mul3, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_div2, 2, 8
-align 32
+align 64
 p127_1_x64_fe2_div2:
     endbr64
     ;@ inputs a_re a_im
@@ -2675,7 +2727,7 @@ ECGEN_END p127_1_x64_fe2_div2, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_conj, 2, 8
-align 32
+align 64
 p127_1_x64_fe2_conj:
     endbr64
     ;@ inputs a_re a_im
@@ -2709,7 +2761,7 @@ ECGEN_END p127_1_x64_fe2_conj, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4], rdx: b[4]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_dblsub, 3, 8
-align 32
+align 64
 p127_1_x64_fe2_dblsub:
     endbr64
     ;@ inputs a_re a_im b_re b_im
@@ -2729,19 +2781,20 @@ p127_1_x64_fe2_dblsub:
     sbb r8, [rdx+8]                         ;= r_re_3.1
     sbb r9, 0                               ;= r_re_3.2
     ;@ r_re_3 = r_re_2 - b_re
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_4.0
-    ;@ r_re_4 = r_re_3[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_5.0
+    add r8, r8                              ;= r_re_4.0
+    adc r9, r9                              ;= r_re_4.1
+    ;@ r_re_4 = 2*r_re_3[64:]
+    ;@ r_re_4[0:1] = 0
+    shr r8, 1                               ;= r_re_5.1
+    ;@ let r_re_5 = r_re_3.0 r_re_5.1
+    ;@ r_re_5 = r_re_3.0 + 2^64*r_re_4[1:64]
+    add rcx, r9                             ;= r_re_6.0
     mov [rdi], rcx
-    adc r8, 0                               ;= r_re_5.1
+    adc r8, 0                               ;= r_re_6.1
     mov [rdi+8], r8
-    ;@ r_re_5 = r_re_3[0:127] + r_re_3[127:]
-    ;@ let r_re = r_re_5.0..1
-    ;@ r_re = r_re_5
+    ;@ r_re_6 = r_re_5 + r_re_4[64:]
+    ;@ let r_re = r_re_6.0..1
+    ;@ r_re = r_re_6
     ;@ r_re == a_re - 2*b_re (mod p)
     ; r_im = a_im - 2*b_im, below 1.01p
     mov rcx, [rsi+16]
@@ -2759,19 +2812,20 @@ p127_1_x64_fe2_dblsub:
     sbb r8, [rdx+24]                        ;= r_im_3.1
     sbb r9, 0                               ;= r_im_3.2
     ;@ r_im_3 = r_im_2 - b_im
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_im_4.0
-    ;@ r_im_4 = r_im_3[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_im_5.0
+    add r8, r8                              ;= r_im_4.0
+    adc r9, r9                              ;= r_im_4.1
+    ;@ r_im_4 = 2*r_im_3[64:]
+    ;@ r_im_4[0:1] = 0
+    shr r8, 1                               ;= r_im_5.1
+    ;@ let r_im_5 = r_im_3.0 r_im_5.1
+    ;@ r_im_5 = r_im_3.0 + 2^64*r_im_4[1:64]
+    add rcx, r9                             ;= r_im_6.0
     mov [rdi+16], rcx
-    adc r8, 0                               ;= r_im_5.1
+    adc r8, 0                               ;= r_im_6.1
     mov [rdi+24], r8
-    ;@ r_im_5 = r_im_3[0:127] + r_im_3[127:]
-    ;@ let r_im = r_im_5.0..1
-    ;@ r_im = r_im_5
+    ;@ r_im_6 = r_im_5 + r_im_4[64:]
+    ;@ let r_im = r_im_6.0..1
+    ;@ r_im = r_im_6
     ;@ r_im == a_im - 2*b_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -2782,96 +2836,99 @@ ECGEN_END p127_1_x64_fe2_dblsub, 1, 4, 0, 0
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_subdblsub, 5, 16
-align 32
+align 64
 p127_1_x64_fe2_subdblsub:
     endbr64
     push rbx
 .frame1:
     ;@ inputs a_re a_im b_re b_im c_re c_im
     ; r_re = a_re - b_re, below 1.01p
-    mov r9, [rdx]
-    add r9, -2                              ;= r_re_1.0
-    mov r10, [rdx+8]
-    adc r10, -1                             ;= r_re_1.1 r_re_1.2
-    mov r11d, 0
-    adc r11, 0
+    xor r9d, r9d
+    mov r10, [rdx]
+    add r10, -2                             ;= r_re_1.0
+    mov r11, [rdx+8]
+    adc r11, -1                             ;= r_re_1.1 r_re_1.2
+    adc r9, 0
     ;@ r_re_1 = a_re + 2*p
-    sub r9, [rcx]                           ;= r_re_2.0
-    sbb r10, [rcx+8]                        ;= r_re_2.1
-    sbb r11, 0                              ;= r_re_2.2
+    sub r10, [rcx]                          ;= r_re_2.0
+    sbb r11, [rcx+8]                        ;= r_re_2.1
+    sbb r9, 0                               ;= r_re_2.2
     ;@ r_re_2 = r_re_1 - b_re
-    mov rax, r10
-    shr rax, 63
-    shl r11, 1
-    add rax, r11                            ;= r_re_3.0
-    ;@ r_re_3 = r_re_2[127:]
-    and r10, [rel p127_1_constants+0]
-    add r9, rax                             ;= r_re_4.0
-    adc r10, 0                              ;= r_re_4.1
-    ;@ r_re_4 = r_re_2[0:127] + r_re_2[127:]
-    ;@ let r_re = r_re_4.0..1
-    ;@ r_re = r_re_4
+    add r11, r11                            ;= r_re_3.0
+    adc r9, r9                              ;= r_re_3.1
+    ;@ r_re_3 = 2*r_re_2[64:]
+    ;@ r_re_3[0:1] = 0
+    shr r11, 1                              ;= r_re_4.1
+    ;@ let r_re_4 = r_re_2.0 r_re_4.1
+    ;@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64]
+    add r10, r9                             ;= r_re_5.0
+    adc r11, 0                              ;= r_re_5.1
+    ;@ r_re_5 = r_re_4 + r_re_3[64:]
+    ;@ let r_re = r_re_5.0..1
+    ;@ r_re = r_re_5
     ;@ r_re == a_re - b_re (mod p)
     ; r_im = a_im - b_im, below 1.01p
-    mov r11, [rdx+16]
-    add r11, -2                             ;= r_im_1.0
-    mov rax, [rdx+24]
-    adc rax, -1                             ;= r_im_1.1 r_im_1.2
-    mov edx, 0
-    adc rdx, 0
+    xor r9d, r9d
+    mov rax, [rdx+16]
+    add rax, -2                             ;= r_im_1.0
+    mov rbx, [rdx+24]
+    adc rbx, -1                             ;= r_im_1.1 r_im_1.2
+    adc r9, 0
     ;@ r_im_1 = a_im + 2*p
-    sub r11, [rcx+16]                       ;= r_im_2.0
-    sbb rax, [rcx+24]                       ;= r_im_2.1
-    sbb rdx, 0                              ;= r_im_2.2
+    sub rax, [rcx+16]                       ;= r_im_2.0
+    sbb rbx, [rcx+24]                       ;= r_im_2.1
+    sbb r9, 0                               ;= r_im_2.2
     ;@ r_im_2 = r_im_1 - b_im
-    mov rcx, rax
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_im_3.0
-    ;@ r_im_3 = r_im_2[127:]
-    and rax, [rel p127_1_constants+0]
-    add r11, rcx                            ;= r_im_4.0
-    adc rax, 0                              ;= r_im_4.1
-    ;@ r_im_4 = r_im_2[0:127] + r_im_2[127:]
-    ;@ let r_im = r_im_4.0..1
-    ;@ r_im = r_im_4
+    add rbx, rbx                            ;= r_im_3.0
+    adc r9, r9                              ;= r_im_3.1
+    ;@ r_im_3 = 2*r_im_2[64:]
+    ;@ r_im_3[0:1] = 0
+    shr rbx, 1                              ;= r_im_4.1
+    ;@ let r_im_4 = r_im_2.0 r_im_4.1
+    ;@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64]
+    add rax, r9                             ;= r_im_5.0
+    adc rbx, 0                              ;= r_im_5.1
+    ;@ r_im_5 = r_im_4 + r_im_3[64:]
+    ;@ let r_im = r_im_5.0..1
+    ;@ r_im = r_im_5
     ;@ r_im == a_im - b_im (mod p)
     ; s_re = r_re - 2*c_re, below 1.01p
-    mov rcx, r9
+    mov rcx, r10
     add rcx, -3                             ;= s_re_1.0
-    mov rdx, r10
-    adc rdx, [rel p127_1_constants+0]       ;= s_re_1.1
-    mov ebx, 1
-    adc rbx, 0                              ;= s_re_1.2
+    mov r9, r11
+    adc r9, [rel p127_1_constants+0]        ;= s_re_1.1
+    mov edx, 1
+    adc rdx, 0                              ;= s_re_1.2
     ;@ s_re_1 = r_re + 3*p
     sub rcx, [r8]                           ;= s_re_2.0
-    sbb rdx, [r8+8]                         ;= s_re_2.1
-    sbb rbx, 0                              ;= s_re_2.2
+    sbb r9, [r8+8]                          ;= s_re_2.1
+    sbb rdx, 0                              ;= s_re_2.2
     ;@ s_re_2 = s_re_1 - c_re
     sub rcx, [r8]                           ;= s_re_3.0
-    mov [rdi], r9
-    sbb rdx, [r8+8]                         ;= s_re_3.1
-    mov [rdi+8], r10
-    sbb rbx, 0                              ;= s_re_3.2
+    mov [rdi], r10
+    sbb r9, [r8+8]                          ;= s_re_3.1
+    mov [rdi+8], r11
+    sbb rdx, 0                              ;= s_re_3.2
     ;@ s_re_3 = s_re_2 - c_re
-    mov r9, rdx
-    shr r9, 63
-    shl rbx, 1
-    add r9, rbx                             ;= s_re_4.0
-    ;@ s_re_4 = s_re_3[127:]
-    and rdx, [rel p127_1_constants+0]
-    add rcx, r9                             ;= s_re_5.0
+    add r9, r9                              ;= s_re_4.0
+    adc rdx, rdx                            ;= s_re_4.1
+    ;@ s_re_4 = 2*s_re_3[64:]
+    ;@ s_re_4[0:1] = 0
+    shr r9, 1                               ;= s_re_5.1
+    ;@ let s_re_5 = s_re_3.0 s_re_5.1
+    ;@ s_re_5 = s_re_3.0 + 2^64*s_re_4[1:64]
+    add rcx, rdx                            ;= s_re_6.0
     mov [rsi], rcx
-    adc rdx, 0                              ;= s_re_5.1
-    mov [rsi+8], rdx
-    ;@ s_re_5 = s_re_3[0:127] + s_re_3[127:]
-    ;@ let s_re = s_re_5.0..1
-    ;@ s_re = s_re_5
+    adc r9, 0                               ;= s_re_6.1
+    mov [rsi+8], r9
+    ;@ s_re_6 = s_re_5 + s_re_4[64:]
+    ;@ let s_re = s_re_6.0..1
+    ;@ s_re = s_re_6
     ;@ s_re == r_re - 2*c_re (mod p)
     ; s_im = r_im - 2*c_im, below 1.01p
-    mov rcx, r11
+    mov rcx, rax
     add rcx, -3                             ;= s_im_1.0
-    mov r9, rax
+    mov r9, rbx
     adc r9, [rel p127_1_constants+0]        ;= s_im_1.1
     mov r10d, 1
     adc r10, 0                              ;= s_im_1.2
@@ -2881,24 +2938,25 @@ p127_1_x64_fe2_subdblsub:
     sbb r10, 0                              ;= s_im_2.2
     ;@ s_im_2 = s_im_1 - c_im
     sub rcx, [r8+16]                        ;= s_im_3.0
-    mov [rdi+16], r11
+    mov [rdi+16], rax
     sbb r9, [r8+24]                         ;= s_im_3.1
-    mov [rdi+24], rax
+    mov [rdi+24], rbx
     sbb r10, 0                              ;= s_im_3.2
     ;@ s_im_3 = s_im_2 - c_im
-    mov r8, r9
-    shr r8, 63
-    shl r10, 1
-    add r8, r10                             ;= s_im_4.0
-    ;@ s_im_4 = s_im_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add rcx, r8                             ;= s_im_5.0
+    add r9, r9                              ;= s_im_4.0
+    adc r10, r10                            ;= s_im_4.1
+    ;@ s_im_4 = 2*s_im_3[64:]
+    ;@ s_im_4[0:1] = 0
+    shr r9, 1                               ;= s_im_5.1
+    ;@ let s_im_5 = s_im_3.0 s_im_5.1
+    ;@ s_im_5 = s_im_3.0 + 2^64*s_im_4[1:64]
+    add rcx, r10                            ;= s_im_6.0
     mov [rsi+16], rcx
-    adc r9, 0                               ;= s_im_5.1
+    adc r9, 0                               ;= s_im_6.1
     mov [rsi+24], r9
-    ;@ s_im_5 = s_im_3[0:127] + s_im_3[127:]
-    ;@ let s_im = s_im_5.0..1
-    ;@ s_im = s_im_5
+    ;@ s_im_6 = s_im_5 + s_im_4[64:]
+    ;@ let s_im = s_im_6.0..1
+    ;@ s_im = s_im_6
     ;@ s_im == r_im - 2*c_im (mod p)
     ;@ outputs r_re r_im s_re s_im
     pop rbx
@@ -2911,7 +2969,7 @@ ECGEN_END p127_1_x64_fe2_subdblsub, 1, 5, 1, 0, 5, 48, 0, 0
 ; rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
 ; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_subsub, 4, 8
-align 32
+align 64
 p127_1_x64_fe2_subsub:
     endbr64
     ;@ inputs a_re a_im b_re b_im c_re c_im
@@ -2931,19 +2989,20 @@ p127_1_x64_fe2_subsub:
     sbb r9, [rdx+8]                         ;= r_re_3.1
     sbb r10, 0                              ;= r_re_3.2
     ;@ r_re_3 = r_re_2 - b_re
-    mov r11, r9
-    shr r11, 63
-    shl r10, 1
-    add r11, r10                            ;= r_re_4.0
-    ;@ r_re_4 = r_re_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, r11                             ;= r_re_5.0
+    add r9, r9                              ;= r_re_4.0
+    adc r10, r10                            ;= r_re_4.1
+    ;@ r_re_4 = 2*r_re_3[64:]
+    ;@ r_re_4[0:1] = 0
+    shr r9, 1                               ;= r_re_5.1
+    ;@ let r_re_5 = r_re_3.0 r_re_5.1
+    ;@ r_re_5 = r_re_3.0 + 2^64*r_re_4[1:64]
+    add r8, r10                             ;= r_re_6.0
     mov [rdi], r8
-    adc r9, 0                               ;= r_re_5.1
+    adc r9, 0                               ;= r_re_6.1
     mov [rdi+8], r9
-    ;@ r_re_5 = r_re_3[0:127] + r_re_3[127:]
-    ;@ let r_re = r_re_5.0..1
-    ;@ r_re = r_re_5
+    ;@ r_re_6 = r_re_5 + r_re_4[64:]
+    ;@ let r_re = r_re_6.0..1
+    ;@ r_re = r_re_6
     ;@ r_re == a_re - c_re - b_re (mod p)
     ; r_im = a_im - c_im - b_im, below 1.01p
     mov r8, [rsi+16]
@@ -2961,19 +3020,20 @@ p127_1_x64_fe2_subsub:
     sbb r9, [rdx+24]                        ;= r_im_3.1
     sbb r10, 0                              ;= r_im_3.2
     ;@ r_im_3 = r_im_2 - b_im
-    mov rcx, r9
-    shr rcx, 63
-    shl r10, 1
-    add rcx, r10                            ;= r_im_4.0
-    ;@ r_im_4 = r_im_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= r_im_5.0
+    add r9, r9                              ;= r_im_4.0
+    adc r10, r10                            ;= r_im_4.1
+    ;@ r_im_4 = 2*r_im_3[64:]
+    ;@ r_im_4[0:1] = 0
+    shr r9, 1                               ;= r_im_5.1
+    ;@ let r_im_5 = r_im_3.0 r_im_5.1
+    ;@ r_im_5 = r_im_3.0 + 2^64*r_im_4[1:64]
+    add r8, r10                             ;= r_im_6.0
     mov [rdi+16], r8
-    adc r9, 0                               ;= r_im_5.1
+    adc r9, 0                               ;= r_im_6.1
     mov [rdi+24], r9
-    ;@ r_im_5 = r_im_3[0:127] + r_im_3[127:]
-    ;@ let r_im = r_im_5.0..1
-    ;@ r_im = r_im_5
+    ;@ r_im_6 = r_im_5 + r_im_4[64:]
+    ;@ let r_im = r_im_6.0..1
+    ;@ r_im = r_im_6
     ;@ r_im == a_im - c_im - b_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -2984,69 +3044,71 @@ ECGEN_END p127_1_x64_fe2_subsub, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
 ; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_addsub, 4, 8
-align 32
+align 64
 p127_1_x64_fe2_addsub:
     endbr64
     ;@ inputs a_re a_im b_re b_im c_re c_im
     ; r_re = a_re + b_re - c_re, below 1.01p
-    mov r8, [rsi]
-    add r8, [rdx]                           ;= r_re_1.0
-    mov r9, [rsi+8]
-    adc r9, [rdx+8]                         ;= r_re_1.1 r_re_1.2
-    mov r10d, 0
-    adc r10, 0
+    xor r8d, r8d
+    mov r9, [rsi]
+    add r9, [rdx]                           ;= r_re_1.0
+    mov r10, [rsi+8]
+    adc r10, [rdx+8]                        ;= r_re_1.1 r_re_1.2
+    adc r8, 0
     ;@ r_re_1 = a_re + b_re
-    add r8, -2                              ;= r_re_2.0
-    adc r9, -1                              ;= r_re_2.1
-    adc r10, 0                              ;= r_re_2.2
+    add r9, -2                              ;= r_re_2.0
+    adc r10, -1                             ;= r_re_2.1
+    adc r8, 0                               ;= r_re_2.2
     ;@ r_re_2 = r_re_1 + 2*p
-    sub r8, [rcx]                           ;= r_re_3.0
-    sbb r9, [rcx+8]                         ;= r_re_3.1
-    sbb r10, 0                              ;= r_re_3.2
+    sub r9, [rcx]                           ;= r_re_3.0
+    sbb r10, [rcx+8]                        ;= r_re_3.1
+    sbb r8, 0                               ;= r_re_3.2
     ;@ r_re_3 = r_re_2 - c_re
-    mov r11, r9
-    shr r11, 63
-    shl r10, 1
-    add r11, r10                            ;= r_re_4.0
-    ;@ r_re_4 = r_re_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, r11                             ;= r_re_5.0
-    mov [rdi], r8
-    adc r9, 0                               ;= r_re_5.1
-    mov [rdi+8], r9
-    ;@ r_re_5 = r_re_3[0:127] + r_re_3[127:]
-    ;@ let r_re = r_re_5.0..1
-    ;@ r_re = r_re_5
+    add r10, r10                            ;= r_re_4.0
+    adc r8, r8                              ;= r_re_4.1
+    ;@ r_re_4 = 2*r_re_3[64:]
+    ;@ r_re_4[0:1] = 0
+    shr r10, 1                              ;= r_re_5.1
+    ;@ let r_re_5 = r_re_3.0 r_re_5.1
+    ;@ r_re_5 = r_re_3.0 + 2^64*r_re_4[1:64]
+    add r9, r8                              ;= r_re_6.0
+    mov [rdi], r9
+    adc r10, 0                              ;= r_re_6.1
+    mov [rdi+8], r10
+    ;@ r_re_6 = r_re_5 + r_re_4[64:]
+    ;@ let r_re = r_re_6.0..1
+    ;@ r_re = r_re_6
     ;@ r_re == a_re + b_re - c_re (mod p)
     ; r_im = a_im + b_im - c_im, below 1.01p
-    mov r8, [rsi+16]
-    add r8, [rdx+16]                        ;= r_im_1.0
-    mov r9, [rsi+24]
-    adc r9, [rdx+24]                        ;= r_im_1.1 r_im_1.2
-    mov r10d, 0
-    adc r10, 0
+    xor r8d, r8d
+    mov r9, [rsi+16]
+    add r9, [rdx+16]                        ;= r_im_1.0
+    mov r10, [rsi+24]
+    adc r10, [rdx+24]                       ;= r_im_1.1 r_im_1.2
+    adc r8, 0
     ;@ r_im_1 = a_im + b_im
-    add r8, -2                              ;= r_im_2.0
-    adc r9, -1                              ;= r_im_2.1
-    adc r10, 0                              ;= r_im_2.2
+    add r9, -2                              ;= r_im_2.0
+    adc r10, -1                             ;= r_im_2.1
+    adc r8, 0                               ;= r_im_2.2
     ;@ r_im_2 = r_im_1 + 2*p
-    sub r8, [rcx+16]                        ;= r_im_3.0
-    sbb r9, [rcx+24]                        ;= r_im_3.1
-    sbb r10, 0                              ;= r_im_3.2
+    sub r9, [rcx+16]                        ;= r_im_3.0
+    sbb r10, [rcx+24]                       ;= r_im_3.1
+    sbb r8, 0                               ;= r_im_3.2
     ;@ r_im_3 = r_im_2 - c_im
-    mov rcx, r9
-    shr rcx, 63
-    shl r10, 1
-    add rcx, r10                            ;= r_im_4.0
-    ;@ r_im_4 = r_im_3[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= r_im_5.0
-    mov [rdi+16], r8
-    adc r9, 0                               ;= r_im_5.1
-    mov [rdi+24], r9
-    ;@ r_im_5 = r_im_3[0:127] + r_im_3[127:]
-    ;@ let r_im = r_im_5.0..1
-    ;@ r_im = r_im_5
+    add r10, r10                            ;= r_im_4.0
+    adc r8, r8                              ;= r_im_4.1
+    ;@ r_im_4 = 2*r_im_3[64:]
+    ;@ r_im_4[0:1] = 0
+    shr r10, 1                              ;= r_im_5.1
+    ;@ let r_im_5 = r_im_3.0 r_im_5.1
+    ;@ r_im_5 = r_im_3.0 + 2^64*r_im_4[1:64]
+    add r9, r8                              ;= r_im_6.0
+    mov [rdi+16], r9
+    adc r10, 0                              ;= r_im_6.1
+    mov [rdi+24], r10
+    ;@ r_im_6 = r_im_5 + r_im_4[64:]
+    ;@ let r_im = r_im_6.0..1
+    ;@ r_im = r_im_6
     ;@ r_im == a_im + b_im - c_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -3057,7 +3119,7 @@ ECGEN_END p127_1_x64_fe2_addsub, 1, 4, 0, 0
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_sumdiff, 4, 24
-align 32
+align 64
 p127_1_x64_fe2_sumdiff:
     endbr64
     push rbx
@@ -3066,100 +3128,104 @@ p127_1_x64_fe2_sumdiff:
 .frame2:
     ;@ inputs a_re a_im b_re b_im
     ; r_re = a_re + b_re, below 1.01p
-    mov r8, [rdx]
-    add r8, [rcx]                           ;= r_re_1.0
-    mov r9, [rdx+8]
-    adc r9, [rcx+8]                         ;= r_re_1.1 r_re_1.2
-    mov r10d, 0
-    adc r10, 0
+    xor r8d, r8d
+    mov r9, [rdx]
+    add r9, [rcx]                           ;= r_re_1.0
+    mov r10, [rdx+8]
+    adc r10, [rcx+8]                        ;= r_re_1.1 r_re_1.2
+    adc r8, 0
     ;@ r_re_1 = a_re + b_re
-    mov r11, r9
-    shr r11, 63
-    shl r10, 1
-    add r11, r10                            ;= r_re_2.0
-    ;@ r_re_2 = r_re_1[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, r11                             ;= r_re_3.0
-    adc r9, 0                               ;= r_re_3.1
-    ;@ r_re_3 = r_re_1[0:127] + r_re_1[127:]
-    ;@ let r_re = r_re_3.0..1
-    ;@ r_re = r_re_3
+    add r10, r10                            ;= r_re_2.0
+    adc r8, r8                              ;= r_re_2.1
+    ;@ r_re_2 = 2*r_re_1[64:]
+    ;@ r_re_2[0:1] = 0
+    shr r10, 1                              ;= r_re_3.1
+    ;@ let r_re_3 = r_re_1.0 r_re_3.1
+    ;@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64]
+    add r9, r8                              ;= r_re_4.0
+    adc r10, 0                              ;= r_re_4.1
+    ;@ r_re_4 = r_re_3 + r_re_2[64:]
+    ;@ let r_re = r_re_4.0..1
+    ;@ r_re = r_re_4
     ;@ r_re == a_re + b_re (mod p)
     ; r_im = a_im + b_im, below 1.01p
-    mov r10, [rdx+16]
-    add r10, [rcx+16]                       ;= r_im_1.0
-    mov r11, [rdx+24]
-    adc r11, [rcx+24]                       ;= r_im_1.1 r_im_1.2
-    mov eax, 0
-    adc rax, 0
+    xor r8d, r8d
+    mov r11, [rdx+16]
+    add r11, [rcx+16]                       ;= r_im_1.0
+    mov rax, [rdx+24]
+    adc rax, [rcx+24]                       ;= r_im_1.1 r_im_1.2
+    adc r8, 0
     ;@ r_im_1 = a_im + b_im
-    mov rbx, r11
-    shr rbx, 63
-    shl rax, 1
-    add rbx, rax                            ;= r_im_2.0
-    ;@ r_im_2 = r_im_1[127:]
-    and r11, [rel p127_1_constants+0]
-    add r10, rbx                            ;= r_im_3.0
-    adc r11, 0                              ;= r_im_3.1
-    ;@ r_im_3 = r_im_1[0:127] + r_im_1[127:]
-    ;@ let r_im = r_im_3.0..1
-    ;@ r_im = r_im_3
+    add rax, rax                            ;= r_im_2.0
+    adc r8, r8                              ;= r_im_2.1
+    ;@ r_im_2 = 2*r_im_1[64:]
+    ;@ r_im_2[0:1] = 0
+    shr rax, 1                              ;= r_im_3.1
+    ;@ let r_im_3 = r_im_1.0 r_im_3.1
+    ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
+    add r11, r8                             ;= r_im_4.0
+    adc rax, 0                              ;= r_im_4.1
+    ;@ r_im_4 = r_im_3 + r_im_2[64:]
+    ;@ let r_im = r_im_4.0..1
+    ;@ r_im = r_im_4
     ;@ r_im == a_im + b_im (mod p)
     ; s_re = a_re - b_re, below 1.01p
-    mov rax, [rdx]
-    add rax, -2                             ;= s_re_1.0
-    mov rbx, [rdx+8]
-    adc rbx, -1                             ;= s_re_1.1 s_re_1.2
-    mov ebp, 0
-    adc rbp, 0
+    xor r8d, r8d
+    mov rbx, [rdx]
+    add rbx, -2                             ;= s_re_1.0
+    mov rbp, [rdx+8]
+    adc rbp, -1                             ;= s_re_1.1 s_re_1.2
+    adc r8, 0
     ;@ s_re_1 = a_re + 2*p
-    sub rax, [rcx]                          ;= s_re_2.0
-    mov [rdi], r8
-    sbb rbx, [rcx+8]                        ;= s_re_2.1
-    mov [rdi+8], r9
-    sbb rbp, 0                              ;= s_re_2.2
+    sub rbx, [rcx]                          ;= s_re_2.0
+    mov [rdi], r9
+    sbb rbp, [rcx+8]                        ;= s_re_2.1
+    mov [rdi+8], r10
+    sbb r8, 0                               ;= s_re_2.2
     ;@ s_re_2 = s_re_1 - b_re
-    mov r8, rbx
-    shr r8, 63
-    shl rbp, 1
-    add r8, rbp                             ;= s_re_3.0
-    ;@ s_re_3 = s_re_2[127:]
-    and rbx, [rel p127_1_constants+0]
-    add rax, r8                             ;= s_re_4.0
-    mov [rsi], rax
-    adc rbx, 0                              ;= s_re_4.1
-    mov [rsi+8], rbx
-    ;@ s_re_4 = s_re_2[0:127] + s_re_2[127:]
-    ;@ let s_re = s_re_4.0..1
-    ;@ s_re = s_re_4
+    add rbp, rbp                            ;= s_re_3.0
+    adc r8, r8                              ;= s_re_3.1
+    ;@ s_re_3 = 2*s_re_2[64:]
+    ;@ s_re_3[0:1] = 0
+    shr rbp, 1                              ;= s_re_4.1
+    ;@ let s_re_4 = s_re_2.0 s_re_4.1
+    ;@ s_re_4 = s_re_2.0 + 2^64*s_re_3[1:64]
+    add rbx, r8                             ;= s_re_5.0
+    mov [rsi], rbx
+    adc rbp, 0                              ;= s_re_5.1
+    mov [rsi+8], rbp
+    ;@ s_re_5 = s_re_4 + s_re_3[64:]
+    ;@ let s_re = s_re_5.0..1
+    ;@ s_re = s_re_5
     ;@ s_re == a_re - b_re (mod p)
     ; s_im = a_im - b_im, below 1.01p
-    mov r8, [rdx+16]
-    add r8, -2                              ;= s_im_1.0
-    mov r9, [rdx+24]
-    adc r9, -1                              ;= s_im_1.1 s_im_1.2
-    mov eax, 0
-    adc rax, 0
+    xor r8d, r8d
+    mov r9, [rdx+16]
+    add r9, -2                              ;= s_im_1.0
+    mov r10, [rdx+24]
+    adc r10, -1                             ;= s_im_1.1 s_im_1.2
+    adc r8, 0
     ;@ s_im_1 = a_im + 2*p
-    sub r8, [rcx+16]                        ;= s_im_2.0
-    mov [rdi+16], r10
-    sbb r9, [rcx+24]                        ;= s_im_2.1
-    mov [rdi+24], r11
-    sbb rax, 0                              ;= s_im_2.2
+    sub r9, [rcx+16]                        ;= s_im_2.0
+    mov [rdi+16], r11
+    sbb r10, [rcx+24]                       ;= s_im_2.1
+    mov [rdi+24], rax
+    sbb r8, 0                               ;= s_im_2.2
     ;@ s_im_2 = s_im_1 - b_im
-    mov rcx, r9
-    shr rcx, 63
-    shl rax, 1
-    add rcx, rax                            ;= s_im_3.0
-    ;@ s_im_3 = s_im_2[127:]
-    and r9, [rel p127_1_constants+0]
-    add r8, rcx                             ;= s_im_4.0
-    mov [rsi+16], r8
-    adc r9, 0                               ;= s_im_4.1
-    mov [rsi+24], r9
-    ;@ s_im_4 = s_im_2[0:127] + s_im_2[127:]
-    ;@ let s_im = s_im_4.0..1
-    ;@ s_im = s_im_4
+    add r10, r10                            ;= s_im_3.0
+    adc r8, r8                              ;= s_im_3.1
+    ;@ s_im_3 = 2*s_im_2[64:]
+    ;@ s_im_3[0:1] = 0
+    shr r10, 1                              ;= s_im_4.1
+    ;@ let s_im_4 = s_im_2.0 s_im_4.1
+    ;@ s_im_4 = s_im_2.0 + 2^64*s_im_3[1:64]
+    add r9, r8                              ;= s_im_5.0
+    mov [rsi+16], r9
+    adc r10, 0                              ;= s_im_5.1
+    mov [rsi+24], r10
+    ;@ s_im_5 = s_im_4 + s_im_3[64:]
+    ;@ let s_im = s_im_5.0..1
+    ;@ s_im = s_im_5
     ;@ s_im == a_im - b_im (mod p)
     ;@ outputs r_re r_im s_re s_im
     pop rbp
@@ -3174,7 +3240,7 @@ ECGEN_END p127_1_x64_fe2_sumdiff, 1, 6, 2, 0, 6, 80, 5, 48
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_sub2, 6, 24
-align 32
+align 64
 p127_1_x64_fe2_sub2:
     endbr64
     push rbx
@@ -3183,108 +3249,112 @@ p127_1_x64_fe2_sub2:
 .frame2:
     ;@ inputs a_re a_im b_re b_im c_re c_im d_re d_im
     ; r_re = a_re - b_re, below 1.01p
-    mov r10, [rdx]
-    add r10, -2                             ;= r_re_1.0
-    mov r11, [rdx+8]
-    adc r11, -1                             ;= r_re_1.1 r_re_1.2
-    mov eax, 0
-    adc rax, 0
+    xor r10d, r10d
+    mov r11, [rdx]
+    add r11, -2                             ;= r_re_1.0
+    mov rax, [rdx+8]
+    adc rax, -1                             ;= r_re_1.1 r_re_1.2
+    adc r10, 0
     ;@ r_re_1 = a_re + 2*p
-    sub r10, [rcx]                          ;= r_re_2.0
-    sbb r11, [rcx+8]                        ;= r_re_2.1
-    sbb rax, 0                              ;= r_re_2.2
+    sub r11, [rcx]                          ;= r_re_2.0
+    sbb rax, [rcx+8]                        ;= r_re_2.1
+    sbb r10, 0                              ;= r_re_2.2
     ;@ r_re_2 = r_re_1 - b_re
-    mov rbx, r11
-    shr rbx, 63
-    shl rax, 1
-    add rbx, rax                            ;= r_re_3.0
-    ;@ r_re_3 = r_re_2[127:]
-    and r11, [rel p127_1_constants+0]
-    add r10, rbx                            ;= r_re_4.0
-    adc r11, 0                              ;= r_re_4.1
-    ;@ r_re_4 = r_re_2[0:127] + r_re_2[127:]
-    ;@ let r_re = r_re_4.0..1
-    ;@ r_re = r_re_4
+    add rax, rax                            ;= r_re_3.0
+    adc r10, r10                            ;= r_re_3.1
+    ;@ r_re_3 = 2*r_re_2[64:]
+    ;@ r_re_3[0:1] = 0
+    shr rax, 1                              ;= r_re_4.1
+    ;@ let r_re_4 = r_re_2.0 r_re_4.1
+    ;@ r_re_4 = r_re_2.0 + 2^64*r_re_3[1:64]
+    add r11, r10                            ;= r_re_5.0
+    adc rax, 0                              ;= r_re_5.1
+    ;@ r_re_5 = r_re_4 + r_re_3[64:]
+    ;@ let r_re = r_re_5.0..1
+    ;@ r_re = r_re_5
     ;@ r_re == a_re - b_re (mod p)
     ; r_im = a_im - b_im, below 1.01p
-    mov rax, [rdx+16]
-    add rax, -2                             ;= r_im_1.0
-    mov rbx, [rdx+24]
-    adc rbx, -1                             ;= r_im_1.1 r_im_1.2
-    mov edx, 0
-    adc rdx, 0
+    xor r10d, r10d
+    mov rbx, [rdx+16]
+    add rbx, -2                             ;= r_im_1.0
+    mov rbp, [rdx+24]
+    adc rbp, -1                             ;= r_im_1.1 r_im_1.2
+    adc r10, 0
     ;@ r_im_1 = a_im + 2*p
-    sub rax, [rcx+16]                       ;= r_im_2.0
-    sbb rbx, [rcx+24]                       ;= r_im_2.1
-    sbb rdx, 0                              ;= r_im_2.2
+    sub rbx, [rcx+16]                       ;= r_im_2.0
+    sbb rbp, [rcx+24]                       ;= r_im_2.1
+    sbb r10, 0                              ;= r_im_2.2
     ;@ r_im_2 = r_im_1 - b_im
-    mov rcx, rbx
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_im_3.0
-    ;@ r_im_3 = r_im_2[127:]
-    and rbx, [rel p127_1_constants+0]
-    add rax, rcx                            ;= r_im_4.0
-    adc rbx, 0                              ;= r_im_4.1
-    ;@ r_im_4 = r_im_2[0:127] + r_im_2[127:]
-    ;@ let r_im = r_im_4.0..1
-    ;@ r_im = r_im_4
+    add rbp, rbp                            ;= r_im_3.0
+    adc r10, r10                            ;= r_im_3.1
+    ;@ r_im_3 = 2*r_im_2[64:]
+    ;@ r_im_3[0:1] = 0
+    shr rbp, 1                              ;= r_im_4.1
+    ;@ let r_im_4 = r_im_2.0 r_im_4.1
+    ;@ r_im_4 = r_im_2.0 + 2^64*r_im_3[1:64]
+    add rbx, r10                            ;= r_im_5.0
+    adc rbp, 0                              ;= r_im_5.1
+    ;@ r_im_5 = r_im_4 + r_im_3[64:]
+    ;@ let r_im = r_im_5.0..1
+    ;@ r_im = r_im_5
     ;@ r_im == a_im - b_im (mod p)
     ; s_re = c_re - d_re, below 1.01p
-    mov rcx, [r8]
-    add rcx, -2                             ;= s_re_1.0
+    xor ecx, ecx
+    mov r10, [r8]
+    add r10, -2                             ;= s_re_1.0
     mov rdx, [r8+8]
     adc rdx, -1                             ;= s_re_1.1 s_re_1.2
-    mov ebp, 0
-    adc rbp, 0
+    adc rcx, 0
     ;@ s_re_1 = c_re + 2*p
-    sub rcx, [r9]                           ;= s_re_2.0
-    mov [rdi], r10
+    sub r10, [r9]                           ;= s_re_2.0
+    mov [rdi], r11
     sbb rdx, [r9+8]                         ;= s_re_2.1
-    mov [rdi+8], r11
-    sbb rbp, 0                              ;= s_re_2.2
+    mov [rdi+8], rax
+    sbb rcx, 0                              ;= s_re_2.2
     ;@ s_re_2 = s_re_1 - d_re
-    mov r10, rdx
-    shr r10, 63
-    shl rbp, 1
-    add r10, rbp                            ;= s_re_3.0
-    ;@ s_re_3 = s_re_2[127:]
-    and rdx, [rel p127_1_constants+0]
-    add rcx, r10                            ;= s_re_4.0
-    mov [rsi], rcx
-    adc rdx, 0                              ;= s_re_4.1
+    add rdx, rdx                            ;= s_re_3.0
+    adc rcx, rcx                            ;= s_re_3.1
+    ;@ s_re_3 = 2*s_re_2[64:]
+    ;@ s_re_3[0:1] = 0
+    shr rdx, 1                              ;= s_re_4.1
+    ;@ let s_re_4 = s_re_2.0 s_re_4.1
+    ;@ s_re_4 = s_re_2.0 + 2^64*s_re_3[1:64]
+    add r10, rcx                            ;= s_re_5.0
+    mov [rsi], r10
+    adc rdx, 0                              ;= s_re_5.1
     mov [rsi+8], rdx
-    ;@ s_re_4 = s_re_2[0:127] + s_re_2[127:]
-    ;@ let s_re = s_re_4.0..1
-    ;@ s_re = s_re_4
+    ;@ s_re_5 = s_re_4 + s_re_3[64:]
+    ;@ let s_re = s_re_5.0..1
+    ;@ s_re = s_re_5
     ;@ s_re == c_re - d_re (mod p)
     ; s_im = c_im - d_im, below 1.01p
-    mov rcx, [r8+16]
-    add rcx, -2                             ;= s_im_1.0
-    mov r10, [r8+24]
-    adc r10, -1                             ;= s_im_1.1 s_im_1.2
-    mov r8d, 0
-    adc r8, 0
+    xor ecx, ecx
+    mov r10, [r8+16]
+    add r10, -2                             ;= s_im_1.0
+    mov r11, [r8+24]
+    adc r11, -1                             ;= s_im_1.1 s_im_1.2
+    adc rcx, 0
     ;@ s_im_1 = c_im + 2*p
-    sub rcx, [r9+16]                        ;= s_im_2.0
-    mov [rdi+16], rax
-    sbb r10, [r9+24]                        ;= s_im_2.1
-    mov [rdi+24], rbx
-    sbb r8, 0                               ;= s_im_2.2
+    sub r10, [r9+16]                        ;= s_im_2.0
+    mov [rdi+16], rbx
+    sbb r11, [r9+24]                        ;= s_im_2.1
+    mov [rdi+24], rbp
+    sbb rcx, 0                              ;= s_im_2.2
     ;@ s_im_2 = s_im_1 - d_im
-    mov r9, r10
-    shr r9, 63
-    shl r8, 1
-    add r9, r8                              ;= s_im_3.0
-    ;@ s_im_3 = s_im_2[127:]
-    and r10, [rel p127_1_constants+0]
-    add rcx, r9                             ;= s_im_4.0
-    mov [rsi+16], rcx
-    adc r10, 0                              ;= s_im_4.1
-    mov [rsi+24], r10
-    ;@ s_im_4 = s_im_2[0:127] + s_im_2[127:]
-    ;@ let s_im = s_im_4.0..1
-    ;@ s_im = s_im_4
+    add r11, r11                            ;= s_im_3.0
+    adc rcx, rcx                            ;= s_im_3.1
+    ;@ s_im_3 = 2*s_im_2[64:]
+    ;@ s_im_3[0:1] = 0
+    shr r11, 1                              ;= s_im_4.1
+    ;@ let s_im_4 = s_im_2.0 s_im_4.1
+    ;@ s_im_4 = s_im_2.0 + 2^64*s_im_3[1:64]
+    add r10, rcx                            ;= s_im_5.0
+    mov [rsi+16], r10
+    adc r11, 0                              ;= s_im_5.1
+    mov [rsi+24], r11
+    ;@ s_im_5 = s_im_4 + s_im_3[64:]
+    ;@ let s_im = s_im_5.0..1
+    ;@ s_im = s_im_5
     ;@ s_im == c_im - d_im (mod p)
     ;@ outputs r_re r_im s_re s_im
     pop rbp
@@ -3299,97 +3369,99 @@ ECGEN_END p127_1_x64_fe2_sub2, 1, 6, 2, 0, 6, 80, 5, 48
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul3div2, 2, 8
-align 32
+align 64
 p127_1_x64_fe2_mul3div2:
     endbr64
     ;@ inputs a_re a_im
     ; r_re = 3*a_re/2, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_re_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_re_1.1 r_re_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_re_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_re_1.1 r_re_1.2
+    adc rcx, 0
     ;@ r_re_1 = 2*a_re
-    add rcx, [rsi]                          ;= r_re_2.0
-    adc r8, [rsi+8]                         ;= r_re_2.1
-    adc r9, 0                               ;= r_re_2.2
+    add r8, [rsi]                           ;= r_re_2.0
+    adc r9, [rsi+8]                         ;= r_re_2.1
+    adc rcx, 0                              ;= r_re_2.2
     ;@ r_re_2 = r_re_1 + a_re
-    mov r10, rcx
+    mov r10, r8
     and r10, 1                              ;= r_re_3.0
     ;@ let r_re_3 = r_re_3.0
-    shr rcx, 1
-    mov r11, r8
-    shl r11, 63
-    add rcx, r11                            ;= r_re_4.0
     shr r8, 1
-    shl r9, 63
-    add r8, r9                              ;= r_re_4.1
+    mov r11, r9
+    shl r11, 63
+    add r8, r11                             ;= r_re_4.0
+    shr r9, 1
+    shl rcx, 63
+    add r9, rcx                             ;= r_re_4.1
     ;@ r_re_4 = r_re_2[1:]
     neg r10
     and r10, [rel p127_1_constants+8]
-    add r8, r10                             ;= r_re_5.1 r_re_5.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    add r9, r10                             ;= r_re_5.1 r_re_5.2
+    adc rcx, 0
     ;@ let r_re_5 = r_re_4.0 r_re_5.1..2
     ;@ 2*r_re_5 = r_re_2 + p*r_re_3
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_6.0
-    ;@ r_re_6 = r_re_5[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_7.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_re_7.1
-    mov [rdi+8], r8
-    ;@ r_re_7 = r_re_5[0:127] + r_re_5[127:]
-    ;@ let r_re = r_re_7.0..1
-    ;@ r_re = r_re_7
+    add r9, r9                              ;= r_re_6.0
+    adc rcx, rcx                            ;= r_re_6.1
+    ;@ r_re_6 = 2*r_re_5[64:]
+    ;@ r_re_6[0:1] = 0
+    shr r9, 1                               ;= r_re_7.1
+    ;@ let r_re_7 = r_re_4.0 r_re_7.1
+    ;@ r_re_7 = r_re_5.0 + 2^64*r_re_6[1:64]
+    add r8, rcx                             ;= r_re_8.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_re_8.1
+    mov [rdi+8], r9
+    ;@ r_re_8 = r_re_7 + r_re_6[64:]
+    ;@ let r_re = r_re_8.0..1
+    ;@ r_re = r_re_8
     ;@ 2*r_re == 3*a_re (mod p)
     ; r_im = 3*a_im/2, below 1.01p
-    mov rcx, [rsi+16]
-    add rcx, [rsi+16]                       ;= r_im_1.0
-    mov r8, [rsi+24]
-    adc r8, [rsi+24]                        ;= r_im_1.1 r_im_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rsi+16]
+    add r8, [rsi+16]                        ;= r_im_1.0
+    mov r9, [rsi+24]
+    adc r9, [rsi+24]                        ;= r_im_1.1 r_im_1.2
+    adc rcx, 0
     ;@ r_im_1 = 2*a_im
-    add rcx, [rsi+16]                       ;= r_im_2.0
-    adc r8, [rsi+24]                        ;= r_im_2.1
-    adc r9, 0                               ;= r_im_2.2
+    add r8, [rsi+16]                        ;= r_im_2.0
+    adc r9, [rsi+24]                        ;= r_im_2.1
+    adc rcx, 0                              ;= r_im_2.2
     ;@ r_im_2 = r_im_1 + a_im
-    mov r10, rcx
+    mov r10, r8
     and r10, 1                              ;= r_im_3.0
     ;@ let r_im_3 = r_im_3.0
-    shr rcx, 1
-    mov r11, r8
-    shl r11, 63
-    add rcx, r11                            ;= r_im_4.0
     shr r8, 1
-    shl r9, 63
-    add r8, r9                              ;= r_im_4.1
+    mov r11, r9
+    shl r11, 63
+    add r8, r11                             ;= r_im_4.0
+    shr r9, 1
+    shl rcx, 63
+    add r9, rcx                             ;= r_im_4.1
     ;@ r_im_4 = r_im_2[1:]
     neg r10
     and r10, [rel p127_1_constants+8]
-    add r8, r10                             ;= r_im_5.1 r_im_5.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    add r9, r10                             ;= r_im_5.1 r_im_5.2
+    adc rcx, 0
     ;@ let r_im_5 = r_im_4.0 r_im_5.1..2
     ;@ 2*r_im_5 = r_im_2 + p*r_im_3
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_im_6.0
-    ;@ r_im_6 = r_im_5[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_im_7.0
-    mov [rdi+16], rcx
-    adc r8, 0                               ;= r_im_7.1
-    mov [rdi+24], r8
-    ;@ r_im_7 = r_im_5[0:127] + r_im_5[127:]
-    ;@ let r_im = r_im_7.0..1
-    ;@ r_im = r_im_7
+    add r9, r9                              ;= r_im_6.0
+    adc rcx, rcx                            ;= r_im_6.1
+    ;@ r_im_6 = 2*r_im_5[64:]
+    ;@ r_im_6[0:1] = 0
+    shr r9, 1                               ;= r_im_7.1
+    ;@ let r_im_7 = r_im_4.0 r_im_7.1
+    ;@ r_im_7 = r_im_5.0 + 2^64*r_im_6[1:64]
+    add r8, rcx                             ;= r_im_8.0
+    mov [rdi+16], r8
+    adc r9, 0                               ;= r_im_8.1
+    mov [rdi+24], r9
+    ;@ r_im_8 = r_im_7 + r_im_6[64:]
+    ;@ let r_im = r_im_8.0..1
+    ;@ r_im = r_im_8
     ;@ 2*r_im == 3*a_im (mod p)
     ;@ outputs r_re r_im
     ret
@@ -3400,107 +3472,111 @@ ECGEN_END p127_1_x64_fe2_mul3div2, 1, 4, 0, 0
 ; rdi: r[4], rsi: s[4], rdx: a[4]
 ; r below 1.01p, s below 1.01p, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul2mul3, 3, 16
-align 32
+align 64
 p127_1_x64_fe2_mul2mul3:
     endbr64
     push rbx
 .frame1:
     ;@ inputs a_re a_im
     ; r_re = 2*a_re, below 1.01p
-    mov rcx, [rdx]
-    add rcx, [rdx]                          ;= r_re_1.0
-    mov r8, [rdx+8]
-    adc r8, [rdx+8]                         ;= r_re_1.1 r_re_1.2
-    mov r9d, 0
-    adc r9, 0
+    xor ecx, ecx
+    mov r8, [rdx]
+    add r8, [rdx]                           ;= r_re_1.0
+    mov r9, [rdx+8]
+    adc r9, [rdx+8]                         ;= r_re_1.1 r_re_1.2
+    adc rcx, 0
     ;@ r_re_1 = 2*a_re
-    mov r10, r8
-    shr r10, 63
-    shl r9, 1
-    add r10, r9                             ;= r_re_2.0
-    ;@ r_re_2 = r_re_1[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r10                            ;= r_re_3.0
-    adc r8, 0                               ;= r_re_3.1
-    ;@ r_re_3 = r_re_1[0:127] + r_re_1[127:]
-    ;@ let r_re = r_re_3.0..1
-    ;@ r_re = r_re_3
+    add r9, r9                              ;= r_re_2.0
+    adc rcx, rcx                            ;= r_re_2.1
+    ;@ r_re_2 = 2*r_re_1[64:]
+    ;@ r_re_2[0:1] = 0
+    shr r9, 1                               ;= r_re_3.1
+    ;@ let r_re_3 = r_re_1.0 r_re_3.1
+    ;@ r_re_3 = r_re_1.0 + 2^64*r_re_2[1:64]
+    add r8, rcx                             ;= r_re_4.0
+    adc r9, 0                               ;= r_re_4.1
+    ;@ r_re_4 = r_re_3 + r_re_2[64:]
+    ;@ let r_re = r_re_4.0..1
+    ;@ r_re = r_re_4
     ;@ r_re == 2*a_re (mod p)
     ; r_im = 2*a_im, below 1.01p
-    mov r9, [rdx+16]
-    add r9, [rdx+16]                        ;= r_im_1.0
-    mov r10, [rdx+24]
-    adc r10, [rdx+24]                       ;= r_im_1.1 r_im_1.2
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r10, [rdx+16]
+    add r10, [rdx+16]                       ;= r_im_1.0
+    mov r11, [rdx+24]
+    adc r11, [rdx+24]                       ;= r_im_1.1 r_im_1.2
+    adc rcx, 0
     ;@ r_im_1 = 2*a_im
-    mov rax, r10
-    shr rax, 63
-    shl r11, 1
-    add rax, r11                            ;= r_im_2.0
-    ;@ r_im_2 = r_im_1[127:]
-    and r10, [rel p127_1_constants+0]
-    add r9, rax                             ;= r_im_3.0
-    adc r10, 0                              ;= r_im_3.1
-    ;@ r_im_3 = r_im_1[0:127] + r_im_1[127:]
-    ;@ let r_im = r_im_3.0..1
-    ;@ r_im = r_im_3
+    add r11, r11                            ;= r_im_2.0
+    adc rcx, rcx                            ;= r_im_2.1
+    ;@ r_im_2 = 2*r_im_1[64:]
+    ;@ r_im_2[0:1] = 0
+    shr r11, 1                              ;= r_im_3.1
+    ;@ let r_im_3 = r_im_1.0 r_im_3.1
+    ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
+    add r10, rcx                            ;= r_im_4.0
+    adc r11, 0                              ;= r_im_4.1
+    ;@ r_im_4 = r_im_3 + r_im_2[64:]
+    ;@ let r_im = r_im_4.0..1
+    ;@ r_im = r_im_4
     ;@ r_im == 2*a_im (mod p)
     ; s_re = 3*a_re, below 1.01p
-    mov r11, [rdx]
-    add r11, [rdx]                          ;= s_re_1.0
-    mov rax, [rdx+8]
-    adc rax, [rdx+8]                        ;= s_re_1.1 s_re_1.2
-    mov ebx, 0
-    adc rbx, 0
+    xor ecx, ecx
+    mov rax, [rdx]
+    add rax, [rdx]                          ;= s_re_1.0
+    mov rbx, [rdx+8]
+    adc rbx, [rdx+8]                        ;= s_re_1.1 s_re_1.2
+    adc rcx, 0
     ;@ s_re_1 = 2*a_re
-    add r11, [rdx]                          ;= s_re_2.0
-    mov [rdi], rcx
-    adc rax, [rdx+8]                        ;= s_re_2.1
-    mov [rdi+8], r8
-    adc rbx, 0                              ;= s_re_2.2
+    add rax, [rdx]                          ;= s_re_2.0
+    mov [rdi], r8
+    adc rbx, [rdx+8]                        ;= s_re_2.1
+    mov [rdi+8], r9
+    adc rcx, 0                              ;= s_re_2.2
     ;@ s_re_2 = s_re_1 + a_re
-    mov rcx, rax
-    shr rcx, 63
-    shl rbx, 1
-    add rcx, rbx                            ;= s_re_3.0
-    ;@ s_re_3 = s_re_2[127:]
-    and rax, [rel p127_1_constants+0]
-    add r11, rcx                            ;= s_re_4.0
-    mov [rsi], r11
-    adc rax, 0                              ;= s_re_4.1
-    mov [rsi+8], rax
-    ;@ s_re_4 = s_re_2[0:127] + s_re_2[127:]
-    ;@ let s_re = s_re_4.0..1
-    ;@ s_re = s_re_4
+    add rbx, rbx                            ;= s_re_3.0
+    adc rcx, rcx                            ;= s_re_3.1
+    ;@ s_re_3 = 2*s_re_2[64:]
+    ;@ s_re_3[0:1] = 0
+    shr rbx, 1                              ;= s_re_4.1
+    ;@ let s_re_4 = s_re_2.0 s_re_4.1
+    ;@ s_re_4 = s_re_2.0 + 2^64*s_re_3[1:64]
+    add rax, rcx                            ;= s_re_5.0
+    mov [rsi], rax
+    adc rbx, 0                              ;= s_re_5.1
+    mov [rsi+8], rbx
+    ;@ s_re_5 = s_re_4 + s_re_3[64:]
+    ;@ let s_re = s_re_5.0..1
+    ;@ s_re = s_re_5
     ;@ s_re == 3*a_re (mod p)
     ; s_im = 3*a_im, below 1.01p
-    mov rcx, [rdx+16]
-    add rcx, [rdx+16]                       ;= s_im_1.0
-    mov r8, [rdx+24]
-    adc r8, [rdx+24]                        ;= s_im_1.1 s_im_1.2
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rdx+16]
+    add r8, [rdx+16]                        ;= s_im_1.0
+    mov r9, [rdx+24]
+    adc r9, [rdx+24]                        ;= s_im_1.1 s_im_1.2
+    adc rcx, 0
     ;@ s_im_1 = 2*a_im
-    add rcx, [rdx+16]                       ;= s_im_2.0
-    mov [rdi+16], r9
-    adc r8, [rdx+24]                        ;= s_im_2.1
-    mov [rdi+24], r10
-    adc r11, 0                              ;= s_im_2.2
+    add r8, [rdx+16]                        ;= s_im_2.0
+    mov [rdi+16], r10
+    adc r9, [rdx+24]                        ;= s_im_2.1
+    mov [rdi+24], r11
+    adc rcx, 0                              ;= s_im_2.2
     ;@ s_im_2 = s_im_1 + a_im
-    mov r9, r8
-    shr r9, 63
-    shl r11, 1
-    add r9, r11                             ;= s_im_3.0
-    ;@ s_im_3 = s_im_2[127:]
-    and r8, [rel p127_1_constants+0]
-    add rcx, r9                             ;= s_im_4.0
-    mov [rsi+16], rcx
-    adc r8, 0                               ;= s_im_4.1
-    mov [rsi+24], r8
-    ;@ s_im_4 = s_im_2[0:127] + s_im_2[127:]
-    ;@ let s_im = s_im_4.0..1
-    ;@ s_im = s_im_4
+    add r9, r9                              ;= s_im_3.0
+    adc rcx, rcx                            ;= s_im_3.1
+    ;@ s_im_3 = 2*s_im_2[64:]
+    ;@ s_im_3[0:1] = 0
+    shr r9, 1                               ;= s_im_4.1
+    ;@ let s_im_4 = s_im_2.0 s_im_4.1
+    ;@ s_im_4 = s_im_2.0 + 2^64*s_im_3[1:64]
+    add r8, rcx                             ;= s_im_5.0
+    mov [rsi+16], r8
+    adc r9, 0                               ;= s_im_5.1
+    mov [rsi+24], r9
+    ;@ s_im_5 = s_im_4 + s_im_3[64:]
+    ;@ let s_im = s_im_5.0..1
+    ;@ s_im = s_im_5
     ;@ s_im == 3*a_im (mod p)
     ;@ outputs r_re r_im s_re s_im
     pop rbx
@@ -3512,7 +3588,7 @@ ECGEN_END p127_1_x64_fe2_mul2mul3, 1, 5, 1, 0, 5, 48, 0, 0
 ; r = a if flag is not 0
 ; rdi: r[4], rsi: a[4], rdx: flag
 ECGEN_EXPORT p127_1_x64_fe2_cmov, 3, 8
-align 32
+align 64
 p127_1_x64_fe2_cmov:
     endbr64
     neg rdx
@@ -3535,7 +3611,7 @@ ECGEN_END p127_1_x64_fe2_cmov, 1, 4, 0, 0
 ; a and b are exchanged if flag is not 0
 ; rdi: a[4], rsi: b[4], rdx: flag
 ECGEN_EXPORT p127_1_x64_fe2_cswap, 3, 8
-align 32
+align 64
 p127_1_x64_fe2_cswap:
     endbr64
     neg rdx
@@ -3701,12 +3777,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_mul - $
     dd p127_1_x64_fe_mul.end - p127_1_x64_fe_mul
     db 0
-    db 4
-    dd p127_1_x64_fe_mul.frame1 - p127_1_x64_fe_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_mul.frame2 - p127_1_x64_fe_mul.frame1
-    db 0xe, 0x8, 0xc3
     align 8, db 0
 ..@entry8:
     dd ..@entry9 - $ - 4

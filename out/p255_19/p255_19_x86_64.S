@@ -122,7 +122,7 @@ win64_\kernel:
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 21 */
 ECGEN_EXPORT p255_19_adx_fe_mul, 3, 56
-.p2align 5
+.p2align 6
 p255_19_adx_fe_mul:
     .cfi_startproc
     endbr64
@@ -148,106 +148,103 @@ p255_19_adx_fe_mul:
     /* r = a*b, below 1.01p */
     xor %ecx, %ecx
     mov %rdx, %r8
-    mov (%r8), %rdx
-    mulx (%rsi), %r9, %r10                  /*= _ r_1.0 */
-    mulx 8(%rsi), %r11, %rax
+    mov (%rsi), %rdx
+    mulx (%r8), %r9, %r10                   /*= _ r_1.0 */
+    mulx 8(%r8), %r11, %rax
     adcx %r10, %r11                         /*= r_1.1 */
-    mulx 16(%rsi), %r10, %rbx
+    mulx 16(%r8), %r10, %rbx
     adcx %rax, %r10                         /*= r_1.2 */
-    mulx 24(%rsi), %rax, %rdx
+    mulx 24(%r8), %rax, %rdx
     adcx %rbx, %rax                         /*= r_1.3 */
     adcx %rdx, %rcx                         /*= r_1.4 */
-    /*@ r_1 = a*b.0 */
+    /*@ r_1 = b*a.0 */
     xor %ebx, %ebx
-    mov 8(%r8), %rdx
-    mulx (%rsi), %rbp, %r12
-    adox %rbp, %r11                         /*= r_2.0 */
-    mulx 8(%rsi), %rbp, %r13
-    adcx %r12, %rbp
-    adox %rbp, %r10                         /*= r_2.1 */
-    mulx 16(%rsi), %rbp, %r12
-    adcx %r13, %rbp
-    adox %rbp, %rax                         /*= r_2.2 */
-    mulx 24(%rsi), %rdx, %rbp
-    adcx %rdx, %r12
-    adox %r12, %rcx                         /*= r_2.3 */
-    mulx %rdx, %rdx, %rdx                   /* unused: paces the additions */
-    adcx %rbx, %rbp
-    adox %rbx, %rbp                         /*= r_2.4 */
-    /*@ r_2 = r_1[64:] + a*b.1 */
+    mov 8(%rsi), %rdx
+    mulx (%r8), %rbp, %r12
+    adcx %rbp, %r11                         /*= r_2.0 */
+    mulx 8(%r8), %rbp, %r13
+    adox %r12, %r10
+    adcx %rbp, %r10                         /*= r_2.1 */
+    mulx 16(%r8), %rbp, %r12
+    adox %r13, %rax
+    adcx %rbp, %rax                         /*= r_2.2 */
+    mulx 24(%r8), %rdx, %rbp
+    adox %r12, %rcx
+    adcx %rdx, %rcx                         /*= r_2.3 */
+    adox %rbx, %rbp
+    adc $0, %rbp                            /*= r_2.4 */
+    /*@ r_2 = r_1[64:] + b*a.1 */
     xor %ebx, %ebx
-    mov 16(%r8), %rdx
-    mulx (%rsi), %r12, %r13
-    adox %r12, %r10                         /*= r_3.0 */
-    mulx 8(%rsi), %r12, %r14
-    adcx %r13, %r12
-    adox %r12, %rax                         /*= r_3.1 */
-    mulx 16(%rsi), %r12, %r13
-    adcx %r14, %r12
-    adox %r12, %rcx                         /*= r_3.2 */
-    mulx 24(%rsi), %rdx, %r12
-    adcx %rdx, %r13
-    adox %r13, %rbp                         /*= r_3.3 */
-    mulx %rdx, %rdx, %rdx                   /* unused: paces the additions */
-    adcx %rbx, %r12
-    adox %rbx, %r12                         /*= r_3.4 */
-    /*@ r_3 = r_2[64:] + a*b.2 */
+    mov 16(%rsi), %rdx
+    mulx (%r8), %r12, %r13
+    adcx %r12, %r10                         /*= r_3.0 */
+    mulx 8(%r8), %r12, %r14
+    adox %r13, %rax
+    adcx %r12, %rax                         /*= r_3.1 */
+    mulx 16(%r8), %r12, %r13
+    adox %r14, %rcx
+    adcx %r12, %rcx                         /*= r_3.2 */
+    mulx 24(%r8), %rdx, %r12
+    adox %r13, %rbp
+    adcx %rdx, %rbp                         /*= r_3.3 */
+    adox %rbx, %r12
+    adc $0, %r12                            /*= r_3.4 */
+    /*@ r_3 = r_2[64:] + b*a.2 */
     xor %ebx, %ebx
-    mov 24(%r8), %rdx
-    mulx (%rsi), %r13, %r14
-    adox %r13, %rax                         /*= r_4.3 */
-    mulx 8(%rsi), %r13, %r15
-    adcx %r14, %r13
-    adox %r13, %rcx                         /*= r_4.4 */
-    mulx 16(%rsi), %r13, %r14
-    adcx %r15, %r13
-    adox %r13, %rbp                         /*= r_4.5 */
-    mulx 24(%rsi), %r8, %rsi
-    adcx %r14, %r8
-    adox %r8, %r12                          /*= r_4.6 */
-    mulx %rdx, %r8, %r8                     /* unused: paces the additions */
-    adcx %rbx, %rsi
-    adox %rbx, %rsi                         /*= r_4.7 */
+    mov 24(%rsi), %rdx
+    mulx (%r8), %r13, %r14
+    adcx %r13, %rax                         /*= r_4.3 */
+    mulx 8(%r8), %r13, %r15
+    adox %r14, %rcx
+    adcx %r13, %rcx                         /*= r_4.4 */
+    mulx 16(%r8), %r13, %r14
+    adox %r15, %rbp
+    adcx %r13, %rbp                         /*= r_4.5 */
+    mulx 24(%r8), %r8, %rsi
+    adox %r14, %r12
+    adcx %r8, %r12                          /*= r_4.6 */
+    adox %rbx, %rsi
+    adc $0, %rsi                            /*= r_4.7 */
     /*@ let r_4 = r_1.0 r_2.0 r_3.0 r_4.3..7 */
-    /*@ r_4 = a*b */
+    /*@ r_4 = b*a */
     /* reduce */
     xor %r8d, %r8d
     mov $38, %edx
-    mulx %rcx, %rcx, %rbx                   /*= _ r_5.0 */
-    mulx %rbp, %rbp, %r13
-    adcx %rbx, %rbp                         /*= r_5.1 */
-    mulx %r12, %rbx, %r12
-    adcx %r13, %rbx                         /*= r_5.2 */
-    mulx %rsi, %rsi, %rdx
-    adcx %r12, %rsi                         /*= r_5.3 */
-    adcx %rdx, %r8                          /*= r_5.4 */
-    /*@ r_5 = 38*r_4[256:] */
-    add %rcx, %r9                           /*= r_6.0 */
-    adc %rbp, %r11                          /*= r_6.1 */
-    adc %rbx, %r10                          /*= r_6.2 */
-    adc %rsi, %rax                          /*= r_6.3 */
-    adc $0, %r8                             /*= r_6.4 */
-    /*@ r_6 = r_4[0:256] + r_5 */
-    mov %rax, %rcx
-    shr $63, %rcx
-    shl $1, %r8
-    add %r8, %rcx                           /*= r_8.0 */
-    /*@ r_8 = r_6[255:] */
-    and p255_19_constants+0(%rip), %rax
-    imul $19, %rcx, %rcx                    /*= r_9.0 */
-    /*@ r_9 = 19*r_6[255:] */
-    add %rcx, %r9                           /*= r_10.0 */
-    mov %r9, (%rdi)
-    adc $0, %r11                            /*= r_10.1 */
-    mov %r11, 8(%rdi)
-    adc $0, %r10                            /*= r_10.2 */
-    mov %r10, 16(%rdi)
-    adc $0, %rax                            /*= r_10.3 */
-    mov %rax, 24(%rdi)
-    /*@ r_10 = r_6[0:255] + r_9 */
-    /*@ let r = r_10.0..3 */
-    /*@ r = r_10 */
+    mulx %rcx, %rcx, %rbx
+    adcx %rcx, %r9                          /*= r_5.0 */
+    mulx %rbp, %rcx, %rbp
+    adox %rbx, %r11
+    adcx %rcx, %r11                         /*= r_5.1 */
+    mulx %r12, %rcx, %rbx
+    adox %rbp, %r10
+    adcx %rcx, %r10                         /*= r_5.2 */
+    mulx %rsi, %rcx, %rsi
+    adox %rbx, %rax
+    adcx %rcx, %rax                         /*= r_5.3 */
+    adox %r8, %rsi
+    adc $0, %rsi                            /*= r_5.4 */
+    /*@ r_5 = r_4[0:256] + 38*r_4[256:] */
+    add %rax, %rax                          /*= r_6.0 */
+    adc %rsi, %rsi                          /*= r_6.1 */
+    /*@ r_6 = 2*r_5[192:] */
+    /*@ r_6[0:1] = 0 */
+    shr $1, %rax                            /*= r_7.3 */
+    /*@ let r_7 = r_5.0..2 r_7.3 */
+    /*@ r_7 = r_5[0:192] + 2^192*r_6[1:64] */
+    imul $19, %rsi, %rcx                    /*= r_8.0 */
+    /*@ r_8 = 19*r_6[64:] */
+    add %rcx, %r9                           /*= r_9.0 */
+    adc $0, %r11                            /*= r_9.1 */
+    adc $0, %r10                            /*= r_9.2 */
+    adc $0, %rax                            /*= r_9.3 */
+    /*@ r_9 = r_7 + r_8 */
+    /*@ let r = r_9.0..3 */
+    /*@ r = r_9 */
     /*@ r == a*b (mod p) */
+    mov %r9, (%rdi)
+    mov %r11, 8(%rdi)
+    mov %r10, 16(%rdi)
+    mov %rax, 24(%rdi)
     /*@ outputs r */
     pop %r15
     .cfi_def_cfa_offset 48
@@ -275,8 +272,8 @@ ECGEN_END p255_19_adx_fe_mul, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p
  * Word multiplications: 15 */
-ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 40
-.p2align 5
+ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 48
+.p2align 6
 p255_19_adx_fe_sqr:
     .cfi_startproc
     endbr64
@@ -292,98 +289,105 @@ p255_19_adx_fe_sqr:
     push %r13
     .cfi_def_cfa_offset 40
     .cfi_offset %r13, -40
+    push %r14
+    .cfi_def_cfa_offset 48
+    .cfi_offset %r14, -48
     /*@ inputs a */
     /* r = a^2, below 1.01p */
-    xor %ecx, %ecx
     mov (%rsi), %rdx
-    mulx 8(%rsi), %r8, %r9                  /*= _ r_1.0 */
-    mulx 16(%rsi), %r10, %r11
-    adcx %r9, %r10                          /*= r_1.1 */
-    mulx 24(%rsi), %r9, %rax
-    adcx %r11, %r9                          /*= r_1.2 */
-    adcx %rcx, %rax                         /*= r_1.3 */
+    mov 8(%rsi), %rcx
+    mov 16(%rsi), %r8
+    mov 24(%rsi), %r9
+    xor %r10d, %r10d
+    mulx %rcx, %r11, %rsi                   /*= _ r_1.0 */
+    mulx %r8, %rax, %rbx
+    adcx %rsi, %rax                         /*= r_1.1 */
+    mulx %r9, %rsi, %rbp
+    adcx %rbx, %rsi                         /*= r_1.2 */
+    adcx %r10, %rbp                         /*= r_1.3 */
     /*@ r_1 = a.0*a[64:] */
-    xor %ecx, %ecx
-    mov %rdx, %r11
-    mov 8(%rsi), %rdx
-    mulx 16(%rsi), %rbx, %rbp
-    adox %rbx, %r9                          /*= r_2.0 */
-    mulx 24(%rsi), %rbx, %r12
-    adcx %rbp, %rbx
-    adox %rbx, %rax                         /*= r_2.1 */
-    adcx %rcx, %r12
-    adox %rcx, %r12                         /*= r_2.2 */
+    xor %r10d, %r10d
+    mov %rdx, %rbx
+    mov %rcx, %rdx
+    mulx %r8, %r12, %r13
+    adox %r12, %rsi                         /*= r_2.0 */
+    mulx %r9, %r12, %r14
+    adcx %r13, %r12
+    adox %r12, %rbp                         /*= r_2.1 */
+    adox %r10, %r14
+    adc $0, %r14                            /*= r_2.2 */
     /*@ r_2 = r_1[128:] + a.1*a[128:] */
-    mov %rdx, %rcx
-    mov 16(%rsi), %rdx
-    mulx 24(%rsi), %rbx, %rbp
-    add %rbx, %r12                          /*= r_3.0 */
-    adc $0, %rbp                            /*= r_3.1 */
+    mov %r8, %rdx
+    mulx %r9, %r10, %r12
+    add %r10, %r14                          /*= r_3.0 */
+    adc $0, %r12                            /*= r_3.1 */
     /*@ r_3 = r_2[128:] + a.2*a[192:] */
-    xor %ebx, %ebx
-    mov %rdx, %r13
-    mov %r11, %rdx
-    mulx %r11, %r11, %rdx                   /*= _ r_4.0 */
-    adcx %r8, %r8
-    adox %rdx, %r8                          /*= r_4.1 */
+    xor %r10d, %r10d
+    mov %rbx, %rdx
+    mulx %rbx, %rbx, %rdx                   /*= _ r_4.0 */
+    adcx %r11, %r11
+    adox %rdx, %r11                         /*= r_4.1 */
     mov %rcx, %rdx
     mulx %rcx, %rcx, %rdx
-    adcx %r10, %r10
-    adox %rcx, %r10                         /*= r_4.2 */
-    adcx %r9, %r9
-    adox %rdx, %r9                          /*= r_4.3 */
-    mov %r13, %rdx
-    mulx %r13, %rcx, %rdx
     adcx %rax, %rax
-    adox %rcx, %rax                         /*= r_4.4 */
-    adcx %r12, %r12
-    adox %rdx, %r12                         /*= r_4.5 */
-    mov 24(%rsi), %rdx
-    mulx %rdx, %rcx, %rsi
+    adox %rcx, %rax                         /*= r_4.2 */
+    adcx %rsi, %rsi
+    adox %rdx, %rsi                         /*= r_4.3 */
+    mov %r8, %rdx
+    mulx %r8, %rcx, %r8
     adcx %rbp, %rbp
-    adox %rcx, %rbp                         /*= r_4.6 */
-    adcx %rbx, %rsi
-    adox %rbx, %rsi                         /*= r_4.7 */
+    adox %rcx, %rbp                         /*= r_4.4 */
+    adcx %r14, %r14
+    adox %r8, %r14                          /*= r_4.5 */
+    mov %r9, %rdx
+    mulx %r9, %rcx, %r8
+    adcx %r12, %r12
+    adox %rcx, %r12                         /*= r_4.6 */
+    adcx %r10, %r8
+    adox %r10, %r8                          /*= r_4.7 */
     /*@ r_4 = a*a */
     /* reduce */
     xor %ecx, %ecx
     mov $38, %edx
-    mulx %rax, %rax, %rbx                   /*= _ r_5.0 */
-    mulx %r12, %r12, %r13
-    adcx %rbx, %r12                         /*= r_5.1 */
-    mulx %rbp, %rbx, %rbp
-    adcx %r13, %rbx                         /*= r_5.2 */
-    mulx %rsi, %rsi, %rdx
-    adcx %rbp, %rsi                         /*= r_5.3 */
-    adcx %rdx, %rcx                         /*= r_5.4 */
-    /*@ r_5 = 38*r_4[256:] */
-    add %rax, %r11                          /*= r_6.0 */
-    adc %r12, %r8                           /*= r_6.1 */
-    adc %rbx, %r10                          /*= r_6.2 */
-    adc %rsi, %r9                           /*= r_6.3 */
-    adc $0, %rcx                            /*= r_6.4 */
-    /*@ r_6 = r_4[0:256] + r_5 */
-    mov %r9, %rsi
-    shr $63, %rsi
-    shl $1, %rcx
-    add %rcx, %rsi                          /*= r_8.0 */
-    /*@ r_8 = r_6[255:] */
-    and p255_19_constants+0(%rip), %r9
-    imul $19, %rsi, %rcx                    /*= r_9.0 */
-    /*@ r_9 = 19*r_6[255:] */
-    add %rcx, %r11                          /*= r_10.0 */
-    mov %r11, (%rdi)
-    adc $0, %r8                             /*= r_10.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r10                            /*= r_10.2 */
-    mov %r10, 16(%rdi)
-    adc $0, %r9                             /*= r_10.3 */
-    mov %r9, 24(%rdi)
-    /*@ r_10 = r_6[0:255] + r_9 */
-    /*@ let r = r_10.0..3 */
-    /*@ r = r_10 */
+    mulx %rbp, %r9, %r10
+    adox %r9, %rbx                          /*= r_5.0 */
+    mulx %r14, %r9, %rbp
+    adcx %r10, %r9
+    adox %r9, %r11                          /*= r_5.1 */
+    mulx %r12, %r9, %r10
+    adcx %rbp, %r9
+    adox %r9, %rax                          /*= r_5.2 */
+    mulx %r8, %r8, %r9
+    adcx %r10, %r8
+    adox %r8, %rsi                          /*= r_5.3 */
+    adox %rcx, %r9
+    adc $0, %r9                             /*= r_5.4 */
+    /*@ r_5 = r_4[0:256] + 38*r_4[256:] */
+    add %rsi, %rsi                          /*= r_6.0 */
+    adc %r9, %r9                            /*= r_6.1 */
+    /*@ r_6 = 2*r_5[192:] */
+    /*@ r_6[0:1] = 0 */
+    shr $1, %rsi                            /*= r_7.3 */
+    /*@ let r_7 = r_5.0..2 r_7.3 */
+    /*@ r_7 = r_5[0:192] + 2^192*r_6[1:64] */
+    imul $19, %r9, %rcx                     /*= r_8.0 */
+    /*@ r_8 = 19*r_6[64:] */
+    add %rcx, %rbx                          /*= r_9.0 */
+    mov %rbx, (%rdi)
+    adc $0, %r11                            /*= r_9.1 */
+    mov %r11, 8(%rdi)
+    adc $0, %rax                            /*= r_9.2 */
+    mov %rax, 16(%rdi)
+    adc $0, %rsi                            /*= r_9.3 */
+    mov %rsi, 24(%rdi)
+    /*@ r_9 = r_7 + r_8 */
+    /*@ let r = r_9.0..3 */
+    /*@ r = r_9 */
     /*@ r == a*a (mod p) */
     /*@ outputs r */
+    pop %r14
+    .cfi_def_cfa_offset 40
+    .cfi_restore %r14
     pop %r13
     .cfi_def_cfa_offset 32
     .cfi_restore %r13
@@ -398,14 +402,14 @@ p255_19_adx_fe_sqr:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p255_19_adx_fe_sqr, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p255_19_adx_fe_sqr, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = k*a
  * rdi: r[4], rsi: a[4], rdx: k
  * r below 1.01p, a below 1.01p, k below p
  * Word multiplications: 6 */
 ECGEN_EXPORT p255_19_adx_fe_mul_small, 3, 8
-.p2align 5
+.p2align 6
 p255_19_adx_fe_mul_small:
     .cfi_startproc
     endbr64
@@ -421,34 +425,35 @@ p255_19_adx_fe_mul_small:
     adcx %rax, %r11                         /*= r_1.3 */
     adcx %rcx, %rsi                         /*= r_1.4 */
     /*@ r_1 = a*k */
-    mov %r11, %rcx
-    shr $63, %rcx
-    shl $1, %rsi
-    add %rsi, %rcx                          /*= r_2.0 */
-    /*@ r_2 = r_1[255:] */
-    and p255_19_constants+0(%rip), %r11
-    imul $19, %rcx, %rcx                    /*= r_3.0 */
-    /*@ r_3 = 19*r_1[255:] */
-    add %rcx, %r8                           /*= r_4.0 */
-    adc $0, %r10                            /*= r_4.1 */
+    add %r11, %r11                          /*= r_2.0 */
+    adc %rsi, %rsi                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[192:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r11                            /*= r_3.3 */
+    /*@ let r_3 = r_1.0..2 r_3.3 */
+    /*@ r_3 = r_1[0:192] + 2^192*r_2[1:64] */
+    imul $19, %rsi, %rcx                    /*= r_4.0 */
+    /*@ r_4 = 19*r_2[64:] */
+    add %rcx, %r8                           /*= r_5.0 */
+    adc $0, %r10                            /*= r_5.1 */
     mov %r10, 8(%rdi)
-    adc $0, %r9                             /*= r_4.2 */
+    adc $0, %r9                             /*= r_5.2 */
     mov %r9, 16(%rdi)
-    adc $0, %r11                            /*= r_4.3 */
-    /*@ r_4 = r_1[0:255] + r_3 */
+    adc $0, %r11                            /*= r_5.3 */
+    /*@ r_5 = r_3 + r_4 */
     mov %r11, %rcx
     shr $63, %rcx
-    and p255_19_constants+0(%rip), %r11     /*= r_8.3 */
+    and p255_19_constants+0(%rip), %r11     /*= r_9.3 */
     mov %r11, 24(%rdi)
-    imul $19, %rcx, %rcx                    /*= r_6.0 */
-    /*@ r_6 = 19*r_4[255:] */
-    add %rcx, %r8                           /*= r_7.0 */
+    imul $19, %rcx, %rcx                    /*= r_7.0 */
+    /*@ r_7 = 19*r_5[255:] */
+    add %rcx, %r8                           /*= r_8.0 */
     mov %r8, (%rdi)
-    /*@ r_7 = r_4.0 + 19*r_4[255:] */
-    /*@ let r_8 = r_7.0 r_4.1..2 r_8.3 */
-    /*@ r_8 = r_4[0:255] + 19*r_4[255:] */
-    /*@ let r = r_7.0 r_4.1..2 r_8.3 */
-    /*@ r = r_8 */
+    /*@ r_8 = r_5.0 + 19*r_5[255:] */
+    /*@ let r_9 = r_8.0 r_5.1..2 r_9.3 */
+    /*@ r_9 = r_5[0:255] + 19*r_5[255:] */
+    /*@ let r = r_8.0 r_5.1..2 r_9.3 */
+    /*@ r = r_9 */
     /*@ r == a*k (mod p) */
     /*@ outputs r */
     ret
@@ -460,42 +465,43 @@ ECGEN_END p255_19_adx_fe_mul_small, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_add, 3, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_add:
     .cfi_startproc
     endbr64
     /*@ inputs a b */
     /* r = a + b, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rdx), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rdx), %r8                        /*= r_1.1 */
-    mov 16(%rsi), %r9
-    adc 16(%rdx), %r9                       /*= r_1.2 */
-    mov 24(%rsi), %r10
-    adc 24(%rdx), %r10                      /*= r_1.3 r_1.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rdx), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rdx), %r9                        /*= r_1.1 */
+    mov 16(%rsi), %r10
+    adc 16(%rdx), %r10                      /*= r_1.2 */
+    mov 24(%rsi), %r11
+    adc 24(%rdx), %r11                      /*= r_1.3 r_1.4 */
+    adc $0, %rcx
     /*@ r_1 = a + b */
-    mov %r10, %rsi
-    shr $63, %rsi
-    shl $1, %r11
-    add %r11, %rsi                          /*= r_2.0 */
-    /*@ r_2 = r_1[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rsi, %r11                    /*= r_3.0 */
-    /*@ r_3 = 19*r_1[255:] */
-    add %r11, %rcx                          /*= r_4.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_4.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_4.2 */
-    mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_4.3 */
-    mov %r10, 24(%rdi)
-    /*@ r_4 = r_1[0:255] + r_3 */
-    /*@ let r = r_4.0..3 */
-    /*@ r = r_4 */
+    add %r11, %r11                          /*= r_2.0 */
+    adc %rcx, %rcx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[192:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r11                            /*= r_3.3 */
+    /*@ let r_3 = r_1.0..2 r_3.3 */
+    /*@ r_3 = r_1[0:192] + 2^192*r_2[1:64] */
+    imul $19, %rcx, %rcx                    /*= r_4.0 */
+    /*@ r_4 = 19*r_2[64:] */
+    add %rcx, %r8                           /*= r_5.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_5.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %r10                            /*= r_5.2 */
+    mov %r10, 16(%rdi)
+    adc $0, %r11                            /*= r_5.3 */
+    mov %r11, 24(%rdi)
+    /*@ r_5 = r_3 + r_4 */
+    /*@ let r = r_5.0..3 */
+    /*@ r = r_5 */
     /*@ r == a + b (mod p) */
     /*@ outputs r */
     ret
@@ -507,48 +513,49 @@ ECGEN_END p255_19_x64_fe_add, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_sub, 3, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_sub:
     .cfi_startproc
     endbr64
     /*@ inputs a b */
     /* r = a - b, below 1.01p */
-    mov (%rsi), %rcx
-    add $-38, %rcx                          /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc $-1, %r8                            /*= r_1.1 */
-    mov 16(%rsi), %r9
-    adc $-1, %r9                            /*= r_1.2 */
-    mov 24(%rsi), %r10
-    adc $-1, %r10                           /*= r_1.3 r_1.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add $-38, %r8                           /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc $-1, %r9                            /*= r_1.1 */
+    mov 16(%rsi), %r10
+    adc $-1, %r10                           /*= r_1.2 */
+    mov 24(%rsi), %r11
+    adc $-1, %r11                           /*= r_1.3 r_1.4 */
+    adc $0, %rcx
     /*@ r_1 = a + 2*p */
-    sub (%rdx), %rcx                        /*= r_2.0 */
-    sbb 8(%rdx), %r8                        /*= r_2.1 */
-    sbb 16(%rdx), %r9                       /*= r_2.2 */
-    sbb 24(%rdx), %r10                      /*= r_2.3 */
-    sbb $0, %r11                            /*= r_2.4 */
+    sub (%rdx), %r8                         /*= r_2.0 */
+    sbb 8(%rdx), %r9                        /*= r_2.1 */
+    sbb 16(%rdx), %r10                      /*= r_2.2 */
+    sbb 24(%rdx), %r11                      /*= r_2.3 */
+    sbb $0, %rcx                            /*= r_2.4 */
     /*@ r_2 = r_1 - b */
-    mov %r10, %rsi
-    shr $63, %rsi
-    shl $1, %r11
-    add %r11, %rsi                          /*= r_3.0 */
-    /*@ r_3 = r_2[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rsi, %r11                    /*= r_4.0 */
-    /*@ r_4 = 19*r_2[255:] */
-    add %r11, %rcx                          /*= r_5.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_5.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_5.2 */
-    mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_5.3 */
-    mov %r10, 24(%rdi)
-    /*@ r_5 = r_2[0:255] + r_4 */
-    /*@ let r = r_5.0..3 */
-    /*@ r = r_5 */
+    add %r11, %r11                          /*= r_3.0 */
+    adc %rcx, %rcx                          /*= r_3.1 */
+    /*@ r_3 = 2*r_2[192:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %r11                            /*= r_4.3 */
+    /*@ let r_4 = r_2.0..2 r_4.3 */
+    /*@ r_4 = r_2[0:192] + 2^192*r_3[1:64] */
+    imul $19, %rcx, %rcx                    /*= r_5.0 */
+    /*@ r_5 = 19*r_3[64:] */
+    add %rcx, %r8                           /*= r_6.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_6.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %r10                            /*= r_6.2 */
+    mov %r10, 16(%rdi)
+    adc $0, %r11                            /*= r_6.3 */
+    mov %r11, 24(%rdi)
+    /*@ r_6 = r_4 + r_5 */
+    /*@ let r = r_6.0..3 */
+    /*@ r = r_6 */
     /*@ r == a - b (mod p) */
     /*@ outputs r */
     ret
@@ -560,7 +567,7 @@ ECGEN_END p255_19_x64_fe_sub, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 21 */
 ECGEN_EXPORT p255_19_x64_fe_mul, 3, 48
-.p2align 5
+.p2align 6
 p255_19_x64_fe_mul:
     .cfi_startproc
     endbr64
@@ -595,15 +602,15 @@ p255_19_x64_fe_mul:
     mov %rax, %r11
     mov %rdx, %rbx
     mulq (%r8)
+    xor %ebp, %ebp
     add %rax, %r10                          /*= r_1.1 */
     adc %rdx, %rbx
-    mov $0, %ebp
     adc $0, %rbp
     mov %rcx, %rax
     mulq 16(%r8)
+    xor %r12d, %r12d
     add %rax, %rbx
     adc %rdx, %rbp
-    mov $0, %r12d
     adc $0, %r12
     mov %r11, %rax
     mulq 8(%r8)
@@ -618,9 +625,9 @@ p255_19_x64_fe_mul:
     adc $0, %r12
     mov %rcx, %rax
     mulq 24(%r8)
+    xor %ecx, %ecx
     add %rax, %rbp
     adc %rdx, %r12
-    mov $0, %ecx
     adc $0, %rcx
     mov %r11, %rax
     mulq 16(%r8)
@@ -640,9 +647,9 @@ p255_19_x64_fe_mul:
     adc $0, %rcx
     mov %r11, %rax
     mulq 24(%r8)
+    xor %r11d, %r11d
     add %rax, %r12
     adc %rdx, %rcx
-    mov $0, %r11d
     adc $0, %r11
     mov %r13, %rax
     mulq 16(%r8)
@@ -656,9 +663,9 @@ p255_19_x64_fe_mul:
     adc $0, %r11
     mov %r13, %rax
     mulq 24(%r8)
+    xor %r13d, %r13d
     add %rax, %rcx
     adc %rdx, %r11
-    mov $0, %r13d
     adc $0, %r13
     mov %r14, %rax
     mulq 16(%r8)
@@ -671,50 +678,49 @@ p255_19_x64_fe_mul:
     adc %rdx, %r13                          /*= r_1.7 */
     /*@ r_1 = a*b */
     /* reduce */
-    mov $38, %eax
-    mul %r12                                /*= _ r_2.0 */
+    mov %r12, %rax
+    mulq p255_19_constants+8(%rip)
     mov %rax, %r8
-    mov $38, %eax
+    mov %r11, %rax
     mov %rdx, %rsi
-    mul %rcx
-    add %rax, %rsi                          /*= r_2.1 */
-    adc $0, %rdx
-    mov $38, %eax
-    mov %rdx, %rcx
-    mul %r11
-    add %rax, %rcx                          /*= r_2.2 */
-    adc $0, %rdx
-    mov $38, %eax
-    mov %rdx, %r11
-    mul %r13
-    add %rax, %r11                          /*= r_2.3 */
-    adc $0, %rdx                            /*= r_2.4 */
-    /*@ r_2 = 38*r_1[256:] */
-    add %r8, %r9                            /*= r_3.0 */
-    adc %rsi, %r10                          /*= r_3.1 */
-    adc %rcx, %rbx                          /*= r_3.2 */
-    adc %r11, %rbp                          /*= r_3.3 */
-    adc $0, %rdx                            /*= r_3.4 */
-    /*@ r_3 = r_1[0:256] + r_2 */
-    mov %rbp, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_5.0 */
-    /*@ r_5 = r_3[255:] */
-    and p255_19_constants+0(%rip), %rbp
-    imul $19, %rcx, %rcx                    /*= r_6.0 */
-    /*@ r_6 = 19*r_3[255:] */
-    add %rcx, %r9                           /*= r_7.0 */
+    mulq p255_19_constants+8(%rip)
+    xor %r11d, %r11d
+    add %r8, %r9                            /*= r_4.0 */
+    adc %rsi, %r10
+    adc %rax, %rbx
+    adc %rdx, %rbp
+    adc $0, %r11
+    mov %rcx, %rax
+    mulq p255_19_constants+8(%rip)
+    mov %rax, %rcx
+    mov %r13, %rax
+    mov %rdx, %r8
+    mulq p255_19_constants+8(%rip)
+    add %rcx, %r10                          /*= r_4.1 */
+    adc %r8, %rbx                           /*= r_4.2 */
+    adc %rax, %rbp                          /*= r_4.3 */
+    adc %rdx, %r11                          /*= r_4.4 */
+    /*@ r_4 = r_1[0:256] + 38*r_1[256:] */
+    add %rbp, %rbp                          /*= r_5.0 */
+    adc %r11, %r11                          /*= r_5.1 */
+    /*@ r_5 = 2*r_4[192:] */
+    /*@ r_5[0:1] = 0 */
+    shr $1, %rbp                            /*= r_6.3 */
+    /*@ let r_6 = r_4.0..2 r_6.3 */
+    /*@ r_6 = r_4[0:192] + 2^192*r_5[1:64] */
+    imul $19, %r11, %rcx                    /*= r_7.0 */
+    /*@ r_7 = 19*r_5[64:] */
+    add %rcx, %r9                           /*= r_8.0 */
     mov %r9, (%rdi)
-    adc $0, %r10                            /*= r_7.1 */
+    adc $0, %r10                            /*= r_8.1 */
     mov %r10, 8(%rdi)
-    adc $0, %rbx                            /*= r_7.2 */
+    adc $0, %rbx                            /*= r_8.2 */
     mov %rbx, 16(%rdi)
-    adc $0, %rbp                            /*= r_7.3 */
+    adc $0, %rbp                            /*= r_8.3 */
     mov %rbp, 24(%rdi)
-    /*@ r_7 = r_3[0:255] + r_6 */
-    /*@ let r = r_7.0..3 */
-    /*@ r = r_7 */
+    /*@ r_8 = r_6 + r_7 */
+    /*@ let r = r_8.0..3 */
+    /*@ r = r_8 */
     /*@ r == a*b (mod p) */
     /*@ outputs r */
     pop %r14
@@ -741,7 +747,7 @@ ECGEN_END p255_19_x64_fe_mul, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 4
  * r below 1.01p, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_neg, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_neg:
     .cfi_startproc
     endbr64
@@ -783,7 +789,7 @@ ECGEN_END p255_19_x64_fe_neg, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p
  * Word multiplications: 15 */
 ECGEN_EXPORT p255_19_x64_fe_sqr, 2, 56
-.p2align 5
+.p2align 6
 p255_19_x64_fe_sqr:
     .cfi_startproc
     endbr64
@@ -807,124 +813,123 @@ p255_19_x64_fe_sqr:
     .cfi_offset %r15, -56
     /*@ inputs a */
     /* r = a^2, below 1.01p */
-    mov (%rsi), %rax
-    mov %rax, %rcx
-    mulq 8(%rsi)
-    mov %rax, %r8
+    mov (%rsi), %rcx
+    mov 8(%rsi), %r8
+    mov 16(%rsi), %r9
+    mov 24(%rsi), %r10
     mov %rcx, %rax
-    mov %rdx, %r9
-    mulq 16(%rsi)
-    add %rax, %r9
-    adc $0, %rdx
-    mov %rcx, %rax
-    mov %rdx, %r10
-    mulq 24(%rsi)
-    add %rax, %r10
-    adc $0, %rdx
-    mov 8(%rsi), %rax
+    mul %r8
     mov %rax, %r11
+    mov %rcx, %rax
+    mov %rdx, %rsi
+    mul %r9
+    add %rax, %rsi
+    adc $0, %rdx
+    mov %rcx, %rax
     mov %rdx, %rbx
-    mulq 16(%rsi)
-    add %rax, %r10
-    adc %rdx, %rbx
-    mov $0, %ebp
-    adc $0, %rbp
-    mov %r11, %rax
-    mulq 24(%rsi)
+    mul %r10
+    add %rax, %rbx
+    adc $0, %rdx
+    mov %r8, %rax
+    mov %rdx, %rbp
+    mul %r9
+    xor %r12d, %r12d
     add %rax, %rbx
     adc %rdx, %rbp
-    mov $0, %r12d
     adc $0, %r12
-    mov 16(%rsi), %rax
-    mov %rax, %r13
-    mulq 24(%rsi)
+    mov %r8, %rax
+    mul %r10
+    xor %r13d, %r13d
     add %rax, %rbp
     adc %rdx, %r12
-    mov $0, %eax
-    adc $0, %rax
-    add %r8, %r8
-    adc %r9, %r9
-    adc %r10, %r10
+    adc $0, %r13
+    mov %r9, %rax
+    mul %r10
+    xor %r14d, %r14d
+    add %rax, %r12
+    adc %rdx, %r13
+    adc $0, %r14
+    add %r11, %r11
+    adc %rsi, %rsi
     adc %rbx, %rbx
     adc %rbp, %rbp
     adc %r12, %r12
-    adc %rax, %rax
-    mov %rax, %r14
+    adc %r13, %r13
+    adc %r14, %r14
     mov %rcx, %rax
     mul %rcx                                /*= _ r_1.0 */
-    add %rdx, %r8                           /*= r_1.1 */
-    mov $0, %ecx
+    xor %ecx, %ecx
+    add %rdx, %r11                          /*= r_1.1 */
     adc $0, %rcx
     mov %rax, %r15
-    mov %r11, %rax
-    mul %r11
+    mov %r8, %rax
+    mul %r8
     add %rax, %rcx
     adc $0, %rdx
-    add %rcx, %r9                           /*= r_1.2 */
-    adc %rdx, %r10                          /*= r_1.3 */
-    mov $0, %ecx
+    xor %r8d, %r8d
+    add %rcx, %rsi                          /*= r_1.2 */
+    adc %rdx, %rbx                          /*= r_1.3 */
+    adc $0, %r8
+    mov %r9, %rax
+    mul %r9
+    add %rax, %r8
+    adc $0, %rdx
+    xor %ecx, %ecx
+    add %r8, %rbp                           /*= r_1.4 */
+    adc %rdx, %r12                          /*= r_1.5 */
     adc $0, %rcx
-    mov %r13, %rax
-    mul %r13
+    mov %r10, %rax
+    mul %r10
     add %rax, %rcx
     adc $0, %rdx
-    add %rcx, %rbx                          /*= r_1.4 */
-    adc %rdx, %rbp                          /*= r_1.5 */
-    mov $0, %ecx
-    adc $0, %rcx
-    mov 24(%rsi), %rax
-    mul %rax
-    add %rax, %rcx
-    adc $0, %rdx
-    add %rcx, %r12                          /*= r_1.6 */
+    add %rcx, %r13                          /*= r_1.6 */
     adc %rdx, %r14                          /*= r_1.7 */
     /*@ r_1 = a*a */
     /* reduce */
-    mov $38, %eax
-    mul %rbx                                /*= _ r_2.0 */
+    mov %rbp, %rax
+    mulq p255_19_constants+8(%rip)
     mov %rax, %rcx
-    mov $38, %eax
-    mov %rdx, %r11
-    mul %rbp
-    add %rax, %r11                          /*= r_2.1 */
-    adc $0, %rdx
-    mov $38, %eax
-    mov %rdx, %rsi
-    mul %r12
-    add %rax, %rsi                          /*= r_2.2 */
-    adc $0, %rdx
-    mov $38, %eax
-    mov %rdx, %rbx
-    mul %r14
-    add %rax, %rbx                          /*= r_2.3 */
-    adc $0, %rdx                            /*= r_2.4 */
-    /*@ r_2 = 38*r_1[256:] */
-    add %rcx, %r15                          /*= r_3.0 */
-    adc %r11, %r8                           /*= r_3.1 */
-    adc %rsi, %r9                           /*= r_3.2 */
-    adc %rbx, %r10                          /*= r_3.3 */
-    adc $0, %rdx                            /*= r_3.4 */
-    /*@ r_3 = r_1[0:256] + r_2 */
-    mov %r10, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_5.0 */
-    /*@ r_5 = r_3[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rcx, %rcx                    /*= r_6.0 */
-    /*@ r_6 = 19*r_3[255:] */
-    add %rcx, %r15                          /*= r_7.0 */
-    mov %r15, (%rdi)
-    adc $0, %r8                             /*= r_7.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_7.2 */
-    mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_7.3 */
-    mov %r10, 24(%rdi)
-    /*@ r_7 = r_3[0:255] + r_6 */
-    /*@ let r = r_7.0..3 */
-    /*@ r = r_7 */
+    mov %r13, %rax
+    mov %rdx, %r8
+    mulq p255_19_constants+8(%rip)
+    xor %r9d, %r9d
+    add %rcx, %r15                          /*= r_4.0 */
+    adc %r8, %r11
+    adc %rax, %rsi
+    adc %rdx, %rbx
+    adc $0, %r9
+    mov %r12, %rax
+    mulq p255_19_constants+8(%rip)
+    mov %rax, %rcx
+    mov %r14, %rax
+    mov %rdx, %r8
+    mulq p255_19_constants+8(%rip)
+    add %rcx, %r11                          /*= r_4.1 */
+    adc %r8, %rsi                           /*= r_4.2 */
+    adc %rax, %rbx                          /*= r_4.3 */
+    adc %rdx, %r9                           /*= r_4.4 */
+    /*@ r_4 = r_1[0:256] + 38*r_1[256:] */
+    add %rbx, %rbx                          /*= r_5.0 */
+    adc %r9, %r9                            /*= r_5.1 */
+    /*@ r_5 = 2*r_4[192:] */
+    /*@ r_5[0:1] = 0 */
+    shr $1, %rbx                            /*= r_6.3 */
+    /*@ let r_6 = r_4.0..2 r_6.3 */
+    /*@ r_6 = r_4[0:192] + 2^192*r_5[1:64] */
+    imul $19, %r9, %rcx                     /*= r_7.0 */
+    /*@ r_7 = 19*r_5[64:] */
+    add %rcx, %r15                          /*= r_8.0 */
+    adc $0, %r11                            /*= r_8.1 */
+    adc $0, %rsi                            /*= r_8.2 */
+    adc $0, %rbx                            /*= r_8.3 */
+    /*@ r_8 = r_6 + r_7 */
+    /*@ let r = r_8.0..3 */
+    /*@ r = r_8 */
     /*@ r == a*a (mod p) */
+    mov %r15, (%rdi)
+    mov %r11, 8(%rdi)
+    mov %rsi, 16(%rdi)
+    mov %rbx, 24(%rdi)
     /*@ outputs r */
     pop %r15
     .cfi_def_cfa_offset 48
@@ -953,42 +958,43 @@ ECGEN_END p255_19_x64_fe_sqr, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
  * r below 1.01p, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_mul2, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_mul2:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 2*a, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_1.1 */
-    mov 16(%rsi), %r9
-    adc 16(%rsi), %r9                       /*= r_1.2 */
-    mov 24(%rsi), %r10
-    adc 24(%rsi), %r10                      /*= r_1.3 r_1.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_1.1 */
+    mov 16(%rsi), %r10
+    adc 16(%rsi), %r10                      /*= r_1.2 */
+    mov 24(%rsi), %r11
+    adc 24(%rsi), %r11                      /*= r_1.3 r_1.4 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    mov %r10, %rsi
-    shr $63, %rsi
-    shl $1, %r11
-    add %r11, %rsi                          /*= r_2.0 */
-    /*@ r_2 = r_1[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rsi, %r11                    /*= r_3.0 */
-    /*@ r_3 = 19*r_1[255:] */
-    add %r11, %rcx                          /*= r_4.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_4.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_4.2 */
-    mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_4.3 */
-    mov %r10, 24(%rdi)
-    /*@ r_4 = r_1[0:255] + r_3 */
-    /*@ let r = r_4.0..3 */
-    /*@ r = r_4 */
+    add %r11, %r11                          /*= r_2.0 */
+    adc %rcx, %rcx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[192:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r11                            /*= r_3.3 */
+    /*@ let r_3 = r_1.0..2 r_3.3 */
+    /*@ r_3 = r_1[0:192] + 2^192*r_2[1:64] */
+    imul $19, %rcx, %rcx                    /*= r_4.0 */
+    /*@ r_4 = 19*r_2[64:] */
+    add %rcx, %r8                           /*= r_5.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_5.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %r10                            /*= r_5.2 */
+    mov %r10, 16(%rdi)
+    adc $0, %r11                            /*= r_5.3 */
+    mov %r11, 24(%rdi)
+    /*@ r_5 = r_3 + r_4 */
+    /*@ let r = r_5.0..3 */
+    /*@ r = r_5 */
     /*@ r == 2*a (mod p) */
     /*@ outputs r */
     ret
@@ -1000,48 +1006,49 @@ ECGEN_END p255_19_x64_fe_mul2, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_mul3, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_mul3:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 3*a, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_1.1 */
-    mov 16(%rsi), %r9
-    adc 16(%rsi), %r9                       /*= r_1.2 */
-    mov 24(%rsi), %r10
-    adc 24(%rsi), %r10                      /*= r_1.3 r_1.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_1.1 */
+    mov 16(%rsi), %r10
+    adc 16(%rsi), %r10                      /*= r_1.2 */
+    mov 24(%rsi), %r11
+    adc 24(%rsi), %r11                      /*= r_1.3 r_1.4 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    add (%rsi), %rcx                        /*= r_2.0 */
-    adc 8(%rsi), %r8                        /*= r_2.1 */
-    adc 16(%rsi), %r9                       /*= r_2.2 */
-    adc 24(%rsi), %r10                      /*= r_2.3 */
-    adc $0, %r11                            /*= r_2.4 */
+    add (%rsi), %r8                         /*= r_2.0 */
+    adc 8(%rsi), %r9                        /*= r_2.1 */
+    adc 16(%rsi), %r10                      /*= r_2.2 */
+    adc 24(%rsi), %r11                      /*= r_2.3 */
+    adc $0, %rcx                            /*= r_2.4 */
     /*@ r_2 = r_1 + a */
-    mov %r10, %rsi
-    shr $63, %rsi
-    shl $1, %r11
-    add %r11, %rsi                          /*= r_3.0 */
-    /*@ r_3 = r_2[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rsi, %r11                    /*= r_4.0 */
-    /*@ r_4 = 19*r_2[255:] */
-    add %r11, %rcx                          /*= r_5.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_5.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_5.2 */
-    mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_5.3 */
-    mov %r10, 24(%rdi)
-    /*@ r_5 = r_2[0:255] + r_4 */
-    /*@ let r = r_5.0..3 */
-    /*@ r = r_5 */
+    add %r11, %r11                          /*= r_3.0 */
+    adc %rcx, %rcx                          /*= r_3.1 */
+    /*@ r_3 = 2*r_2[192:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %r11                            /*= r_4.3 */
+    /*@ let r_4 = r_2.0..2 r_4.3 */
+    /*@ r_4 = r_2[0:192] + 2^192*r_3[1:64] */
+    imul $19, %rcx, %rcx                    /*= r_5.0 */
+    /*@ r_5 = 19*r_3[64:] */
+    add %rcx, %r8                           /*= r_6.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_6.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %r10                            /*= r_6.2 */
+    mov %r10, 16(%rdi)
+    adc $0, %r11                            /*= r_6.3 */
+    mov %r11, 24(%rdi)
+    /*@ r_6 = r_4 + r_5 */
+    /*@ let r = r_6.0..3 */
+    /*@ r = r_6 */
     /*@ r == 3*a (mod p) */
     /*@ outputs r */
     ret
@@ -1052,7 +1059,7 @@ ECGEN_END p255_19_x64_fe_mul3, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_div2, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_div2:
     .cfi_startproc
     endbr64
@@ -1082,7 +1089,7 @@ p255_19_x64_fe_div2:
     mov %rcx, %rsi
     and $-9, %rsi
     mov %rcx, %rax
-    and p255_19_constants+8(%rip), %rax
+    and p255_19_constants+16(%rip), %rax
     add %rsi, %r8                           /*= r_2.0 */
     mov %r8, (%rdi)
     adc %rcx, %r9                           /*= r_2.1 */
@@ -1105,7 +1112,7 @@ ECGEN_END p255_19_x64_fe_div2, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_dblsub, 3, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_dblsub:
     .cfi_startproc
     endbr64
@@ -1134,25 +1141,26 @@ p255_19_x64_fe_dblsub:
     sbb 24(%rdx), %r10                      /*= r_3.3 */
     sbb $0, %r11                            /*= r_3.4 */
     /*@ r_3 = r_2 - b */
-    mov %r10, %rsi
-    shr $63, %rsi
-    shl $1, %r11
-    add %r11, %rsi                          /*= r_4.0 */
-    /*@ r_4 = r_3[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rsi, %r11                    /*= r_5.0 */
-    /*@ r_5 = 19*r_3[255:] */
-    add %r11, %rcx                          /*= r_6.0 */
+    add %r10, %r10                          /*= r_4.0 */
+    adc %r11, %r11                          /*= r_4.1 */
+    /*@ r_4 = 2*r_3[192:] */
+    /*@ r_4[0:1] = 0 */
+    shr $1, %r10                            /*= r_5.3 */
+    /*@ let r_5 = r_3.0..2 r_5.3 */
+    /*@ r_5 = r_3[0:192] + 2^192*r_4[1:64] */
+    imul $19, %r11, %r11                    /*= r_6.0 */
+    /*@ r_6 = 19*r_4[64:] */
+    add %r11, %rcx                          /*= r_7.0 */
     mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_6.1 */
+    adc $0, %r8                             /*= r_7.1 */
     mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_6.2 */
+    adc $0, %r9                             /*= r_7.2 */
     mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_6.3 */
+    adc $0, %r10                            /*= r_7.3 */
     mov %r10, 24(%rdi)
-    /*@ r_6 = r_3[0:255] + r_5 */
-    /*@ let r = r_6.0..3 */
-    /*@ r = r_6 */
+    /*@ r_7 = r_5 + r_6 */
+    /*@ let r = r_7.0..3 */
+    /*@ r = r_7 */
     /*@ r == a - 2*b (mod p) */
     /*@ outputs r */
     ret
@@ -1164,7 +1172,7 @@ ECGEN_END p255_19_x64_fe_dblsub, 1, 4, 0, 0
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_x64_fe_subdblsub, 5, 32
-.p2align 5
+.p2align 6
 p255_19_x64_fe_subdblsub:
     .cfi_startproc
     endbr64
@@ -1179,86 +1187,88 @@ p255_19_x64_fe_subdblsub:
     .cfi_offset %r12, -32
     /*@ inputs a b c */
     /* r = a - b, below 1.01p */
-    mov (%rdx), %r9
-    add $-38, %r9                           /*= r_1.0 */
-    mov 8(%rdx), %r10
-    adc $-1, %r10                           /*= r_1.1 */
-    mov 16(%rdx), %r11
-    adc $-1, %r11                           /*= r_1.2 */
-    mov 24(%rdx), %rax
-    adc $-1, %rax                           /*= r_1.3 r_1.4 */
-    mov $0, %edx
-    adc $0, %rdx
+    xor %r9d, %r9d
+    mov (%rdx), %r10
+    add $-38, %r10                          /*= r_1.0 */
+    mov 8(%rdx), %r11
+    adc $-1, %r11                           /*= r_1.1 */
+    mov 16(%rdx), %rax
+    adc $-1, %rax                           /*= r_1.2 */
+    mov 24(%rdx), %rbx
+    adc $-1, %rbx                           /*= r_1.3 r_1.4 */
+    adc $0, %r9
     /*@ r_1 = a + 2*p */
-    sub (%rcx), %r9                         /*= r_2.0 */
-    sbb 8(%rcx), %r10                       /*= r_2.1 */
-    sbb 16(%rcx), %r11                      /*= r_2.2 */
-    sbb 24(%rcx), %rax                      /*= r_2.3 */
-    sbb $0, %rdx                            /*= r_2.4 */
+    sub (%rcx), %r10                        /*= r_2.0 */
+    sbb 8(%rcx), %r11                       /*= r_2.1 */
+    sbb 16(%rcx), %rax                      /*= r_2.2 */
+    sbb 24(%rcx), %rbx                      /*= r_2.3 */
+    sbb $0, %r9                             /*= r_2.4 */
     /*@ r_2 = r_1 - b */
-    mov %rax, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_3.0 */
-    /*@ r_3 = r_2[255:] */
-    and p255_19_constants+0(%rip), %rax
-    imul $19, %rcx, %rcx                    /*= r_4.0 */
-    /*@ r_4 = 19*r_2[255:] */
-    add %rcx, %r9                           /*= r_5.0 */
-    adc $0, %r10                            /*= r_5.1 */
-    adc $0, %r11                            /*= r_5.2 */
-    adc $0, %rax                            /*= r_5.3 */
-    /*@ r_5 = r_2[0:255] + r_4 */
-    /*@ let r = r_5.0..3 */
-    /*@ r = r_5 */
+    add %rbx, %rbx                          /*= r_3.0 */
+    adc %r9, %r9                            /*= r_3.1 */
+    /*@ r_3 = 2*r_2[192:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %rbx                            /*= r_4.3 */
+    /*@ let r_4 = r_2.0..2 r_4.3 */
+    /*@ r_4 = r_2[0:192] + 2^192*r_3[1:64] */
+    imul $19, %r9, %rcx                     /*= r_5.0 */
+    /*@ r_5 = 19*r_3[64:] */
+    add %rcx, %r10                          /*= r_6.0 */
+    adc $0, %r11                            /*= r_6.1 */
+    adc $0, %rax                            /*= r_6.2 */
+    adc $0, %rbx                            /*= r_6.3 */
+    /*@ r_6 = r_4 + r_5 */
+    /*@ let r = r_6.0..3 */
+    /*@ r = r_6 */
     /*@ r == a - b (mod p) */
     /* s = r - 2*c, below 1.01p */
-    mov %r9, %rcx
+    mov %r10, %rcx
     add $-57, %rcx                          /*= s_1.0 */
-    mov %r10, %rdx
-    adc $-1, %rdx                           /*= s_1.1 */
-    mov %r11, %rbx
-    adc $-1, %rbx                           /*= s_1.2 */
-    mov %rax, %rbp
+    mov %r11, %r9
+    adc $-1, %r9                            /*= s_1.1 */
+    mov %rax, %rdx
+    adc $-1, %rdx                           /*= s_1.2 */
+    mov %rbx, %rbp
     adc p255_19_constants+0(%rip), %rbp     /*= s_1.3 */
     mov $1, %r12d
     adc $0, %r12                            /*= s_1.4 */
     /*@ s_1 = r + 3*p */
     sub (%r8), %rcx                         /*= s_2.0 */
-    sbb 8(%r8), %rdx                        /*= s_2.1 */
-    sbb 16(%r8), %rbx                       /*= s_2.2 */
+    sbb 8(%r8), %r9                         /*= s_2.1 */
+    sbb 16(%r8), %rdx                       /*= s_2.2 */
     sbb 24(%r8), %rbp                       /*= s_2.3 */
     sbb $0, %r12                            /*= s_2.4 */
     /*@ s_2 = s_1 - c */
     sub (%r8), %rcx                         /*= s_3.0 */
-    mov %r9, (%rdi)
-    sbb 8(%r8), %rdx                        /*= s_3.1 */
-    mov %r10, 8(%rdi)
-    sbb 16(%r8), %rbx                       /*= s_3.2 */
-    mov %r11, 16(%rdi)
+    mov %r10, (%rdi)
+    sbb 8(%r8), %r9                         /*= s_3.1 */
+    mov %r11, 8(%rdi)
+    sbb 16(%r8), %rdx                       /*= s_3.2 */
+    mov %rax, 16(%rdi)
     sbb 24(%r8), %rbp                       /*= s_3.3 */
-    mov %rax, 24(%rdi)
+    mov %rbx, 24(%rdi)
     sbb $0, %r12                            /*= s_3.4 */
     /*@ s_3 = s_2 - c */
-    mov %rbp, %r8
-    shr $63, %r8
-    shl $1, %r12
-    add %r12, %r8                           /*= s_4.0 */
-    /*@ s_4 = s_3[255:] */
-    and p255_19_constants+0(%rip), %rbp
-    imul $19, %r8, %r8                      /*= s_5.0 */
-    /*@ s_5 = 19*s_3[255:] */
-    add %r8, %rcx                           /*= s_6.0 */
+    add %rbp, %rbp                          /*= s_4.0 */
+    adc %r12, %r12                          /*= s_4.1 */
+    /*@ s_4 = 2*s_3[192:] */
+    /*@ s_4[0:1] = 0 */
+    shr $1, %rbp                            /*= s_5.3 */
+    /*@ let s_5 = s_3.0..2 s_5.3 */
+    /*@ s_5 = s_3[0:192] + 2^192*s_4[1:64] */
+    imul $19, %r12, %r8                     /*= s_6.0 */
+    /*@ s_6 = 19*s_4[64:] */
+    add %r8, %rcx                           /*= s_7.0 */
     mov %rcx, (%rsi)
-    adc $0, %rdx                            /*= s_6.1 */
-    mov %rdx, 8(%rsi)
-    adc $0, %rbx                            /*= s_6.2 */
-    mov %rbx, 16(%rsi)
-    adc $0, %rbp                            /*= s_6.3 */
+    adc $0, %r9                             /*= s_7.1 */
+    mov %r9, 8(%rsi)
+    adc $0, %rdx                            /*= s_7.2 */
+    mov %rdx, 16(%rsi)
+    adc $0, %rbp                            /*= s_7.3 */
     mov %rbp, 24(%rsi)
-    /*@ s_6 = s_3[0:255] + s_5 */
-    /*@ let s = s_6.0..3 */
-    /*@ s = s_6 */
+    /*@ s_7 = s_5 + s_6 */
+    /*@ let s = s_7.0..3 */
+    /*@ s = s_7 */
     /*@ s == r - 2*c (mod p) */
     /*@ outputs r s */
     pop %r12
@@ -1279,7 +1289,7 @@ ECGEN_END p255_19_x64_fe_subdblsub, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_subsub, 4, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_subsub:
     .cfi_startproc
     endbr64
@@ -1308,25 +1318,26 @@ p255_19_x64_fe_subsub:
     sbb 24(%rdx), %r11                      /*= r_3.3 */
     sbb $0, %rsi                            /*= r_3.4 */
     /*@ r_3 = r_2 - b */
-    mov %r11, %rcx
-    shr $63, %rcx
-    shl $1, %rsi
-    add %rsi, %rcx                          /*= r_4.0 */
-    /*@ r_4 = r_3[255:] */
-    and p255_19_constants+0(%rip), %r11
-    imul $19, %rcx, %rcx                    /*= r_5.0 */
-    /*@ r_5 = 19*r_3[255:] */
-    add %rcx, %r8                           /*= r_6.0 */
+    add %r11, %r11                          /*= r_4.0 */
+    adc %rsi, %rsi                          /*= r_4.1 */
+    /*@ r_4 = 2*r_3[192:] */
+    /*@ r_4[0:1] = 0 */
+    shr $1, %r11                            /*= r_5.3 */
+    /*@ let r_5 = r_3.0..2 r_5.3 */
+    /*@ r_5 = r_3[0:192] + 2^192*r_4[1:64] */
+    imul $19, %rsi, %rcx                    /*= r_6.0 */
+    /*@ r_6 = 19*r_4[64:] */
+    add %rcx, %r8                           /*= r_7.0 */
     mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_6.1 */
+    adc $0, %r9                             /*= r_7.1 */
     mov %r9, 8(%rdi)
-    adc $0, %r10                            /*= r_6.2 */
+    adc $0, %r10                            /*= r_7.2 */
     mov %r10, 16(%rdi)
-    adc $0, %r11                            /*= r_6.3 */
+    adc $0, %r11                            /*= r_7.3 */
     mov %r11, 24(%rdi)
-    /*@ r_6 = r_3[0:255] + r_5 */
-    /*@ let r = r_6.0..3 */
-    /*@ r = r_6 */
+    /*@ r_7 = r_5 + r_6 */
+    /*@ let r = r_7.0..3 */
+    /*@ r = r_7 */
     /*@ r == a - c - b (mod p) */
     /*@ outputs r */
     ret
@@ -1338,54 +1349,55 @@ ECGEN_END p255_19_x64_fe_subsub, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_addsub, 4, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_addsub:
     .cfi_startproc
     endbr64
     /*@ inputs a b c */
     /* r = a + b - c, below 1.01p */
-    mov (%rsi), %r8
-    add (%rdx), %r8                         /*= r_1.0 */
-    mov 8(%rsi), %r9
-    adc 8(%rdx), %r9                        /*= r_1.1 */
-    mov 16(%rsi), %r10
-    adc 16(%rdx), %r10                      /*= r_1.2 */
-    mov 24(%rsi), %r11
-    adc 24(%rdx), %r11                      /*= r_1.3 r_1.4 */
-    mov $0, %esi
-    adc $0, %rsi
+    xor %r8d, %r8d
+    mov (%rsi), %r9
+    add (%rdx), %r9                         /*= r_1.0 */
+    mov 8(%rsi), %r10
+    adc 8(%rdx), %r10                       /*= r_1.1 */
+    mov 16(%rsi), %r11
+    adc 16(%rdx), %r11                      /*= r_1.2 */
+    mov 24(%rsi), %rax
+    adc 24(%rdx), %rax                      /*= r_1.3 r_1.4 */
+    adc $0, %r8
     /*@ r_1 = a + b */
-    add $-38, %r8                           /*= r_2.0 */
-    adc $-1, %r9                            /*= r_2.1 */
-    adc $-1, %r10                           /*= r_2.2 */
-    adc $-1, %r11                           /*= r_2.3 */
-    adc $0, %rsi                            /*= r_2.4 */
+    add $-38, %r9                           /*= r_2.0 */
+    adc $-1, %r10                           /*= r_2.1 */
+    adc $-1, %r11                           /*= r_2.2 */
+    adc $-1, %rax                           /*= r_2.3 */
+    adc $0, %r8                             /*= r_2.4 */
     /*@ r_2 = r_1 + 2*p */
-    sub (%rcx), %r8                         /*= r_3.0 */
-    sbb 8(%rcx), %r9                        /*= r_3.1 */
-    sbb 16(%rcx), %r10                      /*= r_3.2 */
-    sbb 24(%rcx), %r11                      /*= r_3.3 */
-    sbb $0, %rsi                            /*= r_3.4 */
+    sub (%rcx), %r9                         /*= r_3.0 */
+    sbb 8(%rcx), %r10                       /*= r_3.1 */
+    sbb 16(%rcx), %r11                      /*= r_3.2 */
+    sbb 24(%rcx), %rax                      /*= r_3.3 */
+    sbb $0, %r8                             /*= r_3.4 */
     /*@ r_3 = r_2 - c */
-    mov %r11, %rcx
-    shr $63, %rcx
-    shl $1, %rsi
-    add %rsi, %rcx                          /*= r_4.0 */
-    /*@ r_4 = r_3[255:] */
-    and p255_19_constants+0(%rip), %r11
-    imul $19, %rcx, %rcx                    /*= r_5.0 */
-    /*@ r_5 = 19*r_3[255:] */
-    add %rcx, %r8                           /*= r_6.0 */
-    mov %r8, (%rdi)
-    adc $0, %r9                             /*= r_6.1 */
-    mov %r9, 8(%rdi)
-    adc $0, %r10                            /*= r_6.2 */
-    mov %r10, 16(%rdi)
-    adc $0, %r11                            /*= r_6.3 */
-    mov %r11, 24(%rdi)
-    /*@ r_6 = r_3[0:255] + r_5 */
-    /*@ let r = r_6.0..3 */
-    /*@ r = r_6 */
+    add %rax, %rax                          /*= r_4.0 */
+    adc %r8, %r8                            /*= r_4.1 */
+    /*@ r_4 = 2*r_3[192:] */
+    /*@ r_4[0:1] = 0 */
+    shr $1, %rax                            /*= r_5.3 */
+    /*@ let r_5 = r_3.0..2 r_5.3 */
+    /*@ r_5 = r_3[0:192] + 2^192*r_4[1:64] */
+    imul $19, %r8, %rcx                     /*= r_6.0 */
+    /*@ r_6 = 19*r_4[64:] */
+    add %rcx, %r9                           /*= r_7.0 */
+    mov %r9, (%rdi)
+    adc $0, %r10                            /*= r_7.1 */
+    mov %r10, 8(%rdi)
+    adc $0, %r11                            /*= r_7.2 */
+    mov %r11, 16(%rdi)
+    adc $0, %rax                            /*= r_7.3 */
+    mov %rax, 24(%rdi)
+    /*@ r_7 = r_5 + r_6 */
+    /*@ let r = r_7.0..3 */
+    /*@ r = r_7 */
     /*@ r == a + b - c (mod p) */
     /*@ outputs r */
     ret
@@ -1396,8 +1408,8 @@ ECGEN_END p255_19_x64_fe_addsub, 1, 4, 0, 0
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 2 */
-ECGEN_EXPORT p255_19_x64_fe_sumdiff, 4, 32
-.p2align 5
+ECGEN_EXPORT p255_19_x64_fe_sumdiff, 4, 40
+.p2align 6
 p255_19_x64_fe_sumdiff:
     .cfi_startproc
     endbr64
@@ -1410,78 +1422,86 @@ p255_19_x64_fe_sumdiff:
     push %r12
     .cfi_def_cfa_offset 32
     .cfi_offset %r12, -32
+    push %r13
+    .cfi_def_cfa_offset 40
+    .cfi_offset %r13, -40
     /*@ inputs a b */
     /* r = a + b, below 1.01p */
-    mov (%rdx), %r8
-    add (%rcx), %r8                         /*= r_1.0 */
-    mov 8(%rdx), %r9
-    adc 8(%rcx), %r9                        /*= r_1.1 */
-    mov 16(%rdx), %r10
-    adc 16(%rcx), %r10                      /*= r_1.2 */
-    mov 24(%rdx), %r11
-    adc 24(%rcx), %r11                      /*= r_1.3 r_1.4 */
-    mov $0, %eax
-    adc $0, %rax
+    xor %r8d, %r8d
+    mov (%rdx), %r9
+    add (%rcx), %r9                         /*= r_1.0 */
+    mov 8(%rdx), %r10
+    adc 8(%rcx), %r10                       /*= r_1.1 */
+    mov 16(%rdx), %r11
+    adc 16(%rcx), %r11                      /*= r_1.2 */
+    mov 24(%rdx), %rax
+    adc 24(%rcx), %rax                      /*= r_1.3 r_1.4 */
+    adc $0, %r8
     /*@ r_1 = a + b */
-    mov %r11, %rbx
-    shr $63, %rbx
-    shl $1, %rax
-    add %rax, %rbx                          /*= r_2.0 */
-    /*@ r_2 = r_1[255:] */
-    and p255_19_constants+0(%rip), %r11
-    imul $19, %rbx, %rax                    /*= r_3.0 */
-    /*@ r_3 = 19*r_1[255:] */
-    add %rax, %r8                           /*= r_4.0 */
-    adc $0, %r9                             /*= r_4.1 */
-    adc $0, %r10                            /*= r_4.2 */
-    adc $0, %r11                            /*= r_4.3 */
-    /*@ r_4 = r_1[0:255] + r_3 */
-    /*@ let r = r_4.0..3 */
-    /*@ r = r_4 */
+    add %rax, %rax                          /*= r_2.0 */
+    adc %r8, %r8                            /*= r_2.1 */
+    /*@ r_2 = 2*r_1[192:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %rax                            /*= r_3.3 */
+    /*@ let r_3 = r_1.0..2 r_3.3 */
+    /*@ r_3 = r_1[0:192] + 2^192*r_2[1:64] */
+    imul $19, %r8, %r8                      /*= r_4.0 */
+    /*@ r_4 = 19*r_2[64:] */
+    add %r8, %r9                            /*= r_5.0 */
+    adc $0, %r10                            /*= r_5.1 */
+    adc $0, %r11                            /*= r_5.2 */
+    adc $0, %rax                            /*= r_5.3 */
+    /*@ r_5 = r_3 + r_4 */
+    /*@ let r = r_5.0..3 */
+    /*@ r = r_5 */
     /*@ r == a + b (mod p) */
     /* s = a - b, below 1.01p */
-    mov (%rdx), %rax
-    add $-38, %rax                          /*= s_1.0 */
-    mov 8(%rdx), %rbx
-    adc $-1, %rbx                           /*= s_1.1 */
-    mov 16(%rdx), %rbp
-    adc $-1, %rbp                           /*= s_1.2 */
-    mov 24(%rdx), %r12
-    adc $-1, %r12                           /*= s_1.3 s_1.4 */
-    mov $0, %edx
-    adc $0, %rdx
+    xor %r8d, %r8d
+    mov (%rdx), %rbx
+    add $-38, %rbx                          /*= s_1.0 */
+    mov 8(%rdx), %rbp
+    adc $-1, %rbp                           /*= s_1.1 */
+    mov 16(%rdx), %r12
+    adc $-1, %r12                           /*= s_1.2 */
+    mov 24(%rdx), %r13
+    adc $-1, %r13                           /*= s_1.3 s_1.4 */
+    adc $0, %r8
     /*@ s_1 = a + 2*p */
-    sub (%rcx), %rax                        /*= s_2.0 */
-    mov %r8, (%rdi)
-    sbb 8(%rcx), %rbx                       /*= s_2.1 */
-    mov %r9, 8(%rdi)
-    sbb 16(%rcx), %rbp                      /*= s_2.2 */
-    mov %r10, 16(%rdi)
-    sbb 24(%rcx), %r12                      /*= s_2.3 */
-    mov %r11, 24(%rdi)
-    sbb $0, %rdx                            /*= s_2.4 */
+    sub (%rcx), %rbx                        /*= s_2.0 */
+    mov %r9, (%rdi)
+    sbb 8(%rcx), %rbp                       /*= s_2.1 */
+    mov %r10, 8(%rdi)
+    sbb 16(%rcx), %r12                      /*= s_2.2 */
+    mov %r11, 16(%rdi)
+    sbb 24(%rcx), %r13                      /*= s_2.3 */
+    mov %rax, 24(%rdi)
+    sbb $0, %r8                             /*= s_2.4 */
     /*@ s_2 = s_1 - b */
-    mov %r12, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= s_3.0 */
-    /*@ s_3 = s_2[255:] */
-    and p255_19_constants+0(%rip), %r12
-    imul $19, %rcx, %rcx                    /*= s_4.0 */
-    /*@ s_4 = 19*s_2[255:] */
-    add %rcx, %rax                          /*= s_5.0 */
-    mov %rax, (%rsi)
-    adc $0, %rbx                            /*= s_5.1 */
-    mov %rbx, 8(%rsi)
-    adc $0, %rbp                            /*= s_5.2 */
-    mov %rbp, 16(%rsi)
-    adc $0, %r12                            /*= s_5.3 */
-    mov %r12, 24(%rsi)
-    /*@ s_5 = s_2[0:255] + s_4 */
-    /*@ let s = s_5.0..3 */
-    /*@ s = s_5 */
+    add %r13, %r13                          /*= s_3.0 */
+    adc %r8, %r8                            /*= s_3.1 */
+    /*@ s_3 = 2*s_2[192:] */
+    /*@ s_3[0:1] = 0 */
+    shr $1, %r13                            /*= s_4.3 */
+    /*@ let s_4 = s_2.0..2 s_4.3 */
+    /*@ s_4 = s_2[0:192] + 2^192*s_3[1:64] */
+    imul $19, %r8, %rcx                     /*= s_5.0 */
+    /*@ s_5 = 19*s_3[64:] */
+    add %rcx, %rbx                          /*= s_6.0 */
+    mov %rbx, (%rsi)
+    adc $0, %rbp                            /*= s_6.1 */
+    mov %rbp, 8(%rsi)
+    adc $0, %r12                            /*= s_6.2 */
+    mov %r12, 16(%rsi)
+    adc $0, %r13                            /*= s_6.3 */
+    mov %r13, 24(%rsi)
+    /*@ s_6 = s_4 + s_5 */
+    /*@ let s = s_6.0..3 */
+    /*@ s = s_6 */
     /*@ s == a - b (mod p) */
     /*@ outputs r s */
+    pop %r13
+    .cfi_def_cfa_offset 32
+    .cfi_restore %r13
     pop %r12
     .cfi_def_cfa_offset 24
     .cfi_restore %r12
@@ -1493,14 +1513,14 @@ p255_19_x64_fe_sumdiff:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p255_19_x64_fe_sumdiff, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p255_19_x64_fe_sumdiff, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = a - b, s = c - d
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
  * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
  * Word multiplications: 2 */
-ECGEN_EXPORT p255_19_x64_fe_sub2, 6, 32
-.p2align 5
+ECGEN_EXPORT p255_19_x64_fe_sub2, 6, 40
+.p2align 6
 p255_19_x64_fe_sub2:
     .cfi_startproc
     endbr64
@@ -1513,84 +1533,92 @@ p255_19_x64_fe_sub2:
     push %r12
     .cfi_def_cfa_offset 32
     .cfi_offset %r12, -32
+    push %r13
+    .cfi_def_cfa_offset 40
+    .cfi_offset %r13, -40
     /*@ inputs a b c d */
     /* r = a - b, below 1.01p */
-    mov (%rdx), %r10
-    add $-38, %r10                          /*= r_1.0 */
-    mov 8(%rdx), %r11
-    adc $-1, %r11                           /*= r_1.1 */
-    mov 16(%rdx), %rax
-    adc $-1, %rax                           /*= r_1.2 */
-    mov 24(%rdx), %rbx
-    adc $-1, %rbx                           /*= r_1.3 r_1.4 */
-    mov $0, %edx
-    adc $0, %rdx
+    xor %r10d, %r10d
+    mov (%rdx), %r11
+    add $-38, %r11                          /*= r_1.0 */
+    mov 8(%rdx), %rax
+    adc $-1, %rax                           /*= r_1.1 */
+    mov 16(%rdx), %rbx
+    adc $-1, %rbx                           /*= r_1.2 */
+    mov 24(%rdx), %rbp
+    adc $-1, %rbp                           /*= r_1.3 r_1.4 */
+    adc $0, %r10
     /*@ r_1 = a + 2*p */
-    sub (%rcx), %r10                        /*= r_2.0 */
-    sbb 8(%rcx), %r11                       /*= r_2.1 */
-    sbb 16(%rcx), %rax                      /*= r_2.2 */
-    sbb 24(%rcx), %rbx                      /*= r_2.3 */
-    sbb $0, %rdx                            /*= r_2.4 */
+    sub (%rcx), %r11                        /*= r_2.0 */
+    sbb 8(%rcx), %rax                       /*= r_2.1 */
+    sbb 16(%rcx), %rbx                      /*= r_2.2 */
+    sbb 24(%rcx), %rbp                      /*= r_2.3 */
+    sbb $0, %r10                            /*= r_2.4 */
     /*@ r_2 = r_1 - b */
-    mov %rbx, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_3.0 */
-    /*@ r_3 = r_2[255:] */
-    and p255_19_constants+0(%rip), %rbx
-    imul $19, %rcx, %rcx                    /*= r_4.0 */
-    /*@ r_4 = 19*r_2[255:] */
-    add %rcx, %r10                          /*= r_5.0 */
-    adc $0, %r11                            /*= r_5.1 */
-    adc $0, %rax                            /*= r_5.2 */
-    adc $0, %rbx                            /*= r_5.3 */
-    /*@ r_5 = r_2[0:255] + r_4 */
-    /*@ let r = r_5.0..3 */
-    /*@ r = r_5 */
+    add %rbp, %rbp                          /*= r_3.0 */
+    adc %r10, %r10                          /*= r_3.1 */
+    /*@ r_3 = 2*r_2[192:] */
+    /*@ r_3[0:1] = 0 */
+    shr $1, %rbp                            /*= r_4.3 */
+    /*@ let r_4 = r_2.0..2 r_4.3 */
+    /*@ r_4 = r_2[0:192] + 2^192*r_3[1:64] */
+    imul $19, %r10, %rcx                    /*= r_5.0 */
+    /*@ r_5 = 19*r_3[64:] */
+    add %rcx, %r11                          /*= r_6.0 */
+    adc $0, %rax                            /*= r_6.1 */
+    adc $0, %rbx                            /*= r_6.2 */
+    adc $0, %rbp                            /*= r_6.3 */
+    /*@ r_6 = r_4 + r_5 */
+    /*@ let r = r_6.0..3 */
+    /*@ r = r_6 */
     /*@ r == a - b (mod p) */
     /* s = c - d, below 1.01p */
-    mov (%r8), %rcx
-    add $-38, %rcx                          /*= s_1.0 */
+    xor %ecx, %ecx
+    mov (%r8), %r10
+    add $-38, %r10                          /*= s_1.0 */
     mov 8(%r8), %rdx
     adc $-1, %rdx                           /*= s_1.1 */
-    mov 16(%r8), %rbp
-    adc $-1, %rbp                           /*= s_1.2 */
-    mov 24(%r8), %r12
-    adc $-1, %r12                           /*= s_1.3 s_1.4 */
-    mov $0, %r8d
-    adc $0, %r8
+    mov 16(%r8), %r12
+    adc $-1, %r12                           /*= s_1.2 */
+    mov 24(%r8), %r13
+    adc $-1, %r13                           /*= s_1.3 s_1.4 */
+    adc $0, %rcx
     /*@ s_1 = c + 2*p */
-    sub (%r9), %rcx                         /*= s_2.0 */
-    mov %r10, (%rdi)
+    sub (%r9), %r10                         /*= s_2.0 */
+    mov %r11, (%rdi)
     sbb 8(%r9), %rdx                        /*= s_2.1 */
-    mov %r11, 8(%rdi)
-    sbb 16(%r9), %rbp                       /*= s_2.2 */
-    mov %rax, 16(%rdi)
-    sbb 24(%r9), %r12                       /*= s_2.3 */
-    mov %rbx, 24(%rdi)
-    sbb $0, %r8                             /*= s_2.4 */
+    mov %rax, 8(%rdi)
+    sbb 16(%r9), %r12                       /*= s_2.2 */
+    mov %rbx, 16(%rdi)
+    sbb 24(%r9), %r13                       /*= s_2.3 */
+    mov %rbp, 24(%rdi)
+    sbb $0, %rcx                            /*= s_2.4 */
     /*@ s_2 = s_1 - d */
-    mov %r12, %r9
-    shr $63, %r9
-    shl $1, %r8
-    add %r8, %r9                            /*= s_3.0 */
-    /*@ s_3 = s_2[255:] */
-    and p255_19_constants+0(%rip), %r12
-    imul $19, %r9, %r8                      /*= s_4.0 */
-    /*@ s_4 = 19*s_2[255:] */
-    add %r8, %rcx                           /*= s_5.0 */
-    mov %rcx, (%rsi)
-    adc $0, %rdx                            /*= s_5.1 */
+    add %r13, %r13                          /*= s_3.0 */
+    adc %rcx, %rcx                          /*= s_3.1 */
+    /*@ s_3 = 2*s_2[192:] */
+    /*@ s_3[0:1] = 0 */
+    shr $1, %r13                            /*= s_4.3 */
+    /*@ let s_4 = s_2.0..2 s_4.3 */
+    /*@ s_4 = s_2[0:192] + 2^192*s_3[1:64] */
+    imul $19, %rcx, %rcx                    /*= s_5.0 */
+    /*@ s_5 = 19*s_3[64:] */
+    add %rcx, %r10                          /*= s_6.0 */
+    mov %r10, (%rsi)
+    adc $0, %rdx                            /*= s_6.1 */
     mov %rdx, 8(%rsi)
-    adc $0, %rbp                            /*= s_5.2 */
-    mov %rbp, 16(%rsi)
-    adc $0, %r12                            /*= s_5.3 */
-    mov %r12, 24(%rsi)
-    /*@ s_5 = s_2[0:255] + s_4 */
-    /*@ let s = s_5.0..3 */
-    /*@ s = s_5 */
+    adc $0, %r12                            /*= s_6.2 */
+    mov %r12, 16(%rsi)
+    adc $0, %r13                            /*= s_6.3 */
+    mov %r13, 24(%rsi)
+    /*@ s_6 = s_4 + s_5 */
+    /*@ let s = s_6.0..3 */
+    /*@ s = s_6 */
     /*@ s == c - d (mod p) */
     /*@ outputs r s */
+    pop %r13
+    .cfi_def_cfa_offset 32
+    .cfi_restore %r13
     pop %r12
     .cfi_def_cfa_offset 24
     .cfi_restore %r12
@@ -1602,86 +1630,87 @@ p255_19_x64_fe_sub2:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p255_19_x64_fe_sub2, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p255_19_x64_fe_sub2, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = 3*a/2
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_mul3div2, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_mul3div2:
     .cfi_startproc
     endbr64
     /*@ inputs a */
     /* r = 3*a/2, below 1.01p */
-    mov (%rsi), %rcx
-    add (%rsi), %rcx                        /*= r_1.0 */
-    mov 8(%rsi), %r8
-    adc 8(%rsi), %r8                        /*= r_1.1 */
-    mov 16(%rsi), %r9
-    adc 16(%rsi), %r9                       /*= r_1.2 */
-    mov 24(%rsi), %r10
-    adc 24(%rsi), %r10                      /*= r_1.3 r_1.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rsi), %r8
+    add (%rsi), %r8                         /*= r_1.0 */
+    mov 8(%rsi), %r9
+    adc 8(%rsi), %r9                        /*= r_1.1 */
+    mov 16(%rsi), %r10
+    adc 16(%rsi), %r10                      /*= r_1.2 */
+    mov 24(%rsi), %r11
+    adc 24(%rsi), %r11                      /*= r_1.3 r_1.4 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    add (%rsi), %rcx                        /*= r_2.0 */
-    adc 8(%rsi), %r8                        /*= r_2.1 */
-    adc 16(%rsi), %r9                       /*= r_2.2 */
-    adc 24(%rsi), %r10                      /*= r_2.3 */
-    adc $0, %r11                            /*= r_2.4 */
+    add (%rsi), %r8                         /*= r_2.0 */
+    adc 8(%rsi), %r9                        /*= r_2.1 */
+    adc 16(%rsi), %r10                      /*= r_2.2 */
+    adc 24(%rsi), %r11                      /*= r_2.3 */
+    adc $0, %rcx                            /*= r_2.4 */
     /*@ r_2 = r_1 + a */
-    mov %rcx, %rsi
+    mov %r8, %rsi
     and $1, %rsi                            /*= r_3.0 */
     /*@ let r_3 = r_3.0 */
-    shr $1, %rcx
-    mov %r8, %rax
-    shl $63, %rax
-    add %rax, %rcx                          /*= r_4.0 */
     shr $1, %r8
     mov %r9, %rax
     shl $63, %rax
-    add %rax, %r8                           /*= r_4.1 */
+    add %rax, %r8                           /*= r_4.0 */
     shr $1, %r9
     mov %r10, %rax
     shl $63, %rax
-    add %rax, %r9                           /*= r_4.2 */
+    add %rax, %r9                           /*= r_4.1 */
     shr $1, %r10
-    shl $63, %r11
-    add %r11, %r10                          /*= r_4.3 */
+    mov %r11, %rax
+    shl $63, %rax
+    add %rax, %r10                          /*= r_4.2 */
+    shr $1, %r11
+    shl $63, %rcx
+    add %rcx, %r11                          /*= r_4.3 */
     /*@ r_4 = r_2[1:] */
     neg %rsi
-    mov %rsi, %r11
-    and $-9, %r11
+    mov %rsi, %rcx
+    and $-9, %rcx
     mov %rsi, %rax
-    and p255_19_constants+8(%rip), %rax
-    add %r11, %rcx                          /*= r_5.0 */
-    adc %rsi, %r8                           /*= r_5.1 */
-    adc %rsi, %r9                           /*= r_5.2 */
-    adc %rax, %r10                          /*= r_5.3 r_5.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    and p255_19_constants+16(%rip), %rax
+    xor %edx, %edx
+    add %rcx, %r8                           /*= r_5.0 */
+    adc %rsi, %r9                           /*= r_5.1 */
+    adc %rsi, %r10                          /*= r_5.2 */
+    adc %rax, %r11                          /*= r_5.3 r_5.4 */
+    adc $0, %rdx
     /*@ 2*r_5 = r_2 + p*r_3 */
-    mov %r10, %rsi
-    shr $63, %rsi
-    shl $1, %r11
-    add %r11, %rsi                          /*= r_6.0 */
-    /*@ r_6 = r_5[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rsi, %r11                    /*= r_7.0 */
-    /*@ r_7 = 19*r_5[255:] */
-    add %r11, %rcx                          /*= r_8.0 */
-    mov %rcx, (%rdi)
-    adc $0, %r8                             /*= r_8.1 */
-    mov %r8, 8(%rdi)
-    adc $0, %r9                             /*= r_8.2 */
-    mov %r9, 16(%rdi)
-    adc $0, %r10                            /*= r_8.3 */
-    mov %r10, 24(%rdi)
-    /*@ r_8 = r_5[0:255] + r_7 */
-    /*@ let r = r_8.0..3 */
-    /*@ r = r_8 */
+    add %r11, %r11                          /*= r_6.0 */
+    adc %rdx, %rdx                          /*= r_6.1 */
+    /*@ r_6 = 2*r_5[192:] */
+    /*@ r_6[0:1] = 0 */
+    shr $1, %r11                            /*= r_7.3 */
+    /*@ let r_7 = r_5.0..2 r_7.3 */
+    /*@ r_7 = r_5[0:192] + 2^192*r_6[1:64] */
+    imul $19, %rdx, %rcx                    /*= r_8.0 */
+    /*@ r_8 = 19*r_6[64:] */
+    add %rcx, %r8                           /*= r_9.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                             /*= r_9.1 */
+    mov %r9, 8(%rdi)
+    adc $0, %r10                            /*= r_9.2 */
+    mov %r10, 16(%rdi)
+    adc $0, %r11                            /*= r_9.3 */
+    mov %r11, 24(%rdi)
+    /*@ r_9 = r_7 + r_8 */
+    /*@ let r = r_9.0..3 */
+    /*@ r = r_9 */
     /*@ 2*r == 3*a (mod p) */
     /*@ outputs r */
     ret
@@ -1693,7 +1722,7 @@ ECGEN_END p255_19_x64_fe_mul3div2, 1, 4, 0, 0
  * r below 1.01p, s below 1.01p, a below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_x64_fe_mul2mul3, 3, 32
-.p2align 5
+.p2align 6
 p255_19_x64_fe_mul2mul3:
     .cfi_startproc
     endbr64
@@ -1708,74 +1737,76 @@ p255_19_x64_fe_mul2mul3:
     .cfi_offset %r12, -32
     /*@ inputs a */
     /* r = 2*a, below 1.01p */
-    mov (%rdx), %rcx
-    add (%rdx), %rcx                        /*= r_1.0 */
-    mov 8(%rdx), %r8
-    adc 8(%rdx), %r8                        /*= r_1.1 */
-    mov 16(%rdx), %r9
-    adc 16(%rdx), %r9                       /*= r_1.2 */
-    mov 24(%rdx), %r10
-    adc 24(%rdx), %r10                      /*= r_1.3 r_1.4 */
-    mov $0, %r11d
-    adc $0, %r11
+    xor %ecx, %ecx
+    mov (%rdx), %r8
+    add (%rdx), %r8                         /*= r_1.0 */
+    mov 8(%rdx), %r9
+    adc 8(%rdx), %r9                        /*= r_1.1 */
+    mov 16(%rdx), %r10
+    adc 16(%rdx), %r10                      /*= r_1.2 */
+    mov 24(%rdx), %r11
+    adc 24(%rdx), %r11                      /*= r_1.3 r_1.4 */
+    adc $0, %rcx
     /*@ r_1 = 2*a */
-    mov %r10, %rax
-    shr $63, %rax
-    shl $1, %r11
-    add %r11, %rax                          /*= r_2.0 */
-    /*@ r_2 = r_1[255:] */
-    and p255_19_constants+0(%rip), %r10
-    imul $19, %rax, %r11                    /*= r_3.0 */
-    /*@ r_3 = 19*r_1[255:] */
-    add %r11, %rcx                          /*= r_4.0 */
-    adc $0, %r8                             /*= r_4.1 */
-    adc $0, %r9                             /*= r_4.2 */
-    adc $0, %r10                            /*= r_4.3 */
-    /*@ r_4 = r_1[0:255] + r_3 */
-    /*@ let r = r_4.0..3 */
-    /*@ r = r_4 */
+    add %r11, %r11                          /*= r_2.0 */
+    adc %rcx, %rcx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[192:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r11                            /*= r_3.3 */
+    /*@ let r_3 = r_1.0..2 r_3.3 */
+    /*@ r_3 = r_1[0:192] + 2^192*r_2[1:64] */
+    imul $19, %rcx, %rcx                    /*= r_4.0 */
+    /*@ r_4 = 19*r_2[64:] */
+    add %rcx, %r8                           /*= r_5.0 */
+    adc $0, %r9                             /*= r_5.1 */
+    adc $0, %r10                            /*= r_5.2 */
+    adc $0, %r11                            /*= r_5.3 */
+    /*@ r_5 = r_3 + r_4 */
+    /*@ let r = r_5.0..3 */
+    /*@ r = r_5 */
     /*@ r == 2*a (mod p) */
     /* s = 3*a, below 1.01p */
-    mov (%rdx), %r11
-    add (%rdx), %r11                        /*= s_1.0 */
-    mov 8(%rdx), %rax
-    adc 8(%rdx), %rax                       /*= s_1.1 */
-    mov 16(%rdx), %rbx
-    adc 16(%rdx), %rbx                      /*= s_1.2 */
-    mov 24(%rdx), %rbp
-    adc 24(%rdx), %rbp                      /*= s_1.3 s_1.4 */
-    mov $0, %r12d
-    adc $0, %r12
+    xor %ecx, %ecx
+    mov (%rdx), %rax
+    add (%rdx), %rax                        /*= s_1.0 */
+    mov 8(%rdx), %rbx
+    adc 8(%rdx), %rbx                       /*= s_1.1 */
+    mov 16(%rdx), %rbp
+    adc 16(%rdx), %rbp                      /*= s_1.2 */
+    mov 24(%rdx), %r12
+    adc 24(%rdx), %r12                      /*= s_1.3 s_1.4 */
+    adc $0, %rcx
     /*@ s_1 = 2*a */
-    add (%rdx), %r11                        /*= s_2.0 */
-    mov %rcx, (%rdi)
-    adc 8(%rdx), %rax                       /*= s_2.1 */
-    mov %r8, 8(%rdi)
-    adc 16(%rdx), %rbx                      /*= s_2.2 */
-    mov %r9, 16(%rdi)
-    adc 24(%rdx), %rbp                      /*= s_2.3 */
-    mov %r10, 24(%rdi)
-    adc $0, %r12                            /*= s_2.4 */
+    add (%rdx), %rax                        /*= s_2.0 */
+    mov %r8, (%rdi)
+    adc 8(%rdx), %rbx                       /*= s_2.1 */
+    mov %r9, 8(%rdi)
+    adc 16(%rdx), %rbp                      /*= s_2.2 */
+    mov %r10, 16(%rdi)
+    adc 24(%rdx), %r12                      /*= s_2.3 */
+    mov %r11, 24(%rdi)
+    adc $0, %rcx                            /*= s_2.4 */
     /*@ s_2 = s_1 + a */
-    mov %rbp, %rcx
-    shr $63, %rcx
-    shl $1, %r12
-    add %r12, %rcx                          /*= s_3.0 */
-    /*@ s_3 = s_2[255:] */
-    and p255_19_constants+0(%rip), %rbp
-    imul $19, %rcx, %rcx                    /*= s_4.0 */
-    /*@ s_4 = 19*s_2[255:] */
-    add %rcx, %r11                          /*= s_5.0 */
-    mov %r11, (%rsi)
-    adc $0, %rax                            /*= s_5.1 */
-    mov %rax, 8(%rsi)
-    adc $0, %rbx                            /*= s_5.2 */
-    mov %rbx, 16(%rsi)
-    adc $0, %rbp                            /*= s_5.3 */
-    mov %rbp, 24(%rsi)
-    /*@ s_5 = s_2[0:255] + s_4 */
-    /*@ let s = s_5.0..3 */
-    /*@ s = s_5 */
+    add %r12, %r12                          /*= s_3.0 */
+    adc %rcx, %rcx                          /*= s_3.1 */
+    /*@ s_3 = 2*s_2[192:] */
+    /*@ s_3[0:1] = 0 */
+    shr $1, %r12                            /*= s_4.3 */
+    /*@ let s_4 = s_2.0..2 s_4.3 */
+    /*@ s_4 = s_2[0:192] + 2^192*s_3[1:64] */
+    imul $19, %rcx, %rcx                    /*= s_5.0 */
+    /*@ s_5 = 19*s_3[64:] */
+    add %rcx, %rax                          /*= s_6.0 */
+    mov %rax, (%rsi)
+    adc $0, %rbx                            /*= s_6.1 */
+    mov %rbx, 8(%rsi)
+    adc $0, %rbp                            /*= s_6.2 */
+    mov %rbp, 16(%rsi)
+    adc $0, %r12                            /*= s_6.3 */
+    mov %r12, 24(%rsi)
+    /*@ s_6 = s_4 + s_5 */
+    /*@ let s = s_6.0..3 */
+    /*@ s = s_6 */
     /*@ s == 3*a (mod p) */
     /*@ outputs r s */
     pop %r12
@@ -1794,7 +1825,7 @@ ECGEN_END p255_19_x64_fe_mul2mul3, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 /* r = a if flag is not 0
  * rdi: r[4], rsi: a[4], rdx: flag */
 ECGEN_EXPORT p255_19_x64_fe_cmov, 3, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_cmov:
     .cfi_startproc
     endbr64
@@ -1818,7 +1849,7 @@ ECGEN_END p255_19_x64_fe_cmov, 1, 4, 0, 0
 /* a and b are exchanged if flag is not 0
  * rdi: a[4], rsi: b[4], rdx: flag */
 ECGEN_EXPORT p255_19_x64_fe_cswap, 3, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_cswap:
     .cfi_startproc
     endbr64
@@ -1856,7 +1887,7 @@ ECGEN_END p255_19_x64_fe_cswap, 1, 4, 0, 0
  * r below 1.01p, a below 2^256
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_import, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_import:
     .cfi_startproc
     endbr64
@@ -1891,7 +1922,7 @@ ECGEN_END p255_19_x64_fe_import, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below p, a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_export, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_export:
     .cfi_startproc
     endbr64
@@ -1928,7 +1959,7 @@ ECGEN_END p255_19_x64_fe_export, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below p, a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_canonical, 2, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_canonical:
     .cfi_startproc
     endbr64
@@ -1966,7 +1997,7 @@ ECGEN_END p255_19_x64_fe_canonical, 1, 4, 0, 0
  * r below 1.01p, a below 1.01p, k below p
  * Word multiplications: 6 */
 ECGEN_EXPORT p255_19_x64_fe_mul_small, 3, 8
-.p2align 5
+.p2align 6
 p255_19_x64_fe_mul_small:
     .cfi_startproc
     endbr64
@@ -1992,34 +2023,35 @@ p255_19_x64_fe_mul_small:
     add %rax, %r11                          /*= r_1.3 */
     adc $0, %rdx                            /*= r_1.4 */
     /*@ r_1 = a*k */
-    mov %r11, %rcx
-    shr $63, %rcx
-    shl $1, %rdx
-    add %rdx, %rcx                          /*= r_2.0 */
-    /*@ r_2 = r_1[255:] */
-    and p255_19_constants+0(%rip), %r11
-    imul $19, %rcx, %rcx                    /*= r_3.0 */
-    /*@ r_3 = 19*r_1[255:] */
-    add %rcx, %r8                           /*= r_4.0 */
-    adc $0, %r9                             /*= r_4.1 */
+    add %r11, %r11                          /*= r_2.0 */
+    adc %rdx, %rdx                          /*= r_2.1 */
+    /*@ r_2 = 2*r_1[192:] */
+    /*@ r_2[0:1] = 0 */
+    shr $1, %r11                            /*= r_3.3 */
+    /*@ let r_3 = r_1.0..2 r_3.3 */
+    /*@ r_3 = r_1[0:192] + 2^192*r_2[1:64] */
+    imul $19, %rdx, %rcx                    /*= r_4.0 */
+    /*@ r_4 = 19*r_2[64:] */
+    add %rcx, %r8                           /*= r_5.0 */
+    adc $0, %r9                             /*= r_5.1 */
     mov %r9, 8(%rdi)
-    adc $0, %r10                            /*= r_4.2 */
+    adc $0, %r10                            /*= r_5.2 */
     mov %r10, 16(%rdi)
-    adc $0, %r11                            /*= r_4.3 */
-    /*@ r_4 = r_1[0:255] + r_3 */
+    adc $0, %r11                            /*= r_5.3 */
+    /*@ r_5 = r_3 + r_4 */
     mov %r11, %rcx
     shr $63, %rcx
-    and p255_19_constants+0(%rip), %r11     /*= r_8.3 */
+    and p255_19_constants+0(%rip), %r11     /*= r_9.3 */
     mov %r11, 24(%rdi)
-    imul $19, %rcx, %rcx                    /*= r_6.0 */
-    /*@ r_6 = 19*r_4[255:] */
-    add %rcx, %r8                           /*= r_7.0 */
+    imul $19, %rcx, %rcx                    /*= r_7.0 */
+    /*@ r_7 = 19*r_5[255:] */
+    add %rcx, %r8                           /*= r_8.0 */
     mov %r8, (%rdi)
-    /*@ r_7 = r_4.0 + 19*r_4[255:] */
-    /*@ let r_8 = r_7.0 r_4.1..2 r_8.3 */
-    /*@ r_8 = r_4[0:255] + 19*r_4[255:] */
-    /*@ let r = r_7.0 r_4.1..2 r_8.3 */
-    /*@ r = r_8 */
+    /*@ r_8 = r_5.0 + 19*r_5[255:] */
+    /*@ let r_9 = r_8.0 r_5.1..2 r_9.3 */
+    /*@ r_9 = r_5[0:255] + 19*r_5[255:] */
+    /*@ let r = r_8.0 r_5.1..2 r_9.3 */
+    /*@ r = r_9 */
     /*@ r == a*k (mod p) */
     /*@ outputs r */
     ret
@@ -2030,17 +2062,17 @@ ECGEN_END p255_19_x64_fe_mul_small, 1, 4, 0, 0
  * rdi: state[7]
  * Word multiplications: 12 */
 ECGEN_EXPORT p255_19_x64_divsteps, 1, 8
-.p2align 5
+.p2align 6
 p255_19_x64_divsteps:
     .cfi_startproc
     endbr64
     mov (%rdi), %rcx
     mov 8(%rdi), %r8
     and $0xfffff, %r8
-    add p255_19_constants+16(%rip), %r8
+    add p255_19_constants+24(%rip), %r8
     mov 16(%rdi), %r9
     and $0xfffff, %r9
-    add p255_19_constants+24(%rip), %r9
+    add p255_19_constants+32(%rip), %r9
     /* step 1 */
     mov %rcx, %r10
     not %r10
@@ -2387,13 +2419,13 @@ p255_19_x64_divsteps:
     add $0x100000, %rcx
     shl $22, %rcx
     sar $43, %rcx
-    add p255_19_constants+32(%rip), %r8
+    add p255_19_constants+40(%rip), %r8
     sar $42, %r8
     mov %r10, %r9
     add $0x100000, %r9
     shl $22, %r9
     sar $43, %r9
-    add p255_19_constants+32(%rip), %r10
+    add p255_19_constants+40(%rip), %r10
     sar $42, %r10
     mov %rcx, %r11
     imul 8(%rdi), %r11
@@ -2437,10 +2469,11 @@ ECGEN_READ_ONLY
 .p2align 6
 p255_19_constants:
     .quad 0x7fffffffffffffff /* +0 */
-    .quad 0x3fffffffffffffff /* +8 */
-    .quad 0xfffffe0000000000 /* +16 */
-    .quad 0xc000000000000000 /* +24 */
-    .quad 0x0000020000100000 /* +32 */
+    .quad 0x0000000000000026 /* +8 */
+    .quad 0x3fffffffffffffff /* +16 */
+    .quad 0xfffffe0000000000 /* +24 */
+    .quad 0xc000000000000000 /* +32 */
+    .quad 0x0000020000100000 /* +40 */
 
 #endif
 

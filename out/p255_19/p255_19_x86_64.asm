@@ -120,7 +120,7 @@ section .text
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 21
 ECGEN_EXPORT p255_19_adx_fe_mul, 3, 56
-align 32
+align 64
 p255_19_adx_fe_mul:
     endbr64
     push rbx
@@ -139,106 +139,103 @@ p255_19_adx_fe_mul:
     ; r = a*b, below 1.01p
     xor ecx, ecx
     mov r8, rdx
-    mov rdx, [r8]
-    mulx r10, r9, [rsi]                     ;= _ r_1.0
-    mulx rax, r11, [rsi+8]
+    mov rdx, [rsi]
+    mulx r10, r9, [r8]                      ;= _ r_1.0
+    mulx rax, r11, [r8+8]
     adcx r11, r10                           ;= r_1.1
-    mulx rbx, r10, [rsi+16]
+    mulx rbx, r10, [r8+16]
     adcx r10, rax                           ;= r_1.2
-    mulx rdx, rax, [rsi+24]
+    mulx rdx, rax, [r8+24]
     adcx rax, rbx                           ;= r_1.3
     adcx rcx, rdx                           ;= r_1.4
-    ;@ r_1 = a*b.0
+    ;@ r_1 = b*a.0
     xor ebx, ebx
-    mov rdx, [r8+8]
-    mulx r12, rbp, [rsi]
-    adox r11, rbp                           ;= r_2.0
-    mulx r13, rbp, [rsi+8]
-    adcx rbp, r12
-    adox r10, rbp                           ;= r_2.1
-    mulx r12, rbp, [rsi+16]
-    adcx rbp, r13
-    adox rax, rbp                           ;= r_2.2
-    mulx rbp, rdx, [rsi+24]
-    adcx r12, rdx
-    adox rcx, r12                           ;= r_2.3
-    mulx rdx, rdx, rdx                      ; unused: paces the additions
-    adcx rbp, rbx
-    adox rbp, rbx                           ;= r_2.4
-    ;@ r_2 = r_1[64:] + a*b.1
+    mov rdx, [rsi+8]
+    mulx r12, rbp, [r8]
+    adcx r11, rbp                           ;= r_2.0
+    mulx r13, rbp, [r8+8]
+    adox r10, r12
+    adcx r10, rbp                           ;= r_2.1
+    mulx r12, rbp, [r8+16]
+    adox rax, r13
+    adcx rax, rbp                           ;= r_2.2
+    mulx rbp, rdx, [r8+24]
+    adox rcx, r12
+    adcx rcx, rdx                           ;= r_2.3
+    adox rbp, rbx
+    adc rbp, 0                              ;= r_2.4
+    ;@ r_2 = r_1[64:] + b*a.1
     xor ebx, ebx
-    mov rdx, [r8+16]
-    mulx r13, r12, [rsi]
-    adox r10, r12                           ;= r_3.0
-    mulx r14, r12, [rsi+8]
-    adcx r12, r13
-    adox rax, r12                           ;= r_3.1
-    mulx r13, r12, [rsi+16]
-    adcx r12, r14
-    adox rcx, r12                           ;= r_3.2
-    mulx r12, rdx, [rsi+24]
-    adcx r13, rdx
-    adox rbp, r13                           ;= r_3.3
-    mulx rdx, rdx, rdx                      ; unused: paces the additions
-    adcx r12, rbx
-    adox r12, rbx                           ;= r_3.4
-    ;@ r_3 = r_2[64:] + a*b.2
+    mov rdx, [rsi+16]
+    mulx r13, r12, [r8]
+    adcx r10, r12                           ;= r_3.0
+    mulx r14, r12, [r8+8]
+    adox rax, r13
+    adcx rax, r12                           ;= r_3.1
+    mulx r13, r12, [r8+16]
+    adox rcx, r14
+    adcx rcx, r12                           ;= r_3.2
+    mulx r12, rdx, [r8+24]
+    adox rbp, r13
+    adcx rbp, rdx                           ;= r_3.3
+    adox r12, rbx
+    adc r12, 0                              ;= r_3.4
+    ;@ r_3 = r_2[64:] + b*a.2
     xor ebx, ebx
-    mov rdx, [r8+24]
-    mulx r14, r13, [rsi]
-    adox rax, r13                           ;= r_4.3
-    mulx r15, r13, [rsi+8]
-    adcx r13, r14
-    adox rcx, r13                           ;= r_4.4
-    mulx r14, r13, [rsi+16]
-    adcx r13, r15
-    adox rbp, r13                           ;= r_4.5
-    mulx rsi, r8, [rsi+24]
-    adcx r8, r14
-    adox r12, r8                            ;= r_4.6
-    mulx r8, r8, rdx                        ; unused: paces the additions
-    adcx rsi, rbx
-    adox rsi, rbx                           ;= r_4.7
+    mov rdx, [rsi+24]
+    mulx r14, r13, [r8]
+    adcx rax, r13                           ;= r_4.3
+    mulx r15, r13, [r8+8]
+    adox rcx, r14
+    adcx rcx, r13                           ;= r_4.4
+    mulx r14, r13, [r8+16]
+    adox rbp, r15
+    adcx rbp, r13                           ;= r_4.5
+    mulx rsi, r8, [r8+24]
+    adox r12, r14
+    adcx r12, r8                            ;= r_4.6
+    adox rsi, rbx
+    adc rsi, 0                              ;= r_4.7
     ;@ let r_4 = r_1.0 r_2.0 r_3.0 r_4.3..7
-    ;@ r_4 = a*b
+    ;@ r_4 = b*a
     ; reduce
     xor r8d, r8d
     mov edx, 38
-    mulx rbx, rcx, rcx                      ;= _ r_5.0
-    mulx r13, rbp, rbp
-    adcx rbp, rbx                           ;= r_5.1
-    mulx r12, rbx, r12
-    adcx rbx, r13                           ;= r_5.2
-    mulx rdx, rsi, rsi
-    adcx rsi, r12                           ;= r_5.3
-    adcx r8, rdx                            ;= r_5.4
-    ;@ r_5 = 38*r_4[256:]
-    add r9, rcx                             ;= r_6.0
-    adc r11, rbp                            ;= r_6.1
-    adc r10, rbx                            ;= r_6.2
-    adc rax, rsi                            ;= r_6.3
-    adc r8, 0                               ;= r_6.4
-    ;@ r_6 = r_4[0:256] + r_5
-    mov rcx, rax
-    shr rcx, 63
-    shl r8, 1
-    add rcx, r8                             ;= r_8.0
-    ;@ r_8 = r_6[255:]
-    and rax, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_9.0
-    ;@ r_9 = 19*r_6[255:]
-    add r9, rcx                             ;= r_10.0
-    mov [rdi], r9
-    adc r11, 0                              ;= r_10.1
-    mov [rdi+8], r11
-    adc r10, 0                              ;= r_10.2
-    mov [rdi+16], r10
-    adc rax, 0                              ;= r_10.3
-    mov [rdi+24], rax
-    ;@ r_10 = r_6[0:255] + r_9
-    ;@ let r = r_10.0..3
-    ;@ r = r_10
+    mulx rbx, rcx, rcx
+    adcx r9, rcx                            ;= r_5.0
+    mulx rbp, rcx, rbp
+    adox r11, rbx
+    adcx r11, rcx                           ;= r_5.1
+    mulx rbx, rcx, r12
+    adox r10, rbp
+    adcx r10, rcx                           ;= r_5.2
+    mulx rsi, rcx, rsi
+    adox rax, rbx
+    adcx rax, rcx                           ;= r_5.3
+    adox rsi, r8
+    adc rsi, 0                              ;= r_5.4
+    ;@ r_5 = r_4[0:256] + 38*r_4[256:]
+    add rax, rax                            ;= r_6.0
+    adc rsi, rsi                            ;= r_6.1
+    ;@ r_6 = 2*r_5[192:]
+    ;@ r_6[0:1] = 0
+    shr rax, 1                              ;= r_7.3
+    ;@ let r_7 = r_5.0..2 r_7.3
+    ;@ r_7 = r_5[0:192] + 2^192*r_6[1:64]
+    imul rcx, rsi, 19                       ;= r_8.0
+    ;@ r_8 = 19*r_6[64:]
+    add r9, rcx                             ;= r_9.0
+    adc r11, 0                              ;= r_9.1
+    adc r10, 0                              ;= r_9.2
+    adc rax, 0                              ;= r_9.3
+    ;@ r_9 = r_7 + r_8
+    ;@ let r = r_9.0..3
+    ;@ r = r_9
     ;@ r == a*b (mod p)
+    mov [rdi], r9
+    mov [rdi+8], r11
+    mov [rdi+16], r10
+    mov [rdi+24], rax
     ;@ outputs r
     pop r15
 .frame7:
@@ -260,8 +257,8 @@ ECGEN_END p255_19_adx_fe_mul, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 15
-ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 40
-align 32
+ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 48
+align 64
 p255_19_adx_fe_sqr:
     endbr64
     push rbx
@@ -272,116 +269,121 @@ p255_19_adx_fe_sqr:
 .frame3:
     push r13
 .frame4:
+    push r14
+.frame5:
     ;@ inputs a
     ; r = a^2, below 1.01p
-    xor ecx, ecx
     mov rdx, [rsi]
-    mulx r9, r8, [rsi+8]                    ;= _ r_1.0
-    mulx r11, r10, [rsi+16]
-    adcx r10, r9                            ;= r_1.1
-    mulx rax, r9, [rsi+24]
-    adcx r9, r11                            ;= r_1.2
-    adcx rax, rcx                           ;= r_1.3
+    mov rcx, [rsi+8]
+    mov r8, [rsi+16]
+    mov r9, [rsi+24]
+    xor r10d, r10d
+    mulx rsi, r11, rcx                      ;= _ r_1.0
+    mulx rbx, rax, r8
+    adcx rax, rsi                           ;= r_1.1
+    mulx rbp, rsi, r9
+    adcx rsi, rbx                           ;= r_1.2
+    adcx rbp, r10                           ;= r_1.3
     ;@ r_1 = a.0*a[64:]
-    xor ecx, ecx
-    mov r11, rdx
-    mov rdx, [rsi+8]
-    mulx rbp, rbx, [rsi+16]
-    adox r9, rbx                            ;= r_2.0
-    mulx r12, rbx, [rsi+24]
-    adcx rbx, rbp
-    adox rax, rbx                           ;= r_2.1
-    adcx r12, rcx
-    adox r12, rcx                           ;= r_2.2
+    xor r10d, r10d
+    mov rbx, rdx
+    mov rdx, rcx
+    mulx r13, r12, r8
+    adox rsi, r12                           ;= r_2.0
+    mulx r14, r12, r9
+    adcx r12, r13
+    adox rbp, r12                           ;= r_2.1
+    adox r14, r10
+    adc r14, 0                              ;= r_2.2
     ;@ r_2 = r_1[128:] + a.1*a[128:]
-    mov rcx, rdx
-    mov rdx, [rsi+16]
-    mulx rbp, rbx, [rsi+24]
-    add r12, rbx                            ;= r_3.0
-    adc rbp, 0                              ;= r_3.1
+    mov rdx, r8
+    mulx r12, r10, r9
+    add r14, r10                            ;= r_3.0
+    adc r12, 0                              ;= r_3.1
     ;@ r_3 = r_2[128:] + a.2*a[192:]
-    xor ebx, ebx
-    mov r13, rdx
-    mov rdx, r11
-    mulx rdx, r11, r11                      ;= _ r_4.0
-    adcx r8, r8
-    adox r8, rdx                            ;= r_4.1
+    xor r10d, r10d
+    mov rdx, rbx
+    mulx rdx, rbx, rbx                      ;= _ r_4.0
+    adcx r11, r11
+    adox r11, rdx                           ;= r_4.1
     mov rdx, rcx
     mulx rdx, rcx, rcx
-    adcx r10, r10
-    adox r10, rcx                           ;= r_4.2
-    adcx r9, r9
-    adox r9, rdx                            ;= r_4.3
-    mov rdx, r13
-    mulx rdx, rcx, r13
     adcx rax, rax
-    adox rax, rcx                           ;= r_4.4
-    adcx r12, r12
-    adox r12, rdx                           ;= r_4.5
-    mov rdx, [rsi+24]
-    mulx rsi, rcx, rdx
+    adox rax, rcx                           ;= r_4.2
+    adcx rsi, rsi
+    adox rsi, rdx                           ;= r_4.3
+    mov rdx, r8
+    mulx r8, rcx, r8
     adcx rbp, rbp
-    adox rbp, rcx                           ;= r_4.6
-    adcx rsi, rbx
-    adox rsi, rbx                           ;= r_4.7
+    adox rbp, rcx                           ;= r_4.4
+    adcx r14, r14
+    adox r14, r8                            ;= r_4.5
+    mov rdx, r9
+    mulx r8, rcx, r9
+    adcx r12, r12
+    adox r12, rcx                           ;= r_4.6
+    adcx r8, r10
+    adox r8, r10                            ;= r_4.7
     ;@ r_4 = a*a
     ; reduce
     xor ecx, ecx
     mov edx, 38
-    mulx rbx, rax, rax                      ;= _ r_5.0
-    mulx r13, r12, r12
-    adcx r12, rbx                           ;= r_5.1
-    mulx rbp, rbx, rbp
-    adcx rbx, r13                           ;= r_5.2
-    mulx rdx, rsi, rsi
-    adcx rsi, rbp                           ;= r_5.3
-    adcx rcx, rdx                           ;= r_5.4
-    ;@ r_5 = 38*r_4[256:]
-    add r11, rax                            ;= r_6.0
-    adc r8, r12                             ;= r_6.1
-    adc r10, rbx                            ;= r_6.2
-    adc r9, rsi                             ;= r_6.3
-    adc rcx, 0                              ;= r_6.4
-    ;@ r_6 = r_4[0:256] + r_5
-    mov rsi, r9
-    shr rsi, 63
-    shl rcx, 1
-    add rsi, rcx                            ;= r_8.0
-    ;@ r_8 = r_6[255:]
-    and r9, [rel p255_19_constants+0]
-    imul rcx, rsi, 19                       ;= r_9.0
-    ;@ r_9 = 19*r_6[255:]
-    add r11, rcx                            ;= r_10.0
-    mov [rdi], r11
-    adc r8, 0                               ;= r_10.1
-    mov [rdi+8], r8
-    adc r10, 0                              ;= r_10.2
-    mov [rdi+16], r10
-    adc r9, 0                               ;= r_10.3
-    mov [rdi+24], r9
-    ;@ r_10 = r_6[0:255] + r_9
-    ;@ let r = r_10.0..3
-    ;@ r = r_10
+    mulx r10, r9, rbp
+    adox rbx, r9                            ;= r_5.0
+    mulx rbp, r9, r14
+    adcx r9, r10
+    adox r11, r9                            ;= r_5.1
+    mulx r10, r9, r12
+    adcx r9, rbp
+    adox rax, r9                            ;= r_5.2
+    mulx r9, r8, r8
+    adcx r8, r10
+    adox rsi, r8                            ;= r_5.3
+    adox r9, rcx
+    adc r9, 0                               ;= r_5.4
+    ;@ r_5 = r_4[0:256] + 38*r_4[256:]
+    add rsi, rsi                            ;= r_6.0
+    adc r9, r9                              ;= r_6.1
+    ;@ r_6 = 2*r_5[192:]
+    ;@ r_6[0:1] = 0
+    shr rsi, 1                              ;= r_7.3
+    ;@ let r_7 = r_5.0..2 r_7.3
+    ;@ r_7 = r_5[0:192] + 2^192*r_6[1:64]
+    imul rcx, r9, 19                        ;= r_8.0
+    ;@ r_8 = 19*r_6[64:]
+    add rbx, rcx                            ;= r_9.0
+    mov [rdi], rbx
+    adc r11, 0                              ;= r_9.1
+    mov [rdi+8], r11
+    adc rax, 0                              ;= r_9.2
+    mov [rdi+16], rax
+    adc rsi, 0                              ;= r_9.3
+    mov [rdi+24], rsi
+    ;@ r_9 = r_7 + r_8
+    ;@ let r = r_9.0..3
+    ;@ r = r_9
     ;@ r == a*a (mod p)
     ;@ outputs r
-    pop r13
-.frame5:
-    pop r12
+    pop r14
 .frame6:
-    pop rbp
+    pop r13
 .frame7:
-    pop rbx
+    pop r12
 .frame8:
+    pop rbp
+.frame9:
+    pop rbx
+.frame10:
     ret
 .end:
-ECGEN_END p255_19_adx_fe_sqr, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p255_19_adx_fe_sqr, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 ; r = k*a
 ; rdi: r[4], rsi: a[4], rdx: k
 ; r below 1.01p, a below 1.01p, k below p
 ; Word multiplications: 6
 ECGEN_EXPORT p255_19_adx_fe_mul_small, 3, 8
-align 32
+align 64
 p255_19_adx_fe_mul_small:
     endbr64
     ;@ inputs a k
@@ -396,34 +398,35 @@ p255_19_adx_fe_mul_small:
     adcx r11, rax                           ;= r_1.3
     adcx rsi, rcx                           ;= r_1.4
     ;@ r_1 = a*k
-    mov rcx, r11
-    shr rcx, 63
-    shl rsi, 1
-    add rcx, rsi                            ;= r_2.0
-    ;@ r_2 = r_1[255:]
-    and r11, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_3.0
-    ;@ r_3 = 19*r_1[255:]
-    add r8, rcx                             ;= r_4.0
-    adc r10, 0                              ;= r_4.1
+    add r11, r11                            ;= r_2.0
+    adc rsi, rsi                            ;= r_2.1
+    ;@ r_2 = 2*r_1[192:]
+    ;@ r_2[0:1] = 0
+    shr r11, 1                              ;= r_3.3
+    ;@ let r_3 = r_1.0..2 r_3.3
+    ;@ r_3 = r_1[0:192] + 2^192*r_2[1:64]
+    imul rcx, rsi, 19                       ;= r_4.0
+    ;@ r_4 = 19*r_2[64:]
+    add r8, rcx                             ;= r_5.0
+    adc r10, 0                              ;= r_5.1
     mov [rdi+8], r10
-    adc r9, 0                               ;= r_4.2
+    adc r9, 0                               ;= r_5.2
     mov [rdi+16], r9
-    adc r11, 0                              ;= r_4.3
-    ;@ r_4 = r_1[0:255] + r_3
+    adc r11, 0                              ;= r_5.3
+    ;@ r_5 = r_3 + r_4
     mov rcx, r11
     shr rcx, 63
-    and r11, [rel p255_19_constants+0]      ;= r_8.3
+    and r11, [rel p255_19_constants+0]      ;= r_9.3
     mov [rdi+24], r11
-    imul rcx, rcx, 19                       ;= r_6.0
-    ;@ r_6 = 19*r_4[255:]
-    add r8, rcx                             ;= r_7.0
+    imul rcx, rcx, 19                       ;= r_7.0
+    ;@ r_7 = 19*r_5[255:]
+    add r8, rcx                             ;= r_8.0
     mov [rdi], r8
-    ;@ r_7 = r_4.0 + 19*r_4[255:]
-    ;@ let r_8 = r_7.0 r_4.1..2 r_8.3
-    ;@ r_8 = r_4[0:255] + 19*r_4[255:]
-    ;@ let r = r_7.0 r_4.1..2 r_8.3
-    ;@ r = r_8
+    ;@ r_8 = r_5.0 + 19*r_5[255:]
+    ;@ let r_9 = r_8.0 r_5.1..2 r_9.3
+    ;@ r_9 = r_5[0:255] + 19*r_5[255:]
+    ;@ let r = r_8.0 r_5.1..2 r_9.3
+    ;@ r = r_9
     ;@ r == a*k (mod p)
     ;@ outputs r
     ret
@@ -435,41 +438,42 @@ ECGEN_END p255_19_adx_fe_mul_small, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_add, 3, 8
-align 32
+align 64
 p255_19_x64_fe_add:
     endbr64
     ;@ inputs a b
     ; r = a + b, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rdx]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rdx+8]                         ;= r_1.1
-    mov r9, [rsi+16]
-    adc r9, [rdx+16]                        ;= r_1.2
-    mov r10, [rsi+24]
-    adc r10, [rdx+24]                       ;= r_1.3 r_1.4
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rdx]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rdx+8]                         ;= r_1.1
+    mov r10, [rsi+16]
+    adc r10, [rdx+16]                       ;= r_1.2
+    mov r11, [rsi+24]
+    adc r11, [rdx+24]                       ;= r_1.3 r_1.4
+    adc rcx, 0
     ;@ r_1 = a + b
-    mov rsi, r10
-    shr rsi, 63
-    shl r11, 1
-    add rsi, r11                            ;= r_2.0
-    ;@ r_2 = r_1[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rsi, 19                       ;= r_3.0
-    ;@ r_3 = 19*r_1[255:]
-    add rcx, r11                            ;= r_4.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_4.1
-    mov [rdi+8], r8
-    adc r9, 0                               ;= r_4.2
-    mov [rdi+16], r9
-    adc r10, 0                              ;= r_4.3
-    mov [rdi+24], r10
-    ;@ r_4 = r_1[0:255] + r_3
-    ;@ let r = r_4.0..3
-    ;@ r = r_4
+    add r11, r11                            ;= r_2.0
+    adc rcx, rcx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[192:]
+    ;@ r_2[0:1] = 0
+    shr r11, 1                              ;= r_3.3
+    ;@ let r_3 = r_1.0..2 r_3.3
+    ;@ r_3 = r_1[0:192] + 2^192*r_2[1:64]
+    imul rcx, rcx, 19                       ;= r_4.0
+    ;@ r_4 = 19*r_2[64:]
+    add r8, rcx                             ;= r_5.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_5.1
+    mov [rdi+8], r9
+    adc r10, 0                              ;= r_5.2
+    mov [rdi+16], r10
+    adc r11, 0                              ;= r_5.3
+    mov [rdi+24], r11
+    ;@ r_5 = r_3 + r_4
+    ;@ let r = r_5.0..3
+    ;@ r = r_5
     ;@ r == a + b (mod p)
     ;@ outputs r
     ret
@@ -481,47 +485,48 @@ ECGEN_END p255_19_x64_fe_add, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_sub, 3, 8
-align 32
+align 64
 p255_19_x64_fe_sub:
     endbr64
     ;@ inputs a b
     ; r = a - b, below 1.01p
-    mov rcx, [rsi]
-    add rcx, -38                            ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, -1                              ;= r_1.1
-    mov r9, [rsi+16]
-    adc r9, -1                              ;= r_1.2
-    mov r10, [rsi+24]
-    adc r10, -1                             ;= r_1.3 r_1.4
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, -38                             ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, -1                              ;= r_1.1
+    mov r10, [rsi+16]
+    adc r10, -1                             ;= r_1.2
+    mov r11, [rsi+24]
+    adc r11, -1                             ;= r_1.3 r_1.4
+    adc rcx, 0
     ;@ r_1 = a + 2*p
-    sub rcx, [rdx]                          ;= r_2.0
-    sbb r8, [rdx+8]                         ;= r_2.1
-    sbb r9, [rdx+16]                        ;= r_2.2
-    sbb r10, [rdx+24]                       ;= r_2.3
-    sbb r11, 0                              ;= r_2.4
+    sub r8, [rdx]                           ;= r_2.0
+    sbb r9, [rdx+8]                         ;= r_2.1
+    sbb r10, [rdx+16]                       ;= r_2.2
+    sbb r11, [rdx+24]                       ;= r_2.3
+    sbb rcx, 0                              ;= r_2.4
     ;@ r_2 = r_1 - b
-    mov rsi, r10
-    shr rsi, 63
-    shl r11, 1
-    add rsi, r11                            ;= r_3.0
-    ;@ r_3 = r_2[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rsi, 19                       ;= r_4.0
-    ;@ r_4 = 19*r_2[255:]
-    add rcx, r11                            ;= r_5.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_5.1
-    mov [rdi+8], r8
-    adc r9, 0                               ;= r_5.2
-    mov [rdi+16], r9
-    adc r10, 0                              ;= r_5.3
-    mov [rdi+24], r10
-    ;@ r_5 = r_2[0:255] + r_4
-    ;@ let r = r_5.0..3
-    ;@ r = r_5
+    add r11, r11                            ;= r_3.0
+    adc rcx, rcx                            ;= r_3.1
+    ;@ r_3 = 2*r_2[192:]
+    ;@ r_3[0:1] = 0
+    shr r11, 1                              ;= r_4.3
+    ;@ let r_4 = r_2.0..2 r_4.3
+    ;@ r_4 = r_2[0:192] + 2^192*r_3[1:64]
+    imul rcx, rcx, 19                       ;= r_5.0
+    ;@ r_5 = 19*r_3[64:]
+    add r8, rcx                             ;= r_6.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_6.1
+    mov [rdi+8], r9
+    adc r10, 0                              ;= r_6.2
+    mov [rdi+16], r10
+    adc r11, 0                              ;= r_6.3
+    mov [rdi+24], r11
+    ;@ r_6 = r_4 + r_5
+    ;@ let r = r_6.0..3
+    ;@ r = r_6
     ;@ r == a - b (mod p)
     ;@ outputs r
     ret
@@ -533,7 +538,7 @@ ECGEN_END p255_19_x64_fe_sub, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 21
 ECGEN_EXPORT p255_19_x64_fe_mul, 3, 48
-align 32
+align 64
 p255_19_x64_fe_mul:
     endbr64
     push rbx
@@ -562,15 +567,15 @@ p255_19_x64_fe_mul:
     mov r11, rax
     mov rbx, rdx
     mul qword [r8]
+    xor ebp, ebp
     add r10, rax                            ;= r_1.1
     adc rbx, rdx
-    mov ebp, 0
     adc rbp, 0
     mov rax, rcx
     mul qword [r8+16]
+    xor r12d, r12d
     add rbx, rax
     adc rbp, rdx
-    mov r12d, 0
     adc r12, 0
     mov rax, r11
     mul qword [r8+8]
@@ -585,9 +590,9 @@ p255_19_x64_fe_mul:
     adc r12, 0
     mov rax, rcx
     mul qword [r8+24]
+    xor ecx, ecx
     add rbp, rax
     adc r12, rdx
-    mov ecx, 0
     adc rcx, 0
     mov rax, r11
     mul qword [r8+16]
@@ -607,9 +612,9 @@ p255_19_x64_fe_mul:
     adc rcx, 0
     mov rax, r11
     mul qword [r8+24]
+    xor r11d, r11d
     add r12, rax
     adc rcx, rdx
-    mov r11d, 0
     adc r11, 0
     mov rax, r13
     mul qword [r8+16]
@@ -623,9 +628,9 @@ p255_19_x64_fe_mul:
     adc r11, 0
     mov rax, r13
     mul qword [r8+24]
+    xor r13d, r13d
     add rcx, rax
     adc r11, rdx
-    mov r13d, 0
     adc r13, 0
     mov rax, r14
     mul qword [r8+16]
@@ -638,50 +643,49 @@ p255_19_x64_fe_mul:
     adc r13, rdx                            ;= r_1.7
     ;@ r_1 = a*b
     ; reduce
-    mov eax, 38
-    mul r12                                 ;= _ r_2.0
+    mov rax, r12
+    mul qword [rel p255_19_constants+8]
     mov r8, rax
-    mov eax, 38
+    mov rax, r11
     mov rsi, rdx
-    mul rcx
-    add rsi, rax                            ;= r_2.1
-    adc rdx, 0
-    mov eax, 38
-    mov rcx, rdx
-    mul r11
-    add rcx, rax                            ;= r_2.2
-    adc rdx, 0
-    mov eax, 38
-    mov r11, rdx
-    mul r13
-    add r11, rax                            ;= r_2.3
-    adc rdx, 0                              ;= r_2.4
-    ;@ r_2 = 38*r_1[256:]
-    add r9, r8                              ;= r_3.0
-    adc r10, rsi                            ;= r_3.1
-    adc rbx, rcx                            ;= r_3.2
-    adc rbp, r11                            ;= r_3.3
-    adc rdx, 0                              ;= r_3.4
-    ;@ r_3 = r_1[0:256] + r_2
-    mov rcx, rbp
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_5.0
-    ;@ r_5 = r_3[255:]
-    and rbp, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_6.0
-    ;@ r_6 = 19*r_3[255:]
-    add r9, rcx                             ;= r_7.0
+    mul qword [rel p255_19_constants+8]
+    xor r11d, r11d
+    add r9, r8                              ;= r_4.0
+    adc r10, rsi
+    adc rbx, rax
+    adc rbp, rdx
+    adc r11, 0
+    mov rax, rcx
+    mul qword [rel p255_19_constants+8]
+    mov rcx, rax
+    mov rax, r13
+    mov r8, rdx
+    mul qword [rel p255_19_constants+8]
+    add r10, rcx                            ;= r_4.1
+    adc rbx, r8                             ;= r_4.2
+    adc rbp, rax                            ;= r_4.3
+    adc r11, rdx                            ;= r_4.4
+    ;@ r_4 = r_1[0:256] + 38*r_1[256:]
+    add rbp, rbp                            ;= r_5.0
+    adc r11, r11                            ;= r_5.1
+    ;@ r_5 = 2*r_4[192:]
+    ;@ r_5[0:1] = 0
+    shr rbp, 1                              ;= r_6.3
+    ;@ let r_6 = r_4.0..2 r_6.3
+    ;@ r_6 = r_4[0:192] + 2^192*r_5[1:64]
+    imul rcx, r11, 19                       ;= r_7.0
+    ;@ r_7 = 19*r_5[64:]
+    add r9, rcx                             ;= r_8.0
     mov [rdi], r9
-    adc r10, 0                              ;= r_7.1
+    adc r10, 0                              ;= r_8.1
     mov [rdi+8], r10
-    adc rbx, 0                              ;= r_7.2
+    adc rbx, 0                              ;= r_8.2
     mov [rdi+16], rbx
-    adc rbp, 0                              ;= r_7.3
+    adc rbp, 0                              ;= r_8.3
     mov [rdi+24], rbp
-    ;@ r_7 = r_3[0:255] + r_6
-    ;@ let r = r_7.0..3
-    ;@ r = r_7
+    ;@ r_8 = r_6 + r_7
+    ;@ let r = r_8.0..3
+    ;@ r = r_8
     ;@ r == a*b (mod p)
     ;@ outputs r
     pop r14
@@ -703,7 +707,7 @@ ECGEN_END p255_19_x64_fe_mul, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 4
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_neg, 2, 8
-align 32
+align 64
 p255_19_x64_fe_neg:
     endbr64
     ;@ inputs a
@@ -744,7 +748,7 @@ ECGEN_END p255_19_x64_fe_neg, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 15
 ECGEN_EXPORT p255_19_x64_fe_sqr, 2, 56
-align 32
+align 64
 p255_19_x64_fe_sqr:
     endbr64
     push rbx
@@ -761,124 +765,123 @@ p255_19_x64_fe_sqr:
 .frame6:
     ;@ inputs a
     ; r = a^2, below 1.01p
-    mov rax, [rsi]
-    mov rcx, rax
-    mul qword [rsi+8]
-    mov r8, rax
+    mov rcx, [rsi]
+    mov r8, [rsi+8]
+    mov r9, [rsi+16]
+    mov r10, [rsi+24]
     mov rax, rcx
-    mov r9, rdx
-    mul qword [rsi+16]
-    add r9, rax
-    adc rdx, 0
-    mov rax, rcx
-    mov r10, rdx
-    mul qword [rsi+24]
-    add r10, rax
-    adc rdx, 0
-    mov rax, [rsi+8]
+    mul r8
     mov r11, rax
+    mov rax, rcx
+    mov rsi, rdx
+    mul r9
+    add rsi, rax
+    adc rdx, 0
+    mov rax, rcx
     mov rbx, rdx
-    mul qword [rsi+16]
-    add r10, rax
-    adc rbx, rdx
-    mov ebp, 0
-    adc rbp, 0
-    mov rax, r11
-    mul qword [rsi+24]
+    mul r10
+    add rbx, rax
+    adc rdx, 0
+    mov rax, r8
+    mov rbp, rdx
+    mul r9
+    xor r12d, r12d
     add rbx, rax
     adc rbp, rdx
-    mov r12d, 0
     adc r12, 0
-    mov rax, [rsi+16]
-    mov r13, rax
-    mul qword [rsi+24]
+    mov rax, r8
+    mul r10
+    xor r13d, r13d
     add rbp, rax
     adc r12, rdx
-    mov eax, 0
-    adc rax, 0
-    add r8, r8
-    adc r9, r9
-    adc r10, r10
+    adc r13, 0
+    mov rax, r9
+    mul r10
+    xor r14d, r14d
+    add r12, rax
+    adc r13, rdx
+    adc r14, 0
+    add r11, r11
+    adc rsi, rsi
     adc rbx, rbx
     adc rbp, rbp
     adc r12, r12
-    adc rax, rax
-    mov r14, rax
+    adc r13, r13
+    adc r14, r14
     mov rax, rcx
     mul rcx                                 ;= _ r_1.0
-    add r8, rdx                             ;= r_1.1
-    mov ecx, 0
+    xor ecx, ecx
+    add r11, rdx                            ;= r_1.1
     adc rcx, 0
     mov r15, rax
-    mov rax, r11
-    mul r11
+    mov rax, r8
+    mul r8
     add rcx, rax
     adc rdx, 0
-    add r9, rcx                             ;= r_1.2
-    adc r10, rdx                            ;= r_1.3
-    mov ecx, 0
+    xor r8d, r8d
+    add rsi, rcx                            ;= r_1.2
+    adc rbx, rdx                            ;= r_1.3
+    adc r8, 0
+    mov rax, r9
+    mul r9
+    add r8, rax
+    adc rdx, 0
+    xor ecx, ecx
+    add rbp, r8                             ;= r_1.4
+    adc r12, rdx                            ;= r_1.5
     adc rcx, 0
-    mov rax, r13
-    mul r13
+    mov rax, r10
+    mul r10
     add rcx, rax
     adc rdx, 0
-    add rbx, rcx                            ;= r_1.4
-    adc rbp, rdx                            ;= r_1.5
-    mov ecx, 0
-    adc rcx, 0
-    mov rax, [rsi+24]
-    mul rax
-    add rcx, rax
-    adc rdx, 0
-    add r12, rcx                            ;= r_1.6
+    add r13, rcx                            ;= r_1.6
     adc r14, rdx                            ;= r_1.7
     ;@ r_1 = a*a
     ; reduce
-    mov eax, 38
-    mul rbx                                 ;= _ r_2.0
+    mov rax, rbp
+    mul qword [rel p255_19_constants+8]
     mov rcx, rax
-    mov eax, 38
-    mov r11, rdx
-    mul rbp
-    add r11, rax                            ;= r_2.1
-    adc rdx, 0
-    mov eax, 38
-    mov rsi, rdx
-    mul r12
-    add rsi, rax                            ;= r_2.2
-    adc rdx, 0
-    mov eax, 38
-    mov rbx, rdx
-    mul r14
-    add rbx, rax                            ;= r_2.3
-    adc rdx, 0                              ;= r_2.4
-    ;@ r_2 = 38*r_1[256:]
-    add r15, rcx                            ;= r_3.0
-    adc r8, r11                             ;= r_3.1
-    adc r9, rsi                             ;= r_3.2
-    adc r10, rbx                            ;= r_3.3
-    adc rdx, 0                              ;= r_3.4
-    ;@ r_3 = r_1[0:256] + r_2
-    mov rcx, r10
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_5.0
-    ;@ r_5 = r_3[255:]
-    and r10, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_6.0
-    ;@ r_6 = 19*r_3[255:]
-    add r15, rcx                            ;= r_7.0
-    mov [rdi], r15
-    adc r8, 0                               ;= r_7.1
-    mov [rdi+8], r8
-    adc r9, 0                               ;= r_7.2
-    mov [rdi+16], r9
-    adc r10, 0                              ;= r_7.3
-    mov [rdi+24], r10
-    ;@ r_7 = r_3[0:255] + r_6
-    ;@ let r = r_7.0..3
-    ;@ r = r_7
+    mov rax, r13
+    mov r8, rdx
+    mul qword [rel p255_19_constants+8]
+    xor r9d, r9d
+    add r15, rcx                            ;= r_4.0
+    adc r11, r8
+    adc rsi, rax
+    adc rbx, rdx
+    adc r9, 0
+    mov rax, r12
+    mul qword [rel p255_19_constants+8]
+    mov rcx, rax
+    mov rax, r14
+    mov r8, rdx
+    mul qword [rel p255_19_constants+8]
+    add r11, rcx                            ;= r_4.1
+    adc rsi, r8                             ;= r_4.2
+    adc rbx, rax                            ;= r_4.3
+    adc r9, rdx                             ;= r_4.4
+    ;@ r_4 = r_1[0:256] + 38*r_1[256:]
+    add rbx, rbx                            ;= r_5.0
+    adc r9, r9                              ;= r_5.1
+    ;@ r_5 = 2*r_4[192:]
+    ;@ r_5[0:1] = 0
+    shr rbx, 1                              ;= r_6.3
+    ;@ let r_6 = r_4.0..2 r_6.3
+    ;@ r_6 = r_4[0:192] + 2^192*r_5[1:64]
+    imul rcx, r9, 19                        ;= r_7.0
+    ;@ r_7 = 19*r_5[64:]
+    add r15, rcx                            ;= r_8.0
+    adc r11, 0                              ;= r_8.1
+    adc rsi, 0                              ;= r_8.2
+    adc rbx, 0                              ;= r_8.3
+    ;@ r_8 = r_6 + r_7
+    ;@ let r = r_8.0..3
+    ;@ r = r_8
     ;@ r == a*a (mod p)
+    mov [rdi], r15
+    mov [rdi+8], r11
+    mov [rdi+16], rsi
+    mov [rdi+24], rbx
     ;@ outputs r
     pop r15
 .frame7:
@@ -901,41 +904,42 @@ ECGEN_END p255_19_x64_fe_sqr, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_mul2, 2, 8
-align 32
+align 64
 p255_19_x64_fe_mul2:
     endbr64
     ;@ inputs a
     ; r = 2*a, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_1.1
-    mov r9, [rsi+16]
-    adc r9, [rsi+16]                        ;= r_1.2
-    mov r10, [rsi+24]
-    adc r10, [rsi+24]                       ;= r_1.3 r_1.4
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_1.1
+    mov r10, [rsi+16]
+    adc r10, [rsi+16]                       ;= r_1.2
+    mov r11, [rsi+24]
+    adc r11, [rsi+24]                       ;= r_1.3 r_1.4
+    adc rcx, 0
     ;@ r_1 = 2*a
-    mov rsi, r10
-    shr rsi, 63
-    shl r11, 1
-    add rsi, r11                            ;= r_2.0
-    ;@ r_2 = r_1[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rsi, 19                       ;= r_3.0
-    ;@ r_3 = 19*r_1[255:]
-    add rcx, r11                            ;= r_4.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_4.1
-    mov [rdi+8], r8
-    adc r9, 0                               ;= r_4.2
-    mov [rdi+16], r9
-    adc r10, 0                              ;= r_4.3
-    mov [rdi+24], r10
-    ;@ r_4 = r_1[0:255] + r_3
-    ;@ let r = r_4.0..3
-    ;@ r = r_4
+    add r11, r11                            ;= r_2.0
+    adc rcx, rcx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[192:]
+    ;@ r_2[0:1] = 0
+    shr r11, 1                              ;= r_3.3
+    ;@ let r_3 = r_1.0..2 r_3.3
+    ;@ r_3 = r_1[0:192] + 2^192*r_2[1:64]
+    imul rcx, rcx, 19                       ;= r_4.0
+    ;@ r_4 = 19*r_2[64:]
+    add r8, rcx                             ;= r_5.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_5.1
+    mov [rdi+8], r9
+    adc r10, 0                              ;= r_5.2
+    mov [rdi+16], r10
+    adc r11, 0                              ;= r_5.3
+    mov [rdi+24], r11
+    ;@ r_5 = r_3 + r_4
+    ;@ let r = r_5.0..3
+    ;@ r = r_5
     ;@ r == 2*a (mod p)
     ;@ outputs r
     ret
@@ -947,47 +951,48 @@ ECGEN_END p255_19_x64_fe_mul2, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_mul3, 2, 8
-align 32
+align 64
 p255_19_x64_fe_mul3:
     endbr64
     ;@ inputs a
     ; r = 3*a, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_1.1
-    mov r9, [rsi+16]
-    adc r9, [rsi+16]                        ;= r_1.2
-    mov r10, [rsi+24]
-    adc r10, [rsi+24]                       ;= r_1.3 r_1.4
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_1.1
+    mov r10, [rsi+16]
+    adc r10, [rsi+16]                       ;= r_1.2
+    mov r11, [rsi+24]
+    adc r11, [rsi+24]                       ;= r_1.3 r_1.4
+    adc rcx, 0
     ;@ r_1 = 2*a
-    add rcx, [rsi]                          ;= r_2.0
-    adc r8, [rsi+8]                         ;= r_2.1
-    adc r9, [rsi+16]                        ;= r_2.2
-    adc r10, [rsi+24]                       ;= r_2.3
-    adc r11, 0                              ;= r_2.4
+    add r8, [rsi]                           ;= r_2.0
+    adc r9, [rsi+8]                         ;= r_2.1
+    adc r10, [rsi+16]                       ;= r_2.2
+    adc r11, [rsi+24]                       ;= r_2.3
+    adc rcx, 0                              ;= r_2.4
     ;@ r_2 = r_1 + a
-    mov rsi, r10
-    shr rsi, 63
-    shl r11, 1
-    add rsi, r11                            ;= r_3.0
-    ;@ r_3 = r_2[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rsi, 19                       ;= r_4.0
-    ;@ r_4 = 19*r_2[255:]
-    add rcx, r11                            ;= r_5.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_5.1
-    mov [rdi+8], r8
-    adc r9, 0                               ;= r_5.2
-    mov [rdi+16], r9
-    adc r10, 0                              ;= r_5.3
-    mov [rdi+24], r10
-    ;@ r_5 = r_2[0:255] + r_4
-    ;@ let r = r_5.0..3
-    ;@ r = r_5
+    add r11, r11                            ;= r_3.0
+    adc rcx, rcx                            ;= r_3.1
+    ;@ r_3 = 2*r_2[192:]
+    ;@ r_3[0:1] = 0
+    shr r11, 1                              ;= r_4.3
+    ;@ let r_4 = r_2.0..2 r_4.3
+    ;@ r_4 = r_2[0:192] + 2^192*r_3[1:64]
+    imul rcx, rcx, 19                       ;= r_5.0
+    ;@ r_5 = 19*r_3[64:]
+    add r8, rcx                             ;= r_6.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_6.1
+    mov [rdi+8], r9
+    adc r10, 0                              ;= r_6.2
+    mov [rdi+16], r10
+    adc r11, 0                              ;= r_6.3
+    mov [rdi+24], r11
+    ;@ r_6 = r_4 + r_5
+    ;@ let r = r_6.0..3
+    ;@ r = r_6
     ;@ r == 3*a (mod p)
     ;@ outputs r
     ret
@@ -998,7 +1003,7 @@ ECGEN_END p255_19_x64_fe_mul3, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_div2, 2, 8
-align 32
+align 64
 p255_19_x64_fe_div2:
     endbr64
     ;@ inputs a
@@ -1027,7 +1032,7 @@ p255_19_x64_fe_div2:
     mov rsi, rcx
     and rsi, -9
     mov rax, rcx
-    and rax, [rel p255_19_constants+8]
+    and rax, [rel p255_19_constants+16]
     add r8, rsi                             ;= r_2.0
     mov [rdi], r8
     adc r9, rcx                             ;= r_2.1
@@ -1050,7 +1055,7 @@ ECGEN_END p255_19_x64_fe_div2, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_dblsub, 3, 8
-align 32
+align 64
 p255_19_x64_fe_dblsub:
     endbr64
     ;@ inputs a b
@@ -1078,25 +1083,26 @@ p255_19_x64_fe_dblsub:
     sbb r10, [rdx+24]                       ;= r_3.3
     sbb r11, 0                              ;= r_3.4
     ;@ r_3 = r_2 - b
-    mov rsi, r10
-    shr rsi, 63
-    shl r11, 1
-    add rsi, r11                            ;= r_4.0
-    ;@ r_4 = r_3[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rsi, 19                       ;= r_5.0
-    ;@ r_5 = 19*r_3[255:]
-    add rcx, r11                            ;= r_6.0
+    add r10, r10                            ;= r_4.0
+    adc r11, r11                            ;= r_4.1
+    ;@ r_4 = 2*r_3[192:]
+    ;@ r_4[0:1] = 0
+    shr r10, 1                              ;= r_5.3
+    ;@ let r_5 = r_3.0..2 r_5.3
+    ;@ r_5 = r_3[0:192] + 2^192*r_4[1:64]
+    imul r11, r11, 19                       ;= r_6.0
+    ;@ r_6 = 19*r_4[64:]
+    add rcx, r11                            ;= r_7.0
     mov [rdi], rcx
-    adc r8, 0                               ;= r_6.1
+    adc r8, 0                               ;= r_7.1
     mov [rdi+8], r8
-    adc r9, 0                               ;= r_6.2
+    adc r9, 0                               ;= r_7.2
     mov [rdi+16], r9
-    adc r10, 0                              ;= r_6.3
+    adc r10, 0                              ;= r_7.3
     mov [rdi+24], r10
-    ;@ r_6 = r_3[0:255] + r_5
-    ;@ let r = r_6.0..3
-    ;@ r = r_6
+    ;@ r_7 = r_5 + r_6
+    ;@ let r = r_7.0..3
+    ;@ r = r_7
     ;@ r == a - 2*b (mod p)
     ;@ outputs r
     ret
@@ -1108,7 +1114,7 @@ ECGEN_END p255_19_x64_fe_dblsub, 1, 4, 0, 0
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ; Word multiplications: 2
 ECGEN_EXPORT p255_19_x64_fe_subdblsub, 5, 32
-align 32
+align 64
 p255_19_x64_fe_subdblsub:
     endbr64
     push rbx
@@ -1119,86 +1125,88 @@ p255_19_x64_fe_subdblsub:
 .frame3:
     ;@ inputs a b c
     ; r = a - b, below 1.01p
-    mov r9, [rdx]
-    add r9, -38                             ;= r_1.0
-    mov r10, [rdx+8]
-    adc r10, -1                             ;= r_1.1
-    mov r11, [rdx+16]
-    adc r11, -1                             ;= r_1.2
-    mov rax, [rdx+24]
-    adc rax, -1                             ;= r_1.3 r_1.4
-    mov edx, 0
-    adc rdx, 0
+    xor r9d, r9d
+    mov r10, [rdx]
+    add r10, -38                            ;= r_1.0
+    mov r11, [rdx+8]
+    adc r11, -1                             ;= r_1.1
+    mov rax, [rdx+16]
+    adc rax, -1                             ;= r_1.2
+    mov rbx, [rdx+24]
+    adc rbx, -1                             ;= r_1.3 r_1.4
+    adc r9, 0
     ;@ r_1 = a + 2*p
-    sub r9, [rcx]                           ;= r_2.0
-    sbb r10, [rcx+8]                        ;= r_2.1
-    sbb r11, [rcx+16]                       ;= r_2.2
-    sbb rax, [rcx+24]                       ;= r_2.3
-    sbb rdx, 0                              ;= r_2.4
+    sub r10, [rcx]                          ;= r_2.0
+    sbb r11, [rcx+8]                        ;= r_2.1
+    sbb rax, [rcx+16]                       ;= r_2.2
+    sbb rbx, [rcx+24]                       ;= r_2.3
+    sbb r9, 0                               ;= r_2.4
     ;@ r_2 = r_1 - b
-    mov rcx, rax
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_3.0
-    ;@ r_3 = r_2[255:]
-    and rax, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_4.0
-    ;@ r_4 = 19*r_2[255:]
-    add r9, rcx                             ;= r_5.0
-    adc r10, 0                              ;= r_5.1
-    adc r11, 0                              ;= r_5.2
-    adc rax, 0                              ;= r_5.3
-    ;@ r_5 = r_2[0:255] + r_4
-    ;@ let r = r_5.0..3
-    ;@ r = r_5
+    add rbx, rbx                            ;= r_3.0
+    adc r9, r9                              ;= r_3.1
+    ;@ r_3 = 2*r_2[192:]
+    ;@ r_3[0:1] = 0
+    shr rbx, 1                              ;= r_4.3
+    ;@ let r_4 = r_2.0..2 r_4.3
+    ;@ r_4 = r_2[0:192] + 2^192*r_3[1:64]
+    imul rcx, r9, 19                        ;= r_5.0
+    ;@ r_5 = 19*r_3[64:]
+    add r10, rcx                            ;= r_6.0
+    adc r11, 0                              ;= r_6.1
+    adc rax, 0                              ;= r_6.2
+    adc rbx, 0                              ;= r_6.3
+    ;@ r_6 = r_4 + r_5
+    ;@ let r = r_6.0..3
+    ;@ r = r_6
     ;@ r == a - b (mod p)
     ; s = r - 2*c, below 1.01p
-    mov rcx, r9
+    mov rcx, r10
     add rcx, -57                            ;= s_1.0
-    mov rdx, r10
-    adc rdx, -1                             ;= s_1.1
-    mov rbx, r11
-    adc rbx, -1                             ;= s_1.2
-    mov rbp, rax
+    mov r9, r11
+    adc r9, -1                              ;= s_1.1
+    mov rdx, rax
+    adc rdx, -1                             ;= s_1.2
+    mov rbp, rbx
     adc rbp, [rel p255_19_constants+0]      ;= s_1.3
     mov r12d, 1
     adc r12, 0                              ;= s_1.4
     ;@ s_1 = r + 3*p
     sub rcx, [r8]                           ;= s_2.0
-    sbb rdx, [r8+8]                         ;= s_2.1
-    sbb rbx, [r8+16]                        ;= s_2.2
+    sbb r9, [r8+8]                          ;= s_2.1
+    sbb rdx, [r8+16]                        ;= s_2.2
     sbb rbp, [r8+24]                        ;= s_2.3
     sbb r12, 0                              ;= s_2.4
     ;@ s_2 = s_1 - c
     sub rcx, [r8]                           ;= s_3.0
-    mov [rdi], r9
-    sbb rdx, [r8+8]                         ;= s_3.1
-    mov [rdi+8], r10
-    sbb rbx, [r8+16]                        ;= s_3.2
-    mov [rdi+16], r11
+    mov [rdi], r10
+    sbb r9, [r8+8]                          ;= s_3.1
+    mov [rdi+8], r11
+    sbb rdx, [r8+16]                        ;= s_3.2
+    mov [rdi+16], rax
     sbb rbp, [r8+24]                        ;= s_3.3
-    mov [rdi+24], rax
+    mov [rdi+24], rbx
     sbb r12, 0                              ;= s_3.4
     ;@ s_3 = s_2 - c
-    mov r8, rbp
-    shr r8, 63
-    shl r12, 1
-    add r8, r12                             ;= s_4.0
-    ;@ s_4 = s_3[255:]
-    and rbp, [rel p255_19_constants+0]
-    imul r8, r8, 19                         ;= s_5.0
-    ;@ s_5 = 19*s_3[255:]
-    add rcx, r8                             ;= s_6.0
+    add rbp, rbp                            ;= s_4.0
+    adc r12, r12                            ;= s_4.1
+    ;@ s_4 = 2*s_3[192:]
+    ;@ s_4[0:1] = 0
+    shr rbp, 1                              ;= s_5.3
+    ;@ let s_5 = s_3.0..2 s_5.3
+    ;@ s_5 = s_3[0:192] + 2^192*s_4[1:64]
+    imul r8, r12, 19                        ;= s_6.0
+    ;@ s_6 = 19*s_4[64:]
+    add rcx, r8                             ;= s_7.0
     mov [rsi], rcx
-    adc rdx, 0                              ;= s_6.1
-    mov [rsi+8], rdx
-    adc rbx, 0                              ;= s_6.2
-    mov [rsi+16], rbx
-    adc rbp, 0                              ;= s_6.3
+    adc r9, 0                               ;= s_7.1
+    mov [rsi+8], r9
+    adc rdx, 0                              ;= s_7.2
+    mov [rsi+16], rdx
+    adc rbp, 0                              ;= s_7.3
     mov [rsi+24], rbp
-    ;@ s_6 = s_3[0:255] + s_5
-    ;@ let s = s_6.0..3
-    ;@ s = s_6
+    ;@ s_7 = s_5 + s_6
+    ;@ let s = s_7.0..3
+    ;@ s = s_7
     ;@ s == r - 2*c (mod p)
     ;@ outputs r s
     pop r12
@@ -1216,7 +1224,7 @@ ECGEN_END p255_19_x64_fe_subdblsub, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_subsub, 4, 8
-align 32
+align 64
 p255_19_x64_fe_subsub:
     endbr64
     ;@ inputs a b c
@@ -1244,25 +1252,26 @@ p255_19_x64_fe_subsub:
     sbb r11, [rdx+24]                       ;= r_3.3
     sbb rsi, 0                              ;= r_3.4
     ;@ r_3 = r_2 - b
-    mov rcx, r11
-    shr rcx, 63
-    shl rsi, 1
-    add rcx, rsi                            ;= r_4.0
-    ;@ r_4 = r_3[255:]
-    and r11, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_5.0
-    ;@ r_5 = 19*r_3[255:]
-    add r8, rcx                             ;= r_6.0
+    add r11, r11                            ;= r_4.0
+    adc rsi, rsi                            ;= r_4.1
+    ;@ r_4 = 2*r_3[192:]
+    ;@ r_4[0:1] = 0
+    shr r11, 1                              ;= r_5.3
+    ;@ let r_5 = r_3.0..2 r_5.3
+    ;@ r_5 = r_3[0:192] + 2^192*r_4[1:64]
+    imul rcx, rsi, 19                       ;= r_6.0
+    ;@ r_6 = 19*r_4[64:]
+    add r8, rcx                             ;= r_7.0
     mov [rdi], r8
-    adc r9, 0                               ;= r_6.1
+    adc r9, 0                               ;= r_7.1
     mov [rdi+8], r9
-    adc r10, 0                              ;= r_6.2
+    adc r10, 0                              ;= r_7.2
     mov [rdi+16], r10
-    adc r11, 0                              ;= r_6.3
+    adc r11, 0                              ;= r_7.3
     mov [rdi+24], r11
-    ;@ r_6 = r_3[0:255] + r_5
-    ;@ let r = r_6.0..3
-    ;@ r = r_6
+    ;@ r_7 = r_5 + r_6
+    ;@ let r = r_7.0..3
+    ;@ r = r_7
     ;@ r == a - c - b (mod p)
     ;@ outputs r
     ret
@@ -1274,53 +1283,54 @@ ECGEN_END p255_19_x64_fe_subsub, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_addsub, 4, 8
-align 32
+align 64
 p255_19_x64_fe_addsub:
     endbr64
     ;@ inputs a b c
     ; r = a + b - c, below 1.01p
-    mov r8, [rsi]
-    add r8, [rdx]                           ;= r_1.0
-    mov r9, [rsi+8]
-    adc r9, [rdx+8]                         ;= r_1.1
-    mov r10, [rsi+16]
-    adc r10, [rdx+16]                       ;= r_1.2
-    mov r11, [rsi+24]
-    adc r11, [rdx+24]                       ;= r_1.3 r_1.4
-    mov esi, 0
-    adc rsi, 0
+    xor r8d, r8d
+    mov r9, [rsi]
+    add r9, [rdx]                           ;= r_1.0
+    mov r10, [rsi+8]
+    adc r10, [rdx+8]                        ;= r_1.1
+    mov r11, [rsi+16]
+    adc r11, [rdx+16]                       ;= r_1.2
+    mov rax, [rsi+24]
+    adc rax, [rdx+24]                       ;= r_1.3 r_1.4
+    adc r8, 0
     ;@ r_1 = a + b
-    add r8, -38                             ;= r_2.0
-    adc r9, -1                              ;= r_2.1
-    adc r10, -1                             ;= r_2.2
-    adc r11, -1                             ;= r_2.3
-    adc rsi, 0                              ;= r_2.4
+    add r9, -38                             ;= r_2.0
+    adc r10, -1                             ;= r_2.1
+    adc r11, -1                             ;= r_2.2
+    adc rax, -1                             ;= r_2.3
+    adc r8, 0                               ;= r_2.4
     ;@ r_2 = r_1 + 2*p
-    sub r8, [rcx]                           ;= r_3.0
-    sbb r9, [rcx+8]                         ;= r_3.1
-    sbb r10, [rcx+16]                       ;= r_3.2
-    sbb r11, [rcx+24]                       ;= r_3.3
-    sbb rsi, 0                              ;= r_3.4
+    sub r9, [rcx]                           ;= r_3.0
+    sbb r10, [rcx+8]                        ;= r_3.1
+    sbb r11, [rcx+16]                       ;= r_3.2
+    sbb rax, [rcx+24]                       ;= r_3.3
+    sbb r8, 0                               ;= r_3.4
     ;@ r_3 = r_2 - c
-    mov rcx, r11
-    shr rcx, 63
-    shl rsi, 1
-    add rcx, rsi                            ;= r_4.0
-    ;@ r_4 = r_3[255:]
-    and r11, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_5.0
-    ;@ r_5 = 19*r_3[255:]
-    add r8, rcx                             ;= r_6.0
-    mov [rdi], r8
-    adc r9, 0                               ;= r_6.1
-    mov [rdi+8], r9
-    adc r10, 0                              ;= r_6.2
-    mov [rdi+16], r10
-    adc r11, 0                              ;= r_6.3
-    mov [rdi+24], r11
-    ;@ r_6 = r_3[0:255] + r_5
-    ;@ let r = r_6.0..3
-    ;@ r = r_6
+    add rax, rax                            ;= r_4.0
+    adc r8, r8                              ;= r_4.1
+    ;@ r_4 = 2*r_3[192:]
+    ;@ r_4[0:1] = 0
+    shr rax, 1                              ;= r_5.3
+    ;@ let r_5 = r_3.0..2 r_5.3
+    ;@ r_5 = r_3[0:192] + 2^192*r_4[1:64]
+    imul rcx, r8, 19                        ;= r_6.0
+    ;@ r_6 = 19*r_4[64:]
+    add r9, rcx                             ;= r_7.0
+    mov [rdi], r9
+    adc r10, 0                              ;= r_7.1
+    mov [rdi+8], r10
+    adc r11, 0                              ;= r_7.2
+    mov [rdi+16], r11
+    adc rax, 0                              ;= r_7.3
+    mov [rdi+24], rax
+    ;@ r_7 = r_5 + r_6
+    ;@ let r = r_7.0..3
+    ;@ r = r_7
     ;@ r == a + b - c (mod p)
     ;@ outputs r
     ret
@@ -1331,8 +1341,8 @@ ECGEN_END p255_19_x64_fe_addsub, 1, 4, 0, 0
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 2
-ECGEN_EXPORT p255_19_x64_fe_sumdiff, 4, 32
-align 32
+ECGEN_EXPORT p255_19_x64_fe_sumdiff, 4, 40
+align 64
 p255_19_x64_fe_sumdiff:
     endbr64
     push rbx
@@ -1341,94 +1351,100 @@ p255_19_x64_fe_sumdiff:
 .frame2:
     push r12
 .frame3:
+    push r13
+.frame4:
     ;@ inputs a b
     ; r = a + b, below 1.01p
-    mov r8, [rdx]
-    add r8, [rcx]                           ;= r_1.0
-    mov r9, [rdx+8]
-    adc r9, [rcx+8]                         ;= r_1.1
-    mov r10, [rdx+16]
-    adc r10, [rcx+16]                       ;= r_1.2
-    mov r11, [rdx+24]
-    adc r11, [rcx+24]                       ;= r_1.3 r_1.4
-    mov eax, 0
-    adc rax, 0
+    xor r8d, r8d
+    mov r9, [rdx]
+    add r9, [rcx]                           ;= r_1.0
+    mov r10, [rdx+8]
+    adc r10, [rcx+8]                        ;= r_1.1
+    mov r11, [rdx+16]
+    adc r11, [rcx+16]                       ;= r_1.2
+    mov rax, [rdx+24]
+    adc rax, [rcx+24]                       ;= r_1.3 r_1.4
+    adc r8, 0
     ;@ r_1 = a + b
-    mov rbx, r11
-    shr rbx, 63
-    shl rax, 1
-    add rbx, rax                            ;= r_2.0
-    ;@ r_2 = r_1[255:]
-    and r11, [rel p255_19_constants+0]
-    imul rax, rbx, 19                       ;= r_3.0
-    ;@ r_3 = 19*r_1[255:]
-    add r8, rax                             ;= r_4.0
-    adc r9, 0                               ;= r_4.1
-    adc r10, 0                              ;= r_4.2
-    adc r11, 0                              ;= r_4.3
-    ;@ r_4 = r_1[0:255] + r_3
-    ;@ let r = r_4.0..3
-    ;@ r = r_4
+    add rax, rax                            ;= r_2.0
+    adc r8, r8                              ;= r_2.1
+    ;@ r_2 = 2*r_1[192:]
+    ;@ r_2[0:1] = 0
+    shr rax, 1                              ;= r_3.3
+    ;@ let r_3 = r_1.0..2 r_3.3
+    ;@ r_3 = r_1[0:192] + 2^192*r_2[1:64]
+    imul r8, r8, 19                         ;= r_4.0
+    ;@ r_4 = 19*r_2[64:]
+    add r9, r8                              ;= r_5.0
+    adc r10, 0                              ;= r_5.1
+    adc r11, 0                              ;= r_5.2
+    adc rax, 0                              ;= r_5.3
+    ;@ r_5 = r_3 + r_4
+    ;@ let r = r_5.0..3
+    ;@ r = r_5
     ;@ r == a + b (mod p)
     ; s = a - b, below 1.01p
-    mov rax, [rdx]
-    add rax, -38                            ;= s_1.0
-    mov rbx, [rdx+8]
-    adc rbx, -1                             ;= s_1.1
-    mov rbp, [rdx+16]
-    adc rbp, -1                             ;= s_1.2
-    mov r12, [rdx+24]
-    adc r12, -1                             ;= s_1.3 s_1.4
-    mov edx, 0
-    adc rdx, 0
+    xor r8d, r8d
+    mov rbx, [rdx]
+    add rbx, -38                            ;= s_1.0
+    mov rbp, [rdx+8]
+    adc rbp, -1                             ;= s_1.1
+    mov r12, [rdx+16]
+    adc r12, -1                             ;= s_1.2
+    mov r13, [rdx+24]
+    adc r13, -1                             ;= s_1.3 s_1.4
+    adc r8, 0
     ;@ s_1 = a + 2*p
-    sub rax, [rcx]                          ;= s_2.0
-    mov [rdi], r8
-    sbb rbx, [rcx+8]                        ;= s_2.1
-    mov [rdi+8], r9
-    sbb rbp, [rcx+16]                       ;= s_2.2
-    mov [rdi+16], r10
-    sbb r12, [rcx+24]                       ;= s_2.3
-    mov [rdi+24], r11
-    sbb rdx, 0                              ;= s_2.4
+    sub rbx, [rcx]                          ;= s_2.0
+    mov [rdi], r9
+    sbb rbp, [rcx+8]                        ;= s_2.1
+    mov [rdi+8], r10
+    sbb r12, [rcx+16]                       ;= s_2.2
+    mov [rdi+16], r11
+    sbb r13, [rcx+24]                       ;= s_2.3
+    mov [rdi+24], rax
+    sbb r8, 0                               ;= s_2.4
     ;@ s_2 = s_1 - b
-    mov rcx, r12
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= s_3.0
-    ;@ s_3 = s_2[255:]
-    and r12, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= s_4.0
-    ;@ s_4 = 19*s_2[255:]
-    add rax, rcx                            ;= s_5.0
-    mov [rsi], rax
-    adc rbx, 0                              ;= s_5.1
-    mov [rsi+8], rbx
-    adc rbp, 0                              ;= s_5.2
-    mov [rsi+16], rbp
-    adc r12, 0                              ;= s_5.3
-    mov [rsi+24], r12
-    ;@ s_5 = s_2[0:255] + s_4
-    ;@ let s = s_5.0..3
-    ;@ s = s_5
+    add r13, r13                            ;= s_3.0
+    adc r8, r8                              ;= s_3.1
+    ;@ s_3 = 2*s_2[192:]
+    ;@ s_3[0:1] = 0
+    shr r13, 1                              ;= s_4.3
+    ;@ let s_4 = s_2.0..2 s_4.3
+    ;@ s_4 = s_2[0:192] + 2^192*s_3[1:64]
+    imul rcx, r8, 19                        ;= s_5.0
+    ;@ s_5 = 19*s_3[64:]
+    add rbx, rcx                            ;= s_6.0
+    mov [rsi], rbx
+    adc rbp, 0                              ;= s_6.1
+    mov [rsi+8], rbp
+    adc r12, 0                              ;= s_6.2
+    mov [rsi+16], r12
+    adc r13, 0                              ;= s_6.3
+    mov [rsi+24], r13
+    ;@ s_6 = s_4 + s_5
+    ;@ let s = s_6.0..3
+    ;@ s = s_6
     ;@ s == a - b (mod p)
     ;@ outputs r s
-    pop r12
-.frame4:
-    pop rbp
+    pop r13
 .frame5:
-    pop rbx
+    pop r12
 .frame6:
+    pop rbp
+.frame7:
+    pop rbx
+.frame8:
     ret
 .end:
-ECGEN_END p255_19_x64_fe_sumdiff, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p255_19_x64_fe_sumdiff, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; r = a - b, s = c - d
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
 ; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
 ; Word multiplications: 2
-ECGEN_EXPORT p255_19_x64_fe_sub2, 6, 32
-align 32
+ECGEN_EXPORT p255_19_x64_fe_sub2, 6, 40
+align 64
 p255_19_x64_fe_sub2:
     endbr64
     push rbx
@@ -1437,171 +1453,178 @@ p255_19_x64_fe_sub2:
 .frame2:
     push r12
 .frame3:
+    push r13
+.frame4:
     ;@ inputs a b c d
     ; r = a - b, below 1.01p
-    mov r10, [rdx]
-    add r10, -38                            ;= r_1.0
-    mov r11, [rdx+8]
-    adc r11, -1                             ;= r_1.1
-    mov rax, [rdx+16]
-    adc rax, -1                             ;= r_1.2
-    mov rbx, [rdx+24]
-    adc rbx, -1                             ;= r_1.3 r_1.4
-    mov edx, 0
-    adc rdx, 0
+    xor r10d, r10d
+    mov r11, [rdx]
+    add r11, -38                            ;= r_1.0
+    mov rax, [rdx+8]
+    adc rax, -1                             ;= r_1.1
+    mov rbx, [rdx+16]
+    adc rbx, -1                             ;= r_1.2
+    mov rbp, [rdx+24]
+    adc rbp, -1                             ;= r_1.3 r_1.4
+    adc r10, 0
     ;@ r_1 = a + 2*p
-    sub r10, [rcx]                          ;= r_2.0
-    sbb r11, [rcx+8]                        ;= r_2.1
-    sbb rax, [rcx+16]                       ;= r_2.2
-    sbb rbx, [rcx+24]                       ;= r_2.3
-    sbb rdx, 0                              ;= r_2.4
+    sub r11, [rcx]                          ;= r_2.0
+    sbb rax, [rcx+8]                        ;= r_2.1
+    sbb rbx, [rcx+16]                       ;= r_2.2
+    sbb rbp, [rcx+24]                       ;= r_2.3
+    sbb r10, 0                              ;= r_2.4
     ;@ r_2 = r_1 - b
-    mov rcx, rbx
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_3.0
-    ;@ r_3 = r_2[255:]
-    and rbx, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_4.0
-    ;@ r_4 = 19*r_2[255:]
-    add r10, rcx                            ;= r_5.0
-    adc r11, 0                              ;= r_5.1
-    adc rax, 0                              ;= r_5.2
-    adc rbx, 0                              ;= r_5.3
-    ;@ r_5 = r_2[0:255] + r_4
-    ;@ let r = r_5.0..3
-    ;@ r = r_5
+    add rbp, rbp                            ;= r_3.0
+    adc r10, r10                            ;= r_3.1
+    ;@ r_3 = 2*r_2[192:]
+    ;@ r_3[0:1] = 0
+    shr rbp, 1                              ;= r_4.3
+    ;@ let r_4 = r_2.0..2 r_4.3
+    ;@ r_4 = r_2[0:192] + 2^192*r_3[1:64]
+    imul rcx, r10, 19                       ;= r_5.0
+    ;@ r_5 = 19*r_3[64:]
+    add r11, rcx                            ;= r_6.0
+    adc rax, 0                              ;= r_6.1
+    adc rbx, 0                              ;= r_6.2
+    adc rbp, 0                              ;= r_6.3
+    ;@ r_6 = r_4 + r_5
+    ;@ let r = r_6.0..3
+    ;@ r = r_6
     ;@ r == a - b (mod p)
     ; s = c - d, below 1.01p
-    mov rcx, [r8]
-    add rcx, -38                            ;= s_1.0
+    xor ecx, ecx
+    mov r10, [r8]
+    add r10, -38                            ;= s_1.0
     mov rdx, [r8+8]
     adc rdx, -1                             ;= s_1.1
-    mov rbp, [r8+16]
-    adc rbp, -1                             ;= s_1.2
-    mov r12, [r8+24]
-    adc r12, -1                             ;= s_1.3 s_1.4
-    mov r8d, 0
-    adc r8, 0
+    mov r12, [r8+16]
+    adc r12, -1                             ;= s_1.2
+    mov r13, [r8+24]
+    adc r13, -1                             ;= s_1.3 s_1.4
+    adc rcx, 0
     ;@ s_1 = c + 2*p
-    sub rcx, [r9]                           ;= s_2.0
-    mov [rdi], r10
+    sub r10, [r9]                           ;= s_2.0
+    mov [rdi], r11
     sbb rdx, [r9+8]                         ;= s_2.1
-    mov [rdi+8], r11
-    sbb rbp, [r9+16]                        ;= s_2.2
-    mov [rdi+16], rax
-    sbb r12, [r9+24]                        ;= s_2.3
-    mov [rdi+24], rbx
-    sbb r8, 0                               ;= s_2.4
+    mov [rdi+8], rax
+    sbb r12, [r9+16]                        ;= s_2.2
+    mov [rdi+16], rbx
+    sbb r13, [r9+24]                        ;= s_2.3
+    mov [rdi+24], rbp
+    sbb rcx, 0                              ;= s_2.4
     ;@ s_2 = s_1 - d
-    mov r9, r12
-    shr r9, 63
-    shl r8, 1
-    add r9, r8                              ;= s_3.0
-    ;@ s_3 = s_2[255:]
-    and r12, [rel p255_19_constants+0]
-    imul r8, r9, 19                         ;= s_4.0
-    ;@ s_4 = 19*s_2[255:]
-    add rcx, r8                             ;= s_5.0
-    mov [rsi], rcx
-    adc rdx, 0                              ;= s_5.1
+    add r13, r13                            ;= s_3.0
+    adc rcx, rcx                            ;= s_3.1
+    ;@ s_3 = 2*s_2[192:]
+    ;@ s_3[0:1] = 0
+    shr r13, 1                              ;= s_4.3
+    ;@ let s_4 = s_2.0..2 s_4.3
+    ;@ s_4 = s_2[0:192] + 2^192*s_3[1:64]
+    imul rcx, rcx, 19                       ;= s_5.0
+    ;@ s_5 = 19*s_3[64:]
+    add r10, rcx                            ;= s_6.0
+    mov [rsi], r10
+    adc rdx, 0                              ;= s_6.1
     mov [rsi+8], rdx
-    adc rbp, 0                              ;= s_5.2
-    mov [rsi+16], rbp
-    adc r12, 0                              ;= s_5.3
-    mov [rsi+24], r12
-    ;@ s_5 = s_2[0:255] + s_4
-    ;@ let s = s_5.0..3
-    ;@ s = s_5
+    adc r12, 0                              ;= s_6.2
+    mov [rsi+16], r12
+    adc r13, 0                              ;= s_6.3
+    mov [rsi+24], r13
+    ;@ s_6 = s_4 + s_5
+    ;@ let s = s_6.0..3
+    ;@ s = s_6
     ;@ s == c - d (mod p)
     ;@ outputs r s
-    pop r12
-.frame4:
-    pop rbp
+    pop r13
 .frame5:
-    pop rbx
+    pop r12
 .frame6:
+    pop rbp
+.frame7:
+    pop rbx
+.frame8:
     ret
 .end:
-ECGEN_END p255_19_x64_fe_sub2, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p255_19_x64_fe_sub2, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; r = 3*a/2
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_mul3div2, 2, 8
-align 32
+align 64
 p255_19_x64_fe_mul3div2:
     endbr64
     ;@ inputs a
     ; r = 3*a/2, below 1.01p
-    mov rcx, [rsi]
-    add rcx, [rsi]                          ;= r_1.0
-    mov r8, [rsi+8]
-    adc r8, [rsi+8]                         ;= r_1.1
-    mov r9, [rsi+16]
-    adc r9, [rsi+16]                        ;= r_1.2
-    mov r10, [rsi+24]
-    adc r10, [rsi+24]                       ;= r_1.3 r_1.4
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rsi]
+    add r8, [rsi]                           ;= r_1.0
+    mov r9, [rsi+8]
+    adc r9, [rsi+8]                         ;= r_1.1
+    mov r10, [rsi+16]
+    adc r10, [rsi+16]                       ;= r_1.2
+    mov r11, [rsi+24]
+    adc r11, [rsi+24]                       ;= r_1.3 r_1.4
+    adc rcx, 0
     ;@ r_1 = 2*a
-    add rcx, [rsi]                          ;= r_2.0
-    adc r8, [rsi+8]                         ;= r_2.1
-    adc r9, [rsi+16]                        ;= r_2.2
-    adc r10, [rsi+24]                       ;= r_2.3
-    adc r11, 0                              ;= r_2.4
+    add r8, [rsi]                           ;= r_2.0
+    adc r9, [rsi+8]                         ;= r_2.1
+    adc r10, [rsi+16]                       ;= r_2.2
+    adc r11, [rsi+24]                       ;= r_2.3
+    adc rcx, 0                              ;= r_2.4
     ;@ r_2 = r_1 + a
-    mov rsi, rcx
+    mov rsi, r8
     and rsi, 1                              ;= r_3.0
     ;@ let r_3 = r_3.0
-    shr rcx, 1
-    mov rax, r8
-    shl rax, 63
-    add rcx, rax                            ;= r_4.0
     shr r8, 1
     mov rax, r9
     shl rax, 63
-    add r8, rax                             ;= r_4.1
+    add r8, rax                             ;= r_4.0
     shr r9, 1
     mov rax, r10
     shl rax, 63
-    add r9, rax                             ;= r_4.2
+    add r9, rax                             ;= r_4.1
     shr r10, 1
-    shl r11, 63
-    add r10, r11                            ;= r_4.3
+    mov rax, r11
+    shl rax, 63
+    add r10, rax                            ;= r_4.2
+    shr r11, 1
+    shl rcx, 63
+    add r11, rcx                            ;= r_4.3
     ;@ r_4 = r_2[1:]
     neg rsi
-    mov r11, rsi
-    and r11, -9
+    mov rcx, rsi
+    and rcx, -9
     mov rax, rsi
-    and rax, [rel p255_19_constants+8]
-    add rcx, r11                            ;= r_5.0
-    adc r8, rsi                             ;= r_5.1
-    adc r9, rsi                             ;= r_5.2
-    adc r10, rax                            ;= r_5.3 r_5.4
-    mov r11d, 0
-    adc r11, 0
+    and rax, [rel p255_19_constants+16]
+    xor edx, edx
+    add r8, rcx                             ;= r_5.0
+    adc r9, rsi                             ;= r_5.1
+    adc r10, rsi                            ;= r_5.2
+    adc r11, rax                            ;= r_5.3 r_5.4
+    adc rdx, 0
     ;@ 2*r_5 = r_2 + p*r_3
-    mov rsi, r10
-    shr rsi, 63
-    shl r11, 1
-    add rsi, r11                            ;= r_6.0
-    ;@ r_6 = r_5[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rsi, 19                       ;= r_7.0
-    ;@ r_7 = 19*r_5[255:]
-    add rcx, r11                            ;= r_8.0
-    mov [rdi], rcx
-    adc r8, 0                               ;= r_8.1
-    mov [rdi+8], r8
-    adc r9, 0                               ;= r_8.2
-    mov [rdi+16], r9
-    adc r10, 0                              ;= r_8.3
-    mov [rdi+24], r10
-    ;@ r_8 = r_5[0:255] + r_7
-    ;@ let r = r_8.0..3
-    ;@ r = r_8
+    add r11, r11                            ;= r_6.0
+    adc rdx, rdx                            ;= r_6.1
+    ;@ r_6 = 2*r_5[192:]
+    ;@ r_6[0:1] = 0
+    shr r11, 1                              ;= r_7.3
+    ;@ let r_7 = r_5.0..2 r_7.3
+    ;@ r_7 = r_5[0:192] + 2^192*r_6[1:64]
+    imul rcx, rdx, 19                       ;= r_8.0
+    ;@ r_8 = 19*r_6[64:]
+    add r8, rcx                             ;= r_9.0
+    mov [rdi], r8
+    adc r9, 0                               ;= r_9.1
+    mov [rdi+8], r9
+    adc r10, 0                              ;= r_9.2
+    mov [rdi+16], r10
+    adc r11, 0                              ;= r_9.3
+    mov [rdi+24], r11
+    ;@ r_9 = r_7 + r_8
+    ;@ let r = r_9.0..3
+    ;@ r = r_9
     ;@ 2*r == 3*a (mod p)
     ;@ outputs r
     ret
@@ -1613,7 +1636,7 @@ ECGEN_END p255_19_x64_fe_mul3div2, 1, 4, 0, 0
 ; r below 1.01p, s below 1.01p, a below 1.01p
 ; Word multiplications: 2
 ECGEN_EXPORT p255_19_x64_fe_mul2mul3, 3, 32
-align 32
+align 64
 p255_19_x64_fe_mul2mul3:
     endbr64
     push rbx
@@ -1624,74 +1647,76 @@ p255_19_x64_fe_mul2mul3:
 .frame3:
     ;@ inputs a
     ; r = 2*a, below 1.01p
-    mov rcx, [rdx]
-    add rcx, [rdx]                          ;= r_1.0
-    mov r8, [rdx+8]
-    adc r8, [rdx+8]                         ;= r_1.1
-    mov r9, [rdx+16]
-    adc r9, [rdx+16]                        ;= r_1.2
-    mov r10, [rdx+24]
-    adc r10, [rdx+24]                       ;= r_1.3 r_1.4
-    mov r11d, 0
-    adc r11, 0
+    xor ecx, ecx
+    mov r8, [rdx]
+    add r8, [rdx]                           ;= r_1.0
+    mov r9, [rdx+8]
+    adc r9, [rdx+8]                         ;= r_1.1
+    mov r10, [rdx+16]
+    adc r10, [rdx+16]                       ;= r_1.2
+    mov r11, [rdx+24]
+    adc r11, [rdx+24]                       ;= r_1.3 r_1.4
+    adc rcx, 0
     ;@ r_1 = 2*a
-    mov rax, r10
-    shr rax, 63
-    shl r11, 1
-    add rax, r11                            ;= r_2.0
-    ;@ r_2 = r_1[255:]
-    and r10, [rel p255_19_constants+0]
-    imul r11, rax, 19                       ;= r_3.0
-    ;@ r_3 = 19*r_1[255:]
-    add rcx, r11                            ;= r_4.0
-    adc r8, 0                               ;= r_4.1
-    adc r9, 0                               ;= r_4.2
-    adc r10, 0                              ;= r_4.3
-    ;@ r_4 = r_1[0:255] + r_3
-    ;@ let r = r_4.0..3
-    ;@ r = r_4
+    add r11, r11                            ;= r_2.0
+    adc rcx, rcx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[192:]
+    ;@ r_2[0:1] = 0
+    shr r11, 1                              ;= r_3.3
+    ;@ let r_3 = r_1.0..2 r_3.3
+    ;@ r_3 = r_1[0:192] + 2^192*r_2[1:64]
+    imul rcx, rcx, 19                       ;= r_4.0
+    ;@ r_4 = 19*r_2[64:]
+    add r8, rcx                             ;= r_5.0
+    adc r9, 0                               ;= r_5.1
+    adc r10, 0                              ;= r_5.2
+    adc r11, 0                              ;= r_5.3
+    ;@ r_5 = r_3 + r_4
+    ;@ let r = r_5.0..3
+    ;@ r = r_5
     ;@ r == 2*a (mod p)
     ; s = 3*a, below 1.01p
-    mov r11, [rdx]
-    add r11, [rdx]                          ;= s_1.0
-    mov rax, [rdx+8]
-    adc rax, [rdx+8]                        ;= s_1.1
-    mov rbx, [rdx+16]
-    adc rbx, [rdx+16]                       ;= s_1.2
-    mov rbp, [rdx+24]
-    adc rbp, [rdx+24]                       ;= s_1.3 s_1.4
-    mov r12d, 0
-    adc r12, 0
+    xor ecx, ecx
+    mov rax, [rdx]
+    add rax, [rdx]                          ;= s_1.0
+    mov rbx, [rdx+8]
+    adc rbx, [rdx+8]                        ;= s_1.1
+    mov rbp, [rdx+16]
+    adc rbp, [rdx+16]                       ;= s_1.2
+    mov r12, [rdx+24]
+    adc r12, [rdx+24]                       ;= s_1.3 s_1.4
+    adc rcx, 0
     ;@ s_1 = 2*a
-    add r11, [rdx]                          ;= s_2.0
-    mov [rdi], rcx
-    adc rax, [rdx+8]                        ;= s_2.1
-    mov [rdi+8], r8
-    adc rbx, [rdx+16]                       ;= s_2.2
-    mov [rdi+16], r9
-    adc rbp, [rdx+24]                       ;= s_2.3
-    mov [rdi+24], r10
-    adc r12, 0                              ;= s_2.4
+    add rax, [rdx]                          ;= s_2.0
+    mov [rdi], r8
+    adc rbx, [rdx+8]                        ;= s_2.1
+    mov [rdi+8], r9
+    adc rbp, [rdx+16]                       ;= s_2.2
+    mov [rdi+16], r10
+    adc r12, [rdx+24]                       ;= s_2.3
+    mov [rdi+24], r11
+    adc rcx, 0                              ;= s_2.4
     ;@ s_2 = s_1 + a
-    mov rcx, rbp
-    shr rcx, 63
-    shl r12, 1
-    add rcx, r12                            ;= s_3.0
-    ;@ s_3 = s_2[255:]
-    and rbp, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= s_4.0
-    ;@ s_4 = 19*s_2[255:]
-    add r11, rcx                            ;= s_5.0
-    mov [rsi], r11
-    adc rax, 0                              ;= s_5.1
-    mov [rsi+8], rax
-    adc rbx, 0                              ;= s_5.2
-    mov [rsi+16], rbx
-    adc rbp, 0                              ;= s_5.3
-    mov [rsi+24], rbp
-    ;@ s_5 = s_2[0:255] + s_4
-    ;@ let s = s_5.0..3
-    ;@ s = s_5
+    add r12, r12                            ;= s_3.0
+    adc rcx, rcx                            ;= s_3.1
+    ;@ s_3 = 2*s_2[192:]
+    ;@ s_3[0:1] = 0
+    shr r12, 1                              ;= s_4.3
+    ;@ let s_4 = s_2.0..2 s_4.3
+    ;@ s_4 = s_2[0:192] + 2^192*s_3[1:64]
+    imul rcx, rcx, 19                       ;= s_5.0
+    ;@ s_5 = 19*s_3[64:]
+    add rax, rcx                            ;= s_6.0
+    mov [rsi], rax
+    adc rbx, 0                              ;= s_6.1
+    mov [rsi+8], rbx
+    adc rbp, 0                              ;= s_6.2
+    mov [rsi+16], rbp
+    adc r12, 0                              ;= s_6.3
+    mov [rsi+24], r12
+    ;@ s_6 = s_4 + s_5
+    ;@ let s = s_6.0..3
+    ;@ s = s_6
     ;@ s == 3*a (mod p)
     ;@ outputs r s
     pop r12
@@ -1707,7 +1732,7 @@ ECGEN_END p255_19_x64_fe_mul2mul3, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 ; r = a if flag is not 0
 ; rdi: r[4], rsi: a[4], rdx: flag
 ECGEN_EXPORT p255_19_x64_fe_cmov, 3, 8
-align 32
+align 64
 p255_19_x64_fe_cmov:
     endbr64
     neg rdx
@@ -1730,7 +1755,7 @@ ECGEN_END p255_19_x64_fe_cmov, 1, 4, 0, 0
 ; a and b are exchanged if flag is not 0
 ; rdi: a[4], rsi: b[4], rdx: flag
 ECGEN_EXPORT p255_19_x64_fe_cswap, 3, 8
-align 32
+align 64
 p255_19_x64_fe_cswap:
     endbr64
     neg rdx
@@ -1767,7 +1792,7 @@ ECGEN_END p255_19_x64_fe_cswap, 1, 4, 0, 0
 ; r below 1.01p, a below 2^256
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_import, 2, 8
-align 32
+align 64
 p255_19_x64_fe_import:
     endbr64
     ;@ inputs a
@@ -1801,7 +1826,7 @@ ECGEN_END p255_19_x64_fe_import, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below p, a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_export, 2, 8
-align 32
+align 64
 p255_19_x64_fe_export:
     endbr64
     ;@ inputs a
@@ -1837,7 +1862,7 @@ ECGEN_END p255_19_x64_fe_export, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below p, a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_canonical, 2, 8
-align 32
+align 64
 p255_19_x64_fe_canonical:
     endbr64
     ;@ inputs a
@@ -1874,7 +1899,7 @@ ECGEN_END p255_19_x64_fe_canonical, 1, 4, 0, 0
 ; r below 1.01p, a below 1.01p, k below p
 ; Word multiplications: 6
 ECGEN_EXPORT p255_19_x64_fe_mul_small, 3, 8
-align 32
+align 64
 p255_19_x64_fe_mul_small:
     endbr64
     ;@ inputs a k
@@ -1899,34 +1924,35 @@ p255_19_x64_fe_mul_small:
     add r11, rax                            ;= r_1.3
     adc rdx, 0                              ;= r_1.4
     ;@ r_1 = a*k
-    mov rcx, r11
-    shr rcx, 63
-    shl rdx, 1
-    add rcx, rdx                            ;= r_2.0
-    ;@ r_2 = r_1[255:]
-    and r11, [rel p255_19_constants+0]
-    imul rcx, rcx, 19                       ;= r_3.0
-    ;@ r_3 = 19*r_1[255:]
-    add r8, rcx                             ;= r_4.0
-    adc r9, 0                               ;= r_4.1
+    add r11, r11                            ;= r_2.0
+    adc rdx, rdx                            ;= r_2.1
+    ;@ r_2 = 2*r_1[192:]
+    ;@ r_2[0:1] = 0
+    shr r11, 1                              ;= r_3.3
+    ;@ let r_3 = r_1.0..2 r_3.3
+    ;@ r_3 = r_1[0:192] + 2^192*r_2[1:64]
+    imul rcx, rdx, 19                       ;= r_4.0
+    ;@ r_4 = 19*r_2[64:]
+    add r8, rcx                             ;= r_5.0
+    adc r9, 0                               ;= r_5.1
     mov [rdi+8], r9
-    adc r10, 0                              ;= r_4.2
+    adc r10, 0                              ;= r_5.2
     mov [rdi+16], r10
-    adc r11, 0                              ;= r_4.3
-    ;@ r_4 = r_1[0:255] + r_3
+    adc r11, 0                              ;= r_5.3
+    ;@ r_5 = r_3 + r_4
     mov rcx, r11
     shr rcx, 63
-    and r11, [rel p255_19_constants+0]      ;= r_8.3
+    and r11, [rel p255_19_constants+0]      ;= r_9.3
     mov [rdi+24], r11
-    imul rcx, rcx, 19                       ;= r_6.0
-    ;@ r_6 = 19*r_4[255:]
-    add r8, rcx                             ;= r_7.0
+    imul rcx, rcx, 19                       ;= r_7.0
+    ;@ r_7 = 19*r_5[255:]
+    add r8, rcx                             ;= r_8.0
     mov [rdi], r8
-    ;@ r_7 = r_4.0 + 19*r_4[255:]
-    ;@ let r_8 = r_7.0 r_4.1..2 r_8.3
-    ;@ r_8 = r_4[0:255] + 19*r_4[255:]
-    ;@ let r = r_7.0 r_4.1..2 r_8.3
-    ;@ r = r_8
+    ;@ r_8 = r_5.0 + 19*r_5[255:]
+    ;@ let r_9 = r_8.0 r_5.1..2 r_9.3
+    ;@ r_9 = r_5[0:255] + 19*r_5[255:]
+    ;@ let r = r_8.0 r_5.1..2 r_9.3
+    ;@ r = r_9
     ;@ r == a*k (mod p)
     ;@ outputs r
     ret
@@ -1937,16 +1963,16 @@ ECGEN_END p255_19_x64_fe_mul_small, 1, 4, 0, 0
 ; rdi: state[7]
 ; Word multiplications: 12
 ECGEN_EXPORT p255_19_x64_divsteps, 1, 8
-align 32
+align 64
 p255_19_x64_divsteps:
     endbr64
     mov rcx, [rdi]
     mov r8, [rdi+8]
     and r8, 0xfffff
-    add r8, [rel p255_19_constants+16]
+    add r8, [rel p255_19_constants+24]
     mov r9, [rdi+16]
     and r9, 0xfffff
-    add r9, [rel p255_19_constants+24]
+    add r9, [rel p255_19_constants+32]
     ; step 1
     mov r10, rcx
     not r10
@@ -2293,13 +2319,13 @@ p255_19_x64_divsteps:
     add rcx, 0x100000
     shl rcx, 22
     sar rcx, 43
-    add r8, [rel p255_19_constants+32]
+    add r8, [rel p255_19_constants+40]
     sar r8, 42
     mov r9, r10
     add r9, 0x100000
     shl r9, 22
     sar r9, 43
-    add r10, [rel p255_19_constants+32]
+    add r10, [rel p255_19_constants+40]
     sar r10, 42
     mov r11, rcx
     imul r11, [rdi+8]
@@ -2342,10 +2368,11 @@ ECGEN_END p255_19_x64_divsteps, 1, 4, 0, 0
 ECGEN_READ_ONLY
 p255_19_constants:
     dq 0x7fffffffffffffff ; +0
-    dq 0x3fffffffffffffff ; +8
-    dq 0xfffffe0000000000 ; +16
-    dq 0xc000000000000000 ; +24
-    dq 0x0000020000100000 ; +32
+    dq 0x0000000000000026 ; +8
+    dq 0x3fffffffffffffff ; +16
+    dq 0xfffffe0000000000 ; +24
+    dq 0xc000000000000000 ; +32
+    dq 0x0000020000100000 ; +40
 
 %endif
 
@@ -2421,15 +2448,21 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x28, 0x8d, 0x5
     db 4
     dd p255_19_adx_fe_sqr.frame5 - p255_19_adx_fe_sqr.frame4
-    db 0xe, 0x20, 0xcd
+    db 0xe, 0x30, 0x8e, 0x6
     db 4
     dd p255_19_adx_fe_sqr.frame6 - p255_19_adx_fe_sqr.frame5
-    db 0xe, 0x18, 0xcc
+    db 0xe, 0x28, 0xce
     db 4
     dd p255_19_adx_fe_sqr.frame7 - p255_19_adx_fe_sqr.frame6
-    db 0xe, 0x10, 0xc6
+    db 0xe, 0x20, 0xcd
     db 4
     dd p255_19_adx_fe_sqr.frame8 - p255_19_adx_fe_sqr.frame7
+    db 0xe, 0x18, 0xcc
+    db 4
+    dd p255_19_adx_fe_sqr.frame9 - p255_19_adx_fe_sqr.frame8
+    db 0xe, 0x10, 0xc6
+    db 4
+    dd p255_19_adx_fe_sqr.frame10 - p255_19_adx_fe_sqr.frame9
     db 0xe, 0x8, 0xc3
     align 8, db 0
 ..@entry2:
@@ -2624,12 +2657,18 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x20, 0x8c, 0x4
     db 4
     dd p255_19_x64_fe_sumdiff.frame4 - p255_19_x64_fe_sumdiff.frame3
-    db 0xe, 0x18, 0xcc
+    db 0xe, 0x28, 0x8d, 0x5
     db 4
     dd p255_19_x64_fe_sumdiff.frame5 - p255_19_x64_fe_sumdiff.frame4
-    db 0xe, 0x10, 0xc6
+    db 0xe, 0x20, 0xcd
     db 4
     dd p255_19_x64_fe_sumdiff.frame6 - p255_19_x64_fe_sumdiff.frame5
+    db 0xe, 0x18, 0xcc
+    db 4
+    dd p255_19_x64_fe_sumdiff.frame7 - p255_19_x64_fe_sumdiff.frame6
+    db 0xe, 0x10, 0xc6
+    db 4
+    dd p255_19_x64_fe_sumdiff.frame8 - p255_19_x64_fe_sumdiff.frame7
     db 0xe, 0x8, 0xc3
     align 8, db 0
 ..@entry16:
@@ -2649,12 +2688,18 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x20, 0x8c, 0x4
     db 4
     dd p255_19_x64_fe_sub2.frame4 - p255_19_x64_fe_sub2.frame3
-    db 0xe, 0x18, 0xcc
+    db 0xe, 0x28, 0x8d, 0x5
     db 4
     dd p255_19_x64_fe_sub2.frame5 - p255_19_x64_fe_sub2.frame4
-    db 0xe, 0x10, 0xc6
+    db 0xe, 0x20, 0xcd
     db 4
     dd p255_19_x64_fe_sub2.frame6 - p255_19_x64_fe_sub2.frame5
+    db 0xe, 0x18, 0xcc
+    db 4
+    dd p255_19_x64_fe_sub2.frame7 - p255_19_x64_fe_sub2.frame6
+    db 0xe, 0x10, 0xc6
+    db 4
+    dd p255_19_x64_fe_sub2.frame8 - p255_19_x64_fe_sub2.frame7
     db 0xe, 0x8, 0xc3
     align 8, db 0
 ..@entry17:

@@ -8,6 +8,7 @@ import pytest
 from sympy import isprime
 
 from ecgen.formula.choices import Choices
+from ecgen.measure.tuning.space import STYLES
 from exercise import Exercise
 from support import PATHS, Built, generated
 
@@ -105,6 +106,28 @@ def test_random_prime(shape, seed):
     bits = 64 * rng.randrange(1, 7) - rng.choice([0, 1, 2, rng.randrange(28)])
     for exercise in exercises(prime=str(random_prime(rng, shape, bits))):
         exercise.everything(12)
+
+
+# Between them, these reach every way to lay out a row and a reduction.
+STYLED_PRIMES = [
+    *("2^63-25", "2^127-1", "2^255-19", "2^521-1", "bn254", "p256", "p384"),
+    *(
+        "2^256-0x2a4a40036e639a5abca75d2246efb4ee2d",
+        "2^384-0xadafb7f301e6845",
+    ),  # by complement, long and short
+]
+
+
+@pytest.mark.parametrize("prime", STYLED_PRIMES)
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=exhaustive) for seed in range(1, 8))])
+def test_random_style(prime, seed):
+    rng = random.Random(f"{prime} {seed}")
+    styles = {name: rng.choice(values) for name, values in STYLES.items()}
+    if seed == 0:
+        styles |= {"factors": "registers", "montgomery": "interleaved"}
+    reduction = "Montgomery by complement" if "0x" in prime else "auto"
+    for exercise in exercises(paths=PATHS[:-1], prime=prime, choices=Choices(reduction=reduction, **styles)):
+        exercise.everything(8)
 
 
 @pytest.mark.parametrize("prime", ["2^1024-105", pytest.param(None, marks=exhaustive)])

@@ -1,11 +1,16 @@
 """Pins each shape's reduction and its cost, so that a change for the worse fails."""
 
+from dataclasses import replace
+
 import pytest
 
 from ecgen.field.primes import read_prime
 from ecgen.formula.choices import Choices
+from ecgen.library.assemble import read_request
 from ecgen.library.field_functions import formula_of
-from ecgen.library.kernels import FieldType, KernelSet
+from ecgen.library.kernels import FieldType, KernelSet, style_of
+from ecgen.library.options import Options
+from ecgen.limb.divsteps import divsteps
 from ecgen.limb.ir import count_multiplications
 from ecgen.limb.reductions.choice import plan_field
 from ecgen.x86.instructions import compile_kernel
@@ -14,8 +19,9 @@ from ecgen.x86.machine import Abi
 
 def kernel(prime, text, path="adx", **choices):
     kernels = KernelSet("n", Choices(**choices))
-    kernels.add_formula("f", formula_of(text), FieldType("fe", plan_field(read_prime(prime))), text)
-    return kernels.operations["f"].kernels[path]
+    name = "fe_sqr" if "^" in text else "fe_mul"  # the name selects the measured style
+    kernels.add_formula(name, formula_of(text), FieldType("fe", plan_field(read_prime(prime))), text)
+    return kernels.operations[name].kernels[path]
 
 
 def mnemonics(kernel):
@@ -25,23 +31,23 @@ def mnemonics(kernel):
 # The reduction, its word multiplications, and the instructions of a product and of a square on the ADX path.
 COSTS = {
     "2^61-1": ("Mersenne fold", 0, 16, 15),
-    "2^127-1": ("Mersenne fold", 0, 35, 30),
-    "2^521-1": ("Mersenne fold", 8, 344, 282),
-    "2^255-19": ("pseudo-Mersenne fold", 5, 102, 86),
-    "2^256-189": ("pseudo-Mersenne fold", 5, 100, 84),
-    "secp256k1": ("pseudo-Mersenne fold", 5, 101, 85),
-    "2^506-45": ("pseudo-Mersenne fold, top first", 9, 284, 235),
-    "2^511-187": ("pseudo-Mersenne fold, top first", 10, 286, 235),
-    "2^512-569": ("pseudo-Mersenne fold", 9, 287, 239),
+    "2^127-1": ("Mersenne fold", 0, 34, 29),
+    "2^521-1": ("Mersenne fold", 8, 337, 283),
+    "2^255-19": ("pseudo-Mersenne fold", 5, 97, 87),
+    "2^256-189": ("pseudo-Mersenne fold", 5, 97, 87),
+    "secp256k1": ("pseudo-Mersenne fold", 5, 98, 88),
+    "2^506-45": ("pseudo-Mersenne fold, top first", 9, 282, 237),
+    "2^511-187": ("pseudo-Mersenne fold, top first", 10, 285, 237),
+    "2^512-569": ("pseudo-Mersenne fold", 9, 304, 241),
     "2^130-5": ("pseudo-Mersenne fold by shifts", 4, 70, 61),
-    "curve448": ("Solinas fold", 1, 281, 247),
-    "p256": ("Montgomery-friendly", 8, 124, 108),
-    "p384": ("Montgomery by complement", 18, 284, 252),
-    "2^240*(2^16-88)-1": ("Montgomery-friendly", 4, 112, 96),
-    "p434": ("Montgomery-friendly", 28, 319, 279),
-    "bn254": ("Montgomery", 20, 149, 133),
-    "bls12-381": ("Montgomery", 42, 297, 268),
-    "2^63-25": ("pseudo-Mersenne fold", 2, 17, 16),
+    "curve448": ("Solinas fold", 1, 280, 252),
+    "p256": ("Montgomery-friendly", 8, 127, 115),
+    "p384": ("Montgomery by complement", 12, 271, 249),
+    "2^240*(2^16-88)-1": ("Montgomery-friendly", 4, 115, 99),
+    "p434": ("Montgomery-friendly", 28, 300, 289),
+    "bn254": ("Montgomery", 20, 149, 132),
+    "bls12-381": ("Montgomery", 42, 281, 267),
+    "2^63-25": ("pseudo-Mersenne fold", 2, 15, 14),
 }
 
 
@@ -56,6 +62,41 @@ def test_reduction_and_cost(prime):
     ):
         assert count_multiplications(kernel(prime, text).ops) == products + multiplications
         assert len(mnemonics(kernel(prime, text))) <= most
+
+
+# The word multiplications and the instructions of the kernel that a curve spends most time in, on the ADX path.
+BUSIEST = {
+    ("curve25519", "ladder_sum_step"): (171, 870),
+    ("curve448", "ladder_sum_step"): (374, 2601),
+    ("m506", "ladder_sum_step"): (562, 2449),
+    ("m510", "ladder_sum_step"): (563, 2450),
+    ("m521", "ladder_sum_step"): (666, 2890),
+    ("ed25519", "double"): (130, 659),
+    ("p256", "double"): (160, 1035),
+    ("p384", "double"): (312, 2090),
+    ("secp256k1", "double"): (119, 680),
+    ("ted1271gls", "double"): (91, 821),
+}
+
+
+def role_kernel(curve, role):
+    request, kernels = read_request(Options(curve=curve)), KernelSet("n", Choices())
+    formula = replace(request.design.formulas[role].formula, name=f"role_{role}")
+    add = kernels.add_ladder_step if role == "ladder_sum_step" else kernels.add_script
+    add(formula, FieldType("fe", request.plan, request.options.ext), role)
+    return kernels.operations[formula.name].kernels["adx"]
+
+
+@pytest.mark.parametrize(("curve", "role"), BUSIEST)
+def test_cost_of_a_curves_busiest_kernel(curve, role):
+    multiplications, most_instructions = BUSIEST[curve, role]
+    made = role_kernel(curve, role)
+    assert count_multiplications(made.ops) == multiplications
+    assert len(mnemonics(made)) <= most_instructions
+
+
+def test_cost_of_divsteps():
+    assert len(mnemonics(divsteps("d", style_of("x64", Choices())))) <= 376
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,10 @@ def test_an_unchanged_library_is_proved(library):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_failure_names_the_file_the_line_and_the_function(library, suffix):
-    line = library.edit(suffix, "x64_fe_add", r"\badd ", "adc ")
+    line = library.edit(suffix, "x64_fe_mul", r"\badd ", "adc ")  # mul leaves the flags undefined
     done = run_ecgen("prove", library.directory, "--json")
     assert done.returncode == 1
-    assert done.stderr.startswith(f"ecgen: {library.file(suffix)}:{line}: p127_1_x64_fe_add is not proved: ")
+    assert done.stderr.startswith(f"ecgen: {library.file(suffix)}:{line}: p127_1_x64_fe_mul is not proved: ")
     assert "CF" in done.stderr and json.loads(done.stdout)["ok"] is False
 
 

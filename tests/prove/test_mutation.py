@@ -27,18 +27,22 @@ LIBRARIES = {
         "keep_frame_pointer": True,
         "reserve": ("r13",),
     },
+    "p384": {"prime": "p384"},
+    "2^521-1": {"prime": "2^521-1"},
     "bn254": {"prime": "0x30644e72e131a029b85045b68181585d97816a916871ca8d3c208c16d87cfd47"},
     "2^448-2^224-1": {"prime": "2^448-2^224-1"},
     "2^506-45": {"prime": "2^506-45"},
 }
-CURVE = {"curve": "ted1271gls"}
+CURVE, LADDER = {"curve": "ted1271gls"}, {"curve": "curve25519"}
 ORIGINAL = Mutant("original", ())
 
 
 def exported(manifest):
     kernels = manifest["kernels"].items()
-    if "curve" in manifest["arguments"]:  # for its table scans; step.mpl stands for the formulas
-        return [name for name, each in kernels if each["class"] == "selection"]
+    if "curve" in manifest["arguments"]:  # step.mpl stands for the other formulas
+        kernels = [
+            (name, each) for name, each in kernels if each["class"] == "selection" or "_ladder_" in name
+        ]
     return [name for name, each in kernels if "contract" not in each and (HAS_ADX or each["path"] != "adx")]
 
 
@@ -81,18 +85,36 @@ def test_a_sample_has_no_false_acceptance(library):
     assert total(counts, "rejected") > total(counts, "accepted") > 0
 
 
-def test_a_sample_of_table_scans_has_no_false_acceptance():
-    directory, manifest = generated(**CURVE)
-    symbol = next(symbol for symbol in exported(manifest) if "_scan_" in symbol)
+@pytest.mark.parametrize(
+    ("options", "kernel"), [(CURVE, "_scan_"), (LADDER, "_ladder_")], ids=["scan", "ladder"]
+)
+def test_a_sample_of_a_curves_kernel_has_no_false_acceptance(options, kernel):
+    directory, manifest = generated(**options)
+    symbol = next(symbol for symbol in exported(manifest) if kernel in symbol)
     counts = survey(Subject(directory, manifest, symbol), 60, 40)
     assert total(counts, "rejected") > total(counts, "accepted") > 0
+
+
+def test_a_ladder_step_is_held_to_its_bit_its_u_and_its_bound():
+    directory, manifest = generated(**LADDER)
+    subject = Subject(directory, manifest, "curve25519_x64_role_ladder_sum_step")
+    first = subject.lines.index("    endbr64")
+    assert subject.objection(Mutant("the other point", ((first, "neg rsi\n not rsi\n and rsi, 1"),)))
+    assert subject.objection(Mutant("u changed", ((first, "mov qword [rdi], 9"),)))
+    formula, element_bound = (
+        manifest["formulas"]["role_ladder_sum_step"],
+        int(manifest["plan"]["fe"]["bound"], 0),
+    )
+    for bound, cause in ((element_bound, "may exceed its bound"), (element_bound - 1, "hold any element")):
+        subject.manifest["formulas"] = {"role_ladder_sum_step": formula | {"state_bound": hex(bound)}}
+        assert cause in str(subject.objection(ORIGINAL))
 
 
 @pytest.mark.exhaustive
 def test_the_full_run_has_no_false_acceptance():
     """Prints the figures of docs/proofs.md, with `pytest -s`."""
     by_class, kernels = {"proved": Counter(), "safety only": Counter()}, 0
-    for options in [*LIBRARIES.values(), CURVE]:
+    for options in [*LIBRARIES.values(), CURVE, LADDER]:
         directory, manifest = generated(**options)
         for symbol in exported(manifest):
             subject = Subject(directory, manifest, symbol)

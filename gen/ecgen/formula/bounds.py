@@ -10,9 +10,9 @@ from ecgen.field.plan import FieldPlan
 from ecgen.formula.steps import Program, Step
 
 
-def place_reductions(program: Program, plan: FieldPlan, uniform: bool) -> Program:
+def place_reductions(program: Program, plan: FieldPlan, output_bound: int, uniform: bool) -> Program:
     """Steps that already reduce keep their bound. With `uniform`, all products promise the same one."""
-    return _Placer(program, plan, uniform).place()
+    return _Placer(program, plan, output_bound, uniform).place()
 
 
 def _sum_bound(plan: FieldPlan, terms: list[tuple[int, int]], constant: int) -> int:
@@ -22,8 +22,8 @@ def _sum_bound(plan: FieldPlan, terms: list[tuple[int, int]], constant: int) -> 
 
 
 class _Placer:
-    def __init__(self, program: Program, plan: FieldPlan, uniform: bool) -> None:
-        self.program, self.plan, self.uniform = program, plan, uniform
+    def __init__(self, program: Program, plan: FieldPlan, output_bound: int, uniform: bool) -> None:
+        self.program, self.plan, self.output_bound, self.uniform = program, plan, output_bound, uniform
         self.steps = dict(enumerate(program.steps, len(program.inputs)))
         self.bounds = [operand.bound for operand in program.inputs] + [0] * len(program.steps)
         self.targets = {index: step.bound for index, step in self.steps.items() if step.reduces}
@@ -50,7 +50,7 @@ class _Placer:
                     self.tighten(read, plan.bound)
         self.bounds[index] = self.natural_bound(step)
         if index in self.targets or index in self.returned:
-            self.tighten(index, self.targets.get(index, plan.bound))
+            self.tighten(index, self.targets.get(index, self.output_bound))
         elif step.kind != "wide" and self.bounds[index] > plan.capacity:
             self.tighten(index, plan.bound if index in self.added else plan.loose_bound)
 

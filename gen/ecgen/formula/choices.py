@@ -1,7 +1,7 @@
 """Every choice that changes the code but not its result. The defaults are deterministic."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -12,13 +12,20 @@ class Choices:
     extension_product: Literal["auto", "karatsuba", "schoolbook"] = "auto"
     reduction: str = "auto"  # the name of one that is offered for the prime
     complete_reduction: bool = False  # whether every public result is below p
-    # These five become the fields of `limb.ir.Style`, which explains them.
-    high_words: Literal["to-low", "to-sum"] = "to-low"
-    shortest_adcx_row: int = 3
-    shortest_paced_row: int = 4
-    in_rdx: Literal["second", "first"] = "second"
-    stores: Literal["early", "late"] = "early"
+    # These become the fields of `limb.ir.Style`, which explains them. auto and 0 take the measured default.
+    high_words: Literal["auto", "to-low", "to-sum"] = "auto"
+    row_end: Literal["auto", "adox", "adcx", "adc"] = "auto"
+    shortest_adcx_row: int = 0
+    shortest_paced_row: int = 0
+    pipeline: Literal["auto", "none", "one-ahead"] = "auto"
+    in_rdx: Literal["auto", "second", "first"] = "auto"
+    factors: Literal["auto", "memory", "registers"] = "auto"
+    multiples: Literal["auto", "apart", "one-row"] = "auto"
+    montgomery: Literal["auto", "separate", "interleaved"] = "auto"
+    stores: Literal["auto", "early", "late"] = "auto"
     order_seeds: tuple[tuple[str, int], ...] = ()  # by formula; each varies the order that `schedule` gives
+    row_changes: tuple[tuple[int, str, Any], ...] = ()  # for one kernel at a time; see `limb.ir.Style`
+    order: tuple[int, ...] = ()  # for one formula at a time: the order that `auto` gives, where it is valid
     window: int = 0  # the width for a variable base; 0 leaves it to the curve's plan
     comb: str = "auto"  # TEETHxTABLES
 

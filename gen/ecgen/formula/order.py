@@ -46,6 +46,14 @@ def contiguous_dependencies(tasks: Sequence[Task], order: Sequence[int] | None =
     return sum(first in tasks[second].reads for first, second in pairwise(positions))
 
 
+def is_valid(tasks: Sequence[Task], order: Sequence[int]) -> bool:
+    """Whether `order` has each task once, after all that it reads."""
+    places = {task: place for place, task in enumerate(order)}
+    return sorted(order) == list(range(len(tasks))) and all(
+        places[source] < places[task] for task in order for source in tasks[task].sources
+    )
+
+
 def order(tasks: Sequence[Task]) -> list[int]:
     """The positions of `tasks` in a valid order, with no more contiguous dependencies than as written."""
     readers: list[list[int]] = [[] for _ in tasks]

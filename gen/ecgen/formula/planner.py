@@ -11,24 +11,40 @@ from ecgen.formula.dag import Dag, Node
 from ecgen.formula.expand import expand
 from ecgen.formula.graph import Formula
 from ecgen.formula.merge import merge_linear_steps, unreduced_products
-from ecgen.formula.order import Task, contiguous_dependencies, order
+from ecgen.formula.order import Task, contiguous_dependencies, is_valid, order
 from ecgen.formula.other_orders import random_order, shaken_order, worst_order
 from ecgen.formula.steps import Operand, Program, Step
 
 _PRODUCT_COST = 8  # in linear steps
 
 
-def plan_formula(formula: Formula, plan: FieldPlan, degree: int, choices: Choices, fused: bool) -> Program:
-    """Unless `fused`, products will be calls, so they promise one bound and finish their own reduction."""
-    dag = expand(formula, plan.prime, degree, choices.uses_karatsuba(plan.limbs))
-    merge_linear_steps(dag)
-    program = _steps_of(dag, plan)
+def plan_formula(
+    formula: Formula, plan: FieldPlan, degree: int, choices: Choices, fused: bool, bound: int | None = None
+) -> Program:
+    """Unless `fused`, products will be calls, so they promise one bound and finish their own reduction.
+
+    Inputs and outputs are up to `bound`, which is the public one unless given.
+    """
+    bound = bound or plan.bound
+    program = _unordered(formula, plan, degree, choices, bound)
     if choices.schedule != "as-written":
         groups = _operations(program)
         sequence = _sequence(_tasks(program, groups), choices, choices.order_seed(formula.name))
         program = _reordered(program, [index for position in sequence for index in groups[position]])
-    program = place_reductions(program, plan, uniform=not fused)
+    program = place_reductions(program, plan, bound, uniform=not fused)
     return _share_final_reductions(program) if fused else program
+
+
+def tasks_of(formula: Formula, plan: FieldPlan, degree: int, choices: Choices) -> list[Task]:
+    """What `Choices.order` puts in order."""
+    program = _unordered(formula, plan, degree, choices, plan.bound)
+    return _tasks(program, _operations(program))
+
+
+def _unordered(formula: Formula, plan: FieldPlan, degree: int, choices: Choices, bound: int) -> Program:
+    dag = expand(formula, plan.prime, degree, choices.uses_karatsuba(plan.limbs))
+    merge_linear_steps(dag)
+    return _steps_of(dag, plan, bound)
 
 
 def _sequence(tasks: list[Task], choices: Choices, seed: int) -> list[int]:
@@ -36,10 +52,11 @@ def _sequence(tasks: list[Task], choices: Choices, seed: int) -> list[int]:
         return worst_order(tasks)
     if choices.schedule == "random":
         return random_order(tasks, seed)
-    return shaken_order(tasks, order(tasks), seed) if seed else order(tasks)
+    best = list(choices.order) if is_valid(tasks, choices.order) else order(tasks)
+    return shaken_order(tasks, best, seed) if seed else best
 
 
-def _steps_of(dag: Dag, plan: FieldPlan) -> Program:
+def _steps_of(dag: Dag, plan: FieldPlan, bound: int) -> Program:
     readers = dag.readers()
     wide = unreduced_products(dag, readers)
     inputs = [index for index, node in enumerate(dag.nodes) if node.kind == "input"]
@@ -49,7 +66,7 @@ def _steps_of(dag: Dag, plan: FieldPlan) -> Program:
     for index in computed:
         step = _step_of(dag.nodes[index], index, wide, plan)
         steps.append(replace(step, reads=tuple(positions[read] for read in step.reads)))
-    operands = tuple(Operand(dag.nodes[index].name, plan.bound) for index in inputs)
+    operands = tuple(Operand(dag.nodes[index].name, bound) for index in inputs)
     return Program(operands, tuple(steps), tuple(positions[output] for output in dag.outputs))
 
 

@@ -10,10 +10,16 @@ from ecgen.field.plan import FieldPlan
 from ecgen.field.primes import default_name, read_prime
 from ecgen.field.shape import shape_of
 from ecgen.formula.graph import Constant
-from ecgen.library.curve_design import CurveDesign, curve_arguments, default_curve_name, design_curve
+from ecgen.library.curve_design import (
+    CurveDesign,
+    curve_arguments,
+    default_curve_name,
+    design_curve,
+    without_slow_repetition,
+)
 from ecgen.library.curves import add_curve
 from ecgen.library.fields import add_extension, add_prime_field
-from ecgen.library.kernels import KernelSet
+from ecgen.library.kernels import FieldType, KernelSet
 from ecgen.library.model import Library
 from ecgen.library.options import Options
 from ecgen.library.scripts import CheckedScript, add_scripts, check_scripts, spell_constant
@@ -52,6 +58,10 @@ def read_request(options: Options) -> Request:
         options = replace(options, ext=max(options.ext, curve.extension_degree))
         design = design_curve(curve, comb, defines, options.choices.window, not options.no_endomorphism)
     plan = plan_field(prime, options.limbs, options.choices)
+    if design:
+        design = without_slow_repetition(
+            design, FieldType("fe", plan, design.curve.extension_degree), options.choices
+        )
     scripts = check_scripts(options.formulas, defines, prime, options.ext)
     return Request(options, name, plan, defines, scripts, design, warnings)
 

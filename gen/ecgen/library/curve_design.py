@@ -14,11 +14,15 @@ from ecgen.curve.psi_formula import psi_formula
 from ecgen.curve.role_formulas import Defines, RoleFormula, builtin_formula, choose_formulas
 from ecgen.curve.spelling import spell_element
 from ecgen.errors import InputError
+from ecgen.formula.choices import Choices
 from ecgen.library.curve_splitting import describe_endomorphism
+from ecgen.library.kernels import FieldType, ProgramChoice
 from ecgen.library.options import Options, check_name
 from ecgen.script.cost import cost_of
 
 COMB_ROLES = {"weierstrass": ("double", "complete_mixed_add"), "edwards": ("extended_double", "mixed_add")}
+# In instructions. It leaves half of a decoded-instruction cache to the addition and the table scan.
+_LONGEST_LOOPED_DOUBLING = 2048
 _EQUATIONS = {
     "weierstrass": "y^2 = x^3 + ax + b",
     "edwards": "ax^2 + y^2 = 1 + dx^2y^2",
@@ -75,6 +79,22 @@ def design_curve(
         return CurveDesign(curve, formulas)
     comb_formulas = {role: builtin_formula(public_key.comb.equation, role) for role in COMB_ROLES["edwards"]}
     return CurveDesign(curve, formulas, public_key.comb, public_key=public_key, comb_formulas=comb_formulas)
+
+
+def without_slow_repetition(design: CurveDesign, field: FieldType, choices: Choices) -> CurveDesign:
+    """Four fused doublings beat a merged formula that is too long to fuse. The user's own is always kept."""
+    repeated = design.formulas.get("repeated_double")
+    if repeated is None or repeated.is_users:
+        return design
+    single, merged = (
+        ProgramChoice(each.formula, field, choices) for each in (design.formulas["double"], repeated)
+    )
+    is_short = single.is_fused("adx") and single.fused_instructions("adx") <= _LONGEST_LOOPED_DOUBLING
+    if merged.is_fused("adx") or not is_short:
+        return design
+    return replace(
+        design, formulas={role: each for role, each in design.formulas.items() if each is not repeated}
+    )
 
 
 def default_curve_name(curve: Curve) -> str:

@@ -14,6 +14,7 @@ from ecgen.curve.role_formulas import RoleFormula
 from ecgen.curve.roles import REPEATED_DOUBLINGS, ROLES
 from ecgen.curve.spelling import spell_element, spell_integer
 from ecgen.field.shape import WORD_BITS, to_words, trailing_zeros, word_count
+from ecgen.formula.ladder import state_bound
 from ecgen.library import curve_answers, curve_functions, wiping
 from ecgen.library.curve_design import COMB_ROLES, CurveDesign, describe_curve, spell_equation
 from ecgen.library.curve_splitting import splitting_context
@@ -90,7 +91,7 @@ class _Builder:
             "has_affine_naf": design.has_affine_naf,
             "generator": [self.stored(value) for value in curve.generator.xy],
             "coefficients": {name: self.stored(value) for name, value in equation.coefficients.items()},
-            "repeated": REPEATED_DOUBLINGS,
+            "repeated": REPEATED_DOUBLINGS if "repeated_double" in design.formulas else 0,
             "cofactor_twos": trailing_zeros(curve.cofactor),
             "cofactor_odd": (odd := curve.cofactor >> trailing_zeros(curve.cofactor)),
             "cofactor_odd_words": to_words(odd, word_count(odd) + 1),
@@ -133,6 +134,7 @@ class _Builder:
             "dh": dh,
             "base_u": list(dh.base_u.to_bytes(size, "little")),
             "swaps": swaps,
+            "is_state_unreduced": state_bound(self.field.plan) > self.field.plan.bound,
             "select_pair": self.add_move(2, swap=True) if swaps else self.add_scan(2, 2),
             "public_key": public_key,
             "scalar_words": size // 8 + 2,
@@ -225,9 +227,9 @@ class _Builder:
         for each in formulas:
             meaning = "psi(P)" if each.role == "psi" else ROLES[equation.model][each.role].meaning
             summary = f"{meaning}, by {each.origin}"
-            self.library.kernels.add_script(
-                replace(each.formula, name=_ROLE_PREFIX + each.role), self.field, summary
-            )
+            kernels = self.library.kernels
+            add = kernels.add_ladder_step if each.role == "ladder_sum_step" else kernels.add_script
+            add(replace(each.formula, name=_ROLE_PREFIX + each.role), self.field, summary)
 
     def add_scan(self, entries: int, elements: int) -> str:
         words = elements * self.element_bytes // 8

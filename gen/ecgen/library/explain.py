@@ -13,7 +13,7 @@ from ecgen.formula.steps import Program
 from ecgen.library.assemble import Request
 from ecgen.library.curve_design import describe_curve
 from ecgen.library.field_functions import formula_of
-from ecgen.library.kernels import FieldType, KernelSet, ProgramChoice
+from ecgen.library.kernels import FieldType, KernelSet, ProgramChoice, style_of
 from ecgen.library.manifest import describe_field
 from ecgen.limb.divsteps import steps_needed
 from ecgen.limb.ir import count_multiplications
@@ -50,7 +50,7 @@ def explain_field(plan: FieldPlan, choices: Choices) -> dict[str, Any]:
             {"reduction": offer.plan.reduction, "multiplications": offer.multiplications, "cost": offer.cost}
             for offer in offers(plan.prime, plan.limbs)
         ],
-        "product_method": kernels.styles["adx"].product,
+        "product_method": style_of("adx", choices).product,
         "multiplications": {
             name: count_multiplications((operation.kernels.get("adx") or operation.kernels["x64"]).ops)
             for name, operation in kernels.operations.items()

@@ -111,6 +111,7 @@ def draft_manifest(library: Library, compiled: list[Compiled]) -> dict[str, Any]
         "functions": functions,
         "formulas": {
             key: _describe_formula(each, kernels.operations[key].field)
+            | ({"state_bound": hex(kernels.state_bounds[key])} if key in kernels.state_bounds else {})
             for key, each in kernels.formulas.items()
         },
         "kernels": {each.kernel.name: _describe_kernel(each) for each in compiled},

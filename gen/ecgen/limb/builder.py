@@ -25,6 +25,8 @@ class Builder:
         self.prime = prime
         self.ops: list[Op] = []
         self.stem = "t"  # of the names given to intermediate values
+        self.rows = 0  # of mulx, made so far
+        self._loaded: set[Word] = set()
         self._names = dict.fromkeys(_CLAIM_KEYWORDS, 0)
 
     def fresh_name(self, stem: str) -> str:
@@ -66,7 +68,14 @@ class Builder:
     def load(self, place: Place) -> Value:
         result = Value()
         self.ops.append(Op("load", (result,), place=place))
+        self._loaded.add(result)
         return result
+
+    def factor_words(self, words: Sequence[Word], other: Sequence[Word]) -> list[Word]:
+        """The words of a factor that every row reads, where the style wants them."""
+        # Times 1, a copy would be part of the product, and no instruction would name it for the prover.
+        fetches = self.style.factors == "registers" and 1 not in other
+        return [self.word("copy", word) if fetches and word in self._loaded else word for word in words]
 
     def store(self, place: Place, word: Word) -> None:
         self.ops.append(Op("store", (), (word,), place=place))
@@ -81,10 +90,14 @@ class Builder:
         self.ops.append(Op(code, (result,), (a, b)))
         return result
 
-    def carry_word(self, flag: Value) -> Value:
+    def zero_for_carry(self) -> Word:
+        """For `carry_word`. Cleared before the chain begins, it takes no execution unit."""
+        return 0 if self.style.multiplier == "mac" else self.clear_flags()[0]
+
+    def carry_word(self, flag: Value, zero: Word = 0) -> Value:
         """A carry as a word. Its mask is made now, while the flag lasts; whichever is not used is dropped."""
         mask = self.word("mask", flag)
-        bit = self.word("bit", flag)
+        bit = self.word("bit", flag, zero)
         bit.flag, bit.mask = flag, mask
         return bit
 

@@ -6,7 +6,7 @@ Every function computes modulo 2^(64 * width). The caller knows from bounds that
 from collections.abc import Sequence
 
 from ecgen.limb.builder import Builder
-from ecgen.limb.ir import Op, Value, Word
+from ecgen.limb.ir import Op, Style, Value, Word
 
 
 def at(words: Sequence[Word], index: int) -> Word:
@@ -29,12 +29,14 @@ class Chain:
         if self.carry is None and (a == 0 or b == 0):
             return a or b
         if a == 0 and b == 0 and self.carry and self.code == "add":
-            word, self.carry = self.build.carry_word(self.carry), None
+            word, self.carry = self.build.carry_word(self.carry, self.zero), None
             return word
         if a == 0:
             a, b = b, a
+        if b == 0 and self.code != "add":  # these take no immediate
+            b = self.zero
         carry_in = self.carry or self.cleared or 0
-        total, self.carry = self.build.with_carry(self.code, a, b or self.zero, carry_in)
+        total, self.carry = self.build.with_carry(self.code, a, b, carry_in)
         return total
 
 
@@ -50,7 +52,8 @@ def chain_among_products(build: Builder) -> Chain:
 
 
 def add_words(build: Builder, a: Sequence[Word], b: Sequence[Word], width: int) -> list[Word]:
-    chain = Chain(build)
+    has_carry_word = at(a, width - 1) == at(b, width - 1) == 0
+    chain = Chain(build, zero=build.zero_for_carry() if has_carry_word else 0)
     return [chain.add(at(a, i), at(b, i)) for i in range(width)]
 
 
@@ -82,7 +85,7 @@ def row(
         return _mulx_row(build, addend, factor, words, width, extra)
     if build.style.multiplier == "mac":
         return _mac_row(build, addend, factor, words, width, extra)
-    return add_words(build, addend, _mul_row(build, factor, words, width, extra), width)
+    return _mul_row(build, addend, factor, words, width, extra)
 
 
 def _mulx_row(
@@ -93,20 +96,27 @@ def _mulx_row(
         for i in range(width)
     )
     products = [i for i, word in enumerate(words[:width]) if word not in (0, 1)]
+    style = build.style.of_row(build.rows)
+    build.rows += 1
     first, second = Chain(build), None
     if crowded:
         first, second = twin_chains(build)
-    elif len(products) >= build.style.shortest_adcx_row:
+    elif len(products) >= style.shortest_adcx_row:
         first = chain_among_products(build)
     result = []
+    made: list[tuple[Word, Word]] = []
     for i in range(width):
-        if crowded and len(products) >= build.style.shortest_paced_row and i == products[-1] + 1:
+        if crowded and len(products) >= style.shortest_paced_row and i == products[-1] + 1:
             build.ops.append(Op("pace"))
-        next_high, low = build.multiply(factor, at(words, i))
+        while len(made) < min(width, i + 1 + (style.pipeline == "one-ahead")):
+            made.append(build.multiply(factor, at(words, len(made))))
+        next_high, low = made[i]
         if second is None:
             a, b, *_ = [word for word in (at(addend, i), low, high) if word != 0] + [0, 0]
             result.append(first.add(a, b))
-        elif build.style.high_words == "to-sum":
+        elif i == width - 1 and low == 0:
+            result.append(_end_row(style, first, second, at(addend, i), high))
+        elif style.high_words == "to-sum":
             result.append(first.add(second.add(at(addend, i), high), low))
         else:
             result.append(second.add(at(addend, i), first.add(low, high)))
@@ -114,17 +124,30 @@ def _mulx_row(
     return result
 
 
-def _mul_row(build: Builder, factor: Word, words: Sequence[Word], width: int, high: Word) -> list[Word]:
-    """`mul` destroys the flags, so each carry goes into the high word at once."""
-    result: list[Word] = []
-    for i in range(width):
-        chain = Chain(build)
-        if i == width - 1:
-            return [*result, chain.add(build.multiply_low(factor, at(words, i)), high)]
-        next_high, low = build.multiply(factor, at(words, i))
-        result.append(chain.add(low, high))
-        high = chain.add(next_high, 0)
-    return result
+def _end_row(style: Style, adcx: Chain, adox: Chain, word: Word, high: Word) -> Word:
+    """word + high + both carries."""
+    if style.row_end == "adox":
+        return adox.add(word, adcx.add(high, 0))
+    if style.row_end == "adc":
+        adcx.code = "add"
+    return adcx.add(adox.add(word, high), 0)
+
+
+def _mul_row(
+    build: Builder, addend: Sequence[Word], factor: Word, words: Sequence[Word], width: int, extra: Word
+) -> list[Word]:
+    """`mul` destroys the flags. But the products of every second word lie side by side, so two chains add all."""
+    total = list(addend)
+    for line in list[Word](), [extra]:
+        for i in range(len(line), min(width, len(words)), 2):
+            if i == width - 1:
+                line.append(build.multiply_low(factor, words[i]))
+            else:
+                # The first goes into rax, which costs nothing unless it is a constant.
+                pair = (words[i], factor) if isinstance(factor, int) else (factor, words[i])
+                line += build.multiply(*pair)[::-1]
+        total = add_words(build, total, line, width)
+    return total
 
 
 def _mac_row(

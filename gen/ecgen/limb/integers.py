@@ -117,6 +117,8 @@ def add_multiple(build: Builder, addend: Wide, x: Wide, factor: int) -> Wide:
         return add(build, addend, scale(build, x, factor))
     if factor == 2:
         return add(build, add(build, addend, x), x)
+    if build.style.multiples == "one-row" and len(x.words) > 1:
+        return multiply_add(build, addend, x, constant(factor))
     return build.cheapest(
         lambda: add(build, addend, scale(build, x, factor)),
         lambda: multiply_add(build, addend, x, constant(factor)),

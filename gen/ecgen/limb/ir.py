@@ -14,7 +14,8 @@
 | neg             | word, a != 0     | a                          |
 | test            | a & b != 0       | a, b                       |
 | differs         | a != b           | a, b                       |
-| mask, bit       | -flag; flag      | flag                       |
+| mask            | -flag            | flag                       |
+| bit             | flag             | flag, a zero               |
 | select          | word             | flag, if clear, if set     |
 | load; store     | word; none       | none; word (at `place`)    |
 | call            |                  | (`callee` on `places`)     |
@@ -23,8 +24,8 @@
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 
 @dataclass(eq=False, slots=True)
@@ -98,6 +99,7 @@ class Kernel:
     summary: str
     bounds: tuple[tuple[str, int], ...] = ()  # of each output's value, then each input's
     shared: bool = False
+    rows: int = 0  # that `Style.row_changes` can name
 
 
 def count_multiplications(ops: Iterable[Op]) -> int:
@@ -112,10 +114,26 @@ class Style:
     product: Literal["rows", "comba"]
     # A row adds each high word to the next low word and that to the sum, or both of them to the sum.
     high_words: Literal["to-low", "to-sum"] = "to-low"
+    row_end: Literal["adox", "adcx", "adc"] = "adox"  # the instruction that adds a row's last carry
     # On AMD Zen, a simple instruction that is sent to the multiplier's port stalls a stream of multiplications
     # for two or three cycles. Measurements show that adcx and adox mostly avoid that port where add and adc do
     # not, except where four of them meet at the end of a row; there, an idle multiplication keeps them apart.
     shortest_adcx_row: int = 3
     shortest_paced_row: int = 4
+    pipeline: Literal["none", "one-ahead"] = "none"  # whether each mulx precedes the additions of the last
     in_rdx: Literal["second", "first"] = "second"  # the factor whose words are taken one for each row
+    # Where the other factor lies. Zen passes a stored word to a plain load at once, but not to a multiplication.
+    factors: Literal["memory", "registers"] = "memory"
+    multiples: Literal["apart", "one-row"] = "apart"  # whether a + k b makes k b first, as a fold does
+    montgomery: Literal["separate", "interleaved"] = "separate"  # the rows of a product and of its reduction
     stores: Literal["early", "late"] = "early"  # as soon as a word is made, or when its step is done
+    row_changes: tuple[
+        tuple[int, str, Any], ...
+    ] = ()  # a row's number, one of ROW_CHOICES, and its value there
+
+    def of_row(self, number: int) -> "Style":
+        changes = {name: value for row, name, value in self.row_changes if row == number}
+        return replace(self, **changes) if changes else self
+
+
+ROW_CHOICES = ("high_words", "row_end", "shortest_adcx_row", "shortest_paced_row", "pipeline")

@@ -23,6 +23,7 @@ class Signature:
     parameters: tuple[Parameter, ...]
     inputs: tuple[Place, ...]
     outputs: tuple[Place, ...]
+    kept: tuple[int, ...] = ()  # inputs that precede the outputs in a parameter, and stay as they are
 
     @classmethod
     def of(cls, parameters: Sequence[Parameter], part_words: int | None = None) -> "Signature":
@@ -42,8 +43,9 @@ class Signature:
 class SharedKernels:
     """The kernels that a path's formulas call, one for each distinct step."""
 
-    def __init__(self, prefix: str, plan: FieldPlan, style: Style) -> None:
-        self.prefix, self.plan, self.style = prefix, plan, style
+    def __init__(self, prefix: str, plan: FieldPlan, product_style: Style, square_style: Style) -> None:
+        self.prefix, self.plan = prefix, plan
+        self.product_style, self.square_style = product_style, square_style
         self.kernels: dict[Program, Kernel] = {}
 
     def get(self, step: Step, bounds: Sequence[int]) -> Kernel:
@@ -65,7 +67,8 @@ class SharedKernels:
         kind = "square" if step.kind == "product" and len(inputs) == 1 else step.kind
         summary = "r = " + step.describe([program.inputs[read].name for read in step.reads])
         name = f"{self.prefix}_{kind}{len(self.kernels)}"
-        kernel = lower(name, summary, program, Signature.of([output, *inputs]), self.plan, self.style)
+        style = self.square_style if kind == "square" else self.product_style
+        kernel = lower(name, summary, program, Signature.of([output, *inputs]), self.plan, style)
         return replace(kernel, shared=True)
 
 
@@ -81,13 +84,14 @@ def lower(
 ) -> Kernel:
     lowering = _Lowering(program, signature, plan, style)
     for index, step in enumerate(program.steps, len(program.inputs)):
-        lowering.add_step(index, step, shared if is_call(step) and step.reads else None)
+        calls = is_call(step) and step.reads and not lowering.by_value.intersection(step.reads)
+        lowering.add_step(index, step, shared if calls else None)
     values = [*(program.values[output] for output in program.outputs), *program.inputs]
     largest: dict[str, int] = {}
     for place, value in zip(signature.outputs + signature.inputs, values, strict=True):
         largest[place.area.name] = max(value.bound, largest.get(place.area.name, 0))
     ops = schedule(lowering.finish(), early_stores=style.stores == "early")
-    return Kernel(name, signature.parameters, ops, summary, tuple(largest.items()))
+    return Kernel(name, signature.parameters, ops, summary, tuple(largest.items()), rows=lowering.build.rows)
 
 
 class _Lowering:
@@ -97,6 +101,7 @@ class _Lowering:
         self.build = Builder(style, plan.prime)
         self.reduction = reduction_for(plan)
         self.places = dict(enumerate(signature.inputs))  # of the values that lie in memory
+        self.by_value = {index for index, place in self.places.items() if place.area.words == 0}
         self.written: set[Place] = set()
         first = len(program.inputs)
         self.last_input_read = max(
@@ -167,7 +172,6 @@ class _Lowering:
     def finish(self) -> list[Op]:
         for output, place in zip(self.program.outputs, self.signature.outputs, strict=True):
             self.return_value(output, place)
-        self.build.claim(
-            Claim(f"outputs {' '.join(self.values[output].name for output in self.program.outputs)}")
-        )
+        names = (self.values[index].name for index in self.signature.kept + self.program.outputs)
+        self.build.claim(Claim(f"outputs {' '.join(names)}"))
         return self.build.ops

@@ -24,11 +24,8 @@ def lower_step(build: Builder, reduction: Reduction, step: Step, reads: Sequence
         terms = [Term(c * (1 if i < step.wide_terms else unit), (x,)) for i, (c, x) in pairs]
         terms.append(term(step.constant * unit))
     else:
-        result = product(build, reads[0], reads[1])
         divides = step.kind in ("product", "partial")
-        if divides:
-            build.note("reduce")
-            result = reduction.narrow(build, result)
+        result = (reduction.multiply if divides else product)(build, reads[0], reads[1])
         if step.kind in ("product", "scale"):
             result = reduction.shrink(build, result, step.bound)
         scale, terms = radix if divides else 1, [term(1, *reads)]

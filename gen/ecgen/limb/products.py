@@ -13,24 +13,33 @@ def product(build: Builder, x: Wide, y: Wide) -> Wide:
         return constant(0)
     if x is y and len(x.words) > 1:
         return _square(build, x)
-    if build.style.in_rdx == "first":
-        x, y = y, x
-    if len(y.words) > len(x.words):
-        x, y = y, x
+    x, y = factors_in_order(build, x, y)
     terms = [term(1, x, y)]
     width = width_of(terms)
     if build.style.product == "comba":
-        return define(build, _columns(build, x.words, y.words, width, lambda _i, _j: True), terms)
+        return define(
+            build,
+            _columns(build, build.factor_words(x.words, y.words), y.words, width, lambda _i, _j: True),
+            terms,
+        )
     done: list[Word] = []
     window = constant(0)
     last = len(y.words) - 1
+    factor = build.factor_words(x.words, y.words) if last else x.words
     for i in range(last):
         # Each row is claimed apart, because only its bound shows that its last carry is zero.
         partial = [term(1, window), term(1, x, word_view(y, i, i + 1))]
-        total = define(build, row(build, window.words, y.words[i], x.words, width_of(partial)), partial)
+        total = define(build, row(build, window.words, y.words[i], factor, width_of(partial)), partial)
         done.append(at(total.words, 0))
         window = word_view(total, 1)
-    return define(build, done + row(build, window.words, y.words[last], x.words, width - last), terms)
+    return define(build, done + row(build, window.words, y.words[last], factor, width - last), terms)
+
+
+def factors_in_order(build: Builder, x: Wide, y: Wide) -> tuple[Wide, Wide]:
+    """The factor that every row reads, and the one that gives a word to each row."""
+    if build.style.in_rdx == "first":
+        x, y = y, x
+    return (y, x) if len(y.words) > len(x.words) else (x, y)
 
 
 def _columns(
@@ -59,22 +68,23 @@ def _square(build: Builder, x: Wide) -> Wide:
     """Each product of two different words once, then one pass that doubles them and adds the diagonal."""
     terms = [term(1, x, x)]
     width = width_of(terms)
+    words = build.factor_words(x.words, x.words)
     if build.style.product == "comba":
-        cross = _columns(build, x.words, x.words, width, lambda i, j: i < j)
+        cross = _columns(build, words, words, width, lambda i, j: i < j)
     else:
-        cross = _cross_rows(build, x)
+        cross = _cross_rows(build, x, words)
     diagonal = _diagonal_in_twin_chains if build.style.multiplier == "mulx" else _diagonal_by_pairs
-    return define(build, diagonal(build, cross, x.words, width), terms)
+    return define(build, diagonal(build, cross, words, width), terms)
 
 
-def _cross_rows(build: Builder, x: Wide) -> list[Word]:
+def _cross_rows(build: Builder, x: Wide, words: Sequence[Word]) -> list[Word]:
     done: list[Word] = [0]
     window = constant(0)
     for i in range(len(x.words) - 1):
         above = word_view(x, i + 1)
         partial = [term(1, window), term(1, word_view(x, i, i + 1), above)]
         width = max(1, width_of(partial))  # bounds alone may make a row 0, but its claim needs a word
-        total = define(build, row(build, window.words, x.words[i], above.words, width), partial)
+        total = define(build, row(build, window.words, words[i], words[i + 1 :], width), partial)
         done += [at(total.words, 0), at(total.words, 1)]
         window = word_view(total, 2)
     return done + list(window.words)

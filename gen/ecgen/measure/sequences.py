@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
 from ecgen.errors import CheckError
@@ -84,16 +85,20 @@ def time_loops(harness: Harness, loops: Iterable[CallLoop], seconds: float) -> L
     return LoopTimings(measurement, {loop: measurement[each] for loop, each in candidates.items()})
 
 
+def write_routines(folder: Path, routines: Sequence[Routine]) -> Path:
+    functions = [function for routine in routines for function in routine.functions]
+    constants, path = constant_table(functions), folder / "routines.S"
+    path.write_text(
+        fill("routines.S", functions=functions, constants=constants, gas=Gas("constants", constants))
+    )
+    return path
+
+
 def checked_candidates(harness: Harness, loops: Sequence[CallLoop]) -> dict[CallLoop, Candidate]:
     harness.report(f"Building {len(loops)} loops")
     routines = list(dict.fromkeys(call.routine for loop in loops for call in loop.calls))
-    functions = [function for routine in routines for function in routine.functions]
-    constants = constant_table(functions)
     folder = harness.new_folder()
-    assembly, source = folder / "routines.S", folder / "sequences.c"
-    assembly.write_text(
-        fill("routines.S", functions=functions, constants=constants, gas=Gas("constants", constants))
-    )
+    assembly, source = write_routines(folder, routines), folder / "sequences.c"
     starts = [[_stored(loop.field, element) for element in loop.start()] for loop in loops]
     source.write_text(
         fill(
@@ -128,5 +133,8 @@ def _check(loop: CallLoop, reported: bytes) -> None:
     for slot in {slot for call in calls for slot in call.outputs}:
         for index, expected in enumerate(slots[slot][:degree], slot * degree):
             stored = int.from_bytes(reported[index * size : (index + 1) * size], "little")
-            if stored > plan.bound or (stored - expected * plan.radix) % plan.prime:
+            if (
+                stored > max(call.routine.bound for call in loop.calls)
+                or (stored - expected * plan.radix) % plan.prime
+            ):
                 raise CheckError(f"{loop.label} computes a wrong result, so nothing was timed")

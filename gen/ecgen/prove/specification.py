@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -205,26 +205,44 @@ def of_word_operation(operation: str) -> Specification | None:
     return None
 
 
-def of_formula(field: Field, function: Mapping[str, Any]) -> Specification:
+def _run_formula(f: Algebra, function: Mapping[str, Any], inputs: list[Element]) -> list[Element]:
     """`operations` is the script as written: a kind, then earlier positions or a constant's parts."""
+    values = list(inputs)
+    for kind, *args in map(str.split, function["operations"]):
+        x = [] if kind == "const" else [values[int(position)] for position in args]
+        match kind:
+            case "const":
+                values.append(f.constant(args))
+            case "add" | "sub" | "neg":
+                values.append(f.sum(*zip(_LINEAR[kind][0], x, strict=True)))
+            case "mul":
+                values.append(f.product(x[0], x[1], is_square=args[0] == args[1]))
+            case "conj":
+                values.append(f.conj(*x))
+            case "select":
+                values.append(f.select(*x))
+            case _:
+                raise NotProved(f"the manifest has an unknown operation `{kind}`")
+    return [values[position] for position in function["results"]]
 
-    def run(f: Algebra, inputs: list[Element]) -> list[Element]:
-        values = list(inputs)
-        for kind, *args in map(str.split, function["operations"]):
-            x = [] if kind == "const" else [values[int(position)] for position in args]
-            match kind:
-                case "const":
-                    values.append(f.constant(args))
-                case "add" | "sub" | "neg":
-                    values.append(f.sum(*zip(_LINEAR[kind][0], x, strict=True)))
-                case "mul":
-                    values.append(f.product(x[0], x[1], is_square=args[0] == args[1]))
-                case "conj":
-                    values.append(f.conj(*x))
-                case "select":
-                    values.append(f.select(*x))
-                case _:
-                    raise NotProved(f"the manifest has an unknown operation `{kind}`")
-        return [values[position] for position in function["results"]]
 
-    return _on_elements(field, function["outputs"], function["inputs"], run)
+def of_formula(field: Field, function: Mapping[str, Any]) -> Specification:
+    if "state_bound" in function:
+        return _ladder_step(field, function, int(function["state_bound"], 0))
+    return _on_elements(
+        field, function["outputs"], function["inputs"], lambda f, x: _run_formula(f, function, x)
+    )
+
+
+def _ladder_step(field: Field, function: Mapping[str, Any], bound: int) -> Specification:
+    """The state is u, P and Q. The script takes these, and P again if the bit is 0 or else Q; u stays."""
+    if bound < field.bound:
+        raise NotProved("the ladder's state must be able to hold any element")
+
+    def step(f: Algebra, x: list[Element]) -> list[Element]:
+        u, *points, bit = x
+        doubled = [f.select(bit, points[i], points[i + 2]) for i in range(2)]
+        return [u, *_run_formula(f, function, [u, *points, *doubled])]
+
+    arguments = [Argument("state", "both", field.limbs, bound, 5), Argument("bit", "input", 0, 1)]
+    return replace(_on_elements(field, (), (), step), arguments=arguments)

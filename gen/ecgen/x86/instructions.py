@@ -138,9 +138,7 @@ class _Selector:
         self.state.emit("sbb", register, register, tags=self.tags_of(op))
 
     def op_bit(self, op: Op) -> None:
-        register = self.fresh(op.results[0])
-        self.state.move(register, 0, 0)
-        self.state.emit("adc", register, 0)
+        self.state.emit("adc", self.destination(op.args[1], op.results[0]), 0)
 
     def op_mullo(self, op: Op) -> None:
         a, b = op.args

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from ecgen.field.plan import FieldPlan
 from ecgen.limb.builder import Builder
+from ecgen.limb.products import product
 from ecgen.limb.wide import Wide
 
 
@@ -26,6 +27,12 @@ class Reduction(ABC):
     @abstractmethod
     def narrow(self, build: Builder, product: Wide) -> Wide:
         """A value congruent to product / radix, at most about a word longer than p."""
+
+    def multiply(self, build: Builder, x: Wide, y: Wide) -> Wide:
+        """What `narrow` gives for the product."""
+        result = product(build, x, y)
+        build.note("reduce")
+        return self.narrow(build, result)
 
     @abstractmethod
     def shrink(self, build: Builder, x: Wide, target: int) -> Wide:

@@ -4,11 +4,14 @@ With N the words of p, the same holds at the word boundary with k = c 2^(64N - m
 One fold is not closed on [0, 2^64N): it can carry again, so folds repeat until the bound is met.
 """
 
+from dataclasses import replace
+
 from ecgen.field.plan import FieldPlan
 from ecgen.field.shape import WORD, WORD_BITS, word_count
 from ecgen.limb import integers
 from ecgen.limb.builder import Builder
 from ecgen.limb.chains import add_words, chain_among_products, row, subtract_words
+from ecgen.limb.ir import Claim
 from ecgen.limb.reductions.base import Reduction
 from ecgen.limb.wide import Wide, define, range_of, term, view, width_of, word_view
 
@@ -21,6 +24,15 @@ def _constants(prime: int) -> tuple[int, int, int]:
     m = prime.bit_length()
     c = (1 << m) - prime
     return m, c, c << -m % WORD_BITS
+
+
+def _split_by_doubling(build: Builder, x: Wide, word: int) -> tuple[Wide, Wide]:
+    """The bits of x from the top bit of this word on, and those below. One carry chain moves the former."""
+    doubled = integers.scale(build, word_view(x, word), 2)
+    build.claim(Claim(f"{view(doubled, 0, 1).text} = 0"))
+    kept, below = integers.bits(build, word_view(doubled, 0, 1), 1), view(x, 0, WORD_BITS * word)
+    low = define(build, [*x.words[:word], *kept.words], [term(1, below), term(WORD**word, kept)])
+    return word_view(doubled, 1), low
 
 
 class Folding(Reduction):
@@ -54,8 +66,14 @@ class Folding(Reduction):
         factor = self.c << position - self.m
         if x.high >> position == 0:
             return x
-        high = integers.bits(build, x, position)
-        low = integers.bits(build, x, 0, position)
+        if (
+            position % WORD_BITS == WORD_BITS - 1
+            and x.high >> position > 1
+            and build.style.multiplier != "mac"
+        ):
+            high, low = _split_by_doubling(build, x, position // WORD_BITS)
+        else:
+            high, low = integers.bits(build, x, position), integers.bits(build, x, 0, position)
         if high.high > 1:
             if factor >= WORD and len(high.words) > 1:
                 # Only a long c meets this, and only for a rare wide input: take the top word alone.
@@ -130,15 +148,36 @@ class Mersenne(Folding):
 
     @classmethod
     def offer(cls, prime: int, limbs: int) -> FieldPlan | None:
-        return (
-            cls.plan_with_slack(prime, limbs) if _has_short_c(prime) and _constants(prime)[1] == 1 else None
-        )
+        m, c, _ = _constants(prime)
+        if not _has_short_c(prime) or c != 1:
+            return None
+        plan = cls.plan_with_slack(prime, limbs)
+        return replace(plan, bound=(2 << m) + (1 << m - 7)) if _folds_in_one_row(m) else plan
 
     def narrow(self, build: Builder, product: Wide) -> Wide:
+        if _folds_in_one_row(self.m) and len(product.words) == 2 * self.words - 1:
+            return self._fold_in_one_row(build, product)
         return build.cheapest(
             lambda: self.fold(build, product, self.m),
             lambda: self.fold(build, product, WORD_BITS * self.words),
         )
+
+    def _fold_in_one_row(self, build: Builder, product: Wide) -> Wide:
+        """The sum of the product's pieces of m bits. The third is so short that it joins the row's first word."""
+        m, edge = self.m, WORD_BITS * self.words
+        low, high = integers.bits(build, product, 0, m), integers.bits(build, product, edge, 2 * m)
+        extra = integers.add(
+            build, integers.bits(build, product, m, edge), integers.bits(build, product, 2 * m)
+        )
+        terms = [term(1, low), term(self.k, high), term(1, extra)]
+        return define(
+            build, row(build, low.words, self.k, high.words, width_of(terms), extra.words[0]), terms
+        )
+
+
+def _folds_in_one_row(m: int) -> bool:
+    """A long prime whose top word is so short that a product's top word holds bit 2m."""
+    return m > WORD_BITS * (_FEWEST_WORDS_TOP_FIRST - 1) and 7 <= m % WORD_BITS <= 20
 
 
 class FoldTopFirst(FoldAtWord):

@@ -1,7 +1,7 @@
 """Montgomery reduction: one word at a time, add the multiple of p that clears the low word, and drop it.
 
-The rows run over the low half of the product alone. Each then fits its words with no carry left over,
-and they leave at most p + 1, to which the high half is added.
+Unless they alternate with the product's rows, the rows run over its low half alone. Each then fits its words with
+no carry left over, and they leave at most p + 1, to which the high half is added.
 """
 
 from ecgen.field.plan import FieldPlan
@@ -10,6 +10,7 @@ from ecgen.limb import integers
 from ecgen.limb.builder import Builder
 from ecgen.limb.chains import add_words, at, row, subtract_words
 from ecgen.limb.ir import Claim
+from ecgen.limb.products import factors_in_order
 from ecgen.limb.reductions.base import Reduction
 from ecgen.limb.wide import Wide, constant, declare, define, term, view, width_of, word_view
 
@@ -35,20 +36,47 @@ class Montgomery(Reduction):
     def narrow(self, build: Builder, product: Wide) -> Wide:
         window = word_view(product, 0, self.plan.limbs)
         for _ in range(self.plan.limbs if window.high else 0):
-            window = self.drop_word(build, window)
+            window, _quotient = self.drop_word(build, window)
         return integers.add(build, window, word_view(product, self.plan.limbs))
 
-    def drop_word(self, build: Builder, window: Wide) -> Wide:
-        inverse = -pow(self.prime, -1, WORD) % WORD
-        quotient = declare(build, [build.multiply_low(window.words[0], inverse)], WORD - 1)
+    def multiply(self, build: Builder, x: Wide, y: Wide) -> Wide:
+        """Interleaved, the rows need fewer registers and no last addition, but a square gains nothing."""
+        separate = build.style.montgomery == "separate" or build.style.product == "comba"
+        if separate or x is y or any(len(z.words) != self.plan.limbs or z.is_constant for z in (x, y)):
+            return super().multiply(build, x, y)
+        x, y = factors_in_order(build, x, y)
+        factor, window, quotients = build.factor_words(x.words, y.words), constant(0), []
+        for i, word in enumerate(y.words):
+            terms = [term(1, window), term(1, x, word_view(y, i, i + 1))]
+            total = define(build, row(build, window.words, word, factor, width_of(terms)), terms)
+            window, quotient = self.drop_word(build, total)
+            quotients.append(term(self.prime * WORD**i, quotient))
+        # Only as a whole do the rows show the result's least bound.
+        terms = [term(1, x, y), *quotients]
+        return define(build, window.words[: width_of(terms, self.plan.radix)], terms, self.plan.radix)
+
+    def drop_word(self, build: Builder, window: Wide) -> tuple[Wide, Wide]:
+        """(window + q p) / 2^64, and that q."""
+        quotient = self.quotient_of(build, window)
         total = self.add_multiple_of_prime(build, window, quotient)
         build.claim(Claim(f"{total.name}.0 = 0"))
-        return word_view(total, 1)
+        return word_view(total, 1), quotient
 
     def add_multiple_of_prime(self, build: Builder, window: Wide, quotient: Wide) -> Wide:
         terms = [term(1, window), term(self.prime, quotient)]
         words = row(build, window.words, quotient.words[0], constant(self.prime).words, width_of(terms))
         return define(build, words, terms)
+
+    def quotient_of(self, build: Builder, window: Wide) -> Wide:
+        inverse = -pow(self.prime, -1, WORD) % WORD
+        word = window.words[0]
+        if (
+            inverse.bit_count() == 2
+        ):  # every row waits for its quotient, and this is a cycle quicker than imul
+            quotient = add_words(build, [build.multiply_low(word, inverse - 1)], [word], 1)
+        else:
+            quotient = [build.multiply_low(word, inverse)]
+        return declare(build, quotient, WORD - 1)
 
     def shrink(self, build: Builder, x: Wide, target: int) -> Wide:
         unit = (target + 1) // self.prime * self.prime
@@ -89,11 +117,12 @@ class MontgomeryFriendly(Montgomery):
     def fits(cls, prime: int, limbs: int) -> bool:
         return (prime + 1) % WORD == 0
 
-    def drop_word(self, build: Builder, window: Wide) -> Wide:
+    def drop_word(self, build: Builder, window: Wide) -> tuple[Wide, Wide]:
         rest, quotient = word_view(window, 1), word_view(window, 0, 1)
         factor = constant((self.prime + 1) >> WORD_BITS)
         terms = [term(1, rest), term(1, factor, quotient)]
-        return define(build, row(build, rest.words, quotient.words[0], factor.words, width_of(terms)), terms)
+        words = row(build, rest.words, quotient.words[0], factor.words, width_of(terms))
+        return define(build, words, terms), quotient
 
 
 class MontgomeryComplement(Montgomery):
@@ -103,6 +132,37 @@ class MontgomeryComplement(Montgomery):
     @classmethod
     def fits(cls, prime: int, limbs: int) -> bool:
         return word_count(WORD**limbs - prime) < limbs
+
+    def multiply(self, build: Builder, x: Wide, y: Wide) -> Wide:
+        return Reduction.multiply(self, build, x, y)  # its rows do not alternate with the product's
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        """A row subtracts only as far as q c reaches, and hands its borrow to the next. The last goes to the top."""
+        limbs, c = self.plan.limbs, self.plan.radix - self.prime
+        reach = word_count(2 * c)  # so that q c and a borrow fit one word more
+        if c < WORD or reach + 1 >= limbs:
+            return super().narrow(build, product)
+        low = word_view(product, 0, limbs)
+        window, terms, borrow = [at(low.words, i) for i in range(limbs)], [term(1, low)], constant(0)
+        for i in range(limbs):
+            first = declare(build, window[:1], WORD - 1)
+            quotient = self.quotient_of(build, first)
+            terms.append(term(self.prime * WORD**i, quotient))
+            parts, owed = [term(c, quotient), term(WORD**reach, borrow)], [0] * reach + list(borrow.words)
+            excess = define(
+                build, row(build, owed, quotient.words[0], constant(c).words, width_of(parts)), parts
+            )
+            # The low words are equal, so their subtraction is left out.
+            build.claim(Claim(f"{word_view(excess, 0, 1).text} = {first.name}"))
+            window = [*window[1:], quotient.words[0]]
+            if i + 1 < limbs:
+                zero = build.zero_for_carry()
+                window[:reach], flag = subtract_words(build, window, excess.words[1:], reach)
+                borrow = declare(build, [build.carry_word(flag, zero)], 1)
+            else:
+                window = subtract_words(build, window, excess.words[1:], limbs)[0]
+        # Only the sum of all rows is sure not to be negative.
+        return integers.add(build, define(build, window, terms, self.plan.radix), word_view(product, limbs))
 
     def add_multiple_of_prime(self, build: Builder, window: Wide, quotient: Wide) -> Wide:
         limbs = self.plan.limbs

@@ -8,7 +8,7 @@ from ecgen.formula.choices import Choices
 from ecgen.formula.graph import Formula
 from ecgen.library.assemble import Request
 from ecgen.library.kernels import FieldType
-from ecgen.measure.routines import Routine, field_routine, script_routine
+from ecgen.measure.routines import Routine, field_routine, ladder_routine, script_routine
 from ecgen.measure.sequences import Call, CallLoop, chained, independent
 
 _FIELD_OPERATIONS = ("mul", "sqr", "add", "sub")
@@ -42,7 +42,8 @@ def kernel_goals(request: Request) -> list[KernelGoal]:
 
     def of_script(formula: Formula, degree: int) -> KernelGoal:
         loop = _ladder_loop if formula.name.startswith("role_ladder") else chained
-        return KernelGoal(formula.name, degree, partial(script_routine, formula, abi=abi), (loop,), True)
+        make = ladder_routine if formula.name == "role_ladder_sum_step" else script_routine
+        return KernelGoal(formula.name, degree, partial(make, formula, abi=abi), (loop,), True)
 
     if design:
         formulas = {**design.formulas, **design.comb_formulas}
@@ -68,5 +69,5 @@ def kernel_goals(request: Request) -> list[KernelGoal]:
 def _ladder_loop(label: str, routine: Routine) -> CallLoop:
     """A step's first input is the fixed u. All the others come from the step before."""
     outputs, inputs = len(routine.formula.outputs), len(routine.formula.inputs)
-    slots = [outputs, *(position % outputs for position in range(inputs - 1))]
-    return CallLoop(label, [Call(routine, range(outputs), slots)], 1)
+    slots = [0, *(1 + position % outputs for position in range(inputs - 1))]
+    return CallLoop(label, [Call(routine, range(1, outputs + 1), slots)], 1)

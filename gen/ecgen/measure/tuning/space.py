@@ -8,6 +8,7 @@ from ecgen.curve.plans import CombSize
 from ecgen.errors import InputError
 from ecgen.formula.choices import Choices
 from ecgen.library.assemble import Request
+from ecgen.library.kernels import STYLE_NAMES
 from ecgen.library.tuning import NEVER
 from ecgen.limb.reductions.choice import offers
 from ecgen.measure import machine
@@ -16,19 +17,24 @@ Change = tuple[str, Any]  # a field of `Choices`, and its new value
 
 _DEAREST_REDUCTION = 2  # times the cheapest one's estimated cost
 _WINDOWS = range(3, 7)
-_ON_EVERY_CPU: dict[str, list[Any]] = {
+STYLES: dict[str, list[Any]] = {
+    "high_words": ["to-low", "to-sum"],
+    "row_end": ["adox", "adcx", "adc"],
+    "shortest_adcx_row": [2, 3, 5, NEVER],
+    "shortest_paced_row": [2, 4, 6, NEVER],
+    "pipeline": ["none", "one-ahead"],
     "in_rdx": ["second", "first"],
+    "factors": ["memory", "registers"],
+    "multiples": ["apart", "one-row"],
+    "montgomery": ["separate", "interleaved"],
     "stores": ["early", "late"],
+}
+_ON_EVERY_CPU: dict[str, list[Any]] = {name: STYLES[name] for name in STYLE_NAMES["x64"]} | {
     "fuse": ["auto", "always", "never"],
     "schedule": ["auto", "as-written"],
     "extension_product": ["auto", "karatsuba", "schoolbook"],
 }
-_WITH_ADX: dict[str, list[Any]] = {
-    "high_words": ["to-low", "to-sum"],
-    "shortest_paced_row": [4, NEVER, 2, 6],
-    "shortest_adcx_row": [3, NEVER, 2, 5],
-    "product": ["auto", "comba"],
-}
+_WITH_ADX: dict[str, list[Any]] = STYLES | {"product": ["auto", "comba"]}
 
 
 def changed(choices: Choices, *changes: Change) -> Choices:

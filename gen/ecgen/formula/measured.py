@@ -1,0 +1,61 @@
+"""Default styles and orders, measured for each shape of field. `make defaults` measures them again."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ecgen.field.plan import FieldPlan
+from ecgen.formula.choices import Choices
+from ecgen.formula.graph import Formula
+
+TABLE_FILE = Path(__file__).with_name("measured.json")
+ANY_SCRIPT = "script"  # the entry for scripts that have none of their own
+_MOST_SPARE_BITS = 3  # more count as so many
+
+Entry = Mapping[str, Any]  # fields of `Choices`
+Table = dict[str, dict[str, Entry]]  # by shape, then by kernel
+
+
+@functools.cache
+def table() -> Table:
+    shapes: Table = json.loads(TABLE_FILE.read_text())["shapes"]
+    return shapes
+
+
+def shape_key(plan: FieldPlan, degree: int, spare_bits: int | None = None) -> str:
+    spare = min(plan.spare_bits, _MOST_SPARE_BITS) if spare_bits is None else spare_bits
+    return f"{plan.reduction}; limbs {plan.limbs}; spare bits {spare}; degree {degree}"
+
+
+def on_path(kernel: str, path: str) -> str:
+    return kernel if path == "adx" else f"{kernel} on {path}"
+
+
+def script_key(formula: Formula) -> str:
+    """Scripts that differ only in their constants have one key."""
+    graph = repr([(operation.kind, operation.args) for operation in formula.operations])
+    return f"{formula.name} {hashlib.sha256(graph.encode()).hexdigest()[:6]}"
+
+
+def with_defaults(choices: Choices, plan: FieldPlan, degree: int, *kernels: str) -> Choices:
+    """Fills what `choices` leaves open from the first of `kernels` that was measured for this shape.
+
+    A shape that differs only in its spare bits will do.
+    """
+    shapes = [
+        table().get(shape_key(plan, degree, spare), {}) for spare in (None, *range(_MOST_SPARE_BITS, -1, -1))
+    ]
+    entry = next((shape[kernel] for kernel in kernels for shape in shapes if kernel in shape), {})
+    unset = Choices()
+    found: dict[str, Any] = {
+        name: value for name, value in entry.items() if getattr(choices, name) == getattr(unset, name)
+    }
+    if "order" in found:
+        found["order"] = tuple(found["order"])
+    if "row_changes" in found:  # a choice that was given holds for every row
+        found["row_changes"] = tuple(tuple(change) for change in found["row_changes"] if change[1] in found)
+    return replace(choices, **found)

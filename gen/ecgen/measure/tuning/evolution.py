@@ -1,0 +1,113 @@
+"""A long search for one kernel's best style and order: the fastest so far are varied, round after round."""
+
+import statistics
+import time
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+from typing import Any
+
+from ecgen.formula.choices import Choices
+from ecgen.formula.order import Task
+from ecgen.limb.ir import ROW_CHOICES
+from ecgen.measure.routines import Routine
+from ecgen.measure.tuning.timers import Timer
+
+_NEWCOMERS, _SURVIVORS = 20, 4
+_FINAL_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Species:
+    """`styles` are the values to try, by field of `Choices`. With no `tasks`, the order is left alone."""
+
+    compile: Callable[[Choices], Routine]
+    styles: Mapping[str, Sequence[Any]]
+    tasks: Sequence[Task] = ()
+    changes_rows: bool = True  # not for a style that other formulas will take
+
+    @property
+    def has_rows(self) -> bool:
+        return self.changes_rows and set(ROW_CHOICES) <= set(self.styles)
+
+
+@dataclass(eq=False)
+class Variant:
+    choices: Choices
+    routine: Routine
+    samples: list[float] = field(default_factory=list)
+
+    @property
+    def cycles(self) -> float:
+        return statistics.median(self.samples)
+
+
+def evolve(
+    species: Species,
+    timer: Timer,
+    starts: Sequence[Choices],
+    seconds: float,
+    random: Random,
+    drawn: float = 0,
+) -> list[Variant]:
+    """All that were tried, the fastest first. For the share `drawn` of the time, whole styles are drawn at random."""
+    tried: dict[Hashable, Variant] = {}
+
+    def novel(candidates: Sequence[Choices]) -> list[Variant]:
+        known = len(tried)
+        for choices in candidates:
+            routine = species.compile(choices)
+            tried.setdefault(routine.code, Variant(choices, routine))
+        return list(tried.values())[known:]
+
+    def race(variants: list[Variant]) -> list[Variant]:
+        for each, cycles in zip(variants, timer([each.routine for each in variants]), strict=True):
+            each.samples.append(cycles)
+        return sorted(variants, key=lambda each: each.cycles)[:_SURVIVORS]
+
+    first, *others = novel(starts)
+    survivors, began, elapsed = race([first, *others]), time.monotonic(), 0.0
+    while elapsed < seconds:
+        parents = [random.choice(survivors[: random.randint(1, _SURVIVORS)]) for _ in range(_NEWCOMERS)]
+        vary = _restyled if species.styles and elapsed < drawn * seconds else _varied
+        survivors = race(survivors + novel([vary(species, each, random) for each in parents]))
+        elapsed = time.monotonic() - began
+    for _ in range(_FINAL_ROUNDS):
+        survivors = race(survivors + [first] * (first not in survivors))
+    return sorted(tried.values(), key=lambda each: (each not in survivors, each.cycles))
+
+
+def _restyled(species: Species, parent: Variant, random: Random) -> Choices:
+    drawn: dict[str, Any] = {name: random.choice(values) for name, values in species.styles.items()}
+    return replace(parent.choices, row_changes=(), **drawn)
+
+
+def _varied(species: Species, parent: Variant, random: Random) -> Choices:
+    choices = parent.choices
+    kinds = (
+        ["style"] * bool(species.styles)
+        + ["order"] * 2 * bool(species.tasks)
+        + ["row"] * 3 * species.has_rows
+    )
+    for kind in random.choices(kinds, k=random.choice((1, 1, 2, 3))):
+        if kind == "order":
+            choices = replace(choices, order=_with_one_moved(species.tasks, choices.order, random))
+        elif kind == "style":
+            name = random.choice(list(species.styles))
+            choices = replace(choices, **{name: random.choice(species.styles[name])})
+        else:
+            row, name = random.randrange(parent.routine.rows or 1), random.choice(ROW_CHOICES)
+            value = random.choice(species.styles[name])
+            kept = [change for change in choices.row_changes if change[:2] != (row, name)]
+            added = [(row, name, value)] * (value != getattr(choices, name))
+            choices = replace(choices, row_changes=tuple(sorted(kept + added)))
+    return choices
+
+
+def _with_one_moved(tasks: Sequence[Task], order: Sequence[int], random: Random) -> tuple[int, ...]:
+    rest = list(order)
+    task = rest.pop(random.randrange(len(rest)))
+    earliest = max((rest.index(source) + 1 for source in tasks[task].sources), default=0)
+    latest = next((place for place, other in enumerate(rest) if task in tasks[other].sources), len(rest))
+    rest.insert(random.randint(earliest, latest), task)
+    return tuple(rest)

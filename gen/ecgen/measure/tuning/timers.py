@@ -1,0 +1,55 @@
+"""Two ways to give each variant of a kernel one figure in cycles."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ecgen.library.assembly import PATH_NAMES
+from ecgen.library.build import Toolchain
+from ecgen.library.options import Options
+from ecgen.measure.candidates import function_candidates
+from ecgen.measure.harness import Candidate, Harness
+from ecgen.measure.routines import Routine
+from ecgen.measure.sequences import CallLoop, time_loops, write_routines
+from ecgen.measure.subject import generated_subject
+
+Timer = Callable[[Sequence[Routine]], list[float]]
+_SECONDS = 0.3
+
+
+def alone(harness: Harness, loops: Sequence[Callable[[str, Routine], CallLoop]]) -> Timer:
+    """The geometric mean over these loops of direct calls."""
+
+    def timer(routines: Sequence[Routine]) -> list[float]:
+        groups = [[make("a variant", routine) for make in loops] for routine in routines]
+        timings = time_loops(harness, [loop for group in groups for loop in group], _SECONDS)
+        return [statistics.geometric_mean(timings.cycles(loop).value for loop in group) for group in groups]
+
+    return timer
+
+
+def in_library(options: Options, function: str, path: str, harness: Harness) -> Timer:
+    """As `ecgen bench` would. A short kernel's time moves by several per cent with the code around it.
+
+    With ADX, throughput counts twice as much as latency, which formulas are ordered to hide.
+    """
+    library = generated_subject(harness, options, Toolchain(path=None if path == "adx" else PATH_NAMES[path]))
+    kernel = f"{library.prefix}_{path}_{function}"
+    modes = ("latency", "throughput", "throughput") if path == "adx" else ("latency", "throughput")
+    built: dict[Routine, list[Candidate]] = {}
+
+    def candidates(routine: Routine) -> list[Candidate]:
+        if routine not in built:
+            swap = f"-Wl,--wrap={kernel},--defsym=__wrap_{kernel}={routine.symbol}"
+            source = write_routines(harness.new_folder(), [routine])
+            subject = replace(library, link_arguments=(*library.link_arguments, source, swap))
+            by_mode = function_candidates(harness, subject, [function])[function]
+            built[routine] = [each for wanted in modes for mode, each in by_mode.items() if mode == wanted]
+        return built[routine]
+
+    def timer(routines: Sequence[Routine]) -> list[float]:
+        groups = [candidates(routine) for routine in routines]
+        run = harness.measure(list(dict.fromkeys(each for group in groups for each in group)), 2 * _SECONDS)
+        return [statistics.geometric_mean(run[each].cycles.value for each in group) for group in groups]
+
+    return timer
