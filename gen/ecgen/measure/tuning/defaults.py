@@ -5,6 +5,7 @@ import fcntl
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from functools import partial
 from random import Random
 from typing import Any
@@ -152,14 +153,14 @@ def main() -> None:
     parser.add_argument(
         "--curve", action="append", default=[], help="only this curve's formulas; may be repeated"
     )
-    parser.add_argument("--kernel", default="", help="only the kernels whose name contains this")
+    parser.add_argument("--kernel", default="*", help="only these kernels: mul, or a pattern such as role_*")
     parser.add_argument(
         "--seconds", type=float, default=10, help="for a product; a formula gets three times it"
     )
     arguments = parser.parse_args()
     chosen = (arguments.prime, arguments.curve) if arguments.prime or arguments.curve else (PRIMES, CURVES)
     with open_harness() as harness:
-        for job in (job for job in all_jobs(*chosen) if arguments.kernel in job.key):
+        for job in (job for job in all_jobs(*chosen) if fnmatch(job.key, arguments.kernel)):
             ranked = search(
                 harness, job, arguments.seconds * (_SCRIPT_FACTOR if job.species.tasks else 1), Random()
             )
