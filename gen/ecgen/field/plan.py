@@ -61,7 +61,15 @@ class FieldPlan:
 
     def offset(self, subtrahend: int) -> int:
         """A multiple of p that keeps a difference from going negative. Long ones end in zero words."""
-        unit = self.prime << WORD_BITS * max(0, word_count(subtrahend) - word_count(self.prime) - 2)
+        longer = max(0, word_count(subtrahend) - word_count(self.prime))
+        unit = self.prime << WORD_BITS * longer
+        # A fold does not mind a few times too much, as long as no word is added. Montgomery's method does.
+        if (
+            self.is_montgomery
+            or not subtrahend <= unit <= 3 * subtrahend
+            or word_count(unit + subtrahend) > word_count(subtrahend)
+        ):
+            unit = self.prime << WORD_BITS * max(0, longer - 2)
         return -(-subtrahend // unit) * unit
 
     def describe(self, bound: int) -> str:
