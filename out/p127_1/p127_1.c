@@ -349,28 +349,26 @@ static void p127_1_c_fe2_shared_linear1(uint64_t *out_r, const uint64_t *in_a, c
     const uint64_t v_b_2 = in_b[2];
     const uint64_t v_b_3 = in_b[3];
     /* r = a - b, below 1.01p */
-    uint64_t c28; const uint64_t v_r_1_0 = add_carry(&c28, v_a_0, UINT64_C(0xffffffffffffffbe), 0);
-    uint64_t c29; const uint64_t v_r_1_1 = add_carry(&c29, v_a_1, UINT64_C(0x7fffffffffffffff), c28);
-    uint64_t c30; const uint64_t v_r_1_2 = add_carry(&c30, v_a_2, 32, c29);
-    const uint64_t v_r_1_3 = v_a_3 + UINT64_C(0x4000000000000000) + c30;
-    uint64_t c31; const uint64_t v_r_2_0 = sub_borrow(&c31, v_r_1_0, v_b_0, 0);
-    uint64_t c32; const uint64_t v_r_2_1 = sub_borrow(&c32, v_r_1_1, v_b_1, c31);
-    uint64_t c33; const uint64_t v_r_2_2 = sub_borrow(&c33, v_r_1_2, v_b_2, c32);
-    const uint64_t v_r_2_3 = v_r_1_3 - v_b_3 - c33;
+    uint64_t c26; const uint64_t v_r_1_2 = add_carry(&c26, v_a_2, UINT64_C(0xffffffffffffffff), 0);
+    const uint64_t v_r_1_3 = v_a_3 + UINT64_C(0x7fffffffffffffff) + c26;
+    uint64_t c27; const uint64_t v_r_2_0 = sub_borrow(&c27, v_a_0, v_b_0, 0);
+    uint64_t c28; const uint64_t v_r_2_1 = sub_borrow(&c28, v_a_1, v_b_1, c27);
+    uint64_t c29; const uint64_t v_r_2_2 = sub_borrow(&c29, v_r_1_2, v_b_2, c28);
+    const uint64_t v_r_2_3 = v_r_1_3 - v_b_3 - c29;
     /* reduce */
-    uint64_t c34; const uint64_t v_r_4_0 = add_carry(&c34, v_r_2_0, v_r_2_2, 0);
-    uint64_t v_r_4_2; const uint64_t v_r_4_1 = add_carry(&v_r_4_2, v_r_2_1, v_r_2_3, c34);
-    const uint64_t w35 = v_r_4_2;
-    uint64_t c36; const uint64_t v_r_5_0 = add_carry(&c36, v_r_4_0, v_r_2_2, 0);
-    uint64_t c37; const uint64_t v_r_5_1 = add_carry(&c37, v_r_4_1, v_r_2_3, c36);
-    const uint64_t v_r_5_2 = w35 + 0 + c37;
-    const uint64_t w38 = v_r_5_1 >> 63;
-    const uint64_t w39 = v_r_5_2 << 1;
-    const uint64_t v_r_6_0 = w38 + w39 + 0;
-    const uint64_t w40 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c41; const uint64_t v_r_7_0 = add_carry(&c41, v_r_5_0, v_r_6_0, 0);
+    uint64_t c30; const uint64_t v_r_4_0 = add_carry(&c30, v_r_2_0, v_r_2_2, 0);
+    uint64_t v_r_4_2; const uint64_t v_r_4_1 = add_carry(&v_r_4_2, v_r_2_1, v_r_2_3, c30);
+    const uint64_t w31 = v_r_4_2;
+    uint64_t c32; const uint64_t v_r_5_0 = add_carry(&c32, v_r_4_0, v_r_2_2, 0);
+    uint64_t c33; const uint64_t v_r_5_1 = add_carry(&c33, v_r_4_1, v_r_2_3, c32);
+    const uint64_t v_r_5_2 = w31 + 0 + c33;
+    const uint64_t w34 = v_r_5_1 >> 63;
+    const uint64_t w35 = v_r_5_2 << 1;
+    const uint64_t v_r_6_0 = w34 + w35 + 0;
+    const uint64_t w36 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c37; const uint64_t v_r_7_0 = add_carry(&c37, v_r_5_0, v_r_6_0, 0);
     out_r[0] = v_r_7_0;
-    const uint64_t v_r_7_1 = w40 + 0 + c41;
+    const uint64_t v_r_7_1 = w36 + 0 + c37;
     out_r[1] = v_r_7_1;
 }
 

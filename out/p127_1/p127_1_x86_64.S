@@ -286,7 +286,7 @@ ECGEN_END p127_1_adx_fe_mul_small, 1, 4, 0, 0
  * rdi: r[4], rsi: a[4], rdx: b[4]
  * r below 1.01p, a below 1.01p, b below 1.01p
  * Word multiplications: 16 */
-ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 64
+ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 72
 .p2align 6
 p127_1_adx_fe2_mul:
     .cfi_startproc
@@ -309,8 +309,8 @@ p127_1_adx_fe2_mul:
     push %r15
     .cfi_def_cfa_offset 56
     .cfi_offset %r15, -56
-    sub $8, %rsp
-    .cfi_def_cfa_offset 64
+    sub $16, %rsp
+    .cfi_def_cfa_offset 72
     /*@ inputs a_re a_im b_re b_im */
     /* t = a_re*b_re, double length */
     mov (%rsi), %rcx
@@ -327,12 +327,12 @@ p127_1_adx_fe2_mul:
     mov %rdx, %rax
     mov 8(%r10), %rdx
     mulx %rcx, %rcx, %r12
-    adcx %rcx, %rbx                         /*= t_2.1 */
+    adox %rcx, %rbx                         /*= t_2.1 */
     mulx %r8, %rcx, %r8
-    adox %r12, %rbp
-    adcx %rcx, %rbp                         /*= t_2.2 */
-    adox %r9, %r8
-    adc $0, %r8                             /*= t_2.3 */
+    adcx %r12, %rcx
+    adox %rcx, %rbp                         /*= t_2.2 */
+    adcx %r9, %r8
+    adox %r9, %r8                           /*= t_2.3 */
     /*@ let t_2 = t_1.0 t_2.1..3 */
     /*@ t_2 = a_re*b_re */
     /*@ let t = t_1.0 t_2.1..3 */
@@ -354,27 +354,27 @@ p127_1_adx_fe2_mul:
     mov %rdx, %r15
     mov 24(%r10), %rdx
     mulx %rcx, %rcx, %rax
-    adcx %rcx, %r13                         /*= t_3_2.1 */
-    mulx %r9, %rcx, %r9
-    adox %rax, %rdi
-    adcx %rcx, %rdi                         /*= t_3_2.2 */
-    adox %r12, %r9
-    adc $0, %r9                             /*= t_3_2.3 */
+    mov %r10, 8(%rsp)                       /* &b */
+    mulx %r9, %r9, %r10
+    adox %rcx, %r13                         /*= t_3_2.1 */
+    adcx %rax, %r9
+    adox %r9, %rdi                          /*= t_3_2.2 */
+    adox %r12, %r10
+    adc $0, %r10                            /*= t_3_2.3 */
     /*@ let t_3_2 = t_3_1.0 t_3_2.1..3 */
     /*@ t_3_2 = a_im*b_im */
     /*@ let t_3 = t_3_1.0 t_3_2.1..3 */
     /*@ t_3 = t_3_2 */
     /*@ t_3 == a_im*b_im (mod p) */
     /* r_re = t - t_3, below 1.01p */
-    add $-66, %r11                          /*= r_re_1.0 */
-    adc p127_1_constants+0(%rip), %rbx      /*= r_re_1.1 */
-    adc $32, %rbp                           /*= r_re_1.2 */
-    adc p127_1_constants+8(%rip), %r8       /*= r_re_1.3 */
-    /*@ r_re_1 = t + 0x80000000000000000000000000000042*p */
+    add $-1, %rbp                           /*= r_re_1.2 */
+    adc p127_1_constants+0(%rip), %r8       /*= r_re_1.3 */
+    /*@ let r_re_1 = t_1.0 t_2.1 r_re_1.2..3 */
+    /*@ r_re_1 = t + 2^128*p */
     sub %r14, %r11                          /*= r_re_2.0 */
     sbb %r13, %rbx                          /*= r_re_2.1 */
     sbb %rdi, %rbp                          /*= r_re_2.2 */
-    sbb %r9, %r8                            /*= r_re_2.3 */
+    sbb %r10, %r8                           /*= r_re_2.3 */
     /*@ r_re_2 = r_re_1 - t_3 */
     /* reduce */
     xor %ecx, %ecx
@@ -403,22 +403,22 @@ p127_1_adx_fe2_mul:
     mov (%rsi), %rcx
     mov 8(%rsi), %r8
     xor %r9d, %r9d
-    mov %rdx, %rdi
+    mov %rdx, %r10
     mov %r15, %rdx
-    mulx %rcx, %rax, %rbp                   /*= _ t_4_1.0 */
-    mulx %r8, %rdx, %r12
-    adcx %rdx, %rbp                         /*= t_4_1.1 */
-    adcx %r9, %r12                          /*= t_4_1.2 */
+    mulx %rcx, %rdi, %rax                   /*= _ t_4_1.0 */
+    mulx %r8, %rdx, %rbp
+    adcx %rdx, %rax                         /*= t_4_1.1 */
+    adcx %r9, %rbp                          /*= t_4_1.2 */
     /*@ t_4_1 = a_re*b_im.0 */
     xor %r9d, %r9d
-    mov %rdi, %rdx
-    mulx %rcx, %rcx, %r13
-    adcx %rcx, %rbp                         /*= t_4_2.1 */
-    mulx %r8, %rcx, %r8
-    adox %r13, %r12
-    adcx %rcx, %r12                         /*= t_4_2.2 */
-    adox %r9, %r8
-    adc $0, %r8                             /*= t_4_2.3 */
+    mov %r10, %rdx
+    mulx %rcx, %rcx, %r12
+    mulx %r8, %r8, %r10
+    adox %rcx, %rax                         /*= t_4_2.1 */
+    adcx %r12, %r8
+    adox %r8, %rbp                          /*= t_4_2.2 */
+    adcx %r9, %r10
+    adox %r9, %r10                          /*= t_4_2.3 */
     /*@ let t_4_2 = t_4_1.0 t_4_2.1..3 */
     /*@ t_4_2 = a_re*b_im */
     /*@ let t_4 = t_4_1.0 t_4_2.1..3 */
@@ -426,64 +426,64 @@ p127_1_adx_fe2_mul:
     /*@ t_4 == a_re*b_im (mod p) */
     /* t_5 = a_im*b_re, double length */
     mov 16(%rsi), %rcx
-    mov 24(%rsi), %r9
-    xor %esi, %esi
-    mov (%r10), %rdx
-    mulx %rcx, %rdi, %r13                   /*= _ t_5_1.0 */
-    mulx %r9, %rdx, %r14
-    mov (%rsp), %r15                        /* &r */
-    mov %r11, (%r15)
-    adcx %rdx, %r13                         /*= t_5_1.1 */
-    adcx %rsi, %r14                         /*= t_5_1.2 */
+    mov 24(%rsi), %r8
+    mov 8(%rsp), %r9                        /* &b */
+    mov (%r9), %rdx
+    mulx %rcx, %rsi, %r12                   /*= _ t_5_1.0 */
+    mulx %r8, %rdx, %r13
+    mov (%rsp), %r14                        /* &r */
+    mov %r11, (%r14)
+    add %rdx, %r12                          /*= t_5_1.1 */
+    adc $0, %r13                            /*= t_5_1.2 */
     /*@ t_5_1 = a_im*b_re.0 */
     xor %r11d, %r11d
-    mov 8(%r10), %rdx
-    mulx %rcx, %rcx, %rsi
-    adcx %rcx, %r13                         /*= t_5_2.1 */
-    mulx %r9, %rcx, %r9
-    mov %rbx, 8(%r15)
-    adox %rsi, %r14
-    adcx %rcx, %r14                         /*= t_5_2.2 */
-    adox %r11, %r9
-    adc $0, %r9                             /*= t_5_2.3 */
+    mov 8(%r9), %rdx
+    mulx %rcx, %rcx, %r15
+    adox %rcx, %r12                         /*= t_5_2.1 */
+    mulx %r8, %rcx, %r8
+    mov %rbx, 8(%r14)
+    adcx %r15, %rcx
+    adox %rcx, %r13                         /*= t_5_2.2 */
+    adox %r11, %r8
+    adcx %r11, %r8                          /*= t_5_2.3 */
     /*@ let t_5_2 = t_5_1.0 t_5_2.1..3 */
     /*@ t_5_2 = a_im*b_re */
     /*@ let t_5 = t_5_1.0 t_5_2.1..3 */
     /*@ t_5 = t_5_2 */
     /*@ t_5 == a_im*b_re (mod p) */
     /* r_im = t_4 + t_5, below 1.01p */
-    add %rdi, %rax                          /*= r_im_1.0 */
-    adc %r13, %rbp                          /*= r_im_1.1 */
-    adc %r14, %r12                          /*= r_im_1.2 */
-    adc %r9, %r8                            /*= r_im_1.3 */
+    add %rsi, %rdi                          /*= r_im_1.0 */
+    adc %r12, %rax                          /*= r_im_1.1 */
+    adc %r13, %rbp                          /*= r_im_1.2 */
+    adc %r8, %r10                           /*= r_im_1.3 */
     /*@ r_im_1 = t_4 + t_5 */
     /* reduce */
     xor %ecx, %ecx
-    add %r12, %rax                          /*= r_im_5.0 */
-    adc %r8, %rbp                           /*= r_im_5.1 r_im_5.2 */
+    add %rbp, %rdi                          /*= r_im_5.0 */
+    adc %r10, %rax                          /*= r_im_5.1 r_im_5.2 */
     adc $0, %rcx
     /*@ r_im_5 = r_im_1[0:128] + r_im_1[128:] */
-    add %r12, %rax                          /*= r_im_6.0 */
-    adc %r8, %rbp                           /*= r_im_6.1 */
+    add %rbp, %rdi                          /*= r_im_6.0 */
+    adc %r10, %rax                          /*= r_im_6.1 */
     adc $0, %rcx                            /*= r_im_6.2 */
     /*@ r_im_6 = r_im_5 + r_im_1[128:] */
-    add %rbp, %rbp                          /*= r_im_7.0 */
+    add %rax, %rax                          /*= r_im_7.0 */
     adc %rcx, %rcx                          /*= r_im_7.1 */
     /*@ r_im_7 = 2*r_im_6[64:] */
     /*@ r_im_7[0:1] = 0 */
-    shr $1, %rbp                            /*= r_im_8.1 */
+    shr $1, %rax                            /*= r_im_8.1 */
     /*@ let r_im_8 = r_im_6.0 r_im_8.1 */
     /*@ r_im_8 = r_im_6.0 + 2^64*r_im_7[1:64] */
-    add %rcx, %rax                          /*= r_im_9.0 */
-    mov %rax, 16(%r15)
-    adc $0, %rbp                            /*= r_im_9.1 */
-    mov %rbp, 24(%r15)
+    add %rcx, %rdi                          /*= r_im_9.0 */
+    mov %rdi, 16(%r14)
+    adc $0, %rax                            /*= r_im_9.1 */
+    mov %rax, 24(%r14)
     /*@ r_im_9 = r_im_8 + r_im_7[64:] */
     /*@ let r_im = r_im_9.0..1 */
     /*@ r_im = r_im_9 */
     /*@ r_im == t_4 + t_5 (mod p) */
     /*@ outputs r_re r_im */
-    add $8, %rsp
+    add $16, %rsp
     .cfi_def_cfa_offset 56
     pop %r15
     .cfi_def_cfa_offset 48
@@ -505,7 +505,7 @@ p127_1_adx_fe2_mul:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 18, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = a^2
  * rdi: r[4], rsi: a[4]
@@ -2269,11 +2269,10 @@ p127_1_x64_fe2_mul:
     /*@ t_2 = t_2_1 */
     /*@ t_2 == a_im*b_im (mod p) */
     /* r_re = t - t_2, below 1.01p */
-    add $-66, %r9                           /*= r_re_1.0 */
-    adc p127_1_constants+0(%rip), %r10      /*= r_re_1.1 */
-    adc $32, %rbx                           /*= r_re_1.2 */
-    adc p127_1_constants+8(%rip), %rbp      /*= r_re_1.3 */
-    /*@ r_re_1 = t + 0x80000000000000000000000000000042*p */
+    add $-1, %rbx                           /*= r_re_1.2 */
+    adc p127_1_constants+0(%rip), %rbp      /*= r_re_1.3 */
+    /*@ let r_re_1 = t_1.0..1 r_re_1.2..3 */
+    /*@ r_re_1 = t + 2^128*p */
     sub %r13, %r9                           /*= r_re_2.0 */
     sbb %r14, %r10                          /*= r_re_2.1 */
     sbb %rdi, %rbx                          /*= r_re_2.2 */

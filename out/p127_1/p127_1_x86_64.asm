@@ -279,7 +279,7 @@ ECGEN_END p127_1_adx_fe_mul_small, 1, 4, 0, 0
 ; rdi: r[4], rsi: a[4], rdx: b[4]
 ; r below 1.01p, a below 1.01p, b below 1.01p
 ; Word multiplications: 16
-ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 64
+ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 72
 align 64
 p127_1_adx_fe2_mul:
     endbr64
@@ -295,7 +295,7 @@ p127_1_adx_fe2_mul:
 .frame5:
     push r15
 .frame6:
-    sub rsp, 8
+    sub rsp, 16
 .frame7:
     ;@ inputs a_re a_im b_re b_im
     ; t = a_re*b_re, double length
@@ -313,12 +313,12 @@ p127_1_adx_fe2_mul:
     mov rax, rdx
     mov rdx, [r10+8]
     mulx r12, rcx, rcx
-    adcx rbx, rcx                           ;= t_2.1
+    adox rbx, rcx                           ;= t_2.1
     mulx r8, rcx, r8
-    adox rbp, r12
-    adcx rbp, rcx                           ;= t_2.2
-    adox r8, r9
-    adc r8, 0                               ;= t_2.3
+    adcx rcx, r12
+    adox rbp, rcx                           ;= t_2.2
+    adcx r8, r9
+    adox r8, r9                             ;= t_2.3
     ;@ let t_2 = t_1.0 t_2.1..3
     ;@ t_2 = a_re*b_re
     ;@ let t = t_1.0 t_2.1..3
@@ -340,27 +340,27 @@ p127_1_adx_fe2_mul:
     mov r15, rdx
     mov rdx, [r10+24]
     mulx rax, rcx, rcx
-    adcx r13, rcx                           ;= t_3_2.1
-    mulx r9, rcx, r9
-    adox rdi, rax
-    adcx rdi, rcx                           ;= t_3_2.2
-    adox r9, r12
-    adc r9, 0                               ;= t_3_2.3
+    mov [rsp+8], r10                        ; &b
+    mulx r10, r9, r9
+    adox r13, rcx                           ;= t_3_2.1
+    adcx r9, rax
+    adox rdi, r9                            ;= t_3_2.2
+    adox r10, r12
+    adc r10, 0                              ;= t_3_2.3
     ;@ let t_3_2 = t_3_1.0 t_3_2.1..3
     ;@ t_3_2 = a_im*b_im
     ;@ let t_3 = t_3_1.0 t_3_2.1..3
     ;@ t_3 = t_3_2
     ;@ t_3 == a_im*b_im (mod p)
     ; r_re = t - t_3, below 1.01p
-    add r11, -66                            ;= r_re_1.0
-    adc rbx, [rel p127_1_constants+0]       ;= r_re_1.1
-    adc rbp, 32                             ;= r_re_1.2
-    adc r8, [rel p127_1_constants+8]        ;= r_re_1.3
-    ;@ r_re_1 = t + 0x80000000000000000000000000000042*p
+    add rbp, -1                             ;= r_re_1.2
+    adc r8, [rel p127_1_constants+0]        ;= r_re_1.3
+    ;@ let r_re_1 = t_1.0 t_2.1 r_re_1.2..3
+    ;@ r_re_1 = t + 2^128*p
     sub r11, r14                            ;= r_re_2.0
     sbb rbx, r13                            ;= r_re_2.1
     sbb rbp, rdi                            ;= r_re_2.2
-    sbb r8, r9                              ;= r_re_2.3
+    sbb r8, r10                             ;= r_re_2.3
     ;@ r_re_2 = r_re_1 - t_3
     ; reduce
     xor ecx, ecx
@@ -389,22 +389,22 @@ p127_1_adx_fe2_mul:
     mov rcx, [rsi]
     mov r8, [rsi+8]
     xor r9d, r9d
-    mov rdi, rdx
+    mov r10, rdx
     mov rdx, r15
-    mulx rbp, rax, rcx                      ;= _ t_4_1.0
-    mulx r12, rdx, r8
-    adcx rbp, rdx                           ;= t_4_1.1
-    adcx r12, r9                            ;= t_4_1.2
+    mulx rax, rdi, rcx                      ;= _ t_4_1.0
+    mulx rbp, rdx, r8
+    adcx rax, rdx                           ;= t_4_1.1
+    adcx rbp, r9                            ;= t_4_1.2
     ;@ t_4_1 = a_re*b_im.0
     xor r9d, r9d
-    mov rdx, rdi
-    mulx r13, rcx, rcx
-    adcx rbp, rcx                           ;= t_4_2.1
-    mulx r8, rcx, r8
-    adox r12, r13
-    adcx r12, rcx                           ;= t_4_2.2
-    adox r8, r9
-    adc r8, 0                               ;= t_4_2.3
+    mov rdx, r10
+    mulx r12, rcx, rcx
+    mulx r10, r8, r8
+    adox rax, rcx                           ;= t_4_2.1
+    adcx r8, r12
+    adox rbp, r8                            ;= t_4_2.2
+    adcx r10, r9
+    adox r10, r9                            ;= t_4_2.3
     ;@ let t_4_2 = t_4_1.0 t_4_2.1..3
     ;@ t_4_2 = a_re*b_im
     ;@ let t_4 = t_4_1.0 t_4_2.1..3
@@ -412,64 +412,64 @@ p127_1_adx_fe2_mul:
     ;@ t_4 == a_re*b_im (mod p)
     ; t_5 = a_im*b_re, double length
     mov rcx, [rsi+16]
-    mov r9, [rsi+24]
-    xor esi, esi
-    mov rdx, [r10]
-    mulx r13, rdi, rcx                      ;= _ t_5_1.0
-    mulx r14, rdx, r9
-    mov r15, [rsp]                          ; &r
-    mov [r15], r11
-    adcx r13, rdx                           ;= t_5_1.1
-    adcx r14, rsi                           ;= t_5_1.2
+    mov r8, [rsi+24]
+    mov r9, [rsp+8]                         ; &b
+    mov rdx, [r9]
+    mulx r12, rsi, rcx                      ;= _ t_5_1.0
+    mulx r13, rdx, r8
+    mov r14, [rsp]                          ; &r
+    mov [r14], r11
+    add r12, rdx                            ;= t_5_1.1
+    adc r13, 0                              ;= t_5_1.2
     ;@ t_5_1 = a_im*b_re.0
     xor r11d, r11d
-    mov rdx, [r10+8]
-    mulx rsi, rcx, rcx
-    adcx r13, rcx                           ;= t_5_2.1
-    mulx r9, rcx, r9
-    mov [r15+8], rbx
-    adox r14, rsi
-    adcx r14, rcx                           ;= t_5_2.2
-    adox r9, r11
-    adc r9, 0                               ;= t_5_2.3
+    mov rdx, [r9+8]
+    mulx r15, rcx, rcx
+    adox r12, rcx                           ;= t_5_2.1
+    mulx r8, rcx, r8
+    mov [r14+8], rbx
+    adcx rcx, r15
+    adox r13, rcx                           ;= t_5_2.2
+    adox r8, r11
+    adcx r8, r11                            ;= t_5_2.3
     ;@ let t_5_2 = t_5_1.0 t_5_2.1..3
     ;@ t_5_2 = a_im*b_re
     ;@ let t_5 = t_5_1.0 t_5_2.1..3
     ;@ t_5 = t_5_2
     ;@ t_5 == a_im*b_re (mod p)
     ; r_im = t_4 + t_5, below 1.01p
-    add rax, rdi                            ;= r_im_1.0
-    adc rbp, r13                            ;= r_im_1.1
-    adc r12, r14                            ;= r_im_1.2
-    adc r8, r9                              ;= r_im_1.3
+    add rdi, rsi                            ;= r_im_1.0
+    adc rax, r12                            ;= r_im_1.1
+    adc rbp, r13                            ;= r_im_1.2
+    adc r10, r8                             ;= r_im_1.3
     ;@ r_im_1 = t_4 + t_5
     ; reduce
     xor ecx, ecx
-    add rax, r12                            ;= r_im_5.0
-    adc rbp, r8                             ;= r_im_5.1 r_im_5.2
+    add rdi, rbp                            ;= r_im_5.0
+    adc rax, r10                            ;= r_im_5.1 r_im_5.2
     adc rcx, 0
     ;@ r_im_5 = r_im_1[0:128] + r_im_1[128:]
-    add rax, r12                            ;= r_im_6.0
-    adc rbp, r8                             ;= r_im_6.1
+    add rdi, rbp                            ;= r_im_6.0
+    adc rax, r10                            ;= r_im_6.1
     adc rcx, 0                              ;= r_im_6.2
     ;@ r_im_6 = r_im_5 + r_im_1[128:]
-    add rbp, rbp                            ;= r_im_7.0
+    add rax, rax                            ;= r_im_7.0
     adc rcx, rcx                            ;= r_im_7.1
     ;@ r_im_7 = 2*r_im_6[64:]
     ;@ r_im_7[0:1] = 0
-    shr rbp, 1                              ;= r_im_8.1
+    shr rax, 1                              ;= r_im_8.1
     ;@ let r_im_8 = r_im_6.0 r_im_8.1
     ;@ r_im_8 = r_im_6.0 + 2^64*r_im_7[1:64]
-    add rax, rcx                            ;= r_im_9.0
-    mov [r15+16], rax
-    adc rbp, 0                              ;= r_im_9.1
-    mov [r15+24], rbp
+    add rdi, rcx                            ;= r_im_9.0
+    mov [r14+16], rdi
+    adc rax, 0                              ;= r_im_9.1
+    mov [r14+24], rax
     ;@ r_im_9 = r_im_8 + r_im_7[64:]
     ;@ let r_im = r_im_9.0..1
     ;@ r_im = r_im_9
     ;@ r_im == t_4 + t_5 (mod p)
     ;@ outputs r_re r_im
-    add rsp, 8
+    add rsp, 16
 .frame8:
     pop r15
 .frame9:
@@ -485,7 +485,7 @@ p127_1_adx_fe2_mul:
 .frame14:
     ret
 .end:
-ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 18, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 ; r = a^2
 ; rdi: r[4], rsi: a[4]
@@ -2212,11 +2212,10 @@ p127_1_x64_fe2_mul:
     ;@ t_2 = t_2_1
     ;@ t_2 == a_im*b_im (mod p)
     ; r_re = t - t_2, below 1.01p
-    add r9, -66                             ;= r_re_1.0
-    adc r10, [rel p127_1_constants+0]       ;= r_re_1.1
-    adc rbx, 32                             ;= r_re_1.2
-    adc rbp, [rel p127_1_constants+8]       ;= r_re_1.3
-    ;@ r_re_1 = t + 0x80000000000000000000000000000042*p
+    add rbx, -1                             ;= r_re_1.2
+    adc rbp, [rel p127_1_constants+0]       ;= r_re_1.3
+    ;@ let r_re_1 = t_1.0..1 r_re_1.2..3
+    ;@ r_re_1 = t + 2^128*p
     sub r9, r13                             ;= r_re_2.0
     sbb r10, r14                            ;= r_re_2.1
     sbb rbx, rdi                            ;= r_re_2.2
@@ -3715,7 +3714,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x38, 0x8f, 0x7
     db 4
     dd p127_1_adx_fe2_mul.frame7 - p127_1_adx_fe2_mul.frame6
-    db 0xe, 0x40
+    db 0xe, 0x48
     db 4
     dd p127_1_adx_fe2_mul.frame8 - p127_1_adx_fe2_mul.frame7
     db 0xe, 0x38

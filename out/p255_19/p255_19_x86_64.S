@@ -272,7 +272,7 @@ ECGEN_END p255_19_adx_fe_mul, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p
  * Word multiplications: 15 */
-ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 48
+ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 56
 .p2align 6
 p255_19_adx_fe_sqr:
     .cfi_startproc
@@ -292,6 +292,9 @@ p255_19_adx_fe_sqr:
     push %r14
     .cfi_def_cfa_offset 48
     .cfi_offset %r14, -48
+    push %r15
+    .cfi_def_cfa_offset 56
+    .cfi_offset %r15, -56
     /*@ inputs a */
     /* r = a^2, below 1.01p */
     mov (%rsi), %rdx
@@ -301,90 +304,93 @@ p255_19_adx_fe_sqr:
     xor %r10d, %r10d
     mulx %rcx, %r11, %rsi                   /*= _ r_1.0 */
     mulx %r8, %rax, %rbx
+    mulx %r9, %rbp, %r12
     adcx %rsi, %rax                         /*= r_1.1 */
-    mulx %r9, %rsi, %rbp
-    adcx %rbx, %rsi                         /*= r_1.2 */
-    adcx %r10, %rbp                         /*= r_1.3 */
+    adcx %rbx, %rbp                         /*= r_1.2 */
+    adcx %r10, %r12                         /*= r_1.3 */
     /*@ r_1 = a.0*a[64:] */
     xor %r10d, %r10d
-    mov %rdx, %rbx
+    mov %rdx, %rsi
     mov %rcx, %rdx
-    mulx %r8, %r12, %r13
-    adox %r12, %rsi                         /*= r_2.0 */
-    mulx %r9, %r12, %r14
-    adcx %r13, %r12
-    adox %r12, %rbp                         /*= r_2.1 */
-    adox %r10, %r14
-    adc $0, %r14                            /*= r_2.2 */
+    mulx %r8, %rbx, %r13
+    mulx %r9, %r14, %r15
+    adox %rbx, %rbp                         /*= r_2.0 */
+    adcx %r13, %r14
+    adox %r14, %r12                         /*= r_2.1 */
+    adcx %r10, %r15
+    adox %r10, %r15                         /*= r_2.2 */
     /*@ r_2 = r_1[128:] + a.1*a[128:] */
     mov %r8, %rdx
-    mulx %r9, %r10, %r12
-    add %r10, %r14                          /*= r_3.0 */
-    adc $0, %r12                            /*= r_3.1 */
+    mulx %r9, %r10, %rbx
+    add %r10, %r15                          /*= r_3.0 */
+    adc $0, %rbx                            /*= r_3.1 */
     /*@ r_3 = r_2[128:] + a.2*a[192:] */
     xor %r10d, %r10d
-    mov %rbx, %rdx
-    mulx %rbx, %rbx, %rdx                   /*= _ r_4.0 */
+    mov %rsi, %rdx
+    mulx %rsi, %rsi, %rdx                   /*= _ r_4.0 */
     adcx %r11, %r11
     adox %rdx, %r11                         /*= r_4.1 */
     mov %rcx, %rdx
     mulx %rcx, %rcx, %rdx
     adcx %rax, %rax
     adox %rcx, %rax                         /*= r_4.2 */
-    adcx %rsi, %rsi
-    adox %rdx, %rsi                         /*= r_4.3 */
+    adcx %rbp, %rbp
+    adox %rdx, %rbp                         /*= r_4.3 */
     mov %r8, %rdx
     mulx %r8, %rcx, %r8
-    adcx %rbp, %rbp
-    adox %rcx, %rbp                         /*= r_4.4 */
-    adcx %r14, %r14
-    adox %r8, %r14                          /*= r_4.5 */
+    adcx %r12, %r12
+    adox %rcx, %r12                         /*= r_4.4 */
+    adcx %r15, %r15
+    adox %r8, %r15                          /*= r_4.5 */
     mov %r9, %rdx
     mulx %r9, %rcx, %r8
-    adcx %r12, %r12
-    adox %rcx, %r12                         /*= r_4.6 */
+    adcx %rbx, %rbx
+    adox %rcx, %rbx                         /*= r_4.6 */
     adcx %r10, %r8
     adox %r10, %r8                          /*= r_4.7 */
     /*@ r_4 = a*a */
     /* reduce */
     xor %ecx, %ecx
     mov $38, %edx
-    mulx %rbp, %r9, %r10
-    adox %r9, %rbx                          /*= r_5.0 */
-    mulx %r14, %r9, %rbp
-    adcx %r10, %r9
-    adox %r9, %r11                          /*= r_5.1 */
     mulx %r12, %r9, %r10
-    adcx %rbp, %r9
+    mulx %r15, %r12, %r13
+    adox %r9, %rsi                          /*= r_5.0 */
+    mulx %rbx, %r9, %rbx
+    adcx %r10, %r12
+    adox %r12, %r11                         /*= r_5.1 */
+    mulx %r8, %r8, %r10
+    adcx %r13, %r9
     adox %r9, %rax                          /*= r_5.2 */
-    mulx %r8, %r8, %r9
-    adcx %r10, %r8
-    adox %r8, %rsi                          /*= r_5.3 */
-    adox %rcx, %r9
-    adc $0, %r9                             /*= r_5.4 */
+    adcx %rbx, %r8
+    adox %r8, %rbp                          /*= r_5.3 */
+    adcx %rcx, %r10
+    adox %rcx, %r10                         /*= r_5.4 */
     /*@ r_5 = r_4[0:256] + 38*r_4[256:] */
-    add %rsi, %rsi                          /*= r_6.0 */
-    adc %r9, %r9                            /*= r_6.1 */
+    add %rbp, %rbp                          /*= r_6.0 */
+    adc %r10, %r10                          /*= r_6.1 */
     /*@ r_6 = 2*r_5[192:] */
     /*@ r_6[0:1] = 0 */
-    shr $1, %rsi                            /*= r_7.3 */
+    shr $1, %rbp                            /*= r_7.3 */
     /*@ let r_7 = r_5.0..2 r_7.3 */
     /*@ r_7 = r_5[0:192] + 2^192*r_6[1:64] */
-    imul $19, %r9, %rcx                     /*= r_8.0 */
+    imul $19, %r10, %rcx                    /*= r_8.0 */
     /*@ r_8 = 19*r_6[64:] */
-    add %rcx, %rbx                          /*= r_9.0 */
-    mov %rbx, (%rdi)
+    add %rcx, %rsi                          /*= r_9.0 */
     adc $0, %r11                            /*= r_9.1 */
-    mov %r11, 8(%rdi)
     adc $0, %rax                            /*= r_9.2 */
-    mov %rax, 16(%rdi)
-    adc $0, %rsi                            /*= r_9.3 */
-    mov %rsi, 24(%rdi)
+    adc $0, %rbp                            /*= r_9.3 */
     /*@ r_9 = r_7 + r_8 */
     /*@ let r = r_9.0..3 */
     /*@ r = r_9 */
     /*@ r == a*a (mod p) */
+    mov %rsi, (%rdi)
+    mov %r11, 8(%rdi)
+    mov %rax, 16(%rdi)
+    mov %rbp, 24(%rdi)
     /*@ outputs r */
+    pop %r15
+    .cfi_def_cfa_offset 48
+    .cfi_restore %r15
     pop %r14
     .cfi_def_cfa_offset 40
     .cfi_restore %r14
@@ -402,7 +408,7 @@ p255_19_adx_fe_sqr:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p255_19_adx_fe_sqr, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p255_19_adx_fe_sqr, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = k*a
  * rdi: r[4], rsi: a[4], rdx: k

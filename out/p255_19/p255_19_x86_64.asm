@@ -257,7 +257,7 @@ ECGEN_END p255_19_adx_fe_mul, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 15
-ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 48
+ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 56
 align 64
 p255_19_adx_fe_sqr:
     endbr64
@@ -271,6 +271,8 @@ p255_19_adx_fe_sqr:
 .frame4:
     push r14
 .frame5:
+    push r15
+.frame6:
     ;@ inputs a
     ; r = a^2, below 1.01p
     mov rdx, [rsi]
@@ -280,103 +282,105 @@ p255_19_adx_fe_sqr:
     xor r10d, r10d
     mulx rsi, r11, rcx                      ;= _ r_1.0
     mulx rbx, rax, r8
+    mulx r12, rbp, r9
     adcx rax, rsi                           ;= r_1.1
-    mulx rbp, rsi, r9
-    adcx rsi, rbx                           ;= r_1.2
-    adcx rbp, r10                           ;= r_1.3
+    adcx rbp, rbx                           ;= r_1.2
+    adcx r12, r10                           ;= r_1.3
     ;@ r_1 = a.0*a[64:]
     xor r10d, r10d
-    mov rbx, rdx
+    mov rsi, rdx
     mov rdx, rcx
-    mulx r13, r12, r8
-    adox rsi, r12                           ;= r_2.0
-    mulx r14, r12, r9
-    adcx r12, r13
-    adox rbp, r12                           ;= r_2.1
-    adox r14, r10
-    adc r14, 0                              ;= r_2.2
+    mulx r13, rbx, r8
+    mulx r15, r14, r9
+    adox rbp, rbx                           ;= r_2.0
+    adcx r14, r13
+    adox r12, r14                           ;= r_2.1
+    adcx r15, r10
+    adox r15, r10                           ;= r_2.2
     ;@ r_2 = r_1[128:] + a.1*a[128:]
     mov rdx, r8
-    mulx r12, r10, r9
-    add r14, r10                            ;= r_3.0
-    adc r12, 0                              ;= r_3.1
+    mulx rbx, r10, r9
+    add r15, r10                            ;= r_3.0
+    adc rbx, 0                              ;= r_3.1
     ;@ r_3 = r_2[128:] + a.2*a[192:]
     xor r10d, r10d
-    mov rdx, rbx
-    mulx rdx, rbx, rbx                      ;= _ r_4.0
+    mov rdx, rsi
+    mulx rdx, rsi, rsi                      ;= _ r_4.0
     adcx r11, r11
     adox r11, rdx                           ;= r_4.1
     mov rdx, rcx
     mulx rdx, rcx, rcx
     adcx rax, rax
     adox rax, rcx                           ;= r_4.2
-    adcx rsi, rsi
-    adox rsi, rdx                           ;= r_4.3
+    adcx rbp, rbp
+    adox rbp, rdx                           ;= r_4.3
     mov rdx, r8
     mulx r8, rcx, r8
-    adcx rbp, rbp
-    adox rbp, rcx                           ;= r_4.4
-    adcx r14, r14
-    adox r14, r8                            ;= r_4.5
+    adcx r12, r12
+    adox r12, rcx                           ;= r_4.4
+    adcx r15, r15
+    adox r15, r8                            ;= r_4.5
     mov rdx, r9
     mulx r8, rcx, r9
-    adcx r12, r12
-    adox r12, rcx                           ;= r_4.6
+    adcx rbx, rbx
+    adox rbx, rcx                           ;= r_4.6
     adcx r8, r10
     adox r8, r10                            ;= r_4.7
     ;@ r_4 = a*a
     ; reduce
     xor ecx, ecx
     mov edx, 38
-    mulx r10, r9, rbp
-    adox rbx, r9                            ;= r_5.0
-    mulx rbp, r9, r14
-    adcx r9, r10
-    adox r11, r9                            ;= r_5.1
     mulx r10, r9, r12
-    adcx r9, rbp
+    mulx r13, r12, r15
+    adox rsi, r9                            ;= r_5.0
+    mulx rbx, r9, rbx
+    adcx r12, r10
+    adox r11, r12                           ;= r_5.1
+    mulx r10, r8, r8
+    adcx r9, r13
     adox rax, r9                            ;= r_5.2
-    mulx r9, r8, r8
-    adcx r8, r10
-    adox rsi, r8                            ;= r_5.3
-    adox r9, rcx
-    adc r9, 0                               ;= r_5.4
+    adcx r8, rbx
+    adox rbp, r8                            ;= r_5.3
+    adcx r10, rcx
+    adox r10, rcx                           ;= r_5.4
     ;@ r_5 = r_4[0:256] + 38*r_4[256:]
-    add rsi, rsi                            ;= r_6.0
-    adc r9, r9                              ;= r_6.1
+    add rbp, rbp                            ;= r_6.0
+    adc r10, r10                            ;= r_6.1
     ;@ r_6 = 2*r_5[192:]
     ;@ r_6[0:1] = 0
-    shr rsi, 1                              ;= r_7.3
+    shr rbp, 1                              ;= r_7.3
     ;@ let r_7 = r_5.0..2 r_7.3
     ;@ r_7 = r_5[0:192] + 2^192*r_6[1:64]
-    imul rcx, r9, 19                        ;= r_8.0
+    imul rcx, r10, 19                       ;= r_8.0
     ;@ r_8 = 19*r_6[64:]
-    add rbx, rcx                            ;= r_9.0
-    mov [rdi], rbx
+    add rsi, rcx                            ;= r_9.0
     adc r11, 0                              ;= r_9.1
-    mov [rdi+8], r11
     adc rax, 0                              ;= r_9.2
-    mov [rdi+16], rax
-    adc rsi, 0                              ;= r_9.3
-    mov [rdi+24], rsi
+    adc rbp, 0                              ;= r_9.3
     ;@ r_9 = r_7 + r_8
     ;@ let r = r_9.0..3
     ;@ r = r_9
     ;@ r == a*a (mod p)
+    mov [rdi], rsi
+    mov [rdi+8], r11
+    mov [rdi+16], rax
+    mov [rdi+24], rbp
     ;@ outputs r
-    pop r14
-.frame6:
-    pop r13
+    pop r15
 .frame7:
-    pop r12
+    pop r14
 .frame8:
-    pop rbp
+    pop r13
 .frame9:
-    pop rbx
+    pop r12
 .frame10:
+    pop rbp
+.frame11:
+    pop rbx
+.frame12:
     ret
 .end:
-ECGEN_END p255_19_adx_fe_sqr, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+ECGEN_END p255_19_adx_fe_sqr, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; r = k*a
 ; rdi: r[4], rsi: a[4], rdx: k
@@ -2451,18 +2455,24 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x30, 0x8e, 0x6
     db 4
     dd p255_19_adx_fe_sqr.frame6 - p255_19_adx_fe_sqr.frame5
-    db 0xe, 0x28, 0xce
+    db 0xe, 0x38, 0x8f, 0x7
     db 4
     dd p255_19_adx_fe_sqr.frame7 - p255_19_adx_fe_sqr.frame6
-    db 0xe, 0x20, 0xcd
+    db 0xe, 0x30, 0xcf
     db 4
     dd p255_19_adx_fe_sqr.frame8 - p255_19_adx_fe_sqr.frame7
-    db 0xe, 0x18, 0xcc
+    db 0xe, 0x28, 0xce
     db 4
     dd p255_19_adx_fe_sqr.frame9 - p255_19_adx_fe_sqr.frame8
-    db 0xe, 0x10, 0xc6
+    db 0xe, 0x20, 0xcd
     db 4
     dd p255_19_adx_fe_sqr.frame10 - p255_19_adx_fe_sqr.frame9
+    db 0xe, 0x18, 0xcc
+    db 4
+    dd p255_19_adx_fe_sqr.frame11 - p255_19_adx_fe_sqr.frame10
+    db 0xe, 0x10, 0xc6
+    db 4
+    dd p255_19_adx_fe_sqr.frame12 - p255_19_adx_fe_sqr.frame11
     db 0xe, 0x8, 0xc3
     align 8, db 0
 ..@entry2:
