@@ -87,6 +87,7 @@ def test_the_shared_builds(name):
             if build
             in (
                 ("m506", "gcc", "-O2", "adx"),
+                ("m521", "gcc", "-O2", "c"),  # the deepest that is held to 4 KB
                 ("ed25519", "clang", "-O3", "x86-64"),
                 ("p256", "clang", "-O0", "c"),
             )

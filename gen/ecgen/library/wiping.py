@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ecgen.library.kernels import FieldType, KernelSet
-from ecgen.limb.ir import Buffer, Kernel
+from ecgen.limb.ir import Kernel
+from ecgen.limb.portable import frame_words
 from ecgen.x86.machine import Function
 
 _FRAMES = 768  # return addresses, saved registers, stack arguments, padding, the gap and the red zone
@@ -54,9 +55,9 @@ def _callees(kernel: Kernel) -> set[str]:
 
 def _c_frame(kernel: Kernel, optimised: bool) -> int:
     """Without optimisation, every value has a slot. With it, a compiler spills a fraction of them."""
-    buffers = {place.area for op in kernel.ops for place in op.places if isinstance(place.area, Buffer)}
+    buffers = frame_words(kernel) if _callees(kernel) else 0
     values = sum(len(op.results) for op in kernel.ops)
-    return 8 * (sum(buffer.words for buffer in buffers) + (values // 4 if optimised else values) + 8)
+    return 8 * (buffers + (values // 4 if optimised else values) + 8)
 
 
 def element_bytes(field: FieldType) -> int:

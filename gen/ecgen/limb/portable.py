@@ -45,6 +45,13 @@ def c_function(kernel: Kernel) -> str:
     return f"/* {kernel.summary} */\nstatic void {kernel.name}({parameter_list(kernel.parameters)})\n{{\n{body}}}\n"
 
 
+def frame_words(kernel: Kernel) -> int:
+    """The length of the array in which the function keeps its callees' arguments."""
+    printer = _Printer(kernel)
+    printer.lines()
+    return printer.frame_words
+
+
 class _Printer:
     def __init__(self, kernel: Kernel) -> None:
         self.parameters = kernel.parameters
