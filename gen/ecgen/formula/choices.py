@@ -1,7 +1,7 @@
 """Every choice that changes the code but not its result. The defaults are deterministic."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args, get_origin
 
 
 @dataclass(frozen=True)
@@ -35,3 +35,15 @@ class Choices:
 
     def order_seed(self, formula: str) -> int:
         return dict(self.order_seeds).get(formula, 0)
+
+
+NAMED_VALUES: dict[str, tuple[str, ...]] = {
+    each.name: get_args(each.type) for each in fields(Choices) if get_origin(each.type) is Literal
+}
+
+
+def changed_choices(choices: Choices) -> dict[str, Any]:
+    """Those that are not at their default."""
+    return {
+        each.name: value for each in fields(choices) if (value := getattr(choices, each.name)) != each.default
+    }

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ecgen.field.plan import FieldPlan
-from ecgen.formula.choices import Choices
+from ecgen.formula.choices import Choices, changed_choices
 from ecgen.formula.graph import Formula
 
 TABLE_FILE = Path(__file__).with_name("measured.json")
@@ -50,10 +50,8 @@ def with_defaults(choices: Choices, plan: FieldPlan, degree: int, *kernels: str)
         table().get(shape_key(plan, degree, spare), {}) for spare in (None, *range(_MOST_SPARE_BITS, -1, -1))
     ]
     entry = next((shape[kernel] for kernel in kernels for shape in shapes if kernel in shape), {})
-    unset = Choices()
-    found: dict[str, Any] = {
-        name: value for name, value in entry.items() if getattr(choices, name) == getattr(unset, name)
-    }
+    given = changed_choices(choices)
+    found: dict[str, Any] = {name: value for name, value in entry.items() if name not in given}
     if "order" in found:
         found["order"] = tuple(found["order"])
     if "row_changes" in found:  # a choice that was given holds for every row

@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ecgen.curve.plans import CombSize
 from ecgen.errors import InputError, excerpt
 from ecgen.field.primes import read_prime
 from ecgen.field.shape import shape_of
-from ecgen.formula.choices import Choices
+from ecgen.formula.choices import NAMED_VALUES, Choices, changed_choices
 from ecgen.limb.reductions.choice import offers
 
 FORMAT_VERSION = 1
@@ -43,20 +43,10 @@ _MEANINGS = {
     "comb": "TEETHxTABLES or auto",
 }
 _KNOWN_VALUES: dict[str, Container[object]] = {
-    "product": ("auto", "comba", "mulx"),
-    "extension_product": ("auto", "karatsuba", "schoolbook"),
-    "schedule": ("auto", "as-written"),
-    "fuse": ("auto", "always", "never"),
-    "high_words": ("auto", "to-low", "to-sum"),
-    "row_end": ("auto", "adox", "adcx", "adc"),
+    **NAMED_VALUES,
+    "schedule": ("auto", "as-written"),  # the others are for experiments
     "shortest_adcx_row": range(NEVER + 1),
     "shortest_paced_row": range(NEVER + 1),
-    "pipeline": ("auto", "none", "one-ahead"),
-    "in_rdx": ("auto", "first", "second"),
-    "factors": ("auto", "memory", "registers"),
-    "multiples": ("auto", "apart", "one-row"),
-    "montgomery": ("auto", "separate", "interleaved"),
-    "stores": ("auto", "early", "late"),
     "window": (0, 3, 4, 5, 6),
 }
 
@@ -65,12 +55,6 @@ _KNOWN_VALUES: dict[str, Container[object]] = {
 class Tuning:
     choices: Choices
     warnings: tuple[str, ...]
-
-
-def changed_choices(choices: Choices) -> dict[str, Any]:
-    """Those that are not at their default."""
-    values = {each.name: getattr(choices, each.name) for each in fields(choices)}
-    return {name: value for name, value in values.items() if value != getattr(_DEFAULTS, name)}
 
 
 def tuning_text(prime: int, curve: str | None, choices: Choices, measured: Mapping[str, str]) -> str:

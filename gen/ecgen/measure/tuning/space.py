@@ -6,7 +6,7 @@ from typing import Any
 
 from ecgen.curve.plans import CombSize
 from ecgen.errors import InputError
-from ecgen.formula.choices import Choices
+from ecgen.formula.choices import NAMED_VALUES, Choices
 from ecgen.library.assemble import Request
 from ecgen.library.kernels import STYLE_NAMES
 from ecgen.library.tuning import NEVER
@@ -17,17 +17,11 @@ Change = tuple[str, Any]  # a field of `Choices`, and its new value
 
 _DEAREST_REDUCTION = 2  # times the cheapest one's estimated cost
 _WINDOWS = range(3, 7)
+_ROW_LENGTHS = {"shortest_adcx_row": (2, 3, 5, NEVER), "shortest_paced_row": (2, 4, 6, NEVER)}
 STYLES: dict[str, list[Any]] = {
-    "high_words": ["to-low", "to-sum"],
-    "row_end": ["adox", "adcx", "adc"],
-    "shortest_adcx_row": [2, 3, 5, NEVER],
-    "shortest_paced_row": [2, 4, 6, NEVER],
-    "pipeline": ["none", "one-ahead"],
-    "in_rdx": ["second", "first"],
-    "factors": ["memory", "registers"],
-    "multiples": ["apart", "one-row"],
-    "montgomery": ["separate", "interleaved"],
-    "stores": ["early", "late"],
+    name: [value for value in values if value != "auto"]
+    for name in STYLE_NAMES["adx"]
+    if (values := NAMED_VALUES.get(name) or _ROW_LENGTHS.get(name))
 }
 _ON_EVERY_CPU: dict[str, list[Any]] = {name: STYLES[name] for name in STYLE_NAMES["x64"]} | {
     "fuse": ["auto", "always", "never"],

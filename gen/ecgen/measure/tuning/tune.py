@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ecgen.errors import InputError
+from ecgen.formula.choices import changed_choices
 from ecgen.library.assemble import read_request
 from ecgen.library.options import Options
-from ecgen.library.tuning import FORMAT_VERSION, HEADING, changed_choices, tuning_text
+from ecgen.library.tuning import FORMAT_VERSION, HEADING, tuning_text
 from ecgen.measure import machine
 from ecgen.measure.destination import check_writable, write_whole
 from ecgen.measure.harness import Report, open_harness, silent
