@@ -166,12 +166,8 @@ class ProgramChoice:
         is_script: bool = True,
         is_ladder_step: bool = False,
     ) -> None:
-        self.formula, self.field, self.is_script, self.is_ladder_step = (
-            formula,
-            field,
-            is_script,
-            is_ladder_step,
-        )
+        self.formula, self.field = formula, field
+        self.is_script, self.is_ladder_step = is_script, is_ladder_step
         self.key = script_key(formula) if is_script else formula.name.partition("_")[2]  # as in scalar_mul
         self.keys = (self.key, ANY_SCRIPT) if is_script else (self.key,)
         self.choices = with_defaults(choices, field.plan, field.degree, *self.keys)

@@ -127,9 +127,8 @@ class Style:
     multiples: Literal["apart", "one-row"] = "apart"  # whether a + k b makes k b first, as a fold does
     montgomery: Literal["separate", "interleaved"] = "separate"  # the rows of a product and of its reduction
     stores: Literal["early", "late"] = "early"  # as soon as a word is made, or when its step is done
-    row_changes: tuple[
-        tuple[int, str, Any], ...
-    ] = ()  # a row's number, one of ROW_CHOICES, and its value there
+    # Each is a row's number, one of ROW_CHOICES, and its value there.
+    row_changes: tuple[tuple[int, str, Any], ...] = ()
 
     def of_row(self, number: int) -> "Style":
         changes = {name: value for row, name, value in self.row_changes if row == number}

@@ -130,11 +130,9 @@ def _check(loop: CallLoop, reported: bytes) -> None:
         for slot, result in zip(call.outputs, results, strict=True):
             slots[slot] = result
     size = 8 * plan.limbs
+    bound = max(call.routine.bound for call in loop.calls)
     for slot in {slot for call in calls for slot in call.outputs}:
         for index, expected in enumerate(slots[slot][:degree], slot * degree):
             stored = int.from_bytes(reported[index * size : (index + 1) * size], "little")
-            if (
-                stored > max(call.routine.bound for call in loop.calls)
-                or (stored - expected * plan.radix) % plan.prime
-            ):
+            if stored > bound or (stored - expected * plan.radix) % plan.prime:
                 raise CheckError(f"{loop.label} computes a wrong result, so nothing was timed")

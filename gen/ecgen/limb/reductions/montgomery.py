@@ -70,9 +70,8 @@ class Montgomery(Reduction):
     def quotient_of(self, build: Builder, window: Wide) -> Wide:
         inverse = -pow(self.prime, -1, WORD) % WORD
         word = window.words[0]
-        if (
-            inverse.bit_count() == 2
-        ):  # every row waits for its quotient, and this is a cycle quicker than imul
+        if inverse.bit_count() == 2:
+            # Every row waits for its quotient, and this is a cycle quicker than imul.
             quotient = add_words(build, [build.multiply_low(word, inverse - 1)], [word], 1)
         else:
             quotient = [build.multiply_low(word, inverse)]
