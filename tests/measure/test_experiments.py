@@ -13,8 +13,9 @@ from ecgen.field.primes import read_prime
 from ecgen.formula.choices import Choices
 from ecgen.formula.evaluate import evaluate
 from ecgen.formula.planner import dependencies_of
+from ecgen.library.options import Options
 from ecgen.measure import machine
-from ecgen.measure.experiments import curves, merging, product, raw, reduction
+from ecgen.measure.experiments import curves, merging, paths, product, raw, reduction
 from ecgen.measure.experiments.branches import unpredictable
 from ecgen.measure.experiments.branching_kernels import branching_kernel
 from ecgen.measure.experiments.ordered_script import ordered_script
@@ -33,6 +34,7 @@ from support import run_ecgen
 BRIEFLY = 0.02
 SMALL = 2**127 - 1
 FIELD = FieldType("fe", plan_field(SMALL))
+TINY_CURVE = 'model = "weierstrass"\nprime = 17\na = 2\nb = 2\norder = 19\ncofactor = 1\n'
 
 
 @pytest.mark.parametrize(
@@ -128,9 +130,7 @@ def test_scripts_of_different_formulas_are_not_compared(tmp_path):
 
 
 def test_a_handshake_is_the_sum_of_its_multiplications(harness, tmp_path):
-    (tmp_path / "tiny.toml").write_text(
-        'model = "weierstrass"\nprime = 17\na = 2\nb = 2\norder = 19\ncofactor = 1\n'
-    )
+    (tmp_path / "tiny.toml").write_text(TINY_CURVE)
     findings = curves.run(harness, [str(tmp_path / "tiny.toml")], BRIEFLY)
     ecdh, base, encode, double, *_ = findings.measurement.timings.values()
     expected = total([ecdh, base, encode, base, encode, double, encode]).cycles
@@ -200,6 +200,38 @@ def test_schedule_and_check_count_alike(tmp_path):
     assert table.column("compiled dependencies")[2] == max(table.column("compiled dependencies"))
 
 
+def test_the_order_of_check_and_that_of_the_compiler_have_different_labels(tmp_path):
+    """Other products could stand before each difference, but the compiler keeps it with its own two."""
+    script = tmp_path / "f.mpl"
+    script.write_text("Xout := a*b - c*d; Yout := a*c - b*d; Zout := a*d - b*c;")
+    findings = run_experiment(
+        Experiment("schedule", "2^61-1", seconds=BRIEFLY, formulas=(str(script),), orders=0)
+    )
+    assert findings.tables[0].rows[1][:3] == ["ecgen's order", 3, 0]
+    assert "3 as written, 0 as scheduled without merging\n" in run_ecgen("check", script).stdout
+    assert any("gives 0 as scheduled without merging" in note for note in findings.notes)
+
+
+@pytest.mark.parametrize("degree", [1, 2])
+def test_a_printed_script_follows_the_order_in_either_field(degree):
+    formula = load_text("s := a*b; u := c*d; Xout := s^2; Yout := u^2;").formula(SMALL)
+    field = FieldType("fe2" if degree == 2 else "fe", FIELD.plan, degree)
+
+    def assigned(choices):
+        return re.findall(r"(\w+) :=", ordered_script(formula, field, choices))
+
+    assert assigned(Choices(schedule="as-written")) == ["s", "u", "Xout", "Yout"]
+    orders = [Choices(schedule="random", order_seeds=((formula.name, seed),)) for seed in range(12)]
+    assert {assigned(choices)[0] for choices in orders} == {"s", "u"}
+
+
+def test_a_long_loop_is_not_timed_unrolled(tmp_path):
+    script = tmp_path / "loop.mpl"
+    script.write_text("Xout := a; for i to 100 do Xout := Xout^2 + a end do;")
+    with pytest.raises(InputError, match="has a long loop"):
+        run_experiment(Experiment("schedule", "2^61-1", formulas=(str(script),)))
+
+
 def test_equal_figures_get_markers_apart():
     same = Estimate(100, 99, 101, True)
     table = Table("", ("order", "count", "cycles"), [[name, 0, same] for name in "abc"])
@@ -229,3 +261,16 @@ def test_paths_times_a_formula_fused_and_not_and_in_c():
     assert {"x86-64, fused", "x86-64, calls"} <= set(steps.column("path"))
     assert {"x86-64", "c"} <= set(whole.column("path"))
     assert all(count < size for _, count, size, *_ in steps.rows)
+
+
+def test_paths_takes_a_curve_that_has_no_vector_code(harness, tmp_path):
+    (tmp_path / "tiny.toml").write_text(TINY_CURVE)
+    options = Options(curve=str(tmp_path / "tiny.toml"), only=("ecdh",))
+    timed = paths.run(harness, options, BRIEFLY).tables[1].column("path")
+    assert set(timed) - {"adx"} == {"x86-64", "c"}
+
+
+@pytest.mark.exhaustive
+def test_paths_runs_in_the_extension_field():
+    findings = run_experiment(Experiment("paths", "2^61-1", seconds=BRIEFLY, formulas=("ted_double",), ext=2))
+    assert "F_{p^2}" in findings.title and {"x86-64", "c"} <= set(findings.tables[1].column("path"))

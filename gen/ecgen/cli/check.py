@@ -89,7 +89,10 @@ def check(
 
 def _print_report(file: str, report: "CheckReport") -> None:
     cost = report.cost
-    dependencies = f"{cost.dependencies_as_written} as written, {cost.dependencies_as_scheduled} as scheduled"
+    dependencies = (
+        f"{cost.dependencies_as_written} as written, "
+        f"{cost.dependencies_as_scheduled} as scheduled without merging"
+    )
     print(file)
     print_table(
         [

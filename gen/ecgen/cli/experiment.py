@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ecgen.cli.bench import print_conditions
-from ecgen.cli.options import Defines, Ext, Fuse, Json, Limbs, Prime
+from ecgen.cli.options import Defines, Fuse, Json, Limbs, Prime
 from ecgen.cli.output import print_json, print_table, warn
 
 if TYPE_CHECKING:
@@ -23,18 +23,22 @@ def experiment(
     kind: Annotated[Kind, typer.Argument(metavar="KIND", help="One of those above.")],
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[CURVE]...", help="For `curves` and `paths`. Default: those of the papers."),
+        typer.Argument(
+            metavar="[CURVE]...", help="One for `paths`. Any for `curves`; by default the papers'."
+        ),
     ] = None,
     prime: Prime = None,
     limbs: Limbs = None,
-    ext: Ext = 1,
+    ext: Annotated[int, typer.Option("--ext", metavar="2", help="Work in F_{p^2}.", show_default=False)] = 1,
     curve: Annotated[
         list[str] | None, typer.Option("--curve", metavar="C", help="The same as a CURVE. Repeats.")
     ] = None,
     formula: Annotated[
         list[str] | None,
         typer.Option(
-            "--formula", metavar="FILE", help="The script to order. Repeat it for other orders of it."
+            "--formula",
+            metavar="FILE",
+            help="The script for `paths` or `schedule`, which takes other orders of it too.",
         ),
     ] = None,
     define: Defines = None,

@@ -64,6 +64,8 @@ def _print_result(result: Mapping[str, Any]) -> None:
         print(f"Chose: {'; '.join(found)}.")
     else:
         print("None was confirmed as faster beyond noise.")
+        if result["comparison"]:
+            print("The table is of the last one that was dropped. A gain must hold on a busy core too.")
     if result["file"]:
         print(f"Wrote {result['file']}. Generate with --tuning {shlex.quote(result['file'])}")
     else:

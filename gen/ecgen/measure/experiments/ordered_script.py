@@ -6,6 +6,7 @@ from dataclasses import replace
 from ecgen.compile.passes import plan_steps
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
+from ecgen.formula.expand import PART_SUFFIXES
 from ecgen.formula.graph import Formula
 from ecgen.measure.lone_kernels import script_source
 
@@ -14,12 +15,16 @@ _SIGNS = {"add": " + ", "sub": " - ", "mul": "*"}
 
 
 def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
-    """`--schedule as-written` keeps the order."""
+    """`--schedule as-written` keeps the order. In F_{p^2}, an operation stands where its later part does."""
     operations, names = formula.operations, _distinct_names(formula)
     renamed = tuple(replace(each, name=name) for each, name in zip(operations, names, strict=True))
     source = script_source(replace(formula, operations=renamed), field)
     program = plan_steps(source, choices, fused=True)
-    positions = {name: position for position, name in enumerate(names)}
+    positions = {
+        name + suffix: position
+        for position, name in enumerate(names)
+        for suffix in PART_SUFFIXES[field.degree]
+    }
     stated = set(range(len(formula.inputs)))
     lines = [
         f"# inputs: {' '.join(formula.inputs)}",
@@ -57,9 +62,11 @@ def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
                 text = f"-{args[0]}" if kind == "neg" else f"{kind}({', '.join(args)})"
                 lines.append(f"{names[position]} := {text};")
 
-    for step in program.steps:
-        if step.name in positions:
-            state(positions[step.name])
+    places = {
+        positions[step.name]: place for place, step in enumerate(program.steps) if step.name in positions
+    }
+    for position in sorted(places, key=places.__getitem__):
+        state(position)
     for _, position in formula.outputs:
         state(position)
     copies = [(name, operand(position)) for name, position in formula.outputs if name != operand(position)]

@@ -19,6 +19,7 @@ from ecgen.measure.tuning.goals import function_goals, kernel_goals
 from ecgen.targets.c.target import PORTABLE
 from ecgen.targets.x86.architecture import X86_64
 from ecgen.toolchain.build import Toolchain
+from ecgen.toolchain.directory import read_directory
 
 _TIMES = ("quiet", "busy")
 _LAYOUTS = {"fused": Choices(fuse="always"), "calls": Choices(fuse="never")}
@@ -47,8 +48,10 @@ def _in_library(harness: Harness, options: Options, function: str) -> dict[str, 
     vectors = options.vector_paths if options.curve else ()
     names = [each.name for each in (*X86_64.targets, *vectors, PORTABLE) if machine.can_run(each)]
     directory = generated_subject(harness, replace(options, targets=tuple(names))).header.parent
+    library = read_directory(directory)
     candidates = {}
-    for name in names:
+    # A library gets no code for a vector path that would gain it nothing.
+    for name in (each for each in names if each in (*library.paths, *library.vector_paths)):
         subject = directory_subject(harness, directory, Toolchain(path=name), label=name)
         modes = function_candidates(harness, subject, [function])[function]
         candidates[name] = replace(modes["throughput"], task=function)
@@ -97,7 +100,8 @@ def run(harness: Harness, options: Options, seconds: float) -> Findings:
     ]
     notes = [
         "Fused code has its products inlined. Instructions and bytes count each shared kernel once.",
-        "Portable C and vector code run only within a library. A vector path that would not gain runs scalar code.",
+        "Portable C and vector code run only within a library, which leaves out a vector path that would not gain.",
         "A busy figure is missing where the core's other thread was seldom at work.",
     ]
-    return Findings(f"Paths of {request.name}", measurement, tables, notes)
+    title = f"Paths of {request.name}" + " in F_{p^2}" * (options.ext == 2)
+    return Findings(title, measurement, tables, notes)

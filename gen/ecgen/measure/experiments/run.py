@@ -13,6 +13,7 @@ from ecgen.measure.experiments import branches, curves, merging, paths, product,
 from ecgen.measure.experiments.results import Findings
 from ecgen.measure.experiments.setting import Setting
 from ecgen.measure.harness import Advance, Report, check_seconds, open_harness, silent
+from ecgen.routine.stages import needs_routine
 from ecgen.script.load import parse_defines
 
 _ON_A_PRIME: dict[str, Callable[[Setting], Findings]] = {
@@ -120,6 +121,10 @@ def _on_a_prime(asked: Experiment, setting: Setting) -> Findings:
     setting.harness.report("Checking the scripts")
     scripts = check_scripts(asked.formulas, parse_defines(list(asked.defines)), setting.prime, setting.degree)
     for checked in scripts:
-        checked.script.formula(setting.prime)  # refuses one that is no single kernel on elements
+        # This refuses lists and functions, with their line.
+        if needs_routine(checked.script.formula(setting.prime)):
+            raise InputError(
+                f"{checked.file_name} has a long loop, so it is no single kernel; give one round as a script"
+            )
     count = _DEFAULT_ORDERS if asked.orders is None else asked.orders
     return schedule.run(setting, scripts, count, 1 if asked.seed is None else asked.seed, asked.choices)

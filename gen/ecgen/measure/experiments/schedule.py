@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
@@ -143,18 +143,13 @@ def run(setting: Setting, scripts: Sequence[CheckedScript], count: int, seed: in
     verdict = (
         ""
         if best is ours
-        else f" (against ecgen's order: {Ratio(times.ratio(best.loop, ours.loop)).in_words})"
+        else f"; against ecgen's order: {Ratio(times.ratio(best.loop, ours.loop)).in_words}"
     )
     notes = [
         _correlation_note(found),
-        "Contiguous dependencies are what `ecgen check` counts in a script written in that order. Compiled "
-        "dependencies are those left between the steps that run, after merging.",
+        *_counting_notes(formula, field),
         f"The fastest is {best.loop.label}{verdict}. --schedule as-written keeps the order of its script:",
     ]
-    if any(operation.kind == "select" for operation in best.formula.operations):
-        notes.insert(
-            1, "A script cannot part a select from the test of its condition, so it is only near the order."
-        )
     return Findings(
         f"Orders of {names[0]} {setting.place}",
         times.measurement,
@@ -163,6 +158,21 @@ def run(setting: Setting, scripts: Sequence[CheckedScript], count: int, seed: in
         ordered_script(best.formula, field, best.choices),
         {"correlation": found, "fastest": best.loop.label},
     )
+
+
+def _counting_notes(formula: Formula, field: FieldType) -> Iterator[str]:
+    yield (
+        "Contiguous dependencies are what `ecgen check` counts in a script written in that order. Compiled "
+        "dependencies are those left between the steps that run, after merging."
+    )
+    yield (
+        f"`ecgen check` gives {cost_of(formula).dependencies_as_scheduled} as scheduled without merging. "
+        "ecgen's order is chosen after merging, which keeps such operations as those of a*b - c*d together."
+    )
+    if any(operation.kind == "select" for operation in formula.operations):
+        yield "A script cannot part a select from the test of its condition, so it is only near the order."
+    if field.degree == 2:
+        yield "ecgen orders real and imaginary parts apart. A script cannot, so it is only near the order."
 
 
 def _correlation_note(found: dict[str, Any] | None) -> str:
