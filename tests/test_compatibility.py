@@ -65,6 +65,7 @@ def test_a_stored_directory_loads_and_is_replaced_by_one_with_the_same_results(d
     for name, function in old["functions"].items():
         assert function.keys() <= new["functions"][name].keys()
         assert function["signature"] == new["functions"][name]["signature"]
+    assert old["proof"]["classes"].keys() <= new["proof"]["classes"].keys()
     for part in (lambda m: m, lambda m: m["plan"]["fe"], lambda m: m["curve"], lambda m: m["proof"]):
         assert part(old).keys() <= part(new).keys()
 

@@ -190,7 +190,7 @@ def test_an_imaginary_constant():
 
 
 @pytest.mark.parametrize(
-    "stems", [["fe_mul"], ["fe"], ["backend"], ["divsteps"], ["adx_fe_mul"], ["a-b", "a_b"]]
+    "stems", [["fe_mul"], ["fe"], ["backend"], ["fe_shared_mul"], ["adx_fe_mul"], ["a-b", "a_b"]]
 )
 def test_a_function_name_that_clashes(stems):
     files = [scratch() / f"{stem}.mpl" for stem in stems]

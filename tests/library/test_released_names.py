@@ -8,28 +8,11 @@ from ecgen.library.contents import make_library
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from programs import STRICT, run
+from released import RELEASED, scripts
 from support import scratch
 from tiny_curves import Tiny
 
 COMPLETE = Tiny("edwards", 101, a=-1, d=12)
-FIELD_0_1_0 = """add sub mul neg sqr mul2 mul3 div2 from_bytes from_wide_bytes to_bytes set_u64 mul_small sqr_n
-inv batch_inv sqrt is_zero is_odd is_square equal cmov cswap"""
-POINT_0_1_0 = """generator identity from_bytes to_bytes compress decompress add double neg equal is_identity mul
-mul_base mul_vartime mul_double_vartime to_montgomery_u from_montgomery_u"""
-MERGED_0_1_0 = "dblsub subdblsub subsub addsub sumdiff sub2 mul3div2 mul2mul3"
-RELEASED = {
-    *(f"{kind}_{name}" for kind in ("fe", "scalar") for name in FIELD_0_1_0.split()),
-    *(f"fe_{name}" for name in MERGED_0_1_0.split()),
-    *(f"point_{name}" for name in POINT_0_1_0.split()),
-    "ecdh",
-}
-
-
-def scripts(*names):
-    files = [scratch() / f"{name}.mpl" for name in names]
-    for file in files:
-        file.write_text("Xout := X1^3 + 1;")
-    return tuple(map(str, files))
 
 
 def planned(*names):

@@ -36,7 +36,7 @@ def to_steps(source: FormulaKernel, choices: Choices) -> Program:
 def plan_steps(source: FormulaKernel, choices: Choices, fused: bool) -> Program:
     """Stage 1b: an order, and a bound for each step. Unless `fused`, products will be calls, with one bound."""
     program = to_steps(source, choices)
-    program = put_in_order(program, choices, source.name)
+    program = put_in_order(program, choices, source.formula.name if source.is_script else source.name)
     program = place_reductions(program, source.field.plan, source.bound, uniform=not fused)
     if fused:
         program = share_final_reductions(program)

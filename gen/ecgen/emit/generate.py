@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from ecgen.library.compaction import compacted
 from ecgen.library.compiled import CompiledLibrary, compile_library
 from ecgen.library.contents import make_library
 from ecgen.library.options import Options
+from ecgen.library.released import without_clashing_path
 from ecgen.library.request import Request, read_request
 from ecgen.parallel import results_of
 from ecgen.prove.go.package import go_jobs
@@ -42,9 +43,13 @@ def make_code(request: Request) -> tuple[Selection, CompiledLibrary]:
     kernels = compacted(
         selection.library.kernels.operations.values(), request, "comb_table" in selection.needed
     )
-    return selection, compile_library(
+    compiled = compile_library(
         request.name, kernels, options.choices, options.abi, options.paths, options.vector_paths
     )
+    if retreat := without_clashing_path(selection.library, compiled):
+        options, warning = retreat
+        return make_code(replace(request, options=options, warnings=(*request.warnings, warning)))
+    return selection, compiled
 
 
 def _prove(manifest: dict[str, Any], source: Callable[[str], Source], report: Report) -> dict[str, str]:

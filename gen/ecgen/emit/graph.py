@@ -47,7 +47,7 @@ class Graph:
         calls_c = not function.is_kernel or self._library.wipes_after(function)
         types = (f"{PLACEHOLDER}_{each.kind}" for each in function.arguments)
         return self.reach(
-            [(function.c_name or function.name) if calls_c else _KERNEL + function.name, *types]
+            [(function.c_name or function.name) if calls_c else _KERNEL + function.kernel, *types]
         )
 
     def kernels(self, names: Collection[str]) -> list[str]:

@@ -30,6 +30,7 @@ EVERY_KERNEL = (
 CLASSES = {
     "arithmetic": "for all inputs within their bounds, the outputs are congruent to the formula and within theirs",
     "selection": "the outputs are the selected words",
+    "safety": "nothing more; only a library of ecgen 0.1.0 has such a kernel",
     "routine": "loops and calls that, for all inputs within their bounds, give what the function's contract says",
     "loop": "RFC 7748's loop, decoding and encoding, around the curve's own formulas as they are written",
 }
@@ -103,11 +104,11 @@ def draft_manifest(library: Library, compiled: CompiledLibrary) -> dict[str, Any
     kernels, name = library.kernels, library.name
     functions = {}
     for function in library.functions:
-        paths = compiled.operations.get(function.name, {})
+        paths = compiled.operations.get(function.kernel, {})
         symbols = [each.symbol for target, each in paths.items() if target.processor]
         functions[f"{name}_{function.name}"] = function.to_json(name) | {
             "kernels": symbols,
-            "proved": bool(symbols) and kernels.proves(function.name),
+            "proved": bool(symbols) and kernels.proves(function.kernel),
         }
     return {
         "generator": "ecgen",

@@ -20,7 +20,7 @@ _OPERATORS = ("add", "sub", "mul", "neg")
 _KEYWORDS = re.compile(
     r"""_|abstract|as|async|await|become|box|break|const|continue|crate|do|dyn|else|enum|extern|false|final|fn|for|gen
     |if|impl|in|let|loop|macro|match|mod|move|mut|override|priv|pub|ref|return|[sS]elf|static|struct|super|trait|true
-    |try|type|typeof|unsafe|unsized|use|virtual|where|while|yield|Some|None|Ok|Err|Fe2?|Scalar|(Curve)?Point""",
+    |try|type|typeof|unsafe|unsized|use|virtual|where|while|yield|Some|None|Ok|Err|Fe2?|Scalar|Point""",
     re.VERBOSE,
 )
 _CRATES_OF_RUST = (

@@ -71,8 +71,14 @@ class Function:
     must_use: bool = False
     is_brief: bool = False  # then it leaves its stack, which would take several times as long to clear
     c_name: str = ""  # of that C function, if its own name might be taken
+    renamed_kernel: str = ""  # where one of the library's own has the function's name
     counts: tuple[int, ...] = ()  # where its count decides what runs: those to audit, and first that to time
     cases: Cases = field(default=tuple, compare=False)  # for the self-test
+
+    @property
+    def kernel(self) -> str:
+        """The name of its kernel or routine, if it is one."""
+        return self.renamed_kernel or self.name
 
     @property
     def is_constant_time(self) -> bool:
@@ -107,6 +113,7 @@ class Function:
             "inputs": [argument.name for argument in self.arguments if argument.is_read],
             "outputs": [argument.name for argument in self.arguments if argument.is_result],
             "constant_time": self.is_constant_time,
+            **({"formula": self.renamed_kernel} if self.renamed_kernel else {}),
             **({"counts": list(self.counts)} if self.counts else {}),
         }
 

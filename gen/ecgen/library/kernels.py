@@ -57,9 +57,11 @@ class KernelSet:
         definition = self.operations.get(name)
         return definition.is_whole if isinstance(definition, RoutineDefinition) else definition is not None
 
-    def add_script(self, formula: Formula, field: FieldType, summary: str) -> None:
-        """A formula that is proved against its own operations. The operation takes the formula's name."""
-        self.add(FormulaKernel(formula.name, summary, formula, field, True, _parameter_names(formula)))
+    def add_script(self, formula: Formula, field: FieldType, summary: str, name: str = "") -> None:
+        """A formula that is proved against its own operations. By default the operation takes the formula's name."""
+        self.add(
+            FormulaKernel(name or formula.name, summary, formula, field, True, _parameter_names(formula))
+        )
 
     def add_formula(self, name: str, formula: Formula, field: FieldType, summary: str) -> None:
         self.add(FormulaKernel(name, summary, formula, field, False, _parameter_names(formula)))

@@ -48,10 +48,11 @@ def add_script_function(
     function = replace(
         formula_function(name, formula, field, contract),
         arguments=tuple(roles),
+        renamed_kernel=internal(field, f"script_{name}") if name in kernels.operations else "",
         cases=functools.partial(script_cases, formula, field),
     )
     if not needs_routine(formula):
-        kernels.add_script(formula, field, summary)
+        kernels.add_script(formula, field, summary, function.kernel)
         return function
     names = c_names([f"{port.name}_" if port.name in _WRAPPERS_NAMES else port.name for port in ports])
     root = f"{field.name}_sqrt"
@@ -67,7 +68,7 @@ def add_script_function(
         function, arguments=arguments, is_kernel=False, is_brief=False, c_name=f"script_{name}"
     )
     if is_proved:
-        kernels.add_routine(name, routine, field, describe_script(formula, field))
+        kernels.add_routine(function.kernel, routine, field, describe_script(formula, field))
         return Program(function)
     symbols = {each: f"run_{each}" for each in routine.callees} | {root: f"{root}_of_words"}
     contract += f"; it is C code around proved kernels, and only tested, as is {root}, which it calls"

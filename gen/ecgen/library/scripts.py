@@ -1,6 +1,6 @@
 """Loads and checks the user's formula scripts, and adds a function for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from ecgen.field.plan import FieldType
@@ -59,10 +59,12 @@ def spell_constant(value: Constant) -> str:
 
 def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: FieldType) -> None:
     added, fields = [], (library.fields["fe"], field)
+    earlier: set[str] = set()
     for checked in scripts:
         formula, name = checked.formula, checked.formula.name
         give_way(library, name, checked.file_name)
-        _refuse_clash(library, checked.script)
+        _refuse_clash(library, checked.script, earlier)
+        earlier.add(name)
         library.warnings += checked.report.warnings
         outputs, inputs = (", ".join(map(str, side)) for side in (formula.output_ports, formula.input_ports))
         summary = f"({outputs}) = {checked.file_name} on ({inputs})"
@@ -75,13 +77,8 @@ def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: Field
     library.add(ScriptSection(title="Formulas", type=field.name, functions=functions, programs=programs))
 
 
-def _refuse_clash(library: Library, script: Script) -> None:
-    taken = {
-        *_RESERVED_NAMES,
-        *library.fields,
-        *library.kernels.operations,
-        *(f.name for f in library.functions),
-    }
+def _refuse_clash(library: Library, script: Script, earlier: Set[str]) -> None:
+    taken = {*_RESERVED_NAMES, *library.fields, *(each.name for each in library.functions), *earlier}
     shared = tuple(f"{field}_shared" for field in library.fields)
     if script.name in taken or script.name.startswith(_RESERVED_PREFIXES + shared):
         raise script.error(

@@ -100,4 +100,5 @@ def directory_subject(
 def _script(manifest: Mapping[str, Any], stem: str, directory: Path) -> Mapping[str, Any]:
     """The manifest does not state a script that is C code around its stages."""
     unstated = {"field": "fe", "arguments": [], "directory": directory}
-    return manifest["formulas"].get(stem) or manifest.get("routines", {}).get(stem) or unstated
+    key = manifest["functions"][f"{manifest['name']}_{stem}"].get("formula", stem)
+    return manifest["formulas"].get(key) or manifest.get("routines", {}).get(key) or unstated

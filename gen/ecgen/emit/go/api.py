@@ -92,7 +92,7 @@ class Api:
 
     def _wrapper(self, section: Section, function: Function) -> Wrapper:
         form, kind = _form(section, function), section.type
-        operation, callee = function.name.removeprefix(f"{kind}_"), self.callee(function.name)
+        operation, callee = function.name.removeprefix(f"{kind}_"), self.callee(function.kernel)
         if form == "script":
             name = exported(function.name)
             while name in self.taken:

@@ -89,7 +89,7 @@ def _scripts(api: Api, compiled: CompiledLibrary) -> Iterable[str]:
                     name: (api.callee(name), signatures.get(name, Signature((element, element))))
                     for name in routine.callees
                 }
-                yield go_routine(f"script_{program.function.name}", routine, callees)
+                yield go_routine(f"script_{program.function.kernel}", routine, callees)
 
 
 def _literal(words: list[int]) -> str:
