@@ -45,6 +45,16 @@ def test_the_next_run_removes_what_a_killed_one_left_and_nothing_else(tmp_path):
     assert list(tmp_path.glob(".ecgen-*/*")) == [own] and list(tmp_path.glob(".ecgen-*")) == [own.parent]
 
 
+def test_a_binding_that_a_later_run_leaves_behind_draws_a_warning(tmp_path, recwarn):
+    library = {"prime": 2**61 - 1, "name": "f", "only": "fe_add", "target": "c", "out": tmp_path}
+    for _ in range(2):
+        ecgen.generate(**library, bindings="fiat")
+    assert not recwarn
+    with pytest.warns(UserWarning, match=r"may not fit this library: f_fiat\.h; delete"):
+        ecgen.generate(**library)
+    assert (tmp_path / "f_fiat.h").exists()
+
+
 def changed(**members):
     return lambda data: json.dumps(json.loads(data) | members).encode()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ecgen.emit.manifest import FILE_NAME, draft_manifest, read_manifest, reading_manifest, record_proofs
-from ecgen.emit.output import check_destination, differences, write_directory
+from ecgen.emit.output import check_destination, differences, left_over, write_directory
 from ecgen.emit.render import file_names, render
 from ecgen.emit.selection import Selection, select
 from ecgen.emit.self_test import example_of
@@ -79,6 +79,10 @@ def generate(
     directory = Path("out", request.name) if out is None else out
     check_destination(directory, file_names(request.name, options), force)
     generated = make_files(request, report)
+    if old := left_over(directory, generated.files):
+        # An old binding may still compile, and then misread the new library's limbs.
+        warning = f"{directory} has files of an earlier run, which may not fit this library: {', '.join(old)}"
+        generated = replace(generated, warnings=[*generated.warnings, f"{warning}; delete them"])
     write_directory(directory, generated.files)
     return directory, generated
 

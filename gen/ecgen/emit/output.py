@@ -8,7 +8,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ecgen.emit.manifest import FILE_NAME, DamagedManifest, read_manifest
@@ -45,6 +45,12 @@ def _listed(directory: Path, paths: Iterable[Path]) -> list[object]:
     except InputError:
         return []
     return [FILE_NAME, *(files if isinstance(files, list) else [])]
+
+
+def left_over(directory: Path, names: Collection[str]) -> list[str]:
+    """The files of the library that lies there which a run that writes `names` would not replace."""
+    listed = (name for name in _listed(directory, ()) if isinstance(name, str))
+    return [name for name in listed if name not in names and os.path.isfile(directory / name)]
 
 
 def write_directory(directory: Path, files: Mapping[str, str]) -> None:
