@@ -17,6 +17,10 @@ from programs import EXAMPLES, NATIVE, run
 from support import ROOT
 
 AGREED = f"agreed on the {NATIVE} path"
+EXCERPTED = {
+    "rust": "rust/src/main.rs",
+    "go": "go/main.go",
+}  # a block in such a language is part of its example
 
 
 def blocks(text):
@@ -30,6 +34,8 @@ def follow(text, folder):
     for language, code in blocks(text):
         if language == "c":
             (folder / re.search(r"Save this as `(.*?)`", text)[1]).write_text(code)
+        elif language in EXCERPTED:
+            assert code in (EXAMPLES / EXCERPTED[language]).read_text()
         elif language == "text":
             assert printed.endswith(code)
         else:
