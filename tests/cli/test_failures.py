@@ -41,6 +41,14 @@ def test_a_path_that_the_terminal_cannot_show(tmp_path):
     assert (tmp_path / "ключ" / "manifest.json").exists()
 
 
+def test_a_name_that_the_c_locale_cannot_show(tmp_path):
+    (tmp_path / "c.toml").write_text(
+        'name = "Zoë"\nmodel = "weierstrass"\nprime = 5\na = 3\nb = 2\norder = 5\ncofactor = 1', "utf-8"
+    )
+    done = run("inspect", "c.toml", cwd=tmp_path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert b"Zo\\xeb" in done.stdout and b"Traceback" not in done.stderr
+
+
 def test_a_compiler_with_an_open_quote(monkeypatch):
     monkeypatch.setenv("CC", 'gcc "')
     with pytest.raises(InputError, match=r"cannot read \$CC .*no closing quotation"):

@@ -98,8 +98,9 @@ def test_a_script_takes_the_name_of_a_newer_paths_kernel():
         generate(Options("2^31-1", formulas=scripts("aarch64_fe_mul"), targets=("aarch64",)), scratch())
 
 
-def test_a_script_that_is_now_a_routine_takes_the_name_of_a_kernel():
-    build_with("prime", ["fe_import"], text="Xout := X1^9983 + 7;")  # 9983 = 1 mod 31
+def test_a_script_that_is_a_routine_takes_the_name_of_a_kernel():
+    _, made = build_with("prime", ["fe_import"], text="Xout := 18/X1;")
+    assert made.manifest["functions"]["N_fe_import"]["formula"] in made.manifest["routines"]
 
 
 def test_scripts_take_the_names_of_a_newer_macro_and_a_rust_type():

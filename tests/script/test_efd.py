@@ -76,6 +76,33 @@ def test_the_group_law_is_checked_under_the_files_assumptions(folder):
     assert report.verdict == "no checks" and "what two is" in warning
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        (
+            "variables",
+            "satisfying y",
+            "Satisfying y",
+            "6:1: unknown keyword 'Satisfying'; did you mean satis",
+        ),
+        ("variables", "satisfying y", "satisfies y", "6:1: unknown keyword 'satisfies'"),
+        ("variables", "satisfying y", "where y", "3:1: no `satisfying` line uses Y"),
+        ("variables", "satisfying", "#", "1:1: this file has no `satisfying` line"),
+        ("variables", "variable Y", "variable X", "3:1: the variable X is declared twice"),
+        ("variables", "Y/Z", "Y/z", "6:18: no line declares z"),
+        ("coordinates", "== 1", "== c", "4:25: no line declares c"),
+        ("coordinates", "2 x1 y1", "2 x1y1", "8:16: no line declares x1y1"),
+        ("coordinates", "negation y", "negation x", "10:1: this is the second line `negation x"),
+    ],
+)
+def test_a_slip_in_the_files_of_a_group_law_is_named(folder, file, old, new, message):
+    path = folder.parents[file == "coordinates"] / file
+    path.write_text(path.read_text().replace(old, new))
+    (folder / "f").write_text(DOUBLING)
+    with pytest.raises(InputError, match=f"{file}:{message}"):
+        judged(folder / "f")
+
+
 def test_each_plain_file_agrees_with_its_twin():
     rng, root = random.Random(5), published("efd-full")
     differing = set()

@@ -62,7 +62,9 @@ def _run() -> int | None:
 def main() -> None:
     if sys.stdout is None:  # it was closed
         sys.stdout = io.StringIO()
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+    if isinstance(sys.stdout, io.TextIOWrapper) and (
+        sys.stdout.errors == "strict" or sys.stdout.encoding == "ascii"
+    ):
         sys.stdout.reconfigure(errors="backslashreplace")  # a path may hold letters that the terminal lacks
     try:
         status = _run()

@@ -13,6 +13,7 @@ from pathlib import Path
 from ecgen.formula.graph import Constant
 from ecgen.script.efd import Line, is_plain, lines, relation
 from ecgen.script.interpret import interpret
+from ecgen.script.law_files import LawFile, refuse_unknown_names
 from ecgen.script.model import Script
 from ecgen.script.parser import parse
 from ecgen.script.source import Source
@@ -47,7 +48,7 @@ def group_law(
     if script.language == "maple" or files[0] is None or files[1] is None:
         return None
     writer = _Writer(
-        _File(Source.from_file(files[0])), _File(Source.from_file(files[1])), _operation(path, script)
+        LawFile(Source.from_file(files[0])), LawFile(Source.from_file(files[1])), _operation(path, script)
     )
     twin = script.source if script.language == "efd" else _plain_twin(path)
     assumed = [_spelt(line) for line in lines(twin) if line.keyword == "assume"] if twin else []
@@ -97,33 +98,12 @@ def _spelt(line: Line, rename: Callable[[str], str] = str) -> str:
     return "".join(rename(t.text) if t.kind == "name" else t.text.replace("=", " = ") for t in line.tokens())
 
 
-class _File:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.lines = list(lines(source))
-        self.title = " ".join(self.words("name")) or source.filename
-
-    def all(self, keyword: str) -> list[Line]:
-        return [line for line in self.lines if line.keyword == keyword]
-
-    def words(self, keyword: str) -> list[str]:
-        return [self.source.text[line.start : line.end].strip() for line in self.all(keyword)]
-
-    def names(self, keyword: str, least: int = 1) -> list[str]:
-        if len(self.all(keyword)) < least:
-            raise self.source.at(0).error(f"this file has no `{keyword}` line")
-        for line in self.all(keyword):
-            if [token.kind for token in line.tokens()] != ["name", "end"]:
-                raise line.location.error(f"a `{keyword}` line has one name")
-        return [line.tokens()[0].text for line in self.all(keyword)]
-
-
 class _Writer:
-    def __init__(self, model: _File, system: _File, operation: str) -> None:
+    def __init__(self, model: LawFile, system: LawFile, operation: str) -> None:
         self.model, self.system, self.operation = model, system, operation
         _, self.taken, self.given = _OPERATIONS[operation]
         self.coordinates, self.variables = model.names("coordinate"), system.names("variable")
-        self.parameters = model.names("parameter", 0) + system.names("parameter", 0)
+        self.parameters = model.names("parameter", required=False) + system.names("parameter", required=False)
         # `x = X/Z` defines x. Any other line, such as `x*y = T/Z`, is a relation.
         self.definitions: dict[str, Line] = {}
         self.relations: list[Line] = []
@@ -134,6 +114,8 @@ class _Writer:
                 self.definitions[first.text] = line
             else:
                 self.relations.append(line)
+        model.check_relations("coordinate", self.parameters)
+        system.check_relations("variable", [*self.definitions, *self.coordinates, *self.parameters])
 
     def variables_of(self, points: Sequence[int]) -> list[str]:
         return [f"{name}{point}" for point in points for name in self.variables]
@@ -154,12 +136,17 @@ class _Writer:
         return ", ".join(f"{name}{number}" for name in self.coordinates)
 
     def procedure(self, name: str, points: int) -> str:
-        values = {
-            first: text for first, _, text in (_spelt(line).partition(" = ") for line in self.model.all(name))
-        }
+        given = [f"{each}{number + 1}" for number in range(points) for each in self.coordinates]
+        refuse_unknown_names(self.model.all(name), [*self.coordinates, *given, *self.parameters])
+        values: dict[str, str] = {}
+        for line in self.model.all(name):
+            first, _, text = _spelt(line).partition(" = ")
+            if first in values:
+                raise line.location.error(f"this is the second line `{name} {first} = ...`")
+            values[first] = text
         if missing := [each for each in self.coordinates if each not in values]:
             raise self.model.source.at(0).error(f"this file has no line `{name} {missing[0]} = ...`")
-        parameters = ", ".join(self.point(number + 1) for number in range(points))
+        parameters = ", ".join(given)
         return (
             f"{name} := proc({parameters}) {', '.join(values[each] for each in self.coordinates)} end proc;"
         )
