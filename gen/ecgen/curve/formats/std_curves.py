@@ -66,14 +66,24 @@ def _alias_keys(entry: dict[str, Any]) -> list[str]:
 
 
 def _keys(entry: dict[str, Any], place: str) -> dict[str, Any]:
-    values = _field_keys(entry["field"], place) | _equation_keys(entry["form"], entry["params"], place)
+    values = _field_keys(_member(entry, "field", dict, place), place)
+    values |= _equation_keys(_member(entry, "form", str, place), _member(entry, "params", dict, place), place)
     values |= {key: entry[key] for key in ("name", "order", "cofactor") if entry.get(key)}
-    generator = entry.get("generator") or {}
-    return values | {key: value for key in "xy" if key in generator and (value := _element(generator[key]))}
+    generator = _member(entry, "generator", dict, place) if entry.get("generator") else {"x": None}
+    if "x" not in generator:
+        raise InputError(f"{place}: the generator has no key 'x'")
+    return values | {key: value for key in "xy" if (value := _element(generator.get(key)))}
+
+
+def _member(parent: dict[str, Any], key: str, kind: type, place: str) -> Any:
+    if not isinstance(parent[key], kind):
+        wanted = "text in quotes" if kind is str else "an object in braces"
+        raise InputError(f"{place}: {key!r} has the wrong type; it must be {wanted}")
+    return parent[key]
 
 
 def _field_keys(field: dict[str, Any], place: str) -> dict[str, Any]:
-    kind = field["type"].strip().capitalize()
+    kind = _member(field, "type", str, place).strip().capitalize()
     if kind not in ("Prime", "Binary", "Extension"):
         raise InputError(f"{place}: unknown type of field {excerpt(field['type'])}; use Prime or Extension")
     if kind == "Prime":
