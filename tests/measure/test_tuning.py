@@ -168,19 +168,21 @@ def test_the_command_writes_a_file_that_generates(tmp_path):
     assert (arguments["mul"], arguments["tuning"]) == ("comba", "p61_1.tuning.toml")
 
 
-def test_too_little_time_is_refused_with_what_is_needed(tmp_path, monkeypatch):
+def test_too_little_time_gives_the_starting_choices_and_what_is_needed(tmp_path, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("time.monotonic", lambda: clock[0])
     monkeypatch.setattr(Search, "library", lambda *_: clock.__setitem__(0, clock[0] + 12))
-    with pytest.raises(InputError, match=r"takes 12 s.*--seconds 48 or more"):
-        tune(Options(prime="2^61-1"), tmp_path / "t.toml", 15)
-    assert not list(tmp_path.iterdir())
+    result = tune(Options(prime="2^61-1"), tmp_path / "t.toml", 15)
+    assert "takes 12 s" in result["warnings"][0] and "--seconds 48 or more" in result["warnings"][0]
+    assert result["file"] == str(tmp_path / "t.toml")
+    assert read_tuning(tmp_path / "t.toml", 2**61 - 1, None, None, Choices()).choices == Choices()
 
 
-def test_a_search_that_tried_nothing_writes_nothing(tmp_path, monkeypatch):
+def test_a_search_that_tried_nothing_keeps_an_earlier_file(tmp_path, monkeypatch):
+    (tmp_path / "t.toml").write_text(earlier := tuning_text(2**61 - 1, None, UNUSUAL, {}))
     monkeypatch.setattr(Search, "run", lambda _search: None)
     assert tune(Options(prime="2^61-1"), tmp_path / "t.toml", 5)["file"] is None
-    assert not list(tmp_path.iterdir())
+    assert (tmp_path / "t.toml").read_text() == earlier
 
 
 def test_only_the_tuned_path_is_generated(harness):

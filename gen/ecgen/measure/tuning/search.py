@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ecgen.errors import CheckError, InputError
+from ecgen.errors import CheckError
 from ecgen.formula.choices import Choices
 from ecgen.library.request import Request
 from ecgen.measure import machine
@@ -64,7 +64,13 @@ class Search:
         began = time.monotonic()
         first = self.library(self.start)
         building = time.monotonic() - began
-        self.require_time(building)
+        # A winner counts only once its own library is built, so a search with no time for that is futile.
+        if time.monotonic() + building > self.deadline + _GRACE:
+            self.progress.warnings.append(
+                f"building this library takes {building:.0f} s here, which leaves no time to tune it; "
+                f"give --seconds {math.ceil(_BUILDS_FOR_A_SEARCH * building)} or more"
+            )
+            return
         for changes in space.table_changes(self.request, self.fixed):
             if time.monotonic() + building < began + _TABLES_SHARE * self.seconds:
                 self.try_tables(first, changes)
@@ -78,14 +84,6 @@ class Search:
                 "stop other work or raise --seconds"
             )
         self.conclude(first, began + self.seconds - building / 2)
-
-    def require_time(self, building: float) -> None:
-        """A winner counts only once its own library is built, so a search with no time for that is futile."""
-        if time.monotonic() + building > self.deadline + _GRACE:
-            raise InputError(
-                f"building this library takes {building:.0f} s here, which leaves no time to tune it, so "
-                f"nothing was written; give --seconds {math.ceil(_BUILDS_FOR_A_SEARCH * building)} or more"
-            )
 
     def library(self, choices: Choices) -> Library:
         """For the path that is tuned, and proved. All libraries must compute the same, so they share tasks."""

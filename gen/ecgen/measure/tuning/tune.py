@@ -49,7 +49,7 @@ def tune(
 
     improved = progress.best != start
     # A search that was stopped before it found anything must not replace the result of an earlier one.
-    written = improved or (progress.variants > 0 and not (interrupted and path.exists()))
+    written = improved or not path.exists() or (progress.variants > 0 and not interrupted)
     if written:
         curve = request.design.curve.name if request.design else None
         record = _record(progress, improved, interrupted)
