@@ -29,6 +29,7 @@ RECORD = len(REGISTERS) + CELLS.words + 1
 IDIOMS = (
     ("subs x3, x3, x4", "csetm x5, cc", "and x6, x6, x5"),
     ("orr x3, x3, x4", "negs xzr, x3", "csel x5, x5, x6, cc", "csel x4, x4, xzr, cs"),
+    ("lsr x3, x3, #9", "lsl x5, x4, #55", "orr x5, x5, x3", "lsl x6, x4, #54", "orr x6, x3, x6"),
     ("lsr x3, x3, #9", "orr x3, x3, x4, lsl #55", "lsr x5, x5, #9", "orr x5, x5, x4, lsl #54"),
     ("mul x5, x3, x4", "umulh x6, x4, x3", "adc x6, x6, xzr"),
     ("subs x3, x3, x4", "cset x5, cs", "negs xzr, x5", "adcs x6, x6, x4", "sbcs x6, x6, x3"),

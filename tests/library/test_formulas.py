@@ -132,6 +132,11 @@ def test_random_formulas(prime, seed):
     compare_scripts(texts, prime=prime, ext=degree, choices=choices, keep_frame_pointer=rng.random() < 0.3)
 
 
+def test_a_shift_that_a_store_interrupts():
+    """On AArch64 its second half then cannot join the `orr`."""
+    compare_scripts({"f.mpl": "rout := b + c; sout := 4*a;"}, prime="2^127-1", rounds=3)
+
+
 @needs_outside_files
 @pytest.mark.parametrize(("prime", "ext"), [("2^256-189", 1), ("2^127-1", 2), ("2^506-45", 1)])
 def test_the_scripts_of_longa_and_gebotys(prime, ext):

@@ -246,10 +246,7 @@ class Scalar(Processor):
         self.flags = {"Z": (self.words.nonzero(self.do_and("xzr", a, b, shift)), False)}
 
     def do_orr(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
-        x, y = self.word(a), self.word(b, shift)
-        if shift and shift.kind == "lsl" and x.high >> shift.count == 0:  # they have no bit in common
-            return self.result(target, self.words.defined(combine([(1, x), (1, y)])))
-        return self.result(target, operations.either(self.words, x, y))
+        return self.result(target, operations.either(self.words, self.word(a), self.word(b, shift)))
 
     def do_eor(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
         return self.result(target, self.words.bitwise(operator.xor, self.word(a), self.word(b, shift)))

@@ -29,9 +29,16 @@ def both(words: Words, a: Word, b: Word) -> Word:
     return words.bitwise(operator.and_, a, b, min(a.high, b.high))
 
 
+def _lies_above(upper: Word, lower: Word) -> bool:
+    """Whether one word is shown to be a multiple of a power of two that exceeds the other. They then share no bit."""
+    unit = 1 << lower.high.bit_length()
+    return all(weight % unit == 0 for weight in (upper.definition or combine([(1, upper)])).values())
+
+
 def either(words: Words, a: Word, b: Word) -> Word:
-    word = words.bitwise(operator.or_, a, b)
-    if not word.is_constant:
+    is_sum = _lies_above(a, b) or _lies_above(b, a)
+    word = words.defined(combine([(1, a), (1, b)])) if is_sum else words.bitwise(operator.or_, a, b)
+    if not word.is_constant and word not in (a, b):
         word.or_of = (a.or_of or frozenset([a])) | (b.or_of or frozenset([b]))
     return word
 
