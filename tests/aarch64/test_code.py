@@ -90,7 +90,7 @@ def signed(word):
 
 def flag_cases(build, a, b):
     """Each kind of flag, read by each kind of reader."""
-    makers = ((opcodes.ADD, 0), (opcodes.SUBTRACT, 0), (opcodes.TEST,), (opcodes.DIFFERS,))
+    makers = ((opcodes.ADD, 0), (opcodes.SUBTRACT, 0), (opcodes.DIFFERS,))
     for code, *carry in makers:
         for reader in (opcodes.ADD, opcodes.SUBTRACT, opcodes.SELECT, opcodes.MASK, opcodes.BIT):
             flag = build.apply(code, a[0], 19 if code is opcodes.DIFFERS else b[0], *carry)[-1]

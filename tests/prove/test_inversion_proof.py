@@ -23,6 +23,7 @@ from support import HAS_ADX, WORD, Elements, edge_value, generated, run_ecgen, s
 FUNCTIONS = ("fe_inv", "fe_is_square")
 ORIGINAL = Mutant("original", ())
 STEP_KERNELS = {"divsteps": (20, -1), "fe_shared_jacobi_steps": (18, 1)}  # the steps, and the matrix's sign
+OPENING = "fe_shared_divsteps_{}".format
 OTHERS = (
     *FUNCTIONS,
     "fe_shared_jacobi_signs",
@@ -69,6 +70,10 @@ class Inverter(Subject):
         p, rng = elements.prime, random.Random(prime)
         self.inputs = [0, slow_input(p, 20), *(edge_value(rng, elements.bound, p) for _ in range(60))]
         self.inputs += [rng.randrange(p) for _ in range(60)]
+        (count,) = (
+            n for n in range(21) if any(each.endswith(OPENING(n)) for each in self.manifest["kernels"])
+        )
+        self.opening, self.step_kernels = OPENING(count), STEP_KERNELS | {OPENING(count): (count, -1)}
         self.every_mutant = list(self.mutants(rng))
 
     def symbol_of(self, operation):
@@ -101,7 +106,7 @@ class Inverter(Subject):
 
     def built(self, mutant):
         folder = scratch()
-        callers = (_CALLER.format(each, self.symbol_of(each)) for each in STEP_KERNELS)
+        callers = (_CALLER.format(each, self.symbol_of(each)) for each in self.step_kernels)
         (folder / "m.asm").write_text(self.text(mutant).replace(" hidden", "") + "".join(callers))
         run_tool(["nasm", "-f", "elf64", "-o", folder / "m.o", folder / "m.asm"])
         Toolchain().compile("-shared", "-nostdlib", "-Wl,-Bsymbolic", "-o", folder / "m.so", folder / "m.o")
@@ -121,12 +126,14 @@ class Inverter(Subject):
     def wrong_steps(self, library):
         """Most ways to move eta still invert nearly every input, so the steps are compared one call at a time."""
         rng = random.Random(1)
-        for operation, (count, sign) in STEP_KERNELS.items():
+        for operation, (count, sign) in self.step_kernels.items():
             for _ in range(60):
                 eta = rng.choice([0, -1, rng.randint(-25, 25), rng.randint(-5000, 5000)])
                 state = [eta, *(edge_value(rng, WORD - 1, 1 << 20) for _ in range(6))]
                 state[1] |= 1
                 words = (ctypes.c_uint64 * 7)(*state)
+                if operation == self.opening:
+                    state[3:] = 1, 0, 0, 1
                 library[operation](words, (ctypes.c_uint64 * 3)())
                 moduli = [WORD, WORD >> count, WORD >> count, *[WORD] * 4]
                 if any(
@@ -161,7 +168,7 @@ def test_the_original_is_proved_and_right(target):
     assert not [*subject.wrong_results(library, subject.inputs), *subject.wrong_steps(library)]
 
 
-@pytest.mark.parametrize("operation", [*STEP_KERNELS, *OTHERS, "constants"])
+@pytest.mark.parametrize("operation", [*STEP_KERNELS, OPENING(20), *OTHERS, "constants"])
 def test_a_sample_has_no_false_acceptance(operation):
     counts = survey(inverter("2^130-5", TARGETS[0]), operation, 12)
     assert counts["rejected"] > counts["accepted"]
@@ -171,7 +178,7 @@ def test_a_sample_has_no_false_acceptance(operation):
 def test_the_full_run_has_no_false_acceptance():
     """Prints the figures of docs/proofs.md, with `pytest -s`."""
     counts = Counter()
-    for operation in STEP_KERNELS:
+    for operation in (*STEP_KERNELS, OPENING(7)):
         counts += survey(inverter("2^61-1", "x86-64"), operation, 1000)
     for prime, target in zip(("p256", "2^130-5"), TARGETS * 2, strict=False):
         for operation in (*OTHERS, "constants"):
@@ -202,16 +209,18 @@ def test_the_command_refuses_that_edit(suffix):
 @pytest.mark.parametrize(
     ("operation", "pattern", "replacement", "reason"),
     [
-        ("fe_inv", "cmp rax, 9", "cmp rax, 8", "it takes 540 divsteps, and the bound asks for 590"),
+        ("fe_inv", "cmp rax, 9", "cmp rax, 8", "it takes 531 divsteps, and the bound asks for 590"),
         ("fe_inv", "cmp rax, 9", "cmp rax, 10", "not shown to be the inverse"),
-        ("fe_inv", r"call \w+_divsteps", "nop", "fe_shared_inv_de is not given"),
+        ("fe_inv", r"call \w+_divsteps$", "nop", "fe_shared_inv_fg is not given"),
+        ("fe_inv", r"(call \w+)_divsteps$", rf"\1_{OPENING(19)}", f"{OPENING(19)} is not given"),
         ("fe_inv", r"call \w+_inv_de", "nop", "fe_shared_inv_finish is not given"),
         ("fe_is_square", "cmp rax, 11", "cmp rax, 10", "it takes 540 divsteps, and the bound asks for 590"),
         ("fe_is_square", r"call \w+_signs", "nop", "fe_shared_jacobi_steps is not given"),
         ("fe_is_square", r"call \w+_jacobi_steps", "call t_x64_divsteps", "negates f and g"),
+        ("fe_is_square", r"call \w+_jacobi_steps", f"call t_x64_{OPENING(19)}", "negates f and g"),
         ("fe_shared_inv_fg", r"\bsar ", "shr ", "the next f is f_sum / 2^60 - f - g"),
         ("fe_shared_inv_finish", r"shl (\w+), 62", r"shl \1, 63", "times the sign of f"),
-        ("fe_shared_jacobi_steps", r"shr (\w+), 2\b", r"shr \1, 3", "negations of the symbol"),
+        ("fe_shared_jacobi_steps", r"shr (\w+), 63\b", r"shr \1, 62", "negations of the symbol"),
     ],
 )
 def test_a_refusal_names_its_cause(operation, pattern, replacement, reason):

@@ -36,6 +36,7 @@ IDIOMS = (
     [("or", "rax", "rcx"), ("or", "rax", CELL), ("neg", "rax"), ("cmovc", "rdx", "r8")],
     [("shr", "rax", 63), ("neg", "rax"), ("and", "rax", "rdx")],
     [("sar", "rax", 63), ("and", "rax", "rdx")],
+    [("sar", "rax", 1), ("cmovnc", "rcx", "rdx"), ("sbb", "r8", 0), ("cmovc", "rdx", "rax")],
     [("cmp", "rax", 189), ("cmovz", "rcx", "rdx"), ("cmovnz", "r8", CELL)],
     [("cmp", "rax", -1), ("cmove", "rcx", "rdx"), ("test", "rax", "rax"), ("cmovne", "r8", CELL)],
     [("shld", "rcx", "rax", 3), ("mov", "r8", 2**61 - 1), ("and", "rax", "r8"), ("and", "rdx", -1)],

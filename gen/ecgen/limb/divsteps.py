@@ -9,9 +9,13 @@ With eta = delta - 1/2, one step is
 A row of the transition matrix is packed above the 20 low bits of f, and one above those of g, so the same steps
 update it. The rows start as -2^41 and -2^62, and after 20 halvings their entries lie, negated, at bits 21 and 42.
 They are left negated, since divsteps treat (-f, -g) as they do (f, g).
+
+f is odd, so only its upper bits are kept, as half_f. With half_g = g >> 1, the next g is then half_g - half_f,
+half_g - ~half_f or half_g.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from ecgen.field.shape import WORD
 from ecgen.limb import opcodes
@@ -19,12 +23,14 @@ from ecgen.limb.builder import Builder
 from ecgen.limb.ir import Claim, Kernel, Parameter, Place, Value, Word
 from ecgen.limb.style import Style
 
-STEPS_PER_CALL = 20  # three fields of 21 bits fill a word
+FIELD_BITS = 21  # three fields fill a word
+STEPS_PER_CALL = FIELD_BITS - 1
 CALLS_PER_BATCH = 3
 BATCH_BITS = CALLS_PER_BATCH * STEPS_PER_CALL
 STATE_WORDS = 7
+_F_ROW_BIT, _G_ROW_BIT = 40, 62  # where the rows start: that of f lies a bit lower in half_f
 
-Row = tuple[Word, Word]
+Row = tuple[Value, Value]
 
 
 def steps_needed(bits: int) -> int:
@@ -42,20 +48,30 @@ class Steps:
         self.build, self.parameter = build, Parameter("steps", STATE_WORDS, "both")
         eta, *self.given = (build.load(Place(self.parameter, i)) for i in range(STATE_WORDS))
         self.eta = build.word(opcodes.COPY, eta)
-        self.f, self.g = _packed(build, self.given[0], 41), _packed(build, self.given[1], 62)
-        build.claim(Claim("", "step0", (self.f, self.g), implicit=True))
+        self.zero = build.word(opcodes.COPY, 0)
+        self.half_f = _packed(
+            build, build.word(opcodes.SHIFT_RIGHT, self.given[0], 1), STEPS_PER_CALL - 1, _F_ROW_BIT
+        )
+        self.g = _packed(build, self.given[1], STEPS_PER_CALL, _G_ROW_BIT)
+        # The next call waits for the products of these two, which are quicker from registers.
+        self.given[:2] = (build.word(opcodes.COPY, word) for word in self.given[:2])
+        build.claim(Claim("", "step0", (self.half_f, self.g), implicit=True))
 
     def take(self, number: int) -> None:
         self.build.note(f"step {number}")
-        step = _step if self.build.style.has_carry_flag else _step_by_masks
-        self.eta, self.f, self.g = step(self.build, self.eta, self.f, self.g)
-        self.build.claim(Claim("", f"step{number}", (self.f, self.g, self.eta), implicit=True))
+        step = partial(_step, zero=self.zero) if self.build.style.has_carry_flag else _step_by_masks
+        self.eta, self.half_f, self.g = step(self.build, self.eta, self.half_f, self.g)
+        self.build.claim(Claim("", f"step{number}", (self.half_f, self.g, self.eta), implicit=True))
 
-    def apply(self, rows: Sequence[Row], halvings: int) -> list[Value]:
+    def apply(self, rows: Sequence[Row], halvings: int, opens_batch: bool = False) -> list[Value]:
         """Stores the state, and returns its matrix. That is scaled as if 20 steps had been taken."""
         build, (f, g, u, v, q, r) = self.build, self.given
         f, g = [build.word(opcodes.SHIFT_RIGHT, _dot(build, row, f, g), halvings) for row in rows]
-        matrix = [_dot(build, row, *column) for row in rows for column in ((u, q), (v, r))]
+        matrix = [
+            entry
+            for row in rows
+            for entry in (row if opens_batch else (_dot(build, row, u, q), _dot(build, row, v, r)))
+        ]
         if halvings < STEPS_PER_CALL:
             matrix = [build.word(opcodes.SHIFT_LEFT, entry, STEPS_PER_CALL - halvings) for entry in matrix]
         for index, word in enumerate((self.eta, f, g, *matrix)):
@@ -63,14 +79,17 @@ class Steps:
         return matrix
 
 
-def divsteps(name: str, style: Style) -> Kernel:
+def divsteps(name: str, style: Style, count: int = STEPS_PER_CALL, opens_batch: bool = False) -> Kernel:
+    """Where it opens a batch, the matrix so far is the identity, and is not read."""
     build = Builder(style, 0)
     steps = Steps(build)
-    for number in range(1, STEPS_PER_CALL + 1):
+    for number in range(1, count + 1):
         steps.take(number)
-    build.note("apply the steps' matrix to (f, g), and to the matrix so far")
-    steps.apply([_unpacked(build, steps.f), _unpacked(build, steps.g)], STEPS_PER_CALL)
-    summary = f"{STEPS_PER_CALL} divsteps on steps = (eta, f, g, u, v, q, r)"
+    build.note("apply the steps' matrix to (f, g)" + ("" if opens_batch else ", and to the matrix so far"))
+    g_row = _unpacked(build, steps.g, _G_ROW_BIT - FIELD_BITS - count)
+    rows = [_unpacked(build, steps.half_f, _F_ROW_BIT - count), g_row]
+    steps.apply(rows, count, opens_batch)
+    summary = f"{count} divsteps on steps = (eta, f, g, u, v, q, r){', from a new matrix' * opens_batch}"
     return Kernel(name, (steps.parameter,), tuple(build.ops), summary)
 
 
@@ -78,45 +97,46 @@ def _plus(build: Builder, a: Word, b: Word) -> Value:
     return build.word(opcodes.ADD, a, b, 0)
 
 
-def _packed(build: Builder, low_bits: Word, position: int) -> Value:
-    return _plus(build, build.mask_off(low_bits, (1 << STEPS_PER_CALL) - 1), WORD - (1 << position))
+def _packed(build: Builder, low_bits: Word, count: int, position: int) -> Value:
+    return _plus(build, build.mask_off(low_bits, (1 << count) - 1), WORD - (1 << position))
 
 
-def _unpacked(build: Builder, packed: Word) -> Row:
+def _unpacked(build: Builder, packed: Word, first_bit: int) -> Row:
     """Each field is signed, so half a unit is added before those below it are cut off."""
-    raised = build.word(opcodes.SHIFT_LEFT, _plus(build, packed, 1 << 20), 22)
-    first = build.word(opcodes.SHIFT_SIGNED, raised, 43)
-    return first, build.word(opcodes.SHIFT_SIGNED, _plus(build, packed, (1 << 41) + (1 << 20)), 42)
+    half, second_bit = 1 << first_bit - 1, first_bit + FIELD_BITS
+    raised = build.word(opcodes.SHIFT_LEFT, _plus(build, packed, half), 64 - second_bit)
+    first = build.word(opcodes.SHIFT_SIGNED, raised, 64 - FIELD_BITS)
+    rounded = _plus(build, packed, (half << FIELD_BITS) + half)
+    return first, build.word(opcodes.SHIFT_SIGNED, rounded, second_bit)
 
 
 def _dot(build: Builder, row: Row, x: Word, y: Word) -> Value:
     return _plus(build, build.multiply_low(row[0], x), build.multiply_low(row[1], y))
 
 
-def _step(build: Builder, eta: Value, f: Value, g: Value) -> tuple[Value, Value, Value]:
+def _step(build: Builder, eta: Value, half_f: Value, g: Value, zero: Word) -> tuple[Value, Value, Value]:
     """Every candidate is made first, so that only selections wait for the parity of g.
 
-    From one g to the next takes three cycles, and from one eta to the next four. This order was the quickest
-    measured on Zen 4.
+    A busy core is held up by the number of instructions, and a quiet one by their chains, here three cycles from one
+    g to the next. This order was the quickest measured on Zen 4.
     """
-    stays = build.word(opcodes.SHIFT_SIGNED, eta, 63)
-    may_swap = _plus(build, stays, 1)
-    mirrored, raised = build.word(opcodes.NEGATE, eta), _plus(build, eta, 1)
-    subtrahend = build.word(opcodes.XOR, f, stays)  # g - ~f is g + f + 1, and the halving drops that 1
-    if_odd = build.word(opcodes.SUBTRACT, g, subtrahend, 0)
-    swaps = build.word(opcodes.TEST, g, may_swap)
-    f, eta = build.word(opcodes.SELECT, swaps, f, g), build.word(opcodes.SELECT, swaps, raised, mirrored)
-    doubled_g = build.word(opcodes.SELECT, build.word(opcodes.TEST, g, 1), g, if_odd)
-    return eta, f, build.word(opcodes.SHIFT_SIGNED, doubled_g, 1)
+    raised, stays = _plus(build, eta, 1), build.word(opcodes.SHIFT_SIGNED, eta, 63)
+    if_odd, mirrored = build.word(opcodes.XOR, half_f, stays), build.word(opcodes.NEGATE, eta)
+    half_g, is_odd = build.style.halve(build, g)
+    subtrahend = build.word(opcodes.SELECT, is_odd, zero, if_odd)
+    swaps = build.with_carry(opcodes.SUBTRACT, stays, 0, is_odd)[1]  # only 0 - 1 borrows
+    eta = build.word(opcodes.SELECT, swaps, raised, mirrored)
+    half_f = build.word(opcodes.SELECT, swaps, half_f, half_g)
+    return eta, half_f, build.word(opcodes.SUBTRACT, half_g, subtrahend, 0)
 
 
-def _step_by_masks(build: Builder, eta: Value, f: Value, g: Value) -> tuple[Value, Value, Value]:
+def _step_by_masks(build: Builder, eta: Value, half_f: Value, g: Value) -> tuple[Value, Value, Value]:
     """For a language without flags, where each selection would make a mask of its own."""
     stays = build.word(opcodes.SHIFT_SIGNED, eta, 63)
     is_odd = build.word(opcodes.SHIFT_SIGNED, build.word(opcodes.SHIFT_LEFT, g, 63), 63)
+    half_g = build.word(opcodes.SHIFT_SIGNED, g, 1)
     swaps = build.word(opcodes.AND, is_odd, build.word(opcodes.NOT, stays))
-    subtrahend = build.word(opcodes.AND, build.word(opcodes.XOR, f, stays), is_odd)
-    doubled_g = build.word(opcodes.SUBTRACT, g, subtrahend, 0)
-    f = build.word(opcodes.XOR, f, build.word(opcodes.AND, build.word(opcodes.XOR, f, g), swaps))
+    subtrahend = build.word(opcodes.AND, build.word(opcodes.XOR, half_f, stays), is_odd)
+    change = build.word(opcodes.AND, build.word(opcodes.XOR, half_f, half_g), swaps)
     eta = _plus(build, build.word(opcodes.XOR, eta, swaps), 1)
-    return eta, f, build.word(opcodes.SHIFT_SIGNED, doubled_g, 1)
+    return eta, build.word(opcodes.XOR, half_f, change), build.word(opcodes.SUBTRACT, half_g, subtrahend, 0)

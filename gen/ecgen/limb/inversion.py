@@ -15,7 +15,7 @@ from ecgen.field.shape import WORD, word_count
 from ecgen.limb import integers, opcodes
 from ecgen.limb.builder import Builder
 from ecgen.limb.chains import add_words, at, row, subtract_words
-from ecgen.limb.divsteps import BATCH_BITS, STATE_WORDS, steps_needed
+from ecgen.limb.divsteps import BATCH_BITS, STATE_WORDS, STEPS_PER_CALL, steps_needed
 from ecgen.limb.ir import Claim, Kernel, Parameter, Place, Word
 from ecgen.limb.reductions.choice import reduction_for
 from ecgen.limb.reductions.montgomery import Montgomery, MontgomeryFriendly
@@ -35,6 +35,11 @@ class Inversion:
     @property
     def batches(self) -> int:
         return -(-steps_needed(self.plan.bits) // BATCH_BITS)
+
+    @property
+    def opening_steps(self) -> int:
+        """Those of each batch's first call, which are no more than the batches need between them."""
+        return max(1, -(-steps_needed(self.plan.bits) // self.batches) - (BATCH_BITS - STEPS_PER_CALL))
 
     @property
     def signed_words(self) -> int:

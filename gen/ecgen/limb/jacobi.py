@@ -13,7 +13,7 @@ from functools import reduce
 
 from ecgen.limb import opcodes
 from ecgen.limb.builder import Builder
-from ecgen.limb.divsteps import CALLS_PER_BATCH, Row, Steps, steps_needed
+from ecgen.limb.divsteps import CALLS_PER_BATCH, FIELD_BITS, Row, Steps, steps_needed
 from ecgen.limb.ir import Kernel, Parameter, Place, Word
 from ecgen.limb.style import Style
 
@@ -33,16 +33,18 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
     every: Word = 0
     shared: Word = 0
     for number in range(1, STEPS_PER_CALL + 1):
-        before = steps.f
+        before = steps.half_f
         steps.take(number)
-        shared = _xor(build, shared, build.word(opcodes.AND, before, steps.f))
-        every = _xor(build, every, steps.f)
+        shared = _xor(build, shared, build.word(opcodes.AND, before, steps.half_f))
+        every = _xor(build, every, steps.half_f)
     build.note("apply the steps' matrix to (f, g), and to the matrix so far")
-    u, v, *_ = steps.apply([_unpacked(build, steps.f), _unpacked(build, steps.g)], STEPS_PER_CALL)
+    u, v, *_ = steps.apply(
+        [_unpacked(build, steps.half_f, 22), _unpacked(build, steps.g, 23)], STEPS_PER_CALL
+    )
     build.note("count the negations")
     now_turned = build.word(opcodes.ADD, v, build.word(opcodes.SHIFT_SIGNED, u, 63), 0)
-    signs = _xor(build, every, shared, _correction(build, steps.f, turned, now_turned))
-    bits = (build.word(opcodes.SHIFT_RIGHT, *each) for each in ((shared, 1), (every, 2), (signs, 63)))
+    signs = _xor(build, every, shared, _correction(build, steps.half_f, turned, now_turned))
+    bits = shared, *(build.word(opcodes.SHIFT_RIGHT, *each) for each in ((every, 1), (signs, 63)))
     build.store(Place(symbol), _xor(build, flips, 1, *bits))  # all three signs were inverted
     build.store(Place(symbol, 1), now_turned)
     summary = f"{STEPS_PER_CALL} divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows"
@@ -71,8 +73,12 @@ def _correction(build: Builder, turned: Word, before: Word, after: Word) -> Word
     )
 
 
-def _unpacked(build: Builder, packed: Word) -> Row:
+def _unpacked(build: Builder, packed: Word, first_bit: int) -> Row:
     """The fields have a bit to spare, so the entries can be taken with their own signs."""
-    raised = build.word(opcodes.SHIFT_LEFT, build.word(opcodes.SUBTRACT, 1 << 22, packed, 0), 20)
-    first = build.word(opcodes.SHIFT_SIGNED, raised, 43)
-    return first, build.word(opcodes.SHIFT_SIGNED, build.word(opcodes.SUBTRACT, 1 << 43, packed, 0), 44)
+    second_bit = first_bit + FIELD_BITS
+    first, second = (build.word(opcodes.SUBTRACT, 1 << bit - 1, packed, 0) for bit in (first_bit, second_bit))
+    raised = build.word(opcodes.SHIFT_LEFT, first, 64 - second_bit)
+    return (
+        build.word(opcodes.SHIFT_SIGNED, raised, 64 - FIELD_BITS),
+        build.word(opcodes.SHIFT_SIGNED, second, second_bit),
+    )

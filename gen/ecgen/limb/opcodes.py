@@ -29,7 +29,6 @@ OR = Opcode("a | b")
 XOR = Opcode("a ^ b")
 NOT = Opcode("~a")
 COPY = Opcode("a")
-TEST = Opcode("a & b != 0", ("nonzero",))
 DIFFERS = Opcode("a != b", ("nonzero",))
 SELECT = Opcode("by a flag, the word if clear or the word if set", cost=2)
 

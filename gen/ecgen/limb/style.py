@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from ecgen.limb import opcodes
 from ecgen.limb.builder import Builder
 from ecgen.limb.chains import Chain, add_words, at
-from ecgen.limb.ir import Word
+from ecgen.limb.ir import Value, Word
 from ecgen.limb.opcodes import Opcode
 
 
@@ -47,6 +47,11 @@ class Style(ABC):
         """The low word of (high:low) >> count, for a count from 1 to 63."""
         parts = build.word(opcodes.SHIFT_RIGHT, low, count), build.word(opcodes.SHIFT_LEFT, high, 64 - count)
         return build.word(opcodes.ADD, *parts, 0)
+
+    def halve(self, build: Builder, word: Word) -> tuple[Value, Value]:
+        """word >> 1, keeping the sign, and as a carry the bit that was dropped."""
+        half = build.word(opcodes.SHIFT_SIGNED, word, 1)
+        return half, build.with_carry(opcodes.NEGATE, build.mask_off(word, 1))[1]
 
     def sum_products(
         self,

@@ -5,6 +5,7 @@ from functools import partial
 
 from ecgen.compile.definitions import WordKernel
 from ecgen.field.plan import FieldType
+from ecgen.field.shape import WORD_BITS
 from ecgen.library.fields.elements import Words, stored_words
 from ecgen.library.fields.routines import internal
 from ecgen.library.kernels import KernelSet
@@ -33,6 +34,8 @@ class VartimeInversion:
 def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
     plan, inversion = field.plan, Inversion(field.plan)
     kernels.add(WordKernel("divsteps", divsteps, is_local=True))
+    opening = partial(divsteps, count=inversion.opening_steps, opens_batch=True)
+    kernels.add(WordKernel(_opening(field), opening, is_local=True))
     kernels.add(WordKernel(_JACOBI_STEPS, jacobi.jacobi_steps, is_local=True))
     signs = partial(jacobi.jacobi_signs, signed_words=inversion.signed_words)
     kernels.add(WordKernel(internal(field, "jacobi_signs"), signs, field, is_local=True))
@@ -56,6 +59,10 @@ def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
     )
 
 
+def _opening(field: FieldType) -> str:
+    return f"fe_shared_divsteps_{Inversion(field.plan).opening_steps}"
+
+
 def _state(field: FieldType, role: ir.Role = "local") -> tuple[Array, Array, Array]:
     inversion = Inversion(field.plan)
     return (
@@ -72,8 +79,17 @@ def _call(field: FieldType, operation: str, *arrays: Array) -> Call:
 def _inverse(field: FieldType) -> Routine:
     """Of the last batch only d is needed, as the steps' own low bits show the sign of f."""
     r, a, (steps, fg, de) = element(field, "r", "output"), element(field, "a", "input"), _state(field)
-    take_steps = (Call("divsteps", (steps[0],)),) * CALLS_PER_BATCH
-    batch = (*take_steps, *_updates(field, steps, fg, de))
+    take_steps = [
+        Call(name, (steps[0],)) for name in (_opening(field), *["divsteps"] * (CALLS_PER_BATCH - 1))
+    ]
+    # Only (f, g) holds up the next steps, so it goes first. It starts a new matrix, and (d, e) gets a copy of the old.
+    taken = Array("taken", STATE_WORDS)
+    batch = (
+        *take_steps,
+        ir.Copy(taken[0], steps[0], WORD_BITS * STATE_WORDS),
+        _call(field, "inv_fg", steps, fg),
+        _call(field, "inv_de", de, taken),
+    )
     body: tuple[ir.Statement, ...] = (
         _call(field, "inv_start", steps, fg, de, a),
         Loop(Counter("batch"), 0, Inversion(field.plan).batches - 1, batch),
@@ -83,13 +99,10 @@ def _inverse(field: FieldType) -> Routine:
     return Routine("r = 1/a, and 0 for 0", (r, a), body)
 
 
-def _updates(field: FieldType, steps: Array, fg: Array, de: Array) -> tuple[Call, Call]:
-    return _call(field, "inv_de", de, steps), _call(field, "inv_fg", steps, fg)
-
-
 def _update(field: FieldType) -> Routine:
-    state = _state(field, "both")
-    return Routine("applies the matrix in steps to (d, e) and to (f, g)", state, _updates(field, *state))
+    steps, fg, de = _state(field, "both")
+    body = _call(field, "inv_de", de, steps), _call(field, "inv_fg", steps, fg)
+    return Routine("applies the matrix in steps to (d, e) and to (f, g)", (steps, fg, de), body)
 
 
 def _is_square(field: FieldType) -> Routine:

@@ -89,7 +89,7 @@ def check_inverse(name: str, field: Field, trace: Trace) -> None:
 
 def check_is_square(name: str, field: Field, trace: Trace) -> None:
     """A stored element is a square if the element is one, since Montgomery's R is."""
-    if any(call.operation == "divsteps" for call in trace.calls):
+    if any(call.operation in ("divsteps", *divsteps.OPENING) for call in trace.calls):
         raise NotProved("divsteps negates f and g, which the Jacobi symbol does not follow")
     run = _Run(name, field, trace)
     for parts, meaning in run.meanings.items():
@@ -122,6 +122,8 @@ class _Run:
                 return _Steps(0, 0), _Pair(0), _Cofactors(0, first_e(self.field))
             case "divsteps", _Steps() as steps if steps.calls < _CALLS:
                 return [steps.after(divsteps.STEPS, -1)]
+            case _, _Steps(calls=0) as steps if operation in divsteps.OPENING:
+                return [steps.after(divsteps.OPENING[operation], -1)]
             case "inv_fg", _Steps() as steps, _Pair(n, sign) if steps.is_batch_from(n):
                 return _Steps(steps.n, steps.n, pair_sign=sign * steps.sign), _Pair(
                     steps.n, sign * steps.sign

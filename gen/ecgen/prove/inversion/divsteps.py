@@ -13,7 +13,7 @@ These facts are trusted. They follow by induction on the number n of steps.
 - That matrix and the last eta depend only on eta and on f and g modulo 2^n. Negating both f and g changes neither.
 
 So the steps may be taken on f mod 2^20 - 2^41 and g mod 2^20 - 2^62, which then end with the matrix in their
-upper bits.
+upper bits. The packed f is odd, and the words that stand for it hold (f - 1) / 2.
 """
 
 import itertools
@@ -25,19 +25,26 @@ from ecgen.prove.core.substitution import Substitution, linear, variable
 from ecgen.prove.core.words import Form, Word
 
 STEPS = 20
+IDENTITY = (1, 0, 0, 1)
+# The kernels that open a batch, and their steps. Like `divsteps`, they serve every field.
+OPENING = {f"fe_shared_divsteps_{count}": count for count in range(1, STEPS + 1)}
 MOST_ETA = 1 << 32  # in magnitude, which a step raises by at most 1
 _ROW_BITS = (41, 62)
+_DROPPED_BITS = (1, 0)  # of the packed f and g
 _HALF = 1 << 61  # packed f and g start in [-2^62, 2^62), and no step leaves that range
 
 
-def check_divsteps(proof: KernelProof, count: int = STEPS, sign: int = -1) -> list[Word]:
+def check_divsteps(proof: KernelProof, count: int = STEPS, sign: int = -1, opens: bool = False) -> list[Word]:
     """On the words (eta, f, g, u, v, q, r), with f odd, where M is `sign` times the matrix of the next n steps:
 
     eta is advanced, (f, g) becomes M (f, g) / 2^n modulo 2^(64 - n), and (u, v; q, r) is multiplied by
-    2^(20 - n) M modulo 2^64. Returns the packed f before each step and after the last.
+    2^(20 - n) M modulo 2^64. A kernel that `opens` a batch takes that matrix for the identity. Returns the packed
+    (f - 1) / 2 before each step and after the last.
     """
     proof.check_claims()
     (eta, f, g, *matrix), stored = proof.given[0], proof.stored()[0]
+    if opens:
+        matrix = list(map(proof.words.constant, IDENTITY))
     states = [[*tagged(proof, "step0", 2), eta], *(tagged(proof, f"step{i + 1}", 3) for i in range(count))]
     _check_packing(states[0], (f, g))
     for number, (before, after) in enumerate(itertools.pairwise(states), 1):
@@ -58,21 +65,23 @@ def tagged(proof: KernelProof, name: str, count: int) -> list[Word]:
 
 def _check_packing(state: Sequence[Word], given: Sequence[Word]) -> None:
     values = Substitution(())
-    for packed, word, bit in zip(state, given, _ROW_BITS, strict=False):
-        if not values.holds(packed, linear((1, values.remainder(values.value(word), STEPS)), plus=-1 << bit)):
+    for packed, word, bit, dropped in zip(state, given, _ROW_BITS, _DROPPED_BITS, strict=False):
+        low = values.remainder(values.quotient(values.value(word), dropped), STEPS - dropped)
+        if not values.holds(packed, linear((1, low), plus=-1 << bit - dropped)):
             raise NotProved("the steps are not shown to start from the low bits of f and g")
 
 
 def _is_step(before: Sequence[Word], after: Sequence[Word], is_odd: int, is_negative: int) -> bool:
-    """In one of the four cases. The words are f, g and eta."""
-    half_f, half_g = variable(-_HALF, _HALF - 1), variable(-_HALF, _HALF - 1)
-    f, g = linear((2, half_f), plus=1), linear((2, half_g), plus=is_odd)
+    """In one of the four cases. The words are (f - 1) / 2, g and eta."""
+    # The first g is known to be negative, and so a shift of it has no sign bit to work out.
+    half_f, half_g = variable(-_HALF, _HALF - 1), variable(-_HALF, -1 if before[1].low >> 63 else _HALF - 1)
+    g = linear((2, half_g), plus=is_odd)
     eta = variable(-MOST_ETA, -1) if is_negative else variable(0, MOST_ETA)
     if is_odd and not is_negative:
-        wanted = g, linear((1, half_g), (-1, half_f)), linear((-1, eta))
+        wanted = half_g, linear((1, half_g), (-1, half_f)), linear((-1, eta))
     else:
-        wanted = f, linear((1, half_g), (is_odd, half_f), plus=is_odd), linear((1, eta), plus=1)
-    values = Substitution(zip(before, (f, g, eta), strict=True))
+        wanted = half_f, linear((1, half_g), (is_odd, half_f), plus=is_odd), linear((1, eta), plus=1)
+    values = Substitution(zip(before, (half_f, g, eta), strict=True))
     return all(map(values.holds, after, wanted))
 
 
@@ -82,7 +91,13 @@ def _check_unpacking(
     rows = [[variable(1 - (1 << count), 1 << count) for _ in _ROW_BITS] for _ in "fg"]
     weights = [-1 << bit - count for bit in _ROW_BITS]
     low = (1 << STEPS) - 1  # what the low bits become is no greater in magnitude than they were
-    packed = (linear((1, variable(-low, low)), *zip(weights, row, strict=True)) for row in rows)
+    packed = (
+        linear(
+            (1, variable(-low >> dropped, low >> dropped)),
+            *((weight >> dropped, entry) for weight, entry in zip(weights, row, strict=True)),
+        )
+        for row, dropped in zip(rows, _DROPPED_BITS, strict=True)
+    )
     values = Substitution(zip(state, packed, strict=False))
     f, g, u, v, q, r = map(values.value, given)
 

@@ -33,18 +33,18 @@ _MOST_TERMS = 1024
 def check_jacobi_steps(proof: KernelProof) -> None:
     """The symbol's words are (flips, turned, top). Bit 0 of flips gains the steps' negations, with the falls of the
     batch's (-epsilon, -1), and the top bit of turned says whether that is positive."""
-    fs = check_divsteps(proof, STEPS, sign=1)
+    halves = check_divsteps(proof, STEPS, sign=1)
     _, (flips,), (turned,), top = proof.given
     steps, (next_flips,), (now_turned,), next_top = proof.stored()
     gap = combine([(1, now_turned), (-1, steps[4]), (1, proof.words.shifted(steps[3], 63))])
     if not proof.words.vanishes(gap, WORD) or next_top != top:
         raise NotProved("the symbol is not shown to keep the matrix's sign and that of f")
     wanted = _bit(flips, 0) ^ _majority(
-        _bit(fs[-1], 63) ^ _ONE, _bit(now_turned, 63) ^ _ONE, _bit(turned, 63)
+        _bit(halves[-1], 63) ^ _ONE, _bit(now_turned, 63) ^ _ONE, _bit(turned, 63)
     )
-    for before, after in itertools.pairwise(fs):
-        wanted ^= _bit(after, 1) ^ _bit(after, 2)
-        for index in (1, 63):
+    for before, after in itertools.pairwise(halves):
+        wanted ^= _bit(after, 0) ^ _bit(after, 1)  # bits 1 and 2 of f
+        for index in (0, 63):
             wanted ^= _and(_bit(after, index), _bit(before, index) ^ _ONE)
     _check_flips(next_flips, wanted)
 

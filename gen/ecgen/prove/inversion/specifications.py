@@ -11,7 +11,7 @@ from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.trace import Trace
 from ecgen.prove.core.words import WORD
 from ecgen.prove.inversion import calls, jacobi, updates
-from ecgen.prove.inversion.divsteps import check_divsteps
+from ecgen.prove.inversion.divsteps import OPENING, STEPS, check_divsteps
 
 
 def of_inversion(manifest: Manifest, _path: str, operation: str) -> Specification | None:
@@ -20,6 +20,10 @@ def of_inversion(manifest: Manifest, _path: str, operation: str) -> Specificatio
         if not manifest.routines:
             return Specification([replace(_steps("both"), layout=None)])
         return Specification([_steps("both")], check=_check_steps)
+    if operation in OPENING:
+        return Specification(
+            [_steps("both")], check=partial(_check_steps, count=OPENING[operation], opens=True)
+        )
     if operation == jacobi.OPERATION:
         return Specification([_steps("both"), _SYMBOL], check=jacobi.check_jacobi_steps)
     name, _, rest = operation.partition("_")
@@ -34,8 +38,8 @@ def _steps(role: Role) -> Argument:
     return Argument("steps", role, 7, WORD**7 - 1, layout="divsteps")
 
 
-def _check_steps(proof: KernelProof) -> None:
-    check_divsteps(proof)
+def _check_steps(proof: KernelProof, count: int = STEPS, opens: bool = False) -> None:
+    check_divsteps(proof, count, opens=opens)
 
 
 def _of_field(name: str, field: Field, operation: str) -> Specification | None:

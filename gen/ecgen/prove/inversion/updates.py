@@ -11,11 +11,10 @@ from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.substitution import Substitution, linear, variable
 from ecgen.prove.core.words import WORD, Form, Word, Words, combine
-from ecgen.prove.inversion.divsteps import tagged
+from ecgen.prove.inversion.divsteps import IDENTITY, tagged
 
 BATCH = 60  # steps
 BIAS = 1 << BATCH
-_IDENTITY = (1, 0, 0, 1)
 
 
 def signed_words(prime: int) -> int:
@@ -123,7 +122,7 @@ def _biased_matrix(proof: KernelProof, steps: Sequence[Word]) -> list[Word]:
 
 
 def _check_new_batch(words: Words, steps: Sequence[Word], f: Sequence[Word], g: Sequence[Word]) -> None:
-    wanted = [f[0], g[0], *map(words.constant, _IDENTITY)]
+    wanted = [f[0], g[0], *map(words.constant, IDENTITY)]
     _require(list(steps[1:]) == wanted, "a batch starts from the low words of f and g, and the identity")
 
 

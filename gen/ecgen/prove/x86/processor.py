@@ -260,7 +260,9 @@ class Scalar(Processor):
         return self.result(target, operations.shift_right(self.words, self.word(target), count))
 
     def do_sar(self, target: Operand, count: int) -> Results:
-        return self.result(target, operations.shift_signed(self.words, self.word(target), count))
+        word = self.word(target)
+        dropped = {"CF": self.words.defined(self.words.field(word, 0, 1), 0, 1)} if count == 1 else {}
+        return self.result(target, operations.shift_signed(self.words, word, count), **dropped)
 
     def do_shld(self, target: Operand, source: Operand, count: int) -> Results:
         return self._funnel(target, self.word(target), self.word(source), 64 - count)

@@ -24,7 +24,7 @@ Last = tuple[Operand, ...]  # the operands that follow the registers
 
 FLAGS = "NZCV"  # every instruction sets all or none
 _SHIFTS = {opcodes.SHIFT_LEFT: "lsl", opcodes.SHIFT_RIGHT: "lsr", opcodes.SHIFT_SIGNED: "asr"}
-_LOGICAL = {opcodes.AND: "and", opcodes.OR: "orr", opcodes.XOR: "eor", opcodes.TEST: "tst"}
+_LOGICAL = {opcodes.AND: "and", opcodes.OR: "orr", opcodes.XOR: "eor"}
 _PLAIN = {opcodes.MULTIPLY_LOW: "mul", MULTIPLY_HIGH: "umulh", opcodes.NOT: "mvn"}
 _SHORT_SHIFTS = (1, 2, 3, 4)
 # The factors that take at most two additions, and no constant.
@@ -38,7 +38,6 @@ _CONDITIONS = {
     opcodes.ADD: "cs",
     opcodes.SUBTRACT: "cc",
     opcodes.NEGATE: "cc",
-    opcodes.TEST: "ne",
     opcodes.DIFFERS: "ne",
 }
 
@@ -56,7 +55,7 @@ def zero_register(word: int) -> Operand | None:
 
 @cache
 def _chosen(mnemonic: str, reads: int, last: Last, flags: tuple[bool, bool], writes: bool) -> Chosen:
-    start = () if writes or mnemonic in ("cmp", "tst") else (ZERO,)
+    start = () if writes or mnemonic == "cmp" else (ZERO,)
     form = Form(
         mnemonic,
         (Write(),) * writes,

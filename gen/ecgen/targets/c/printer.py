@@ -27,7 +27,6 @@ _EXPRESSIONS = {
     opcodes.COPY: "{}",
     opcodes.BIT: "{}",
     opcodes.MASK: "mask_of({})",
-    opcodes.TEST: "is_nonzero({} & {})",
     opcodes.DIFFERS: "is_nonzero({} ^ {})",
     opcodes.SELECT: "select_word({}, {}, {})",
 }

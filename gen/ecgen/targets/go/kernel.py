@@ -27,7 +27,6 @@ _EXPRESSIONS = {
     opcodes.MASK: "-{}",
 }
 _CHAINS = {opcodes.ADD: "bits.Add64", opcodes.SUBTRACT: "bits.Sub64"}
-_TESTS = {opcodes.TEST: "&", opcodes.DIFFERS: "^"}
 
 
 def go_kernel(kernel: Kernel, name_of: Callable[[str], str], signatures: Mapping[str, Signature]) -> str:
@@ -108,8 +107,8 @@ class _Printer:
             return self.multiply_add(op, args)
         if isinstance(op.args[0], int):  # Go refuses a constant expression that overflows
             args[0] = f"word({args[0]})"
-        if op.code in _TESTS:
-            return [f"_, {assigned} := bits.Sub64(0, {_TESTS[op.code].join(args)}, 0)"]
+        if op.code is opcodes.DIFFERS:
+            return [f"_, {assigned} := bits.Sub64(0, {'^'.join(args)}, 0)"]
         if op.code is opcodes.SELECT:
             flag, if_clear, if_set = args
             return [f"{assigned} := {if_clear} ^ -{flag}&({if_clear}^{if_set})"]

@@ -73,7 +73,6 @@ _FORMS = {
     opcodes.OR: _plain("or", commutes=True),
     opcodes.XOR: _plain("xor", commutes=True),
     opcodes.NOT: Form("not", _IN_PLACE, (Read(0),)),
-    opcodes.TEST: Form("test", (), _ANYWHERE, sets_flags=("ZF",), spoils_flags=_FLAGS),
     opcodes.DIFFERS: Form("cmp", (), _ANYWHERE, sets_flags=("ZF",), spoils_flags=_FLAGS),
     # A register less itself borrows just if the carry was set, so that flag lasts.
     opcodes.MASK: Form(
@@ -91,6 +90,7 @@ _FORMS = {
         spoils_flags=_FLAGS,
         spell=lambda x: (low_half(str(x[0])),) * 2,
     ),
+    rows.HALVE: replace(_plain("sar"), sets_flags=("CF",)),
     rows.ADCX: _on_one_flag("adcx", "CF"),
     rows.ADOX: _on_one_flag("adox", "OF"),
     rows.MULX: Form("mulx", (Write(), Write()), (Read(0, fixed="rdx"), Read(1, memory=True)), "mulx"),

@@ -19,6 +19,7 @@ MULX = Opcode("mulx", ("word", "word"), cost=2, multiplies=True)
 ADCX = Opcode("adcx", ("word", "carry"))
 ADOX = Opcode("adox", ("word", "carry"))
 CLEAR = Opcode("a zero, with both carries clear", ("word", "carry", "carry"), cost=0)
+HALVE = Opcode("a >> 1, keeping the sign, and the bit that is dropped", ("word", "carry"))
 PACE = Opcode("an idle multiplication", (), cost=0)
 
 ROW_CHOICES = ("high_words", "row_end", "shortest_adcx_row", "shortest_paced_row", "pipeline")
@@ -29,6 +30,9 @@ class _X86Style(Style):
     def zero_for_carry(self, build: Builder) -> Word:
         """Made by clearing a register, it takes no execution unit."""
         return build.word(CLEAR)
+
+    def halve(self, build: Builder, word: Word) -> tuple[Value, Value]:
+        return build.with_carry(HALVE, word, 1)
 
 
 @dataclass(frozen=True)
