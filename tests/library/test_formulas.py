@@ -132,9 +132,22 @@ def test_random_formulas(prime, seed):
     compare_scripts(texts, prime=prime, ext=degree, choices=choices, keep_frame_pointer=rng.random() < 0.3)
 
 
-def test_a_shift_that_a_store_interrupts():
-    """On AArch64 its second half then cannot join the `orr`."""
-    compare_scripts({"f.mpl": "rout := b + c; sout := 4*a;"}, prime="2^127-1", rounds=3)
+@pytest.mark.parametrize(
+    ("prime", "script"),
+    [
+        ("2^127-1", "rout := b + c; sout := 4*a;"),
+        ("p256", "t := (a - a)^4; rout := t + a/16*9/2;"),
+        ("p384", "# inputs: a b\nt := (b + 2)/4; u := t/16; rout := t - 2*u; sout := a;"),
+    ],
+    ids=["a store between two shifts", "a quotient that is 0", "an idle multiplication before any other"],
+)
+def test_an_unusual_kernel_is_proved(prime, script, tmp_path):
+    (tmp_path / "f.mpl").write_text(script)
+    choices = Choices().changed(shortest_paced_row=6)
+    _, manifest = generated(
+        prime=prime, name="n", formulas=(str(tmp_path / "f.mpl"),), only=("f",), choices=choices
+    )
+    assert manifest["functions"]["n_f"]["proved"]
 
 
 @needs_outside_files

@@ -38,7 +38,8 @@ class Allocator:
         self.pinned: set[str] = set()  # read by the instruction being made
         self.holders: dict[str, Word] = {}
         self.pointers = {parameter.value for parameter in kernel.parameters if parameter.words}
-        self.had_addresses: set[str] = set()  # last given a pointer, even if that is no longer needed
+        # As the caller left them, or last given a pointer, even if that is no longer needed.
+        self.without_data = set(self.available)
         self.homes: dict[Word, Home] = {}
         self.buffers: dict[Buffer, Memory] = {}
         self.names: dict[Word, str] = {word: f"{name}.{index}" for word, (name, index) in tags.items()}
@@ -149,7 +150,7 @@ class Allocator:
         self.holders[register] = word
         self.pinned.add(register)
         self.touched.add(register)
-        (self.had_addresses.add if word in self.pointers else self.had_addresses.discard)(register)
+        (self.without_data.add if word in self.pointers else self.without_data.discard)(register)
 
     def take(self, word: Word) -> str:
         """A register for the word, emptied if need be."""

@@ -153,7 +153,7 @@ class Selector:
     def fill(self, op: Op, form: Form) -> None:
         """It is not worth saving a register for, and it may not compute with an address."""
         state = self.state
-        if form.filler_reads in state.had_addresses:
+        if form.filler_reads in state.without_data:
             return
         idle = next((r for r in state.available if r not in state.holders), None)
         if idle and (idle in state.touched or idle in self.processor.registers.caller_saved):

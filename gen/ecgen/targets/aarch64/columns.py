@@ -52,10 +52,15 @@ def _halves(build: Builder, a: Word, b: Word) -> tuple[list[_Term], list[_Term]]
     return [_Term(low)], [_Term(high, has_room=True)]
 
 
+def _word_of(column: Sequence[_Term]) -> Word:
+    """It has at most one term, and none for a word that is known to be 0."""
+    return column[0].make() if column else 0
+
+
 def _sum_columns(build: Builder, columns: list[list[_Term]]) -> list[Word]:
     while (height := max(map(len, columns), default=0)) > 1:
         _shorten(build, columns, height)
-    return [column[0].make() if column else 0 for column in columns]
+    return list(map(_word_of, columns))
 
 
 def _shorten(build: Builder, columns: list[list[_Term]], height: int) -> None:
@@ -127,13 +132,13 @@ class ColumnStyle(Style):
         columns = [_terms(at(x, i)) for i in range(width + count + len(factor))]
 
         def quotient(i: int) -> Word:
-            return columns[i][0].make() if 0 <= i < count else 0
+            return _word_of(columns[i]) if 0 <= i < count else 0
 
         def shifted(i: int) -> Word:
             return build.funnel(quotient(i), quotient(i - 1), WORD_BITS - trailing_zeros(factor[0]))
 
         def half(i: int, word: Word, index: int) -> Word:
-            return _halves(build, quotient(i), word)[index][0].make()
+            return _word_of(_halves(build, quotient(i), word)[index])
 
         for i in range(count + 1):
             columns[i + 1].append(_Term(cache(partial(shifted, i)), needs=min(i + 1, count)))
