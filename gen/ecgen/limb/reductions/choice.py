@@ -9,8 +9,9 @@ from ecgen.field.shape import word_count
 from ecgen.limb.builder import Builder, cost_of
 from ecgen.limb.ir import Value, count_multiplications
 from ecgen.limb.reductions.base import Reduction
+from ecgen.limb.reductions.complement import MontgomeryComplement
 from ecgen.limb.reductions.folding import FoldAtBit, FoldAtWord, FoldTopFirst, Mersenne, Solinas
-from ecgen.limb.reductions.montgomery import Montgomery, MontgomeryComplement, MontgomeryFriendly
+from ecgen.limb.reductions.montgomery import Montgomery, MontgomeryFriendly
 from ecgen.limb.reductions.weights import FoldByWeights
 from ecgen.limb.style import Style
 from ecgen.limb.wide import declare

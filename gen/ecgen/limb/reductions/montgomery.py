@@ -8,7 +8,7 @@ from ecgen.field.plan import FieldPlan
 from ecgen.field.shape import WORD, WORD_BITS, to_words, word_count
 from ecgen.limb import integers
 from ecgen.limb.builder import Builder
-from ecgen.limb.chains import add_words, at, row, subtract_words
+from ecgen.limb.chains import add_words, at, row
 from ecgen.limb.ir import Claim
 from ecgen.limb.products import factors_in_order, narrate_row
 from ecgen.limb.reductions.base import Reduction
@@ -55,13 +55,16 @@ class Montgomery(Reduction):
     def _weight_of_low_word(self) -> int:
         return pow(WORD, -1, self.prime)
 
+    def interleaves(self, build: Builder, x: Wide, y: Wide) -> bool:
+        separate = build.style.montgomery == "separate" or build.style.product == "comba" or x is y
+        return not separate and all(len(z.words) == self.plan.limbs and not z.is_constant for z in (x, y))
+
     def multiply(self, build: Builder, x: Wide, y: Wide, folds: int = 0) -> Wide:
         """Interleaved, the rows need fewer registers and no last addition, but a square gains nothing.
 
         So many of the first rows are `folds`: the low word times 2^-64 mod p is added, which needs no quotient.
         """
-        separate = build.style.montgomery == "separate" or build.style.product == "comba"
-        if separate or x is y or any(len(z.words) != self.plan.limbs or z.is_constant for z in (x, y)):
+        if not self.interleaves(build, x, y):
             return super().multiply(build, x, y)
         x, y = factors_in_order(build, x, y)
         factor, window, quotients = build.factor_words(x.words, y.words), constant(0), []
@@ -170,53 +173,3 @@ class MontgomeryFriendly(Montgomery):
         terms = [term(1, rest), term(1, factor, quotient)]
         words = row(build, rest.words, quotient.words[0], factor.words, width_of(terms))
         return define(build, words, terms), quotient
-
-
-class MontgomeryComplement(Montgomery):
-    name = "Montgomery by complement"
-    method = "p = 2^(64n) - c for a short c, so each row multiplies by the few words of c and subtracts"
-
-    @classmethod
-    def fits(cls, prime: int, limbs: int) -> bool:
-        return word_count(WORD**limbs - prime) < limbs
-
-    def multiply(self, build: Builder, x: Wide, y: Wide, folds: int = 0) -> Wide:
-        return Reduction.multiply(self, build, x, y)  # its rows do not alternate with the product's
-
-    def narrow(self, build: Builder, product: Wide) -> Wide:
-        """A row subtracts only as far as q c reaches, and hands its borrow to the next. The last goes to the top."""
-        limbs, c = self.plan.limbs, self.plan.montgomery_r - self.prime
-        reach = word_count(2 * c)  # so that q c and a borrow fit one word more
-        if c < WORD or reach + 1 >= limbs:
-            return super().narrow(build, product)
-        low = word_view(product, 0, limbs)
-        window, terms, borrow = [at(low.words, i) for i in range(limbs)], [term(1, low)], constant(0)
-        for i in range(limbs):
-            self.narrate_row(build, i)
-            first = declare(build, window[:1], WORD - 1)
-            quotient = self.quotient_of(build, first)
-            terms.append(term(self.prime * WORD**i, quotient))
-            parts, owed = [term(c, quotient), term(WORD**reach, borrow)], [0] * reach + list(borrow.words)
-            excess = define(
-                build, row(build, owed, quotient.words[0], constant(c).words, width_of(parts)), parts
-            )
-            # The low words are equal, so their subtraction is left out.
-            build.claim(Claim(f"{word_view(excess, 0, 1).text} = {first.name}"))
-            window = [*window[1:], quotient.words[0]]
-            if i + 1 < limbs:
-                zero = build.style.zero_for_carry(build)
-                window[:reach], flag = subtract_words(build, window, excess.words[1:], reach)
-                borrow = declare(build, [build.carry_word(flag, zero)], 1)
-            else:
-                window = subtract_words(build, window, excess.words[1:], limbs)[0]
-        # Only the sum of all rows is sure not to be negative.
-        return integers.add(
-            build, define(build, window, terms, self.plan.montgomery_r), word_view(product, limbs)
-        )
-
-    def add_multiple_of_prime(self, build: Builder, window: Wide, quotient: Wide) -> Wide:
-        limbs = self.plan.limbs
-        excess = integers.scale(build, quotient, self.plan.montgomery_r - self.prime)
-        raised = [*(at(window.words, i) for i in range(limbs)), quotient.words[0]]
-        words = subtract_words(build, raised, excess.words, limbs + 1)[0]
-        return define(build, words, [term(1, window), term(self.prime, quotient)])

@@ -1,0 +1,106 @@
+"""Montgomery reduction for p = R - c with a short c, where adding q p is subtracting q c and adding q R."""
+
+from collections.abc import Sequence
+
+from ecgen.field.shape import WORD, word_count
+from ecgen.limb import integers
+from ecgen.limb.builder import Builder
+from ecgen.limb.chains import add_words, at, row, subtract_words
+from ecgen.limb.ir import Claim, Word
+from ecgen.limb.products import factors_in_order, narrate_row
+from ecgen.limb.reductions.base import Reduction
+from ecgen.limb.reductions.montgomery import Montgomery
+from ecgen.limb.wide import Term, Wide, constant, declare, define, term, width_of, word_view
+
+
+class MontgomeryComplement(Montgomery):
+    name = "Montgomery by complement"
+    method = "p = 2^(64n) - c for a short c, so each row multiplies by the few words of c and subtracts"
+
+    @classmethod
+    def fits(cls, prime: int, limbs: int) -> bool:
+        return word_count(WORD**limbs - prime) < limbs
+
+    @property
+    def _has_short_rows(self) -> bool:
+        c = self.plan.montgomery_r - self.prime
+        return c >= WORD and word_count(2 * c) + 1 < self.plan.limbs
+
+    def multiply(self, build: Builder, x: Wide, y: Wide, folds: int = 0) -> Wide:
+        """Interleaved, the reduction's chain of quotients runs beside the product's rows."""
+        if not (self._has_short_rows and self.interleaves(build, x, y)):
+            return Reduction.multiply(self, build, x, y)
+        x, y = factors_in_order(build, x, y)
+        limbs, rows = self.plan.limbs, _ShortRows(build, self)
+        factor, window = build.factor_words(x.words, y.words), constant(0)
+        for i, word in enumerate(y.words):
+            narrate_row(build, i, y)
+            terms = [term(1, window), term(1, x, word_view(y, i, i + 1))]
+            total = define(build, row(build, window.words, word, factor, width_of(terms)), terms)
+            excess, rest = rows.excess(total.words[0]), total.words[1:]
+            if i + 1 < limbs:
+                window = declare(build, rows.subtract(rest, excess), self.plan.montgomery_r - 1)
+        terms = [term(1, x, y), *rows.terms]
+        width = width_of(terms, self.plan.montgomery_r)
+        words = subtract_words(build, add_words(build, rest, rows.quotients, width), excess, width)[0]
+        return define(build, words, terms, self.plan.montgomery_r)
+
+    def narrow(self, build: Builder, product: Wide) -> Wide:
+        if not self._has_short_rows:
+            return super().narrow(build, product)
+        limbs, rows = self.plan.limbs, _ShortRows(build, self)
+        low = word_view(product, 0, limbs)
+        window = [at(low.words, i) for i in range(limbs)]
+        for i in range(limbs):
+            excess = rows.excess(window[0])
+            rest = [*window[1:], rows.quotients[-1]]
+            window = (
+                rows.subtract(rest, excess)
+                if i + 1 < limbs
+                else subtract_words(build, rest, excess, limbs)[0]
+            )
+        # Only the sum of all rows is sure not to be negative.
+        reduced = define(build, window, [term(1, low), *rows.terms], self.plan.montgomery_r)
+        return integers.add(build, reduced, word_view(product, limbs))
+
+    def add_multiple_of_prime(self, build: Builder, window: Wide, quotient: Wide) -> Wide:
+        limbs = self.plan.limbs
+        excess = integers.scale(build, quotient, self.plan.montgomery_r - self.prime)
+        raised = [*(at(window.words, i) for i in range(limbs)), quotient.words[0]]
+        words = subtract_words(build, raised, excess.words, limbs + 1)[0]
+        return define(build, words, [term(1, window), term(self.prime, quotient)])
+
+
+class _ShortRows:
+    """A row subtracts only as far as q c reaches, and hands its borrow to the next. The last must go to the top."""
+
+    def __init__(self, build: Builder, reduction: Montgomery) -> None:
+        self.build, self.reduction = build, reduction
+        self.c = reduction.plan.montgomery_r - reduction.prime
+        self.reach = word_count(2 * self.c)  # so that q c and a borrow fit one word more
+        self.borrow = constant(0)
+        self.quotients: list[Word] = []
+        self.terms: list[Term] = []  # the multiple of p that the rows add
+
+    def excess(self, low_word: Word) -> Sequence[Word]:
+        """Starts the row that clears this word, and returns what it takes from the words above."""
+        build, number = self.build, len(self.quotients)
+        self.reduction.narrate_row(build, number)
+        first = declare(build, [low_word], WORD - 1)
+        quotient = self.reduction.quotient_of(build, first)
+        self.quotients.append(quotient.words[0])
+        self.terms.append(term(self.reduction.prime * WORD**number, quotient))
+        parts = [term(self.c, quotient), term(WORD**self.reach, self.borrow)]
+        owed = [0] * self.reach + list(self.borrow.words)
+        excess = define(
+            build, row(build, owed, quotient.words[0], constant(self.c).words, width_of(parts)), parts
+        )
+        # The low words are equal, so their subtraction is left out.
+        build.claim(Claim(f"{word_view(excess, 0, 1).text} = {first.name}"))
+        return excess.words[1:]
+
+    def subtract(self, words: Sequence[Word], excess: Sequence[Word]) -> list[Word]:
+        zero = self.build.style.zero_for_carry(self.build)
+        reached, flag = subtract_words(self.build, words, excess, self.reach)
+        self.borrow = declare(self.build, [self.build.carry_word(flag, zero)], 1)
+        return [*reached, *words[self.reach :]]
