@@ -1,6 +1,6 @@
 """The Montgomery ladder, from bytes to bytes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ecgen.field.plan import FieldType
@@ -11,6 +11,7 @@ from ecgen.routine.ir import (
     Copy,
     Counter,
     Expression,
+    Index,
     Load,
     Loop,
     Note,
@@ -54,7 +55,7 @@ class Ladder:
         state, flag = Array("state", STATE_ELEMENTS * limbs), Array("flag", 1)
         u, x, z, x2, z2 = (state[index * limbs] for index in range(STATE_ELEMENTS))
         climb, (low, top) = self.climb(state), clamp or (0, 8 * size)
-        i, bit, last, swap = Counter("i"), Variable("bit"), Variable("last"), Variable("swap")
+        last = Variable("last")
         body: list[Statement] = [Note("u, the identity and (u, 1)"), Copy(x2, given[0], plan.bits)]
         body += [Set(state[x2.index + word], 0) for word in range(-(-plan.bits // 64), limbs)]
         body += [Call(f"{name}_import", (u, x2)), *constant(self.field, x, 1)]
@@ -62,13 +63,12 @@ class Ladder:
             body += [Copy(z, x, 64 * limbs), Call(f"{name}_sumdiff", (x2, z2, u, x))]
         else:
             body += [*constant(self.field, z, 0), Copy(x2, u, 64 * limbs), Copy(z2, x, 64 * limbs)]
-        each_bit = Set(bit, Bit(k, i.index())), Set(swap, Xor(bit, last)), Set(last, bit), climb.step(swap)
         body += [
             Note(f"a step for each bit, from bit {top if clamp else top - 1} down to bit {low}"),
             *climb.enter,
             Set(last, int(bool(clamp))),
             *([climb.step(1)] if clamp else []),
-            Loop(i, top - 1, top - low, each_bit, step=-1),
+            *_steps(climb, k, low, top, last),
             *climb.leave,
             Note("the first point"),
             Call(f"{name}_cmov", (x, x2, last)),
@@ -90,3 +90,27 @@ class Ladder:
             return Routine("out = the u of [k]P, where P has this u", (out, k, given), tuple(body))
         summary = "out = the u of [k, clamped]P, where P has this u; returns whether out is not 0"
         return Routine(summary, (out, k, given), (*body, Call(self.is_nonzero, (flag[0], x))), Load(flag[0]))
+
+
+def _steps(climb: Climb, k: Array, low: int, top: int, last: Variable) -> Iterator[Loop]:
+    """For the bits below `top`, down to `low`. `last` holds the bit before.
+
+    Finding a bit by a counter would take a hundredth of a short step's time, so whole bytes go eight steps to a round.
+    """
+    i, bit, byte = Counter("i"), Variable("bit"), Array("byte", 1, unit=1)
+    step = climb.step(Xor(bit, last))
+
+    def singly(start: int, stop: int) -> list[Loop]:
+        body = Set(bit, Bit(k, i.index())), step, Set(last, bit)
+        return [Loop(i, stop - 1, stop - start, body, step=-1)] if start < stop else []
+
+    first, end = -(-low // 8), top // 8
+    if first >= end:
+        yield from singly(low, top)
+        return
+    eight: list[Statement] = [Copy(byte[0], k[i.index()], 8)]
+    for position in reversed(range(8)):
+        eight += Set(bit if position % 2 else last, Bit(byte, Index(position))), step
+    yield from singly(8 * end, top)
+    yield Loop(i, end - 1, end - first, tuple(eight), step=-1)
+    yield from singly(low, 8 * first)

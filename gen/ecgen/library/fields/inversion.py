@@ -84,7 +84,7 @@ def _inverse(field: FieldType) -> Routine:
     ]
     # Only (f, g) holds up the next steps, so it goes first. It starts a new matrix, and (d, e) gets a copy of the old.
     taken = Array("taken", STATE_WORDS)
-    batch = (
+    batch: tuple[ir.Statement, ...] = (
         *take_steps,
         ir.Copy(taken[0], steps[0], WORD_BITS * STATE_WORDS),
         _call(field, "inv_fg", steps, fg),
