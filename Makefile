@@ -37,10 +37,10 @@ TEST_PACKAGES = $(DEMO_PACKAGES) $(AARCH64_PACKAGES) \
 	"pari-seadata echo 'ellmodulareqn(11); quit(0)' | gp -q -D recover=0" \
 	"pkg-config command -v pkg-config" \
 	"valgrind command -v valgrind"
+MODEL_PACKAGES = "llvm-19 command -v llvm-mca-19"
 # The peers' dependencies need cargo 1.85, which Debian 12 has under another name.
 NEW_CARGO = $(if $(filter 12.%,$(shell cat /etc/debian_version 2>/dev/null)),cargo-web,cargo)
-COMPARE_PACKAGES = $(DEMO_PACKAGES) $(AARCH64_PACKAGES) \
-	"llvm-19 command -v llvm-mca-19" \
+COMPARE_PACKAGES = $(DEMO_PACKAGES) $(AARCH64_PACKAGES) $(MODEL_PACKAGES) \
 	"$(NEW_CARGO) command -v cargo" \
 	"clang command -v clang" \
 	"libgmp-dev echo '\#include <gmp.h>' | cc -E -" \
@@ -93,7 +93,7 @@ lint: .venv/dev.installed
 	$(BIN)/mypy
 
 # Rewrites gen/ecgen/targets/x86/measured.json; docs/architecture.md has its options.
-defaults: .venv/runtime.installed
+defaults: .venv/runtime.installed model-packages
 	$(BIN)/python -m ecgen.measure.tuning.defaults $(ARGS)
 
 # The libraries that are committed as examples; a test compares them with fresh ones.
@@ -106,6 +106,9 @@ demo-packages:
 
 test-packages:
 	$(call install_missing,$(TEST_PACKAGES))
+
+model-packages:
+	$(call install_missing,$(MODEL_PACKAGES))
 
 compare-packages:
 	$(call install_missing,$(COMPARE_PACKAGES))
@@ -125,4 +128,4 @@ cross-packages: test-packages
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	@touch $@
 
-.PHONY: demo test test-all test-cross compare lint defaults examples demo-packages test-packages compare-packages cross-packages
+.PHONY: demo test test-all test-cross compare lint defaults examples demo-packages test-packages model-packages compare-packages cross-packages

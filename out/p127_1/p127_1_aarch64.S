@@ -1018,6 +1018,306 @@ p127_1_aarch64_fe_shared_inv_start:
     .cfi_endproc
 ECGEN_END p127_1_aarch64_fe_shared_inv_start, 0
 
+/* 19 divsteps on steps = (eta, f, g, u, v, q, r), from a new matrix
+ * x0: steps[7]
+ * Word multiplications: 4
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p127_1_aarch64_fe_shared_divsteps_19
+.p2align 5
+p127_1_aarch64_fe_shared_divsteps_19:
+    .cfi_startproc
+    ldp x1, x2, [x0]
+    mov x3, #0
+    lsr x4, x2, #1
+    and x4, x4, #0x7ffff
+    mov x5, #0xffffff0000000000
+    add x4, x4, x5              /*= step0.0 */
+    ldr x5, [x0, #16]
+    and x6, x5, #0xfffff
+    mov x7, #0xc000000000000000
+    add x6, x6, x7              /*= step0.1 */
+    /* step 1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step1.2 */
+    csel x4, x10, x4, cc        /*= step1.0 */
+    sub x6, x10, x6             /*= step1.1 */
+    /* step 2 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step2.2 */
+    csel x4, x10, x4, cc        /*= step2.0 */
+    sub x6, x10, x6             /*= step2.1 */
+    /* step 3 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step3.2 */
+    csel x4, x10, x4, cc        /*= step3.0 */
+    sub x6, x10, x6             /*= step3.1 */
+    /* step 4 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step4.2 */
+    csel x4, x10, x4, cc        /*= step4.0 */
+    sub x6, x10, x6             /*= step4.1 */
+    /* step 5 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step5.2 */
+    csel x4, x10, x4, cc        /*= step5.0 */
+    sub x6, x10, x6             /*= step5.1 */
+    /* step 6 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step6.2 */
+    csel x4, x10, x4, cc        /*= step6.0 */
+    sub x6, x10, x6             /*= step6.1 */
+    /* step 7 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step7.2 */
+    csel x4, x10, x4, cc        /*= step7.0 */
+    sub x6, x10, x6             /*= step7.1 */
+    /* step 8 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step8.2 */
+    csel x4, x10, x4, cc        /*= step8.0 */
+    sub x6, x10, x6             /*= step8.1 */
+    /* step 9 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step9.2 */
+    csel x4, x10, x4, cc        /*= step9.0 */
+    sub x6, x10, x6             /*= step9.1 */
+    /* step 10 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step10.2 */
+    csel x4, x10, x4, cc        /*= step10.0 */
+    sub x6, x10, x6             /*= step10.1 */
+    /* step 11 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step11.2 */
+    csel x4, x10, x4, cc        /*= step11.0 */
+    sub x6, x10, x6             /*= step11.1 */
+    /* step 12 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step12.2 */
+    csel x4, x10, x4, cc        /*= step12.0 */
+    sub x6, x10, x6             /*= step12.1 */
+    /* step 13 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step13.2 */
+    csel x4, x10, x4, cc        /*= step13.0 */
+    sub x6, x10, x6             /*= step13.1 */
+    /* step 14 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step14.2 */
+    csel x4, x10, x4, cc        /*= step14.0 */
+    sub x6, x10, x6             /*= step14.1 */
+    /* step 15 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step15.2 */
+    csel x4, x10, x4, cc        /*= step15.0 */
+    sub x6, x10, x6             /*= step15.1 */
+    /* step 16 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step16.2 */
+    csel x4, x10, x4, cc        /*= step16.0 */
+    sub x6, x10, x6             /*= step16.1 */
+    /* step 17 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step17.2 */
+    csel x4, x10, x4, cc        /*= step17.0 */
+    sub x6, x10, x6             /*= step17.1 */
+    /* step 18 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step18.2 */
+    csel x4, x10, x4, cc        /*= step18.0 */
+    sub x6, x10, x6             /*= step18.1 */
+    /* step 19 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x3, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step19.2 */
+    csel x4, x10, x4, cc        /*= step19.0 */
+    sub x3, x10, x3             /*= step19.1 */
+    /* apply the steps' matrix to (f, g) */
+    add x6, x3, #0x200000
+    lsl x6, x6, #21
+    asr x6, x6, #43
+    mov x7, #0x200000
+    movk x7, #1024, lsl #32
+    add x3, x3, x7
+    asr x3, x3, #43
+    add x7, x4, #0x100000
+    lsl x7, x7, #22
+    asr x7, x7, #43
+    mov x8, #0x100000
+    movk x8, #512, lsl #32
+    add x4, x4, x8
+    asr x4, x4, #42
+    mul x8, x7, x2
+    mul x9, x4, x5
+    add x8, x8, x9
+    lsr x8, x8, #19
+    stp x1, x8, [x0]
+    mul x1, x6, x2
+    mul x2, x3, x5
+    add x1, x1, x2
+    lsr x1, x1, #19
+    lsl x2, x7, #1
+    stp x1, x2, [x0, #16]
+    lsl x1, x4, #1
+    lsl x2, x6, #1
+    stp x1, x2, [x0, #32]
+    lsl x1, x3, #1
+    str x1, [x0, #48]
+    ret
+    .cfi_endproc
+ECGEN_END p127_1_aarch64_fe_shared_divsteps_19, 0
+
 /* 20 divsteps on steps = (eta, f, g, u, v, q, r)
  * x0: steps[7]
  * Word multiplications: 12
@@ -1027,273 +1327,275 @@ ECGEN_BEGIN p127_1_aarch64_divsteps
 p127_1_aarch64_divsteps:
     .cfi_startproc
     ldp x1, x2, [x0]
-    and x3, x2, #0xfffff
-    mov x4, #0xfffffe0000000000
-    add x3, x3, x4              /*= step0.0 */
-    ldr x4, [x0, #16]
-    and x5, x4, #0xfffff
-    mov x6, #0xc000000000000000
-    add x5, x5, x6              /*= step0.1 */
+    mov x3, #0
+    lsr x4, x2, #1
+    and x4, x4, #0x7ffff
+    mov x5, #0xffffff0000000000
+    add x4, x4, x5              /*= step0.0 */
+    ldr x5, [x0, #16]
+    and x6, x5, #0xfffff
+    mov x7, #0xc000000000000000
+    add x6, x6, x7              /*= step0.1 */
     /* step 1 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step1.0 */
-    csel x1, x8, x1, ne         /*= step1.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step1.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step1.2 */
+    csel x4, x10, x4, cc        /*= step1.0 */
+    sub x6, x10, x6             /*= step1.1 */
     /* step 2 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step2.0 */
-    csel x1, x8, x1, ne         /*= step2.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step2.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step2.2 */
+    csel x4, x10, x4, cc        /*= step2.0 */
+    sub x6, x10, x6             /*= step2.1 */
     /* step 3 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step3.0 */
-    csel x1, x8, x1, ne         /*= step3.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step3.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step3.2 */
+    csel x4, x10, x4, cc        /*= step3.0 */
+    sub x6, x10, x6             /*= step3.1 */
     /* step 4 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step4.0 */
-    csel x1, x8, x1, ne         /*= step4.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step4.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step4.2 */
+    csel x4, x10, x4, cc        /*= step4.0 */
+    sub x6, x10, x6             /*= step4.1 */
     /* step 5 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step5.0 */
-    csel x1, x8, x1, ne         /*= step5.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step5.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step5.2 */
+    csel x4, x10, x4, cc        /*= step5.0 */
+    sub x6, x10, x6             /*= step5.1 */
     /* step 6 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step6.0 */
-    csel x1, x8, x1, ne         /*= step6.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step6.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step6.2 */
+    csel x4, x10, x4, cc        /*= step6.0 */
+    sub x6, x10, x6             /*= step6.1 */
     /* step 7 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step7.0 */
-    csel x1, x8, x1, ne         /*= step7.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step7.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step7.2 */
+    csel x4, x10, x4, cc        /*= step7.0 */
+    sub x6, x10, x6             /*= step7.1 */
     /* step 8 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step8.0 */
-    csel x1, x8, x1, ne         /*= step8.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step8.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step8.2 */
+    csel x4, x10, x4, cc        /*= step8.0 */
+    sub x6, x10, x6             /*= step8.1 */
     /* step 9 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step9.0 */
-    csel x1, x8, x1, ne         /*= step9.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step9.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step9.2 */
+    csel x4, x10, x4, cc        /*= step9.0 */
+    sub x6, x10, x6             /*= step9.1 */
     /* step 10 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step10.0 */
-    csel x1, x8, x1, ne         /*= step10.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step10.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step10.2 */
+    csel x4, x10, x4, cc        /*= step10.0 */
+    sub x6, x10, x6             /*= step10.1 */
     /* step 11 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step11.0 */
-    csel x1, x8, x1, ne         /*= step11.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step11.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step11.2 */
+    csel x4, x10, x4, cc        /*= step11.0 */
+    sub x6, x10, x6             /*= step11.1 */
     /* step 12 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step12.0 */
-    csel x1, x8, x1, ne         /*= step12.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step12.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step12.2 */
+    csel x4, x10, x4, cc        /*= step12.0 */
+    sub x6, x10, x6             /*= step12.1 */
     /* step 13 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step13.0 */
-    csel x1, x8, x1, ne         /*= step13.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step13.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step13.2 */
+    csel x4, x10, x4, cc        /*= step13.0 */
+    sub x6, x10, x6             /*= step13.1 */
     /* step 14 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step14.0 */
-    csel x1, x8, x1, ne         /*= step14.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step14.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step14.2 */
+    csel x4, x10, x4, cc        /*= step14.0 */
+    sub x6, x10, x6             /*= step14.1 */
     /* step 15 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step15.0 */
-    csel x1, x8, x1, ne         /*= step15.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step15.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step15.2 */
+    csel x4, x10, x4, cc        /*= step15.0 */
+    sub x6, x10, x6             /*= step15.1 */
     /* step 16 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step16.0 */
-    csel x1, x8, x1, ne         /*= step16.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step16.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step16.2 */
+    csel x4, x10, x4, cc        /*= step16.0 */
+    sub x6, x10, x6             /*= step16.1 */
     /* step 17 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step17.0 */
-    csel x1, x8, x1, ne         /*= step17.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step17.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step17.2 */
+    csel x4, x10, x4, cc        /*= step17.0 */
+    sub x6, x10, x6             /*= step17.1 */
     /* step 18 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step18.0 */
-    csel x1, x8, x1, ne         /*= step18.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step18.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step18.2 */
+    csel x4, x10, x4, cc        /*= step18.0 */
+    sub x6, x10, x6             /*= step18.1 */
     /* step 19 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step19.0 */
-    csel x1, x8, x1, ne         /*= step19.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step19.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x6, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step19.2 */
+    csel x4, x10, x4, cc        /*= step19.0 */
+    sub x6, x10, x6             /*= step19.1 */
     /* step 20 */
-    asr x6, x1, #63
-    add x7, x6, #1
-    neg x8, x1
-    add x1, x1, #1
-    eor x6, x6, x3
-    sub x6, x5, x6
-    tst x7, x5
-    csel x3, x5, x3, ne         /*= step20.0 */
-    csel x1, x8, x1, ne         /*= step20.2 */
-    tst x5, #1
-    csel x5, x6, x5, ne
-    asr x5, x5, #1              /*= step20.1 */
+    add x7, x1, #1
+    asr x8, x1, #63
+    eor x9, x8, x4
+    neg x1, x1
+    asr x10, x6, #1
+    and x6, x6, #1
+    negs xzr, x6
+    csel x3, x9, x3, cc
+    sbcs xzr, x8, xzr
+    csel x1, x1, x7, cc         /*= step20.2 */
+    csel x4, x10, x4, cc        /*= step20.0 */
+    sub x3, x10, x3             /*= step20.1 */
     /* apply the steps' matrix to (f, g), and to the matrix so far */
     add x6, x3, #0x100000
     lsl x6, x6, #22
@@ -1302,41 +1604,131 @@ p127_1_aarch64_divsteps:
     movk x7, #512, lsl #32
     add x3, x3, x7
     asr x3, x3, #42
-    add x8, x5, #0x100000
-    lsl x8, x8, #22
-    asr x8, x8, #43
-    add x5, x5, x7
-    asr x5, x5, #42
-    mul x7, x6, x2
-    mul x9, x3, x4
-    add x7, x7, x9
-    lsr x7, x7, #20
-    mul x2, x8, x2
-    stp x1, x7, [x0]
-    mul x1, x5, x4
-    add x1, x2, x1
+    add x7, x4, #0x80000
+    lsl x7, x7, #23
+    asr x7, x7, #43
+    mov x8, #0x80000
+    movk x8, #256, lsl #32
+    add x4, x4, x8
+    asr x4, x4, #41
+    mul x8, x7, x2
+    mul x9, x4, x5
+    add x8, x8, x9
+    lsr x8, x8, #20
+    stp x1, x8, [x0]
+    mul x1, x6, x2
+    mul x2, x3, x5
+    add x1, x1, x2
     lsr x1, x1, #20
     ldr x2, [x0, #24]
-    mul x4, x6, x2
-    ldp x9, x7, [x0, #32]
-    mul x10, x3, x7
-    add x4, x4, x10
-    mul x6, x6, x9
+    mul x5, x7, x2
+    ldp x9, x8, [x0, #32]
+    mul x10, x4, x8
+    add x5, x5, x10
+    mul x7, x7, x9
     ldr x10, [x0, #48]
-    mul x3, x3, x10
-    add x3, x6, x3
-    mul x2, x8, x2
-    stp x1, x4, [x0, #16]
-    mul x1, x5, x7
+    mul x4, x4, x10
+    add x4, x7, x4
+    mul x2, x6, x2
+    stp x1, x5, [x0, #16]
+    mul x1, x3, x8
     add x1, x2, x1
-    mul x2, x8, x9
-    stp x3, x1, [x0, #32]
-    mul x1, x5, x10
+    mul x2, x6, x9
+    stp x4, x1, [x0, #32]
+    mul x1, x3, x10
     add x1, x2, x1
     str x1, [x0, #48]
     ret
     .cfi_endproc
 ECGEN_END p127_1_aarch64_divsteps, 0
+
+/* applies the matrix in steps to (f, g), and starts the next batch
+ * x0: steps[7], x1: fg[6]
+ * Word multiplications: 12
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p127_1_aarch64_fe_shared_inv_fg
+.p2align 5
+p127_1_aarch64_fe_shared_inv_fg:
+    .cfi_startproc
+    ldp x2, x3, [x1]
+    ldp x5, x4, [x1, #16]
+    adds x6, x2, x4
+    ldp x7, x8, [x1, #32]
+    adcs x9, x3, x7
+    adc x10, x5, x8
+    /* the next f */
+    ldr x11, [x0, #24]
+    mov x12, #0x1000000000000000
+    add x11, x11, x12           /*= u.0 */
+    mul x13, x11, x3
+    umulh x14, x11, x2
+    adds x13, x13, x14
+    mul x14, x11, x5
+    umulh x15, x11, x3
+    adc x14, x14, x15
+    mul x11, x11, x2
+    ldp x15, x16, [x0, #32]
+    add x15, x15, x12           /*= v.0 */
+    mul x17, x15, x4
+    adds x11, x11, x17          /*= f_sum.0 */
+    mul x17, x15, x7
+    adcs x13, x13, x17
+    mul x17, x15, x8
+    adc x14, x14, x17
+    umulh x17, x15, x4
+    adds x13, x13, x17          /*= f_sum.1 */
+    umulh x15, x15, x7
+    adc x14, x14, x15           /*= f_sum.2 */
+    /*@ let f_sum = f_sum.0..2 */
+    lsr x11, x11, #60
+    orr x11, x11, x13, lsl #4
+    lsr x13, x13, #60
+    orr x13, x13, x14, lsl #4
+    asr x14, x14, #60
+    subs x11, x11, x6
+    sbcs x13, x13, x9
+    sbc x14, x14, x10
+    /* the next g */
+    add x15, x16, x12           /*= q.0 */
+    mul x16, x15, x3
+    umulh x17, x15, x2
+    adds x16, x16, x17
+    mul x5, x15, x5
+    umulh x3, x15, x3
+    str x11, [x0, #8]
+    adc x3, x5, x3
+    mul x2, x15, x2
+    stp x11, x13, [x1]
+    ldr x5, [x0, #48]
+    add x5, x5, x12             /*= r.0 */
+    mul x11, x5, x4
+    adds x2, x2, x11            /*= g_sum.0 */
+    mul x11, x5, x7
+    adcs x11, x16, x11
+    mul x8, x5, x8
+    adc x3, x3, x8
+    umulh x4, x5, x4
+    adds x4, x11, x4            /*= g_sum.1 */
+    umulh x5, x5, x7
+    adc x3, x3, x5              /*= g_sum.2 */
+    /*@ let g_sum = g_sum.0..2 */
+    lsr x2, x2, #60
+    orr x2, x2, x4, lsl #4
+    lsr x4, x4, #60
+    orr x4, x4, x3, lsl #4
+    asr x3, x3, #60
+    subs x2, x2, x6
+    stp x14, x2, [x1, #16]
+    sbcs x4, x4, x9
+    sbc x3, x3, x10
+    stp x4, x3, [x1, #32]
+    mov x3, #1
+    stp x2, x3, [x0, #16]
+    stp xzr, xzr, [x0, #32]
+    str x3, [x0, #48]
+    ret
+    .cfi_endproc
+ECGEN_END p127_1_aarch64_fe_shared_inv_fg, 0
 
 /* applies the matrix in steps to (d, e), modulo p and over 2^64
  * x0: de[4], x1: steps[7]
@@ -1436,121 +1828,33 @@ p127_1_aarch64_fe_shared_inv_de:
     .cfi_endproc
 ECGEN_END p127_1_aarch64_fe_shared_inv_de, 0
 
-/* applies the matrix in steps to (f, g), and starts the next batch
- * x0: steps[7], x1: fg[6]
- * Word multiplications: 12
- * Called only from this file. Its callers expect no register to survive. */
-ECGEN_BEGIN p127_1_aarch64_fe_shared_inv_fg
-.p2align 5
-p127_1_aarch64_fe_shared_inv_fg:
-    .cfi_startproc
-    ldp x2, x3, [x1]
-    ldp x5, x4, [x1, #16]
-    adds x6, x2, x4
-    ldp x7, x8, [x1, #32]
-    adcs x9, x3, x7
-    adc x10, x5, x8
-    /* the next f */
-    ldr x11, [x0, #24]
-    mov x12, #0x1000000000000000
-    add x11, x11, x12           /*= u.0 */
-    mul x13, x11, x3
-    umulh x14, x11, x2
-    adds x13, x13, x14
-    mul x14, x11, x5
-    umulh x15, x11, x3
-    adc x14, x14, x15
-    mul x11, x11, x2
-    ldp x15, x16, [x0, #32]
-    add x15, x15, x12           /*= v.0 */
-    mul x17, x15, x4
-    adds x11, x11, x17          /*= f_sum.0 */
-    mul x17, x15, x7
-    adcs x13, x13, x17
-    mul x17, x15, x8
-    adc x14, x14, x17
-    umulh x17, x15, x4
-    adds x13, x13, x17          /*= f_sum.1 */
-    umulh x15, x15, x7
-    adc x14, x14, x15           /*= f_sum.2 */
-    /*@ let f_sum = f_sum.0..2 */
-    lsr x11, x11, #60
-    orr x11, x11, x13, lsl #4
-    lsr x13, x13, #60
-    orr x13, x13, x14, lsl #4
-    asr x14, x14, #60
-    subs x11, x11, x6
-    sbcs x13, x13, x9
-    sbc x14, x14, x10
-    /* the next g */
-    add x15, x16, x12           /*= q.0 */
-    mul x16, x15, x3
-    umulh x17, x15, x2
-    adds x16, x16, x17
-    mul x5, x15, x5
-    umulh x3, x15, x3
-    str x11, [x0, #8]
-    adc x3, x5, x3
-    mul x2, x15, x2
-    stp x11, x13, [x1]
-    ldr x5, [x0, #48]
-    add x5, x5, x12             /*= r.0 */
-    mul x11, x5, x4
-    adds x2, x2, x11            /*= g_sum.0 */
-    mul x11, x5, x7
-    adcs x11, x16, x11
-    mul x8, x5, x8
-    adc x3, x3, x8
-    umulh x4, x5, x4
-    adds x4, x11, x4            /*= g_sum.1 */
-    umulh x5, x5, x7
-    adc x3, x3, x5              /*= g_sum.2 */
-    /*@ let g_sum = g_sum.0..2 */
-    lsr x2, x2, #60
-    orr x2, x2, x4, lsl #4
-    lsr x4, x4, #60
-    orr x4, x4, x3, lsl #4
-    asr x3, x3, #60
-    subs x2, x2, x6
-    stp x14, x2, [x1, #16]
-    sbcs x4, x4, x9
-    sbc x3, x3, x10
-    stp x4, x3, [x1, #32]
-    mov x3, #1
-    stp x2, x3, [x0, #16]
-    stp xzr, xzr, [x0, #32]
-    str x3, [x0, #48]
-    ret
-    .cfi_endproc
-ECGEN_END p127_1_aarch64_fe_shared_inv_fg, 0
-
 /* r = 1/a, and 0 for 0
  * x0: r[2], x1: a[2] */
-ECGEN_EXPORT p127_1_aarch64_fe_inv, 2, 256
+ECGEN_EXPORT p127_1_aarch64_fe_inv, 2, 320
 ECGEN_BEGIN p127_1_aarch64_fe_inv
 .p2align 5
 p127_1_aarch64_fe_inv:
     .cfi_startproc
     hint #25 /* paciasp */
     .cfi_negate_ra_state
-    sub sp, sp, #256
-    .cfi_def_cfa_offset 256
-    stp x29, x30, [sp, #160]
+    sub sp, sp, #320
+    .cfi_def_cfa_offset 320
+    stp x29, x30, [sp, #224]
     .cfi_offset x29, -96
     .cfi_offset x30, -88
-    stp x19, x20, [sp, #176]
+    stp x19, x20, [sp, #240]
     .cfi_offset x19, -80
     .cfi_offset x20, -72
-    stp x21, x22, [sp, #192]
+    stp x21, x22, [sp, #256]
     .cfi_offset x21, -64
     .cfi_offset x22, -56
-    stp x23, x24, [sp, #208]
+    stp x23, x24, [sp, #272]
     .cfi_offset x23, -48
     .cfi_offset x24, -40
-    stp x25, x26, [sp, #224]
+    stp x25, x26, [sp, #288]
     .cfi_offset x25, -32
     .cfi_offset x26, -24
-    stp x27, x28, [sp, #240]
+    stp x27, x28, [sp, #304]
     .cfi_offset x27, -16
     .cfi_offset x28, -8
     str x0, [sp]
@@ -1562,25 +1866,39 @@ p127_1_aarch64_fe_inv:
     bl p127_1_aarch64_fe_shared_inv_start
     mov x9, #0
 1:
+    str x9, [sp, #208]
+    add x0, sp, #16
+    bl p127_1_aarch64_fe_shared_divsteps_19
+    add x0, sp, #16
+    bl p127_1_aarch64_divsteps
+    add x0, sp, #16
+    bl p127_1_aarch64_divsteps
+    ldr x9, [sp, #16]
     str x9, [sp, #152]
-    add x0, sp, #16
-    bl p127_1_aarch64_divsteps
-    add x0, sp, #16
-    bl p127_1_aarch64_divsteps
-    add x0, sp, #16
-    bl p127_1_aarch64_divsteps
-    add x0, sp, #120
-    add x1, sp, #16
-    bl p127_1_aarch64_fe_shared_inv_de
+    ldr x9, [sp, #24]
+    str x9, [sp, #160]
+    ldr x9, [sp, #32]
+    str x9, [sp, #168]
+    ldr x9, [sp, #40]
+    str x9, [sp, #176]
+    ldr x9, [sp, #48]
+    str x9, [sp, #184]
+    ldr x9, [sp, #56]
+    str x9, [sp, #192]
+    ldr x9, [sp, #64]
+    str x9, [sp, #200]
     add x0, sp, #16
     add x1, sp, #72
     bl p127_1_aarch64_fe_shared_inv_fg
-    ldr x9, [sp, #152]
+    add x0, sp, #120
+    add x1, sp, #152
+    bl p127_1_aarch64_fe_shared_inv_de
+    ldr x9, [sp, #208]
     add x9, x9, #1
     cmp x9, #4
     b.ne 1b
     add x0, sp, #16
-    bl p127_1_aarch64_divsteps
+    bl p127_1_aarch64_fe_shared_divsteps_19
     add x0, sp, #16
     bl p127_1_aarch64_divsteps
     add x0, sp, #16
@@ -1589,31 +1907,31 @@ p127_1_aarch64_fe_inv:
     add x1, sp, #120
     add x2, sp, #16
     bl p127_1_aarch64_fe_shared_inv_finish
-    ldp x29, x30, [sp, #160]
+    ldp x29, x30, [sp, #224]
     .cfi_restore x29
     .cfi_restore x30
-    ldp x19, x20, [sp, #176]
+    ldp x19, x20, [sp, #240]
     .cfi_restore x19
     .cfi_restore x20
-    ldp x21, x22, [sp, #192]
+    ldp x21, x22, [sp, #256]
     .cfi_restore x21
     .cfi_restore x22
-    ldp x23, x24, [sp, #208]
+    ldp x23, x24, [sp, #272]
     .cfi_restore x23
     .cfi_restore x24
-    ldp x25, x26, [sp, #224]
+    ldp x25, x26, [sp, #288]
     .cfi_restore x25
     .cfi_restore x26
-    ldp x27, x28, [sp, #240]
+    ldp x27, x28, [sp, #304]
     .cfi_restore x27
     .cfi_restore x28
-    add sp, sp, #256
+    add sp, sp, #320
     .cfi_def_cfa_offset 0
     hint #29 /* autiasp */
     .cfi_negate_ra_state
     ret
     .cfi_endproc
-ECGEN_END p127_1_aarch64_fe_inv, 256
+ECGEN_END p127_1_aarch64_fe_inv, 320
 
 /* 18 divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows
  * x0: steps[7], x1: symbol[3]
@@ -1624,360 +1942,363 @@ ECGEN_BEGIN p127_1_aarch64_fe_shared_jacobi_steps
 p127_1_aarch64_fe_shared_jacobi_steps:
     .cfi_startproc
     ldp x2, x3, [x0]
-    and x4, x3, #0xfffff
-    mov x5, #0xfffffe0000000000
-    add x4, x4, x5              /*= step0.0 */
-    ldr x5, [x0, #16]
-    and x6, x5, #0xfffff
-    mov x7, #0xc000000000000000
-    add x6, x6, x7              /*= step0.1 */
+    mov x4, #0
+    lsr x5, x3, #1
+    and x5, x5, #0x7ffff
+    mov x6, #0xffffff0000000000
+    add x5, x5, x6              /*= step0.0 */
+    ldr x6, [x0, #16]
+    and x7, x6, #0xfffff
+    mov x8, #0xc000000000000000
+    add x7, x7, x8              /*= step0.1 */
     /* step 1 */
-    asr x7, x2, #63
-    add x8, x7, #1
-    neg x9, x2
-    add x2, x2, #1
-    eor x7, x7, x4
-    sub x7, x6, x7
-    tst x8, x6
-    csel x8, x6, x4, ne         /*= step1.0 */
-    csel x2, x9, x2, ne         /*= step1.2 */
-    tst x6, #1
-    csel x6, x7, x6, ne
-    asr x6, x6, #1              /*= step1.1 */
-    and x4, x8, x4
+    add x8, x2, #1
+    asr x9, x2, #63
+    eor x10, x9, x5
+    neg x2, x2
+    asr x11, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x10, x4, cc
+    sbcs xzr, x9, xzr
+    csel x2, x2, x8, cc         /*= step1.2 */
+    csel x8, x11, x5, cc        /*= step1.0 */
+    sub x7, x11, x7             /*= step1.1 */
+    and x5, x8, x5
     /* step 2 */
-    asr x7, x2, #63
-    add x9, x7, #1
-    neg x10, x2
-    add x2, x2, #1
-    eor x7, x7, x8
-    sub x7, x6, x7
-    tst x9, x6
-    csel x9, x6, x8, ne         /*= step2.0 */
-    csel x2, x10, x2, ne        /*= step2.2 */
-    tst x6, #1
-    csel x6, x7, x6, ne
-    asr x6, x6, #1              /*= step2.1 */
-    and x7, x9, x8
-    eor x4, x7, x4
-    eor x7, x9, x8
+    add x9, x2, #1
+    asr x10, x2, #63
+    eor x11, x10, x8
+    neg x2, x2
+    asr x12, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x11, x4, cc
+    sbcs xzr, x10, xzr
+    csel x2, x2, x9, cc         /*= step2.2 */
+    csel x9, x12, x8, cc        /*= step2.0 */
+    sub x7, x12, x7             /*= step2.1 */
+    and x10, x9, x8
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 3 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step3.0 */
-    csel x2, x11, x2, ne        /*= step3.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step3.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step3.2 */
+    csel x10, x13, x9, cc       /*= step3.0 */
+    sub x7, x13, x7             /*= step3.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 4 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step4.0 */
-    csel x2, x11, x2, ne        /*= step4.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step4.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step4.2 */
+    csel x9, x13, x10, cc       /*= step4.0 */
+    sub x7, x13, x7             /*= step4.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 5 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step5.0 */
-    csel x2, x11, x2, ne        /*= step5.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step5.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step5.2 */
+    csel x10, x13, x9, cc       /*= step5.0 */
+    sub x7, x13, x7             /*= step5.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 6 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step6.0 */
-    csel x2, x11, x2, ne        /*= step6.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step6.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step6.2 */
+    csel x9, x13, x10, cc       /*= step6.0 */
+    sub x7, x13, x7             /*= step6.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 7 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step7.0 */
-    csel x2, x11, x2, ne        /*= step7.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step7.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step7.2 */
+    csel x10, x13, x9, cc       /*= step7.0 */
+    sub x7, x13, x7             /*= step7.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 8 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step8.0 */
-    csel x2, x11, x2, ne        /*= step8.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step8.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step8.2 */
+    csel x9, x13, x10, cc       /*= step8.0 */
+    sub x7, x13, x7             /*= step8.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 9 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step9.0 */
-    csel x2, x11, x2, ne        /*= step9.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step9.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step9.2 */
+    csel x10, x13, x9, cc       /*= step9.0 */
+    sub x7, x13, x7             /*= step9.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 10 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step10.0 */
-    csel x2, x11, x2, ne        /*= step10.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step10.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step10.2 */
+    csel x9, x13, x10, cc       /*= step10.0 */
+    sub x7, x13, x7             /*= step10.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 11 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step11.0 */
-    csel x2, x11, x2, ne        /*= step11.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step11.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step11.2 */
+    csel x10, x13, x9, cc       /*= step11.0 */
+    sub x7, x13, x7             /*= step11.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 12 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step12.0 */
-    csel x2, x11, x2, ne        /*= step12.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step12.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step12.2 */
+    csel x9, x13, x10, cc       /*= step12.0 */
+    sub x7, x13, x7             /*= step12.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 13 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step13.0 */
-    csel x2, x11, x2, ne        /*= step13.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step13.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step13.2 */
+    csel x10, x13, x9, cc       /*= step13.0 */
+    sub x7, x13, x7             /*= step13.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 14 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step14.0 */
-    csel x2, x11, x2, ne        /*= step14.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step14.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step14.2 */
+    csel x9, x13, x10, cc       /*= step14.0 */
+    sub x7, x13, x7             /*= step14.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 15 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step15.0 */
-    csel x2, x11, x2, ne        /*= step15.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step15.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step15.2 */
+    csel x10, x13, x9, cc       /*= step15.0 */
+    sub x7, x13, x7             /*= step15.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 16 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step16.0 */
-    csel x2, x11, x2, ne        /*= step16.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step16.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step16.2 */
+    csel x9, x13, x10, cc       /*= step16.0 */
+    sub x7, x13, x7             /*= step16.1 */
+    and x10, x9, x10
+    eor x5, x10, x5
+    eor x8, x9, x8
     /* step 17 */
-    asr x8, x2, #63
-    add x10, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x9
-    sub x8, x6, x8
-    tst x10, x6
-    csel x10, x6, x9, ne        /*= step17.0 */
-    csel x2, x11, x2, ne        /*= step17.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step17.1 */
-    and x8, x10, x9
-    eor x4, x8, x4
-    eor x7, x10, x7
+    add x10, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x9
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x7, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x10, cc        /*= step17.2 */
+    csel x10, x13, x9, cc       /*= step17.0 */
+    sub x7, x13, x7             /*= step17.1 */
+    and x9, x10, x9
+    eor x5, x9, x5
+    eor x8, x10, x8
     /* step 18 */
-    asr x8, x2, #63
-    add x9, x8, #1
-    neg x11, x2
-    add x2, x2, #1
-    eor x8, x8, x10
-    sub x8, x6, x8
-    tst x9, x6
-    csel x9, x6, x10, ne        /*= step18.0 */
-    csel x2, x11, x2, ne        /*= step18.2 */
-    tst x6, #1
-    csel x6, x8, x6, ne
-    asr x6, x6, #1              /*= step18.1 */
-    and x8, x9, x10
-    eor x4, x8, x4
-    eor x7, x9, x7
+    add x9, x2, #1
+    asr x11, x2, #63
+    eor x12, x11, x10
+    neg x2, x2
+    asr x13, x7, #1
+    and x7, x7, #1
+    negs xzr, x7
+    csel x4, x12, x4, cc
+    sbcs xzr, x11, xzr
+    csel x2, x2, x9, cc         /*= step18.2 */
+    csel x7, x13, x10, cc       /*= step18.0 */
+    sub x4, x13, x4             /*= step18.1 */
+    and x9, x7, x10
+    eor x5, x9, x5
+    eor x8, x7, x8
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    mov x8, #0x400000
-    sub x10, x8, x9
-    lsl x10, x10, #20
+    mov x9, #0x200000
+    sub x9, x9, x7
+    mov x10, #0x40000000000
+    sub x10, x10, x7
+    lsl x9, x9, #21
+    asr x9, x9, #43
     asr x10, x10, #43
-    mov x11, #0x80000000000
-    sub x12, x11, x9
-    asr x12, x12, #44
-    sub x8, x8, x6
-    lsl x8, x8, #20
-    asr x8, x8, #43
-    sub x6, x11, x6
-    asr x6, x6, #44
-    mul x11, x10, x3
-    mul x13, x12, x5
-    add x11, x11, x13
-    lsr x11, x11, #18
-    mul x3, x8, x3
-    mul x5, x6, x5
-    add x3, x3, x5
+    mov x11, #0x400000
+    sub x11, x11, x4
+    mov x12, #0x80000000000
+    sub x4, x12, x4
+    lsl x11, x11, #20
+    asr x11, x11, #43
+    asr x4, x4, #44
+    mul x12, x9, x3
+    mul x13, x10, x6
+    add x12, x12, x13
+    lsr x12, x12, #18
+    mul x3, x11, x3
+    mul x6, x4, x6
+    add x3, x3, x6
     lsr x3, x3, #18
-    ldr x5, [x0, #24]
-    mul x13, x10, x5
+    ldr x6, [x0, #24]
+    mul x13, x9, x6
     ldp x15, x14, [x0, #32]
-    mul x16, x12, x14
+    mul x16, x10, x14
     add x13, x13, x16
-    mul x10, x10, x15
+    mul x9, x9, x15
     ldr x16, [x0, #48]
-    mul x12, x12, x16
-    add x10, x10, x12
-    mul x5, x8, x5
-    mul x12, x6, x14
-    add x5, x5, x12
-    mul x8, x8, x15
-    mul x6, x6, x16
-    add x6, x8, x6
-    lsl x8, x13, #2
-    stp x3, x8, [x0, #16]
-    lsl x3, x10, #2
-    lsl x5, x5, #2
-    stp x3, x5, [x0, #32]
-    lsl x5, x6, #2
-    str x5, [x0, #48]
+    mul x10, x10, x16
+    add x9, x9, x10
+    mul x6, x11, x6
+    mul x10, x4, x14
+    add x6, x6, x10
+    mul x10, x11, x15
+    mul x4, x4, x16
+    add x4, x10, x4
+    lsl x10, x13, #2
+    stp x3, x10, [x0, #16]
+    lsl x3, x9, #2
+    lsl x6, x6, #2
+    stp x3, x6, [x0, #32]
+    lsl x4, x4, #2
+    str x4, [x0, #48]
     /* count the negations */
-    asr x5, x8, #63
-    add x3, x3, x5
-    eor x5, x9, x3
-    ldp x8, x6, [x1]
-    eor x6, x9, x6
-    and x5, x6, x5
-    eor x5, x5, x3
-    eor x6, x4, x7
-    eor x5, x5, x6
-    lsr x4, x4, #1
-    lsr x6, x7, #2
-    lsr x5, x5, #63
-    eor x7, x8, #1
-    stp x2, x11, [x0]
-    eor x2, x4, x7
+    asr x4, x10, #63
+    add x3, x3, x4
+    eor x4, x7, x3
+    ldp x9, x6, [x1]
+    eor x6, x7, x6
+    and x4, x6, x4
+    eor x4, x4, x3
+    eor x6, x5, x8
+    eor x4, x4, x6
+    lsr x6, x8, #1
+    lsr x4, x4, #63
+    eor x7, x9, #1
+    stp x2, x12, [x0]
+    eor x2, x5, x7
     eor x2, x6, x2
-    eor x2, x5, x2
+    eor x2, x4, x2
     stp x2, x3, [x1]
     ret
     .cfi_endproc
@@ -2838,7 +3159,7 @@ ECGEN_END p127_1_aarch64_fe2_mul, 16
 
 /* r = conj(a) / (a conj(a))
  * x0: r[4], x1: a[4] */
-ECGEN_EXPORT p127_1_aarch64_fe2_inv, 2, 352
+ECGEN_EXPORT p127_1_aarch64_fe2_inv, 2, 416
 ECGEN_BEGIN p127_1_aarch64_fe2_inv
 .p2align 5
 p127_1_aarch64_fe2_inv:

@@ -403,6 +403,102 @@ p127_1_adx_fe_shared_inv_finish:
     .cfi_endproc
 ECGEN_END p127_1_adx_fe_shared_inv_finish, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 
+/* applies the matrix in steps to (f, g), and starts the next batch
+ * rdi: steps[7], rsi: fg[6]
+ * Word multiplications: 12
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p127_1_adx_fe_shared_inv_fg
+.p2align 6
+p127_1_adx_fe_shared_inv_fg:
+    .cfi_startproc
+    mov (%rsi), %rcx
+    add 24(%rsi), %rcx
+    mov 8(%rsi), %r8
+    adc 32(%rsi), %r8
+    mov 16(%rsi), %r9
+    adc 40(%rsi), %r9
+    /* the next f */
+    mov 24(%rdi), %rdx
+    add p127_1_constants+8(%rip), %rdx /*= u.0 */
+    xor %r10d, %r10d
+    mulx (%rsi), %r10, %r11
+    mulx 8(%rsi), %rax, %rbx
+    adcx %r11, %rax
+    mulx 16(%rsi), %r11, %rdx
+    adcx %rbx, %r11
+    mov 32(%rdi), %rdx
+    add p127_1_constants+8(%rip), %rdx /*= v.0 */
+    xor %ebx, %ebx
+    mulx 24(%rsi), %rbx, %rbp
+    adox %rbx, %r10             /*= f_sum.0 */
+    mulx 32(%rsi), %rbx, %r12
+    adcx %rbp, %rbx
+    adox %rbx, %rax             /*= f_sum.1 */
+    mulx 40(%rsi), %rdx, %rbx
+    adcx %rdx, %r12
+    adox %r12, %r11             /*= f_sum.2 */
+    /*@ let f_sum = f_sum.0..2 */
+    shr $60, %r10
+    mov %rax, %rdx
+    shl $4, %rdx
+    add %rdx, %r10
+    shr $60, %rax
+    mov %r11, %rdx
+    shl $4, %rdx
+    add %rdx, %rax
+    sar $60, %r11
+    sub %rcx, %r10
+    sbb %r8, %rax
+    sbb %r9, %r11
+    /* the next g */
+    mov 40(%rdi), %rdx
+    add p127_1_constants+8(%rip), %rdx /*= q.0 */
+    xor %ebx, %ebx
+    mulx (%rsi), %rbx, %rbp
+    mov %r10, (%rsi)
+    mulx 8(%rsi), %r12, %r13
+    mov %r10, 8(%rdi)
+    mov %rax, 8(%rsi)
+    adcx %rbp, %r12
+    mulx 16(%rsi), %r10, %rax
+    mov %r11, 16(%rsi)
+    adcx %r13, %r10
+    mov 48(%rdi), %rdx
+    add p127_1_constants+8(%rip), %rdx /*= r.0 */
+    xor %r11d, %r11d
+    mulx 24(%rsi), %r11, %rax
+    adox %r11, %rbx             /*= g_sum.0 */
+    mulx 32(%rsi), %r11, %rbp
+    adcx %rax, %r11
+    adox %r11, %r12             /*= g_sum.1 */
+    mulx 40(%rsi), %r11, %rax
+    adcx %rbp, %r11
+    adox %r11, %r10             /*= g_sum.2 */
+    /*@ let g_sum = g_sum.0..2 */
+    shr $60, %rbx
+    mov %r12, %r11
+    shl $4, %r11
+    add %r11, %rbx
+    shr $60, %r12
+    mov %r10, %r11
+    shl $4, %r11
+    add %r11, %r12
+    sar $60, %r10
+    sub %rcx, %rbx
+    mov %rbx, 16(%rdi)
+    mov %rbx, 24(%rsi)
+    sbb %r8, %r12
+    mov %r12, 32(%rsi)
+    sbb %r9, %r10
+    mov %r10, 40(%rsi)
+    movq $1, 24(%rdi)
+    movq $0, 32(%rdi)
+    movq $0, 40(%rdi)
+    movq $1, 48(%rdi)
+    ret
+    .cfi_endproc
+ECGEN_END p127_1_adx_fe_shared_inv_fg, 1, 0, 0, 0
+
 /* applies the matrix in steps to (d, e), modulo p and over 2^64
  * rdi: de[4], rsi: steps[7]
  * Word multiplications: 13
@@ -500,105 +596,9 @@ p127_1_adx_fe_shared_inv_de:
     .cfi_endproc
 ECGEN_END p127_1_adx_fe_shared_inv_de, 1, 0, 0, 0
 
-/* applies the matrix in steps to (f, g), and starts the next batch
- * rdi: steps[7], rsi: fg[6]
- * Word multiplications: 12
- * Called only from this file. Its callers expect no register to survive. */
-ECGEN_BEGIN p127_1_adx_fe_shared_inv_fg
-.p2align 6
-p127_1_adx_fe_shared_inv_fg:
-    .cfi_startproc
-    mov (%rsi), %rcx
-    add 24(%rsi), %rcx
-    mov 8(%rsi), %r8
-    adc 32(%rsi), %r8
-    mov 16(%rsi), %r9
-    adc 40(%rsi), %r9
-    /* the next f */
-    mov 24(%rdi), %rdx
-    add p127_1_constants+8(%rip), %rdx /*= u.0 */
-    xor %r10d, %r10d
-    mulx (%rsi), %r10, %r11
-    mulx 8(%rsi), %rax, %rbx
-    adcx %r11, %rax
-    mulx 16(%rsi), %r11, %rdx
-    adcx %rbx, %r11
-    mov 32(%rdi), %rdx
-    add p127_1_constants+8(%rip), %rdx /*= v.0 */
-    xor %ebx, %ebx
-    mulx 24(%rsi), %rbx, %rbp
-    adox %rbx, %r10             /*= f_sum.0 */
-    mulx 32(%rsi), %rbx, %r12
-    adcx %rbp, %rbx
-    adox %rbx, %rax             /*= f_sum.1 */
-    mulx 40(%rsi), %rdx, %rbx
-    adcx %rdx, %r12
-    adox %r12, %r11             /*= f_sum.2 */
-    /*@ let f_sum = f_sum.0..2 */
-    shr $60, %r10
-    mov %rax, %rdx
-    shl $4, %rdx
-    add %rdx, %r10
-    shr $60, %rax
-    mov %r11, %rdx
-    shl $4, %rdx
-    add %rdx, %rax
-    sar $60, %r11
-    sub %rcx, %r10
-    sbb %r8, %rax
-    sbb %r9, %r11
-    /* the next g */
-    mov 40(%rdi), %rdx
-    add p127_1_constants+8(%rip), %rdx /*= q.0 */
-    xor %ebx, %ebx
-    mulx (%rsi), %rbx, %rbp
-    mov %r10, (%rsi)
-    mulx 8(%rsi), %r12, %r13
-    mov %r10, 8(%rdi)
-    mov %rax, 8(%rsi)
-    adcx %rbp, %r12
-    mulx 16(%rsi), %r10, %rax
-    mov %r11, 16(%rsi)
-    adcx %r13, %r10
-    mov 48(%rdi), %rdx
-    add p127_1_constants+8(%rip), %rdx /*= r.0 */
-    xor %r11d, %r11d
-    mulx 24(%rsi), %r11, %rax
-    adox %r11, %rbx             /*= g_sum.0 */
-    mulx 32(%rsi), %r11, %rbp
-    adcx %rax, %r11
-    adox %r11, %r12             /*= g_sum.1 */
-    mulx 40(%rsi), %r11, %rax
-    adcx %rbp, %r11
-    adox %r11, %r10             /*= g_sum.2 */
-    /*@ let g_sum = g_sum.0..2 */
-    shr $60, %rbx
-    mov %r12, %r11
-    shl $4, %r11
-    add %r11, %rbx
-    shr $60, %r12
-    mov %r10, %r11
-    shl $4, %r11
-    add %r11, %r12
-    sar $60, %r10
-    sub %rcx, %rbx
-    mov %rbx, 16(%rdi)
-    mov %rbx, 24(%rsi)
-    sbb %r8, %r12
-    mov %r12, 32(%rsi)
-    sbb %r9, %r10
-    mov %r10, 40(%rsi)
-    movq $1, 24(%rdi)
-    movq $0, 32(%rdi)
-    movq $0, 40(%rdi)
-    movq $1, 48(%rdi)
-    ret
-    .cfi_endproc
-ECGEN_END p127_1_adx_fe_shared_inv_fg, 1, 0, 0, 0
-
 /* r = 1/a, and 0 for 0
  * rdi: r[2], rsi: a[2] */
-ECGEN_EXPORT p127_1_adx_fe_inv, 2, 256
+ECGEN_EXPORT p127_1_adx_fe_inv, 2, 304
 ECGEN_BEGIN p127_1_adx_fe_inv
 .p2align 6
 p127_1_adx_fe_inv:
@@ -622,8 +622,8 @@ p127_1_adx_fe_inv:
     push %r15
     .cfi_def_cfa_offset 56
     .cfi_offset %r15, -56
-    sub $168, %rsp
-    .cfi_def_cfa_offset 224
+    sub $216, %rsp
+    .cfi_def_cfa_offset 272
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
     lea 16(%rsp), %rdi
@@ -633,25 +633,39 @@ p127_1_adx_fe_inv:
     call p127_1_x64_fe_shared_inv_start
     mov $0, %eax
 1:
+    mov %rax, 208(%rsp)
+    lea 16(%rsp), %rdi
+    call p127_1_x64_fe_shared_divsteps_19
+    lea 16(%rsp), %rdi
+    call p127_1_x64_divsteps
+    lea 16(%rsp), %rdi
+    call p127_1_x64_divsteps
+    mov 16(%rsp), %rax
     mov %rax, 152(%rsp)
-    lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
-    lea 120(%rsp), %rdi
-    lea 16(%rsp), %rsi
-    call p127_1_adx_fe_shared_inv_de
+    mov 24(%rsp), %rax
+    mov %rax, 160(%rsp)
+    mov 32(%rsp), %rax
+    mov %rax, 168(%rsp)
+    mov 40(%rsp), %rax
+    mov %rax, 176(%rsp)
+    mov 48(%rsp), %rax
+    mov %rax, 184(%rsp)
+    mov 56(%rsp), %rax
+    mov %rax, 192(%rsp)
+    mov 64(%rsp), %rax
+    mov %rax, 200(%rsp)
     lea 16(%rsp), %rdi
     lea 72(%rsp), %rsi
     call p127_1_adx_fe_shared_inv_fg
-    mov 152(%rsp), %rax
+    lea 120(%rsp), %rdi
+    lea 152(%rsp), %rsi
+    call p127_1_adx_fe_shared_inv_de
+    mov 208(%rsp), %rax
     add $1, %rax
     cmp $4, %rax
     jne 1b
     lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
+    call p127_1_x64_fe_shared_divsteps_19
     lea 16(%rsp), %rdi
     call p127_1_x64_divsteps
     lea 16(%rsp), %rdi
@@ -660,7 +674,7 @@ p127_1_adx_fe_inv:
     lea 120(%rsp), %rsi
     lea 16(%rsp), %rdx
     call p127_1_adx_fe_shared_inv_finish
-    add $168, %rsp
+    add $216, %rsp
     .cfi_def_cfa_offset 56
     pop %r15
     .cfi_def_cfa_offset 48
@@ -682,7 +696,7 @@ p127_1_adx_fe_inv:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p127_1_adx_fe_inv, 1, 21, 8, 0, 21, 1, 21, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p127_1_adx_fe_inv, 1, 21, 8, 0, 21, 1, 27, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* returns whether the Jacobi symbol (a | p) is not -1
  * rdi: a[2] */
@@ -1301,7 +1315,7 @@ ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 18, 14, 240, 12, 224, 10, 208, 8,
 
 /* r = conj(a) / (a conj(a))
  * rdi: r[4], rsi: a[4] */
-ECGEN_EXPORT p127_1_adx_fe2_inv, 2, 352
+ECGEN_EXPORT p127_1_adx_fe2_inv, 2, 400
 ECGEN_BEGIN p127_1_adx_fe2_inv
 .p2align 6
 p127_1_adx_fe2_inv:
@@ -1340,7 +1354,7 @@ ECGEN_END p127_1_adx_fe2_inv, 1, 8, 1, 0, 8, 162, 0, 0
  * rdi: r[4], rsi: a[4]
  * r below 1.01p, a below 1.01p
  * Word multiplications: 8 */
-ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 24
+ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 16
 ECGEN_BEGIN p127_1_adx_fe2_sqr
 .p2align 6
 p127_1_adx_fe2_sqr:
@@ -1349,147 +1363,136 @@ p127_1_adx_fe2_sqr:
     push %rbx
     .cfi_def_cfa_offset 16
     .cfi_offset %rbx, -16
-    push %rbp
-    .cfi_def_cfa_offset 24
-    .cfi_offset %rbp, -24
     /*@ inputs a_re a_im */
     /* t = a_re*a_im, partly reduced */
-    mov 16(%rsi), %rcx
-    mov 24(%rsi), %r8
-    /* t: row 1 of 2 */
-    xor %r9d, %r9d
-    mov (%rsi), %rdx
-    mulx %rcx, %r10, %r11       /*= _ t_1.0 */
-    mulx %r8, %rax, %rbx
-    adcx %r11, %rax             /*= t_1.1 */
-    adcx %r9, %rbx              /*= t_1.2 */
-    /*@ t_1 = a_im*a_re.0 */
-    /* t: row 2 of 2 */
-    xor %r9d, %r9d
-    mov %rdx, %r11
-    mov 8(%rsi), %rdx
-    mulx %rcx, %rcx, %rbp
-    adcx %rcx, %rax             /*= t_2.1 */
-    mulx %r8, %rcx, %r8
-    adox %rbp, %rbx
-    adcx %rcx, %rbx             /*= t_2.2 */
-    adox %r9, %r8
-    adc $0, %r8                 /*= t_2.3 */
-    /*@ let t_2 = t_1.0 t_2.1..3 */
-    /*@ t_2 = a_im*a_re */
-    /* t: reduce, by a Mersenne fold */
-    xor %ecx, %ecx
-    add %rbx, %r10              /*= t_6.0 */
-    adc %r8, %rax               /*= t_6.1 t_6.2 */
-    adc $0, %rcx
-    /*@ t_6 = t_2[0:128] + t_2[128:] */
-    add %rbx, %r10              /*= t.0 */
-    adc %r8, %rax               /*= t.1 */
-    adc $0, %rcx                /*= t.2 */
-    /*@ t = t_6 + t_2[128:] */
-    /*@ t == a_re*a_im (mod p) */
-    /* t_8 = a_re - a_im, below 2^128 */
-    mov %r11, %r8
-    sub 16(%rsi), %r8           /*= t_8_5.0 */
+    /* t: column 0 */
+    mov 16(%rsi), %rdx
+    mulx (%rsi), %rcx, %r8      /*= _ t_1.0 */
+    /* t: column 1 */
+    mulx 8(%rsi), %r9, %r10
+    add %r9, %r8
+    adc $0, %r10
     mov %rdx, %r9
-    sbb 24(%rsi), %r9           /*= t_8_5.1 t_8_5.2 */
+    mov 24(%rsi), %rdx
+    mulx (%rsi), %r11, %rax
+    xor %ebx, %ebx
+    add %r11, %r8               /*= t_1.1 */
+    adc %rax, %r10
+    adc $0, %rbx
+    /* t: column 2 */
+    mulx 8(%rsi), %r11, %rax
+    add %r11, %r10              /*= t_1.2 */
+    adc %rax, %rbx              /*= t_1.3 */
+    /*@ t_1 = a_im*a_re */
+    /* t: reduce, by a Mersenne fold */
+    xor %r11d, %r11d
+    add %r10, %rcx              /*= t_5.0 */
+    adc %rbx, %r8               /*= t_5.1 t_5.2 */
+    adc $0, %r11
+    /*@ t_5 = t_1[0:128] + t_1[128:] */
+    add %r10, %rcx              /*= t.0 */
+    adc %rbx, %r8               /*= t.1 */
+    adc $0, %r11                /*= t.2 */
+    /*@ t = t_5 + t_1[128:] */
+    /*@ t == a_re*a_im (mod p) */
+    /* t_7 = a_re + a_im, below 2^128 */
+    mov (%rsi), %r10
+    add %r9, %r10               /*= t_7_1.0 */
+    mov 8(%rsi), %rax
+    adc %rdx, %rax              /*= t_7_1.1 t_7_1.2 */
     sbb %rbx, %rbx
+    /*@ t_7_1 = a_re + a_im */
+    and $2, %rbx                /*= t_7_2.0 */
+    /*@ t_7_2 = 2*t_7_1[128:] */
+    add %rbx, %r10              /*= t_7_3.0 */
+    /*@ t_7_3 = t_7_1.0 + 2*t_7_1[128:] */
+    /*@ let t_7 = t_7_3.0 t_7_1.1 */
+    /*@ t_7 = t_7_1[0:128] + 2*t_7_1[128:] */
+    /*@ t_7 == a_re + a_im (mod p) */
+    /* t_8 = a_re - a_im, below 2^128 */
+    mov (%rsi), %rbx
+    sub %r9, %rbx               /*= t_8_5.0 */
+    mov 8(%rsi), %r9
+    sbb %rdx, %r9               /*= t_8_5.1 t_8_5.2 */
+    sbb %rsi, %rsi
     /*@ let t_8_5 = t_8_5.0..1 !t_8_5.2 */
     /*@ t_8_5 = a_re - a_im + 2^128 */
-    and $2, %rbx
-    sub %rbx, %r8               /*= t_8.0 */
+    and $2, %rsi
+    sub %rsi, %rbx              /*= t_8.0 */
     sbb $0, %r9                 /*= t_8.1 */
     /*@ t_8 = t_8_5[0:128] - 2 + 2*t_8_5[128:] */
     /*@ t_8 == a_re - a_im (mod p) */
-    /* t_9 = a_re + a_im, below 2^128 */
-    add 16(%rsi), %r11          /*= t_9_1.0 */
-    adc 24(%rsi), %rdx          /*= t_9_1.1 t_9_1.2 */
-    sbb %rsi, %rsi
-    /*@ t_9_1 = a_re + a_im */
-    and $2, %rsi                /*= t_9_2.0 */
-    /*@ t_9_2 = 2*t_9_1[128:] */
-    add %rsi, %r11              /*= t_9_3.0 */
-    /*@ t_9_3 = t_9_1.0 + 2*t_9_1[128:] */
-    /*@ let t_9 = t_9_3.0 t_9_1.1 */
-    /*@ t_9 = t_9_1[0:128] + 2*t_9_1[128:] */
-    /*@ t_9 == a_re + a_im (mod p) */
     /* r_im = 2*t, below 1.01p */
-    add %r10, %r10              /*= r_im_1.0 */
-    adc %rax, %rax              /*= r_im_1.1 */
-    adc %rcx, %rcx              /*= r_im_1.2 */
+    add %rcx, %rcx              /*= r_im_1.0 */
+    adc %r8, %r8                /*= r_im_1.1 */
+    adc %r11, %r11              /*= r_im_1.2 */
     /*@ r_im_1 = 2*t */
-    add %rax, %rax              /*= r_im_2.0 */
-    adc %rcx, %rcx              /*= r_im_2.1 */
+    add %r8, %r8                /*= r_im_2.0 */
+    adc %r11, %r11              /*= r_im_2.1 */
     /*@ r_im_2 = 2*r_im_1[64:] */
     /*@ r_im_2[0:1] = 0 */
-    shr $1, %rax                /*= r_im_3.1 */
+    shr $1, %r8                 /*= r_im_3.1 */
     /*@ let r_im_3 = r_im_1.0 r_im_3.1 */
     /*@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64] */
-    add %rcx, %r10              /*= r_im.0 */
-    adc $0, %rax                /*= r_im.1 */
+    add %r11, %rcx              /*= r_im.0 */
+    mov %rcx, 16(%rdi)
+    adc $0, %r8                 /*= r_im.1 */
+    mov %r8, 24(%rdi)
     /*@ r_im = r_im_3 + r_im_2[64:] */
     /*@ r_im == 2*t (mod p) */
-    mov %r10, 16(%rdi)
-    mov %rax, 24(%rdi)
-    /* r_re = t_9*t_8, below 1.01p */
-    /* r_re: row 1 of 2 */
-    xor %ecx, %ecx
-    mov %rdx, %r10
-    mov %r11, %rdx
-    mulx %r8, %rsi, %rax        /*= _ r_re_1.0 */
-    mulx %r9, %r11, %rdx
-    adcx %rax, %r11             /*= r_re_1.1 */
-    adcx %rdx, %rcx             /*= r_re_1.2 */
-    /*@ r_re_1 = t_8*t_9.0 */
-    /* r_re: row 2 of 2 */
-    xor %eax, %eax
-    mov %r10, %rdx
-    mulx %r8, %r8, %rbx
-    adcx %r8, %r11              /*= r_re_2.1 */
-    mulx %r9, %r8, %r9
-    adox %rbx, %rcx
-    adcx %r8, %rcx              /*= r_re_2.2 */
-    adox %rax, %r9
-    adc $0, %r9                 /*= r_re_2.3 */
-    /*@ let r_re_2 = r_re_1.0 r_re_2.1..3 */
-    /*@ r_re_2 = t_8*t_9 */
+    /* r_re = t_7*t_8, below 1.01p */
+    /* r_re: column 0 */
+    mov %rbx, %rdx
+    mulx %r10, %rcx, %r8        /*= _ r_re_1.0 */
+    /* r_re: column 1 */
+    mulx %rax, %r11, %rsi
+    add %r11, %r8
+    adc $0, %rsi
+    mov %r9, %rdx
+    mulx %r10, %r10, %r11
+    xor %ebx, %ebx
+    add %r10, %r8               /*= r_re_1.1 */
+    adc %r11, %rsi
+    adc $0, %rbx
+    /* r_re: column 2 */
+    mulx %rax, %r9, %r10
+    add %r9, %rsi               /*= r_re_1.2 */
+    adc %r10, %rbx              /*= r_re_1.3 */
+    /*@ r_re_1 = t_8*t_7 */
     /* r_re: reduce, by a Mersenne fold */
-    xor %r8d, %r8d
-    add %rcx, %rsi              /*= r_re_6.0 */
-    adc %r9, %r11               /*= r_re_6.1 r_re_6.2 */
-    adc $0, %r8
-    /*@ r_re_6 = r_re_2[0:128] + r_re_2[128:] */
-    add %rcx, %rsi              /*= r_re_7.0 */
-    adc %r9, %r11               /*= r_re_7.1 */
-    adc $0, %r8                 /*= r_re_7.2 */
-    /*@ r_re_7 = r_re_6 + r_re_2[128:] */
-    add %r11, %r11              /*= r_re_8.0 */
-    adc %r8, %r8                /*= r_re_8.1 */
-    /*@ r_re_8 = 2*r_re_7[64:] */
-    /*@ r_re_8[0:1] = 0 */
-    shr $1, %r11                /*= r_re_9.1 */
-    /*@ let r_re_9 = r_re_7.0 r_re_9.1 */
-    /*@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64] */
-    add %r8, %rsi               /*= r_re.0 */
-    adc $0, %r11                /*= r_re.1 */
-    /*@ r_re = r_re_9 + r_re_8[64:] */
-    /*@ r_re == t_9*t_8 (mod p) */
-    mov %rsi, (%rdi)
-    mov %r11, 8(%rdi)
+    xor %r9d, %r9d
+    add %rsi, %rcx              /*= r_re_5.0 */
+    adc %rbx, %r8               /*= r_re_5.1 r_re_5.2 */
+    adc $0, %r9
+    /*@ r_re_5 = r_re_1[0:128] + r_re_1[128:] */
+    add %rsi, %rcx              /*= r_re_6.0 */
+    adc %rbx, %r8               /*= r_re_6.1 */
+    adc $0, %r9                 /*= r_re_6.2 */
+    /*@ r_re_6 = r_re_5 + r_re_1[128:] */
+    add %r8, %r8                /*= r_re_7.0 */
+    adc %r9, %r9                /*= r_re_7.1 */
+    /*@ r_re_7 = 2*r_re_6[64:] */
+    /*@ r_re_7[0:1] = 0 */
+    shr $1, %r8                 /*= r_re_8.1 */
+    /*@ let r_re_8 = r_re_6.0 r_re_8.1 */
+    /*@ r_re_8 = r_re_6.0 + 2^64*r_re_7[1:64] */
+    add %r9, %rcx               /*= r_re.0 */
+    mov %rcx, (%rdi)
+    adc $0, %r8                 /*= r_re.1 */
+    mov %r8, 8(%rdi)
+    /*@ r_re = r_re_8 + r_re_7[64:] */
+    /*@ r_re == t_7*t_8 (mod p) */
     /*@ outputs r_re r_im */
-    pop %rbp
-    .cfi_def_cfa_offset 16
-    .cfi_restore %rbp
     pop %rbx
     .cfi_def_cfa_offset 8
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p127_1_adx_fe2_sqr, 1, 6, 2, 0, 6, 80, 5, 48
+ECGEN_END p127_1_adx_fe2_sqr, 1, 5, 1, 0, 5, 48, 0, 0
 
 /* r = a^(2^n)
  * rdi: r[4], rsi: a[4], rdx: n */
-ECGEN_EXPORT p127_1_adx_fe2_sqr_n, 3, 56
+ECGEN_EXPORT p127_1_adx_fe2_sqr_n, 3, 48
 ECGEN_BEGIN p127_1_adx_fe2_sqr_n
 .p2align 6
 p127_1_adx_fe2_sqr_n:
@@ -2632,6 +2635,329 @@ p127_1_x64_fe_shared_inv_start:
     .cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_inv_start, 1, 0, 0, 0
 
+/* 19 divsteps on steps = (eta, f, g, u, v, q, r), from a new matrix
+ * rdi: steps[7]
+ * Word multiplications: 4
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p127_1_x64_fe_shared_divsteps_19
+.p2align 6
+p127_1_x64_fe_shared_divsteps_19:
+    .cfi_startproc
+    mov (%rdi), %rcx
+    mov $0, %r8d
+    mov 8(%rdi), %r9
+    shr $1, %r9
+    and $0x7ffff, %r9
+    add p127_1_constants+32(%rip), %r9 /*= step0.0 */
+    mov 16(%rdi), %r10
+    and $0xfffff, %r10
+    add p127_1_constants+40(%rip), %r10 /*= step0.1 */
+    mov 8(%rdi), %r11
+    mov 16(%rdi), %rsi
+    /* step 1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step1.2 */
+    cmovc %r10, %r9             /*= step1.0 */
+    sub %rbx, %r10              /*= step1.1 */
+    /* step 2 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step2.2 */
+    cmovc %r10, %r9             /*= step2.0 */
+    sub %rbx, %r10              /*= step2.1 */
+    /* step 3 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step3.2 */
+    cmovc %r10, %r9             /*= step3.0 */
+    sub %rbx, %r10              /*= step3.1 */
+    /* step 4 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step4.2 */
+    cmovc %r10, %r9             /*= step4.0 */
+    sub %rbx, %r10              /*= step4.1 */
+    /* step 5 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step5.2 */
+    cmovc %r10, %r9             /*= step5.0 */
+    sub %rbx, %r10              /*= step5.1 */
+    /* step 6 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step6.2 */
+    cmovc %r10, %r9             /*= step6.0 */
+    sub %rbx, %r10              /*= step6.1 */
+    /* step 7 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step7.2 */
+    cmovc %r10, %r9             /*= step7.0 */
+    sub %rbx, %r10              /*= step7.1 */
+    /* step 8 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step8.2 */
+    cmovc %r10, %r9             /*= step8.0 */
+    sub %rbx, %r10              /*= step8.1 */
+    /* step 9 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step9.2 */
+    cmovc %r10, %r9             /*= step9.0 */
+    sub %rbx, %r10              /*= step9.1 */
+    /* step 10 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step10.2 */
+    cmovc %r10, %r9             /*= step10.0 */
+    sub %rbx, %r10              /*= step10.1 */
+    /* step 11 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step11.2 */
+    cmovc %r10, %r9             /*= step11.0 */
+    sub %rbx, %r10              /*= step11.1 */
+    /* step 12 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step12.2 */
+    cmovc %r10, %r9             /*= step12.0 */
+    sub %rbx, %r10              /*= step12.1 */
+    /* step 13 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step13.2 */
+    cmovc %r10, %r9             /*= step13.0 */
+    sub %rbx, %r10              /*= step13.1 */
+    /* step 14 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step14.2 */
+    cmovc %r10, %r9             /*= step14.0 */
+    sub %rbx, %r10              /*= step14.1 */
+    /* step 15 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step15.2 */
+    cmovc %r10, %r9             /*= step15.0 */
+    sub %rbx, %r10              /*= step15.1 */
+    /* step 16 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step16.2 */
+    cmovc %r10, %r9             /*= step16.0 */
+    sub %rbx, %r10              /*= step16.1 */
+    /* step 17 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step17.2 */
+    cmovc %r10, %r9             /*= step17.0 */
+    sub %rbx, %r10              /*= step17.1 */
+    /* step 18 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step18.2 */
+    cmovc %r10, %r9             /*= step18.0 */
+    sub %rbx, %r10              /*= step18.1 */
+    /* step 19 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovc %rbx, %r8
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step19.2 */
+    mov %rax, (%rdi)
+    cmovc %r10, %r9             /*= step19.0 */
+    sub %r8, %r10               /*= step19.1 */
+    /* apply the steps' matrix to (f, g) */
+    mov %r10, %rcx
+    add $0x200000, %rcx
+    shl $21, %rcx
+    sar $43, %rcx
+    add p127_1_constants+48(%rip), %r10
+    sar $43, %r10
+    mov %r9, %r8
+    add $0x100000, %r8
+    shl $22, %r8
+    sar $43, %r8
+    add p127_1_constants+56(%rip), %r9
+    sar $42, %r9
+    mov %r8, %rax
+    imul %r11, %rax
+    mov %r9, %rdx
+    imul %rsi, %rdx
+    add %rdx, %rax
+    shr $19, %rax
+    mov %rax, 8(%rdi)
+    imul %rcx, %r11
+    imul %r10, %rsi
+    add %rsi, %r11
+    shr $19, %r11
+    mov %r11, 16(%rdi)
+    shl $1, %r8
+    mov %r8, 24(%rdi)
+    shl $1, %r9
+    mov %r9, 32(%rdi)
+    shl $1, %rcx
+    mov %rcx, 40(%rdi)
+    shl $1, %r10
+    mov %r10, 48(%rdi)
+    ret
+    .cfi_endproc
+ECGEN_END p127_1_x64_fe_shared_divsteps_19, 1, 0, 0, 0
+
 /* 20 divsteps on steps = (eta, f, g, u, v, q, r)
  * rdi: steps[7]
  * Word multiplications: 12
@@ -2641,508 +2967,345 @@ ECGEN_BEGIN p127_1_x64_divsteps
 p127_1_x64_divsteps:
     .cfi_startproc
     mov (%rdi), %rcx
-    mov 8(%rdi), %r8
-    and $0xfffff, %r8
-    add p127_1_constants+32(%rip), %r8 /*= step0.0 */
-    mov 16(%rdi), %r9
-    and $0xfffff, %r9
-    add p127_1_constants+40(%rip), %r9 /*= step0.1 */
+    mov $0, %r8d
+    mov 8(%rdi), %r9
+    shr $1, %r9
+    and $0x7ffff, %r9
+    add p127_1_constants+32(%rip), %r9 /*= step0.0 */
+    mov 16(%rdi), %r10
+    and $0xfffff, %r10
+    add p127_1_constants+40(%rip), %r10 /*= step0.1 */
+    mov 8(%rdi), %r11
+    mov 16(%rdi), %rsi
     /* step 1 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step1.0 */
-    cmovnz %rsi, %rcx           /*= step1.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step1.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step1.2 */
+    cmovc %r10, %r9             /*= step1.0 */
+    sub %rbx, %r10              /*= step1.1 */
     /* step 2 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step2.0 */
-    cmovnz %rsi, %rcx           /*= step2.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step2.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step2.2 */
+    cmovc %r10, %r9             /*= step2.0 */
+    sub %rbx, %r10              /*= step2.1 */
     /* step 3 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step3.0 */
-    cmovnz %rsi, %rcx           /*= step3.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step3.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step3.2 */
+    cmovc %r10, %r9             /*= step3.0 */
+    sub %rbx, %r10              /*= step3.1 */
     /* step 4 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step4.0 */
-    cmovnz %rsi, %rcx           /*= step4.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step4.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step4.2 */
+    cmovc %r10, %r9             /*= step4.0 */
+    sub %rbx, %r10              /*= step4.1 */
     /* step 5 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step5.0 */
-    cmovnz %rsi, %rcx           /*= step5.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step5.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step5.2 */
+    cmovc %r10, %r9             /*= step5.0 */
+    sub %rbx, %r10              /*= step5.1 */
     /* step 6 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step6.0 */
-    cmovnz %rsi, %rcx           /*= step6.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step6.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step6.2 */
+    cmovc %r10, %r9             /*= step6.0 */
+    sub %rbx, %r10              /*= step6.1 */
     /* step 7 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step7.0 */
-    cmovnz %rsi, %rcx           /*= step7.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step7.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step7.2 */
+    cmovc %r10, %r9             /*= step7.0 */
+    sub %rbx, %r10              /*= step7.1 */
     /* step 8 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step8.0 */
-    cmovnz %rsi, %rcx           /*= step8.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step8.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step8.2 */
+    cmovc %r10, %r9             /*= step8.0 */
+    sub %rbx, %r10              /*= step8.1 */
     /* step 9 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step9.0 */
-    cmovnz %rsi, %rcx           /*= step9.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step9.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step9.2 */
+    cmovc %r10, %r9             /*= step9.0 */
+    sub %rbx, %r10              /*= step9.1 */
     /* step 10 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step10.0 */
-    cmovnz %rsi, %rcx           /*= step10.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step10.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step10.2 */
+    cmovc %r10, %r9             /*= step10.0 */
+    sub %rbx, %r10              /*= step10.1 */
     /* step 11 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step11.0 */
-    cmovnz %rsi, %rcx           /*= step11.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step11.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step11.2 */
+    cmovc %r10, %r9             /*= step11.0 */
+    sub %rbx, %r10              /*= step11.1 */
     /* step 12 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step12.0 */
-    cmovnz %rsi, %rcx           /*= step12.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step12.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step12.2 */
+    cmovc %r10, %r9             /*= step12.0 */
+    sub %rbx, %r10              /*= step12.1 */
     /* step 13 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step13.0 */
-    cmovnz %rsi, %rcx           /*= step13.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step13.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step13.2 */
+    cmovc %r10, %r9             /*= step13.0 */
+    sub %rbx, %r10              /*= step13.1 */
     /* step 14 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step14.0 */
-    cmovnz %rsi, %rcx           /*= step14.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step14.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step14.2 */
+    cmovc %r10, %r9             /*= step14.0 */
+    sub %rbx, %r10              /*= step14.1 */
     /* step 15 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step15.0 */
-    cmovnz %rsi, %rcx           /*= step15.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step15.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step15.2 */
+    cmovc %r10, %r9             /*= step15.0 */
+    sub %rbx, %r10              /*= step15.1 */
     /* step 16 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step16.0 */
-    cmovnz %rsi, %rcx           /*= step16.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step16.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step16.2 */
+    cmovc %r10, %r9             /*= step16.0 */
+    sub %rbx, %r10              /*= step16.1 */
     /* step 17 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step17.0 */
-    cmovnz %rsi, %rcx           /*= step17.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step17.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step17.2 */
+    cmovc %r10, %r9             /*= step17.0 */
+    sub %rbx, %r10              /*= step17.1 */
     /* step 18 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step18.0 */
-    cmovnz %rsi, %rcx           /*= step18.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step18.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step18.2 */
+    cmovc %r10, %r9             /*= step18.0 */
+    sub %rbx, %r10              /*= step18.1 */
     /* step 19 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step19.0 */
-    cmovnz %rsi, %rcx           /*= step19.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step19.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step19.2 */
+    cmovc %r10, %r9             /*= step19.0 */
+    sub %rbx, %r10              /*= step19.1 */
     /* step 20 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step20.0 */
-    cmovnz %rsi, %rcx           /*= step20.2 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovc %rbx, %r8
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step20.2 */
     mov %rcx, (%rdi)
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step20.1 */
+    cmovc %r10, %r9             /*= step20.0 */
+    sub %r8, %r10               /*= step20.1 */
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    mov %r8, %rcx
+    mov %r10, %rcx
     add $0x100000, %rcx
     shl $22, %rcx
     sar $43, %rcx
-    add p127_1_constants+48(%rip), %r8
-    sar $42, %r8
-    mov %r9, %r10
-    add $0x100000, %r10
-    shl $22, %r10
-    sar $43, %r10
-    add p127_1_constants+48(%rip), %r9
-    sar $42, %r9
-    mov %rcx, %r11
-    imul 8(%rdi), %r11
-    mov %r8, %rsi
-    imul 16(%rdi), %rsi
+    add p127_1_constants+56(%rip), %r10
+    sar $42, %r10
+    mov %r9, %r8
+    add $0x80000, %r8
+    shl $23, %r8
+    sar $43, %r8
+    add p127_1_constants+64(%rip), %r9
+    sar $41, %r9
+    mov %r8, %rax
+    imul %r11, %rax
+    mov %r9, %rdx
+    imul %rsi, %rdx
+    add %rdx, %rax
+    shr $20, %rax
+    mov %rax, 8(%rdi)
+    imul %rcx, %r11
+    imul %r10, %rsi
     add %rsi, %r11
     shr $20, %r11
-    mov %r10, %rsi
-    imul 8(%rdi), %rsi
-    mov %r11, 8(%rdi)
-    mov %r9, %r11
-    imul 16(%rdi), %r11
-    add %r11, %rsi
-    shr $20, %rsi
-    mov %rsi, 16(%rdi)
-    mov %rcx, %r11
+    mov %r11, 16(%rdi)
+    mov %r8, %r11
     imul 24(%rdi), %r11
-    mov %r8, %rsi
+    mov %r9, %rsi
     imul 40(%rdi), %rsi
     add %rsi, %r11
-    imul 32(%rdi), %rcx
-    imul 48(%rdi), %r8
-    add %r8, %rcx
-    mov %r10, %r8
-    imul 24(%rdi), %r8
-    mov %r11, 24(%rdi)
-    mov %r9, %r11
-    imul 40(%rdi), %r11
-    add %r11, %r8
-    mov %r8, 40(%rdi)
-    imul 32(%rdi), %r10
-    mov %rcx, 32(%rdi)
+    imul 32(%rdi), %r8
     imul 48(%rdi), %r9
-    add %r9, %r10
-    mov %r10, 48(%rdi)
+    add %r9, %r8
+    mov %rcx, %r9
+    imul 24(%rdi), %r9
+    mov %r11, 24(%rdi)
+    mov %r10, %r11
+    imul 40(%rdi), %r11
+    add %r11, %r9
+    mov %r9, 40(%rdi)
+    imul 32(%rdi), %rcx
+    mov %r8, 32(%rdi)
+    imul 48(%rdi), %r10
+    add %r10, %rcx
+    mov %rcx, 48(%rdi)
     ret
     .cfi_endproc
 ECGEN_END p127_1_x64_divsteps, 1, 0, 0, 0
-
-/* applies the matrix in steps to (d, e), modulo p and over 2^64
- * rdi: de[4], rsi: steps[7]
- * Word multiplications: 10
- * Called only from this file. Its callers expect no register to survive. */
-ECGEN_BEGIN p127_1_x64_fe_shared_inv_de
-.p2align 6
-p127_1_x64_fe_shared_inv_de:
-    .cfi_startproc
-    /*@ inputs d e steps */
-    mov $-4, %rcx
-    sub (%rdi), %rcx            /*= t.0 */
-    mov $-1, %r8
-    sbb 8(%rdi), %r8            /*= t.1 */
-    mov $1, %r9d
-    sbb $0, %r9                 /*= t.2 */
-    /*@ t = 4*p - d */
-    sub 16(%rdi), %rcx          /*= t_1.0 */
-    sbb 24(%rdi), %r8           /*= t_1.1 */
-    sbb $0, %r9                 /*= t_1.2 */
-    /*@ t_1 = t - e */
-    mov %r8, %r10
-    shr $4, %r10
-    shl $60, %r9
-    add %r9, %r10               /*= t_2.2 */
-    mov %rcx, %r9
-    shr $4, %r9
-    shl $60, %r8
-    add %r8, %r9                /*= t_2.1 */
-    shl $60, %rcx               /*= t_2.0 */
-    /*@ t_2 = 2^60*t_1 */
-    /* the next d */
-    mov 24(%rsi), %r8
-    add p127_1_constants+8(%rip), %r8 /*= u.0 */
-    mov %r8, %rax
-    mulq (%rdi)
-    add %rcx, %rax              /*= t_3.0 */
-    adc %r9, %rdx
-    mov %r10, %r11
-    adc $0, %r11
-    mov %rax, %rbx
-    mov %r8, %rax
-    mov %rdx, %rbp
-    mulq 8(%rdi)
-    add %rax, %rbp              /*= t_3.1 */
-    adc %rdx, %r11              /*= t_3.2 */
-    /*@ t_3 = t_2 + d*u */
-    mov 32(%rsi), %r8
-    add p127_1_constants+8(%rip), %r8 /*= v.0 */
-    mov %r8, %rax
-    mulq 16(%rdi)
-    add %rax, %rbx              /*= t_4.0 */
-    adc %rdx, %rbp
-    adc $0, %r11
-    mov %r8, %rax
-    mulq 24(%rdi)
-    add %rax, %rbp              /*= t_4.1 */
-    adc %rdx, %r11              /*= t_4.2 */
-    /*@ t_4 = t_3 + e*v */
-    mov %rbx, %rax
-    mulq p127_1_constants+16(%rip)
-    add %rax, %rbp              /*= t_5.0 */
-    adc %rdx, %r11              /*= t_5.1 */
-    /*@ t_5 = t_4[64:] + 2^63*t_4.0 */
-    /*@ let next_d = t_5.0..1 */
-    /*@ next_d = t_5 */
-    /* the next e */
-    mov 40(%rsi), %r8
-    add p127_1_constants+8(%rip), %r8 /*= q.0 */
-    mov %r8, %rax
-    mulq (%rdi)
-    mov %rbp, (%rdi)
-    add %rax, %rcx              /*= t_6.0 */
-    adc %rdx, %r9
-    adc $0, %r10
-    mov %r8, %rax
-    mulq 8(%rdi)
-    mov %r11, 8(%rdi)
-    add %rax, %r9               /*= t_6.1 */
-    adc %rdx, %r10              /*= t_6.2 */
-    /*@ t_6 = t_2 + d*q */
-    mov 48(%rsi), %r8
-    add p127_1_constants+8(%rip), %r8 /*= r.0 */
-    mov %r8, %rax
-    mulq 16(%rdi)
-    add %rax, %rcx              /*= t_7.0 */
-    adc %rdx, %r9
-    adc $0, %r10
-    mov %r8, %rax
-    mulq 24(%rdi)
-    add %rax, %r9               /*= t_7.1 */
-    adc %rdx, %r10              /*= t_7.2 */
-    /*@ t_7 = t_6 + e*r */
-    mov %rcx, %rax
-    mulq p127_1_constants+16(%rip)
-    add %rax, %r9               /*= t_8.0 */
-    mov %r9, 16(%rdi)
-    adc %rdx, %r10              /*= t_8.1 */
-    mov %r10, 24(%rdi)
-    /*@ t_8 = t_7[64:] + 2^63*t_7.0 */
-    /*@ let next_e = t_8.0..1 */
-    /*@ next_e = t_8 */
-    ret
-    .cfi_endproc
-ECGEN_END p127_1_x64_fe_shared_inv_de, 1, 0, 0, 0
 
 /* applies the matrix in steps to (f, g), and starts the next batch
  * rdi: steps[7], rsi: fg[6]
@@ -3252,9 +3415,114 @@ p127_1_x64_fe_shared_inv_fg:
     .cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_inv_fg, 1, 0, 0, 0
 
+/* applies the matrix in steps to (d, e), modulo p and over 2^64
+ * rdi: de[4], rsi: steps[7]
+ * Word multiplications: 10
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p127_1_x64_fe_shared_inv_de
+.p2align 6
+p127_1_x64_fe_shared_inv_de:
+    .cfi_startproc
+    /*@ inputs d e steps */
+    mov $-4, %rcx
+    sub (%rdi), %rcx            /*= t.0 */
+    mov $-1, %r8
+    sbb 8(%rdi), %r8            /*= t.1 */
+    mov $1, %r9d
+    sbb $0, %r9                 /*= t.2 */
+    /*@ t = 4*p - d */
+    sub 16(%rdi), %rcx          /*= t_1.0 */
+    sbb 24(%rdi), %r8           /*= t_1.1 */
+    sbb $0, %r9                 /*= t_1.2 */
+    /*@ t_1 = t - e */
+    mov %r8, %r10
+    shr $4, %r10
+    shl $60, %r9
+    add %r9, %r10               /*= t_2.2 */
+    mov %rcx, %r9
+    shr $4, %r9
+    shl $60, %r8
+    add %r8, %r9                /*= t_2.1 */
+    shl $60, %rcx               /*= t_2.0 */
+    /*@ t_2 = 2^60*t_1 */
+    /* the next d */
+    mov 24(%rsi), %r8
+    add p127_1_constants+8(%rip), %r8 /*= u.0 */
+    mov %r8, %rax
+    mulq (%rdi)
+    add %rcx, %rax              /*= t_3.0 */
+    adc %r9, %rdx
+    mov %r10, %r11
+    adc $0, %r11
+    mov %rax, %rbx
+    mov %r8, %rax
+    mov %rdx, %rbp
+    mulq 8(%rdi)
+    add %rax, %rbp              /*= t_3.1 */
+    adc %rdx, %r11              /*= t_3.2 */
+    /*@ t_3 = t_2 + d*u */
+    mov 32(%rsi), %r8
+    add p127_1_constants+8(%rip), %r8 /*= v.0 */
+    mov %r8, %rax
+    mulq 16(%rdi)
+    add %rax, %rbx              /*= t_4.0 */
+    adc %rdx, %rbp
+    adc $0, %r11
+    mov %r8, %rax
+    mulq 24(%rdi)
+    add %rax, %rbp              /*= t_4.1 */
+    adc %rdx, %r11              /*= t_4.2 */
+    /*@ t_4 = t_3 + e*v */
+    mov %rbx, %rax
+    mulq p127_1_constants+16(%rip)
+    add %rax, %rbp              /*= t_5.0 */
+    adc %rdx, %r11              /*= t_5.1 */
+    /*@ t_5 = t_4[64:] + 2^63*t_4.0 */
+    /*@ let next_d = t_5.0..1 */
+    /*@ next_d = t_5 */
+    /* the next e */
+    mov 40(%rsi), %r8
+    add p127_1_constants+8(%rip), %r8 /*= q.0 */
+    mov %r8, %rax
+    mulq (%rdi)
+    mov %rbp, (%rdi)
+    add %rax, %rcx              /*= t_6.0 */
+    adc %rdx, %r9
+    adc $0, %r10
+    mov %r8, %rax
+    mulq 8(%rdi)
+    mov %r11, 8(%rdi)
+    add %rax, %r9               /*= t_6.1 */
+    adc %rdx, %r10              /*= t_6.2 */
+    /*@ t_6 = t_2 + d*q */
+    mov 48(%rsi), %r8
+    add p127_1_constants+8(%rip), %r8 /*= r.0 */
+    mov %r8, %rax
+    mulq 16(%rdi)
+    add %rax, %rcx              /*= t_7.0 */
+    adc %rdx, %r9
+    adc $0, %r10
+    mov %r8, %rax
+    mulq 24(%rdi)
+    add %rax, %r9               /*= t_7.1 */
+    adc %rdx, %r10              /*= t_7.2 */
+    /*@ t_7 = t_6 + e*r */
+    mov %rcx, %rax
+    mulq p127_1_constants+16(%rip)
+    add %rax, %r9               /*= t_8.0 */
+    mov %r9, 16(%rdi)
+    adc %rdx, %r10              /*= t_8.1 */
+    mov %r10, 24(%rdi)
+    /*@ t_8 = t_7[64:] + 2^63*t_7.0 */
+    /*@ let next_e = t_8.0..1 */
+    /*@ next_e = t_8 */
+    ret
+    .cfi_endproc
+ECGEN_END p127_1_x64_fe_shared_inv_de, 1, 0, 0, 0
+
 /* r = 1/a, and 0 for 0
  * rdi: r[2], rsi: a[2] */
-ECGEN_EXPORT p127_1_x64_fe_inv, 2, 240
+ECGEN_EXPORT p127_1_x64_fe_inv, 2, 288
 ECGEN_BEGIN p127_1_x64_fe_inv
 .p2align 6
 p127_1_x64_fe_inv:
@@ -3278,8 +3546,8 @@ p127_1_x64_fe_inv:
     push %r15
     .cfi_def_cfa_offset 56
     .cfi_offset %r15, -56
-    sub $168, %rsp
-    .cfi_def_cfa_offset 224
+    sub $216, %rsp
+    .cfi_def_cfa_offset 272
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
     lea 16(%rsp), %rdi
@@ -3289,25 +3557,39 @@ p127_1_x64_fe_inv:
     call p127_1_x64_fe_shared_inv_start
     mov $0, %eax
 1:
+    mov %rax, 208(%rsp)
+    lea 16(%rsp), %rdi
+    call p127_1_x64_fe_shared_divsteps_19
+    lea 16(%rsp), %rdi
+    call p127_1_x64_divsteps
+    lea 16(%rsp), %rdi
+    call p127_1_x64_divsteps
+    mov 16(%rsp), %rax
     mov %rax, 152(%rsp)
-    lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
-    lea 120(%rsp), %rdi
-    lea 16(%rsp), %rsi
-    call p127_1_x64_fe_shared_inv_de
+    mov 24(%rsp), %rax
+    mov %rax, 160(%rsp)
+    mov 32(%rsp), %rax
+    mov %rax, 168(%rsp)
+    mov 40(%rsp), %rax
+    mov %rax, 176(%rsp)
+    mov 48(%rsp), %rax
+    mov %rax, 184(%rsp)
+    mov 56(%rsp), %rax
+    mov %rax, 192(%rsp)
+    mov 64(%rsp), %rax
+    mov %rax, 200(%rsp)
     lea 16(%rsp), %rdi
     lea 72(%rsp), %rsi
     call p127_1_x64_fe_shared_inv_fg
-    mov 152(%rsp), %rax
+    lea 120(%rsp), %rdi
+    lea 152(%rsp), %rsi
+    call p127_1_x64_fe_shared_inv_de
+    mov 208(%rsp), %rax
     add $1, %rax
     cmp $4, %rax
     jne 1b
     lea 16(%rsp), %rdi
-    call p127_1_x64_divsteps
+    call p127_1_x64_fe_shared_divsteps_19
     lea 16(%rsp), %rdi
     call p127_1_x64_divsteps
     lea 16(%rsp), %rdi
@@ -3316,7 +3598,7 @@ p127_1_x64_fe_inv:
     lea 120(%rsp), %rsi
     lea 16(%rsp), %rdx
     call p127_1_x64_fe_shared_inv_finish
-    add $168, %rsp
+    add $216, %rsp
     .cfi_def_cfa_offset 56
     pop %r15
     .cfi_def_cfa_offset 48
@@ -3338,7 +3620,7 @@ p127_1_x64_fe_inv:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p127_1_x64_fe_inv, 1, 21, 8, 0, 21, 1, 21, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p127_1_x64_fe_inv, 1, 21, 8, 0, 21, 1, 27, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* 18 divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows
  * rdi: steps[7], rsi: symbol[3]
@@ -3349,464 +3631,411 @@ ECGEN_BEGIN p127_1_x64_fe_shared_jacobi_steps
 p127_1_x64_fe_shared_jacobi_steps:
     .cfi_startproc
     mov (%rdi), %rcx
-    mov 8(%rdi), %r8
-    and $0xfffff, %r8
-    add p127_1_constants+32(%rip), %r8 /*= step0.0 */
-    mov 16(%rdi), %r9
-    and $0xfffff, %r9
-    add p127_1_constants+40(%rip), %r9 /*= step0.1 */
+    mov $0, %r8d
+    mov 8(%rdi), %r9
+    shr $1, %r9
+    and $0x7ffff, %r9
+    add p127_1_constants+32(%rip), %r9 /*= step0.0 */
+    mov 16(%rdi), %r10
+    and $0xfffff, %r10
+    add p127_1_constants+40(%rip), %r10 /*= step0.1 */
+    mov 8(%rdi), %r11
+    mov 16(%rdi), %rax
     /* step 1 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rax
-    neg %rax
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rdx
-    sub %r10, %rdx
-    test %r11, %r9
-    mov %r8, %r10
-    cmovnz %r9, %r10            /*= step1.0 */
-    cmovnz %rax, %rcx           /*= step1.2 */
-    test $1, %r9
-    cmovnz %rdx, %r9
-    sar $1, %r9                 /*= step1.1 */
-    and %r10, %r8
-    /* step 2 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rax
-    add $1, %rax
     mov %rcx, %rdx
+    add $1, %rdx
+    mov %rcx, %rbx
+    sar $63, %rbx
+    mov %r9, %rbp
+    xor %rbx, %rbp
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbp
+    sbb $0, %rbx
+    cmovc %rcx, %rdx            /*= step1.2 */
+    mov %r9, %rcx
+    cmovc %r10, %rcx            /*= step1.0 */
+    sub %rbp, %r10              /*= step1.1 */
+    and %rcx, %r9
+    /* step 2 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %rbp
+    sar $63, %rbp
+    mov %rcx, %r12
+    xor %rbp, %r12
     neg %rdx
-    add $1, %rcx
-    xor %r10, %r11
-    mov %r9, %rbx
-    sub %r11, %rbx
-    test %rax, %r9
-    mov %r10, %r11
-    cmovnz %r9, %r11            /*= step2.0 */
-    cmovnz %rdx, %rcx           /*= step2.2 */
-    test $1, %r9
-    cmovnz %rbx, %r9
-    sar $1, %r9                 /*= step2.1 */
-    mov %r10, %rax
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
+    sar $1, %r10
+    cmovnc %r8, %r12
+    sbb $0, %rbp
+    cmovc %rdx, %rbx            /*= step2.2 */
+    mov %rcx, %rdx
+    cmovc %r10, %rdx            /*= step2.0 */
+    sub %r12, %r10              /*= step2.1 */
+    mov %rcx, %rbp
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
     /* step 3 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step3.0 */
-    cmovnz %rbx, %rcx           /*= step3.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step3.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 4 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step4.0 */
-    cmovnz %rbx, %rcx           /*= step4.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step4.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 5 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step5.0 */
-    cmovnz %rbx, %rcx           /*= step5.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step5.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 6 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step6.0 */
-    cmovnz %rbx, %rcx           /*= step6.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step6.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 7 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step7.0 */
-    cmovnz %rbx, %rcx           /*= step7.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step7.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 8 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step8.0 */
-    cmovnz %rbx, %rcx           /*= step8.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step8.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 9 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step9.0 */
-    cmovnz %rbx, %rcx           /*= step9.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step9.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 10 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step10.0 */
-    cmovnz %rbx, %rcx           /*= step10.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step10.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 11 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step11.0 */
-    cmovnz %rbx, %rcx           /*= step11.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step11.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 12 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step12.0 */
-    cmovnz %rbx, %rcx           /*= step12.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step12.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 13 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step13.0 */
-    cmovnz %rbx, %rcx           /*= step13.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step13.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 14 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step14.0 */
-    cmovnz %rbx, %rcx           /*= step14.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step14.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 15 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step15.0 */
-    cmovnz %rbx, %rcx           /*= step15.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step15.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 16 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step16.0 */
-    cmovnz %rbx, %rcx           /*= step16.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step16.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 17 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step17.0 */
-    cmovnz %rbx, %rcx           /*= step17.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step17.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 18 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step18.0 */
-    cmovnz %rbx, %rcx           /*= step18.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step18.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* apply the steps' matrix to (f, g), and to the matrix so far */
-    mov $0x400000, %eax
-    sub %r11, %rax
-    shl $20, %rax
-    sar $43, %rax
-    mov $0x80000000000, %rdx
-    sub %r11, %rdx
-    sar $44, %rdx
-    mov $0x400000, %ebx
-    sub %r9, %rbx
-    shl $20, %rbx
-    sar $43, %rbx
-    mov $0x80000000000, %rbp
-    sub %r9, %rbp
-    sar $44, %rbp
-    mov %rax, %r9
-    imul 8(%rdi), %r9
-    mov %rdx, %r12
-    imul 16(%rdi), %r12
-    add %r12, %r9
-    shr $18, %r9
+    mov %rbx, %rbp
+    add $1, %rbp
     mov %rbx, %r12
-    imul 8(%rdi), %r12
-    mov %rbp, %r13
-    imul 16(%rdi), %r13
-    add %r13, %r12
-    shr $18, %r12
-    mov %r12, 16(%rdi)
-    mov %rax, %r12
-    imul 24(%rdi), %r12
-    mov %rdx, %r13
-    imul 40(%rdi), %r13
-    add %r13, %r12
-    imul 32(%rdi), %rax
-    imul 48(%rdi), %rdx
-    add %rdx, %rax
-    mov %rbx, %rdx
-    imul 24(%rdi), %rdx
-    mov %rbp, %r13
-    imul 40(%rdi), %r13
-    add %r13, %rdx
-    imul 32(%rdi), %rbx
-    imul 48(%rdi), %rbp
-    add %rbp, %rbx
-    shl $2, %r12
-    mov %r12, 24(%rdi)
-    shl $2, %rax
-    mov %rax, 32(%rdi)
-    shl $2, %rdx
-    mov %rdx, 40(%rdi)
-    shl $2, %rbx
-    mov %rbx, 48(%rdi)
-    /* count the negations */
     sar $63, %r12
-    add %r12, %rax
-    mov %rax, %rdx
-    xor %r11, %rdx
-    xor 8(%rsi), %r11
-    mov %r9, 8(%rdi)
-    mov %rax, 8(%rsi)
-    and %r11, %rdx
-    xor %rdx, %rax
-    mov %r10, %r9
-    xor %r8, %r9
-    xor %rax, %r9
-    shr $1, %r8
-    shr $2, %r10
-    shr $63, %r9
-    mov (%rsi), %r11
-    xor $1, %r11
-    mov %rcx, (%rdi)
-    xor %r8, %r11
-    xor %r10, %r11
-    xor %r9, %r11
-    mov %r11, (%rsi)
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step3.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step3.0 */
+    sub %r13, %r10              /*= step3.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 4 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step4.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step4.0 */
+    sub %r13, %r10              /*= step4.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 5 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step5.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step5.0 */
+    sub %r13, %r10              /*= step5.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 6 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step6.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step6.0 */
+    sub %r13, %r10              /*= step6.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 7 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step7.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step7.0 */
+    sub %r13, %r10              /*= step7.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 8 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step8.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step8.0 */
+    sub %r13, %r10              /*= step8.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 9 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step9.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step9.0 */
+    sub %r13, %r10              /*= step9.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 10 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step10.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step10.0 */
+    sub %r13, %r10              /*= step10.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 11 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step11.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step11.0 */
+    sub %r13, %r10              /*= step11.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 12 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step12.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step12.0 */
+    sub %r13, %r10              /*= step12.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 13 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step13.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step13.0 */
+    sub %r13, %r10              /*= step13.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 14 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step14.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step14.0 */
+    sub %r13, %r10              /*= step14.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 15 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step15.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step15.0 */
+    sub %r13, %r10              /*= step15.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 16 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step16.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step16.0 */
+    sub %r13, %r10              /*= step16.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 17 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step17.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step17.0 */
+    sub %r13, %r10              /*= step17.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 18 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovc %r13, %r8
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step18.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step18.0 */
+    sub %r8, %r10               /*= step18.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* apply the steps' matrix to (f, g), and to the matrix so far */
+    mov $0x200000, %r8d
+    sub %rbx, %r8
+    mov $0x40000000000, %rdx
+    sub %rbx, %rdx
+    shl $21, %r8
+    sar $43, %r8
+    sar $43, %rdx
+    mov $0x400000, %r12d
+    sub %r10, %r12
+    mov $0x80000000000, %r13
+    sub %r10, %r13
+    shl $20, %r12
+    sar $43, %r12
+    sar $44, %r13
+    mov %r8, %r10
+    imul %r11, %r10
+    mov %rdx, %r14
+    imul %rax, %r14
+    add %r14, %r10
+    shr $18, %r10
+    imul %r12, %r11
+    imul %r13, %rax
+    add %rax, %r11
+    shr $18, %r11
+    mov %r11, 16(%rdi)
+    mov %r8, %r11
+    imul 24(%rdi), %r11
+    mov %rdx, %rax
+    imul 40(%rdi), %rax
+    add %rax, %r11
+    imul 32(%rdi), %r8
+    imul 48(%rdi), %rdx
+    add %rdx, %r8
+    mov %r12, %rax
+    imul 24(%rdi), %rax
+    mov %r13, %rdx
+    imul 40(%rdi), %rdx
+    add %rdx, %rax
+    imul 32(%rdi), %r12
+    imul 48(%rdi), %r13
+    add %r13, %r12
+    shl $2, %r11
+    mov %r11, 24(%rdi)
+    shl $2, %r8
+    mov %r8, 32(%rdi)
+    shl $2, %rax
+    mov %rax, 40(%rdi)
+    shl $2, %r12
+    mov %r12, 48(%rdi)
+    /* count the negations */
+    sar $63, %r11
+    add %r11, %r8
+    mov %r8, %r11
+    xor %rbx, %r11
+    xor 8(%rsi), %rbx
+    mov %r10, 8(%rdi)
+    mov %r8, 8(%rsi)
+    and %rbx, %r11
+    xor %r11, %r8
+    mov %rcx, %r10
+    xor %r9, %r10
+    xor %r8, %r10
+    shr $1, %rcx
+    shr $63, %r10
+    mov (%rsi), %r8
+    xor $1, %r8
+    mov %rbp, (%rdi)
+    xor %r9, %r8
+    xor %rcx, %r8
+    xor %r10, %r8
+    mov %r8, (%rsi)
     ret
     .cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_jacobi_steps, 1, 0, 0, 0
@@ -4160,7 +4389,7 @@ p127_1_x64_fe_shared_is_nonzero:
     or %r8, %rcx
     neg %rcx                    /*= _ r_1.0 */
     mov $0, %ecx
-    cmovc p127_1_constants+56(%rip), %rcx /*= r.0 */
+    cmovc p127_1_constants+72(%rip), %rcx /*= r.0 */
     mov %rcx, (%rdi)
     /*@ r_1 = nonzero(least) */
     /*@ r = no + r_1*yes - r_1*no */
@@ -4671,7 +4900,7 @@ ECGEN_END p127_1_x64_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 
 
 /* r = conj(a) / (a conj(a))
  * rdi: r[4], rsi: a[4] */
-ECGEN_EXPORT p127_1_x64_fe2_inv, 2, 336
+ECGEN_EXPORT p127_1_x64_fe2_inv, 2, 384
 ECGEN_BEGIN p127_1_x64_fe2_inv
 .p2align 6
 p127_1_x64_fe2_inv:
@@ -4836,31 +5065,31 @@ p127_1_x64_fe2_sqr:
     adc $0, %rax                /*= t.2 */
     /*@ t = t_5 + t_1[128:] */
     /*@ t == a_re*a_im (mod p) */
-    /* t_7 = a_re - a_im, below 2^128 */
+    /* t_7 = a_re + a_im, below 2^128 */
     mov %rcx, %r11
-    sub 16(%rsi), %r11          /*= t_7_5.0 */
-    mov %r10, %rdx
-    sbb 24(%rsi), %rdx          /*= t_7_5.1 t_7_5.2 */
-    sbb %rbx, %rbx
-    /*@ let t_7_5 = t_7_5.0..1 !t_7_5.2 */
-    /*@ t_7_5 = a_re - a_im + 2^128 */
-    and $2, %rbx
-    sub %rbx, %r11              /*= t_7.0 */
-    sbb $0, %rdx                /*= t_7.1 */
-    /*@ t_7 = t_7_5[0:128] - 2 + 2*t_7_5[128:] */
-    /*@ t_7 == a_re - a_im (mod p) */
-    /* t_8 = a_re + a_im, below 2^128 */
-    add 16(%rsi), %rcx          /*= t_8_1.0 */
-    adc 24(%rsi), %r10          /*= t_8_1.1 t_8_1.2 */
+    add 16(%rsi), %r11          /*= t_7_1.0 */
+    mov %r10, %rbx
+    adc 24(%rsi), %rbx          /*= t_7_1.1 t_7_1.2 */
+    sbb %rdx, %rdx
+    /*@ t_7_1 = a_re + a_im */
+    and $2, %rdx                /*= t_7_2.0 */
+    /*@ t_7_2 = 2*t_7_1[128:] */
+    add %rdx, %r11              /*= t_7_3.0 */
+    /*@ t_7_3 = t_7_1.0 + 2*t_7_1[128:] */
+    /*@ let t_7 = t_7_3.0 t_7_1.1 */
+    /*@ t_7 = t_7_1[0:128] + 2*t_7_1[128:] */
+    /*@ t_7 == a_re + a_im (mod p) */
+    /* t_8 = a_re - a_im, below 2^128 */
+    sub 16(%rsi), %rcx          /*= t_8_5.0 */
+    sbb 24(%rsi), %r10          /*= t_8_5.1 t_8_5.2 */
     sbb %rsi, %rsi
-    /*@ t_8_1 = a_re + a_im */
-    and $2, %rsi                /*= t_8_2.0 */
-    /*@ t_8_2 = 2*t_8_1[128:] */
-    add %rsi, %rcx              /*= t_8_3.0 */
-    /*@ t_8_3 = t_8_1.0 + 2*t_8_1[128:] */
-    /*@ let t_8 = t_8_3.0 t_8_1.1 */
-    /*@ t_8 = t_8_1[0:128] + 2*t_8_1[128:] */
-    /*@ t_8 == a_re + a_im (mod p) */
+    /*@ let t_8_5 = t_8_5.0..1 !t_8_5.2 */
+    /*@ t_8_5 = a_re - a_im + 2^128 */
+    and $2, %rsi
+    sub %rsi, %rcx              /*= t_8.0 */
+    sbb $0, %r10                /*= t_8.1 */
+    /*@ t_8 = t_8_5[0:128] - 2 + 2*t_8_5[128:] */
+    /*@ t_8 == a_re - a_im (mod p) */
     /* r_im = 2*t, below 1.01p */
     add %r8, %r8                /*= r_im_1.0 */
     adc %r9, %r9                /*= r_im_1.1 */
@@ -4879,54 +5108,53 @@ p127_1_x64_fe2_sqr:
     mov %r9, 24(%rdi)
     /*@ r_im = r_im_3 + r_im_2[64:] */
     /*@ r_im == 2*t (mod p) */
-    /* r_re = t_8*t_7, below 1.01p */
+    /* r_re = t_7*t_8, below 1.01p */
     /* r_re: column 0 */
-    mov %rcx, %rax
-    mov %rdx, %r8
-    mul %r11                    /*= _ r_re_1.0 */
+    mov %r11, %rax
+    mul %rcx                    /*= _ r_re_1.0 */
     /* r_re: column 1 */
-    mov %rax, %r9
-    mov %rcx, %rax
-    mov %rdx, %rsi
-    mul %r8
-    add %rax, %rsi
+    mov %rax, %r8
+    mov %r11, %rax
+    mov %rdx, %r9
+    mul %r10
+    add %rax, %r9
     adc $0, %rdx
-    mov %r10, %rax
-    mov %rdx, %rcx
-    mul %r11
-    xor %r11d, %r11d
-    add %rax, %rsi              /*= r_re_1.1 */
-    adc %rdx, %rcx
-    adc $0, %r11
+    mov %rbx, %rax
+    mov %rdx, %r11
+    mul %rcx
+    xor %ecx, %ecx
+    add %rax, %r9               /*= r_re_1.1 */
+    adc %rdx, %r11
+    adc $0, %rcx
     /* r_re: column 2 */
-    mov %r10, %rax
-    mul %r8
-    add %rax, %rcx              /*= r_re_1.2 */
-    adc %rdx, %r11              /*= r_re_1.3 */
-    /*@ r_re_1 = t_8*t_7 */
+    mov %rbx, %rax
+    mul %r10
+    add %rax, %r11              /*= r_re_1.2 */
+    adc %rdx, %rcx              /*= r_re_1.3 */
+    /*@ r_re_1 = t_7*t_8 */
     /* r_re: reduce, by a Mersenne fold */
-    xor %r8d, %r8d
-    add %rcx, %r9               /*= r_re_5.0 */
-    adc %r11, %rsi              /*= r_re_5.1 r_re_5.2 */
-    adc $0, %r8
+    xor %r10d, %r10d
+    add %r11, %r8               /*= r_re_5.0 */
+    adc %rcx, %r9               /*= r_re_5.1 r_re_5.2 */
+    adc $0, %r10
     /*@ r_re_5 = r_re_1[0:128] + r_re_1[128:] */
-    add %rcx, %r9               /*= r_re_6.0 */
-    adc %r11, %rsi              /*= r_re_6.1 */
-    adc $0, %r8                 /*= r_re_6.2 */
+    add %r11, %r8               /*= r_re_6.0 */
+    adc %rcx, %r9               /*= r_re_6.1 */
+    adc $0, %r10                /*= r_re_6.2 */
     /*@ r_re_6 = r_re_5 + r_re_1[128:] */
-    add %rsi, %rsi              /*= r_re_7.0 */
-    adc %r8, %r8                /*= r_re_7.1 */
+    add %r9, %r9                /*= r_re_7.0 */
+    adc %r10, %r10              /*= r_re_7.1 */
     /*@ r_re_7 = 2*r_re_6[64:] */
     /*@ r_re_7[0:1] = 0 */
-    shr $1, %rsi                /*= r_re_8.1 */
+    shr $1, %r9                 /*= r_re_8.1 */
     /*@ let r_re_8 = r_re_6.0 r_re_8.1 */
     /*@ r_re_8 = r_re_6.0 + 2^64*r_re_7[1:64] */
-    add %r8, %r9                /*= r_re.0 */
-    mov %r9, (%rdi)
-    adc $0, %rsi                /*= r_re.1 */
-    mov %rsi, 8(%rdi)
+    add %r10, %r8               /*= r_re.0 */
+    mov %r8, (%rdi)
+    adc $0, %r9                 /*= r_re.1 */
+    mov %r9, 8(%rdi)
     /*@ r_re = r_re_8 + r_re_7[64:] */
-    /*@ r_re == t_8*t_7 (mod p) */
+    /*@ r_re == t_7*t_8 (mod p) */
     /*@ outputs r_re r_im */
     pop %rbx
     .cfi_def_cfa_offset 8
@@ -6376,10 +6604,12 @@ p127_1_constants:
     .quad 0x1000000000000000 /* +8 */
     .quad 0x8000000000000000 /* +16 */
     .quad 0x4000000000000000 /* +24 */
-    .quad 0xfffffe0000000000 /* +32 */
+    .quad 0xffffff0000000000 /* +32 */
     .quad 0xc000000000000000 /* +40 */
-    .quad 0x0000020000100000 /* +48 */
-    .quad 0x0000000000000001 /* +56 */
+    .quad 0x0000040000200000 /* +48 */
+    .quad 0x0000020000100000 /* +56 */
+    .quad 0x0000010000080000 /* +64 */
+    .quad 0x0000000000000001 /* +72 */
 
 #endif
 

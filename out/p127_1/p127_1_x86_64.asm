@@ -383,6 +383,102 @@ p127_1_adx_fe_shared_inv_finish:
 .end:
 ECGEN_END p127_1_adx_fe_shared_inv_finish, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 
+; applies the matrix in steps to (f, g), and starts the next batch
+; rdi: steps[7], rsi: fg[6]
+; Word multiplications: 12
+; Called only from this file. Its callers expect no register to survive.
+ECGEN_LOCAL p127_1_adx_fe_shared_inv_fg
+ECGEN_BEGIN p127_1_adx_fe_shared_inv_fg
+align 64
+p127_1_adx_fe_shared_inv_fg:
+    mov rcx, [rsi]
+    add rcx, [rsi+24]
+    mov r8, [rsi+8]
+    adc r8, [rsi+32]
+    mov r9, [rsi+16]
+    adc r9, [rsi+40]
+    ; the next f
+    mov rdx, [rdi+24]
+    add rdx, [rel p127_1_constants+8] ;= u.0
+    xor r10d, r10d
+    mulx r11, r10, [rsi]
+    mulx rbx, rax, [rsi+8]
+    adcx rax, r11
+    mulx rdx, r11, [rsi+16]
+    adcx r11, rbx
+    mov rdx, [rdi+32]
+    add rdx, [rel p127_1_constants+8] ;= v.0
+    xor ebx, ebx
+    mulx rbp, rbx, [rsi+24]
+    adox r10, rbx               ;= f_sum.0
+    mulx r12, rbx, [rsi+32]
+    adcx rbx, rbp
+    adox rax, rbx               ;= f_sum.1
+    mulx rbx, rdx, [rsi+40]
+    adcx r12, rdx
+    adox r11, r12               ;= f_sum.2
+    ;@ let f_sum = f_sum.0..2
+    shr r10, 60
+    mov rdx, rax
+    shl rdx, 4
+    add r10, rdx
+    shr rax, 60
+    mov rdx, r11
+    shl rdx, 4
+    add rax, rdx
+    sar r11, 60
+    sub r10, rcx
+    sbb rax, r8
+    sbb r11, r9
+    ; the next g
+    mov rdx, [rdi+40]
+    add rdx, [rel p127_1_constants+8] ;= q.0
+    xor ebx, ebx
+    mulx rbp, rbx, [rsi]
+    mov [rsi], r10
+    mulx r13, r12, [rsi+8]
+    mov [rdi+8], r10
+    mov [rsi+8], rax
+    adcx r12, rbp
+    mulx rax, r10, [rsi+16]
+    mov [rsi+16], r11
+    adcx r10, r13
+    mov rdx, [rdi+48]
+    add rdx, [rel p127_1_constants+8] ;= r.0
+    xor r11d, r11d
+    mulx rax, r11, [rsi+24]
+    adox rbx, r11               ;= g_sum.0
+    mulx rbp, r11, [rsi+32]
+    adcx r11, rax
+    adox r12, r11               ;= g_sum.1
+    mulx rax, r11, [rsi+40]
+    adcx r11, rbp
+    adox r10, r11               ;= g_sum.2
+    ;@ let g_sum = g_sum.0..2
+    shr rbx, 60
+    mov r11, r12
+    shl r11, 4
+    add rbx, r11
+    shr r12, 60
+    mov r11, r10
+    shl r11, 4
+    add r12, r11
+    sar r10, 60
+    sub rbx, rcx
+    mov [rdi+16], rbx
+    mov [rsi+24], rbx
+    sbb r12, r8
+    mov [rsi+32], r12
+    sbb r10, r9
+    mov [rsi+40], r10
+    mov qword [rdi+24], 1
+    mov qword [rdi+32], 0
+    mov qword [rdi+40], 0
+    mov qword [rdi+48], 1
+    ret
+.end:
+ECGEN_END p127_1_adx_fe_shared_inv_fg, 1, 0, 0, 0
+
 ; applies the matrix in steps to (d, e), modulo p and over 2^64
 ; rdi: de[4], rsi: steps[7]
 ; Word multiplications: 13
@@ -480,105 +576,9 @@ p127_1_adx_fe_shared_inv_de:
 .end:
 ECGEN_END p127_1_adx_fe_shared_inv_de, 1, 0, 0, 0
 
-; applies the matrix in steps to (f, g), and starts the next batch
-; rdi: steps[7], rsi: fg[6]
-; Word multiplications: 12
-; Called only from this file. Its callers expect no register to survive.
-ECGEN_LOCAL p127_1_adx_fe_shared_inv_fg
-ECGEN_BEGIN p127_1_adx_fe_shared_inv_fg
-align 64
-p127_1_adx_fe_shared_inv_fg:
-    mov rcx, [rsi]
-    add rcx, [rsi+24]
-    mov r8, [rsi+8]
-    adc r8, [rsi+32]
-    mov r9, [rsi+16]
-    adc r9, [rsi+40]
-    ; the next f
-    mov rdx, [rdi+24]
-    add rdx, [rel p127_1_constants+8] ;= u.0
-    xor r10d, r10d
-    mulx r11, r10, [rsi]
-    mulx rbx, rax, [rsi+8]
-    adcx rax, r11
-    mulx rdx, r11, [rsi+16]
-    adcx r11, rbx
-    mov rdx, [rdi+32]
-    add rdx, [rel p127_1_constants+8] ;= v.0
-    xor ebx, ebx
-    mulx rbp, rbx, [rsi+24]
-    adox r10, rbx               ;= f_sum.0
-    mulx r12, rbx, [rsi+32]
-    adcx rbx, rbp
-    adox rax, rbx               ;= f_sum.1
-    mulx rbx, rdx, [rsi+40]
-    adcx r12, rdx
-    adox r11, r12               ;= f_sum.2
-    ;@ let f_sum = f_sum.0..2
-    shr r10, 60
-    mov rdx, rax
-    shl rdx, 4
-    add r10, rdx
-    shr rax, 60
-    mov rdx, r11
-    shl rdx, 4
-    add rax, rdx
-    sar r11, 60
-    sub r10, rcx
-    sbb rax, r8
-    sbb r11, r9
-    ; the next g
-    mov rdx, [rdi+40]
-    add rdx, [rel p127_1_constants+8] ;= q.0
-    xor ebx, ebx
-    mulx rbp, rbx, [rsi]
-    mov [rsi], r10
-    mulx r13, r12, [rsi+8]
-    mov [rdi+8], r10
-    mov [rsi+8], rax
-    adcx r12, rbp
-    mulx rax, r10, [rsi+16]
-    mov [rsi+16], r11
-    adcx r10, r13
-    mov rdx, [rdi+48]
-    add rdx, [rel p127_1_constants+8] ;= r.0
-    xor r11d, r11d
-    mulx rax, r11, [rsi+24]
-    adox rbx, r11               ;= g_sum.0
-    mulx rbp, r11, [rsi+32]
-    adcx r11, rax
-    adox r12, r11               ;= g_sum.1
-    mulx rax, r11, [rsi+40]
-    adcx r11, rbp
-    adox r10, r11               ;= g_sum.2
-    ;@ let g_sum = g_sum.0..2
-    shr rbx, 60
-    mov r11, r12
-    shl r11, 4
-    add rbx, r11
-    shr r12, 60
-    mov r11, r10
-    shl r11, 4
-    add r12, r11
-    sar r10, 60
-    sub rbx, rcx
-    mov [rdi+16], rbx
-    mov [rsi+24], rbx
-    sbb r12, r8
-    mov [rsi+32], r12
-    sbb r10, r9
-    mov [rsi+40], r10
-    mov qword [rdi+24], 1
-    mov qword [rdi+32], 0
-    mov qword [rdi+40], 0
-    mov qword [rdi+48], 1
-    ret
-.end:
-ECGEN_END p127_1_adx_fe_shared_inv_fg, 1, 0, 0, 0
-
 ; r = 1/a, and 0 for 0
 ; rdi: r[2], rsi: a[2]
-ECGEN_EXPORT p127_1_adx_fe_inv, 2, 256
+ECGEN_EXPORT p127_1_adx_fe_inv, 2, 304
 ECGEN_BEGIN p127_1_adx_fe_inv
 align 64
 p127_1_adx_fe_inv:
@@ -595,7 +595,7 @@ p127_1_adx_fe_inv:
 .frame5:
     push r15
 .frame6:
-    sub rsp, 168
+    sub rsp, 216
 .frame7:
     mov [rsp], rdi
     mov [rsp+8], rsi
@@ -606,25 +606,39 @@ p127_1_adx_fe_inv:
     call p127_1_x64_fe_shared_inv_start
     mov eax, 0
 .loop1:
+    mov [rsp+208], rax
+    lea rdi, [rsp+16]
+    call p127_1_x64_fe_shared_divsteps_19
+    lea rdi, [rsp+16]
+    call p127_1_x64_divsteps
+    lea rdi, [rsp+16]
+    call p127_1_x64_divsteps
+    mov rax, [rsp+16]
     mov [rsp+152], rax
-    lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
-    lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
-    lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
-    lea rdi, [rsp+120]
-    lea rsi, [rsp+16]
-    call p127_1_adx_fe_shared_inv_de
+    mov rax, [rsp+24]
+    mov [rsp+160], rax
+    mov rax, [rsp+32]
+    mov [rsp+168], rax
+    mov rax, [rsp+40]
+    mov [rsp+176], rax
+    mov rax, [rsp+48]
+    mov [rsp+184], rax
+    mov rax, [rsp+56]
+    mov [rsp+192], rax
+    mov rax, [rsp+64]
+    mov [rsp+200], rax
     lea rdi, [rsp+16]
     lea rsi, [rsp+72]
     call p127_1_adx_fe_shared_inv_fg
-    mov rax, [rsp+152]
+    lea rdi, [rsp+120]
+    lea rsi, [rsp+152]
+    call p127_1_adx_fe_shared_inv_de
+    mov rax, [rsp+208]
     add rax, 1
     cmp rax, 4
     jne .loop1
     lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
+    call p127_1_x64_fe_shared_divsteps_19
     lea rdi, [rsp+16]
     call p127_1_x64_divsteps
     lea rdi, [rsp+16]
@@ -633,7 +647,7 @@ p127_1_adx_fe_inv:
     lea rsi, [rsp+120]
     lea rdx, [rsp+16]
     call p127_1_adx_fe_shared_inv_finish
-    add rsp, 168
+    add rsp, 216
 .frame8:
     pop r15
 .frame9:
@@ -649,7 +663,7 @@ p127_1_adx_fe_inv:
 .frame14:
     ret
 .end:
-ECGEN_END p127_1_adx_fe_inv, 1, 21, 8, 0, 21, 1, 21, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p127_1_adx_fe_inv, 1, 21, 8, 0, 21, 1, 27, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; returns whether the Jacobi symbol (a | p) is not -1
 ; rdi: a[2]
@@ -1226,7 +1240,7 @@ ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 18, 14, 240, 12, 224, 10, 208, 8,
 
 ; r = conj(a) / (a conj(a))
 ; rdi: r[4], rsi: a[4]
-ECGEN_EXPORT p127_1_adx_fe2_inv, 2, 352
+ECGEN_EXPORT p127_1_adx_fe2_inv, 2, 400
 ECGEN_BEGIN p127_1_adx_fe2_inv
 align 64
 p127_1_adx_fe2_inv:
@@ -1264,151 +1278,142 @@ ECGEN_END p127_1_adx_fe2_inv, 1, 8, 1, 0, 8, 162, 0, 0
 ; rdi: r[4], rsi: a[4]
 ; r below 1.01p, a below 1.01p
 ; Word multiplications: 8
-ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 24
+ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 16
 ECGEN_BEGIN p127_1_adx_fe2_sqr
 align 64
 p127_1_adx_fe2_sqr:
     endbr64
     push rbx
 .frame1:
-    push rbp
-.frame2:
     ;@ inputs a_re a_im
     ; t = a_re*a_im, partly reduced
-    mov rcx, [rsi+16]
-    mov r8, [rsi+24]
-    ; t: row 1 of 2
-    xor r9d, r9d
-    mov rdx, [rsi]
-    mulx r11, r10, rcx          ;= _ t_1.0
-    mulx rbx, rax, r8
-    adcx rax, r11               ;= t_1.1
-    adcx rbx, r9                ;= t_1.2
-    ;@ t_1 = a_im*a_re.0
-    ; t: row 2 of 2
-    xor r9d, r9d
-    mov r11, rdx
-    mov rdx, [rsi+8]
-    mulx rbp, rcx, rcx
-    adcx rax, rcx               ;= t_2.1
-    mulx r8, rcx, r8
-    adox rbx, rbp
-    adcx rbx, rcx               ;= t_2.2
-    adox r8, r9
-    adc r8, 0                   ;= t_2.3
-    ;@ let t_2 = t_1.0 t_2.1..3
-    ;@ t_2 = a_im*a_re
-    ; t: reduce, by a Mersenne fold
-    xor ecx, ecx
-    add r10, rbx                ;= t_6.0
-    adc rax, r8                 ;= t_6.1 t_6.2
-    adc rcx, 0
-    ;@ t_6 = t_2[0:128] + t_2[128:]
-    add r10, rbx                ;= t.0
-    adc rax, r8                 ;= t.1
-    adc rcx, 0                  ;= t.2
-    ;@ t = t_6 + t_2[128:]
-    ;@ t == a_re*a_im (mod p)
-    ; t_8 = a_re - a_im, below 2^128
-    mov r8, r11
-    sub r8, [rsi+16]            ;= t_8_5.0
+    ; t: column 0
+    mov rdx, [rsi+16]
+    mulx r8, rcx, [rsi]         ;= _ t_1.0
+    ; t: column 1
+    mulx r10, r9, [rsi+8]
+    add r8, r9
+    adc r10, 0
     mov r9, rdx
-    sbb r9, [rsi+24]            ;= t_8_5.1 t_8_5.2
+    mov rdx, [rsi+24]
+    mulx rax, r11, [rsi]
+    xor ebx, ebx
+    add r8, r11                 ;= t_1.1
+    adc r10, rax
+    adc rbx, 0
+    ; t: column 2
+    mulx rax, r11, [rsi+8]
+    add r10, r11                ;= t_1.2
+    adc rbx, rax                ;= t_1.3
+    ;@ t_1 = a_im*a_re
+    ; t: reduce, by a Mersenne fold
+    xor r11d, r11d
+    add rcx, r10                ;= t_5.0
+    adc r8, rbx                 ;= t_5.1 t_5.2
+    adc r11, 0
+    ;@ t_5 = t_1[0:128] + t_1[128:]
+    add rcx, r10                ;= t.0
+    adc r8, rbx                 ;= t.1
+    adc r11, 0                  ;= t.2
+    ;@ t = t_5 + t_1[128:]
+    ;@ t == a_re*a_im (mod p)
+    ; t_7 = a_re + a_im, below 2^128
+    mov r10, [rsi]
+    add r10, r9                 ;= t_7_1.0
+    mov rax, [rsi+8]
+    adc rax, rdx                ;= t_7_1.1 t_7_1.2
     sbb rbx, rbx
+    ;@ t_7_1 = a_re + a_im
+    and rbx, 2                  ;= t_7_2.0
+    ;@ t_7_2 = 2*t_7_1[128:]
+    add r10, rbx                ;= t_7_3.0
+    ;@ t_7_3 = t_7_1.0 + 2*t_7_1[128:]
+    ;@ let t_7 = t_7_3.0 t_7_1.1
+    ;@ t_7 = t_7_1[0:128] + 2*t_7_1[128:]
+    ;@ t_7 == a_re + a_im (mod p)
+    ; t_8 = a_re - a_im, below 2^128
+    mov rbx, [rsi]
+    sub rbx, r9                 ;= t_8_5.0
+    mov r9, [rsi+8]
+    sbb r9, rdx                 ;= t_8_5.1 t_8_5.2
+    sbb rsi, rsi
     ;@ let t_8_5 = t_8_5.0..1 !t_8_5.2
     ;@ t_8_5 = a_re - a_im + 2^128
-    and rbx, 2
-    sub r8, rbx                 ;= t_8.0
+    and rsi, 2
+    sub rbx, rsi                ;= t_8.0
     sbb r9, 0                   ;= t_8.1
     ;@ t_8 = t_8_5[0:128] - 2 + 2*t_8_5[128:]
     ;@ t_8 == a_re - a_im (mod p)
-    ; t_9 = a_re + a_im, below 2^128
-    add r11, [rsi+16]           ;= t_9_1.0
-    adc rdx, [rsi+24]           ;= t_9_1.1 t_9_1.2
-    sbb rsi, rsi
-    ;@ t_9_1 = a_re + a_im
-    and rsi, 2                  ;= t_9_2.0
-    ;@ t_9_2 = 2*t_9_1[128:]
-    add r11, rsi                ;= t_9_3.0
-    ;@ t_9_3 = t_9_1.0 + 2*t_9_1[128:]
-    ;@ let t_9 = t_9_3.0 t_9_1.1
-    ;@ t_9 = t_9_1[0:128] + 2*t_9_1[128:]
-    ;@ t_9 == a_re + a_im (mod p)
     ; r_im = 2*t, below 1.01p
-    add r10, r10                ;= r_im_1.0
-    adc rax, rax                ;= r_im_1.1
-    adc rcx, rcx                ;= r_im_1.2
+    add rcx, rcx                ;= r_im_1.0
+    adc r8, r8                  ;= r_im_1.1
+    adc r11, r11                ;= r_im_1.2
     ;@ r_im_1 = 2*t
-    add rax, rax                ;= r_im_2.0
-    adc rcx, rcx                ;= r_im_2.1
+    add r8, r8                  ;= r_im_2.0
+    adc r11, r11                ;= r_im_2.1
     ;@ r_im_2 = 2*r_im_1[64:]
     ;@ r_im_2[0:1] = 0
-    shr rax, 1                  ;= r_im_3.1
+    shr r8, 1                   ;= r_im_3.1
     ;@ let r_im_3 = r_im_1.0 r_im_3.1
     ;@ r_im_3 = r_im_1.0 + 2^64*r_im_2[1:64]
-    add r10, rcx                ;= r_im.0
-    adc rax, 0                  ;= r_im.1
+    add rcx, r11                ;= r_im.0
+    mov [rdi+16], rcx
+    adc r8, 0                   ;= r_im.1
+    mov [rdi+24], r8
     ;@ r_im = r_im_3 + r_im_2[64:]
     ;@ r_im == 2*t (mod p)
-    mov [rdi+16], r10
-    mov [rdi+24], rax
-    ; r_re = t_9*t_8, below 1.01p
-    ; r_re: row 1 of 2
-    xor ecx, ecx
-    mov r10, rdx
-    mov rdx, r11
-    mulx rax, rsi, r8           ;= _ r_re_1.0
-    mulx rdx, r11, r9
-    adcx r11, rax               ;= r_re_1.1
-    adcx rcx, rdx               ;= r_re_1.2
-    ;@ r_re_1 = t_8*t_9.0
-    ; r_re: row 2 of 2
-    xor eax, eax
-    mov rdx, r10
-    mulx rbx, r8, r8
-    adcx r11, r8                ;= r_re_2.1
-    mulx r9, r8, r9
-    adox rcx, rbx
-    adcx rcx, r8                ;= r_re_2.2
-    adox r9, rax
-    adc r9, 0                   ;= r_re_2.3
-    ;@ let r_re_2 = r_re_1.0 r_re_2.1..3
-    ;@ r_re_2 = t_8*t_9
+    ; r_re = t_7*t_8, below 1.01p
+    ; r_re: column 0
+    mov rdx, rbx
+    mulx r8, rcx, r10           ;= _ r_re_1.0
+    ; r_re: column 1
+    mulx rsi, r11, rax
+    add r8, r11
+    adc rsi, 0
+    mov rdx, r9
+    mulx r11, r10, r10
+    xor ebx, ebx
+    add r8, r10                 ;= r_re_1.1
+    adc rsi, r11
+    adc rbx, 0
+    ; r_re: column 2
+    mulx r10, r9, rax
+    add rsi, r9                 ;= r_re_1.2
+    adc rbx, r10                ;= r_re_1.3
+    ;@ r_re_1 = t_8*t_7
     ; r_re: reduce, by a Mersenne fold
-    xor r8d, r8d
-    add rsi, rcx                ;= r_re_6.0
-    adc r11, r9                 ;= r_re_6.1 r_re_6.2
-    adc r8, 0
-    ;@ r_re_6 = r_re_2[0:128] + r_re_2[128:]
-    add rsi, rcx                ;= r_re_7.0
-    adc r11, r9                 ;= r_re_7.1
-    adc r8, 0                   ;= r_re_7.2
-    ;@ r_re_7 = r_re_6 + r_re_2[128:]
-    add r11, r11                ;= r_re_8.0
-    adc r8, r8                  ;= r_re_8.1
-    ;@ r_re_8 = 2*r_re_7[64:]
-    ;@ r_re_8[0:1] = 0
-    shr r11, 1                  ;= r_re_9.1
-    ;@ let r_re_9 = r_re_7.0 r_re_9.1
-    ;@ r_re_9 = r_re_7.0 + 2^64*r_re_8[1:64]
-    add rsi, r8                 ;= r_re.0
-    adc r11, 0                  ;= r_re.1
-    ;@ r_re = r_re_9 + r_re_8[64:]
-    ;@ r_re == t_9*t_8 (mod p)
-    mov [rdi], rsi
-    mov [rdi+8], r11
+    xor r9d, r9d
+    add rcx, rsi                ;= r_re_5.0
+    adc r8, rbx                 ;= r_re_5.1 r_re_5.2
+    adc r9, 0
+    ;@ r_re_5 = r_re_1[0:128] + r_re_1[128:]
+    add rcx, rsi                ;= r_re_6.0
+    adc r8, rbx                 ;= r_re_6.1
+    adc r9, 0                   ;= r_re_6.2
+    ;@ r_re_6 = r_re_5 + r_re_1[128:]
+    add r8, r8                  ;= r_re_7.0
+    adc r9, r9                  ;= r_re_7.1
+    ;@ r_re_7 = 2*r_re_6[64:]
+    ;@ r_re_7[0:1] = 0
+    shr r8, 1                   ;= r_re_8.1
+    ;@ let r_re_8 = r_re_6.0 r_re_8.1
+    ;@ r_re_8 = r_re_6.0 + 2^64*r_re_7[1:64]
+    add rcx, r9                 ;= r_re.0
+    mov [rdi], rcx
+    adc r8, 0                   ;= r_re.1
+    mov [rdi+8], r8
+    ;@ r_re = r_re_8 + r_re_7[64:]
+    ;@ r_re == t_7*t_8 (mod p)
     ;@ outputs r_re r_im
-    pop rbp
-.frame3:
     pop rbx
-.frame4:
+.frame2:
     ret
 .end:
-ECGEN_END p127_1_adx_fe2_sqr, 1, 6, 2, 0, 6, 80, 5, 48
+ECGEN_END p127_1_adx_fe2_sqr, 1, 5, 1, 0, 5, 48, 0, 0
 
 ; r = a^(2^n)
 ; rdi: r[4], rsi: a[4], rdx: n
-ECGEN_EXPORT p127_1_adx_fe2_sqr_n, 3, 56
+ECGEN_EXPORT p127_1_adx_fe2_sqr_n, 3, 48
 ECGEN_BEGIN p127_1_adx_fe2_sqr_n
 align 64
 p127_1_adx_fe2_sqr_n:
@@ -2523,6 +2528,329 @@ p127_1_x64_fe_shared_inv_start:
 .end:
 ECGEN_END p127_1_x64_fe_shared_inv_start, 1, 0, 0, 0
 
+; 19 divsteps on steps = (eta, f, g, u, v, q, r), from a new matrix
+; rdi: steps[7]
+; Word multiplications: 4
+; Called only from this file. Its callers expect no register to survive.
+ECGEN_LOCAL p127_1_x64_fe_shared_divsteps_19
+ECGEN_BEGIN p127_1_x64_fe_shared_divsteps_19
+align 64
+p127_1_x64_fe_shared_divsteps_19:
+    mov rcx, [rdi]
+    mov r8d, 0
+    mov r9, [rdi+8]
+    shr r9, 1
+    and r9, 0x7ffff
+    add r9, [rel p127_1_constants+32] ;= step0.0
+    mov r10, [rdi+16]
+    and r10, 0xfffff
+    add r10, [rel p127_1_constants+40] ;= step0.1
+    mov r11, [rdi+8]
+    mov rsi, [rdi+16]
+    ; step 1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step1.2
+    cmovc r9, r10               ;= step1.0
+    sub r10, rbx                ;= step1.1
+    ; step 2
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step2.2
+    cmovc r9, r10               ;= step2.0
+    sub r10, rbx                ;= step2.1
+    ; step 3
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step3.2
+    cmovc r9, r10               ;= step3.0
+    sub r10, rbx                ;= step3.1
+    ; step 4
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step4.2
+    cmovc r9, r10               ;= step4.0
+    sub r10, rbx                ;= step4.1
+    ; step 5
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step5.2
+    cmovc r9, r10               ;= step5.0
+    sub r10, rbx                ;= step5.1
+    ; step 6
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step6.2
+    cmovc r9, r10               ;= step6.0
+    sub r10, rbx                ;= step6.1
+    ; step 7
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step7.2
+    cmovc r9, r10               ;= step7.0
+    sub r10, rbx                ;= step7.1
+    ; step 8
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step8.2
+    cmovc r9, r10               ;= step8.0
+    sub r10, rbx                ;= step8.1
+    ; step 9
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step9.2
+    cmovc r9, r10               ;= step9.0
+    sub r10, rbx                ;= step9.1
+    ; step 10
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step10.2
+    cmovc r9, r10               ;= step10.0
+    sub r10, rbx                ;= step10.1
+    ; step 11
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step11.2
+    cmovc r9, r10               ;= step11.0
+    sub r10, rbx                ;= step11.1
+    ; step 12
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step12.2
+    cmovc r9, r10               ;= step12.0
+    sub r10, rbx                ;= step12.1
+    ; step 13
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step13.2
+    cmovc r9, r10               ;= step13.0
+    sub r10, rbx                ;= step13.1
+    ; step 14
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step14.2
+    cmovc r9, r10               ;= step14.0
+    sub r10, rbx                ;= step14.1
+    ; step 15
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step15.2
+    cmovc r9, r10               ;= step15.0
+    sub r10, rbx                ;= step15.1
+    ; step 16
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step16.2
+    cmovc r9, r10               ;= step16.0
+    sub r10, rbx                ;= step16.1
+    ; step 17
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step17.2
+    cmovc r9, r10               ;= step17.0
+    sub r10, rbx                ;= step17.1
+    ; step 18
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step18.2
+    cmovc r9, r10               ;= step18.0
+    sub r10, rbx                ;= step18.1
+    ; step 19
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovc r8, rbx
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step19.2
+    mov [rdi], rax
+    cmovc r9, r10               ;= step19.0
+    sub r10, r8                 ;= step19.1
+    ; apply the steps' matrix to (f, g)
+    mov rcx, r10
+    add rcx, 0x200000
+    shl rcx, 21
+    sar rcx, 43
+    add r10, [rel p127_1_constants+48]
+    sar r10, 43
+    mov r8, r9
+    add r8, 0x100000
+    shl r8, 22
+    sar r8, 43
+    add r9, [rel p127_1_constants+56]
+    sar r9, 42
+    mov rax, r8
+    imul rax, r11
+    mov rdx, r9
+    imul rdx, rsi
+    add rax, rdx
+    shr rax, 19
+    mov [rdi+8], rax
+    imul r11, rcx
+    imul rsi, r10
+    add r11, rsi
+    shr r11, 19
+    mov [rdi+16], r11
+    shl r8, 1
+    mov [rdi+24], r8
+    shl r9, 1
+    mov [rdi+32], r9
+    shl rcx, 1
+    mov [rdi+40], rcx
+    shl r10, 1
+    mov [rdi+48], r10
+    ret
+.end:
+ECGEN_END p127_1_x64_fe_shared_divsteps_19, 1, 0, 0, 0
+
 ; 20 divsteps on steps = (eta, f, g, u, v, q, r)
 ; rdi: steps[7]
 ; Word multiplications: 12
@@ -2532,508 +2860,345 @@ ECGEN_BEGIN p127_1_x64_divsteps
 align 64
 p127_1_x64_divsteps:
     mov rcx, [rdi]
-    mov r8, [rdi+8]
-    and r8, 0xfffff
-    add r8, [rel p127_1_constants+32] ;= step0.0
-    mov r9, [rdi+16]
-    and r9, 0xfffff
-    add r9, [rel p127_1_constants+40] ;= step0.1
+    mov r8d, 0
+    mov r9, [rdi+8]
+    shr r9, 1
+    and r9, 0x7ffff
+    add r9, [rel p127_1_constants+32] ;= step0.0
+    mov r10, [rdi+16]
+    and r10, 0xfffff
+    add r10, [rel p127_1_constants+40] ;= step0.1
+    mov r11, [rdi+8]
+    mov rsi, [rdi+16]
     ; step 1
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step1.0
-    cmovnz rcx, rsi             ;= step1.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step1.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step1.2
+    cmovc r9, r10               ;= step1.0
+    sub r10, rbx                ;= step1.1
     ; step 2
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step2.0
-    cmovnz rcx, rsi             ;= step2.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step2.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step2.2
+    cmovc r9, r10               ;= step2.0
+    sub r10, rbx                ;= step2.1
     ; step 3
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step3.0
-    cmovnz rcx, rsi             ;= step3.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step3.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step3.2
+    cmovc r9, r10               ;= step3.0
+    sub r10, rbx                ;= step3.1
     ; step 4
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step4.0
-    cmovnz rcx, rsi             ;= step4.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step4.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step4.2
+    cmovc r9, r10               ;= step4.0
+    sub r10, rbx                ;= step4.1
     ; step 5
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step5.0
-    cmovnz rcx, rsi             ;= step5.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step5.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step5.2
+    cmovc r9, r10               ;= step5.0
+    sub r10, rbx                ;= step5.1
     ; step 6
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step6.0
-    cmovnz rcx, rsi             ;= step6.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step6.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step6.2
+    cmovc r9, r10               ;= step6.0
+    sub r10, rbx                ;= step6.1
     ; step 7
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step7.0
-    cmovnz rcx, rsi             ;= step7.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step7.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step7.2
+    cmovc r9, r10               ;= step7.0
+    sub r10, rbx                ;= step7.1
     ; step 8
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step8.0
-    cmovnz rcx, rsi             ;= step8.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step8.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step8.2
+    cmovc r9, r10               ;= step8.0
+    sub r10, rbx                ;= step8.1
     ; step 9
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step9.0
-    cmovnz rcx, rsi             ;= step9.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step9.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step9.2
+    cmovc r9, r10               ;= step9.0
+    sub r10, rbx                ;= step9.1
     ; step 10
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step10.0
-    cmovnz rcx, rsi             ;= step10.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step10.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step10.2
+    cmovc r9, r10               ;= step10.0
+    sub r10, rbx                ;= step10.1
     ; step 11
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step11.0
-    cmovnz rcx, rsi             ;= step11.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step11.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step11.2
+    cmovc r9, r10               ;= step11.0
+    sub r10, rbx                ;= step11.1
     ; step 12
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step12.0
-    cmovnz rcx, rsi             ;= step12.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step12.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step12.2
+    cmovc r9, r10               ;= step12.0
+    sub r10, rbx                ;= step12.1
     ; step 13
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step13.0
-    cmovnz rcx, rsi             ;= step13.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step13.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step13.2
+    cmovc r9, r10               ;= step13.0
+    sub r10, rbx                ;= step13.1
     ; step 14
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step14.0
-    cmovnz rcx, rsi             ;= step14.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step14.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step14.2
+    cmovc r9, r10               ;= step14.0
+    sub r10, rbx                ;= step14.1
     ; step 15
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step15.0
-    cmovnz rcx, rsi             ;= step15.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step15.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step15.2
+    cmovc r9, r10               ;= step15.0
+    sub r10, rbx                ;= step15.1
     ; step 16
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step16.0
-    cmovnz rcx, rsi             ;= step16.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step16.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step16.2
+    cmovc r9, r10               ;= step16.0
+    sub r10, rbx                ;= step16.1
     ; step 17
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step17.0
-    cmovnz rcx, rsi             ;= step17.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step17.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step17.2
+    cmovc r9, r10               ;= step17.0
+    sub r10, rbx                ;= step17.1
     ; step 18
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step18.0
-    cmovnz rcx, rsi             ;= step18.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step18.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step18.2
+    cmovc r9, r10               ;= step18.0
+    sub r10, rbx                ;= step18.1
     ; step 19
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step19.0
-    cmovnz rcx, rsi             ;= step19.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step19.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step19.2
+    cmovc r9, r10               ;= step19.0
+    sub r10, rbx                ;= step19.1
     ; step 20
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step20.0
-    cmovnz rcx, rsi             ;= step20.2
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovc r8, rbx
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step20.2
     mov [rdi], rcx
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step20.1
+    cmovc r9, r10               ;= step20.0
+    sub r10, r8                 ;= step20.1
     ; apply the steps' matrix to (f, g), and to the matrix so far
-    mov rcx, r8
+    mov rcx, r10
     add rcx, 0x100000
     shl rcx, 22
     sar rcx, 43
-    add r8, [rel p127_1_constants+48]
-    sar r8, 42
-    mov r10, r9
-    add r10, 0x100000
-    shl r10, 22
-    sar r10, 43
-    add r9, [rel p127_1_constants+48]
-    sar r9, 42
-    mov r11, rcx
-    imul r11, [rdi+8]
-    mov rsi, r8
-    imul rsi, [rdi+16]
+    add r10, [rel p127_1_constants+56]
+    sar r10, 42
+    mov r8, r9
+    add r8, 0x80000
+    shl r8, 23
+    sar r8, 43
+    add r9, [rel p127_1_constants+64]
+    sar r9, 41
+    mov rax, r8
+    imul rax, r11
+    mov rdx, r9
+    imul rdx, rsi
+    add rax, rdx
+    shr rax, 20
+    mov [rdi+8], rax
+    imul r11, rcx
+    imul rsi, r10
     add r11, rsi
     shr r11, 20
-    mov rsi, r10
-    imul rsi, [rdi+8]
-    mov [rdi+8], r11
-    mov r11, r9
-    imul r11, [rdi+16]
-    add rsi, r11
-    shr rsi, 20
-    mov [rdi+16], rsi
-    mov r11, rcx
+    mov [rdi+16], r11
+    mov r11, r8
     imul r11, [rdi+24]
-    mov rsi, r8
+    mov rsi, r9
     imul rsi, [rdi+40]
     add r11, rsi
-    imul rcx, [rdi+32]
-    imul r8, [rdi+48]
-    add rcx, r8
-    mov r8, r10
-    imul r8, [rdi+24]
-    mov [rdi+24], r11
-    mov r11, r9
-    imul r11, [rdi+40]
-    add r8, r11
-    mov [rdi+40], r8
-    imul r10, [rdi+32]
-    mov [rdi+32], rcx
+    imul r8, [rdi+32]
     imul r9, [rdi+48]
-    add r10, r9
-    mov [rdi+48], r10
+    add r8, r9
+    mov r9, rcx
+    imul r9, [rdi+24]
+    mov [rdi+24], r11
+    mov r11, r10
+    imul r11, [rdi+40]
+    add r9, r11
+    mov [rdi+40], r9
+    imul rcx, [rdi+32]
+    mov [rdi+32], r8
+    imul r10, [rdi+48]
+    add rcx, r10
+    mov [rdi+48], rcx
     ret
 .end:
 ECGEN_END p127_1_x64_divsteps, 1, 0, 0, 0
-
-; applies the matrix in steps to (d, e), modulo p and over 2^64
-; rdi: de[4], rsi: steps[7]
-; Word multiplications: 10
-; Called only from this file. Its callers expect no register to survive.
-ECGEN_LOCAL p127_1_x64_fe_shared_inv_de
-ECGEN_BEGIN p127_1_x64_fe_shared_inv_de
-align 64
-p127_1_x64_fe_shared_inv_de:
-    ;@ inputs d e steps
-    mov rcx, -4
-    sub rcx, [rdi]              ;= t.0
-    mov r8, -1
-    sbb r8, [rdi+8]             ;= t.1
-    mov r9d, 1
-    sbb r9, 0                   ;= t.2
-    ;@ t = 4*p - d
-    sub rcx, [rdi+16]           ;= t_1.0
-    sbb r8, [rdi+24]            ;= t_1.1
-    sbb r9, 0                   ;= t_1.2
-    ;@ t_1 = t - e
-    mov r10, r8
-    shr r10, 4
-    shl r9, 60
-    add r10, r9                 ;= t_2.2
-    mov r9, rcx
-    shr r9, 4
-    shl r8, 60
-    add r9, r8                  ;= t_2.1
-    shl rcx, 60                 ;= t_2.0
-    ;@ t_2 = 2^60*t_1
-    ; the next d
-    mov r8, [rsi+24]
-    add r8, [rel p127_1_constants+8] ;= u.0
-    mov rax, r8
-    mul qword [rdi]
-    add rax, rcx                ;= t_3.0
-    adc rdx, r9
-    mov r11, r10
-    adc r11, 0
-    mov rbx, rax
-    mov rax, r8
-    mov rbp, rdx
-    mul qword [rdi+8]
-    add rbp, rax                ;= t_3.1
-    adc r11, rdx                ;= t_3.2
-    ;@ t_3 = t_2 + d*u
-    mov r8, [rsi+32]
-    add r8, [rel p127_1_constants+8] ;= v.0
-    mov rax, r8
-    mul qword [rdi+16]
-    add rbx, rax                ;= t_4.0
-    adc rbp, rdx
-    adc r11, 0
-    mov rax, r8
-    mul qword [rdi+24]
-    add rbp, rax                ;= t_4.1
-    adc r11, rdx                ;= t_4.2
-    ;@ t_4 = t_3 + e*v
-    mov rax, rbx
-    mul qword [rel p127_1_constants+16]
-    add rbp, rax                ;= t_5.0
-    adc r11, rdx                ;= t_5.1
-    ;@ t_5 = t_4[64:] + 2^63*t_4.0
-    ;@ let next_d = t_5.0..1
-    ;@ next_d = t_5
-    ; the next e
-    mov r8, [rsi+40]
-    add r8, [rel p127_1_constants+8] ;= q.0
-    mov rax, r8
-    mul qword [rdi]
-    mov [rdi], rbp
-    add rcx, rax                ;= t_6.0
-    adc r9, rdx
-    adc r10, 0
-    mov rax, r8
-    mul qword [rdi+8]
-    mov [rdi+8], r11
-    add r9, rax                 ;= t_6.1
-    adc r10, rdx                ;= t_6.2
-    ;@ t_6 = t_2 + d*q
-    mov r8, [rsi+48]
-    add r8, [rel p127_1_constants+8] ;= r.0
-    mov rax, r8
-    mul qword [rdi+16]
-    add rcx, rax                ;= t_7.0
-    adc r9, rdx
-    adc r10, 0
-    mov rax, r8
-    mul qword [rdi+24]
-    add r9, rax                 ;= t_7.1
-    adc r10, rdx                ;= t_7.2
-    ;@ t_7 = t_6 + e*r
-    mov rax, rcx
-    mul qword [rel p127_1_constants+16]
-    add r9, rax                 ;= t_8.0
-    mov [rdi+16], r9
-    adc r10, rdx                ;= t_8.1
-    mov [rdi+24], r10
-    ;@ t_8 = t_7[64:] + 2^63*t_7.0
-    ;@ let next_e = t_8.0..1
-    ;@ next_e = t_8
-    ret
-.end:
-ECGEN_END p127_1_x64_fe_shared_inv_de, 1, 0, 0, 0
 
 ; applies the matrix in steps to (f, g), and starts the next batch
 ; rdi: steps[7], rsi: fg[6]
@@ -3143,9 +3308,114 @@ p127_1_x64_fe_shared_inv_fg:
 .end:
 ECGEN_END p127_1_x64_fe_shared_inv_fg, 1, 0, 0, 0
 
+; applies the matrix in steps to (d, e), modulo p and over 2^64
+; rdi: de[4], rsi: steps[7]
+; Word multiplications: 10
+; Called only from this file. Its callers expect no register to survive.
+ECGEN_LOCAL p127_1_x64_fe_shared_inv_de
+ECGEN_BEGIN p127_1_x64_fe_shared_inv_de
+align 64
+p127_1_x64_fe_shared_inv_de:
+    ;@ inputs d e steps
+    mov rcx, -4
+    sub rcx, [rdi]              ;= t.0
+    mov r8, -1
+    sbb r8, [rdi+8]             ;= t.1
+    mov r9d, 1
+    sbb r9, 0                   ;= t.2
+    ;@ t = 4*p - d
+    sub rcx, [rdi+16]           ;= t_1.0
+    sbb r8, [rdi+24]            ;= t_1.1
+    sbb r9, 0                   ;= t_1.2
+    ;@ t_1 = t - e
+    mov r10, r8
+    shr r10, 4
+    shl r9, 60
+    add r10, r9                 ;= t_2.2
+    mov r9, rcx
+    shr r9, 4
+    shl r8, 60
+    add r9, r8                  ;= t_2.1
+    shl rcx, 60                 ;= t_2.0
+    ;@ t_2 = 2^60*t_1
+    ; the next d
+    mov r8, [rsi+24]
+    add r8, [rel p127_1_constants+8] ;= u.0
+    mov rax, r8
+    mul qword [rdi]
+    add rax, rcx                ;= t_3.0
+    adc rdx, r9
+    mov r11, r10
+    adc r11, 0
+    mov rbx, rax
+    mov rax, r8
+    mov rbp, rdx
+    mul qword [rdi+8]
+    add rbp, rax                ;= t_3.1
+    adc r11, rdx                ;= t_3.2
+    ;@ t_3 = t_2 + d*u
+    mov r8, [rsi+32]
+    add r8, [rel p127_1_constants+8] ;= v.0
+    mov rax, r8
+    mul qword [rdi+16]
+    add rbx, rax                ;= t_4.0
+    adc rbp, rdx
+    adc r11, 0
+    mov rax, r8
+    mul qword [rdi+24]
+    add rbp, rax                ;= t_4.1
+    adc r11, rdx                ;= t_4.2
+    ;@ t_4 = t_3 + e*v
+    mov rax, rbx
+    mul qword [rel p127_1_constants+16]
+    add rbp, rax                ;= t_5.0
+    adc r11, rdx                ;= t_5.1
+    ;@ t_5 = t_4[64:] + 2^63*t_4.0
+    ;@ let next_d = t_5.0..1
+    ;@ next_d = t_5
+    ; the next e
+    mov r8, [rsi+40]
+    add r8, [rel p127_1_constants+8] ;= q.0
+    mov rax, r8
+    mul qword [rdi]
+    mov [rdi], rbp
+    add rcx, rax                ;= t_6.0
+    adc r9, rdx
+    adc r10, 0
+    mov rax, r8
+    mul qword [rdi+8]
+    mov [rdi+8], r11
+    add r9, rax                 ;= t_6.1
+    adc r10, rdx                ;= t_6.2
+    ;@ t_6 = t_2 + d*q
+    mov r8, [rsi+48]
+    add r8, [rel p127_1_constants+8] ;= r.0
+    mov rax, r8
+    mul qword [rdi+16]
+    add rcx, rax                ;= t_7.0
+    adc r9, rdx
+    adc r10, 0
+    mov rax, r8
+    mul qword [rdi+24]
+    add r9, rax                 ;= t_7.1
+    adc r10, rdx                ;= t_7.2
+    ;@ t_7 = t_6 + e*r
+    mov rax, rcx
+    mul qword [rel p127_1_constants+16]
+    add r9, rax                 ;= t_8.0
+    mov [rdi+16], r9
+    adc r10, rdx                ;= t_8.1
+    mov [rdi+24], r10
+    ;@ t_8 = t_7[64:] + 2^63*t_7.0
+    ;@ let next_e = t_8.0..1
+    ;@ next_e = t_8
+    ret
+.end:
+ECGEN_END p127_1_x64_fe_shared_inv_de, 1, 0, 0, 0
+
 ; r = 1/a, and 0 for 0
 ; rdi: r[2], rsi: a[2]
-ECGEN_EXPORT p127_1_x64_fe_inv, 2, 240
+ECGEN_EXPORT p127_1_x64_fe_inv, 2, 288
 ECGEN_BEGIN p127_1_x64_fe_inv
 align 64
 p127_1_x64_fe_inv:
@@ -3162,7 +3432,7 @@ p127_1_x64_fe_inv:
 .frame5:
     push r15
 .frame6:
-    sub rsp, 168
+    sub rsp, 216
 .frame7:
     mov [rsp], rdi
     mov [rsp+8], rsi
@@ -3173,25 +3443,39 @@ p127_1_x64_fe_inv:
     call p127_1_x64_fe_shared_inv_start
     mov eax, 0
 .loop1:
+    mov [rsp+208], rax
+    lea rdi, [rsp+16]
+    call p127_1_x64_fe_shared_divsteps_19
+    lea rdi, [rsp+16]
+    call p127_1_x64_divsteps
+    lea rdi, [rsp+16]
+    call p127_1_x64_divsteps
+    mov rax, [rsp+16]
     mov [rsp+152], rax
-    lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
-    lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
-    lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
-    lea rdi, [rsp+120]
-    lea rsi, [rsp+16]
-    call p127_1_x64_fe_shared_inv_de
+    mov rax, [rsp+24]
+    mov [rsp+160], rax
+    mov rax, [rsp+32]
+    mov [rsp+168], rax
+    mov rax, [rsp+40]
+    mov [rsp+176], rax
+    mov rax, [rsp+48]
+    mov [rsp+184], rax
+    mov rax, [rsp+56]
+    mov [rsp+192], rax
+    mov rax, [rsp+64]
+    mov [rsp+200], rax
     lea rdi, [rsp+16]
     lea rsi, [rsp+72]
     call p127_1_x64_fe_shared_inv_fg
-    mov rax, [rsp+152]
+    lea rdi, [rsp+120]
+    lea rsi, [rsp+152]
+    call p127_1_x64_fe_shared_inv_de
+    mov rax, [rsp+208]
     add rax, 1
     cmp rax, 4
     jne .loop1
     lea rdi, [rsp+16]
-    call p127_1_x64_divsteps
+    call p127_1_x64_fe_shared_divsteps_19
     lea rdi, [rsp+16]
     call p127_1_x64_divsteps
     lea rdi, [rsp+16]
@@ -3200,7 +3484,7 @@ p127_1_x64_fe_inv:
     lea rsi, [rsp+120]
     lea rdx, [rsp+16]
     call p127_1_x64_fe_shared_inv_finish
-    add rsp, 168
+    add rsp, 216
 .frame8:
     pop r15
 .frame9:
@@ -3216,7 +3500,7 @@ p127_1_x64_fe_inv:
 .frame14:
     ret
 .end:
-ECGEN_END p127_1_x64_fe_inv, 1, 21, 8, 0, 21, 1, 21, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p127_1_x64_fe_inv, 1, 21, 8, 0, 21, 1, 27, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; 18 divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows
 ; rdi: steps[7], rsi: symbol[3]
@@ -3227,464 +3511,411 @@ ECGEN_BEGIN p127_1_x64_fe_shared_jacobi_steps
 align 64
 p127_1_x64_fe_shared_jacobi_steps:
     mov rcx, [rdi]
-    mov r8, [rdi+8]
-    and r8, 0xfffff
-    add r8, [rel p127_1_constants+32] ;= step0.0
-    mov r9, [rdi+16]
-    and r9, 0xfffff
-    add r9, [rel p127_1_constants+40] ;= step0.1
+    mov r8d, 0
+    mov r9, [rdi+8]
+    shr r9, 1
+    and r9, 0x7ffff
+    add r9, [rel p127_1_constants+32] ;= step0.0
+    mov r10, [rdi+16]
+    and r10, 0xfffff
+    add r10, [rel p127_1_constants+40] ;= step0.1
+    mov r11, [rdi+8]
+    mov rax, [rdi+16]
     ; step 1
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rax, rcx
-    neg rax
-    add rcx, 1
-    xor r10, r8
-    mov rdx, r9
-    sub rdx, r10
-    test r9, r11
-    mov r10, r8
-    cmovnz r10, r9              ;= step1.0
-    cmovnz rcx, rax             ;= step1.2
-    test r9, 1
-    cmovnz r9, rdx
-    sar r9, 1                   ;= step1.1
-    and r8, r10
-    ; step 2
-    mov r11, rcx
-    sar r11, 63
-    mov rax, r11
-    add rax, 1
     mov rdx, rcx
+    add rdx, 1
+    mov rbx, rcx
+    sar rbx, 63
+    mov rbp, r9
+    xor rbp, rbx
+    neg rcx
+    sar r10, 1
+    cmovnc rbp, r8
+    sbb rbx, 0
+    cmovc rdx, rcx              ;= step1.2
+    mov rcx, r9
+    cmovc rcx, r10              ;= step1.0
+    sub r10, rbp                ;= step1.1
+    and r9, rcx
+    ; step 2
+    mov rbx, rdx
+    add rbx, 1
+    mov rbp, rdx
+    sar rbp, 63
+    mov r12, rcx
+    xor r12, rbp
     neg rdx
-    add rcx, 1
-    xor r11, r10
-    mov rbx, r9
-    sub rbx, r11
-    test r9, rax
-    mov r11, r10
-    cmovnz r11, r9              ;= step2.0
-    cmovnz rcx, rdx             ;= step2.2
-    test r9, 1
-    cmovnz r9, rbx
-    sar r9, 1                   ;= step2.1
-    mov rax, r10
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
+    sar r10, 1
+    cmovnc r12, r8
+    sbb rbp, 0
+    cmovc rbx, rdx              ;= step2.2
+    mov rdx, rcx
+    cmovc rdx, r10              ;= step2.0
+    sub r10, r12                ;= step2.1
+    mov rbp, rcx
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
     ; step 3
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step3.0
-    cmovnz rcx, rbx             ;= step3.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step3.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 4
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step4.0
-    cmovnz rcx, rbx             ;= step4.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step4.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 5
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step5.0
-    cmovnz rcx, rbx             ;= step5.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step5.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 6
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step6.0
-    cmovnz rcx, rbx             ;= step6.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step6.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 7
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step7.0
-    cmovnz rcx, rbx             ;= step7.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step7.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 8
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step8.0
-    cmovnz rcx, rbx             ;= step8.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step8.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 9
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step9.0
-    cmovnz rcx, rbx             ;= step9.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step9.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 10
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step10.0
-    cmovnz rcx, rbx             ;= step10.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step10.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 11
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step11.0
-    cmovnz rcx, rbx             ;= step11.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step11.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 12
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step12.0
-    cmovnz rcx, rbx             ;= step12.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step12.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 13
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step13.0
-    cmovnz rcx, rbx             ;= step13.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step13.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 14
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step14.0
-    cmovnz rcx, rbx             ;= step14.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step14.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 15
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step15.0
-    cmovnz rcx, rbx             ;= step15.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step15.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 16
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step16.0
-    cmovnz rcx, rbx             ;= step16.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step16.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 17
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step17.0
-    cmovnz rcx, rbx             ;= step17.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step17.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 18
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step18.0
-    cmovnz rcx, rbx             ;= step18.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step18.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; apply the steps' matrix to (f, g), and to the matrix so far
-    mov eax, 0x400000
-    sub rax, r11
-    shl rax, 20
-    sar rax, 43
-    mov rdx, 0x80000000000
-    sub rdx, r11
-    sar rdx, 44
-    mov ebx, 0x400000
-    sub rbx, r9
-    shl rbx, 20
-    sar rbx, 43
-    mov rbp, 0x80000000000
-    sub rbp, r9
-    sar rbp, 44
-    mov r9, rax
-    imul r9, [rdi+8]
-    mov r12, rdx
-    imul r12, [rdi+16]
-    add r9, r12
-    shr r9, 18
+    mov rbp, rbx
+    add rbp, 1
     mov r12, rbx
-    imul r12, [rdi+8]
-    mov r13, rbp
-    imul r13, [rdi+16]
-    add r12, r13
-    shr r12, 18
-    mov [rdi+16], r12
-    mov r12, rax
-    imul r12, [rdi+24]
-    mov r13, rdx
-    imul r13, [rdi+40]
-    add r12, r13
-    imul rax, [rdi+32]
-    imul rdx, [rdi+48]
-    add rax, rdx
-    mov rdx, rbx
-    imul rdx, [rdi+24]
-    mov r13, rbp
-    imul r13, [rdi+40]
-    add rdx, r13
-    imul rbx, [rdi+32]
-    imul rbp, [rdi+48]
-    add rbx, rbp
-    shl r12, 2
-    mov [rdi+24], r12
-    shl rax, 2
-    mov [rdi+32], rax
-    shl rdx, 2
-    mov [rdi+40], rdx
-    shl rbx, 2
-    mov [rdi+48], rbx
-    ; count the negations
     sar r12, 63
-    add rax, r12
-    mov rdx, rax
-    xor rdx, r11
-    xor r11, [rsi+8]
-    mov [rdi+8], r9
-    mov [rsi+8], rax
-    and rdx, r11
-    xor rax, rdx
-    mov r9, r10
-    xor r9, r8
-    xor r9, rax
-    shr r8, 1
-    shr r10, 2
-    shr r9, 63
-    mov r11, [rsi]
-    xor r11, 1
-    mov [rdi], rcx
-    xor r11, r8
-    xor r11, r10
-    xor r11, r9
-    mov [rsi], r11
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step3.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step3.0
+    sub r10, r13                ;= step3.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 4
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step4.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step4.0
+    sub r10, r13                ;= step4.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 5
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step5.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step5.0
+    sub r10, r13                ;= step5.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 6
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step6.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step6.0
+    sub r10, r13                ;= step6.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 7
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step7.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step7.0
+    sub r10, r13                ;= step7.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 8
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step8.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step8.0
+    sub r10, r13                ;= step8.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 9
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step9.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step9.0
+    sub r10, r13                ;= step9.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 10
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step10.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step10.0
+    sub r10, r13                ;= step10.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 11
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step11.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step11.0
+    sub r10, r13                ;= step11.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 12
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step12.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step12.0
+    sub r10, r13                ;= step12.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 13
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step13.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step13.0
+    sub r10, r13                ;= step13.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 14
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step14.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step14.0
+    sub r10, r13                ;= step14.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 15
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step15.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step15.0
+    sub r10, r13                ;= step15.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 16
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step16.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step16.0
+    sub r10, r13                ;= step16.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 17
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step17.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step17.0
+    sub r10, r13                ;= step17.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 18
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovc r8, r13
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step18.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step18.0
+    sub r10, r8                 ;= step18.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; apply the steps' matrix to (f, g), and to the matrix so far
+    mov r8d, 0x200000
+    sub r8, rbx
+    mov rdx, 0x40000000000
+    sub rdx, rbx
+    shl r8, 21
+    sar r8, 43
+    sar rdx, 43
+    mov r12d, 0x400000
+    sub r12, r10
+    mov r13, 0x80000000000
+    sub r13, r10
+    shl r12, 20
+    sar r12, 43
+    sar r13, 44
+    mov r10, r8
+    imul r10, r11
+    mov r14, rdx
+    imul r14, rax
+    add r10, r14
+    shr r10, 18
+    imul r11, r12
+    imul rax, r13
+    add r11, rax
+    shr r11, 18
+    mov [rdi+16], r11
+    mov r11, r8
+    imul r11, [rdi+24]
+    mov rax, rdx
+    imul rax, [rdi+40]
+    add r11, rax
+    imul r8, [rdi+32]
+    imul rdx, [rdi+48]
+    add r8, rdx
+    mov rax, r12
+    imul rax, [rdi+24]
+    mov rdx, r13
+    imul rdx, [rdi+40]
+    add rax, rdx
+    imul r12, [rdi+32]
+    imul r13, [rdi+48]
+    add r12, r13
+    shl r11, 2
+    mov [rdi+24], r11
+    shl r8, 2
+    mov [rdi+32], r8
+    shl rax, 2
+    mov [rdi+40], rax
+    shl r12, 2
+    mov [rdi+48], r12
+    ; count the negations
+    sar r11, 63
+    add r8, r11
+    mov r11, r8
+    xor r11, rbx
+    xor rbx, [rsi+8]
+    mov [rdi+8], r10
+    mov [rsi+8], r8
+    and r11, rbx
+    xor r8, r11
+    mov r10, rcx
+    xor r10, r9
+    xor r10, r8
+    shr rcx, 1
+    shr r10, 63
+    mov r8, [rsi]
+    xor r8, 1
+    mov [rdi], rbp
+    xor r8, r9
+    xor r8, rcx
+    xor r8, r10
+    mov [rsi], r8
     ret
 .end:
 ECGEN_END p127_1_x64_fe_shared_jacobi_steps, 1, 0, 0, 0
@@ -4010,7 +4241,7 @@ p127_1_x64_fe_shared_is_nonzero:
     or rcx, r8
     neg rcx                     ;= _ r_1.0
     mov ecx, 0
-    cmovc rcx, [rel p127_1_constants+56] ;= r.0
+    cmovc rcx, [rel p127_1_constants+72] ;= r.0
     mov [rdi], rcx
     ;@ r_1 = nonzero(least)
     ;@ r = no + r_1*yes - r_1*no
@@ -4501,7 +4732,7 @@ ECGEN_END p127_1_x64_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 
 
 ; r = conj(a) / (a conj(a))
 ; rdi: r[4], rsi: a[4]
-ECGEN_EXPORT p127_1_x64_fe2_inv, 2, 336
+ECGEN_EXPORT p127_1_x64_fe2_inv, 2, 384
 ECGEN_BEGIN p127_1_x64_fe2_inv
 align 64
 p127_1_x64_fe2_inv:
@@ -4661,31 +4892,31 @@ p127_1_x64_fe2_sqr:
     adc rax, 0                  ;= t.2
     ;@ t = t_5 + t_1[128:]
     ;@ t == a_re*a_im (mod p)
-    ; t_7 = a_re - a_im, below 2^128
+    ; t_7 = a_re + a_im, below 2^128
     mov r11, rcx
-    sub r11, [rsi+16]           ;= t_7_5.0
-    mov rdx, r10
-    sbb rdx, [rsi+24]           ;= t_7_5.1 t_7_5.2
-    sbb rbx, rbx
-    ;@ let t_7_5 = t_7_5.0..1 !t_7_5.2
-    ;@ t_7_5 = a_re - a_im + 2^128
-    and rbx, 2
-    sub r11, rbx                ;= t_7.0
-    sbb rdx, 0                  ;= t_7.1
-    ;@ t_7 = t_7_5[0:128] - 2 + 2*t_7_5[128:]
-    ;@ t_7 == a_re - a_im (mod p)
-    ; t_8 = a_re + a_im, below 2^128
-    add rcx, [rsi+16]           ;= t_8_1.0
-    adc r10, [rsi+24]           ;= t_8_1.1 t_8_1.2
+    add r11, [rsi+16]           ;= t_7_1.0
+    mov rbx, r10
+    adc rbx, [rsi+24]           ;= t_7_1.1 t_7_1.2
+    sbb rdx, rdx
+    ;@ t_7_1 = a_re + a_im
+    and rdx, 2                  ;= t_7_2.0
+    ;@ t_7_2 = 2*t_7_1[128:]
+    add r11, rdx                ;= t_7_3.0
+    ;@ t_7_3 = t_7_1.0 + 2*t_7_1[128:]
+    ;@ let t_7 = t_7_3.0 t_7_1.1
+    ;@ t_7 = t_7_1[0:128] + 2*t_7_1[128:]
+    ;@ t_7 == a_re + a_im (mod p)
+    ; t_8 = a_re - a_im, below 2^128
+    sub rcx, [rsi+16]           ;= t_8_5.0
+    sbb r10, [rsi+24]           ;= t_8_5.1 t_8_5.2
     sbb rsi, rsi
-    ;@ t_8_1 = a_re + a_im
-    and rsi, 2                  ;= t_8_2.0
-    ;@ t_8_2 = 2*t_8_1[128:]
-    add rcx, rsi                ;= t_8_3.0
-    ;@ t_8_3 = t_8_1.0 + 2*t_8_1[128:]
-    ;@ let t_8 = t_8_3.0 t_8_1.1
-    ;@ t_8 = t_8_1[0:128] + 2*t_8_1[128:]
-    ;@ t_8 == a_re + a_im (mod p)
+    ;@ let t_8_5 = t_8_5.0..1 !t_8_5.2
+    ;@ t_8_5 = a_re - a_im + 2^128
+    and rsi, 2
+    sub rcx, rsi                ;= t_8.0
+    sbb r10, 0                  ;= t_8.1
+    ;@ t_8 = t_8_5[0:128] - 2 + 2*t_8_5[128:]
+    ;@ t_8 == a_re - a_im (mod p)
     ; r_im = 2*t, below 1.01p
     add r8, r8                  ;= r_im_1.0
     adc r9, r9                  ;= r_im_1.1
@@ -4704,54 +4935,53 @@ p127_1_x64_fe2_sqr:
     mov [rdi+24], r9
     ;@ r_im = r_im_3 + r_im_2[64:]
     ;@ r_im == 2*t (mod p)
-    ; r_re = t_8*t_7, below 1.01p
+    ; r_re = t_7*t_8, below 1.01p
     ; r_re: column 0
-    mov rax, rcx
-    mov r8, rdx
-    mul r11                     ;= _ r_re_1.0
+    mov rax, r11
+    mul rcx                     ;= _ r_re_1.0
     ; r_re: column 1
-    mov r9, rax
-    mov rax, rcx
-    mov rsi, rdx
-    mul r8
-    add rsi, rax
+    mov r8, rax
+    mov rax, r11
+    mov r9, rdx
+    mul r10
+    add r9, rax
     adc rdx, 0
-    mov rax, r10
-    mov rcx, rdx
-    mul r11
-    xor r11d, r11d
-    add rsi, rax                ;= r_re_1.1
-    adc rcx, rdx
-    adc r11, 0
+    mov rax, rbx
+    mov r11, rdx
+    mul rcx
+    xor ecx, ecx
+    add r9, rax                 ;= r_re_1.1
+    adc r11, rdx
+    adc rcx, 0
     ; r_re: column 2
-    mov rax, r10
-    mul r8
-    add rcx, rax                ;= r_re_1.2
-    adc r11, rdx                ;= r_re_1.3
-    ;@ r_re_1 = t_8*t_7
+    mov rax, rbx
+    mul r10
+    add r11, rax                ;= r_re_1.2
+    adc rcx, rdx                ;= r_re_1.3
+    ;@ r_re_1 = t_7*t_8
     ; r_re: reduce, by a Mersenne fold
-    xor r8d, r8d
-    add r9, rcx                 ;= r_re_5.0
-    adc rsi, r11                ;= r_re_5.1 r_re_5.2
-    adc r8, 0
+    xor r10d, r10d
+    add r8, r11                 ;= r_re_5.0
+    adc r9, rcx                 ;= r_re_5.1 r_re_5.2
+    adc r10, 0
     ;@ r_re_5 = r_re_1[0:128] + r_re_1[128:]
-    add r9, rcx                 ;= r_re_6.0
-    adc rsi, r11                ;= r_re_6.1
-    adc r8, 0                   ;= r_re_6.2
+    add r8, r11                 ;= r_re_6.0
+    adc r9, rcx                 ;= r_re_6.1
+    adc r10, 0                  ;= r_re_6.2
     ;@ r_re_6 = r_re_5 + r_re_1[128:]
-    add rsi, rsi                ;= r_re_7.0
-    adc r8, r8                  ;= r_re_7.1
+    add r9, r9                  ;= r_re_7.0
+    adc r10, r10                ;= r_re_7.1
     ;@ r_re_7 = 2*r_re_6[64:]
     ;@ r_re_7[0:1] = 0
-    shr rsi, 1                  ;= r_re_8.1
+    shr r9, 1                   ;= r_re_8.1
     ;@ let r_re_8 = r_re_6.0 r_re_8.1
     ;@ r_re_8 = r_re_6.0 + 2^64*r_re_7[1:64]
-    add r9, r8                  ;= r_re.0
-    mov [rdi], r9
-    adc rsi, 0                  ;= r_re.1
-    mov [rdi+8], rsi
+    add r8, r10                 ;= r_re.0
+    mov [rdi], r8
+    adc r9, 0                   ;= r_re.1
+    mov [rdi+8], r9
     ;@ r_re = r_re_8 + r_re_7[64:]
-    ;@ r_re == t_8*t_7 (mod p)
+    ;@ r_re == t_7*t_8 (mod p)
     ;@ outputs r_re r_im
     pop rbx
 .frame2:
@@ -6167,10 +6397,12 @@ p127_1_constants:
     dq 0x1000000000000000 ; +8
     dq 0x8000000000000000 ; +16
     dq 0x4000000000000000 ; +24
-    dq 0xfffffe0000000000 ; +32
+    dq 0xffffff0000000000 ; +32
     dq 0xc000000000000000 ; +40
-    dq 0x0000020000100000 ; +48
-    dq 0x0000000000000001 ; +56
+    dq 0x0000040000200000 ; +48
+    dq 0x0000020000100000 ; +56
+    dq 0x0000010000080000 ; +64
+    dq 0x0000000000000001 ; +72
 
 %endif
 
@@ -6238,15 +6470,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
 ..@entry4:
     dd ..@entry5 - $ - 4
     dd $ - ..@common
-    dd p127_1_adx_fe_shared_inv_de - $
-    dd p127_1_adx_fe_shared_inv_de.end - p127_1_adx_fe_shared_inv_de
+    dd p127_1_adx_fe_shared_inv_fg - $
+    dd p127_1_adx_fe_shared_inv_fg.end - p127_1_adx_fe_shared_inv_fg
     db 0
     align 8, db 0
 ..@entry5:
     dd ..@entry6 - $ - 4
     dd $ - ..@common
-    dd p127_1_adx_fe_shared_inv_fg - $
-    dd p127_1_adx_fe_shared_inv_fg.end - p127_1_adx_fe_shared_inv_fg
+    dd p127_1_adx_fe_shared_inv_de - $
+    dd p127_1_adx_fe_shared_inv_de.end - p127_1_adx_fe_shared_inv_de
     db 0
     align 8, db 0
 ..@entry6:
@@ -6275,7 +6507,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x38, 0x8f, 0x7
     db 4
     dd p127_1_adx_fe_inv.frame7 - p127_1_adx_fe_inv.frame6
-    db 0xe, 0xe0, 0x1
+    db 0xe, 0x90, 0x2
     db 4
     dd p127_1_adx_fe_inv.frame8 - p127_1_adx_fe_inv.frame7
     db 0xe, 0x38
@@ -6508,12 +6740,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x10, 0x83, 0x2
     db 4
     dd p127_1_adx_fe2_sqr.frame2 - p127_1_adx_fe2_sqr.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe2_sqr.frame3 - p127_1_adx_fe2_sqr.frame2
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe2_sqr.frame4 - p127_1_adx_fe2_sqr.frame3
     db 0xe, 0x8, 0xc3
     align 8, db 0
 ..@entry15:
@@ -6712,15 +6938,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
 ..@entry40:
     dd ..@entry41 - $ - 4
     dd $ - ..@common
-    dd p127_1_x64_divsteps - $
-    dd p127_1_x64_divsteps.end - p127_1_x64_divsteps
+    dd p127_1_x64_fe_shared_divsteps_19 - $
+    dd p127_1_x64_fe_shared_divsteps_19.end - p127_1_x64_fe_shared_divsteps_19
     db 0
     align 8, db 0
 ..@entry41:
     dd ..@entry42 - $ - 4
     dd $ - ..@common
-    dd p127_1_x64_fe_shared_inv_de - $
-    dd p127_1_x64_fe_shared_inv_de.end - p127_1_x64_fe_shared_inv_de
+    dd p127_1_x64_divsteps - $
+    dd p127_1_x64_divsteps.end - p127_1_x64_divsteps
     db 0
     align 8, db 0
 ..@entry42:
@@ -6732,6 +6958,13 @@ section .eh_frame progbits alloc noexec nowrite align=8
     align 8, db 0
 ..@entry43:
     dd ..@entry44 - $ - 4
+    dd $ - ..@common
+    dd p127_1_x64_fe_shared_inv_de - $
+    dd p127_1_x64_fe_shared_inv_de.end - p127_1_x64_fe_shared_inv_de
+    db 0
+    align 8, db 0
+..@entry44:
+    dd ..@entry45 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_inv - $
     dd p127_1_x64_fe_inv.end - p127_1_x64_fe_inv
@@ -6756,7 +6989,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x38, 0x8f, 0x7
     db 4
     dd p127_1_x64_fe_inv.frame7 - p127_1_x64_fe_inv.frame6
-    db 0xe, 0xe0, 0x1
+    db 0xe, 0x90, 0x2
     db 4
     dd p127_1_x64_fe_inv.frame8 - p127_1_x64_fe_inv.frame7
     db 0xe, 0x38
@@ -6779,22 +7012,22 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_inv.frame14 - p127_1_x64_fe_inv.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry44:
-    dd ..@entry45 - $ - 4
+..@entry45:
+    dd ..@entry46 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_shared_jacobi_steps - $
     dd p127_1_x64_fe_shared_jacobi_steps.end - p127_1_x64_fe_shared_jacobi_steps
     db 0
     align 8, db 0
-..@entry45:
-    dd ..@entry46 - $ - 4
+..@entry46:
+    dd ..@entry47 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_shared_jacobi_signs - $
     dd p127_1_x64_fe_shared_jacobi_signs.end - p127_1_x64_fe_shared_jacobi_signs
     db 0
     align 8, db 0
-..@entry46:
-    dd ..@entry47 - $ - 4
+..@entry47:
+    dd ..@entry48 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_is_square - $
     dd p127_1_x64_fe_is_square.end - p127_1_x64_fe_is_square
@@ -6842,8 +7075,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_is_square.frame14 - p127_1_x64_fe_is_square.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry47:
-    dd ..@entry48 - $ - 4
+..@entry48:
+    dd ..@entry49 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_shared_inv_update - $
     dd p127_1_x64_fe_shared_inv_update.end - p127_1_x64_fe_shared_inv_update
@@ -6891,8 +7124,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_shared_inv_update.frame14 - p127_1_x64_fe_shared_inv_update.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry48:
-    dd ..@entry49 - $ - 4
+..@entry49:
+    dd ..@entry50 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_shared_root_power - $
     dd p127_1_x64_fe_shared_root_power.end - p127_1_x64_fe_shared_root_power
@@ -6904,15 +7137,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_shared_root_power.frame2 - p127_1_x64_fe_shared_root_power.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry49:
-    dd ..@entry50 - $ - 4
+..@entry50:
+    dd ..@entry51 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_shared_is_nonzero - $
     dd p127_1_x64_fe_shared_is_nonzero.end - p127_1_x64_fe_shared_is_nonzero
     db 0
     align 8, db 0
-..@entry50:
-    dd ..@entry51 - $ - 4
+..@entry51:
+    dd ..@entry52 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_sqrt - $
     dd p127_1_x64_fe_sqrt.end - p127_1_x64_fe_sqrt
@@ -6924,15 +7157,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_sqrt.frame2 - p127_1_x64_fe_sqrt.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry51:
-    dd ..@entry52 - $ - 4
+..@entry52:
+    dd ..@entry53 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_shared_is_below - $
     dd p127_1_x64_fe_shared_is_below.end - p127_1_x64_fe_shared_is_below
     db 0
     align 8, db 0
-..@entry52:
-    dd ..@entry53 - $ - 4
+..@entry53:
+    dd ..@entry54 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_from_bytes - $
     dd p127_1_x64_fe_from_bytes.end - p127_1_x64_fe_from_bytes
@@ -6944,8 +7177,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_from_bytes.frame2 - p127_1_x64_fe_from_bytes.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry53:
-    dd ..@entry54 - $ - 4
+..@entry54:
+    dd ..@entry55 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_to_bytes - $
     dd p127_1_x64_fe_to_bytes.end - p127_1_x64_fe_to_bytes
@@ -6957,8 +7190,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_to_bytes.frame2 - p127_1_x64_fe_to_bytes.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry54:
-    dd ..@entry55 - $ - 4
+..@entry55:
+    dd ..@entry56 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe_sqr_n - $
     dd p127_1_x64_fe_sqr_n.end - p127_1_x64_fe_sqr_n
@@ -6970,22 +7203,22 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe_sqr_n.frame2 - p127_1_x64_fe_sqr_n.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry55:
-    dd ..@entry56 - $ - 4
+..@entry56:
+    dd ..@entry57 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_scan_16x2 - $
     dd p127_1_x64_scan_16x2.end - p127_1_x64_scan_16x2
     db 0
     align 8, db 0
-..@entry56:
-    dd ..@entry57 - $ - 4
+..@entry57:
+    dd ..@entry58 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_conj - $
     dd p127_1_x64_fe2_conj.end - p127_1_x64_fe2_conj
     db 0
     align 8, db 0
-..@entry57:
-    dd ..@entry58 - $ - 4
+..@entry58:
+    dd ..@entry59 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_mul - $
     dd p127_1_x64_fe2_mul.end - p127_1_x64_fe2_mul
@@ -7033,8 +7266,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_mul.frame14 - p127_1_x64_fe2_mul.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry58:
-    dd ..@entry59 - $ - 4
+..@entry59:
+    dd ..@entry60 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_inv - $
     dd p127_1_x64_fe2_inv.end - p127_1_x64_fe2_inv
@@ -7046,8 +7279,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_inv.frame2 - p127_1_x64_fe2_inv.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry59:
-    dd ..@entry60 - $ - 4
+..@entry60:
+    dd ..@entry61 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_from_bytes - $
     dd p127_1_x64_fe2_from_bytes.end - p127_1_x64_fe2_from_bytes
@@ -7059,8 +7292,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_from_bytes.frame2 - p127_1_x64_fe2_from_bytes.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry60:
-    dd ..@entry61 - $ - 4
+..@entry61:
+    dd ..@entry62 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_to_bytes - $
     dd p127_1_x64_fe2_to_bytes.end - p127_1_x64_fe2_to_bytes
@@ -7072,8 +7305,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_to_bytes.frame2 - p127_1_x64_fe2_to_bytes.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry61:
-    dd ..@entry62 - $ - 4
+..@entry62:
+    dd ..@entry63 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_sqr - $
     dd p127_1_x64_fe2_sqr.end - p127_1_x64_fe2_sqr
@@ -7085,8 +7318,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_sqr.frame2 - p127_1_x64_fe2_sqr.frame1
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry62:
-    dd ..@entry63 - $ - 4
+..@entry63:
+    dd ..@entry64 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_sqr_n - $
     dd p127_1_x64_fe2_sqr_n.end - p127_1_x64_fe2_sqr_n
@@ -7098,57 +7331,57 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_sqr_n.frame2 - p127_1_x64_fe2_sqr_n.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry63:
-    dd ..@entry64 - $ - 4
+..@entry64:
+    dd ..@entry65 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_add - $
     dd p127_1_x64_fe2_add.end - p127_1_x64_fe2_add
     db 0
     align 8, db 0
-..@entry64:
-    dd ..@entry65 - $ - 4
+..@entry65:
+    dd ..@entry66 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_sub - $
     dd p127_1_x64_fe2_sub.end - p127_1_x64_fe2_sub
     db 0
     align 8, db 0
-..@entry65:
-    dd ..@entry66 - $ - 4
+..@entry66:
+    dd ..@entry67 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_neg - $
     dd p127_1_x64_fe2_neg.end - p127_1_x64_fe2_neg
     db 0
     align 8, db 0
-..@entry66:
-    dd ..@entry67 - $ - 4
+..@entry67:
+    dd ..@entry68 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_mul2 - $
     dd p127_1_x64_fe2_mul2.end - p127_1_x64_fe2_mul2
     db 0
     align 8, db 0
-..@entry67:
-    dd ..@entry68 - $ - 4
+..@entry68:
+    dd ..@entry69 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_mul3 - $
     dd p127_1_x64_fe2_mul3.end - p127_1_x64_fe2_mul3
     db 0
     align 8, db 0
-..@entry68:
-    dd ..@entry69 - $ - 4
+..@entry69:
+    dd ..@entry70 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_div2 - $
     dd p127_1_x64_fe2_div2.end - p127_1_x64_fe2_div2
     db 0
     align 8, db 0
-..@entry69:
-    dd ..@entry70 - $ - 4
+..@entry70:
+    dd ..@entry71 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_dblsub - $
     dd p127_1_x64_fe2_dblsub.end - p127_1_x64_fe2_dblsub
     db 0
     align 8, db 0
-..@entry70:
-    dd ..@entry71 - $ - 4
+..@entry71:
+    dd ..@entry72 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_subdblsub - $
     dd p127_1_x64_fe2_subdblsub.end - p127_1_x64_fe2_subdblsub
@@ -7160,22 +7393,22 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_subdblsub.frame2 - p127_1_x64_fe2_subdblsub.frame1
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry71:
-    dd ..@entry72 - $ - 4
+..@entry72:
+    dd ..@entry73 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_subsub - $
     dd p127_1_x64_fe2_subsub.end - p127_1_x64_fe2_subsub
     db 0
     align 8, db 0
-..@entry72:
-    dd ..@entry73 - $ - 4
+..@entry73:
+    dd ..@entry74 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_addsub - $
     dd p127_1_x64_fe2_addsub.end - p127_1_x64_fe2_addsub
     db 0
     align 8, db 0
-..@entry73:
-    dd ..@entry74 - $ - 4
+..@entry74:
+    dd ..@entry75 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_sumdiff - $
     dd p127_1_x64_fe2_sumdiff.end - p127_1_x64_fe2_sumdiff
@@ -7193,8 +7426,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_sumdiff.frame4 - p127_1_x64_fe2_sumdiff.frame3
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry74:
-    dd ..@entry75 - $ - 4
+..@entry75:
+    dd ..@entry76 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_sub2 - $
     dd p127_1_x64_fe2_sub2.end - p127_1_x64_fe2_sub2
@@ -7212,15 +7445,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_sub2.frame4 - p127_1_x64_fe2_sub2.frame3
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry75:
-    dd ..@entry76 - $ - 4
+..@entry76:
+    dd ..@entry77 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_mul3div2 - $
     dd p127_1_x64_fe2_mul3div2.end - p127_1_x64_fe2_mul3div2
     db 0
     align 8, db 0
-..@entry76:
-    dd ..@entry77 - $ - 4
+..@entry77:
+    dd ..@entry78 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_mul2mul3 - $
     dd p127_1_x64_fe2_mul2mul3.end - p127_1_x64_fe2_mul2mul3
@@ -7232,35 +7465,35 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p127_1_x64_fe2_mul2mul3.frame2 - p127_1_x64_fe2_mul2mul3.frame1
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry77:
-    dd ..@entry78 - $ - 4
+..@entry78:
+    dd ..@entry79 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_cmov - $
     dd p127_1_x64_fe2_cmov.end - p127_1_x64_fe2_cmov
     db 0
     align 8, db 0
-..@entry78:
-    dd ..@entry79 - $ - 4
+..@entry79:
+    dd ..@entry80 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_fe2_cswap - $
     dd p127_1_x64_fe2_cswap.end - p127_1_x64_fe2_cswap
     db 0
     align 8, db 0
-..@entry79:
-    dd ..@entry80 - $ - 4
+..@entry80:
+    dd ..@entry81 - $ - 4
     dd $ - ..@common
     dd p127_1_x64_scan_16x4 - $
     dd p127_1_x64_scan_16x4.end - p127_1_x64_scan_16x4
     db 0
     align 8, db 0
-..@entry80:
-    dd ..@entry81 - $ - 4
+..@entry81:
+    dd ..@entry82 - $ - 4
     dd $ - ..@common
     dd p127_1_avx2_scan_16x4 - $
     dd p127_1_avx2_scan_16x4.end - p127_1_avx2_scan_16x4
     db 0
     align 8, db 0
-..@entry81:
+..@entry82:
 
 ; The code suits indirect branch tracking and shadow stacks, and needs no executable stack.
 section .note.gnu.property note alloc noexec nowrite align=8

@@ -640,6 +640,158 @@ p255_19_adx_fe_shared_inv_finish:
     .cfi_endproc
 ECGEN_END p255_19_adx_fe_shared_inv_finish, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
+/* applies the matrix in steps to (f, g), and starts the next batch
+ * rdi: steps[7], rsi: fg[10]
+ * Word multiplications: 20
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p255_19_adx_fe_shared_inv_fg
+.p2align 6
+p255_19_adx_fe_shared_inv_fg:
+    .cfi_startproc
+    sub $24, %rsp
+    .cfi_def_cfa_offset 32
+    mov (%rsi), %rcx
+    add 40(%rsi), %rcx
+    mov 8(%rsi), %r8
+    adc 48(%rsi), %r8
+    mov 16(%rsi), %r9
+    adc 56(%rsi), %r9
+    mov 24(%rsi), %r10
+    adc 64(%rsi), %r10
+    mov 32(%rsi), %r11
+    adc 72(%rsi), %r11
+    /* the next f */
+    mov 24(%rdi), %rdx
+    add p255_19_constants+8(%rip), %rdx /*= u.0 */
+    xor %eax, %eax
+    mulx (%rsi), %rax, %rbx
+    mulx 8(%rsi), %rbp, %r12
+    adcx %rbx, %rbp
+    mulx 16(%rsi), %rbx, %r13
+    adcx %r12, %rbx
+    mulx 24(%rsi), %r12, %r14
+    adcx %r13, %r12
+    mulx 32(%rsi), %rdx, %r13
+    adcx %rdx, %r14
+    mov 32(%rdi), %rdx
+    add p255_19_constants+8(%rip), %rdx /*= v.0 */
+    xor %r13d, %r13d
+    mulx 40(%rsi), %r13, %r15
+    adox %r13, %rax             /*= f_sum.0 */
+    mov %rdi, (%rsp)            /* &steps */
+    mulx 48(%rsi), %r13, %rdi
+    adcx %r15, %r13
+    adox %r13, %rbp             /*= f_sum.1 */
+    mulx 56(%rsi), %r13, %r15
+    adcx %rdi, %r13
+    adox %r13, %rbx             /*= f_sum.2 */
+    mulx 64(%rsi), %rdi, %r13
+    adcx %r15, %rdi
+    adox %rdi, %r12             /*= f_sum.3 */
+    mulx 72(%rsi), %rdi, %rdx
+    adcx %r13, %rdi
+    adox %rdi, %r14             /*= f_sum.4 */
+    /*@ let f_sum = f_sum.0..4 */
+    shr $60, %rax
+    mov %rbp, %rdi
+    shl $4, %rdi
+    add %rdi, %rax
+    shr $60, %rbp
+    mov %rbx, %rdi
+    shl $4, %rdi
+    add %rdi, %rbp
+    shr $60, %rbx
+    mov %r12, %rdi
+    shl $4, %rdi
+    add %rdi, %rbx
+    shr $60, %r12
+    mov %r14, %rdi
+    shl $4, %rdi
+    add %rdi, %r12
+    sar $60, %r14
+    sub %rcx, %rax
+    sbb %r8, %rbp
+    sbb %r9, %rbx
+    sbb %r10, %r12
+    sbb %r11, %r14
+    /* the next g */
+    mov (%rsp), %rdi            /* &steps */
+    mov 40(%rdi), %rdx
+    add p255_19_constants+8(%rip), %rdx /*= q.0 */
+    xor %r13d, %r13d
+    mulx (%rsi), %r13, %r15
+    mov %rax, (%rsi)
+    mov %r11, 8(%rsp)
+    mov %r10, 16(%rsp)
+    mulx 8(%rsi), %r11, %r10
+    mov %rax, 8(%rdi)
+    mov %rbp, 8(%rsi)
+    adcx %r15, %r11
+    mulx 16(%rsi), %rax, %rbp
+    mov %rbx, 16(%rsi)
+    adcx %r10, %rax
+    mulx 24(%rsi), %r10, %rbx
+    mov %r12, 24(%rsi)
+    adcx %rbp, %r10
+    mulx 32(%rsi), %rdx, %rbp
+    mov %r14, 32(%rsi)
+    adcx %rdx, %rbx
+    mov 48(%rdi), %rdx
+    add p255_19_constants+8(%rip), %rdx /*= r.0 */
+    xor %ebp, %ebp
+    mulx 40(%rsi), %rbp, %r12
+    adox %rbp, %r13             /*= g_sum.0 */
+    mulx 48(%rsi), %rbp, %r14
+    adcx %r12, %rbp
+    adox %rbp, %r11             /*= g_sum.1 */
+    mulx 56(%rsi), %rbp, %r12
+    adcx %r14, %rbp
+    adox %rbp, %rax             /*= g_sum.2 */
+    mulx 64(%rsi), %rbp, %r14
+    adcx %r12, %rbp
+    adox %rbp, %r10             /*= g_sum.3 */
+    mulx 72(%rsi), %rdx, %rbp
+    adcx %rdx, %r14
+    adox %r14, %rbx             /*= g_sum.4 */
+    /*@ let g_sum = g_sum.0..4 */
+    shr $60, %r13
+    mov %r11, %rdx
+    shl $4, %rdx
+    add %rdx, %r13
+    shr $60, %r11
+    mov %rax, %rdx
+    shl $4, %rdx
+    add %rdx, %r11
+    shr $60, %rax
+    mov %r10, %rdx
+    shl $4, %rdx
+    add %rdx, %rax
+    shr $60, %r10
+    mov %rbx, %rdx
+    shl $4, %rdx
+    add %rdx, %r10
+    sar $60, %rbx
+    sub %rcx, %r13
+    mov %r13, 16(%rdi)
+    mov %r13, 40(%rsi)
+    sbb %r8, %r11
+    mov %r11, 48(%rsi)
+    sbb %r9, %rax
+    mov %rax, 56(%rsi)
+    sbb 16(%rsp), %r10
+    mov %r10, 64(%rsi)
+    sbb 8(%rsp), %rbx
+    mov %rbx, 72(%rsi)
+    movq $1, 24(%rdi)
+    movq $0, 32(%rdi)
+    movq $0, 40(%rdi)
+    movq $1, 48(%rdi)
+    add $24, %rsp
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+ECGEN_END p255_19_adx_fe_shared_inv_fg, 1, 4, 1, 0, 4, 34, 0, 0
+
 /* applies the matrix in steps to (d, e), modulo p
  * rdi: de[8], rsi: steps[7]
  * Word multiplications: 23
@@ -806,161 +958,9 @@ p255_19_adx_fe_shared_inv_de:
     .cfi_endproc
 ECGEN_END p255_19_adx_fe_shared_inv_de, 1, 4, 1, 0, 4, 18, 0, 0
 
-/* applies the matrix in steps to (f, g), and starts the next batch
- * rdi: steps[7], rsi: fg[10]
- * Word multiplications: 20
- * Called only from this file. Its callers expect no register to survive. */
-ECGEN_BEGIN p255_19_adx_fe_shared_inv_fg
-.p2align 6
-p255_19_adx_fe_shared_inv_fg:
-    .cfi_startproc
-    sub $24, %rsp
-    .cfi_def_cfa_offset 32
-    mov (%rsi), %rcx
-    add 40(%rsi), %rcx
-    mov 8(%rsi), %r8
-    adc 48(%rsi), %r8
-    mov 16(%rsi), %r9
-    adc 56(%rsi), %r9
-    mov 24(%rsi), %r10
-    adc 64(%rsi), %r10
-    mov 32(%rsi), %r11
-    adc 72(%rsi), %r11
-    /* the next f */
-    mov 24(%rdi), %rdx
-    add p255_19_constants+8(%rip), %rdx /*= u.0 */
-    xor %eax, %eax
-    mulx (%rsi), %rax, %rbx
-    mulx 8(%rsi), %rbp, %r12
-    adcx %rbx, %rbp
-    mulx 16(%rsi), %rbx, %r13
-    adcx %r12, %rbx
-    mulx 24(%rsi), %r12, %r14
-    adcx %r13, %r12
-    mulx 32(%rsi), %rdx, %r13
-    adcx %rdx, %r14
-    mov 32(%rdi), %rdx
-    add p255_19_constants+8(%rip), %rdx /*= v.0 */
-    xor %r13d, %r13d
-    mulx 40(%rsi), %r13, %r15
-    adox %r13, %rax             /*= f_sum.0 */
-    mov %rdi, (%rsp)            /* &steps */
-    mulx 48(%rsi), %r13, %rdi
-    adcx %r15, %r13
-    adox %r13, %rbp             /*= f_sum.1 */
-    mulx 56(%rsi), %r13, %r15
-    adcx %rdi, %r13
-    adox %r13, %rbx             /*= f_sum.2 */
-    mulx 64(%rsi), %rdi, %r13
-    adcx %r15, %rdi
-    adox %rdi, %r12             /*= f_sum.3 */
-    mulx 72(%rsi), %rdi, %rdx
-    adcx %r13, %rdi
-    adox %rdi, %r14             /*= f_sum.4 */
-    /*@ let f_sum = f_sum.0..4 */
-    shr $60, %rax
-    mov %rbp, %rdi
-    shl $4, %rdi
-    add %rdi, %rax
-    shr $60, %rbp
-    mov %rbx, %rdi
-    shl $4, %rdi
-    add %rdi, %rbp
-    shr $60, %rbx
-    mov %r12, %rdi
-    shl $4, %rdi
-    add %rdi, %rbx
-    shr $60, %r12
-    mov %r14, %rdi
-    shl $4, %rdi
-    add %rdi, %r12
-    sar $60, %r14
-    sub %rcx, %rax
-    sbb %r8, %rbp
-    sbb %r9, %rbx
-    sbb %r10, %r12
-    sbb %r11, %r14
-    /* the next g */
-    mov (%rsp), %rdi            /* &steps */
-    mov 40(%rdi), %rdx
-    add p255_19_constants+8(%rip), %rdx /*= q.0 */
-    xor %r13d, %r13d
-    mulx (%rsi), %r13, %r15
-    mov %rax, (%rsi)
-    mov %r11, 8(%rsp)
-    mov %r10, 16(%rsp)
-    mulx 8(%rsi), %r11, %r10
-    mov %rax, 8(%rdi)
-    mov %rbp, 8(%rsi)
-    adcx %r15, %r11
-    mulx 16(%rsi), %rax, %rbp
-    mov %rbx, 16(%rsi)
-    adcx %r10, %rax
-    mulx 24(%rsi), %r10, %rbx
-    mov %r12, 24(%rsi)
-    adcx %rbp, %r10
-    mulx 32(%rsi), %rdx, %rbp
-    mov %r14, 32(%rsi)
-    adcx %rdx, %rbx
-    mov 48(%rdi), %rdx
-    add p255_19_constants+8(%rip), %rdx /*= r.0 */
-    xor %ebp, %ebp
-    mulx 40(%rsi), %rbp, %r12
-    adox %rbp, %r13             /*= g_sum.0 */
-    mulx 48(%rsi), %rbp, %r14
-    adcx %r12, %rbp
-    adox %rbp, %r11             /*= g_sum.1 */
-    mulx 56(%rsi), %rbp, %r12
-    adcx %r14, %rbp
-    adox %rbp, %rax             /*= g_sum.2 */
-    mulx 64(%rsi), %rbp, %r14
-    adcx %r12, %rbp
-    adox %rbp, %r10             /*= g_sum.3 */
-    mulx 72(%rsi), %rdx, %rbp
-    adcx %rdx, %r14
-    adox %r14, %rbx             /*= g_sum.4 */
-    /*@ let g_sum = g_sum.0..4 */
-    shr $60, %r13
-    mov %r11, %rdx
-    shl $4, %rdx
-    add %rdx, %r13
-    shr $60, %r11
-    mov %rax, %rdx
-    shl $4, %rdx
-    add %rdx, %r11
-    shr $60, %rax
-    mov %r10, %rdx
-    shl $4, %rdx
-    add %rdx, %rax
-    shr $60, %r10
-    mov %rbx, %rdx
-    shl $4, %rdx
-    add %rdx, %r10
-    sar $60, %rbx
-    sub %rcx, %r13
-    mov %r13, 16(%rdi)
-    mov %r13, 40(%rsi)
-    sbb %r8, %r11
-    mov %r11, 48(%rsi)
-    sbb %r9, %rax
-    mov %rax, 56(%rsi)
-    sbb 16(%rsp), %r10
-    mov %r10, 64(%rsi)
-    sbb 8(%rsp), %rbx
-    mov %rbx, 72(%rsi)
-    movq $1, 24(%rdi)
-    movq $0, 32(%rdi)
-    movq $0, 40(%rdi)
-    movq $1, 48(%rdi)
-    add $24, %rsp
-    .cfi_def_cfa_offset 8
-    ret
-    .cfi_endproc
-ECGEN_END p255_19_adx_fe_shared_inv_fg, 1, 4, 1, 0, 4, 34, 0, 0
-
 /* r = 1/a, and 0 for 0
  * rdi: r[4], rsi: a[4] */
-ECGEN_EXPORT p255_19_adx_fe_inv, 2, 344
+ECGEN_EXPORT p255_19_adx_fe_inv, 2, 392
 ECGEN_BEGIN p255_19_adx_fe_inv
 .p2align 6
 p255_19_adx_fe_inv:
@@ -984,8 +984,8 @@ p255_19_adx_fe_inv:
     push %r15
     .cfi_def_cfa_offset 56
     .cfi_offset %r15, -56
-    sub $232, %rsp
-    .cfi_def_cfa_offset 288
+    sub $280, %rsp
+    .cfi_def_cfa_offset 336
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
     lea 16(%rsp), %rdi
@@ -995,25 +995,39 @@ p255_19_adx_fe_inv:
     call p255_19_x64_fe_shared_inv_start
     mov $0, %eax
 1:
+    mov %rax, 272(%rsp)
+    lea 16(%rsp), %rdi
+    call p255_19_x64_fe_shared_divsteps_19
+    lea 16(%rsp), %rdi
+    call p255_19_x64_divsteps
+    lea 16(%rsp), %rdi
+    call p255_19_x64_divsteps
+    mov 16(%rsp), %rax
     mov %rax, 216(%rsp)
-    lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
-    lea 152(%rsp), %rdi
-    lea 16(%rsp), %rsi
-    call p255_19_adx_fe_shared_inv_de
+    mov 24(%rsp), %rax
+    mov %rax, 224(%rsp)
+    mov 32(%rsp), %rax
+    mov %rax, 232(%rsp)
+    mov 40(%rsp), %rax
+    mov %rax, 240(%rsp)
+    mov 48(%rsp), %rax
+    mov %rax, 248(%rsp)
+    mov 56(%rsp), %rax
+    mov %rax, 256(%rsp)
+    mov 64(%rsp), %rax
+    mov %rax, 264(%rsp)
     lea 16(%rsp), %rdi
     lea 72(%rsp), %rsi
     call p255_19_adx_fe_shared_inv_fg
-    mov 216(%rsp), %rax
+    lea 152(%rsp), %rdi
+    lea 216(%rsp), %rsi
+    call p255_19_adx_fe_shared_inv_de
+    mov 272(%rsp), %rax
     add $1, %rax
     cmp $9, %rax
     jne 1b
     lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
+    call p255_19_x64_fe_shared_divsteps_19
     lea 16(%rsp), %rdi
     call p255_19_x64_divsteps
     lea 16(%rsp), %rdi
@@ -1022,7 +1036,7 @@ p255_19_adx_fe_inv:
     lea 152(%rsp), %rsi
     lea 16(%rsp), %rdx
     call p255_19_adx_fe_shared_inv_finish
-    add $232, %rsp
+    add $280, %rsp
     .cfi_def_cfa_offset 56
     pop %r15
     .cfi_def_cfa_offset 48
@@ -1044,7 +1058,7 @@ p255_19_adx_fe_inv:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p255_19_adx_fe_inv, 1, 21, 8, 0, 21, 1, 29, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p255_19_adx_fe_inv, 1, 21, 8, 0, 21, 1, 35, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* returns whether the Jacobi symbol (a | p) is not -1
  * rdi: a[4] */
@@ -3321,6 +3335,329 @@ p255_19_x64_fe_shared_inv_start:
     .cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_inv_start, 1, 0, 0, 0
 
+/* 19 divsteps on steps = (eta, f, g, u, v, q, r), from a new matrix
+ * rdi: steps[7]
+ * Word multiplications: 4
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p255_19_x64_fe_shared_divsteps_19
+.p2align 6
+p255_19_x64_fe_shared_divsteps_19:
+    .cfi_startproc
+    mov (%rdi), %rcx
+    mov $0, %r8d
+    mov 8(%rdi), %r9
+    shr $1, %r9
+    and $0x7ffff, %r9
+    add p255_19_constants+40(%rip), %r9 /*= step0.0 */
+    mov 16(%rdi), %r10
+    and $0xfffff, %r10
+    add p255_19_constants+48(%rip), %r10 /*= step0.1 */
+    mov 8(%rdi), %r11
+    mov 16(%rdi), %rsi
+    /* step 1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step1.2 */
+    cmovc %r10, %r9             /*= step1.0 */
+    sub %rbx, %r10              /*= step1.1 */
+    /* step 2 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step2.2 */
+    cmovc %r10, %r9             /*= step2.0 */
+    sub %rbx, %r10              /*= step2.1 */
+    /* step 3 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step3.2 */
+    cmovc %r10, %r9             /*= step3.0 */
+    sub %rbx, %r10              /*= step3.1 */
+    /* step 4 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step4.2 */
+    cmovc %r10, %r9             /*= step4.0 */
+    sub %rbx, %r10              /*= step4.1 */
+    /* step 5 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step5.2 */
+    cmovc %r10, %r9             /*= step5.0 */
+    sub %rbx, %r10              /*= step5.1 */
+    /* step 6 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step6.2 */
+    cmovc %r10, %r9             /*= step6.0 */
+    sub %rbx, %r10              /*= step6.1 */
+    /* step 7 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step7.2 */
+    cmovc %r10, %r9             /*= step7.0 */
+    sub %rbx, %r10              /*= step7.1 */
+    /* step 8 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step8.2 */
+    cmovc %r10, %r9             /*= step8.0 */
+    sub %rbx, %r10              /*= step8.1 */
+    /* step 9 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step9.2 */
+    cmovc %r10, %r9             /*= step9.0 */
+    sub %rbx, %r10              /*= step9.1 */
+    /* step 10 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step10.2 */
+    cmovc %r10, %r9             /*= step10.0 */
+    sub %rbx, %r10              /*= step10.1 */
+    /* step 11 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step11.2 */
+    cmovc %r10, %r9             /*= step11.0 */
+    sub %rbx, %r10              /*= step11.1 */
+    /* step 12 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step12.2 */
+    cmovc %r10, %r9             /*= step12.0 */
+    sub %rbx, %r10              /*= step12.1 */
+    /* step 13 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step13.2 */
+    cmovc %r10, %r9             /*= step13.0 */
+    sub %rbx, %r10              /*= step13.1 */
+    /* step 14 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step14.2 */
+    cmovc %r10, %r9             /*= step14.0 */
+    sub %rbx, %r10              /*= step14.1 */
+    /* step 15 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step15.2 */
+    cmovc %r10, %r9             /*= step15.0 */
+    sub %rbx, %r10              /*= step15.1 */
+    /* step 16 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step16.2 */
+    cmovc %r10, %r9             /*= step16.0 */
+    sub %rbx, %r10              /*= step16.1 */
+    /* step 17 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step17.2 */
+    cmovc %r10, %r9             /*= step17.0 */
+    sub %rbx, %r10              /*= step17.1 */
+    /* step 18 */
+    mov %rax, %rcx
+    add $1, %rcx
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step18.2 */
+    cmovc %r10, %r9             /*= step18.0 */
+    sub %rbx, %r10              /*= step18.1 */
+    /* step 19 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovc %rbx, %r8
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step19.2 */
+    mov %rax, (%rdi)
+    cmovc %r10, %r9             /*= step19.0 */
+    sub %r8, %r10               /*= step19.1 */
+    /* apply the steps' matrix to (f, g) */
+    mov %r10, %rcx
+    add $0x200000, %rcx
+    shl $21, %rcx
+    sar $43, %rcx
+    add p255_19_constants+56(%rip), %r10
+    sar $43, %r10
+    mov %r9, %r8
+    add $0x100000, %r8
+    shl $22, %r8
+    sar $43, %r8
+    add p255_19_constants+64(%rip), %r9
+    sar $42, %r9
+    mov %r8, %rax
+    imul %r11, %rax
+    mov %r9, %rdx
+    imul %rsi, %rdx
+    add %rdx, %rax
+    shr $19, %rax
+    mov %rax, 8(%rdi)
+    imul %rcx, %r11
+    imul %r10, %rsi
+    add %rsi, %r11
+    shr $19, %r11
+    mov %r11, 16(%rdi)
+    shl $1, %r8
+    mov %r8, 24(%rdi)
+    shl $1, %r9
+    mov %r9, 32(%rdi)
+    shl $1, %rcx
+    mov %rcx, 40(%rdi)
+    shl $1, %r10
+    mov %r10, 48(%rdi)
+    ret
+    .cfi_endproc
+ECGEN_END p255_19_x64_fe_shared_divsteps_19, 1, 0, 0, 0
+
 /* 20 divsteps on steps = (eta, f, g, u, v, q, r)
  * rdi: steps[7]
  * Word multiplications: 12
@@ -3330,403 +3667,534 @@ ECGEN_BEGIN p255_19_x64_divsteps
 p255_19_x64_divsteps:
     .cfi_startproc
     mov (%rdi), %rcx
-    mov 8(%rdi), %r8
-    and $0xfffff, %r8
-    add p255_19_constants+40(%rip), %r8 /*= step0.0 */
-    mov 16(%rdi), %r9
-    and $0xfffff, %r9
-    add p255_19_constants+48(%rip), %r9 /*= step0.1 */
+    mov $0, %r8d
+    mov 8(%rdi), %r9
+    shr $1, %r9
+    and $0x7ffff, %r9
+    add p255_19_constants+40(%rip), %r9 /*= step0.0 */
+    mov 16(%rdi), %r10
+    and $0xfffff, %r10
+    add p255_19_constants+48(%rip), %r10 /*= step0.1 */
+    mov 8(%rdi), %r11
+    mov 16(%rdi), %rsi
     /* step 1 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step1.0 */
-    cmovnz %rsi, %rcx           /*= step1.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step1.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step1.2 */
+    cmovc %r10, %r9             /*= step1.0 */
+    sub %rbx, %r10              /*= step1.1 */
     /* step 2 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step2.0 */
-    cmovnz %rsi, %rcx           /*= step2.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step2.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step2.2 */
+    cmovc %r10, %r9             /*= step2.0 */
+    sub %rbx, %r10              /*= step2.1 */
     /* step 3 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step3.0 */
-    cmovnz %rsi, %rcx           /*= step3.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step3.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step3.2 */
+    cmovc %r10, %r9             /*= step3.0 */
+    sub %rbx, %r10              /*= step3.1 */
     /* step 4 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step4.0 */
-    cmovnz %rsi, %rcx           /*= step4.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step4.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step4.2 */
+    cmovc %r10, %r9             /*= step4.0 */
+    sub %rbx, %r10              /*= step4.1 */
     /* step 5 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step5.0 */
-    cmovnz %rsi, %rcx           /*= step5.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step5.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step5.2 */
+    cmovc %r10, %r9             /*= step5.0 */
+    sub %rbx, %r10              /*= step5.1 */
     /* step 6 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step6.0 */
-    cmovnz %rsi, %rcx           /*= step6.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step6.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step6.2 */
+    cmovc %r10, %r9             /*= step6.0 */
+    sub %rbx, %r10              /*= step6.1 */
     /* step 7 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step7.0 */
-    cmovnz %rsi, %rcx           /*= step7.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step7.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step7.2 */
+    cmovc %r10, %r9             /*= step7.0 */
+    sub %rbx, %r10              /*= step7.1 */
     /* step 8 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step8.0 */
-    cmovnz %rsi, %rcx           /*= step8.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step8.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step8.2 */
+    cmovc %r10, %r9             /*= step8.0 */
+    sub %rbx, %r10              /*= step8.1 */
     /* step 9 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step9.0 */
-    cmovnz %rsi, %rcx           /*= step9.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step9.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step9.2 */
+    cmovc %r10, %r9             /*= step9.0 */
+    sub %rbx, %r10              /*= step9.1 */
     /* step 10 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step10.0 */
-    cmovnz %rsi, %rcx           /*= step10.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step10.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step10.2 */
+    cmovc %r10, %r9             /*= step10.0 */
+    sub %rbx, %r10              /*= step10.1 */
     /* step 11 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step11.0 */
-    cmovnz %rsi, %rcx           /*= step11.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step11.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step11.2 */
+    cmovc %r10, %r9             /*= step11.0 */
+    sub %rbx, %r10              /*= step11.1 */
     /* step 12 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step12.0 */
-    cmovnz %rsi, %rcx           /*= step12.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step12.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step12.2 */
+    cmovc %r10, %r9             /*= step12.0 */
+    sub %rbx, %r10              /*= step12.1 */
     /* step 13 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step13.0 */
-    cmovnz %rsi, %rcx           /*= step13.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step13.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step13.2 */
+    cmovc %r10, %r9             /*= step13.0 */
+    sub %rbx, %r10              /*= step13.1 */
     /* step 14 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step14.0 */
-    cmovnz %rsi, %rcx           /*= step14.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step14.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step14.2 */
+    cmovc %r10, %r9             /*= step14.0 */
+    sub %rbx, %r10              /*= step14.1 */
     /* step 15 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step15.0 */
-    cmovnz %rsi, %rcx           /*= step15.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step15.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step15.2 */
+    cmovc %r10, %r9             /*= step15.0 */
+    sub %rbx, %r10              /*= step15.1 */
     /* step 16 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step16.0 */
-    cmovnz %rsi, %rcx           /*= step16.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step16.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step16.2 */
+    cmovc %r10, %r9             /*= step16.0 */
+    sub %rbx, %r10              /*= step16.1 */
     /* step 17 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step17.0 */
-    cmovnz %rsi, %rcx           /*= step17.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step17.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step17.2 */
+    cmovc %r10, %r9             /*= step17.0 */
+    sub %rbx, %r10              /*= step17.1 */
     /* step 18 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step18.0 */
-    cmovnz %rsi, %rcx           /*= step18.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step18.1 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step18.2 */
+    cmovc %r10, %r9             /*= step18.0 */
+    sub %rbx, %r10              /*= step18.1 */
     /* step 19 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step19.0 */
-    cmovnz %rsi, %rcx           /*= step19.2 */
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step19.1 */
+    mov %rcx, %rax
+    add $1, %rax
+    mov %rcx, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbx
+    sbb $0, %rdx
+    cmovc %rcx, %rax            /*= step19.2 */
+    cmovc %r10, %r9             /*= step19.0 */
+    sub %rbx, %r10              /*= step19.1 */
     /* step 20 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rsi
-    neg %rsi
+    mov %rax, %rcx
     add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rax
-    sub %r10, %rax
-    test %r11, %r9
-    cmovnz %r9, %r8             /*= step20.0 */
-    cmovnz %rsi, %rcx           /*= step20.2 */
+    mov %rax, %rdx
+    sar $63, %rdx
+    mov %r9, %rbx
+    xor %rdx, %rbx
+    neg %rax
+    sar $1, %r10
+    cmovc %rbx, %r8
+    sbb $0, %rdx
+    cmovc %rax, %rcx            /*= step20.2 */
     mov %rcx, (%rdi)
-    test $1, %r9
-    cmovnz %rax, %r9
-    sar $1, %r9                 /*= step20.1 */
+    cmovc %r10, %r9             /*= step20.0 */
+    sub %r8, %r10               /*= step20.1 */
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    mov %r8, %rcx
+    mov %r10, %rcx
     add $0x100000, %rcx
     shl $22, %rcx
     sar $43, %rcx
-    add p255_19_constants+56(%rip), %r8
-    sar $42, %r8
-    mov %r9, %r10
-    add $0x100000, %r10
-    shl $22, %r10
-    sar $43, %r10
-    add p255_19_constants+56(%rip), %r9
-    sar $42, %r9
-    mov %rcx, %r11
-    imul 8(%rdi), %r11
-    mov %r8, %rsi
-    imul 16(%rdi), %rsi
+    add p255_19_constants+64(%rip), %r10
+    sar $42, %r10
+    mov %r9, %r8
+    add $0x80000, %r8
+    shl $23, %r8
+    sar $43, %r8
+    add p255_19_constants+72(%rip), %r9
+    sar $41, %r9
+    mov %r8, %rax
+    imul %r11, %rax
+    mov %r9, %rdx
+    imul %rsi, %rdx
+    add %rdx, %rax
+    shr $20, %rax
+    mov %rax, 8(%rdi)
+    imul %rcx, %r11
+    imul %r10, %rsi
     add %rsi, %r11
     shr $20, %r11
-    mov %r10, %rsi
-    imul 8(%rdi), %rsi
-    mov %r11, 8(%rdi)
-    mov %r9, %r11
-    imul 16(%rdi), %r11
-    add %r11, %rsi
-    shr $20, %rsi
-    mov %rsi, 16(%rdi)
-    mov %rcx, %r11
+    mov %r11, 16(%rdi)
+    mov %r8, %r11
     imul 24(%rdi), %r11
-    mov %r8, %rsi
+    mov %r9, %rsi
     imul 40(%rdi), %rsi
     add %rsi, %r11
-    imul 32(%rdi), %rcx
-    imul 48(%rdi), %r8
-    add %r8, %rcx
-    mov %r10, %r8
-    imul 24(%rdi), %r8
-    mov %r11, 24(%rdi)
-    mov %r9, %r11
-    imul 40(%rdi), %r11
-    add %r11, %r8
-    mov %r8, 40(%rdi)
-    imul 32(%rdi), %r10
-    mov %rcx, 32(%rdi)
+    imul 32(%rdi), %r8
     imul 48(%rdi), %r9
-    add %r9, %r10
-    mov %r10, 48(%rdi)
+    add %r9, %r8
+    mov %rcx, %r9
+    imul 24(%rdi), %r9
+    mov %r11, 24(%rdi)
+    mov %r10, %r11
+    imul 40(%rdi), %r11
+    add %r11, %r9
+    mov %r9, 40(%rdi)
+    imul 32(%rdi), %rcx
+    mov %r8, 32(%rdi)
+    imul 48(%rdi), %r10
+    add %r10, %rcx
+    mov %rcx, 48(%rdi)
     ret
     .cfi_endproc
 ECGEN_END p255_19_x64_divsteps, 1, 0, 0, 0
+
+/* applies the matrix in steps to (f, g), and starts the next batch
+ * rdi: steps[7], rsi: fg[10]
+ * Word multiplications: 20
+ * Called only from this file. Its callers expect no register to survive. */
+ECGEN_BEGIN p255_19_x64_fe_shared_inv_fg
+.p2align 6
+p255_19_x64_fe_shared_inv_fg:
+    .cfi_startproc
+    sub $32, %rsp
+    .cfi_def_cfa_offset 40
+    mov (%rsi), %rcx
+    add 40(%rsi), %rcx
+    mov 8(%rsi), %r8
+    adc 48(%rsi), %r8
+    mov 16(%rsi), %r9
+    adc 56(%rsi), %r9
+    mov 24(%rsi), %r10
+    adc 64(%rsi), %r10
+    mov 32(%rsi), %r11
+    adc 72(%rsi), %r11
+    /* the next f */
+    mov 24(%rdi), %rbx
+    add p255_19_constants+8(%rip), %rbx /*= u.0 */
+    mov %rbx, %rax
+    mulq (%rsi)
+    mov %rax, %rbp
+    mov %rbx, %rax
+    mov %rdx, %r12
+    mulq 16(%rsi)
+    mov %rbx, %r13
+    imul 32(%rsi), %r13
+    mov %rax, %r14
+    mov %rbx, %rax
+    mov %rdx, %r15
+    mulq 8(%rsi)
+    mov %r11, (%rsp)
+    mov %rax, %r11
+    mov %rbx, %rax
+    mov %rdx, %rbx
+    mulq 24(%rsi)
+    add %r11, %r12
+    adc %rbx, %r14
+    adc %rax, %r15
+    adc %rdx, %r13
+    mov 32(%rdi), %r11
+    add p255_19_constants+8(%rip), %r11 /*= v.0 */
+    mov %r11, %rax
+    mulq 40(%rsi)
+    mov %rax, %rbx
+    mov %r11, %rax
+    mov %rdi, 8(%rsp)           /* &steps */
+    mov %rdx, %rdi
+    mulq 56(%rsi)
+    mov %r10, 16(%rsp)
+    mov %r11, %r10
+    imul 72(%rsi), %r10
+    add %rbx, %rbp              /*= f_sum.0 */
+    adc %rdi, %r12
+    adc %rax, %r14
+    adc %rdx, %r15
+    adc %r10, %r13
+    mov %r11, %rax
+    mulq 48(%rsi)
+    mov %rax, %r10
+    mov %r11, %rax
+    mov %rdx, %rdi
+    mulq 64(%rsi)
+    add %r10, %r12              /*= f_sum.1 */
+    adc %rdi, %r14              /*= f_sum.2 */
+    adc %rax, %r15              /*= f_sum.3 */
+    adc %rdx, %r13              /*= f_sum.4 */
+    /*@ let f_sum = f_sum.0..4 */
+    shr $60, %rbp
+    mov %r12, %r10
+    shl $4, %r10
+    add %r10, %rbp
+    shr $60, %r12
+    mov %r14, %r10
+    shl $4, %r10
+    add %r10, %r12
+    shr $60, %r14
+    mov %r15, %r10
+    shl $4, %r10
+    add %r10, %r14
+    shr $60, %r15
+    mov %r13, %r10
+    shl $4, %r10
+    add %r10, %r15
+    sar $60, %r13
+    sub %rcx, %rbp
+    sbb %r8, %r12
+    sbb %r9, %r14
+    sbb 16(%rsp), %r15
+    sbb (%rsp), %r13
+    /* the next g */
+    mov 8(%rsp), %r10           /* &steps */
+    mov 40(%r10), %r11
+    add p255_19_constants+8(%rip), %r11 /*= q.0 */
+    mov %r11, %rax
+    mulq (%rsi)
+    mov %rbp, (%rsi)
+    mov %rax, %rdi
+    mov %r11, %rax
+    mov %rdx, %rbx
+    mulq 16(%rsi)
+    mov %r14, 16(%rsi)
+    mov %r11, %r14
+    imul 32(%rsi), %r14
+    mov %r13, 32(%rsi)
+    mov %rax, %r13
+    mov %r11, %rax
+    mov %r9, 24(%rsp)
+    mov %rdx, %r9
+    mulq 8(%rsi)
+    mov %rbp, 8(%r10)
+    mov %r12, 8(%rsi)
+    mov %rax, %rbp
+    mov %r11, %rax
+    mov %rdx, %r12
+    mulq 24(%rsi)
+    mov %r15, 24(%rsi)
+    add %rbp, %rbx
+    adc %r12, %r13
+    adc %rax, %r9
+    adc %rdx, %r14
+    mov 48(%r10), %r11
+    add p255_19_constants+8(%rip), %r11 /*= r.0 */
+    mov %r11, %rax
+    mulq 40(%rsi)
+    mov %rax, %rbp
+    mov %r11, %rax
+    mov %rdx, %r12
+    mulq 56(%rsi)
+    mov %r11, %r15
+    imul 72(%rsi), %r15
+    add %rbp, %rdi              /*= g_sum.0 */
+    adc %r12, %rbx
+    adc %rax, %r13
+    adc %rdx, %r9
+    adc %r15, %r14
+    mov %r11, %rax
+    mulq 48(%rsi)
+    mov %rax, %rbp
+    mov %r11, %rax
+    mov %rdx, %r12
+    mulq 64(%rsi)
+    add %rbp, %rbx              /*= g_sum.1 */
+    adc %r12, %r13              /*= g_sum.2 */
+    adc %rax, %r9               /*= g_sum.3 */
+    adc %rdx, %r14              /*= g_sum.4 */
+    /*@ let g_sum = g_sum.0..4 */
+    shr $60, %rdi
+    mov %rbx, %r11
+    shl $4, %r11
+    add %r11, %rdi
+    shr $60, %rbx
+    mov %r13, %r11
+    shl $4, %r11
+    add %r11, %rbx
+    shr $60, %r13
+    mov %r9, %r11
+    shl $4, %r11
+    add %r11, %r13
+    shr $60, %r9
+    mov %r14, %r11
+    shl $4, %r11
+    add %r11, %r9
+    sar $60, %r14
+    sub %rcx, %rdi
+    mov %rdi, 16(%r10)
+    mov %rdi, 40(%rsi)
+    sbb %r8, %rbx
+    mov %rbx, 48(%rsi)
+    sbb 24(%rsp), %r13
+    mov %r13, 56(%rsi)
+    sbb 16(%rsp), %r9
+    mov %r9, 64(%rsi)
+    sbb (%rsp), %r14
+    mov %r14, 72(%rsi)
+    movq $1, 24(%r10)
+    movq $0, 32(%r10)
+    movq $0, 40(%r10)
+    movq $1, 48(%r10)
+    add $32, %rsp
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+ECGEN_END p255_19_x64_fe_shared_inv_fg, 1, 4, 1, 0, 4, 50, 0, 0
 
 /* applies the matrix in steps to (d, e), modulo p
  * rdi: de[8], rsi: steps[7]
@@ -3927,198 +4395,9 @@ p255_19_x64_fe_shared_inv_de:
     .cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_inv_de, 1, 4, 1, 0, 4, 18, 0, 0
 
-/* applies the matrix in steps to (f, g), and starts the next batch
- * rdi: steps[7], rsi: fg[10]
- * Word multiplications: 20
- * Called only from this file. Its callers expect no register to survive. */
-ECGEN_BEGIN p255_19_x64_fe_shared_inv_fg
-.p2align 6
-p255_19_x64_fe_shared_inv_fg:
-    .cfi_startproc
-    sub $32, %rsp
-    .cfi_def_cfa_offset 40
-    mov (%rsi), %rcx
-    add 40(%rsi), %rcx
-    mov 8(%rsi), %r8
-    adc 48(%rsi), %r8
-    mov 16(%rsi), %r9
-    adc 56(%rsi), %r9
-    mov 24(%rsi), %r10
-    adc 64(%rsi), %r10
-    mov 32(%rsi), %r11
-    adc 72(%rsi), %r11
-    /* the next f */
-    mov 24(%rdi), %rbx
-    add p255_19_constants+8(%rip), %rbx /*= u.0 */
-    mov %rbx, %rax
-    mulq (%rsi)
-    mov %rax, %rbp
-    mov %rbx, %rax
-    mov %rdx, %r12
-    mulq 16(%rsi)
-    mov %rbx, %r13
-    imul 32(%rsi), %r13
-    mov %rax, %r14
-    mov %rbx, %rax
-    mov %rdx, %r15
-    mulq 8(%rsi)
-    mov %r11, (%rsp)
-    mov %rax, %r11
-    mov %rbx, %rax
-    mov %rdx, %rbx
-    mulq 24(%rsi)
-    add %r11, %r12
-    adc %rbx, %r14
-    adc %rax, %r15
-    adc %rdx, %r13
-    mov 32(%rdi), %r11
-    add p255_19_constants+8(%rip), %r11 /*= v.0 */
-    mov %r11, %rax
-    mulq 40(%rsi)
-    mov %rax, %rbx
-    mov %r11, %rax
-    mov %rdi, 8(%rsp)           /* &steps */
-    mov %rdx, %rdi
-    mulq 56(%rsi)
-    mov %r10, 16(%rsp)
-    mov %r11, %r10
-    imul 72(%rsi), %r10
-    add %rbx, %rbp              /*= f_sum.0 */
-    adc %rdi, %r12
-    adc %rax, %r14
-    adc %rdx, %r15
-    adc %r10, %r13
-    mov %r11, %rax
-    mulq 48(%rsi)
-    mov %rax, %r10
-    mov %r11, %rax
-    mov %rdx, %rdi
-    mulq 64(%rsi)
-    add %r10, %r12              /*= f_sum.1 */
-    adc %rdi, %r14              /*= f_sum.2 */
-    adc %rax, %r15              /*= f_sum.3 */
-    adc %rdx, %r13              /*= f_sum.4 */
-    /*@ let f_sum = f_sum.0..4 */
-    shr $60, %rbp
-    mov %r12, %r10
-    shl $4, %r10
-    add %r10, %rbp
-    shr $60, %r12
-    mov %r14, %r10
-    shl $4, %r10
-    add %r10, %r12
-    shr $60, %r14
-    mov %r15, %r10
-    shl $4, %r10
-    add %r10, %r14
-    shr $60, %r15
-    mov %r13, %r10
-    shl $4, %r10
-    add %r10, %r15
-    sar $60, %r13
-    sub %rcx, %rbp
-    sbb %r8, %r12
-    sbb %r9, %r14
-    sbb 16(%rsp), %r15
-    sbb (%rsp), %r13
-    /* the next g */
-    mov 8(%rsp), %r10           /* &steps */
-    mov 40(%r10), %r11
-    add p255_19_constants+8(%rip), %r11 /*= q.0 */
-    mov %r11, %rax
-    mulq (%rsi)
-    mov %rbp, (%rsi)
-    mov %rax, %rdi
-    mov %r11, %rax
-    mov %rdx, %rbx
-    mulq 16(%rsi)
-    mov %r14, 16(%rsi)
-    mov %r11, %r14
-    imul 32(%rsi), %r14
-    mov %r13, 32(%rsi)
-    mov %rax, %r13
-    mov %r11, %rax
-    mov %r9, 24(%rsp)
-    mov %rdx, %r9
-    mulq 8(%rsi)
-    mov %rbp, 8(%r10)
-    mov %r12, 8(%rsi)
-    mov %rax, %rbp
-    mov %r11, %rax
-    mov %rdx, %r12
-    mulq 24(%rsi)
-    mov %r15, 24(%rsi)
-    add %rbp, %rbx
-    adc %r12, %r13
-    adc %rax, %r9
-    adc %rdx, %r14
-    mov 48(%r10), %r11
-    add p255_19_constants+8(%rip), %r11 /*= r.0 */
-    mov %r11, %rax
-    mulq 40(%rsi)
-    mov %rax, %rbp
-    mov %r11, %rax
-    mov %rdx, %r12
-    mulq 56(%rsi)
-    mov %r11, %r15
-    imul 72(%rsi), %r15
-    add %rbp, %rdi              /*= g_sum.0 */
-    adc %r12, %rbx
-    adc %rax, %r13
-    adc %rdx, %r9
-    adc %r15, %r14
-    mov %r11, %rax
-    mulq 48(%rsi)
-    mov %rax, %rbp
-    mov %r11, %rax
-    mov %rdx, %r12
-    mulq 64(%rsi)
-    add %rbp, %rbx              /*= g_sum.1 */
-    adc %r12, %r13              /*= g_sum.2 */
-    adc %rax, %r9               /*= g_sum.3 */
-    adc %rdx, %r14              /*= g_sum.4 */
-    /*@ let g_sum = g_sum.0..4 */
-    shr $60, %rdi
-    mov %rbx, %r11
-    shl $4, %r11
-    add %r11, %rdi
-    shr $60, %rbx
-    mov %r13, %r11
-    shl $4, %r11
-    add %r11, %rbx
-    shr $60, %r13
-    mov %r9, %r11
-    shl $4, %r11
-    add %r11, %r13
-    shr $60, %r9
-    mov %r14, %r11
-    shl $4, %r11
-    add %r11, %r9
-    sar $60, %r14
-    sub %rcx, %rdi
-    mov %rdi, 16(%r10)
-    mov %rdi, 40(%rsi)
-    sbb %r8, %rbx
-    mov %rbx, 48(%rsi)
-    sbb 24(%rsp), %r13
-    mov %r13, 56(%rsi)
-    sbb 16(%rsp), %r9
-    mov %r9, 64(%rsi)
-    sbb (%rsp), %r14
-    mov %r14, 72(%rsi)
-    movq $1, 24(%r10)
-    movq $0, 32(%r10)
-    movq $0, 40(%r10)
-    movq $1, 48(%r10)
-    add $32, %rsp
-    .cfi_def_cfa_offset 8
-    ret
-    .cfi_endproc
-ECGEN_END p255_19_x64_fe_shared_inv_fg, 1, 4, 1, 0, 4, 50, 0, 0
-
 /* r = 1/a, and 0 for 0
  * rdi: r[4], rsi: a[4] */
-ECGEN_EXPORT p255_19_x64_fe_inv, 2, 336
+ECGEN_EXPORT p255_19_x64_fe_inv, 2, 384
 ECGEN_BEGIN p255_19_x64_fe_inv
 .p2align 6
 p255_19_x64_fe_inv:
@@ -4142,8 +4421,8 @@ p255_19_x64_fe_inv:
     push %r15
     .cfi_def_cfa_offset 56
     .cfi_offset %r15, -56
-    sub $232, %rsp
-    .cfi_def_cfa_offset 288
+    sub $280, %rsp
+    .cfi_def_cfa_offset 336
     mov %rdi, (%rsp)
     mov %rsi, 8(%rsp)
     lea 16(%rsp), %rdi
@@ -4153,25 +4432,39 @@ p255_19_x64_fe_inv:
     call p255_19_x64_fe_shared_inv_start
     mov $0, %eax
 1:
+    mov %rax, 272(%rsp)
+    lea 16(%rsp), %rdi
+    call p255_19_x64_fe_shared_divsteps_19
+    lea 16(%rsp), %rdi
+    call p255_19_x64_divsteps
+    lea 16(%rsp), %rdi
+    call p255_19_x64_divsteps
+    mov 16(%rsp), %rax
     mov %rax, 216(%rsp)
-    lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
-    lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
-    lea 152(%rsp), %rdi
-    lea 16(%rsp), %rsi
-    call p255_19_x64_fe_shared_inv_de
+    mov 24(%rsp), %rax
+    mov %rax, 224(%rsp)
+    mov 32(%rsp), %rax
+    mov %rax, 232(%rsp)
+    mov 40(%rsp), %rax
+    mov %rax, 240(%rsp)
+    mov 48(%rsp), %rax
+    mov %rax, 248(%rsp)
+    mov 56(%rsp), %rax
+    mov %rax, 256(%rsp)
+    mov 64(%rsp), %rax
+    mov %rax, 264(%rsp)
     lea 16(%rsp), %rdi
     lea 72(%rsp), %rsi
     call p255_19_x64_fe_shared_inv_fg
-    mov 216(%rsp), %rax
+    lea 152(%rsp), %rdi
+    lea 216(%rsp), %rsi
+    call p255_19_x64_fe_shared_inv_de
+    mov 272(%rsp), %rax
     add $1, %rax
     cmp $9, %rax
     jne 1b
     lea 16(%rsp), %rdi
-    call p255_19_x64_divsteps
+    call p255_19_x64_fe_shared_divsteps_19
     lea 16(%rsp), %rdi
     call p255_19_x64_divsteps
     lea 16(%rsp), %rdi
@@ -4180,7 +4473,7 @@ p255_19_x64_fe_inv:
     lea 152(%rsp), %rsi
     lea 16(%rsp), %rdx
     call p255_19_x64_fe_shared_inv_finish
-    add $232, %rsp
+    add $280, %rsp
     .cfi_def_cfa_offset 56
     pop %r15
     .cfi_def_cfa_offset 48
@@ -4202,7 +4495,7 @@ p255_19_x64_fe_inv:
     .cfi_restore %rbx
     ret
     .cfi_endproc
-ECGEN_END p255_19_x64_fe_inv, 1, 21, 8, 0, 21, 1, 29, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p255_19_x64_fe_inv, 1, 21, 8, 0, 21, 1, 35, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* 18 divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows
  * rdi: steps[7], rsi: symbol[3]
@@ -4213,464 +4506,411 @@ ECGEN_BEGIN p255_19_x64_fe_shared_jacobi_steps
 p255_19_x64_fe_shared_jacobi_steps:
     .cfi_startproc
     mov (%rdi), %rcx
-    mov 8(%rdi), %r8
-    and $0xfffff, %r8
-    add p255_19_constants+40(%rip), %r8 /*= step0.0 */
-    mov 16(%rdi), %r9
-    and $0xfffff, %r9
-    add p255_19_constants+48(%rip), %r9 /*= step0.1 */
+    mov $0, %r8d
+    mov 8(%rdi), %r9
+    shr $1, %r9
+    and $0x7ffff, %r9
+    add p255_19_constants+40(%rip), %r9 /*= step0.0 */
+    mov 16(%rdi), %r10
+    and $0xfffff, %r10
+    add p255_19_constants+48(%rip), %r10 /*= step0.1 */
+    mov 8(%rdi), %r11
+    mov 16(%rdi), %rax
     /* step 1 */
-    mov %rcx, %r10
-    sar $63, %r10
-    mov %r10, %r11
-    add $1, %r11
-    mov %rcx, %rax
-    neg %rax
-    add $1, %rcx
-    xor %r8, %r10
-    mov %r9, %rdx
-    sub %r10, %rdx
-    test %r11, %r9
-    mov %r8, %r10
-    cmovnz %r9, %r10            /*= step1.0 */
-    cmovnz %rax, %rcx           /*= step1.2 */
-    test $1, %r9
-    cmovnz %rdx, %r9
-    sar $1, %r9                 /*= step1.1 */
-    and %r10, %r8
-    /* step 2 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rax
-    add $1, %rax
     mov %rcx, %rdx
+    add $1, %rdx
+    mov %rcx, %rbx
+    sar $63, %rbx
+    mov %r9, %rbp
+    xor %rbx, %rbp
+    neg %rcx
+    sar $1, %r10
+    cmovnc %r8, %rbp
+    sbb $0, %rbx
+    cmovc %rcx, %rdx            /*= step1.2 */
+    mov %r9, %rcx
+    cmovc %r10, %rcx            /*= step1.0 */
+    sub %rbp, %r10              /*= step1.1 */
+    and %rcx, %r9
+    /* step 2 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %rbp
+    sar $63, %rbp
+    mov %rcx, %r12
+    xor %rbp, %r12
     neg %rdx
-    add $1, %rcx
-    xor %r10, %r11
-    mov %r9, %rbx
-    sub %r11, %rbx
-    test %rax, %r9
-    mov %r10, %r11
-    cmovnz %r9, %r11            /*= step2.0 */
-    cmovnz %rdx, %rcx           /*= step2.2 */
-    test $1, %r9
-    cmovnz %rbx, %r9
-    sar $1, %r9                 /*= step2.1 */
-    mov %r10, %rax
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
+    sar $1, %r10
+    cmovnc %r8, %r12
+    sbb $0, %rbp
+    cmovc %rdx, %rbx            /*= step2.2 */
+    mov %rcx, %rdx
+    cmovc %r10, %rdx            /*= step2.0 */
+    sub %r12, %r10              /*= step2.1 */
+    mov %rcx, %rbp
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
     /* step 3 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step3.0 */
-    cmovnz %rbx, %rcx           /*= step3.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step3.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 4 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step4.0 */
-    cmovnz %rbx, %rcx           /*= step4.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step4.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 5 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step5.0 */
-    cmovnz %rbx, %rcx           /*= step5.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step5.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 6 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step6.0 */
-    cmovnz %rbx, %rcx           /*= step6.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step6.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 7 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step7.0 */
-    cmovnz %rbx, %rcx           /*= step7.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step7.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 8 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step8.0 */
-    cmovnz %rbx, %rcx           /*= step8.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step8.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 9 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step9.0 */
-    cmovnz %rbx, %rcx           /*= step9.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step9.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 10 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step10.0 */
-    cmovnz %rbx, %rcx           /*= step10.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step10.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 11 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step11.0 */
-    cmovnz %rbx, %rcx           /*= step11.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step11.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 12 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step12.0 */
-    cmovnz %rbx, %rcx           /*= step12.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step12.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 13 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step13.0 */
-    cmovnz %rbx, %rcx           /*= step13.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step13.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 14 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step14.0 */
-    cmovnz %rbx, %rcx           /*= step14.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step14.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 15 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step15.0 */
-    cmovnz %rbx, %rcx           /*= step15.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step15.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 16 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step16.0 */
-    cmovnz %rbx, %rcx           /*= step16.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step16.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* step 17 */
-    mov %rcx, %rax
-    sar $63, %rax
-    mov %rax, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %r11, %rax
-    mov %r9, %rbp
-    sub %rax, %rbp
-    test %rdx, %r9
-    mov %r11, %rax
-    cmovnz %r9, %rax            /*= step17.0 */
-    cmovnz %rbx, %rcx           /*= step17.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step17.1 */
-    and %rax, %r11
-    xor %r11, %r8
-    xor %rax, %r10
-    /* step 18 */
-    mov %rcx, %r11
-    sar $63, %r11
-    mov %r11, %rdx
-    add $1, %rdx
-    mov %rcx, %rbx
-    neg %rbx
-    add $1, %rcx
-    xor %rax, %r11
-    mov %r9, %rbp
-    sub %r11, %rbp
-    test %rdx, %r9
-    mov %rax, %r11
-    cmovnz %r9, %r11            /*= step18.0 */
-    cmovnz %rbx, %rcx           /*= step18.2 */
-    test $1, %r9
-    cmovnz %rbp, %r9
-    sar $1, %r9                 /*= step18.1 */
-    and %r11, %rax
-    xor %rax, %r8
-    xor %r11, %r10
-    /* apply the steps' matrix to (f, g), and to the matrix so far */
-    mov $0x400000, %eax
-    sub %r11, %rax
-    shl $20, %rax
-    sar $43, %rax
-    mov $0x80000000000, %rdx
-    sub %r11, %rdx
-    sar $44, %rdx
-    mov $0x400000, %ebx
-    sub %r9, %rbx
-    shl $20, %rbx
-    sar $43, %rbx
-    mov $0x80000000000, %rbp
-    sub %r9, %rbp
-    sar $44, %rbp
-    mov %rax, %r9
-    imul 8(%rdi), %r9
-    mov %rdx, %r12
-    imul 16(%rdi), %r12
-    add %r12, %r9
-    shr $18, %r9
+    mov %rbx, %rbp
+    add $1, %rbp
     mov %rbx, %r12
-    imul 8(%rdi), %r12
-    mov %rbp, %r13
-    imul 16(%rdi), %r13
-    add %r13, %r12
-    shr $18, %r12
-    mov %r12, 16(%rdi)
-    mov %rax, %r12
-    imul 24(%rdi), %r12
-    mov %rdx, %r13
-    imul 40(%rdi), %r13
-    add %r13, %r12
-    imul 32(%rdi), %rax
-    imul 48(%rdi), %rdx
-    add %rdx, %rax
-    mov %rbx, %rdx
-    imul 24(%rdi), %rdx
-    mov %rbp, %r13
-    imul 40(%rdi), %r13
-    add %r13, %rdx
-    imul 32(%rdi), %rbx
-    imul 48(%rdi), %rbp
-    add %rbp, %rbx
-    shl $2, %r12
-    mov %r12, 24(%rdi)
-    shl $2, %rax
-    mov %rax, 32(%rdi)
-    shl $2, %rdx
-    mov %rdx, 40(%rdi)
-    shl $2, %rbx
-    mov %rbx, 48(%rdi)
-    /* count the negations */
     sar $63, %r12
-    add %r12, %rax
-    mov %rax, %rdx
-    xor %r11, %rdx
-    xor 8(%rsi), %r11
-    mov %r9, 8(%rdi)
-    mov %rax, 8(%rsi)
-    and %r11, %rdx
-    xor %rdx, %rax
-    mov %r10, %r9
-    xor %r8, %r9
-    xor %rax, %r9
-    shr $1, %r8
-    shr $2, %r10
-    shr $63, %r9
-    mov (%rsi), %r11
-    xor $1, %r11
-    mov %rcx, (%rdi)
-    xor %r8, %r11
-    xor %r10, %r11
-    xor %r9, %r11
-    mov %r11, (%rsi)
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step3.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step3.0 */
+    sub %r13, %r10              /*= step3.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 4 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step4.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step4.0 */
+    sub %r13, %r10              /*= step4.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 5 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step5.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step5.0 */
+    sub %r13, %r10              /*= step5.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 6 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step6.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step6.0 */
+    sub %r13, %r10              /*= step6.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 7 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step7.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step7.0 */
+    sub %r13, %r10              /*= step7.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 8 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step8.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step8.0 */
+    sub %r13, %r10              /*= step8.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 9 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step9.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step9.0 */
+    sub %r13, %r10              /*= step9.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 10 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step10.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step10.0 */
+    sub %r13, %r10              /*= step10.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 11 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step11.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step11.0 */
+    sub %r13, %r10              /*= step11.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 12 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step12.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step12.0 */
+    sub %r13, %r10              /*= step12.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 13 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step13.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step13.0 */
+    sub %r13, %r10              /*= step13.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 14 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step14.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step14.0 */
+    sub %r13, %r10              /*= step14.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 15 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step15.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step15.0 */
+    sub %r13, %r10              /*= step15.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* step 16 */
+    mov %rbp, %rdx
+    add $1, %rdx
+    mov %rbp, %r12
+    sar $63, %r12
+    mov %rbx, %r13
+    xor %r12, %r13
+    neg %rbp
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rbp, %rdx            /*= step16.2 */
+    mov %rbx, %rbp
+    cmovc %r10, %rbp            /*= step16.0 */
+    sub %r13, %r10              /*= step16.1 */
+    and %rbp, %rbx
+    xor %rbx, %r9
+    xor %rbp, %rcx
+    /* step 17 */
+    mov %rdx, %rbx
+    add $1, %rbx
+    mov %rdx, %r12
+    sar $63, %r12
+    mov %rbp, %r13
+    xor %r12, %r13
+    neg %rdx
+    sar $1, %r10
+    cmovnc %r8, %r13
+    sbb $0, %r12
+    cmovc %rdx, %rbx            /*= step17.2 */
+    mov %rbp, %rdx
+    cmovc %r10, %rdx            /*= step17.0 */
+    sub %r13, %r10              /*= step17.1 */
+    and %rdx, %rbp
+    xor %rbp, %r9
+    xor %rdx, %rcx
+    /* step 18 */
+    mov %rbx, %rbp
+    add $1, %rbp
+    mov %rbx, %r12
+    sar $63, %r12
+    mov %rdx, %r13
+    xor %r12, %r13
+    neg %rbx
+    sar $1, %r10
+    cmovc %r13, %r8
+    sbb $0, %r12
+    cmovc %rbx, %rbp            /*= step18.2 */
+    mov %rdx, %rbx
+    cmovc %r10, %rbx            /*= step18.0 */
+    sub %r8, %r10               /*= step18.1 */
+    and %rbx, %rdx
+    xor %rdx, %r9
+    xor %rbx, %rcx
+    /* apply the steps' matrix to (f, g), and to the matrix so far */
+    mov $0x200000, %r8d
+    sub %rbx, %r8
+    mov $0x40000000000, %rdx
+    sub %rbx, %rdx
+    shl $21, %r8
+    sar $43, %r8
+    sar $43, %rdx
+    mov $0x400000, %r12d
+    sub %r10, %r12
+    mov $0x80000000000, %r13
+    sub %r10, %r13
+    shl $20, %r12
+    sar $43, %r12
+    sar $44, %r13
+    mov %r8, %r10
+    imul %r11, %r10
+    mov %rdx, %r14
+    imul %rax, %r14
+    add %r14, %r10
+    shr $18, %r10
+    imul %r12, %r11
+    imul %r13, %rax
+    add %rax, %r11
+    shr $18, %r11
+    mov %r11, 16(%rdi)
+    mov %r8, %r11
+    imul 24(%rdi), %r11
+    mov %rdx, %rax
+    imul 40(%rdi), %rax
+    add %rax, %r11
+    imul 32(%rdi), %r8
+    imul 48(%rdi), %rdx
+    add %rdx, %r8
+    mov %r12, %rax
+    imul 24(%rdi), %rax
+    mov %r13, %rdx
+    imul 40(%rdi), %rdx
+    add %rdx, %rax
+    imul 32(%rdi), %r12
+    imul 48(%rdi), %r13
+    add %r13, %r12
+    shl $2, %r11
+    mov %r11, 24(%rdi)
+    shl $2, %r8
+    mov %r8, 32(%rdi)
+    shl $2, %rax
+    mov %rax, 40(%rdi)
+    shl $2, %r12
+    mov %r12, 48(%rdi)
+    /* count the negations */
+    sar $63, %r11
+    add %r11, %r8
+    mov %r8, %r11
+    xor %rbx, %r11
+    xor 8(%rsi), %rbx
+    mov %r10, 8(%rdi)
+    mov %r8, 8(%rsi)
+    and %rbx, %r11
+    xor %r11, %r8
+    mov %rcx, %r10
+    xor %r9, %r10
+    xor %r8, %r10
+    shr $1, %rcx
+    shr $63, %r10
+    mov (%rsi), %r8
+    xor $1, %r8
+    mov %rbp, (%rdi)
+    xor %r9, %r8
+    xor %rcx, %r8
+    xor %r10, %r8
+    mov %r8, (%rsi)
     ret
     .cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_jacobi_steps, 1, 0, 0, 0
@@ -5063,7 +5303,7 @@ p255_19_x64_fe_shared_is_nonzero:
     or %r10, %rcx
     neg %rcx                    /*= _ r_1.0 */
     mov $0, %ecx
-    cmovc p255_19_constants+64(%rip), %rcx /*= r.0 */
+    cmovc p255_19_constants+80(%rip), %rcx /*= r.0 */
     mov %rcx, (%rdi)
     /*@ r_1 = nonzero(least) */
     /*@ r = no + r_1*yes - r_1*no */
@@ -5488,10 +5728,12 @@ p255_19_constants:
     .quad 0x0000000000000026 /* +16 */
     .quad 0x3fffffffffffffff /* +24 */
     .quad 0x0000000000000013 /* +32 */
-    .quad 0xfffffe0000000000 /* +40 */
+    .quad 0xffffff0000000000 /* +40 */
     .quad 0xc000000000000000 /* +48 */
-    .quad 0x0000020000100000 /* +56 */
-    .quad 0x0000000000000001 /* +64 */
+    .quad 0x0000040000200000 /* +56 */
+    .quad 0x0000020000100000 /* +64 */
+    .quad 0x0000010000080000 /* +72 */
+    .quad 0x0000000000000001 /* +80 */
 
 #endif
 

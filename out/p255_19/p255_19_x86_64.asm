@@ -594,6 +594,158 @@ p255_19_adx_fe_shared_inv_finish:
 .end:
 ECGEN_END p255_19_adx_fe_shared_inv_finish, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
+; applies the matrix in steps to (f, g), and starts the next batch
+; rdi: steps[7], rsi: fg[10]
+; Word multiplications: 20
+; Called only from this file. Its callers expect no register to survive.
+ECGEN_LOCAL p255_19_adx_fe_shared_inv_fg
+ECGEN_BEGIN p255_19_adx_fe_shared_inv_fg
+align 64
+p255_19_adx_fe_shared_inv_fg:
+    sub rsp, 24
+.frame1:
+    mov rcx, [rsi]
+    add rcx, [rsi+40]
+    mov r8, [rsi+8]
+    adc r8, [rsi+48]
+    mov r9, [rsi+16]
+    adc r9, [rsi+56]
+    mov r10, [rsi+24]
+    adc r10, [rsi+64]
+    mov r11, [rsi+32]
+    adc r11, [rsi+72]
+    ; the next f
+    mov rdx, [rdi+24]
+    add rdx, [rel p255_19_constants+8] ;= u.0
+    xor eax, eax
+    mulx rbx, rax, [rsi]
+    mulx r12, rbp, [rsi+8]
+    adcx rbp, rbx
+    mulx r13, rbx, [rsi+16]
+    adcx rbx, r12
+    mulx r14, r12, [rsi+24]
+    adcx r12, r13
+    mulx r13, rdx, [rsi+32]
+    adcx r14, rdx
+    mov rdx, [rdi+32]
+    add rdx, [rel p255_19_constants+8] ;= v.0
+    xor r13d, r13d
+    mulx r15, r13, [rsi+40]
+    adox rax, r13               ;= f_sum.0
+    mov [rsp], rdi              ; &steps
+    mulx rdi, r13, [rsi+48]
+    adcx r13, r15
+    adox rbp, r13               ;= f_sum.1
+    mulx r15, r13, [rsi+56]
+    adcx r13, rdi
+    adox rbx, r13               ;= f_sum.2
+    mulx r13, rdi, [rsi+64]
+    adcx rdi, r15
+    adox r12, rdi               ;= f_sum.3
+    mulx rdx, rdi, [rsi+72]
+    adcx rdi, r13
+    adox r14, rdi               ;= f_sum.4
+    ;@ let f_sum = f_sum.0..4
+    shr rax, 60
+    mov rdi, rbp
+    shl rdi, 4
+    add rax, rdi
+    shr rbp, 60
+    mov rdi, rbx
+    shl rdi, 4
+    add rbp, rdi
+    shr rbx, 60
+    mov rdi, r12
+    shl rdi, 4
+    add rbx, rdi
+    shr r12, 60
+    mov rdi, r14
+    shl rdi, 4
+    add r12, rdi
+    sar r14, 60
+    sub rax, rcx
+    sbb rbp, r8
+    sbb rbx, r9
+    sbb r12, r10
+    sbb r14, r11
+    ; the next g
+    mov rdi, [rsp]              ; &steps
+    mov rdx, [rdi+40]
+    add rdx, [rel p255_19_constants+8] ;= q.0
+    xor r13d, r13d
+    mulx r15, r13, [rsi]
+    mov [rsi], rax
+    mov [rsp+8], r11
+    mov [rsp+16], r10
+    mulx r10, r11, [rsi+8]
+    mov [rdi+8], rax
+    mov [rsi+8], rbp
+    adcx r11, r15
+    mulx rbp, rax, [rsi+16]
+    mov [rsi+16], rbx
+    adcx rax, r10
+    mulx rbx, r10, [rsi+24]
+    mov [rsi+24], r12
+    adcx r10, rbp
+    mulx rbp, rdx, [rsi+32]
+    mov [rsi+32], r14
+    adcx rbx, rdx
+    mov rdx, [rdi+48]
+    add rdx, [rel p255_19_constants+8] ;= r.0
+    xor ebp, ebp
+    mulx r12, rbp, [rsi+40]
+    adox r13, rbp               ;= g_sum.0
+    mulx r14, rbp, [rsi+48]
+    adcx rbp, r12
+    adox r11, rbp               ;= g_sum.1
+    mulx r12, rbp, [rsi+56]
+    adcx rbp, r14
+    adox rax, rbp               ;= g_sum.2
+    mulx r14, rbp, [rsi+64]
+    adcx rbp, r12
+    adox r10, rbp               ;= g_sum.3
+    mulx rbp, rdx, [rsi+72]
+    adcx r14, rdx
+    adox rbx, r14               ;= g_sum.4
+    ;@ let g_sum = g_sum.0..4
+    shr r13, 60
+    mov rdx, r11
+    shl rdx, 4
+    add r13, rdx
+    shr r11, 60
+    mov rdx, rax
+    shl rdx, 4
+    add r11, rdx
+    shr rax, 60
+    mov rdx, r10
+    shl rdx, 4
+    add rax, rdx
+    shr r10, 60
+    mov rdx, rbx
+    shl rdx, 4
+    add r10, rdx
+    sar rbx, 60
+    sub r13, rcx
+    mov [rdi+16], r13
+    mov [rsi+40], r13
+    sbb r11, r8
+    mov [rsi+48], r11
+    sbb rax, r9
+    mov [rsi+56], rax
+    sbb r10, [rsp+16]
+    mov [rsi+64], r10
+    sbb rbx, [rsp+8]
+    mov [rsi+72], rbx
+    mov qword [rdi+24], 1
+    mov qword [rdi+32], 0
+    mov qword [rdi+40], 0
+    mov qword [rdi+48], 1
+    add rsp, 24
+.frame2:
+    ret
+.end:
+ECGEN_END p255_19_adx_fe_shared_inv_fg, 1, 4, 1, 0, 4, 34, 0, 0
+
 ; applies the matrix in steps to (d, e), modulo p
 ; rdi: de[8], rsi: steps[7]
 ; Word multiplications: 23
@@ -760,161 +912,9 @@ p255_19_adx_fe_shared_inv_de:
 .end:
 ECGEN_END p255_19_adx_fe_shared_inv_de, 1, 4, 1, 0, 4, 18, 0, 0
 
-; applies the matrix in steps to (f, g), and starts the next batch
-; rdi: steps[7], rsi: fg[10]
-; Word multiplications: 20
-; Called only from this file. Its callers expect no register to survive.
-ECGEN_LOCAL p255_19_adx_fe_shared_inv_fg
-ECGEN_BEGIN p255_19_adx_fe_shared_inv_fg
-align 64
-p255_19_adx_fe_shared_inv_fg:
-    sub rsp, 24
-.frame1:
-    mov rcx, [rsi]
-    add rcx, [rsi+40]
-    mov r8, [rsi+8]
-    adc r8, [rsi+48]
-    mov r9, [rsi+16]
-    adc r9, [rsi+56]
-    mov r10, [rsi+24]
-    adc r10, [rsi+64]
-    mov r11, [rsi+32]
-    adc r11, [rsi+72]
-    ; the next f
-    mov rdx, [rdi+24]
-    add rdx, [rel p255_19_constants+8] ;= u.0
-    xor eax, eax
-    mulx rbx, rax, [rsi]
-    mulx r12, rbp, [rsi+8]
-    adcx rbp, rbx
-    mulx r13, rbx, [rsi+16]
-    adcx rbx, r12
-    mulx r14, r12, [rsi+24]
-    adcx r12, r13
-    mulx r13, rdx, [rsi+32]
-    adcx r14, rdx
-    mov rdx, [rdi+32]
-    add rdx, [rel p255_19_constants+8] ;= v.0
-    xor r13d, r13d
-    mulx r15, r13, [rsi+40]
-    adox rax, r13               ;= f_sum.0
-    mov [rsp], rdi              ; &steps
-    mulx rdi, r13, [rsi+48]
-    adcx r13, r15
-    adox rbp, r13               ;= f_sum.1
-    mulx r15, r13, [rsi+56]
-    adcx r13, rdi
-    adox rbx, r13               ;= f_sum.2
-    mulx r13, rdi, [rsi+64]
-    adcx rdi, r15
-    adox r12, rdi               ;= f_sum.3
-    mulx rdx, rdi, [rsi+72]
-    adcx rdi, r13
-    adox r14, rdi               ;= f_sum.4
-    ;@ let f_sum = f_sum.0..4
-    shr rax, 60
-    mov rdi, rbp
-    shl rdi, 4
-    add rax, rdi
-    shr rbp, 60
-    mov rdi, rbx
-    shl rdi, 4
-    add rbp, rdi
-    shr rbx, 60
-    mov rdi, r12
-    shl rdi, 4
-    add rbx, rdi
-    shr r12, 60
-    mov rdi, r14
-    shl rdi, 4
-    add r12, rdi
-    sar r14, 60
-    sub rax, rcx
-    sbb rbp, r8
-    sbb rbx, r9
-    sbb r12, r10
-    sbb r14, r11
-    ; the next g
-    mov rdi, [rsp]              ; &steps
-    mov rdx, [rdi+40]
-    add rdx, [rel p255_19_constants+8] ;= q.0
-    xor r13d, r13d
-    mulx r15, r13, [rsi]
-    mov [rsi], rax
-    mov [rsp+8], r11
-    mov [rsp+16], r10
-    mulx r10, r11, [rsi+8]
-    mov [rdi+8], rax
-    mov [rsi+8], rbp
-    adcx r11, r15
-    mulx rbp, rax, [rsi+16]
-    mov [rsi+16], rbx
-    adcx rax, r10
-    mulx rbx, r10, [rsi+24]
-    mov [rsi+24], r12
-    adcx r10, rbp
-    mulx rbp, rdx, [rsi+32]
-    mov [rsi+32], r14
-    adcx rbx, rdx
-    mov rdx, [rdi+48]
-    add rdx, [rel p255_19_constants+8] ;= r.0
-    xor ebp, ebp
-    mulx r12, rbp, [rsi+40]
-    adox r13, rbp               ;= g_sum.0
-    mulx r14, rbp, [rsi+48]
-    adcx rbp, r12
-    adox r11, rbp               ;= g_sum.1
-    mulx r12, rbp, [rsi+56]
-    adcx rbp, r14
-    adox rax, rbp               ;= g_sum.2
-    mulx r14, rbp, [rsi+64]
-    adcx rbp, r12
-    adox r10, rbp               ;= g_sum.3
-    mulx rbp, rdx, [rsi+72]
-    adcx r14, rdx
-    adox rbx, r14               ;= g_sum.4
-    ;@ let g_sum = g_sum.0..4
-    shr r13, 60
-    mov rdx, r11
-    shl rdx, 4
-    add r13, rdx
-    shr r11, 60
-    mov rdx, rax
-    shl rdx, 4
-    add r11, rdx
-    shr rax, 60
-    mov rdx, r10
-    shl rdx, 4
-    add rax, rdx
-    shr r10, 60
-    mov rdx, rbx
-    shl rdx, 4
-    add r10, rdx
-    sar rbx, 60
-    sub r13, rcx
-    mov [rdi+16], r13
-    mov [rsi+40], r13
-    sbb r11, r8
-    mov [rsi+48], r11
-    sbb rax, r9
-    mov [rsi+56], rax
-    sbb r10, [rsp+16]
-    mov [rsi+64], r10
-    sbb rbx, [rsp+8]
-    mov [rsi+72], rbx
-    mov qword [rdi+24], 1
-    mov qword [rdi+32], 0
-    mov qword [rdi+40], 0
-    mov qword [rdi+48], 1
-    add rsp, 24
-.frame2:
-    ret
-.end:
-ECGEN_END p255_19_adx_fe_shared_inv_fg, 1, 4, 1, 0, 4, 34, 0, 0
-
 ; r = 1/a, and 0 for 0
 ; rdi: r[4], rsi: a[4]
-ECGEN_EXPORT p255_19_adx_fe_inv, 2, 344
+ECGEN_EXPORT p255_19_adx_fe_inv, 2, 392
 ECGEN_BEGIN p255_19_adx_fe_inv
 align 64
 p255_19_adx_fe_inv:
@@ -931,7 +931,7 @@ p255_19_adx_fe_inv:
 .frame5:
     push r15
 .frame6:
-    sub rsp, 232
+    sub rsp, 280
 .frame7:
     mov [rsp], rdi
     mov [rsp+8], rsi
@@ -942,25 +942,39 @@ p255_19_adx_fe_inv:
     call p255_19_x64_fe_shared_inv_start
     mov eax, 0
 .loop1:
+    mov [rsp+272], rax
+    lea rdi, [rsp+16]
+    call p255_19_x64_fe_shared_divsteps_19
+    lea rdi, [rsp+16]
+    call p255_19_x64_divsteps
+    lea rdi, [rsp+16]
+    call p255_19_x64_divsteps
+    mov rax, [rsp+16]
     mov [rsp+216], rax
-    lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
-    lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
-    lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
-    lea rdi, [rsp+152]
-    lea rsi, [rsp+16]
-    call p255_19_adx_fe_shared_inv_de
+    mov rax, [rsp+24]
+    mov [rsp+224], rax
+    mov rax, [rsp+32]
+    mov [rsp+232], rax
+    mov rax, [rsp+40]
+    mov [rsp+240], rax
+    mov rax, [rsp+48]
+    mov [rsp+248], rax
+    mov rax, [rsp+56]
+    mov [rsp+256], rax
+    mov rax, [rsp+64]
+    mov [rsp+264], rax
     lea rdi, [rsp+16]
     lea rsi, [rsp+72]
     call p255_19_adx_fe_shared_inv_fg
-    mov rax, [rsp+216]
+    lea rdi, [rsp+152]
+    lea rsi, [rsp+216]
+    call p255_19_adx_fe_shared_inv_de
+    mov rax, [rsp+272]
     add rax, 1
     cmp rax, 9
     jne .loop1
     lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
+    call p255_19_x64_fe_shared_divsteps_19
     lea rdi, [rsp+16]
     call p255_19_x64_divsteps
     lea rdi, [rsp+16]
@@ -969,7 +983,7 @@ p255_19_adx_fe_inv:
     lea rsi, [rsp+152]
     lea rdx, [rsp+16]
     call p255_19_adx_fe_shared_inv_finish
-    add rsp, 232
+    add rsp, 280
 .frame8:
     pop r15
 .frame9:
@@ -985,7 +999,7 @@ p255_19_adx_fe_inv:
 .frame14:
     ret
 .end:
-ECGEN_END p255_19_adx_fe_inv, 1, 21, 8, 0, 21, 1, 29, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p255_19_adx_fe_inv, 1, 21, 8, 0, 21, 1, 35, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; returns whether the Jacobi symbol (a | p) is not -1
 ; rdi: a[4]
@@ -3150,6 +3164,329 @@ p255_19_x64_fe_shared_inv_start:
 .end:
 ECGEN_END p255_19_x64_fe_shared_inv_start, 1, 0, 0, 0
 
+; 19 divsteps on steps = (eta, f, g, u, v, q, r), from a new matrix
+; rdi: steps[7]
+; Word multiplications: 4
+; Called only from this file. Its callers expect no register to survive.
+ECGEN_LOCAL p255_19_x64_fe_shared_divsteps_19
+ECGEN_BEGIN p255_19_x64_fe_shared_divsteps_19
+align 64
+p255_19_x64_fe_shared_divsteps_19:
+    mov rcx, [rdi]
+    mov r8d, 0
+    mov r9, [rdi+8]
+    shr r9, 1
+    and r9, 0x7ffff
+    add r9, [rel p255_19_constants+40] ;= step0.0
+    mov r10, [rdi+16]
+    and r10, 0xfffff
+    add r10, [rel p255_19_constants+48] ;= step0.1
+    mov r11, [rdi+8]
+    mov rsi, [rdi+16]
+    ; step 1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step1.2
+    cmovc r9, r10               ;= step1.0
+    sub r10, rbx                ;= step1.1
+    ; step 2
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step2.2
+    cmovc r9, r10               ;= step2.0
+    sub r10, rbx                ;= step2.1
+    ; step 3
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step3.2
+    cmovc r9, r10               ;= step3.0
+    sub r10, rbx                ;= step3.1
+    ; step 4
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step4.2
+    cmovc r9, r10               ;= step4.0
+    sub r10, rbx                ;= step4.1
+    ; step 5
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step5.2
+    cmovc r9, r10               ;= step5.0
+    sub r10, rbx                ;= step5.1
+    ; step 6
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step6.2
+    cmovc r9, r10               ;= step6.0
+    sub r10, rbx                ;= step6.1
+    ; step 7
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step7.2
+    cmovc r9, r10               ;= step7.0
+    sub r10, rbx                ;= step7.1
+    ; step 8
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step8.2
+    cmovc r9, r10               ;= step8.0
+    sub r10, rbx                ;= step8.1
+    ; step 9
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step9.2
+    cmovc r9, r10               ;= step9.0
+    sub r10, rbx                ;= step9.1
+    ; step 10
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step10.2
+    cmovc r9, r10               ;= step10.0
+    sub r10, rbx                ;= step10.1
+    ; step 11
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step11.2
+    cmovc r9, r10               ;= step11.0
+    sub r10, rbx                ;= step11.1
+    ; step 12
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step12.2
+    cmovc r9, r10               ;= step12.0
+    sub r10, rbx                ;= step12.1
+    ; step 13
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step13.2
+    cmovc r9, r10               ;= step13.0
+    sub r10, rbx                ;= step13.1
+    ; step 14
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step14.2
+    cmovc r9, r10               ;= step14.0
+    sub r10, rbx                ;= step14.1
+    ; step 15
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step15.2
+    cmovc r9, r10               ;= step15.0
+    sub r10, rbx                ;= step15.1
+    ; step 16
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step16.2
+    cmovc r9, r10               ;= step16.0
+    sub r10, rbx                ;= step16.1
+    ; step 17
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step17.2
+    cmovc r9, r10               ;= step17.0
+    sub r10, rbx                ;= step17.1
+    ; step 18
+    mov rcx, rax
+    add rcx, 1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step18.2
+    cmovc r9, r10               ;= step18.0
+    sub r10, rbx                ;= step18.1
+    ; step 19
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovc r8, rbx
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step19.2
+    mov [rdi], rax
+    cmovc r9, r10               ;= step19.0
+    sub r10, r8                 ;= step19.1
+    ; apply the steps' matrix to (f, g)
+    mov rcx, r10
+    add rcx, 0x200000
+    shl rcx, 21
+    sar rcx, 43
+    add r10, [rel p255_19_constants+56]
+    sar r10, 43
+    mov r8, r9
+    add r8, 0x100000
+    shl r8, 22
+    sar r8, 43
+    add r9, [rel p255_19_constants+64]
+    sar r9, 42
+    mov rax, r8
+    imul rax, r11
+    mov rdx, r9
+    imul rdx, rsi
+    add rax, rdx
+    shr rax, 19
+    mov [rdi+8], rax
+    imul r11, rcx
+    imul rsi, r10
+    add r11, rsi
+    shr r11, 19
+    mov [rdi+16], r11
+    shl r8, 1
+    mov [rdi+24], r8
+    shl r9, 1
+    mov [rdi+32], r9
+    shl rcx, 1
+    mov [rdi+40], rcx
+    shl r10, 1
+    mov [rdi+48], r10
+    ret
+.end:
+ECGEN_END p255_19_x64_fe_shared_divsteps_19, 1, 0, 0, 0
+
 ; 20 divsteps on steps = (eta, f, g, u, v, q, r)
 ; rdi: steps[7]
 ; Word multiplications: 12
@@ -3159,403 +3496,534 @@ ECGEN_BEGIN p255_19_x64_divsteps
 align 64
 p255_19_x64_divsteps:
     mov rcx, [rdi]
-    mov r8, [rdi+8]
-    and r8, 0xfffff
-    add r8, [rel p255_19_constants+40] ;= step0.0
-    mov r9, [rdi+16]
-    and r9, 0xfffff
-    add r9, [rel p255_19_constants+48] ;= step0.1
+    mov r8d, 0
+    mov r9, [rdi+8]
+    shr r9, 1
+    and r9, 0x7ffff
+    add r9, [rel p255_19_constants+40] ;= step0.0
+    mov r10, [rdi+16]
+    and r10, 0xfffff
+    add r10, [rel p255_19_constants+48] ;= step0.1
+    mov r11, [rdi+8]
+    mov rsi, [rdi+16]
     ; step 1
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step1.0
-    cmovnz rcx, rsi             ;= step1.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step1.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step1.2
+    cmovc r9, r10               ;= step1.0
+    sub r10, rbx                ;= step1.1
     ; step 2
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step2.0
-    cmovnz rcx, rsi             ;= step2.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step2.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step2.2
+    cmovc r9, r10               ;= step2.0
+    sub r10, rbx                ;= step2.1
     ; step 3
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step3.0
-    cmovnz rcx, rsi             ;= step3.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step3.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step3.2
+    cmovc r9, r10               ;= step3.0
+    sub r10, rbx                ;= step3.1
     ; step 4
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step4.0
-    cmovnz rcx, rsi             ;= step4.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step4.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step4.2
+    cmovc r9, r10               ;= step4.0
+    sub r10, rbx                ;= step4.1
     ; step 5
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step5.0
-    cmovnz rcx, rsi             ;= step5.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step5.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step5.2
+    cmovc r9, r10               ;= step5.0
+    sub r10, rbx                ;= step5.1
     ; step 6
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step6.0
-    cmovnz rcx, rsi             ;= step6.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step6.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step6.2
+    cmovc r9, r10               ;= step6.0
+    sub r10, rbx                ;= step6.1
     ; step 7
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step7.0
-    cmovnz rcx, rsi             ;= step7.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step7.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step7.2
+    cmovc r9, r10               ;= step7.0
+    sub r10, rbx                ;= step7.1
     ; step 8
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step8.0
-    cmovnz rcx, rsi             ;= step8.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step8.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step8.2
+    cmovc r9, r10               ;= step8.0
+    sub r10, rbx                ;= step8.1
     ; step 9
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step9.0
-    cmovnz rcx, rsi             ;= step9.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step9.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step9.2
+    cmovc r9, r10               ;= step9.0
+    sub r10, rbx                ;= step9.1
     ; step 10
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step10.0
-    cmovnz rcx, rsi             ;= step10.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step10.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step10.2
+    cmovc r9, r10               ;= step10.0
+    sub r10, rbx                ;= step10.1
     ; step 11
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step11.0
-    cmovnz rcx, rsi             ;= step11.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step11.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step11.2
+    cmovc r9, r10               ;= step11.0
+    sub r10, rbx                ;= step11.1
     ; step 12
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step12.0
-    cmovnz rcx, rsi             ;= step12.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step12.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step12.2
+    cmovc r9, r10               ;= step12.0
+    sub r10, rbx                ;= step12.1
     ; step 13
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step13.0
-    cmovnz rcx, rsi             ;= step13.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step13.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step13.2
+    cmovc r9, r10               ;= step13.0
+    sub r10, rbx                ;= step13.1
     ; step 14
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step14.0
-    cmovnz rcx, rsi             ;= step14.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step14.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step14.2
+    cmovc r9, r10               ;= step14.0
+    sub r10, rbx                ;= step14.1
     ; step 15
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step15.0
-    cmovnz rcx, rsi             ;= step15.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step15.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step15.2
+    cmovc r9, r10               ;= step15.0
+    sub r10, rbx                ;= step15.1
     ; step 16
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step16.0
-    cmovnz rcx, rsi             ;= step16.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step16.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step16.2
+    cmovc r9, r10               ;= step16.0
+    sub r10, rbx                ;= step16.1
     ; step 17
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step17.0
-    cmovnz rcx, rsi             ;= step17.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step17.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step17.2
+    cmovc r9, r10               ;= step17.0
+    sub r10, rbx                ;= step17.1
     ; step 18
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step18.0
-    cmovnz rcx, rsi             ;= step18.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step18.1
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step18.2
+    cmovc r9, r10               ;= step18.0
+    sub r10, rbx                ;= step18.1
     ; step 19
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
-    add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step19.0
-    cmovnz rcx, rsi             ;= step19.2
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step19.1
+    mov rax, rcx
+    add rax, 1
+    mov rdx, rcx
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rcx
+    sar r10, 1
+    cmovnc rbx, r8
+    sbb rdx, 0
+    cmovc rax, rcx              ;= step19.2
+    cmovc r9, r10               ;= step19.0
+    sub r10, rbx                ;= step19.1
     ; step 20
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rsi, rcx
-    neg rsi
+    mov rcx, rax
     add rcx, 1
-    xor r10, r8
-    mov rax, r9
-    sub rax, r10
-    test r9, r11
-    cmovnz r8, r9               ;= step20.0
-    cmovnz rcx, rsi             ;= step20.2
+    mov rdx, rax
+    sar rdx, 63
+    mov rbx, r9
+    xor rbx, rdx
+    neg rax
+    sar r10, 1
+    cmovc r8, rbx
+    sbb rdx, 0
+    cmovc rcx, rax              ;= step20.2
     mov [rdi], rcx
-    test r9, 1
-    cmovnz r9, rax
-    sar r9, 1                   ;= step20.1
+    cmovc r9, r10               ;= step20.0
+    sub r10, r8                 ;= step20.1
     ; apply the steps' matrix to (f, g), and to the matrix so far
-    mov rcx, r8
+    mov rcx, r10
     add rcx, 0x100000
     shl rcx, 22
     sar rcx, 43
-    add r8, [rel p255_19_constants+56]
-    sar r8, 42
-    mov r10, r9
-    add r10, 0x100000
-    shl r10, 22
-    sar r10, 43
-    add r9, [rel p255_19_constants+56]
-    sar r9, 42
-    mov r11, rcx
-    imul r11, [rdi+8]
-    mov rsi, r8
-    imul rsi, [rdi+16]
+    add r10, [rel p255_19_constants+64]
+    sar r10, 42
+    mov r8, r9
+    add r8, 0x80000
+    shl r8, 23
+    sar r8, 43
+    add r9, [rel p255_19_constants+72]
+    sar r9, 41
+    mov rax, r8
+    imul rax, r11
+    mov rdx, r9
+    imul rdx, rsi
+    add rax, rdx
+    shr rax, 20
+    mov [rdi+8], rax
+    imul r11, rcx
+    imul rsi, r10
     add r11, rsi
     shr r11, 20
-    mov rsi, r10
-    imul rsi, [rdi+8]
-    mov [rdi+8], r11
-    mov r11, r9
-    imul r11, [rdi+16]
-    add rsi, r11
-    shr rsi, 20
-    mov [rdi+16], rsi
-    mov r11, rcx
+    mov [rdi+16], r11
+    mov r11, r8
     imul r11, [rdi+24]
-    mov rsi, r8
+    mov rsi, r9
     imul rsi, [rdi+40]
     add r11, rsi
-    imul rcx, [rdi+32]
-    imul r8, [rdi+48]
-    add rcx, r8
-    mov r8, r10
-    imul r8, [rdi+24]
-    mov [rdi+24], r11
-    mov r11, r9
-    imul r11, [rdi+40]
-    add r8, r11
-    mov [rdi+40], r8
-    imul r10, [rdi+32]
-    mov [rdi+32], rcx
+    imul r8, [rdi+32]
     imul r9, [rdi+48]
-    add r10, r9
-    mov [rdi+48], r10
+    add r8, r9
+    mov r9, rcx
+    imul r9, [rdi+24]
+    mov [rdi+24], r11
+    mov r11, r10
+    imul r11, [rdi+40]
+    add r9, r11
+    mov [rdi+40], r9
+    imul rcx, [rdi+32]
+    mov [rdi+32], r8
+    imul r10, [rdi+48]
+    add rcx, r10
+    mov [rdi+48], rcx
     ret
 .end:
 ECGEN_END p255_19_x64_divsteps, 1, 0, 0, 0
+
+; applies the matrix in steps to (f, g), and starts the next batch
+; rdi: steps[7], rsi: fg[10]
+; Word multiplications: 20
+; Called only from this file. Its callers expect no register to survive.
+ECGEN_LOCAL p255_19_x64_fe_shared_inv_fg
+ECGEN_BEGIN p255_19_x64_fe_shared_inv_fg
+align 64
+p255_19_x64_fe_shared_inv_fg:
+    sub rsp, 32
+.frame1:
+    mov rcx, [rsi]
+    add rcx, [rsi+40]
+    mov r8, [rsi+8]
+    adc r8, [rsi+48]
+    mov r9, [rsi+16]
+    adc r9, [rsi+56]
+    mov r10, [rsi+24]
+    adc r10, [rsi+64]
+    mov r11, [rsi+32]
+    adc r11, [rsi+72]
+    ; the next f
+    mov rbx, [rdi+24]
+    add rbx, [rel p255_19_constants+8] ;= u.0
+    mov rax, rbx
+    mul qword [rsi]
+    mov rbp, rax
+    mov rax, rbx
+    mov r12, rdx
+    mul qword [rsi+16]
+    mov r13, rbx
+    imul r13, [rsi+32]
+    mov r14, rax
+    mov rax, rbx
+    mov r15, rdx
+    mul qword [rsi+8]
+    mov [rsp], r11
+    mov r11, rax
+    mov rax, rbx
+    mov rbx, rdx
+    mul qword [rsi+24]
+    add r12, r11
+    adc r14, rbx
+    adc r15, rax
+    adc r13, rdx
+    mov r11, [rdi+32]
+    add r11, [rel p255_19_constants+8] ;= v.0
+    mov rax, r11
+    mul qword [rsi+40]
+    mov rbx, rax
+    mov rax, r11
+    mov [rsp+8], rdi            ; &steps
+    mov rdi, rdx
+    mul qword [rsi+56]
+    mov [rsp+16], r10
+    mov r10, r11
+    imul r10, [rsi+72]
+    add rbp, rbx                ;= f_sum.0
+    adc r12, rdi
+    adc r14, rax
+    adc r15, rdx
+    adc r13, r10
+    mov rax, r11
+    mul qword [rsi+48]
+    mov r10, rax
+    mov rax, r11
+    mov rdi, rdx
+    mul qword [rsi+64]
+    add r12, r10                ;= f_sum.1
+    adc r14, rdi                ;= f_sum.2
+    adc r15, rax                ;= f_sum.3
+    adc r13, rdx                ;= f_sum.4
+    ;@ let f_sum = f_sum.0..4
+    shr rbp, 60
+    mov r10, r12
+    shl r10, 4
+    add rbp, r10
+    shr r12, 60
+    mov r10, r14
+    shl r10, 4
+    add r12, r10
+    shr r14, 60
+    mov r10, r15
+    shl r10, 4
+    add r14, r10
+    shr r15, 60
+    mov r10, r13
+    shl r10, 4
+    add r15, r10
+    sar r13, 60
+    sub rbp, rcx
+    sbb r12, r8
+    sbb r14, r9
+    sbb r15, [rsp+16]
+    sbb r13, [rsp]
+    ; the next g
+    mov r10, [rsp+8]            ; &steps
+    mov r11, [r10+40]
+    add r11, [rel p255_19_constants+8] ;= q.0
+    mov rax, r11
+    mul qword [rsi]
+    mov [rsi], rbp
+    mov rdi, rax
+    mov rax, r11
+    mov rbx, rdx
+    mul qword [rsi+16]
+    mov [rsi+16], r14
+    mov r14, r11
+    imul r14, [rsi+32]
+    mov [rsi+32], r13
+    mov r13, rax
+    mov rax, r11
+    mov [rsp+24], r9
+    mov r9, rdx
+    mul qword [rsi+8]
+    mov [r10+8], rbp
+    mov [rsi+8], r12
+    mov rbp, rax
+    mov rax, r11
+    mov r12, rdx
+    mul qword [rsi+24]
+    mov [rsi+24], r15
+    add rbx, rbp
+    adc r13, r12
+    adc r9, rax
+    adc r14, rdx
+    mov r11, [r10+48]
+    add r11, [rel p255_19_constants+8] ;= r.0
+    mov rax, r11
+    mul qword [rsi+40]
+    mov rbp, rax
+    mov rax, r11
+    mov r12, rdx
+    mul qword [rsi+56]
+    mov r15, r11
+    imul r15, [rsi+72]
+    add rdi, rbp                ;= g_sum.0
+    adc rbx, r12
+    adc r13, rax
+    adc r9, rdx
+    adc r14, r15
+    mov rax, r11
+    mul qword [rsi+48]
+    mov rbp, rax
+    mov rax, r11
+    mov r12, rdx
+    mul qword [rsi+64]
+    add rbx, rbp                ;= g_sum.1
+    adc r13, r12                ;= g_sum.2
+    adc r9, rax                 ;= g_sum.3
+    adc r14, rdx                ;= g_sum.4
+    ;@ let g_sum = g_sum.0..4
+    shr rdi, 60
+    mov r11, rbx
+    shl r11, 4
+    add rdi, r11
+    shr rbx, 60
+    mov r11, r13
+    shl r11, 4
+    add rbx, r11
+    shr r13, 60
+    mov r11, r9
+    shl r11, 4
+    add r13, r11
+    shr r9, 60
+    mov r11, r14
+    shl r11, 4
+    add r9, r11
+    sar r14, 60
+    sub rdi, rcx
+    mov [r10+16], rdi
+    mov [rsi+40], rdi
+    sbb rbx, r8
+    mov [rsi+48], rbx
+    sbb r13, [rsp+24]
+    mov [rsi+56], r13
+    sbb r9, [rsp+16]
+    mov [rsi+64], r9
+    sbb r14, [rsp]
+    mov [rsi+72], r14
+    mov qword [r10+24], 1
+    mov qword [r10+32], 0
+    mov qword [r10+40], 0
+    mov qword [r10+48], 1
+    add rsp, 32
+.frame2:
+    ret
+.end:
+ECGEN_END p255_19_x64_fe_shared_inv_fg, 1, 4, 1, 0, 4, 50, 0, 0
 
 ; applies the matrix in steps to (d, e), modulo p
 ; rdi: de[8], rsi: steps[7]
@@ -3756,198 +4224,9 @@ p255_19_x64_fe_shared_inv_de:
 .end:
 ECGEN_END p255_19_x64_fe_shared_inv_de, 1, 4, 1, 0, 4, 18, 0, 0
 
-; applies the matrix in steps to (f, g), and starts the next batch
-; rdi: steps[7], rsi: fg[10]
-; Word multiplications: 20
-; Called only from this file. Its callers expect no register to survive.
-ECGEN_LOCAL p255_19_x64_fe_shared_inv_fg
-ECGEN_BEGIN p255_19_x64_fe_shared_inv_fg
-align 64
-p255_19_x64_fe_shared_inv_fg:
-    sub rsp, 32
-.frame1:
-    mov rcx, [rsi]
-    add rcx, [rsi+40]
-    mov r8, [rsi+8]
-    adc r8, [rsi+48]
-    mov r9, [rsi+16]
-    adc r9, [rsi+56]
-    mov r10, [rsi+24]
-    adc r10, [rsi+64]
-    mov r11, [rsi+32]
-    adc r11, [rsi+72]
-    ; the next f
-    mov rbx, [rdi+24]
-    add rbx, [rel p255_19_constants+8] ;= u.0
-    mov rax, rbx
-    mul qword [rsi]
-    mov rbp, rax
-    mov rax, rbx
-    mov r12, rdx
-    mul qword [rsi+16]
-    mov r13, rbx
-    imul r13, [rsi+32]
-    mov r14, rax
-    mov rax, rbx
-    mov r15, rdx
-    mul qword [rsi+8]
-    mov [rsp], r11
-    mov r11, rax
-    mov rax, rbx
-    mov rbx, rdx
-    mul qword [rsi+24]
-    add r12, r11
-    adc r14, rbx
-    adc r15, rax
-    adc r13, rdx
-    mov r11, [rdi+32]
-    add r11, [rel p255_19_constants+8] ;= v.0
-    mov rax, r11
-    mul qword [rsi+40]
-    mov rbx, rax
-    mov rax, r11
-    mov [rsp+8], rdi            ; &steps
-    mov rdi, rdx
-    mul qword [rsi+56]
-    mov [rsp+16], r10
-    mov r10, r11
-    imul r10, [rsi+72]
-    add rbp, rbx                ;= f_sum.0
-    adc r12, rdi
-    adc r14, rax
-    adc r15, rdx
-    adc r13, r10
-    mov rax, r11
-    mul qword [rsi+48]
-    mov r10, rax
-    mov rax, r11
-    mov rdi, rdx
-    mul qword [rsi+64]
-    add r12, r10                ;= f_sum.1
-    adc r14, rdi                ;= f_sum.2
-    adc r15, rax                ;= f_sum.3
-    adc r13, rdx                ;= f_sum.4
-    ;@ let f_sum = f_sum.0..4
-    shr rbp, 60
-    mov r10, r12
-    shl r10, 4
-    add rbp, r10
-    shr r12, 60
-    mov r10, r14
-    shl r10, 4
-    add r12, r10
-    shr r14, 60
-    mov r10, r15
-    shl r10, 4
-    add r14, r10
-    shr r15, 60
-    mov r10, r13
-    shl r10, 4
-    add r15, r10
-    sar r13, 60
-    sub rbp, rcx
-    sbb r12, r8
-    sbb r14, r9
-    sbb r15, [rsp+16]
-    sbb r13, [rsp]
-    ; the next g
-    mov r10, [rsp+8]            ; &steps
-    mov r11, [r10+40]
-    add r11, [rel p255_19_constants+8] ;= q.0
-    mov rax, r11
-    mul qword [rsi]
-    mov [rsi], rbp
-    mov rdi, rax
-    mov rax, r11
-    mov rbx, rdx
-    mul qword [rsi+16]
-    mov [rsi+16], r14
-    mov r14, r11
-    imul r14, [rsi+32]
-    mov [rsi+32], r13
-    mov r13, rax
-    mov rax, r11
-    mov [rsp+24], r9
-    mov r9, rdx
-    mul qword [rsi+8]
-    mov [r10+8], rbp
-    mov [rsi+8], r12
-    mov rbp, rax
-    mov rax, r11
-    mov r12, rdx
-    mul qword [rsi+24]
-    mov [rsi+24], r15
-    add rbx, rbp
-    adc r13, r12
-    adc r9, rax
-    adc r14, rdx
-    mov r11, [r10+48]
-    add r11, [rel p255_19_constants+8] ;= r.0
-    mov rax, r11
-    mul qword [rsi+40]
-    mov rbp, rax
-    mov rax, r11
-    mov r12, rdx
-    mul qword [rsi+56]
-    mov r15, r11
-    imul r15, [rsi+72]
-    add rdi, rbp                ;= g_sum.0
-    adc rbx, r12
-    adc r13, rax
-    adc r9, rdx
-    adc r14, r15
-    mov rax, r11
-    mul qword [rsi+48]
-    mov rbp, rax
-    mov rax, r11
-    mov r12, rdx
-    mul qword [rsi+64]
-    add rbx, rbp                ;= g_sum.1
-    adc r13, r12                ;= g_sum.2
-    adc r9, rax                 ;= g_sum.3
-    adc r14, rdx                ;= g_sum.4
-    ;@ let g_sum = g_sum.0..4
-    shr rdi, 60
-    mov r11, rbx
-    shl r11, 4
-    add rdi, r11
-    shr rbx, 60
-    mov r11, r13
-    shl r11, 4
-    add rbx, r11
-    shr r13, 60
-    mov r11, r9
-    shl r11, 4
-    add r13, r11
-    shr r9, 60
-    mov r11, r14
-    shl r11, 4
-    add r9, r11
-    sar r14, 60
-    sub rdi, rcx
-    mov [r10+16], rdi
-    mov [rsi+40], rdi
-    sbb rbx, r8
-    mov [rsi+48], rbx
-    sbb r13, [rsp+24]
-    mov [rsi+56], r13
-    sbb r9, [rsp+16]
-    mov [rsi+64], r9
-    sbb r14, [rsp]
-    mov [rsi+72], r14
-    mov qword [r10+24], 1
-    mov qword [r10+32], 0
-    mov qword [r10+40], 0
-    mov qword [r10+48], 1
-    add rsp, 32
-.frame2:
-    ret
-.end:
-ECGEN_END p255_19_x64_fe_shared_inv_fg, 1, 4, 1, 0, 4, 50, 0, 0
-
 ; r = 1/a, and 0 for 0
 ; rdi: r[4], rsi: a[4]
-ECGEN_EXPORT p255_19_x64_fe_inv, 2, 336
+ECGEN_EXPORT p255_19_x64_fe_inv, 2, 384
 ECGEN_BEGIN p255_19_x64_fe_inv
 align 64
 p255_19_x64_fe_inv:
@@ -3964,7 +4243,7 @@ p255_19_x64_fe_inv:
 .frame5:
     push r15
 .frame6:
-    sub rsp, 232
+    sub rsp, 280
 .frame7:
     mov [rsp], rdi
     mov [rsp+8], rsi
@@ -3975,25 +4254,39 @@ p255_19_x64_fe_inv:
     call p255_19_x64_fe_shared_inv_start
     mov eax, 0
 .loop1:
+    mov [rsp+272], rax
+    lea rdi, [rsp+16]
+    call p255_19_x64_fe_shared_divsteps_19
+    lea rdi, [rsp+16]
+    call p255_19_x64_divsteps
+    lea rdi, [rsp+16]
+    call p255_19_x64_divsteps
+    mov rax, [rsp+16]
     mov [rsp+216], rax
-    lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
-    lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
-    lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
-    lea rdi, [rsp+152]
-    lea rsi, [rsp+16]
-    call p255_19_x64_fe_shared_inv_de
+    mov rax, [rsp+24]
+    mov [rsp+224], rax
+    mov rax, [rsp+32]
+    mov [rsp+232], rax
+    mov rax, [rsp+40]
+    mov [rsp+240], rax
+    mov rax, [rsp+48]
+    mov [rsp+248], rax
+    mov rax, [rsp+56]
+    mov [rsp+256], rax
+    mov rax, [rsp+64]
+    mov [rsp+264], rax
     lea rdi, [rsp+16]
     lea rsi, [rsp+72]
     call p255_19_x64_fe_shared_inv_fg
-    mov rax, [rsp+216]
+    lea rdi, [rsp+152]
+    lea rsi, [rsp+216]
+    call p255_19_x64_fe_shared_inv_de
+    mov rax, [rsp+272]
     add rax, 1
     cmp rax, 9
     jne .loop1
     lea rdi, [rsp+16]
-    call p255_19_x64_divsteps
+    call p255_19_x64_fe_shared_divsteps_19
     lea rdi, [rsp+16]
     call p255_19_x64_divsteps
     lea rdi, [rsp+16]
@@ -4002,7 +4295,7 @@ p255_19_x64_fe_inv:
     lea rsi, [rsp+152]
     lea rdx, [rsp+16]
     call p255_19_x64_fe_shared_inv_finish
-    add rsp, 232
+    add rsp, 280
 .frame8:
     pop r15
 .frame9:
@@ -4018,7 +4311,7 @@ p255_19_x64_fe_inv:
 .frame14:
     ret
 .end:
-ECGEN_END p255_19_x64_fe_inv, 1, 21, 8, 0, 21, 1, 29, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
+ECGEN_END p255_19_x64_fe_inv, 1, 21, 8, 0, 21, 1, 35, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; 18 divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows
 ; rdi: steps[7], rsi: symbol[3]
@@ -4029,464 +4322,411 @@ ECGEN_BEGIN p255_19_x64_fe_shared_jacobi_steps
 align 64
 p255_19_x64_fe_shared_jacobi_steps:
     mov rcx, [rdi]
-    mov r8, [rdi+8]
-    and r8, 0xfffff
-    add r8, [rel p255_19_constants+40] ;= step0.0
-    mov r9, [rdi+16]
-    and r9, 0xfffff
-    add r9, [rel p255_19_constants+48] ;= step0.1
+    mov r8d, 0
+    mov r9, [rdi+8]
+    shr r9, 1
+    and r9, 0x7ffff
+    add r9, [rel p255_19_constants+40] ;= step0.0
+    mov r10, [rdi+16]
+    and r10, 0xfffff
+    add r10, [rel p255_19_constants+48] ;= step0.1
+    mov r11, [rdi+8]
+    mov rax, [rdi+16]
     ; step 1
-    mov r10, rcx
-    sar r10, 63
-    mov r11, r10
-    add r11, 1
-    mov rax, rcx
-    neg rax
-    add rcx, 1
-    xor r10, r8
-    mov rdx, r9
-    sub rdx, r10
-    test r9, r11
-    mov r10, r8
-    cmovnz r10, r9              ;= step1.0
-    cmovnz rcx, rax             ;= step1.2
-    test r9, 1
-    cmovnz r9, rdx
-    sar r9, 1                   ;= step1.1
-    and r8, r10
-    ; step 2
-    mov r11, rcx
-    sar r11, 63
-    mov rax, r11
-    add rax, 1
     mov rdx, rcx
+    add rdx, 1
+    mov rbx, rcx
+    sar rbx, 63
+    mov rbp, r9
+    xor rbp, rbx
+    neg rcx
+    sar r10, 1
+    cmovnc rbp, r8
+    sbb rbx, 0
+    cmovc rdx, rcx              ;= step1.2
+    mov rcx, r9
+    cmovc rcx, r10              ;= step1.0
+    sub r10, rbp                ;= step1.1
+    and r9, rcx
+    ; step 2
+    mov rbx, rdx
+    add rbx, 1
+    mov rbp, rdx
+    sar rbp, 63
+    mov r12, rcx
+    xor r12, rbp
     neg rdx
-    add rcx, 1
-    xor r11, r10
-    mov rbx, r9
-    sub rbx, r11
-    test r9, rax
-    mov r11, r10
-    cmovnz r11, r9              ;= step2.0
-    cmovnz rcx, rdx             ;= step2.2
-    test r9, 1
-    cmovnz r9, rbx
-    sar r9, 1                   ;= step2.1
-    mov rax, r10
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
+    sar r10, 1
+    cmovnc r12, r8
+    sbb rbp, 0
+    cmovc rbx, rdx              ;= step2.2
+    mov rdx, rcx
+    cmovc rdx, r10              ;= step2.0
+    sub r10, r12                ;= step2.1
+    mov rbp, rcx
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
     ; step 3
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step3.0
-    cmovnz rcx, rbx             ;= step3.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step3.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 4
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step4.0
-    cmovnz rcx, rbx             ;= step4.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step4.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 5
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step5.0
-    cmovnz rcx, rbx             ;= step5.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step5.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 6
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step6.0
-    cmovnz rcx, rbx             ;= step6.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step6.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 7
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step7.0
-    cmovnz rcx, rbx             ;= step7.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step7.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 8
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step8.0
-    cmovnz rcx, rbx             ;= step8.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step8.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 9
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step9.0
-    cmovnz rcx, rbx             ;= step9.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step9.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 10
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step10.0
-    cmovnz rcx, rbx             ;= step10.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step10.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 11
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step11.0
-    cmovnz rcx, rbx             ;= step11.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step11.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 12
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step12.0
-    cmovnz rcx, rbx             ;= step12.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step12.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 13
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step13.0
-    cmovnz rcx, rbx             ;= step13.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step13.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 14
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step14.0
-    cmovnz rcx, rbx             ;= step14.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step14.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 15
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step15.0
-    cmovnz rcx, rbx             ;= step15.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step15.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 16
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step16.0
-    cmovnz rcx, rbx             ;= step16.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step16.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; step 17
-    mov rax, rcx
-    sar rax, 63
-    mov rdx, rax
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor rax, r11
-    mov rbp, r9
-    sub rbp, rax
-    test r9, rdx
-    mov rax, r11
-    cmovnz rax, r9              ;= step17.0
-    cmovnz rcx, rbx             ;= step17.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step17.1
-    and r11, rax
-    xor r8, r11
-    xor r10, rax
-    ; step 18
-    mov r11, rcx
-    sar r11, 63
-    mov rdx, r11
-    add rdx, 1
-    mov rbx, rcx
-    neg rbx
-    add rcx, 1
-    xor r11, rax
-    mov rbp, r9
-    sub rbp, r11
-    test r9, rdx
-    mov r11, rax
-    cmovnz r11, r9              ;= step18.0
-    cmovnz rcx, rbx             ;= step18.2
-    test r9, 1
-    cmovnz r9, rbp
-    sar r9, 1                   ;= step18.1
-    and rax, r11
-    xor r8, rax
-    xor r10, r11
-    ; apply the steps' matrix to (f, g), and to the matrix so far
-    mov eax, 0x400000
-    sub rax, r11
-    shl rax, 20
-    sar rax, 43
-    mov rdx, 0x80000000000
-    sub rdx, r11
-    sar rdx, 44
-    mov ebx, 0x400000
-    sub rbx, r9
-    shl rbx, 20
-    sar rbx, 43
-    mov rbp, 0x80000000000
-    sub rbp, r9
-    sar rbp, 44
-    mov r9, rax
-    imul r9, [rdi+8]
-    mov r12, rdx
-    imul r12, [rdi+16]
-    add r9, r12
-    shr r9, 18
+    mov rbp, rbx
+    add rbp, 1
     mov r12, rbx
-    imul r12, [rdi+8]
-    mov r13, rbp
-    imul r13, [rdi+16]
-    add r12, r13
-    shr r12, 18
-    mov [rdi+16], r12
-    mov r12, rax
-    imul r12, [rdi+24]
-    mov r13, rdx
-    imul r13, [rdi+40]
-    add r12, r13
-    imul rax, [rdi+32]
-    imul rdx, [rdi+48]
-    add rax, rdx
-    mov rdx, rbx
-    imul rdx, [rdi+24]
-    mov r13, rbp
-    imul r13, [rdi+40]
-    add rdx, r13
-    imul rbx, [rdi+32]
-    imul rbp, [rdi+48]
-    add rbx, rbp
-    shl r12, 2
-    mov [rdi+24], r12
-    shl rax, 2
-    mov [rdi+32], rax
-    shl rdx, 2
-    mov [rdi+40], rdx
-    shl rbx, 2
-    mov [rdi+48], rbx
-    ; count the negations
     sar r12, 63
-    add rax, r12
-    mov rdx, rax
-    xor rdx, r11
-    xor r11, [rsi+8]
-    mov [rdi+8], r9
-    mov [rsi+8], rax
-    and rdx, r11
-    xor rax, rdx
-    mov r9, r10
-    xor r9, r8
-    xor r9, rax
-    shr r8, 1
-    shr r10, 2
-    shr r9, 63
-    mov r11, [rsi]
-    xor r11, 1
-    mov [rdi], rcx
-    xor r11, r8
-    xor r11, r10
-    xor r11, r9
-    mov [rsi], r11
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step3.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step3.0
+    sub r10, r13                ;= step3.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 4
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step4.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step4.0
+    sub r10, r13                ;= step4.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 5
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step5.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step5.0
+    sub r10, r13                ;= step5.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 6
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step6.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step6.0
+    sub r10, r13                ;= step6.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 7
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step7.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step7.0
+    sub r10, r13                ;= step7.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 8
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step8.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step8.0
+    sub r10, r13                ;= step8.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 9
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step9.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step9.0
+    sub r10, r13                ;= step9.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 10
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step10.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step10.0
+    sub r10, r13                ;= step10.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 11
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step11.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step11.0
+    sub r10, r13                ;= step11.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 12
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step12.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step12.0
+    sub r10, r13                ;= step12.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 13
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step13.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step13.0
+    sub r10, r13                ;= step13.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 14
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step14.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step14.0
+    sub r10, r13                ;= step14.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 15
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step15.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step15.0
+    sub r10, r13                ;= step15.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; step 16
+    mov rdx, rbp
+    add rdx, 1
+    mov r12, rbp
+    sar r12, 63
+    mov r13, rbx
+    xor r13, r12
+    neg rbp
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rdx, rbp              ;= step16.2
+    mov rbp, rbx
+    cmovc rbp, r10              ;= step16.0
+    sub r10, r13                ;= step16.1
+    and rbx, rbp
+    xor r9, rbx
+    xor rcx, rbp
+    ; step 17
+    mov rbx, rdx
+    add rbx, 1
+    mov r12, rdx
+    sar r12, 63
+    mov r13, rbp
+    xor r13, r12
+    neg rdx
+    sar r10, 1
+    cmovnc r13, r8
+    sbb r12, 0
+    cmovc rbx, rdx              ;= step17.2
+    mov rdx, rbp
+    cmovc rdx, r10              ;= step17.0
+    sub r10, r13                ;= step17.1
+    and rbp, rdx
+    xor r9, rbp
+    xor rcx, rdx
+    ; step 18
+    mov rbp, rbx
+    add rbp, 1
+    mov r12, rbx
+    sar r12, 63
+    mov r13, rdx
+    xor r13, r12
+    neg rbx
+    sar r10, 1
+    cmovc r8, r13
+    sbb r12, 0
+    cmovc rbp, rbx              ;= step18.2
+    mov rbx, rdx
+    cmovc rbx, r10              ;= step18.0
+    sub r10, r8                 ;= step18.1
+    and rdx, rbx
+    xor r9, rdx
+    xor rcx, rbx
+    ; apply the steps' matrix to (f, g), and to the matrix so far
+    mov r8d, 0x200000
+    sub r8, rbx
+    mov rdx, 0x40000000000
+    sub rdx, rbx
+    shl r8, 21
+    sar r8, 43
+    sar rdx, 43
+    mov r12d, 0x400000
+    sub r12, r10
+    mov r13, 0x80000000000
+    sub r13, r10
+    shl r12, 20
+    sar r12, 43
+    sar r13, 44
+    mov r10, r8
+    imul r10, r11
+    mov r14, rdx
+    imul r14, rax
+    add r10, r14
+    shr r10, 18
+    imul r11, r12
+    imul rax, r13
+    add r11, rax
+    shr r11, 18
+    mov [rdi+16], r11
+    mov r11, r8
+    imul r11, [rdi+24]
+    mov rax, rdx
+    imul rax, [rdi+40]
+    add r11, rax
+    imul r8, [rdi+32]
+    imul rdx, [rdi+48]
+    add r8, rdx
+    mov rax, r12
+    imul rax, [rdi+24]
+    mov rdx, r13
+    imul rdx, [rdi+40]
+    add rax, rdx
+    imul r12, [rdi+32]
+    imul r13, [rdi+48]
+    add r12, r13
+    shl r11, 2
+    mov [rdi+24], r11
+    shl r8, 2
+    mov [rdi+32], r8
+    shl rax, 2
+    mov [rdi+40], rax
+    shl r12, 2
+    mov [rdi+48], r12
+    ; count the negations
+    sar r11, 63
+    add r8, r11
+    mov r11, r8
+    xor r11, rbx
+    xor rbx, [rsi+8]
+    mov [rdi+8], r10
+    mov [rsi+8], r8
+    and r11, rbx
+    xor r8, r11
+    mov r10, rcx
+    xor r10, r9
+    xor r10, r8
+    shr rcx, 1
+    shr r10, 63
+    mov r8, [rsi]
+    xor r8, 1
+    mov [rdi], rbp
+    xor r8, r9
+    xor r8, rcx
+    xor r8, r10
+    mov [rsi], r8
     ret
 .end:
 ECGEN_END p255_19_x64_fe_shared_jacobi_steps, 1, 0, 0, 0
@@ -4851,7 +5091,7 @@ p255_19_x64_fe_shared_is_nonzero:
     or rcx, r10
     neg rcx                     ;= _ r_1.0
     mov ecx, 0
-    cmovc rcx, [rel p255_19_constants+64] ;= r.0
+    cmovc rcx, [rel p255_19_constants+80] ;= r.0
     mov [rdi], rcx
     ;@ r_1 = nonzero(least)
     ;@ r = no + r_1*yes - r_1*no
@@ -5267,10 +5507,12 @@ p255_19_constants:
     dq 0x0000000000000026 ; +16
     dq 0x3fffffffffffffff ; +24
     dq 0x0000000000000013 ; +32
-    dq 0xfffffe0000000000 ; +40
+    dq 0xffffff0000000000 ; +40
     dq 0xc000000000000000 ; +48
-    dq 0x0000020000100000 ; +56
-    dq 0x0000000000000001 ; +64
+    dq 0x0000040000200000 ; +56
+    dq 0x0000020000100000 ; +64
+    dq 0x0000010000080000 ; +72
+    dq 0x0000000000000001 ; +80
 
 %endif
 
@@ -5416,19 +5658,6 @@ section .eh_frame progbits alloc noexec nowrite align=8
 ..@entry4:
     dd ..@entry5 - $ - 4
     dd $ - ..@common
-    dd p255_19_adx_fe_shared_inv_de - $
-    dd p255_19_adx_fe_shared_inv_de.end - p255_19_adx_fe_shared_inv_de
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_inv_de.frame1 - p255_19_adx_fe_shared_inv_de
-    db 0xe, 0x18
-    db 4
-    dd p255_19_adx_fe_shared_inv_de.frame2 - p255_19_adx_fe_shared_inv_de.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry5:
-    dd ..@entry6 - $ - 4
-    dd $ - ..@common
     dd p255_19_adx_fe_shared_inv_fg - $
     dd p255_19_adx_fe_shared_inv_fg.end - p255_19_adx_fe_shared_inv_fg
     db 0
@@ -5437,6 +5666,19 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x20
     db 4
     dd p255_19_adx_fe_shared_inv_fg.frame2 - p255_19_adx_fe_shared_inv_fg.frame1
+    db 0xe, 0x8
+    align 8, db 0
+..@entry5:
+    dd ..@entry6 - $ - 4
+    dd $ - ..@common
+    dd p255_19_adx_fe_shared_inv_de - $
+    dd p255_19_adx_fe_shared_inv_de.end - p255_19_adx_fe_shared_inv_de
+    db 0
+    db 4
+    dd p255_19_adx_fe_shared_inv_de.frame1 - p255_19_adx_fe_shared_inv_de
+    db 0xe, 0x18
+    db 4
+    dd p255_19_adx_fe_shared_inv_de.frame2 - p255_19_adx_fe_shared_inv_de.frame1
     db 0xe, 0x8
     align 8, db 0
 ..@entry6:
@@ -5465,7 +5707,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x38, 0x8f, 0x7
     db 4
     dd p255_19_adx_fe_inv.frame7 - p255_19_adx_fe_inv.frame6
-    db 0xe, 0xa0, 0x2
+    db 0xe, 0xd0, 0x2
     db 4
     dd p255_19_adx_fe_inv.frame8 - p255_19_adx_fe_inv.frame7
     db 0xe, 0x38
@@ -5976,22 +6218,16 @@ section .eh_frame progbits alloc noexec nowrite align=8
 ..@entry36:
     dd ..@entry37 - $ - 4
     dd $ - ..@common
-    dd p255_19_x64_divsteps - $
-    dd p255_19_x64_divsteps.end - p255_19_x64_divsteps
+    dd p255_19_x64_fe_shared_divsteps_19 - $
+    dd p255_19_x64_fe_shared_divsteps_19.end - p255_19_x64_fe_shared_divsteps_19
     db 0
     align 8, db 0
 ..@entry37:
     dd ..@entry38 - $ - 4
     dd $ - ..@common
-    dd p255_19_x64_fe_shared_inv_de - $
-    dd p255_19_x64_fe_shared_inv_de.end - p255_19_x64_fe_shared_inv_de
+    dd p255_19_x64_divsteps - $
+    dd p255_19_x64_divsteps.end - p255_19_x64_divsteps
     db 0
-    db 4
-    dd p255_19_x64_fe_shared_inv_de.frame1 - p255_19_x64_fe_shared_inv_de
-    db 0xe, 0x18
-    db 4
-    dd p255_19_x64_fe_shared_inv_de.frame2 - p255_19_x64_fe_shared_inv_de.frame1
-    db 0xe, 0x8
     align 8, db 0
 ..@entry38:
     dd ..@entry39 - $ - 4
@@ -6008,6 +6244,19 @@ section .eh_frame progbits alloc noexec nowrite align=8
     align 8, db 0
 ..@entry39:
     dd ..@entry40 - $ - 4
+    dd $ - ..@common
+    dd p255_19_x64_fe_shared_inv_de - $
+    dd p255_19_x64_fe_shared_inv_de.end - p255_19_x64_fe_shared_inv_de
+    db 0
+    db 4
+    dd p255_19_x64_fe_shared_inv_de.frame1 - p255_19_x64_fe_shared_inv_de
+    db 0xe, 0x18
+    db 4
+    dd p255_19_x64_fe_shared_inv_de.frame2 - p255_19_x64_fe_shared_inv_de.frame1
+    db 0xe, 0x8
+    align 8, db 0
+..@entry40:
+    dd ..@entry41 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_inv - $
     dd p255_19_x64_fe_inv.end - p255_19_x64_fe_inv
@@ -6032,7 +6281,7 @@ section .eh_frame progbits alloc noexec nowrite align=8
     db 0xe, 0x38, 0x8f, 0x7
     db 4
     dd p255_19_x64_fe_inv.frame7 - p255_19_x64_fe_inv.frame6
-    db 0xe, 0xa0, 0x2
+    db 0xe, 0xd0, 0x2
     db 4
     dd p255_19_x64_fe_inv.frame8 - p255_19_x64_fe_inv.frame7
     db 0xe, 0x38
@@ -6055,22 +6304,22 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_inv.frame14 - p255_19_x64_fe_inv.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry40:
-    dd ..@entry41 - $ - 4
+..@entry41:
+    dd ..@entry42 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_shared_jacobi_steps - $
     dd p255_19_x64_fe_shared_jacobi_steps.end - p255_19_x64_fe_shared_jacobi_steps
     db 0
     align 8, db 0
-..@entry41:
-    dd ..@entry42 - $ - 4
+..@entry42:
+    dd ..@entry43 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_shared_jacobi_signs - $
     dd p255_19_x64_fe_shared_jacobi_signs.end - p255_19_x64_fe_shared_jacobi_signs
     db 0
     align 8, db 0
-..@entry42:
-    dd ..@entry43 - $ - 4
+..@entry43:
+    dd ..@entry44 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_is_square - $
     dd p255_19_x64_fe_is_square.end - p255_19_x64_fe_is_square
@@ -6118,8 +6367,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_is_square.frame14 - p255_19_x64_fe_is_square.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry43:
-    dd ..@entry44 - $ - 4
+..@entry44:
+    dd ..@entry45 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_shared_inv_update - $
     dd p255_19_x64_fe_shared_inv_update.end - p255_19_x64_fe_shared_inv_update
@@ -6167,8 +6416,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_shared_inv_update.frame14 - p255_19_x64_fe_shared_inv_update.frame13
     db 0xe, 0x8, 0xc3
     align 8, db 0
-..@entry44:
-    dd ..@entry45 - $ - 4
+..@entry45:
+    dd ..@entry46 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_shared_root_power - $
     dd p255_19_x64_fe_shared_root_power.end - p255_19_x64_fe_shared_root_power
@@ -6180,15 +6429,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_shared_root_power.frame2 - p255_19_x64_fe_shared_root_power.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry45:
-    dd ..@entry46 - $ - 4
+..@entry46:
+    dd ..@entry47 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_shared_is_nonzero - $
     dd p255_19_x64_fe_shared_is_nonzero.end - p255_19_x64_fe_shared_is_nonzero
     db 0
     align 8, db 0
-..@entry46:
-    dd ..@entry47 - $ - 4
+..@entry47:
+    dd ..@entry48 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_sqrt - $
     dd p255_19_x64_fe_sqrt.end - p255_19_x64_fe_sqrt
@@ -6200,15 +6449,15 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_sqrt.frame2 - p255_19_x64_fe_sqrt.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry47:
-    dd ..@entry48 - $ - 4
+..@entry48:
+    dd ..@entry49 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_shared_is_below - $
     dd p255_19_x64_fe_shared_is_below.end - p255_19_x64_fe_shared_is_below
     db 0
     align 8, db 0
-..@entry48:
-    dd ..@entry49 - $ - 4
+..@entry49:
+    dd ..@entry50 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_from_bytes - $
     dd p255_19_x64_fe_from_bytes.end - p255_19_x64_fe_from_bytes
@@ -6220,8 +6469,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_from_bytes.frame2 - p255_19_x64_fe_from_bytes.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry49:
-    dd ..@entry50 - $ - 4
+..@entry50:
+    dd ..@entry51 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_to_bytes - $
     dd p255_19_x64_fe_to_bytes.end - p255_19_x64_fe_to_bytes
@@ -6233,8 +6482,8 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_to_bytes.frame2 - p255_19_x64_fe_to_bytes.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry50:
-    dd ..@entry51 - $ - 4
+..@entry51:
+    dd ..@entry52 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_fe_sqr_n - $
     dd p255_19_x64_fe_sqr_n.end - p255_19_x64_fe_sqr_n
@@ -6246,21 +6495,21 @@ section .eh_frame progbits alloc noexec nowrite align=8
     dd p255_19_x64_fe_sqr_n.frame2 - p255_19_x64_fe_sqr_n.frame1
     db 0xe, 0x8
     align 8, db 0
-..@entry51:
-    dd ..@entry52 - $ - 4
+..@entry52:
+    dd ..@entry53 - $ - 4
     dd $ - ..@common
     dd p255_19_x64_scan_16x4 - $
     dd p255_19_x64_scan_16x4.end - p255_19_x64_scan_16x4
     db 0
     align 8, db 0
-..@entry52:
-    dd ..@entry53 - $ - 4
+..@entry53:
+    dd ..@entry54 - $ - 4
     dd $ - ..@common
     dd p255_19_avx2_scan_16x4 - $
     dd p255_19_avx2_scan_16x4.end - p255_19_avx2_scan_16x4
     db 0
     align 8, db 0
-..@entry53:
+..@entry54:
 
 ; The code suits indirect branch tracking and shadow stacks, and needs no executable stack.
 section .note.gnu.property note alloc noexec nowrite align=8

@@ -99,7 +99,7 @@ def flag_cases(build, a, b):
 
 
 def expected_of_flags(a, b):
-    for flag in (a[0] + b[0] >= WORD, a[0] < b[0], a[0] & b[0] != 0, a[0] != 19):
+    for flag in (a[0] + b[0] >= WORD, a[0] < b[0], a[0] != 19):
         yield from (a[1] + b[1] + flag, a[1] - b[1] - flag, (a[1], b[1])[flag], -flag, flag)
 
 
@@ -137,7 +137,7 @@ def test_every_operation_with_every_kind_of_flag_and_operand():
     def on_integers(code, x, y):
         return (WITH_CONSTANTS.get(code) or SHIFTS[code[0]])(x, y) % WORD
 
-    words, rng = 20 + len(WITH_CONSTANTS) * 2 * (len(CONSTANTS) + 6) + 2, random.Random(1)
+    words, rng = 15 + len(WITH_CONSTANTS) * 2 * (len(CONSTANTS) + 6) + 2, random.Random(1)
     call, _ = compiled(cases, words)
     for _ in range(60):
         a, b = ([edge_value(rng, WORD - 1, 19) for _ in range(2)] for _ in "ab")

@@ -40,7 +40,7 @@ COSTS = {
     "2^130-5": ("pseudo-Mersenne fold by shifts", 4, 77, 63),
     "curve448": ("Solinas fold", 1, 280, 252),
     "p256": ("Montgomery-friendly", 8, 127, 115),
-    "p384": ("Montgomery by complement", 12, 271, 249),
+    "p384": ("Montgomery by complement", 12, 282, 249),
     "2^240*(2^16-88)-1": ("Montgomery-friendly", 4, 115, 99),
     "p434": ("Montgomery-friendly", 28, 300, 287),
     "bn254": ("Montgomery", 20, 132, 134),
@@ -94,7 +94,7 @@ def test_cost_of_a_curves_busiest_kernel(curve, role):
 
 def test_cost_of_divsteps():
     assert (
-        len(mnemonics(Compiler("n", BY_NAME["x86-64"], Choices()).compile(WordKernel("d", divsteps)))) <= 376
+        len(mnemonics(Compiler("n", BY_NAME["x86-64"], Choices()).compile(WordKernel("d", divsteps)))) <= 320
     )
 
 

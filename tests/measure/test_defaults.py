@@ -17,12 +17,13 @@ from ecgen.formula.choices import Choices
 from ecgen.formula.planner import tasks_of
 from ecgen.library.options import Options
 from ecgen.measure.lone_kernels import field_kernel, script_kernel, script_source
+from ecgen.measure.sequences import chained
 from ecgen.measure.tuning import confirming, defaults, evolution, timers
 from ecgen.measure.tuning.space import styles_of
 from ecgen.script.load import load_builtin
 from ecgen.targets.base import KernelKey
 from ecgen.targets.x86 import measured
-from ecgen.targets.x86.scalar import ADX
+from ecgen.targets.x86.scalar import ADX, BASELINE
 from plans import fused_steps
 from support import HAS_ADX
 
@@ -34,14 +35,18 @@ TASKS = tasks_of(to_steps(SOURCE, Choices()))
 
 def test_every_entry_belongs_to_a_kernel_and_holds_only_confirmed_differences():
     assert not defaults.stale_entries(), "a script has changed; run `make defaults ARGS=--tidy`"
+    without_gain = set()
     for job in defaults.all_jobs(defaults.PRIMES, defaults.CURVES):
         shape, name = job.place
         if entry := measured.table().get(shape, {}).get(name):
-            assert entry.gain >= confirming.LEAST_GAIN and entry.cpu and entry.choices, job.place
+            assert entry.cpu and entry.choices, job.place
+            if entry.gain < confirming.LEAST_GAIN:
+                without_gain.add(job.place)
             assert all(
                 job.start.value(name) == value != job.base.value(name)
                 for name, value in entry.choices.items()
             ), job.place
+    assert len(without_gain) <= 6  # test_modelled.py shows that Intel's cores need each
 
 
 def test_a_shape_that_was_never_measured_gets_the_rules():
@@ -128,3 +133,50 @@ def test_a_variant_takes_the_place_of_the_librarys_kernel(harness):
     assert len(timer([right])) == 1
     with pytest.raises(CheckError, match="different results"):
         timer([right, wrong])
+
+
+def has_factors_in_memory(kernel):
+    return by_factors_in_registers([kernel]) == by_factors_in_registers(
+        [JOB.species.compile(JOB.base.changed(factors="memory"))]
+    )
+
+
+def test_a_refused_variant_does_not_win(empty_table):
+    def by_most_in_registers(kernels):
+        return [1 / each for each in by_factors_in_registers(kernels)]
+
+    starts = [JOB.base, JOB.base.changed(factors="memory")]
+    for is_allowed, winner in ((lambda _: True, starts[0]), (has_factors_in_memory, starts[1])):
+        ranked = evolution.evolve(JOB.species, by_most_in_registers, starts, 0, Random(1), 0, is_allowed)
+        assert ranked[0].choices == winner
+
+
+def test_an_entry_that_gains_nothing_stays_where_the_rules_are_refused(empty_table):
+    best = JOB.base.changed(factors="memory", row_end="adcx")
+    found = confirming.confirm(
+        JOB.species.compile, lambda kernels: [100] * len(kernels), JOB.base, best, has_factors_in_memory
+    )
+    assert (found.choices, found.gain) == ({"factors": "memory"}, 0)
+
+
+@pytest.mark.skipif(not HAS_ADX, reason="needs ADX")
+def test_a_noisy_run_is_repeated_and_never_used(harness, monkeypatch):
+    timer, kernel = timers.alone(harness, [chained]), field_kernel("mul", FIELD, Choices())
+    warnings = iter([["too noisy"], [], ["too noisy"], ["too noisy"]])
+    run = harness.measure
+    monkeypatch.setattr(timers, "_MOST_RUNS", 2)
+    monkeypatch.setattr(harness, "measure", lambda each, _: Scripted(run(each, 0.01).timings, next(warnings)))
+    assert len(timer([kernel])) == 1
+    with pytest.raises(CheckError, match="too noisy; this kernel's entry stays"):
+        timer([kernel])
+
+
+class Scripted(dict):
+    def __init__(self, timings, warnings):
+        super().__init__(timings)
+        self.warnings = warnings
+
+
+@pytest.mark.parametrize("target", [ADX, BASELINE])
+def test_the_plain_value_of_each_setting_is_one_of_its_values(target):
+    assert all(target.plain_value(name) in each.values for name, each in target.settings.items())

@@ -6,6 +6,15 @@ import shutil
 
 import pytest
 
+from ecgen.compile.fields import plan_field
+from ecgen.field.plan import FieldType
+from ecgen.formula.choices import Choices
+from ecgen.measure.lone_kernels import field_kernel
+from ecgen.measure.modelled.kernels import modelled
+from ecgen.measure.tuning import confirming, defaults
+from ecgen.measure.tuning.other_cores import CORES, OtherCores
+from ecgen.targets.x86 import measured
+from ecgen.targets.x86.scalar import ADX
 from support import run_ecgen
 
 
@@ -45,3 +54,25 @@ def test_explain_models_the_main_kernels(cpu, path):
 def test_an_unknown_cpu_is_named():
     done = run_ecgen("explain", "--prime", "2^61-1", "--cpu", "abacus")
     assert done.returncode and "no model of 'abacus'" in done.stderr
+
+
+@needs_model
+@pytest.mark.parametrize("cpu", CORES)
+def test_saved_registers_and_cleared_flags_do_not_hold_up_the_model(cpu):
+    """With those waits, this square takes 1.4 to 1.9 times as long as its busiest port works."""
+    square = field_kernel("sqr", FieldType("fe", plan_field(2**256 - 2**224 + 2**192 + 2**96 - 1)), Choices())
+    figures = modelled(square, cpu)
+    assert figures.cycles < 1.3 * figures.port_cycles
+
+
+@needs_model
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", dict.fromkeys([*defaults.PRIMES, *defaults.CURVES]))
+def test_no_default_is_modelled_much_slower_than_the_plain_layout(name):
+    jobs = defaults.all_jobs([name] * (name in defaults.PRIMES), [name] * (name in defaults.CURVES))
+    for job in (job for job in jobs if job.target is ADX):
+        others = OtherCores(job.species.compile(job.plain))
+        assert others.accept(job.species.compile(job.start)), job.place
+        entry = measured.table().get(job.place[0], {}).get(job.place[1])
+        if entry and entry.gain < confirming.LEAST_GAIN:
+            assert not others.accept(job.species.compile(job.base)), job.place

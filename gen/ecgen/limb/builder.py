@@ -83,7 +83,7 @@ class Builder:
     def factor_words(self, words: Sequence[Word], other: Sequence[Word]) -> list[Word]:
         """The words of a factor that every row reads, where the style wants them."""
         # Times 1, a copy would be part of the product, and no instruction would name it for the prover.
-        fetches = self.style.factors == "registers" and 1 not in other
+        fetches = self.style.of_row(self.rows).factors == "registers" and 1 not in other
         return [self.word(opcodes.COPY, word) if fetches and word in self._loaded else word for word in words]
 
     def store(self, place: Place, word: Word) -> None:

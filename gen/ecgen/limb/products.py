@@ -48,7 +48,7 @@ def narrate_row(build: Builder, index: int, y: Wide) -> None:
 
 def factors_in_order(build: Builder, x: Wide, y: Wide) -> tuple[Wide, Wide]:
     """The factor that every row reads, and the one that gives a word to each row."""
-    if build.style.row_factor == "first":
+    if build.style.of_row(build.rows).row_factor == "first":
         x, y = y, x
     return (y, x) if len(y.words) > len(x.words) else (x, y)
 
@@ -82,9 +82,7 @@ def _square(build: Builder, x: Wide) -> Wide:
     terms = [term(1, x, x)]
     width = width_of(terms)
     words = build.factor_words(x.words, x.words)
-    cross = build.style.sum_products(
-        build, words, words, list(itertools.combinations(range(len(words)), 2)), width
-    )
+    cross = build.style.cross_products(build, words, width)
     if cross is None and build.style.product == "comba":
         cross = _columns(build, words, words, width, lambda i, j: i < j)
     elif cross is None:

@@ -1,9 +1,10 @@
 """How words are multiplied and summed. Each target has a subclass, which knows its instructions."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from ecgen.limb import opcodes
 from ecgen.limb.builder import Builder
@@ -38,6 +39,10 @@ class Style(ABC):
     ) -> list[Word]:
         """addend + factor * words + extra, on `width` words."""
 
+    def of_row(self, row: int) -> Self:
+        """The style of a kernel's row with this number, and of a product that starts with it."""
+        return self
+
     def multiply(self, build: Builder, a: Word, b: Word) -> tuple[Word, Word]:
         """(high, low). Neither factor is 0 or 1."""
         high, low = build.apply(self.multiplier, a, b)
@@ -63,6 +68,10 @@ class Style(ABC):
     ) -> list[Word] | None:
         """The sum of x[i] * y[j] in column i + j, for these pairs; if the style has a way of its own."""
         return None
+
+    def cross_products(self, build: Builder, x: Sequence[Word], width: int) -> list[Word] | None:
+        """For a square, the sum of x[i] * x[j] in column i + j, for i < j; if the style has a way of its own."""
+        return self.sum_products(build, x, x, list(itertools.combinations(range(len(x)), 2)), width)
 
     def clear_low_words(
         self, build: Builder, x: Sequence[Word], count: int, factor: Sequence[int], width: int

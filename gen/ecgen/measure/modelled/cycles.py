@@ -1,5 +1,6 @@
 """The cycles that llvm-mca's models of cores give for a function without branches."""
 
+import functools
 import re
 import subprocess
 from collections.abc import Sequence
@@ -48,6 +49,7 @@ def _run_model(text: str, triple: str, cpu: str, *flags: str) -> subprocess.Comp
     return subprocess.run(command, input=text, capture_output=True, text=True)
 
 
+@functools.cache
 def triple_of(cpu: str) -> str:
     for triple in ("x86_64", "aarch64"):
         done = _run_model("nop", triple, cpu)

@@ -1,5 +1,6 @@
 """A library's main kernels on a core that llvm-mca models, beside their plain layout."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from ecgen.formula.choices import Choices
 from ecgen.formula.order import order
 from ecgen.formula.planner import tasks_of
 from ecgen.library.request import Request
-from ecgen.machine.code import Function, Instruction, Symbol, constant_table
+from ecgen.machine.code import Function, Instruction, Memory, Symbol, constant_table
 from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_source
 from ecgen.measure.modelled.cycles import Modelled, model, triple_of
 from ecgen.measure.tuning.goals import kernel_goals
@@ -22,6 +23,7 @@ from ecgen.targets.x86 import syntax as x86_syntax
 from ecgen.targets.x86.scalar import ADX, BASELINE, Scalar
 
 _WITHOUT_ADX = ("core2", "penryn", "nehalem", "westmere", "sandybridge", "ivybridge", "haswell", "btver2")
+_TOP = Memory("rsp", 0)
 _UNMODELLED = ("call", "bl", "ret", "bti", "paciasp", "autiasp", "endbr64")
 
 
@@ -35,13 +37,13 @@ def modelled_kernels(request: Request, cpu: str) -> dict[str, Any]:
         sources[goal.name] = goal.compile(field, options.choices).source
     rows = {}
     for name, source in sources.items():
-        own = _modelled(compile_alone(source, options.choices, options.abi, target), triple, cpu)
+        own = modelled(compile_alone(source, options.choices, options.abi, target), cpu)
         rows[name] = {"cycles": own.cycles, "busiest_port": own.port, "port_cycles": own.port_cycles}
         if isinstance(target, Scalar):
             styles = {setting: target.plain_value(setting) for setting in styles_of(target)}
             plain = Choices(order=tuple(order(tasks_of(to_steps(source, Choices()))))).changed(**styles)
             kernel = compile_alone(source, plain, options.abi, target)
-            rows[name]["plain_cycles"] = _modelled(kernel, triple, cpu).cycles
+            rows[name]["plain_cycles"] = modelled(kernel, cpu).cycles
     return {"cpu": cpu, "path": target.name, "kernels": rows}
 
 
@@ -55,17 +57,38 @@ def _executed(function: Function, functions: dict[str, Function]) -> Iterator[In
                 yield from _executed(functions[operand.name], functions)
 
 
-def _modelled(kernel: LoneKernel, triple: str, cpu: str) -> Modelled:
+def modelled(kernel: LoneKernel, cpu: str) -> Modelled:
+    triple = triple_of(cpu)
     lines = list(_executed(kernel.functions[-1], {each.name: each for each in kernel.functions}))
     if triple == "aarch64":
         fresh = [f"mov x{number}, #0" for number in range(8)]
         texts = [aarch64_syntax.Gas({}).instruction(_without_table(line)) for line in lines]
     else:
         fresh = [f"mov $0, %{name}" for name in ("edi", "esi", "edx", "ecx", "r8d", "r9d")]
-        texts = list(map(x86_syntax.Gas("constants", constant_table(kernel.functions)).instruction, lines))
+        gas = x86_syntax.Gas("constants", constant_table(kernel.functions))
+        texts = [gas.instruction(each) for line in lines for each in _as_a_core_runs_it(line, cpu)]
     # As a caller would, each run sets its pointers anew, and so does not wait for the run before.
     pointers = len(kernel.formula.inputs) + len(kernel.formula.outputs)
     return model([*fresh[:pointers], *texts], triple, cpu)
+
+
+def _as_a_core_runs_it(line: Instruction, cpu: str) -> list[Instruction]:
+    """Without the waits that only the model has. They would outweigh the arithmetic of a short kernel."""
+    match line.mnemonic, *line.operands:
+        # A core follows the stack pointer as it decodes, where the model takes 8 cycles for a push and its pop.
+        case "push", register:
+            return [Instruction("mov", (_TOP, register))]
+        case "pop", register:
+            return [Instruction("mov", (register, _TOP))]
+        case "xor", register, same if register == same and _waits_to_clear(cpu):
+            return [Instruction("mov", (register, "esp")), line]
+    return [line]
+
+
+@functools.cache
+def _waits_to_clear(cpu: str) -> bool:
+    """Whether the model, as that of Alder Lake does, has `xor eax, eax` wait for the old value."""
+    return model(["xor %eax, %eax"], "x86_64", cpu).cycles >= 1
 
 
 def _without_table(line: Instruction) -> Instruction:

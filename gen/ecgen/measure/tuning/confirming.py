@@ -3,6 +3,7 @@
 The fastest of many variants owes part of its lead to luck, and most of its choices make no difference.
 """
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,9 +26,16 @@ class Confirmed:
 
 
 def confirm(
-    compile: Callable[[Choices], LoneKernel], timer: Timer, base: Choices, best: Choices
+    compile: Callable[[Choices], LoneKernel],
+    timer: Timer,
+    base: Choices,
+    best: Choices,
+    is_allowed: Callable[[LoneKernel], bool] = lambda _kernel: True,
 ) -> Confirmed | None:
-    """Both state every choice. Gives nothing unless some of the differences beat `base` beyond noise."""
+    """Both state every choice. Gives nothing unless some of the differences beat `base` beyond noise.
+
+    `best` is allowed. Where `base` is not, enough differences are kept even if they gain nothing.
+    """
     kernels: dict[Hashable, LoneKernel] = {}
     compiled: dict[tuple[Difference, ...], LoneKernel] = {}
 
@@ -44,6 +52,10 @@ def confirm(
         timed = dict(zip(distinct, timer(distinct), strict=True))
         return [timed[kernel(each)] for each in variants]
 
+    def allowed_cycles(variants: Sequence[Sequence[Difference]]) -> list[float]:
+        timed = zip(variants, cycles(variants), strict=True)
+        return [time if is_allowed(kernel(each)) else math.inf for each, time in timed]
+
     def effective(differences: Sequence[Difference]) -> list[Difference]:
         kept = list(differences)
         for each in reversed(differences):
@@ -53,17 +65,17 @@ def confirm(
 
     kept = effective(_differences(base, best))
     if len(kept) > 1:
-        missed = dict(zip(kept, cycles([_without(kept, [each]) for each in kept]), strict=True))
+        missed = dict(zip(kept, allowed_cycles([_without(kept, [each]) for each in kept]), strict=True))
         least_missed = sorted(kept, key=missed.__getitem__)
         shorter = [_without(kept, least_missed[:count]) for count in range(len(kept))]
-        times = cycles(shorter)
+        times = allowed_cycles(shorter)
         good = [each for each, time in zip(shorter, times, strict=True) if time <= min(times) * (1 + NOISE)]
         kept = effective(good[-1])
     gain = 1.0
     for _ in range(_FRESH_RUNS):
         with_them, without = cycles([kept, []])
         gain = min(gain, 1 - with_them / without)
-        if gain < LEAST_GAIN:
+        if gain < LEAST_GAIN and is_allowed(kernel([])):
             return None
     return Confirmed(_as_choices(kept), round(gain, 3))
 

@@ -24,6 +24,7 @@ from ecgen.measure.tuning import timers
 from ecgen.measure.tuning.confirming import Confirmed, confirm
 from ecgen.measure.tuning.evolution import Species, evolve
 from ecgen.measure.tuning.goals import KernelGoal, kernel_goals
+from ecgen.measure.tuning.other_cores import CORES, OtherCores
 from ecgen.measure.tuning.space import styles_of
 from ecgen.measure.tuning.timers import Timer
 from ecgen.script.load import load_builtin
@@ -65,6 +66,11 @@ class Job:
     def base(self) -> Choices:
         """Without the entry."""
         return self.stated(self.target.inherited(self.field, self.key))
+
+    @property
+    def plain(self) -> Choices:
+        """Without the rules either."""
+        return self.stated({})
 
     @property
     def start(self) -> Choices:
@@ -138,15 +144,20 @@ def all_jobs(primes: Sequence[str], curves: Sequence[str]) -> Iterator[Job]:
 
 def search(harness: Harness, job: Job, seconds: float, random: Random, start: Choices) -> Confirmed | None:
     """With no time to search, `start` is only confirmed."""
+    plain = job.plain
+    # Those cores all take the path with ADX.
+    others = OtherCores(job.species.compile(plain), CORES if job.target is ADX else ())
     alone = timers.alone(harness, job.loops)
     final = job.in_library(harness) if job.in_library else alone
     if seconds:
-        ranked = evolve(job.species, alone, [start], seconds, random, _DRAWN_SHARE)
+        ranked = evolve(job.species, alone, [start, plain], seconds, random, _DRAWN_SHARE, others.accept)
         if job.in_library:
-            finalists = [start, *(each.choices for each in ranked[:_FINALISTS])]
-            ranked = evolve(job.species, final, finalists, seconds, random)
+            finalists = [start, plain, *(each.choices for each in ranked[:_FINALISTS])]
+            ranked = evolve(job.species, final, finalists, seconds, random, is_allowed=others.accept)
         start = ranked[0].choices
-    return confirm(job.species.compile, final, job.base, start)
+    if not others.accept(job.species.compile(start)):
+        start = plain
+    return confirm(job.species.compile, final, job.base, start, others.accept)
 
 
 def record(job: Job, found: Confirmed | None) -> None:

@@ -4,6 +4,7 @@ import statistics
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -44,8 +45,12 @@ def evolve(
     seconds: float,
     random: Random,
     drawn: float = 0,
+    is_allowed: Callable[[LoneKernel], bool] = lambda _kernel: True,
 ) -> list[Variant]:
-    """All that were tried, the fastest first. For the share `drawn` of the time, whole styles are drawn at random."""
+    """All that were tried, the fastest first. For the share `drawn` of the time, whole styles are drawn at random.
+
+    One of the starts must be allowed, and the first that is returned is. Asking is slow, so only the fastest are.
+    """
     tried: dict[Hashable, Variant] = {}
 
     def novel(candidates: Sequence[Choices]) -> list[Variant]:
@@ -58,7 +63,8 @@ def evolve(
     def race(variants: list[Variant]) -> list[Variant]:
         for each, cycles in zip(variants, timer([each.kernel for each in variants]), strict=True):
             each.samples.append(cycles)
-        return sorted(variants, key=lambda each: each.cycles)[:_SURVIVORS]
+        ranked = sorted(variants, key=lambda each: each.cycles)
+        return list(islice((each for each in ranked if is_allowed(each.kernel)), _SURVIVORS))
 
     first, *others = novel(starts)
     survivors, began, elapsed = race([first, *others]), time.monotonic(), 0.0

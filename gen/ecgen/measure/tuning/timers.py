@@ -4,12 +4,13 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ecgen.errors import CheckError
 from ecgen.library.options import Options
 from ecgen.measure import machine
 from ecgen.measure.candidates import function_candidates
 from ecgen.measure.harness import Candidate, Harness
 from ecgen.measure.lone_kernels import LoneKernel
-from ecgen.measure.sequences import CallLoop, time_loops, write_kernels
+from ecgen.measure.sequences import CallLoop, checked_candidates, write_kernels
 from ecgen.measure.statistics import Estimate
 from ecgen.measure.subject import generated_subject
 from ecgen.targets.base import Target
@@ -17,6 +18,7 @@ from ecgen.toolchain.build import Toolchain
 
 Timer = Callable[[Sequence[LoneKernel]], list[float]]
 _SECONDS = 0.3
+_MOST_RUNS = 100  # neighbours can keep a shared core busy for minutes
 
 
 def steady_figures(variants: Sequence[Sequence[Estimate]]) -> list[float]:
@@ -28,13 +30,22 @@ def steady_figures(variants: Sequence[Sequence[Estimate]]) -> list[float]:
     return [max(alone, shared * min(quiet) / min(busy)) for alone, shared in zip(quiet, busy, strict=True)]
 
 
+def _figures(harness: Harness, variants: Sequence[Sequence[Candidate]], seconds: float) -> list[float]:
+    """Waits for a run that can be relied on. Any other would throw away entries that do gain."""
+    for _ in range(_MOST_RUNS):
+        run = harness.measure(list(dict.fromkeys(each for loops in variants for each in loops)), seconds)
+        if not run.warnings:
+            return steady_figures([[run[each].cycles for each in loops] for loops in variants])
+    raise CheckError(f"{run.warnings[0]}; this kernel's entry stays as it is")
+
+
 def alone(harness: Harness, loops: Sequence[Callable[[str, LoneKernel], CallLoop]]) -> Timer:
     """The geometric mean over these loops of direct calls."""
 
     def timer(kernels: Sequence[LoneKernel]) -> list[float]:
         groups = [[make("a variant", kernel) for make in loops] for kernel in kernels]
-        timings = time_loops(harness, [loop for group in groups for loop in group], _SECONDS)
-        return steady_figures([[timings.cycles(loop) for loop in group] for group in groups])
+        built = checked_candidates(harness, [loop for group in groups for loop in group])
+        return _figures(harness, [[built[loop] for loop in group] for group in groups], _SECONDS)
 
     return timer
 
@@ -67,8 +78,6 @@ def in_library(options: Options, function: str, target: Target, harness: Harness
         return built[kernel]
 
     def timer(kernels: Sequence[LoneKernel]) -> list[float]:
-        groups = [candidates(kernel) for kernel in kernels]
-        run = harness.measure(list(dict.fromkeys(each for group in groups for each in group)), 2 * _SECONDS)
-        return steady_figures([[run[each].cycles for each in group] for group in groups])
+        return _figures(harness, [candidates(kernel) for kernel in kernels], 2 * _SECONDS)
 
     return timer

@@ -19,6 +19,7 @@ TABLE_FILE = Path(__file__).with_name("measured.json")
 ANY_SCRIPT = KernelKey("script")  # lies below each script's own entry
 _MOST_SPARE_BITS = 3  # more count as so many
 _MOST_LIMBS_IN_SHORT_ROWS = 4
+_LIMBS_OF_NESTED_SQUARES = range(5, 10)  # shorter ones save too few additions; longer ones were not measured
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,11 @@ def rules(field: FieldType, key: KernelKey) -> dict[str, Any]:
     return {"factors": "registers"} if key.name == "sqr" and field.degree == 1 else {}
 
 
-def mulx_rules(plan: FieldPlan) -> dict[str, Any]:
+def mulx_rules(plan: FieldPlan, key: KernelKey) -> dict[str, Any]:
     # Both save a pass over the words.
     chosen: dict[str, Any] = {"montgomery": "interleaved", "multiples": "one-row"}
+    if key.name == "sqr" and plan.limbs in _LIMBS_OF_NESTED_SQUARES:
+        chosen["squares"] = "nested"
     if plan.limbs <= _MOST_LIMBS_IN_SHORT_ROWS:
         # Short rows leave registers for a factor, and are over before the multiplier's port could clog.
         chosen |= {

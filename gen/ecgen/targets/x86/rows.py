@@ -5,7 +5,7 @@ Neither style uses `shld`, which is microcoded on AMD processors and loses to th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from ecgen.limb import opcodes
 from ecgen.limb.builder import Builder
@@ -21,8 +21,6 @@ ADOX = Opcode("adox", ("word", "carry"))
 CLEAR = Opcode("a zero, with both carries clear", ("word", "carry", "carry"), cost=0)
 HALVE = Opcode("a >> 1, keeping the sign, and the bit that is dropped", ("word", "carry"))
 PACE = Opcode("an idle multiplication", (), cost=0)
-
-ROW_CHOICES = ("high_words", "row_end", "shortest_adcx_row", "shortest_paced_row", "pipeline")
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,8 @@ class MulxStyle(_X86Style):
     shortest_adcx_row: int = 3
     shortest_paced_row: int = 4
     pipeline: Literal["none", "one-ahead"] = "none"  # whether each mulx precedes the additions of the last
-    # Each is a row's number, one of ROW_CHOICES, and its value there.
+    squares: Literal["rows", "nested"] = "rows"  # how a square adds the products of different words
+    # Each is a row's number, the name of a field, and its value there.
     row_changes: tuple[tuple[int, str, Any], ...] = ()
 
     def add_row(
@@ -112,11 +111,12 @@ class MulxStyle(_X86Style):
         width: int,
         extra: Word,
     ) -> list[Word]:
-        changes = {name: value for row, name, value in self.row_changes if row == build.rows}
         build.rows += 1
-        return (replace(self, **changes) if changes else self)._row(
-            build, addend, factor, words, width, extra
-        )
+        return self.of_row(build.rows - 1)._row(build, addend, factor, words, width, extra)
+
+    def of_row(self, row: int) -> Self:
+        changes = {name: value for number, name, value in self.row_changes if number == row}
+        return replace(self, **changes) if changes else self
 
     def _row(
         self,
@@ -163,6 +163,38 @@ class MulxStyle(_X86Style):
             return adox.add(word, adcx.add(high, 0))
         last = Chain(adcx.build, adcx.zero, adcx.carry) if self.row_end == "adc" else adcx
         return last.add(adox.add(word, high), 0)
+
+    def cross_products(self, build: Builder, x: Sequence[Word], width: int) -> list[Word] | None:
+        style = self.of_row(build.rows)
+        if style.squares == "rows" or style.product == "comba":
+            return None
+        build.rows += len(x) - 1  # so that later rows have the same numbers either way
+        return style._nested(build, x, 0)
+
+    def _nested(self, build: Builder, x: Sequence[Word], depth: int) -> list[Word]:
+        """The products of the first word and of the last fill one column each, so they make one row.
+
+        It is added to the same sum for the words between. That takes half as many rows, and so half as many row ends.
+        """
+        if len(x) < 2:
+            return []
+        inner = [0, 0, *self._nested(build, x[1:-1], depth + 1)]
+        build.narrate(f"words {depth} and {depth + len(x) - 1} times each other and those between")
+        first, second = Chain(build), Chain(build)
+        if any(inner):
+            first, second = _twin_chains(build)
+        elif 2 * len(x) - 3 >= self.shortest_adcx_row:
+            first = self.chain_among_products(build)
+        *pairs, last = [(x[0], word) for word in x[1:]] + [(x[-1], word) for word in x[1:-1]]
+        total: list[Word] = [0]
+        high: Word = 0
+        for pair in pairs:
+            next_high, low = build.multiply(*pair)
+            total.append(second.add(at(inner, len(total)), first.add(low, high)))
+            high = next_high
+        top, low = build.multiply(*last)
+        # A high word is below 2^64 - 1, so each chain ends in one.
+        return [*total, first.add(low, second.add(high, 0)), first.add(top, 0)]
 
     def add_diagonal(self, build: Builder, cross: list[Word], x: Sequence[Word], width: int) -> list[Word]:
         doubling, adding = _twin_chains(build)

@@ -31,6 +31,7 @@ _SETTINGS = {
     "pipeline": Setting(
         "auto, none or one-ahead: how far a row's mulx runs ahead of its additions", ("none", "one-ahead")
     ),
+    "squares": Setting("auto, rows or nested: how a square adds its products", ("rows", "nested")),
     "in_rdx": Setting("auto, first or second factor", ("second", "first")),
     "factors": Setting("auto, memory or registers: where the other factor lies", ("memory", "registers")),
     "multiples": Setting("auto, apart or one-row: how a fold adds a multiple", ("apart", "one-row")),
@@ -55,7 +56,7 @@ class Scalar(Target):
     def plain_value(self, setting: str) -> Any:
         """What the setting is where no rule or measurement changes it."""
         value = getattr(self.style(Choices()), _FIELDS.get(setting, setting))
-        return "mulx" if value == "rows" else value
+        return "mulx" if (setting, value) == ("product", "rows") else value
 
     def chosen(self, choices: Choices) -> dict[str, Any]:
         """The settings that it heeds, as fields of its style."""
@@ -73,15 +74,19 @@ class _Adx(Scalar):
     cpu_flags = frozenset(("adx", "bmi2"))
     fusion = Fusion(3.5, _MOST_FUSED_INSTRUCTIONS, _MOST_LIMBS_IN_SUMS)
     settings = _SETTINGS
-    row_settings = rows.ROW_CHOICES
+    row_settings = (
+        *("high_words", "row_end", "shortest_adcx_row", "shortest_paced_row", "pipeline"),
+        *("in_rdx", "factors", "squares"),  # on a product's first row
+    )
 
     def style(self, choices: Choices) -> Style:
-        return rows.MulxStyle(**self.chosen(choices), row_changes=choices.row_changes)
+        changes = tuple((row, _FIELDS.get(name, name), value) for row, name, value in choices.row_changes)
+        return rows.MulxStyle(**self.chosen(choices), row_changes=changes)
 
     def inherited(self, field: FieldType, key: KernelKey) -> dict[str, Any]:
         return {
             **measured.rules(field, key),
-            **measured.mulx_rules(field.plan),
+            **measured.mulx_rules(field.plan, key),
             **measured.inherited(field, key, self.name),
         }
 

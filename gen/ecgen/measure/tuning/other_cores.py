@@ -1,0 +1,23 @@
+"""Keeps a default that was measured on one CPU from slowing others, as far as llvm-mca's models can tell."""
+
+from collections.abc import Hashable, Sequence
+
+from ecgen.measure.lone_kernels import LoneKernel
+from ecgen.measure.modelled.kernels import modelled
+
+CORES = ("skylake", "icelake-server", "alderlake")
+MOST_OVER_PLAIN = 1.05
+
+
+class OtherCores:
+    """Holds the variants of one kernel against its plain layout."""
+
+    def __init__(self, plain: LoneKernel, cores: Sequence[str] = CORES) -> None:
+        self._limits = {core: MOST_OVER_PLAIN * modelled(plain, core).cycles for core in cores}
+        self._verdicts: dict[Hashable, bool] = {plain.code: True}
+
+    def accept(self, kernel: LoneKernel) -> bool:
+        if kernel.code not in self._verdicts:
+            limits = self._limits.items()
+            self._verdicts[kernel.code] = all(modelled(kernel, core).cycles <= most for core, most in limits)
+        return self._verdicts[kernel.code]
