@@ -9,7 +9,7 @@ import pytest
 from ecgen.compile.fields import plan_field
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
-from ecgen.measure.lone_kernels import field_kernel
+from ecgen.measure.lone_kernels import compile_alone, field_source
 from ecgen.measure.modelled.kernels import modelled
 from ecgen.measure.tuning import confirming, defaults
 from ecgen.measure.tuning.other_cores import CORES, OtherCores
@@ -59,9 +59,10 @@ def test_an_unknown_cpu_is_named():
 @needs_model
 @pytest.mark.parametrize("cpu", CORES)
 def test_saved_registers_and_cleared_flags_do_not_hold_up_the_model(cpu):
-    """With those waits, this square takes 1.4 to 1.9 times as long as its busiest port works."""
-    square = field_kernel("sqr", FieldType("fe", plan_field(2**256 - 2**224 + 2**192 + 2**96 - 1)), Choices())
-    figures = modelled(square, cpu)
+    """With those waits, this product takes 1.5 to 1.7 times as long as its busiest port works."""
+    plain = Choices().changed(**{name: ADX.plain_value(name) for name in ADX.settings})
+    source = field_source("mul", FieldType("fe", plan_field(2**256 - 2**32 - 977)))
+    figures = modelled(compile_alone(source, plain, target=ADX), cpu)
     assert figures.cycles < 1.3 * figures.port_cycles
 
 
