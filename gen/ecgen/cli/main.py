@@ -1,5 +1,6 @@
 """The `ecgen` command. Command modules import the generator late, so that `--help` answers at once."""
 
+import gc
 import io
 import os
 import sys
@@ -60,6 +61,7 @@ def _run() -> int | None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # most objects last the whole run, and rescanning them took a tenth of it
     if sys.stdout is None:  # it was closed
         sys.stdout = io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper) and (
