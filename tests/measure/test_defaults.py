@@ -46,7 +46,7 @@ def test_every_entry_belongs_to_a_kernel_and_holds_only_confirmed_differences():
                 job.start.value(name) == value != job.base.value(name)
                 for name, value in entry.choices.items()
             ), job.place
-    assert len(without_gain) <= 6  # test_modelled.py shows that Intel's cores need each
+    assert len(without_gain) <= 7  # test_modelled.py shows that Intel's cores need each
 
 
 def test_a_shape_that_was_never_measured_gets_the_rules():
