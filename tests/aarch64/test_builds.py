@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ecgen
-from ecgen.audit.checks import Scope, audit_directory
+from ecgen.audit.checks import AuditScope, audit_directory
 from ecgen.formula.choices import Choices
 from ecgen.toolchain import directory as directories
 from support.emulated import COMPILER
@@ -68,7 +68,7 @@ def test_a_library_of_this_path_alone_says_what_a_build_lacks():
     assert done.returncode and "little-endian AArch64" in done.stderr
     with pytest.raises(ecgen.InputError, match="runs none of"):
         ecgen.load(library)
-    results = audit_directory(library, Scope())
+    results = audit_directory(library, AuditScope())
     assert {(result.check, result.status) for result in results} == {("as proved", "passed")}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ecgen.audit import checks
-from ecgen.audit.checks import Scope, audit_directory
+from ecgen.audit.checks import AuditScope, audit_directory
 from ecgen.formula.choices import Choices
 from ecgen.prove.syntax.reader import Reader
 from support.libraries import PATHS, generated, run_ecgen
@@ -44,7 +44,7 @@ def test_a_generated_library_passes_and_is_left_alone():
 
 def test_a_curve_library_passes_with_its_scalars_and_points_tainted():
     directory, manifest = generated(curve="ted1271gls", targets=("x86-64",))
-    results = audit_directory(directory, Scope(["x86-64"], ["gcc"], ["1"]))
+    results = audit_directory(directory, AuditScope(["x86-64"], ["gcc"], ["1"]))
     assert {result.status for result in results} == {"passed"}
     covered = {result.check: result.covered for result in results}
     exempt = sum(name.endswith("_vartime") for name in manifest["functions"])
@@ -53,7 +53,7 @@ def test_a_curve_library_passes_with_its_scalars_and_points_tainted():
 
 def test_a_library_may_be_named_like_the_harness():
     results = audit_directory(
-        generated(prime="2^61-1", name="audit", targets=("c",))[0], Scope(["c"], ["gcc"], ["0"])
+        generated(prime="2^61-1", name="audit", targets=("c",))[0], AuditScope(["c"], ["gcc"], ["0"])
     )
     assert {result.status for result in results} == {"passed"}
 
@@ -61,7 +61,7 @@ def test_a_library_may_be_named_like_the_harness():
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("options", [{"prime": "2^255-19", "ext": 2}, {"prime": "p256", "formulas": (STEP,)}])
 def test_every_compiler_and_level(options):
-    results = audit_directory(generated(**options)[0], Scope(PATHS))
+    results = audit_directory(generated(**options)[0], AuditScope(PATHS))
     assert {result.status for result in results} == {"passed"}
     assert sum(result.check == "constant time" for result in results) == 10 * len(PATHS)
 
@@ -160,7 +160,7 @@ def test_an_object_must_hold_what_the_prover_read(monkeypatch, suffix, path, uns
     monkeypatch.setattr(Reader, "read", lambda self, text: read(self, original if text == edited else text))
     monkeypatch.setattr(checks, "_native", lambda *_: [])
     results = [
-        x for x in audit_directory(library.directory, Scope([path], levels=[])) if x.check == "as proved"
+        x for x in audit_directory(library.directory, AuditScope([path], levels=[])) if x.check == "as proved"
     ]
     assert len(results) == (2 if path == "aarch64" else 3)
     for result in results:
@@ -172,7 +172,7 @@ def test_an_object_must_hold_what_the_prover_read(monkeypatch, suffix, path, uns
 @pytest.mark.parametrize("curve", ["curve25519", pytest.param("p256", marks=pytest.mark.exhaustive)])
 def test_every_instruction_that_is_generated_disassembles_as_it_was_proved(monkeypatch, curve):
     monkeypatch.setattr(checks, "_native", lambda *_: [])
-    results = audit_directory(generated(curve=curve)[0], Scope(["x86-64", "aarch64"], ["clang"], []))
+    results = audit_directory(generated(curve=curve)[0], AuditScope(["x86-64", "aarch64"], ["clang"], []))
     assert [(result.status, result.findings) for result in results] == 4 * [("passed", [])]
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import ecgen
-from ecgen.audit.checks import Scope, audit_directory
+from ecgen.audit.checks import AuditScope, audit_directory
 from ecgen.emit.generate import make_code
 from ecgen.emit.proving import prove_directory
 from ecgen.emit.render import render
@@ -101,7 +101,7 @@ def test_each_choice_of_paths(targets, path):
     assert f"on the {path} path" in self_test(directory)
     assert ecgen.load(directory).backend == path
     run("nasm", "-Werror", "-f", "elf64", "n_x86_64.asm", cwd=directory)
-    results = audit_directory(directory, Scope(compilers=["gcc"], levels=[]))
+    results = audit_directory(directory, AuditScope(compilers=["gcc"], levels=[]))
     assert results and {each.status for each in results} == {"passed"}
 
 
@@ -142,7 +142,7 @@ def test_load_names_what_it_misses():
 def test_audit_and_bench_take_a_library_that_cannot_make_its_inputs():
     curve = str(curve_file(TINY["edwards"]))
     directory, _ = generated(curve=curve, only=("ecdh,point_add,scalar_mul",), targets=(NATIVE,))
-    results = audit_directory(directory, Scope(compilers=["gcc"], levels=["2"]))
+    results = audit_directory(directory, AuditScope(compilers=["gcc"], levels=["2"]))
     assert {each.status for each in results} == {"passed"} and "constant time" in {
         each.check for each in results
     }

@@ -9,7 +9,7 @@ from ecgen.errors import InputError
 from ecgen.field.element import Field
 from ecgen.formula.evaluate import evaluate
 from ecgen.script.checking.check import check_script
-from ecgen.script.load import Setting, load_script, load_text
+from ecgen.script.load import ScriptSetting, load_script, load_text
 from support.scripts import values_of
 
 P = 2**61 - 1
@@ -117,14 +117,14 @@ def test_an_inlined_script_takes_lists_and_bits(tmp_path):
 def test_refusals_name_the_cause_at_once(text, place, cause):
     start = time.process_time()
     with pytest.raises(InputError) as caught:
-        load_text(text, "f.mpl", setting=Setting(P))
+        load_text(text, "f.mpl", setting=ScriptSetting(P))
     heading = str(caught.value).split("\n")[0]
     assert heading.startswith(f"f.mpl:{place}: ") and cause in heading
     assert time.process_time() - start < 5
 
 
 def judge(text, prime=P, degree=1):
-    return check_script(load_text(text, setting=Setting(prime, degree)), prime, degree == 2)
+    return check_script(load_text(text, setting=ScriptSetting(prime, degree)), prime, degree == 2)
 
 
 POWER = """# inputs: k::bits({0}) x

@@ -4,7 +4,7 @@ import pytest
 
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
-from ecgen.script.load import Setting, load_text, parse_defines
+from ecgen.script.load import ScriptSetting, load_text, parse_defines
 from support.scripts import PRIME, values_of
 
 COUNTED = "# inputs: x n::count\n"
@@ -87,7 +87,7 @@ def test_meanings(text, inputs, outputs):
 )
 def test_refusals(text, cause):
     with pytest.raises(InputError, match=cause):
-        load_text(text, setting=Setting(PRIME))
+        load_text(text, setting=ScriptSetting(PRIME))
 
 
 def test_a_released_script_keeps_its_own_use_of_a_new_word(tmp_path):

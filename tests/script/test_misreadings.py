@@ -7,7 +7,7 @@ import pytest
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
 from ecgen.script.checking.defines import unused_defines
-from ecgen.script.load import Setting, load_text, parse_defines
+from ecgen.script.load import ScriptSetting, load_text, parse_defines
 from support.scripts import PRIME, values_of
 
 
@@ -33,7 +33,7 @@ from support.scripts import PRIME, values_of
 )
 def test_a_number_that_must_be_exact_is_never_reduced(text, cause):
     with pytest.raises(InputError, match=cause):
-        load_text(text, setting=Setting(PRIME))
+        load_text(text, setting=ScriptSetting(PRIME))
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_an_inlined_script_hands_on_no_residue_as_a_number(tmp_path):
     (tmp_path / "power.mpl").write_text("out := x^E;")
     for text in ("out := x^third(3);", "out := power(x, E = inv(3));"):
         with pytest.raises(InputError, match="only known modulo p"):
-            load_text(text, folder=tmp_path, setting=Setting(PRIME))
+            load_text(text, folder=tmp_path, setting=ScriptSetting(PRIME))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_an_assignment_that_may_be_either_is_refused(text, cause):
 )
 def test_a_statement_that_cannot_do_what_it_says_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
-        load_text(f"out := x; {text}", setting=Setting(PRIME))
+        load_text(f"out := x; {text}", setting=ScriptSetting(PRIME))
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_what_only_some_values_make_idle_is_fine(text):
 
 def test_a_constant_has_a_root_in_a_field_that_holds_one():
     assert values_of("out := x*sqrt(-1);", 1, prime=13) == [8]
-    assert load_text("out := x*sqrt(-1);", setting=Setting(PRIME, 2)).uses_extension
+    assert load_text("out := x*sqrt(-1);", setting=ScriptSetting(PRIME, 2)).uses_extension
 
 
 def test_a_definition_on_the_command_line_that_the_script_overrides_is_refused():

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from ecgen.cli.main import app
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
-from ecgen.script.load import Setting, load_script, load_text
+from ecgen.script.load import ScriptSetting, load_script, load_text
 
 FOLDER = Path(__file__).parent / "near_misses"
 BODY = "Xout := a-b; Yout := a*b;"
@@ -30,7 +30,7 @@ def signature(script):
 )
 def test_the_hard_cases(file, fix):
     with pytest.raises(InputError, match=re.escape(f"{FOLDER / file}:") + ".*" + re.escape(fix)):
-        load_script(FOLDER / file, setting=Setting(2**127 - 1, 2))
+        load_script(FOLDER / file, setting=ScriptSetting(2**127 - 1, 2))
 
 
 def test_both_scaled_coordinates_are_outputs():
@@ -107,7 +107,7 @@ def test_a_name_that_only_a_bound_or_a_procedure_reads_is_no_lost_output():
 
 
 def test_a_role_decides_for_itself_whether_its_script_was_read_as_meant():
-    assert signature(load_text(f"# inputs (b, a)\n{BODY}", setting=Setting(has_role=True)))[1] == "a b"
+    assert signature(load_text(f"# inputs (b, a)\n{BODY}", setting=ScriptSetting(has_role=True)))[1] == "a b"
 
 
 def test_a_check_on_several_outputs_blames_none_alone():

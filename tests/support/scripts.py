@@ -8,7 +8,7 @@ import pytest
 from ecgen.field.element import Field
 from ecgen.formula.evaluate import evaluate
 from ecgen.formula.graph import Formula
-from ecgen.script.load import Setting, load_text
+from ecgen.script.load import ScriptSetting, load_text
 
 SAMPLES = Path(__file__).parents[1] / "script" / "samples"
 PRIME = 2**127 - 1
@@ -48,5 +48,5 @@ def run_formula(formula: Formula, inputs: Mapping[str, int], prime: int = PRIME)
 
 def values_of(text: str, *inputs: int, prime: int = PRIME, **options) -> list[int]:
     """The outputs of a script as the reader understands it, with lists flattened."""
-    formula = load_text(text, setting=Setting(prime), **options).unrolled(prime)
+    formula = load_text(text, setting=ScriptSetting(prime), **options).unrolled(prime)
     return [value.real for value in evaluate(formula, inputs, Field(prime))]

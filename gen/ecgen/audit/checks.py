@@ -33,7 +33,7 @@ Job = Callable[[], list[CheckResult]]
 
 
 @dataclass(frozen=True)
-class Scope:
+class AuditScope:
     """Constant time is checked on every combination; the other checks use the first compiler that is installed."""
 
     paths: Sequence[str] = ALL_PATHS
@@ -52,7 +52,7 @@ class Scope:
 
 
 def audit_directory(
-    directory: Path, scope: Scope, report: Callable[[str], None] = lambda _message: None
+    directory: Path, scope: AuditScope, report: Callable[[str], None] = lambda _message: None
 ) -> list[CheckResult]:
     """Audits the files as they lie, and writes nothing into the directory."""
     described = read_directory(directory)
@@ -91,7 +91,7 @@ def audit_directory(
     return results
 
 
-def _jobs(programs: Programs, scope: Scope, kernels: Sequence[str]) -> Iterator[Job]:
+def _jobs(programs: Programs, scope: AuditScope, kernels: Sequence[str]) -> Iterator[Job]:
     runnable = [path for path in scope.paths if path in PATHS]
     if kernels and runnable:
         yield functools.partial(_compare, programs, kernels)

@@ -37,11 +37,11 @@ def audit(
     ecgen audit out/m506                           every path, compiler and level
     ecgen audit out/m506 --compiler gcc --opt 2    only the builds by gcc -O2
     """
-    from ecgen.audit.checks import ALL_PATHS, COMPILERS, LEVELS, Scope, audit_directory
+    from ecgen.audit.checks import ALL_PATHS, COMPILERS, LEVELS, AuditScope, audit_directory
     from ecgen.manifest.file import read_manifest
 
     with progress() as report:
-        scope = Scope(paths or ALL_PATHS, compilers or COMPILERS, levels or LEVELS)
+        scope = AuditScope(paths or ALL_PATHS, compilers or COMPILERS, levels or LEVELS)
         results = audit_directory(directory, scope, report)
     manifest = read_manifest(directory)
     counts = Counter(result.status for result in results)

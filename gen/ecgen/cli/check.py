@@ -47,7 +47,7 @@ def check(
     from ecgen.field.primes import read_prime
     from ecgen.script.checking.check import check_as_read
     from ecgen.script.checking.defines import unused_defines
-    from ecgen.script.load import Setting, find_script, load_script, parse_defines
+    from ecgen.script.load import ScriptSetting, find_script, load_script, parse_defines
 
     if ext not in (1, 2):
         raise InputError(f"--ext {ext} is not supported; use 1 or 2")
@@ -64,7 +64,7 @@ def check(
         try:
             with progress() as show:
                 show(f"checking {file}")
-                script = load_script(find_script(file), defines, Setting(modulus, ext, chosen))
+                script = load_script(find_script(file), defines, ScriptSetting(modulus, ext, chosen))
                 report, dependencies = check_as_read(script, defines), _dependencies(script)
         except EcgenError as error:
             errors.append(_shown(error))

@@ -29,7 +29,7 @@ class NoDefaultGeneratorError(InputError):
 
 
 @dataclass(frozen=True)
-class Claims:
+class CurveClaims:
     """What a curve file says, unchecked. `places` has file:line:column by key, and the file under ""."""
 
     name: str
@@ -51,7 +51,7 @@ class Claims:
         return InvalidCurveError(self.at(key, message))
 
 
-def checked_curve(claims: Claims) -> Curve:
+def checked_curve(claims: CurveClaims) -> Curve:
     try:
         return _checked(claims)
     except InvalidCurveError as error:
@@ -66,7 +66,7 @@ def checked_curve(claims: Claims) -> Curve:
         raise InvalidCurveError(f"{str(error).partition('; ')[0]}; {hint}") from None
 
 
-def _holds_with(claims: Claims, non_residue: int) -> bool:
+def _holds_with(claims: CurveClaims, non_residue: int) -> bool:
     """Whether the same numbers describe a curve if i^2 is this."""
     other = replace(claims.equation.field, non_residue=non_residue)
     equation = type(claims.equation)(
@@ -82,7 +82,7 @@ def _holds_with(claims: Claims, non_residue: int) -> bool:
     return True
 
 
-def _checked(claims: Claims) -> Curve:
+def _checked(claims: CurveClaims) -> Curve:
     check_equation(claims)
     order, cofactor = _group_size(claims)
     _check_order(claims, order, cofactor)
@@ -96,7 +96,7 @@ def _checked(claims: Claims) -> Curve:
     return curve
 
 
-def trusted_curve(claims: Claims) -> Curve:
+def trusted_curve(claims: CurveClaims) -> Curve:
     """The curve with its defaults filled in, for claims that are known to be true."""
     order, cofactor = _group_size(claims)
     generator = _generator(claims, order, cofactor)
@@ -111,7 +111,7 @@ def trusted_curve(claims: Claims) -> Curve:
     return Curve(claims.name, claims.equation, order, cofactor, generator, dh, claims.formulas)
 
 
-def check_equation(claims: Claims) -> None:
+def check_equation(claims: CurveClaims) -> None:
     if relation := claims.equation.singularity():
         key = list(claims.equation.coefficients)[-1]
         raise claims.invalid(key, f"the curve is singular: {relation} modulo p; check the coefficients")
@@ -122,7 +122,7 @@ def some_generator(equation: Equation, cofactor: int) -> Point:
     return next(point for point in multiples if point != equation.identity)
 
 
-def _group_size(claims: Claims) -> tuple[int, int]:
+def _group_size(claims: CurveClaims) -> tuple[int, int]:
     if claims.order is None or claims.cofactor is None:
         key = "order" if claims.order is None else "cofactor"
         hint = "`ecgen inspect` on this file prints the lines to add"
@@ -130,7 +130,7 @@ def _group_size(claims: Claims) -> tuple[int, int]:
     return claims.order, claims.cofactor
 
 
-def _check_order(claims: Claims, order: int, cofactor: int) -> None:
+def _check_order(claims: CurveClaims, order: int, cofactor: int) -> None:
     if order < MIN_ORDER:
         raise claims.invalid("order", f"the order must be a prime of at least {MIN_ORDER}")
     if cofactor < 1:
@@ -146,7 +146,7 @@ def _check_order(claims: Claims, order: int, cofactor: int) -> None:
         raise claims.invalid("cofactor", "the order divides the cofactor; choose another prime subgroup")
 
 
-def _miscount(claims: Claims, order: int, cofactor: int) -> InvalidCurveError:
+def _miscount(claims: CurveClaims, order: int, cofactor: int) -> InvalidCurveError:
     """The error for a wrong number of points. It finds out whether the cofactor or the order is to blame."""
     equation = claims.equation
     low, high = hasse_interval(equation.field.size)
@@ -164,7 +164,7 @@ def _miscount(claims: Claims, order: int, cofactor: int) -> InvalidCurveError:
     return claims.invalid("order", f"wrong order: the curve has no point of that order{note}; {recount}")
 
 
-def _generator(claims: Claims, order: int, cofactor: int) -> Point:
+def _generator(claims: CurveClaims, order: int, cofactor: int) -> Point:
     equation = claims.equation
     if claims.x is not None and claims.y is not None:
         return Point(claims.x, claims.y)
@@ -188,7 +188,7 @@ def _generator(claims: Claims, order: int, cofactor: int) -> Point:
     raise NoDefaultGeneratorError(claims.at("", f"{cause}; add one, such as\nx = {x}\ny = {y}"))
 
 
-def _check_generator(claims: Claims, curve: Curve) -> None:
+def _check_generator(claims: CurveClaims, curve: Curve) -> None:
     if not curve.equation.contains(curve.generator):
         raise claims.invalid("y", "the generator is not on the curve; check x and y, or leave them out")
     if not first_of_order(curve.equation, curve.order, [curve.generator]):
@@ -196,7 +196,7 @@ def _check_generator(claims: Claims, curve: Curve) -> None:
         raise claims.invalid("x", f"{cause}; check x and y, or leave them out")
 
 
-def _check_diffie_hellman(claims: Claims, curve: Curve, dh: DiffieHellman) -> None:
+def _check_diffie_hellman(claims: CurveClaims, curve: Curve, dh: DiffieHellman) -> None:
     secret_bits = (curve.prime.bit_length() + 7) // 8 * 8
     if not 0 <= dh.clamp_top_bit < secret_bits:
         cause = f"clamp_top_bit must be from 0 to {secret_bits - 1}, the secret's last bit"

@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ecgen.curve.claims import Claims, InvalidCurveError
+from ecgen.curve.claims import CurveClaims, InvalidCurveError
 from ecgen.curve.formats import openssl, std_curves, toml_file
 from ecgen.curve.formats.document import Document
 from ecgen.curve.group import hasse_interval
@@ -47,7 +47,7 @@ _USUAL_SYMBOLS = {"p": "prime", "n": "order", "r": "order", "h": "cofactor", "gx
 _PLAIN_HEX = re.compile(r"\s*(0[xX][\s\w]+|[0-9a-fA-F]{2}:[\s\w:]+)")
 
 
-def read_claims(path: Path, non_residue: str | None = None) -> Claims:
+def read_claims(path: Path, non_residue: str | None = None) -> CurveClaims:
     """The content decides the format. `FILE.json:NAME` picks one curve of several.
 
     `non_residue` is for a curve over F_{p^2} whose file gives none.
@@ -55,7 +55,9 @@ def read_claims(path: Path, non_residue: str | None = None) -> Claims:
     picked = None if os.path.exists(path) else re.fullmatch(r"(.+?\.json):(.*)", str(path), re.IGNORECASE)
     path, name = (Path(picked[1]), picked[2].strip() or None) if picked else (path, None)
     document = _read_document(path, name)
-    claims = _Table(document.values, document.places).claims(path.stem, path.parent, non_residue=non_residue)
+    claims = _KeyReader(document.values, document.places).claims(
+        path.stem, path.parent, non_residue=non_residue
+    )
     if document.may_omit_cofactor and claims.cofactor is None and claims.order:
         least, most = hasse_interval(claims.equation.field.size)
         if claims.order > most - least:
@@ -63,8 +65,8 @@ def read_claims(path: Path, non_residue: str | None = None) -> Claims:
     return claims
 
 
-def builtin_claims(name: str, table: Mapping[str, Any]) -> Claims:
-    return _Table(table, {"": name}).claims(name, Path())
+def builtin_claims(name: str, table: Mapping[str, Any]) -> CurveClaims:
+    return _KeyReader(table, {"": name}).claims(name, Path())
 
 
 def _read_document(path: Path, name: str | None) -> Document:
@@ -97,7 +99,7 @@ def _is_integer(text: str) -> bool:
     return True
 
 
-class _Table:
+class _KeyReader:
     def __init__(self, values: Mapping[str, Any], places: Mapping[str, str]) -> None:
         self.values = values
         self.places = places
@@ -105,7 +107,7 @@ class _Table:
     def error(self, key: str, message: str, kind: type[InputError] = InputError) -> InputError:
         return kind(f"{self.places.get(key, self.places[''])}: {message}")
 
-    def claims(self, default_name: str, folder: Path, non_residue: str | None = None) -> Claims:
+    def claims(self, default_name: str, folder: Path, non_residue: str | None = None) -> CurveClaims:
         self.check_format()
         model = self.model()
         self.check_keys(model)
@@ -114,7 +116,7 @@ class _Table:
         equation = self.equation(model, field)
         x, y = self.generator(equation)
         base_u = self.lone_coordinate("base_u", field) if "base_u" in self.values else None
-        return Claims(
+        return CurveClaims(
             self.text("name") if "name" in self.values else default_name,
             equation,
             self.integer("order"),

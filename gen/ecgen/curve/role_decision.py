@@ -23,7 +23,7 @@ from ecgen.curve.symbols import Space
 from ecgen.field.element import Element
 from ecgen.formula.evaluate import evaluate
 from ecgen.formula.graph import Formula
-from ecgen.script.checking.algebra import Budget, TooLargeError
+from ecgen.script.checking.algebra import TermBudget, TooLargeError
 
 MAX_TERMS = 1_500_000
 _MAX_FAMILIES = 200
@@ -85,7 +85,7 @@ class _Family:
         self.exponent = domain_exponent(curve, self.role)
         self.has_odd_order = (self.exponent or 2) % 2 == 1 or curve.point_count % 2 == 1
         self.affine = [unknowns for unknowns, point in zip(_UNKNOWNS, fixed, strict=True) if point is None]
-        self.space = Space(equation.field, _UNIT, Budget(MAX_TERMS))
+        self.space = Space(equation.field, _UNIT, TermBudget(MAX_TERMS))
         self.rng = random.Random(0)
         self.narrower: dict[Fixed, None] = {}  # the families to which some cases are left
 

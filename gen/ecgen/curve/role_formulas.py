@@ -15,7 +15,7 @@ from ecgen.field.element import Element, Field
 from ecgen.formula.graph import Constant, Formula, Operation
 from ecgen.script.checking.check import check_as_read
 from ecgen.script.constants import as_constant
-from ecgen.script.load import Script, Setting, load_builtin, load_script
+from ecgen.script.load import Script, ScriptSetting, load_builtin, load_script
 from ecgen.script.lower import without_dead_code
 
 Defines = Mapping[str, Constant]
@@ -88,8 +88,8 @@ def bound_builtin(stem: str, constants: Mapping[str, Element], field: Field) -> 
     return _bind(load_builtin(stem, setting=_setting(field)), values).formula(field.prime)
 
 
-def _setting(field: Field) -> Setting:
-    return Setting(field.prime, field.degree, field.non_residue, has_role=True)
+def _setting(field: Field) -> ScriptSetting:
+    return ScriptSetting(field.prime, field.degree, field.non_residue, has_role=True)
 
 
 def _builtin_stem(equation: Equation, role: Role) -> str:

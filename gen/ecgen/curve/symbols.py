@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from ecgen.field.element import Element, Field
-from ecgen.script.checking.algebra import Algebra, Budget, Polynomial, RationalFunction, TooLargeError
+from ecgen.script.checking.algebra import (
+    Polynomial,
+    RationalFunction,
+    RationalFunctions,
+    TermBudget,
+    TooLargeError,
+)
 from ecgen.script.checking.cases import CaseQueue, SplitCase
 
 
@@ -23,10 +29,10 @@ class _OrderedCaseQueue(CaseQueue):
 class Space:
     """Unknowns 0 to `count` - 1, and the cases of their values. The unknown `count` is i."""
 
-    def __init__(self, field: Field, count: int, budget: Budget) -> None:
+    def __init__(self, field: Field, count: int, budget: TermBudget) -> None:
         self.field = field
         self.unit = count
-        self.algebra = Algebra(count + 1, field.prime, budget)
+        self.algebra = RationalFunctions(count + 1, field.prime, budget)
         self.cases = _OrderedCaseQueue(self.algebra, (), self.unit)
         self.case = SplitCase(frozenset(), ())
         self.assumed: set[int] = set()  # the bases taken for non-zero in this case
@@ -36,11 +42,11 @@ class Space:
         if field.degree == 2:
             self.relate(self.unknown(self.unit) ** 2, field(field.i_squared))
 
-    def unknown(self, index: int) -> "Symbol":
-        return Symbol(self, self.algebra.variable(index))
+    def unknown(self, index: int) -> "SymbolicElement":
+        return SymbolicElement(self, self.algebra.variable(index))
 
     def function(self, value: Element | int) -> RationalFunction:
-        if isinstance(value, Symbol):
+        if isinstance(value, SymbolicElement):
             return value.function
         real, imaginary = (value, 0) if isinstance(value, int) else (value.real, value.imaginary)
         return self.algebra.factored(real + imaginary * self.algebra.bases[self.unit])
@@ -111,7 +117,7 @@ class Space:
         return self.cases.remainder(f, self.case.chain)
 
 
-class Symbol(Element):
+class SymbolicElement(Element):
     """An element whose value depends on the unknowns. Python prefers its operators to a plain element's."""
 
     __slots__ = ("function", "space")
@@ -126,10 +132,12 @@ class Symbol(Element):
         return self * -1
 
     def __add__(self, other: Element | int) -> Element:
-        return Symbol(self.space, self.space.sum(self.function, self.space.function(other)))
+        return SymbolicElement(self.space, self.space.sum(self.function, self.space.function(other)))
 
     def __mul__(self, other: Element | int) -> Element:
-        return Symbol(self.space, self.space.algebra.product(self.function, self.space.function(other)))
+        return SymbolicElement(
+            self.space, self.space.algebra.product(self.function, self.space.function(other))
+        )
 
     def __sub__(self, other: Element | int) -> Element:
         return self + -other
@@ -146,7 +154,7 @@ class Symbol(Element):
     def __pow__(self, exponent: int) -> Element:
         if exponent < 0 and not self:
             raise ZeroDivisionError("0 has no inverse")
-        return Symbol(self.space, self.space.algebra.power(self.function, exponent))
+        return SymbolicElement(self.space, self.space.algebra.power(self.function, exponent))
 
     def inverse(self) -> Element:
         return self**-1

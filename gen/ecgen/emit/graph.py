@@ -22,7 +22,7 @@ _TYPE_OF_BYTES = {"scalar": "scalar", "point": "point"}
 _WORD_OF_INITIALISER = re.compile(r"[{,]\s*0x[0-9a-f]+(?=[,}])")
 
 
-class Graph:
+class NeedsGraph:
     def __init__(self, library: Library) -> None:
         self._library, library = library, replace(library, name=PLACEHOLDER)
         self._source = read_items(fill("sections.c", library))

@@ -21,6 +21,7 @@ from ecgen.manifest.digests import digest_of
 from ecgen.manifest.model import (
     FORMAT_VERSION,
     AbiRecord,
+    BoundsRecord,
     CurveRecord,
     ElementRecord,
     FieldRecord,
@@ -28,7 +29,6 @@ from ecgen.manifest.model import (
     Json,
     KernelRecord,
     Manifest,
-    SharedContract,
 )
 from ecgen.prove.classes import CLASSES, EVERY_KERNEL, ONLY_TESTED, UNPROVED_FUNCTION, theorems_for
 from ecgen.version import LICENSE_TAG, VERSION
@@ -167,9 +167,7 @@ def _vector_paths(function: Function, selection: Selection, compiled: CompiledLi
 def _kernel_record(kernel: Compiled) -> KernelRecord:
     contract, shared = kernel.contract, None
     if contract.is_shared and contract.field:
-        shared = SharedContract(
-            field=contract.field.name, bounds=[hex(bound) for _, bound in contract.bounds]
-        )
+        shared = BoundsRecord(field=contract.field.name, bounds=[hex(bound) for _, bound in contract.bounds])
     return KernelRecord(
         path=kernel.target.name,
         instructions=len(kernel.function.instructions),

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from ecgen.emit.bindings import BINDINGS
-from ecgen.emit.graph import Graph
+from ecgen.emit.graph import NeedsGraph
 from ecgen.errors import InputError, excerpt
 from ecgen.library.core.model import Library
 
@@ -19,7 +19,7 @@ class Selection:
 
     library: Library  # with only what is kept
     source: str  # the C of its sections, with the placeholder for its name
-    graph: Graph
+    graph: NeedsGraph
 
     @property
     def needed(self) -> set[str]:
@@ -43,7 +43,7 @@ def select(library: Library) -> Selection:
         - wanted
     ):
         wanted |= added
-    graph = Graph(library)
+    graph = NeedsGraph(library)
     return Selection(*graph.keep(wanted), graph)
 
 

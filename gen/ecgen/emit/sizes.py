@@ -5,7 +5,7 @@ from typing import Any
 
 from ecgen.compile.code import Compiled
 from ecgen.emit.selection import Selection
-from ecgen.library.compiled import Branch, CompiledLibrary
+from ecgen.library.compiled import CompiledLibrary, DispatchOrder
 from ecgen.targets.core.base import Architecture
 
 
@@ -34,7 +34,7 @@ def function_sizes(selection: Selection, compiled: CompiledLibrary) -> dict[str,
     return sizes
 
 
-def _running(compiled: CompiledLibrary, branch: Branch, operations: Iterable[str]) -> list[Compiled]:
+def _running(compiled: CompiledLibrary, branch: DispatchOrder, operations: Iterable[str]) -> list[Compiled]:
     kernels = [
         code for name in operations for code in compiled.choices(name, branch)[:1] if code.target.processor
     ]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from ecgen.compile.code import Compiled, CompiledRoutine
 from ecgen.compile.definitions import RoutineDefinition, WordKernel
 from ecgen.emit.selection import Selection
-from ecgen.library.compiled import Branch, CompiledLibrary
+from ecgen.library.compiled import CompiledLibrary, DispatchOrder
 from ecgen.library.core.api import Function
 from ecgen.routine.ir import Loop
 from ecgen.targets.core.base import Target
@@ -110,7 +110,7 @@ class _KernelDepths:
         self._by_symbol = {kernel.symbol: kernel for path in paths for kernel in compiled.of(path)}
         self._depth = functools.cache(self._depth_with_callees)
 
-    def in_assembly(self, operations: Sequence[str], branch: Branch, path: Target) -> int:
+    def in_assembly(self, operations: Sequence[str], branch: DispatchOrder, path: Target) -> int:
         """Of the deepest of these operations on this path; 0 if none of them puts a secret on the stack."""
         paths: list[Target] = [*branch.vectors, *branch.targets]
         depths = [0]

@@ -39,7 +39,7 @@ _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 
 def parse_rational(text: str) -> Fraction:
     """The value of an expression in integers, `+ - * / ^ <<` and brackets. Comments are ignored."""
-    parser = _Parser(text)
+    parser = _NumberParser(text)
     if _PAIR.fullmatch(text):
         raise parser.error("it is a pair; in a curve file, [real, imaginary] stands outside the quotes")
     value = parser.parse()
@@ -50,7 +50,9 @@ def parse_rational(text: str) -> Fraction:
         return value
     first, second = text[: remark.start()], remark[2]
     is_other_base = ("x" in first.lower()) != ("x" in second.lower())
-    if (remark[1] or is_other_base) and (same := _Parser(first).parse()) == _Parser(second).parse():
+    if (remark[1] or is_other_base) and (same := _NumberParser(first).parse()) == _NumberParser(
+        second
+    ).parse():
         return same
     if remark[1] and _TOKEN.fullmatch(first.strip()):
         raise parser.error("the number in brackets differs; remove it, or write * for a product")
@@ -81,7 +83,7 @@ def _bits(value: Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
-class _Parser:
+class _NumberParser:
     def __init__(self, text: str) -> None:
         self.text = text
         if len(text) > MAX_LENGTH:

@@ -11,7 +11,7 @@ MAX_HALVINGS = 3
 
 
 @dataclass
-class Node:
+class DagNode:
     """A `linear` node is the sum of its terms and its constant. A `canonical` one is its argument in [0, p).
 
     The `args` of a `select` are the parts of its condition, the value if all those are 0, and the value if not.
@@ -41,12 +41,12 @@ class Dag:
 
     def __init__(self, prime: int) -> None:
         self.prime = prime
-        self.nodes: list[Node] = []
+        self.nodes: list[DagNode] = []
         self.outputs: list[int] = []
         self.loose_outputs: set[int] = set()  # places in `outputs`
         self._known: dict[object, int] = {}
 
-    def _intern(self, node: Node) -> int:
+    def _intern(self, node: DagNode) -> int:
         key = (node.kind, node.args, frozenset(node.terms.items()), node.constant, node.name)
         if key not in self._known:
             self._known[key] = len(self.nodes)
@@ -54,24 +54,24 @@ class Dag:
         return self._known[key]
 
     def input(self, name: str, size: Literal["usual", "loose", "flag"] = "usual") -> int:
-        self.nodes.append(Node("input", name=name, size=size))
+        self.nodes.append(DagNode("input", name=name, size=size))
         return len(self.nodes) - 1
 
     def constant(self, value: int) -> int:
-        return self._intern(Node("linear", constant=value % self.prime))
+        return self._intern(DagNode("linear", constant=value % self.prime))
 
     def product(self, a: int, b: int) -> int:
         for fixed, other in ((a, b), (b, a)):
             if self.nodes[fixed].is_constant:
                 return self.linear([(self.nodes[fixed].constant, other)])
-        return self._intern(Node("product", (min(a, b), max(a, b)), is_turned=a > b))
+        return self._intern(DagNode("product", (min(a, b), max(a, b)), is_turned=a > b))
 
     def select(self, condition: Iterable[int], a: int, b: int) -> int:
         parts = tuple(
-            part if self.nodes[part].size == "flag" else self._intern(Node("canonical", (part,)))
+            part if self.nodes[part].size == "flag" else self._intern(DagNode("canonical", (part,)))
             for part in condition
         )
-        return a if a == b else self._intern(Node("select", (*parts, a, b)))
+        return a if a == b else self._intern(DagNode("select", (*parts, a, b)))
 
     def linear(self, terms: Iterable[tuple[int, int]]) -> int:
         """The sum of coefficient * node. A coefficient that is not small becomes a product by a constant."""
@@ -86,13 +86,16 @@ class Dag:
         for index, residue in residues.items():
             fraction = self._small_fraction(residue)
             if fraction is None:
-                index, fraction = self._intern(Node("product", (index, self.constant(residue)))), Fraction(1)
+                index, fraction = (
+                    self._intern(DagNode("product", (index, self.constant(residue)))),
+                    Fraction(1),
+                )
             small[index] = small.get(index, Fraction(0)) + fraction
         small = {index: fraction for index, fraction in small.items() if fraction}
         constant %= self.prime
         if list(small.values()) == [1] and constant == 0:
             return next(iter(small))
-        return self._intern(Node("linear", terms=small, constant=constant))
+        return self._intern(DagNode("linear", terms=small, constant=constant))
 
     def _small_fraction(self, residue: int) -> Fraction | None:
         """The residue as a small integer over 1, 2, 4 or 8, if it is one. Each halving counts as two more bits."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from ecgen.formula.dag import MAX_COEFFICIENT, MAX_HALVINGS, Dag, Node
+from ecgen.formula.dag import MAX_COEFFICIENT, MAX_HALVINGS, Dag, DagNode
 
 MAX_TERMS = 5  # with the result, the pointers that fit the argument registers of a shared kernel
 _MAX_WIDE_COEFFICIENT = 16
@@ -32,7 +32,7 @@ def reuse_doubles(dag: Dag) -> None:
             dag.nodes[index].terms = {double: Fraction(1), term: Fraction(1)}
 
 
-def _absorb(node: Node, inner_index: int, inner: Node, prime: int) -> None:
+def _absorb(node: DagNode, inner_index: int, inner: DagNode, prime: int) -> None:
     """Puts the terms of the inner sum in its place, unless the result would be too long or cost more."""
     factor = node.terms[inner_index]
     if abs(factor.numerator) > 1 and len(inner.terms) > 1:

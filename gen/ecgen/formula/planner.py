@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ecgen.field.plan import FieldPlan
 from ecgen.formula.choices import Choices
-from ecgen.formula.dag import Dag, Node
+from ecgen.formula.dag import Dag, DagNode
 from ecgen.formula.merge import unreduced
 from ecgen.formula.order import Task, contiguous_dependencies, is_valid, order, overlapped_order, width
 from ecgen.formula.other_orders import random_order, shaken_order, worst_order
@@ -72,7 +72,7 @@ def steps_of(dag: Dag, plan: FieldPlan, bound: int, is_lazy: bool = True) -> Pro
     return Program(operands, tuple(steps), tuple(outputs))
 
 
-def _step_of(node: Node, index: int, wide: set[int], plan: FieldPlan) -> Step:
+def _step_of(node: DagNode, index: int, wide: set[int], plan: FieldPlan) -> Step:
     name = node.name or "t"
     if node.kind == "canonical":
         return Step("linear", "condition", node.args, plan.prime - 1, reduces=True, coefficients=(1,))

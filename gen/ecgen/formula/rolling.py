@@ -49,7 +49,7 @@ def roll(formula: Formula) -> list[Rolled]:
     """The outermost long loops, in order. Those within them are loops of their bodies."""
     if not formula.loops:
         return []
-    graph = _Graph(formula)
+    graph = _UnrolledFormula(formula)
     rolled: list[Rolled] = []
     for loop in sorted(formula.loops, key=lambda loop: loop.starts[0] - loop.starts[-1]):
         if not _is_long(loop.starts) or any(
@@ -66,7 +66,7 @@ def _is_long(starts: Sequence[int]) -> bool:
     return any(len(starts) > rounds and starts[-1] - starts[0] >= size for rounds, size in _LONG)
 
 
-class _Graph:
+class _UnrolledFormula:
     """A formula in which equal constants count as one operation, so that rounds can share them."""
 
     def __init__(self, formula: Formula) -> None:
@@ -136,7 +136,7 @@ class _IrregularError(Exception):
 class _Roller:
     """Rolls up one run of alike rounds. A *column* is one operation's position in each of the rounds."""
 
-    def __init__(self, graph: _Graph, line: int, starts: Sequence[int]) -> None:
+    def __init__(self, graph: _UnrolledFormula, line: int, starts: Sequence[int]) -> None:
         self.graph, self.line, self.starts = graph, line, starts
         self.rounds = [graph.computed(*span) for span in itertools.pairwise(starts)]
         self.columns: list[Series] = list(zip(*self.rounds, strict=True))

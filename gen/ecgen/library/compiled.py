@@ -21,7 +21,7 @@ from ecgen.targets.source.function import SourceFunction
 
 
 @dataclass(frozen=True)
-class Branch:
+class DispatchOrder:
     """The paths that a build for this architecture tries, best first. The last is taken without a test."""
 
     architecture: Architecture
@@ -79,22 +79,22 @@ class CompiledLibrary:
         return next((target for target in self.targets if target.processor is None), None)
 
     @property
-    def branches(self) -> list[Branch]:
+    def branches(self) -> list[DispatchOrder]:
         branches = []
         for architecture in ARCHITECTURES:
             kept = tuple(target for target in architecture.targets if target in self.targets)
             if kept:
                 fallback = (self.portable,) if self.portable and kept[-1].cpu_flags else ()
                 vectors = tuple(path for path in reversed(self.vectors) if path.scalar in kept)
-                branches.append(Branch(architecture, kept + fallback, vectors))
+                branches.append(DispatchOrder(architecture, kept + fallback, vectors))
         return branches
 
-    def choices(self, operation: str, branch: Branch) -> list[Compiled]:
+    def choices(self, operation: str, branch: DispatchOrder) -> list[Compiled]:
         """The operation's scalar versions that dispatch chooses from, best first."""
         kernels = self.operations[operation]
         return [kernels[target] for target in branch.targets if target in kernels]
 
-    def vector_choices(self, operation: str, branch: Branch) -> list[Compiled]:
+    def vector_choices(self, operation: str, branch: DispatchOrder) -> list[Compiled]:
         kernels = self.operations[operation]
         return [kernels[target] for target in branch.vectors if target in kernels]
 

@@ -46,7 +46,7 @@ def add_script_function(
         kernels.add_script(formula, field, summary, function.kernel)
         return function
     names = c_names([port.name for port in ports])
-    maker = _Callees(kernels, field, name)
+    maker = _CalleeMaker(kernels, field, name)
     routine = routine_of(formula, summary, names, Callees(field, maker.stage, maker.function))
     if 8 * sum(local.length for local in routine.locals if isinstance(local, Array)) > MOST_FRAME_BYTES:
         raise script.error(
@@ -71,7 +71,7 @@ def _argument(port: Port, base: FieldType, field: FieldType, is_output: bool) ->
     )
 
 
-class _Callees:
+class _CalleeMaker:
     """Makes the kernels that a script's routine calls, and the calls of the field's functions."""
 
     def __init__(self, kernels: KernelSet, field: FieldType, script: str) -> None:

@@ -11,7 +11,7 @@ from ecgen.library.core.model import Library, Section
 from ecgen.library.script_contracts import require_fit, script_contract
 from ecgen.library.script_functions import add_script_function
 from ecgen.script.checking.check import CheckReport, check_as_read
-from ecgen.script.load import Script, Setting, find_script, load_script
+from ecgen.script.load import Script, ScriptSetting, find_script, load_script
 
 _LONGEST_DECIMAL_BITS = 8192
 _DISPATCH_FUNCTIONS = ("backend", "vector_backend")
@@ -45,7 +45,7 @@ def check_scripts(
     """`equation` is that of the library's curve, if it has one."""
     checked = []
     for script in [
-        load_script(find_script(file), defines, Setting(prime, degree, non_residue)) for file in files
+        load_script(find_script(file), defines, ScriptSetting(prime, degree, non_residue)) for file in files
     ]:
         if equation:
             require_fit(script, equation)

@@ -21,11 +21,11 @@ Positive = Annotated[int, msgspec.Meta(gt=0)]
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*\Z")]
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class ManifestPart(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """The settings that every part of the manifest shares."""
 
 
-class FieldRecord(Record, frozen=True, kw_only=True):
+class FieldRecord(ManifestPart, frozen=True, kw_only=True):
     """An element x is stored in `limbs` words, as a number up to `bound` that is congruent to x times `radix`."""
 
     prime: Hex
@@ -43,7 +43,7 @@ class FieldRecord(Record, frozen=True, kw_only=True):
     product: Literal["karatsuba", "schoolbook"] | None = None  # in F_{p^2}
 
 
-class KeyExchange(Record, frozen=True, kw_only=True):
+class KeyExchange(ManifestPart, frozen=True, kw_only=True):
     """RFC 7748's settings for a Montgomery curve."""
 
     base_u: Hex
@@ -51,7 +51,7 @@ class KeyExchange(Record, frozen=True, kw_only=True):
     clamp_top_bit: int
 
 
-class CurveRecord(Record, frozen=True, kw_only=True):
+class CurveRecord(ManifestPart, frozen=True, kw_only=True):
     """A coefficient or a coordinate is a list of one part in F_p, and of two in F_{p^2}."""
 
     name: str
@@ -73,14 +73,14 @@ class CurveRecord(Record, frozen=True, kw_only=True):
     comb: Json | None = None
 
 
-class ElementRecord(Record, frozen=True, kw_only=True):
+class ElementRecord(ManifestPart, frozen=True, kw_only=True):
     """A constant that the user named with --constant."""
 
     type: str
     parts: list[Hex]
 
 
-class FunctionRecord(Record, frozen=True, kw_only=True):
+class FunctionRecord(ManifestPart, frozen=True, kw_only=True):
     """A public C function."""
 
     signature: str
@@ -100,14 +100,14 @@ class FunctionRecord(Record, frozen=True, kw_only=True):
     example: dict[str, str] | None = None
 
 
-class SharedContract(Record, frozen=True, kw_only=True):
+class BoundsRecord(ManifestPart, frozen=True, kw_only=True):
     """The largest value of each argument of a kernel that other kernels call, the output first."""
 
     field: str
     bounds: list[Hex]
 
 
-class KernelRecord(Record, frozen=True, kw_only=True):
+class KernelRecord(ManifestPart, frozen=True, kw_only=True):
     """A symbol of the assembly files: a kernel, which has no branch, or a routine, which has loops and calls."""
 
     path: str
@@ -117,16 +117,16 @@ class KernelRecord(Record, frozen=True, kw_only=True):
     arguments: list[Annotated[str, msgspec.Meta(pattern=r"^\w+ \S+ \d+\Z")]]  # role, name and words
     routine: bool = False
     local: bool = False  # only routines call it
-    contract: SharedContract | None = None
+    contract: BoundsRecord | None = None
     proof_class: str = msgspec.field(name="class", default="")  # a key of prove/classes.py, once it is proved
 
 
-class AbiRecord(Record, frozen=True, kw_only=True):
+class AbiRecord(ManifestPart, frozen=True, kw_only=True):
     keep_frame_pointer: bool
     reserved: list[str]  # registers that the assembly leaves alone
 
 
-class Manifest(Record, frozen=True, kw_only=True):
+class Manifest(ManifestPart, frozen=True, kw_only=True):
     generator: Literal["ecgen"]
     format_version: int
     version: str  # of ecgen

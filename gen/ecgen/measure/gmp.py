@@ -1,7 +1,7 @@
 """GMP as a peer: its product and square, with a fold for pseudo-Mersenne primes."""
 
 from ecgen.errors import InputError
-from ecgen.field.shape import Kind, shape_of
+from ecgen.field.shape import ShapeKind, shape_of
 from ecgen.library.core.api import Argument, Function
 from ecgen.measure.harness import SOURCES, Harness
 from ecgen.measure.installed import require_library
@@ -14,7 +14,7 @@ _FUNCTIONS = (Function("fe_mul", (_R, _A, _B), "r = a*b"), Function("fe_sqr", (_
 
 def gmp_subject(harness: Harness, prime: int) -> Subject:
     shape, bits = shape_of(prime), prime.bit_length()
-    if shape.kind not in (Kind.MERSENNE, Kind.PSEUDO_MERSENNE):
+    if shape.kind not in (ShapeKind.MERSENNE, ShapeKind.PSEUDO_MERSENNE):
         raise InputError(
             f"--against gmp needs a prime 2^m-c with c of at most 64 and at most m/2 bits, such as 2^506-45; "
             f"this one is {shape.kind}"

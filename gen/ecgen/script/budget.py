@@ -7,7 +7,7 @@ from ecgen.script.source import Location
 _ADVICE = "make the inner part a function of its own, and loop in the calling program"
 
 
-class Budget:
+class ReadingBudget:
     def __init__(self) -> None:
         self.open_loops = 0
         self.operations = 0

@@ -8,11 +8,11 @@ from fractions import Fraction
 from ecgen.field.element import Field
 from ecgen.formula.evaluate import apply_function
 from ecgen.formula.graph import Constant, FunctionKind, UnrolledLoop
-from ecgen.script.budget import Budget
+from ecgen.script.budget import ReadingBudget
 from ecgen.script.constants import as_constant, fold, is_zero
 from ecgen.script.exact import ExactNumbers, Inexact
 from ecgen.script.limits import MAX_EXPONENT
-from ecgen.script.model import Setting
+from ecgen.script.model import ScriptSetting
 from ecgen.script.nodes import Node, cone
 from ecgen.script.source import Location
 
@@ -27,12 +27,12 @@ _OF_THE_FIELD: dict[str, FunctionKind] = {
 }
 
 
-class Builder:
-    def __init__(self, setting: Setting, modulus_is_input: bool) -> None:
+class NodeBuilder:
+    def __init__(self, setting: ScriptSetting, modulus_is_input: bool) -> None:
         self.setting, self.field = setting, setting.field
         self.nodes: list[Node] = []
         self.loops: list[UnrolledLoop] = []
-        self.budget = Budget()
+        self.budget = ReadingBudget()
         self.exact = ExactNumbers(self.nodes, self.budget, setting.prime, modulus_is_input)
         self.line_of = functools.cache(lambda location: location.line)
         self.fixed: set[int] = set()  # the nodes that depend on no symbol

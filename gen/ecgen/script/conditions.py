@@ -1,7 +1,7 @@
 """Parses the condition of an `if`: comparisons, joined by `and`, `or` and `not`."""
 
 from ecgen.script.expressions import ExpressionParser
-from ecgen.script.syntax import Comparison, Condition, Junction
+from ecgen.script.syntax import Condition, Junction, NumberComparison
 
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
@@ -34,7 +34,7 @@ class ConditionParser(ExpressionParser):
                 raise self.error(
                     self.next, "syntax error: expected a comparison, as in `if i mod 2 = 0 then`"
                 )
-            condition = Comparison(left, sign.text, self.expression())
+            condition = NumberComparison(left, sign.text, self.expression())
         self.depth -= 1
         return condition
 

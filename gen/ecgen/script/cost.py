@@ -41,7 +41,7 @@ _DURATIONS = {"M": 5, "S": 4, "MulC": 2}  # against 1 for a linear operation
 
 
 @dataclass(frozen=True)
-class Cost:
+class FormulaCost:
     counts: Mapping[str, int]  # in the order of listing
     dependencies_as_written: int
     repeated: str = ""  # what the loops with a count add, as in "+n*(2M+1S)"
@@ -70,11 +70,11 @@ class _CountedOperation:
     late_reads: Sequence[int] = ()  # what only the later parts of a merged operation read
 
 
-def cost_of(formula: Formula) -> Cost:
+def cost_of(formula: Formula) -> FormulaCost:
     return replace(_total([formula]), dependencies_as_written=_dependencies(formula))
 
 
-def _total(formulas: Sequence[Formula]) -> Cost:
+def _total(formulas: Sequence[Formula]) -> FormulaCost:
     """Without the dependencies."""
     counts = Counter(label for formula in formulas for step in _steps(formula) for label in step.labels)
     bodies: dict[str, list[Formula]] = {}
@@ -82,7 +82,7 @@ def _total(formulas: Sequence[Formula]) -> Cost:
         for count, _, body in _repeats(formula):
             bodies.setdefault(count, []).append(body)
     repeated = "".join(f"+{count}*({_total(of_count)})" for count, of_count in bodies.items())
-    return Cost({label: counts[label] for label in sorted(counts, key=_listing_order)}, 0, repeated)
+    return FormulaCost({label: counts[label] for label in sorted(counts, key=_listing_order)}, 0, repeated)
 
 
 def _repeats(formula: Formula) -> Iterator[tuple[str, int, Formula]]:

@@ -12,7 +12,7 @@ from ecgen.errors import InputError
 from ecgen.formula.graph import Port
 from ecgen.script.expressions import ExpressionParser
 from ecgen.script.limits import MAX_COUNTS, MAX_INCLUSION_DEPTH, MAX_INTEGER_BITS, MAX_LIST_LENGTH, MAX_TOKENS
-from ecgen.script.syntax import Claim, Declared, NearMiss, ParsedScript, location_of
+from ecgen.script.syntax import CheckStatement, Declared, NearMiss, ParsedScript, location_of
 from ecgen.script.tokens import Token, tokenize
 
 _DIRECTIVE = re.compile(r"#+\s*(inputs?|outputs?|assume)\s*:", re.IGNORECASE)
@@ -69,7 +69,7 @@ def _read_directive(program: ParsedScript, comment: Token, takes_types: bool) ->
     exact = match[1] in _EXACT_DIRECTIVES
     try:
         tokens = tokenize(source, comment.start + match.end(), comment.end)
-        parser = _Parser(source, [token for token in tokens if token.kind != "comment"])
+        parser = _DeclarationParser(source, [token for token in tokens if token.kind != "comment"])
         declared = parser.relations() if keyword == "assume" else parser.ports(keyword.startswith("input"))
     except InputError:
         if exact:
@@ -101,7 +101,7 @@ def _note_wrapped(program: ParsedScript, declaration: Token, comment: Token) -> 
     assert directive
     try:
         tokens = tokenize(program.source, comment.end - len(rest), comment.end)
-        parser = _Parser(program.source, [token for token in tokens if token.kind != "comment"])
+        parser = _DeclarationParser(program.source, [token for token in tokens if token.kind != "comment"])
         if directive[1].lower() != "assume":
             words = [port.name for _, port in parser.ports(are_inputs=True)]
             listed = re.findall(r"\w+", above[directive.end() :])
@@ -135,7 +135,7 @@ def _note_near_miss(program: ParsedScript, comment: Token, obeyed: bool) -> None
         program.near_misses.append(NearMiss(at, keyword, text, obeyed))
 
 
-class _Parser(ExpressionParser):
+class _DeclarationParser(ExpressionParser):
     def ports(self, are_inputs: bool) -> tuple[Declared, ...]:
         declared = []
         while self.next.kind != "end":
@@ -192,10 +192,10 @@ class _Parser(ExpressionParser):
             raise self.error(number, f"{what} must be from 1 to {limit}")
         return int(number.text)
 
-    def relations(self) -> list[Claim]:
-        claims: list[Claim] = []
+    def relations(self) -> list[CheckStatement]:
+        claims: list[CheckStatement] = []
         while not claims or self.next.kind != "end":
-            claims.append(Claim(self.relation(), assumed=True))
+            claims.append(CheckStatement(self.relation(), assumed=True))
             if not self.accept(",", ";") and self.next.kind != "end":
                 raise self.expected("an operator")
         return claims

@@ -8,7 +8,7 @@ from ecgen.errors import excerpt
 from ecgen.script.declarations import read_comments
 from ecgen.script.expressions import ExpressionParser
 from ecgen.script.source import Location, Source
-from ecgen.script.syntax import Assignment, Claim, Expression, ParsedScript, Target
+from ecgen.script.syntax import Assignment, AssignmentTarget, CheckStatement, Expression, ParsedScript
 from ecgen.script.tokens import Token, tokenize
 
 # No statement of another language starts with two names.
@@ -66,11 +66,11 @@ def parse_plain(source: Source) -> ParsedScript:
         elif line.keyword == "compute":
             parser = ExpressionParser(source, line.tokens())
             tokens += parser.tokens
-            target = Target(parser.name())
+            target = AssignmentTarget(parser.name())
             parser.expect("=")
             program.statements.append(Assignment((target,), _whole(parser, parser.expression())))
         elif line.keyword == "assume":
-            program.statements.append(Claim(relation(line), assumed=True))
+            program.statements.append(CheckStatement(relation(line), assumed=True))
         elif line.keyword not in ("parameter", *_REMARKS):  # a parameter is a free name like any other
             known = ", ".join(("compute", "assume", "parameter", *_REMARKS))
             raise line.location.error(

@@ -13,7 +13,15 @@ from ecgen.script.model import Script
 from ecgen.script.nodes import Node
 from ecgen.script.scope import Scope
 from ecgen.script.source import Location
-from ecgen.script.syntax import Comparison, Condition, Expression, Iteration, Members, PostfixStep, Range
+from ecgen.script.syntax import (
+    Condition,
+    CounterRange,
+    Expression,
+    Iteration,
+    Members,
+    NumberComparison,
+    PostfixStep,
+)
 from ecgen.script.values import Closure, Items, Value, Values, element, leaves, shape_of, size_of
 
 # Loads the script of this name, with these names bound. It gives None for a function of the language.
@@ -46,7 +54,10 @@ def listed(names: Sequence[str], noun: str) -> str:
 
 class Evaluator:
     def __init__(
-        self, scope: Scope, call: Callable[[Closure, Sequence[Value], Location], Values], include: Include
+        self,
+        scope: Scope,
+        call: Callable[[Closure, Sequence[Value], Location], Values],
+        include: Include,
     ) -> None:
         self.scope, self.build, self.call_procedure, self.include = scope, scope.build, call, include
         self.included: dict[Script, None] = {}
@@ -72,7 +83,7 @@ class Evaluator:
 
     def holds(self, condition: Condition) -> bool:
         """As in Maple, `and` and `or` stop as soon as their value is known."""
-        if isinstance(condition, Comparison):
+        if isinstance(condition, NumberComparison):
             left, right = (
                 self.build.exact_number(self.node(side), side.location, _SECRET_CONDITION)
                 for side in (condition.left, condition.right)
@@ -157,7 +168,7 @@ class Evaluator:
         self.build.budget.work(part.size // 8, location)
         return part
 
-    def rounds(self, values: Range | Members, location: Location) -> Values | range:
+    def rounds(self, values: CounterRange | Members, location: Location) -> Values | range:
         """What a counter runs through: the members of a list, or integers."""
         if isinstance(values, Members):
             members = self.values(values.of)
@@ -185,7 +196,12 @@ class Evaluator:
         return range(first, first + step * max(count, 0), step)
 
     def refuse_empty(
-        self, values: Range, nodes: Sequence[int | None], step: int, count: int, location: Location
+        self,
+        values: CounterRange,
+        nodes: Sequence[int | None],
+        step: int,
+        count: int,
+        location: Location,
     ) -> None:
         """A loop may be empty for some values of a counter, a bound name or a procedure's argument.
 

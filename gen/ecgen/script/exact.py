@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from enum import Enum
 from fractions import Fraction
 
-from ecgen.script.budget import Budget
+from ecgen.script.budget import ReadingBudget
 from ecgen.script.constants import OPERATORS, bits, power_exceeds
 from ecgen.script.limits import MAX_CONSTANT_BITS
 from ecgen.script.nodes import Node, cone
@@ -32,7 +32,7 @@ class ExactNumbers:
     """Computes each node's exact value once, when it is first asked for."""
 
     def __init__(
-        self, nodes: Sequence[Node], budget: Budget, prime: int | None, modulus_is_input: bool
+        self, nodes: Sequence[Node], budget: ReadingBudget, prime: int | None, modulus_is_input: bool
     ) -> None:
         self.nodes, self.budget, self.prime, self.modulus_is_input = nodes, budget, prime, modulus_is_input
         self.values: dict[int, Fraction | Inexact] = {}

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ecgen.errors import InputError, excerpt
 from ecgen.script.limits import MAX_NESTING
 from ecgen.script.source import Source
-from ecgen.script.syntax import Expression, Iteration, Members, PostfixStep, Range
+from ecgen.script.syntax import CounterRange, Expression, Iteration, Members, PostfixStep
 from ecgen.script.tokens import Token
 
 _NO_COMPARISON = "elements have no order; select(a - b, equal, unequal) tests for equality"
@@ -205,9 +205,9 @@ class ExpressionParser:
         """What follows the term of `seq`, `add` or `mul`: `, i = a..b`, perhaps with a step, or `, x in list`."""
         self.expect(",")
         counter, sign, first = self.name(), self.take(), self.expression()
-        values: Range | Members = Members(first)
+        values: CounterRange | Members = Members(first)
         if sign.text == "=" and self.accept(".."):
-            values = Range(first, self.expression(), self.expression() if self.accept(",") else None)
+            values = CounterRange(first, self.expression(), self.expression() if self.accept(",") else None)
         self.expect(")")
         return Iteration(counter, values, term)
 

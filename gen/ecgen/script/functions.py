@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 from ecgen.formula.graph import FunctionKind
-from ecgen.script.builder import Builder
+from ecgen.script.builder import NodeBuilder
 from ecgen.script.nodes import Node, NodeKind
 from ecgen.script.source import Location
 from ecgen.script.values import Items, Value, Values, element
@@ -44,7 +44,7 @@ _PERMITTED_LISTS = {
 }
 
 
-def call_function(build: Builder, name: str, args: Values, location: Location) -> Values:
+def call_function(build: NodeBuilder, name: str, args: Values, location: Location) -> Values:
     if name in ("select", "conj"):
         return (spread(build, "select" if name == "select" else "conj", args, location),)
     if name in ("nops", "op", "add", "mul"):
@@ -68,7 +68,7 @@ def call_function(build: Builder, name: str, args: Values, location: Location) -
     return (build.number(_of_numbers(build, name, nodes, location), location, nodes),)
 
 
-def _of_numbers(build: Builder, name: str, nodes: Sequence[int], location: Location) -> int | Fraction:
+def _of_numbers(build: NodeBuilder, name: str, nodes: Sequence[int], location: Location) -> int | Fraction:
     if name in _DIVISIONS:
         complaint = f"{name} takes integers that are made of constants and loop counters"
         dividend, divisor = (build.integer(node, location, complaint) for node in nodes)
@@ -82,7 +82,7 @@ def _of_numbers(build: Builder, name: str, nodes: Sequence[int], location: Locat
     return _ROUNDINGS[name](numbers[0]) if name in _ROUNDINGS else (min if name == "min" else max)(numbers)
 
 
-def remainder(build: Builder, dividend: int, divisor: int, location: Location) -> int:
+def remainder(build: NodeBuilder, dividend: int, divisor: int, location: Location) -> int:
     """Maple's `mod`, whose result is never negative, and which inverts a denominator."""
     complaint = (
         "`mod` takes constants and loop counters; on elements leave it out, as all arithmetic is mod p"
@@ -99,19 +99,19 @@ def remainder(build: Builder, dividend: int, divisor: int, location: Location) -
     return build.number(value, location, (dividend, divisor))
 
 
-def accumulate(build: Builder, name: str, total: Value | None, term: Value, location: Location) -> Value:
+def accumulate(build: NodeBuilder, name: str, total: Value | None, term: Value, location: Location) -> Value:
     """One step of `add` or `mul`."""
     return (
         term if total is None else spread(build, "add" if name == "add" else "mul", (total, term), location)
     )
 
 
-def neutral(build: Builder, name: str, location: Location) -> int:
+def neutral(build: NodeBuilder, name: str, location: Location) -> int:
     """`add` or `mul` of nothing."""
     return build.mark_adjustable(build.number(0 if name == "add" else 1, location))
 
 
-def spread(build: Builder, kind: NodeKind, operands: Sequence[Value], location: Location) -> Value:
+def spread(build: NodeBuilder, kind: NodeKind, operands: Sequence[Value], location: Location) -> Value:
     """Lists are added, scaled, conjugated and selected element by element."""
     are_lists = [isinstance(operand, Items) for operand in operands]
     if not any(are_lists):

@@ -49,7 +49,9 @@ def group_law(
     if script.language == "maple" or files[0] is None or files[1] is None:
         return None
     writer = _Writer(
-        LawFile(Source.from_file(files[0])), LawFile(Source.from_file(files[1])), _operation(path, script)
+        LawFile(Source.from_file(files[0])),
+        LawFile(Source.from_file(files[1])),
+        _operation(path, script),
     )
     twin = script.source if script.language == "efd" else _plain_twin(path)
     assumed = [_spelt(line) for line in lines(twin) if line.keyword == "assume"] if twin else []

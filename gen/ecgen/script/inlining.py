@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ecgen.script.builder import Builder
+from ecgen.script.builder import NodeBuilder
 from ecgen.script.limits import MAX_OPERATIONS, MAX_ROUNDS
 from ecgen.script.lower import moved_loops
 from ecgen.script.model import Script
@@ -12,7 +12,7 @@ from ecgen.script.repetition import repeat
 from ecgen.script.source import Location
 
 
-def inline(build: Builder, callee: Script, args: Sequence[int], location: Location) -> list[int]:
+def inline(build: NodeBuilder, callee: Script, args: Sequence[int], location: Location) -> list[int]:
     """The caller's nodes for the callee's outputs, from those for its inputs."""
     inliner = _Inliner(build, callee, location)
     results = inliner.copy(
@@ -22,7 +22,7 @@ def inline(build: Builder, callee: Script, args: Sequence[int], location: Locati
 
 
 class _Inliner:
-    def __init__(self, build: Builder, callee: Script, location: Location) -> None:
+    def __init__(self, build: NodeBuilder, callee: Script, location: Location) -> None:
         self.build, self.callee, self.location = build, callee, location
 
     def copy(self, roots: Sequence[int], known: Mapping[int, int]) -> list[int]:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ecgen.formula.graph import Constant
-from ecgen.script.builder import ONLY_A_COUNT, Builder
+from ecgen.script.builder import ONLY_A_COUNT, NodeBuilder
 from ecgen.script.doubts import find_doubts
 from ecgen.script.evaluator import Evaluator, Include, listed
 from ecgen.script.exact import MODULUS
 from ecgen.script.limits import MAX_INCLUSION_DEPTH
-from ecgen.script.model import Identity, Script, Setting
+from ecgen.script.model import Identity, Script, ScriptSetting
 from ecgen.script.nodes import Node
 from ecgen.script.preconditions import Preconditions
 from ecgen.script.repetition import repeat_statements
@@ -18,24 +18,34 @@ from ecgen.script.signature import find_inputs, find_outputs, find_strays
 from ecgen.script.source import Location
 from ecgen.script.syntax import (
     Assignment,
-    Claim,
+    CheckStatement,
+    CounterRange,
     Expression,
     IfStatement,
     LoopStatement,
     ParsedScript,
     Procedure,
-    Range,
     Result,
     Statement,
 )
-from ecgen.script.values import Closure, Frame, Items, Names, Unknown, Value, Values, leaves, size_of
+from ecgen.script.values import (
+    Closure,
+    Items,
+    Names,
+    ProcedureCall,
+    Undetermined,
+    Value,
+    Values,
+    leaves,
+    size_of,
+)
 
 
 def interpret(
     name: str,
     program: ParsedScript,
     defines: Mapping[str, Constant],
-    setting: Setting,
+    setting: ScriptSetting,
     include: Include,
     bound: Mapping[str, Node] | None = None,
 ) -> Script:
@@ -44,22 +54,22 @@ def interpret(
     constants = {key: Node("const", start, value=value) for key, value in defines.items()} | dict(bound or {})
 
     def with_counts(counts: Mapping[str, int]) -> Script:
-        return _Interpreter(program, constants, counts, setting, include).run(name)
+        return _ScriptInterpreter(program, constants, counts, setting, include).run(name)
 
     return replace(with_counts({}), with_counts=with_counts)
 
 
-class _Interpreter:
+class _ScriptInterpreter:
     def __init__(
         self,
         program: ParsedScript,
         constants: Mapping[str, Node],
         counts: Mapping[str, int],
-        setting: Setting,
+        setting: ScriptSetting,
         include: Include,
     ) -> None:
         self.program = program
-        self.build = Builder(setting, any(port.name == MODULUS for _, port in program.inputs or ()))
+        self.build = NodeBuilder(setting, any(port.name == MODULUS for _, port in program.inputs or ()))
         self.scope = Scope(program, constants, counts, self.build)
         self.evaluator = Evaluator(self.scope, self.call, include)
         self.preconditions = Preconditions(self.scope)
@@ -137,10 +147,10 @@ class _Interpreter:
                 case Result() if frame:
                     frame.result = self.evaluator.values(statement.value)
                     frame.has_returned = statement.returns
-                case Claim(assumed=True):
+                case CheckStatement(assumed=True):
                     self.build.budget.work(len(scope.current) // 4, statement.value.location)
                     self.assumed.append((statement.value, dict(scope.current)))
-                case Claim():
+                case CheckStatement():
                     relations = [
                         identity for text in statement.relations for identity in self.identities(text)
                     ]
@@ -166,7 +176,7 @@ class _Interpreter:
         if self.scope.frame:
             self.scope.frame.result = results
 
-    def label(self, value: Value | Unknown, name: str, start: int) -> None:
+    def label(self, value: Value | Undetermined, name: str, start: int) -> None:
         """Names what a statement has computed, for the comments in the code."""
         nodes = self.build.nodes
         if isinstance(value, Items):
@@ -191,7 +201,7 @@ class _Interpreter:
     def count_of(self, loop: LoopStatement) -> int | None:
         """The count, if the loop is `to n do` for an input n that is one."""
         values = loop.values
-        if not self.scope.declared or not isinstance(values, Range) or len(values.last.steps) > 1:
+        if not self.scope.declared or not isinstance(values, CounterRange) or len(values.last.steps) > 1:
             return None
         if not values.last.names or values.last.steps[0].action != "name":
             return None
@@ -204,7 +214,7 @@ class _Interpreter:
         if budget.open_loops >= MAX_INCLUSION_DEPTH:
             raise loop.location.error(f"loops are nested more than {MAX_INCLUSION_DEPTH} deep")
         name, known_checks = self.build.nodes[count].name, len(self.checks)
-        counter = Unknown(f"this counter would run up to {name}, but {name} {ONLY_A_COUNT.format(name)}")
+        counter = Undetermined(f"this counter would run up to {name}, but {name} {ONLY_A_COUNT.format(name)}")
 
         def run_body() -> None:
             del self.checks[known_checks:]  # of the first run
@@ -236,7 +246,7 @@ class _Interpreter:
         if len(self.calls) >= MAX_INCLUSION_DEPTH:
             raise location.error(f"procedures call one another more than {MAX_INCLUSION_DEPTH} deep")
         self.build.budget.spend(1, location)
-        frame = Frame(procedure, closure.frame, dict(zip(names, args, strict=True)))
+        frame = ProcedureCall(procedure, closure.frame, dict(zip(names, args, strict=True)))
         caller, self.scope.frame = self.scope.frame, frame
         self.calls.append(procedure)
         self.execute(procedure.body)

@@ -13,7 +13,7 @@ from ecgen.script.efd import is_plain, parse_plain
 from ecgen.script.functions import PARAMETERS, REPLACEABLE
 from ecgen.script.interpret import interpret
 from ecgen.script.limits import MAX_INCLUSION_DEPTH
-from ecgen.script.model import Script, Setting, function_name
+from ecgen.script.model import Script, ScriptSetting, function_name
 from ecgen.script.nodes import Node
 from ecgen.script.other_languages import other_language
 from ecgen.script.parser import parse
@@ -22,7 +22,7 @@ from ecgen.script.syntax import Language, ParsedScript
 
 __all__ = [
     "Script",
-    "Setting",
+    "ScriptSetting",
     "builtin_names",
     "find_script",
     "load_builtin",
@@ -36,7 +36,9 @@ BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 Defines = Mapping[str, Constant]
 
 
-def load_script(path: Path | str, defines: Defines | None = None, setting: Setting | None = None) -> Script:
+def load_script(
+    path: Path | str, defines: Defines | None = None, setting: ScriptSetting | None = None
+) -> Script:
     """A file with `compute` lines is a plain EFD file, one ending in .op3 is three-operand code, any other Maple."""
     with _within_the_stack(str(path)):
         return _Loader(defines, setting).file(Path(path), {}, ())
@@ -47,7 +49,7 @@ def load_text(
     filename: str = "script.mpl",
     defines: Defines | None = None,
     folder: Path | None = None,
-    setting: Setting | None = None,
+    setting: ScriptSetting | None = None,
 ) -> Script:
     """`filename` gives the language and the name. Scripts to inline come from `folder`, or are built in."""
     with _within_the_stack(filename):
@@ -71,7 +73,7 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.mpl"))
 
 
-def load_builtin(stem: str, defines: Defines | None = None, setting: Setting | None = None) -> Script:
+def load_builtin(stem: str, defines: Defines | None = None, setting: ScriptSetting | None = None) -> Script:
     if stem not in builtin_names():
         raise InputError(f"no built-in script is named {excerpt(stem)}; {_builtin_hint(stem)}")
     return load_script(BUILTIN_FOLDER / f"{stem}.mpl", defines, setting)
@@ -96,8 +98,8 @@ def _builtin_hint(stem: str) -> str:
 class _Loader:
     """Loads one script and those that it inlines, each once for one choice of bound names."""
 
-    def __init__(self, defines: Defines | None, setting: Setting | None) -> None:
-        self.setting = setting or Setting()
+    def __init__(self, defines: Defines | None, setting: ScriptSetting | None) -> None:
+        self.setting = setting or ScriptSetting()
         self.defines = defines or {}
         self.programs: dict[Path, ParsedScript] = {}
         self.loaded: dict[object, Script] = {}

@@ -28,7 +28,7 @@ def lower(
     field: Field | None,
     loops: Sequence[UnrolledLoop] = (),
 ) -> Formula:
-    lowering = _Lowering(name, nodes, field, loops)
+    lowering = _FormulaMaker(name, nodes, field, loops)
     for input_name, position in inputs.items():
         lowering.values[position] = lowering.emit("input", (), input_name)
     return lowering.formula(list(outputs.items()))
@@ -56,7 +56,7 @@ def _without_short_inner_loops(loops: Sequence[UnrolledLoop]) -> tuple[UnrolledL
     return tuple(reversed(kept))
 
 
-class _Lowering:
+class _FormulaMaker:
     """Makes one formula: that of the script, or that of one round of a repetition."""
 
     def __init__(
@@ -101,7 +101,7 @@ class _Lowering:
             fixed[repetition.starts[entry]] = self.values[repetition.initial[entry]]
         # A loop around this one has no rounds in its body.
         inner_loops = [loop for loop in self.loops if loop.starts[0] > repetition.starts[0]]
-        body = _Lowering(self.name, self.nodes, self.field, inner_loops)
+        body = _FormulaMaker(self.name, self.nodes, self.field, inner_loops)
         args = [self.values[repetition.count]]
         for entry in state:
             args.append(self.values[repetition.initial[entry]])

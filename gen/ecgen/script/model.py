@@ -14,7 +14,7 @@ from ecgen.script.syntax import Expression, Language
 
 
 @dataclass(frozen=True)
-class Setting:
+class ScriptSetting:
     """The field that a script is read for. Large exponents and roots of constants need one."""
 
     prime: int | None = None
@@ -43,7 +43,7 @@ class Script:
     name: str  # the file's stem, with `_` for what C does not allow
     source: Source
     language: Language
-    setting: Setting
+    setting: ScriptSetting
     nodes: tuple[Node, ...] = field(repr=False)
     loops: tuple[UnrolledLoop, ...] = field(repr=False)  # by the positions of nodes
     inputs: Mapping[str, int]  # name to node, in argument order; a list is there element by element

@@ -9,8 +9,10 @@ from ecgen.script.limits import MAX_INCLUSION_DEPTH
 from ecgen.script.source import Source
 from ecgen.script.syntax import (
     Assignment,
-    Claim,
+    AssignmentTarget,
+    CheckStatement,
     Condition,
+    CounterRange,
     Expression,
     IfStatement,
     Language,
@@ -18,10 +20,8 @@ from ecgen.script.syntax import (
     Members,
     ParsedScript,
     Procedure,
-    Range,
     Result,
     Statement,
-    Target,
     walk,
 )
 from ecgen.script.tokens import Token, tokenize
@@ -41,12 +41,14 @@ def parse(source: Source, language: Language, proc_is_script: bool = False) -> P
     tokens = tokenize(source)
     skipped = ("comment",) if language == "op3" else ("comment", "newline")
     code = [token for token in tokens if token.kind not in skipped]
-    program = ParsedScript(source, language, _Parser(source, code, language == "op3", proc_is_script).block())
+    program = ParsedScript(
+        source, language, _StatementParser(source, code, language == "op3", proc_is_script).block()
+    )
     read_comments(program, tokens)
     return program
 
 
-class _Parser(ConditionParser):
+class _StatementParser(ConditionParser):
     """No word is reserved: one is a keyword only where a name could not stand."""
 
     def __init__(self, source: Source, tokens: Sequence[Token], op3: bool, proc_is_script: bool) -> None:
@@ -135,7 +137,7 @@ class _Parser(ConditionParser):
             raise self.source.at(last.end).error("syntax error: expected `;` at the end of this statement")
         raise self.expected("an operator or the end of the statement")
 
-    def targets(self) -> list[Target]:
+    def targets(self) -> list[AssignmentTarget]:
         bracketed = self.accept("(")
         targets = [self.target()]
         while self.accept(","):
@@ -144,14 +146,14 @@ class _Parser(ConditionParser):
             self.expect(")")
         return targets
 
-    def target(self) -> Target:
+    def target(self) -> AssignmentTarget:
         name, indices = self.name(), []
         while self.accept("["):
             indices.append(self.expression())
             while self.accept(","):
                 indices.append(self.expression())
             self.expect("]")
-        return Target(name, tuple(indices))
+        return AssignmentTarget(name, tuple(indices))
 
     def assignment(self) -> Assignment | Procedure:
         targets = self.targets()
@@ -179,7 +181,7 @@ class _Parser(ConditionParser):
         self.close(opening, "do")
         return LoopStatement(self.source.at(opening.start), counter, values, body)
 
-    def clauses(self) -> Range:
+    def clauses(self) -> CounterRange:
         clauses: dict[str, Expression] = {}
         while self.next.text in _CLAUSES and self.next.text not in clauses:
             word = self.take().text
@@ -190,7 +192,7 @@ class _Parser(ConditionParser):
             raise self.expected("`to`, as in `for i from 1 to 10 do`")
         if self.next.text in ("downto", "step"):
             raise self.expected("`by` or `do`")
-        return Range(clauses.get("from"), clauses["to"], clauses.get("by"))
+        return CounterRange(clauses.get("from"), clauses["to"], clauses.get("by"))
 
     def if_statement(self) -> IfStatement:
         opening = self.take()
@@ -229,15 +231,15 @@ class _Parser(ConditionParser):
             names.append(self.name())
         return names
 
-    def checks(self) -> list[Claim]:
-        claims: list[Claim] = []
+    def checks(self) -> list[CheckStatement]:
+        claims: list[CheckStatement] = []
         while not claims or self.accept(","):
             self.expect("simplify")
             self.expect("(")
             checked = self.equations()
             relations = self.equations(may_be_empty=True) if self.accept(",") else ()
             self.expect(")")
-            claims += [Claim(expression, relations=relations) for expression in checked]
+            claims += [CheckStatement(expression, relations=relations) for expression in checked]
         return claims
 
     def equations(self, may_be_empty: bool = False) -> tuple[Expression, ...]:

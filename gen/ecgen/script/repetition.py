@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ecgen.script.builder import Builder
+from ecgen.script.builder import NodeBuilder
 from ecgen.script.nodes import Node, Repetition
 from ecgen.script.scope import Journal, Scope
 from ecgen.script.source import Location
-from ecgen.script.values import Closure, Items, Unknown, Value, size_of
+from ecgen.script.values import Closure, Items, Undetermined, Value, size_of
 
 
 def repeat(
-    build: Builder,
+    build: NodeBuilder,
     count: int,
     initial: Sequence[int],
     location: Location,
@@ -69,7 +69,7 @@ def repeat_statements(scope: Scope, count: int, location: Location, run_body: Ca
     scope.journals.pop()
     patterns = []
     for (_, name), (holder, before) in journal.items():
-        unknown = Unknown(
+        unknown = Undetermined(
             f"{name}, or a part of it, has no value if {count_name} is 0, nor when the first round starts; "
             f"before the loop, give it a value of the form that the loop leaves, as all rounds must be alike"
         )
@@ -94,8 +94,8 @@ def repeat_statements(scope: Scope, count: int, location: Location, run_body: Ca
 
 
 def _common(
-    before: Value | Unknown | None, after: Value | Unknown | None, unknown: Unknown
-) -> Value | Unknown:
+    before: Value | Undetermined | None, after: Value | Undetermined | None, unknown: Undetermined
+) -> Value | Undetermined:
     """What a name holds whenever a round starts, and after the last.
 
     An element that it has both before and after a round is part of the state, and keeps its first node here. Any
@@ -108,14 +108,14 @@ def _common(
     lists = [value for value in (before, after) if isinstance(value, Items)]
     old, new = (value.entries if isinstance(value, Items) else {} for value in (before, after))
     if len(lists) < 2 and not (old or new):
-        return after if isinstance(after, Unknown) else unknown
+        return after if isinstance(after, Undetermined) else unknown
     entries = {index: _common(old.get(index), new.get(index), unknown) for index in sorted({*old, *new})}
     depth, size = max(items.depth for items in lists), sum(map(size_of, entries.values()))
     return Items(entries, lists[0].length, depth, size)
 
 
 def _state(
-    pattern: Value | Unknown, value: Value | Unknown | None, name: str, location: Location
+    pattern: Value | Undetermined, value: Value | Undetermined | None, name: str, location: Location
 ) -> Iterator[int]:
     """The nodes that the value has where the pattern has nodes."""
     entries = value.entries if isinstance(value, Items) else {}
@@ -128,7 +128,7 @@ def _state(
         yield from _state(entry, entries.get(index), name, location)
 
 
-def _filled(pattern: Value | Unknown, nodes: Iterator[int]) -> Value | Unknown:
+def _filled(pattern: Value | Undetermined, nodes: Iterator[int]) -> Value | Undetermined:
     if isinstance(pattern, Items):
         return replace(
             pattern, entries={index: _filled(entry, nodes) for index, entry in pattern.entries.items()}

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from ecgen.errors import CheckError
-from ecgen.script.cost import Cost, LoopCost
+from ecgen.script.cost import FormulaCost, LoopCost
 
 Verdict = Literal["exact", "probabilistic", "sampled", "no checks", "failed"]
 
@@ -30,7 +30,7 @@ class CheckReport:
     name: str
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    cost: Cost
+    cost: FormulaCost
     verdict: Verdict
     checks: int  # of the script itself
     included_checks: int = 0

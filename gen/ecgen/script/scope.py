@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ecgen.formula.graph import Port
-from ecgen.script.builder import Builder
+from ecgen.script.builder import NodeBuilder
 from ecgen.script.nodes import Node
 from ecgen.script.source import Location
 from ecgen.script.syntax import ParsedScript
 from ecgen.script.tokens import Token
-from ecgen.script.values import Frame, Items, Names, Unknown, Value
+from ecgen.script.values import Items, Names, ProcedureCall, Undetermined, Value
 
 
 class Definition(NamedTuple):
@@ -24,7 +24,7 @@ class Definition(NamedTuple):
 
 # What a round of a loop has assigned. By the identity of a name's holder and the name: the holder, and what the name
 # held before the round.
-Journal = dict[tuple[int, str], tuple[Names, Value | Unknown | None]]
+Journal = dict[tuple[int, str], tuple[Names, Value | Undetermined | None]]
 
 
 class Scope:
@@ -34,12 +34,12 @@ class Scope:
     """
 
     def __init__(
-        self, program: ParsedScript, bound: Mapping[str, Node], counts: Mapping[str, int], build: Builder
+        self, program: ParsedScript, bound: Mapping[str, Node], counts: Mapping[str, int], build: NodeBuilder
     ) -> None:
         self.program, self.bound, self.counts, self.build = program, bound, counts, build
         self.declared = {port.name: port for _, port in program.inputs or ()}
         self.declared_outputs = {port.name: port for _, port in program.outputs or ()}
-        self.frame: Frame | None = None
+        self.frame: ProcedureCall | None = None
         self.current: Names = {}
         self.first: dict[str, Value] = {}
         self.definitions: dict[str, Definition] = {}
@@ -70,7 +70,7 @@ class Scope:
                 )
             self.current[name] = self.first[name] = self._free(name, location)
         value = holder[name]
-        if isinstance(value, Unknown):
+        if isinstance(value, Undetermined):
             raise location.error(value.reason)
         if holder is self.current and not self.is_checking:
             self.unread.discard(name)
@@ -111,7 +111,7 @@ class Scope:
             port = self.declared_outputs.get(name) if holder is self.current else None
             self._read_unused_input(name, location)
             old = holder.get(name)
-            if old is None or isinstance(old, Unknown):
+            if old is None or isinstance(old, Undetermined):
                 old = Items(length=port.shape[0] if port and port.shape else None)
             if not isinstance(old, Items):
                 raise location.error(f"{name} is not a list; an input that is one is declared as {name}[n]")
@@ -121,7 +121,7 @@ class Scope:
         if holder is self.current:
             self.unread.add(name)
 
-    def store(self, name: str, value: Value | Unknown, location: Location) -> None:
+    def store(self, name: str, value: Value | Undetermined, location: Location) -> None:
         """Gives a name a value, as an assignment or a loop does."""
         holder = self.holder(name)
         if any(holder is own and name == counter for own, counter in self.counters):
@@ -130,7 +130,7 @@ class Scope:
         for journal in self.journals:
             journal.setdefault((id(holder), name), (holder, holder.get(name)))
         holder[name] = value
-        if holder is self.current and not isinstance(value, Unknown):
+        if holder is self.current and not isinstance(value, Undetermined):
             self.first.setdefault(name, value)
 
     def _read_unused_input(self, name: str, location: Location) -> None:
@@ -159,7 +159,7 @@ class Scope:
         return True
 
     @contextmanager
-    def counting(self, counter: Token | None, value: Value | Unknown) -> Iterator[None]:
+    def counting(self, counter: Token | None, value: Value | Undetermined) -> Iterator[None]:
         """Runs one round of a loop, in which its counter cannot be assigned."""
         name = counter.text if counter else ""
         if counter:

@@ -10,7 +10,7 @@ from ecgen.script.limits import MAX_LIST_LENGTH
 from ecgen.script.nodes import cone
 from ecgen.script.scope import Scope
 from ecgen.script.source import Location
-from ecgen.script.syntax import Assignment, Claim, Result, walk
+from ecgen.script.syntax import Assignment, CheckStatement, Result, walk
 from ecgen.script.values import Closure, Items, leaves, shape_of
 
 Side = tuple[tuple[Port, ...], dict[str, int]]  # the arguments, and the node of each of their members
@@ -116,9 +116,11 @@ def find_strays(scope: Scope) -> frozenset[int]:
         return frozenset()
     known = {member for port in scope.declared.values() for member in port.members}
     for statement in walk(scope.program.statements, procedures=True):
-        if isinstance(statement, Assignment | Result) or (isinstance(statement, Claim) and statement.assumed):
+        if isinstance(statement, Assignment | Result) or (
+            isinstance(statement, CheckStatement) and statement.assumed
+        ):
             known.update(statement.value.names)
-        elif isinstance(statement, Claim):
+        elif isinstance(statement, CheckStatement):
             known.update(name for relation in statement.relations for name in relation.names)
     symbols = ((n, node.name) for n, node in enumerate(scope.build.nodes) if node.kind == "symbol")
     return frozenset(position for position, name in symbols if name not in known)

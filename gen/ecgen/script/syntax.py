@@ -60,7 +60,7 @@ class Expression:
 
 
 @dataclass(frozen=True)
-class Range:
+class CounterRange:
     """A counter's values, from `first` to `last`. What is not written is 1."""
 
     first: Expression | None
@@ -87,12 +87,12 @@ class Iteration(NamedTuple):
     """The arguments of `seq`, `add` or `mul`."""
 
     counter: Token
-    values: Range | Members
+    values: CounterRange | Members
     term: Expression
 
 
 @dataclass(frozen=True)
-class Comparison:
+class NumberComparison:
     left: Expression
     sign: str
     right: Expression
@@ -104,22 +104,22 @@ class Junction:
     parts: tuple["Condition", ...]
 
 
-Condition = Comparison | Junction
+Condition = NumberComparison | Junction
 
 
-class Target(NamedTuple):
+class AssignmentTarget(NamedTuple):
     name: Token
     indices: tuple[Expression, ...] = ()
 
 
 @dataclass(frozen=True)
 class Assignment:
-    targets: tuple[Target, ...]
+    targets: tuple[AssignmentTarget, ...]
     value: Expression
 
 
 @dataclass(frozen=True)
-class Claim:
+class CheckStatement:
     """An expression that must be zero wherever the `relations` are, or with `assumed`, one that is taken to be."""
 
     value: Expression
@@ -139,7 +139,7 @@ class Result:
 class LoopStatement:
     location: Location
     counter: Token | None
-    values: Range | Members
+    values: CounterRange | Members
     body: tuple["Statement", ...]
 
 
@@ -160,12 +160,14 @@ class Procedure:
     body: tuple["Statement", ...]
 
 
-Statement = Assignment | Claim | Result | LoopStatement | IfStatement | Procedure
+Statement = Assignment | CheckStatement | Result | LoopStatement | IfStatement | Procedure
 
 
 def location_of(statement: Statement) -> Location:
     return (
-        statement.value.location if isinstance(statement, Assignment | Claim | Result) else statement.location
+        statement.value.location
+        if isinstance(statement, Assignment | CheckStatement | Result)
+        else statement.location
     )
 
 

@@ -12,7 +12,7 @@ from ecgen.script.syntax import Procedure
 class Items:
     """A list, which may have gaps while it is being filled. A declared one has a fixed `length`."""
 
-    entries: Mapping[int, "Value | Unknown"] = field(default_factory=dict)
+    entries: Mapping[int, "Value | Undetermined"] = field(default_factory=dict)
     length: int | None = None
     depth: int = 1
     size: int = 0  # its entries, with those of the lists in it
@@ -50,7 +50,7 @@ class Items:
             last = max(self.entries, default=0)
             known = f"; its last element is {name}[{last}]" if index > last > 0 else ""
             raise location.error(f"{name}[{index}] is used before it is assigned{known}")
-        if isinstance(entry := self.entries[index], Unknown):
+        if isinstance(entry := self.entries[index], Undetermined):
             raise location.error(entry.reason)
         return entry
 
@@ -64,7 +64,7 @@ class Items:
         self._require_place(index, name, location)
         if deeper:
             inner = self.entries.get(index, Items())
-            inner = Items() if isinstance(inner, Unknown) else inner
+            inner = Items() if isinstance(inner, Undetermined) else inner
             if not isinstance(inner, Items):
                 raise location.error(f"{name}[{index}] is not a list")
             value = inner.assigned(deeper, value, f"{name}[{index}]", location)
@@ -86,11 +86,11 @@ class Items:
 
 
 @dataclass
-class Frame:
+class ProcedureCall:
     """The names of one call of a procedure. It also sees those of the call in which it was defined."""
 
     procedure: Procedure
-    outer: "Frame | None"
+    outer: "ProcedureCall | None"
     values: "Names"
     result: tuple["Value", ...] | None = None
     has_returned: bool = False
@@ -99,11 +99,11 @@ class Frame:
 @dataclass(frozen=True, eq=False)
 class Closure:
     procedure: Procedure
-    frame: Frame | None
+    frame: ProcedureCall | None
 
 
 @dataclass(frozen=True)
-class Unknown:
+class Undetermined:
     """What a name or a list holds where the value would depend on a count. Reading it is an error."""
 
     reason: str
@@ -111,10 +111,10 @@ class Unknown:
 
 Value = int | Items | Closure
 Values = tuple[Value, ...]  # a sequence, which is mostly one value
-Names = dict[str, Value | Unknown]
+Names = dict[str, Value | Undetermined]
 
 
-def size_of(value: Value | Unknown) -> int:
+def size_of(value: Value | Undetermined) -> int:
     return 1 + value.size if isinstance(value, Items) else 1
 
 

@@ -10,7 +10,7 @@ from ecgen.errors import CheckError, EcgenError, InputError
 from ecgen.field.shape import shape_of
 from ecgen.search.checkpoint import Span, default_checkpoint_name, load_checkpoint
 from ecgen.search.rule import Hit, Rule
-from ecgen.search.walk import Walk, WalkProgress
+from ecgen.search.walk import CoefficientWalk, WalkProgress
 from ecgen.search.workers import core_count, dask_workers, local_workers
 
 
@@ -96,7 +96,7 @@ def _walk(search: Search, report: Callable[[WalkProgress], None]) -> WalkProgres
         except InputError as error:
             raise InputError(f"{error}; name another place with --checkpoint") from None
         try:
-            return Walk(checkpoint, path, bounds, workers).run(report)
+            return CoefficientWalk(checkpoint, path, bounds, workers).run(report)
         except EcgenError as error:
             raise type(error)(f"{error}; the same command resumes from {path}") from None
 

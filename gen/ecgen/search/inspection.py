@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ecgen.curve.catalogue import curve_file, load_curve
 from ecgen.curve.claims import (
     MIN_ORDER,
-    Claims,
+    CurveClaims,
     InvalidCurveError,
     NoDefaultGeneratorError,
     check_equation,
@@ -93,7 +93,7 @@ def inspect_curve(name_or_path: str, report: Callable[[str], None] = lambda _mes
     )
 
 
-def _completed(claims: Claims, report: Callable[[str], None]) -> tuple[Curve, list[str]]:
+def _completed(claims: CurveClaims, report: Callable[[str], None]) -> tuple[Curve, list[str]]:
     """The curve, and the lines that its file lacks."""
     order, cofactor = claims.order, claims.cofactor
     if order is None or cofactor is None:
@@ -115,7 +115,7 @@ def _completed(claims: Claims, report: Callable[[str], None]) -> tuple[Curve, li
         return checked_curve(replace(claims, x=x, y=y)), lines
 
 
-def _subgroup_order(claims: Claims, count: int) -> int:
+def _subgroup_order(claims: CurveClaims, count: int) -> int:
     if claims.cofactor and count % claims.cofactor == 0 and is_prime(count // claims.cofactor):
         return count // claims.cofactor
     factors = factor(count)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from ecgen.curve.claims import Claims, NoDefaultGeneratorError, checked_curve, some_generator
+from ecgen.curve.claims import CurveClaims, NoDefaultGeneratorError, checked_curve, some_generator
 from ecgen.curve.models import Edwards, Equation, Montgomery, Weierstrass
 from ecgen.curve.parameters import Curve
 from ecgen.errors import InputError, excerpt
@@ -73,7 +73,7 @@ class Rule:
         """Checked as a user's file would be, so nothing rests on a worker's or a checkpoint's word."""
         hit = self.signed(hit)
         order, cofactor = self._group(hit)
-        claims = Claims(name, self._equation(hit.coefficient), order, cofactor)
+        claims = CurveClaims(name, self._equation(hit.coefficient), order, cofactor)
         try:
             return checked_curve(claims)
         except NoDefaultGeneratorError:

@@ -31,7 +31,7 @@ class WalkProgress:
         return self.tested / self.seconds if self.seconds else 0.0
 
 
-class Walk:
+class CoefficientWalk:
     def __init__(self, checkpoint: Checkpoint, path: Path, bounds: Span, workers: Workers) -> None:
         self._checkpoint, self._path, self._bounds, self._workers = checkpoint, path, bounds, workers
         self._rule = checkpoint.rule

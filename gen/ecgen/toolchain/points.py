@@ -44,16 +44,16 @@ class LoadedCurve:
         """For the argument `name`, which is a `point` or a `curve_point`."""
 
         def store(value: Any) -> bytes:
-            if not isinstance(value, Point) or value.kind != kind or value.curve.digest != self.digest:
+            if not isinstance(value, LoadedPoint) or value.kind != kind or value.curve.digest != self.digest:
                 raise TypeError(f"{name} must be a {kind} that this library returned")
             return value.stored
 
-        return Conversion(8 * self.directory.words[kind], store, lambda data: Point(self, data, kind))
+        return Conversion(8 * self.directory.words[kind], store, lambda data: LoadedPoint(self, data, kind))
 
-    def point(self, x: Coordinate, y: Coordinate) -> "Point":
+    def point(self, x: Coordinate, y: Coordinate) -> "LoadedPoint":
         """The point of the prime-order group with these affine coordinates."""
         encoding = self._encoded(x, "x") + self._encoded(y, "y")
-        point: Point | None = self.function("point_from_bytes")(encoding)
+        point: LoadedPoint | None = self.function("point_from_bytes")(encoding)
         if point is None:
             where = "the curve" if self.cofactor == 1 else "the curve's prime-order group"
             raise ArgumentError(f"(x, y) is not a point of {where}")
@@ -71,7 +71,7 @@ class LoadedCurve:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Point:
+class LoadedPoint:
     """The operators call the library that made it, but Python is not constant-time."""
 
     curve: LoadedCurve
@@ -113,7 +113,7 @@ class Point:
         return f"<{self.curve.directory.name} {self.kind} {value}>"
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Point) or not self._is_like(other):
+        if not isinstance(other, LoadedPoint) or not self._is_like(other):
             return NotImplemented
         if self._has("equal") and not ("xy" in vars(self) and "xy" in vars(other)):
             return bool(self._call("equal", self, other))  # which saves finding the coordinates
@@ -122,10 +122,10 @@ class Point:
     def __hash__(self) -> int:
         return hash(self.xy)
 
-    def __copy__(self) -> "Point":
+    def __copy__(self) -> "LoadedPoint":
         return self
 
-    def __deepcopy__(self, _copied: dict[int, Any]) -> "Point":
+    def __deepcopy__(self, _copied: dict[int, Any]) -> "LoadedPoint":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -133,22 +133,22 @@ class Point:
         xyz = (*self.xy, 1) if self.xy else (1, 1, 0)
         return _unpickled, (self.curve.directory.name, self.curve.digest, self.kind, xyz)
 
-    def __neg__(self) -> "Point":
+    def __neg__(self) -> "LoadedPoint":
         return self._call("neg", self)
 
-    def __add__(self, other: "Point") -> "Point":
+    def __add__(self, other: "LoadedPoint") -> "LoadedPoint":
         return self._call("add", self, other) if self._is_like(other) else NotImplemented
 
-    def __radd__(self, other: int) -> "Point":
+    def __radd__(self, other: int) -> "LoadedPoint":
         """For `sum`, which starts from 0."""
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
-    def __sub__(self, other: "Point") -> "Point":
+    def __sub__(self, other: "LoadedPoint") -> "LoadedPoint":
         if not self._is_like(other):
             return NotImplemented
         return self._call("sub", self, other) if self._has("sub") else self + -other
 
-    def __mul__(self, factor: int) -> "Point":
+    def __mul__(self, factor: int) -> "LoadedPoint":
         """By any integer."""
         try:
             k = operator.index(factor)
@@ -164,7 +164,7 @@ class Point:
 
     __rmul__ = __mul__
 
-    def _double_and_add(self, k: int) -> "Point":
+    def _double_and_add(self, k: int) -> "LoadedPoint":
         """C multiplies a point outside the group only by a scalar, which is below the order."""
         total = self - self
         for bit in f"{k:b}":
@@ -173,20 +173,23 @@ class Point:
         return total
 
     def _is_like(self, other: object) -> bool:
-        return isinstance(other, Point) and (other.curve.digest, other.kind) == (self.curve.digest, self.kind)
+        return isinstance(other, LoadedPoint) and (other.curve.digest, other.kind) == (
+            self.curve.digest,
+            self.kind,
+        )
 
     def _has(self, operation: str) -> bool:
         return f"{self.kind}_{operation}" in self.curve.directory.functions
 
-    def _call(self, operation: str, *arguments: Any) -> "Point":
-        result: Point = self.curve.function(f"{self.kind}_{operation}")(*arguments)
+    def _call(self, operation: str, *arguments: Any) -> "LoadedPoint":
+        result: LoadedPoint = self.curve.function(f"{self.kind}_{operation}")(*arguments)
         return result
 
 
-def _unpickled(name: str, digest: str, kind: str, xyz: tuple[Coordinate, ...]) -> Point:
+def _unpickled(name: str, digest: str, kind: str, xyz: tuple[Coordinate, ...]) -> LoadedPoint:
     """Pickles name this function, so it keeps its name and its place."""
     if curve := _LOADED.get(digest):
-        return Point(curve, curve.coordinates.store_all(xyz), kind)
+        return LoadedPoint(curve, curve.coordinates.store_all(xyz), kind)
     raise InputError(
         f"this point belongs to a library {name} that is not loaded; call ecgen.load on its directory first"
     )

@@ -22,7 +22,7 @@ from ecgen.targets.source.routine import print_routine
 
 
 @dataclass(frozen=True)
-class Assembly:
+class GoAssembly:
     """One architecture's share of the package. With no `targets`, the architecture runs plain Go."""
 
     dialect: Dialect
@@ -73,7 +73,7 @@ def _signature(code: Compiled) -> Signature:
     return Signature.of(code.definition.routine if isinstance(code, CompiledRoutine) else code.kernel)
 
 
-class Code:
+class GoCode:
     """The code of the operations that Go calls, with all that they call."""
 
     def __init__(
@@ -96,10 +96,10 @@ class Code:
                 pending += self.by_symbol[symbol].callees
         return [code for symbol, code in self.by_symbol.items() if symbol in reached]
 
-    def assembly(self, dialect: Dialect) -> Assembly:
+    def assembly(self, dialect: Dialect) -> GoAssembly:
         branch = next((x for x in self.compiled.branches if x.architecture is dialect.architecture), None)
         if branch is None:
-            return Assembly(dialect)
+            return GoAssembly(dialect)
         paths = [target for target in (*branch.vectors, *branch.targets) if target.processor]
         entries = [self._entry(operation, paths) for operation in self.signatures]
         entries = [entry for entry in entries if entry.versions]
@@ -108,7 +108,7 @@ class Code:
         functions = {code.symbol: _function(code, dialect, abi) for code in kept}
         vectors = [target for target in branch.vectors if any(target in entry.versions for entry in entries)]
         bodies = {symbol: dialect.body(function) for symbol, function in functions.items()}
-        return Assembly(dialect, branch.targets, vectors, entries, functions, bodies)
+        return GoAssembly(dialect, branch.targets, vectors, entries, functions, bodies)
 
     def _entry(self, operation: str, paths: Sequence[Target]) -> GoEntry:
         """As in C, all but the single operations on elements of the field or its extension clear what they used."""

@@ -10,7 +10,7 @@ from ecgen.emit.go import names
 from ecgen.emit.go.answers import rows
 from ecgen.emit.go.api import Api
 from ecgen.emit.go.batches import batches_of
-from ecgen.emit.go.code import Assembly, Code, signatures_of
+from ecgen.emit.go.code import GoAssembly, GoCode, signatures_of
 from ecgen.emit.go.twins import Twins
 from ecgen.field.plan import FieldType
 from ecgen.library.compiled import CompiledLibrary
@@ -57,7 +57,7 @@ def render_package(library: Library, compiled: CompiledLibrary) -> dict[str, str
     )
     variables["api"] = Api(library, twins.can_run)
     exports = filled("types.go") + "\n" + filled("exports.go")
-    code = Code(compiled, twins.operations_called_by(exports), library.options.keep_frame_pointer)
+    code = GoCode(compiled, twins.operations_called_by(exports), library.options.keep_frame_pointer)
     assemblies = {dialect: code.assembly(dialect()) for dialect in DIALECTS}
     variables |= {"code": code, "assemblies": list(assemblies.values()), "plain": code.plain()}
     variables["stack_of_twins"] = _stack_of_twins(library, assemblies.values())
@@ -69,7 +69,7 @@ def render_package(library: Library, compiled: CompiledLibrary) -> dict[str, str
     return {f"go/{name}": text for name, text in files.items()}
 
 
-def _stack_of_twins(library: Library, assemblies: Iterable[Assembly]) -> int:
+def _stack_of_twins(library: Library, assemblies: Iterable[GoAssembly]) -> int:
     """In bytes. It covers a twin's elements, and the kernels whose entries clear nothing."""
     largest_element = 8 * max(library.words[kind] for kind in library.fields)
     depths = (

@@ -1,6 +1,6 @@
 """The values of a step that depend only on its secret flags."""
 
-from ecgen.formula.dag import Dag, Node
+from ecgen.formula.dag import Dag, DagNode
 from ecgen.formula.expand import residue
 from ecgen.lanes.limbs import Unfit
 
@@ -24,7 +24,7 @@ class Flags:
             if node.kind != "input" and all(read in self.tables for read in node.reads):
                 self.tables[index] = tuple(self._value(node, setting) for setting in self.settings)
 
-    def _value(self, node: Node, setting: int) -> int:
+    def _value(self, node: DagNode, setting: int) -> int:
         args = [self.tables[read][setting] for read in node.reads]
         if node.kind == "linear":
             terms = (

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ecgen.formula.dag import Dag, Node
+from ecgen.formula.dag import Dag, DagNode
 from ecgen.formula.expand import residue
 from ecgen.lanes.packed.flags import Flags
 
@@ -85,7 +85,7 @@ class Products:
         if_clear, if_set = (self.scaled(atom(ONE), x)[0] for x in self.flags.by_bit(self.flags.tables[index]))
         return if_clear, if_set
 
-    def _made(self, node: Node) -> Value:
+    def _made(self, node: DagNode) -> Value:
         if node.kind == "linear":
             terms = [(residue(factor, self.prime), self._value(term)) for term, factor in node.terms.items()]
             return combine([*terms, (node.constant, atom(ONE))], self.prime)

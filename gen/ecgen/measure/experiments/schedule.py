@@ -36,7 +36,7 @@ from ecgen.measure.statistics import CONFIDENCE
 from ecgen.measure.subject import generated_subject
 from ecgen.script.cost import cost_of
 from ecgen.script.load import load_text, parse_defines
-from ecgen.script.model import Setting
+from ecgen.script.model import ScriptSetting
 from ecgen.targets.core.base import Target
 from ecgen.targets.x86.architecture import X86_64
 from ecgen.toolchain.build import Toolchain
@@ -158,7 +158,7 @@ def _dependencies(order: _Order, field: FieldType) -> tuple[int, int]:
     written: Formula = load_text(
         order.as_script(field),
         defines=parse_defines([f"{IMAGINARY_UNIT}=[0,1]"]),
-        setting=Setting(field.plan.prime, field.degree, field.plan.non_residue),
+        setting=ScriptSetting(field.plan.prime, field.degree, field.plan.non_residue),
     ).formula(field.plan.prime)
     return cost_of(written).dependencies_as_written, counts.as_compiled
 

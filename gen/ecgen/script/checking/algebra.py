@@ -26,7 +26,7 @@ class TooLargeError(Exception):
     """The exact computation would pass a limit."""
 
 
-class Budget:
+class TermBudget:
     """Counts the terms formed, so that a verdict never depends on the machine's speed."""
 
     def __init__(self, terms: int) -> None:
@@ -53,10 +53,10 @@ class RationalFunction(NamedTuple):
         return [base for base, exponent in self.factors if exponent < 0]
 
 
-class Algebra:
+class RationalFunctions:
     """The first bases are the variables. Coefficients mod p are plain integers, which is much faster."""
 
-    def __init__(self, variables: int, prime: int | None, budget: Budget) -> None:
+    def __init__(self, variables: int, prime: int | None, budget: TermBudget) -> None:
         if variables > MAX_VARIABLES:
             raise TooLargeError
         self.prime = prime

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ecgen.script.checking.algebra import Algebra, Polynomial, TooLargeError
+from ecgen.script.checking.algebra import Polynomial, RationalFunctions, TooLargeError
 from ecgen.script.checking.points import Relation
 
 MAX_CASES = 300
@@ -25,7 +25,7 @@ class SplitCase:
 
 @dataclass(frozen=True)
 class _System:
-    """Equations that wait to be brought into triangular form. Each is an index into `Algebra.bases`."""
+    """Equations that wait to be brought into triangular form. Each is an index into `RationalFunctions.bases`."""
 
     equations: frozenset[int]
     derived: frozenset[int] = frozenset()  # consequences, and the choices made in splitting
@@ -35,7 +35,7 @@ class _System:
 class CaseQueue:
     """A queue of cases, the most general first. More equations may be added while it is read."""
 
-    def __init__(self, algebra: Algebra, nonzero: Iterable[int], lowest: int | None) -> None:
+    def __init__(self, algebra: RationalFunctions, nonzero: Iterable[int], lowest: int | None) -> None:
         self.algebra = algebra
         self.nonzero = set(nonzero)
         self.lowest = lowest

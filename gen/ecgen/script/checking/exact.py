@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ecgen.script.checking.algebra import Algebra, Budget, RationalFunction, TooLargeError
+from ecgen.script.checking.algebra import RationalFunction, RationalFunctions, TermBudget, TooLargeError
 from ecgen.script.checking.cases import CaseQueue, SplitCase
 from ecgen.script.checking.points import Sample
 from ecgen.script.checking.problem import Evaluation, Problem, conditions_of
@@ -18,8 +18,8 @@ class Expansion:
     def __init__(self, problem: Problem, prime: int | None) -> None:
         self.problem = problem
         # Two budgets, so that a check too large to expand still has all its cases found and sampled.
-        self.case_budget = Budget(MAX_TERMS)
-        self.proof_budget = Budget(MAX_TERMS)
+        self.case_budget = TermBudget(MAX_TERMS)
+        self.proof_budget = TermBudget(MAX_TERMS)
         tests = len(problem.bits) + sum(
             meaning.function.startswith("is_") for meaning in problem.opaque.values()
         )
@@ -29,7 +29,7 @@ class Expansion:
             variables = variables[
                 : len(variables) - len(problem.bits) - len(problem.opaque.keys() & variables)
             ]
-        self.algebra = Algebra(len(variables), prime, self.case_budget)
+        self.algebra = RationalFunctions(len(variables), prime, self.case_budget)
         self.indices = {symbol: index for index, symbol in enumerate(variables)}
         live = (problem.nodes[n] for n in cone(problem.nodes, problem.checks, definitions=True))
         self.conditions = list(dict.fromkeys(conditions_of(node) for node in live if node.kind == "select"))
