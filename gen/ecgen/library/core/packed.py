@@ -70,13 +70,18 @@ def add_packed(
     """`rival_cycles` is what the same stretch takes otherwise. Returns None unless packed lanes are faster."""
     try:
         made = _Kernels.fitting(plan, field, target)
-        ratio = made.cycles / rival_cycles
-        reason = f"packed in {made.loop.form.description}; modelled at {ratio:.2f} of the time without"
     except Unfit as unfit:
         refuse(kernels, plan.name, target, str(unfit))
         return None
-    kernels.lane_verdicts[plan.name] = {target.name: {"used": ratio <= _WORTHWHILE, "reason": reason}}
-    return made.add_to(kernels) if ratio <= _WORTHWHILE else None
+    how = f"packed in {made.loop.form.description}"
+    return made.add_to(kernels) if pays(kernels, plan.name, target, how, made.cycles / rival_cycles) else None
+
+
+def pays(kernels: KernelSet, loop: str, target: VectorTarget, how: str, ratio: float) -> bool:
+    """Whether a loop that takes this share of its rival's time is used. Keeps the verdict for `ecgen explain`."""
+    reason = f"{how}; modelled at {ratio:.2f} of the time without"
+    kernels.lane_verdicts[loop] = {target.name: {"used": ratio <= _WORTHWHILE, "reason": reason}}
+    return ratio <= _WORTHWHILE
 
 
 class _Kernels:
@@ -124,7 +129,8 @@ class _Kernels:
 
     def add_to(self, kernels: KernelSet) -> PackedKernels:
         sizes = {record.name: self.words(record) for record in self.loop.lanes}
-        found = PackedKernels(self.plan.name, sizes, self.loop.form.shape.bytes)
+        cycles = {name: self.unit.cycles(x.operations, x.longest_chain) for name, x in self.codes.items()}
+        found = PackedKernels(self.plan.name, sizes, self.loop.form.shape.bytes, cycles)
         layouts = {self.target.tag: {self.plan.name: self.layout}}
         for name, code in self.codes.items():
             operation, step = found.operation(name), self.loop.steps.get(name)

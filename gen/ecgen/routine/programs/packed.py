@@ -13,6 +13,7 @@ class PackedKernels:
     loop: str
     words: Mapping[str, int]  # of each kind of record
     alignment: int
+    cycles: Mapping[str, float]  # of each step, by the model
 
     def operation(self, step: str) -> str:
         return f"packed_{self.loop}_{step}"
