@@ -6,13 +6,24 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 T = TypeVar("T")
+
+
+@contextmanager
+def few_collections() -> Iterator[None]:
+    """Most objects of a generation or a proof last to its end, so looking for garbage among them is wasted."""
+    before = gc.get_threshold()
+    gc.set_threshold(2_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def results_of(jobs: Sequence[Callable[[], T]]) -> Generator[T, None, None]:

@@ -22,6 +22,7 @@ from ecgen.library.request import Request, read_request
 from ecgen.library.scripts import CheckedScript
 from ecgen.manifest.file import manifest_text
 from ecgen.manifest.model import FILE_NAME
+from ecgen.parallel import few_collections
 from ecgen.prove.library import ProofError
 
 Report = Callable[[str], None]
@@ -39,6 +40,7 @@ def _silent(_message: str) -> None:
     pass
 
 
+@few_collections()
 def make_code(request: Request) -> tuple[Selection, CompiledLibrary]:
     """Compiles only the kernels that the kept functions need."""
     selection, options = select(make_library(request)), request.options
@@ -55,6 +57,7 @@ def make_code(request: Request) -> tuple[Selection, CompiledLibrary]:
     return selection, compiled
 
 
+@few_collections()
 def make_files(request: Request, report: Report = _silent) -> Generated:
     """The prover can refuse right code. A vector path is only for speed, so unless --target names it, a library whose
     vector code is not proved is made again without that path."""

@@ -8,7 +8,7 @@ from ecgen.errors import InputError
 from ecgen.manifest.file import read_manifest, reading_manifest, to_json
 from ecgen.manifest.inventory import edited_files, foreign_files, is_assembly
 from ecgen.manifest.model import Manifest
-from ecgen.parallel import results_of
+from ecgen.parallel import few_collections, results_of
 from ecgen.prove.coverage import Coverage
 from ecgen.prove.go.package import go_jobs, has_go
 from ecgen.prove.library import ProofError, Source, assembly_files, prove_library
@@ -41,6 +41,7 @@ def prove_directory(directory: Path, report: Report = lambda _message: None) -> 
     return classes
 
 
+@few_collections()
 def _prove(manifest: Manifest, source: Callable[[str], Source], report: Report) -> dict[str, str]:
     document = to_json(manifest)
     classes = prove_library(document, source, report, results_of, go_jobs(document, source))

@@ -223,7 +223,7 @@ class FileProof:
                         f"ECGEN_EXPORT must give its {passed} arguments, or Windows would lose some"
                     )
                 if name in self.manifest.routines:
-                    callee = partial(self.callee, setting)
+                    callee = cache(partial(self.callee, setting))
                     own = RoutineSetting(callee, setting.abi, setting.path, setting.is_exported)
                     prove_routine(function, specification, own)
                 elif isinstance(specification, Batch):

@@ -30,6 +30,7 @@ _CONDITIONS = {
     "ne": Condition("Z", False),
 }
 _HINTS = {"hint 0": "nop", "hint 25": "paciasp", "hint 29": "autiasp", "hint 34": "bti", "bti c": "bti"}
+_COMMA = re.compile(r",(?![^\[]*\])")  # between operands, and not within an address
 _NUMBER = rf"#?(-?{NUMBER})"
 
 
@@ -48,7 +49,7 @@ class _Gas(PreprocessedReader):
             return hint, ()
         if mnemonic == "bl" and re.fullmatch(NAME, rest):
             return mnemonic, (Target(rest),)
-        texts = [text.strip() for text in re.split(r",(?![^\[]*\])", rest)] if rest else []
+        texts = [*map(str.strip, _COMMA.split(rest))] if rest else []
         target = self.jump_target(texts[-1]) if texts and mnemonic.startswith(("b", "cb", "tb")) else None
         return mnemonic, (*map(_operand, texts[:-1]), target) if target else tuple(map(_operand, texts))
 

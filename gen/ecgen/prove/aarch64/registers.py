@@ -12,6 +12,7 @@ NAMES = tuple(f"x{number}" for number in range(31) if number != 18)  # x18 belon
 ARGUMENTS = NAMES[:8]
 _CALLEE_SAVED = tuple(f"x{number}" for number in range(19, 30))
 _FRAME_POINTER, _LINK = "x29", "x30"
+_ON_ENTRY = {name: Untouchable(name) for name in NAMES}
 _LEFT_OVER = Untouchable("what a callee left")
 # `bl` writes nothing to the stack, so it probes no page. By gcc's convention, a caller has touched the stack at most
 # this many bytes above its stack pointer.
@@ -50,7 +51,7 @@ class Registers(Generic[T]):
         self, passed: Sequence[T], zero: T, abi: Abi, stack: Stack, load: Callable[[Pointer], object]
     ) -> None:
         self.zero, self.abi, self.stack, self.load = zero, abi, stack, load
-        self.held: dict[str, T | Untouchable | Pointer] = {name: Untouchable(name) for name in NAMES}
+        self.held: dict[str, T | Untouchable | Pointer] = {**_ON_ENTRY}
         self.held.update(zip(ARGUMENTS, passed, strict=False))
         stack.descent.lowest_touched = _UNTOUCHED
 

@@ -1,5 +1,8 @@
 """The instructions of a routine, as operations of the tracer."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 from ecgen.prove.aarch64.operands import check_form, with_quarter
 from ecgen.prove.aarch64.processor import HINTS
 from ecgen.prove.aarch64.registers import ARGUMENTS, Registers, callee_of
@@ -29,6 +32,11 @@ ROUTINE_FORMS = forms_by_mnemonic(
 )
 
 
+@lru_cache(maxsize=8192)  # a loop runs each instruction many times
+def _check_form(mnemonic: str, operands: tuple[Operand, ...]) -> None:
+    check_form(Instruction(mnemonic, operands, (), 0), ROUTINE_FORMS, "a routine")
+
+
 def _whole(register: Operand) -> str:
     assert isinstance(register, str)
     return "x" + register[1:] if register[0] == "w" else register
@@ -36,6 +44,7 @@ def _whole(register: Operand) -> str:
 
 class AArch64Stepper(Stepper):
     entry = 0
+    callee = staticmethod(callee_of)
 
     def __init__(self, tracer: Tracer, abi: Abi) -> None:
         self.tracer, self.areas = tracer, tracer.areas
@@ -44,40 +53,42 @@ class AArch64Stepper(Stepper):
             self.areas.receive(8 * index, held)
         self.registers = self.file.held
         self.flags = {}  # Z after cmp
-        self.checked: set[int] = set()
 
     def get(self, operand: Operand) -> Held:
-        return operand % WORD if isinstance(operand, int) else self.file.get(_whole(operand))
+        if isinstance(operand, int):
+            return operand % WORD
+        return self.registers[operand] if operand in self.registers else self.file.get(_whole(operand))
 
     def execute(self, instruction: Instruction) -> str | None:
-        if id(instruction) not in self.checked:
-            check_form(instruction, ROUTINE_FORMS, "a routine")
-            self.checked.add(id(instruction))
-        match instruction.mnemonic, instruction.operands:
-            case mnemonic, (*registers, Address() as address):
-                self.transfer(mnemonic, registers, address)
-            case "mov", (str(target), source):
-                self.file.put(target, self.get(source))
-            case "movk", (str(target), *quarter):
-                if not isinstance(number := self.get(target), int):
-                    raise NotProved("`movk` is known only on a constant")
-                self.file.put(target, with_quarter(number, *quarter))
-            case "cmp", (a, b):
-                self.flags["Z"] = self.tracer.equal(self.get(a), self.get(b))
-            case jump, (register, Target(label)):
-                return label if self.tracer.equal(self.get(register), 0) == (jump == "cbz") else None
-            case jump, (Target(label),):
-                if "Z" not in self.flags:
-                    raise NotProved("it reads the flag Z, which is undefined here")
-                return label if self.flags["Z"] == (jump == "b.eq") else None
-            case mnemonic, (str(target), a, b):
-                self.file.put(target, self.compute(mnemonic, self.get(a), self.get(b)))
-            case mnemonic, _:
-                self.file.hint(mnemonic)
+        mnemonic, operands = instruction.mnemonic, instruction.operands
+        _check_form(mnemonic, operands)
+        last = operands[-1] if operands else None
+        if isinstance(last, Address):
+            self.transfer(mnemonic, operands[:-1], last)
+        elif isinstance(last, Target):
+            if mnemonic in ("cbz", "cbnz"):
+                return (
+                    last.name if self.tracer.equal(self.get(operands[0]), 0) == (mnemonic == "cbz") else None
+                )
+            if "Z" not in self.flags:
+                raise NotProved("it reads the flag Z, which is undefined here")
+            return last.name if self.flags["Z"] == (mnemonic == "b.eq") else None
+        elif last is None:
+            self.file.hint(mnemonic)
+        elif mnemonic == "mov":
+            self.file.put(str(operands[0]), self.get(last))
+        elif mnemonic == "movk":
+            if not isinstance(number := self.get(operands[0]), int):
+                raise NotProved("`movk` is known only on a constant")
+            self.file.put(str(operands[0]), with_quarter(number, *operands[1:]))
+        elif mnemonic == "cmp":
+            self.flags["Z"] = self.tracer.equal(self.get(operands[0]), self.get(last))
+        else:
+            self.file.put(str(operands[0]), self.compute(mnemonic, self.get(operands[1]), self.get(last)))
         self.file.check_frame_pointer()
         return None
 
-    def transfer(self, mnemonic: str, registers: list[Operand], address: Address) -> None:
+    def transfer(self, mnemonic: str, registers: Sequence[Operand], address: Address) -> None:
         base, size = self.get(address.base), 1 if mnemonic.endswith("b") else 8
         for index, register in enumerate(registers):
             pointer = self.tracer.pointer(base, address.offset + 8 * index)
@@ -88,20 +99,19 @@ class AArch64Stepper(Stepper):
 
     def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
         tracer = self.tracer
-        if mnemonic == "sub":
-            return tracer.add(a, tracer.multiply(b, WORD - 1))
-        if mnemonic == "lsr":
-            return tracer.bits(a, b)
-        meanings = {
-            "add": tracer.add,
-            "mul": tracer.multiply,
-            "and": tracer.bitwise_and,
-            "eor": tracer.bitwise_xor,
-        }
-        return meanings[mnemonic](a, b)
-
-    def callee(self, instruction: Instruction) -> str | None:
-        return callee_of(instruction)
+        match mnemonic:
+            case "add":
+                return tracer.add(a, b)
+            case "sub":
+                return tracer.add(a, tracer.multiply(b, WORD - 1))
+            case "mul":
+                return tracer.multiply(a, b)
+            case "lsr":
+                return tracer.bits(a, b)
+            case "and":
+                return tracer.bitwise_and(a, b)
+        assert mnemonic == "eor"
+        return tracer.bitwise_xor(a, b)
 
     def arguments(self, count: int) -> tuple[list[Held], int]:
         offsets = range(0, 8 * (count - len(ARGUMENTS)), 8)

@@ -1,6 +1,7 @@
 """Reads the header and N.c as far as their constants, and holds those to the manifest."""
 
 import re
+from functools import lru_cache
 
 from ecgen.prove.constants.expected import checks_of
 from ecgen.prove.core.listing import NotProved
@@ -15,6 +16,7 @@ def _line(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
+@lru_cache(maxsize=2)
 def _code(text: str) -> str:
     return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
 
@@ -58,7 +60,9 @@ def check_constants(manifest: Manifest, source: str) -> None:
         spelt = (
             f"inner_{name}" if name in manifest.json["functions"] else name
         )  # N.c renames it if a public function has its name
-        if used := re.search(rf"(?<![\w.>]){spelt}\b", code):
+        if used := re.search(
+            rf"{spelt}\b(?<![\w.>]{spelt})", code
+        ):  # a pattern that starts with text is quick
             raise NotProved(
                 f"{name} is used, but its definition is not understood", _line(code, used.start())
             )
@@ -91,7 +95,7 @@ def check_lane_space(manifest: Manifest, source: str) -> None:
         for loop, layout in loops.items():
             is_called_by_c = manifest.symbol(path, f"lanes_{loop}_enter") in exported
             # Routines call it too. Where only they do, the C has just its declarations.
-            is_called_by_c &= bool(re.search(rf"\brun_lanes_{loop}_enter\b(?!\(uint64_t \*)", _code(source)))
+            is_called_by_c &= bool(re.search(rf"run_lanes_{loop}_enter\b(?!\(uint64_t \*)", _code(source)))
             if is_called_by_c and (not declared or int(declared[1]) < layout["words"]):
                 raise NotProved(
                     f"lane_space is smaller than the {layout['words']} words of the {path} kernels"

@@ -21,7 +21,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ecgen.prove.core.areas import Count, Held
+from ecgen.prove.core.areas import Count, Held, Stored
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.meaning import Meanings
 from ecgen.prove.core.memory import Argument, Pointer
@@ -186,10 +186,9 @@ class _Counting(Tracer):
     def _state(self) -> list[object]:
         """All that decides how the run goes on."""
         areas, stepper = self.areas, self.run.stepper
-        written = [sorted(areas.written.get(argument, ())) for argument in self.arguments]
-        memory = [list(cells) for cells in (areas.stack, *areas.cells.values())]
+        written = [areas.written.get(argument, 0) for argument in self.arguments]
         held = [sorted(names.items()) for names in (stepper.registers, stepper.flags)]
-        return [self.run.position, areas.top, written, memory, held]
+        return [self.run.position, areas.top, written, areas.contents(), held]
 
     def misalignment(self, pointer: Pointer, alignment: int) -> int:
         """Its runs all start from one place on the stack."""
@@ -217,6 +216,10 @@ class _Renaming:
 
     def of(self, state: object) -> object:
         match state:
+            case int() | str() | None:
+                return state
+            case Stored():
+                return (self.of(state.held), *state[1:])
             case Count(unknown, offset, factor) if unknown == self.counted_down:
                 return Count(unknown, offset - factor, factor)
             case Count(unknown, offset, factor):
@@ -230,7 +233,7 @@ class _Renaming:
             case Boolean():
                 raise NotProved("a routine with a count may not combine bits")
             case list() | tuple() if type(state) in (list, tuple):
-                return type(state)(self.of(part) for part in state)
+                return type(state)(map(self.of, state))
         return state
 
 

@@ -1,6 +1,7 @@
 """What the prover keeps of an assembly file, in any syntax."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 class NotProved(Exception):
@@ -11,8 +12,7 @@ class NotProved(Exception):
         self.reason, self.line = reason, line
 
 
-@dataclass(frozen=True, slots=True)
-class Address:
+class Address(NamedTuple):
     """`base` is a register, or the label of read-only data."""
 
     base: str

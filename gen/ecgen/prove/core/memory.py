@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from ecgen.prove.core.listing import NotProved
@@ -37,7 +38,7 @@ class Argument:
     # Whether each part is a group of elements in lanes. It then has the layout by itself, and is only moved whole.
     is_in_lanes: bool = False
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.length or 8 * self.words
 
@@ -86,7 +87,8 @@ class Descent:
             raise NotProved("the frame grows by a page that nothing touches, so it could jump a guard page")
 
     def touch(self, offset: int) -> None:
-        self.lowest_touched = min(self.lowest_touched, offset)
+        if offset < self.lowest_touched:
+            self.lowest_touched = offset
 
 
 def unknown_value(words: Words, count: int, bound: int) -> list[Word]:

@@ -62,14 +62,17 @@ class Run:
 
     def jumps(self) -> Iterator[int]:
         """Runs up to the last instruction, and pauses at the target of each jump."""
-        position = 0
+        position, last, stepper = 0, len(self.instructions) - 1, self.stepper
         for _ in range(MOST_INSTRUCTIONS):
             self.reached.add(position)
-            if position == len(self.instructions) - 1:
+            if position == last:
                 return
-            self.position, instruction = position, self.instructions[position]
+            self.position, instruction, label = position, self.instructions[position], None
             try:
-                label = self.step(instruction)
+                if symbol := stepper.callee(instruction):
+                    self.call(self.setting.callee(symbol), instruction.line)
+                else:
+                    label = stepper.execute(instruction)
             except NotProved as failure:
                 raise NotProved(failure.reason, instruction.line) from None
             if label is None:
@@ -81,15 +84,10 @@ class Run:
                 raise NotProved("it jumps out of the routine", instruction.line)
         raise NotProved(f"it has not ended after {MOST_INSTRUCTIONS} instructions")
 
-    def step(self, instruction: Instruction) -> str | None:
-        symbol = self.stepper.callee(instruction)
-        if symbol is None:
-            return self.stepper.execute(instruction)
-        callee = self.setting.callee(symbol)
+    def call(self, callee: Callee, line: int) -> None:
         passed, stacked = self.stepper.arguments(len(callee.specification.passed))
-        result = self.tracer.call(callee.operation, callee.specification, passed, stacked, instruction.line)
+        result = self.tracer.call(callee.operation, callee.specification, passed, stacked, line)
         self.stepper.resume(callee.is_exported, result)
-        return None
 
     def finish(self) -> Trace:
         tracer, last = self.tracer, self.instructions[-1]

@@ -36,7 +36,7 @@ class Promise:
         return [argument for argument in self.arguments if argument.size or argument.role != "output"]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Value:
     """An unknown integer up to `bound`: one part of an input of the routine, or of an output of a call."""
 
@@ -104,14 +104,11 @@ class Trace:
 
 
 def bound_of(datum: Datum) -> int:
-    match datum:
-        case int():
-            return datum
-        case Value():
-            return datum.bound
-        case Bits(value, start, width):
-            return min(value.bound >> start, (1 << width) - 1)
-    return 1
+    if isinstance(datum, Value):
+        return datum.bound
+    if isinstance(datum, Bits):
+        return min(datum.value.bound >> datum.start, (1 << datum.width) - 1)
+    return datum if isinstance(datum, int) else 1
 
 
 def bits_of(datum: Datum, start: int, width: int) -> Datum:

@@ -19,10 +19,11 @@ from ecgen.prove.core.trace import (
 from ecgen.prove.core.words import WORD
 
 STACK_ALIGNMENT, WIDEST_ALIGNMENT = 16, 64
+_HALF = WORD // 2
 
 
 def _signed(number: int) -> int:
-    return (number + WORD // 2) % WORD - WORD // 2
+    return (number + _HALF) % WORD - _HALF
 
 
 def _are_bits(a: Datum, b: Datum) -> bool:
@@ -63,19 +64,22 @@ class Tracer:
     def pointer(self, base: Held, offset: int = 0) -> Pointer:
         if not isinstance(base, Pointer):
             raise NotProved("an address is no argument plus a public number, so it may depend on data")
-        return Pointer(base.argument, _signed(base.offset + offset)) if offset else base
+        if not offset:
+            return base
+        offset += base.offset
+        return Pointer(base.argument, offset if -_HALF <= offset < _HALF else _signed(offset))
 
     def add(self, a: Held, b: Held) -> Held:
         number, other = (a, b) if isinstance(a, int) else (b, a)
-        match number, other:
-            case 0, _:
+        if isinstance(number, int):
+            if isinstance(other, int):
+                return (number + other) % WORD
+            if isinstance(other, Pointer):
+                return self.pointer(other, number)
+            if isinstance(other, Count):
+                return Count(other.unknown, _signed(other.offset + number), other.factor)
+            if number == 0:
                 return other
-            case int(x), int(y):
-                return (x + y) % WORD
-            case int(x), Pointer():
-                return self.pointer(other, x)
-            case int(x), Count(unknown, offset, factor):
-                return Count(unknown, _signed(offset + x), factor)
         raise NotProved("a routine adds only public numbers")
 
     def multiply(self, a: Held, b: Held) -> Held:
@@ -165,29 +169,28 @@ class Tracer:
 
     def read(self, held: Held, argument: Argument) -> list[Datum]:
         """Loads the parts of an argument, and checks each against the argument's bound and layout."""
-        parts = [
-            _datum(self._load(held, argument, part) if argument.size else held)
-            for part in range(argument.parts)
-        ]
-        for part, datum in enumerate(parts):
+        parts: list[Datum] = []
+        for part in range(argument.parts):
+            if argument.size:
+                place = self.pointer(held, argument.offset_of(part))
+                parts.append(datum := _datum(self.areas.load(place, argument.size, argument.is_big_endian)))
+            else:
+                parts.append(datum := _datum(held))
             source = datum.value if isinstance(datum, Bits) else datum
             if bound_of(datum) > argument.bound:
                 raise NotProved(f"{argument.name} may exceed its bound")
             if argument.is_integer and not (isinstance(source, Value) and source.call is None):
                 raise NotProved(f"{argument.name} is not an input of the routine")
-            if (source.argument.layout if isinstance(source, Value) else None) != argument.layout:
+            layout = source.argument.layout if isinstance(source, Value) else None
+            if layout is not argument.layout and layout != argument.layout:
                 raise NotProved(f"{argument.name} is not in the layout that is asked for")
-            place = part % (argument.together or argument.parts)
-            if argument.layout and not _is_part(datum, place, parts[part - place], argument):
-                raise NotProved(f"{argument.name} is not one whole object")
+            if argument.layout:
+                index = part % (argument.together or argument.parts)
+                if not _is_part(datum, index, parts[part - index], argument):
+                    raise NotProved(f"{argument.name} is not one whole object")
         if argument.registers and parts != self.in_registers:
             raise NotProved(f"the vector registers are not shown to hold {argument.name}")
         return parts
-
-    def _load(self, base: Held, argument: Argument, part: int) -> Held:
-        return self.areas.load(
-            self.pointer(base, argument.offset_of(part)), argument.size, argument.is_big_endian
-        )
 
     def _check_overlaps(self, spans: dict[Argument, Pointer], stacked: int) -> None:
         """A callee is proved for an output that starts where an input does, or lies apart from every argument."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from ecgen.prove.core.areas import Held
@@ -11,7 +10,6 @@ from ecgen.prove.core.listing import Address, AssemblyFunction, Instruction, Not
 from ecgen.prove.core.machine import Path
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Memory
-from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import Words
 from ecgen.prove.go.amd64_entry import entry_of
 from ecgen.prove.go.dialect import Dialect, refuse_aligning
@@ -97,9 +95,9 @@ class _Reader(GoReader):
             case "MOVL" | "XORL" | "SBBL", [str(), str() | int()] if "rsp" not in found:
                 found = [_HALVES[x] if isinstance(x, str) else x for x in found]
             case "MOVB", [Address() as address, "rax"]:
-                found = [replace(address, size=1), LOW_BYTE]
+                found = [address._replace(size=1), LOW_BYTE]
             case "MOVBQZX", [register, Address() as address]:
-                found = [register, replace(address, size=1)]
+                found = [register, address._replace(size=1)]
             case "MOVL" | "XORL" | "SBBL" | "MOVB" | "MOVBQZX", _:
                 raise NotProved(f"`{mnemonic}` is not known with these operands")
         return [(_MNEMONICS[mnemonic], tuple(found))]
@@ -131,9 +129,7 @@ class _Kernel(Scalar):
 class _Stepper(X86Stepper):
     """Runs a routine, with its arguments on the stack a word lower, as for a kernel."""
 
-    def __init__(self, tracer: Tracer, abi: Abi) -> None:
-        super().__init__(tracer, abi)
-        del self.areas.stack[:8]
+    first_stacked = 0
 
     def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
         refuse_aligning(mnemonic, a)

@@ -7,6 +7,7 @@ coefficient is therefore a sum of *signs* (-1)^b with integer weights, and so is
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -71,7 +72,7 @@ class Multiple:
 
     def __mul__(self, factor: int | Scalar) -> "Multiple":
         if isinstance(factor, int):
-            return Multiple((term, weight * factor) for term, weight in self.terms.items())
+            return Multiple(start={term: weight * factor for term, weight in self.terms.items() if factor})
         if any(term.factor != CLEAR for term in self.terms):
             raise NotProved("it multiplies one secret by another")
         return Multiple((term._replace(factor=factor), weight) for term, weight in self.terms.items())
@@ -118,13 +119,16 @@ def greatest_magnitude(weights: Mapping[Bit, int]) -> int:
     which stand for an odd number H with K = 2^t H + L and |L| < 2^t. So the bound of K gives one of H.
     """
     total = sum(map(abs, weights.values()))
-    parts = {found[:2] for found in set(map(recoded_bit, weights)) if found}
-    for recoding, part in parts:
+    parts: dict[tuple[Recoding, int], dict[int, int]] = defaultdict(dict)  # the weights by position
+    for bit, weight in weights.items():
+        if found := recoded_bit(bit):
+            parts[found[:2]][found[2]] = weight
+    for (recoding, part), by_position in parts.items():
         lowest = recoding.length - 1
-        top = weights.get(recoding.bit(part, lowest), 0)
-        weight, covered = top, abs(top)
-        while weight and weight % 2 == 0 and weights.get(recoding.bit(part, lowest - 1)) == weight // 2:
-            lowest, weight = lowest - 1, weight // 2
+        weight = by_position.get(lowest, 0)
+        covered = abs(weight)
+        while weight and by_position.get(lowest - 1, 0) * 2 == weight:
+            lowest, weight = lowest - 1, weight >> 1
             covered += abs(weight)
         total -= max(0, covered - abs(weight) * (recoding.bounds[part] >> lowest | 1))
     return total

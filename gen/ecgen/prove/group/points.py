@@ -96,7 +96,11 @@ class PointFacts(Facts):
 
     def has_order(self, point: Multiple, order: int) -> bool:
         """Whether its order is shown to divide this one."""
-        return all(weight * order % self._orders[term.base] == 0 for term, weight in point.terms.items())
+        bounds = self._orders
+        return all(
+            bounds[term.base] == order or weight * order % bounds[term.base] == 0
+            for term, weight in point.terms.items()
+        )
 
     def recognised(self, form: Form, values: Coordinates) -> StoredPoint:
         """The point that these elements hold."""

@@ -7,6 +7,7 @@ from ecgen.prove.core.listing import NotProved, Target
 from ecgen.prove.syntax.reader import NUMBER, Reader
 
 _LABEL_NUMBER = r"[1-9]\d{0,5}"  # clang takes a longer one modulo 2^32
+_JUMP = re.compile(rf"({_LABEL_NUMBER})([bf])")
 _BLOCK_COMMENT = re.compile(r"/\*(.*?)\*/")
 _PIECE = re.compile(
     r"[ \t]+|/\*(?P<block>.*?)\*/|//(?P<slashes>[^\n]*)|(?P<hash>#[^\n]*)|(?P<code>(?:[^/#\n]+|/(?![/*]))+)",
@@ -34,7 +35,7 @@ _ESCAPES_FROM_A_HASH_LINE = {
 def _usual_line(hash_ends_statement: bool) -> re.Pattern[str]:
     """Code, one block comment, or both. `_line` reads such a line alike, but takes several times as long."""
     code = r"[^/#\n]++" if hash_ends_statement else r"[^/#\n][^/\n]*+"
-    return re.compile(rf"[ \t]*+(?P<code>{code})?(?:/\*(?P<block>(?:[^*\n]++|\*(?!/))*+)\*/)?\n")
+    return re.compile(rf"[ \t]*+({code})?(?:/\*((?:[^*\n]++|\*(?!/))*+)\*/)?\n")
 
 
 def _check_hash_line(text: str, number: int) -> None:
@@ -54,7 +55,7 @@ class PreprocessedReader(Reader):
     hash_ends_statement = True  # whether a # after code starts a comment; if not, it precedes a number
 
     def jump_target(self, operand: str) -> Target | None:
-        jump = re.fullmatch(rf"({_LABEL_NUMBER})([bf])", operand)
+        jump = _JUMP.fullmatch(operand)
         if jump and (jump[2] == "b") != self.has_label(jump[1]):
             raise NotProved(f"the jump to `{operand}` leaves the function")
         return Target(jump[1]) if jump else None
@@ -64,7 +65,8 @@ class PreprocessedReader(Reader):
         usual_line = _usual_line(self.hash_ends_statement)
         while position < len(text):
             if line := usual_line.match(text, position):
-                yield number, line["code"] or "", [] if line["block"] is None else [line["block"]]
+                code, block = line.groups()
+                yield number, code or "", [] if block is None else [block]
                 number, position = number + 1, line.end()
                 continue
             code, comments, end = self._line(text, position, number)

@@ -64,7 +64,6 @@ class Reader(ABC):
         self.preamble_lines: list[str] = []
         self.has_macros = False  # whether the platform macros have been read
         self.has_sections = False  # whether those give each function a section of its own
-        self._parsed: dict[str, tuple[str, tuple[Operand, ...]]] = {}  # most instructions occur many times
 
     @abstractmethod
     def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
@@ -126,22 +125,16 @@ class Reader(ABC):
         if odd := next(filter(None, (pattern.search(text) for pattern in _HIDING_PATTERNS)), None):
             line = text.count("\n", 0, odd.start()) + 1
             raise NotProved("a line continuation or a control character could hide code", line)
+        repeated: dict[str, Instruction] = {}  # most instructions occur many times
         for number, code, comments in self.split(text):
+            function = self.function
+            if function and (earlier := repeated.get(code)):
+                tags = tags_in(comments) if comments else ()
+                function.body.append(Instruction(earlier.mnemonic, earlier.operands, tags, number))
+                continue
             try:
-                if not code.isascii():  # what Python takes for a space, an assembler may take for a letter
-                    raise NotProved("a character outside ASCII stands outside a comment")
-                if len(code) > _LONGEST_NAME and any(
-                    len(name) > _LONGEST_NAME for name in re.findall(r"\w+", code)
-                ):
-                    raise NotProved("a name is so long that an assembler may cut it")
-                if code := " ".join(code.split()):
-                    self.statement(code, comments, number)
-                elif self.function:
-                    for comment in comments:
-                        if comment.startswith("@"):
-                            self.function.body.append(
-                                Claim(" ".join(comment[1:].split(";")[0].split()), number)
-                            )
+                if instruction := self.line(code, comments, number):
+                    repeated[code] = instruction
             except NotProved as failure:
                 where = f" in {self.function.name}" if self.function else ""
                 raise NotProved(failure.reason + where, number) from None
@@ -156,11 +149,31 @@ class Reader(ABC):
         """Matches every line within a function that `statement` does not take for an instruction."""
         return re.compile(f"{self.anywhere}|{self.alignment}|{self.local_label}|(?i:ECGEN_.*)|{NAME}:")
 
-    def statement(self, code: str, comments: list[str], number: int) -> None:
-        if self.function and (code in self._parsed or not self._is_no_instruction.fullmatch(code)):
-            self.add_instruction(self.function, code, comments, number)
+    def line(self, code: str, comments: list[str], number: int) -> Instruction | None:
+        if not code.isascii():  # what Python takes for a space, an assembler may take for a letter
+            raise NotProved("a character outside ASCII stands outside a comment")
+        if len(code) > _LONGEST_NAME and any(len(name) > _LONGEST_NAME for name in re.findall(r"\w+", code)):
+            raise NotProved("a name is so long that an assembler may cut it")
+        if code := " ".join(code.split()):
+            return self.statement(code, comments, number)
+        for comment in comments:
+            if self.function and comment.startswith("@"):
+                self.function.body.append(Claim(" ".join(comment[1:].split(";")[0].split()), number))
+        return None
+
+    def statement(self, code: str, comments: list[str], number: int) -> Instruction | None:
+        """Reads a line that has code. If that is one instruction and has no other effect, returns it for reuse."""
+        if self.function and not self._is_no_instruction.fullmatch(code):
+            mnemonic, operands = self.instruction(code)
+            self.function.body.append(
+                instruction := Instruction(mnemonic, operands, tags_in(comments), number)
+            )
+            if mnemonic == self.last_mnemonic:
+                self.function = None
+            elif not operands or not isinstance(operands[-1], Target):  # a jump depends on the labels so far
+                return instruction
         elif self.is_preamble(code) or re.fullmatch(self.anywhere, code):
-            return
+            pass
         elif self.function:
             if label := re.fullmatch(self.local_label, code):
                 if self.has_label(label[1]):
@@ -170,23 +183,7 @@ class Reader(ABC):
                 raise NotProved(f"`{code}` is not understood before the {self.last_mnemonic}")
         elif not self.is_guard(code):
             self.directive(code, number)
-
-    def add_instruction(
-        self, function: AssemblyFunction, code: str, comments: list[str], number: int
-    ) -> None:
-        mnemonic, operands = self._parsed.get(code) or self.instruction(code)
-        if not operands or not isinstance(
-            operands[-1], Target
-        ):  # a jump is checked against the labels so far
-            self._parsed[code] = mnemonic, operands
-        tags: tuple[str, ...] = ()
-        for comment in comments:
-            if found := _TAGS.match(comment):
-                tags = tuple(found[1].split())
-                break
-        function.body.append(Instruction(mnemonic, operands, tags, number))
-        if mnemonic == self.last_mnemonic:
-            self.function = None
+        return None
 
     def directive(self, code: str, number: int) -> None:
         section = next((kind for pattern, kind in self.sections if re.fullmatch(pattern, code)), None)
@@ -220,6 +217,14 @@ class Reader(ABC):
             self.table = self.listing.data[name] = []
         else:
             raise NotProved(f"the label {name} of a table lacks `_constants`")
+
+
+def tags_in(comments: list[str]) -> tuple[str, ...]:
+    """The names that a comment of the form `= a b` gives to an instruction's results."""
+    for comment in comments:
+        if found := _TAGS.match(comment):
+            return tuple(found[1].split())
+    return ()
 
 
 def _word(value: int) -> int:

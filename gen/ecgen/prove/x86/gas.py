@@ -1,7 +1,6 @@
 """Reads the file for the GNU assembler."""
 
 import re
-from dataclasses import replace
 from functools import lru_cache
 
 from ecgen.prove.core.listing import Address, Listing, NotProved, Operand, Target
@@ -29,26 +28,28 @@ class _Gas(PreprocessedReader):
 
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
         mnemonic, _, rest = code.partition(" ")
+        mnemonic = mnemonic.lower()
         if target := self.jump_target(rest):
-            return mnemonic.lower(), (target,)
-        operands = tuple(_gas_operand(text.strip()) for text in reversed(rest.split(","))) if rest else ()
-        if on_byte := _ON_BYTES.get(mnemonic.lower()):
-            if not any(isinstance(x, Address) for x in operands):
+            return mnemonic, (target,)
+        operands = tuple(map(_gas_operand, reversed(rest.split(",")))) if rest else ()
+        kinds = set(map(type, operands))
+        if on_byte := _ON_BYTES.get(mnemonic):
+            if Address not in kinds:
                 raise NotProved(f"`{code}` is known only with a byte in memory")
-            return on_byte, tuple(replace(x, size=1) if isinstance(x, Address) else x for x in operands)
-        mnemonic, size = (
-            sized.groups() if (sized := _SIZED.fullmatch(mnemonic.lower())) else (mnemonic.lower(), "")
-        )
-        registers = [x for x in operands if isinstance(x, str)]
-        if size == "l" and not (registers and all(x in LOW_HALVES for x in registers)):
+            return on_byte, tuple(x._replace(size=1) if isinstance(x, Address) else x for x in operands)
+        mnemonic, size = sized.groups() if (sized := _SIZED.fullmatch(mnemonic)) else (mnemonic, "")
+        if size == "l" and not (
+            str in kinds and all(x in LOW_HALVES for x in operands if isinstance(x, str))
+        ):
             raise NotProved("only whole words are understood")
-        if not size and not registers and any(isinstance(x, Address) for x in operands):
+        if not size and str not in kinds and Address in kinds:
             raise NotProved(f"`{code}` needs the suffix q")
         return "mov" if mnemonic == "movabs" else mnemonic, operands
 
 
 @lru_cache(maxsize=4096)
 def _gas_operand(text: str) -> Operand:
+    text = text.strip()
     if text.startswith("%") and is_register(text[1:].lower()):
         return text[1:].lower()
     if re.fullmatch(rf"\$-?{NUMBER}", text):

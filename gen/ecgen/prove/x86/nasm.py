@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ecgen.prove.core.listing import Address, Listing, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, Instruction, Listing, NotProved, Operand, Target
 from ecgen.prove.syntax.reader import NAME, NUMBER, Reader, offset_of
 from ecgen.prove.x86 import platforms
 from ecgen.prove.x86.registers import REGISTERS, is_register
@@ -34,24 +34,24 @@ class _Nasm(Reader):
             code, *comments = line.split(";")
             yield number, code, comments if code.strip() else comments[:1]  # a claim may be commented out
 
-    def statement(self, code: str, comments: list[str], number: int) -> None:
+    def statement(self, code: str, comments: list[str], number: int) -> Instruction | None:
         if code.lower() != "default rel" or (self.preamble_lines and not self.has_macros):
-            super().statement(code, comments, number)
-        elif not self.guards or self.is_assembled():
+            return super().statement(code, comments, number)
+        if not self.guards or self.is_assembled():
             self.is_relative = True
+        return None
 
     def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
         mnemonic, _, rest = code.partition(" ")
-        operands = (
-            tuple(_nasm_operand(text.strip(), self.is_relative) for text in rest.split(",")) if rest else ()
-        )
-        if "[" in rest and "qword" not in rest.lower() and not any(isinstance(x, str) for x in operands):
+        operands = tuple([_nasm_operand(text, self.is_relative) for text in rest.split(",")] if rest else ())
+        if "[" in rest and str not in map(type, operands) and "qword" not in rest.lower():
             raise NotProved(f"`{code}` needs the size qword")
         return mnemonic.lower(), operands
 
 
 @lru_cache(maxsize=4096)
 def _nasm_operand(text: str, is_relative: bool) -> Operand:
+    text = text.strip()
     if is_register(text.lower()):
         return text.lower()
     if re.fullmatch(rf"-?{NUMBER}", text):

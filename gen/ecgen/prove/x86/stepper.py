@@ -1,5 +1,7 @@
 """The instructions of a routine, as operations of the tracer."""
 
+from functools import lru_cache
+
 from ecgen.prove.core.areas import Held
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, Target
 from ecgen.prove.core.machine import Stepper, forms_by_mnemonic
@@ -25,35 +27,45 @@ ROUTINE_FORMS = forms_by_mnemonic(
         "je jz jne jnz": ("t",),
     }
 )
+_TOP = Address("rsp", 0)
+
+
+@lru_cache(maxsize=8192)  # a loop runs each instruction many times
+def _check_form(mnemonic: str, operands: tuple[Operand, ...]) -> None:
+    check_form(Instruction(mnemonic, operands, (), 0), ROUTINE_FORMS, "a routine")
 
 
 class X86Stepper(Stepper):
     entry = 8
+    first_stacked = 8  # the offset of the first argument on the stack, which lies above the return address
+    callee = staticmethod(callee_of)
 
     def __init__(self, tracer: Tracer, abi: Abi) -> None:
         self.tracer, self.areas, self.abi = tracer, tracer.areas, abi
         self.registers: dict[str, Held] = {name: Untouchable(name) for name in CALLEE_SAVED}
         self.registers.update(zip(ARGUMENT_REGISTERS, tracer.passed, strict=False))
-        for index, held in enumerate(tracer.passed[len(ARGUMENT_REGISTERS) :], 1):
-            self.areas.receive(8 * index, held)
+        for index, held in enumerate(tracer.passed[len(ARGUMENT_REGISTERS) :]):
+            self.areas.receive(self.first_stacked + 8 * index, held)
         self.flags: dict[str, Held] = {}  # CF after bt, ZF after cmp
-        self.checked: set[int] = set()
 
     def pointer(self, address: Address) -> Pointer:
+        if address.base == "rsp":
+            return Pointer(None, self.areas.top + address.offset)
         return self.tracer.pointer(self.get(address.base), address.offset)
 
     def get(self, operand: Operand) -> Held:
-        if isinstance(operand, int):
-            return operand % WORD
+        if isinstance(operand, str):
+            if operand in self.registers:
+                return self.registers[operand]
+            if operand == "rsp":
+                return Pointer(None, self.areas.top)
+            if operand == LOW_BYTE and "rax" in self.registers:
+                return self.registers["rax"]
+            raise NotProved(f"it reads {operand}, which is undefined")
         if isinstance(operand, Address):
             return self.areas.load(self.pointer(operand), operand.size)
-        if operand == "rsp":
-            return Pointer(None, self.areas.top)
-        assert isinstance(operand, str)
-        register = "rax" if operand == LOW_BYTE else operand
-        if register not in self.registers:
-            raise NotProved(f"it reads {operand}, which is undefined")
-        return self.registers[register]
+        assert isinstance(operand, int)
+        return operand % WORD
 
     def put(self, operand: Operand, held: Held) -> None:
         if isinstance(operand, Address):
@@ -76,32 +88,34 @@ class X86Stepper(Stepper):
         return self.flags[name]
 
     def execute(self, instruction: Instruction) -> str | None:
-        if id(instruction) not in self.checked:
-            check_form(instruction, ROUTINE_FORMS, "a routine")
-            self.checked.add(id(instruction))
-        match instruction.mnemonic, instruction.operands:
-            case "mov" | "movzx", (target, source):
-                self.put(target, self.get(source))
-            case "lea", (target, Address() as address):
-                self.put(target, self.pointer(address))
-            case "push", (source,):
-                held = self.get(source)
+        mnemonic, operands = instruction.mnemonic, instruction.operands
+        _check_form(mnemonic, operands)
+        match mnemonic:
+            case "mov" | "movzx":
+                self.put(operands[0], self.get(operands[1]))
+            case "lea":
+                assert isinstance(operands[1], Address)
+                self.put(operands[0], self.pointer(operands[1]))
+            case "push":
+                held = self.get(operands[0])
                 self.areas.move_top(self.areas.top - 8)
-                self.put(Address("rsp", 0), held)
-            case "pop", (target,):
-                held = self.get(Address("rsp", 0))
+                self.put(_TOP, held)
+            case "pop":
+                held = self.get(_TOP)
                 self.areas.move_top(self.areas.top + 8)
-                self.put(target, held)
-            case "cmp", (a, b):
-                self.flags = {"ZF": self.tracer.equal(self.get(a), self.get(b))}
-            case "bt", (a, b):
-                self.flags = {"CF": self.tracer.bits(self.get(a), self.get(b), 1)}
-            case jump, (Target(label),):
-                return label if self.flag("ZF") == (jump in ("je", "jz")) else None
-            case mnemonic, (target, *_):
-                self.put(target, self.compute(mnemonic, *map(self.get, instruction.operands[-2:])))
+                self.put(operands[0], held)
+            case "cmp":
+                self.flags = {"ZF": self.tracer.equal(self.get(operands[0]), self.get(operands[1]))}
+            case "bt":
+                self.flags = {"CF": self.tracer.bits(self.get(operands[0]), self.get(operands[1]), 1)}
+            case "je" | "jz" | "jne" | "jnz":
+                assert isinstance(operands[0], Target)
+                return operands[0].name if self.flag("ZF") == (mnemonic in ("je", "jz")) else None
+            case _ if operands:
+                self.put(operands[0], self.compute(mnemonic, self.get(operands[-2]), self.get(operands[-1])))
                 self.flags = {}
-        self.check_frame_pointer()
+        if self.abi.keep_frame_pointer:
+            self.check_frame_pointer()
         return None
 
     def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
@@ -125,9 +139,6 @@ class X86Stepper(Stepper):
     def check_frame_pointer(self) -> None:
         if self.abi.keep_frame_pointer and self.registers["rbp"] != Untouchable("rbp"):
             check_frame_pointer(self.registers["rbp"], self.areas.load(Pointer(None, -8), 8))
-
-    def callee(self, instruction: Instruction) -> str | None:
-        return callee_of(instruction)
 
     def arguments(self, count: int) -> tuple[list[Held], int]:
         check_call_alignment(self.areas.top)
