@@ -142,7 +142,7 @@ def test_any_pattern_leaves_the_banner_a_comment_that_generates_the_library_agai
 
 def test_the_window_is_the_one_asked_for():
     library = make_library(read_request(Options(curve="p256", window=3)))
-    assert library.curve["window"]["width"] == 3 and "--window 3" in library.command
+    assert library.curve.window.width == 3 and "--window 3" in library.command
     for options, cause in (
         ({"curve": "p256", "window": 0}, "choose from"),
         ({"curve": "curve25519", "window": 4}, "ladder"),

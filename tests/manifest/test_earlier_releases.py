@@ -9,6 +9,7 @@ import tarfile
 import pytest
 
 import ecgen
+from ecgen.emit.proving import prove_directory
 from ecgen.manifest.file import read_manifest
 from support.libraries import ROOT, run_ecgen
 
@@ -64,3 +65,13 @@ def test_generating_over_it_first_sets_its_files_aside(directory):
         "notes",
         ".previous",
     }
+
+
+def test_a_curve_with_a_window_a_comb_and_an_endomorphism_is_upgraded(release, tmp_path):
+    """These are of `ecgen --curve glv.toml --comb 2x1`, for a curve with j = 0 modulo 2^31 - 1."""
+    with tarfile.open(ROOT / "tests/data" / f"release_{release.replace('.', '_')}" / "glv.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    curve = read_manifest(tmp_path / "glv").curve
+    eigenvalue, order = int(curve.endomorphism.eigenvalue, 0), int(curve.order, 0)
+    assert (eigenvalue**2 + eigenvalue + 1) % order == 0 and not curve.comb.is_signed
+    assert prove_directory(tmp_path / "glv")

@@ -28,6 +28,7 @@ LAYERS = [
     "lanes",
     "limb",
     "script",
+    "statements",
     "formula",
     "field",
 ]
@@ -110,6 +111,7 @@ MACHINE_FREE = (
     "field",
     "formula",
     "script",
+    "statements",
     "curve",
     "limb",
     "lanes",

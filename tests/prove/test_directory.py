@@ -83,7 +83,9 @@ def test_every_file_that_the_prover_cannot_judge_is_held_to_its_digest():
         with pytest.raises(ProofError, match=rf"{re.escape(name)}:1: .*differs from its digest"):
             prove_directory(library.directory)
         (library.directory / name).write_text(text)
-    (library.directory / "manifest.json").write_text(json.dumps(library.manifest | {"sizes": {}}))
+    (library.directory / "manifest.json").write_text(
+        json.dumps(library.manifest | {"sizes": {"assembly": {}, "tables": 0}})
+    )
     with pytest.raises(ProofError, match=r"manifest\.json:1: .*differs from its digest"):
         prove_directory(library.directory)
 
@@ -126,6 +128,14 @@ SUBTRACTION = {
     "operations": ["sub 0 1"],
     "results": [2],
 }
+AS_A_ROUTINE = {
+    "kind": "script",
+    "arguments": [
+        {"name": name, "role": role, "kind": "element", "length": 1}
+        for name, role in (("r", "output"), ("a", "input"), ("b", "input"))
+    ],
+    **{member: SUBTRACTION[member] for member in ("field", "operations", "results")},
+}
 MULTIPLYING = {"kernels": ["n_x64_fe_mul", "n_aarch64_fe_mul"], "proved": True}
 
 
@@ -136,7 +146,15 @@ MULTIPLYING = {"kernels": ["n_x64_fe_mul", "n_aarch64_fe_mul"], "proved": True}
         (FIELD, without_its_file, "a build would take"),
         (FIELD, lambda m: m.update(kernels={}), "the manifest does not list it"),
         (FIELD, lambda m: m["formulas"].update(fe_add=SUBTRACTION), "a specification of its own"),
-        (FIELD, lambda m: m["routines"].update(fe_add=SUBTRACTION), "a specification of its own"),
+        (FIELD, lambda m: m["routines"].update(fe_add=AS_A_ROUTINE), "a specification of its own"),
+        (FIELD, lambda m: m["routines"].update(fe_add=SUBTRACTION), "damaged .*`kind`"),
+        (
+            FIELD,
+            lambda m: m["formulas"].update(f=SUBTRACTION | {"operations": ["sub a"]}),
+            "damaged .*operations",
+        ),
+        (LADDER, lambda m: m["routines"]["dh"].update(rfc_7748="no"), "damaged .*rfc_7748"),
+        (LADDER, lambda m: m["curve"]["roles"]["double"].pop("is_tied"), "damaged .*is_tied"),
         (
             FIELD,
             lambda m: m["functions"]["n_fe_inv_vartime"].update(MULTIPLYING),

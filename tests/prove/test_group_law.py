@@ -18,6 +18,7 @@ from ecgen.prove.group.curve import Group
 from ecgen.prove.group.multiples import Recoding, Scalar, greatest_magnitude, is_never_zero
 from ecgen.prove.group.ring import Ring
 from ecgen.prove.group.ties import tie
+from ecgen.statements.part import to_json
 from support.curves import curve_file
 from support.reference import Number
 from support.tiny_curves import Tiny
@@ -35,10 +36,12 @@ def roles_of(curve):
     library = make_library(read_request(Options(curve=str(curve), targets=("c",))))
     field = library.fields.get("fe2", library.fields["fe"])
     i_squared = field.plan.i_squared if field.degree == 2 else 0
-    group = Group.read(library.curve, Field(field.plan.prime, 1, 1, 0, field.degree, i_squared=i_squared))
+    group = Group.read(
+        to_json(library.curve), Field(field.plan.prime, 1, 1, 0, field.degree, i_squared=i_squared)
+    )
     kernels = library.kernels.operations
     return group, {
-        role: Formula.read(describe_formula(kernels[f"role_{role}"])) for role in library.curve["roles"]
+        role: Formula.read(to_json(describe_formula(kernels[f"role_{role}"]))) for role in library.curve.roles
     }
 
 

@@ -18,6 +18,7 @@ from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.lanes import LaneLoop, Verdict, describe_layouts
 from ecgen.library.core.statements import describe_formula
 from ecgen.machine.processor import Abi
+from ecgen.statements.part import to_json
 from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
 from support.libraries import edge_value, scratch
@@ -111,7 +112,9 @@ def printed(kind, prime, constant, path, abi=None):
         "name": "t",
         "abi": {"reserved": list(abi.reserved), "keep_frame_pointer": abi.keep_frame_pointer},
         "plan": {"fe": plan},
-        "formulas": {each.name: describe_formula(each.script) for each in definitions if each.script},
+        "formulas": {
+            each.name: to_json(describe_formula(each.script)) for each in definitions if each.script
+        },
         "lanes": describe_layouts(definitions, [target]),
     }
     bodies = {each.function.name: assembly.nasm.body(each.function) for each in assembly.entries}

@@ -16,6 +16,7 @@ from ecgen.library.core.statements import describe_formula
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from ecgen.machine.processor import Abi
+from ecgen.statements.part import to_json
 from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
 from support import bare_metal
@@ -66,7 +67,7 @@ def printed_from(kernels, fields):
         "name": "t",
         "abi": {"reserved": [], "keep_frame_pointer": False},
         "plan": {name: _plan(field) for name, field in fields.items()},
-        "formulas": {x.name: describe_formula(x.script) for x in definitions if x.script},
+        "formulas": {x.name: to_json(describe_formula(x.script)) for x in definitions if x.script},
         "lanes": describe_layouts(definitions, [target]),
     }
     bodies = {

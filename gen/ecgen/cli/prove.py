@@ -24,9 +24,10 @@ def prove(
     ecgen prove out/p506_45    exits with 1 if a kernel or a routine is not proved
     """
     from ecgen.emit.proving import prove_directory
-    from ecgen.manifest.file import read_manifest, to_json
+    from ecgen.manifest.file import read_manifest
     from ecgen.prove.coverage import Coverage
     from ecgen.prove.go.package import has_go
+    from ecgen.statements.part import to_json
 
     with progress() as report:
         classes = prove_directory(directory, report)

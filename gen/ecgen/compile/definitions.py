@@ -18,6 +18,7 @@ from ecgen.limb.core.ir import Kernel, Parameter, Place
 from ecgen.limb.lower import Signature
 from ecgen.machine.vectors import Resident
 from ecgen.routine.ir import Routine
+from ecgen.statements.operations import RoutineStatement
 from ecgen.targets.core.base import KernelKey, Target
 
 
@@ -133,7 +134,7 @@ class RoutineDefinition:
     name: str
     routine: Routine
     field: FieldType | None = None
-    statement: Mapping[str, object] | None = None
+    statement: RoutineStatement | None = None
     is_whole: bool = True  # whether its proof covers all that its contract says
     is_local: bool = False
     in_lanes: Routine | None = None  # the same for the vector paths that have its callees

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from ecgen.field.element import Element, Field
 
@@ -30,7 +30,7 @@ INFINITY = Point(None, None)
 
 
 class _Model(ABC):
-    model: ClassVar[str]
+    model: ClassVar[Literal["weierstrass", "edwards", "montgomery"]]
 
     @property
     @abstractmethod
@@ -126,7 +126,7 @@ class _Cubic(_Model):
 
 @dataclass(frozen=True)
 class Weierstrass(_Cubic):
-    model: ClassVar[str] = "weierstrass"
+    model = "weierstrass"
     a: Element
     b: Element
 
@@ -155,7 +155,7 @@ class Weierstrass(_Cubic):
 class Montgomery(_Cubic):
     """By^2 = x^3 + Ax^2 + x. A curve file has B = 1; twists and images of other models may not."""
 
-    model: ClassVar[str] = "montgomery"
+    model = "montgomery"
     A: Element
     B: Element
 
@@ -186,7 +186,7 @@ class Montgomery(_Cubic):
 
 @dataclass(frozen=True)
 class Edwards(_Model):
-    model: ClassVar[str] = "edwards"
+    model = "edwards"
     a: Element
     d: Element
 

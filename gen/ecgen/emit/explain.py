@@ -9,7 +9,7 @@ from ecgen.compile.definitions import FormulaKernel
 from ecgen.compile.fields import offers
 from ecgen.compile.passes import lay_out, plan_steps
 from ecgen.emit.generate import make_code
-from ecgen.emit.manifest import describe_field
+from ecgen.emit.manifest import field_record
 from ecgen.emit.sizes import function_sizes, library_sizes
 from ecgen.emit.vectors import explain_vectors
 from ecgen.field.plan import FieldPlan, FieldType
@@ -19,13 +19,16 @@ from ecgen.formula.graph import Formula
 from ecgen.formula.planner import dependencies_of
 from ecgen.formula.steps import Program
 from ecgen.library.curves.description import describe_curve
+from ecgen.library.curves.design import CurveDesign
 from ecgen.library.dependencies import count_dependencies
 from ecgen.library.fields.functions import formula_of
 from ecgen.library.request import Request
 from ecgen.limb.divsteps import steps_needed
 from ecgen.limb.reductions.choice import REDUCTIONS
 from ecgen.routine.stages import needs_routine, stages_of
+from ecgen.script.cost import cost_of
 from ecgen.script.load import load_builtin
+from ecgen.statements.part import to_json
 from ecgen.targets.registry import TARGETS, leading
 
 
@@ -34,9 +37,9 @@ def explain(request: Request) -> dict[str, Any]:
     field = FieldType("fe2" if request.options.ext == 2 else "fe", plan, request.options.ext)
     explained = {"name": request.name, "field": explain_field(plan, choices)}
     if field.degree == 2:
-        explained["extension"] = describe_field(field, choices)
+        explained["extension"] = to_json(field_record(field, choices))
     if request.design:
-        explained["curve"] = describe_curve(request.design, plan.limbs)
+        explained["curve"] = explain_curve(request.design, plan.limbs)
     formulas = {
         checked.formula.name: checked.report.to_json()
         | {"contiguous_dependencies": vars(count_dependencies(checked.formula, field, choices))}
@@ -47,7 +50,7 @@ def explain(request: Request) -> dict[str, Any]:
     return explained | {
         "formulas": formulas,
         "vectors": explain_vectors(*code),
-        "sizes": library_sizes(*code) | {"functions": function_sizes(*code)},
+        "sizes": to_json(library_sizes(*code)) | {"functions": function_sizes(*code)},
     }
 
 
@@ -58,7 +61,7 @@ def explain_field(plan: FieldPlan, choices: Choices) -> dict[str, Any]:
         name: compiler.lower(FormulaKernel(name, text, formula_of(text), field, is_script=False))
         for name, text in (("product", "r = a*b"), ("square", "r = a^2"))
     }
-    return describe_field(field, choices) | {
+    return to_json(field_record(field, choices)) | {
         "spelling": shape_of(plan.prime).spelling,
         "method": REDUCTIONS[plan.reduction].method,
         "bound_in_words": plan.describe(plan.bound),
@@ -72,6 +75,19 @@ def explain_field(plan: FieldPlan, choices: Choices) -> dict[str, Any]:
         "divsteps": steps_needed(plan.bits),
         "ladder_step": ladder_reductions(plan),
     }
+
+
+def explain_curve(design: CurveDesign, limbs: int) -> dict[str, Any]:
+    """What the manifest states of the curve, with the figures that follow from that."""
+    curve, explained = design.curve, to_json(describe_curve(design))
+    for role, chosen in {**design.formulas, **design.comb_formulas}.items():
+        explained["roles"][role]["cost"] = str(cost_of(chosen.formula))
+    if design.window:
+        explained["window"]["entries"] = design.window.entries
+    if comb := design.comb:
+        entry_bytes = 8 * limbs * curve.extension_degree * (3 if comb.equation.model == "edwards" else 2)
+        explained["comb"]["table_bytes"] = comb.tables * comb.entries * entry_bytes
+    return explained
 
 
 def _bound_reason(plan: FieldPlan) -> str:

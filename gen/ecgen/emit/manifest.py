@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import msgspec
 from msgspec.structs import replace
 
 from ecgen.compile.code import Compiled, CompiledRoutine
@@ -22,11 +21,9 @@ from ecgen.manifest.model import (
     FORMAT_VERSION,
     AbiRecord,
     BoundsRecord,
-    CurveRecord,
     ElementRecord,
     FieldRecord,
     FunctionRecord,
-    Json,
     KernelRecord,
     Manifest,
 )
@@ -49,8 +46,8 @@ def draft_manifest(selection: Selection, compiled: CompiledLibrary, files: Mappi
         paths=[target.name for target in compiled.targets],
         vector_paths=[target.name for target in compiled.vectors],
         abi=AbiRecord(keep_frame_pointer=library.abi.keep_frame_pointer, reserved=list(library.abi.reserved)),
-        plan={kind: _field_record(field, library.options.choices) for kind, field in library.fields.items()},
-        curve=msgspec.convert(library.curve, CurveRecord) if library.curve else None,
+        plan={kind: field_record(field, library.options.choices) for kind, field in library.fields.items()},
+        curve=library.curve,
         elements={
             constant.name: ElementRecord(type=constant.field.name, parts=list(map(hex, constant.parts)))
             for constant in library.constants
@@ -67,7 +64,7 @@ def draft_manifest(selection: Selection, compiled: CompiledLibrary, files: Mappi
             if isinstance(script, FormulaKernel) and script.is_script
         },
         routines={
-            name: dict(definition.statement)
+            name: definition.statement
             for name, definition in definitions.items()
             if isinstance(definition, RoutineDefinition) and definition.statement
         },
@@ -101,12 +98,7 @@ def with_proofs(manifest: Manifest, classes: Mapping[str, str]) -> Manifest:
     )
 
 
-def describe_field(field: FieldType, choices: Choices) -> Json:
-    described: Json = msgspec.to_builtins(_field_record(field, choices))
-    return described
-
-
-def _field_record(field: FieldType, choices: Choices) -> FieldRecord:
+def field_record(field: FieldType, choices: Choices) -> FieldRecord:
     plan = field.plan
     record = FieldRecord(
         prime=hex(plan.prime),

@@ -1,25 +1,23 @@
 """The bytes of a library's assembly and tables. What a C compiler adds is not known here."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ecgen.compile.code import Compiled
 from ecgen.emit.selection import Selection
 from ecgen.library.compiled import CompiledLibrary, DispatchOrder
+from ecgen.manifest.model import SizesRecord
 from ecgen.targets.core.base import Architecture
 
 
-def library_sizes(selection: Selection, compiled: CompiledLibrary) -> dict[str, Any]:
-    """As JSON. A kernel that serves several paths counts for the one whose name it bears."""
-    return {
-        "assembly": {
-            target.name: _code_bytes(branch.architecture, compiled.of(target))
-            for branch in compiled.branches
-            for target in (*branch.targets, *reversed(branch.vectors))
-            if target.processor
-        },
-        "tables": selection.graph.table_bytes(selection.needed),
+def library_sizes(selection: Selection, compiled: CompiledLibrary) -> SizesRecord:
+    """A kernel that serves several paths counts for the one whose name it bears."""
+    assembly = {
+        target.name: _code_bytes(branch.architecture, compiled.of(target))
+        for branch in compiled.branches
+        for target in (*branch.targets, *reversed(branch.vectors))
+        if target.processor
     }
+    return SizesRecord(assembly, selection.graph.table_bytes(selection.needed))
 
 
 def function_sizes(selection: Selection, compiled: CompiledLibrary) -> dict[str, dict[str, int]]:

@@ -11,6 +11,7 @@ FunctionKind = Literal["inv", "pow", "sqrt", "is_square", "is_odd"]
 Kind = Literal[
     "input", "const", "add", "sub", "neg", "mul", "conj", "select", "bit", "repeat", "carried", FunctionKind
 ]
+PortKind = Literal["element", "base", "bits", "flag", "count"]
 
 FUNCTIONS: tuple[FunctionKind, ...] = get_args(FunctionKind)
 ARITHMETIC: tuple[Kind, ...] = ("add", "sub", "neg", "mul", "conj", "select")  # what a kernel computes
@@ -67,7 +68,7 @@ class Port:
     """
 
     name: str
-    kind: Literal["element", "base", "bits", "flag", "count"] = "element"
+    kind: PortKind = "element"
     length: int | None = None
     is_loose: bool = False  # whether it may be as unreduced as a loop's state
     row_shape: tuple[int, ...] = ()  # of a list of lists: the lengths of its rows, of their rows, and so on

@@ -66,7 +66,7 @@ def _add_curve(library: Library, design: CurveDesign) -> None:
     field = library.fields["fe2" if design.curve.extension_degree == 2 else "fe"]
     scalars = FieldType("scalar", plan_field(design.curve.order, layout=field.plan.layout))
     design = with_untied_roles(design, field)
-    library.curve = describe_curve(design, field.plan.limbs)
+    library.curve = describe_curve(design)
     library.warnings += design.warnings
     kernels = library.kernels
     _add_field(library, prime_field_section(kernels, scalars, "Scalars, modulo the order", merged=False))

@@ -7,7 +7,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from ecgen.manifest.model import Json
+from ecgen.statements.part import Json
 
 
 def with_unix_line_ends(content: bytes) -> bytes:

@@ -9,8 +9,9 @@ import msgspec
 
 from ecgen.errors import InputError
 from ecgen.manifest.digests import digest_of_manifest
-from ecgen.manifest.model import FILE_NAME, FORMAT_VERSION, Json, Manifest
+from ecgen.manifest.model import FILE_NAME, FORMAT_VERSION, Manifest
 from ecgen.manifest.upgrade import upgrade
+from ecgen.statements.part import to_json as to_json
 
 
 class DamagedManifest(InputError):
@@ -22,7 +23,7 @@ class DamagedManifest(InputError):
 
 @contextlib.contextmanager
 def reading_manifest(directory: Path) -> Iterator[None]:
-    """Reports a damaged manifest where the code inside trips over a member that the model leaves untyped."""
+    """Reports a damaged manifest where the code inside trips over members that do not fit one another."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
@@ -63,11 +64,6 @@ def is_unedited(directory: Path) -> bool:
     """Whether a manifest that `read_manifest` accepts matches its own digest."""
     document = json.loads((directory / FILE_NAME).read_bytes())
     return bool(document.get("digest") == digest_of_manifest(document))
-
-
-def to_json(manifest: Manifest) -> Json:
-    document: Json = json.loads(json.dumps(msgspec.to_builtins(manifest)))  # tuples become lists
-    return document
 
 
 def manifest_text(manifest: Manifest) -> str:

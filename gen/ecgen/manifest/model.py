@@ -1,28 +1,23 @@
 """What manifest.json holds: how a library was made, what it offers, and what is proved of it.
 
-Integers that may exceed 53 bits are hexadecimal text, since many readers of JSON would round them. A member that has
-its default value is left out of the file.
+The types of its parts on scripts and curves are in statements/, as is the way in which all parts are written.
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from ecgen.library.core.api import Argument
+from ecgen.statements.curves import CurveRecord
+from ecgen.statements.operations import FormulaRecord, RoutineStatement
+from ecgen.statements.part import Hex, Json, ManifestPart, Positive
 
 FILE_NAME = "manifest.json"
 FORMAT_VERSION = 2
 
-Json = dict[str, Any]
-Hex = Annotated[str, msgspec.Meta(pattern=r"^0x[0-9a-f]+\Z")]
-Positive = Annotated[int, msgspec.Meta(gt=0)]
 # Relative, with no part that starts with a dot, so that a manifest cannot name a file outside its directory.
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*\Z")]
-
-
-class ManifestPart(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The settings that every part of the manifest shares."""
 
 
 class FieldRecord(ManifestPart, frozen=True, kw_only=True):
@@ -41,36 +36,6 @@ class FieldRecord(ManifestPart, frozen=True, kw_only=True):
     degree: Literal[1, 2]
     i_squared: int | None = None  # in F_{p^2}
     product: Literal["karatsuba", "schoolbook"] | None = None  # in F_{p^2}
-
-
-class KeyExchange(ManifestPart, frozen=True, kw_only=True):
-    """RFC 7748's settings for a Montgomery curve."""
-
-    base_u: Hex
-    clamp_low_bits: int
-    clamp_top_bit: int
-
-
-class CurveRecord(ManifestPart, frozen=True, kw_only=True):
-    """A coefficient or a coordinate is a list of one part in F_p, and of two in F_{p^2}."""
-
-    name: str
-    model: Literal["weierstrass", "edwards", "montgomery"]
-    equation: str  # for people; programs read `coefficients`
-    order: Hex  # of the generator
-    cofactor: Positive
-    coefficients: dict[str, list[Hex]]
-    generator: list[list[Hex]]
-    warnings: list[str]
-    roles: dict[str, Json]  # the formula that doubles, the one that adds, and so on
-    dh: KeyExchange | None = None
-    # Whether an Edwards curve's Montgomery form has u = (y + 1)/(y - 1), and not its negative.
-    flipped: bool = False
-    # How scalars are multiplied. library/curves/description.py writes these.
-    window: Json | None = None
-    endomorphism: Json | None = None
-    naf: Json | None = None
-    comb: Json | None = None
 
 
 class ElementRecord(ManifestPart, frozen=True, kw_only=True):
@@ -126,6 +91,13 @@ class AbiRecord(ManifestPart, frozen=True, kw_only=True):
     reserved: list[str]  # registers that the assembly leaves alone
 
 
+class SizesRecord(ManifestPart, frozen=True):
+    """In bytes."""
+
+    assembly: dict[str, int]  # by path
+    tables: int
+
+
 class Manifest(ManifestPart, frozen=True, kw_only=True):
     generator: Literal["ecgen"]
     format_version: int
@@ -133,9 +105,8 @@ class Manifest(ManifestPart, frozen=True, kw_only=True):
     license: str = ""  # the SPDX tag that every generated file carries
     lacks: tuple[str, ...] = ()  # what today's libraries have and this one has not; only `upgrade` fills it
     name: str
-    kernel_prefix: str | None = (
-        None  # where a script's name keeps the kernels' symbols from starting with `name`
-    )
+    # What the kernels' symbols start with, where a script's name keeps that from being `name`.
+    kernel_prefix: str | None = None
     arguments: Mapping[str, bool | int | str | list[str]]  # the options that make the library again
     paths: list[str]
     vector_paths: list[str]
@@ -145,13 +116,12 @@ class Manifest(ManifestPart, frozen=True, kw_only=True):
     elements: dict[str, ElementRecord]
     words: dict[str, Positive]  # of each C type that is not a field's
     functions: dict[str, FunctionRecord]  # by symbol
-    # What the scripts compute, and how vectors hold elements. The prover defines these three, and reads them itself.
-    formulas: dict[str, Json]
-    routines: dict[str, Json]
-    lanes: dict[str, Json]
+    formulas: dict[str, FormulaRecord]  # by operation, which is a symbol without its library and its path
+    routines: dict[str, RoutineStatement]  # likewise
+    lanes: dict[str, Json]  # how vectors hold elements
     kernels: dict[str, KernelRecord]  # by symbol
-    proof: Json  # what the classes of proof mean, and what is trusted
-    sizes: Json | None = None
+    proof: Json  # for people: what the classes of proof mean, and what is trusted
+    sizes: SizesRecord | None = None
     files: dict[FileName, str | None]  # the digest of each other file; format 1 had none
     digest: str | None = None  # of all the members above
 

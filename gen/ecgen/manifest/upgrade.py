@@ -1,7 +1,7 @@
 """Turns a manifest of format 1 into one of format 2. No other code knows how the releases differ."""
 
-from ecgen.manifest.model import Json
 from ecgen.prove.core.manifest import NO_CHECKED_CONSTANTS, NO_DIGESTS, NO_ROUTINES, NO_STACK_PROBES
+from ecgen.statements.part import Json
 
 _POINT_COORDINATES = 3
 # Format 1 did not say what a byte string means. These are all that had a meaning, by function and argument.
@@ -33,9 +33,12 @@ def upgrade(document: Json) -> None:
     document["words"] = {
         kind: size for kind, size in document["words"].items() if kind not in document["plan"]
     }
-    for routine in document["routines"].values():
-        for copy_from_the_curve in ("a", "clamp_low_bits", "clamp_top_bit"):
-            routine.pop(copy_from_the_curve, None)
+    for entry in (*document["formulas"].values(), *document["routines"].values()):
+        _drop(entry, "a", "clamp_low_bits", "clamp_top_bit")  # the curve has these
+        if "arguments" in entry:
+            _drop(entry, "inputs", "outputs")
+    if curve := document.get("curve"):
+        _upgrade_curve(curve)
     for symbol, function in document["functions"].items():
         name = symbol.removeprefix(f"{document['name']}_")
         function["vector_paths"] = [
@@ -44,6 +47,20 @@ def upgrade(document: Json) -> None:
         for argument in function["arguments"]:
             if argument["kind"] == "bytes" and (name, argument["name"]) in _MEANINGS:
                 argument["meaning"] = _MEANINGS[name, argument["name"]]
+
+
+def _drop(part: Json, *members: str) -> None:
+    for member in members:
+        part.pop(member, None)
+
+
+def _upgrade_curve(curve: Json) -> None:
+    """Format 1 also had the figures that `ecgen explain` works out from these."""
+    for name, role in curve["roles"].items():
+        sampled = role.get("only_sampled", False)
+        curve["roles"][name] = {"formula": role["formula"], "only_sampled": sampled, "is_tied": False}
+    _drop(curve.get("window", {}), "entries")
+    _drop(curve.get("comb", {}), "table_bytes")
 
 
 def _loop_of(document: Json, function: str) -> str | None:

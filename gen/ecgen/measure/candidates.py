@@ -76,8 +76,9 @@ def _meaning(subject: Subject, name: str) -> Hashable:
     """A function or a script means the same in every library for its field or curve; any other, only in its own."""
     if subject.is_trimmed:  # its inputs are made in another way
         return subject
-    if script := subject.scripts.get(name):
-        return subject.fields[script["field"]], repr(script)
+    if name in subject.scripts:
+        script = subject.scripts[name]
+        return (subject.fields[script.field], script) if script else subject
     return subject.fields.get(name.partition("_")[0], subject.curve or subject)
 
 

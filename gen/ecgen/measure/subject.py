@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from ecgen.emit.generate import make_files
 from ecgen.emit.output import write_directory
@@ -18,6 +17,7 @@ from ecgen.measure import machine
 from ecgen.measure.batches import is_batch, singles_of
 from ecgen.measure.harness import Harness
 from ecgen.measure.plain_calls import PlainCalls
+from ecgen.statements.operations import FormulaRecord, ScriptStatement
 from ecgen.targets.x86.scalar import BASELINE
 from ecgen.toolchain.build import Toolchain, compile_objects
 from ecgen.toolchain.directory import Directory, read_directory
@@ -52,8 +52,8 @@ class Subject:
     fields: Mapping[str, Field]  # by type: fe, fe2, scalar
     link_arguments: tuple[str | Path, ...]
     toolchain: Toolchain = field(default_factory=Toolchain)
-    # The manifest's statement of each --formula. Equal statements must give equal results.
-    scripts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # The manifest's statement of each --formula, if it has one. Equal statements must give equal results.
+    scripts: Mapping[str, FormulaRecord | ScriptStatement | None] = field(default_factory=dict)
     # The scripts as they were read, where the library was generated for this run.
     formulas: Mapping[str, tuple[Formula, FieldType]] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
@@ -193,7 +193,7 @@ def directory_subject(
         kind: Field(stored.prime, stored.size, stored.degree) for kind, stored in described.fields.items()
     }
     stems = [Path(file).stem for file in manifest.scripts]
-    scripts = {stem: _script(manifest, stem, directory) for stem in stems if stem in described.functions}
+    scripts = {stem: _script(manifest, stem) for stem in stems if stem in described.functions}
     curve = manifest.curve
     identity = curve and [fields["fe"], curve.equation, curve.order, curve.generator, curve.dh]
     harness.report(f"Building {name}")
@@ -212,8 +212,8 @@ def directory_subject(
     )
 
 
-def _script(manifest: Manifest, stem: str, directory: Path) -> Mapping[str, Any]:
-    """The manifest does not state a script that is C code around its stages."""
-    unstated = {"field": "fe", "arguments": [], "directory": directory}
+def _script(manifest: Manifest, stem: str) -> FormulaRecord | ScriptStatement | None:
+    """Release 0.2.0 did not state a script that was C code around its stages."""
     key = manifest.functions[f"{manifest.name}_{stem}"].formula or stem
-    return manifest.formulas.get(key) or manifest.routines.get(key) or unstated
+    routine = manifest.routines.get(key)
+    return routine if isinstance(routine, ScriptStatement) else manifest.formulas.get(key)

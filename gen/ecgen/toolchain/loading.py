@@ -7,7 +7,7 @@ from typing import Any
 
 from ecgen.errors import InputError
 from ecgen.library.core.api import Argument
-from ecgen.manifest.file import to_json
+from ecgen.statements.part import to_json
 from ecgen.targets.registry import BY_NAME
 from ecgen.toolchain.build import FORCING_MACROS, Toolchain
 from ecgen.toolchain.cache import digest_of_sources, open_library

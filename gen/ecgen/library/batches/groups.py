@@ -22,6 +22,7 @@ from ecgen.routine.ir import Array, Call, Loop, Place, Routine, Statement, Table
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.inverses import group_inverses
 from ecgen.routine.widening import GroupOperation, NotWidened, Slot, Widening
+from ecgen.statements.operations import GroupStatement
 
 _SCAN = re.compile(r"(\w+)_shared_scan_(\d+)x(\d+)")
 # Modelled costs: of an inversion, in products, and of a kernel that is no formula, in cycles.
@@ -79,7 +80,7 @@ class Groups:
 
     def _add_routine(self, name: str, routine: Routine, slots: Sequence[Slot] | None) -> str:
         """`slots` describes the parameters to the prover. It is None for a routine that C calls."""
-        statement = None if slots is None else {"forms": [slot.form for slot in slots]}
+        statement = None if slots is None else GroupStatement(tuple(slot.form for slot in slots))
         self._made[name] = RoutineDefinition(
             name, routine, self.maker.field, statement, is_local=slots is not None, is_for_groups=True
         )

@@ -10,6 +10,7 @@ from ecgen.library.core.api import c_names
 from ecgen.limb.core.builder import Style
 from ecgen.limb.core.ir import Kernel, Parameter
 from ecgen.routine.ir import Routine
+from ecgen.statements.operations import RoutineStatement
 from ecgen.targets.core.vectors import VectorTarget
 
 
@@ -38,7 +39,7 @@ class KernelSet:
         name: str,
         routine: Routine,
         field: FieldType,
-        statement: Mapping[str, object] | None = None,
+        statement: RoutineStatement | None = None,
         is_whole: bool = True,
     ) -> None:
         self.add(RoutineDefinition(name, routine, field, statement, is_whole))

@@ -12,6 +12,7 @@ from ecgen.library.core.constants import NamedElement
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.options import Arguments, Options
 from ecgen.machine.processor import Abi
+from ecgen.statements.curves import CurveRecord
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Library:
     kernels: KernelSet
     sections: list[Section] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    curve: dict[str, Any] | None = None  # its description, as JSON
+    curve: CurveRecord | None = None
     constants: list[NamedElement] = field(default_factory=list)
     primitive_roots: dict[str, int] = field(default_factory=dict)  # by field, where the user named one
 
@@ -80,7 +81,7 @@ class Library:
     @property
     def cautions(self) -> list[str]:
         """What the header and every binding must warn of."""
-        return list(self.curve["warnings"]) if self.curve else []
+        return self.curve.warnings if self.curve else []
 
     @property
     def functions(self) -> list[Function]:

@@ -20,6 +20,7 @@ from ecgen.library.core.statements import describe_formula
 from ecgen.limb.core.ir import Parameter
 from ecgen.machine.vectors import Resident
 from ecgen.routine.programs.packed import PackedKernels
+from ecgen.statements.part import to_json
 from ecgen.targets.core.vectors import VectorTarget
 
 SCAN = "scan"
@@ -216,7 +217,9 @@ class _Kernels:
             "is_literal": self.plan.is_literal,
             "records": {
                 record.name: {
-                    "hold": describe_formula(FormulaKernel(record.name, "", record.hold, self.field)),
+                    "hold": to_json(
+                        describe_formula(FormulaKernel(record.name, "", record.hold, self.field))
+                    ),
                     "lanes": [[*map(list, lane)] for lane in lanes],
                     "in_registers": bool(self._in_registers(record)),
                     "part_words": self.words(record) // self._parts(record),

@@ -18,6 +18,8 @@ from ecgen.prove.core.specification import of_formula
 from ecgen.prove.routines import ladder as rfc
 from ecgen.routine.ir import Call
 from ecgen.routine.programs.ladder import STATE_ELEMENTS, Climb, Ladder
+from ecgen.statements.operations import LadderStatement
+from ecgen.statements.part import to_json
 
 _DOUBLE = ROLE_PREFIX + "double"
 NOT_THE_RFCS = (
@@ -48,7 +50,7 @@ def add_ladder_routines(kernels: KernelSet, design: CurveDesign, field: FieldTyp
     a = equation.A.parts[0]
     is_users = any(chosen.is_users for chosen in design.formulas.values())
     is_exact = not is_users or _are_the_rfcs(step, double, a, holds_sums)
-    statement = {"kind": "ladder", "rfc_7748": is_exact}
+    statement = LadderStatement(is_exact)
     climbs = ladder_in_lanes(kernels, equation, step.formula, holds_sums and not is_users, field)
     for name, bits in (("dh", (dh.clamp_low_bits, dh.clamp_top_bit)), ("ladder", None)):
         in_lanes, packed = (
@@ -84,7 +86,7 @@ def _are_the_rfcs(step: FormulaKernel, double: FormulaKernel, a: int, holds_sums
     plan = step.field.plan
     field = stated.Field(plan.prime, plan.limbs, plan.montgomery_r, plan.bound)
     steps, doubles = (
-        of_formula(field, stated.Formula.read(describe_formula(kernel))) for kernel in (step, double)
+        of_formula(field, stated.Formula.read(to_json(describe_formula(kernel)))) for kernel in (step, double)
     )
     curve = rfc.Curve(field, a)
     try:

@@ -31,6 +31,7 @@ from ecgen.routine.programs.points import point_routines
 from ecgen.routine.programs.products import product_routines, public_key
 from ecgen.routine.programs.sums import running_sum
 from ecgen.routine.programs.window import WindowShape, multiply, multiply_packed
+from ecgen.statements.operations import PointsStatement
 
 _PREFIX = "fe_shared_"
 _CALLED_FROM_C = (f"{_PREFIX}rescale", f"{_PREFIX}from_long_sec1")
@@ -129,7 +130,7 @@ def state_assumptions(kernels: KernelSet, names: Iterable[str], untied_roles: Co
         if isinstance(definition, RoutineDefinition) and (
             assumed := sorted(roles.intersection(untied_roles))
         ):
-            kernels.add(replace(definition, statement={"kind": "points", "assumes": assumed}, is_whole=False))
+            kernels.add(replace(definition, statement=PointsStatement(tuple(assumed)), is_whole=False))
 
 
 def _add_comb(

@@ -11,6 +11,7 @@ from ecgen.prove.core import manifest as stated
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.ties import tie
+from ecgen.statements.part import to_json
 
 
 def with_untied_roles(design: CurveDesign, field: FieldType) -> CurveDesign:
@@ -22,13 +23,13 @@ def with_untied_roles(design: CurveDesign, field: FieldType) -> CurveDesign:
     own = stated.Field(
         plan.prime, plan.limbs, plan.montgomery_r, plan.bound, field.degree, i_squared=i_squared
     )
-    group, untied = Group.read(describe_curve(design, plan.limbs), own), {}
+    group, untied = Group.read(to_json(describe_curve(design)), own), {}
     for role, chosen in design.formulas.items():
         if not chosen.is_users and not any(part in chosen.origin.split(", then ") for part in curve.formulas):
             continue
         described = describe_formula(FormulaKernel(role, "", chosen.as_kernel(curve.model), field))
         try:
-            tie(group, role, stated.Formula.read(described), False)
+            tie(group, role, stated.Formula.read(to_json(described)), False)
         except NotProved as failure:
             untied[role] = failure.reason
     return replace(design, untied_roles=untied)

@@ -16,6 +16,7 @@ from ecgen.routine.programs.field import SMALL_POWERS, field_routines
 from ecgen.routine.programs.power import power_routine
 from ecgen.routine.programs.roots import root_routines
 from ecgen.script.load import load_text
+from ecgen.statements.operations import PowerStatement
 
 
 def internal(field: FieldType, operation: str) -> str:
@@ -28,7 +29,7 @@ def add_power(kernels: KernelSet, field: FieldType, exponent: int) -> str:
     name = internal(field, f"power_{hashlib.sha256(hex(exponent).encode()).hexdigest()[:12]}")
     if name not in kernels.operations:
         routine = power_routine(field, exponent, str(exponent) if exponent < 1 << 64 else hex(exponent))
-        kernels.add_routine(name, routine, field, {"kind": "power", "exponent": hex(exponent)})
+        kernels.add_routine(name, routine, field, PowerStatement(hex(exponent)))
     return name
 
 

@@ -80,10 +80,22 @@ class Formula:
             shape = entry["state"]
             picks = tuple((first, second) for first, second in shape["picks"])
             state = State(int(entry["state_bound"], 0), shape["elements"], picks)
-        inputs, outputs, operations, results = (
-            tuple(entry[key]) for key in ("inputs", "outputs", "operations", "results")
+        inputs, outputs = (_value_names(entry, role) for role in ("input", "output"))
+        return cls(
+            entry["field"], inputs, outputs, tuple(entry["operations"]), tuple(entry["results"]), state
         )
-        return cls(entry["field"], inputs, outputs, operations, results, state)
+
+
+def _value_names(entry: Json, role: str) -> tuple[str, ...]:
+    """One name for each input or output of a formula. A list among its arguments has one for each element."""
+    if "arguments" not in entry:
+        return tuple(entry.get(f"{role}s", ()))
+    return tuple(
+        port["name"]
+        for port in entry["arguments"]
+        if port["role"] == role
+        for _ in range(port["length"] if port["kind"] in ("element", "base") else 1)
+    )
 
 
 @dataclass(frozen=True)
