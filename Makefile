@@ -87,7 +87,7 @@ test-all: lint compare-packages
 	$(BIN)/pytest -q -n auto --dist worksteal -m "not cross"
 
 test-cross: .venv/dev.installed cross-packages
-	$(BIN)/pytest -q -m cross
+	$(BIN)/pytest -q -n auto --dist loadgroup -m cross
 
 compare: .venv/runtime.installed compare-packages
 	$(BIN)/ecgen compare $(ARGS)

@@ -25,11 +25,17 @@ def pytest_configure(config):
 def pytest_collection_finish():
     # The generator makes millions of objects, and Python would search all the tests for garbage again and again.
     gc.freeze()
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
 
 
 @pytest.fixture(autouse=True)
 def _generate_on_one_core(request, monkeypatch):
-    """The workers fill the cores already, so forks would only add work. Commands that tests start still fork."""
+    """The workers fill the cores already, so forks would only add work. A new interpreter still forks."""
     if request.path.name != "test_parallel.py":
         monkeypatch.setattr("ecgen.parallel._usable_cores", lambda: 1)
+
+
+@pytest.fixture(autouse=True)
+def _share_whole_curves(request, monkeypatch):
+    is_exhaustive = bool(request.node.get_closest_marker("exhaustive"))
+    monkeypatch.setattr("support.curves.is_exhaustive_test", is_exhaustive)

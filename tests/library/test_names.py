@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.curves import curve_file
-from support.libraries import generated, scratch
+from support.libraries import generated, scratch, unproved
 from support.programs import STRICT, run
 
 # One byte holds a compressed point, so a loop over the bytes before the last would be empty.
@@ -34,7 +34,7 @@ def test_a_name_that_inner_functions_start_with(name, formula):
 
 def test_variables_named_like_any_macro():
     curve = str(curve_file(EDWARDS))
-    directory, _ = generated(name="n", curve=curve)
+    directory, _ = unproved(name="n", curve=curve)
     defined = "".join(run("gcc", "-dM", "-E", directory / file) for file in ("n.c", "n_test.c"))
     macros = sorted(set(re.findall(r"#define ((?!bit_|signature_|run_)[A-Za-z]\w*) ", defined)))
     assert {"HELPER", "BUFSIZ", "ECGEN_MUST_USE", "N_FE_BYTES"} <= set(macros)

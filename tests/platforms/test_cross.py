@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.programs import STRICT, copy_of, run
+from support.programs import STRICT, run, unproved_copy_of
 
 pytestmark = pytest.mark.cross
 MACOS = ["clang", "--target=x86_64-apple-macos11"]
@@ -21,7 +21,7 @@ MACOS = ["clang", "--target=x86_64-apple-macos11"]
 def test_the_makefile_picks_the_path_of_another_processor(triple, emulator, path, curve):
     settings = [f"CC={triple}-gcc", f"AR={triple}-ar", f"RUN={emulator} -L /usr/{triple}"]
     flags = [f"CFLAGS={' '.join(STRICT)}", "LDFLAGS=-Wl,-z,text"]
-    assert f"on the {path} path" in run("make", "check", *settings, *flags, cwd=copy_of(curve=curve))
+    assert f"on the {path} path" in run("make", "check", *settings, *flags, cwd=unproved_copy_of(curve=curve))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_the_makefile_picks_the_path_of_another_processor(triple, emulator, path
     ids=["clang", "nasm"],
 )
 def test_macos_links_and_holds_the_proved_instructions(assemble):
-    library = copy_of(curve="p256")
+    library = unproved_copy_of(curve="p256")
     run(*assemble, "-o", "kernels.o", cwd=library)
     run(*MACOS, *STRICT, "-ffreestanding", "-fno-stack-protector", "-c", "n.c", cwd=library)
     # With no SDK, what libSystem would give stays undefined.
@@ -65,7 +65,7 @@ def test_macos_links_and_holds_the_proved_instructions(assemble):
 )
 def test_macos_vector_code_reads_its_constants(assemble):
     """An immediate after an address changes its relocation."""
-    library = copy_of(curve="curve25519", only=("dh",))
+    library = unproved_copy_of(curve="curve25519", only=("dh",))
     run(*assemble, "-o", "kernels.o", cwd=library)
     run(*MACOS, "-fuse-ld=lld", "-nostdlib", "-dynamiclib", "-o", "libn.dylib", "kernels.o", cwd=library)
     table = int(re.search(r"(\w+) . n_constants_4", run("llvm-nm", "libn.dylib", cwd=library))[1], 16)
@@ -77,7 +77,7 @@ def test_macos_vector_code_reads_its_constants(assemble):
 
 @pytest.mark.parametrize("target", ["aarch64-pc-windows-msvc", "i686-pc-windows-msvc"])
 def test_the_c_path_compiles_without_int128_or_variable_length_arrays(target):
-    library = copy_of(curve="p256")
+    library = unproved_copy_of(curve="p256")
     flags = [*STRICT, "-Wvla", "-ffreestanding", "-DECGEN_NO_INT128"]
     run("clang", f"--target={target}", *flags, "-c", "n.c", "n_x86_64.S", cwd=library)
     assert "n_point_mul" in run("llvm-nm", "--defined-only", "n.o", cwd=library)
@@ -85,7 +85,7 @@ def test_the_c_path_compiles_without_int128_or_variable_length_arrays(target):
 
 
 def test_freebsd_links_with_the_assembly():
-    library = copy_of(curve="p256")
+    library = unproved_copy_of(curve="p256")
     run(
         "clang",
         "--target=x86_64-unknown-freebsd",

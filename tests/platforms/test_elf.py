@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.libraries import ROOT
-from support.programs import NATIVE, STRICT, copy_of, run
+from support.programs import NATIVE, STRICT, run, unproved_copy_of
 
 SOURCES = ["n.c", "n_x86_64.S"]
 # The sanitizers' fixed address ranges clash with the randomisation of recent kernels.
@@ -15,7 +15,7 @@ WITHOUT_ASLR = ["setarch", platform.machine(), "-R"]
 
 @pytest.fixture
 def library():
-    return copy_of(prime="2^127-1")
+    return unproved_copy_of(prime="2^127-1")
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_an_empty_object_keeps_control_flow_protection(library, flags):
 
 @pytest.mark.parametrize("name", ["n", "test"])
 def test_cmake_builds_a_shared_library_with_clang_and_strict_flags(name):
-    library = copy_of(name, prime="2^127-1")
+    library = unproved_copy_of(name, prime="2^127-1")
     settings = ["-DCMAKE_C_COMPILER=clang", f"-DCMAKE_C_FLAGS={' '.join(STRICT)}", "-DBUILD_SHARED_LIBS=ON"]
     run("cmake", "-S", ".", "-B", "build", *settings, cwd=library)
     run("cmake", "--build", "build", cwd=library)

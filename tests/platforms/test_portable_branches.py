@@ -4,6 +4,7 @@ Kernels have no loop, so they may hold no conditional branch at all. Routines an
 run under qemu or node on different secrets, and must pass through the same instructions.
 """
 
+import functools
 import hashlib
 import random
 import re
@@ -12,7 +13,7 @@ import subprocess
 import pytest
 
 from support.curves import curve_file
-from support.libraries import ROOT, generated, scratch
+from support.libraries import ROOT, generated, scratch, unproved
 
 CONDITIONS = "eq|ne|cs|hs|cc|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le"
 RISC_V = r"(c\.)?b(eq|ne|lt|ge|gt|le)[uz]?"
@@ -26,6 +27,7 @@ TARGETS = {
     "i686": (["--target=i686-none-elf", "-march=i686"], r"j(?!mp)\w+"),
     "wasm32": (["--target=wasm32"], r"br_if|br_table|if|i\d+\.select"),  # an engine may branch for a select
 }
+LABEL = re.compile(r"([A-Za-z_]\w*):")
 COMPILERS = ("clang", "clang-19")
 LEVELS = ("-O1", "-O2", "-O3", "-Os")
 PRIMES = (
@@ -45,18 +47,27 @@ def branches(source, compiler, target, level, *flags):
     """Each function's conditional branches."""
     arguments, branch = TARGETS[target]
     command = [compiler, *arguments, level, "-ffreestanding", "-DECGEN_FORCE_C", *flags, "-S", "-o-", source]
-    found, function = {}, None
+    found, function, is_branch = {}, None, re.compile(rf"\s*({branch})(\s|$)").match
     for line in subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines():
-        if label := re.match(r"([A-Za-z_]\w*):", line):
+        if label := LABEL.match(line):
             function = found.setdefault(label[1], [])
-        elif re.fullmatch(branch, (line.split() or [""])[0]):
+        elif is_branch(line):
             function.append(line.strip())
     return found
 
 
+ONLY_KERNELS = """#pragma clang attribute push(__attribute__((internal_linkage)), apply_to = function)
+#include "{stem}.h"
+#pragma clang attribute pop
+#include "{stem}.c"
+void (*const kept[])(void) = {{{table}}};
+"""
+
+
+@functools.cache
 def with_kernels_kept(prime):
-    """A file that makes the compiler keep each kernel as a function of its own, and their names."""
-    directory, manifest = generated(prime=prime, formulas=("jac_complete_add",), targets=("x86-64", "c"))
+    """A file that makes the compiler keep each kernel as a function of its own, and drop the API. Also their names."""
+    directory, manifest = unproved(prime=prime, formulas=("jac_complete_add",), targets=("x86-64", "c"))
     library = directory / f"{manifest['name']}.c"
     routines = {
         name.replace("_x64_", "_c_") for name, each in manifest["kernels"].items() if each.get("routine")
@@ -65,7 +76,7 @@ def with_kernels_kept(prime):
     kernels = [name for name in functions if name not in routines]
     source = scratch() / "kept.c"
     table = ", ".join(f"(void (*)(void)){name}" for name in kernels)
-    source.write_text(f'#include "{library}"\nvoid (*const kept[])(void) = {{{table}}};\n')
+    source.write_text(ONLY_KERNELS.format(stem=library.with_suffix(""), table=table))
     return source, kernels
 
 
@@ -139,15 +150,17 @@ def calls_on_secrets(manifest):
 
 
 WASM_TRACER = """
-const fs = require("fs");
-let digest = 0;
-const env = {
-    trace: (block) => { digest = (Math.imul(digest, 1000003) + block) | 0; },
-    read_secret: (address) => new Uint8Array(program.memory.buffer).set(fs.readFileSync(0), address),
-};
-const program = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(process.argv[1])), { env }).exports;
-program._start();
-console.log(digest);
+const fs = require("fs"), compiled = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
+for (const secret of fs.readFileSync(0, "ascii").split(" ")) {
+    let digest = 0;
+    const env = {
+        trace: (block) => { digest = (Math.imul(digest, 1000003) + block) | 0; },
+        read_secret: (address) => new Uint8Array(program.memory.buffer).set(Buffer.from(secret, "hex"), address),
+    };
+    const program = new WebAssembly.Instance(compiled, { env }).exports;
+    program._start();
+    console.log(digest);
+}
 """
 
 
@@ -155,6 +168,9 @@ def secrets():
     rng, words = random.Random(1), 8 * ARGUMENT_BYTES // 4
     for pool in ([0], [2**32 - 1], [0, 1, 2**31, 2**32 - 1], range(2**32), range(2**32)):
         yield b"".join(rng.choice(pool).to_bytes(4, "little") for _ in range(words))
+
+
+SECRETS = list(secrets())
 
 
 def wasm_traces(source, compiler, options):
@@ -170,8 +186,10 @@ def wasm_traces(source, compiler, options):
     assemble = [compiler, "--target=wasm32", "-mbulk-memory", "-c", "-o", f"{program}.o"]
     subprocess.run([*assemble, listing], check=True)
     subprocess.run(["wasm-ld", "--allow-undefined", "-o", program, f"{program}.o"], check=True)
-    for secret in secrets():
-        yield subprocess.check_output(["node", "-e", WASM_TRACER, program], input=secret)
+    given = " ".join(secret.hex() for secret in SECRETS)
+    digests = subprocess.check_output(["node", "-e", WASM_TRACER, program], input=given, text=True).split()
+    assert len(digests) == len(SECRETS)
+    return digests
 
 
 def traces(source, compiler, target, level):
@@ -184,7 +202,7 @@ def traces(source, compiler, target, level):
         return
     subprocess.run([compiler, *options, "-c", "-o", f"{program}.o", source], check=True)
     subprocess.run(["ld.lld", "--gc-sections", "-o", program, f"{program}.o"], check=True)
-    for secret in secrets():
+    for secret in SECRETS:
         emulator = f"qemu-{EMULATORS.get(target, target)}"
         subprocess.run([emulator, "-d", "exec,nochain", "-D", log, program], input=secret, check=True)
         blocks = re.findall(rb"\[\w+/(\w+)/", log.read_bytes())
@@ -212,6 +230,8 @@ def test_the_trace_sees_a_branch(target):
 @pytest.mark.parametrize("compiler", COMPILERS)
 @pytest.mark.parametrize("subject", SUBJECTS)
 def test_functions_run_the_same_instructions_on_any_secret(subject, compiler, target, level):
-    directory, manifest = generated(**SUBJECTS[subject], targets=("c",))
+    functions = generated(**SUBJECTS[subject], targets=("c",))[1]["functions"]
+    only = tuple(symbol for symbol, function in functions.items() if function["constant_time"])
+    directory, manifest = generated(**SUBJECTS[subject], targets=("c",), only=only)
     source = program_of(f'#include "{directory / manifest["name"]}.c"', calls_on_secrets(manifest))
     assert len(set(traces(source, compiler, target, level))) == 1

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.curves import VECTORS
-from support.programs import STRICT, copy_of, run
+from support.programs import STRICT, run, unproved_copy_of
 
 pytestmark = pytest.mark.cross
 CALLER = """
@@ -33,7 +33,7 @@ def little(*numbers):
 )
 def test_known_products(curve, function, coordinates, level):
     library, cases = (
-        copy_of(curve=curve, targets=("c",)),
+        unproved_copy_of(curve=curve, targets=("c",)),
         [case for case in VECTORS[curve]["mul"] if case["kP"]],
     )
     link = ("-nostdlib", "-Wl,--no-entry,--export-all", "-o", "n.wasm")

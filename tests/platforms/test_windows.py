@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from support.libraries import ROOT, VECTOR_PATHS, scratch
-from support.programs import NATIVE, STRICT, copy_of, run
+from support.programs import NATIVE, STRICT, copy_of, run, unproved_copy_of
 from support.rust import cargo, require_target
 
-pytestmark = pytest.mark.cross
+pytestmark = [pytest.mark.cross, pytest.mark.xdist_group("wine")]  # so that only one worker sets Wine up
 GCC = "x86_64-w64-mingw32-gcc"
 ASSEMBLERS = {
     "nasm": ["nasm", "-Werror", "-f", "win64", "n_x86_64.asm"],
@@ -26,15 +26,15 @@ def wine():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WINEPREFIX", str(scratch()))
         patch.setenv("WINEDEBUG", "-all")
-        patch.setenv("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=")
+        patch.setenv("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe,winedbg.exe=")
         # Wine's services would keep the pipes of the first test that started them open.
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "check": True}
-        subprocess.run(["wineserver", "--persistent"], **quiet)
-        try:
-            subprocess.run(["wineboot", "--init"], **quiet)
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        # The pipe closes even if pytest is killed. Both commands concern only the server of this prefix.
+        end = ["sh", "-c", "read _; wineserver --kill; wineserver --wait"]
+        with subprocess.Popen(end, stdin=subprocess.PIPE, start_new_session=True, **quiet):
+            subprocess.run(["wineserver", "--persistent"], check=True, **quiet)
+            subprocess.run(["wineboot", "--init"], check=True, **quiet)
             yield
-        finally:
-            subprocess.run(["wineserver", "--kill"], **quiet)  # only the server of this prefix
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def wide():
 
 @pytest.mark.parametrize("assembler", ["nasm", "gas"])
 def test_make_builds_a_curve_library_and_its_dll(assembler):
-    library = copy_of(curve="p256")
+    library = unproved_copy_of(curve="p256")
     make = ["make", "check", f"CC={GCC}", "AR=x86_64-w64-mingw32-ar", "RUN=wine", f"ASM={assembler}"]
     assert f"on the {NATIVE} path" in run(*make, f"CFLAGS={' '.join(STRICT)}", cwd=library)
     run(GCC, "-o", "dynamic.exe", "n_test.c", "libn.dll", cwd=library)
@@ -60,7 +60,7 @@ def test_make_builds_a_curve_library_and_its_dll(assembler):
 
 @pytest.mark.parametrize(("macro", "path"), [("X86_64", "x86-64"), ("C", "c")])
 def test_the_other_paths(macro, path):
-    library = copy_of(prime="2^255-19", ext=2, formulas=("ladder_textbook",))
+    library = unproved_copy_of(prime="2^255-19", ext=2, formulas=("ladder_textbook",))
     run(GCC, *STRICT, f"-DECGEN_FORCE_{macro}", "n_test.c", "n.c", "n_x86_64.S", cwd=library)
     assert f"on the {path} path" in run("wine", "a.exe", cwd=library)
 
@@ -88,7 +88,7 @@ def stepped(library, assembler, kernel, arguments):
     ("kernel", "arguments"), [("fe_add", 3), ("fe2_mul", 3), ("script_ladder_textbook", 10), ("fe2_inv", 2)]
 )
 def test_windows_unwinds_from_every_instruction(assembler, kernel, arguments):
-    library = copy_of(prime="2^255-19", ext=2, formulas=("ladder_textbook",))
+    library = unproved_copy_of(prime="2^255-19", ext=2, formulas=("ladder_textbook",))
     assert stepped(library, assembler, kernel, arguments) > 20
 
 
@@ -99,7 +99,7 @@ def test_windows_unwinds_from_a_deep_frame_with_a_frame_pointer(wide):
 @pytest.mark.parametrize("path", VECTOR_PATHS)
 @pytest.mark.parametrize(("compiler", "assembler"), [([GCC], "nasm"), (ASSEMBLERS["clang"][:3], "clang")])
 def test_the_vector_paths_give_back_the_callers_registers(compiler, assembler, path):
-    library = copy_of(curve="curve25519", only=("dh", "dh_public"))
+    library = unproved_copy_of(curve="curve25519", only=("dh", "dh_public"))
     run(*ASSEMBLERS[assembler], "-o", "kernels.o", cwd=library)
     run(*compiler, *STRICT, f"-DECGEN_FORCE_{path.upper()}", "-c", "n.c", cwd=library)
     for source, said in (
@@ -140,7 +140,7 @@ def run_with(library, *files):
 
 
 def test_clang_cl_takes_the_assembly():
-    library = copy_of(curve="curve25519", only=("dh", "fe_pow"))
+    library = unproved_copy_of(curve="curve25519", only=("dh", "fe_pow"))
     run(*CLANG_CL, "n.c", "n_x86_64.S", "n_aarch64.S", cwd=library)
     assert f"on the {NATIVE} path" in run_with(library, "n_test.c", "n.obj", "n_x86_64.obj")
     link = [
@@ -160,7 +160,7 @@ def test_clang_cl_takes_the_assembly():
 
 @pytest.mark.parametrize(("macros", "path"), [(["/DECGEN_WITH_NASM"], NATIVE), ([], "c")])
 def test_the_code_for_cl_exe_runs(macros, path):
-    library = copy_of(curve="curve25519", only=("dh", "fe_pow"))
+    library = unproved_copy_of(curve="curve25519", only=("dh", "fe_pow"))
     (library / "intrin.h").write_text(INTRINSICS)
     run(*ASSEMBLERS["nasm"], "-o", "kernels.o", cwd=library)
     run(*CLANG_CL, *AS_CL_EXE, *macros, "/I.", "-Wno-unused-function", "n.c", cwd=library)
@@ -168,7 +168,7 @@ def test_the_code_for_cl_exe_runs(macros, path):
 
 
 def test_cmake_gives_clang_cl_the_assembly():
-    library = copy_of(prime="2^127-1", only=("fe_mul",))
+    library = unproved_copy_of(prime="2^127-1", only=("fe_mul",))
     (compiler := library / "clang-cl").symlink_to(shutil.which("clang"))
     settings = {
         "SYSTEM_NAME": "Windows",
@@ -186,7 +186,7 @@ def test_cmake_gives_clang_cl_the_assembly():
 @pytest.mark.parametrize("path", ["X86_64", *(path.upper() for path in VECTOR_PATHS)])
 @pytest.mark.parametrize("compiler", [[GCC, "-O2", "-c", "-o", "n.obj"], CLANG_CL], ids=["mingw", "clang-cl"])
 def test_the_wipe_reaches_below_the_shim(compiler, path):
-    library = copy_of(curve="curve25519", only=("dh", "fe_pow"))
+    library = unproved_copy_of(curve="curve25519", only=("dh", "fe_pow"))
     run(*compiler, f"-DECGEN_FORCE_{path}", "n.c", cwd=library)
     program = ROOT / "tests/platforms/leftovers_windows.c"
     assert run_with(library, program, "n.obj", "n_x86_64.S") == "0 differ, the lowest is c3"
@@ -199,7 +199,7 @@ def test_rusts_msvc_target_takes_the_assembly():
     """
     target = "x86_64-pc-windows-msvc"
     require_target(target)
-    crate = copy_of(
+    crate = unproved_copy_of(
         prime="bn254", only=("fe_mul,fe_inv",), targets=("adx,x86-64,c",), bindings="rust", name="n"
     )
     (crate / "clang-cl").symlink_to(shutil.which("clang"))

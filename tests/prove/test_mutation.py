@@ -34,7 +34,8 @@ LIBRARIES = {
     "2^448-2^224-1": {"prime": "2^448-2^224-1"},
     "2^506-45": {"prime": "2^506-45"},
 }
-LIBRARIES = {name: options | {"targets": PATHS[:-1]} for name, options in LIBRARIES.items()}
+# With the portable path, most are libraries that library/test_field_api.py generates anyway.
+LIBRARIES = {name: options | {"targets": PATHS} for name, options in LIBRARIES.items()}
 CURVE, LADDER = (
     {"curve": "ted1271gls", "only": ("point_mul", "point_mul_base"), "targets": PATHS[:-1]},
     {"curve": "curve25519"},
@@ -119,15 +120,15 @@ def test_a_ladder_step_is_held_to_its_bit_its_u_and_its_bound():
 
 
 @pytest.mark.exhaustive
-def test_the_full_run_has_no_false_acceptance():
+@pytest.mark.parametrize("options", [*LIBRARIES.values(), CURVE, LADDER], ids=[*LIBRARIES, "scan", "ladder"])
+def test_the_full_run_has_no_false_acceptance(options):
     """Prints how many mutants were refused, with `pytest -s`."""
-    counts, kernels = Counter(), 0
-    for options in [*LIBRARIES.values(), CURVE, LADDER]:
-        directory, manifest = generated(**options)
-        for symbol in exported(manifest):
-            counts += survey(Subject(directory, manifest, symbol), 400, 200)
-            kernels += 1
-    print(f"\n{kernels} kernels: {total(counts, 'rejected')} rejected, {total(counts, 'accepted')} accepted")
+    directory, manifest = generated(**options)
+    symbols = exported(manifest)
+    counts = sum((survey(Subject(directory, manifest, symbol), 400, 200) for symbol in symbols), Counter())
+    print(
+        f"\n{len(symbols)} kernels: {total(counts, 'rejected')} rejected, {total(counts, 'accepted')} accepted"
+    )
     for kind in sorted({kind for kind, _ in counts}):
         print(f"  {kind}: {counts[kind, 'rejected']} rejected, {counts[kind, 'accepted']} accepted")
     assert total(counts, "rejected") and total(counts, "accepted")

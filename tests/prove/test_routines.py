@@ -74,13 +74,13 @@ def test_a_sample_has_no_false_acceptance(library):
 
 
 @pytest.mark.exhaustive
-def test_the_full_run_has_no_false_acceptance():
+@pytest.mark.parametrize("library", LIBRARIES | MORE_LIBRARIES)
+def test_the_full_run_has_no_false_acceptance(library):
     """Prints how many mutants were refused, with `pytest -s`."""
     counts, number = Counter(), 0
-    for library in LIBRARIES | MORE_LIBRARIES:
-        for operation in routines(library, ("x64", "adx") if HAS_ADX and library == "curve25519" else "x64"):
-            counts += survey(subject_of(library, operation), 300 if library in LIBRARIES else 40, 60)
-            number += 1
+    for operation in routines(library, ("x64", "adx") if HAS_ADX and library == "curve25519" else "x64"):
+        counts += survey(subject_of(library, operation), 300 if library in LIBRARIES else 40, 60)
+        number += 1
     print(f"\n{number} routines: {total(counts, 'rejected')} rejected, {total(counts, 'accepted')} accepted")
     for kind in sorted({kind for kind, _ in counts}):
         print(f"  {kind}: {counts[kind, 'rejected']} rejected, {counts[kind, 'accepted']} accepted")

@@ -33,5 +33,6 @@ def run(arguments, cwd, stdout, stderr):
 if __name__ == "__main__":
     for module in ("ecgen.cli.main", "ecgen.emit.generate"):
         importlib.import_module(module)
+    sys.modules["ecgen.parallel"]._usable_cores = lambda: 1  # as in conftest.py
     gc.freeze()
     run(**wait_to_be_a_fork())

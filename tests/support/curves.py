@@ -5,15 +5,22 @@ import functools
 import json
 from pathlib import Path
 
-from support.curve_reference import curve_row, number
+from support.curve_reference import CURVES, curve_row, number
 from support.libraries import PATHS, Built, generated, shared_folder
 
 VECTORS = json.loads((Path(__file__).parents[1] / "data" / "vectors.json").read_text())["curves"]
 WHOLE = ("curve25519", "p256", "ed25519")  # one curve of each model is generated and proved with every path
+# The exhaustive tests run every path of every built-in curve, so they share whole libraries. conftest.py sets this.
+is_exhaustive_test = False
 
 
 def output(size):
-    return ctypes.create_string_buffer(b"\xa5" * size, size)
+    return (ctypes.c_char * size).from_buffer_copy(b"\xa5" * size)
+
+
+@functools.cache
+def _blank_point(words):
+    return (ctypes.c_uint64 * words)(*[0xA5] * words)
 
 
 def flat(value):
@@ -33,7 +40,8 @@ class CurveLibrary:
         self.limbs = plan["fe"]["limbs"] * self.degree
 
     def blank(self):
-        return (ctypes.c_uint64 * (3 * self.limbs))(*[0xA5] * (3 * self.limbs))
+        pattern = _blank_point(3 * self.limbs)
+        return type(pattern).from_buffer_copy(pattern)
 
     def scalar(self, k):
         return k.to_bytes(self.scalar_bytes, "little")
@@ -43,8 +51,10 @@ class CurveLibrary:
 
     def decode(self, data):
         step = self.part_bytes
+        if self.degree == 1:
+            return int.from_bytes(data[:step], "little"), int.from_bytes(data[step:], "little")
         parts = [int.from_bytes(data[i : i + step], "little") for i in range(0, len(data), step)]
-        return tuple(parts) if self.degree == 1 else (tuple(parts[:2]), tuple(parts[2:]))
+        return tuple(parts[:2]), tuple(parts[2:])
 
     def point(self, xy):
         point = self.blank()
@@ -88,13 +98,18 @@ class CurveLibrary:
 
 def generated_for(curve, path=PATHS[0], **options):
     """A library that has this path, and no other unless it is one of those that are generated whole."""
-    is_whole = curve in WHOLE and not options
+    is_whole = curve in (CURVES if is_exhaustive_test else WHOLE) and not options
     return generated(curve=str(curve), **{"targets": () if is_whole else (path,)} | options)
 
 
-@functools.cache
+_LIBRARIES = {}
+
+
 def library(curve, path=PATHS[0], **options):
-    return CurveLibrary(*generated_for(curve, path, **options), path)
+    directory, manifest = generated_for(curve, path, **options)
+    if (directory, path) not in _LIBRARIES:
+        _LIBRARIES[directory, path] = CurveLibrary(directory, manifest, path)
+    return _LIBRARIES[directory, path]
 
 
 def curve_file(text, name="mine", **scripts):
@@ -127,7 +142,18 @@ class Law:
         return (self.B * y * y - x**3 - self.a2 * x * x - self.a4 * x - self.a6) % self.p == 0
 
     def affine_points(self):
-        return [(x, y) for x in range(self.p) for y in range(self.p) if self.contains(x, y)]
+        p, roots, found = self.p, {}, []
+        for y in range(p):
+            roots.setdefault(y * y % p, []).append(y)
+        for x in range(p):
+            top, bottom = (
+                (1 - self.a * x * x, 1 - self.d * x * x)
+                if self.model == "edwards"
+                else (x**3 + self.a2 * x * x + self.a4 * x + self.a6, self.B)
+            )
+            candidates = roots.get(top * pow(bottom, -1, p) % p, ()) if bottom % p else range(p)
+            found += [(x, y) for y in candidates if self.contains(x, y)]
+        return found
 
     def negate(self, point):
         if self.model == "edwards":

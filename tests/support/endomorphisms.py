@@ -8,6 +8,7 @@ from fractions import Fraction
 from sympy import Matrix
 
 from support.curves import Law, curve_file
+from support.reference import i_squared
 
 
 class Pair:
@@ -52,11 +53,6 @@ class Pair:
 
     def __bool__(self):
         return any(self.parts)
-
-
-@functools.cache
-def i_squared(p):
-    return -1 if p % 4 == 3 else next(n for n in range(2, p) if pow(n, p // 2, p) != 1)
 
 
 class Small:
@@ -141,5 +137,6 @@ def cell_scalars(order, eigenvalue, basis):
 
 def coordinates_in(basis):
     """The function that gives a vector's exact coordinates."""
-    columns = [[Fraction(x.p, x.q) for x in row] for row in Matrix(basis).inv().T.tolist()]
-    return lambda vector: [sum(map(Fraction.__mul__, column, vector)) for column in columns]
+    determinant = int(Matrix(basis).det())
+    columns = [[*map(int, row)] for row in Matrix(basis).adjugate().T.tolist()]
+    return lambda vector: [Fraction(sum(map(int.__mul__, column, vector)), determinant) for column in columns]

@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,9 +16,14 @@ from pathlib import Path
 
 import pytest
 
-from ecgen.emit.generate import generate
+from ecgen.emit.generate import generate, make_code
+from ecgen.emit.manifest import draft_manifest
+from ecgen.emit.output import write_directory
+from ecgen.emit.render import render
 from ecgen.library.options import Options
-from ecgen.toolchain.build import Toolchain, link_shared
+from ecgen.library.request import read_request
+from ecgen.manifest.file import manifest_text
+from ecgen.toolchain.build import Toolchain, assemble_kernels
 from support.emulated import EmulatedLibrary
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -90,6 +96,38 @@ def generated(**options):
     return directory, json.loads((directory / "manifest.json").read_text())
 
 
+@functools.cache
+def unproved(**options):
+    """Like `generated`, at half the cost. It is for kernels that another test proves, and for C alone."""
+    checked = Options(**options)
+    with shared_folder(("unproved", checked)) as directory:
+        if not (directory / "manifest.json").exists():
+            code = make_code(read_request(checked))
+            files = render(*code)
+            write_directory(directory, files | {"manifest.json": manifest_text(draft_manifest(*code, files))})
+    return directory, json.loads((directory / "manifest.json").read_text())
+
+
+def _assembled(directory, name, toolchain):
+    """No flag of the compiler changes the kernels, so all builds of one file share its object."""
+    source = directory / f"{name}_x86_64.{'asm' if toolchain.assembler == 'nasm' else 'S'}"
+    tool = "nasm" if toolchain.assembler == "nasm" else (toolchain.compiler, toolchain.path)
+    with shared_folder((hashlib.sha256(source.read_bytes()).digest(), tool)) as file:
+        if not file.exists():
+            shutil.move(assemble_kernels(directory, name, scratch(), toolchain), file)
+    return file
+
+
+def _linked(directory, name, toolchain):
+    """Tests that ask for the same build of the same text share it."""
+    source, kernels = directory / f"{name}.c", _assembled(directory, name, toolchain)
+    text = source.read_bytes() + source.with_suffix(".h").read_bytes()
+    with shared_folder((hashlib.sha256(text).digest(), kernels, toolchain)) as file:
+        if not file.exists():
+            toolchain.compile("-shared", "-fPIC", "-o", file, source, kernels)
+    return file
+
+
 class Built:
     """One path of a library. `built.fe_mul` is the C function; pass it buffers and ctypes integers."""
 
@@ -99,7 +137,7 @@ class Built:
             self.library = EmulatedLibrary(directory, manifest, scratch(), flags)
             return
         toolchain = Toolchain(compiler, flags, "nasm" if path == "adx" else "gas", path)
-        self.library = ctypes.CDLL(str(link_shared(directory, self.name, scratch(), toolchain)))
+        self.library = ctypes.CDLL(str(_linked(directory, self.name, toolchain)))
         self.backend.restype = ctypes.c_char_p
         if path in ("avx2", "ifma"):
             self.vector_backend.restype = ctypes.c_char_p
@@ -108,7 +146,8 @@ class Built:
             assert self.backend() == path.encode()
 
     def __getattr__(self, function):
-        return getattr(self.library, f"{self.name}_{function}")
+        setattr(self, function, found := getattr(self.library, f"{self.name}_{function}"))
+        return found
 
 
 class Elements:

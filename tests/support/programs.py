@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from support.libraries import HAS_ADX, ROOT, generated, scratch
+from support.libraries import HAS_ADX, ROOT, generated, scratch, unproved
 
 STRICT = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 NATIVE = "adx" if HAS_ADX else "x86-64"
@@ -19,3 +19,8 @@ def run(*command, **options):
 def copy_of(name="n", **options):
     """A library that a test may build in. With no name it is the one that other tests generate by default."""
     return shutil.copytree(generated(name=name, **options)[0], scratch() / (name or "library"))
+
+
+def unproved_copy_of(name="n", **options):
+    """For a test of how to build, where the same kernels are proved under another name."""
+    return shutil.copytree(unproved(name=name, **options)[0], scratch() / name)

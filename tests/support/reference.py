@@ -1,43 +1,47 @@
 """F_p and F_{p^2} on Python integers, written apart from the generator."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@functools.cache
+def i_squared(p):
+    return -1 if p % 4 == 3 else next(n for n in itertools.count(2) if pow(n, p // 2, p) != 1)
+
+
+@dataclass(unsafe_hash=True, slots=True)  # a frozen one takes three times as long to make
 class Number:
     prime: int
     parts: tuple[int, ...]
 
     def like(self, *parts):
-        return Number(self.prime, tuple(part % self.prime for part in (*parts, 0)[: len(self.parts)]))
+        p = self.prime
+        if len(self.parts) == 1:
+            return Number(p, (parts[0] % p,))
+        return Number(p, (parts[0] % p, parts[1] % p if len(parts) > 1 else 0))
 
     def lift(self, other):
         return other if isinstance(other, Number) else self.like(other)
-
-    @property
-    def i_squared(self):
-        p = self.prime
-        return -1 if p % 4 == 3 else next(n for n in itertools.count(2) if pow(n, p // 2, p) != 1)
 
     def __bool__(self):
         return any(self.parts)
 
     def __add__(self, other):
-        return self.like(*(a + b for a, b in zip(self.parts, self.lift(other).parts, strict=True)))
+        return self.like(*[a + b for a, b in zip(self.parts, self.lift(other).parts, strict=True)])
 
     def __mul__(self, other):
         other = self.lift(other)
         if len(self.parts) == 1:
             return self.like(self.parts[0] * other.parts[0])
         (a, b), (c, d) = self.parts, other.parts
-        return self.like(a * c + self.i_squared * b * d, a * d + b * c)
+        return self.like(a * c + i_squared(self.prime) * b * d, a * d + b * c)
 
     def __neg__(self):
-        return self * -1
+        return self.like(*[-part for part in self.parts])
 
     def __sub__(self, other):
-        return self + -self.lift(other)
+        return self.like(*[a - b for a, b in zip(self.parts, self.lift(other).parts, strict=True)])
 
     def __rsub__(self, other):
         return -self + other

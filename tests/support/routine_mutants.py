@@ -17,12 +17,12 @@ _MARGIN = b"\x5a" * 32
 
 def x_only_multiple(k, u, a, p):
     """RFC 7748, section 5, on integers."""
-    x2, z2, x3, z3 = 1, 0, u, 1
+    x2, z2, x3, z3, a24 = 1, 0, u, 1, (a - 2) * pow(4, -1, p) % p
     for bit in map(int, f"{k:b}"):
         if bit:
             x2, z2, x3, z3 = x3, z3, x2, z2
         aa, bb, da, cb = (x2 + z2) ** 2, (x2 - z2) ** 2, (x3 - z3) * (x2 + z2), (x3 + z3) * (x2 - z2)
-        x2, z2 = aa * bb % p, (aa - bb) * (aa + (a - 2) * pow(4, -1, p) * (aa - bb)) % p
+        x2, z2 = aa * bb % p, (aa - bb) * (aa + a24 * (aa - bb)) % p
         x3, z3 = (da + cb) ** 2 % p, u * (da - cb) ** 2 % p
         if bit:
             x2, z2, x3, z3 = x3, z3, x2, z2

@@ -35,7 +35,7 @@ class Tiny:
     def directory(self):
         return generated(curve=str(self.file), **self.options)[0]
 
-    @property
+    @functools.cached_property
     def lib(self):
         return library(self.file, **self.options)
 
