@@ -6,8 +6,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count, islice
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import TypeVar
@@ -19,28 +20,36 @@ T = TypeVar("T")
 def few_collections() -> Iterator[None]:
     """Most objects of a generation or a proof last to its end, so looking for garbage among them is wasted."""
     before = gc.get_threshold()
-    gc.set_threshold(2_000_000)
+    gc.set_threshold(5_000_000)
     try:
         yield
     finally:
         gc.set_threshold(*before)
 
 
-def results_of(jobs: Sequence[Callable[[], T]]) -> Generator[T, None, None]:
-    """The results in the jobs' order. A job that fails in its process is run again here, and so raises its error."""
-    if len(jobs) < 2 or _usable_cores() < 2:
+def results_of(jobs: Iterable[Callable[[], T]], are_long: bool = True) -> Generator[T, None, None]:
+    """The results in the jobs' order. A job that fails in its process is run again here, and so raises its error.
+
+    A job is taken from `jobs` only when a core is free for it, so the work of making it overlaps the earlier jobs.
+    Unless they `are_long`, forking would cost more than it saves.
+    """
+    cores = _usable_cores() if are_long else 1
+    if cores < 2:
         yield from (job() for job in jobs)
         return
-    waiting = list(enumerate(jobs))
+    waiting = iter(jobs)
+    started: list[Callable[[], T]] = []
     running: dict[Connection, tuple[int, BaseProcess]] = {}
     finished: dict[int, list[T]] = {}  # empty where the process gave nothing
     try:
-        for wanted, job in enumerate(jobs):
+        for wanted in count():
             while wanted not in finished:
-                while waiting and len(running) < _usable_cores():
-                    number, started = waiting.pop(0)
-                    receiver, process = _start(started)
-                    running[receiver] = number, process
+                for job in islice(waiting, cores - len(running)):
+                    receiver, process = _start(job)
+                    running[receiver] = len(started), process
+                    started.append(job)
+                if not running:
+                    return
                 ready = wait(list(running))
                 for receiver in [connection for connection in running if connection in ready]:
                     number, process = running.pop(receiver)
@@ -48,7 +57,7 @@ def results_of(jobs: Sequence[Callable[[], T]]) -> Generator[T, None, None]:
                     with receiver, suppress(EOFError, OSError):
                         finished[number].append(receiver.recv())
                     process.join()
-            yield finished[wanted][0] if finished[wanted] else job()
+            yield finished[wanted][0] if finished[wanted] else started[wanted]()
     finally:
         for receiver, (_, process) in running.items():
             process.kill()

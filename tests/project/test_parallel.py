@@ -1,5 +1,6 @@
 """Jobs that run side by side give what they would one after another."""
 
+import multiprocessing
 import os
 import signal
 
@@ -23,6 +24,22 @@ def test_jobs_run_in_other_processes_and_keep_their_order():
     results = list(results_of([lambda number=number: (number, os.getpid()) for number in range(5)]))
     assert [number for number, _ in results] == list(range(5))
     assert os.getpid() not in {process for _, process in results}
+
+
+@needs_two_cores
+def test_a_job_starts_before_the_next_is_made():
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def jobs():
+        yield lambda: sender.send("started")
+        message = receiver.recv() if receiver.poll(60) else "not started"
+        yield lambda: message
+
+    assert list(results_of(jobs())) == [None, "started"]
+
+
+def test_short_jobs_run_in_this_process():
+    assert list(results_of([os.getpid] * 3, are_long=False)) == [os.getpid()] * 3
 
 
 def test_the_first_failure_is_raised():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from ecgen.errors import InputError
@@ -14,6 +15,7 @@ from ecgen.prove.go.package import go_jobs, has_go
 from ecgen.prove.library import ProofError, Source, assembly_files, prove_library
 
 Report = Callable[[str], None]
+_MOST_PROVED_IN_TURN = 24  # kernels and routines
 _GO_KERNELS = ("go/kernels_amd64.s", "go/kernels_arm64.s")
 _GO_CPU_TEST = re.compile(r"go/cpu_\w+\.s")  # it computes nothing, and is held to its digest
 
@@ -44,7 +46,8 @@ def prove_directory(directory: Path, report: Report = lambda _message: None) -> 
 @few_collections()
 def _prove(manifest: Manifest, source: Callable[[str], Source], report: Report) -> dict[str, str]:
     document = to_json(manifest)
-    classes = prove_library(document, source, report, results_of, go_jobs(document, source))
+    run = partial(results_of, are_long=len(manifest.kernels) > _MOST_PROVED_IN_TURN)
+    classes = prove_library(document, source, report, run, go_jobs(document, source))
     Coverage.of(document, classes)  # refuses a manifest that claims more than was proved
     return classes
 

@@ -1,11 +1,11 @@
 """A library's kernels on each of its targets, and which of them a build for each architecture chooses from."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ecgen.compile import passes
-from ecgen.compile.code import Compiled, CompiledKernel, CompiledRoutine
+from ecgen.compile.code import Compiled, CompiledRoutine
 from ecgen.compile.compiler import Compiler
 from ecgen.compile.definitions import Definition, LaneKernel, RoutineDefinition
 from ecgen.compile.lanes import VectorCompiler
@@ -18,6 +18,8 @@ from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.registry import ARCHITECTURES, TARGETS
 from ecgen.targets.source.function import SourceFunction
+
+_MOST_COMPILED_IN_TURN = 100  # functions, on all paths together
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,13 @@ class CompiledLibrary:
 
 def compile_library(
     name: str,
-    definitions: Iterable[Definition],
+    definitions: Collection[Definition],
     choices: Choices,
     abi: Abi,
     targets: Sequence[Target] = TARGETS,
     vectors: Sequence[VectorTarget] = (),
 ) -> CompiledLibrary:
-    """A routine must come after its callees."""
+    """A routine must come after its callees. Each path is finished in a job of its own while the next is lowered."""
     compilers = {target: Compiler(name, target, choices, abi) for target in targets}
     baselines = {
         target: architecture.targets[-1]
@@ -122,11 +124,14 @@ def compile_library(
         if architecture.targets[-1] in targets
         for target in architecture.targets[:-1]
     }
-    vector_compilers = [VectorCompiler(name, target, choices, abi) for target in vectors]
-    operations: dict[str, dict[Target, Compiled]] = {}
+    operations: dict[str, dict[Target, Compiled]] = {definition.name: {} for definition in definitions}
+    shared: dict[Target, list[Compiled]] = {target: [] for target in targets}
+    library, paths = CompiledLibrary(name, targets, operations, shared), (*targets, *vectors)
 
     def own_version(definition: Definition, target: Target) -> Compiled | None:
         """None where the path would gain nothing over its baseline."""
+        if isinstance(target, VectorTarget):
+            return VectorCompiler(name, target, choices, abi).compile(definition, operations)
         is_for_groups = isinstance(definition, RoutineDefinition) and definition.is_for_groups
         if is_for_groups or isinstance(definition, LaneKernel):
             return None
@@ -139,36 +144,36 @@ def compile_library(
         chosen = {callee: found.get(target) or found[baselines[target]] for callee, found in called.items()}
         return compilers[target].link(definition, chosen)
 
-    for definition in definitions:
-        operations[definition.name] = {
-            path: code for path in targets if (code := own_version(definition, path))
-        }
-        in_lanes = (compiler.compile(definition, operations) for compiler in vector_compilers)
-        operations[definition.name] |= {code.target: code for code in in_lanes if code}
-    held = [target for target in vectors if any(target in versions for versions in operations.values())]
-    shared = {target: compilers[target].shared() for target in targets}
-    library = CompiledLibrary(name, targets, operations, shared, held)
-    _finish([library.of(target) for target in (*targets, *held)])
-    return library
+    def job_for(target: Target) -> Callable[[], list[MachineFunction | SourceFunction]]:
+        for definition in definitions:
+            if code := own_version(definition, target):
+                versions = operations[definition.name] | {target: code}
+                operations[definition.name] = {path: versions[path] for path in paths if path in versions}
+        if target in compilers:
+            shared[target] += compilers[target].shared()
+        return partial(_finished, library.of(target))
 
-
-def _finish(paths: list[list[Compiled]]) -> None:
-    """Runs the last passes in one job for each path, the longest first, and takes over what they made."""
-
-    def job(path: list[Compiled]) -> list[MachineFunction | SourceFunction]:
-        for code in path:
-            passes.finish(code)
-        return [code.function if code.processor else code.in_c for code in path]
-
-    def work(path: list[Compiled]) -> int:
-        return sum(
-            len(code.kernel.ops) for code in path if isinstance(code, CompiledKernel) and code.processor
-        )
-
-    paths.sort(key=work, reverse=True)
-    for path, results in zip(paths, results_of([partial(job, path) for path in paths]), strict=True):
-        for code, result in zip(path, results, strict=True):
-            if isinstance(result, MachineFunction):
-                code.function = result
+    order = _callees_first(targets, vectors)
+    results = results_of(map(job_for, order), are_long=len(definitions) * len(order) > _MOST_COMPILED_IN_TURN)
+    for target, functions in zip(order, results, strict=True):
+        for code, function in zip(library.of(target), functions, strict=True):
+            if isinstance(function, MachineFunction):
+                code.function = function
             else:
-                code.in_c = result
+                code.in_c = function
+    return replace(library, vectors=[target for target in vectors if library.of(target)])
+
+
+def _callees_first(targets: Sequence[Target], vectors: Sequence[VectorTarget]) -> list[Target]:
+    """The paths, each after those whose code its routines may call."""
+    order: list[Target] = []
+    for architecture in ARCHITECTURES:
+        order += [target for target in reversed(architecture.targets) if target in targets]
+        order += [target for target in vectors if target.scalar in architecture.targets]
+    return order + [target for target in targets if target not in order]
+
+
+def _finished(path: list[Compiled]) -> list[MachineFunction | SourceFunction]:
+    for code in path:
+        passes.finish(code)
+    return [code.function if code.processor else code.in_c for code in path]

@@ -61,11 +61,12 @@ def place_stores(ops: Sequence[Op], early: bool) -> list[Op]:
     made: dict[Word, int] = {}
     last_call_on_inputs = 0
     for position, op in enumerate(ops):
-        made.update(dict.fromkeys(op.results, position))
+        for word in op.results:
+            made[word] = position
         for arg in op.args:
             if arg in inputs:
                 last_read[inputs[arg]] = position
-        if any(_is_in(place, "input") for place in op.places):
+        if op.places and any(_is_in(place, "input") for place in op.places):
             last_call_on_inputs = position
     following: dict[int, list[Op]] = defaultdict(list)
     for position, op in enumerate(ops):
@@ -76,5 +77,7 @@ def place_stores(ops: Sequence[Op], early: bool) -> list[Op]:
             following[ready].append(op)
     result = []
     for position, op in enumerate(ops):
-        result += following[position] if op.code is opcodes.STORE else [op, *following[position]]
+        if op.code is not opcodes.STORE:
+            result.append(op)
+        result += following.get(position, ())
     return result

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from heapq import heappop, heappush
 from operator import countOf
 
 from ecgen.limb.core import opcodes
@@ -38,6 +39,12 @@ class Allocator:
         self.touched: set[str] = set()  # the registers that have been written
         self.pinned: set[str] = set()  # read by the instruction being made
         self.holders: dict[str, Word] = {}  # the word in each register
+        # These only spare a search of `holders`, and may be out of date.
+        self._last_register: dict[Word, str] = {}  # that each word was put in
+        self._copied: set[Word] = set()  # the words that were ever in two registers at once
+        self._expiries: list[
+            tuple[int, str]
+        ] = []  # a heap: the last use of each word that was put in a register
         self.pointers = {parameter.value for parameter in kernel.parameters if parameter.words}
         # The registers that hold no number of this kernel's: the caller's contents, or a pointer.
         self.without_data = set(self.available)
@@ -46,9 +53,8 @@ class Allocator:
         self.names: dict[Word, str] = {word: f"{name}.{index}" for word, (name, index) in tags.items()}
         self.uses: dict[Word | Buffer, list[int]] = defaultdict(list)
         self.fixed_uses: dict[str, list[int]] = defaultdict(list)
-        self.keepers: dict[
-            Word, Word | Buffer
-        ] = {}  # for a word in memory, the pointer or buffer that reaches it
+        # For a word in memory, the pointer or buffer that reaches it.
+        self.keepers: dict[Word, Word | Buffer] = {}
         self._find_uses()
         self.last_use = {word: positions[-1] for word, positions in self.uses.items()}
         for index, parameter in enumerate(kernel.parameters):
@@ -56,7 +62,7 @@ class Allocator:
             if index >= len(registers.arguments):
                 self.homes[parameter.value] = StackArgument(index - len(registers.arguments))
             elif self.is_live(parameter.value):
-                self.holders[registers.arguments[index]] = parameter.value
+                self._assign(registers.arguments[index], parameter.value)
 
     def _find_uses(self) -> None:
         """Using a word that lies in an argument or a buffer also uses the pointer or the buffer."""
@@ -65,13 +71,12 @@ class Allocator:
             if op.code is opcodes.LOAD and op.place:
                 keepers[op.results[0]] = _keeper(op.place)
                 continue
-            places = (op.place,) if op.place else op.places
-            for used in (
-                *op.args,
-                *(keepers[arg] for arg in op.args if arg in keepers),
-                *map(_keeper, places),
-            ):
-                self.uses[used].append(position)
+            for arg in op.args:
+                self.uses[arg].append(position)
+                if arg in keepers:
+                    self.uses[keepers[arg]].append(position)
+            for place in (op.place,) if op.place else op.places:
+                self.uses[_keeper(place)].append(position)
             if op.place and isinstance(op.place.area, Buffer):
                 keepers |= {x: op.place.area for x in op.args if not isinstance(x, int) and x not in keepers}
             for register in form.fixed_registers if form else ():
@@ -98,9 +103,10 @@ class Allocator:
 
     def register_of(self, word: Word) -> str | None:
         """A register that holds the word, if any does; preferably none that some instruction needs for itself."""
+        if word not in self._copied:
+            last = self._last_register.get(word, "")
+            return last if self.holders.get(last) == word else None
         found = None
-        if word not in self.holders.values():
-            return None
         for register, holder in self.holders.items():
             if holder == word:
                 if register not in self.fixed_uses:
@@ -151,27 +157,34 @@ class Allocator:
         self.hold(register, word)
         return register
 
+    def _assign(self, register: str, word: Word) -> None:
+        last = self._last_register.get(word, register)
+        if last != register and self.holders.get(last) == word:
+            self._copied.add(word)
+        self.holders[register], self._last_register[word] = word, register
+        heappush(self._expiries, (self.last_use.get(word, -1), register))
+
     def hold(self, register: str, word: Word) -> None:
-        self.holders[register] = word
+        self._assign(register, word)
         self.pinned.add(register)
         self.touched.add(register)
         (self.without_data.add if word in self.pointers else self.without_data.discard)(register)
 
     def take(self, word: Word) -> str:
         """A register for the word, emptied if need be."""
-        allowed = [r for r in self.available if r not in self.pinned]
-        for register in self.fixed_uses:
-            if register in allowed and register not in self.holders and self._is_wanted_next(register, word):
+        holders, pinned, last_use = self.holders, self.pinned, self.last_use.get(word, self.position)
+        avoided = set(pinned)  # with those that an instruction needs while the word lives
+        for register, positions in self.fixed_uses.items():
+            if register not in holders and register not in pinned and self._is_wanted_next(register, word):
                 return register
-        last_use = self.last_use.get(word, self.position)
-        quiet = [
-            r for r in allowed if r not in self.fixed_uses or self._after_now(self.fixed_uses[r]) > last_use
-        ]
-        allowed = quiet or allowed
-        free = next((r for r in allowed if r not in self.holders), None)
-        if free:
-            return free
-        victim = max(allowed, key=self._eviction_rank)
+            if self._after_now(positions) <= last_use:
+                avoided.add(register)
+        if avoided.issuperset(self.available):
+            avoided = pinned
+        for register in self.available:
+            if register not in holders and register not in avoided:
+                return register
+        victim = max([r for r in self.available if r not in avoided], key=self._eviction_rank)
         self.evict(victim)
         return victim
 
@@ -184,7 +197,8 @@ class Allocator:
         return self.ops[int(upcoming)].args[form.reads[0].argument] == word
 
     def _is_only_copy(self, register: str) -> bool:
-        return countOf(self.holders.values(), self.holders[register]) == 1
+        word = self.holders[register]
+        return word not in self._copied or countOf(self.holders.values(), word) == 1
 
     def _eviction_rank(self, register: str) -> tuple[bool, float]:
         word = self.holders[register]
@@ -232,16 +246,17 @@ class Allocator:
                 if target in self.holders:
                     self.evict(target)
                 self.append(self.processor.move(target, register))
-                self.holders[target] = word
+                self._assign(target, word)
                 self.touched.add(target)
         self.evict(register)
 
     def release_dead(self) -> None:
         """Frees the registers of words that nothing needs any more, and unpins all."""
         self.pinned.clear()
-        last_use, now = self.last_use.get, self.position  # `is_live`, without its call: this runs very often
-        for register in [r for r, word in self.holders.items() if last_use(word, -1) <= now]:
-            del self.holders[register]
+        while self._expiries and self._expiries[0][0] <= self.position:
+            _, register = heappop(self._expiries)
+            if register in self.holders and not self.is_live(self.holders[register]):
+                del self.holders[register]
 
     def release_memory(self, op: Op) -> None:
         for word in op.args:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from ecgen.limb.core.ir import Value
@@ -117,7 +118,7 @@ class MachineFunction:
     @cached_property
     def operands(self) -> tuple[Operand, ...]:
         """The distinct ones, in order of first use."""
-        return tuple(dict.fromkeys(x for line in self.instructions for x in line.operands))
+        return tuple(dict.fromkeys(chain.from_iterable([line.operands for line in self.instructions])))
 
 
 def stack_depth(function: MachineFunction, functions: Mapping[str, MachineFunction]) -> int:

@@ -49,6 +49,12 @@ class Form:
         return tuple((flag, None) for flag in self.spoils_flags)
 
     @cached_property
+    def named_reads(self) -> tuple[Read, ...]:
+        """Those that are operands of their own."""
+        tied = self.writes[0].tied if self.writes else None
+        return tuple(read for read in self.reads if not read.fixed and read.argument != tied)
+
+    @cached_property
     def fixed_registers(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for name in self._fixed_reads + self._fixed_writes if name))
 

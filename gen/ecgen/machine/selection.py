@@ -1,5 +1,7 @@
 """Turns each limb operation into the instruction that its form describes, with its operands in place."""
 
+from collections.abc import Sequence
+
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Value, Word
 from ecgen.limb.naming import claim_lines, tag_words
@@ -25,8 +27,11 @@ class Selector:
     def __init__(self, kernel: Kernel, processor: Processor, abi: Abi) -> None:
         self.kernel, self.processor, self.abi = kernel, processor, abi
         self.tags = tag_words(kernel.ops)
-        forms = [None if op.code in _WITHOUT_A_FORM else processor.form(op) for op in kernel.ops]
+        forms = [None if op.code in _WITHOUT_A_FORM else self.form(op) for op in kernel.ops]
         self.state = self.allocator(kernel, forms, self.tags, processor, abi)
+
+    def form(self, op: Op) -> Form:
+        return self.processor.form(op)
 
     def run(self) -> Body:
         state = self.state
@@ -67,18 +72,20 @@ class Selector:
         )
 
     def tags_of(self, op: Op) -> str:
+        if self.tags.keys().isdisjoint(op.results):
+            return ""
         names = [self.state.names[result] if result in self.tags else "_" for result in op.results]
-        while names and names[-1] == "_":
+        while names[-1] == "_":
             names.pop()
         return " ".join(names)
 
     def compute(self, op: Op, form: Form) -> None:
         args, mnemonic = list(op.args), form.mnemonic
         if form.exchanged and self.gains_by_exchange(op, form):
-            first, second = (read.argument for read in form.reads)
+            first, second = form.reads[0].argument, form.reads[1].argument
             args[first], args[second], mnemonic = args[second], args[first], form.exchanged
         tied = form.writes[0].tied if form.writes else None
-        sources = self.sources(form, args, tied)
+        sources = self.sources(form, args)
         results: list[str]
         if tied is not None:
             results = [self.destination(args[tied], op.results[0])]
@@ -89,7 +96,7 @@ class Selector:
         self.emit(op, form, *results, *sources, mnemonic=mnemonic)
 
     def gains_by_exchange(self, op: Op, form: Form) -> bool:
-        first, second = (op.args[read.argument] for read in form.reads)
+        first, second = op.args[form.reads[0].argument], op.args[form.reads[1].argument]
         if fixed := form.reads[0].fixed:
             return self.state.holders.get(fixed) == second
         if form.writes and form.writes[0].tied is not None:
@@ -103,15 +110,14 @@ class Selector:
             return 0 if isinstance(word, int) or isinstance(self.state.homes.get(word), int) else 1
         return 2 if register in self.state.fixed_uses else 3
 
-    def sources(self, form: Form, args: list[Word], tied: int | None) -> list[Operand]:
-        free = [read for read in form.reads if not read.fixed and read.argument != tied]
+    def sources(self, form: Form, args: Sequence[Word]) -> list[Operand]:
         if not form.fixed_registers:
-            return [self.operand(read, args[read.argument]) for read in free]
+            return [self.operand(read, args[read.argument]) for read in form.named_reads]
         with self.state.reading():
             for read in form.reads:
                 if read.fixed:
                     self.state.fix(args[read.argument], read.fixed, form.fixed_registers)
-            return [self.operand(read, args[read.argument]) for read in free]
+            return [self.operand(read, args[read.argument]) for read in form.named_reads]
 
     def operand(self, read: Read, word: Word) -> Operand:
         if read.immediate and (short := self.state.as_immediate(word, read.immediate)) is not None:
@@ -143,11 +149,11 @@ class Selector:
         if form.kept_register in state.holders:
             state.pinned.add(form.kept_register)
         registers: list[str] = []
-        for write, result in reversed(list(zip(form.writes, op.results, strict=False))):
-            registers.insert(0, state.take(result))
+        for index in reversed(range(len(form.writes))):
+            registers.insert(0, state.take(result := op.results[index]))
             state.hold(registers[0], result)
-            if write.constant is not None:
-                state.homes[result] = write.constant
+            if (constant := form.writes[index].constant) is not None:
+                state.homes[result] = constant
         return registers
 
     def fill(self, op: Op, form: Form) -> None:

@@ -4,6 +4,7 @@ import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from ecgen.field.shape import to_words
 from ecgen.lanes.ir import Code, Vector, joined
@@ -39,7 +40,7 @@ class VectorConstant(OwnOperand):
 
 def vector_table(functions: Iterable[MachineFunction]) -> dict[VectorConstant, int]:
     """Each constant's offset in bytes. The longest come first, so that each is aligned to its size."""
-    operands = (x for function in functions for line in function.instructions for x in line.operands)
+    operands = (x for function in functions for x in function.operands)
     constants = sorted(
         dict.fromkeys(x for x in operands if isinstance(x, VectorConstant)), key=lambda x: -len(x.lanes)
     )
@@ -54,6 +55,11 @@ class VectorOpcode(Opcode):
 
     operation: Code = Code.ADD
     detail: tuple[int, ...] = ()
+
+
+@cache
+def _opcode(code: Code, detail: tuple[int, ...]) -> VectorOpcode:
+    return VectorOpcode(code.name, multiplies=code in _PRODUCTS, operation=code, detail=detail)
 
 
 _RECEIVE = Opcode("the vectors that the kernel before left in registers", (), cost=0)
@@ -122,13 +128,13 @@ def word_operations(
     claims = _Claims(hints, order, parameters, shape)
     ops = []
     for vector in order:
-        code, args = vector.code, tuple(words[arg] for arg in vector.args)
+        code, args = vector.code, tuple(map(words.__getitem__, vector.args))
         if code is Code.CONSTANT:
             words[vector] = _constant(vector.detail, shape.lanes)
             continue
         place = Place(by_name[vector.place.argument], vector.place.offset // 8) if vector.place else None
         words[vector] = result = Value()
-        opcode = VectorOpcode(code.name, multiplies=code in _PRODUCTS, operation=code, detail=vector.detail)
+        opcode = _opcode(code, vector.detail)
         if code is Code.LOAD:
             ops.append(Op(opcodes.LOAD, (result,), place=place))
         elif code is Code.LOAD_WORD:
@@ -145,7 +151,8 @@ def word_operations(
             ops.append(Op(opcode, (result,), (*args, _constant(mask, shape.lanes))))
         else:
             ops.append(Op(opcode, (result,), args))
-        ops += claims.after(vector, words)
+        if vector in claims.due:
+            ops += claims.after(vector, words)
     return (*claims.arguments(), *ops)
 
 
@@ -170,7 +177,7 @@ class _Claims:
                 self.due.setdefault(max(made, key=position.__getitem__), []).append(hint)
 
     def after(self, vector: Vector, words: dict[Vector, Word]) -> Iterable[Op]:
-        for hint in self.due.get(vector, ()):
+        for hint in self.due[vector]:
             self.count += 1
             members = tuple(self._word(member, words) for member in hint.vectors)
             yield Op(
@@ -242,14 +249,21 @@ class _VectorSelector(Selector):
     processor: VectorProcessor
 
     def __init__(self, kernel: Kernel, processor: VectorProcessor, abi: Abi) -> None:
+        self._forms: dict[Opcode, Form] = {}
         super().__init__(kernel, processor, abi)
         self.state.slot_words = processor.shape.lanes
+
+    def form(self, op: Op) -> Form:
+        """On vectors, it depends on the opcode alone."""
+        if op.code not in self._forms:
+            self._forms[op.code] = super().form(op)
+        return self._forms[op.code]
 
     def stays_in_memory(self, word: Word) -> bool:
         return not self.state.register_of(word) and self.state.distance(word) > self.processor.reach
 
     def gains_by_exchange(self, op: Op, form: Form) -> bool:
-        first, second = (op.args[read.argument] for read in form.reads)
+        first, second = op.args[form.reads[0].argument], op.args[form.reads[1].argument]
         if not self.stays_in_memory(first):
             return False
         return not self.stays_in_memory(second) or self.state.distance(first) > self.state.distance(second)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain
 
 from ecgen.errors import CheckError
 from ecgen.prove.constants import files as constants
@@ -47,7 +48,7 @@ class Source:
 Job = Callable[[], dict[str, str]]  # gives the class of each function that it proves
 
 
-def _in_turn(jobs: list[Job]) -> Generator[dict[str, str], None, None]:
+def _in_turn(jobs: Iterable[Job]) -> Generator[dict[str, str], None, None]:
     return (job() for job in jobs)
 
 
@@ -55,7 +56,7 @@ def prove_library(
     json: Json,
     source: Callable[[str], Source],
     report: Callable[[str], None] = lambda _message: None,
-    run: Callable[[list[Job]], Generator[dict[str, str], None, None]] = _in_turn,
+    run: Callable[[Iterable[Job]], Generator[dict[str, str], None, None]] = _in_turn,
     further_jobs: Iterable[tuple[str, Job]] = (),
 ) -> dict[str, str]:
     """Returns each function's class. `source` is given the name of a file; `run` may use several cores."""
@@ -64,16 +65,21 @@ def prove_library(
         check_statement(manifest)
     except NotProved as failure:
         raise ProofError(MANIFEST_FILE, 1, "", failure.reason) from None
-    # The last machine has one path, whose job is the longest and so should start first.
-    jobs = [job for machine in reversed(MACHINES) for job in _jobs(manifest, machine, source)]
-    jobs += further_jobs
-    if NO_CHECKED_CONSTANTS not in manifest.lacks:
-        jobs.append(("the constants", partial(_check_c_files, manifest, source)))
-    classes: dict[str, str] = {}
-    with closing(run([job for _, job in jobs])) as results:
-        for subject, _ in jobs:
+
+    def jobs() -> Iterator[Job]:
+        """The last machine's job needs nothing read beforehand, so it runs while the others' files are read."""
+        of_machines = (job for machine in reversed(MACHINES) for job in _jobs(manifest, machine, source))
+        for subject, job in chain(of_machines, further_jobs):
             report(f"Proving {subject}")
-            classes |= next(results)
+            yield job
+        if NO_CHECKED_CONSTANTS not in manifest.lacks:
+            report("Proving the constants")
+            yield partial(_check_c_files, manifest, source)
+
+    classes: dict[str, str] = {}
+    with closing(run(jobs())) as results:
+        for proved in results:
+            classes |= proved
     for name in manifest.symbols:
         if name not in classes:
             raise ProofError(MANIFEST_FILE, 1, name, "its name gives no path")
@@ -117,7 +123,10 @@ def _jobs(manifest: Manifest, machine: Machine, source: Callable[[str], Source])
             other.prove(name)
         return {}
 
-    for path in dict.fromkeys(path for path, _ in symbols.values()):
+    paths = {path for path, _ in symbols.values()}
+    for path in [
+        path for path in reversed(list(machine.paths)) if path in paths
+    ]:  # the longest job is the last path's
         yield f"the {path} kernels", partial(prove_path, path)
     for other in others:
         yield other[0].name, partial(prove_other, *other)

@@ -115,7 +115,7 @@ def _placed(line: Line, slot: int, depth: int) -> list[Line]:
         return [line]
     elif address.base == "sp" and slot:
         address = Memory("sp", address.offset + slot)
-    return [*within_reach(replace(line, operands=(*registers, address)))]
+    return [*within_reach(Instruction(line.mnemonic, (*registers, address), line.tags, line.remark))]
 
 
 def within_reach(instruction: Instruction) -> list[Instruction]:

@@ -19,9 +19,9 @@ class Gas(GnuSyntax):
     def instruction(self, instruction: Instruction) -> str:
         if instruction.mnemonic in _HINTS:
             return "hint #{} /* {} */".format(*_HINTS[instruction.mnemonic])
-        return f"{instruction.mnemonic} {', '.join(map(self._operand, instruction.operands))}".rstrip()
+        return f"{instruction.mnemonic} {', '.join(map(self.spelt, instruction.operands))}".rstrip()
 
-    def _operand(self, operand: Operand) -> str:
+    def operand(self, operand: Operand) -> str:
         match operand:
             case str():
                 return operand

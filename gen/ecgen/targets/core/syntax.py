@@ -26,24 +26,26 @@ class Syntax(ABC):
         """What the number among these operands is, if there is one and that is known."""
         return ""
 
+    @abstractmethod
+    def operand(self, operand: Operand) -> str: ...
+
     @cached_property
-    def _printed(self) -> Callable[[str, tuple[Operand, ...]], tuple[str, str]]:
-        """An instruction's text and its `immediate_name`, remembered since most occur many times in a file."""
-
-        def printed(mnemonic: str, operands: tuple[Operand, ...]) -> tuple[str, str]:
-            return "\t" + self.instruction(Instruction(mnemonic, operands)), self.immediate_name(operands)
-
-        return cache(printed)
+    def spelt(self) -> Callable[[Operand], str]:
+        """As `operand`, but remembered, since a file has few distinct operands."""
+        return cache(self.operand)
 
     def body(self, function: MachineFunction) -> str:
         lines = []
         changes = 0
         for line in function.lines:
             if isinstance(line, Instruction):
-                text, name = self._printed(line.mnemonic, line.operands)
-                note = line.remark or name
-                remark = f"= {line.tags}" if line.tags else note and f" {note}"
-                lines.append(f"{text}\t{self.comment(remark)}" if remark else text)
+                text = self.instruction(line)
+                if line.tags:
+                    lines.append(f"\t{text}\t{self.comment('= ' + line.tags)}")
+                elif note := line.remark or self.immediate_name(line.operands):
+                    lines.append(f"\t{text}\t{self.comment(' ' + note)}")
+                else:
+                    lines.append("\t" + text)
             elif isinstance(line, Comment):
                 lines.append("\t" + self.comment(("@ " if line.is_claim else " ") + line.text))
             elif isinstance(line, Label):

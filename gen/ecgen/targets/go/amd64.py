@@ -168,9 +168,9 @@ class Amd64(Dialect):
         if mnemonic == "imul" and len(operands) == 3:
             spelt = "IMUL3Q"
         ordered = operands if mnemonic == "cmp" else operands[::-1]
-        return f"{spelt} {', '.join(map(self._operand, ordered))}".rstrip()
+        return f"{spelt} {', '.join(map(self.spelt, ordered))}".rstrip()
 
-    def _operand(self, operand: Operand) -> str:
+    def operand(self, operand: Operand) -> str:
         match operand:
             case str():
                 return _REGISTERS[operand]

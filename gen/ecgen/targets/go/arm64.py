@@ -83,7 +83,7 @@ class Arm64(Dialect):
     def instruction(self, instruction: Instruction) -> str:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         spelt = _MNEMONICS.get(mnemonic, mnemonic.replace(".", "").upper())
-        texts = [self._operand(operand) for operand in operands]
+        texts = list(map(self.spelt, operands))
         match mnemonic, operands:
             case _, (*_, Shift()):
                 texts = [texts[-2] + texts[-1], *texts[-3::-1]]
@@ -105,7 +105,7 @@ class Arm64(Dialect):
                 texts.reverse()
         return f"{spelt} {', '.join(texts)}".rstrip()
 
-    def _operand(self, operand: Operand) -> str:
+    def operand(self, operand: Operand) -> str:
         match operand:
             case str():
                 return self.register(operand)

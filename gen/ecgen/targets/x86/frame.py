@@ -39,7 +39,7 @@ def _descent(depth: int, size: int) -> list[Line]:
 
 
 def _resolved(line: Line, depth: int) -> Line:
-    if not isinstance(line, Instruction) or not any(isinstance(x, StackArgument) for x in line.operands):
+    if not isinstance(line, Instruction) or StackArgument not in map(type, line.operands):
         return line
     operands = (
         Memory("rsp", depth + 8 * x.index) if isinstance(x, StackArgument) else x for x in line.operands

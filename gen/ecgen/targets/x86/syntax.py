@@ -48,23 +48,24 @@ class Nasm(_X86Syntax):
         return ";" + text
 
     def instruction(self, instruction: Instruction) -> str:
-        sized = not any(isinstance(x, str) for x in instruction.operands)
-        operands = ", ".join(self._operand(x, "qword " if sized else "") for x in instruction.operands)
+        operands = ", ".join(map(self.spelt, instruction.operands))
+        if operands.startswith("[") and str not in map(type, instruction.operands):
+            operands = "qword " + operands  # no register tells the size
         return f"{instruction.mnemonic} {operands}".rstrip()
 
     def label(self, number: int) -> str:
         return f".loop{number}"
 
-    def _operand(self, operand: Operand, size: str) -> str:
+    def operand(self, operand: Operand) -> str:
         if isinstance(operand, Jump):
             return self.label(operand.label)
         if isinstance(operand, Memory):
-            size = "byte " if operand.size == 1 else size
+            size = "byte " if operand.size == 1 else ""
             return (
                 f"{size}[{operand.base}{operand.offset:+}]" if operand.offset else f"{size}[{operand.base}]"
             )
         if isinstance(operand, Constant | VectorConstant):
-            return f"{size}[rel {self.place_of(operand)}]"
+            return f"[rel {self.place_of(operand)}]"
         if isinstance(operand, Symbol):
             return operand.name
         return _number(operand) if isinstance(operand, int) else str(operand)
@@ -99,15 +100,16 @@ def _leb128(value: int) -> list[int]:
 class Gas(_X86Syntax, GnuSyntax):
     def instruction(self, instruction: Instruction) -> str:
         mnemonic, operands = instruction.mnemonic, instruction.operands
-        if any(isinstance(x, Memory | Constant) for x in operands) and not any(
-            isinstance(x, str) for x in operands
-        ):
-            mnemonic += "q"
-        if any(isinstance(x, Memory) and x.size == 1 for x in operands):
-            mnemonic = {"mov": "movb", "movzx": "movzbq"}[mnemonic]
-        return f"{mnemonic} {', '.join(map(self._operand, reversed(operands)))}".rstrip()
+        if mnemonic == "movzx":
+            mnemonic = "movzbq"
+        elif operands and isinstance(first := operands[0], (Memory, Constant)):
+            if isinstance(first, Memory) and first.size == 1:
+                mnemonic += "b"
+            elif str not in map(type, operands):
+                mnemonic += "q"  # no register tells the size
+        return f"{mnemonic} {', '.join(map(self.spelt, reversed(operands)))}".rstrip()
 
-    def _operand(self, operand: Operand) -> str:
+    def operand(self, operand: Operand) -> str:
         if isinstance(operand, Jump):
             return self.jump(operand)
         if isinstance(operand, Memory):
