@@ -102,7 +102,7 @@ def check_products(directory, manifest, cases, functions):
     ],
 )
 def test_points(name):
-    functions = ["point_mul"] if name == "p256" else ["point_mul", "point_mul_vartime"]
+    functions = ["point_mul", "point_mul_vartime"]
     directory, manifest = generated(curve=name, only=(*ON_POINTS, *functions[1:]), targets=TARGETS)
     assert is_packed(manifest, "point_mul")
     of_identity = [(5, None, None)] if CURVES[name]["model"] == "weierstrass" else []
@@ -161,18 +161,24 @@ def test_a_weierstrass_curve_with_a_formula_of_its_own_keeps_it():
     file = curve_file(text + '[formulas]\ndouble = "double.mpl"\n', double=double)
     explained = run_ecgen("explain", "--curve", str(file), "--only", "fe_add", "--target", "ifma", "--json")
     verdict = json.loads(explained.stdout)["vectors"]["loops"]["window"]["paths"]["ifma"]
-    assert verdict == {"used": False, "reason": "lanes would pass over this curve's own formulas"}
+    assert not verdict["used"] and "modelled at" in verdict["reason"]
 
 
-@pytest.mark.parametrize("role", ["homogeneous_double", "homogeneous_add"])
+@pytest.mark.parametrize("role", ["homogeneous_double", "homogeneous_add", "homogeneous_mixed_add"])
 def test_a_changed_sign_breaks_the_tie_to_the_group_law(role):
-    manifest = Manifest.read(generated(curve="p256", only=ON_POINTS, targets=TARGETS)[1])
+    manifest = Manifest.read(
+        generated(curve="p256", only=(*ON_POINTS, "point_mul_vartime"), targets=TARGETS)[1]
+    )
     group, formula = (
         Group.read(manifest.json["curve"], manifest.fields["fe"]),
         manifest.formulas[f"packed_window_{role}"],
     )
     tie(group, role, formula)
-    subtractions = [i for i, operation in enumerate(formula.operations) if operation.startswith("sub")]
+    live, subtractions = set(formula.results), []
+    for i, (kind, *args) in reversed([*enumerate(map(str.split, formula.operations))]):
+        if len(formula.inputs) + i in live and kind != "const":
+            live.update(map(int, args))
+            subtractions += [i] if kind == "sub" else []
     assert subtractions
     for index in subtractions:
         changed = [x.replace("sub", "add") if i == index else x for i, x in enumerate(formula.operations)]

@@ -16,7 +16,7 @@ from ecgen.lanes.packed.form import PackedForm
 from ecgen.lanes.packed.loop import Record, Step
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.packed import PackedPlan, add_packed
-from ecgen.library.curves.packed_steps import edwards_steps, ladder_steps, weierstrass_steps
+from ecgen.library.curves.packed_steps import edwards_steps, homogeneous_steps, ladder_steps
 from ecgen.script.constants import as_constant
 from ecgen.targets.registry import BY_NAME
 from support.packed import printed_from
@@ -80,14 +80,16 @@ def some_curve(rng, field, stored):
         return field(rng.choice([-1, 1]) * (3 + rng.getrandbits(rng.choice([2, 5, 12, 22, 200]))))
 
     model = rng.choice(["weierstrass", "montgomery", "edwards"] if field.degree == 1 else ["edwards"])
+    scale = PackedForm.of(stored.plan, IFMA.packed.processor.shape).stored_scale
     if model == "weierstrass":
-        steps, entry = weierstrass_steps(Weierstrass(rng.choice([field(0), coefficient()]), coefficient()))
+        steps, entry = homogeneous_steps(
+            Weierstrass(rng.choice([field(0), coefficient()]), coefficient()), scale
+        )
         return PackedPlan("window", steps, {"homogeneous_double": 1}, (entry, 2))
     if model == "montgomery":
         equation = Montgomery(4 * coefficient() - 2, field(1))
         step = builtin_formula(equation, "ladder_sum_step").as_kernel(model)
         return PackedPlan("ladder", ladder_steps(equation, step, rng.random() < 0.7), {"step": 1})
-    scale = PackedForm.of(stored.plan, IFMA.packed.processor.shape).stored_scale
     equation = Edwards(rng.choice([field(-1), field(1), coefficient()]), coefficient())
     return PackedPlan("sums", edwards_steps(equation, scale, has_window=True), {"add": 1})
 

@@ -9,7 +9,13 @@ from ecgen.cli.options import Json, LibraryOptions, Only, takes_library
 from ecgen.cli.output import print_json, print_table, warn
 
 _PRODUCT_METHODS = {"rows": "mulx, adcx and adox by rows", "comba": "mulx by columns (Comba)"}
-_LOOP_LABELS = {"ladder": "Ladder", "sums": "Edwards sums", "window": "Windows"}
+_LOOP_LABELS = {
+    "ladder": "Ladder",
+    "sums": "Edwards sums",
+    "window": "Windows",
+    "comb": "Comb",
+    "vartime": "Variable time",
+}
 
 
 @takes_library

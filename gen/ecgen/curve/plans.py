@@ -112,13 +112,17 @@ class Naf:
         """The bits that a digit is chosen from; one too large is chosen again from one bit less."""
         return self.largest.bit_length() + 1
 
+    @property
+    def spacing(self) -> float:
+        """The average distance between digits that are not 0."""
+        return self.width - 1 + self.entries / (1 << self.width - 3)
+
 
 def plan_naf(order: int) -> Naf:
     """The table that makes the fewest additions, its own included. No entry reaches the order."""
 
     def additions(naf: Naf) -> float:
-        spacing = naf.width - 1 + naf.entries / (1 << naf.width - 3)
-        return naf.entries + order.bit_length() / spacing
+        return naf.entries + order.bit_length() / naf.spacing
 
     return min((Naf(entries) for entries in range(2, min(16, order // 2) + 1)), key=additions)
 

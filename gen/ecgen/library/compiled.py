@@ -73,7 +73,7 @@ class CompiledLibrary:
         for versions in self.operations.values():
             first, last = next(iter(versions.values())), list(versions.values())[-1]
             if isinstance(first, CompiledRoutine) and isinstance(last, CompiledRoutine):
-                found |= last.symbols.keys() - first.symbols.keys()
+                found |= last.symbols.keys() - (() if first.target in self.vectors else first.symbols.keys())
         return sorted(name for name in found if self.portable in self.operations[name])
 
     @property

@@ -7,6 +7,7 @@ from ecgen.prove.aarch64.machine import AARCH64
 from ecgen.prove.core.manifest import Manifest
 from ecgen.prove.core.specification import Specification, of_operation
 from ecgen.prove.group.specifications import of_curve
+from ecgen.prove.group.stretches import of_stretch
 from ecgen.prove.instances.specification import of_batch
 from ecgen.prove.inversion.specifications import of_inversion
 from ecgen.prove.lanes.specification import in_lanes
@@ -24,6 +25,7 @@ MACHINES = (X86, AARCH64)
 SPECIFIERS: tuple[Callable[[Manifest, str, str], Specification | None], ...] = (
     in_lanes,
     of_packed,
+    of_stretch,
     lambda manifest, path, operation: of_batch(
         partial(specification_of, manifest), manifest, path, operation
     ),

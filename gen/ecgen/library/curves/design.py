@@ -62,6 +62,12 @@ class CurveDesign:
         return self.shares_z or (self.curve.model == "weierstrass" and self.endomorphism is not None)
 
     @property
+    def complete_comb_rounds(self) -> int:
+        """Small code does without the formula for fast additions."""
+        assert self.comb
+        return self.comb.rounds if self.is_small and self.comb.complete_rounds else self.comb.complete_rounds
+
+    @property
     def used_defines(self) -> set[str]:
         return {name for chosen in self.formulas.values() for name in chosen.used_defines}
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from ecgen.curve.models import Edwards, Equation, Montgomery, Weierstrass
+from ecgen.curve.models import Edwards, Equation, Montgomery
 from ecgen.curve.role_formulas import RoleFormula
 from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Formula
@@ -16,9 +16,8 @@ from ecgen.lanes.kernels import Loop, Step
 from ecgen.lanes.packed.form import PackedForm
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.lanes import LaneLoop, Verdict, plan_loop, step_of
-from ecgen.library.core.packed import SCAN, PackedPlan, add_packed, packing_path, refuse, scalar_cycles
-from ecgen.library.curves.design import CurveDesign
-from ecgen.library.curves.packed_steps import edwards_steps, ladder_steps, weierstrass_steps
+from ecgen.library.core.packed import PackedPlan, add_packed, packing_path, scalar_cycles
+from ecgen.library.curves.packed_steps import edwards_steps, ladder_steps
 from ecgen.routine.ir import Array, Call
 from ecgen.routine.programs.ladder import Climb
 from ecgen.routine.programs.packed import PackedKernels
@@ -27,8 +26,6 @@ from ecgen.routine.programs.sums import LaneState
 _STEPS = {"extended_double": ("double", 3), "add": ("add", LANES), "mixed_add": ("mixed_add", LANES)}
 ROLES_IN_LANES = {f"lanes_sums_{step}": role for role, (step, _) in _STEPS.items()}  # by kernel
 _BYPASSED = ("double", "repeated_double", "double_add", "mixed_double_add")
-# Jacobian formulas have more sums for each product than those that the scalar model is for.
-_JACOBIAN_SUMS = 1.15
 
 Climber = Callable[[Array], Climb]
 
@@ -40,6 +37,7 @@ class CurveLanes:
     four: LaneState | None = None
     packed: PackedKernels | None = None
     packed_path: str = ""
+    packs_comb: bool = True  # whether the comb takes the packed kernels too
 
 
 def ladder_in_lanes(
@@ -116,26 +114,3 @@ def sums_in_lanes(
     loop.add_to(kernels, is_local=False)
     four = LaneState(loop.words, VECTOR_BYTES) if loop.taken else None
     return CurveLanes(four, packed, target.tag if target and packed else "")
-
-
-def window_in_lanes(kernels: KernelSet, design: CurveDesign, field: FieldType) -> CurveLanes:
-    """For a Weierstrass curve."""
-    equation, window, target = design.curve.equation, design.window, packing_path(kernels)
-    assert isinstance(equation, Weierstrass) and window
-    if not target:
-        return CurveLanes()
-    if design.curve.formulas or field.degree > 1:
-        own = "lanes would pass over this curve's own formulas"
-        reason = own if design.curve.formulas else "the complete formulas have too many products over F_{p^2}"
-        refuse(kernels, "window", target, reason)
-        return CurveLanes()
-    parts = design.endomorphism.dimension if design.endomorphism else 1
-    steps, entry = weierstrass_steps(equation)
-    counts = {"homogeneous_double": window.width} | dict.fromkeys(("homogeneous_add", "negate", SCAN), parts)
-    double, add = (
-        scalar_cycles(design.formulas[role].formula, field, target) for role in ("double", "mixed_add")
-    )
-    rival = _JACOBIAN_SUMS * (window.width * double + parts * add)
-    plan = PackedPlan("window", steps, counts, (entry, 1 << window.width - 1))
-    packed = add_packed(kernels, plan, field, target, rival)
-    return CurveLanes(None, packed, target.tag if packed else "")

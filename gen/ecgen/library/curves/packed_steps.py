@@ -1,10 +1,10 @@
 """The records and steps with which each model of curve runs in packed lanes."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ecgen.curve.models import Edwards, Montgomery, Weierstrass
-from ecgen.curve.role_formulas import bound_builtin, builtin_formula
+from ecgen.curve.role_formulas import RoleFormula, bound_builtin, builtin_formula
 from ecgen.field.element import Element
 from ecgen.formula.composing import Composer, compose, copying
 from ecgen.formula.graph import Formula
@@ -12,6 +12,16 @@ from ecgen.lanes.packed.loop import Record, Step
 from ecgen.script.constants import as_constant
 
 _LEAVES = "; clears every vector register"
+_SMALL_B = 1 << 24  # a product by less is a few sums in lanes
+
+
+def _parking_steps(total: Record) -> list[Step]:
+    """Between the registers and the memory in which variable-time C keeps the sum."""
+    parked, same = Record("parked", total.hold), copying(total.held, range(total.held))
+    return [
+        Step("park", "r = the sum a, in memory", same, parked, [total]),
+        Step("resume", "r = the sum a from memory", same, total, [parked]),
+    ]
 
 
 def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
@@ -30,8 +40,12 @@ def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
     raise AssertionError
 
 
-def weierstrass_steps(equation: Weierstrass) -> tuple[list[Step], Record]:
-    """On points in homogeneous coordinates. Also returns the record of a table's entry."""
+def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Step], Record]:
+    """On points (X : Y : Z), beside which the lanes keep bZ. Also returns the record of a table's entry.
+
+    An ordinary element that is read into lanes without a product is multiplied by `entry_scale`. So the mixed addition
+    takes an affine point as (x : y : 1) times that.
+    """
     t, a = _with_small_a(equation)
     b = as_constant(equation.b * t**6)
 
@@ -49,19 +63,52 @@ def weierstrass_steps(equation: Weierstrass) -> tuple[list[Step], Record]:
     adds = compose(
         6, lambda c, p: c.call(release, c.call(add, c.call(total.hold, p[:3]) + c.call(entry.hold, p[3:])))
     )
+    dedicated = bound_builtin("hom_dedicated_add", {"a": a, "b": equation.b * t**6}, equation.field)
+    scale = equation.field(entry_scale)
+    has_small_b = t == 1 and min(equation.b.parts[0], (-equation.b).parts[0]) < _SMALL_B
+
+    def mixed_sum(c: Composer, held: list[int], xy: Sequence[int]) -> list[int]:
+        """With a small b, the products by bZ are multiples of those by Z."""
+        x, y = (c.times(as_constant(scale * t**n), value) for n, value in zip((2, 3), xy, strict=True))
+        bz = c.times(b, held[2]) if has_small_b else held[3]
+        return c.call(dedicated, [*held[:3], bz, x, y, c.constant(as_constant(scale))])
+
+    mixed_add = compose(6, lambda c, x: mixed_sum(c, x[:4], x[4:]))
+    adds_mixed = compose(5, lambda c, x: c.call(release, mixed_sum(c, c.call(total.hold, x[:3]), x[3:])))
     negate = compose(
         5, lambda c, x: [x[0], c.apply("select", x[5], x[1], c.apply("neg", x[1])), *x[2:5]], flags=1
     )
     steps = [
-        Step("enter", "r = the point a, in lanes", total.hold, total, [3]),
+        Step("lift", "r = the point a, as an entry of a table in lanes", entry.hold, entry, [3]),
         Step("entry", "r = the sum a, as an entry of a table", to_entry, entry, [total]),
         Step("start", "r = the entry a, as a sum", copying(5, range(4)), total, [entry]),
         Step("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
         Step("homogeneous_double", "r = 2a, by hom_double", double, total, [total], doubles),
         Step("homogeneous_add", "r = a + b, by hom_add", add, total, [total, entry], adds),
+        Step(
+            "homogeneous_mixed_add",
+            "r = a + b, by hom_dedicated_add",
+            mixed_add,
+            total,
+            [total, 2],
+            adds_mixed,
+        ),
         Step("leave", f"r = the point a, out of lanes{_LEAVES}", release, 3, [total]),
     ]
-    return steps, entry
+    return [*steps, *_parking_steps(total)], entry
+
+
+def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[Step]:
+    """Each role's formula as it is written. One that adds takes an ordinary affine point."""
+    total = Record("sum", copying(3, range(3)), in_registers=True)
+    steps = [
+        Step("enter", "r = the point a, in lanes", total.hold, total, [3]),
+        Step("leave", f"r = the point a, out of lanes{_LEAVES}", total.hold, 3, [total]),
+    ]
+    for role, chosen in formulas.items():
+        summary, operands = f"r = {role}, by {chosen.origin}", (total, 2) if "add" in role else (total,)
+        steps.append(Step(role, summary, chosen.formula, total, operands, chosen.formula))
+    return [*steps, *_parking_steps(total)]
 
 
 def edwards_steps(equation: Edwards, entry_scale: int, has_window: bool) -> list[Step]:
@@ -90,6 +137,7 @@ def edwards_steps(equation: Edwards, entry_scale: int, has_window: bool) -> list
     ]
     if has_window:
         steps.append(Step("add", "r = a + b, for a cached b", adds, total, [total, 4], adds))
+        steps += _parking_steps(total)
     return steps
 
 

@@ -19,11 +19,13 @@ from ecgen.library.core.model import Section, Struct
 from ecgen.library.curves.description import spell_equation
 from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.functions import point_functions
-from ecgen.library.curves.lanes import sums_in_lanes, window_in_lanes
+from ecgen.library.curves.lanes import sums_in_lanes
 from ecgen.library.curves.parts import CurveParts, Stored, Table
-from ecgen.library.curves.routines import add_point_routines
+from ecgen.library.curves.routines import add_point_routines, curve_shape
 from ecgen.library.curves.sizes import compressed_bytes, coordinate_bytes
 from ecgen.library.curves.splitting import Splitting, plan_splitting
+from ecgen.library.curves.stretches import Stretches, add_stretches
+from ecgen.library.curves.weierstrass_lanes import window_in_lanes
 from ecgen.library.fields.elements import Words
 from ecgen.routine import ir
 
@@ -56,6 +58,7 @@ class PointSection(Section):
     untied_roles: Mapping[str, str]
     lane_words: int  # of a running sum on a vector path, or 0
     packed_path: str  # the tag of the path on which the windows run in packed lanes, if any
+    stretches: Stretches | None  # if the variable-time functions run in those lanes too
     split: Splitting | None
     parts: int  # of a scalar
     part_words: int
@@ -80,6 +83,12 @@ def point_section(
         if isinstance(equation, Edwards)
         else window_in_lanes(kernels, design, field)
     )
+    comb_table = add_point_routines(kernels, design, field, scalars, lanes)
+    stretches = (
+        add_stretches(kernels, design, curve_shape(design, field), lanes.packed) if lanes.packed else None
+    )
+    # Jacobian formulas in lanes add only affine points.
+    needs_affine_table = bool(stretches and not stretches.entry_words and curve.model == "weierstrass")
     lattice = endomorphism.lattice if endomorphism else None
     scalar_words = (
         curve.order.bit_length() // WORD_BITS + 2
@@ -100,10 +109,11 @@ def point_section(
         scalar_words=scalar_words,
         repeated=REPEATED_DOUBLINGS if "repeated_double" in design.formulas else 0,
         order_words=to_words(curve.order, scalar_words),
-        comb_table=add_point_routines(kernels, design, field, scalars, lanes),
+        comb_table=comb_table,
         untied_roles=design.untied_roles,
         lane_words=lanes.four.words if lanes.four else 0,
         packed_path=lanes.packed_path,
+        stretches=stretches,
         split=plan_splitting(lattice) if lattice else None,
         parts=lattice.dimension if lattice else 1,
         part_words=lattice.bits(odd=True) // WORD_BITS + 2 if lattice else scalar_words,
@@ -111,7 +121,7 @@ def point_section(
         shares_z=design.shares_z,
         naf=design.naf,
         naf_bits=lattice.bits(odd=False) if lattice else curve.order.bit_length(),
-        has_affine_naf=design.has_affine_naf,
+        has_affine_naf=design.has_affine_naf or needs_affine_table,
         base_naf=design.base_naf,
         base_multiples=[
             parts.affine_table(equation, table) for table in _base_tables(design, design.base_naf)

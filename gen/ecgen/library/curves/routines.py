@@ -27,6 +27,7 @@ from ecgen.routine.programs.comb import CombShape, multiply_base
 from ecgen.routine.programs.curve import CurveShape
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.encodings import encoding_routines
+from ecgen.routine.programs.packed_sums import weierstrass_sum
 from ecgen.routine.programs.points import point_routines
 from ecgen.routine.programs.products import product_routines, public_key
 from ecgen.routine.programs.sums import running_sum
@@ -90,7 +91,7 @@ def add_point_routines(
     add_curve_routines(
         kernels, field, {f"{_PREFIX}multiply": multiply(curve, window, running_sum(curve))}, in_lanes, packed
     )
-    table = _add_comb(kernels, curve, design.comb, lanes, is_small=design.is_small)
+    table = _add_comb(kernels, curve, design.comb, lanes, complete_rounds=design.complete_comb_rounds)
     routines = point_routines(curve) | encoding_routines(curve, design.is_flipped)
     routines |= product_routines(curve, table, scalars.plan.limbs)
     add_curve_routines(kernels, field, routines)
@@ -139,7 +140,7 @@ def _add_comb(
     comb: Comb,
     lanes: CurveLanes,
     clamp: tuple[int, int] | None = None,
-    is_small: bool = False,
+    complete_rounds: int = 0,
 ) -> Table:
     form, elements = coordinates.cached_affine if curve.is_edwards else coordinates.affine, curve.elements
     entries = [
@@ -157,14 +158,13 @@ def _add_comb(
         kernels.add(WordKernel(_PREFIX + name, make, is_local=True))
     _add_picking(kernels, curve, comb.entries, len(entries[0]))
     scalar_words = word_count((1 << clamp[1]) - 1 if clamp else comb.order)
-    # Small code does without the formula for fast additions.
-    complete_rounds = comb.rounds if is_small and comb.complete_rounds else comb.complete_rounds
     shape = CombShape(comb.teeth, comb.columns, comb.rounds, complete_rounds, table, scalar_words)
     routine = multiply_base(curve, shape, running_sum(curve))
-    in_lanes, packed = (
-        multiply_base(curve, shape, running_sum(curve, own)) if own and curve.is_edwards else None
-        for own in (lanes.four, lanes.packed)
-    )
+    in_lanes = multiply_base(curve, shape, running_sum(curve, lanes.four)) if lanes.four else None
+    packed = None
+    if lanes.packed and lanes.packs_comb:
+        total = (running_sum if curve.is_edwards else weierstrass_sum)(curve, lanes.packed)
+        packed = multiply_base(curve, shape, total)
     add_curve_routines(kernels, elements.field, {f"{_PREFIX}multiply_base": routine}, in_lanes, packed)
     return table
 

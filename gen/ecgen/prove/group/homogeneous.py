@@ -1,8 +1,10 @@
-"""Holds complete formulas in homogeneous coordinates to the chord and the tangent.
+"""Holds formulas in homogeneous coordinates to the chord and the tangent.
 
-A result is right if it is the law's, rescaled by something that is never 0. For the formulas of Renes, Costello and
-Batina, its Z is a unit times the y of P - Q, and no point of odd order has y = 0. So each situation names such a
-*witness*: a product of the y of points that have odd order there, and are not the identity.
+A result is right if it is the law's, rescaled by something that is never 0. So each situation names a *witness*: a
+polynomial that is not 0 there, of which the result's Z (or the identity's Y) must be a unit multiple.
+
+In the complete formulas of Renes, Costello and Batina that is the y of P - Q, as no point of odd order has y = 0. An
+addition with exceptions promises nothing where x1 = x2, and its witness is a power of their difference.
 """
 
 from collections.abc import Iterator
@@ -12,7 +14,7 @@ from ecgen.prove.core.manifest import Formula
 from ecgen.prove.group.evaluation import Operands
 from ecgen.prove.group.forms import HOMOGENEOUS, Coordinates
 from ecgen.prove.group.ring import Polynomial
-from ecgen.prove.group.roles import HOMOGENEOUS_ROLES
+from ecgen.prove.group.roles import HOMOGENEOUS_ROLES, Role
 from ecgen.prove.group.weierstrass import Affine, chord, tangent
 
 # Its name, the operands, the result in Jacobian coordinates with a Z that is not 0 (or None), and the witness.
@@ -20,12 +22,12 @@ _Situation = tuple[str, list[Affine], Coordinates | None, Polynomial]
 
 
 def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
-    zero = operands.zero
-    for situation, points, law, witness in _situations(operands, len(HOMOGENEOUS_ROLES[name].operands)):
+    zero, role = operands.zero, HOMOGENEOUS_ROLES[name]
+    for situation, points, law, witness in _situations(operands, role):
         inputs = [
             value
-            for point, z in zip(points, (operands.z1, operands.z2), strict=False)
-            for value in (HOMOGENEOUS.write(*point, z, operands.b) if point else (zero, z, zero))
+            for form, point, z in zip(role.operands, points, (operands.z1, operands.z2), strict=False)
+            for value in (form.write(*point, z, operands.b) if point else (zero, z, zero))
         ]
         outputs, _ = operands.run(formula, inputs)
         if len(outputs) != HOMOGENEOUS.length:
@@ -39,10 +41,14 @@ def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
             raise NotProved(f"it is not shown to follow the group law {situation}")
 
 
-def _situations(operands: Operands, count: int) -> Iterator[_Situation]:
-    """Together they cover all operands of odd order."""
+def _situations(operands: Operands, role: Role) -> Iterator[_Situation]:
+    """Together they cover all operands for which the role promises a result."""
     x1, y1, x2, y2, one = operands.x1, operands.y1, operands.x2, operands.y2, operands.one
     p, q, twice = (x1, y1), (x2, y2), tangent(operands)
+    if role.has_exceptions:
+        yield "for two general points", [p, q], chord((*p, one), q), (x2 - x1) ** 3
+        return
+    count = len(role.operands)
     yield "for the identity", [None] * count, None, one
     yield "for the double of a point", [p] * count, twice, y1**3
     if count == 2:

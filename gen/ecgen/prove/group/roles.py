@@ -48,10 +48,11 @@ WEIERSTRASS = {
     "complete_mixed_add": Role((JACOBIAN, AFFINE), JACOBIAN),
 }
 
-# The complete formulas that a Weierstrass curve runs in packed lanes.
+# The formulas that a Weierstrass curve over F_p runs in packed lanes.
 HOMOGENEOUS_ROLES = {
     "homogeneous_double": Role((HOMOGENEOUS,), HOMOGENEOUS, 1),
     "homogeneous_add": Role((HOMOGENEOUS, HOMOGENEOUS), HOMOGENEOUS),
+    "homogeneous_mixed_add": Role((HOMOGENEOUS, AFFINE), HOMOGENEOUS, has_exceptions=True),
 }
 
 # On a complete Edwards curve, the roles without exceptions serve points of any order.

@@ -138,7 +138,8 @@ class _Curve:
             return steps.negation_contract(group, HOMOGENEOUS)
         if not group.is_edwards and callee.action == "scan":
             return steps.scan_contract(group, HOMOGENEOUS, first.parts // result.parts)
-        role, roles = operation.split("_", 2)[2], EDWARDS if group.is_edwards else HOMOGENEOUS_ROLES
+        role = operation.split("_", 2)[2]
+        roles = EDWARDS if group.is_edwards else WEIERSTRASS | HOMOGENEOUS_ROLES
         if callee.action != "formula" or role not in roles:
             raise NotProved("it fills no role of the curve")
         promise = roles[role]

@@ -45,8 +45,9 @@ def multiply_base(curve: CurveShape, comb: CombShape, total: RunningSum) -> Rout
     def rounds(stop: int, lowest: int) -> Statements:
         """These rounds are alike: all or none of them read the last table, and take complete additions."""
         tables = whole_tables + 1 if lowest < short_rounds else whole_tables
+        before = [Note(f"rounds {stop - 1} down to {lowest}"), *total.prepare(lowest < comb.complete_rounds)]
         step = *total.double(1), additions(0, tables, stop - 1, 0, (-1, i))
-        return [Note(f"rounds {stop - 1} down to {lowest}"), Loop(i, stop - 1, stop - lowest, step, step=-1)]
+        return [*before, Loop(i, stop - 1, stop - lowest, step, step=-1)]
 
     borders = sorted({0, short_rounds, min(comb.complete_rounds, top), top}, reverse=True)
     body: Statements = [
@@ -55,6 +56,7 @@ def multiply_base(curve: CurveShape, comb: CombShape, total: RunningSum) -> Rout
         Note(f"round {top}"),
         *curve.pick(entry, comb.table[0], digits, comb.columns - 1 - top),
         *total.start(entry),
+        *total.prepare(top < comb.complete_rounds),
         *([additions(1, whole_tables, top, top)] if whole_tables > 1 else []),
         *(line for pair in itertools.pairwise(borders) for line in rounds(*pair)),
         *total.finish(),

@@ -15,6 +15,9 @@ class PackedKernels:
     alignment: int
     cycles: Mapping[str, float]  # of each step, by the model
 
+    def has(self, step: str) -> bool:
+        return step in self.cycles
+
     def operation(self, step: str) -> str:
         return f"packed_{self.loop}_{step}"
 

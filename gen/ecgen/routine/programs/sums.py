@@ -35,6 +35,10 @@ class RunningSum(ABC):
     @abstractmethod
     def add(self, entry: Record, is_complete: bool) -> Statements: ...
 
+    def prepare(self, is_complete: bool) -> Statements:
+        """Comes before each run of rounds, outside its loop, and says which additions those rounds take."""
+        return []
+
     def double(self, count: int) -> Statements:
         """An addition may follow."""
         return self._doublings(count)

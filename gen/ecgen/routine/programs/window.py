@@ -8,6 +8,7 @@ from ecgen.routine.ir import Array, Call, Counter, Index, Loop, Note, Place, Rou
 from ecgen.routine.programs.curve import CurveShape, Digits, role, shared
 from ecgen.routine.programs.elements import Record, Statements
 from ecgen.routine.programs.packed import PackedKernels
+from ecgen.routine.programs.packed_sums import is_homogeneous, to_jacobian, weierstrass_sum
 from ecgen.routine.programs.sums import PackedEdwardsSum, RunningSum, repeated
 
 
@@ -53,9 +54,11 @@ def multiply(curve: CurveShape, window: WindowShape, total: RunningSum) -> Routi
 
 
 def multiply_packed(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
-    """On a Weierstrass curve the table stays in lanes too, and the formulas there have no exceptions."""
+    """In homogeneous coordinates the table stays in lanes too, and the formulas there have no exceptions."""
     if curve.is_edwards:
         return multiply(curve, window, PackedEdwardsSum(curve, kernels))
+    if not is_homogeneous(kernels):
+        return multiply(curve, window, weierstrass_sum(curve, kernels))
     f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
     k, call, i = Array("k", curve.order_words, "input"), kernels.call, Counter("i")
     digits, body = _recoded(window, k)
@@ -75,8 +78,8 @@ def multiply_packed(curve: CurveShape, window: WindowShape, kernels: PackedKerne
             f.copy(point[1:2], [y]),
             f.call("sqr", power, p[2]),
             f.call("mul", point[2], power, p[2]),
-            call("enter", total, point[0]),
-            call("entry", table[0], total),
+            call("lift", table[0], point[0]),
+            call("start", total, table[0]),
             double,
             call("entry", entry, total),
             call("start", total, table[0]),
@@ -99,13 +102,7 @@ def multiply_packed(curve: CurveShape, window: WindowShape, kernels: PackedKerne
         *further_parts(top),
     ]
     body += [Note("the other digits"), Loop(i, top - 1, top, step, step=-1)] if top else []
-    body += [
-        Note("back to Jacobian coordinates"),
-        call("leave", point[0], total),
-        f.call("mul", point[0], point[0], point[2]),
-        f.call("sqr", power, point[2]),
-        f.call("mul", point[1], point[1], power),
-    ]
+    body += [call("leave", point[0], total), *to_jacobian(f, point)]
     return _finished(curve, body, point, r, k, p)
 
 
@@ -164,6 +161,7 @@ def _rounds(
     def rounds(highest: int, lowest: int, is_complete: bool) -> Statements:
         if highest < lowest:
             return []
+        before = total.prepare(is_complete)
         if curve.is_edwards and window.parts > 1:  # the next addition needs T
             first = [*total.double(window.width), *total.add(entries[0], is_complete)]
         else:
@@ -172,6 +170,7 @@ def _rounds(
         how = ", with complete additions" if is_complete else ""
         return [
             Note(f"digits {highest} down to {lowest}{how}"),
+            *before,
             Loop(i, highest, highest + 1 - lowest, step, step=-1),
         ]
 
@@ -179,6 +178,7 @@ def _rounds(
         Note(f"the top digit, number {top}"),
         *picks(top),
         *total.start(entries[0]),
+        *total.prepare(top < complete_rounds),
         *further_parts(top < complete_rounds),
         *rounds(top - 1, complete_rounds, is_complete=False),
         *rounds(min(top, complete_rounds) - 1, 0, is_complete=True),

@@ -1,0 +1,79 @@
+"""The routines through which variable-time C keeps a running sum in packed lanes.
+
+A packed kernel expects the sum in vector registers, which C cannot promise. So between calls the sum is *parked* in
+memory, and each call runs a whole *stretch*: the doublings up to the scalar's next digit, and that digit's addition.
+"""
+
+from dataclasses import dataclass
+
+from ecgen.routine.ir import Array, Counter, Loop, Routine, Variable
+from ecgen.routine.programs.curve import CurveShape, shared
+from ecgen.routine.programs.elements import Statements
+from ecgen.routine.programs.packed import PackedKernels
+from ecgen.routine.programs.packed_sums import is_homogeneous
+
+
+@dataclass(frozen=True)
+class StretchSteps:
+    """The packed steps that double the sum, and that add a multiple of the given point or of the generator."""
+
+    double: str
+    add: str
+    mixed_add: str
+
+    @classmethod
+    def of(cls, curve: CurveShape, kernels: PackedKernels) -> "StretchSteps":
+        if curve.is_edwards:
+            return cls("extended_double", "add", "mixed_add")
+        if is_homogeneous(kernels):
+            return cls("homogeneous_double", "homogeneous_add", "homogeneous_mixed_add")
+        return cls("double", "mixed_add", "mixed_add")
+
+
+def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Routine]:
+    f, call, steps = curve.elements, kernels.call, StretchSteps.of(curve, kernels)
+    coordinates = 4 if curve.is_edwards else 3
+    r, a = Array("r", kernels.words["parked"], "output"), Array("a", kernels.words["parked"], "input")
+    point, result = f.record("point", coordinates, "input")[0], f.record("r", coordinates, "output")[0]
+    total, doublings, is_negative = (
+        kernels.record("sum", "sum"),
+        Variable("doublings"),
+        Variable("is_negative"),
+    )
+    doubled = (
+        call("resume", total, a[0]),
+        Loop(Counter("i"), 0, doublings, (call(steps.double, total, total),)),
+    )
+    park = call("park", r[0], total)
+
+    def addition(step: str, words: int, negation: str) -> Routine:
+        b, signed = Array("b", words, "input"), Array("signed", words)[0]
+        negate = (call if negation == "negate" else shared)(negation, signed, b[0], is_negative)
+        return Routine(
+            "r = [2^doublings]a + b, or - b if is_negative is 1; r and a are parked",
+            (r, a, b, is_negative, doublings),
+            (negate, *doubled, call(step, total, total, signed), park),
+        )
+
+    affine = coordinates - 1
+    routines = {
+        "stretch_mixed_add": addition(steps.mixed_add, affine * f.words, f"negate_{affine}"),
+        "stretch_leave": Routine(
+            "r = [2^doublings]a, for a parked a; clears every vector register",
+            (result.array, a, doublings),
+            (*doubled, call("leave", result, total)),
+        ),
+    }
+    entering: Statements = [call("enter", total, point)]
+    if curve.is_edwards:
+        routines["stretch_add"] = addition(steps.add, 4 * f.words, "negate_4")
+    elif is_homogeneous(kernels):
+        entry, lifted = Array("r", kernels.words["entry"], "output"), kernels.record("lifted", "entry")
+        entering = [call("lift", lifted, point), call("start", total, lifted)]
+        routines["stretch_add"] = addition(steps.add, entry.length, "negate")
+        routines["stretch_lift"] = Routine(
+            "r = the point, as an entry of a table in lanes",
+            (entry, point.array),
+            (call("lift", entry[0], point),),
+        )
+    return routines | {"stretch_enter": Routine("r = the point, parked", (r, point.array), (*entering, park))}
