@@ -18,7 +18,7 @@ from ecgen.measure.peers.rows import GMP, ROWS, CurveWork, FieldWork, Row, selec
 from ecgen.measure.statistics import Estimate
 from ecgen.measure.subject import Subject
 from ecgen.toolchain.build import Toolchain
-from support.libraries import HAS_ADX, run_ecgen
+from support.libraries import CPU_FLAGS, HAS_ADX, run_ecgen
 
 needs_adx = pytest.mark.skipif(not HAS_ADX, reason="the comparison needs ADX and BMI2")
 
@@ -283,9 +283,11 @@ def test_every_row_runs_after_a_real_download(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
-    assert result["skipped"] == []
+    skipped = {row["name"]: row for row in result["skipped"]}
+    assert len(skipped) == (0 if "avx512ifma" in CPU_FLAGS else 8)
+    assert all("crypto_mb was built, but it needs AVX-512 IFMA" in row["reason"] for row in skipped.values())
     rows = {row["name"]: row for row in result["rows"]}
-    assert list(rows) == [row.name for row in ROWS]
+    assert list(rows) == [row.name for row in ROWS if row.name not in skipped]
     assert result["geometric_mean"]["rows"] == 20
     assert list(rows["x25519-dh"]["peer_builds"]) == ["curve25519_x25519", "curve25519_x25519_alt"]
     for row in rows.values():
