@@ -3,7 +3,6 @@
 `generate` and `load` import the generator late, so that `import ecgen` is cheap.
 """
 
-import json
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -54,46 +53,17 @@ def generate(
     check: bool = False,
 ) -> dict[str, Any]:
     """Does what the command does with these options, and returns the manifest. Failures raise `EcgenError`."""
+    keywords = {name: value for name, value in locals().items() if name not in ("out", "force", "check")}
     from ecgen.emit import generate as job
-    from ecgen.formula.choices import Choices
-    from ecgen.library.options import Options
-    from ecgen.manifest.model import FILE_NAME
+    from ecgen.library.options.keywords import options_of
 
     _require_choices(mul=mul, schedule=schedule, fuse=fuse, ext_mul=ext_mul)
-    options = Options(
-        prime=hex(prime) if isinstance(prime, int) and prime >> 64 else _text(prime),
-        curve=_text(curve),
-        comb=comb,
-        window=window,
-        no_endomorphism=no_endomorphism,
-        batch=batch,
-        name=name,
-        limbs=limbs,
-        ext=ext,
-        non_residue=_text(non_residue),
-        formulas=_texts(formula),
-        defines=_assignments(define),
-        choices=Choices(schedule, fuse, ext_mul).changed(product=mul),
-        tuning=_text(tuning),
-        keep_frame_pointer=keep_frame_pointer,
-        reserve=_texts(reserve),
-        layout=layout,
-        constants=_assignments(constant),
-        bindings=",".join(_texts(bindings or ())) or None,
-        primitive_roots=_assignments(
-            str(primitive_root) if isinstance(primitive_root, int) else primitive_root
-        ),
-        only=_texts(only),
-        targets=_texts(target),
-        optimize=optimize,
-        allow=_texts(allow),
-    )
+    options = options_of(**keywords)
     directory = None if out is None else Path(out)
     _, generated = job.compare(options, directory) if check else job.generate(options, directory, force)
     for warning in generated.warnings:
         warnings.warn(warning, stacklevel=2)
-    manifest: dict[str, Any] = json.loads(generated.files[FILE_NAME])
-    return manifest
+    return generated.manifest
 
 
 def load(
@@ -110,21 +80,3 @@ def _require_choices(**given: str) -> None:
         allowed = get_args(generate.__annotations__[option])
         if value not in allowed:
             raise InputError(f"{option}={value!r} is not available: choose from {', '.join(allowed)}")
-
-
-def _text(value: int | FileName | None) -> str | None:
-    return None if value is None else str(value) if isinstance(value, int) else os.fspath(value)
-
-
-def _assignments(given: Mapping[str, object] | str | Iterable[str]) -> tuple[str, ...]:
-    if isinstance(given, Mapping):
-        return tuple(
-            f"{name}={list(value) if isinstance(value, tuple) else value}" for name, value in given.items()
-        )
-    return _texts(given)
-
-
-def _texts(values: FileName | Iterable[FileName]) -> tuple[str, ...]:
-    return tuple(
-        os.fspath(value) for value in ([values] if isinstance(values, str | os.PathLike) else values)
-    )

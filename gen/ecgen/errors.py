@@ -1,5 +1,8 @@
 """The failures that users see, each with its exit status."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class EcgenError(Exception):
     """A failure whose message names the cause and the fix."""
@@ -24,3 +27,9 @@ class CheckError(EcgenError):
 def excerpt(text: str, limit: int = 60) -> str:
     """User text as it may stand in a one-line message."""
     return repr(text if len(text) <= limit else f"{text[: limit - 13]}...{text[-10:]}")
+
+
+def did_you_mean(text: str, names: Iterable[str], cutoff: float = 0.6) -> str:
+    """A question to put before further advice, if one of the names is close to the text."""
+    close = difflib.get_close_matches(text[:100], list(names), n=1, cutoff=cutoff)
+    return f"did you mean {close[0]}? " if close else ""

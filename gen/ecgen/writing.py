@@ -29,17 +29,19 @@ def check_writable(path: Path) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}; name a file in a writable folder") from None
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(path: Path, content: str | bytes, mode: int = 0o666) -> None:
     """Makes any missing folder. The new content is on the disk before it replaces the old."""
+    data = content.encode() if isinstance(content, str) else content
     try:
         if _is_device(path):
-            path.write_bytes(text.encode())
+            path.write_bytes(data)
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory("", f"{_SCRATCH_PREFIX}file-", target.parent) as scratch:
-            with (draft := Path(scratch, "draft")).open("wb") as file:
-                file.write(text.encode())
+            (draft := Path(scratch, "draft")).touch(mode)
+            with draft.open("wb") as file:
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

@@ -13,7 +13,8 @@ from ecgen.compile.fields import plan_field
 from ecgen.compile.passes import to_steps
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
-from ecgen.script.load import load_text, parse_defines
+from ecgen.script.constants import parse_defines
+from ecgen.script.load import load_text
 from support.libraries import PATHS, scratch
 
 FOLDER = Path(__file__).parents[2] / "docs" / "examples" / "scripts"

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import ecgen
 from ecgen.cli.main import app
 from ecgen.errors import InputError
-from ecgen.script.load import parse_defines
+from ecgen.script.constants import parse_defines
 from support.libraries import PATHS, scratch
 from support.programs import run
 from support.scripts import SAMPLES, published

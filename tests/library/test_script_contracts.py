@@ -1,11 +1,16 @@
 """The header and the bindings state what a script requires, and a built-in script must fit the curve."""
 
+import contextlib
+
 import pytest
 
 import ecgen
+from ecgen.curve.catalogue import load_curve
 from ecgen.errors import InputError
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
+from ecgen.library.script_contracts import require_fit
+from ecgen.script.load import builtin_names, load_builtin
 from support.tiny_curves import Tiny
 
 SCRIPT = """# inputs: X1 Z1 X2 Z2 ZZ1
@@ -72,3 +77,12 @@ def test_a_built_in_script_must_fit_the_curve(curve, script, cause, tmp_path):
     else:
         with pytest.raises(InputError, match=f"(?m){cause}"):
             read_request(options)
+
+
+def test_every_built_in_script_is_taken_or_refused_beside_a_curve():
+    equation, taken = load_curve("p256").equation, []
+    for name in builtin_names():
+        with contextlib.suppress(InputError):
+            require_fit(load_builtin(name), equation)
+            taken.append(name)
+    assert {"hom_add", "hom_double", "jac_double"} <= set(taken) and "ted_add" not in taken

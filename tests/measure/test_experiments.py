@@ -32,7 +32,8 @@ from ecgen.measure.sequences import chained, checked_candidates
 from ecgen.measure.statistics import Estimate, summarise, total
 from ecgen.measure.subject import generated_subject
 from ecgen.measure.wording import LEGEND
-from ecgen.script.load import load_builtin, load_text, parse_defines
+from ecgen.script.constants import parse_defines
+from ecgen.script.load import load_builtin, load_text
 from support.libraries import run_ecgen
 from support.plans import fused_steps
 

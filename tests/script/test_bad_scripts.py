@@ -6,7 +6,8 @@ import pytest
 
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
-from ecgen.script.load import load_script, load_text, parse_defines
+from ecgen.script.constants import parse_defines
+from ecgen.script.load import load_script, load_text
 from support.scripts import SAMPLES
 
 

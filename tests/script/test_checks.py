@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from ecgen.errors import CheckError, InputError
-from ecgen.script.checking.check import CheckReport, check_script
-from ecgen.script.load import load_script, load_text, parse_defines
+from ecgen.script.checking.check import check_script
+from ecgen.script.constants import parse_defines
+from ecgen.script.load import load_script, load_text
+from ecgen.script.report import CheckReport
 from support.scripts import PRIME, SAMPLES
 
 

@@ -9,7 +9,8 @@ from ecgen.errors import InputError
 from ecgen.field.element import Field
 from ecgen.formula.evaluate import evaluate
 from ecgen.script.checking.check import check_script
-from ecgen.script.load import ScriptSetting, load_script, load_text
+from ecgen.script.load import load_script, load_text
+from ecgen.script.model import ScriptSetting
 from support.scripts import values_of
 
 P = 2**61 - 1

@@ -6,7 +6,8 @@ import pytest
 
 from ecgen.errors import InputError
 from ecgen.formula.graph import Constant, Operation
-from ecgen.script.load import load_script, load_text, parse_defines
+from ecgen.script.constants import parse_defines
+from ecgen.script.load import load_script, load_text
 from support.scripts import PRIME, SAMPLES, run_formula
 
 PLAIN = "# inputs: X1 Z1\nt := X1 - Z1^2;\nXout := 3*t/2;\n"

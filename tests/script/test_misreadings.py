@@ -7,7 +7,9 @@ import pytest
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
 from ecgen.script.checking.defines import unused_defines
-from ecgen.script.load import ScriptSetting, load_text, parse_defines
+from ecgen.script.constants import parse_defines
+from ecgen.script.load import load_text
+from ecgen.script.model import ScriptSetting
 from support.scripts import PRIME, values_of
 
 

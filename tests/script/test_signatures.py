@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 from ecgen.cli.main import app
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
-from ecgen.script.load import ScriptSetting, load_script, load_text
+from ecgen.script.load import load_script, load_text
+from ecgen.script.model import ScriptSetting
 
 FOLDER = Path(__file__).parent / "near_misses"
 BODY = "Xout := a-b; Yout := a*b;"

@@ -8,7 +8,8 @@ import pytest
 from ecgen.field.element import Field
 from ecgen.formula.evaluate import evaluate
 from ecgen.formula.graph import Formula
-from ecgen.script.load import ScriptSetting, load_text
+from ecgen.script.load import load_text
+from ecgen.script.model import ScriptSetting
 
 SAMPLES = Path(__file__).parents[1] / "script" / "samples"
 PRIME = 2**127 - 1

@@ -17,10 +17,12 @@ from ecgen.audit.programs import Assembler, Programs, run_natively, run_tainted
 from ecgen.audit.results import CheckResult, Finding
 from ecgen.errors import CheckError, InputError, MissingToolError, excerpt
 from ecgen.manifest.file import reading_manifest
+from ecgen.progress import Report, silent
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.registry import MACHINES
 from ecgen.targets.registry import BY_NAME
 from ecgen.toolchain.directory import read_directory
+from ecgen.toolchain.host import lacking_features
 from ecgen.tools import require_tool
 
 _AARCH64 = "aarch64"  # the audit cannot run this path, and only compares its object with what was proved
@@ -51,9 +53,7 @@ class AuditScope:
             raise InputError("--compiler needs the name of a program, such as gcc")
 
 
-def audit_directory(
-    directory: Path, scope: AuditScope, report: Callable[[str], None] = lambda _message: None
-) -> list[CheckResult]:
+def audit_directory(directory: Path, scope: AuditScope, report: Report = silent) -> list[CheckResult]:
     """Audits the files as they lie, and writes nothing into the directory."""
     described = read_directory(directory)
     with reading_manifest(directory):
@@ -121,7 +121,7 @@ def _attempt(check: str, build: str, covered: int, run: Callable[[], list[Findin
 
 
 def _require_processor(path: str) -> None:
-    if lacking := BY_NAME[path].cpu_flags - set(Path("/proc/cpuinfo").read_text().split()):
+    if lacking := lacking_features(BY_NAME[path]):
         names = " and ".join(sorted(lacking)).upper()
         raise MissingToolError(f"this processor lacks {names}; audit on another, or use --path")
 

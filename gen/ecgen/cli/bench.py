@@ -66,7 +66,7 @@ def bench(
     ecgen bench --prime bn254 --only fe_batch_mul --elements 1024
     ecgen bench --curve ted1271gls --against ted256189 --against no-endomorphism
     """
-    names_library = library.prime is not None or getattr(library, "curve", None) is not None
+    names_library = library.prime is not None or library.curve is not None
     if self_check and (only or against or (elements, rounds) != (None, None)):
         raise InputError("--self-check chooses what it times: leave out --only, --against and any count")
     if not self_check and not names_library:

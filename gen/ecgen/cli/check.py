@@ -1,7 +1,6 @@
 """`ecgen check`: verifies formula scripts and prints their costs."""
 
 import sys
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,9 +13,6 @@ if TYPE_CHECKING:
     from ecgen.library.dependencies import Dependencies
     from ecgen.script.model import Script
     from ecgen.script.report import CheckReport
-
-# Without --prime, dependencies are counted as compiled for this one, which Longa and Gebotys use.
-_USUAL_PRIME = 2**256 - 189
 
 Files = Annotated[
     list[str],
@@ -45,9 +41,12 @@ def check(
     """
     from ecgen.field.non_residue import option_non_residue
     from ecgen.field.primes import read_prime
+    from ecgen.library.dependencies import script_dependencies
     from ecgen.script.checking.check import check_as_read
     from ecgen.script.checking.defines import unused_defines
-    from ecgen.script.load import ScriptSetting, find_script, load_script, parse_defines
+    from ecgen.script.constants import parse_defines
+    from ecgen.script.load import find_script, load_script
+    from ecgen.script.model import ScriptSetting
 
     if ext not in (1, 2):
         raise InputError(f"--ext {ext} is not supported; use 1 or 2")
@@ -65,7 +64,7 @@ def check(
             with progress() as show:
                 show(f"checking {file}")
                 script = load_script(find_script(file), defines, ScriptSetting(modulus, ext, chosen))
-                report, dependencies = check_as_read(script, defines), _dependencies(script)
+                report, dependencies = check_as_read(script, defines), script_dependencies(script)
         except EcgenError as error:
             errors.append(_shown(error))
             results.append({"file": file, "ok": False, "error": str(error)})
@@ -93,20 +92,6 @@ def check(
 def _shown(error: EcgenError) -> EcgenError:
     print(f"ecgen: {error}", file=sys.stderr)
     return error
-
-
-def _dependencies(script: "Script") -> "Dependencies":
-    from ecgen.compile.fields import plan_field
-    from ecgen.field.plan import FieldType
-    from ecgen.formula.choices import Choices
-    from ecgen.library.dependencies import count_dependencies
-
-    setting = script.setting
-    plan = replace(plan_field(setting.prime or _USUAL_PRIME), non_residue=setting.non_residue)
-    field = (
-        FieldType("fe2", plan, 2) if setting.degree == 2 or script.uses_extension else FieldType("fe", plan)
-    )
-    return count_dependencies(script.unrolled(setting.prime), field, Choices())
 
 
 def _print_report(file: str, report: "CheckReport", dependencies: "Dependencies") -> None:

@@ -12,6 +12,7 @@ import typer
 from ecgen.cli.figures import TimedPath, print_conditions, print_figures, print_paragraph
 from ecgen.cli.options import Comb, Defines, Fuse, Json, Limbs, Prime, Tuning, Window
 from ecgen.cli.output import print_json, warn
+from ecgen.progress import Report, silent
 
 if TYPE_CHECKING:
     from ecgen.measure.experiments.results import Findings
@@ -124,7 +125,7 @@ def _listed(curves: str) -> list[str]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[tuple[Callable[[str], None], Callable[[float], None]]]:
+def _progress_bar() -> Iterator[tuple[Report, Callable[[float], None]]]:
     """Yields functions that show what is being done and how far it is, on a terminal only."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -136,7 +137,7 @@ def _progress_bar() -> Iterator[tuple[Callable[[str], None], Callable[[float], N
         TextColumn("{task.description}", markup=False),
     )
     if not sys.stderr.isatty():
-        yield lambda _message: None, lambda _share: None
+        yield silent, silent
         return
     # Drawing seldom keeps this process from disturbing the one that measures.
     with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:

@@ -1,7 +1,6 @@
 """`ecgen` with no command: generates a library."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -71,13 +70,8 @@ def generate(
     if version:
         print_json({"version": VERSION}) if as_json else print(f"ecgen {VERSION}")
         return
-    options = replace(
-        library.checked(),
-        bindings=",".join(bindings) if bindings else None,
-        only=tuple(only or ()),
-        constants=tuple(constant or ()),
-        primitive_roots=tuple(primitive_root or ()),
-        allow=tuple(allow or ()),
+    options = library.checked(
+        bindings=bindings, only=only, constant=constant, primitive_root=primitive_root, allow=allow
     )
     from ecgen.emit import generate as job
 

@@ -159,31 +159,11 @@ class LibraryOptions:
     target: Targets = None
     optimize: Optimize = "speed"
 
-    def checked(self) -> "Options":
-        from ecgen.formula.choices import Choices
-        from ecgen.library.options import Options
+    def checked(self, **further: Any) -> "Options":
+        """`further` are the options that only some commands have, such as `only`."""
+        from ecgen.library.options.keywords import options_of
 
-        return Options(
-            prime=self.prime,
-            curve=self.curve,
-            comb=self.comb,
-            window=self.window,
-            no_endomorphism=self.no_endomorphism,
-            batch=self.batch,
-            name=self.name,
-            limbs=self.limbs,
-            ext=self.ext,
-            non_residue=self.non_residue,
-            layout=self.layout,
-            formulas=tuple(self.formula or ()),
-            defines=tuple(self.define or ()),
-            choices=Choices(self.schedule, self.fuse, self.ext_mul).changed(product=self.mul),
-            tuning=self.tuning,
-            keep_frame_pointer=self.keep_frame_pointer,
-            reserve=tuple(self.reserve or ()),
-            targets=tuple(self.target or ()),
-            optimize=self.optimize,
-        )
+        return options_of(**vars(self), **further)
 
 
 def takes_library(command: Callable[..., None]) -> Callable[..., None]:

@@ -2,9 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+from ecgen.progress import Report, silent
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -24,10 +26,10 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
+def progress() -> Iterator[Report]:
     """Yields a function that shows what is being done, on a terminal only."""
     if not sys.stderr.isatty():
-        yield lambda _message: None
+        yield silent
         return
     from rich.console import Console
     from rich.text import Text

@@ -212,3 +212,12 @@ def _check_diffie_hellman(claims: CurveClaims, curve: Curve, dh: DiffieHellman) 
         side, small = side.twist(), curve.twist_point_count & -curve.twist_point_count
     if multiply(side, small, side.lift(claims.base_u)[0]) == side.identity:
         raise claims.invalid("base_u", "base_u is a point of small order; choose another, or leave it out")
+
+
+def with_some_generator(claims: CurveClaims) -> tuple[Curve, bool]:
+    """As `checked_curve`, but a curve with no default generator gets another. The flag says whether it did."""
+    try:
+        return checked_curve(claims), False
+    except NoDefaultGeneratorError:
+        x, y = some_generator(claims.equation, _group_size(claims)[1]).xy
+        return checked_curve(replace(claims, x=x, y=y)), True

@@ -38,9 +38,9 @@ class _Model(ABC):
         """The equation as people write it, with the names of its coefficients."""
 
     @property
-    @abstractmethod
     def coefficients(self) -> dict[str, Element]:
-        """By their names in a curve file."""
+        """By their names in a curve file, which are those of the dataclass's members."""
+        return dict(vars(self))
 
     @property
     def field(self) -> Field:
@@ -135,10 +135,6 @@ class Weierstrass(_Cubic):
         return "y^2 = x^3 + ax + b"
 
     @property
-    def coefficients(self) -> dict[str, Element]:
-        return {"a": self.a, "b": self.b}
-
-    @property
     def _terms(self) -> tuple[int, int, Element, Element]:
         return 1, 0, self.a, self.b
 
@@ -193,10 +189,6 @@ class Edwards(_Model):
     @property
     def text(self) -> str:
         return "ax^2 + y^2 = 1 + dx^2y^2"
-
-    @property
-    def coefficients(self) -> dict[str, Element]:
-        return {"a": self.a, "d": self.d}
 
     @property
     def identity(self) -> Point:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ecgen.curve.group import multiply
 from ecgen.curve.models import Equation, Montgomery, Point
-from ecgen.curve.twist import twist_fault
-from ecgen.curve.weakness import MIN_RHO_BITS, CurveWarning, group_warnings
+from ecgen.curve.weakness import MIN_RHO_BITS, CurveWarning, group_warnings, twist_fault
 from ecgen.field.element import Field
 from ecgen.field.factoring import Bounded, largest_prime_factor
 from ecgen.field.shape import trailing_zeros

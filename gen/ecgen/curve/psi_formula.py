@@ -1,15 +1,14 @@
 """The formula that applies an endomorphism to an entry of a table."""
 
-from dataclasses import replace
-
 from ecgen.curve import coordinates
 from ecgen.curve.endomorphism import Endomorphism, Scaling
 from ecgen.curve.models import Edwards
 from ecgen.curve.parameters import Curve
 from ecgen.curve.role_formulas import RoleFormula, bound_builtin
 from ecgen.errors import CheckError
+from ecgen.formula.composing import Composer
 from ecgen.formula.evaluate import evaluate
-from ecgen.formula.graph import Formula, Operation
+from ecgen.formula.graph import Formula
 from ecgen.script.lower import without_dead_code
 
 
@@ -29,14 +28,10 @@ def psi_formula(curve: Curve, endomorphism: Endomorphism) -> RoleFormula:
 
 
 def _on_conjugates(formula: Formula) -> Formula:
-    count = len(formula.inputs)
-    operations = [*formula.operations[:count], *(Operation("conj", (i,)) for i in range(count))]
-    operations += [
-        replace(operation, args=tuple(arg + count for arg in operation.args))
-        for operation in formula.operations[count:]
-    ]
-    outputs = {name: position + count for name, position in formula.outputs}
-    return without_dead_code(formula.name, operations, outputs)
+    composer = Composer(formula.inputs)
+    results = composer.call(formula, [composer.apply("conj", place) for place in range(len(formula.inputs))])
+    outputs = {name: result for (name, _), result in zip(formula.outputs, results, strict=True)}
+    return without_dead_code(formula.name, composer.operations, outputs)
 
 
 def _check(curve: Curve, eigenvalue: int, formula: Formula) -> None:

@@ -1,6 +1,5 @@
 """Picks the formula for each role of a curve: the user's, a built-in script, or a composition of other roles."""
 
-import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,13 +9,15 @@ from ecgen.curve.parameters import Curve
 from ecgen.curve.role_check import Violation
 from ecgen.curve.roles import ROLES, TWISTED, Role
 from ecgen.curve.spelling import spell_element
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, did_you_mean, excerpt
 from ecgen.field.element import Element, Field
-from ecgen.formula.graph import Constant, Formula, Operation
+from ecgen.formula.composing import Composer
+from ecgen.formula.graph import Constant, Formula
 from ecgen.script.checking.check import check_as_read
 from ecgen.script.constants import as_constant
-from ecgen.script.load import Script, ScriptSetting, load_builtin, load_script
+from ecgen.script.load import load_builtin, load_script
 from ecgen.script.lower import without_dead_code
+from ecgen.script.model import Script, ScriptSetting
 
 Defines = Mapping[str, Constant]
 
@@ -54,10 +55,8 @@ def choose_formulas(curve: Curve, defines: Defines | None = None) -> dict[str, R
     roles = ROLES[curve.model]
     for name, path in curve.formulas.items():
         if name not in roles:
-            close = difflib.get_close_matches(name[:40], roles, n=1)
-            hint = f"did you mean {close[0]}? " if close else ""
             raise InputError(
-                f"[formulas] gives {path.name} the unknown role {excerpt(name)}; {hint}"
+                f"[formulas] gives {path.name} the unknown role {excerpt(name)}; {did_you_mean(name, roles)}"
                 f"the roles for the {curve.model} model are {', '.join(roles)}"
             )
     chosen: dict[str, RoleFormula] = {}
@@ -167,13 +166,11 @@ def _spell_violation(violation: Violation, script: Script) -> str:
 
 def _compose(name: str, role: Role, parts: Sequence[Formula]) -> Formula:
     """Each part takes the outputs of the one before, and then as many of the role's inputs as it lacks."""
-    operations = [Operation("input", name=operand) for operand in role.inputs.split()]
-    unused = iter(range(len(operations)))
+    composer = Composer(role.inputs.split())
+    unused = iter(range(len(composer.operations)))
     results: list[int] = []
     for part in parts:
-        moved = results + [next(unused) for _ in part.inputs[len(results) :]]
-        for operation in part.operations[len(moved) :]:
-            operations.append(replace(operation, args=tuple(moved[arg] for arg in operation.args)))
-            moved.append(len(operations) - 1)
-        results = [moved[position] for _, position in part.outputs]
-    return without_dead_code(name, operations, dict(zip(role.outputs.split(), results, strict=False)))
+        results = composer.call(part, results + [next(unused) for _ in part.inputs[len(results) :]])
+    return without_dead_code(
+        name, composer.operations, dict(zip(role.outputs.split(), results, strict=False))
+    )

@@ -2,7 +2,7 @@
 
 import math
 
-from ecgen.field.element import Element
+from ecgen.field.element import Element, reconstructed
 
 _DECIMAL_LIMIT = 1 << 63  # TOML's integers end here
 _FRACTION_LIMIT = 1 << 32
@@ -17,11 +17,7 @@ def spell_residue(value: int, prime: int) -> str:
     # Well below sqrt(p), so that a fraction is no coincidence.
     limit = min(_FRACTION_LIMIT, math.isqrt(prime) >> 8)
     nearest = value - prime if 2 * value > prime else value
-    previous, numerator, previous_denominator, denominator = prime, value, 0, 1
-    while numerator > limit:
-        quotient = previous // numerator
-        previous, numerator = numerator, previous - quotient * numerator
-        previous_denominator, denominator = denominator, previous_denominator - quotient * denominator
+    numerator, denominator = reconstructed(value, prime, limit)
     if 1 < abs(denominator) <= limit and abs(nearest) > limit**2:
         return f"{numerator if denominator > 0 else -numerator}/{abs(denominator)}"
     return spell_integer(nearest if -nearest < min(_DECIMAL_LIMIT, max(4, math.isqrt(prime) << 4)) else value)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ecgen.field.element import Field
+from ecgen.field.factoring import Bounded
 
 MIN_RHO_BITS = 100
 MAX_WEAK_EMBEDDING_DEGREE = 100
@@ -55,3 +56,19 @@ def group_warnings(field: Field, order: int) -> list[CurveWarning]:
                 CurveWarning("pairing", f"the curve is pairing-friendly: {cause}; {meaning}", False)
             )
     return [CurveWarning(kind, f"the curve is weak: {cause}") for kind, cause in found] + cautions
+
+
+def twist_fault(field: Field, order: Bounded) -> str | None:
+    """Why the quadratic twist is weak, or None. An x-only key exchange computes there whenever its peer wants.
+
+    `order` is the largest prime factor of the twist's number of points.
+    """
+    if rho_bits(order.high) < MIN_RHO_BITS:
+        return f"the twist is weak: Pollard's rho takes under 2^{rho_bits(order.high) + 0.1:.1f} steps there"
+    if not order.exact:
+        return "the twist may be weak: its number of points has a composite part that did not split"
+    if order.low == field.prime:
+        return "the twist is weak: it is anomalous"
+    if degree := small_embedding_degree(field.size, order.low):
+        return f"the twist is weak: its embedding degree is {degree}"
+    return None

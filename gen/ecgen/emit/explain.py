@@ -34,7 +34,7 @@ from ecgen.targets.registry import TARGETS, leading
 
 def explain(request: Request) -> dict[str, Any]:
     plan, choices = request.plan, request.options.choices
-    field = FieldType("fe2" if request.options.ext == 2 else "fe", plan, request.options.ext)
+    field = request.field
     explained = {"name": request.name, "field": explain_field(plan, choices)}
     if field.degree == 2:
         explained["extension"] = to_json(field_record(field, choices))

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,8 @@ from ecgen.library.scripts import CheckedScript
 from ecgen.manifest.file import manifest_text
 from ecgen.manifest.model import FILE_NAME
 from ecgen.parallel import few_collections
+from ecgen.progress import Report, silent
 from ecgen.prove.library import ProofError
-
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,6 @@ class Generated:
     files: dict[str, str]
     warnings: list[str]
     scripts: Sequence[CheckedScript] = ()
-
-
-def _silent(_message: str) -> None:
-    pass
 
 
 @few_collections()
@@ -58,7 +53,7 @@ def make_code(request: Request) -> tuple[Selection, CompiledLibrary]:
 
 
 @few_collections()
-def make_files(request: Request, report: Report = _silent) -> Generated:
+def make_files(request: Request, report: Report = silent) -> Generated:
     """The prover can refuse right code. A vector path is only for speed, so unless --target names it, a library whose
     vector code is not proved is made again without that path."""
     try:
@@ -90,7 +85,7 @@ def _make_proved_files(request: Request, report: Report) -> Generated:
 
 
 def generate(
-    options: Options, out: Path | None, force: bool = False, report: Report = _silent
+    options: Options, out: Path | None, force: bool = False, report: Report = silent
 ) -> tuple[Path, Generated]:
     """Writes the library. Returns its directory, which is out/N unless `out` is given, and what was made."""
     request = read_request(options)
@@ -102,7 +97,7 @@ def generate(
     return directory, replace(generated, warnings=[*generated.warnings, *notices])
 
 
-def compare(options: Options, out: Path | None, report: Report = _silent) -> tuple[Path, Generated]:
+def compare(options: Options, out: Path | None, report: Report = silent) -> tuple[Path, Generated]:
     """Writes nothing, and fails unless the directory holds what `generate` would write."""
     request = read_request(replace(options, allow=None))
     directory = Path("out", request.name) if out is None else out

@@ -12,6 +12,7 @@ from dataclasses import replace
 from ecgen.emit.c.items import Item, read_items, with_only
 from ecgen.emit.c.prefix import PLACEHOLDER
 from ecgen.emit.core.templates import fill, fill_part
+from ecgen.graphs import reachable
 from ecgen.library.core.api import Function
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Library
@@ -39,12 +40,7 @@ class NeedsGraph:
 
     def reach(self, names: Iterable[str]) -> set[str]:
         """These names, and all that they need, however indirectly."""
-        reached, pending = set(), list(names)
-        while pending:
-            if (name := pending.pop()) not in reached:
-                reached.add(name)
-                pending += self._needs.get(name, ())
-        return reached
+        return reachable(names, lambda name: self._needs.get(name, ()))
 
     def needs(self, function: Function) -> set[str]:
         """Every name in C that the public function leads to."""

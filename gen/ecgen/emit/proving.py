@@ -6,15 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from ecgen.errors import InputError
-from ecgen.manifest.file import read_manifest, reading_manifest, to_json
+from ecgen.manifest.file import read_manifest, reading_manifest
 from ecgen.manifest.inventory import edited_files, foreign_files, is_assembly
 from ecgen.manifest.model import Manifest
 from ecgen.parallel import few_collections, results_of
+from ecgen.progress import Report, silent
 from ecgen.prove.coverage import Coverage
 from ecgen.prove.go.package import go_jobs, has_go
 from ecgen.prove.library import ProofError, Source, assembly_files, prove_library
+from ecgen.statements.part import to_json
 
-Report = Callable[[str], None]
 _MOST_PROVED_IN_TURN = 24  # kernels and routines
 _GO_KERNELS = ("go/kernels_amd64.s", "go/kernels_arm64.s")
 _GO_CPU_TEST = re.compile(r"go/cpu_\w+\.s")  # it computes nothing, and is held to its digest
@@ -25,7 +26,7 @@ def prove_files(manifest: Manifest, files: Mapping[str, str], report: Report) ->
     return _prove(manifest, lambda name: Source(name, files[name]), report)
 
 
-def prove_directory(directory: Path, report: Report = lambda _message: None) -> dict[str, str]:
+def prove_directory(directory: Path, report: Report = silent) -> dict[str, str]:
     """Proves the assembly as it lies, and holds every other file to its digest. Returns each symbol's class."""
     manifest = read_manifest(directory)
 

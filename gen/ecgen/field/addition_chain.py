@@ -7,6 +7,8 @@ window, and the runs of ones that building the leading run passes through, which
 import re
 from dataclasses import dataclass
 
+from ecgen.graphs import reachable
+
 _WIDEST_WINDOW = 6
 
 
@@ -74,8 +76,7 @@ def _chain(exponent: int, window: int, runs: bool) -> list[Link]:
             link = Link(int(digits[:done], 2), position - done, int(word, 2))
             links.setdefault(link.exponent, link)
             done = position
-    needed = {exponent}
-    for value in sorted(links, reverse=True):
-        if value in needed:
-            needed |= {links[value].base, links[value].factor}
+    needed = reachable(
+        [exponent], lambda power: (links[power].base, links[power].factor) if power in links else ()
+    )
     return [links[value] for value in sorted(needed) if value in links]

@@ -208,3 +208,16 @@ def _to_flint(element: Element) -> fq_default:
 
 def _from_flint(field: Field, value: fq_default) -> Element:
     return Element(field, *map(int, value.to_list()))
+
+
+def reconstructed(value: int, modulus: int, limit: int) -> tuple[int, int]:
+    """A numerator from 0 to `limit`, and the least denominator with which it is congruent to the value.
+
+    This is the extended Euclidean algorithm, stopped early. The denominator may be negative.
+    """
+    (previous, numerator), (earlier, denominator) = (modulus, value), (0, 1)
+    while numerator > limit:
+        quotient = previous // numerator
+        previous, numerator = numerator, previous - quotient * numerator
+        earlier, denominator = denominator, earlier - quotient * denominator
+    return numerator, denominator

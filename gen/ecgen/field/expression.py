@@ -79,7 +79,8 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
-def _bits(value: Fraction) -> int:
+def bits(value: Fraction) -> int:
+    """The length of its numerator or its denominator, whichever is longer."""
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
@@ -112,8 +113,8 @@ class _NumberParser:
             hint = "; if // starts a comment, remove that"
         return self.error(f"unexpected {excerpt(token)}; use integers, + - * ^ and brackets{hint}")
 
-    def limit(self, bits: int) -> None:
-        if bits > MAX_BITS:
+    def limit(self, length: int) -> None:
+        if length > MAX_BITS:
             raise self.error(f"it is too large (more than {MAX_BITS} bits)")
 
     def parse(self) -> Fraction:
@@ -138,7 +139,7 @@ class _NumberParser:
             count = self.signed()
             if value.denominator != 1 or count.denominator != 1 or count < 0:
                 raise self.error("<< takes an integer and a count that is not negative")
-            self.limit(_bits(value) + count.numerator)
+            self.limit(bits(value) + count.numerator)
             value *= 1 << count.numerator
             if self.peek() not in ("+", "-", "*", "/", "//", "<<"):
                 return value
@@ -153,7 +154,7 @@ class _NumberParser:
         while self.peek() in ("+", "-"):
             sign = 1 if self.take() == "+" else -1
             value += sign * self.product(self.signed())
-            self.limit(_bits(value))
+            self.limit(bits(value))
         return value
 
     def product(self, first: Fraction) -> Fraction:
@@ -164,7 +165,7 @@ class _NumberParser:
             value = value * factor if operator == "*" else value * self.inverse(factor)
             if operator == "//" and value.denominator != 1:
                 raise self.error("the division by // leaves a remainder; if // starts a comment, remove that")
-            self.limit(_bits(value))
+            self.limit(bits(value))
         return value
 
     def inverse(self, value: Fraction) -> Fraction:
@@ -190,7 +191,7 @@ class _NumberParser:
         if exponent.denominator != 1:
             raise self.error("an exponent is not an integer")
         count = abs(exponent.numerator)
-        self.limit((_bits(base) - 1) * count)
+        self.limit((bits(base) - 1) * count)
         return (self.inverse(base) if exponent < 0 else base) ** count
 
     def atom(self) -> Fraction:

@@ -5,7 +5,7 @@ import itertools
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ecgen.field.shape import WORD_BITS, word_count
+from ecgen.field.shape import WORD_BITS, to_words, word_count
 
 # What an element's limbs mean to a caller: nothing, x R mod p, or x mod p.
 LimbLayout = Literal["private", "montgomery", "plain"]
@@ -121,6 +121,17 @@ class FieldType:
     name: str
     plan: FieldPlan
     degree: int = 1
+
+    @staticmethod
+    def of(plan: FieldPlan, degree: int) -> "FieldType":
+        """F_p, or its extension F_{p^2}."""
+        return FieldType("fe2" if degree == 2 else "fe", plan, degree)
+
+    def stored(self, *parts: int) -> list[int]:
+        """The words of the element with this real part, and perhaps this imaginary part."""
+        plan = self.plan
+        stored = (part * plan.montgomery_r % plan.prime for part in (*parts, 0)[: self.degree])
+        return [word for part in stored for word in to_words(part, plan.limbs)]
 
 
 @functools.cache

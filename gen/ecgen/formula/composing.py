@@ -1,14 +1,16 @@
 """Builds a formula from other formulas and single operations. A value is known by its position."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from ecgen.formula.graph import Constant, Formula, Kind, Operation, Port
 
 
 class Composer:
-    def __init__(self, inputs: int) -> None:
-        self.operations = [Operation("input", name=f"x{number}") for number in range(inputs)]
+    """Collects the operations of a new formula, after its inputs. Each method returns the positions of its results."""
+
+    def __init__(self, inputs: Iterable[str]) -> None:
+        self.operations = [Operation("input", name=name) for name in inputs]
 
     def apply(self, kind: Kind, *args: int) -> int:
         self.operations.append(Operation(kind, args))
@@ -32,7 +34,8 @@ class Composer:
 
 def compose(inputs: int, body: Callable[[Composer, list[int]], Sequence[int]], flags: int = 0) -> Formula:
     """`body` leads from the inputs to the outputs. The flags are further inputs, which come last."""
-    composer = Composer(count := inputs + flags)
+    count = inputs + flags
+    composer = Composer(f"x{number}" for number in range(count))
     outputs = tuple((f"r{number}", value) for number, value in enumerate(body(composer, [*range(count)])))
     formula = Formula("composed", tuple(composer.operations), outputs)
     ports = (*formula.input_ports[:inputs], *(Port(name, "flag") for name in formula.inputs[inputs:]))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
+from ecgen.graphs import reachable
+
 MAX_COEFFICIENT = 1 << 32
 MAX_HALVINGS = 3
 
@@ -106,11 +108,7 @@ class Dag:
 
     def live(self) -> list[int]:
         """The nodes that the outputs depend on, in order."""
-        needed = set(self.outputs)
-        for index in range(len(self.nodes) - 1, -1, -1):
-            if index in needed:
-                needed.update(self.nodes[index].reads)
-        return sorted(needed)
+        return sorted(reachable(self.outputs, lambda index: self.nodes[index].reads))
 
     def readers(self) -> Mapping[int, list[int]]:
         """For each live node, who reads it; -1 stands for the caller."""

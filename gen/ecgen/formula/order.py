@@ -11,6 +11,7 @@ mending the written one does worse. Either is then improved by sliding single ta
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 _LOOKAHEAD = 32  # how far past the oldest waiting task the list scheduler looks; bounds the live values
@@ -56,16 +57,7 @@ def is_valid(tasks: Sequence[Task], order: Sequence[int]) -> bool:
 
 def order(tasks: Sequence[Task]) -> list[int]:
     """The positions of `tasks` in a valid order, with no more contiguous dependencies than as written."""
-    readers: list[list[int]] = [[] for _ in tasks]
-    for position, task in enumerate(tasks):
-        for source in sorted(task.sources):
-            if not 0 <= source < position:
-                raise ValueError(f"task {position} reads {source}, which is not an earlier task")
-            readers[source].append(position)
-
-    def dependencies(candidate: Sequence[int]) -> int:
-        return contiguous_dependencies(tasks, candidate)
-
+    readers, dependencies = readers_of(tasks), partial(contiguous_dependencies, tasks)
     written = list(range(len(tasks)))
     mended = _list_schedule(tasks, readers, [-position for position in written])
     best = _Slider(tasks, min(written, mended, key=dependencies)).improved()
@@ -216,3 +208,14 @@ class _Slider:
                     break
                 penalty = 0
         return total
+
+
+def readers_of(tasks: Sequence[Task]) -> list[list[int]]:
+    """For each task, the positions of those that read it."""
+    readers: list[list[int]] = [[] for _ in tasks]
+    for position, task in enumerate(tasks):
+        for source in sorted(task.sources):
+            if not 0 <= source < position:
+                raise ValueError(f"task {position} reads {source}, which is not an earlier task")
+            readers[source].append(position)
+    return readers

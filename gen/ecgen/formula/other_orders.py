@@ -6,7 +6,7 @@ Only `Random.random` is used, as it alone gives the same numbers in every versio
 from collections.abc import Sequence
 from random import Random
 
-from ecgen.formula.order import Task, contiguous_dependencies
+from ecgen.formula.order import Task, contiguous_dependencies, readers_of
 
 _WORST_ATTEMPTS = 200
 _WIDEST_SHAKE = 8
@@ -37,10 +37,7 @@ def worst_order(tasks: Sequence[Task]) -> list[int]:
 def _by_rank(tasks: Sequence[Task], rank: dict[int, float], chained: bool = False) -> list[int]:
     """Takes the ready task of least rank; with `chained`, one that reads the last task if there is such."""
     waiting = [len(task.sources) for task in tasks]
-    readers: list[list[int]] = [[] for _ in tasks]
-    for position, task in enumerate(tasks):
-        for source in task.sources:
-            readers[source].append(position)
+    readers = readers_of(tasks)
     ready = [task for task, count in enumerate(waiting) if not count]
     order: list[int] = []
     while ready:

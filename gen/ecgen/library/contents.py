@@ -42,11 +42,10 @@ def make_library(request: Request) -> Library:
         _add_curve(library, design)
     _add_given_elements(library)
     if request.scripts:
-        add_scripts(library, request.scripts, library.fields["fe2" if options.ext == 2 else "fe"])
+        add_scripts(library, request.scripts, request.field)
     if options.batch:
         scripts = {f"batch_{checked.formula.name}": checked.formula.name for checked in request.scripts}
-        field = library.fields["fe2" if options.ext == 2 else "fe"]
-        library.add(repeat_section(library, "Batches of formulas", field, scripts))
+        library.add(repeat_section(library, "Batches of formulas", request.field, scripts))
     library.warnings += _unused_inputs(request, kernels)
     return library
 
@@ -90,7 +89,7 @@ def _add_given_elements(library: Library) -> None:
     library.constants = read_constants(library.options.constants, library.fields)
     library.primitive_roots = read_primitive_roots(library.options.primitive_roots, library.fields)
     given = {
-        "constant": [f"{each.name}={each.spelling}" for each in library.constants],
+        "constant": [f"{constant.name}={constant.spelling}" for constant in library.constants],
         "primitive-root": [f"{kind}={root}" for kind, root in library.primitive_roots.items()],
     }
     library.arguments |= {option: values for option, values in given.items() if values}

@@ -1,8 +1,9 @@
 """Counts contiguous dependencies: operations that begin by reading the result of the one just before them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ecgen.compile.definitions import FormulaKernel
+from ecgen.compile.fields import plan_field
 from ecgen.compile.passes import lay_out
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
@@ -10,7 +11,11 @@ from ecgen.formula.graph import Formula
 from ecgen.formula.planner import dependencies_of
 from ecgen.routine.stages import needs_routine, stages_of
 from ecgen.script.cost import cost_of
+from ecgen.script.model import Script
 from ecgen.targets.registry import leading
+
+# Without a prime, dependencies are counted as compiled for this one, which Longa and Gebotys use.
+_USUAL_PRIME = 2**256 - 189
 
 
 @dataclass(frozen=True)
@@ -31,3 +36,11 @@ def count_dependencies(formula: Formula, field: FieldType, choices: Choices) -> 
         for kernel, calls in kernels.items()
     )
     return Dependencies(cost_of(formula).dependencies_as_written, compiled)
+
+
+def script_dependencies(script: Script) -> Dependencies:
+    """In the field that the script was read for, with the default choices."""
+    setting = script.setting
+    plan = replace(plan_field(setting.prime or _USUAL_PRIME), non_residue=setting.non_residue)
+    field = FieldType.of(plan, 2 if script.uses_extension else setting.degree)
+    return count_dependencies(script.unrolled(setting.prime), field, Choices())

@@ -24,7 +24,7 @@ from ecgen.library.options.naming import default_library_name
 from ecgen.library.scripts import CheckedScript, check_scripts
 from ecgen.library.tuning import read_tuning
 from ecgen.script.checking.defines import unused_defines
-from ecgen.script.load import parse_defines
+from ecgen.script.constants import parse_defines
 
 _REMEDIES = {"weak-curve": "Choose another curve", "sampled-formula": "Write the formula more simply"}
 
@@ -40,6 +40,11 @@ class Request:
     scripts: list[CheckedScript]
     design: CurveDesign | None = None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def field(self) -> FieldType:
+        """The field that scripts work in."""
+        return FieldType.of(self.plan, self.options.ext)
 
 
 def read_request(options: Options) -> Request:

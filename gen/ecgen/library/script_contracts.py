@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ecgen.curve.models import Equation
 from ecgen.curve.roles import ROLES, TWISTED
-from ecgen.script.load import BUILTIN_FOLDER, Script
+from ecgen.script.load import BUILTIN_FOLDER
+from ecgen.script.model import Script
 from ecgen.script.report import CheckReport
 
 _STANDINGS = {
@@ -15,11 +16,8 @@ _STANDINGS = {
     "sampled": "was only sampled, so its check has no error bound",
     "no checks": "has no check line",
 }
-_MODELS = {
-    "jac": "weierstrass",
-    "ted": "edwards",
-    "ladder": "montgomery",
-}  # by a built-in script's first word
+# The curve model of a built-in script, by the first word of its name.
+_MODELS = {"jac": "weierstrass", "hom": "weierstrass", "ted": "edwards", "ladder": "montgomery"}
 
 
 def script_contract(summary: str, script: Script, report: CheckReport) -> str:

@@ -10,8 +10,10 @@ from ecgen.formula.graph import Constant, Formula
 from ecgen.library.core.model import Library, Section
 from ecgen.library.script_contracts import require_fit, script_contract
 from ecgen.library.script_functions import add_script_function
-from ecgen.script.checking.check import CheckReport, check_as_read
-from ecgen.script.load import Script, ScriptSetting, find_script, load_script
+from ecgen.script.checking.check import check_as_read
+from ecgen.script.load import find_script, load_script
+from ecgen.script.model import Script, ScriptSetting
+from ecgen.script.report import CheckReport
 
 _LONGEST_DECIMAL_BITS = 8192
 _DISPATCH_FUNCTIONS = ("backend", "vector_backend")

@@ -11,7 +11,6 @@ from ecgen.errors import InputError
 from ecgen.manifest.digests import digest_of_manifest
 from ecgen.manifest.model import FILE_NAME, FORMAT_VERSION, Manifest
 from ecgen.manifest.upgrade import upgrade
-from ecgen.statements.part import to_json as to_json
 
 
 class DamagedManifest(InputError):

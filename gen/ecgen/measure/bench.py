@@ -20,15 +20,14 @@ from ecgen.measure.harness import (
     Candidate,
     Harness,
     Measurement,
-    Report,
     check_seconds,
     open_harness,
-    silent,
 )
 from ecgen.measure.loops import DEFAULT_COUNTS, MODES, Counts, Mode, count_meanings, is_chained_by_address
 from ecgen.measure.statistics import Timing, ratio, shows_difference, total
 from ecgen.measure.subject import Subject, directory_subject, functions_of, generated_subject, timed_request
 from ecgen.names import prime_expression
+from ecgen.progress import Report, silent
 from ecgen.toolchain.build import Toolchain
 from ecgen.toolchain.directory import read_directory
 
@@ -187,9 +186,8 @@ def _select(offered: Collection[str], prefix: str, patterns: Sequence[str]) -> l
 def _default_names(request: Request, offered: Collection[str], rivals: Sequence[str]) -> list[str]:
     if not rivals:
         return list(offered)
-    field = "fe2" if request.options.ext == 2 else "fe"
     names = [
-        *(f"{field}_{name}" for name in _COMPARED_BY_DEFAULT),
+        *(f"{request.field.name}_{name}" for name in _COMPARED_BY_DEFAULT),
         *(script.formula.name for script in request.scripts),
     ]
     if any(map(_may_have_points, rivals)):

@@ -2,14 +2,10 @@
 
 from ecgen.errors import InputError
 from ecgen.field.shape import ShapeKind, shape_of
-from ecgen.library.core.api import Argument, Function
 from ecgen.measure.harness import SOURCES, Harness
 from ecgen.measure.installed import require_library
-from ecgen.measure.subject import Field, Subject
+from ecgen.measure.subject import FIELD_FUNCTIONS, Field, Subject
 from ecgen.toolchain.build import Toolchain
-
-_R, _A, _B = Argument("r", "fe", "output"), Argument("a", "fe"), Argument("b", "fe")
-_FUNCTIONS = (Function("fe_mul", (_R, _A, _B), "r = a*b"), Function("fe_sqr", (_R, _A), "r = a^2"))
 
 
 def gmp_subject(harness: Harness, prime: int) -> Subject:
@@ -24,7 +20,7 @@ def gmp_subject(harness: Harness, prime: int) -> Subject:
         "gmp",
         "gmp",
         SOURCES / "peers" / "gmp_field.h",
-        {function.name: function for function in _FUNCTIONS},
+        {name: FIELD_FUNCTIONS[name] for name in ("fe_mul", "fe_sqr")},
         {"fe": Field(prime, -(-bits // 8))},
         ("-lgmp",),
         # Without the PLT, a call into the shared GMP costs about what it would in a static build.

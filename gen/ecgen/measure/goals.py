@@ -66,7 +66,7 @@ def main_functions(request: Request) -> list[str]:
     scripts = [script.formula.name for script in request.scripts]
     if request.design:
         return [*(_LADDER_FUNCTIONS if request.design.curve.dh else _POINT_FUNCTIONS), *scripts]
-    return [*(f"{_field(request, request.options.ext).name}_{name}" for name in _FIELD_OPERATIONS), *scripts]
+    return [*(f"{request.field.name}_{name}" for name in _FIELD_OPERATIONS), *scripts]
 
 
 def kernel_goals(
@@ -75,10 +75,6 @@ def kernel_goals(
     """Those of the functions, by default the main ones."""
     names = main_functions(request) if functions is None else functions
     return list({goal.name: goal for name in names for goal in _goals_of(request, name, target)}.values())
-
-
-def _field(request: Request, degree: int) -> FieldType:
-    return FieldType("fe2" if degree == 2 else "fe", request.plan, degree)
 
 
 def _goals_of(request: Request, function: str, target: Target | None) -> Iterator[KernelGoal]:
@@ -90,7 +86,7 @@ def _goals_of(request: Request, function: str, target: Target | None) -> Iterato
         return KernelGoal(name, formula.name, degree, compile, (loop,), can_reorder=True)
 
     def of_operation(operation: str, degree: int) -> KernelGoal:
-        name = f"{_field(request, degree).name}_{operation}"
+        name = f"{FieldType.of(request.plan, degree).name}_{operation}"
         compile = partial(field_kernel, operation, abi=abi, target=target)
         can_reorder = degree == 2 and operation in ("mul", "sqr")
         return KernelGoal(name, name, degree, compile, (chained, independent), can_reorder)
@@ -99,14 +95,14 @@ def _goals_of(request: Request, function: str, target: Target | None) -> Iterato
     field_name, _, operation = function.partition("_")
     if script := scripts.get(function) or scripts.get(function.removeprefix("batch_")):
         degree = request.options.ext
-        for place, kernel in enumerate(script_kernels(script, _field(request, degree))):
+        for place, kernel in enumerate(script_kernels(script, FieldType.of(request.plan, degree))):
             if place == 0 or kernel.share >= _LEAST_SHARE:
                 yield of_formula(kernel.name, kernel.formula, degree)
         if not script.kinds.isdisjoint(FUNCTIONS):
             yield from (of_operation(name, degree) for name in ("mul", "sqr"))
     elif field_name in ("fe", "fe2"):
         degree = 2 if field_name == "fe2" else 1
-        is_kernel = operation in formula_texts(_field(request, degree), merged=True)
+        is_kernel = operation in formula_texts(FieldType.of(request.plan, degree), merged=True)
         yield from (of_operation(name, degree) for name in ([operation] if is_kernel else ["mul", "sqr"]))
     elif design and field_name != "scalar":
         formulas = {**design.formulas, **design.comb_formulas}

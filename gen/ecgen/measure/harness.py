@@ -14,10 +14,10 @@ from ecgen.errors import CheckError, InputError
 from ecgen.measure import machine
 from ecgen.measure.samples import ProcessSamples, full_burst_rate, read_pass, timings_of
 from ecgen.measure.statistics import CONFIDENCE, MIN_PASSES, Estimate, Timing, ratio
+from ecgen.progress import Report, silent
 from ecgen.resources import resource_folder
 from ecgen.toolchain.build import Toolchain
 
-Report = Callable[[str], None]
 Advance = Callable[[float], None]  # takes the share of the whole job that is done
 
 SOURCES = resource_folder("harness")
@@ -30,10 +30,6 @@ _PREPARATION_SHARE = 0.6  # of a progress bar
 _FIRST_ATTEMPT_SHARE = 0.9  # of the rest
 
 Step = TypeVar("Step")
-
-
-def silent(_news: object) -> None:
-    pass
 
 
 @dataclass(frozen=True)

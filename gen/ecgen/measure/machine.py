@@ -1,15 +1,14 @@
 """What a report says about this machine, and whether it can run the harness."""
 
-import functools
 import os
 import platform
 from collections.abc import Sequence
-from pathlib import Path
 
 from ecgen.errors import InputError
 from ecgen.targets.core.base import Target
 from ecgen.targets.registry import VECTOR_TARGETS
 from ecgen.targets.x86.scalar import ADX, BASELINE
+from ecgen.toolchain.host import cpu_information, runs_here
 
 
 def require_supported_machine() -> None:
@@ -18,19 +17,9 @@ def require_supported_machine() -> None:
         raise InputError(f"measuring needs Linux on x86-64, and this is {system} on {processor}")
 
 
-@functools.cache
-def _cpu_information(key: str) -> str:
-    try:
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-    except OSError:
-        return ""
-    pairs = (line.partition(":") for line in lines)
-    return next((value.strip() for name, _, value in pairs if name.strip() == key), "")
-
-
 def cpu_name() -> str:
     """With family and model, as virtual machines give vague names."""
-    name, family, model = map(_cpu_information, ("model name", "cpu family", "model"))
+    name, family, model = map(cpu_information, ("model name", "cpu family", "model"))
     return f"{name} (family {family}, model {model})" if name else "an unknown CPU"
 
 
@@ -39,22 +28,12 @@ def lowest_unshared_rate() -> float:
 
     Every core with ADX has three adders or more, and AMD's have six from Zen 5 on.
     """
-    is_zen5 = (
-        _cpu_information("vendor_id") == "AuthenticAMD" and int(_cpu_information("cpu family") or 0) >= 26
-    )
+    is_zen5 = cpu_information("vendor_id") == "AuthenticAMD" and int(cpu_information("cpu family") or 0) >= 26
     return 4.0 if is_zen5 else 2.8
 
 
-def can_run(target: Target) -> bool:
-    return target.cpu_flags <= set(_cpu_information("flags").split())
-
-
 def has_adx() -> bool:
-    return can_run(ADX)
-
-
-def has_ifma() -> bool:
-    return "avx512ifma" in _cpu_information("flags").split()
+    return runs_here(ADX)
 
 
 def native_target() -> Target:
@@ -73,7 +52,7 @@ def scalar_target(paths: Sequence[Target]) -> Target:
 
 def fastest_paths(vector_paths: Sequence[Target]) -> tuple[str, ...]:
     """The scalar path that dispatch picks here, and those of the vector paths that this CPU has."""
-    return default_path(), *(target.name for target in vector_paths if can_run(target))
+    return default_path(), *(target.name for target in vector_paths if runs_here(target))
 
 
 def default_path() -> str:
@@ -84,7 +63,7 @@ def require_path(path: str | None) -> None:
     if path == "adx" and not has_adx():
         raise InputError(f"{cpu_name()} lacks ADX or BMI2, so the adx path cannot run; use --path x86-64")
     for target in VECTOR_TARGETS:
-        if path == target.name and not can_run(target):
+        if path == target.name and not runs_here(target):
             raise InputError(f"{cpu_name()} cannot run the {path} path; leave --path out")
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ecgen.library.options import Options
 from ecgen.measure.candidates import flatten, function_candidates
-from ecgen.measure.harness import Measurement, Report, open_harness, silent
+from ecgen.measure.harness import Measurement, open_harness
 from ecgen.measure.statistics import Timing
 from ecgen.measure.subject import generated_subject, timed_request
+from ecgen.progress import Report, silent
 from ecgen.toolchain.build import Toolchain
 
 
@@ -27,7 +28,7 @@ def time_products(
         for library in libraries:
             options = Options(prime=library) if isinstance(library, str) else library
             request = timed_request(options, path)
-            product = "fe2_mul" if request.options.ext == 2 else "fe_mul"
+            product = f"{request.field.name}_mul"
             subject = generated_subject(harness, request, Toolchain(path=path), [product])
             names.append(subject.label)
             groups.append(function_candidates(harness, subject, [product]))

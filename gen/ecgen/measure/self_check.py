@@ -4,10 +4,11 @@ from typing import Any
 
 from ecgen.library.options import Options
 from ecgen.measure.candidates import flatten, function_candidates
-from ecgen.measure.harness import SOURCES, Candidate, Report, open_harness
+from ecgen.measure.harness import SOURCES, Candidate, open_harness
 from ecgen.measure.loops import MODES
 from ecgen.measure.statistics import RESOLUTION, Estimate
 from ecgen.measure.subject import generated_subject
+from ecgen.progress import Report
 from ecgen.toolchain.build import Toolchain
 
 _CHAIN_LENGTH, _IMUL_LATENCY = 100, 3  # as in known_latency.c

@@ -12,7 +12,6 @@ from ecgen.field.plan import FieldType
 from ecgen.formula.evaluate import evaluate
 from ecgen.formula.graph import Port
 from ecgen.formula.state import state_bound
-from ecgen.library.fields.elements import stored_words
 from ecgen.machine.code import constant_table
 from ecgen.measure.harness import Candidate, Harness, Measurement
 from ecgen.measure.lone_kernels import LoneKernel
@@ -142,7 +141,7 @@ def checked_candidates(harness: Harness, loops: Sequence[CallLoop]) -> dict[Call
     kernels = list(dict.fromkeys(call.kernel for loop in loops for call in loop.calls))
     folder = harness.new_folder()
     assembly, source = write_kernels(folder, kernels), folder / "sequences.c"
-    starts = [[_stored(loop.field, element) for element in loop.start()] for loop in loops]
+    starts = [[loop.field.stored(*element.parts) for element in loop.start()] for loop in loops]
     source.write_text(
         render_template(
             "measure/sequences.c",
@@ -165,10 +164,6 @@ def checked_candidates(harness: Harness, loops: Sequence[CallLoop]) -> dict[Call
     for loop, reported in zip(loops, harness.results(list(candidates.values())), strict=True):
         _check(loop, reported)
     return candidates
-
-
-def _stored(field: FieldType, element: Element) -> list[int]:
-    return [word for part in element.parts for word in stored_words(field.plan, part)]
 
 
 def _members(port: Port, slots: Sequence[Element]) -> list[Element]:

@@ -9,7 +9,7 @@ from ecgen.emit.output import write_directory
 from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Formula
 from ecgen.library.contents import make_library
-from ecgen.library.core.api import Function
+from ecgen.library.core.api import Argument, Function
 from ecgen.library.options import Options
 from ecgen.library.request import Request, read_request
 from ecgen.manifest.model import Manifest
@@ -22,6 +22,14 @@ from ecgen.targets.x86.scalar import BASELINE
 from ecgen.toolchain.build import Toolchain, compile_objects
 from ecgen.toolchain.directory import Directory, read_directory
 
+# Those that an adapter around outside code may offer.
+_R, _A, _B = Argument("r", "fe", "output"), Argument("a", "fe"), Argument("b", "fe")
+FIELD_FUNCTIONS = {
+    "fe_mul": Function("fe_mul", (_R, _A, _B), "r = a*b"),
+    "fe_sqr": Function("fe_sqr", (_R, _A), "r = a^2"),
+    "fe_inv": Function("fe_inv", (_R, _A), "r = 1/a"),
+    "fe_is_square": Function("fe_is_square", (_A,), "whether a is a square", "int"),
+}
 _SCALAR_HELPERS = ("scalar_from_bytes", "scalar_to_bytes")
 _POINT_HELPERS = (*_SCALAR_HELPERS, "point_mul_base", "point_to_bytes")
 # By an argument's type, or the meaning of its bytes: what loops.c.jinja calls to make one and to report it.
@@ -115,15 +123,14 @@ class Subject:
         return self.scalar_path
 
 
-def timed_request(options: Options, path: str | None = None, dispatch: bool = True) -> Request:
+def timed_request(options: Options, path: str | None = None) -> Request:
     """Reads the options, and keeps only the paths that will run, unless they name some.
 
-    With `dispatch` the baseline stays too, so that the library chooses at run time as a user's does.
+    The baseline path stays too, so that the library chooses at run time as a user's does.
     """
     machine.require_path(path)
     if not options.targets:
-        fallback = (BASELINE.name,) if dispatch else ()
-        targets = (path,) if path else (*machine.fastest_paths(options.vector_paths), *fallback)
+        targets = (path,) if path else (*machine.fastest_paths(options.vector_paths), BASELINE.name)
         options = replace(options, targets=targets)
     return read_request(options)
 
@@ -145,8 +152,7 @@ def generated_subject(
     """
     toolchain = toolchain or Toolchain()
     request = timed_request(asked, toolchain.path) if isinstance(asked, Options) else asked
-    script_field = FieldType("fe2" if request.options.ext == 2 else "fe", request.plan, request.options.ext)
-    formulas = {script.formula.name: (script.formula, script_field) for script in request.scripts}
+    formulas = {script.formula.name: (script.formula, request.field) for script in request.scripts}
     kept = (
         _with_helpers(functions, functions_of(request), formulas)
         if functions and not request.options.only

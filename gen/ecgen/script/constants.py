@@ -3,13 +3,12 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from ecgen.errors import InputError, excerpt
 from ecgen.field.element import Element, Field
-from ecgen.field.expression import parse_rational
+from ecgen.field.expression import bits, parse_rational
 from ecgen.field.plan import imaginary_square
 from ecgen.formula.graph import Constant
 from ecgen.script.limits import MAX_CONSTANT_BITS
@@ -59,10 +58,6 @@ def square_of_i(prime: int | None, non_residue: int | None) -> int:
     return -1 if prime is None else imaginary_square(prime, non_residue)
 
 
-def bits(value: Fraction) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
-
-
 def power_exceeds(base: Fraction, exponent: int, limit: int) -> bool:
     """Whether the power surely has more than `limit` bits. If not, it has at most twice as many."""
     return (bits(base) - 1) * abs(exponent) > limit
@@ -108,8 +103,7 @@ def fold(node: Node, args: Sequence[Constant], field: Field | None) -> Constant:
         return _shortened(node, Constant(compute([arg.real for arg in args])), field)
     if field:
         return as_constant(compute([field(arg.real, arg.imaginary) for arg in args]))
-    result = compute([_Gaussian(node, arg.real, arg.imaginary) for arg in args])
-    return Constant(result.real, result.imaginary)
+    return _fold_over_rationals(node, args)
 
 
 def _longest(field: Field | None) -> int:
@@ -126,38 +120,24 @@ def _shortened(node: Node, value: Constant, field: Field | None) -> Constant:
     )
 
 
-@dataclass(frozen=True)
-class _Gaussian:
-    """real + imaginary*i over the rationals, with i^2 = -1, for a script that is read without a prime."""
+def _fold_over_rationals(node: Node, args: Sequence[Constant]) -> Constant:
+    """For a script that is read without a prime, where i^2 = -1."""
 
-    node: Node  # to blame if the number grows too long
-    real: Fraction
-    imaginary: Fraction = Fraction(0)
+    def product(x: Constant, y: Constant) -> Constant:
+        real = x.real * y.real - x.imaginary * y.imaginary
+        return _shortened(node, Constant(real, x.real * y.imaginary + x.imaginary * y.real), None)
 
-    def __post_init__(self) -> None:
-        _shortened(self.node, Constant(self.real, self.imaginary), None)
+    def inverse(x: Constant) -> Constant:
+        return product(Constant(x.real, -x.imaginary), Constant(1 / (x.real**2 + x.imaginary**2)))
 
-    def conjugate(self) -> "_Gaussian":
-        return _Gaussian(self.node, self.real, -self.imaginary)
-
-    def __neg__(self) -> "_Gaussian":
-        return _Gaussian(self.node, -self.real, -self.imaginary)
-
-    def __add__(self, other: "_Gaussian") -> "_Gaussian":
-        return _Gaussian(self.node, self.real + other.real, self.imaginary + other.imaginary)
-
-    def __sub__(self, other: "_Gaussian") -> "_Gaussian":
-        return self + -other
-
-    def __mul__(self, other: "_Gaussian") -> "_Gaussian":
-        a, b, c, d = self.real, self.imaginary, other.real, other.imaginary
-        return _Gaussian(self.node, a * c - b * d, a * d + b * c)
-
-    def __truediv__(self, other: "_Gaussian") -> "_Gaussian":
-        return self * other.conjugate() * _Gaussian(self.node, 1 / (other.real**2 + other.imaginary**2))
-
-    def __pow__(self, exponent: int) -> "_Gaussian":
-        result = one = _Gaussian(self.node, Fraction(1))
-        for bit in f"{abs(exponent):b}":
-            result = result * result * self if bit == "1" else result * result
-        return one / result if exponent < 0 else result
+    if node.kind in ("mul", "div"):
+        return product(args[0], inverse(args[1]) if node.kind == "div" else args[1])
+    if node.kind == "conj":
+        return Constant(args[0].real, -args[0].imaginary)
+    if node.kind in OPERATORS:
+        parts = zip(*((arg.real, arg.imaginary) for arg in args), strict=True)
+        return _shortened(node, Constant(*(OPERATORS[node.kind](*part) for part in parts)), None)
+    power = ONE
+    for bit in f"{abs(node.exponent):b}":
+        power = product(product(power, power), args[0] if bit == "1" else ONE)
+    return inverse(power) if node.exponent < 0 else power

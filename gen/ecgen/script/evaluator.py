@@ -282,7 +282,7 @@ class Evaluator:
             results = functions.call_function(self.build, stem, args, location)
             if stem == "inv":
                 self.note_inverse_of_zero(element(results[0], location))
-        count = listed(names, "value") if names else f"{len(results)} value{'s' * (len(results) != 1)}"
+        count = listed(names, "value") if names else f"{len(results)} value{'' if len(results) == 1 else 's'}"
         self.last_call = results, f"{stem} gives {count}"
         return results
 

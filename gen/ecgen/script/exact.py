@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from enum import Enum
 from fractions import Fraction
 
+from ecgen.field.expression import bits
 from ecgen.script.budget import ReadingBudget
-from ecgen.script.constants import OPERATORS, bits, power_exceeds
+from ecgen.script.constants import OPERATORS, power_exceeds
 from ecgen.script.limits import MAX_CONSTANT_BITS
 from ecgen.script.nodes import Node, cone
 from ecgen.script.source import Location

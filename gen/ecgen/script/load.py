@@ -1,14 +1,12 @@
 """Loads scripts from files, from text and from the built-in collection."""
 
-import difflib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, did_you_mean, excerpt
 from ecgen.formula.graph import Constant
-from ecgen.script.constants import parse_defines
 from ecgen.script.efd import is_plain, parse_plain
 from ecgen.script.functions import PARAMETERS, REPLACEABLE
 from ecgen.script.interpret import interpret
@@ -19,17 +17,6 @@ from ecgen.script.other_languages import other_language
 from ecgen.script.parser import parse
 from ecgen.script.source import Location, Source
 from ecgen.script.syntax import Language, ParsedScript
-
-__all__ = [
-    "Script",
-    "ScriptSetting",
-    "builtin_names",
-    "find_script",
-    "load_builtin",
-    "load_script",
-    "load_text",
-    "parse_defines",
-]
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
@@ -91,8 +78,7 @@ def find_script(argument: str) -> Path:
 
 
 def _builtin_hint(stem: str) -> str:
-    close = difflib.get_close_matches(stem[:100], builtin_names(), n=1)
-    return (f"did you mean {close[0]}? " if close else "") + "`ecgen list` shows the built-in scripts"
+    return did_you_mean(stem, builtin_names()) + "`ecgen list` shows the built-in scripts"
 
 
 class _Loader:

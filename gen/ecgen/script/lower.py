@@ -9,6 +9,7 @@ from typing import Literal
 from ecgen.field.element import Field
 from ecgen.field.shape import WORD
 from ecgen.formula.graph import FUNCTIONS, Constant, Formula, FunctionKind, Kind, Operation, UnrolledLoop
+from ecgen.graphs import reachable
 from ecgen.script.constants import ONE, fold, is_zero
 from ecgen.script.limits import MAX_EXPONENT
 from ecgen.script.nodes import Node, Repetition, cone, wanted_entries
@@ -185,10 +186,8 @@ def without_dead_code(
     name: str, operations: Sequence[Operation], outputs: Mapping[str, int], loops: Sequence[UnrolledLoop] = ()
 ) -> Formula:
     """Folding can orphan operations: the base of x^0, the branch that a constant condition rejects."""
-    live = set(outputs.values())
-    for position in reversed(range(len(operations))):
-        if position in live or operations[position].kind == "input":
-            live.update((position, *operations[position].args))
+    inputs = (position for position, operation in enumerate(operations) if operation.kind == "input")
+    live = reachable([*outputs.values(), *inputs], lambda position: operations[position].args)
     moved = {old: new for new, old in enumerate(sorted(live))}
     kept = (replace(operations[old], args=tuple(moved[arg] for arg in operations[old].args)) for old in moved)
     results = tuple((output, moved[old]) for output, old in outputs.items())

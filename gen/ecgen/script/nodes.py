@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ecgen.formula.graph import Constant, FunctionKind
+from ecgen.graphs import reachable
 from ecgen.script.source import Location
 
 NodeKind = Literal[
@@ -76,17 +77,16 @@ class Node:
 def cone(
     nodes: Sequence[Node], roots: Iterable[int], *, definitions: bool, ends: Container[int] = ()
 ) -> list[int]:
-    """The positions that `roots` depend on, ascending; with `definitions`, also through those of inputs."""
-    reached = set(roots)
-    pending = list(reached)
-    while pending:
-        position = pending.pop()
-        node = nodes[position]
-        if (definitions or node.kind != "symbol") and position not in ends:
-            fresh = set(node.args) - reached
-            reached |= fresh
-            pending += fresh
-    return sorted(reached)
+    """The positions that `roots` depend on, in ascending order. The search does not go beyond `ends`.
+
+    With `definitions`, an input that the script defines for its checks depends on that definition.
+    """
+
+    def arguments(position: int) -> Sequence[int]:
+        is_end = position in ends or (nodes[position].kind == "symbol" and not definitions)
+        return () if is_end else nodes[position].args
+
+    return sorted(reachable(roots, arguments))
 
 
 def wanted_entries(nodes: Sequence[Node], positions: Iterable[int]) -> dict[Repetition, dict[int, int]]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from ecgen.errors import InputError
 from ecgen.search.rule import Hit, Rule
 from ecgen.writing import write_file
@@ -70,8 +72,8 @@ def load_checkpoint(path: Path, rule: Rule) -> Checkpoint:
             raise InputError(
                 f"{path} belongs to a search with another {differing[0].replace('_', ' ')}; {fix}"
             )
-        searched = [(_whole(first), _whole(stop)) for first, stop in content["searched"]]
-        hits = [Hit(_whole(hit["coefficient"]), _whole(hit["trace"])) for hit in content["hits"]]
+        searched = msgspec.convert(content["searched"], list[Span])
+        hits = msgspec.convert(content["hits"], list[Hit])
         if not all(first <= stop for first, stop in searched) or not all(_is_true(rule, hit) for hit in hits):
             raise ValueError
         return Checkpoint(rule, searched, hits)
@@ -79,14 +81,8 @@ def load_checkpoint(path: Path, rule: Rule) -> Checkpoint:
         return Checkpoint(rule)
     except OSError as error:
         raise InputError(f"cannot read the checkpoint {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, RecursionError, msgspec.ValidationError):
         raise InputError(f"{path} is damaged, or no checkpoint of a search; {fix}") from None
-
-
-def _whole(value: object) -> int:
-    if type(value) is not int:
-        raise TypeError
-    return value
 
 
 def _is_true(rule: Rule, hit: Hit) -> bool:

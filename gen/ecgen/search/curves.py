@@ -8,6 +8,7 @@ from ecgen.curve.parameters import Curve
 from ecgen.curve.writer import check_writable, format_curve, write_curve
 from ecgen.errors import CheckError, EcgenError, InputError
 from ecgen.field.shape import shape_of
+from ecgen.progress import silent
 from ecgen.search.checkpoint import Span, default_checkpoint_name, load_checkpoint
 from ecgen.search.rule import Hit, Rule
 from ecgen.search.walk import CoefficientWalk, WalkProgress
@@ -61,7 +62,7 @@ class FoundCurve:
     effort: WalkProgress
 
 
-def find_curve(search: Search, report: Callable[[WalkProgress], None] = lambda _progress: None) -> FoundCurve:
+def find_curve(search: Search, report: Callable[[WalkProgress], None] = silent) -> FoundCurve:
     """Resumes from the checkpoint, if there is one, and leaves the answer in it."""
     effort = _walk(search, report)
     rule, path = search.rule, search.checkpoint_path

@@ -1,26 +1,18 @@
 """`ecgen inspect`: a curve's properties, and what is wrong with it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ecgen.curve.catalogue import curve_file, load_curve
-from ecgen.curve.claims import (
-    MIN_ORDER,
-    CurveClaims,
-    InvalidCurveError,
-    NoDefaultGeneratorError,
-    check_equation,
-    checked_curve,
-    some_generator,
-)
+from ecgen.curve.claims import MIN_ORDER, CurveClaims, InvalidCurveError, check_equation, with_some_generator
 from ecgen.curve.models import Edwards, Montgomery
 from ecgen.curve.parameters import Curve
 from ecgen.curve.reader import read_claims
 from ecgen.curve.spelling import spell_integer, toml_element, toml_number
-from ecgen.curve.twist import twist_fault
+from ecgen.curve.weakness import twist_fault
 from ecgen.errors import CheckError
 from ecgen.field.factoring import Bounded, factor
 from ecgen.field.primes import is_prime
+from ecgen.progress import Report, silent
 from ecgen.search import pari
 from ecgen.search.forms import EquivalentForm, equivalent_forms
 from ecgen.search.security import cm_discriminant, embedding_degree
@@ -75,7 +67,7 @@ class Inspection:
         return found
 
 
-def inspect_curve(name_or_path: str, report: Callable[[str], None] = lambda _message: None) -> Inspection:
+def inspect_curve(name_or_path: str, report: Report = silent) -> Inspection:
     """Raises CheckError for an invalid curve. A weak one is returned, with its `weaknesses`."""
     path = curve_file(name_or_path)
     try:
@@ -93,7 +85,7 @@ def inspect_curve(name_or_path: str, report: Callable[[str], None] = lambda _mes
     )
 
 
-def _completed(claims: CurveClaims, report: Callable[[str], None]) -> tuple[Curve, list[str]]:
+def _completed(claims: CurveClaims, report: Report) -> tuple[Curve, list[str]]:
     """The curve, and the lines that its file lacks."""
     order, cofactor = claims.order, claims.cofactor
     if order is None or cofactor is None:
@@ -106,13 +98,12 @@ def _completed(claims: CurveClaims, report: Callable[[str], None]) -> tuple[Curv
         cofactor = max(1, count // max(1, order)) if cofactor is None else cofactor
     missing = (("order", claims.order, order), ("cofactor", claims.cofactor, cofactor))
     lines = [f"{key} = {toml_number(spell_integer(new))}" for key, old, new in missing if old is None]
-    claims = replace(claims, order=order, cofactor=cofactor)
-    try:
-        return checked_curve(claims), lines
-    except NoDefaultGeneratorError:
-        x, y = some_generator(claims.equation, cofactor).xy
-        lines += [f"x = {toml_element(x)}", f"y = {toml_element(y)}"]
-        return checked_curve(replace(claims, x=x, y=y)), lines
+    curve, needs_generator = with_some_generator(replace(claims, order=order, cofactor=cofactor))
+    if needs_generator:
+        lines += [
+            f"{key} = {toml_element(value)}" for key, value in zip("xy", curve.generator.xy, strict=True)
+        ]
+    return curve, lines
 
 
 def _subgroup_order(claims: CurveClaims, count: int) -> int:

@@ -5,8 +5,9 @@ from typing import Any
 from ecgen.compile.fields import plan_field
 from ecgen.emit.explain import ladder_reductions
 from ecgen.errors import InputError
-from ecgen.measure.harness import Measurement, Report
+from ecgen.measure.harness import Measurement
 from ecgen.measure.products import time_products
+from ecgen.progress import Report
 from ecgen.search.primes import FoundPrime
 
 MOST_TIMED = 64  # each is generated and built, and all run in one process

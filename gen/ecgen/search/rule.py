@@ -1,10 +1,13 @@
 """Which curves a search walks through, and which of them it takes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ecgen.curve.claims import CurveClaims, NoDefaultGeneratorError, checked_curve, some_generator
+from ecgen.curve.claims import (
+    CurveClaims,
+    with_some_generator,
+)
 from ecgen.curve.models import Edwards, Equation, Montgomery, Weierstrass
 from ecgen.curve.parameters import Curve
 from ecgen.errors import InputError, excerpt
@@ -65,7 +68,7 @@ class Rule:
         if self.extension_degree == 1 and (hit.trace if self._wants_positive_trace else abs(hit.trace)) <= 1:
             return False
         order, _ = self._group(hit)
-        size = Field(self.prime, self.extension_degree, non_residue=None).size
+        size = Field(self.prime, self.extension_degree).size
         index = known_index(size, order, trial_division(order - 1))
         return order != self.prime and index <= _MAX_EMBEDDING_INDEX
 
@@ -73,12 +76,7 @@ class Rule:
         """Checked as a user's file would be, so nothing rests on a worker's or a checkpoint's word."""
         hit = self.signed(hit)
         order, cofactor = self._group(hit)
-        claims = CurveClaims(name, self._equation(hit.coefficient), order, cofactor)
-        try:
-            return checked_curve(claims)
-        except NoDefaultGeneratorError:
-            x, y = some_generator(claims.equation, cofactor).xy
-            return checked_curve(replace(claims, x=x, y=y))
+        return with_some_generator(CurveClaims(name, self._equation(hit.coefficient), order, cofactor))[0]
 
     @property
     def _wants_positive_trace(self) -> bool:
@@ -101,7 +99,7 @@ class Rule:
         return count >> trailing_zeros(count), 1 << trailing_zeros(count)
 
     def _equation(self, coefficient: int) -> Equation:
-        field = Field(self.prime, self.extension_degree, non_residue=None)
+        field = Field(self.prime, self.extension_degree)
         mu = field.non_square if self.extension_degree == 2 else field(1)
         if self.model == "weierstrass":
             return Weierstrass(-3 * mu**2, coefficient * mu**3)

@@ -11,6 +11,7 @@ from pathlib import Path
 from ecgen.errors import InputError
 from ecgen.toolchain.build import Toolchain, link_shared
 from ecgen.version import VERSION
+from ecgen.writing import write_file
 
 _MOST_KEPT = 100
 _SOURCE_ENDINGS = (".c", ".h", ".S")
@@ -53,8 +54,10 @@ def open_library(directory: Path, name: str, sources: str, toolchain: Toolchain)
     with tempfile.TemporaryDirectory(prefix="ecgen-", ignore_cleanup_errors=True) as scratch:
         built = link_shared(directory, name, Path(scratch), toolchain)
         if kept and digest_of_sources(directory) == sources:  # else it was edited during the build
-            with contextlib.suppress(OSError):  # a full disk costs only the next build
-                _keep(built, kept)
+            with contextlib.suppress(OSError, InputError):  # a full disk costs only the next build
+                write_file(kept, built.read_bytes(), mode=0o600)
+                for old in sorted(kept.parent.glob("*.so"), key=os.path.getmtime)[:-_MOST_KEPT]:
+                    old.unlink()  # the builds that were used longest ago make room
         return ctypes.CDLL(str(built))
 
 
@@ -69,14 +72,3 @@ def _private_folder() -> Path | None:
         return None
     is_private = all(state.st_uid == os.geteuid() for state in states) and not states[0].st_mode & 0o022
     return folder if is_private and not states[1].st_mode & 0o002 else None
-
-
-def _keep(built: Path, kept: Path) -> None:
-    """Another process sees the whole file or none. The builds that were used longest ago make room."""
-    with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as file:
-        file.write(built.read_bytes())
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(kept)
-    for old in sorted(kept.parent.iterdir(), key=lambda path: path.stat().st_mtime)[:-_MOST_KEPT]:
-        old.unlink()

@@ -1,6 +1,5 @@
 """A generated directory, as its manifest describes it to those who build and call the library."""
 
-import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +9,8 @@ from ecgen.library.core.api import Function
 from ecgen.library.options.naming import check_name
 from ecgen.manifest.file import read_manifest, reading_manifest
 from ecgen.manifest.model import FunctionRecord, Manifest
-from ecgen.targets.core.base import Target
-from ecgen.targets.core.vectors import VectorTarget
-from ecgen.targets.registry import ARCHITECTURES, BY_NAME, VECTOR_TARGETS
+from ecgen.targets.registry import BY_NAME, VECTOR_TARGETS
+from ecgen.toolchain.host import runs_here
 
 
 @dataclass(frozen=True)
@@ -99,16 +97,3 @@ def read_directory(path: Path) -> Directory:
 
 def _function(name: str, record: FunctionRecord) -> Function:
     return Function(name, record.arguments, record.contract, record.returns, counts=record.counts)
-
-
-def runs_here(target: Target) -> bool:
-    if target.processor is None:
-        return True
-    scalar = target.scalar if isinstance(target, VectorTarget) else target
-    machines = next(family.machines for family in ARCHITECTURES if scalar in family.targets)
-    if platform.machine().lower() not in machines:
-        return False
-    try:
-        return target.cpu_flags <= set(Path("/proc/cpuinfo").read_text().split())
-    except OSError:  # only Linux lists the processor's features there
-        return True

@@ -13,7 +13,8 @@ from ecgen.toolchain.build import FORCING_MACROS, Toolchain
 from ecgen.toolchain.cache import digest_of_sources, open_library
 from ecgen.toolchain.calls import PythonFunction, python_function
 from ecgen.toolchain.conversions import Conversion, of_bytes, of_elements, of_lists
-from ecgen.toolchain.directory import read_directory, runs_here
+from ecgen.toolchain.directory import read_directory
+from ecgen.toolchain.host import runs_here
 from ecgen.toolchain.points import LoadedCurve
 
 

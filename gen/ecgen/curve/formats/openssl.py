@@ -43,7 +43,7 @@ def read_text(path: Path, text: str) -> Document:
     kind = blocks[0][1]
     if not kind.endswith("KEY"):
         raise InputError(f"{path} holds a PEM block of {excerpt(kind)}, not of EC PARAMETERS")
-    export = f"openssl ec{' -pubin' * ('PUBLIC' in kind)} -in KEY -param_out -out curve.pem"
+    export = f"openssl ec{' -pubin' if 'PUBLIC' in kind else ''} -in KEY -param_out -out curve.pem"
     raise InputError(f"{path} is a key, not a curve; `{export}` writes its curve")
 
 

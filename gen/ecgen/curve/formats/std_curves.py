@@ -1,6 +1,5 @@
 """The JSON of the std-curves database: one curve, a list of them, or a category with its "curves"."""
 
-import difflib
 import json
 import re
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from ecgen import names
 from ecgen.curve.formats.document import Document
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, did_you_mean, excerpt
 from ecgen.field.expression import parse_integer
 
 _NAMES_SHOWN = 100
@@ -55,8 +54,7 @@ def _pick(path: Path, entries: list[dict[str, Any]], name: str | None) -> dict[s
     if len(found) > 1:
         raise InputError(f"{path} holds {len(found)} curves named {excerpt(name)}; remove all but one")
     if not found:
-        close = difflib.get_close_matches(name[:40], known, n=1, cutoff=0.8)
-        hint = f"did you mean {close[0]}? " if close else ""
+        hint = did_you_mean(name, known, cutoff=0.8)
         raise InputError(f"{path} has no curve named {excerpt(name)}; {hint}It has {listed}")
     return found[0]
 

@@ -37,8 +37,9 @@ def closing(tokens: Tokens, start: int) -> int:
     raise ValueError(f"a bracket is not closed in {' '.join(tokens[:12])}")
 
 
-def outermost(tokens: Tokens, start: int = 0) -> Iterator[int]:
+def outermost(tokens: Tokens) -> Iterator[int]:
     """The positions that no bracket encloses. An opening bracket stands for its whole group."""
+    start = 0
     while start < len(tokens):
         yield start
         start = closing(tokens, start) + 1 if NESTING.get(tokens[start]) == 1 else start + 1

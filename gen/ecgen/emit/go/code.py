@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ecgen.compile.code import Compiled, CompiledLanes, CompiledRoutine
 from ecgen.compile.passes import reallocated
+from ecgen.graphs import reachable
 from ecgen.library.compiled import CompiledLibrary
 from ecgen.machine.code import MachineFunction
 from ecgen.machine.processor import Abi
@@ -89,11 +90,7 @@ class GoCode:
         self.in_lanes = {name for name in self.signatures if _only_in_lanes(compiled.operations[name])}
 
     def _with_callees(self, roots: Iterable[str]) -> list[Compiled]:
-        reached, pending = set(), list(roots)
-        while pending:
-            if (symbol := pending.pop()) not in reached:
-                reached.add(symbol)
-                pending += self.by_symbol[symbol].callees
+        reached = reachable(roots, lambda symbol: self.by_symbol[symbol].callees)
         return [code for symbol, code in self.by_symbol.items() if symbol in reached]
 
     def assembly(self, dialect: Dialect) -> GoAssembly:

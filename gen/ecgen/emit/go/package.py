@@ -12,11 +12,9 @@ from ecgen.emit.go.api import Api
 from ecgen.emit.go.batches import batches_of
 from ecgen.emit.go.code import GoAssembly, GoCode, signatures_of
 from ecgen.emit.go.twins import Twins
-from ecgen.field.plan import FieldType
 from ecgen.library.compiled import CompiledLibrary
 from ecgen.library.core.api import Function
 from ecgen.library.core.model import Library
-from ecgen.library.fields.elements import stored_words
 from ecgen.machine.code import stack_depth
 from ecgen.targets.go.dialect import Dialect
 from ecgen.targets.go.dialects import DIALECTS
@@ -43,7 +41,7 @@ def render_package(library: Library, compiled: CompiledLibrary) -> dict[str, str
         "words_of": partial(names.words_of, library),
         "address_of_words": partial(names.address_of_words, library),
         "literal": _literal,
-        "stored": _stored,
+        "stored": lambda field, value: _literal(field.stored(value)),
         "only_result": partial(_only_result, library),
         "constants": list(map(Initialiser.of, library.constants)),
         "rows": partial(rows, library),
@@ -95,8 +93,3 @@ def _only_result(library: Library, function: Function) -> str:
 
 def _literal(words: list[int]) -> str:
     return f"[{len(words)}]uint64{{{', '.join(map(hex, words))}}}"
-
-
-def _stored(field: FieldType, value: int) -> str:
-    plan = field.plan
-    return _literal(stored_words(plan, value) + [0] * (plan.limbs * (field.degree - 1)))

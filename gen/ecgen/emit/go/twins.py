@@ -7,6 +7,8 @@ routine of its name, and a function reaches the package as soon as all that it c
 import re
 from collections.abc import Iterable
 
+from ecgen.graphs import reachable
+
 _DEFINED = re.compile(r"^(?:func|var) (\w+)", re.MULTILINE)
 
 
@@ -32,12 +34,7 @@ class Twins:
         return {name.removeprefix("run_") for name in self._reached(code) & self._compiled}
 
     def _reached(self, code: str) -> set[str]:
-        reached, pending = set(), _mentions(code)
-        while pending:
-            if (name := pending.pop()) not in reached:
-                reached.add(name)
-                pending += _mentions(self._texts.get(name, ""))
-        return reached
+        return reachable(_mentions(code), lambda name: _mentions(self._texts.get(name, "")))
 
 
 def _mentions(code: str) -> list[str]:

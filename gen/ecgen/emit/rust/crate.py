@@ -9,10 +9,8 @@ from ecgen.emit.core.templates import fill
 from ecgen.emit.rust.functions import RustFunction, rust_function
 from ecgen.emit.rust.names import crate_name, type_name
 from ecgen.emit.rust.traits import Traits, field_functions, plan_traits
-from ecgen.field.plan import FieldType
 from ecgen.library.compiled import CompiledLibrary
 from ecgen.library.core.model import Library
-from ecgen.library.fields.elements import Words, stored_words
 from ecgen.targets.c.target import PORTABLE
 from ecgen.targets.source.kernel import print_kernel
 from ecgen.targets.source.rust import RUST
@@ -70,12 +68,8 @@ def _kinds(library: Library, names: Set[str]) -> set[str]:
 def render_crate(library: Library, compiled: CompiledLibrary) -> dict[str, str]:
     crate = _described(library)
     library.warnings += crate.traits.warnings
-    variables = {"crate": crate, "stored": _stored, "type_name": type_name, "branches": compiled.branches}
+    variables = {"crate": crate, "type_name": type_name, "branches": compiled.branches}
     return {file: fill(f"rust/{file}", library, **variables) for file in FILES}
-
-
-def _stored(field: FieldType, parts: Iterable[int]) -> Words:
-    return [word for part in parts for word in stored_words(field.plan, part)]
 
 
 def _described(library: Library) -> Crate:

@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
-from ecgen.field.plan import FieldType, least_non_residue
+from ecgen.field.element import Field
+from ecgen.field.plan import FieldType
 from ecgen.field.primitive_roots import factors_below, least_primitive_root
 from ecgen.field.shape import trailing_zeros
 from ecgen.library.core.model import Library
@@ -93,12 +94,10 @@ def _no_root(library: Library, kind: str, has_points: bool) -> str:
     )
 
 
-def _non_square(field: FieldType) -> tuple[int, ...]:
-    """In F_{p^2}, an element is a square if its norm is."""
-    p, i_squared = field.plan.prime, field.plan.i_squared
-    if field.degree == 1:
-        return (least_non_residue(p),)
-    return next((x, 1) for x in itertools.count() if pow(x * x - i_squared, (p - 1) // 2, p) == p - 1)
+def _non_square(field_type: FieldType) -> tuple[int, ...]:
+    """The parts of the first of 0, 1, 2, ... that is no square. In F_{p^2}, it is the first of i, 1 + i, 2 + i, ..."""
+    candidates = (Field.of(field_type)(real, field_type.degree - 1) for real in itertools.count())
+    return next(element.parts for element in candidates if not element.is_square())
 
 
 def _prime_field(p: int, generator: int, is_uniform: bool) -> PrimeField:

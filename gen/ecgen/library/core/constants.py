@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ecgen.errors import InputError, excerpt
+from ecgen.field.expression import bits
 from ecgen.field.plan import FieldType
 from ecgen.formula.expand import residue
-from ecgen.script.constants import bits, parse_constant
+from ecgen.script.constants import parse_constant
 
 _MOST_SPELT_BITS = 64
 

@@ -11,6 +11,7 @@ from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.formula.expand import PART_SUFFIXES
 from ecgen.formula.graph import Formula, Operation
+from ecgen.graphs import reachable
 from ecgen.measure.lone_kernels import script_source
 
 IMAGINARY_UNIT = "imaginary_unit"
@@ -75,10 +76,7 @@ def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
         )
 
     def state(goal: int) -> None:
-        needed = {goal}
-        for position in range(goal, -1, -1):
-            if position in needed and position not in stated:
-                needed.update(operations[position].args)
+        needed = reachable([goal], lambda position: () if position in stated else operations[position].args)
         for position in sorted(needed - stated):
             stated.add(position)
             kind, args = operations[position].kind, [operand(arg) for arg in operations[position].args]

@@ -7,7 +7,6 @@ from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.library.options import Options
 from ecgen.library.request import Request, read_request
-from ecgen.measure import machine
 from ecgen.measure.candidates import function_candidates
 from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, ResultTable
 from ecgen.measure.goals import KernelGoal, kernel_goals, main_functions
@@ -18,6 +17,7 @@ from ecgen.measure.subject import generated_subject
 from ecgen.targets.c.target import PORTABLE
 from ecgen.targets.registry import VECTOR_TARGETS
 from ecgen.targets.x86.architecture import X86_64
+from ecgen.toolchain.host import runs_here
 
 _TIMES = ("quiet", "busy")
 _LAYOUTS = {"fused": Choices(fuse="always"), "calls": Choices(fuse="never")}
@@ -26,11 +26,11 @@ _PATHS = (*X86_64.targets, *VECTOR_TARGETS, PORTABLE)
 
 def _step_loops(request: Request, goal: KernelGoal) -> list[CallLoop]:
     """On the scalar paths with assembly."""
-    field = FieldType("fe2" if goal.degree == 2 else "fe", request.plan, goal.degree)
+    field = FieldType.of(request.plan, goal.degree)
     source = goal.compile(field, Choices()).source
     return [
         goal.loops[0](f"{target.name}, {layout}", compile_alone(source, choices, target=target))
-        for target in filter(machine.can_run, X86_64.targets)
+        for target in filter(runs_here, X86_64.targets)
         for layout, choices in _LAYOUTS.items()
         if lay_out(source, target, choices).is_fused == (layout == "fused")
     ]
@@ -43,7 +43,7 @@ def _in_library(harness: Harness, request: Request, function: str) -> tuple[dict
     candidates, notes = {}, []
     for target in harness.preparing(_PATHS):
         path = target.name
-        if not machine.can_run(target):
+        if not runs_here(target):
             notes.append(f"The {path} path is left out, as this CPU cannot run it.")
         elif path not in (*library.directory.paths, *library.directory.vector_paths):
             notes.append(f"The {path} path is left out, as the library has no such code for {function}.")
@@ -64,9 +64,7 @@ def _times(measurement: Measurement, candidate: Candidate, first: Candidate) -> 
 
 
 def run(harness: Harness, options: Options, seconds: float) -> Findings:
-    request = read_request(
-        replace(options, targets=tuple(path.name for path in _PATHS if machine.can_run(path)))
-    )
+    request = read_request(replace(options, targets=tuple(path.name for path in _PATHS if runs_here(path))))
     function = main_functions(request)[0 if request.design else -1]
     goal = kernel_goals(request, [function])[0]
     harness.report(f"Compiling {goal.name}")

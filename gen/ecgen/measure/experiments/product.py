@@ -12,8 +12,8 @@ from ecgen.toolchain.build import Toolchain
 
 
 def run(setup: Setup) -> Findings:
-    harness = setup.harness
-    functions = {f"{setup.kind}_mul": "product", f"{setup.kind}_sqr": "square"}
+    harness, kind = setup.harness, setup.field().name
+    functions = {f"{kind}_mul": "product", f"{kind}_sqr": "square"}
 
     def generate(choices: Choices, *paths: str) -> Subject:
         options = Options(

@@ -11,7 +11,8 @@ from ecgen.measure import machine
 from ecgen.measure.experiments import branches, curves, merging, paths, product, raw, reduction, schedule
 from ecgen.measure.experiments.results import Findings
 from ecgen.measure.experiments.setup import Setup
-from ecgen.measure.harness import Advance, Report, check_seconds, open_harness, silent
+from ecgen.measure.harness import Advance, check_seconds, open_harness
+from ecgen.progress import Report, silent
 from ecgen.targets.registry import BY_NAME
 
 _ON_A_PRIME: dict[str, Callable[[Setup], Findings]] = {

@@ -34,8 +34,9 @@ from ecgen.measure.lone_kernels import script_kernel
 from ecgen.measure.sequences import chained, checked_candidates
 from ecgen.measure.statistics import CONFIDENCE
 from ecgen.measure.subject import generated_subject
+from ecgen.script.constants import parse_defines
 from ecgen.script.cost import cost_of
-from ecgen.script.load import load_text, parse_defines
+from ecgen.script.load import load_text
 from ecgen.script.model import ScriptSetting
 from ecgen.targets.core.base import Target
 from ecgen.targets.x86.architecture import X86_64

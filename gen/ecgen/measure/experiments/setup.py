@@ -18,10 +18,6 @@ class Setup:
     degree: int = 1
 
     @property
-    def kind(self) -> str:
-        return "fe2" if self.degree == 2 else "fe"
-
-    @property
     def spelling(self) -> str:
         return shape_of(self.prime).spelling
 
@@ -31,4 +27,4 @@ class Setup:
         return f"{'in F_{p^2} ' if self.degree == 2 else ''}modulo {self.spelling}"
 
     def field(self, choices: Choices | None = None) -> FieldType:
-        return FieldType(self.kind, plan_field(self.prime, self.limbs, choices), self.degree)
+        return FieldType.of(plan_field(self.prime, self.limbs, choices), self.degree)

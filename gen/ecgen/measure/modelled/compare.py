@@ -8,7 +8,6 @@ from typing import Any
 
 from ecgen.emit.generate import generate
 from ecgen.library.options import Options
-from ecgen.measure.harness import Report, silent
 from ecgen.measure.modelled.cycles import (
     CORES,
     FRESH_ARGUMENTS,
@@ -19,6 +18,7 @@ from ecgen.measure.modelled.cycles import (
 from ecgen.measure.modelled.executed import cross_toolchain, executed_instructions, require_emulator
 from ecgen.measure.peers.builds import S2N_AFFINE, S2N_FIELDS, s2n_sources
 from ecgen.measure.peers.rows import FIELDS, PRODUCTS, S2N, CurveWork, FieldWork, Row
+from ecgen.progress import Report, silent
 from ecgen.targets.aarch64.architecture import AARCH64
 
 CORES_IN_MEAN = ("V1", "V2")  # N1's multiplier is slow, and other methods suit it

@@ -32,8 +32,7 @@ def modelled_kernels(request: Request, cpu: str) -> dict[str, Any]:
     base = FieldType("fe", request.plan)
     sources = {source.name: source for source in (field_source(name, base) for name in ("mul", "sqr"))}
     for goal in kernel_goals(request):
-        field = FieldType("fe2", request.plan, 2) if goal.degree == 2 else base
-        sources[goal.name] = goal.compile(field, options.choices).source
+        sources[goal.name] = goal.compile(FieldType.of(request.plan, goal.degree), options.choices).source
     rows = {}
     for name, source in sources.items():
         own = modelled(compile_alone(source, options.choices, options.abi, target), cpu)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ecgen.errors import MissingToolError
 from ecgen.field.primes import read_prime
 from ecgen.measure.gmp import gmp_subject
-from ecgen.measure.harness import SOURCES, Harness, Report
+from ecgen.measure.harness import SOURCES, Harness
 from ecgen.measure.installed import require_library
 from ecgen.measure.peers import rows
 from ecgen.measure.peers.downloads import (
@@ -21,6 +21,7 @@ from ecgen.measure.peers.downloads import (
     wheel_folder,
 )
 from ecgen.measure.peers.rows import CurveWork, FieldWork, Work
+from ecgen.progress import Report
 from ecgen.toolchain.build import Toolchain
 from ecgen.tools import require_tool
 

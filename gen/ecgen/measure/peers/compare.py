@@ -12,14 +12,13 @@ from ecgen.measure.harness import (
     Candidate,
     Harness,
     Measurement,
-    Report,
     check_seconds,
     open_harness,
-    silent,
 )
 from ecgen.measure.peers.rows import Row
 from ecgen.measure.peers.sides import Sides
 from ecgen.measure.statistics import Estimate
+from ecgen.progress import Report, silent
 
 _SECONDS_PER_ROW = 0.5
 _SECONDS_PER_LONG_ROW = 10

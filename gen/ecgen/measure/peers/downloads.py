@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ecgen.errors import CheckError, MissingToolError
-from ecgen.measure.harness import Report, silent
+from ecgen.progress import Report, silent
 from ecgen.toolchain.cache import cache_folder
 from ecgen.tools import require_tool
 

@@ -1,11 +1,10 @@
 """The rows of `ecgen compare`: a piece of work, and the peer that does the same."""
 
-import difflib
 import fnmatch
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, did_you_mean, excerpt
 from ecgen.field.plan import LimbLayout
 from ecgen.measure.loops import MODES, Mode
 
@@ -188,7 +187,6 @@ def select_rows(patterns: Sequence[str], rows: Sequence[Row] = ROWS) -> list[Row
         matches = fnmatch.filter(names, pattern.lower()) or fnmatch.filter(names, f"{pattern.lower()}-*")
         chosen.update(matches)
         if not matches:
-            close = difflib.get_close_matches(pattern[:100], names, n=1, cutoff=0.5)
-            hint = f"did you mean {close[0]}? " if close else ""
+            hint = did_you_mean(pattern, names, cutoff=0.5)
             raise InputError(f"--only {excerpt(pattern)} matches no row; {hint}--list shows their names")
     return [row for row in rows if not patterns or row.name in chosen]

@@ -5,9 +5,7 @@ from functools import cache
 
 from ecgen.errors import InputError, MissingToolError
 from ecgen.field.primes import read_prime
-from ecgen.library.core.api import Argument, Function
 from ecgen.library.options import Options
-from ecgen.measure import machine
 from ecgen.measure.candidates import function_candidates
 from ecgen.measure.counting import WORD_PRODUCT, read_counters, with_counters
 from ecgen.measure.harness import Candidate, Harness
@@ -15,18 +13,13 @@ from ecgen.measure.loops import Counts, Mode
 from ecgen.measure.peers.builds import Build, peer_builds
 from ecgen.measure.peers.curve_loops import check_against_integers, curve_candidate, generated_build
 from ecgen.measure.peers.rows import OWN_INVERSION, OWN_LOOP, CurveWork, FieldWork, Work
-from ecgen.measure.subject import Field, Subject, generated_subject
+from ecgen.measure.subject import FIELD_FUNCTIONS, Field, Subject, generated_subject
 from ecgen.resources import resource_folder
+from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
 from ecgen.toolchain.build import Toolchain
+from ecgen.toolchain.host import runs_here
 
-_R, _A, _B = Argument("r", "fe", "output"), Argument("a", "fe"), Argument("b", "fe")
-_FIELD_FUNCTIONS = {
-    "fe_mul": Function("fe_mul", (_R, _A, _B), "r = a*b"),
-    "fe_sqr": Function("fe_sqr", (_R, _A), "r = a^2"),
-    "fe_inv": Function("fe_inv", (_R, _A), "r = 1/a"),
-    "fe_is_square": Function("fe_is_square", (_A,), "whether a is a square", "int"),
-}
 _COUNTED_ITERATIONS = 8
 
 
@@ -68,7 +61,7 @@ class Sides:
             else:
                 self.harness.report(f"Building the loop for {label}")
                 loops[build.label] = curve_candidate(self.harness, work, build, f"{label} on {work.curve}")
-                if build.needs_ifma and not machine.has_ifma():
+                if build.needs_ifma and not runs_here(BY_NAME["ifma"]):
                     raise MissingToolError(
                         f"{peer} was built, but it needs AVX-512 IFMA, which this CPU lacks"
                     )
@@ -130,5 +123,5 @@ def _adapter_subject(build: Build, label: str, prime_text: str) -> Subject:
     prime = read_prime(prime_text)
     fields = {"fe": Field(prime, -(-prime.bit_length() // 8))}
     return Subject(
-        label, build.prefix, build.adapter, _FIELD_FUNCTIONS, fields, build.link_arguments, build.toolchain
+        label, build.prefix, build.adapter, FIELD_FUNCTIONS, fields, build.link_arguments, build.toolchain
     )

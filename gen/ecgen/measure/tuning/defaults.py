@@ -136,10 +136,7 @@ def _curve_jobs(curve: str) -> Iterator[Job]:
     goals = kernel_goals(request)
     if degree == 2:
         goals += [goal for goal in kernel_goals(replace(request, design=None)) if goal.can_reorder]
-    return (
-        _ordered_job(goal, FieldType("fe2" if degree == 2 else "fe", request.plan, degree), curve)
-        for goal in goals
-    )
+    return (_ordered_job(goal, FieldType.of(request.plan, degree), curve) for goal in goals)
 
 
 def all_jobs(primes: Sequence[str], curves: Sequence[str]) -> Iterator[Job]:

@@ -37,7 +37,7 @@ class KernelRace:
                 self.request.plan.prime, self.request.options.limbs, own, layout=self.request.plan.layout
             )
             plan = replace(plan, non_residue=self.request.plan.non_residue)
-            kernel = goal.compile(FieldType("fe2" if goal.degree == 2 else "fe", plan, goal.degree), own)
+            kernel = goal.compile(FieldType.of(plan, goal.degree), own)
             loops = [make(f"a variant of {goal.name}", kernel) for make in goal.loops]
             self._by_choices[goal.name, own] = self._by_code.setdefault((goal.name, kernel.code), loops)
         return self._by_choices[goal.name, own]

@@ -21,6 +21,7 @@ from ecgen.measure.statistics import shows_difference
 from ecgen.measure.subject import generated_subject
 from ecgen.measure.tuning import space, verdict
 from ecgen.measure.tuning.kernels import KernelRace
+from ecgen.toolchain.host import runs_here
 
 _LibraryLoops = dict[tuple[str, str], Candidate]  # by function and mode
 
@@ -123,7 +124,7 @@ class Tuner:
 
     def library(self, choices: Choices) -> _LibraryLoops:
         """Proved, on the paths that it takes on this CPU. All libraries must compute the same, so they share tasks."""
-        vectors = filter(machine.can_run, self.request.options.vector_paths)
+        vectors = filter(runs_here, self.request.options.vector_paths)
         options = replace(
             self.request.options,
             choices=choices,

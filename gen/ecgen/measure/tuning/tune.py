@@ -14,9 +14,10 @@ from ecgen.library.request import Request, read_request
 from ecgen.library.tuning import FORMAT_VERSION, HEADING, tuning_text
 from ecgen.measure import machine
 from ecgen.measure.goals import main_functions
-from ecgen.measure.harness import Report, open_harness, silent
+from ecgen.measure.harness import open_harness
 from ecgen.measure.subject import functions_of
 from ecgen.measure.tuning.search import Progress, Tuner
+from ecgen.progress import Report, silent
 from ecgen.version import VERSION
 from ecgen.writing import check_writable, write_file
 

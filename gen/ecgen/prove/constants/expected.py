@@ -1,12 +1,12 @@
 """What each constant of N.c must be, by its name. A value is computed only if the file has that constant."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial, reduce
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Json, Manifest
-from ecgen.prove.group.affine import Curve, Number, Point
+from ecgen.prove.group.affine import Number, Point
+from ecgen.prove.group.curve import Group
 from ecgen.prove.inversion.updates import divisor, gain
 
 Check = Callable[[list[int]], bool]  # of a constant's words
@@ -76,76 +76,69 @@ def _has_the_order_of_the_twos(field: Field, words: list[int]) -> bool:
     return stored < p and pow(stored * pow(field.montgomery_r, -1, p), twos // 2, p) == p - 1
 
 
-@dataclass(frozen=True)
-class _Group:
-    curve: Curve
-    base: tuple[Number, Number]
-    order: int
-
-    def entries(self, points: Iterable[Point]) -> Iterator[Number]:
-        """An Edwards point is kept as y - x, y + x and 2dxy."""
-        for point in points:
-            if point is None:
-                raise NotProved("an entry would be the identity")
-            x, y = point
-            yield from (y - x, y + x, x.like(2) * self.curve.b * x * y) if self.curve.is_edwards else point
-
-    def has_order(self, words: list[int]) -> bool:
-        return (
-            _integer(words) == self.order
-            and self.curve.contains(*self.base)
-            and self.curve.multiple(self.order, self.base) == self.curve.identity
-        )
-
-    def comb(self, shape: Json) -> Iterator[Number]:
-        """Entry u of table j is 2^(j rounds) times a sum of powers 2^(m columns), times the base.
-
-        A signed comb has the sums of `comb_multipliers`. An older library's has 1, and 2^((m + 1) columns) for each
-        bit m of u.
-        """
-        if not self.has_order([self.order]):
-            raise NotProved("the generator does not have the order that the manifest states")
-        columns, rounds = shape["additions"] + 1, shape["doublings"] + 1
-        powers: list[Point] = [self.base]
-        for _ in range((shape["tables"] - 1) * rounds + (shape["teeth"] - 1) * columns):
-            powers.append(self.curve.add(powers[-1], powers[-1]))
-        for first in range(0, shape["tables"] * rounds, rounds):
-            rows = powers[first::columns][: shape["teeth"]]
-            table, steps = rows[:1], rows[1:]
-            if shape.get("is_signed"):
-                table = [reduce(self.curve.add, map(self.curve.negative, rows[:-1]), rows[-1])]
-                steps = [self.curve.add(row, row) for row in rows[:-1]]
-            for step in steps:
-                table += [self.curve.add(entry, step) for entry in table]
-            yield from self.entries(table)
-
-    def odd_multiples(self, largest: int, eigenvalue: int, parts: int) -> Iterator[Number]:
-        """Table j holds those of eigenvalue^j times the base."""
-        for part in range(parts):
-            table = [self.curve.multiple(pow(eigenvalue, part, self.order), self.base)]
-            twice = self.curve.add(table[0], table[0])
-            for _ in range(largest // 2):
-                table.append(self.curve.add(table[-1], twice))
-            yield from self.entries(table)
+def _entries(group: Group, points: Iterable[Point]) -> Iterator[Number]:
+    """An Edwards point is kept as y - x, y + x and 2dxy."""
+    for point in points:
+        if point is None:
+            raise NotProved("an entry would be the identity")
+        x, y = point
+        yield from (y - x, y + x, x.like(2) * group.curve.b * x * y) if group.curve.is_edwards else point
 
 
-def _group(described: Json, field: Field) -> _Group:
-    a, b = (Number.read(field, parts) for parts in described["coefficients"].values())
-    x, y = (Number.read(field, parts) for parts in described["generator"])
-    return _Group(Curve("d" in described["coefficients"], a, b), (x, y), int(described["order"], 0))
+def _has_order(group: Group, words: list[int]) -> bool:
+    return (
+        _integer(words) == group.order
+        and group.curve.contains(*group.generator)
+        and group.curve.multiple(group.order, group.generator) == group.curve.identity
+    )
+
+
+def _comb(group: Group, shape: Json) -> Iterator[Number]:
+    """Entry u of table j is 2^(j rounds) times a sum of powers 2^(m columns), times the base.
+
+    A signed comb has the sums of `comb_multipliers`. An older library's has 1, and 2^((m + 1) columns) for each
+    bit m of u.
+    """
+    if not _has_order(group, [group.order]):
+        raise NotProved("the generator does not have the order that the manifest states")
+    columns, rounds = shape["additions"] + 1, shape["doublings"] + 1
+    powers: list[Point] = [group.generator]
+    for _ in range((shape["tables"] - 1) * rounds + (shape["teeth"] - 1) * columns):
+        powers.append(group.curve.add(powers[-1], powers[-1]))
+    for first in range(0, shape["tables"] * rounds, rounds):
+        rows = powers[first::columns][: shape["teeth"]]
+        table, steps = rows[:1], rows[1:]
+        if shape.get("is_signed"):
+            table = [reduce(group.curve.add, map(group.curve.negative, rows[:-1]), rows[-1])]
+            steps = [group.curve.add(row, row) for row in rows[:-1]]
+        for step in steps:
+            table += [group.curve.add(entry, step) for entry in table]
+        yield from _entries(group, table)
+
+
+def _odd_multiples(group: Group, largest: int, parts: int) -> Iterator[Number]:
+    """Table j holds those of eigenvalue^j times the base."""
+    for part in range(parts):
+        table = [group.curve.multiple(pow(group.eigenvalue, part, group.order), group.generator)]
+        twice = group.curve.add(table[0], table[0])
+        for _ in range(largest // 2):
+            table.append(group.curve.add(table[-1], twice))
+        yield from _entries(group, table)
 
 
 def _of_points(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
-    group, split = _group(curve, field), curve.get("endomorphism", {"lambda": "1", "dimension": 1})
-    for letter, parts in curve["coefficients"].items():
-        yield f"curve_{letter}", _is(Number.read(field, parts))
+    group, parts = Group.read(curve, field), curve.get("endomorphism", {}).get("dimension", 1)
+    for letter, coefficient in curve["coefficients"].items():
+        yield f"curve_{letter}", _is(Number.read(field, coefficient))
     yield "twice_d", _is(group.curve.b + group.curve.b)
-    yield "xy", _is(*group.base)
-    yield "group_order", group.has_order
+    yield "xy", _is(*group.generator)
+    yield "group_order", partial(_has_order, group)
     yield "cofactor_inverse", _is_integer(pow(curve["cofactor"], -1, group.order))
-    yield "comb_table", _holds(partial(group.comb, curve["comb"]))
-    largest, eigenvalue = curve["naf"]["largest_base_digit"], int(split["lambda"], 0)
-    yield "generator_multiples", _holds(partial(group.odd_multiples, largest, eigenvalue, split["dimension"]))
+    yield "comb_table", _holds(partial(_comb, group, curve["comb"]))
+    yield (
+        "generator_multiples",
+        _holds(partial(_odd_multiples, group, curve["naf"]["largest_base_digit"], parts)),
+    )
 
 
 def _of_ladder(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
@@ -153,11 +146,11 @@ def _of_ladder(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
     u = Number.read(field, [curve["dh"]["base_u"]])
     yield "base_u", lambda octets: int.from_bytes(octets, "little") % field.prime == u.real
     if "comb" in curve:
-        group, one = _group(curve["comb"]["edwards"], field), u.like(1)
-        a, d, y = group.curve.a, group.curve.b, group.base[1]
+        group, one = Group.read(curve, field), u.like(1)
+        a, d, y = group.curve.a, group.curve.b, group.generator[1]
         sign = u.like(-1 if curve["comb"]["edwards"]["flipped"] else 1)
         big_a = Number.read(field, curve["coefficients"]["A"])
         if sign * big_a * (a - d) != u.like(2) * (a + d) or sign * u * (one - y) != one + y:
             raise NotProved("the comb's Edwards curve is no form of this curve and base point")
-        yield "group_order", group.has_order
-        yield "comb_table", _holds(partial(group.comb, curve["comb"]))
+        yield "group_order", partial(_has_order, group)
+        yield "comb_table", _holds(partial(_comb, group, curve["comb"]))

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 from sympy import ZZ, Symbol
 from sympy.polys.rings import PolyRing
 
+from ecgen.field.expression import bits
 from ecgen.formula.expand import residue
-from ecgen.script.constants import bits
 
 Polynomial: TypeAlias = Any  # a PolyElement; SymPy has no types
 

@@ -10,8 +10,6 @@ from ecgen.script.group_law import GroupLaw, group_law
 from ecgen.script.model import Script
 from ecgen.script.report import CheckReport, Verdict
 
-__all__ = ["CheckReport", "check_as_read", "check_script"]
-
 
 def check_as_read(script: Script, defines: Mapping[str, Constant]) -> CheckReport:
     """Every check that applies to a script, in the field that it was read for. Generation makes them too."""

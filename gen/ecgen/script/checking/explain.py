@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from fractions import Fraction
 
-from ecgen.field.element import Element
+from ecgen.field.element import Element, reconstructed
+from ecgen.graphs import reachable
 from ecgen.script.checking.decide import Decision
 from ecgen.script.checking.points import Sample
 from ecgen.script.checking.problem import Problem
@@ -52,10 +53,9 @@ def _outputs_tested(script: Script, check: Identity) -> list[str]:
     if named := [name for name in script.outputs if name in check.expression.names]:
         return named
     ends = set(script.outputs.values())
-    reached = {check.node}
-    for position in reversed(range(check.node + 1)):
-        if position in reached and position not in ends:
-            reached.update(script.nodes[position].args)
+    reached = reachable(
+        [check.node], lambda position: () if position in ends else script.nodes[position].args
+    )
     return [name for name, position in script.outputs.items() if position in reached]
 
 
@@ -83,11 +83,6 @@ def _counterexample(problem: Problem, point: Sample, prime: int | None) -> tuple
 
 
 def _short_fraction(value: int, modulus: int) -> Fraction | None:
-    """Rational reconstruction, by the extended Euclidean algorithm."""
-    (previous, numerator), (earlier, denominator) = (modulus, value), (0, 1)
-    while numerator >= _SHORT:
-        quotient = previous // numerator
-        previous, numerator = numerator, previous - quotient * numerator
-        earlier, denominator = denominator, earlier - quotient * denominator
+    numerator, denominator = reconstructed(value, modulus, _SHORT - 1)
     is_short = abs(denominator) < _SHORT and math.gcd(numerator, denominator) == 1
     return Fraction(numerator, denominator) if is_short else None

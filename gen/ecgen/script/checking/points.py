@@ -1,24 +1,18 @@
 """Seeded random points that satisfy a triangular set of relations, and a problem's values at them."""
 
-import operator
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ecgen.field.element import Element, Field
 from ecgen.formula.evaluate import apply_function
 from ecgen.script.checking.problem import Evaluation, Problem
+from ecgen.script.constants import OPERATORS
 
 _MAX_DEGREE = 8  # of a relation in the variable that it is solved for
 _MAX_BRANCHES = 16
 _TRIES = 24  # a quadratic has roots every other time
 _TRIES_IN_EXTENSION = 4
-_BINARY: dict[str, Callable[[Element, Element], Element]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "div": operator.truediv,
-}
 
 
 @dataclass(frozen=True)
@@ -58,11 +52,10 @@ class Sample(Evaluation[Element]):
                 return field(result.real, -result.imaginary if meaning.conjugated else result.imaginary)
             case "symbol":
                 return self.symbols[position]
-            case "neg":
-                return -args[0]
             case "pow":
                 return args[0] ** node.exponent
-        return _BINARY[node.kind](*args)
+        value: Element = OPERATORS[node.kind](*args)
+        return value
 
 
 class Sampler:
