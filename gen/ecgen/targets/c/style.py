@@ -12,6 +12,14 @@ from ecgen.limb.core.opcodes import Opcode
 MULTIPLY_ADD = Opcode("a*b + c + d", ("word", "word"), cost=4, multiplies=True)
 
 
+def _lone_shift(words: Sequence[Word], index: int) -> int:
+    """k if this word is the constant 2^k and the next is 0, as in the prime of P-256. Otherwise 0."""
+    match words[index : index + 2]:
+        case [int(word), 0] if word.bit_count() == 1:
+            return word.bit_length() - 1
+    return 0
+
+
 @dataclass(frozen=True)
 class PortableStyle(Style):
     multiplier: ClassVar[Opcode] = MULTIPLY_ADD
@@ -34,6 +42,10 @@ class PortableStyle(Style):
         for i in range(min(width, len(words))):
             if factor == 0 or words[i] == 0:
                 low, high = add_words(build, [at(addend, i)], [high], 2)
+            elif high == 0 and (shift := _lone_shift(words, i)):
+                # Compilers make slow code of such a product in 128 bits, when a sum of two words follows it.
+                low, carry = add_words(build, [at(addend, i)], [build.funnel(factor, 0, 64 - shift)], 2)
+                [high] = add_words(build, [build.funnel(0, factor, 64 - shift)], [carry], 1)
             elif high == 0 and at(addend, i) == 0:
                 high, low = build.multiply(factor, words[i])
             else:

@@ -44,7 +44,9 @@ def with_conditional_moves(ops: Sequence[Op]) -> Sequence[Op]:
                         result.append(Op(opcodes.SELECT, (total,), (op.args[0], word, raised)))
                     case _:
                         replaced.add(correction)
-                        result.append(Op(opcodes.SELECT, (correction,), (op.args[0], 0, amount)))
+                        # A zero that cmov reads from memory was measured to delay a square by 6%.
+                        result.append(Op(opcodes.COPY, (zero := Value(),), (0,)))
+                        result.append(Op(opcodes.SELECT, (correction,), (op.args[0], zero, amount)))
             case _ if replaced.isdisjoint(op.results):
                 is_half = op.code is opcodes.AND and op.args[1] == _HALF
                 result.append(Op(LOW_HALF, op.results, op.args[:1]) if is_half else op)
