@@ -1,5 +1,6 @@
 """Users' loops in packed lanes, under Bochs, against Python's integers."""
 
+import functools
 import json
 import random
 from unittest import mock
@@ -11,6 +12,7 @@ from ecgen.library.options import Options
 from support import bare_metal
 from support.curves import VECTORS
 from support.libraries import ROOT, generated, run_ecgen, scratch
+from support.routine_mutants import RoutineSubject
 
 EXAMPLES = ROOT / "docs" / "examples" / "scripts"
 P = 2**192 - 2**64 - 1
@@ -38,14 +40,15 @@ def initialiser(number, size):
 
 
 def results(directory, manifest, function, outputs, cases):
-    """Each case is an integer with its size in bytes, and then the elements."""
+    """Each case is an integer with its size in bytes (None for a count), and then the elements."""
     name, size = manifest["name"], manifest["plan"]["fe"]["bytes"]
     assert manifest["functions"][f"{name}_{function}"]["vector_paths"] == ["ifma"]
     calls = []
     for (k, length), *elements in cases:
         calls += [f"(void)!N_fe_from_bytes(&a[{i}], {initialiser(x, size)});" for i, x in enumerate(elements)]
         pointers = [f"&r[{i}]" for i in range(outputs)], [f"&a[{i}]" for i in range(len(elements))]
-        calls.append(f"N_{function}({', '.join([*pointers[0], initialiser(k, length), *pointers[1]])});")
+        integer = initialiser(k, length) if length else str(k)
+        calls.append(f"N_{function}({', '.join([*pointers[0], integer, *pointers[1]])});")
         calls += [f"N_fe_to_bytes(out, &r[{i}]); report(out, {size});" for i in range(outputs)]
     source = f"""#include "{directory / name}.h"
         void run(void) {{ N_fe r[4], a[4]; uint8_t out[{size}]; report(N_vector_backend(), 4); {"".join(calls)} }}"""
@@ -73,6 +76,102 @@ def test_a_round_with_every_kind_of_term(layout):
     manifest = json.loads((directory / "manifest.json").read_text())
     found = results(directory, manifest, "mixed", 2, [((k, 2), *rest) for k, *rest in cases])
     assert found == [value for case in cases for value in mixed(*case)]
+
+
+# Each has the inputs a, b and c after an integer, and a function that does the same to Python's integers.
+ROUND = "x, y := x*y + c*x + y*y, x*x - c*y*y + x*y"
+TABLE = [3**n % P for n in range(100, 120)]
+
+
+def one_round(x, y, c):
+    return (x * y + c * x + y * y) % P, (x * x - c * y * y + x * y) % P
+
+
+def counted(n, x, y, c):
+    for _ in range(n):
+        x, y = one_round(x, y, c)
+    return x, y
+
+
+def nested(n, x, y, c):
+    for _ in range(n):
+        x, y = counted(20, x, y, c)
+        x, y = y + 1, x * c
+    return x % P, y % P
+
+
+def with_entries(k, x, y, c):
+    for i, entry in enumerate(TABLE):
+        x, y = one_round(x + entry, y * (k >> i & 1) + 1, c)
+    return x, y
+
+
+def with_a_late_factor(k, x, y, c):
+    for i in range(20):
+        s = y if k >> i & 1 else x
+        x, y = c * (x * y - s * s) ** 2 % P, (x * y + s * s) * (y * y + 5) % P
+    return x, y
+
+
+LOOPS = {
+    counted: ("n::count", f"to n do {ROUND} end do"),
+    nested: ("n::count", f"to n do to 20 do {ROUND} end do; x, y := y + 1, x*c end do"),
+    with_entries: (
+        "k::bits(24)",
+        f"T := {TABLE}; for i to 20 do x := x + T[i]; y := select(bit(k, i - 1), 0, y) + 1; {ROUND} end do",
+    ),
+    with_a_late_factor: (
+        "k::bits(24)",
+        "for i from 0 to 19 do s := select(bit(k, i), x, y); x, y := c*(x*y - s^2)^2, (x*y + s^2)*(y^2 + 5) end do",
+    ),
+}
+
+
+@functools.cache
+def library_of_loops():
+    folder = scratch()
+    for function, (integer, loop) in LOOPS.items():
+        text = f"# inputs: {integer} a b c\n# outputs: x y\nx := a; y := b;\n{loop};"
+        (folder / f"{function.__name__}.mpl").write_text(text)
+    scripts = sorted(folder.iterdir())
+    chosen = {"formulas": tuple(map(str, scripts)), "only": (*(x.stem for x in scripts), "fe_*_bytes")}
+    with mock.patch("ecgen.library.core.packed._WORTHWHILE", 100):
+        generate(Options(**options(hex(P), scripts[0]) | chosen), folder / "library")
+    return folder / "library", json.loads((folder / "library" / "manifest.json").read_text())
+
+
+@pytest.mark.parametrize("function", LOOPS)
+def test_each_shape_of_loop(function):
+    rng, is_counted = random.Random(1), "count" in LOOPS[function][0]
+    integers = (0, 1, 2, 3, 17) if is_counted else (0, 2**24 - 1, *(rng.getrandbits(24) for _ in range(3)))
+    cases = [(n, *(rng.choice([P - 1, rng.randrange(P)]) for _ in "abc")) for n in integers]
+    given = [((n, None if is_counted else 3), *rest) for n, *rest in cases]
+    found = results(*library_of_loops(), function.__name__, 2, given)
+    assert found == [value for case in cases for value in function(*case)]
+
+
+def test_a_factor_of_the_last_product_moves_into_the_state():
+    holds = [loop["records"]["state"]["hold"] for loop in library_of_loops()[1]["lanes"]["ifma"].values()]
+    assert (3, 4) in [(len(hold["inputs"]), len(hold["results"])) for hold in holds]
+
+
+@pytest.mark.parametrize(
+    ("script", "pattern", "replacement"),
+    [
+        ("counted", r"add rax, -1", "add rax, -2"),
+        ("counted", r"call (\w+)_fix", r"call \1_enter"),
+        ("nested", r"call \w+_leave", "mov eax, 0"),
+        ("with_entries", r"imul (\w+), (\w+), 24", r"imul \1, \2, 0"),
+        ("with_a_late_factor", r"cmp rax, 20", "cmp rax, 19"),
+    ],
+)
+def test_a_changed_loop_is_refused(script, pattern, replacement):
+    directory, manifest = library_of_loops()
+    symbols = manifest["functions"][f"{manifest['name']}_{script}"]["kernels"]
+    subject = RoutineSubject(directory, manifest, next(x for x in symbols if "_ifma_" in x))
+    subject.proof.leaves_lesser_paths = True
+    assert subject.objection(subject.edited(pattern, r"\g<0>")) is None
+    assert subject.objection(subject.edited(pattern, replacement))
 
 
 @pytest.mark.exhaustive

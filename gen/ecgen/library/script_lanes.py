@@ -1,10 +1,15 @@
-"""Runs the loops of a user's script in packed lanes, where a round is one kernel and that is modelled as faster."""
+"""Runs the loops of a user's script in packed lanes, where that is modelled as faster.
 
-from collections.abc import Iterator, Sequence
+A loop qualifies if its round is one kernel. Where a round has loops of its own, those are tried instead.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 from ecgen.compile.definitions import FormulaKernel
 from ecgen.field.plan import FieldType
+from ecgen.formula.absorbing import Absorbed, absorb_factor
 from ecgen.formula.composing import Composer, compose, copying
 from ecgen.formula.graph import Formula
 from ecgen.formula.state import state_bound
@@ -12,7 +17,7 @@ from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.packed.loop import Record, Step
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.packed import PackedPlan, add_packed, packing_path, refuse, scalar_cycles
-from ecgen.routine.ir import Call, Copy, Expression, Loop, Place, Routine, Statement
+from ecgen.routine.ir import Call, Expression, Loop, Place, Routine, Statement, flatten
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.packed import PackedKernels
 
@@ -20,17 +25,31 @@ _MOST_ELEMENTS = 16  # parts, of a loop's state and of what it reads besides
 _MOST_OPERATIONS = 400  # in a round; a longer one has enough to do for the scalar multiplier
 # The time of a user's round, over that of the built-in formulas that the scalar model is for.
 _LOOSE_STAGES = 1.1
+_ASSUMED_ROUNDS = 32  # of a loop whose count comes at run time
 
 
 def with_packed_loops(kernels: KernelSet, routine: Routine, field: FieldType) -> Routine | None:
-    """None if no loop gains. Only the outermost loops with a fixed number of rounds are tried."""
+    """None if no loop gains."""
+    body = _with_packed_loops(kernels, routine.body, field)
+    return replace(routine, body=body) if body != routine.body else None
+
+
+def _with_packed_loops(
+    kernels: KernelSet, block: Sequence[Statement], field: FieldType
+) -> tuple[Statement, ...]:
     body: list[Statement] = []
-    for statement in routine.body:
-        if isinstance(statement, Loop) and not isinstance(statement.body[0], Copy):
-            body += _in_lanes(kernels, statement, field)
-        else:
+    for statement in block:
+        if not _computes_in_a_loop(statement):
             body.append(statement)
-    return replace(routine, body=tuple(body)) if tuple(body) != routine.body else None
+        elif any(map(_computes_in_a_loop, statement.body)):
+            body.append(replace(statement, body=_with_packed_loops(kernels, statement.body, field)))
+        else:
+            body += _in_lanes(kernels, statement, field)
+    return tuple(body)
+
+
+def _computes_in_a_loop(statement: Statement) -> TypeGuard[Loop]:
+    return isinstance(statement, Loop) and any(isinstance(line, Call) for line in flatten(statement.body))
 
 
 def _in_lanes(kernels: KernelSet, loop: Loop, field: FieldType) -> Sequence[Statement]:
@@ -42,32 +61,44 @@ def _in_lanes(kernels: KernelSet, loop: Loop, field: FieldType) -> Sequence[Stat
     except Unfit as unfit:
         refuse(kernels, name, target, str(unfit))
         return [loop]
-    assert isinstance(loop.count, int)
-    counts = {"enter": 1, "step": loop.count, "leave": 1} | ({"fix": 1} if one.fixed else {})
-    plan = PackedPlan(name, one.steps(), counts, is_literal=True, input_bound=state_bound(field.plan))
-    rival = _LOOSE_STAGES * loop.count * scalar_cycles(one.stage, field, target)
-    packed = add_packed(kernels, plan, field, target, rival)
-    return list(one.statements(loop, packed, Elements(field))) if packed else [loop]
+    assert target.packed
+    rounds = loop.count if isinstance(loop.count, int) else _ASSUMED_ROUNDS
+    rival = _LOOSE_STAGES * rounds * scalar_cycles(one.stage, field, target)
+    for version in one.versions(target.packed.processor.shape.lanes // field.degree):
+        counts = {"enter": 1, "step": rounds, "leave": 1}
+        counts |= {"fix": rounds if version.moving else 1} if version.given else {}
+        plan = PackedPlan(
+            name,
+            version.steps(),
+            counts,
+            is_literal=not version.absorbed,
+            input_bound=state_bound(field.plan),
+        )
+        if packed := add_packed(kernels, plan, field, target, rival):
+            return list(version.statements(packed, Elements(field)))
+    return [loop]
 
 
 @dataclass(frozen=True)
 class _Round:
-    """The call of a stage that replaces `state`. It also reads the elements `fixed`, and `flags`."""
+    """A loop whose round calls one stage. That replaces the elements `state`, and reads `given` and `flags`."""
 
+    loop: Loop
     stage: Formula
     inputs: Sequence[Place | Expression]  # one for each of the stage's
     state: Sequence[Place]
-    fixed: Sequence[Place]
+    given: Sequence[Place]
     flags: Sequence[Expression]
+    # If set, the lanes keep the state's multiples by the element `factor`, which is then not among the given ones.
+    absorbed: Absorbed | None = None
+    factor: Sequence[Place] = ()
 
     @classmethod
     def of(cls, kernels: KernelSet, loop: Loop, field: FieldType) -> "_Round":
         call = loop.body[0]
         kernel = kernels.operations.get(call.operation) if isinstance(call, Call) else None
-        if not isinstance(loop.count, int):
-            raise Unfit("its number of rounds comes at run time")
         if len(loop.body) > 1 or not isinstance(call, Call) or not isinstance(kernel, FormulaKernel):
-            raise Unfit("a round has a loop or a function of its own")
+            raise Unfit("a round calls a function, such as an inverse or a power")
         stage, words = kernel.formula, Elements(field).words
         ports = (*stage.output_ports, *stage.input_ports)
         places: list[Place | Expression] = [
@@ -75,66 +106,95 @@ class _Round:
             for port, given in zip(ports, call.arguments, strict=True)
             for member in range(len(port.members))
         ]
-        state, inputs = (
-            [x for x in places[: len(stage.outputs)] if isinstance(x, Place)],
-            places[len(stage.outputs) :],
-        )
-        read = {arg for operation in stage.operations for arg in operation.args} | {
-            x for _, x in stage.outputs
-        }
-        fixed = [x for k, x in enumerate(inputs) if isinstance(x, Place) and x not in state and k in read]
-        if any(place.index.terms for place in (*state, *fixed)):
-            raise Unfit("each round reads or writes its own entry of a list")
+        state = [x for x in places[: len(stage.outputs)] if isinstance(x, Place)]
+        inputs = places[len(stage.outputs) :]
+        read = {arg for operation in stage.operations for arg in operation.args}
+        read |= {position for _, position in stage.outputs}
+        given = [x for k, x in enumerate(inputs) if isinstance(x, Place) and x not in state and k in read]
+        if any(_moves(place, loop) for place in state):
+            raise Unfit("each round writes its own entry of a list")
         if any(port.kind == "base" for port in ports):
             raise Unfit("it reads elements of both fields")
-        if (
-            max(len(state), len(fixed)) * field.degree > _MOST_ELEMENTS
-            or len(stage.operations) > _MOST_OPERATIONS
-        ):
+        parts = max(len(state), len(given)) * field.degree
+        if parts > _MOST_ELEMENTS or len(stage.operations) > _MOST_OPERATIONS:
             raise Unfit("a round is too large")
-        return cls(stage, inputs, state, fixed, [x for x in inputs if not isinstance(x, Place)])
+        return cls(loop, stage, inputs, state, given, [x for x in inputs if not isinstance(x, Place)])
 
-    def steps(self) -> list[Step]:
-        size, count = len(self.state), len(self.fixed)
-        state = Record("state", copying(size, range(size)), in_registers=True)
-        fixed = Record("fixed", copying(count, range(count)))
-        order = [*self.state, *self.fixed, *self.flags]
+    @property
+    def moving(self) -> list[Place]:
+        """The given elements that are each round's own entries of lists."""
+        return [place for place in self.given if _moves(place, self.loop)]
+
+    def versions(self, widest: int) -> Iterator["_Round"]:
+        """The best first. `widest` is the number of products that run side by side."""
+        # The proof for a count that comes at run time forgets all that the state holds, and would lose the factor.
+        absorbed = isinstance(self.loop.count, int) and absorb_factor(self._formula(len(self.flags)), widest)
+        if absorbed and (factor := self.given[absorbed.factor - len(self.state)]) not in self.moving:
+            yield replace(
+                self, absorbed=absorbed, factor=[factor], given=[x for x in self.given if x != factor]
+            )
+        yield self
+
+    def _formula(self, flags: int) -> Formula:
+        """The round as written, from and to the state with any factor. So many of its inputs are marked as flags."""
+        order = [*self.state, *self.factor, *self.given, *self.flags]
 
         def body(c: Composer, x: list[int]) -> list[int]:
             """What the stage is passed but never reads may be anything."""
-            return c.call(
-                self.stage, [x[order.index(given) if given in order else 0] for given in self.inputs]
-            )
+            arguments = [x[order.index(own) if own in order else 0] for own in self.inputs]
+            return [*c.call(self.stage, arguments), *x[len(self.state) :][: len(self.factor)]]
 
-        formula, meaning = compose(size + count, body, len(self.flags)), compose(len(order), body)
-        operands = [state, fixed] if count else [state]
+        return compose(len(order) - flags, body, flags)
+
+    def steps(self) -> list[Step]:
+        size, count = len(self.state), len(self.given)
+        cached, kept = self.absorbed.cached if self.absorbed else (), size + len(self.factor)
+        hold = compose(kept, lambda c, x: [*x[:size], *(c.apply("mul", x[-1], x[k]) for k in cached)])
+        state, given = Record("state", hold, in_registers=True), Record("given", copying(count, range(count)))
+        formula = self.absorbed.formula if self.absorbed else self._formula(len(self.flags))
+        operands = [state, given] if count else [state]
+        release, released = copying(state.held, range(size)), copying(kept, range(size)) if cached else None
         steps = [
-            Step("enter", "r = the loop's state a, in lanes", state.hold, state, [size]),
-            Step("step", "r = the state a after a round", formula, state, operands, meaning),
+            Step("enter", "r = the loop's state a, in lanes", hold, state, [kept]),
+            Step("step", "r = the state a after a round", formula, state, operands, self._formula(0)),
             Step(
                 "leave",
                 "r = the state a, out of lanes; clears every vector register",
-                state.hold,
+                release,
                 size,
                 [state],
+                released,
             ),
         ]
         if count:
             steps.append(
-                Step("fix", "r = the elements a that every round reads, in lanes", fixed.hold, fixed, [count])
+                Step("fix", "r = the elements a that a round reads, in lanes", given.hold, given, [count])
             )
         return steps
 
-    def statements(self, loop: Loop, packed: PackedKernels, f: Elements) -> Iterator[Statement]:
-        """The elements pass to and from lanes through one array."""
-        state, gathered = (
-            packed.record("lanes", "state"),
-            f.record("gathered", max(map(len, (self.state, self.fixed)))),
-        )
-        fixed = [packed.record("fixed", "fixed")] if self.fixed else []
-        for step, record, places in (("fix", fixed, self.fixed), ("enter", [state], self.state)):
-            yield from (f.copy([target], [source]) for target, source in zip(gathered, places, strict=False))
-            yield from (packed.call(step, own, gathered[0]) for own in record)
-        yield replace(loop, body=(packed.call("step", state, state, *fixed, *self.flags),))
+    def statements(self, packed: PackedKernels, f: Elements) -> Iterator[Statement]:
+        """Elements pass to and from lanes through arrays in which they lie side by side."""
+
+        def copies(pairs: Iterable[tuple[Place, Place]]) -> list[Statement]:
+            return [f.copy([target], [source]) for target, source in pairs]
+
+        entering, each_round = [*self.state, *self.factor], list[Statement]()
+        state, gathered = packed.record("lanes", "state"), f.record("gathered", len(entering))
+        given = [packed.record("given", "given")] if self.given else []
+        if given:
+            operands = f.record("operands", len(self.given))
+            pairs, fix = [*zip(operands, self.given, strict=True)], packed.call("fix", given[0], operands[0])
+            yield from copies(pair for pair in pairs if pair[1] not in self.moving)
+            if self.moving:
+                each_round = [*copies(pair for pair in pairs if pair[1] in self.moving), fix]
+            else:
+                yield fix
+        yield from copies(zip(gathered, entering, strict=True))
+        yield packed.call("enter", state, gathered[0])
+        yield replace(self.loop, body=(*each_round, packed.call("step", state, state, *given, *self.flags)))
         yield packed.call("leave", gathered[0], state)
-        yield from (f.copy([target], [source]) for target, source in zip(self.state, gathered, strict=False))
+        yield from copies(zip(self.state, gathered, strict=False))
+
+
+def _moves(place: Place, loop: Loop) -> bool:
+    return any(counter is loop.counter for _, counter in place.index.terms)
