@@ -103,7 +103,7 @@ WRONG_VALUES = {
     "a dropped carry": ("montgomery", MUL, r"vpsr[la]q (\w+), \w+, 52", r"vpxorq \1, \1, \1", -1, NOT_ITS_FORMULA),
     "a dropped high half": ("montgomery", MUL, r"vpmadd52huq.*?(?=;|$)", "nop ", 0, NOT_ITS_FORMULA),
     "a borrow shifted in as zeros": ("montgomery", r"batch\d+_fe_sub", "vpsraq", "vpsrlq", 0, NOT_ITS_FORMULA),
-    "a digit that keeps its carry": ("montgomery", "leave_1", r"vpsllq (.*), 12", r"vpsllq \1, 11", 0, NOT_ITS_FORMULA),
+    "a digit keeps its carry": ("montgomery", "inv_leave", r"vpsllq (.*), 12", r"vpsllq \1, 11", 0, NOT_ITS_FORMULA),
     "one factor twice": ("montgomery", MUL, r"\[rdx", "[rsi", 0, "lanes are not the same value"),
     "a missing store": ("montgomery", MUL, r"vmovdqu64 \[rdi.*", "nop", -1, "never written"),
     "another entry": (ROUTINE, r"scan_\d+x2", r"\[rsi\+128\]", "[rsi]", 0, NOT_ITS_FORMULA),

@@ -3,16 +3,22 @@
 import ctypes
 import functools
 import random
+from dataclasses import replace
 
 import pytest
 
 from ecgen.prove.core import run
+from support.batch_mutants import BatchSurvey
+from support.batch_subjects import array_subjects
 from support.kernel_mutants import Mutant
-from support.libraries import Elements
+from support.libraries import Elements, generated
 from support.point_mutants import ORIGINAL, Survey
+from support.proofs import objection
+from support.routine_mutants import RoutineSubject
 
 MASKED, SUBTRACTED = "2^61-1", "2^130-5"  # how the tail's length is found: a piece has 8 bytes, or 24
-INVERT, REDUCE = "fe_shared_invert_all", "fe_reduce_bytes"
+INVERT, SLICE, REDUCE = "fe_shared_invert_all", "fe_batch_inv", "fe_reduce_bytes"
+ROWS, SLICE_IN_LANES = "batch16_fe_inv_rows", "fe_shared_batch_inv"
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +34,8 @@ def fault(edited, manifest):
         edited.fe_reduce_bytes(r := elements.blank(), data + b"\xff" * 8, ctypes.c_size_t(n))
         if elements.value(r) != (int.from_bytes(data, "little") % p,):
             return f"{n} bytes"
-    for values in ([], [0], [5], [3, 0], [0, 7, 2], [2, 3, 0, p - 1, 0, 9]):
+    several_pieces = (range(n) for n in (128, 129, 256, 257, 400))
+    for values in ([], [0], [5], [3, 0], [0, 7, 2], [2, 3, 0, p - 1, 0, 9], *several_pieces):
         given = b"".join(bytes(elements.of(value)) for value in values)
         for is_in_place in (False, True):
             a = ctypes.create_string_buffer(given)
@@ -45,12 +52,34 @@ def survey_of(prime):
     return Survey(fault, prime=prime, only=(REDUCE, "fe_batch_inv"))
 
 
-def test_the_manifest_claims_the_reduction_but_not_the_loop_over_chunks():
+@functools.cache
+def survey_in_lanes():
+    """A piece has under 2,000 elements. The counts end in the scalar code, in a whole row, and in part of one."""
+
+    def subjects(manifest):
+        return [replace(array_subjects(manifest, "fe", ())[-1], counts=(5, 192, 193, 207, 2000, 4200))]
+
+    operations = f"({ROWS}|{SLICE_IN_LANES}|{SLICE})"
+    return BatchSurvey(
+        subjects, operations, prime="2^127-39", layout="montgomery", only=(f"{SLICE},fe_equal",)
+    )
+
+
+def test_the_manifest_claims_both():
     manifest = survey_of(MASKED).manifest
     claims = {
         name.removeprefix(f"{manifest['name']}_"): x["proved"] for name, x in manifest["functions"].items()
     }
-    assert (claims[REDUCE], claims["fe_batch_inv"]) == (True, False)
+    assert claims[REDUCE] and claims[SLICE]
+
+
+def test_a_short_array_takes_no_more_stack_on_the_ifma_path():
+    """The C clears only as much after it as on the scalar path."""
+    manifest = survey_in_lanes().manifest
+    frames = {
+        manifest["kernels"][f"{manifest['name']}_{path}_{SLICE}"]["stack_bytes"] for path in ("adx", "ifma")
+    }
+    assert len(frames) == 1
 
 
 @pytest.mark.parametrize(
@@ -80,11 +109,69 @@ def test_the_manifest_claims_the_reduction_but_not_the_loop_over_chunks():
         (MASKED, INVERT, r"call \w+_fe_inv", "nop", 0, "one of its formula"),
         # The result takes the place of the input on the first walk.
         (MASKED, INVERT, r"mov rsi, \[rsp\+24\]", "mov rsi, [rsp]", 0, "may not walk over r"),
+        # The running products overwrite the input, or more than their room.
+        (MASKED, SLICE, r"je (\.loop1)", r"jne \1", 0, "not in its frame"),
+        (MASKED, SLICE, r"lea rcx, .*", "mov rcx, [rsp]", 0, "not in its frame"),
+        (MASKED, SLICE, r"lea rcx, .*", "lea rcx, [rsp+40]", -1, "not in its frame"),
+        (MASKED, SLICE, r"lea rcx, .*", "lea rcx, [rsp+16]", 0, "undefined byte"),
+        (MASKED, SLICE, r"add rax, -129", "add rax, -131", -1, "not in its frame"),
+        # An element is skipped, inverted twice, or lies past the end.
+        (MASKED, SLICE, r"mov edx, 128", "mov edx, 127", 0, "where the last ones ended"),
+        (MASKED, SLICE, r"add rax, 1024", "add rax, 1016", 0, "where the last ones ended"),
+        (MASKED, SLICE, r"add rax, -128", "add rax, -127", 0, "end within the arrays"),
+        (MASKED, SLICE, r"add rax, -129", "add rax, -127", -1, "end within the arrays"),
+        (MASKED, SLICE, r"call \w+", "nop", -1, "reach the end"),
+        (MASKED, SLICE, r"jne .*", "nop", 0, "not in its frame"),
+        (MASKED, SLICE, r"shared_invert_all", "inv", 0, "does not invert an array"),
+        # A branch on an element.
+        (MASKED, SLICE, r"mov r10, .*", r"\g<0>\nmov r10, [r10]", 0, "reaches outside a"),
     ],
 )
 def test_a_wrong_edit_is_refused(prime, operation, pattern, replacement, occurrence, reason):
     subject = survey_of(prime).subject(operation)
     assert reason in subject.objection(subject.edited(pattern, replacement, occurrence)).reason
+
+
+@pytest.mark.parametrize(
+    ("operation", "pattern", "replacement", "occurrence", "reason"),
+    [
+        (SLICE_IN_LANES, r"shr rdx, 4", "shr rdx, 5", 0, "not shown to cover its slice"),
+        (SLICE_IN_LANES, r"add rdx, -1", "add rdx, -2", 0, "last of its slice"),
+        (SLICE_IN_LANES, r"lea r9, \[r9-\d+\]", "nop", 0, "last of its slice"),
+        (SLICE_IN_LANES, r"add rax, -\d+", "add rax, -15", -1, "last of its slice"),
+        (SLICE_IN_LANES, r"mov rcx, .*", "mov rcx, [rsp]", -1, "not in its frame"),
+        (SLICE_IN_LANES, r"lea rax, \[rsp\+(\d+)\]", r"lea rax, [rsp+1\1]", 0, "not in its frame"),
+        (ROWS, r"call \w+_invert_all", "nop", 0, "one of its formula"),
+        (ROWS, r"mov edx, 16", "mov edx, 15", 0, "one of its formula"),
+        (ROWS, r"call \w+_invert_all", r"mov rdi, rcx\nmov rcx, rsi\n\g<0>", 0, "only in place"),
+        (ROWS, r"call \w+_inv_enter", "nop", -1, "one of its formula"),
+        # The further row is read again, though the others may have overwritten it.
+        (ROWS, r"lea rcx, .*", "mov rcx, [rsp+40]", -1, "undefined byte of last_a"),
+    ],
+)
+def test_a_wrong_edit_in_lanes_is_refused(operation, pattern, replacement, occurrence, reason):
+    function = survey_in_lanes().function(operation)
+    assert reason in function.objection(function.edited(pattern, replacement, occurrence)).reason
+
+
+def test_another_fields_routine_is_refused():
+    library = generated(curve="ed25519", only=("*_batch_inv",), targets=("x86-64",))
+    subject = RoutineSubject(*library, f"ed25519_x64_{SLICE}")
+    assert "array of this field" in subject.objection(subject.edited("_fe_shared", "_scalar_shared")).reason
+
+
+def test_a_kernel_does_not_pass_for_a_routine_that_branches():
+    assert "not that of a kernel" in objection("fe_batch_inv", "ret")
+
+
+@pytest.mark.exhaustive
+def test_random_mutants_in_lanes_have_no_false_acceptance():
+    survey, rng = survey_in_lanes(), random.Random(1)
+    drawn = [(f, mutant) for f in survey.functions.values() for mutant in f.sample(rng, 150)]
+    accepted = [(f, mutant) for f, mutant in drawn if f.objection(mutant) is None]
+    empty = [(f, Mutant("empty", ((0, "ret"),))) for f in survey.functions.values()]
+    print(f"\n{len(accepted)} of {len(drawn)} accepted")
+    assert survey.wrong(empty + accepted) == set(range(len(empty)))
 
 
 @pytest.mark.parametrize("operation", ["fe_shared_or_one", "fe_shared_or_one_zero"])
@@ -95,7 +182,9 @@ def test_a_kernel_that_leaves_a_zero_is_refused(operation):
 
 
 @pytest.mark.parametrize("most", [12, pytest.param(400, marks=pytest.mark.exhaustive)])
-@pytest.mark.parametrize(("prime", "operation"), [(MASKED, REDUCE), (SUBTRACTED, REDUCE), (MASKED, INVERT)])
+@pytest.mark.parametrize(
+    ("prime", "operation"), [(MASKED, REDUCE), (SUBTRACTED, REDUCE), (MASKED, INVERT), (MASKED, SLICE)]
+)
 def test_random_mutants_have_no_false_acceptance(prime, operation, most):
     survey = survey_of(prime)
     assert survey.fault(operation, ORIGINAL) is None

@@ -40,11 +40,11 @@ def test_an_unchanged_library_is_proved(library):
     assert set(classes.values()) == {"arithmetic", "selection", "routine"}
     assert {"p127_1_fe_inv", "p127_1_fe_sqrt", "p127_1_fe_mul"} <= set(
         proved
-    ) and "p127_1_fe_batch_inv" in tested
+    ) and "p127_1_fe_batch_mul" in tested
     assert library.file(".h").read_text().count("[proved] */") == len(proved)
     first, *_, last = run_ecgen("prove", library.directory).stdout.splitlines()
     assert first.startswith(f"Proved {len(classes)} kernels")
-    assert last.startswith(f"{len(proved)} of {len(functions)} functions") and " fe_batch_inv, " in last
+    assert last.startswith(f"{len(proved)} of {len(functions)} functions") and " fe_batch_mul, " in last
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

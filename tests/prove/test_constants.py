@@ -19,7 +19,7 @@ WEIERSTRASS = curve_file('model = "weierstrass"\nprime = 17\na = 2\nb = 2\norder
 OF_POINTS = ["comb_table", "generator_multiples", "group_order"]
 SUBJECTS = [
     (str(WEIERSTRASS), [*OF_POINTS, "fe_one", "curve_a"]),
-    ("ed25519", [*OF_POINTS, "fe_one", "scalar_one", "curve_d", "twice_d"]),
+    ("ed25519", [*OF_POINTS, "fe_one", "curve_d", "twice_d"]),
     ("jac1271gls", [*OF_POINTS, "fe2_one"]),
     ("curve25519", ["comb_table"]),
 ]

@@ -11,9 +11,9 @@ from ecgen.library.contents import make_library
 from ecgen.library.core.statements import describe_formula
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
+from ecgen.prove.core.cases import in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Formula
-from ecgen.prove.group.cases import in_every_case
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.multiples import Recoding, Scalar, greatest_magnitude, is_never_zero
 from ecgen.prove.group.ring import Ring

@@ -45,7 +45,8 @@ def survey_of(name):
         only = tuple(f"{kind}_{function}" for kind in ("fe", "fe2") for function in OF_FIELDS)
         return Survey(field_fault, prime="17", ext=2, only=only)
     tiny = CURVES[name]
-    options = {"curve": str(tiny.file), "comb": "2x2", "window": 3, "only": tuple(RUN)}
+    only = (*RUN, "point_from_sec1") if tiny.law.model == "weierstrass" else tuple(RUN)
+    options = {"curve": str(tiny.file), "comb": "2x2", "window": 3, "only": only}
     return Survey(functools.partial(point_fault, tiny), **options)
 
 
@@ -117,6 +118,36 @@ def test_a_skipped_test_is_refused(name, operation, pattern, replacement):
 def test_a_power_reads_each_byte_of_its_exponent_and_no_other(pattern, replacement, reason):
     subject = survey_of("field").subject("fe_pow")
     assert reason in subject.objection(subject.edited(pattern, replacement)).reason
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "occurrence", "reason"),
+    [
+        (r"cmp rax, 3", "cmp rax, 4", 0, "output r is not shown"),
+        (r"cmp rax, 3", "and rax, 3\ncmp rax, 3", 0, "for data"),
+        (r"cmp rax, 2", "cmp rax, 5\nje .loop1\ncmp rax, 2", 0, "compares only public counters"),
+        (r"fe_shared_from_long_sec1", "point_decompress", 0, "output r is not shown"),
+        (r"call \w+_point_identity", "nop", 0, "undefined byte of r"),
+        (r"mov rax, \[rsp\+24\]", "mov eax, 1", 0, "output result is not shown"),
+    ],
+)
+def test_each_length_of_sec1_gets_its_own_form(pattern, replacement, occurrence, reason):
+    assert reason in objection("prime order", "point_from_sec1", pattern, replacement, occurrence)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [(r"mov eax, 2", "mov eax, 3"), (r"_dh$", "_ladder"), (r"lea rdx, .*", "mov rdx, [rsp+8]")],
+)
+def test_a_public_key_without_a_comb_is_what_dh_gives_for_the_base_point(pattern, replacement):
+    curve = Tiny("montgomery", 101, "base_u = 2", A=5)
+    directory, manifest = generated(curve=str(curve.file), only=("dh_public,ladder",), targets=("x86-64",))
+    subject = RoutineSubject(directory, manifest, f"{manifest['name']}_x64_dh_public")
+    assert (
+        manifest["functions"][f"{manifest['name']}_dh_public"]["proved"] and "comb" not in manifest["curve"]
+    )
+    assert subject.objection(ORIGINAL) is None
+    assert "what dh gives" in subject.objection(subject.edited(pattern, replacement)).reason
 
 
 def test_an_uncleared_cofactor_is_refused():

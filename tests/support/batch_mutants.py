@@ -20,14 +20,14 @@ _CONSTANT = re.compile(r"\[rel (\w+)\+(\d+)\]")
 class BatchSurvey:
     """`subjects_of` takes the manifest, and gives the calls that judge a mutant."""
 
-    def __init__(self, subjects_of, **options):
+    def __init__(self, subjects_of, operations=r"(batch\d+|group)_", **options):
         self.directory, self.manifest = generated(targets=("ifma", "x86-64"), **options)
         self.subjects, self.prefix = subjects_of(self.manifest), f"{self.manifest['name']}_ifma_"
         self.file_name = f"{self.manifest['name']}_x86_64.asm"
         self.text = (self.directory / self.file_name).read_text()
         self.proof = file_proof(self.manifest, self.text)
         self.wrong_constants = self.proof.listing.data[_WRONG] = []
-        symbols = [name for name in self.manifest["kernels"] if re.search(r"_ifma_(batch\d+|group)_", name)]
+        symbols = [name for name in self.manifest["kernels"] if re.search(f"_ifma_{operations}", name)]
         self.functions = {symbol: _Function(self, symbol) for symbol in symbols}
 
     def function(self, pattern):

@@ -46,7 +46,7 @@ def array_subjects(manifest, kind, counts):
         Subject(f"{kind}_batch_sqr", [stored(z * z for z in x), a], counts),
         Subject(f"{kind}_batch_scale", [stored(z * y[0] for z in x), a, b[:1]], counts),
         Subject(f"{kind}_dot", [sums, a, b], long),
-        Subject(f"{kind}_batch_inv", [stored(map(inverse, x)), a], (*counts[::8], 129, 200, 1450)),
+        Subject(f"{kind}_batch_inv", [stored(map(inverse, x)), a], (*counts[::8], 129, 143, 200, 1450)),
     ]
 
 

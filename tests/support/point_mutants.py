@@ -133,6 +133,12 @@ def _point_checks(tiny, lib):
     for encoding in [*decoded, *(number.to_bytes(length, "little") for number in flips)]:
         wanted = (1, decoded[encoding]) if encoding in decoded else (0, law.identity)
         yield ("point_decompress", encoding), lib.result("point_decompress", encoding), wanted
+    if law.model == "weierstrass":
+        known = decoded | {bytes([4, *point]): point for point in group if point}
+        others = (x + bytes(more) for x in known for more in (1, 2, 3, 4))
+        for x in [*known, *others, *(bytes([6, *group[1]])[:n] for n in range(4))]:
+            wanted = (1, known[x]) if x in known else (0, law.identity)
+            yield ("point_from_sec1", x), lib.result("point_from_sec1", x, ctypes.c_size_t(len(x))), wanted
 
 
 def _compressed(law, point):

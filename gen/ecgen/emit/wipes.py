@@ -88,7 +88,7 @@ def _plan_wipe(
         vectors_on=_least_vector_path(in_vectors, compiled),
         multiplies_on=_least_vector_path(multiplying, compiled),
         # A short batch makes single calls, and those may use vectors too.
-        vectors_from=function.lanes_from if in_vectors == for_groups else 0,
+        vectors_from=function.lanes_from if {*in_vectors} - {function.kernel} == {*for_groups} else 0,
     )
 
 

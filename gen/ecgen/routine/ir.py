@@ -43,9 +43,8 @@ class Array:
     role: Role = "local"
     unit: Literal[1, 8] = 8
     align: int = 8  # of a local, in bytes, up to 64
-    is_counted: bool = (
-        False  # whether it has that length times the routine's one parameter that is a variable
-    )
+    # Whether `length` is that of one item, and the routine's only parameter that is a variable counts the items.
+    is_counted: bool = False
 
     def __getitem__(self, index: Index | int) -> "Place":
         return Place(self, Index(index) if isinstance(index, int) else index)
@@ -109,7 +108,15 @@ class And:
     second: "Expression"
 
 
-Expression = int | Index | Variable | Load | Bit | Xor | And
+@dataclass(frozen=True)
+class Quotient:
+    """A public number divided by a power of two, and rounded down. Only assembly has it."""
+
+    dividend: Index
+    divisor: int
+
+
+Expression = int | Index | Variable | Load | Bit | Xor | And | Quotient
 
 
 @dataclass(frozen=True)
@@ -168,11 +175,45 @@ class Loop:
 
 
 @dataclass(frozen=True)
+class Compare:
+    """A condition on a public count."""
+
+    count: Variable
+    relation: Literal["==", ">"]
+    number: int
+
+
+@dataclass(frozen=True)
+class Same:
+    """The condition that the caller passed one array for both parameters."""
+
+    first: Array
+    second: Array
+
+
+@dataclass(frozen=True)
+class If:
+    condition: Compare | Same
+    body: tuple["Statement", ...]
+    otherwise: tuple["Statement", ...]
+
+
+@dataclass(frozen=True)
+class InPieces:
+    """While the counted arrays have more than `size` items, runs the body and then drops their first `size` items."""
+
+    arrays: tuple[Array, ...]
+    count: Variable
+    size: int
+    body: tuple["Statement", ...]
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
 
 
-Statement = Call | Set | Copy | TakeTail | Loop | Note
+Statement = Call | Set | Copy | TakeTail | Loop | If | InPieces | Note
 
 
 @dataclass(frozen=True)
@@ -208,15 +249,19 @@ def fill(place: Place, words: Sequence[int]) -> tuple[Statement, ...]:
 def flatten(body: Sequence[Statement]) -> Iterator[Statement]:
     for statement in body:
         yield statement
-        if isinstance(statement, Loop):
+        if isinstance(statement, Loop | If | InPieces):
             yield from flatten(statement.body)
+        if isinstance(statement, If):
+            yield from flatten(statement.otherwise)
 
 
 def _mentions(node: object) -> Iterator[Array | Variable]:
     if isinstance(node, Array | Variable):
         yield node
-    elif isinstance(node, Loop):
+    elif isinstance(node, Loop | InPieces):
         yield from _mentions(node.count)
-    elif isinstance(node, tuple | Place | Load | Bit | Xor | And | Call | Set | Copy | TakeTail):
+    elif isinstance(node, If):
+        yield from _mentions(node.condition)
+    elif isinstance(node, tuple | Place | Load | Bit | Xor | And | Call | Set | Copy | TakeTail | Compare):
         for part in node if isinstance(node, tuple) else vars(node).values():
             yield from _mentions(part)

@@ -97,6 +97,10 @@ class _Lowering:
                     self.call(statement)
                 case ir.Loop():
                     self.loop(statement)
+                case ir.If():
+                    self.branch(statement)
+                case ir.InPieces():
+                    self.in_pieces(statement)
                 case ir.Copy():
                     self.copy(statement)
                 case ir.TakeTail():
@@ -138,6 +142,39 @@ class _Lowering:
         self.steps += [Label(top), Write(register, slot)]
         self.block(body)
         self.steps += [Read(register, slot), Operate("add", register, step), Branch(top, register, end)]
+
+    def test(self, condition: ir.Compare | ir.Same) -> tuple[list[Step], int | str]:
+        """After the steps, the first scratch register equals the value if and only if the condition holds."""
+        register, other, _ = self.scratch
+        if isinstance(condition, ir.Same):
+            return [
+                Read(register, self.slots[condition.first]),
+                Read(other, self.slots[condition.second]),
+            ], other
+        read = Read(register, self.slots[condition.count])
+        if condition.relation == "==":
+            return [read], condition.number
+        return [read, Operate("add", register, -condition.number - 1), Operate("shr", register, 63)], 0
+
+    def branch(self, branch: ir.If) -> None:
+        (test, value), register = self.test(branch.condition), self.scratch[0]
+        body, past = next(self.labels), next(self.labels)
+        self.steps += [*test, Branch(body, register, value, skips=True)]
+        self.block(branch.otherwise)
+        self.steps += [Number(register, 0), Branch(past, register, 0, skips=True), Label(body)]
+        self.block(branch.body)
+        self.steps.append(Label(past))
+
+    def in_pieces(self, loop: ir.InPieces) -> None:
+        (is_last, _), register = self.test(ir.Compare(loop.count, ">", loop.size)), self.scratch[0]
+        before, self.steps = self.steps, []
+        self.block(loop.body)
+        changes: dict[Array | Variable, int] = {x: loop.size * x.length * x.unit for x in loop.arrays}
+        for item, change in (*changes.items(), (loop.count, -loop.size)):
+            slot = self.slots[item]
+            self.steps += [Read(register, slot), Operate("add", register, change), Write(register, slot)]
+        body, self.steps = self.steps, before
+        self.until(is_last, register, 1, body)
 
     def copy(self, copy: ir.Copy) -> None:
         moved, to_target, to_source = self.scratch
@@ -254,6 +291,9 @@ class _Lowering:
                     self.add_terms(terms[1:], 1, register, spare[0])
                 if constant:
                     self.steps.append(Operate("add", register, constant))
+            case ir.Quotient(dividend, divisor):
+                self.evaluate(dividend, register, spare)
+                self.steps.append(Operate("shr", register, divisor.bit_length() - 1))
             case Variable():
                 self.steps.append(Read(register, self.slots[value]))
             case Place():

@@ -78,7 +78,7 @@ class Branch:
 
     label: int
     register: str
-    value: int
+    value: int | str  # a number, or another register
     skips: bool = False
 
 

@@ -35,7 +35,13 @@ def fill(template: str, library: Library, /, **variables: object) -> str:
 
 
 def fill_part(library: Library, section: Section, file: str) -> str:
-    return fill(f"{section.folder}/{file}", library, **vars(section))
+    template = f"{section.folder}/{file}"
+    return fill(template, library, **vars(section)) if f"{template}.jinja" in _template_names() else ""
+
+
+@functools.cache
+def _template_names() -> frozenset[str]:
+    return frozenset(ENVIRONMENT.list_templates())
 
 
 def _initializer(words: Iterable[int]) -> str:

@@ -55,10 +55,8 @@ _POINT_METHODS = {
 _INTEGERS = {"uint32_t": "uint32", "uint64_t": "uint64", "unsigned": "uint", "size_t": "uint"}
 # What a function's twin calls that the function's C code does not, so that --only must keep it too.
 _NEEDED_BY_TWINS = {
-    "dh_public": ("dh",),
     "fe_inv_vartime": ("fe_inv",),
     "scalar_inv_vartime": ("scalar_inv",),
-    "point_from_sec1": ("point_from_bytes", "point_decompress"),
 }
 
 
@@ -128,7 +126,8 @@ class Api:
     def _described(self, function: Function, form: Form) -> GoFunction:
         parameters = parameters_of(self.library, function)
         name, receiver, operation = *self._name(function, form), function.kernel
-        if receiver and name == "SqrN":  # Go cannot interrupt assembly, so a long run is cut into pieces
+        # Go cannot interrupt assembly, so a long run is cut into pieces.
+        if (receiver and name == "SqrN") or (form == "batch" and self.library.is_compiled(function)):
             operation += "_in_pieces"
         tables = self.library.kernels.tables_of(operation)
         clears_stack = (
@@ -162,9 +161,8 @@ def parameters_of(library: Library, function: Function) -> list[GoParameter]:
         if argument.role != "count" or argument.name not in counts:
             name = parameter_name(argument.name, {parameter.name for parameter in parameters})
             parameter = _parameter(library, argument, name, form)
-            if argument.is_counted and library.is_compiled(
-                function
-            ):  # a routine takes an address and a count
+            # A routine takes an address and a count.
+            if argument.is_counted and form != "batch" and library.is_compiled(function):
                 parameter = replace(parameter, passed=f"startOf({name}), uint64(len({name}))")
             parameters.append(parameter)
     return parameters

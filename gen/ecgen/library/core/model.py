@@ -27,9 +27,9 @@ class Struct:
 @dataclass(frozen=True, kw_only=True)
 class Section:
     """A part of the API. Each subclass has a folder of templates, whose variables are its fields:
-    `header.h`, `source.c` and, if it declares a type, `test.c`."""
+    `header.h`, `source.c` and `test.c`. A template that would be empty is left out."""
 
-    folder: ClassVar[str]
+    folder: ClassVar[str] = ""
 
     title: str
     type: str  # names the field that it computes in: fe, fe2 or scalar

@@ -16,6 +16,7 @@ from ecgen.library.curves.parts import CurveParts
 from ecgen.library.curves.routines import add_public_key_routines
 from ecgen.library.curves.sizes import coordinate_bytes
 from ecgen.routine.ir import Table
+from ecgen.routine.programs.ladder import public_key_by_ladder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +26,7 @@ class LadderSection(Section):
     curve: Curve
     equation: str
     order: str
-    coordinate_bytes: int
     dh: DiffieHellman
-    base_u: list[int]  # bytes
     comb_table: Table | None  # for public keys; without one, they take the ladder
 
 
@@ -37,7 +36,6 @@ def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) ->
     parts = CurveParts(kernels, field)
     parts.add_formulas(curve.equation, design.formulas.values())
     add_ladder_routines(kernels, design, field)
-    size = coordinate_bytes(curve)
     table = None
     if public_key:
         parts.add_formulas(public_key.comb.equation, design.comb_formulas.values())
@@ -46,6 +44,9 @@ def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) ->
             sums_in_lanes(kernels, public_key.comb.equation, design.comb_formulas, field),
         )
         table = add_public_key_routines(kernels, public_key, field, clamp, lanes)
+    else:  # The base point has even order, so an Edwards form could meet exceptions. The ladder meets none.
+        routine = public_key_by_ladder(dh.base_u.to_bytes(coordinate_bytes(curve), "little"))
+        kernels.add_routine("dh_public", routine, field, is_whole=kernels.proves("dh"))
     return LadderSection(
         title="Diffie-Hellman",
         type=field.name,
@@ -53,8 +54,6 @@ def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) ->
         curve=curve,
         equation=spell_equation(curve.equation),
         order=spell_integer(curve.order),
-        coordinate_bytes=size,
         dh=dh,
-        base_u=list(dh.base_u.to_bytes(size, "little")),
         comb_table=table,
     )

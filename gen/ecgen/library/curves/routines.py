@@ -35,7 +35,7 @@ from ecgen.routine.programs.window import WindowShape, multiply, multiply_packed
 from ecgen.statements.operations import PointsStatement
 
 _PREFIX = "fe_shared_"
-_CALLED_FROM_C = (f"{_PREFIX}rescale", f"{_PREFIX}from_long_sec1")
+_CALLED_FROM_C = f"{_PREFIX}rescale"
 
 
 def curve_shape(design: CurveDesign, field: FieldType) -> CurveShape:
@@ -117,7 +117,7 @@ def add_curve_routines(
     packed: Routine | None = None,
 ) -> None:
     for name, routine in routines.items():
-        is_local = name.startswith(_PREFIX) and name not in _CALLED_FROM_C
+        is_local = name.startswith(_PREFIX) and name != _CALLED_FROM_C
         kernels.add(
             RoutineDefinition(name, routine, field, is_local=is_local, in_lanes=in_lanes, packed=packed)
         )

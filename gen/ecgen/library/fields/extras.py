@@ -1,7 +1,5 @@
 """The section of a field's big-endian bytes, reduction from any length, and powers."""
 
-from dataclasses import dataclass
-
 from ecgen.field.plan import FieldType
 from ecgen.library.core.api import Argument, Function
 from ecgen.library.core.cases import Case, arbitrary
@@ -9,13 +7,8 @@ from ecgen.library.core.model import Section
 from ecgen.library.fields.answers import FieldAnswers, encode
 
 
-@dataclass(frozen=True, kw_only=True)
-class FieldExtrasSection(Section):
-    folder = "field_extras"
-
-
-def field_extras_section(field: FieldType) -> FieldExtrasSection:
-    return FieldExtrasSection(
+def field_extras_section(field: FieldType) -> Section:
+    return Section(
         title=f"Big-endian bytes, {'reduction, ' * (field.degree == 1)}and powers of {field.name}",
         type=field.name,
         functions=tuple(_functions(field)),

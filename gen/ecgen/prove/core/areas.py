@@ -151,6 +151,13 @@ class Areas:
                     )
         return first.held if first else _joined(_pieces(found, offset, is_big_endian))
 
+    def lend(self, pointer: Pointer, size: int) -> None:
+        """Lets a callee use these bytes of the frame, which are undefined afterwards."""
+        if pointer.argument or pointer.offset % 8 or pointer.offset + size > 0:
+            raise NotProved("the room that it lends is not in its frame")
+        cells, start = self._span(pointer, size)
+        cells[start : start + size] = [None] * size
+
     def store(self, pointer: Pointer, held: Held, size: int, is_big_endian: bool = False) -> None:
         argument, offset = pointer.argument, pointer.offset
         cells, start = self._span(pointer, size)

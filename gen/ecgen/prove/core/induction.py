@@ -17,7 +17,7 @@ of the tail. The routine finds that length by a mask, or by a loop that only sub
 """
 
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -26,19 +26,17 @@ from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.meaning import Meanings
 from ecgen.prove.core.memory import Argument, Pointer
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.run import Run
+from ecgen.prove.core.run import Run, Starter
 from ecgen.prove.core.specification import Specification, Step
 from ecgen.prove.core.trace import Bits, Boolean, Call, Trace, Value
-from ecgen.prove.core.tracer import STACK_ALIGNMENT, Tracer
+from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.walks import Visit, Walk, Walker
 from ecgen.prove.core.words import WORD
 
 _MOST_COUNTS = 8
 
 
-def prove_repetition(
-    start: Callable[[Tracer], Run], specification: Specification, entry: int, must_probe: bool
-) -> None:
+def prove_repetition(starter: Starter, specification: Specification) -> None:
     counts = specification.counts
     if len(counts) > _MOST_COUNTS:
         raise NotProved(f"a routine has at most {_MOST_COUNTS} counts")
@@ -46,8 +44,8 @@ def prove_repetition(
         for zero in itertools.combinations(counts, size):
             tails = range(0 if zero else 1, specification.piece + 1) if specification.piece > 1 else [0]
             for tail_bytes in tails:
-                tracer = _Counting(specification, entry, must_probe, zero, tail_bytes)
-                tracer.run = start(tracer)
+                tracer = _Counting(specification, starter, zero, tail_bytes)
+                tracer.run = starter.start(tracer)
                 trace = tracer.run.trace()
                 if tracer.open:
                     raise NotProved("it does not test its count once for each round")
@@ -81,14 +79,9 @@ class _Counting(Tracer):
     run: Run
 
     def __init__(
-        self,
-        specification: Specification,
-        entry: int,
-        must_probe: bool,
-        zero: Collection[Argument],
-        tail_bytes: int,
+        self, specification: Specification, starter: Starter, zero: Collection[Argument], tail_bytes: int
     ):
-        super().__init__(specification.arguments, entry, must_probe)
+        super().__init__(specification.arguments, starter.entry, starter.must_probe)
         self.counts, self.zero, self.unknowns = specification.counts, zero, len(specification.counts)
         self.piece, self.walker = specification.piece, Walker(self, specification.walks, tail_bytes)
         is_all_tail = self.piece > 1 and zero
@@ -188,13 +181,7 @@ class _Counting(Tracer):
         areas, stepper = self.areas, self.run.stepper
         written = [areas.written.get(argument, 0) for argument in self.arguments]
         held = [sorted(names.items()) for names in (stepper.registers, stepper.flags)]
-        return [self.run.position, areas.top, written, areas.contents(), held]
-
-    def misalignment(self, pointer: Pointer, alignment: int) -> int:
-        """Its runs all start from one place on the stack."""
-        if alignment > STACK_ALIGNMENT:
-            raise NotProved("a routine with a count may not align an address")
-        return super().misalignment(pointer, alignment)
+        return [self.run.position, areas.top, written, areas.contents(), held, self.in_registers]
 
 
 def _outline(call: Call) -> object:
@@ -266,7 +253,9 @@ class _Comparison:
         self, count: Argument, state: list[Residue], step: Step, walk: Walk | None = None
     ) -> list[Residue]:
         for number in () if count in self.zero else (1, 2):
-            items = [next(self.unknowns) for _ in range(len(walk.reads) * walk.parts if walk else 0)]
+            items = [
+                next(self.unknowns) for _ in range(sum(array.together for array in walk.reads) if walk else 0)
+            ]
             self.depth += 1
             wanted = step([*state, *items])
             self.depth -= 1

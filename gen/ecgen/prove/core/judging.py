@@ -8,7 +8,7 @@ from ecgen.prove.core.specification import Specification
 
 def prove_kernel(function: AssemblyFunction, specification: Specification, setting: Setting) -> None:
     is_plain = not any(argument.layout for argument in specification.arguments)
-    if specification.follows or specification.repeats or not (is_plain or specification.check):
+    if specification.follows or specification.has_counts or not (is_plain or specification.check):
         raise NotProved("its specification is not that of a kernel")
     if any(
         argument.length or (argument.role != "input" and not argument.words)

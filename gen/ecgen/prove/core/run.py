@@ -1,7 +1,7 @@
 """Runs one routine with its counters as numbers, and takes each callee's contract for its instructions."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ecgen.prove.core.listing import AssemblyFunction, Instruction, Label, NotProved
 from ecgen.prove.core.machine import Path
@@ -33,18 +33,32 @@ class RoutineSetting:
     is_exported: bool
 
 
+@dataclass(frozen=True)
+class Starter:
+    """Starts runs of one routine. `entry` is the stack pointer that their tracers are to assume."""
+
+    function: AssemblyFunction
+    setting: RoutineSetting
+    reached: set[int]  # the positions of the instructions that some run has executed
+    entry: int
+    tracers: list[Tracer] = field(default_factory=list)  # of the runs so far
+
+    @property
+    def must_probe(self) -> bool:
+        return self.setting.abi.has_guard_page
+
+    def start(self, tracer: Tracer) -> "Run":
+        self.tracers.append(tracer)
+        return Run(self.function, self.setting, self.reached, tracer)
+
+
 class Run:
     """One run of a routine. It adds the position of each instruction that it executes to `reached`."""
 
     def __init__(
-        self,
-        function: AssemblyFunction,
-        specification: Specification,
-        setting: RoutineSetting,
-        reached: set[int],
-        tracer: Tracer,
+        self, function: AssemblyFunction, setting: RoutineSetting, reached: set[int], tracer: Tracer
     ) -> None:
-        self.specification, self.setting, self.reached, self.tracer = specification, setting, reached, tracer
+        self.setting, self.reached, self.tracer = setting, reached, tracer
         self.stepper = setting.path.stepper(tracer, setting.abi)
         self.position = 0  # of the instruction that is running
         self.instructions: list[Instruction] = []
@@ -96,7 +110,7 @@ class Run:
             tracer.areas.written.clear()  # what follows are no loads of the routine's
             outputs = [
                 part
-                for argument in self.specification.arguments
+                for argument in tracer.arguments
                 if argument.role != "input"
                 for part in tracer.read(
                     Pointer(argument, 0) if argument.size else self.stepper.result(), argument

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Protocol
+from typing import Any, Protocol
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.kernel import KernelProof
@@ -50,14 +50,32 @@ class Specification(Promise):
     # If above 1, that count is of bytes, and an item has this many. The last 1 to `piece` bytes, if there are any, are
     # no item but the last input. The loops run once for each item.
     piece: int = 1
+    # For a routine that branches on its public arguments: makes and judges its runs. It is given a `run.Starter`.
+    branches: Callable[[Any], None] | None = None
     longest_term: int | None = None  # for `Residues`, if a routine's calls are its formula cut into pieces
     label: str = ""  # its key in prove/classes.py, where that is not `kind` or `routine`
+
+    @property
+    def has_counts(self) -> bool:
+        return bool(self.repeats or self.branches)
 
     @property
     def kind(self) -> str:
         if self.words:
             return "selection"
         return "arithmetic" if self.values or self.check or self.follows else "safety"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inverter(Specification):
+    """Of a routine that sets r[k] to 1/a[k], or to 0 for 0. Its first arguments are r, a and their count.
+
+    If it has a `row`, the count is of rows of that many elements, and two last arguments are one further row of r and
+    of a. Any argument between those is room for as many items as the count says.
+    """
+
+    field: Field
+    row: int = 0
 
 
 # For each output, the coefficient of each input.

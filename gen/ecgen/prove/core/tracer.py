@@ -130,7 +130,8 @@ class Tracer:
         self, operation: str, callee: Promise, passed: Sequence[Held], stacked: int, line: int
     ) -> Held | None:
         """Holds a call to its callee's contract, and returns its result. `stacked` bytes lie on the stack."""
-        kept_registers, callee = callee.kept_registers, callee.as_called or callee
+        kept_registers = callee.kept_registers
+        callee = callee.for_call(passed) if callee.for_call else callee.as_called or callee
         call = Call(operation, callee, [], line)
         spans: dict[Argument, Pointer] = {}
         for argument, held in zip(callee.passed, passed, strict=True):

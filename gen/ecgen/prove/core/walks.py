@@ -15,6 +15,13 @@ from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument, Pointer, Role
 from ecgen.prove.core.trace import Datum, Value
 from ecgen.prove.core.tracer import Tracer
+from ecgen.prove.core.words import WORD
+
+COUNT = Argument("n", "input", 0, WORD - 1)
+
+
+def counted_array(item: Argument) -> Argument:
+    return replace(item, parts=0, together=item.parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +30,6 @@ class Walk:
 
     reads: Sequence[Argument]
     writes: Argument | None = None
-    parts: int = 1  # of an item
     ascends: bool = False  # whether the first round takes the first item, and not the last
 
     @property
@@ -43,12 +49,12 @@ class Walker:
     """Gives a tracer the items. The loops that touch an array must be the `walks`, in order.
 
     The first array may have a tail of `tail_bytes` after its last item. That is an input, which can be read until the
-    first round of a walk ends.
+    first round of a walk ends. Any other input may lie within an array, so it can be read until an item is written.
     """
 
     def __init__(self, tracer: Tracer, walks: Sequence[Walk], tail_bytes: int) -> None:
         self.tracer, self.areas, self.pending = tracer, tracer.areas, list(walks)
-        self.item_bytes = {array: array.size * walk.parts for walk in walks for array in walk.arrays}
+        self.item_bytes = {array: array.size * array.together for walk in walks for array in walk.arrays}
         self.ends: dict[Argument, Argument] = {}  # what lies after each array's last item
         for array in self.item_bytes:
             size, tail_bytes = tail_bytes, 0
@@ -83,7 +89,7 @@ class Walker:
     def _begin_round(self, walk: Walk) -> None:
         for array in walk.arrays:
             role: Role = "output" if array is walk.writes else "input"
-            item = replace(array, name=f"this round's item of {array.name}", role=role, parts=walk.parts)
+            item = replace(array, name=f"this round's item of {array.name}", role=role, parts=array.together)
             self.items[array], self.areas.cells[item] = item, [None] * self.item_bytes[array]
         items = (self.items[array] for array in walk.reads)
         self.read = [Value(item, part, item.bound) for item in items for part in range(item.parts)]
@@ -103,7 +109,8 @@ class Walker:
             raise NotProved("it reads an array after a store to an output that may be the same object")
         for item in self.items.values():
             del self.areas.cells[item]
-        for end in self.ends.values():
-            self.areas.cells[end] = [None] * end.size
+        overwritten = [x for x in self.tracer.arguments if walk.writes and x.role == "input"]
+        for gone in (*self.ends.values(), *overwritten):
+            self.areas.cells[gone] = [None] * len(self.areas.cells[gone])
         self.items = {}
         return Visit(walk, self.read, written)

@@ -132,6 +132,11 @@ def _from_long_sec1(facts: PointFacts, number: BitString) -> _Decoded:
     return _accept(facts, xy, is_canonical and has_prefix)
 
 
+def refusing_decoder(decoder: Contract) -> Contract:
+    """What `point_from_sec1` does for a length that neither of the two forms above has."""
+    return Contract(decoder.outputs, {}, lambda _: _REFUSED)
+
+
 # The encodings of an Edwards curve, as in RFC 8032, and its map to a Montgomery form.
 
 

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from ecgen.prove.core.cases import Case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Formula
-from ecgen.prove.group.cases import Case
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.forms import Coordinates
 from ecgen.prove.group.ring import Polynomial, Ring

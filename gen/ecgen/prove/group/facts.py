@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
+from ecgen.prove.core.cases import Case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.group.bits import CLEAR, SET, Bit, BitString, bits_of_number, padded, trimmed, unknown_bits
-from ecgen.prove.group.cases import Case
 from ecgen.prove.group.ring import Polynomial, Ring
 
 

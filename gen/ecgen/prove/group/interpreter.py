@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ecgen.prove.core.cases import Case, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument, Role
 from ecgen.prove.core.trace import Bits, Boolean, Call, Datum, Trace, Value
 from ecgen.prove.group.bits import CLEAR, SET, Bit
-from ecgen.prove.group.cases import Case, in_every_case
 from ecgen.prove.group.facts import Facts
 from ecgen.prove.group.kinds import Kind, Meaning, bits_in
 

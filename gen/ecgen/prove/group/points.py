@@ -3,9 +3,9 @@
 import math
 from functools import cached_property
 
+from ecgen.prove.core.cases import Case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.group.bits import CLEAR, Bit
-from ecgen.prove.group.cases import Case
 from ecgen.prove.group.curve import Group, constant_of
 from ecgen.prove.group.facts import Facts
 from ecgen.prove.group.forms import HOMOGENEOUS, JACOBIAN, Coordinates, Form

@@ -11,7 +11,7 @@ from ecgen.prove.core.manifest import Field, Formula, Manifest
 from ecgen.prove.core.specification import Specification, conditional_move, of_formula
 from ecgen.prove.core.trace import Call, Trace
 from ecgen.prove.group import steps
-from ecgen.prove.group.contracts import CurveContracts, value_of
+from ecgen.prove.group.contracts import CurveContracts, refusing_decoder, value_of
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.endomorphism import conjugates
@@ -19,6 +19,7 @@ from ecgen.prove.group.forms import EXTENDED, HOMOGENEOUS
 from ecgen.prove.group.interpreter import Contract, check_contract
 from ecgen.prove.group.kernels import Kernel, curve_kernels, entry_forms
 from ecgen.prove.group.kinds import Integer, Multiplier
+from ecgen.prove.group.lengths import by_length
 from ecgen.prove.group.points import PointFacts
 from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, EDWARDS, HOMOGENEOUS_ROLES, PSI, WEIERSTRASS
 from ecgen.prove.group.ties import tie
@@ -69,10 +70,15 @@ class _Curve:
             return conditional_move(field.limbs, swap=False, parts=3 * field.degree)
         if operation in self.kernels:
             return self.kernels[operation].specification
-        if operation not in self.routines:
-            return None
-        follows, label = partial(self.check, operation), "untied" if self.assumed_by(operation) else ""
-        return Specification(self.routines[operation].arguments, field.prime, follows=follows, label=label)
+        if operation == "point_from_sec1" and not self.group.is_edwards:
+            forms = (self.routines[name] for name in ("point_decompress", "fe_shared_from_long_sec1"))
+            refusal = self.routine(operation, refusing_decoder(self.routines["point_decompress"]))
+            return by_length([self.routine(operation, form) for form in forms], refusal)
+        return self.routine(operation, self.routines[operation]) if operation in self.routines else None
+
+    def routine(self, name: str, contract: Contract) -> Specification:
+        follows, label = partial(self.check, name, contract), "untied" if self.assumed_by(name) else ""
+        return Specification(contract.arguments, self.group.field.prime, follows=follows, label=label)
 
     def role_of(self, operation: str) -> str | None:
         """A Montgomery curve's own doubling is that of its ladder, and has no role in its comb."""
@@ -91,7 +97,7 @@ class _Curve:
         """The roles whose formulas are a user's, and that this routine's proof takes on trust."""
         return set(self.manifest.json["routines"].get(routine, {}).get("assumes", ()))
 
-    def check(self, routine: str, trace: Trace) -> None:
+    def check(self, routine: str, contract: Contract, trace: Trace) -> None:
         assumed, contracts = self.assumed_by(routine), {}
 
         def contract_of(call: Call) -> Contract:
@@ -99,7 +105,7 @@ class _Curve:
                 contracts[key] = self.contract(call, assumed)
             return contracts[key]
 
-        check_contract(trace, self.routines[routine], partial(PointFacts, self.group), contract_of)
+        check_contract(trace, contract, partial(PointFacts, self.group), contract_of)
 
     def contract(self, call: Call, assumed: set[str]) -> Contract:
         """A script is called `the script NAME` in a trace, so it cannot pass for any other operation."""

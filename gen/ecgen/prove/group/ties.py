@@ -2,9 +2,9 @@
 
 import functools
 
+from ecgen.prove.core.cases import Case, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Formula
-from ecgen.prove.group.cases import Case, in_every_case
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.edwards import tie_edwards
 from ecgen.prove.group.endomorphism import tie_psi

@@ -1,8 +1,10 @@
 """The operations that exist only on arrays, and so repeat no operation on one instance.
 
-Each is one step of a loop in C. That the steps add up to the public function is only tested.
+The steps of Montgomery's trick are put together by a routine; see inverses.py. Each other one is a step of a loop in C,
+and that those steps add up to the public function is only tested.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -10,6 +12,7 @@ from functools import partial
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import on_elements
 from ecgen.prove.instances.maker import PortMaker
 from ecgen.prove.instances.ports import Batch, Port, batch
@@ -62,10 +65,31 @@ def _inv_down(maker: PortMaker) -> Batch:
     def step(f: Algebra, x: list[Parts]) -> list[Parts]:
         running, saved, a = x
         inverse = f.select(a, f.constant(["0", "0"]), f.product(running, saved, is_square=False))
-        return [_raw(maker, f, inverse, -1), _times_unless_zero(maker, f, running, a)]
+        return [_times_unless_zero(maker, f, running, a), _raw(maker, f, inverse, -1)]
 
-    ports = [maker.array("r", "output"), maker.lanes("running", "both"), maker.lanes("saved", "input")]
+    ports = [maker.lanes("running", "both"), maker.array("r", "output"), maker.lanes("saved", "input")]
     return maker.on_elements([*ports, maker.array("a", "input")], step)
+
+
+def _inv_enter(maker: PortMaker) -> Batch:
+    ports = [maker.lanes("running", "output"), maker.array("a", "input")]
+    return maker.on_elements(ports, lambda f, x: [_raw(maker, f, x[0], 1)])
+
+
+def _inv_leave(maker: PortMaker) -> Batch:
+    ports = [maker.array("r", "output"), maker.lanes("running", "input")]
+    return maker.on_elements(ports, lambda f, x: [_raw(maker, f, x[0], -1)])
+
+
+def _as_function(name: str, make: Callable[[PortMaker], Batch], maker: PortMaker) -> Batch:
+    """Tells a routine that calls the kernel only that its outputs are some function of its inputs."""
+    kernel = make(maker)
+    outputs = sum(argument.parts for argument in kernel.arguments if argument.role != "input")
+
+    def values(residues: Residues, inputs: list[Residue]) -> list[Residue]:
+        return [residues.function((name, maker.field, maker.groups, k), *inputs) for k in range(outputs)]
+
+    return replace(kernel, values=values)
 
 
 def _records(maker: PortMaker, name: str, role: Role, length: int) -> Argument:
@@ -123,11 +147,11 @@ def _cached_sums(maker: PortMaker) -> Batch:
     return maker.on_elements([Port(point, groups=maker.groups) for point in points], added)
 
 
-ON_ARRAYS = {
+_INVERTING = {"inv_enter": _inv_enter, "inv_up": _inv_up, "inv_leave": _inv_leave, "inv_down": _inv_down}
+ON_ARRAYS: dict[str, Callable[[PortMaker], Batch]] = {
     "scale": _scale,
     "dot": _dot,
-    "inv_up": _inv_up,
-    "inv_down": _inv_down,
+    **{name: partial(_as_function, name, make) for name, make in _INVERTING.items()},
     "chords_up": _chords_up,
     "chords_down": _chords_down,
     "cached_sums": _cached_sums,

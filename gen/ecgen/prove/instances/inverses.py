@@ -1,10 +1,17 @@
-"""Proves the routine that inverts a group of elements with one inversion."""
+"""Proves the routines in lanes that invert many elements with one inversion: one group, or rows of an array."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from ecgen.prove.core.listing import NotProved
+from ecgen.prove.core.residues import Residue, Residues
+from ecgen.prove.core.specification import Inverter, Repeat, on_elements
 from ecgen.prove.core.trace import Datum, Trace
+from ecgen.prove.core.walks import COUNT, Walk, counted_array
+from ecgen.prove.instances.arrays import ON_ARRAYS
+from ecgen.prove.instances.maker import PortMaker
 from ecgen.prove.instances.ports import LANES, Batch
 
 
@@ -45,3 +52,40 @@ def check_shared_inversion(kind: str, degree: int, one: Sequence[int], trace: Tr
                 inverses[result] = lane
     if [inverses.get(element) for element in elements(enter.inputs)] != list(range(LANES)):
         raise NotProved("the outputs are not shown to be the inverses")
+
+
+def inverses_of_rows(maker: PortMaker) -> Inverter:
+    """Montgomery's trick as in `routines/arrays.py`, once for each place in a row. The further row comes first on the
+    way up, and last on the way down. So it may overlap the others, both in r and in a.
+
+    The kernels take an ordinary element x for c x, with one constant c that is not 0, and write y as y/c. So they
+    invert c a[k] and write 1/(c^2 a[k]), times the factor by which `running` exceeds the inverse of its old value.
+    That factor is c^2, because `running` is inverted between `inv_leave` and `inv_enter`.
+    """
+    field, row = maker.field, LANES * maker.groups
+    kernels = {step: ON_ARRAYS[f"inv_{step}"](maker) for step in ("enter", "up", "leave", "down")}
+    running, last_r, _, last_a = kernels["down"].arguments
+    r, a, saved = map(counted_array, (last_r, last_a, replace(running, name="saved", role="output")))
+    multiplying, dividing = Walk([a], saved), Walk([saved, a], r, ascends=True)
+    inverse_of = on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])]).values
+
+    def repeats(residues: Residues, last: list[Residue], repeat: Repeat) -> list[Residue]:
+        def call(step: str, inputs: list[Residue]) -> list[Residue]:
+            values = kernels[step].values
+            assert values
+            return values(residues, inputs)
+
+        assert inverse_of
+        ones = [residues.constant(field.montgomery_r), {}][: field.degree] * row
+        both = call("up", call("enter", ones) + last)
+        products = call("leave", repeat(COUNT, both[: running.parts], partial(call, "up"), multiplying))
+        elements = (products[start : start + field.degree] for start in range(0, len(products), field.degree))
+        state = call("enter", [part for element in elements for part in inverse_of(residues, element)])
+        state = repeat(COUNT, state, partial(call, "down"), dividing)
+        return call("down", state + both[running.parts :] + last)[running.parts :]
+
+    arguments = [r, a, COUNT, saved, replace(last_r, name="last_r"), replace(last_a, name="last_a")]
+    walks = [multiplying, dividing]
+    return Inverter(
+        arguments, field.prime, repeats=repeats, counts=[COUNT], walks=walks, field=field, row=row
+    )

@@ -22,7 +22,7 @@ from ecgen.prove.core.routine import judge
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.trace import Trace
 from ecgen.prove.instances.arrays import ON_ARRAYS
-from ecgen.prove.instances.inverses import check_shared_inversion
+from ecgen.prove.instances.inverses import check_shared_inversion, inverses_of_rows
 from ecgen.prove.instances.maker import PortMaker, for_each_group
 from ecgen.prove.instances.ports import LANES, Batch, Port, batch
 from ecgen.prove.instances.projection import check_each_lane, is_one_call
@@ -43,6 +43,8 @@ def of_batch(single_of: Single, manifest: Manifest, path: str, operation: str) -
         maker = PortMaker(manifest, path, kind, groups)
         if verb in ON_ARRAYS and not is_group:
             return ON_ARRAYS[verb](maker)
+        if verb == "inv_rows" and not is_group:
+            return inverses_of_rows(maker)
         if (move := _MOVE.fullmatch(verb)) and is_group:
             return _move(maker, move[1], int(move[2]))
         if (scan := _SCAN.fullmatch(verb)) and is_group:
@@ -56,7 +58,7 @@ def of_batch(single_of: Single, manifest: Manifest, path: str, operation: str) -
     kinds = (
         kind for kind, field in manifest.fields.items() if (field.prime, field.degree) == (single.prime, 1)
     )
-    if not (kind := next(kinds, "")) or single.repeats or single.as_called or single.selects:
+    if not (kind := next(kinds, "")) or single.has_counts or single.as_called or single.selects:
         raise NotProved("that operation has no version for many instances")
     maker = PortMaker(manifest, path, kind, groups)
     forms = manifest.json["routines"].get(operation, {}).get("forms", ()) if is_group else ()

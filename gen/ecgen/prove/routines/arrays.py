@@ -1,14 +1,19 @@
 """The routines that reduce any number of bytes, and that invert any number of elements."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ecgen.prove.core.algebra import Algebra, Parts
+from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.specification import Repeat, Specification, on_elements
-from ecgen.prove.core.walks import Walk
+from ecgen.prove.core.specification import Inverter, Repeat, Specification, on_elements
+from ecgen.prove.core.trace import Promise
+from ecgen.prove.core.walks import COUNT, Walk, counted_array
 from ecgen.prove.core.words import WORD
+
+_MOST_FIXED = 1024
 
 
 def next_piece(field: Field) -> Specification:
@@ -18,10 +23,7 @@ def next_piece(field: Field) -> Specification:
 def reduction(field: Field) -> Specification:
     """Horner's rule on pieces of as many bytes as an element's words hold. The tail is the highest."""
     size, radix = 8 * field.limbs, field.montgomery_r
-    given, count = (
-        Argument("in", "input", 0, 256**size - 1, 0, length=size),
-        Argument("n", "input", 0, WORD - 1),
-    )
+    given, count = counted_array(Argument("in", "input", 0, 256**size - 1, length=size)), COUNT
     walk = Walk([given])
 
     def repeats(residues: Residues, tail: list[Residue], repeat: Repeat) -> list[Residue]:
@@ -56,10 +58,10 @@ def inverses(field: Field) -> Specification:
     saved[k] = P[k + 1], or 0 if a[k] is, and ends with P[0], which is not 0. The second starts its round k with 1/P[k].
     Times saved[k] that is 1/a[k] or 0, and times f[k] it is 1/P[k + 1].
     """
-    degree, count = field.degree, Argument("n", "input", 0, WORD - 1)
-    r, saved = (replace(field.argument(name, "output"), parts=0) for name in ("r", "saved"))
-    a = replace(field.argument("a", "input"), parts=0)
-    multiplying, dividing = Walk([a], saved, degree), Walk([a, saved], r, degree, ascends=True)
+    degree, count = field.degree, COUNT
+    r, saved = (counted_array(field.argument(name, "output")) for name in ("r", "saved"))
+    a = counted_array(field.argument("a", "input"))
+    multiplying, dividing = Walk([a], saved), Walk([a, saved], r, ascends=True)
     product_of = on_elements(field, "r", "ab", lambda f, x: [f.product(x[0], x[1], is_square=False)]).values
     inverse_of = on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])]).values
     factor_and_saved = or_one_zero(field).values
@@ -80,5 +82,22 @@ def inverses(field: Field) -> Specification:
         repeat(count, inverse_of(residues, repeat(count, one, multiply, multiplying)), divide, dividing)
         return []
 
-    walks = [multiplying, dividing]
-    return Specification([r, a, count, saved], field.prime, repeats=repeats, counts=[count], walks=walks)
+    def for_call(passed: Sequence[object]) -> Promise:
+        """In place, so that `saved`, which is a second output, lies apart from a."""
+        target, source, length, _ = passed
+        if target != source or not isinstance(length, int) or not 0 < length <= _MOST_FIXED:
+            raise NotProved("it may invert only a fixed number of elements here, and only in place")
+
+        def values(residues: Residues, x: list[Residue]) -> list[Residue]:
+            assert inverse_of
+            elements = (x[start : start + degree] for start in range(0, length * degree, degree))
+            found = [part for element in elements for part in inverse_of(residues, element)]
+            return found + [residues.variable(object()) for _ in found]
+
+        fixed = (replace(x, parts=length * degree) if x.size else x for x in arguments)
+        return Promise(list(fixed), field.prime, values)
+
+    arguments, walks = [r, a, count, saved], [multiplying, dividing]
+    return Inverter(
+        arguments, field.prime, repeats=repeats, counts=[count], walks=walks, for_call=for_call, field=field
+    )

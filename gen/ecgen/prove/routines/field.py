@@ -17,6 +17,7 @@ from ecgen.prove.core.specification import Specification, on_elements
 from ecgen.prove.core.words import ONE, WORD, combine
 from ecgen.prove.routines.arrays import inverses, next_piece, or_one, or_one_zero, reduction
 from ecgen.prove.routines.powers import fixed_power, next_byte, secret_power, small_powers
+from ecgen.prove.routines.slices import inverses_by_slices
 
 RESULT = Argument("the result", "output", 0, 1)
 
@@ -47,6 +48,8 @@ def of_field_routine(manifest: Manifest, _path: str, operation: str) -> Specific
             return reduction(field)
         case "shared_invert_all":
             return inverses(field)
+        case "batch_inv" | "shared_batch_inv":
+            return inverses_by_slices(field)
         case "shared_next_piece" if field.degree == 1:
             return next_piece(field)
         case "shared_or_one":
@@ -171,9 +174,8 @@ def _test(field: Field, inputs: str, holds: Callable[[Algebra, list[Parts]], Res
 def _has_square_norm(f: Algebra, x: list[Parts]) -> Residue:
     """An element of F_{p^2} is a square if its norm is one in F_p. By Euler's criterion, its power is then not -1."""
     residues, field = f.residues, f.field
-    norm = f.sum((field.montgomery_r, f.product(x[0], f.conj(x[0]), is_square=False)))[
-        0
-    ]  # the radix is a square
+    # This is the stored norm, which will do, as the radix is a square.
+    norm = f.sum((field.montgomery_r, f.product(x[0], f.conj(x[0]), is_square=False)))[0]
     return residues.nonzero(
         [residues.linear([(1, residues.power(norm, field.prime // 2)), (1, residues.constant(1))])]
     )

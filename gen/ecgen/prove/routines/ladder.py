@@ -7,7 +7,8 @@ only the data flow between steps is checked, and what comes before and after the
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Manifest
@@ -78,19 +79,30 @@ def _holds(ring: Polynomials, form: Form, state: Sequence[Residue], points: Sequ
 
 
 def of_ladder(manifest: Manifest, _path: str, operation: str) -> Specification | None:
-    stated = manifest.json.get("routines", {}).get(operation, {})
-    if operation not in ("dh", "ladder") or stated.get("kind") != "ladder":
+    stated = manifest.json.get("routines", {}).get("dh" if operation == "dh_public" else operation, {})
+    if operation not in ("dh", "dh_public", "ladder") or stated.get("kind") != "ladder":
         return None
     field, curve = manifest.fields["fe"], manifest.json["curve"]
     secret = byte_string("k", field)
-    arguments = [encoding("out", field), secret, byte_string("u", field)]
+    # Callers have no `values` to apply to u, so they may pass a constant for it.
+    arguments = [encoding("out", field), secret, replace(byte_string("u", field), is_integer=False)]
     clamp = (curve["dh"]["clamp_low_bits"], curve["dh"]["clamp_top_bit"]) if operation == "dh" else None
     ladder = _Ladder(
         Curve(field, int(curve["coefficients"]["A"][0], 0)), clamp, stated["rfc_7748"], _own_steps(manifest)
     )
+    if operation == "dh_public":
+        follows = partial(_check_public_key, int(curve["dh"]["base_u"], 0))
+        return Specification(arguments[:2], field.prime, follows=follows, label=ladder.label)
     return Specification(
         [*arguments, RESULT] if clamp else arguments, field.prime, follows=ladder.follows, label=ladder.label
     )
+
+
+def _check_public_key(base_u: int, trace: Trace) -> None:
+    """For a curve without a comb."""
+    found = [(call.operation, call.inputs, call.outputs[:1]) for call in trace.calls]
+    if found != [("dh", [*trace.inputs, base_u], trace.outputs)]:
+        raise NotProved("the output is not shown to be what dh gives for the secret and the base point")
 
 
 def _own_steps(manifest: Manifest) -> list[str]:

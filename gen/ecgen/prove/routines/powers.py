@@ -14,8 +14,7 @@ from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification, on_elements
 from ecgen.prove.core.trace import Datum, Trace, bits_of
-from ecgen.prove.core.walks import Walk
-from ecgen.prove.core.words import WORD
+from ecgen.prove.core.walks import COUNT, Walk, counted_array
 
 _TABLE_LENGTH = 16
 _Exponents = Counter[Hashable]  # of the first input, which is "base", and of the table's entry at each index
@@ -89,7 +88,7 @@ def next_byte(name: str, field: Field) -> Specification:
 
 def secret_power(name: str, field: Field) -> Specification:
     """With a^0, ..., a^15 as its table, `next_byte` leads from a^x to a^(256 x + byte): Horner's rule for a^e."""
-    exponent, count = Argument("e", "input", 0, 255, 0, length=1), Argument("n", "input", 0, WORD - 1)
+    exponent, count = counted_array(Argument("e", "input", 0, 255, length=1)), COUNT
     table_of, step = small_powers(name, field).values, next_byte(name, field).values
     walk = Walk([exponent])
 

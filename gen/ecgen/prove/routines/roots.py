@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from ecgen.prove.core.cases import Case, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Manifest
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.specification import Specification, on_elements
 from ecgen.prove.core.trace import Call, Datum, Trace, exclusive_or
-from ecgen.prove.group.cases import Case, in_every_case
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.facts import Facts
 from ecgen.prove.group.interpreter import Contract, Interpreter

@@ -1,7 +1,24 @@
 """A field's routines on arrays whose length comes at run time."""
 
-from ecgen.routine.ir import Array, Copy, Counter, Index, Loop, Note, Routine, Set, TakeTail, Variable
+from ecgen.routine.ir import (
+    Array,
+    Compare,
+    Copy,
+    Counter,
+    If,
+    Index,
+    InPieces,
+    Loop,
+    Note,
+    Routine,
+    Same,
+    Set,
+    TakeTail,
+    Variable,
+)
 from ecgen.routine.programs.elements import Elements
+
+_SAVED_BYTES, _MOST_SAVED = 8 << 10, 128
 
 
 def array_scripts(f: Elements) -> dict[str, tuple[str, str]]:
@@ -22,9 +39,36 @@ def array_scripts(f: Elements) -> dict[str, tuple[str, str]]:
 
 def array_routines(f: Elements) -> dict[str, Routine]:
     """By the name of the operation, without the field's."""
-    return {"shared_invert_all": _inverses(f)} | (
-        {"reduce_bytes": _reduction(f)} if f.field.degree == 1 else {}
+    routines = {"shared_invert_all": _inverses(f), "batch_inv": batch_inverses(f)}
+    return routines | ({"reduce_bytes": _reduction(f)} if f.field.degree == 1 else {})
+
+
+def counted_parameters(f: Elements, length: int = 1) -> tuple[Array, Array, Variable]:
+    """r, a and n, for arrays of n items, each of which has this many elements."""
+    words = length * f.words
+    return (
+        Array("r", words, "output", is_counted=True),
+        Array("a", words, "input", is_counted=True),
+        Variable("n"),
     )
+
+
+def piece_length(f: Elements) -> int:
+    """How many elements share an inversion when r is a. Their running products then need room on the stack."""
+    return min(_MOST_SAVED, _SAVED_BYTES // (8 * f.words))
+
+
+def batch_inverses(f: Elements, lanes_from: int | None = None) -> Routine:
+    """An array of `lanes_from` elements or more is left to the routine in lanes."""
+    (r, a, n), size = counted_parameters(f), piece_length(f)
+    saved = Array("saved", size * f.words)
+    piece, rest = (f.call("shared_invert_all", r[0], a[0], count, saved[0]) for count in (size, n))
+    is_short = lanes_from and lanes_from - 1 <= size
+    in_place = (rest,) if is_short else (InPieces((r, a), n, size, (piece,)), rest)
+    body = If(Same(r, a), in_place, (f.call("shared_invert_all", r[0], a[0], n, r[0]),))
+    if lanes_from:
+        body = If(Compare(n, ">", lanes_from - 1), (f.call("shared_batch_inv", r[0], a[0], n),), (body,))
+    return Routine("r[k] = 1/a[k] for k < n, and 0 for 0", (r, a, n), (body,))
 
 
 def _reduction(f: Elements) -> Routine:
@@ -48,8 +92,7 @@ def _reduction(f: Elements) -> Routine:
 
 def _inverses(f: Elements) -> Routine:
     """Montgomery's trick, with 1 in place of each zero."""
-    r, saved = (Array(name, f.words, "output", is_counted=True) for name in ("r", "saved"))
-    a, n = Array("a", f.words, "input", is_counted=True), Variable("n")
+    (r, a, n), saved = counted_parameters(f), Array("saved", f.words, "output", is_counted=True)
     running, factor = f.element("running"), f.element("factor")
     rounds, i = Variable("rounds"), Counter("i")
     falling, rising = i.index(-f.words, f.words), Index(0, ((f.words, n), (-f.words, i)))

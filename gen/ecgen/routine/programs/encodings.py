@@ -7,8 +7,10 @@ from ecgen.routine.ir import (
     Array,
     Bit,
     Call,
+    Compare,
     Copy,
     Expression,
+    If,
     Index,
     Load,
     Note,
@@ -43,6 +45,7 @@ def encoding_routines(curve: CurveShape, is_flipped: bool) -> dict[str, Routine]
             "point_to_sec1": _to_sec1(curve, is_compressed=False),
             "point_decompress": _from_short_sec1(curve),
             "fe_shared_from_long_sec1": _from_long_sec1(curve),
+            "point_from_sec1": _from_any_sec1(curve),
         }
     return routines | {
         "fe_shared_find_x": _find_x(curve),
@@ -205,6 +208,24 @@ def _from_long_sec1(curve: CurveShape) -> Routine:
     reading, is_canonical = read_xy(curve, xy, little)
     is_valid = And(is_canonical, Load(has_prefix[0]))
     return _decoder(curve, "r from 4, then x and y", [given], xy, [*choice, *reversals, *reading], is_valid)
+
+
+def _from_any_sec1(curve: CurveShape) -> Routine:
+    r, size, n, is_valid = (
+        curve.point("r", "output")[0],
+        curve.elements.bytes,
+        Variable("n"),
+        Variable("is_valid"),
+    )
+    given = Array("in", 1, "input", unit=1, is_counted=True)
+    refusal = Call("point_identity", (r,)), Set(is_valid, 0)
+    long = If(
+        Compare(n, "==", 1 + 2 * size), (shared("from_long_sec1", r, given[0], result=is_valid),), refusal
+    )
+    body = If(Compare(n, "==", 1 + size), (Call("point_decompress", (r, given[0]), is_valid),), (long,))
+    return Routine(
+        f"r from the form of SEC 1 that has n bytes{_UNLESS} group", (r.array, given, n), (body,), is_valid
+    )
 
 
 def compressed_length(curve: CurveShape) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ecgen.field.plan import FieldType
+from ecgen.field.shape import to_words
 from ecgen.routine.ir import (
     Array,
     Bit,
@@ -20,6 +21,7 @@ from ecgen.routine.ir import (
     Statement,
     Variable,
     Xor,
+    fill,
 )
 from ecgen.routine.programs.power import constant
 
@@ -91,6 +93,14 @@ class Ladder:
             return Routine("out = the u of [k]P, where P has this u", (out, k, given), tuple(body))
         summary = "out = the u of [k, clamped]P, where P has this u; returns whether out is not 0"
         return Routine(summary, (out, k, given), (*body, Call(self.is_nonzero, (flag[0], x))), Load(flag[0]))
+
+
+def public_key_by_ladder(base_u: bytes) -> Routine:
+    out, secret = Array("out", len(base_u), "output", unit=1), Array("secret", len(base_u), "input", unit=1)
+    words = to_words(int.from_bytes(base_u, "little"), -(-len(base_u) // 8))
+    base, u = Array("base", len(words)), Array("u", len(base_u), unit=1)
+    body = *fill(base[0], words), Copy(u[0], base[0], 8 * len(base_u)), Call("dh", (out[0], secret[0], u[0]))
+    return Routine("out = the u of [secret, clamped]G", (out, secret), body)
 
 
 def _steps(climb: Climb, k: Array, low: int, top: int, last: Variable) -> Iterator[Loop]:

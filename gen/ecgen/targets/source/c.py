@@ -46,6 +46,10 @@ class _C(Language):
 
     counted_loop = "for (long {i} = {start}; {i} != {stop}; {i} += {step}) {{"
     countdown_loop = "for (uint64_t {i} = {count}; {i} != 0; {i}{fall}) {{"
+    branch = "if ({}) {{"
+    while_loop = "while ({}) {{"
+    same_array = "{} == {}"
+    drop_items = "{name} += {length}"
     take_tail = "{count} = take_tail({target}, {length}, {source}, (size_t){count})"
     counter_as_word = "(uint64_t)({index})"
     byte_as_word = "{}"

@@ -48,6 +48,10 @@ class _Go(Language):
 
     counted_loop = "for {i} := {start}; {i} != {stop}; {i} += {step} {{"
     countdown_loop = "for {i} := {count}; {i} != 0; {i}{fall} {{"
+    branch = "if {} {{"
+    while_loop = "for {} {{"
+    same_array = "{}_start == {}_start"
+    drop_items = "{name} = {name}[{length}:]"
     take_tail = "{count} = takeTail({target}[:], {source})"
     counted_array = "{name} := unsafe.Slice({name}_start, {length})"
     in_index = str.maketrans({" ": None})
@@ -67,6 +71,8 @@ class _Go(Language):
         return f"// {name}: {summary}\nfunc {name}({parameters}) {'uint64 ' if returns else ''}"
 
     def address(self, array: Storage, index: str, wanted_type: str) -> str:
+        if wanted_type == "*uint64":  # the start of a counted array
+            return f"&{array.name}[{index}]"
         if index == "0" and self.type_of(array).lstrip("*") == wanted_type[1:]:
             return array.name if array.is_parameter else f"&{array.name}"
         return f"({wanted_type})({array.name}[{index.removeprefix('0')}:])"

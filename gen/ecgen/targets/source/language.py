@@ -70,6 +70,10 @@ class Language(ABC):
     countdown_loop: (
         str  # {i} runs down to 0 from a {count} that comes at run time; {fall} is `--` or a subtraction
     )
+    branch: str  # on a condition
+    while_loop: str
+    same_array: str  # a condition on two counted arrays
+    drop_items: str  # a statement that makes the counted array {name} start {length} words or bytes later
     take_tail: str  # a statement for the class of that name; the {target} has {length} words
     # Where an address cannot be indexed: a statement that makes the array {name} of the parameter {name}_start.
     counted_array: str = ""

@@ -61,6 +61,11 @@ class _Printer:
                     yield self.language.comment.format(text)
                 case ir.Loop():
                     yield from self.loop(statement)
+                case ir.If(condition, then, otherwise):
+                    yield self.language.branch.format(self.condition(condition))
+                    yield from (*self.indented(then), "} else {", *self.indented(otherwise), "}")
+                case ir.InPieces():
+                    yield from self.in_pieces(statement)
                 case ir.Copy():
                     yield from map(self.language.statement.format, self.copy(statement))
                 case ir.TakeTail():
@@ -82,9 +87,30 @@ class _Printer:
         else:
             stop = loop.start + loop.step * loop.count
             yield self.language.counted_loop.format(i=i, start=loop.start, stop=stop, step=loop.step)
-        yield from (self.language.indent + line for line in self.block(loop.body))
-        yield "}"
+        yield from (*self.indented(loop.body), "}")
         self.counters.pop()
+
+    def indented(self, body: Sequence[ir.Statement]) -> list[str]:
+        return [self.language.indent + line for line in self.block(body)]
+
+    def condition(self, condition: ir.Compare | ir.Same) -> str:
+        if isinstance(condition, ir.Compare):
+            return f"{self.text(condition.count)} {condition.relation} {condition.number}"
+        return self.language.same_array.format(
+            *(self.storage[x].name for x in (condition.first, condition.second))
+        )
+
+    def in_pieces(self, loop: ir.InPieces) -> Iterator[str]:
+        language = self.language
+        yield language.while_loop.format(self.condition(ir.Compare(loop.count, ">", loop.size)))
+        yield from self.indented(loop.body)
+        drops = [
+            language.drop_items.format(name=self.storage[x].name, length=loop.size * x.length)
+            for x in loop.arrays
+        ]
+        for text in (*drops, f"{self.text(loop.count)} -= {loop.size}"):
+            yield language.indent + language.statement.format(text)
+        yield "}"
 
     def call(self, call: ir.Call) -> str:
         callee = self.callees(call.operation)
