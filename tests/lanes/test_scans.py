@@ -17,7 +17,7 @@ from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
 from support.lanes import load
 from support.libraries import VECTOR_PATHS
-from support.proofs import file_proof, nasm_file
+from support.proofs import constants_of, file_proof, nasm_file
 
 
 def scan(entries, words):
@@ -29,9 +29,8 @@ def scan(entries, words):
     symbol, kernels = f"t_avx2_{name}", [WordKernel(name, scalar, in_lanes=in_lanes)]
     compiled = compile_library("t", kernels, Choices(), Abi(), [BY_NAME["adx"]], [BY_NAME["avx2"]])
     assembly = X86_64.printer(compiled.listing(X86_64))
-    rows = [f"dq {', '.join(map(hex, vector.lanes))}" for vector in assembly.vectors]
     body = assembly.nasm.body(assembly.entries[-1].function)
-    return symbol, nasm_file({symbol: body}, "\n".join(["t_constants_4:", *rows]))
+    return symbol, nasm_file({symbol: body}, constants_of(assembly))
 
 
 def prove(symbol, text):

@@ -68,11 +68,13 @@ def test_macos_vector_code_reads_its_constants(assemble):
     library = unproved_copy_of(curve="curve25519", only=("dh",))
     run(*assemble, "-o", "kernels.o", cwd=library)
     run(*MACOS, "-fuse-ld=lld", "-nostdlib", "-dynamiclib", "-o", "libn.dylib", "kernels.o", cwd=library)
-    table = int(re.search(r"(\w+) . n_constants_4", run("llvm-nm", "libn.dylib", cwd=library))[1], 16)
+    symbols = re.findall(r"(\w+) . (n_constants_\w+)", run("llvm-nm", "libn.dylib", cwd=library))
+    addresses = {name: int(address, 16) for address, name in symbols}
     linked = run("llvm-objdump", "-d", "--no-show-raw-insn", "libn.dylib", cwd=library)
-    found = [int(address, 16) - table for address in re.findall(r"ymm.*## 0x(\w+)", linked)]
-    written = re.findall(r"n_constants_4\+(\d+)", (library / "n_x86_64.S").read_text())
-    assert table % 32 == 0 and found == [*map(int, written)] and found
+    found = [int(address, 16) for address in re.findall(r"ymm.*## 0x(\w+)", linked)]
+    written = re.findall(r"(n_constants_\w+)\(%rip\).*ymm", (library / "n_x86_64.S").read_text())
+    assert found == [addresses[name] for name in written] and found
+    assert not any(address % 32 for address in found)
 
 
 @pytest.mark.parametrize("target", ["aarch64-pc-windows-msvc", "i686-pc-windows-msvc"])

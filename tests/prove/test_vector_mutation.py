@@ -100,12 +100,11 @@ def test_many(kind, prime, constant, count, path):
 def test_every_constant_of_a_step_counts(path):
     kernels = printed("ladder", 2**127 - 1, -13578, path)
     rows = kernels.table.splitlines()
-    used = {
-        int(offset) for offset in re.findall(r"constants_4\+(\d+)", kernels.bodies[kernels.symbol("step")])
-    }
-    for offset in sorted(used):
+    used = set(re.findall(r"t_constants_\w+", kernels.bodies[kernels.symbol("step")]))
+    assert used
+    for row in sorted(rows.index(f"{label}:") + 1 for label in used):
         changed = list(rows)
-        changed[1 + offset // 32] = re.sub(r"0x\w+", lambda x: hex(int(x[0], 0) ^ 1), rows[1 + offset // 32])
+        changed[row] = re.sub(r"0x\w+", lambda x: hex(int(x[0], 0) ^ 1), rows[row])
         with pytest.raises(ProofError):
             dataclasses.replace(kernels, table="\n".join(changed)).prove("step")
 

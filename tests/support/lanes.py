@@ -22,7 +22,7 @@ from ecgen.statements.part import to_json
 from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
 from support.libraries import edge_value, scratch
-from support.proofs import file_proof, nasm_file
+from support.proofs import constants_of, file_proof, nasm_file
 
 GUARD = [0x5A5A5A5A] * 4
 
@@ -118,8 +118,7 @@ def printed(kind, prime, constant, path, abi=None):
         "lanes": describe_layouts(definitions, [target]),
     }
     bodies = {each.function.name: assembly.nasm.body(each.function) for each in assembly.entries}
-    rows = (f"dq {', '.join(map(hex, vector.lanes))}" for vector in assembly.vectors)
-    return Printed(kind, prime, constant, path, manifest, bodies, "\n".join(["t_constants_4:", *rows]))
+    return Printed(kind, prime, constant, path, manifest, bodies, constants_of(assembly))
 
 
 def assemble(text):

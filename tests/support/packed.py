@@ -21,7 +21,7 @@ from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
 from support import bare_metal
 from support.lanes import assemble
-from support.proofs import file_proof, nasm_file
+from support.proofs import constants_of, file_proof, nasm_file
 
 _OPERATIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg}
 
@@ -74,8 +74,7 @@ def printed_from(kernels, fields):
         entry.function.name.removeprefix("t_ifma_packed_"): assembly.nasm.body(entry.function)
         for entry in assembly.entries
     }
-    rows = (f"dq {', '.join(map(hex, vector.lanes))}" for vector in assembly.vectors)
-    return Printed(manifest, bodies, "\n".join(["t_constants_4:", *rows]))
+    return Printed(manifest, bodies, constants_of(assembly))
 
 
 def _evaluate(formula, inputs, p):

@@ -61,6 +61,12 @@ def nasm_file(routines, constants="", local=()):
     return "\n".join([*lines, "%endif", ""])
 
 
+def constants_of(assembly):
+    """The labels and words of a printed library's constants, as `nasm_file` takes them."""
+    items = (item for table in assembly.tables for item in table.items())
+    return "\n".join(f"{label}:\ndq {', '.join(map(hex, words))}" for label, words in items)
+
+
 def objection(operation, body, shared=None, constants="", path="x64", **abi):
     """Why a kernel modulo PRIME, of one limb up to BOUND, is not proved; None if it is.
 

@@ -11,6 +11,8 @@ from ecgen.library.core.api import Argument, Function
 from ecgen.library.core.cases import PERIOD, Case, Value
 from ecgen.library.core.model import Library
 
+_WORD_DIGITS = 16  # a longer string is written once and named, as most serve many cases
+
 
 @dataclass(frozen=True)
 class HeldArgument:
@@ -46,7 +48,11 @@ class Test:
 
 def render_self_test(library: Library) -> str:
     tests = [_test(library, function) for function in library.functions]
-    return fill("test.c", library, tests=tests, period=PERIOD)
+    texts = dict.fromkeys(
+        text for test in tests for row in test.rows for text in row if len(text) > _WORD_DIGITS
+    )
+    names = {text: f"v{number}" for number, text in enumerate(texts)}
+    return fill("test.c", library, tests=tests, period=PERIOD, value_names=names)
 
 
 def example_of(library: Library, function: Function) -> dict[str, str]:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from heapq import heappop, heappush
 from operator import countOf
 
+from ecgen.field.shape import to_words
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Place, Word
 from ecgen.limb.naming import Tags
@@ -137,7 +138,7 @@ class Allocator:
             return register
         assert home is not None
         if isinstance(home, int):
-            return Constant(home)
+            return Constant(tuple(to_words(home, self.slot_words)))
         return self.address(home) if isinstance(home, Place) else home
 
     def move(self, register: str, source: Operand, word: Word) -> None:

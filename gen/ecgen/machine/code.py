@@ -1,6 +1,6 @@
 """Machine code as data: operands, instructions, comments and whole functions."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -24,9 +24,9 @@ class StackArgument:
 
 @dataclass(frozen=True, slots=True)
 class Constant:
-    """A word in the read-only table."""
+    """A word or a vector in a read-only table."""
 
-    value: int
+    words: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,11 +126,3 @@ def stack_depth(function: MachineFunction, functions: Mapping[str, MachineFuncti
     symbols = {x.name for x in function.operands if isinstance(x, Symbol)}
     below = (stack_depth(functions[name], functions) for name in symbols if name in functions)
     return function.stack_bytes + max(below, default=0)
-
-
-def constant_table(
-    functions: Iterable[MachineFunction], name_of: Callable[[int], str] = hex
-) -> dict[int, str]:
-    """Each constant word's name, in order of first use."""
-    operands = (operand for function in functions for operand in function.operands)
-    return {operand.value: name_of(operand.value) for operand in operands if isinstance(operand, Constant)}

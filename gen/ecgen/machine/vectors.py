@@ -1,12 +1,10 @@
 """Kernels on a bank of vector registers. The general registers hold only the arguments."""
 
-import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from ecgen.field.shape import to_words
 from ecgen.lanes.ir import Code, Vector, joined
 from ecgen.lanes.numbers import Hint
 from ecgen.lanes.shape import VectorShape
@@ -16,12 +14,9 @@ from ecgen.limb.core.opcodes import Opcode
 from ecgen.machine.allocator import Allocator
 from ecgen.machine.code import (
     Body,
-    Constant,
     Instruction,
-    MachineFunction,
     Memory,
     Operand,
-    OwnOperand,
     StackArgument,
 )
 from ecgen.machine.forms import Form, Read
@@ -29,24 +24,6 @@ from ecgen.machine.processor import Abi, Processor
 from ecgen.machine.selection import Selector
 
 _PRODUCTS = (Code.SIGNED_PRODUCT, Code.UNSIGNED_PRODUCT, Code.ADD_LOW_PRODUCT, Code.ADD_HIGH_PRODUCT)
-
-
-@dataclass(frozen=True, slots=True)
-class VectorConstant(OwnOperand):
-    """In a read-only table of their own."""
-
-    lanes: tuple[int, ...]
-
-
-def vector_table(functions: Iterable[MachineFunction]) -> dict[VectorConstant, int]:
-    """Each constant's offset in bytes. The longest come first, so that each is aligned to its size."""
-    operands = (x for function in functions for x in function.operands)
-    constants = sorted(
-        dict.fromkeys(x for x in operands if isinstance(x, VectorConstant)), key=lambda x: -len(x.lanes)
-    )
-    return dict(
-        zip(constants, itertools.accumulate((8 * len(x.lanes) for x in constants), initial=0), strict=False)
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,14 +190,6 @@ class _VectorAllocator(Allocator):
             self.lines.append(self.processor.load_pointer(register, home))
         self.loaded = ((register, home), *(pair for pair in self.loaded if pair[0] != register))
         return Memory(register, 8 * place.index)
-
-    def locate(self, word: Word) -> Operand:
-        found = super().locate(word)
-        return (
-            VectorConstant(tuple(to_words(found.value, self.slot_words)))
-            if isinstance(found, Constant)
-            else found
-        )
 
     def resident_registers(self, words: Sequence[Word]) -> list[tuple[str, Word]]:
         return list(zip(reversed(self.processor.registers.caller_saved), words, strict=False))

@@ -12,7 +12,6 @@ from ecgen.field.plan import FieldType
 from ecgen.formula.evaluate import evaluate
 from ecgen.formula.graph import Port
 from ecgen.formula.state import state_bound
-from ecgen.machine.code import constant_table
 from ecgen.measure.harness import Candidate, Harness, Measurement
 from ecgen.measure.lone_kernels import LoneKernel
 from ecgen.measure.statistics import Estimate, Timing, ratio
@@ -124,15 +123,8 @@ def time_loops(harness: Harness, loops: Iterable[CallLoop], seconds: float) -> L
 
 def write_kernels(folder: Path, kernels: Sequence[LoneKernel]) -> Path:
     functions = [function for kernel in kernels for function in kernel.functions]
-    constants, path = constant_table(functions), folder / "lone_kernels.S"
-    path.write_text(
-        render_template(
-            "measure/lone_kernels.S",
-            functions=functions,
-            constants=constants,
-            gas=Gas("constants", constants),
-        )
-    )
+    path = folder / "lone_kernels.S"
+    path.write_text(render_template("measure/lone_kernels.S", functions=functions, gas=Gas()))
     return path
 
 

@@ -56,7 +56,9 @@ def render_package(library: Library, compiled: CompiledLibrary) -> dict[str, str
     variables["api"] = Api(library, twins.can_run)
     exports = filled("types.go") + "\n" + filled("exports.go")
     code = GoCode(compiled, twins.operations_called_by(exports), library.options.keep_frame_pointer)
-    assemblies = {dialect: code.assembly(dialect()) for dialect in DIALECTS}
+    assemblies = {
+        dialect: code.assembly(dialect(compiled.listing(dialect.architecture).names)) for dialect in DIALECTS
+    }
     variables |= {"code": code, "assemblies": list(assemblies.values()), "plain": code.plain()}
     variables["stack_of_twins"] = _stack_of_twins(library, assemblies.values())
     variables["exports"] = exports

@@ -65,7 +65,7 @@ class _BranchingCode:
 
     def with_constant(self, mnemonic: str, word: Operand, value: int) -> None:
         short = as_immediate(value)
-        source: Operand = Constant(value) if short is None else short
+        source: Operand = Constant((value,)) if short is None else short
         if short is None and isinstance(word, Memory):
             self.emit("mov", "rax", source)
             source = "rax"

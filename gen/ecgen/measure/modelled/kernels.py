@@ -11,7 +11,7 @@ from ecgen.formula.choices import Choices
 from ecgen.formula.order import order
 from ecgen.formula.planner import tasks_of
 from ecgen.library.request import Request
-from ecgen.machine.code import Instruction, MachineFunction, Memory, Symbol, constant_table
+from ecgen.machine.code import Instruction, MachineFunction, Memory, Symbol
 from ecgen.measure.goals import kernel_goals
 from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_source, styles_of
 from ecgen.measure.modelled.cycles import Modelled, model, triple_of
@@ -63,7 +63,7 @@ def modelled(kernel: LoneKernel, cpu: str) -> Modelled:
         texts = [aarch64_syntax.Gas({}).instruction(_without_table(line)) for line in lines]
     else:
         fresh = [f"mov $0, %{name}" for name in ("edi", "esi", "edx", "ecx", "r8d", "r9d")]
-        gas = x86_syntax.Gas("constants", constant_table(kernel.functions))
+        gas = x86_syntax.Gas()
         texts = [gas.instruction(part) for line in lines for part in _as_a_core_runs_it(line, cpu)]
     # As a caller would, each run sets its pointers anew, and so does not wait for the run before.
     pointers = len(kernel.formula.input_ports) + len(kernel.formula.output_ports)

@@ -23,7 +23,9 @@ class _Nasm(Reader):
     )
     local_label = r"\.loop(\d+):"
     word_data = rf"dq ({NUMBER}(?:, {NUMBER})*)"
-    other_data = r'd[bd] [-\w$.,@ "]+|\.\.@\w+:|align 8, db 0'
+    other_data = (
+        r'd[bd] [-\w$.,@ "]+|\.\.@\w+:|align 8, db 0' rf"|ECGEN_UNWIND (?!ECGEN_){NAME}(, ?\{{[\d, ]+\}})*"
+    )
     anywhere = r"\.(frame\d+|end):|(?i:bits 64)"
     is_relative = False  # whether a label alone is an address relative to rip
     alignment = r"(?i:align) \d+"

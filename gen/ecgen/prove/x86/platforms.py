@@ -1,7 +1,7 @@
 """The macros at the top of each assembly file, which hold all that differs between ELF, Mach-O and Windows.
 
 They are trusted, not interpreted, so only the very text that was reviewed and tested may pass. In it, no macro emits
-anything into a kernel or a table, and each but those that open a table ends in a section of code.
+anything into a kernel or a table, and each that changes the section, unless it opens a table, ends in one of code.
 """
 
 from ecgen.prove.syntax.preamble import Preamble
@@ -10,7 +10,7 @@ NASM = Preamble(
     "%undef ECGEN_SUPPORTED",
     "%ifdef ECGEN_SUPPORTED",
     (
-        "191bf889e0632387e8e65d814ac3a83a1f265162233b7660259783e619d55346",
+        "b9e29578ee935c580ad9e61430a30d23f8b23594bc70f15a1929e2360a422573",
         "f58a3b1dc91790731bba2a777be00d12f730a16e47c372231b13bde3c8f0500e",
     ),
     ("dffabca4726487d7422b84da97b8e673ac0d0057a87bbd42151e1307547dbee9",),

@@ -13,7 +13,6 @@ from ecgen.targets.aarch64.operands import Table
 from ecgen.targets.aarch64.processor import AArch64
 from ecgen.targets.aarch64.syntax import Gas
 from ecgen.targets.core.base import Architecture, Fusion, KernelKey, Listing, Target
-from ecgen.targets.core.constant_names import ConstantNames
 
 
 class _Path(Target):
@@ -38,7 +37,6 @@ class _Path(Target):
 class Assembly:
     entries: Sequence[tuple[MachineFunction, int, int]]  # each with its argument count and its stack depth
     gas: Gas
-    names: ConstantNames
 
 
 class _Architecture(Architecture):
@@ -66,7 +64,7 @@ class _Architecture(Architecture):
             (function, listing.argument_counts[name], stack_depth(function, functions))
             for name, function in functions.items()
         ]
-        return Assembly(entries, Gas(tables), listing.names)
+        return Assembly(entries, Gas(tables, listing.names))
 
 
 AARCH64 = _Architecture()

@@ -45,7 +45,7 @@ class AArch64(PairingProcessor):
 
     def move(self, register: str, source: Operand) -> list[Instruction]:
         if isinstance(source, Constant | int):
-            return load_constant(register, source if isinstance(source, int) else source.value)
+            return load_constant(register, source if isinstance(source, int) else source.words[0])
         return [Instruction("mov" if isinstance(source, str) else "ldr", (register, source))]
 
     def load_pair(self, first: str, second: str, address: Memory) -> Instruction:

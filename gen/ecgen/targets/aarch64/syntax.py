@@ -6,6 +6,7 @@ from ecgen.field.shape import WORD
 from ecgen.machine.code import Instruction, Jump, Memory, Operand, Symbol, Unwind
 from ecgen.targets.aarch64.frame import Saved, Signing
 from ecgen.targets.aarch64.operands import Condition, Shift, Table
+from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.syntax import GnuSyntax
 
 # Every assembler knows them by number, and a processor without the defence does nothing.
@@ -13,7 +14,8 @@ _HINTS = {"bti": (34, "bti c"), "paciasp": (25, "paciasp"), "autiasp": (29, "aut
 
 
 class Gas(GnuSyntax):
-    def __init__(self, tables: Mapping[tuple[int, ...], str]) -> None:
+    def __init__(self, tables: Mapping[tuple[int, ...], str], names: ConstantNames | None = None) -> None:
+        super().__init__(names)
         self.tables = tables
 
     def instruction(self, instruction: Instruction) -> str:

@@ -1,11 +1,14 @@
 """Names the constant words of assembly by what they are, so that a reader can check the code that uses them."""
 
-from collections.abc import Iterable, Iterator
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
 
 from ecgen.field.plan import FieldPlan, FieldType
 from ecgen.field.shape import WORD, to_words, word_count
 
 _MOST_MULTIPLES = 32  # of the modulus
+_DIGIT_BITS = range(24, 53)  # that a limb in a vector's lane may have
+_SMALL = 1 << 16  # a number below this is named by its value
 
 
 class ConstantNames:
@@ -13,7 +16,12 @@ class ConstantNames:
 
     def __init__(self, fields: Iterable[FieldType] = ()) -> None:
         self._meanings: dict[int, str] = {}
+        self._digits: dict[int, str] = {}
         for modulus, plan in dict.fromkeys(("order" if x.name == "scalar" else "p", x.plan) for x in fields):
+            for bits in _DIGIT_BITS:
+                for start in range(0, plan.bits, bits):
+                    digit = plan.prime >> start & (1 << bits) - 1
+                    self._digits.setdefault(digit, f"{modulus}_bits{start}_to_{start + bits - 1}")
             for name, value in _values(modulus, plan):
                 words = to_words(value, word_count(value))
                 for index, word in enumerate(words):
@@ -23,12 +31,23 @@ class ConstantNames:
         """Empty if the word is not known, or is so simple that it may well be there for another reason."""
         return "" if _pattern(word) else self._meanings.get(word, "")
 
-    def name(self, word: int) -> str:
-        return _pattern(word) or self._meanings.get(word) or hex(word)
+    def name(self, words: Sequence[int]) -> str:
+        """Of one word or a vector. `8x_` stands for eight equal lanes, and other vectors start with `lanes_`."""
+        first, *others = words
+        if not others:
+            return _pattern(first) or self._meanings.get(first) or hex(first)
+        lane = _pattern(first) or self._meanings.get(first) or self._digits.get(first) or hex(first)
+        if set(others) == {first}:
+            return f"{len(words)}x_{lane}"
+        if max(words) < _SMALL:
+            return "lanes_" + "_".join(map(str, words))
+        if not any(others):
+            return f"lanes_{lane}_and_{len(others)}_zeros"
+        return "lanes_" + hashlib.sha256(repr(tuple(words)).encode()).hexdigest()[:10]
 
 
 def _pattern(word: int) -> str:
-    if word < 1 << 16:
+    if word < _SMALL:
         return f"number{word}" if word else "zero"
     if word == WORD - 1:
         return "all_ones"

@@ -5,10 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from ecgen.machine.code import Comment, Instruction, Jump, Label, MachineFunction, Operand, Unwind
+from ecgen.targets.core.constant_names import ConstantNames
 
 
 class Syntax(ABC):
     """Lines are laid out with tabs, as spaces would make a curve's files an eighth larger."""
+
+    def __init__(self, names: ConstantNames | None = None) -> None:
+        self.names = names or ConstantNames()
 
     @abstractmethod
     def comment(self, text: str) -> str: ...
@@ -24,7 +28,7 @@ class Syntax(ABC):
 
     def immediate_name(self, operands: Sequence[Operand]) -> str:
         """What the number among these operands is, if there is one and that is known."""
-        return ""
+        return self.names.meaning(operands[-1]) if operands and isinstance(operands[-1], int) else ""
 
     @abstractmethod
     def operand(self, operand: Operand) -> str: ...

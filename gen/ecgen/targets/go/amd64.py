@@ -18,7 +18,6 @@ from ecgen.machine.code import (
     stack_depth,
 )
 from ecgen.machine.processor import Abi, Processor
-from ecgen.machine.vectors import VectorConstant
 from ecgen.targets.core.base import Target
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.go.amd64_entry import CLEAR_GENERAL_REGISTERS, VECTOR_ALIGNMENT, Version, entry_lines
@@ -50,7 +49,6 @@ _MNEMONICS = {
     "call": "CALL",
     "ret": "RET",
 }
-_TABLE, _VECTOR_TABLE = "go_constants", "go_constants_for_vectors"
 
 
 class _Processor(X86):
@@ -132,10 +130,6 @@ class Amd64(Dialect):
     architecture = X86_64
     levels: Mapping[Target, int] = MappingProxyType({BASELINE: 0, ADX: 1, AVX2: 2, IFMA: 3})
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.vector_offsets: dict[tuple[int, ...], int] = {}
-
     def processor(self, target: Target) -> Processor:
         return _VectorRoutines() if isinstance(target, VectorTarget) else _Processor()
 
@@ -180,17 +174,9 @@ class Amd64(Dialect):
                 return f"{offset or ''}({_REGISTERS[base]})"
             case Jump(label):
                 return self.label(label)
-            case Constant(value):
-                table = self.tables.setdefault(_TABLE, [])
-                if value not in table:
-                    table.append(value)
-                return f"{_TABLE}<>+{8 * table.index(value)}(SB)"
-            case VectorConstant(lanes):
-                table = self.tables.setdefault(_VECTOR_TABLE, [])
-                if lanes not in self.vector_offsets:
-                    self.vector_offsets[lanes] = 8 * len(table)
-                    table += lanes
-                return f"{_VECTOR_TABLE}<>+{self.vector_offsets[lanes]}(SB)"
+            case Constant(words):
+                self.tables[name := f"go_constants_{self.names.name(words)}"] = words
+                return f"{name}<>(SB)"
         assert isinstance(operand, Symbol)
         return f"{operand.name}<>(SB)"
 

@@ -120,9 +120,9 @@ class Arm64(Dialect):
             case Condition(name):
                 return name.upper()
             case Table(words):
-                known = (name for name, table in self.tables.items() if table == list(words))
+                known = (name for name, table in self.tables.items() if table == words)
                 name = next(known, f"go_constants_{len(self.tables)}")
-                self.tables[name] = list(words)
+                self.tables[name] = words
                 return f"${name}<>(SB)"
         assert isinstance(operand, Symbol)
         return f"{operand.name}<>(SB)"

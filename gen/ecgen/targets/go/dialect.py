@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from ecgen.machine.code import MachineFunction, Unwind
 from ecgen.machine.processor import Abi, Processor
 from ecgen.targets.core.base import Architecture, Target
+from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.syntax import Syntax
 from ecgen.targets.go.signature import Signature
 
@@ -59,8 +60,9 @@ class Dialect(Syntax):
     # Each path's number in the Go variable `level`. A processor runs those up to its own. Empty if there is one path.
     levels: Mapping[Target, int] = {}
 
-    def __init__(self) -> None:
-        self.tables: dict[str, list[int]] = {}
+    def __init__(self, names: ConstantNames) -> None:
+        super().__init__(names)
+        self.tables: dict[str, tuple[int, ...]] = {}
 
     @abstractmethod
     def processor(self, target: Target) -> Processor:

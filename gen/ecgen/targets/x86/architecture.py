@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecgen.machine.code import MachineFunction, Unwind, constant_table, stack_depth
-from ecgen.machine.vectors import VectorConstant, vector_table
+from ecgen.machine.code import MachineFunction, Unwind, stack_depth
 from ecgen.targets.core.base import Architecture, Listing
 from ecgen.targets.x86.lengths import length
 from ecgen.targets.x86.scalar import ADX, BASELINE
-from ecgen.targets.x86.syntax import Gas, Nasm
+from ecgen.targets.x86.syntax import Gas, Nasm, X86Syntax
 from ecgen.targets.x86.windows import unwind_info
 
 
@@ -27,10 +26,9 @@ class Assembly:
     """What the templates of both files are filled with."""
 
     entries: Sequence[PrintedFunction]
-    constants: dict[int, str]  # the name of each word
-    vectors: dict[VectorConstant, int]
-    nasm: Nasm
-    gas: Gas
+    tables: list[dict[str, tuple[int, ...]]]  # the words under each label
+    nasm: X86Syntax
+    gas: X86Syntax
 
 
 class _X86(Architecture):
@@ -65,12 +63,8 @@ class _X86(Architecture):
             )
             for name, function in functions.items()
         ]
-        table, vectors = (
-            constant_table(listing.functions, listing.names.name),
-            vector_table(listing.functions),
-        )
-        tables = f"{listing.library}_constants", table, vectors, listing.names
-        return Assembly(entries, table, vectors, Nasm(*tables), Gas(*tables))
+        nasm, gas = (syntax(f"{listing.library}_constants", listing.names) for syntax in (Nasm, Gas))
+        return Assembly(entries, gas.tables(listing.functions), nasm, gas)
 
 
 X86_64 = _X86()

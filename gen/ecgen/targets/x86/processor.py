@@ -145,7 +145,7 @@ class X86(Processor):
 
     def move(self, register: str, source: Operand) -> list[Instruction]:
         if isinstance(source, Constant):
-            source = source.value
+            [source] = source.words
         is_short = isinstance(source, int) and 0 <= source < 1 << 32
         return [Instruction("mov", (low_half(register) if is_short else register, source))]
 

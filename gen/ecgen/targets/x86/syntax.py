@@ -1,6 +1,7 @@
 """Prints functions for NASM and for the GNU assembler. Both get the same instructions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from ecgen.machine.code import (
     Constant,
@@ -12,7 +13,6 @@ from ecgen.machine.code import (
     Symbol,
     Unwind,
 )
-from ecgen.machine.vectors import VectorConstant
 from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.syntax import GnuSyntax, Syntax
 
@@ -23,27 +23,30 @@ def _number(value: int) -> str:
     return str(value) if abs(value) < 1 << 16 else hex(value)
 
 
-class _X86Syntax(Syntax):
-    def __init__(
-        self,
-        table_name: str,
-        table: Mapping[int, str],
-        vectors: Mapping[VectorConstant, int] | None = None,
-        names: ConstantNames | None = None,
-    ) -> None:
-        self.table_name, self.table, self.vectors = table_name, table, vectors or {}
-        self.names = names or ConstantNames()
+class X86Syntax(Syntax):
+    """The label of each constant starts with `prefix`."""
 
-    def immediate_name(self, operands: Sequence[Operand]) -> str:
-        return self.names.meaning(operands[-1]) if operands and isinstance(operands[-1], int) else ""
+    def __init__(self, prefix: str = "constants", names: ConstantNames | None = None) -> None:
+        super().__init__(names)
+        self.prefix = prefix
 
-    def place_of(self, constant: Constant | VectorConstant) -> str:
-        if isinstance(constant, VectorConstant):
-            return f"{self.table_name}_4+{self.vectors[constant]}"
-        return f"{self.table_name}_{self.table[constant.value]}"
+    def label_of(self, constant: Constant) -> str:
+        return f"{self.prefix}_{self.names.name(constant.words)}"
+
+    def tables(self, functions: Iterable[MachineFunction]) -> list[dict[str, tuple[int, ...]]]:
+        """The words under each label: a table of vectors and one of single words, unless either would be empty.
+
+        The longest vectors come first, so that each is aligned to its size.
+        """
+        used = dict.fromkeys(
+            x for function in functions for x in function.operands if isinstance(x, Constant)
+        )
+        ordered = sorted(used, key=lambda constant: -len(constant.words))
+        groups = groupby(ordered, key=lambda constant: len(constant.words) > 1)
+        return [{self.label_of(constant): constant.words for constant in group} for _, group in groups]
 
 
-class Nasm(_X86Syntax):
+class Nasm(X86Syntax):
     def comment(self, text: str) -> str:
         return ";" + text
 
@@ -64,8 +67,8 @@ class Nasm(_X86Syntax):
             return (
                 f"{size}[{operand.base}{operand.offset:+}]" if operand.offset else f"{size}[{operand.base}]"
             )
-        if isinstance(operand, Constant | VectorConstant):
-            return f"[rel {self.place_of(operand)}]"
+        if isinstance(operand, Constant):
+            return f"[rel {self.label_of(operand)}]"
         if isinstance(operand, Symbol):
             return operand.name
         return _number(operand) if isinstance(operand, int) else str(operand)
@@ -73,31 +76,22 @@ class Nasm(_X86Syntax):
     def unwind(self, change: Unwind, count: int) -> list[str]:
         return [f".frame{count}:"]
 
-    def call_frame_program(self, function: MachineFunction) -> list[str]:
-        """NASM has no CFI directives, so the DWARF instructions are written as data."""
-        lines = []
-        previous = function.name
-        for count, change in enumerate((x for x in function.lines if isinstance(x, Unwind)), 1):
-            label = f"{function.name}.frame{count}"
+    def frame_changes(self, function: MachineFunction) -> Iterator[str]:
+        """NASM has no CFI directives, so these are the bytes of the DWARF instructions for each `.frame` label."""
+        for change in (line for line in function.lines if isinstance(line, Unwind)):
             codes = [0x0E, *_leb128(change.depth)]  # DW_CFA_def_cfa_offset
             if change.saved:
                 codes += [0x80 | _DWARF_NUMBERS[change.saved], *_leb128(change.depth // 8)]  # DW_CFA_offset
             if change.restored:
                 codes.append(0xC0 | _DWARF_NUMBERS[change.restored])  # DW_CFA_restore
-            lines += [
-                "db 4",
-                f"dd {label} - {previous}",
-                "db " + ", ".join(map(hex, codes)),
-            ]  # DW_CFA_advance_loc4
-            previous = label
-        return lines
+            yield ", ".join(map(str, codes))
 
 
 def _leb128(value: int) -> list[int]:
     return [value] if value < 0x80 else [value & 0x7F | 0x80, *_leb128(value >> 7)]
 
 
-class Gas(_X86Syntax, GnuSyntax):
+class Gas(X86Syntax, GnuSyntax):
     def instruction(self, instruction: Instruction) -> str:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         if mnemonic == "movzx":
@@ -114,8 +108,8 @@ class Gas(_X86Syntax, GnuSyntax):
             return self.jump(operand)
         if isinstance(operand, Memory):
             return f"{operand.offset or ''}(%{operand.base})"
-        if isinstance(operand, Constant | VectorConstant):
-            return f"{self.place_of(operand)}(%rip)"
+        if isinstance(operand, Constant):
+            return f"{self.label_of(operand)}(%rip)"
         if isinstance(operand, Symbol):
             return operand.name
         return f"${_number(operand)}" if isinstance(operand, int) else f"%{operand}"

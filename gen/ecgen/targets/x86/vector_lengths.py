@@ -2,8 +2,7 @@
 
 import re
 
-from ecgen.machine.code import Instruction, Memory
-from ecgen.machine.vectors import VectorConstant
+from ecgen.machine.code import Constant, Instruction, Memory
 
 _ALWAYS_EVEX = re.compile(r"vmovdqu64|vp(and|x?or|ternlog)q|vpmadd52\w+|vpsraq|vpshrdq|vpermt2q")
 _SHORT_OPCODE_MAP = re.compile(
@@ -14,7 +13,7 @@ _SHORT_OPCODE_MAP = re.compile(
 def vector_length(instruction: Instruction) -> int:
     mnemonic, operands = instruction.mnemonic, instruction.operands
     numbers = [int(x[3:]) for x in operands if isinstance(x, str) and "mm" in x]
-    memory = next((x for x in operands if isinstance(x, Memory | VectorConstant)), None)
+    memory = next((x for x in operands if isinstance(x, Memory | Constant)), None)
     is_wide = any(isinstance(x, str) and x.startswith("zmm") for x in operands)
     is_evex = is_wide or bool(_ALWAYS_EVEX.fullmatch(mnemonic)) or max(numbers) > 15
     is_short = _SHORT_OPCODE_MAP.fullmatch(mnemonic) and (memory or (numbers[-1] < 8 and mnemonic != "vmovq"))
