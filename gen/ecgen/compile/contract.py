@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from ecgen.compile.definitions import RoutineDefinition
 from ecgen.field.plan import FieldType
@@ -45,9 +47,11 @@ class Contract:
         )
         lines = [self.summary, ", ".join(arguments)]
         if self.field and self.bounds:
-            lines.append(
-                ", ".join(f"{name} {self.field.plan.describe(bound)}" for name, bound in self.bounds)
-            )
+            runs = [
+                (", ".join(name for name, _ in run), bound)
+                for bound, run in groupby(self.bounds, itemgetter(1))
+            ]
+            lines.append("; ".join(f"{names} {self.field.plan.describe(bound)}" for names, bound in runs))
         if self.multiplications:
             lines.append(f"Word multiplications: {self.multiplications}")
         if self.is_shared or self.is_local:

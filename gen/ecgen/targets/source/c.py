@@ -35,12 +35,13 @@ class _C(Language):
     comment = "/* {} */"
     statement = "{};"
     literal = typed_literal = "UINT64_C({:#x})"
-    definition = "const uint64_t {name} = {value}"
+    definition = "uint64_t {name} = {value}"
     declaration = "{type}{name}{length}"
     parameter = "{type}{name}"
     unused_parameter = "(void){};"
 
     expressions = _EXPRESSIONS
+    longest_nested = 44
     hidden_bit = "barrier({})"
     hidden_carry = "CHAINED({})"
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Place, Value, Word
@@ -14,6 +15,7 @@ from ecgen.targets.source.language import Callee, Callees, Language, Storage
 # An inlined kernel's frame joins its caller's. Stack wipes allow for that only where the kernel is this short.
 _MOST_INLINED_OPERATIONS = 64
 _ZERO_TERM = re.compile(r" [+-] 0\b")
+_PRIMARY = re.compile(r"\w+(\[\d+\]|\([^()]*\))?")  # an expression that needs no parentheses
 
 
 def kernel_prototype(language: Language, kernel: Kernel) -> Prototype:
@@ -44,6 +46,19 @@ def _places(op: Op) -> tuple[Place, ...]:
     return (op.place,) if op.place else op.places
 
 
+def _read_once(ops: Sequence[Op]) -> set[Word]:
+    """The words that one operation reads, with no store or call between their making and that."""
+    recent: set[Word] = set()
+    once: dict[Word, bool] = {}
+    for op in ops:
+        for arg in op.args:
+            once[arg] = arg in recent and arg not in once
+        recent.update(op.results)
+        if op.code in (opcodes.STORE, opcodes.CALL):
+            recent = set()
+    return {word for word, is_read_once in once.items() if is_read_once}
+
+
 class _Printer:
     def __init__(self, language: Language, kernel: Kernel, callees: Callees) -> None:
         self.language, self.callees = language, callees
@@ -62,20 +77,19 @@ class _Printer:
                 for place in _places(op):
                     self.last_mention.setdefault(place.area, op)
         self.ops.reverse()
+        self.bits = single_bits(self.ops) if language.hidden_bit else {}
+        self.nestable = _read_once(self.ops) - self.names.keys() - self.bits.keys()
         # All buffers lie in one array, `frame`. One that is no longer needed gives its place to another of its size.
         self.offsets: dict[Parameter | Buffer, int] = {}
         self.free_offsets: dict[int, list[int]] = defaultdict(list)
         self.frame_words = 0
 
     def body(self) -> list[str]:
-        bits = single_bits(self.ops) if self.language.hidden_bit else {}
         lines = []
         for op in self.ops:
             lines += self.statements(op)
-            lines += [
-                self.hide(word, bits[word]) for word in op.results if word in bits and word in self.used
-            ]
-            for area in dict.fromkeys(place.area for place in _places(op)):
+            lines += [self.hide(word) for word in op.results if word in self.bits and word in self.used]
+            for area in dict.fromkeys(place.area for place in _places(op)) if self.offsets else ():
                 if area in self.offsets and self.last_mention[area] is op:
                     self.free_offsets[area.words].append(self.offsets[area])
         return lines
@@ -85,11 +99,18 @@ class _Printer:
             return self.language.literal.format(word) if word > 64 else str(word)
         return self.names.setdefault(word, f"{'w' if word.kind == 'word' else 'c'}{len(self.names)}")
 
-    def hide(self, word: Value, is_only_added: bool) -> str:
+    def define(self, word: Value, expression: str) -> list[str]:
+        """A short expression for a word that has no name is printed where the word is read."""
+        if word in self.nestable and len(expression) <= self.language.longest_nested:
+            self.names[word] = expression if _PRIMARY.fullmatch(expression) else f"({expression})"
+            return []
+        return [self.language.define(self.text(word), expression)]
+
+    def hide(self, word: Value) -> str:
         """From here on, the word's name is that of its hidden copy."""
         plain, language = self.text(word), self.language
         self.names[word] = f"{plain}_hidden"
-        hidden = language.hidden_carry if is_only_added else language.hidden_bit
+        hidden = language.hidden_carry if self.bits[word] else language.hidden_bit
         return language.define(self.names[word], hidden.format(plain))
 
     def locate(self, place: Place) -> tuple[Storage, str]:
@@ -116,11 +137,11 @@ class _Printer:
             array, index = self.locate(op.place)
             if args:
                 return [language.statement.format(f"{array.name}[{index}] = {args[0]}")]
-            return [language.define(self.text(op.results[0]), f"{array.name}[{index}]")]
+            return self.define(op.results[0], f"{array.name}[{index}]")
         results = op.results[::-1] if op.code is MULTIPLY_ADD else op.results
         word, carry, *_ = [*(self.text(result) if result in self.used else None for result in results), None]
         if word is None or carry or op.code not in language.expressions:
             return language.statements(op.code, word, carry, args)
         if isinstance(op.args[0], int):
             args[0] = language.typed_literal.format(op.args[0])
-        return [language.define(word, _ZERO_TERM.sub("", language.expressions[op.code].format(*args)))]
+        return self.define(results[0], _ZERO_TERM.sub("", language.expressions[op.code].format(*args)))

@@ -60,6 +60,7 @@ class Language(ABC):
 
     # The word operations of kernels. An expression gives an operation's only result that is used.
     expressions: Mapping[Opcode, str]
+    longest_nested: int = 0  # the most characters of an expression that may stand within another
     # Expressions that hide from the optimiser that a word is 0 or 1, so that it cannot branch on it. The second is
     # for a carry that is only added. Both are empty if the compiler makes no such branches.
     hidden_bit: str = ""
@@ -67,9 +68,8 @@ class Language(ABC):
 
     # The parts of routines. A loop's template is its first line.
     counted_loop: str  # the counter {i} runs from {start} by {step} until it is {stop}
-    countdown_loop: (
-        str  # {i} runs down to 0 from a {count} that comes at run time; {fall} is `--` or a subtraction
-    )
+    # {i} runs down to 0 from a {count} that comes at run time; {fall} is `--` or a subtraction.
+    countdown_loop: str
     branch: str  # on a condition
     while_loop: str
     same_array: str  # a condition on two counted arrays

@@ -10,7 +10,10 @@ _LONGEST_STEP = 4080  # with the return address of a call, still less than a pag
 
 
 def enclose(body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
-    """The body between its prologue and epilogue, and the stack that it takes. Nothing lies below rsp."""
+    """The body between its prologue and epilogue, and the stack that it takes. Nothing lies below rsp.
+
+    Unwind data need not say that a register was popped, since not even a signal overwrites its slot before the return.
+    """
     saved, size = body.saved, body.frame_bytes
     pushed = ["rbp", *saved] if abi.keep_frame_pointer else saved
     depth = 8 + 8 * len(pushed)
@@ -20,7 +23,7 @@ def enclose(body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
     closing: list[Line] = [Instruction("ret")]
     for count, register in enumerate(pushed, 1):
         opening += [Instruction("push", (register,)), Unwind(8 + 8 * count, saved=register)]
-        closing[:0] = [Instruction("pop", (register,)), Unwind(8 * count, restored=register)]
+        closing[:0] = [Instruction("pop", (register,)), Unwind(8 * count)]
         if register == "rbp" and abi.keep_frame_pointer:
             opening.append(Instruction("mov", ("rbp", "rsp")))
     if size:

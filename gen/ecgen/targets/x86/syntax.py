@@ -82,8 +82,6 @@ class Nasm(X86Syntax):
             codes = [0x0E, *_leb128(change.depth)]  # DW_CFA_def_cfa_offset
             if change.saved:
                 codes += [0x80 | _DWARF_NUMBERS[change.saved], *_leb128(change.depth // 8)]  # DW_CFA_offset
-            if change.restored:
-                codes.append(0xC0 | _DWARF_NUMBERS[change.restored])  # DW_CFA_restore
             yield ", ".join(map(str, codes))
 
 
@@ -118,6 +116,4 @@ class Gas(X86Syntax, GnuSyntax):
         lines = [f"\t.cfi_def_cfa_offset {change.depth}"]
         if change.saved:
             lines.append(f"\t.cfi_offset %{change.saved}, -{change.depth}")
-        if change.restored:
-            lines.append(f"\t.cfi_restore %{change.restored}")
         return lines
