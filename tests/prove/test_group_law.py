@@ -170,6 +170,41 @@ def test_a_users_formula_costs_the_mark_only_if_it_cannot_be_tied(scale, is_prov
     assert ("the formula for double: it is not shown to follow the group law" in header) is not is_proved
 
 
+# The complete addition of Renes, Costello and Batina, on Jacobian operands.
+COMPLETE = """# inputs: X1 Y1 Z1 X2 Y2 Z2
+# outputs: X3 Y3 Z3
+U1 := X1*Z1; V1 := select(Z1, 1, Y1); W1 := Z1^3; U2 := X2*Z2; V2 := select(Z2, 1, Y2); W2 := Z2^3;
+xx := U1*U2; yy := V1*V2; zz := W1*W2; xy := U1*V2 + V1*U2; yz := V1*W2 + W1*V2; xz := U1*W2 + W1*U2;
+A := a*xz + 3*b*zz; B := a*xx + 3*b*xz - a^2*zz; C := 3*xx + a*zz;
+Z3 := yz*(yy + A) + xy*C;
+X3 := (xy*(yy - A) - yz*B)*Z3; Y3 := ((yy + A)*(yy - A) + C*B)*Z3^2;
+"""
+
+
+def with_complete_addition(tiny):
+    return curve_file(tiny.text + '[formulas]\ncomplete_add = "complete.mpl"\n', complete=COMPLETE)
+
+
+def test_a_users_complete_projective_addition_keeps_the_mark(tmp_path):
+    file, allow = with_complete_addition(CURVES["a = -3"]), ("weak-curve",)
+    _, result = generate(
+        Options(curve=str(file), only=("point_add",), targets=("adx",), allow=allow), tmp_path / "out"
+    )
+    assert result.manifest["functions"]["mine_point_add"]["proved"]
+
+
+def test_a_changed_projective_addition_is_tied_only_if_it_is_right():
+    tiny = CURVES["a = -3"]
+    group, formulas = roles_of(with_complete_addition(tiny))
+    formula = formulas["complete_add"]
+    assert adds_rightly(tiny, formula) and is_tied(group, "complete_add", formula)
+    changed = list(mutants(formula, random.Random(1)))
+    tied = [formula for formula in changed if is_tied(group, "complete_add", formula)]
+    assert len(tied) < len(changed) // 4 and all(adds_rightly(tiny, formula) for formula in tied)
+    # Where P - Q has order 2, the formula gives (0, 0, 0).
+    assert not is_tied(replace(group, cofactor=2), "complete_add", formula)
+
+
 def test_polynomials_compute_as_the_field_does():
     rng, p = random.Random(2), 103
     ring = Ring(Field(p, 1, 1, p - 1, 2, i_squared=-1))

@@ -9,7 +9,10 @@ import pytest
 
 from ecgen.emit.proving import prove_directory
 from ecgen.prove.core import run
+from ecgen.prove.core.listing import NotProved
+from ecgen.prove.core.manifest import Manifest
 from ecgen.prove.library import ProofError
+from ecgen.prove.statement import check_statement
 from support.kernel_mutants import Mutant
 from support.libraries import generated
 from support.point_mutants import ORIGINAL, Survey, field_fault, point_fault
@@ -188,6 +191,16 @@ def test_the_endomorphism_is_not_taken_on_trust(change, reason):
     manifest = with_curve("split", endomorphism=split | change(split))
     subject = RoutineSubject(survey.directory, manifest, survey.subject("fe_shared_multiply").symbol)
     assert re.search(reason, subject.objection(ORIGINAL).reason)
+
+
+@pytest.mark.parametrize(
+    ("name", "generator"), [("split", (0, 1)), ("edwards", (0, 1)), ("edwards", (0, 210))]
+)
+def test_the_generator_is_checked_even_if_no_function_uses_it(name, generator):
+    """An endomorphism keeps (0, 1), whose order is 3 or 1. By that point, a wrong eigenvalue would seem right."""
+    manifest = with_curve(name, generator=[[hex(value)] for value in generator])
+    with pytest.raises(NotProved, match="generator does not have the order"):
+        check_statement(Manifest.read(manifest))
 
 
 def test_a_doubling_with_x_and_y_exchanged_in_its_code_and_its_formula_is_refused():

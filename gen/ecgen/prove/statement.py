@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import NO_DIGESTS, Manifest
+from ecgen.prove.group.curve import group_of
 from ecgen.prove.registry import specification_of
 
 _DEGREES = {"fe": 1, "fe2": 2, "scalar": 1}
@@ -22,6 +23,9 @@ def check_statement(manifest: Manifest) -> None:
             raise NotProved(f"{name} has another prime than the field that it extends")
         if (field.limbs, field.montgomery_r) != (base.limbs, base.montgomery_r):
             raise NotProved(f"the parts of {name} are not stored like elements of the field that it extends")
+    # Even a library that never multiplies the generator relies on it, to tell what its endomorphism does.
+    if (group := group_of(manifest)) and not group.has_generator:
+        raise NotProved("the generator does not have the order that the manifest states")
     unscripted = replace(manifest, formulas={}, json={**manifest.json, "formulas": {}, "routines": {}})
     for operation in (*manifest.formulas, *manifest.json["routines"]):
         is_stated = manifest.has_script(operation) and not _is_an_earlier_script(manifest, operation)

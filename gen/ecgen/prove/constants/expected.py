@@ -86,11 +86,7 @@ def _entries(group: Group, points: Iterable[Point]) -> Iterator[Number]:
 
 
 def _has_order(group: Group, words: list[int]) -> bool:
-    return (
-        _integer(words) == group.order
-        and group.curve.contains(*group.generator)
-        and group.curve.multiple(group.order, group.generator) == group.curve.identity
-    )
+    return _integer(words) == group.order and group.has_generator
 
 
 def _comb(group: Group, shape: Json) -> Iterator[Number]:
@@ -99,7 +95,7 @@ def _comb(group: Group, shape: Json) -> Iterator[Number]:
     A signed comb has the sums of `comb_multipliers`. An older library's has 1, and 2^((m + 1) columns) for each
     bit m of u.
     """
-    if not _has_order(group, [group.order]):
+    if not group.has_generator:
         raise NotProved("the generator does not have the order that the manifest states")
     columns, rounds = shape["additions"] + 1, shape["doublings"] + 1
     powers: list[Point] = [group.generator]

@@ -1,9 +1,9 @@
 """The curve and the group that the manifest states."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from ecgen.prove.core.manifest import Field, Json
+from ecgen.prove.core.manifest import Field, Json, Manifest
 from ecgen.prove.group.affine import Curve, Number
 from ecgen.prove.group.ring import Equation, Polynomial, Ring
 
@@ -28,7 +28,7 @@ class Group:
     def read(cls, curve: Json, field: Field) -> "Group":
         """Of a Montgomery curve, this is the group of its comb: the base point's, on an Edwards form."""
         stated = curve["comb"]["edwards"] if curve["model"] == "montgomery" else curve
-        is_edwards = "d" in stated["coefficients"]
+        is_edwards = curve["model"] != "weierstrass"
         a, b = (Number.read(field, stated["coefficients"][name]) for name in ("ad" if is_edwards else "ab"))
         x, y = (Number.read(field, parts) for parts in stated["generator"])
         split = stated.get("endomorphism") or {"lambda": "1", "basis": ()}
@@ -60,6 +60,11 @@ class Group:
         """The number of parts into which a scalar is split."""
         return len(self.basis) or 1
 
+    @property
+    def has_generator(self) -> bool:
+        """Whether `generator` is a point of the curve, and has the stated order, which is prime."""
+        return _has_order(self.curve, self.generator, self.order)
+
     @cached_property
     def is_complete(self) -> bool:
         """Whether this is an Edwards curve with no point at infinity: a is a square, and d is none."""
@@ -79,6 +84,23 @@ class Group:
         if self.is_edwards:
             return x * x * y * y, (a * x * x + y * y - 1) * b.reciprocal()
         return y * y, (x * x + a) * x + b
+
+
+@lru_cache(maxsize=4)
+def _has_order(curve: Curve, p: tuple[Number, Number], order: int) -> bool:
+    try:
+        return p != curve.identity and curve.contains(*p) and curve.multiple(order, p) == curve.identity
+    except ValueError:  # a multiple lies at infinity on an Edwards curve, and so has even order
+        return False
+
+
+def group_of(manifest: Manifest) -> Group | None:
+    """None if no routine works on points, as in an older library, or where --only kept nothing of the curve."""
+    curve = manifest.json.get("curve")
+    if not curve or not curve.get("comb", {}).get("is_signed"):
+        return None
+    field = manifest.fields.get("fe2" if len(curve["generator"][0]) == 2 else "fe")
+    return Group.read(curve, field) if field else None
 
 
 def constant_of(ring: Ring, number: Number) -> Polynomial:

@@ -60,11 +60,8 @@ def _dual_sum(operands: Operands, p: Coordinates, q: Coordinates) -> Coordinates
 
 
 def _is_multiple(operands: Operands, result: Coordinates, law: Coordinates) -> bool:
-    own, wanted = (point[2].modulo(operands.equations) for point in (result, law))
-    scale = own and wanted and own.leading_term.divided_by(wanted.leading_term)
-    if not scale or not scale.is_unit:
-        return False
-    return operands.are_equal(result, [value * scale for value in law[: len(result)]])
+    scale = operands.unit_ratio(result[2], law[2])
+    return scale is not None and operands.are_equal(result, [value * scale for value in law[: len(result)]])
 
 
 def _restart(operands: Operands, held: Coordinates) -> Coordinates | None:

@@ -33,6 +33,12 @@ class Operands:
         """For all points of the curve."""
         return not any((a - b).modulo(self.equations) for a, b in zip(left, right, strict=True))
 
+    def unit_ratio(self, value: Polynomial, other: Polynomial) -> Polynomial | None:
+        """The unit u for which value = u other for all points of the curve, if there is one."""
+        own, wanted = value.modulo(self.equations), other.modulo(self.equations)
+        ratio = own and wanted and own.leading_term.divided_by(wanted.leading_term)
+        return ratio if ratio and ratio.is_unit and own == wanted * ratio else None
+
     def without_nonzero_factors(self, value: Polynomial) -> Polynomial:
         for factor in self.nonzero:
             while value and not factor.is_constant and (quotient := value.divided_by(factor)):

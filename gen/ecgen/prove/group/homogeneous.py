@@ -37,7 +37,7 @@ def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
             agrees = operands.are_equal([x * law[2] ** 2, y * law[2] ** 3], [law[0] * z, law[1] * z])
         else:
             agrees = operands.are_equal([x, z], [zero, zero])
-        if not agrees or not _is_unit_times(operands, z if law else y, witness):
+        if not agrees or not operands.unit_ratio(z if law else y, witness):
             raise NotProved(f"it is not shown to follow the group law {situation}")
 
 
@@ -56,9 +56,3 @@ def _situations(operands: Operands, role: Role) -> Iterator[_Situation]:
         yield "where Q = -P", [p, (x1, -y1)], None, twice[1]
         yield "where P is the identity", [None, q], (*q, one), y2
         yield "where Q is the identity", [p, None], (*p, one), y1
-
-
-def _is_unit_times(operands: Operands, value: Polynomial, witness: Polynomial) -> bool:
-    own, wanted = value.modulo(operands.equations), witness.modulo(operands.equations)
-    scale = own and wanted and own.leading_term.divided_by(wanted.leading_term)
-    return bool(scale and scale.is_unit and own == wanted * scale)

@@ -12,7 +12,7 @@ from ecgen.prove.core.specification import Specification, conditional_move, of_f
 from ecgen.prove.core.trace import Call, Trace
 from ecgen.prove.group import steps
 from ecgen.prove.group.contracts import CurveContracts, refusing_decoder, value_of
-from ecgen.prove.group.curve import Group
+from ecgen.prove.group.curve import Group, group_of
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.endomorphism import conjugates
 from ecgen.prove.group.forms import EXTENDED, HOMOGENEOUS
@@ -29,14 +29,8 @@ _ROLE_IN_LANES = {"double": "extended_double", "add": "add", "mixed_add": "mixed
 
 
 def of_curve(manifest: Manifest, _path: str, operation: str) -> Specification | None:
-    curve = manifest.json.get("curve")
-    if not curve or not curve.get("comb", {}).get(
-        "is_signed"
-    ):  # in an older library, no routine works on points
-        return None
-    if len(curve["generator"][0]) == 2 and "fe2" not in manifest.fields:  # --only kept nothing of the curve
-        return None
-    return _Curve(manifest).specification(operation)
+    group = group_of(manifest)
+    return _Curve(manifest, group).specification(operation) if group else None
 
 
 @functools.lru_cache(maxsize=4)
@@ -49,10 +43,9 @@ def _operations(
 
 
 class _Curve:
-    def __init__(self, manifest: Manifest) -> None:
-        self.manifest, self.stated = manifest, manifest.json["curve"]
-        self.field_name = "fe2" if len(self.stated["generator"][0]) == 2 else "fe"
-        self.group = Group.read(self.stated, manifest.fields[self.field_name])
+    def __init__(self, manifest: Manifest, group: Group) -> None:
+        self.manifest, self.stated, self.group = manifest, manifest.json["curve"], group
+        self.field_name = "fe2" if group.field.degree == 2 else "fe"
         self.routines, self.kernels = _operations(
             self.group, json.dumps(self.stated), manifest.fields.get("scalar")
         )
@@ -155,7 +148,12 @@ class _Curve:
 
     def formula_contract(self, operation: str, call: Call, assumed: set[str]) -> Contract:
         group, formula = self.group, self.formula(operation)
-        in_lanes = group.is_edwards and operation.startswith("lanes_sums_")
+        # An ordinary script of such a name could take a coordinate for a flag, which the formula does not show.
+        in_lanes = (
+            group.is_edwards
+            and operation.startswith("lanes_sums_")
+            and call.specification.arguments[0].layout
+        )
         role = (
             _ROLE_IN_LANES.get(operation.removeprefix("lanes_sums_")) if in_lanes else self.role_of(operation)
         )
@@ -171,8 +169,6 @@ class _Curve:
         if role in (CO_Z_DOUBLE, CO_Z_ADD):
             return (steps.co_z_add_contract if role == CO_Z_ADD else steps.co_z_double_contract)(group, hold)
         promise = self.roles[role]
-        if (
-            in_lanes and call.specification.arguments[0].layout
-        ):  # the lanes hold T too, which a doubling ignores
+        if in_lanes:  # the lanes hold T too, which a doubling ignores
             promise = replace(promise, operands=(EXTENDED, *promise.operands[1:]))
         return steps.role_contract(group, promise, hold)

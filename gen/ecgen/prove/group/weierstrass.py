@@ -1,14 +1,17 @@
 """Holds the formulas of a Weierstrass curve to the chord and the tangent.
 
 The law gives a sum in Jacobian coordinates, with the slope's denominator as Z. A formula is right if its result is the
-law's, rescaled by something that is never 0.
+law's, rescaled by something that is never 0. Mostly the formula's Z is the law's times factors that are known not to be
+0. In the complete formulas of Renes, Costello and Batina it is instead a unit times a *witness*, by the curve's
+equation: a power of the y of a point that has odd order and is not the identity. Only a point of order 2 has y = 0.
 
 A formula that does not use a or b also works on each curve whose points are (x t^2, y t^3) for those of this one.
 That lets a table share one Z, which is called its *twist* t.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Formula
@@ -18,8 +21,14 @@ from ecgen.prove.group.ring import Polynomial
 from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, WEIERSTRASS, Role
 
 Affine = tuple[Polynomial, Polynomial] | None  # None is the identity
-# Its name, the operands, what is not 0 there, and each way in which the law gives the result; none for the identity.
-_Situation = tuple[str, list[Affine], list[Polynomial], list[Coordinates]]
+
+
+class _Situation(NamedTuple):
+    name: str
+    points: list[Affine]
+    nonzero: Sequence[Polynomial] = ()
+    laws: Sequence[Coordinates] = ()  # each way in which the law gives the result; none for the identity
+    witness: Polynomial | None = None  # which counts only where no operand has even order
 
 
 def tie_weierstrass(operands: Operands, name: str, formula: Formula, is_twisted: bool) -> None:
@@ -28,8 +37,9 @@ def tie_weierstrass(operands: Operands, name: str, formula: Formula, is_twisted:
         _tie_co_z(operands, name, formula)
         return
     role = WEIERSTRASS[name]
-    for situation, points, nonzero, laws in _situations(operands, role):
-        operands.nonzero, scales = nonzero, (operands.z1, operands.z2)
+    has_even_order = role.any_order and operands.group.cofactor % 2 == 0
+    for situation, points, nonzero, laws, witness in _situations(operands, role, has_even_order):
+        operands.nonzero, scales = list(nonzero), (operands.z1, operands.z2)
         inputs = [
             value
             for form, point, z in zip(role.operands, points, scales, strict=False)
@@ -40,39 +50,40 @@ def tie_weierstrass(operands: Operands, name: str, formula: Formula, is_twisted:
         if len(outputs) != role.result.length:
             raise NotProved("its arguments are not those of its role")
         result = [*outputs[:2], outputs[2] * twist]
-        is_right = any(_is_rescaled(operands, result, law) for law in laws) and made == restarts
-        if not (is_right if laws else operands.are_equal(result[2:], [operands.zero])):
+        is_right = any(_is_rescaled(operands, result, law) for law in laws)
+        if not is_right and witness and not has_even_order and operands.unit_ratio(result[2], witness):
+            is_right = _is_same_point(operands, result, laws[0])
+        if not (is_right and made == restarts if laws else operands.are_equal(result[2:], [operands.zero])):
             raise NotProved(f"it is not shown to follow the group law {situation}")
 
 
-def _situations(operands: Operands, role: Role) -> Iterator[_Situation]:
+def _situations(operands: Operands, role: Role, has_even_order: bool) -> Iterator[_Situation]:
     """Together they cover every pair of operands for which the role promises a result."""
     x1, y1, x2, y2, one = operands.x1, operands.y1, operands.x2, operands.y2, operands.one
     p, q, of_order_two = (x1, y1), (x2, y2), (x1, operands.zero)
     twice, total = tangent(operands), chord((x1, y1, one), q)
-    has_order_two = role.any_order and operands.group.cofactor % 2 == 0
     if len(role.operands) == 1:
-        yield "for a general point", [p], [y1], [twice]
-        yield "for the identity", [None], [], []
-        if has_order_two:
-            yield "for a point of order 2", [of_order_two], [], []
+        yield _Situation("for a general point", [p], [y1], [twice], y1**3)
+        yield _Situation("for the identity", [None])
+        if has_even_order:
+            yield _Situation("for a point of order 2", [of_order_two])
         return
     if role.doublings:
         laws = [chord(total, p), chord(twice, q)]
         slopes = [y1, x2 - x1, _run_of(total, p), _run_of(twice, q)]
-        yield "for two general points", [p, q], slopes, laws
+        yield _Situation("for two general points", [p, q], slopes, laws)
         return
-    yield "for two general points", [p, q], [x2 - x1], [total]
+    yield _Situation("for two general points", [p, q], [x2 - x1], [total], chord((*p, one), (x2, -y2))[1])
     if role.has_exceptions:
         return
-    yield "where Q = P", [p, p], [y1], [twice]
-    yield "where Q = -P", [p, (x1, -y1)], [y1], []
-    yield "where P is the identity", [None, q], [], [(x2, y2, one)]
+    yield _Situation("where Q = P", [p, p], [y1], [twice], y1**3)
+    yield _Situation("where Q = -P", [p, (x1, -y1)], [y1])
+    yield _Situation("where P is the identity", [None, q], [], [(x2, y2, one)], y2)
     if role.operands[1] is JACOBIAN:
-        yield "where Q is the identity", [p, None], [], [(x1, y1, one)]
-        yield "where both are the identity", [None, None], [], []
-    if has_order_two:
-        yield "where Q = P has order 2", [of_order_two] * 2, [], []
+        yield _Situation("where Q is the identity", [p, None], [], [(x1, y1, one)], y1)
+        yield _Situation("where both are the identity", [None, None])
+    if has_even_order:
+        yield _Situation("where Q = P has order 2", [of_order_two] * 2)
 
 
 def _written(operands: Operands, form: Form, point: Affine, z: Polynomial, twist: Polynomial) -> Coordinates:
@@ -106,6 +117,12 @@ def _is_rescaled(operands: Operands, result: Coordinates, law: Coordinates) -> b
     if scale is None or not operands.is_nonzero(scale):
         return False
     return operands.are_equal(result[:2], [law[0] * scale**2, law[1] * scale**3])
+
+
+def _is_same_point(operands: Operands, first: Coordinates, second: Coordinates) -> bool:
+    """For Jacobian coordinates in which neither Z is 0."""
+    x, y, z = (value.modulo(operands.equations) for value in first)
+    return operands.are_equal([x * second[2] ** 2, y * second[2] ** 3], [second[0] * z**2, second[1] * z**3])
 
 
 def _restart(operands: Operands, held: Coordinates, twist: Polynomial) -> Coordinates | None:
