@@ -20,6 +20,7 @@ from support.libraries import generated, scratch
 from support.routine_mutants import RoutineSubject
 
 ONLY = ("point_mul", "point_mul_base", "point_mul*vartime", "point_*_bytes", "point_identity", "point_double")
+ONLY += ("point_mul_many_*", "point_generator", "scalar_from_bytes")
 TARGETS = ("ifma", "x86-64")
 OWN = {
     "double": "# outputs: X3 Y3 Z3\n(X3, Y3, Z3) := jac_double_any_a(X1, Y1, Z1, a);",
@@ -34,6 +35,8 @@ PROGRAM = """#include "%s.h"
     {
         N_point r, points[sizeof halves / sizeof *halves];
         uint8_t out[sizeof *halves];
+        static uint64_t scratch[4096];
+        if (N_point_mul_many_scratch(2) > sizeof scratch) return;
         report(N_vector_backend(), 4);
         for (size_t i = 0; i < sizeof points / sizeof *points; i++) {
             (void)!N_point_from_bytes(&r, halves[i]);
@@ -45,6 +48,11 @@ PROGRAM = """#include "%s.h"
             CHECK(N_point_mul_vartime(&r, cases[i].k2, &points[cases[i].q]))
             r = points[cases[i].q];
             CHECK(N_point_mul_double_vartime(&r, cases[i].k1, cases[i].k2, &r))
+            N_point pair[2] = {r, points[cases[i].q]};
+            N_scalar k[2];
+            N_point_generator(&pair[0]);
+            (void)!(N_scalar_from_bytes(&k[0], cases[i].k1) + N_scalar_from_bytes(&k[1], cases[i].k2));
+            CHECK((N_point_mul_many_vartime(&r, k, pair, 2, scratch), 0))
         }
     }"""
 
@@ -92,7 +100,9 @@ def check_multiples(directory, manifest, cases):
     source = re.sub(r"\bN_(?=[A-Z])", f"{name.upper()}_", source).replace("N_", f"{name}_")
     path, *found = bare_metal.boot(bare_metal.build_with_library(source, directory, name))
     assert path == b"ifma"
-    assert found == [multiple(k % order) for k1, k2, q in cases for k in (k1, k2 * q, k2 * q, k1 + k2 * q)]
+    assert found == [
+        multiple(k % order) for k1, k2, q in cases for k in (k1, k2 * q, k2 * q, k1 + k2 * q, k1 + k2 * q)
+    ]
 
 
 def edge_cases(manifest, further):

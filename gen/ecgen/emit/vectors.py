@@ -6,6 +6,9 @@ from ecgen.compile.definitions import LaneKernel, WordKernel
 from ecgen.emit.selection import Selection
 from ecgen.library.compiled import CompiledLibrary
 
+# Some loops run the packed kernels of the windows, but have verdicts of their own. Each is known by one routine.
+_WINDOW, _BORROWERS = "fe_shared_multiply", {"fe_shared_multiply_base": "comb", "stretch_enter": "vartime"}
+
 
 def explain_vectors(selection: Selection, compiled: CompiledLibrary) -> dict[str, Any]:
     """Each loop has its verdict on every path that was asked for. Table scans need none: they always gain."""
@@ -14,7 +17,7 @@ def explain_vectors(selection: Selection, compiled: CompiledLibrary) -> dict[str
     functions: dict[str, list[str]] = {name: [] for name in (*loops, "scans")}
     for function in library.functions:
         found = set()
-        for name in graph.kernels(graph.needs(function)):
+        for name in (reached := graph.kernels(graph.needs(function))):
             definition = library.kernels.operations[name]
             if isinstance(definition, LaneKernel):
                 found |= {
@@ -24,6 +27,8 @@ def explain_vectors(selection: Selection, compiled: CompiledLibrary) -> dict[str
                 path in compiled.operations[name] for path in compiled.vectors
             ):
                 found.add("scans")
+        if borrowers := {_BORROWERS.get(name, "") for name in reached if found - {"scans"}} & loops.keys():
+            found = (found if _WINDOW in reached else found & {"scans"}) | borrowers
         for loop in found:
             functions[loop].append(function.name)
     scanning = [target.name for target in compiled.vectors if target.scans]
