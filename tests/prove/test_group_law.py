@@ -15,7 +15,7 @@ from ecgen.prove.core.cases import in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Formula
 from ecgen.prove.group.curve import Group
-from ecgen.prove.group.multiples import Recoding, Scalar, greatest_magnitude, is_never_zero
+from ecgen.prove.group.multiples import Recoding, SecretScalar, greatest_magnitude, is_never_zero
 from ecgen.prove.group.ring import Ring
 from ecgen.prove.group.ties import tie
 from ecgen.statements.part import to_json
@@ -253,7 +253,7 @@ def test_every_series_of_answers_is_met_once():
 def test_the_bound_of_a_sum_of_signs_holds_for_every_part():
     rng, length = random.Random(3), 6
     for _ in range(300):
-        recoding, lowest = Recoding(Scalar(0), length, (rng.randrange(1, 64),)), rng.randrange(length)
+        recoding, lowest = Recoding(SecretScalar(0), length, (rng.randrange(1, 64),)), rng.randrange(length)
         weights = [rng.randrange(-9, 10) if i < lowest else -3 << i - lowest for i in range(length)]
         signs = (
             s

@@ -109,14 +109,14 @@ class And:
 
 
 @dataclass(frozen=True)
-class Quotient:
+class Divided:
     """A public number divided by a power of two, and rounded down. Only assembly has it."""
 
     dividend: Index
     divisor: int
 
 
-Expression = int | Index | Variable | Load | Bit | Xor | And | Quotient
+Expression = int | Index | Variable | Load | Bit | Xor | And | Divided
 
 
 @dataclass(frozen=True)

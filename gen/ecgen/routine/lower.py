@@ -12,21 +12,21 @@ from ecgen.routine.steps import (
     Branch,
     Convention,
     Invoke,
-    Label,
-    Location,
+    JumpTarget,
+    LoadNumber,
     Lowered,
-    Number,
+    MemoryPlace,
     Operate,
-    Read,
+    ReadMemory,
     Step,
-    Write,
+    WriteMemory,
 )
 
 _WORD = 1 << 64
 
 
 def lower(routine: Routine, convention: Convention) -> Lowered:
-    lowering = _Lowering(routine, convention)
+    lowering = _RoutineLowering(routine, convention)
     lowering.block(routine.body)
     if routine.result is not None:
         spare = [register for register in convention.scratch if register != convention.result]
@@ -40,15 +40,15 @@ def _without_reloads(steps: Sequence[Step]) -> Iterator[Step]:
     for step in steps:
         if step in needless:
             continue
-        if isinstance(step, Write):
-            needless = [earlier for earlier in needless if isinstance(earlier, Number)]
-            needless += [Read(step.register, step.location)] if step.size == 8 else []
+        if isinstance(step, WriteMemory):
+            needless = [earlier for earlier in needless if isinstance(earlier, LoadNumber)]
+            needless += [ReadMemory(step.register, step.location)] if step.size == 8 else []
         else:
-            needless = [step] if isinstance(step, Number) else []
+            needless = [step] if isinstance(step, LoadNumber) else []
         yield step
 
 
-class _Lowering:
+class _RoutineLowering:
     def __init__(self, routine: Routine, convention: Convention) -> None:
         self.convention, self.scratch = convention, convention.scratch
         self.steps: list[Step] = []
@@ -56,21 +56,21 @@ class _Lowering:
         in_registers = len(convention.arguments)
         counts = (len(call.arguments) for call in ir.flatten(routine.body) if isinstance(call, ir.Call))
         self.size = 8 * max(0, max(counts, default=0) - in_registers)
-        self.slots: dict[Array | Variable | Counter, Location] = {}  # of a word, or of an array's address
+        self.slots: dict[Array | Variable | Counter, MemoryPlace] = {}  # of a word, or of an array's address
         self.arrays: dict[Array, int] = {}  # those that lie at a fixed offset
-        self.idle_counters: list[Location] = []
+        self.idle_counters: list[MemoryPlace] = []
         for index, parameter in enumerate(routine.parameters):
             if index < in_registers:
                 self.slots[parameter] = self.reserve(8)
-                self.steps.append(Write(convention.arguments[index], self.slots[parameter]))
+                self.steps.append(WriteMemory(convention.arguments[index], self.slots[parameter]))
             else:
-                self.slots[parameter] = Location(Base.INCOMING, 8 * (index - in_registers))
+                self.slots[parameter] = MemoryPlace(Base.INCOMING, 8 * (index - in_registers))
         for local in routine.locals:
             self.declare(local)
 
-    def reserve(self, size: int) -> Location:
+    def reserve(self, size: int) -> MemoryPlace:
         self.size += size
-        return Location(Base.FRAME, self.size - size)
+        return MemoryPlace(Base.FRAME, self.size - size)
 
     def declare(self, local: Array | Variable) -> None:
         if isinstance(local, Variable):
@@ -82,9 +82,9 @@ class _Lowering:
             return
         self.slots[local], register = self.reserve(8), self.scratch[0]
         self.steps += [
-            AddressOf(register, Location(Base.FRAME, start + local.align - 8)),
+            AddressOf(register, MemoryPlace(Base.FRAME, start + local.align - 8)),
             Operate("and", register, -local.align),
-            Write(register, self.slots[local]),
+            WriteMemory(register, self.slots[local]),
         ]
 
     def block(self, body: Sequence[ir.Statement]) -> None:
@@ -108,7 +108,7 @@ class _Lowering:
                 case ir.Set(target, value):
                     self.evaluate(value, first, spare)
                     where = self.locate(target, *spare) if isinstance(target, Place) else self.slots[target]
-                    self.steps.append(Write(first, where))
+                    self.steps.append(WriteMemory(first, where))
 
     def call(self, call: ir.Call) -> None:
         registers, (first, *spare) = self.convention.arguments, self.scratch
@@ -116,42 +116,42 @@ class _Lowering:
             self.evaluate(argument, register, self.scratch)
         for index, argument in enumerate(call.arguments[len(registers) :]):
             self.evaluate(argument, first, spare)
-            self.steps.append(Write(first, Location(Base.FRAME, 8 * index)))
+            self.steps.append(WriteMemory(first, MemoryPlace(Base.FRAME, 8 * index)))
         self.steps.append(Invoke(call.operation))
         if call.result:
-            self.steps.append(Write(self.convention.result, self.slots[call.result]))
+            self.steps.append(WriteMemory(self.convention.result, self.slots[call.result]))
 
     def loop(self, loop: ir.Loop) -> None:
         register = self.scratch[0]
         if isinstance(loop.count, Variable):
             slot, past = self.slots[loop.count], next(self.labels)
             self.slots[loop.counter] = slot
-            self.steps += [Read(register, slot), Branch(past, register, 0, skips=True)]
+            self.steps += [ReadMemory(register, slot), Branch(past, register, 0, skips=True)]
             self.repeat(loop.body, slot, -loop.step, 0)
-            self.steps.append(Label(past))
+            self.steps.append(JumpTarget(past))
         elif loop.count:
             slot = self.idle_counters.pop() if self.idle_counters else self.reserve(8)
             self.slots[loop.counter] = slot
-            self.steps.append(Number(register, loop.start % _WORD))
+            self.steps.append(LoadNumber(register, loop.start % _WORD))
             self.repeat(loop.body, slot, loop.step, loop.start + loop.step * loop.count)
             self.idle_counters.append(self.slots.pop(loop.counter))
 
-    def repeat(self, body: Sequence[ir.Statement], slot: Location, step: int, end: int) -> None:
+    def repeat(self, body: Sequence[ir.Statement], slot: MemoryPlace, step: int, end: int) -> None:
         """The counter starts in the first scratch register."""
         register, top = self.scratch[0], next(self.labels)
-        self.steps += [Label(top), Write(register, slot)]
+        self.steps += [JumpTarget(top), WriteMemory(register, slot)]
         self.block(body)
-        self.steps += [Read(register, slot), Operate("add", register, step), Branch(top, register, end)]
+        self.steps += [ReadMemory(register, slot), Operate("add", register, step), Branch(top, register, end)]
 
     def test(self, condition: ir.Compare | ir.Same) -> tuple[list[Step], int | str]:
         """After the steps, the first scratch register equals the value if and only if the condition holds."""
         register, other, _ = self.scratch
         if isinstance(condition, ir.Same):
             return [
-                Read(register, self.slots[condition.first]),
-                Read(other, self.slots[condition.second]),
+                ReadMemory(register, self.slots[condition.first]),
+                ReadMemory(other, self.slots[condition.second]),
             ], other
-        read = Read(register, self.slots[condition.count])
+        read = ReadMemory(register, self.slots[condition.count])
         if condition.relation == "==":
             return [read], condition.number
         return [read, Operate("add", register, -condition.number - 1), Operate("shr", register, 63)], 0
@@ -161,9 +161,9 @@ class _Lowering:
         body, past = next(self.labels), next(self.labels)
         self.steps += [*test, Branch(body, register, value, skips=True)]
         self.block(branch.otherwise)
-        self.steps += [Number(register, 0), Branch(past, register, 0, skips=True), Label(body)]
+        self.steps += [LoadNumber(register, 0), Branch(past, register, 0, skips=True), JumpTarget(body)]
         self.block(branch.body)
-        self.steps.append(Label(past))
+        self.steps.append(JumpTarget(past))
 
     def in_pieces(self, loop: ir.InPieces) -> None:
         (is_last, _), register = self.test(ir.Compare(loop.count, ">", loop.size)), self.scratch[0]
@@ -172,7 +172,11 @@ class _Lowering:
         changes: dict[Array | Variable, int] = {x: loop.size * x.length * x.unit for x in loop.arrays}
         for item, change in (*changes.items(), (loop.count, -loop.size)):
             slot = self.slots[item]
-            self.steps += [Read(register, slot), Operate("add", register, change), Write(register, slot)]
+            self.steps += [
+                ReadMemory(register, slot),
+                Operate("add", register, change),
+                WriteMemory(register, slot),
+            ]
         body, self.steps = self.steps, before
         self.until(is_last, register, 1, body)
 
@@ -184,56 +188,62 @@ class _Lowering:
         )
         whole = copy.bits // 64 * 8
 
-        def at(location: Location, offset: int) -> Location:
-            return Location(location.base, location.offset + offset)
+        def at(location: MemoryPlace, offset: int) -> MemoryPlace:
+            return MemoryPlace(location.base, location.offset + offset)
 
         if copy.reverses:
             for offset, mirrored in enumerate(reversed(range(copy.bits // 8))):
-                self.steps += [Read(moved, at(source, mirrored), 1), Write(moved, at(target, offset), 1)]
+                self.steps += [
+                    ReadMemory(moved, at(source, mirrored), 1),
+                    WriteMemory(moved, at(target, offset), 1),
+                ]
             return
         for offset in range(0, whole, 8):
-            self.steps += [Read(moved, at(source, offset)), Write(moved, at(target, offset))]
+            self.steps += [ReadMemory(moved, at(source, offset)), WriteMemory(moved, at(target, offset))]
         rest, length = copy.bits % 64, -(-copy.bits // 8)
         if rest and copy.target.array.unit == 8:
             if whole or length == 8:  # the source's last 8 bytes end in the rest
-                self.steps.append(Read(moved, at(source, length - 8)))
+                self.steps.append(ReadMemory(moved, at(source, length - 8)))
                 self.steps += [Operate("shr", moved, 8 * (-length % 8))] if length % 8 else []
                 if rest % 8:
-                    self.steps += [Number(to_source, (1 << rest) - 1), Operate("and", moved, to_source)]
-                self.steps.append(Write(moved, at(target, whole)))
+                    self.steps += [LoadNumber(to_source, (1 << rest) - 1), Operate("and", moved, to_source)]
+                self.steps.append(WriteMemory(moved, at(target, whole)))
                 return
-            self.steps += [Number(moved, 0), Write(moved, target)]
+            self.steps += [LoadNumber(moved, 0), WriteMemory(moved, target)]
         for offset in range(whole, length):
-            self.steps.append(Read(moved, at(source, offset), 1))
+            self.steps.append(ReadMemory(moved, at(source, offset), 1))
             if offset == copy.bits // 8:
                 self.steps.append(Operate("and", moved, (1 << rest % 8) - 1))
-            self.steps.append(Write(moved, at(target, offset), 1))
+            self.steps.append(WriteMemory(moved, at(target, offset), 1))
 
     def take_tail(self, take: ir.TakeTail) -> None:
         (moved, tail, other), (target, source) = self.scratch, self.convention.arguments[:2]
         slot = self.slots[take.count]
-        self.steps.append(Read(tail, slot))
+        self.steps.append(ReadMemory(tail, slot))
         self.shorten_to_tail(tail, 8 * take.target.length, moved)
-        self.steps += [Number(moved, 0), Operate("add", moved, tail)]
-        self.steps += [Operate("mul", moved, -1), Read(other, slot), Operate("add", other, moved)]
+        self.steps += [LoadNumber(moved, 0), Operate("add", moved, tail)]
+        self.steps += [Operate("mul", moved, -1), ReadMemory(other, slot), Operate("add", other, moved)]
         self.steps += [
-            Write(other, slot),
-            Read(source, self.slots[take.source]),
+            WriteMemory(other, slot),
+            ReadMemory(source, self.slots[take.source]),
             Operate("add", source, other),
         ]
         self.block(ir.fill(take.target[0], [0] * take.target.length))
         self.evaluate(take.target[0], target, [moved])
-        self.steps += [Number(other, 0), Operate("add", other, tail), Operate("shr", other, 3)]
+        self.steps += [LoadNumber(other, 0), Operate("add", other, tail), Operate("shr", other, 3)]
         self.steps.append(Operate("and", tail, 7))
         units: dict[str, Literal[1, 8]] = {other: 8, tail: 1}
         for left, unit in units.items():
-            move = Read(moved, Location(source, 0), unit), Write(moved, Location(target, 0), unit)
+            move = (
+                ReadMemory(moved, MemoryPlace(source, 0), unit),
+                WriteMemory(moved, MemoryPlace(target, 0), unit),
+            )
             advance = Operate("add", source, unit), Operate("add", target, unit), Operate("add", left, -1)
             self.until((), left, 0, [*move, *advance])
 
     def shorten_to_tail(self, count: str, size: int, spare: str) -> None:
         """Takes whole pieces off the count until at most one is left. Only a count of 0 becomes 0."""
-        is_negative = Number(spare, 0), Operate("add", spare, count), Operate("shr", spare, 63)
+        is_negative = LoadNumber(spare, 0), Operate("add", spare, count), Operate("shr", spare, 63)
         if size.bit_count() == 1:
             self.steps += [Operate("add", count, -1), *is_negative, Operate("and", count, size - 1)]
             self.steps += [
@@ -250,27 +260,27 @@ class _Lowering:
     def until(self, test: Sequence[Step], register: str, value: int, body: Sequence[Step]) -> None:
         """Repeats the body, perhaps not at all, until the test leaves this value in the register."""
         past, top = next(self.labels), next(self.labels)
-        self.steps += [*test, Branch(past, register, value, skips=True), Label(top), *body]
-        self.steps += [*test, Branch(top, register, value), Label(past)]
+        self.steps += [*test, Branch(past, register, value, skips=True), JumpTarget(top), *body]
+        self.steps += [*test, Branch(top, register, value), JumpTarget(past)]
 
-    def locate(self, place: Place, register: str, spare: str) -> Location:
+    def locate(self, place: Place, register: str, spare: str) -> MemoryPlace:
         """The location lasts as long as the register is kept."""
         return self.locate_item(place.array, place.index, place.array.unit, register, spare)
 
-    def locate_item(self, array: Array, index: Index, unit: int, register: str, spare: str) -> Location:
+    def locate_item(self, array: Array, index: Index, unit: int, register: str, spare: str) -> MemoryPlace:
         offset = unit * index.constant + self.arrays.get(array, 0)
         if array in self.arrays and not index.terms:
-            return Location(Base.FRAME, offset)
+            return MemoryPlace(Base.FRAME, offset)
         self.steps.append(
-            AddressOf(register, Location(Base.FRAME, 0))
+            AddressOf(register, MemoryPlace(Base.FRAME, 0))
             if array in self.arrays
-            else Read(register, self.slots[array])
+            else ReadMemory(register, self.slots[array])
         )
         self.add_terms(index.terms, unit, register, spare)
-        return Location(register, offset)
+        return MemoryPlace(register, offset)
 
     def multiple(self, factor: int, counter: Counter | Variable, register: str) -> None:
-        self.steps.append(Read(register, self.slots[counter]))
+        self.steps.append(ReadMemory(register, self.slots[counter]))
         if factor != 1:
             self.steps.append(Operate("mul", register, factor))
 
@@ -284,23 +294,25 @@ class _Lowering:
     def evaluate(self, value: Place | ir.Expression, register: str, spare: Sequence[str]) -> None:
         match value:
             case int(number) | Index(number, ()):
-                self.steps.append(Number(register, number % _WORD))
+                self.steps.append(LoadNumber(register, number % _WORD))
             case Index(constant, terms):
                 self.multiple(*terms[0], register)
                 if terms[1:]:
                     self.add_terms(terms[1:], 1, register, spare[0])
                 if constant:
                     self.steps.append(Operate("add", register, constant))
-            case ir.Quotient(dividend, divisor):
+            case ir.Divided(dividend, divisor):
                 self.evaluate(dividend, register, spare)
                 self.steps.append(Operate("shr", register, divisor.bit_length() - 1))
             case Variable():
-                self.steps.append(Read(register, self.slots[value]))
+                self.steps.append(ReadMemory(register, self.slots[value]))
             case Place():
-                if (location := self.locate(value, register, spare[0])) != Location(register, 0):
+                if (location := self.locate(value, register, spare[0])) != MemoryPlace(register, 0):
                     self.steps.append(AddressOf(register, location))
             case ir.Load(place):
-                self.steps.append(Read(register, self.locate(place, register, spare[0]), place.array.unit))
+                self.steps.append(
+                    ReadMemory(register, self.locate(place, register, spare[0]), place.array.unit)
+                )
             case ir.Bit():
                 self.bit(value, register, spare)
             case ir.Xor(first, second) | ir.And(first, second):
@@ -316,7 +328,7 @@ class _Lowering:
         if all(factor % 8 == 0 for factor, _ in bit.position.terms):
             byte, shift = divmod(bit.position.constant, 8)
             index = Index(byte, tuple((factor // 8, counter) for factor, counter in bit.position.terms))
-            self.steps.append(Read(register, self.locate_item(bit.array, index, 1, register, other), 1))
+            self.steps.append(ReadMemory(register, self.locate_item(bit.array, index, 1, register, other), 1))
             if shift:
                 self.steps.append(Operate("shr", register, shift))
             if shift + bit.width < 8:
@@ -326,6 +338,6 @@ class _Lowering:
         self.evaluate(bit.position, other, [register])
         self.evaluate(bit.array[0], register, [other])
         self.steps += [Operate("shr", other, 3), Operate("add", register, other)]
-        self.steps.append(Read(register, Location(register, 0), 1))
+        self.steps.append(ReadMemory(register, MemoryPlace(register, 0), 1))
         self.evaluate(bit.position, other, spare[1:])
         self.steps += [Operate("and", other, 7), Operate("bit", register, other)]

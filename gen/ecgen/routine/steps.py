@@ -22,13 +22,13 @@ class Base(Enum):
 
 
 @dataclass(frozen=True)
-class Location:
+class MemoryPlace:
     base: str | Base
     offset: int
 
 
 @dataclass(frozen=True)
-class Number:
+class LoadNumber:
     register: str
     value: int  # a word
 
@@ -36,22 +36,22 @@ class Number:
 @dataclass(frozen=True)
 class AddressOf:
     register: str
-    location: Location
+    location: MemoryPlace
 
 
 @dataclass(frozen=True)
-class Read:
+class ReadMemory:
     """A byte is extended with zeros. A word need not be aligned."""
 
     register: str
-    location: Location
+    location: MemoryPlace
     size: Literal[1, 8] = 8
 
 
 @dataclass(frozen=True)
-class Write:
+class WriteMemory:
     register: str
-    location: Location
+    location: MemoryPlace
     size: Literal[1, 8] = 8
 
 
@@ -68,7 +68,7 @@ class Operate:
 
 
 @dataclass(frozen=True)
-class Label:
+class JumpTarget:
     number: int
 
 
@@ -87,7 +87,7 @@ class Invoke:
     operation: str
 
 
-Step = Number | AddressOf | Read | Write | Operate | Label | Branch | Invoke | Note
+Step = LoadNumber | AddressOf | ReadMemory | WriteMemory | Operate | JumpTarget | Branch | Invoke | Note
 
 
 @dataclass(frozen=True)

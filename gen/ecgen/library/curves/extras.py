@@ -21,7 +21,11 @@ class PointExtrasSection(Section):
 
 def point_extras_section(points: PointSection) -> PointExtrasSection:
     r, p, q = Argument("r", "point", "output"), Argument("p", "point"), Argument("q", "point")
-    k, flag, answers = Argument("k", "scalar"), Argument("flag", "uint64_t", "value"), _Answers(points.curve)
+    k, flag, answers = (
+        Argument("k", "scalar"),
+        Argument("flag", "uint64_t", "value"),
+        _ExtraPointAnswers(points.curve),
+    )
     functions = [
         Function("point_mul_scalar", (r, k, p), "r = [k]p", cases=answers.point_mul_scalar),
         Function("point_mul_base_scalar", (r, k), "r = [k]G", cases=answers.point_mul_base_scalar),
@@ -65,7 +69,7 @@ def point_extras_section(points: PointSection) -> PointExtrasSection:
     )
 
 
-class _Answers(PointAnswers):
+class _ExtraPointAnswers(PointAnswers):
     def point_mul_scalar(self) -> list[Case]:
         p = self.multiple(self.logarithm)
         return [Case([k, p], [self.multiple(k * self.logarithm)]) for k in (0, *self.scalars[-2:])]

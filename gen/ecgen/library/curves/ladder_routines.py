@@ -88,7 +88,7 @@ def _are_the_rfcs(step: FormulaKernel, double: FormulaKernel, a: int, holds_sums
     steps, doubles = (
         of_formula(field, stated.Formula.read(to_json(describe_formula(kernel)))) for kernel in (step, double)
     )
-    curve = rfc.Curve(field, a)
+    curve = rfc.RfcCurve(field, a)
     try:
         return curve.is_step(steps, rfc.as_sums if holds_sums else rfc.as_quotient) and curve.is_doubling(
             doubles

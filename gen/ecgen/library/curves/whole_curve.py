@@ -61,7 +61,7 @@ def whole_curve_section(
 
 def _functions(curve: Curve, size: int) -> list[Function]:
     r, p, q = Argument("r", _KIND, "output"), Argument("p", _KIND), Argument("q", _KIND)
-    in_group, answers = Argument("r", "point", "output"), _Answers(curve)
+    in_group, answers = Argument("r", "point", "output"), _WholeCurveAnswers(curve)
 
     def function(name: str, contract: str, *arguments: Argument) -> Function:
         returns = "int" if "returns" in contract else "void"
@@ -104,7 +104,7 @@ def _functions(curve: Curve, size: int) -> list[Function]:
     ]
 
 
-class _Answers(PointAnswers):
+class _WholeCurveAnswers(PointAnswers):
     """Each public method gives the cases of the function that is named after it."""
 
     @functools.cached_property

@@ -16,7 +16,7 @@ def field_extras_section(field: FieldType) -> Section:
 
 
 def _functions(field: FieldType) -> list[Function]:
-    kind, size, answers = field.name, field.plan.byte_length * field.degree, _Answers(field)
+    kind, size, answers = field.name, field.plan.byte_length * field.degree, _ExtraFieldAnswers(field)
     r, a, n = Argument("r", kind, "output"), Argument("a", kind), Argument("n", "size_t", "count")
     order = "big-endian" if field.degree == 1 else "big-endian, and so with im first"
     functions = [
@@ -53,7 +53,7 @@ def _functions(field: FieldType) -> list[Function]:
     return functions
 
 
-class _Answers(FieldAnswers):
+class _ExtraFieldAnswers(FieldAnswers):
     def __init__(self, field: FieldType) -> None:
         super().__init__(field)
         self.chunk = 8 * field.plan.limbs

@@ -7,7 +7,7 @@ from ecgen.prove.core.listing import NotProved
 _MOST_CASES = 4096
 
 
-class Case:
+class ProofCase:
     """One run of a check. Given the same answers so far, the check must ask the same question next."""
 
     def __init__(self, first_answers: list[bool], pending: list[list[bool]]) -> None:
@@ -25,10 +25,10 @@ class Case:
         return self._answers[question]
 
 
-def in_every_case(check: Callable[[Case], None]) -> None:
+def in_every_case(check: Callable[[ProofCase], None]) -> None:
     pending: list[list[bool]] = [[]]
     for _ in range(_MOST_CASES):
-        check(Case(pending.pop(), pending))
+        check(ProofCase(pending.pop(), pending))
         if not pending:
             return
     raise NotProved(f"its proof would need more than {_MOST_CASES} cases")

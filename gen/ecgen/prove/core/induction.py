@@ -52,7 +52,7 @@ def prove_repetition(starter: Starter, specification: Specification) -> None:
                 _Comparison(specification, trace, tracer.rounds, zero).check()
 
 
-class _Round(NamedTuple):
+class _EndedRound(NamedTuple):
     """A round that has ended. Its loop has made the calls from `first_call` up to `end`."""
 
     counted_by: Argument
@@ -93,7 +93,7 @@ class _Counting(Tracer):
             elif is_all_tail and isinstance(held, Pointer) and held.argument in self.walker.ends:
                 self.passed[place] = Pointer(self.walker.ends[held.argument], 0)
         self.open: list[_OpenLoop] = []
-        self.rounds: list[_Round] = []
+        self.rounds: list[_EndedRound] = []
 
     def add(self, a: Held, b: Held) -> Held:
         if not (isinstance(a, Pointer) and isinstance(b, Count) and self.walker.owns(a)):
@@ -149,7 +149,7 @@ class _Counting(Tracer):
         read = visit.read if visit else []
         if len(self.calls) > loop.marks[-1][0]:
             depth, first_call = len(self.open) - 1, loop.marks[0][0]
-            self.rounds.append(_Round(loop.count, depth, number, first_call, len(self.calls), visit))
+            self.rounds.append(_EndedRound(loop.count, depth, number, first_call, len(self.calls), visit))
         elif visit or self.piece == 1:
             raise NotProved("a round of its loop makes no call")
         loop.marks.append((len(self.calls), self.unknowns))
@@ -228,7 +228,11 @@ class _Comparison:
     """Follows a run's calls while the specification is evaluated, and compares the two after each round."""
 
     def __init__(
-        self, specification: Specification, trace: Trace, rounds: Sequence[_Round], zero: Collection[Argument]
+        self,
+        specification: Specification,
+        trace: Trace,
+        rounds: Sequence[_EndedRound],
+        zero: Collection[Argument],
     ) -> None:
         self.specification, self.trace, self.rounds, self.zero = specification, trace, iter(rounds), zero
         self.residues = Residues(specification.prime, specification.longest_term)

@@ -12,7 +12,7 @@ from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Memory
 from ecgen.prove.core.words import Words
 from ecgen.prove.go.amd64_entry import entry_of
-from ecgen.prove.go.dialect import Dialect, refuse_aligning
+from ecgen.prove.go.dialect import GoRules, refuse_aligning
 from ecgen.prove.go.reader import LABEL, TABLE, GoReader, unknown_operand
 from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.instances.vectors import Vectors as InstanceVectors
@@ -51,7 +51,7 @@ _ON_VECTORS = frozenset(
 )
 
 
-class _Reader(GoReader):
+class _Amd64Reader(GoReader):
     """With any frame from Go, the assembler saves BP. One of over 8 bytes is the function's only frame."""
 
     stack_pointer, call_mnemonic = "rsp", "call"
@@ -118,7 +118,7 @@ def _operand(text: str) -> Operand:
     raise unknown_operand(text)
 
 
-class _Kernel(Scalar):
+class _Amd64Kernel(Scalar):
     """No return address lies among the frames, so arguments on the stack lie a word lower than under System V."""
 
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
@@ -126,7 +126,7 @@ class _Kernel(Scalar):
         memory.stack = {offset - 8: content for offset, content in memory.stack.items()}
 
 
-class _Stepper(X86Stepper):
+class _Amd64Stepper(X86Stepper):
     """Runs a routine, with its arguments on the stack a word lower, as for a kernel."""
 
     first_stacked = 0
@@ -142,7 +142,7 @@ class _Stepper(X86Stepper):
         return [self.get(place) for place in places], 8 * len(stacked)
 
 
-class _WideVectors(WideVectors):
+class _Amd64WideVectors(WideVectors):
     """The same for a kernel on a group of instances."""
 
     def __init__(
@@ -153,9 +153,9 @@ class _WideVectors(WideVectors):
 
 
 _PATHS = {
-    "ifma": InstancePath([ADX, AVX2, IFMA], _Kernel, _Stepper, Vectors, _WideVectors),
-    "avx2": VectorPath([ADX, AVX2], _Kernel, _Stepper, Vectors),
-    "adx": Path([ADX], _Kernel, _Stepper),
-    "x64": Path([], _Kernel, _Stepper),
+    "ifma": InstancePath([ADX, AVX2, IFMA], _Amd64Kernel, _Amd64Stepper, Vectors, _Amd64WideVectors),
+    "avx2": VectorPath([ADX, AVX2], _Amd64Kernel, _Amd64Stepper, Vectors),
+    "adx": Path([ADX], _Amd64Kernel, _Amd64Stepper),
+    "x64": Path([], _Amd64Kernel, _Amd64Stepper),
 }
-AMD64 = Dialect("amd64", _Reader, _PATHS, entry_of)
+AMD64 = GoRules("amd64", _Amd64Reader, _PATHS, entry_of)

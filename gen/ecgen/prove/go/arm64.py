@@ -15,7 +15,7 @@ from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Content, Memory, Untouchable
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD, Words
-from ecgen.prove.go.dialect import Dialect, Duty, refuse_aligning
+from ecgen.prove.go.dialect import Duty, GoRules, refuse_aligning
 from ecgen.prove.go.reader import LABEL, TABLE, GoReader, unknown_operand
 from ecgen.prove.syntax.reader import NUMBER, offset_of
 
@@ -40,7 +40,7 @@ CLEARING = [*(f"FMOVD ZR, F{number}" for number in range(32)), *_CLEAR_GENERAL]
 _Meaning = tuple[str, tuple[Operand, ...]]
 
 
-class _Reader(GoReader):
+class _Arm64Reader(GoReader):
     stack_pointer, call_mnemonic, flags = "sp", "bl", r"NOSPLIT, \$0"
 
     def meaning(self, mnemonic: str, operands: list[str], is_tagged: bool) -> list[_Meaning]:
@@ -111,7 +111,7 @@ def _operands(text: str) -> tuple[Operand, ...]:
     raise unknown_operand(text)
 
 
-class _Kernel(Scalar):
+class _Arm64Kernel(Scalar):
     """As elsewhere, but Go's assembler keeps the return address across a call, so the code need not."""
 
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
@@ -124,7 +124,7 @@ class _Kernel(Scalar):
         return passed
 
 
-class _Stepper(AArch64Stepper):
+class _Arm64Stepper(AArch64Stepper):
     """The same for a routine."""
 
     def __init__(self, tracer: Tracer, abi: Abi) -> None:
@@ -164,4 +164,4 @@ def _entry(duty: Duty) -> tuple[int, list[str]]:
     return 16 * pairs + 8 if pairs else 0, [*lines, "RET"]
 
 
-ARM64 = Dialect("arm64", _Reader, {"aarch64": Path([], _Kernel, _Stepper)}, _entry)
+ARM64 = GoRules("arm64", _Arm64Reader, {"aarch64": Path([], _Arm64Kernel, _Arm64Stepper)}, _entry)

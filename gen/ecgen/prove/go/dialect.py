@@ -49,7 +49,7 @@ class Duty:
 
 
 @dataclass(frozen=True)
-class Dialect:
+class GoRules:
     goarch: str
     reader: type[GoReader]
     paths: Mapping[str, Path]  # by tag, the best first

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from ecgen.prove.go.arm64 import ARM64
-from ecgen.prove.go.dialect import Dialect, Duty
+from ecgen.prove.go.dialect import Duty, GoRules
 from ecgen.prove.go.reader import DOT
 
 _AMD64_ARGUMENTS = ("DI", "SI", "DX", "CX", "R8", "R9")
 _ARM64_ARGUMENTS = 8
 
 
-def earlier_dialect(dialect: Dialect) -> Dialect:
+def earlier_dialect(dialect: GoRules) -> GoRules:
     paths = {tag: path for tag, path in dialect.paths.items() if tag in ("adx", "x64", "aarch64")}
     return replace(dialect, paths=paths, entry=_on_arm64 if dialect is ARM64 else _on_amd64)
 

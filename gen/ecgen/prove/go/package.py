@@ -13,7 +13,7 @@ from ecgen.prove.core.manifest import NO_DIGESTS, Abi, Json, Manifest
 from ecgen.prove.go import amd64_entry, arm64
 from ecgen.prove.go.amd64 import AMD64
 from ecgen.prove.go.arm64 import ARM64
-from ecgen.prove.go.dialect import Dialect, Duty, Reach
+from ecgen.prove.go.dialect import Duty, GoRules, Reach
 from ecgen.prove.go.format_1 import earlier_dialect
 from ecgen.prove.go.reader import DOT, EntryText
 from ecgen.prove.lanes.kernel import VectorPath
@@ -48,20 +48,20 @@ def _check_tables(json: Json, source: Callable[[str], Source]) -> dict[str, str]
     return {}
 
 
-def prove_architecture(json: Json, source: Callable[[str], Source], dialect: Dialect) -> dict[str, str]:
+def prove_architecture(json: Json, source: Callable[[str], Source], dialect: GoRules) -> dict[str, str]:
     """It adds no classes, as its functions have the names and the specifications of the other files'."""
     manifest = Manifest.read(json)
     if NO_DIGESTS in manifest.lacks:
         dialect = earlier_dialect(dialect)
-    proof = _Proof(manifest, dialect, source(f"go/kernels_{dialect.goarch}.s"))
+    proof = _PackageProof(manifest, dialect, source(f"go/kernels_{dialect.goarch}.s"))
     for name in proof.file.listing.functions:
         proof.file.prove(name)
     proof.check_entries(source(f"go/kernels_{dialect.goarch}.go"))
     return {}
 
 
-class _Proof:
-    def __init__(self, manifest: Manifest, dialect: Dialect, source: Source) -> None:
+class _PackageProof:
+    def __init__(self, manifest: Manifest, dialect: GoRules, source: Source) -> None:
         self.manifest, self.dialect, self.name = manifest, dialect, source.name
         self.reader = reader = dialect.reader()
         try:

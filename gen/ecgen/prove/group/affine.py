@@ -38,7 +38,7 @@ Point = tuple[Number, Number] | None  # None is the identity of a Weierstrass cu
 
 
 @dataclass(frozen=True)
-class Curve:
+class AffineCurve:
     """y^2 = x^3 + ax + b, or with `is_edwards` ax^2 + y^2 = 1 + bx^2y^2."""
 
     is_edwards: bool

@@ -13,19 +13,19 @@ from ecgen.prove.group.bits import CLEAR, SET, BitString, bits_of_number, padded
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.elements import even_root, root_of_ratio
 from ecgen.prove.group.forms import AFFINE, CACHED, CACHED_AFFINE, EXTENDED, JACOBIAN, PROJECTIVE
-from ecgen.prove.group.interpreter import Contract
+from ecgen.prove.group.interpreter import CallContract
 from ecgen.prove.group.kinds import (
-    Elements,
+    ElementsKind,
     Flag,
     GeneratorTable,
-    Integer,
+    IntegerKind,
     Kind,
     Multiplier,
-    Point,
+    PointKind,
     byte_string,
     word_string,
 )
-from ecgen.prove.group.multiples import Multiple, Scalar
+from ecgen.prove.group.multiples import Multiple, SecretScalar
 from ecgen.prove.group.plan import comb_multipliers
 from ecgen.prove.group.points import IDENTITY, PointFacts
 from ecgen.prove.group.ring import Polynomial
@@ -35,19 +35,21 @@ _REFUSED: _Decoded = IDENTITY, False
 _RESULT = {"result": Flag()}
 
 
-def below_order(facts: PointFacts, k: BitString) -> tuple[int | Scalar, bool]:
+def below_order(facts: PointFacts, k: BitString) -> tuple[int | SecretScalar, bool]:
     """k and True, or 0 and False."""
-    return (Scalar(trimmed(k)), True) if facts.case.holds(("below the order", trimmed(k))) else (0, False)
+    return (
+        (SecretScalar(trimmed(k)), True) if facts.case.holds(("below the order", trimmed(k))) else (0, False)
+    )
 
 
-def value_of(scalar: BitString) -> Scalar:
+def value_of(scalar: BitString) -> SecretScalar:
     """The number below the order that a stored element of the scalars' field stands for."""
-    return Scalar(("element", trimmed(scalar)))
+    return SecretScalar(("element", trimmed(scalar)))
 
 
-def clamped(low_bits: BitString) -> Scalar:
+def clamped(low_bits: BitString) -> SecretScalar:
     """RFC 7748's clamped secret, from the bits below the one that it sets."""
-    return Scalar(("clamped", trimmed(low_bits)))
+    return SecretScalar(("clamped", trimmed(low_bits)))
 
 
 def _on_curve(facts: PointFacts, xy: Sequence[Polynomial], is_valid: bool) -> _Decoded:
@@ -132,9 +134,9 @@ def _from_long_sec1(facts: PointFacts, number: BitString) -> _Decoded:
     return _accept(facts, xy, is_canonical and has_prefix)
 
 
-def refusing_decoder(decoder: Contract) -> Contract:
+def refusing_decoder(decoder: CallContract) -> CallContract:
     """What `point_from_sec1` does for a length that neither of the two forms above has."""
-    return Contract(decoder.outputs, {}, lambda _: _REFUSED)
+    return CallContract(decoder.outputs, {}, lambda _: _REFUSED)
 
 
 # The encodings of an Edwards curve, as in RFC 8032, and its map to a Montgomery form.
@@ -168,21 +170,21 @@ class CurveContracts:
     scalars: Field | None  # if the library has that type
 
     @cached_property
-    def by_name(self) -> dict[str, Contract]:
+    def by_name(self) -> dict[str, CallContract]:
         if self.stated["model"] == "montgomery":
             return self._of_public_keys()
         of_model = self._of_edwards() if self.group.is_edwards else self._of_weierstrass()
         return self._of_arithmetic() | self._of_products() | self._of_encodings() | of_model
 
-    def point(self, order: int) -> Point:
-        return Point(self.group.field, PROJECTIVE if self.group.is_edwards else JACOBIAN, order)
+    def point(self, order: int) -> PointKind:
+        return PointKind(self.group.field, PROJECTIVE if self.group.is_edwards else JACOBIAN, order)
 
     @property
-    def in_group(self) -> Point:
+    def in_group(self) -> PointKind:
         return self.point(self.group.order)
 
     @property
-    def on_curve(self) -> Point:
+    def on_curve(self) -> PointKind:
         return self.point(self.group.point_count)
 
     @property
@@ -191,37 +193,41 @@ class CurveContracts:
 
     @property
     def comb_table(self) -> dict[str, Kind]:
-        entry = Point(self.group.field, CACHED_AFFINE if self.group.is_edwards else AFFINE, self.group.order)
+        entry = PointKind(
+            self.group.field, CACHED_AFFINE if self.group.is_edwards else AFFINE, self.group.order
+        )
         return {"table": GeneratorTable(entry, comb_multipliers(self.stated["comb"]))}
 
-    def _decoder(self, result: Point, inputs: Mapping[str, Kind], function: Any) -> Contract:
-        return Contract({"r": result} | _RESULT, inputs, function)
+    def _decoder(self, result: PointKind, inputs: Mapping[str, Kind], function: Any) -> CallContract:
+        return CallContract({"r": result} | _RESULT, inputs, function)
 
-    def _encoder(self, length: int, function: Any) -> Contract:
-        return Contract({"out": byte_string(1, length)} | _RESULT, {"p": self.on_curve}, function)
+    def _encoder(self, length: int, function: Any) -> CallContract:
+        return CallContract({"out": byte_string(1, length)} | _RESULT, {"p": self.on_curve}, function)
 
-    def _of_arithmetic(self) -> dict[str, Contract]:
+    def _of_arithmetic(self) -> dict[str, CallContract]:
         group, any_point = self.group, self.on_curve
         added = self.point(group.odd_count) if group.is_edwards and not group.is_complete else any_point
         r, p, pq = {"r": added}, {"p": added}, {"p": added, "q": added}
         return {
-            "point_identity": Contract({"r": self.in_group}, {}, lambda _: [IDENTITY]),
-            "point_generator": Contract({"r": self.in_group}, {}, lambda facts: [facts.generator]),
-            "point_add": Contract(r, pq, lambda _, p, q: [p + q]),
-            "point_sub": Contract(r, pq, lambda _, p, q: [p - q]),
-            "point_double": Contract(r, p, lambda _, p: [p * 2]),
-            "point_neg": Contract({"r": any_point}, {"p": any_point}, lambda _, p: [p * -1]),
-            "point_equal": Contract(
+            "point_identity": CallContract({"r": self.in_group}, {}, lambda _: [IDENTITY]),
+            "point_generator": CallContract({"r": self.in_group}, {}, lambda facts: [facts.generator]),
+            "point_add": CallContract(r, pq, lambda _, p, q: [p + q]),
+            "point_sub": CallContract(r, pq, lambda _, p, q: [p - q]),
+            "point_double": CallContract(r, p, lambda _, p: [p * 2]),
+            "point_neg": CallContract({"r": any_point}, {"p": any_point}, lambda _, p: [p * -1]),
+            "point_equal": CallContract(
                 _RESULT, {"p": any_point, "q": any_point}, lambda facts, p, q: [facts.are_equal(p, q)]
             ),
-            "point_is_identity": Contract(_RESULT, {"p": any_point}, lambda facts, p: [facts.is_identity(p)]),
-            "fe_shared_clear_cofactor": Contract(
+            "point_is_identity": CallContract(
+                _RESULT, {"p": any_point}, lambda facts, p: [facts.is_identity(p)]
+            ),
+            "fe_shared_clear_cofactor": CallContract(
                 {"r": self.in_group}, {"p": any_point}, lambda _, p: [p * group.cofactor]
             ),
             "fe_shared_keep_in_group": self._decoder(self.in_group, {"p": any_point}, _in_group),
         }
 
-    def _of_products(self) -> dict[str, Contract]:
+    def _of_products(self) -> dict[str, CallContract]:
         r, p, table = {"r": self.in_group}, {"p": self.in_group}, self.comb_table
         k, k_bytes = (
             {"k": Multiplier(self.group.order)},
@@ -229,30 +235,30 @@ class CurveContracts:
         )
         xy = byte_string(2 * self.coordinate_bytes)
         contracts = {
-            "fe_shared_multiply": Contract(r, k | p, lambda _, k, p: [p * k]),
-            "fe_shared_multiply_base": Contract(r, k | table, lambda facts, k, _: [facts.generator * k]),
-            "point_mul": Contract(r | _RESULT, k_bytes | p, _times_bytes),
-            "point_mul_base": Contract(
+            "fe_shared_multiply": CallContract(r, k | p, lambda _, k, p: [p * k]),
+            "fe_shared_multiply_base": CallContract(r, k | table, lambda facts, k, _: [facts.generator * k]),
+            "point_mul": CallContract(r | _RESULT, k_bytes | p, _times_bytes),
+            "point_mul_base": CallContract(
                 r | _RESULT, k_bytes | table, lambda facts, k, _: _times_bytes(facts, k, facts.generator)
             ),
-            "ecdh": Contract(
+            "ecdh": CallContract(
                 {"out_xy": byte_string(1, xy.shape.size)} | _RESULT, k_bytes | {"xy": xy}, _ecdh
             ),
         }
         if self.scalars and self.scalars.prime == self.group.order:
-            element = {"k": Integer(self.scalars.argument("k", "input"))}
+            element = {"k": IntegerKind(self.scalars.argument("k", "input"))}
             contracts |= {
-                "point_mul_scalar": Contract(r, element | p, lambda _, k, p: [p * value_of(k)]),
-                "point_mul_base_scalar": Contract(
+                "point_mul_scalar": CallContract(r, element | p, lambda _, k, p: [p * value_of(k)]),
+                "point_mul_base_scalar": CallContract(
                     r, element | table, lambda facts, k, _: [facts.generator * value_of(k)]
                 ),
             }
         return contracts
 
-    def _of_encodings(self) -> dict[str, Contract]:
-        xy, size = Elements(self.group.field, 2), 2 * self.coordinate_bytes
+    def _of_encodings(self) -> dict[str, CallContract]:
+        xy, size = ElementsKind(self.group.field, 2), 2 * self.coordinate_bytes
         return {
-            "fe_shared_to_affine": Contract({"xy": xy} | _RESULT, {"p": self.on_curve}, _to_affine),
+            "fe_shared_to_affine": CallContract({"xy": xy} | _RESULT, {"p": self.on_curve}, _to_affine),
             "fe_shared_keep_on_curve": self._decoder(
                 self.on_curve, {"xy": xy, "is_valid": Flag()}, _on_curve
             ),
@@ -264,11 +270,11 @@ class CurveContracts:
             ),
         }
 
-    def _of_weierstrass(self) -> dict[str, Contract]:
-        one, xy = Elements(self.group.field), Elements(self.group.field, 2)
+    def _of_weierstrass(self) -> dict[str, CallContract]:
+        one, xy = ElementsKind(self.group.field), ElementsKind(self.group.field, 2)
         short, long = 1 + self.coordinate_bytes, 1 + 2 * self.coordinate_bytes
         return {
-            "fe_shared_rescale": Contract(
+            "fe_shared_rescale": CallContract(
                 {"r": xy}, {"xy": xy, "s": one}, lambda _, xy, s: [[xy[0] * s[0] ** 2, xy[1] * s[0] ** 3]]
             ),
             "point_compress": self._encoder(short, _compress_weierstrass),
@@ -281,13 +287,13 @@ class CurveContracts:
             ),
         }
 
-    def _of_edwards(self) -> dict[str, Contract]:
+    def _of_edwards(self) -> dict[str, CallContract]:
         group, field, any_point = self.group, self.group.field, self.on_curve
         size, is_flipped = (
             self.coordinate_bytes + (field.prime.bit_length() % 8 == 0),
             self.stated.get("flipped", False),
         )
-        extended, cached = (Point(field, form, group.order) for form in (EXTENDED, CACHED))
+        extended, cached = (PointKind(field, form, group.order) for form in (EXTENDED, CACHED))
         r, p, encoding = {"r": any_point}, {"p": any_point}, {"in": byte_string(size)}
 
         def compress(facts: PointFacts, point: Multiple) -> tuple[BitString, bool]:
@@ -302,10 +308,12 @@ class CurveContracts:
             return _accept(facts, xy, is_canonical and has_parity)
 
         contracts = {
-            "fe_shared_extend": Contract({"r": extended}, {"p": self.in_group}, lambda _, p: [p]),
-            "fe_shared_cache": Contract({"r": cached}, {"p": extended}, lambda _, p: [p]),
-            "fe_shared_find_x": Contract(
-                {"xy": Elements(field, 2)} | _RESULT, {"y": Elements(field), "x_is_odd": Flag()}, _find_x
+            "fe_shared_extend": CallContract({"r": extended}, {"p": self.in_group}, lambda _, p: [p]),
+            "fe_shared_cache": CallContract({"r": cached}, {"p": extended}, lambda _, p: [p]),
+            "fe_shared_find_x": CallContract(
+                {"xy": ElementsKind(field, 2)} | _RESULT,
+                {"y": ElementsKind(field), "x_is_odd": Flag()},
+                _find_x,
             ),
             "fe_shared_decompress": self._decoder(any_point, encoding, _decompress_edwards),
             "point_compress": self._encoder(size, compress),
@@ -325,19 +333,21 @@ class CurveContracts:
         arithmetic = self._of_arithmetic()
         of_whole_curve = {
             "decompress": contracts["fe_shared_decompress"],
-            "compress": Contract({"out": byte_string(1, size)}, p, lambda facts, p: compress(facts, p)[:1]),
+            "compress": CallContract(
+                {"out": byte_string(1, size)}, p, lambda facts, p: compress(facts, p)[:1]
+            ),
             "add": arithmetic["point_add"],
             "neg": arithmetic["point_neg"],
             "equal": arithmetic["point_equal"],
             "clear_cofactor": arithmetic["fe_shared_clear_cofactor"],
             "to_point": arithmetic["fe_shared_keep_in_group"],
-            "from_point": Contract(r, {"p": self.in_group}, lambda _, p: [p]),
+            "from_point": CallContract(r, {"p": self.in_group}, lambda _, p: [p]),
         }
         if group.is_complete:
             contracts |= {f"curve_point_{name}": contract for name, contract in of_whole_curve.items()}
         return contracts
 
-    def _of_public_keys(self) -> dict[str, Contract]:
+    def _of_public_keys(self) -> dict[str, CallContract]:
         """`constants/` checks that the comb's curve and generator map to the Montgomery curve and its base point."""
         top, size, table = self.stated["dh"]["clamp_top_bit"], self.coordinate_bytes, self.comb_table
 
@@ -346,12 +356,12 @@ class CurveContracts:
             return [_montgomery_u(facts, point, self.stated["comb"]["edwards"]["flipped"])]
 
         return {
-            "fe_shared_multiply_base": Contract(
+            "fe_shared_multiply_base": CallContract(
                 {"r": self.in_group},
                 {"k": word_string(top)} | table,
                 lambda facts, k, _: [facts.generator * clamped(k)],
             ),
-            "dh_public": Contract(
+            "dh_public": CallContract(
                 {"out": byte_string(1, size)}, {"secret": byte_string(size)} | table, public_key
             ),
         }

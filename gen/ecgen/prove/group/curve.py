@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from ecgen.prove.core.manifest import Field, Json, Manifest
-from ecgen.prove.group.affine import Curve, Number
+from ecgen.prove.group.affine import AffineCurve, Number
 from ecgen.prove.group.ring import Equation, Polynomial, Ring
 
 
@@ -17,7 +17,7 @@ class Group:
     """
 
     field: Field
-    curve: Curve
+    curve: AffineCurve
     generator: tuple[Number, Number]
     order: int
     cofactor: int = 1
@@ -34,7 +34,7 @@ class Group:
         split = stated.get("endomorphism") or {"lambda": "1", "basis": ()}
         return cls(
             field,
-            Curve(is_edwards, a, b),
+            AffineCurve(is_edwards, a, b),
             (x, y),
             int(stated["order"], 0),
             stated.get("cofactor", 1),
@@ -87,7 +87,7 @@ class Group:
 
 
 @lru_cache(maxsize=4)
-def _has_order(curve: Curve, p: tuple[Number, Number], order: int) -> bool:
+def _has_order(curve: AffineCurve, p: tuple[Number, Number], order: int) -> bool:
     try:
         return p != curve.identity and curve.contains(*p) and curve.multiple(order, p) == curve.identity
     except ValueError:  # a multiple lies at infinity on an Edwards curve, and so has even order

@@ -13,12 +13,12 @@ from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.words import Form, Operation, Quotient, Word
 from ecgen.prove.group.bits import CLEAR, SET, Bit, BitString, padded, trimmed, unknown_bits
-from ecgen.prove.group.plan import Digits
+from ecgen.prove.group.plan import DigitPlan
 
 _Sum = dict[Bit, int]  # of bits, with integer weights
 
 
-def digit_bytes(digits: Digits, part: BitString) -> BitString:
+def digit_bytes(digits: DigitPlan, part: BitString) -> BitString:
     found: BitString = ()
     for digit in range(digits.count):
         *rest, top = (part[position] for position in digits.positions(digit))
@@ -26,7 +26,7 @@ def digit_bytes(digits: Digits, part: BitString) -> BitString:
     return found
 
 
-def check_digits(proof: KernelProof, digits: Digits) -> None:
+def check_digits(proof: KernelProof, digits: DigitPlan) -> None:
     (given,), (stored,), part = proof.given, proof.stored(), unknown_bits("part", digits.length)
     bitwise = _Bitwise({word: _sum_of(part[64 * i : 64 * (i + 1)]) for i, word in enumerate(given)})
     found = tuple(bit for word in stored for bit in padded(bitwise.bits({word: 1}), 64))

@@ -8,8 +8,8 @@ from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.specification import LINEAR
 from ecgen.prove.group.bits import BitString
 from ecgen.prove.group.facts import Facts
-from ecgen.prove.group.interpreter import Contract
-from ecgen.prove.group.kinds import Elements, Flag, byte_string
+from ecgen.prove.group.interpreter import CallContract
+from ecgen.prove.group.kinds import ElementsKind, Flag, byte_string
 from ecgen.prove.group.ring import Polynomial
 
 _List = Sequence[Polynomial]
@@ -26,16 +26,18 @@ def root_of_ratio(facts: Facts, numerator: Polynomial, denominator: Polynomial) 
 
 
 @functools.cache
-def element_contracts(field: Field) -> dict[str, Contract]:
+def element_contracts(field: Field) -> dict[str, CallContract]:
     """By the name of the operation, without the field's."""
-    one, two = Elements(field), Elements(field, 2)
+    one, two = ElementsKind(field), ElementsKind(field, 2)
     encoding = byte_string(-(-field.prime.bit_length() // 8), field.degree)
 
-    def on_elements(inputs: int, function: Callable[[Facts, _List], Polynomial]) -> Contract:
-        return Contract({"r": one}, {"a": Elements(field, inputs)}, lambda facts, x: [[function(facts, x)]])
+    def on_elements(inputs: int, function: Callable[[Facts, _List], Polynomial]) -> CallContract:
+        return CallContract(
+            {"r": one}, {"a": ElementsKind(field, inputs)}, lambda facts, x: [[function(facts, x)]]
+        )
 
-    def test(operands: Elements, function: Callable[[Facts, _List], bool]) -> Contract:
-        return Contract({"result": Flag()}, {"a": operands}, lambda facts, x: [function(facts, x)])
+    def test(operands: ElementsKind, function: Callable[[Facts, _List], bool]) -> CallContract:
+        return CallContract({"result": Flag()}, {"a": operands}, lambda facts, x: [function(facts, x)])
 
     def from_bytes(facts: Facts, bits: BitString) -> tuple[_List, bool]:
         element, is_canonical = facts.decoded(bits)
@@ -53,16 +55,18 @@ def element_contracts(field: Field) -> dict[str, Contract]:
         "is_zero": test(one, lambda facts, x: facts.is_zero(x[0])),
         "is_odd": test(one, lambda facts, x: facts.is_odd(x[0])),
         "equal": test(two, lambda facts, x: facts.is_zero(x[0] - x[1])),
-        "sqrt": Contract({"r": one, "result": Flag()}, {"a": one}, square_root),
-        "from_bytes": Contract({"r": one, "result": Flag()}, {"in": encoding}, from_bytes),
-        "to_bytes": Contract({"out": encoding}, {"a": one}, lambda facts, x: [facts.encoded(x[0])]),
+        "sqrt": CallContract({"r": one, "result": Flag()}, {"a": one}, square_root),
+        "from_bytes": CallContract({"r": one, "result": Flag()}, {"in": encoding}, from_bytes),
+        "to_bytes": CallContract({"out": encoding}, {"a": one}, lambda facts, x: [facts.encoded(x[0])]),
     }
 
 
-def _linear(field: Field, rows: Sequence[Sequence[int | Fraction]]) -> Contract:
+def _linear(field: Field, rows: Sequence[Sequence[int | Fraction]]) -> CallContract:
     def function(facts: Facts, x: _List) -> list[_List]:
         return [
             [sum((value * weight for value, weight in zip(x, row, strict=True)), facts.zero) for row in rows]
         ]
 
-    return Contract({"r": Elements(field, len(rows))}, {"a": Elements(field, len(rows[0]))}, function)
+    return CallContract(
+        {"r": ElementsKind(field, len(rows))}, {"a": ElementsKind(field, len(rows[0]))}, function
+    )

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from ecgen.prove.core.cases import Case
+from ecgen.prove.core.cases import ProofCase
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Formula
 from ecgen.prove.group.curve import Group
@@ -20,7 +20,7 @@ Restart = Callable[[Coordinates], Coordinates | None]
 class Operands:
     """P = (x1, y1) and Q = (x2, y2), two unknown points of the curve, with the scales z1 and z2."""
 
-    def __init__(self, group: Group, case: Case) -> None:
+    def __init__(self, group: Group, case: ProofCase) -> None:
         self.group, self.case, self.ring = group, case, Ring(group.field)
         self.zero, self.one = self.ring.constant(0), self.ring.constant(1)
         self.a, self.b = group.coefficients(self.ring)

@@ -14,7 +14,7 @@ from ecgen.prove.core.manifest import Formula
 from ecgen.prove.group.evaluation import Operands
 from ecgen.prove.group.forms import HOMOGENEOUS, Coordinates
 from ecgen.prove.group.ring import Polynomial
-from ecgen.prove.group.roles import HOMOGENEOUS_ROLES, Role
+from ecgen.prove.group.roles import HOMOGENEOUS_ROLES, RolePromise
 from ecgen.prove.group.weierstrass import Affine, chord, tangent
 
 # Its name, the operands, the result in Jacobian coordinates with a Z that is not 0 (or None), and the witness.
@@ -41,7 +41,7 @@ def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
             raise NotProved(f"it is not shown to follow the group law {situation}")
 
 
-def _situations(operands: Operands, role: Role) -> Iterator[_Situation]:
+def _situations(operands: Operands, role: RolePromise) -> Iterator[_Situation]:
     """Together they cover all operands for which the role promises a result."""
     x1, y1, x2, y2, one = operands.x1, operands.y1, operands.x2, operands.y2, operands.one
     p, q, twice = (x1, y1), (x2, y2), tangent(operands)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ecgen.prove.core.cases import Case, in_every_case
+from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument, Role
 from ecgen.prove.core.trace import Bits, Boolean, Call, Datum, Trace, Value
@@ -22,7 +22,7 @@ _Slots = list[tuple[Kind, slice]]  # where each argument lies among the data
 
 
 @dataclass(frozen=True)
-class Contract:
+class CallContract:
     """`function` takes the facts and the inputs, and gives the outputs. An output passed by value is the result."""
 
     outputs: Mapping[str, Kind]
@@ -55,7 +55,7 @@ def _length(slots: _Slots) -> int:
     return slots[-1][1].stop if slots else 0
 
 
-ContractOf = Callable[[Call], Contract]
+ContractOf = Callable[[Call], CallContract]
 
 
 class Interpreter:
@@ -118,9 +118,9 @@ class Interpreter:
 
 
 def check_contract(
-    trace: Trace, contract: Contract, facts_in: Callable[[Case], Facts], contract_of: ContractOf
+    trace: Trace, contract: CallContract, facts_in: Callable[[ProofCase], Facts], contract_of: ContractOf
 ) -> None:
-    def check(case: Case) -> None:
+    def check(case: ProofCase) -> None:
         facts = facts_in(case)
         interpreter = Interpreter(facts, contract_of)
         given = [

@@ -10,8 +10,8 @@ from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.memory import Argument, Role
 from ecgen.prove.group.bits import BitString, bits_of_number, padded, unknown_bits
 from ecgen.prove.group.facts import Facts
-from ecgen.prove.group.forms import Form
-from ecgen.prove.group.multiples import Multiple, Scalar
+from ecgen.prove.group.forms import PointForm
+from ecgen.prove.group.multiples import Multiple, SecretScalar
 from ecgen.prove.group.points import PointFacts, StoredPoint
 from ecgen.prove.group.ring import Polynomial
 
@@ -30,7 +30,7 @@ class Share:
 
 
 # What one datum of a trace stands for. A failure stands for a value of which nothing is known, and says why.
-Meaning = int | BitString | Scalar | Share | NotProved
+Meaning = int | BitString | SecretScalar | Share | NotProved
 
 
 class Kind(ABC):
@@ -56,13 +56,13 @@ class Kind(ABC):
 def bits_in(meaning: Meaning) -> BitString:
     if isinstance(meaning, NotProved):
         raise meaning
-    if isinstance(meaning, Scalar | Share):
+    if isinstance(meaning, SecretScalar | Share):
         raise NotProved("it takes the bits of a value that is known only as a whole")
     return bits_of_number(meaning) if isinstance(meaning, int) else meaning
 
 
 @dataclass(frozen=True)
-class Integer(Kind):
+class IntegerKind(Kind):
     """A `BitString`, in the parts of `shape`, the lowest first."""
 
     shape: Argument
@@ -88,12 +88,12 @@ class Integer(Kind):
         return first == padded(second, len(first))
 
 
-def word_string(bits: int, parts: int = 1) -> Integer:
-    return Integer(Argument("", "input", -(-bits // 64), (1 << bits) - 1, parts))
+def word_string(bits: int, parts: int = 1) -> IntegerKind:
+    return IntegerKind(Argument("", "input", -(-bits // 64), (1 << bits) - 1, parts))
 
 
-def byte_string(length: int, parts: int = 1, is_big_endian: bool = False) -> Integer:
-    return Integer(
+def byte_string(length: int, parts: int = 1, is_big_endian: bool = False) -> IntegerKind:
+    return IntegerKind(
         Argument("", "input", 0, 256**length - 1, parts, length=length, is_big_endian=is_big_endian)
     )
 
@@ -120,27 +120,27 @@ class Flag(Kind):
 
 @dataclass(frozen=True)
 class Multiplier(Kind):
-    """A number below the order: a constant or a `Scalar`."""
+    """A number below the order: a constant or a `SecretScalar`."""
 
     order: int
 
     def argument(self, name: str, role: Role) -> Argument:
         return Argument(name, role, -(-self.order.bit_length() // 64), self.order - 1)
 
-    def unknown(self, facts: Facts) -> Scalar:
-        return Scalar(object())
+    def unknown(self, facts: Facts) -> SecretScalar:
+        return SecretScalar(object())
 
-    def read(self, facts: Facts, meanings: Sequence[Meaning]) -> int | Scalar:
-        if isinstance(meaning := meanings[0], int | Scalar):
+    def read(self, facts: Facts, meanings: Sequence[Meaning]) -> int | SecretScalar:
+        if isinstance(meaning := meanings[0], int | SecretScalar):
             return meaning
         raise meaning if isinstance(meaning, NotProved) else NotProved("it is given no scalar")
 
-    def write(self, facts: Facts, value: int | Scalar) -> list[Meaning]:
+    def write(self, facts: Facts, value: int | SecretScalar) -> list[Meaning]:
         return [value]
 
 
 @dataclass(frozen=True)
-class Elements(Kind):
+class ElementsKind(Kind):
     """A list of `count` polynomials."""
 
     field: Field
@@ -160,7 +160,7 @@ class Elements(Kind):
 
 
 @dataclass(frozen=True)
-class Unread(Elements):
+class Unread(ElementsKind):
     """Elements that are only passed on, so that a point's coordinates stay that point's."""
 
     def read(self, facts: Facts, meanings: Sequence[Meaning]) -> Any:
@@ -198,12 +198,12 @@ class TwistedPoint(Kind):
     """A `StoredPoint` whose order divides `order`. On an Edwards curve it is affine, unless it `may_be_infinite`."""
 
     field: Field
-    form: Form
+    form: PointForm
     order: int
     may_be_infinite: bool = False
 
     def argument(self, name: str, role: Role) -> Argument:
-        return Elements(self.field, self.form.length).argument(name, role)
+        return ElementsKind(self.field, self.form.length).argument(name, role)
 
     def unknown(self, facts: PointFacts) -> Any:
         raise NotProved("only a formula is proved for a point with a twist")
@@ -220,7 +220,7 @@ class TwistedPoint(Kind):
         return point
 
     def write(self, facts: PointFacts, value: Any) -> list[Meaning]:
-        return Elements(self.field).write(facts, _coordinates(value))
+        return ElementsKind(self.field).write(facts, _coordinates(value))
 
 
 def _coordinates(point: StoredPoint) -> list[Coordinate]:
@@ -228,7 +228,7 @@ def _coordinates(point: StoredPoint) -> list[Coordinate]:
 
 
 @dataclass(frozen=True)
-class Point(TwistedPoint):
+class PointKind(TwistedPoint):
     """A `Multiple`, held without a twist."""
 
     def unknown(self, facts: PointFacts) -> Multiple:
@@ -251,7 +251,7 @@ class Point(TwistedPoint):
 class GeneratorTable(Kind):
     """The generator times each of these numbers. The constant that C passes here is checked in `constants/`."""
 
-    entry: Point
+    entry: PointKind
     multipliers: tuple[int, ...]
 
     def argument(self, name: str, role: Role) -> Argument:

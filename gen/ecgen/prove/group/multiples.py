@@ -16,12 +16,12 @@ from ecgen.prove.core.listing import NotProved
 from ecgen.prove.group.bits import CLEAR, SET, Bit
 
 
-class Base:
+class BasePoint:
     """A point of the curve about which nothing is known, or the generator."""
 
 
 @dataclass(frozen=True)
-class Scalar:
+class SecretScalar:
     """An unknown integer, named after where it comes from."""
 
     source: Hashable
@@ -31,7 +31,7 @@ class Scalar:
 class Recoding:
     """The parts of a scalar. Each has `length` bits, and part j is at most bounds[j] in magnitude."""
 
-    scalar: Scalar
+    scalar: SecretScalar
     length: int
     bounds: tuple[int, ...]
 
@@ -39,19 +39,19 @@ class Recoding:
         return frozenset([((self, part), position)])
 
 
-class Term(NamedTuple):
+class PointTerm(NamedTuple):
     """lambda^power times the base, times a scalar or the sign (-1)^bit. The bit never contains the constant 1."""
 
-    base: Base
+    base: BasePoint
     power: int = 0
-    factor: Bit | Scalar = CLEAR
+    factor: Bit | SecretScalar = CLEAR
 
 
 class Multiple:
     """A sum of terms with integer weights. With none, it is the identity."""
 
     def __init__(
-        self, terms: Iterable[tuple[Term, int]] = (), start: Mapping[Term, int] | None = None
+        self, terms: Iterable[tuple[PointTerm, int]] = (), start: Mapping[PointTerm, int] | None = None
     ) -> None:
         self.terms = dict(start or {})
         for term, weight in terms:
@@ -70,7 +70,7 @@ class Multiple:
     def __sub__(self, other: "Multiple") -> "Multiple":
         return self + other * -1
 
-    def __mul__(self, factor: int | Scalar) -> "Multiple":
+    def __mul__(self, factor: int | SecretScalar) -> "Multiple":
         if isinstance(factor, int):
             return Multiple(start={term: weight * factor for term, weight in self.terms.items() if factor})
         if any(term.factor != CLEAR for term in self.terms):
@@ -80,9 +80,9 @@ class Multiple:
     def negated_if(self, bit: Bit) -> "Multiple":
         sign, terms = -1 if bit >= SET else 1, []
         for (base, power, factor), weight in self.terms.items():
-            if isinstance(factor, Scalar):
+            if isinstance(factor, SecretScalar):
                 raise NotProved("it negates a product by a whole scalar under a secret bit")
-            terms.append((Term(base, power, factor ^ (bit - SET)), sign * weight))
+            terms.append((PointTerm(base, power, factor ^ (bit - SET)), sign * weight))
         return Multiple(terms)
 
     def times_bit(self, bit: Bit) -> "Multiple":
@@ -97,7 +97,7 @@ class Multiple:
 
 
 @functools.lru_cache(maxsize=4096)
-def recoded_bit(factor: Bit | Scalar) -> tuple[Recoding, int, int] | None:
+def recoded_bit(factor: Bit | SecretScalar) -> tuple[Recoding, int, int] | None:
     """The recoding, the part and the position, if this is the sign of one bit of a part."""
     if isinstance(factor, frozenset) and len(factor) == 1:
         match next(iter(factor)):

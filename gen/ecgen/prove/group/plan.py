@@ -9,7 +9,7 @@ _MOST_BITS = 1 << 14
 
 
 @dataclass(frozen=True)
-class Digits:
+class DigitPlan:
     """How the bits of a part are grouped. Digit n has the bits first + n step + m spacing, for each m below `width`."""
 
     width: int
@@ -23,11 +23,11 @@ class Digits:
             raise NotProved("the manifest's window or comb has an impossible size")
 
     @classmethod
-    def of_window(cls, window: Json) -> "Digits":
+    def of_window(cls, window: Json) -> "DigitPlan":
         return cls(window["width"], window["digits"], 0, window["width"], 1)
 
     @classmethod
-    def of_comb(cls, comb: Json) -> "Digits":
+    def of_comb(cls, comb: Json) -> "DigitPlan":
         """The bits stand in `teeth` rows, and a digit is a column. The highest column comes first."""
         columns = comb["additions"] + 1
         return cls(comb["teeth"], columns, columns - 1, -1, columns)
@@ -45,7 +45,7 @@ def comb_multipliers(comb: Json) -> tuple[int, ...]:
 
     Entry u of table j has 2^(j rounds) times the sum of +-2^(m columns), with + in the top row and where u has bit m.
     """
-    digits, rounds = Digits.of_comb(comb), comb["doublings"] + 1
+    digits, rounds = DigitPlan.of_comb(comb), comb["doublings"] + 1
     if not comb.get("is_signed") or not 0 < comb["tables"] * rounds <= 2 * digits.count:
         raise NotProved("the manifest's comb is not one that a routine reads")
     entries = 1 << digits.width - 1

@@ -3,18 +3,18 @@
 import math
 from functools import cached_property
 
-from ecgen.prove.core.cases import Case
+from ecgen.prove.core.cases import ProofCase
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.group.bits import CLEAR, Bit
 from ecgen.prove.group.curve import Group, constant_of
 from ecgen.prove.group.facts import Facts
-from ecgen.prove.group.forms import HOMOGENEOUS, JACOBIAN, Coordinates, Form
+from ecgen.prove.group.forms import HOMOGENEOUS, JACOBIAN, Coordinates, PointForm
 from ecgen.prove.group.lattice import has_only_zero_within
 from ecgen.prove.group.multiples import (
-    Base,
+    BasePoint,
     Multiple,
-    Scalar,
-    Term,
+    PointTerm,
+    SecretScalar,
     greatest_magnitude,
     is_never_zero,
     recoded_bit,
@@ -31,7 +31,7 @@ class StoredPoint:
     On a Weierstrass curve, its X and Y may have the extra factors twist^2 and twist^3; see `weierstrass.py`.
     """
 
-    def __init__(self, facts: "PointFacts", multiple: Multiple, form: Form, twist: Polynomial) -> None:
+    def __init__(self, facts: "PointFacts", multiple: Multiple, form: PointForm, twist: Polynomial) -> None:
         self.facts, self.multiple, self.form, self.twist = facts, multiple, form, twist
 
     @cached_property
@@ -46,11 +46,11 @@ class StoredPoint:
 
 
 class PointFacts(Facts):
-    def __init__(self, group: Group, case: Case) -> None:
+    def __init__(self, group: Group, case: ProofCase) -> None:
         super().__init__(group.field, case)
         self.group, (self.a, self.b) = group, group.coefficients(self.ring)
-        self._orders: dict[Base, int] = {}  # a multiple of each one's order
-        self._affine: set[Base] = set()  # those that were given by x and y
+        self._orders: dict[BasePoint, int] = {}  # a multiple of each one's order
+        self._affine: set[BasePoint] = set()  # those that were given by x and y
         self._xy: dict[Multiple, XY] = {}
         self._at: dict[XY, Multiple] = {}
         x, y = (constant_of(self.ring, value) for value in group.generator)
@@ -60,7 +60,7 @@ class PointFacts(Facts):
 
     def unknown_point(self, order: int, xy: XY | None = None) -> Multiple:
         """Any point whose order divides this one; on an Edwards curve, any such affine point."""
-        point = Multiple([(Term(base := Base()), 1)])
+        point = Multiple([(PointTerm(base := BasePoint()), 1)])
         self._orders[base] = order
         if xy or self.group.is_edwards:
             self._affine.add(base)
@@ -102,7 +102,7 @@ class PointFacts(Facts):
             for term, weight in point.terms.items()
         )
 
-    def recognised(self, form: Form, values: Coordinates) -> StoredPoint:
+    def recognised(self, form: PointForm, values: Coordinates) -> StoredPoint:
         """The point that these elements hold."""
         big_x, big_y, z = form.read(values)
         if form is JACOBIAN and not z:
@@ -134,16 +134,16 @@ class PointFacts(Facts):
         match list(point.terms.items()):
             case []:
                 return True
-            case [(Term(base, _, factor), weight)] if factor == CLEAR:
+            case [(PointTerm(base, _, factor), weight)] if factor == CLEAR:
                 return self._has_order(base, math.gcd(weight, self._orders[base]))
         return self.case.holds(("identity", frozenset([point, self._simplified(point * -1)])))
 
-    def _has_order(self, base: Base, divisor: int) -> bool:
+    def _has_order(self, base: BasePoint, divisor: int) -> bool:
         """Asks whether the base's order divides this divisor of its bound, and remembers a yes."""
         if divisor > 1 or base not in self._affine:
             answer = self.case.holds(("order", base, divisor))
         elif self.group.is_edwards:
-            x, y = self._xy[Multiple([(Term(base), 1)])]
+            x, y = self._xy[Multiple([(PointTerm(base), 1)])]
             answer = self.is_zero(x) and self.is_zero(y - 1)
         else:
             answer = False
@@ -159,14 +159,14 @@ class PointFacts(Facts):
         eigenvalue, terms = self.group.eigenvalue, []
         for (base, power, factor), weight in point.terms.items():
             weight *= eigenvalue**power
-            terms.append((Term(base, 0, factor), weight))
+            terms.append((PointTerm(base, 0, factor), weight))
             found = recoded_bit(factor)
             if found and found[1:] == (0, 0) and self.group.order % self._orders[base] == 0:
                 # This adds 0: the weight times K_0 + K_1 lambda + ... - k, where K_j is minus the sum of 2^i sign_i.
                 recoding = found[0]
-                terms.append((Term(base, 0, recoding.scalar), -weight))
+                terms.append((PointTerm(base, 0, recoding.scalar), -weight))
                 terms += [
-                    (Term(base, 0, recoding.bit(part, position)), -weight * eigenvalue**part << position)
+                    (PointTerm(base, 0, recoding.bit(part, position)), -weight * eigenvalue**part << position)
                     for part in range(len(recoding.bounds))
                     for position in range(recoding.length)
                 ]
@@ -185,7 +185,7 @@ class PointFacts(Facts):
         base, group = next(iter(point.terms)).base, self.group
         vector: list[dict[Bit, int]] = [{} for _ in range(group.dimension)]
         for term, weight in point.terms.items():
-            if term.base is not base or term.power >= len(vector) or isinstance(term.factor, Scalar):
+            if term.base is not base or term.power >= len(vector) or isinstance(term.factor, SecretScalar):
                 return False
             vector[term.power][term.factor] = weight
         box = [*map(greatest_magnitude, vector)]

@@ -11,20 +11,20 @@ from ecgen.prove.group.forms import (
     HOMOGENEOUS,
     JACOBIAN,
     PROJECTIVE,
-    Form,
+    PointForm,
 )
 
 
 @dataclass(frozen=True)
-class Role:
+class RolePromise:
     """From P, and perhaps Q, in the forms `operands`, it gives [2^doublings]P + Q in the form `result`.
 
     The operands have odd order, unless it serves `any_order`. If it `has_exceptions`, it promises nothing where P or
     Q is the identity or where Q is P or -P; and if it also doubles, nothing where Q is 2P or -2P.
     """
 
-    operands: tuple[Form, ...]
-    result: Form
+    operands: tuple[PointForm, ...]
+    result: PointForm
     doublings: int = 0
     has_exceptions: bool = False
     any_order: bool = False
@@ -38,33 +38,35 @@ CO_Z_ADD = "co_z_add"  # from the X and Y of P and Q for one Z, with exceptions:
 PSI = "psi"  # the endomorphism, on an affine or a cached point of the group
 
 WEIERSTRASS = {
-    "double": Role((JACOBIAN,), JACOBIAN, 1, any_order=True),
-    "repeated_double": Role((JACOBIAN,), JACOBIAN, 4),
-    "add": Role((JACOBIAN, CHUDNOVSKY), JACOBIAN, has_exceptions=True),
-    "mixed_add": Role((JACOBIAN, AFFINE), JACOBIAN, has_exceptions=True),
-    "double_add": Role((JACOBIAN, CHUDNOVSKY), JACOBIAN, 1, has_exceptions=True),
-    "mixed_double_add": Role((JACOBIAN, AFFINE), JACOBIAN, 1, has_exceptions=True),
-    "complete_add": Role((JACOBIAN, JACOBIAN), JACOBIAN, any_order=True),
-    "complete_mixed_add": Role((JACOBIAN, AFFINE), JACOBIAN),
+    "double": RolePromise((JACOBIAN,), JACOBIAN, 1, any_order=True),
+    "repeated_double": RolePromise((JACOBIAN,), JACOBIAN, 4),
+    "add": RolePromise((JACOBIAN, CHUDNOVSKY), JACOBIAN, has_exceptions=True),
+    "mixed_add": RolePromise((JACOBIAN, AFFINE), JACOBIAN, has_exceptions=True),
+    "double_add": RolePromise((JACOBIAN, CHUDNOVSKY), JACOBIAN, 1, has_exceptions=True),
+    "mixed_double_add": RolePromise((JACOBIAN, AFFINE), JACOBIAN, 1, has_exceptions=True),
+    "complete_add": RolePromise((JACOBIAN, JACOBIAN), JACOBIAN, any_order=True),
+    "complete_mixed_add": RolePromise((JACOBIAN, AFFINE), JACOBIAN),
 }
 
 # The formulas that a Weierstrass curve over F_p runs in packed lanes.
 HOMOGENEOUS_ROLES = {
-    "homogeneous_double": Role((HOMOGENEOUS,), HOMOGENEOUS, 1),
-    "homogeneous_add": Role((HOMOGENEOUS, HOMOGENEOUS), HOMOGENEOUS),
-    "homogeneous_mixed_add": Role((HOMOGENEOUS, AFFINE), HOMOGENEOUS, has_exceptions=True),
+    "homogeneous_double": RolePromise((HOMOGENEOUS,), HOMOGENEOUS, 1),
+    "homogeneous_add": RolePromise((HOMOGENEOUS, HOMOGENEOUS), HOMOGENEOUS),
+    "homogeneous_mixed_add": RolePromise((HOMOGENEOUS, AFFINE), HOMOGENEOUS, has_exceptions=True),
 }
 
 # On a complete Edwards curve, the roles without exceptions serve points of any order.
 EDWARDS = {
-    "double": Role((PROJECTIVE,), PROJECTIVE, 1, any_order=True),
-    "extended_double": Role((PROJECTIVE,), EXTENDED, 1),
-    "repeated_double": Role((PROJECTIVE,), PROJECTIVE, 4),
-    "add": Role((EXTENDED, CACHED), EXTENDED),
-    "mixed_add": Role((EXTENDED, CACHED_AFFINE), EXTENDED),
-    "dedicated_add": Role((EXTENDED, EXTENDED), EXTENDED, has_exceptions=True),
-    "double_add": Role((PROJECTIVE, CACHED), PROJECTIVE, 1),
-    "mixed_double_add": Role((PROJECTIVE, CACHED_AFFINE), PROJECTIVE, 1),
-    "complete_add": Role((PROJECTIVE, PROJECTIVE), PROJECTIVE),
-    "whole_curve_add": Role((PROJECTIVE, PROJECTIVE), PROJECTIVE),  # built in, beside a user's complete_add
+    "double": RolePromise((PROJECTIVE,), PROJECTIVE, 1, any_order=True),
+    "extended_double": RolePromise((PROJECTIVE,), EXTENDED, 1),
+    "repeated_double": RolePromise((PROJECTIVE,), PROJECTIVE, 4),
+    "add": RolePromise((EXTENDED, CACHED), EXTENDED),
+    "mixed_add": RolePromise((EXTENDED, CACHED_AFFINE), EXTENDED),
+    "dedicated_add": RolePromise((EXTENDED, EXTENDED), EXTENDED, has_exceptions=True),
+    "double_add": RolePromise((PROJECTIVE, CACHED), PROJECTIVE, 1),
+    "mixed_double_add": RolePromise((PROJECTIVE, CACHED_AFFINE), PROJECTIVE, 1),
+    "complete_add": RolePromise((PROJECTIVE, PROJECTIVE), PROJECTIVE),
+    "whole_curve_add": RolePromise(
+        (PROJECTIVE, PROJECTIVE), PROJECTIVE
+    ),  # built in, beside a user's complete_add
 }

@@ -43,7 +43,7 @@ def check_range_test(proof: KernelProof, order: int) -> None:
 
 
 @dataclass(frozen=True)
-class Splitting:
+class BabaiRounding:
     """Babai's rounding takes row i of the basis (T multipliers[i] + 2^(shift - 1)) >> shift times."""
 
     group: Group
@@ -105,7 +105,7 @@ def check_odd_part(
     _require(proof, terms, WORD ** len(part), "its part")
 
 
-def check_split(proof: KernelProof, splitting: Splitting, length: int) -> None:
+def check_split(proof: KernelProof, splitting: BabaiRounding, length: int) -> None:
     """U_j = v_j + 2^(n - 1) fits its words, so it is settled by its residue there, and that by those of the counts."""
     group, parts, shift = splitting.group, proof.stored(), splitting.shift
     if max(splitting.bounds) >= 1 << length:

@@ -16,9 +16,9 @@ from ecgen.prove.group.curve import Group, group_of
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.endomorphism import conjugates
 from ecgen.prove.group.forms import EXTENDED, HOMOGENEOUS
-from ecgen.prove.group.interpreter import Contract, check_contract
-from ecgen.prove.group.kernels import Kernel, curve_kernels, entry_forms
-from ecgen.prove.group.kinds import Integer, Multiplier
+from ecgen.prove.group.interpreter import CallContract, check_contract
+from ecgen.prove.group.kernels import CurveKernel, curve_kernels, entry_forms
+from ecgen.prove.group.kinds import IntegerKind, Multiplier
 from ecgen.prove.group.lengths import by_length
 from ecgen.prove.group.points import PointFacts
 from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, EDWARDS, HOMOGENEOUS_ROLES, PSI, WEIERSTRASS
@@ -30,19 +30,19 @@ _ROLE_IN_LANES = {"double": "extended_double", "add": "add", "mixed_add": "mixed
 
 def of_curve(manifest: Manifest, _path: str, operation: str) -> Specification | None:
     group = group_of(manifest)
-    return _Curve(manifest, group).specification(operation) if group else None
+    return _CurveSpecifier(manifest, group).specification(operation) if group else None
 
 
 @functools.lru_cache(maxsize=4)
 def _operations(
     group: Group, stated_text: str, scalars: Field | None
-) -> tuple[dict[str, Contract], dict[str, Kernel]]:
+) -> tuple[dict[str, CallContract], dict[str, CurveKernel]]:
     """The curve's routines and its small kernels, by name."""
     stated = json.loads(stated_text)
     return CurveContracts(group, stated, scalars).by_name, dict(curve_kernels(group, stated))
 
 
-class _Curve:
+class _CurveSpecifier:
     def __init__(self, manifest: Manifest, group: Group) -> None:
         self.manifest, self.stated, self.group = manifest, manifest.json["curve"], group
         self.field_name = "fe2" if group.field.degree == 2 else "fe"
@@ -69,7 +69,7 @@ class _Curve:
             return by_length([self.routine(operation, form) for form in forms], refusal)
         return self.routine(operation, self.routines[operation]) if operation in self.routines else None
 
-    def routine(self, name: str, contract: Contract) -> Specification:
+    def routine(self, name: str, contract: CallContract) -> Specification:
         follows, label = partial(self.check, name, contract), "untied" if self.assumed_by(name) else ""
         return Specification(contract.arguments, self.group.field.prime, follows=follows, label=label)
 
@@ -90,17 +90,17 @@ class _Curve:
         """The roles whose formulas are a user's, and that this routine's proof takes on trust."""
         return set(self.manifest.json["routines"].get(routine, {}).get("assumes", ()))
 
-    def check(self, routine: str, contract: Contract, trace: Trace) -> None:
+    def check(self, routine: str, contract: CallContract, trace: Trace) -> None:
         assumed, contracts = self.assumed_by(routine), {}
 
-        def contract_of(call: Call) -> Contract:
+        def contract_of(call: Call) -> CallContract:
             if (key := id(call.specification)) not in contracts:
                 contracts[key] = self.contract(call, assumed)
             return contracts[key]
 
         check_contract(trace, contract, partial(PointFacts, self.group), contract_of)
 
-    def contract(self, call: Call, assumed: set[str]) -> Contract:
+    def contract(self, call: Call, assumed: set[str]) -> CallContract:
         """A script is called `the script NAME` in a trace, so it cannot pass for any other operation."""
         group, name = self.group, call.operation
         field, _, operation = name.partition("_")
@@ -117,8 +117,8 @@ class _Curve:
         if name in ("lanes_sums_enter", "lanes_sums_leave"):
             return steps.linear_contract(group, call.specification)
         if name == "scalar_export" and call.specification.prime == group.order:
-            stored = Integer(call.specification.arguments[1])
-            return Contract({"r": Multiplier(group.order)}, {"a": stored}, lambda _, a: [value_of(a)])
+            stored = IntegerKind(call.specification.arguments[1])
+            return CallContract({"r": Multiplier(group.order)}, {"a": stored}, lambda _, a: [value_of(a)])
         scan = re.fullmatch(r"shared_scan_(\d+)x(\d+)", operation)
         if field == self.field_name and scan and (form := entry_forms(group).get(int(scan[2]))):
             return steps.scan_contract(group, form, int(scan[1]))
@@ -126,7 +126,7 @@ class _Curve:
             return element_contracts(group.field)[operation]
         raise NotProved("nothing says what it does to points")
 
-    def packed_contract(self, operation: str, callee: Packed) -> Contract:
+    def packed_contract(self, operation: str, callee: Packed) -> CallContract:
         """A formula's kernel is named after its role."""
         group, (result, first, *_) = self.group, callee.arguments
         if callee.field != group.field:
@@ -146,7 +146,7 @@ class _Curve:
             promise = replace(promise, operands=(EXTENDED, *promise.operands[1:]))
         return steps.role_contract(group, promise, partial(tie, group, role, self.formula(operation)))
 
-    def formula_contract(self, operation: str, call: Call, assumed: set[str]) -> Contract:
+    def formula_contract(self, operation: str, call: Call, assumed: set[str]) -> CallContract:
         group, formula = self.group, self.formula(operation)
         # An ordinary script of such a name could take a coordinate for a flag, which the formula does not show.
         in_lanes = (

@@ -10,16 +10,16 @@ from ecgen.prove.core.residues import Residues
 from ecgen.prove.core.trace import Promise
 from ecgen.prove.group.bits import BitString
 from ecgen.prove.group.curve import Group
-from ecgen.prove.group.forms import AFFINE, CACHED, JACOBIAN, Coordinates, Form
-from ecgen.prove.group.interpreter import Contract
-from ecgen.prove.group.kinds import Elements, Integer, Meaning, TwistedPoint, Unread
+from ecgen.prove.group.forms import AFFINE, CACHED, JACOBIAN, Coordinates, PointForm
+from ecgen.prove.group.interpreter import CallContract
+from ecgen.prove.group.kinds import ElementsKind, IntegerKind, Meaning, TwistedPoint, Unread
 from ecgen.prove.group.multiples import Multiple
 from ecgen.prove.group.points import PointFacts, StoredPoint
 from ecgen.prove.group.ring import Polynomial
-from ecgen.prove.group.roles import Role
+from ecgen.prove.group.roles import RolePromise
 
 Tie = Callable[[bool], None]  # holds the formula to its role; with True, for points with a twist
-_BY_VALUE = Integer(Argument("", "input", 0, 2**64 - 1))
+_BY_VALUE = IntegerKind(Argument("", "input", 0, 2**64 - 1))
 
 
 def _exclude_exceptions(facts: PointFacts, p: Multiple, q: Multiple, doubles: bool) -> None:
@@ -36,7 +36,7 @@ def _common_twist(points: Sequence[StoredPoint]) -> Polynomial:
     return points[0].twist
 
 
-def role_contract(group: Group, role: Role, tie: Tie) -> Contract:
+def role_contract(group: Group, role: RolePromise, tie: Tie) -> CallContract:
     def function(facts: PointFacts, *points: StoredPoint) -> list[StoredPoint]:
         twist, p = _common_twist(points), points[0].multiple
         tie(twist != facts.one)
@@ -48,10 +48,10 @@ def role_contract(group: Group, role: Role, tie: Tie) -> Contract:
     serves_all = role.any_order or (group.is_complete and not role.has_exceptions)
     order = group.point_count if serves_all else group.odd_count
     kinds = [TwistedPoint(group.field, form, order, role.any_order) for form in (role.result, *role.operands)]
-    return Contract({"R": kinds[0]}, dict(zip("PQ", kinds[1:], strict=False)), function)
+    return CallContract({"R": kinds[0]}, dict(zip("PQ", kinds[1:], strict=False)), function)
 
 
-def co_z_double_contract(group: Group, tie: Tie) -> Contract:
+def co_z_double_contract(group: Group, tie: Tie) -> CallContract:
     def function(facts: PointFacts, p: StoredPoint) -> list[Any]:
         tie(False)
         if p.twist != facts.one or not facts.is_never_identity(p.multiple):
@@ -60,10 +60,10 @@ def co_z_double_contract(group: Group, tie: Tie) -> Contract:
         return [*(StoredPoint(facts, p.multiple * n, AFFINE, z) for n in (2, 1)), [z]]
 
     xy, p = (TwistedPoint(group.field, form, group.odd_count) for form in (AFFINE, JACOBIAN))
-    return Contract({"2P": xy, "P": xy, "Z": Elements(group.field)}, {"P": p}, function)
+    return CallContract({"2P": xy, "P": xy, "Z": ElementsKind(group.field)}, {"P": p}, function)
 
 
-def co_z_add_contract(group: Group, tie: Tie) -> Contract:
+def co_z_add_contract(group: Group, tie: Tie) -> CallContract:
     def function(facts: PointFacts, p: StoredPoint, q: StoredPoint) -> list[Any]:
         tie(False)
         _exclude_exceptions(facts, p.multiple, q.multiple, doubles=False)
@@ -75,10 +75,10 @@ def co_z_add_contract(group: Group, tie: Tie) -> Contract:
         ]
 
     xy = TwistedPoint(group.field, AFFINE, group.odd_count)
-    return Contract({"P + Q": xy, "P": xy, "H": Elements(group.field)}, {"P": xy, "Q": xy}, function)
+    return CallContract({"P + Q": xy, "P": xy, "H": ElementsKind(group.field)}, {"P": xy, "Q": xy}, function)
 
 
-def psi_contract(group: Group, conjugates: bool, tie: Tie) -> Contract:
+def psi_contract(group: Group, conjugates: bool, tie: Tie) -> CallContract:
     def function(facts: PointFacts, p: StoredPoint) -> list[StoredPoint]:
         tie(False)
         return [
@@ -88,22 +88,22 @@ def psi_contract(group: Group, conjugates: bool, tie: Tie) -> Contract:
         ]
 
     entry = TwistedPoint(group.field, CACHED if group.is_edwards else AFFINE, group.order)
-    return Contract({"R": entry}, {"P": entry}, function)
+    return CallContract({"R": entry}, {"P": entry}, function)
 
 
-def negation_contract(group: Group, form: Form) -> Contract:
+def negation_contract(group: Group, form: PointForm) -> CallContract:
     def function(facts: PointFacts, p: StoredPoint, flag: BitString) -> list[StoredPoint]:
         return [StoredPoint(facts, p.multiple.negated_if(flag[0]), form, p.twist)]
 
     entry = TwistedPoint(group.field, form, group.point_count)
-    return Contract({"r": entry}, {"a": entry, "flag": _BY_VALUE}, function)
+    return CallContract({"r": entry}, {"a": entry, "flag": _BY_VALUE}, function)
 
 
 @dataclass(frozen=True)
-class _Table(Elements):
+class _TableKind(ElementsKind):
     """Entry u is the first plus steps[m] for each bit m of u. Its value is the first entry and those steps."""
 
-    form: Form = AFFINE
+    form: PointForm = AFFINE
 
     def read(self, facts: Any, meanings: Sequence[Meaning]) -> Any:
         kind, size = (
@@ -123,7 +123,7 @@ class _Table(Elements):
         return entries[0], steps
 
 
-def scan_contract(group: Group, form: Form, entries: int) -> Contract:
+def scan_contract(group: Group, form: PointForm, entries: int) -> CallContract:
     """The tracer has held the index below the number of entries."""
 
     def function(
@@ -135,18 +135,18 @@ def scan_contract(group: Group, form: Form, entries: int) -> Contract:
 
     entry, table = (
         TwistedPoint(group.field, form, group.point_count),
-        _Table(group.field, entries * form.length, form),
+        _TableKind(group.field, entries * form.length, form),
     )
-    return Contract({"r": entry}, {"table": table, "index": _BY_VALUE}, function)
+    return CallContract({"r": entry}, {"table": table, "index": _BY_VALUE}, function)
 
 
-def move_contract(group: Group, count: int) -> Contract:
+def move_contract(group: Group, count: int) -> CallContract:
     """For a kernel that changes only how these elements are stored."""
     elements = Unread(group.field, count)
-    return Contract({"r": elements}, {"a": elements}, lambda _, given: [given])
+    return CallContract({"r": elements}, {"a": elements}, lambda _, given: [given])
 
 
-def linear_contract(group: Group, callee: Promise) -> Contract:
+def linear_contract(group: Group, callee: Promise) -> CallContract:
     """For a kernel that moves elements into lanes or out of them. What its specification leaves open is unknown."""
     inputs, outputs = (
         sum(x.parts for x in callee.arguments if x.role != role) for role in ("output", "input")
@@ -167,4 +167,6 @@ def linear_contract(group: Group, callee: Promise) -> Contract:
         }
         return [[sum((known[m] * weight for m, weight in result.items()), facts.zero) for result in results]]
 
-    return Contract({"r": Elements(group.field, outputs)}, {"a": Elements(group.field, inputs)}, function)
+    return CallContract(
+        {"r": ElementsKind(group.field, outputs)}, {"a": ElementsKind(group.field, inputs)}, function
+    )

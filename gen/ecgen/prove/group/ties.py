@@ -2,7 +2,7 @@
 
 import functools
 
-from ecgen.prove.core.cases import Case, in_every_case
+from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Formula
 from ecgen.prove.group.curve import Group
@@ -18,7 +18,7 @@ from ecgen.prove.group.weierstrass import tie_weierstrass
 def tie(group: Group, role: str, formula: Formula, is_twisted: bool = False) -> None:
     """With `is_twisted`, it must also work on points that share a Z; see `weierstrass.py`."""
 
-    def check(case: Case) -> None:
+    def check(case: ProofCase) -> None:
         operands = Operands(group, case)
         if role == PSI:
             tie_psi(operands, formula)

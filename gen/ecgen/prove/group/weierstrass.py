@@ -16,9 +16,9 @@ from typing import NamedTuple
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Formula
 from ecgen.prove.group.evaluation import Operands
-from ecgen.prove.group.forms import JACOBIAN, Coordinates, Form
+from ecgen.prove.group.forms import JACOBIAN, Coordinates, PointForm
 from ecgen.prove.group.ring import Polynomial
-from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, WEIERSTRASS, Role
+from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, WEIERSTRASS, RolePromise
 
 Affine = tuple[Polynomial, Polynomial] | None  # None is the identity
 
@@ -57,7 +57,7 @@ def tie_weierstrass(operands: Operands, name: str, formula: Formula, is_twisted:
             raise NotProved(f"it is not shown to follow the group law {situation}")
 
 
-def _situations(operands: Operands, role: Role, has_even_order: bool) -> Iterator[_Situation]:
+def _situations(operands: Operands, role: RolePromise, has_even_order: bool) -> Iterator[_Situation]:
     """Together they cover every pair of operands for which the role promises a result."""
     x1, y1, x2, y2, one = operands.x1, operands.y1, operands.x2, operands.y2, operands.one
     p, q, of_order_two = (x1, y1), (x2, y2), (x1, operands.zero)
@@ -86,7 +86,9 @@ def _situations(operands: Operands, role: Role, has_even_order: bool) -> Iterato
         yield _Situation("where Q = P has order 2", [of_order_two] * 2)
 
 
-def _written(operands: Operands, form: Form, point: Affine, z: Polynomial, twist: Polynomial) -> Coordinates:
+def _written(
+    operands: Operands, form: PointForm, point: Affine, z: Polynomial, twist: Polynomial
+) -> Coordinates:
     if point is None:
         return operands.ring.unknown(), operands.ring.unknown(), operands.zero
     return form.write(point[0] * twist**2, point[1] * twist**3, z, operands.b)

@@ -32,7 +32,7 @@ def first_e(field: Field) -> int:
 
 
 @dataclass(frozen=True)
-class _Steps:
+class _StepWords:
     """The words that the step kernels work on, after n steps and `calls` calls into a batch that began at `start`.
 
     They are eta_n; the low 64 - 20 `calls` bits of `pair_sign` (f_n, g_n); and `sign` times the batch's matrix so far,
@@ -45,8 +45,8 @@ class _Steps:
     sign: int = 1
     pair_sign: int = 1
 
-    def after(self, steps: int, sign: int) -> "_Steps":
-        return _Steps(self.start, self.n + steps, self.calls + 1, sign * self.sign, sign * self.pair_sign)
+    def after(self, steps: int, sign: int) -> "_StepWords":
+        return _StepWords(self.start, self.n + steps, self.calls + 1, sign * self.sign, sign * self.pair_sign)
 
     def is_batch_from(self, n: int) -> bool:
         return (self.start, self.calls) == (n, _CALLS)
@@ -76,7 +76,7 @@ class _Inverse:
 
 
 @dataclass(frozen=True)
-class _Symbol:
+class _Negations:
     """How often the Jacobi symbol was negated in n steps.
 
     From step `start` on, the count has the falls of the batch's reference pair in place of f's; see jacobi.py.
@@ -87,7 +87,7 @@ class _Symbol:
 
 
 def check_inverse(name: str, field: Field, trace: Trace) -> None:
-    if _Run(name, field, trace).meanings.get(tuple(trace.outputs)) != _Inverse(
+    if _DivstepCalls(name, field, trace).meanings.get(tuple(trace.outputs)) != _Inverse(
         field.montgomery_r**2 % field.prime
     ):
         raise NotProved("the output is not shown to be the inverse")
@@ -97,9 +97,9 @@ def check_is_square(name: str, field: Field, trace: Trace) -> None:
     """A stored element is a square if the element is one, since Montgomery's R is."""
     if any(call.operation in ("divsteps", *divsteps.OPENING) for call in trace.calls):
         raise NotProved("divsteps negates f and g, which the Jacobi symbol does not follow")
-    run = _Run(name, field, trace)
+    run = _DivstepCalls(name, field, trace)
     for parts, meaning in run.meanings.items():
-        if isinstance(meaning, _Symbol) and trace.outputs == [exclusive_or(bits_of(parts[0], 0, 1), 1)]:
+        if isinstance(meaning, _Negations) and trace.outputs == [exclusive_or(bits_of(parts[0], 0, 1), 1)]:
             run.require_enough(meaning.n)
             is_settled = meaning.start == meaning.n and meaning.n % 2 == 0
             if is_settled and pow(field.montgomery_r, field.prime // 2, field.prime) == 1:
@@ -107,13 +107,16 @@ def check_is_square(name: str, field: Field, trace: Trace) -> None:
     raise NotProved("the result is not shown to be whether the Jacobi symbol is not -1")
 
 
-class _Run:
+class _DivstepCalls:
     """Follows the calls of a trace, and refuses one that is given anything but what the steps so far have made."""
 
     def __init__(self, name: str, field: Field, trace: Trace) -> None:
         self.name, self.field = name, field
         # What each argument is known to be, keyed by its parts.
-        self.meanings: dict[tuple[Datum, ...], object] = {tuple(trace.inputs): "a", (0, 0, 0): _Symbol(0, 0)}
+        self.meanings: dict[tuple[Datum, ...], object] = {
+            tuple(trace.inputs): "a",
+            (0, 0, 0): _Negations(0, 0),
+        }
         for call in trace.calls:
             given = [self.meanings.get(parts) for parts in _by_argument(call, call.inputs, "output")]
             try:
@@ -127,26 +130,26 @@ class _Run:
         kernel = "jacobi" if operation == jacobi.OPERATION else operation.removeprefix(f"{self.name}_shared_")
         match kernel, *given:
             case "inv_start", "a":
-                return _Steps(0, 0), _Pair(0), _Cofactors(0, first_e(self.field))
-            case "divsteps", _Steps() as steps if steps.calls < _CALLS:
+                return _StepWords(0, 0), _Pair(0), _Cofactors(0, first_e(self.field))
+            case "divsteps", _StepWords() as steps if steps.calls < _CALLS:
                 return [steps.after(divsteps.STEPS, -1)]
-            case _, _Steps(calls=0) as steps if operation in divsteps.OPENING:
+            case _, _StepWords(calls=0) as steps if operation in divsteps.OPENING:
                 return [steps.after(divsteps.OPENING[operation], -1)]
-            case "inv_fg", _Steps() as steps, _Pair(n, sign) if steps.is_batch_from(n):
-                return _Steps(steps.n, steps.n, pair_sign=sign * steps.sign), _Pair(
+            case "inv_fg", _StepWords() as steps, _Pair(n, sign) if steps.is_batch_from(n):
+                return _StepWords(steps.n, steps.n, pair_sign=sign * steps.sign), _Pair(
                     steps.n, sign * steps.sign
                 )
-            case "inv_de", _Cofactors(n, scale), _Steps() as steps if steps.is_batch_from(n):
+            case "inv_de", _Cofactors(n, scale), _StepWords() as steps if steps.is_batch_from(n):
                 return [_Cofactors(steps.n, steps.sign * scale * gain(self.field) % p)]
-            case "inv_finish", _Cofactors(n, scale), _Steps() as steps if steps.is_batch_from(n):
+            case "inv_finish", _Cofactors(n, scale), _StepWords() as steps if steps.is_batch_from(n):
                 self.require_enough(steps.n)
                 return [_Inverse(steps.pair_sign * steps.sign * scale * gain(self.field) % p)]
-            case "jacobi", _Steps(start, n, calls) as steps, symbol if calls < _CALLS and symbol == _Symbol(
-                start, n
+            case "jacobi", _StepWords(start, n, calls) as steps, symbol if (
+                calls < _CALLS and symbol == _Negations(start, n)
             ):
-                return steps.after(jacobi.STEPS, 1), _Symbol(start, n + jacobi.STEPS)
-            case "jacobi_signs", _Symbol() as symbol, pair if pair == _Pair(symbol.n):
-                return [_Symbol(symbol.n, symbol.n)]
+                return steps.after(jacobi.STEPS, 1), _Negations(start, n + jacobi.STEPS)
+            case "jacobi_signs", _Negations() as symbol, pair if pair == _Pair(symbol.n):
+                return [_Negations(symbol.n, symbol.n)]
         raise NotProved(f"{operation} is not given what the divsteps so far have made")
 
     def require_enough(self, steps: int) -> None:

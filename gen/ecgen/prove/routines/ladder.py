@@ -34,7 +34,7 @@ def as_sums(ring: Polynomials, point: Point) -> Point:
 
 
 @dataclass(frozen=True)
-class Curve:
+class RfcCurve:
     """y^2 = x^3 + a x^2 + x."""
 
     field: Field
@@ -87,8 +87,11 @@ def of_ladder(manifest: Manifest, _path: str, operation: str) -> Specification |
     # Callers have no `values` to apply to u, so they may pass a constant for it.
     arguments = [encoding("out", field), secret, replace(byte_string("u", field), is_integer=False)]
     clamp = (curve["dh"]["clamp_low_bits"], curve["dh"]["clamp_top_bit"]) if operation == "dh" else None
-    ladder = _Ladder(
-        Curve(field, int(curve["coefficients"]["A"][0], 0)), clamp, stated["rfc_7748"], _own_steps(manifest)
+    ladder = _LadderProof(
+        RfcCurve(field, int(curve["coefficients"]["A"][0], 0)),
+        clamp,
+        stated["rfc_7748"],
+        _own_steps(manifest),
     )
     if operation == "dh_public":
         follows = partial(_check_public_key, int(curve["dh"]["base_u"], 0))
@@ -116,10 +119,10 @@ def _own_steps(manifest: Manifest) -> list[str]:
 
 
 @dataclass(frozen=True)
-class _Ladder:
+class _LadderProof:
     """Unless `is_exact`, the curve has a user's formulas that are other polynomials, and those are taken on trust."""
 
-    curve: Curve
+    curve: RfcCurve
     clamp: tuple[int, int] | None  # the number of low bits that are cleared, and the top bit, which is set
     is_exact: bool
     own_steps: Collection[str]  # the operations that run the curve's formula for a step

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from ecgen.prove.core.cases import Case, in_every_case
+from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Manifest
 from ecgen.prove.core.memory import Argument
@@ -18,8 +18,8 @@ from ecgen.prove.core.specification import Specification, on_elements
 from ecgen.prove.core.trace import Call, Datum, Trace, exclusive_or
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.facts import Facts
-from ecgen.prove.group.interpreter import Contract, Interpreter
-from ecgen.prove.group.kinds import Elements
+from ecgen.prove.group.interpreter import CallContract, Interpreter
+from ecgen.prove.group.kinds import ElementsKind
 from ecgen.prove.group.ring import Polynomial
 
 _NO_BIT = -1  # stands for the constant 1 among the bits of an exponent
@@ -157,7 +157,7 @@ def _check_in_extension(base_name: str, extension: Field, trace: Trace) -> None:
     def square(x: Polynomial, y: Polynomial) -> list[Polynomial]:
         return [x * x + y * y * i_squared, x * y * 2]
 
-    def check(case: Case) -> None:
+    def check(case: ProofCase) -> None:
         facts = Facts(base, case)
         x, y = (facts.zero if case.holds(name) else facts.ring.unknown(is_unit=True) for name in "xy")
 
@@ -177,13 +177,13 @@ def _check_in_extension(base_name: str, extension: Field, trace: Trace) -> None:
             "sqrt": replace(element_contracts(base)["sqrt"], function=square_root)
         }
 
-        def contract_of(call: Call) -> Contract:
+        def contract_of(call: Call) -> CallContract:
             field, _, operation = call.operation.partition("_")
             if field != base_name or operation not in contracts or call.specification.prime != base.prime:
                 raise NotProved("it is no operation of F_p")
             return contracts[operation]
 
-        interpreter, parts = Interpreter(facts, contract_of), Elements(base, 2)
+        interpreter, parts = Interpreter(facts, contract_of), ElementsKind(base, 2)
         interpreter.run(trace, parts.write(facts, square(x, y)))
         if square(*interpreter.read(parts, trace.outputs)) != square(x, y):
             raise NotProved("the square of its result is not shown to be its operand")

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ecgen.prove.core.areas import Count, Held
-from ecgen.prove.core.cases import Case, in_every_case
+from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.memory import Argument, Pointer
@@ -38,7 +38,7 @@ def inverses_by_slices(field: Field) -> Inverter:
     return specification
 
 
-def _check_case(specification: Inverter, starter: Starter, case: Case) -> None:
+def _check_case(specification: Inverter, starter: Starter, case: ProofCase) -> None:
     tracer = _Slicing(specification, starter, case)
     run = starter.start(tracer)
     states: list[tuple[object, int]] = []  # after each round, with the elements that were done by then
@@ -60,7 +60,7 @@ def _check_case(specification: Inverter, starter: Starter, case: Case) -> None:
 class _Slicing(Tracer):
     """n lies between `least` and `most`. The first `done` elements have been handed on, or all if `is_finished`."""
 
-    def __init__(self, specification: Inverter, starter: Starter, case: Case) -> None:
+    def __init__(self, specification: Inverter, starter: Starter, case: ProofCase) -> None:
         super().__init__(specification.arguments, starter.entry, starter.must_probe)
         self.field, self.case, (self.r, self.a, _) = specification.field, case, specification.arguments
         self.item_bytes = self.a.size * self.a.together

@@ -7,6 +7,7 @@ from ecgen.routine.ir import (
     Call,
     Compare,
     Counter,
+    Divided,
     Expression,
     If,
     Index,
@@ -15,7 +16,6 @@ from ecgen.routine.ir import (
     Loop,
     Note,
     Place,
-    Quotient,
     Routine,
     Set,
     Variable,
@@ -121,7 +121,7 @@ class RowInversion:
         def invert(rows: Expression, last: Index) -> Call:
             return self.call("rows", r[0], a[0], rows, saved, r[last], a[last])
 
-        rest = invert(Quotient(Index(-1, ((1, n),)), self.length), Index(-row_words, ((f.words, n),)))
+        rest = invert(Divided(Index(-1, ((1, n),)), self.length), Index(-row_words, ((f.words, n),)))
         body = (
             InPieces((r, a), n, size, (invert(most_rows - 1, Index((most_rows - 1) * row_words)),)),
             If(Compare(n, ">", fewest - 1), (rest,), (f.call("shared_invert_all", r[0], a[0], n, saved),)),

@@ -6,7 +6,7 @@ from ecgen.field.shape import WORD
 from ecgen.machine.code import Comment, Instruction, Jump, Label, Line, Memory, StackArgument, Symbol
 from ecgen.routine import steps
 from ecgen.routine.ir import Note
-from ecgen.routine.steps import Base, Convention, Location
+from ecgen.routine.steps import Base, Convention, MemoryPlace
 from ecgen.targets.aarch64.operands import REGISTERS, add_constant, is_arithmetic, is_logical, load_constant
 
 CONVENTION = Convention(REGISTERS.arguments, ("x9", "x10", "x11"), "x0")
@@ -19,14 +19,14 @@ def lines_of(step: steps.Step, symbols: Mapping[str, str]) -> list[Line]:
     match step:
         case Note(text):
             return [Comment(text)]
-        case steps.Label(number):
+        case steps.JumpTarget(number):
             return [Label(number)]
-        case steps.Number(register, value):
+        case steps.LoadNumber(register, value):
             return [*load_constant(register, value)]
         case steps.AddressOf(register, location):
             return [*add_constant(register, _base(location), location.offset)]
-        case steps.Read() | steps.Write():
-            return _transfer("ldr" if isinstance(step, steps.Read) else "str", step)
+        case steps.ReadMemory() | steps.WriteMemory():
+            return _transfer("ldr" if isinstance(step, steps.ReadMemory) else "str", step)
         case steps.Operate("bit", register, position):
             return [
                 Instruction("lsr", (register, register, position)),
@@ -43,12 +43,12 @@ def lines_of(step: steps.Step, symbols: Mapping[str, str]) -> list[Line]:
     return [Instruction("bl", (Symbol(symbols[step.operation]),))]
 
 
-def _base(location: Location) -> str:
+def _base(location: MemoryPlace) -> str:
     assert location.base is not Base.INCOMING
     return "sp" if isinstance(location.base, Base) else location.base
 
 
-def _transfer(mnemonic: str, step: steps.Read | steps.Write) -> list[Line]:
+def _transfer(mnemonic: str, step: steps.ReadMemory | steps.WriteMemory) -> list[Line]:
     register, location = step.register, step.location
     if location.base is Base.INCOMING:
         return [Instruction(mnemonic, (register, StackArgument(location.offset // 8)))]

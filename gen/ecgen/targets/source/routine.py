@@ -17,7 +17,7 @@ def routine_prototype(language: Language, routine: Routine) -> Prototype:
 
 
 def print_routine(language: Language, routine: Routine, name: str, callees: Callees) -> SourceFunction:
-    printer = _Printer(language, routine, callees)
+    printer = _RoutinePrinter(language, routine, callees)
     body = [*printer.counted_arrays(routine.parameters), *printer.block(routine.body)]
     if routine.result is not None:
         body.append(language.statement.format(f"return {printer.text(routine.result)}"))
@@ -41,7 +41,7 @@ def _storage(item: Array | Variable, routine: Routine) -> Storage:
     return Storage(f"{prefix}_{item.name}", length, unit, is_parameter, is_written, is_counted)
 
 
-class _Printer:
+class _RoutinePrinter:
     def __init__(self, language: Language, routine: Routine, callees: Callees) -> None:
         self.language, self.callees = language, callees
         self.storage = {item: _storage(item, routine) for item in (*routine.parameters, *routine.locals)}

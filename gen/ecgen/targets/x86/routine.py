@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ecgen.machine.code import Comment, Instruction, Jump, Label, Line, Memory, Operand, StackArgument, Symbol
 from ecgen.routine import steps
 from ecgen.routine.ir import Note
-from ecgen.routine.steps import Base, Location
+from ecgen.routine.steps import Base, MemoryPlace
 
 SCRATCH, RESULT = ("rax", "r10", "r11"), "rax"
 
@@ -14,7 +14,7 @@ def low_half(register: str) -> str:
     return register + "d" if register[1].isdigit() else "e" + register[1:]
 
 
-def _memory(location: Location, size: int = 8) -> Operand:
+def _memory(location: MemoryPlace, size: int = 8) -> Operand:
     if location.base is Base.INCOMING:
         return StackArgument(location.offset // 8)
     return Memory("rsp" if isinstance(location.base, Base) else location.base, location.offset, size)
@@ -24,15 +24,15 @@ def lines_of(step: steps.Step, symbols: Mapping[str, str]) -> list[Line]:
     match step:
         case Note(text):
             return [Comment(text)]
-        case steps.Label(number):
+        case steps.JumpTarget(number):
             return [Label(number)]
-        case steps.Number(register, value):
+        case steps.LoadNumber(register, value):
             return [Instruction("mov", (register if value >> 32 else low_half(register), value))]
         case steps.AddressOf(register, location):
             return [Instruction("lea", (register, _memory(location)))]
-        case steps.Read(register, location, size):
+        case steps.ReadMemory(register, location, size):
             return [Instruction("mov" if size == 8 else "movzx", (register, _memory(location, size)))]
-        case steps.Write(register, location, size):
+        case steps.WriteMemory(register, location, size):
             assert size == 8 or register == "rax"
             return [Instruction("mov", (_memory(location, size), register if size == 8 else "al"))]
         case steps.Operate("mul", register, factor):
