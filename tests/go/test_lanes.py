@@ -58,7 +58,7 @@ def in_c(data):
     ("curve", "only", "kernels"),
     [
         ("curve25519", "dh,fe_mul,fe_dot,fe_batch_mul,fe_batch_scale,batch_wide", 4),
-        ("p256", "batch_ecdh,point_batch_*", 2),
+        ("p256", "batch_ecdh,point_batch_*,point_mul_scalar,point_mul_base_scalar", 2),
     ],
 )
 def test_the_ifma_path_agrees_with_the_scalar_one(curve, only, kernels):
@@ -69,6 +69,7 @@ def test_the_ifma_path_agrees_with_the_scalar_one(curve, only, kernels):
     (root / "main.go").write_text(MAIN)
     assembly = root / "go" / "kernels_amd64.s"
     assert len(re.findall(r"TEXT ·asm_batch", assembly.read_text())) == kernels
+    assert curve != "p256" or "packed_window_homogeneous_mixed_add" in assembly.read_text()
     assembly.write_text(without_adx(assembly.read_text()))
     go(root, "build", "-o", "program")
     native = bytes(map(int, go(root, "run", ".").split()))

@@ -41,4 +41,11 @@ func Work() {
 	if !BatchECDH(shared[:], ok[:], secrets[:], xy[:]) {
 		record(3, &shared)
 	}
+	// Single calls run in packed lanes: the comb, and then the windows.
+	for i := range k {
+		points[i].ScalarBaseMult(&k[i])
+		points[i].ScalarMult(&k[count-1-i], &points[i])
+	}
+	PointBatchBytes(xy[:], ok[:], points[:])
+	record(5, &xy)
 }
