@@ -25,7 +25,7 @@ class CheckError(EcgenError):
 
 
 def excerpt(text: str, limit: int = 60) -> str:
-    """User text as it may stand in a one-line message."""
+    """Quotes a user's text, shortened so that it fits a message of one line."""
     return repr(text if len(text) <= limit else f"{text[: limit - 13]}...{text[-10:]}")
 
 

@@ -55,7 +55,7 @@ BINARY_FIELD = "is over a binary field, and ecgen works over F_p and F_{p^2} onl
 
 
 def name_key(name: str) -> str:
-    """Names ignore case, white space, `-` and `_`."""
+    """The form in which names are compared: without case, white space, `-` and `_`."""
     return re.sub(r"[-_\s]", "", name.lower())
 
 
@@ -65,6 +65,7 @@ def curve_tables() -> dict[str, dict[str, Any]]:
 
 
 def curve_name(text: str) -> str | None:
+    """The catalogue's name for the curve that the text names, perhaps by an alias."""
     return _spellings(curve_tables()).get(name_key(text))
 
 
@@ -100,7 +101,7 @@ def curve_advice(text: str) -> str:
 
 
 def _standard_advice(text: str) -> str | None:
-    """Standards' names differ by a letter from those of other curves, so the nearest name would mislead."""
+    """Advice for the name of a standard curve that is not built in. The nearest built-in name would mislead."""
     if is_binary_curve(text):
         return f"it {BINARY_FIELD}"
     if not (name := openssl_name(text)):

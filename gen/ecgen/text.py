@@ -1,4 +1,4 @@
-"""Turns the bytes of a user's file into text."""
+"""Turns the bytes of a user's file into text, and a count into words."""
 
 
 def decode(data: bytes) -> str:
@@ -6,3 +6,8 @@ def decode(data: bytes) -> str:
     from bs4.dammit import UnicodeDammit  # slow to load
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
+
+
+def counted(count: int, noun: str) -> str:
+    """As in `1 kernel` and `2 kernels`."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -50,7 +50,7 @@ def write_file(path: Path, content: str | bytes, mode: int = 0o666) -> None:
 
 
 def _is_device(path: Path) -> bool:
-    """Such as a pipe or /dev/null, which must be written to and not replaced."""
+    """Whether the path is a pipe or a device, such as /dev/null, which must be written to and not replaced."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
@@ -101,7 +101,7 @@ class Folder:
 
 
 def _is_scratch(folder: Path) -> bool:
-    """A folder of the user's could have such a name, but hardly such contents."""
+    """Whether ecgen made this folder. One of the user's could have such a name, but hardly such contents."""
     return folder.is_dir() and {path.name for path in folder.iterdir()} <= {_NEW, _OLD}
 
 
@@ -154,7 +154,7 @@ def _reserved(directory: Path) -> Iterator[bool]:
 
 
 def _lock(directory: Path, held: contextlib.ExitStack) -> bool:
-    """False where a directory cannot be locked: on Windows, and on some network file systems."""
+    """Locks the directory until `held` closes. Returns False where that cannot be done, as on Windows."""
     if sys.platform == "win32":
         return False
     import fcntl

@@ -26,6 +26,8 @@ _ENCODERS = {"scalar": "scalar_to_bytes", "point": "point_to_bytes", "compressed
 
 @dataclass(frozen=True)
 class CaseParameter:
+    """One argument of a call that the audit makes, and how the driver fills it."""
+
     name: str
     role: str
     size: str  # in bytes, as a C expression
@@ -84,7 +86,7 @@ class AuditCases:
         ]
 
     def expected(self, path: str, tainted: bool) -> list[str]:
-        """The cases that a run on this path must report."""
+        """The cases that a run on this path must report. A tainted run, under Valgrind, has only constant-time ones."""
         kernel_paths = () if path == "c" else (path, "x86-64")
         return [
             case.name
@@ -145,7 +147,8 @@ class AuditCases:
         raise InputError(f"the audit cannot make a {kind}: the library has no {kind}_from_bytes")
 
     def _encoder(self, argument: Argument) -> str | None:
-        """Random bytes are no point and may exceed the order, so they would not pass a test of validity."""
+        """A maker of valid bytes for a point or a scalar, if there is one.
+        Random bytes would fail a test of validity."""
         name = _ENCODERS.get(argument.meaning, "")
         function = self.functions.get(f"{self.name}_{name}")
         if not function or str(function.arguments[0].length) != self._size(argument):
@@ -156,6 +159,6 @@ class AuditCases:
 
 
 def _kernel_parameter(text: str) -> CaseParameter:
-    """A kernel has no branch, so it may be given any words, within their bound or not."""
+    """Reads an argument of a kernel from the manifest. A kernel has no branch, so any words will do as its value."""
     role, name, words = text.split()
     return CaseParameter(name, role, str(8 * int(words))) if int(words) else CaseParameter(name, "value", "8")

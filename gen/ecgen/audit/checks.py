@@ -1,4 +1,9 @@
-"""The whole audit: which checks run on which builds."""
+"""The whole audit: which checks run on which builds.
+
+A native run tests the calling convention, and accesses beyond an argument. A tainted run is under Valgrind with the
+secrets marked, and tests constant time. Further checks compare the objects with each other and with the prover's
+reading.
+"""
 
 import functools
 import os
@@ -36,7 +41,7 @@ Job = Callable[[], list[CheckResult]]
 
 @dataclass(frozen=True)
 class AuditScope:
-    """Constant time is checked on every combination; the other checks use the first compiler that is installed."""
+    """The builds to audit. Constant time is checked on all; the other checks use the first installed compiler."""
 
     paths: Sequence[str] = ALL_PATHS
     compilers: Sequence[str] = COMPILERS
@@ -65,15 +70,10 @@ def audit_directory(directory: Path, scope: AuditScope, report: Report = silent)
         )
     for path in scope.paths:
         described.require_path(path)
-    for ending in (
-        ".h",
-        ".c",
-        "_x86_64.asm",
-        "_x86_64.S",
-        *(["_aarch64.S"] if _AARCH64 in scope.paths else []),
-    ):
-        if not (directory / f"{cases.name}{ending}").is_file():
-            raise InputError(f"{directory / f'{cases.name}{ending}'} is missing; generate the library again")
+    endings = (".h", ".c", "_x86_64.asm", "_x86_64.S", *(["_aarch64.S"] if _AARCH64 in scope.paths else []))
+    for file in (directory / f"{cases.name}{ending}" for ending in endings):
+        if not file.is_file():
+            raise InputError(f"{file} is missing; generate the library again")
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise MissingToolError("the audit runs the library, so it needs Linux on x86-64")
     compiler = next(
@@ -112,6 +112,8 @@ def _jobs(programs: Programs, scope: AuditScope, kernels: Sequence[str]) -> Iter
 
 
 def _attempt(check: str, build: str, covered: int, run: Callable[[], list[Finding]]) -> CheckResult:
+    """Runs one check, which covers so many functions.
+    A missing tool makes it `not run`, and a failed build `failed`."""
     try:
         return CheckResult(check, build, covered, run())
     except MissingToolError as error:

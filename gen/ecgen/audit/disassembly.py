@@ -54,7 +54,8 @@ def first_difference(first: Sequence[str], second: Sequence[str]) -> tuple[int, 
 
 
 def _table_words(disassembly: Disassembly) -> list[str]:
-    """Those that are not 0, with their places, since the assemblers pad between tables differently."""
+    """The constant words that are not 0, each with its place in its table,
+    as assemblers pad between tables differently."""
     starts = sorted((offset, name) for name, offset in disassembly.offsets.items())
     return [
         f"{word:#x} at {name}+{offset - start}"
@@ -65,7 +66,7 @@ def _table_words(disassembly: Disassembly) -> list[str]:
 
 
 def read_object(path: Path, tool_prefix: str = "", package: str = "binutils") -> Disassembly:
-    """The object is linked first, which gives every call and constant its address."""
+    """Disassembles an object. It is linked first, which gives every call and constant its address."""
     linker, objdump, objcopy = (
         require_tool(tool_prefix + tool, package) for tool in ("ld", "objdump", "objcopy")
     )
@@ -115,7 +116,8 @@ def _with_named_tables(texts: list[str], tables: Mapping[str, int]) -> list[str]
 
 
 def _without_addresses(text: str, instructions: Sequence[int], function: range) -> str:
-    """Assemblers may pad and encode differently, so only names and the numbers of instructions are comparable."""
+    """The instruction with a name or an instruction's number for each address,
+    as assemblers pad and encode differently."""
 
     def place(address: re.Match[str]) -> str:
         if int(address[1], 16) in function:

@@ -26,15 +26,14 @@ _VALGRIND_OPTIONS = ("--tool=memcheck", "--command-line-only=yes", "--quiet", "-
 
 
 class Programs:
-    """Builds in `scratch`, each part once. Its methods may be called from several threads."""
+    """Builds the parts of the audit's programs in `scratch`, each once. Several threads may call its methods.
+
+    A `tainted` part is built for Valgrind, with the secrets marked as undefined.
+    """
 
     def __init__(self, directory: Path, cases: AuditCases, scratch: Path, compiler: str) -> None:
-        self.directory, self.cases, self.scratch, self.compiler = (
-            directory.resolve(),
-            cases,
-            scratch,
-            compiler,
-        )
+        self.directory, self.scratch = directory.resolve(), scratch
+        self.cases, self.compiler = cases, compiler
         self._lock = threading.RLock()
         self._driver = functools.cache(self._compile_driver)
         self._table = functools.cache(self._compile_table)

@@ -1,6 +1,5 @@
 """`ecgen explain`."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -34,7 +33,7 @@ def explain(
     ecgen explain --prime 2^506-45    limbs, reductions and their costs
     ecgen explain --curve p256        also windows, tables and formulas
     """
-    options = replace(library.checked(), only=tuple(only or ()))
+    options = library.checked(only=only)
     from ecgen.emit import explain as job
     from ecgen.library.request import read_request
 

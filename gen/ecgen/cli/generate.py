@@ -10,6 +10,7 @@ from ecgen.cli.explain import describe_sizes
 from ecgen.cli.options import Json, LibraryOptions, Only, takes_library
 from ecgen.cli.output import print_json, progress, warn
 from ecgen.errors import InputError
+from ecgen.text import counted
 from ecgen.version import VERSION
 
 
@@ -89,9 +90,8 @@ def generate(
         print(f"{directory} is up to date.")
         return
     plan = manifest["plan"]["fe"]
-    print(
-        f"Wrote {directory}: {len(manifest['functions'])} functions, {len(manifest['kernels'])} kernels proved."
-    )
+    functions, kernels = (counted(len(manifest[f"{noun}s"]), noun) for noun in ("function", "kernel"))
+    print(f"Wrote {directory}: {functions}, {kernels} proved.")
     print(f"Limbs: {plan['limbs']}. Reduction: {plan['reduction']}.")
     for checked in generated.scripts:
         if function := manifest["functions"].get(f"{manifest['name']}_{checked.script.name}"):

@@ -134,7 +134,7 @@ Only = Annotated[
 
 @dataclass(frozen=True)
 class LibraryOptions:
-    """The options that say which library is meant."""
+    """The options that say which library is meant. Typer reads each member's annotation."""
 
     prime: Prime = None
     curve: Curve = None

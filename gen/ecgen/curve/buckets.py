@@ -31,6 +31,8 @@ _COSTS = {"weierstrass": _Costs(11, 12, 7, 6.5, 27, 400, 150), "edwards": _Costs
 
 @dataclass(frozen=True)
 class BucketRange:
+    """From so many terms on, Pippenger's method with digits of this width is the cheapest."""
+
     least_terms: int
     width: int  # of a digit, in bits
 
@@ -39,7 +41,10 @@ _ON_A_TINY_CURVE = BucketRange(64, 2)  # where scalars are so short that buckets
 
 
 def plan_buckets(model: str, bits: int, parts: int, naf: Naf) -> list[BucketRange]:
-    """For scalars in `parts` parts of `bits` bits. Fewer terms than the first range's take Straus's method."""
+    """The width to take for each number of terms, where a scalar is split into `parts` parts of `bits` bits.
+
+    Fewer terms than the first range's take Straus's method.
+    """
     costs = _COSTS[model]
     by_straus = _straus(costs, bits, parts, naf)
 

@@ -1,4 +1,8 @@
-"""Solves the triangular relations of one case for values in the curve's field."""
+"""Finds the points of one case of a role's exact check, in the curve's own field.
+
+A case is given by a chain: polynomials in triangular form, each of which brings in one new unknown (see
+script/checking/cases.py). So its points are found by taking roots for one unknown after another.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -41,7 +45,8 @@ def is_solvable(chain: Chain) -> bool:
 
 
 def solutions(chain: Chain, values: Values, field: Field) -> Iterator[Values]:
-    """All that extend `values`, but for those at which a leading coefficient is zero: they are other cases."""
+    """Every solution of the chain that extends `values`.
+    Those at which a leading coefficient is 0 belong to other cases."""
     if not chain:
         yield values
         return

@@ -118,6 +118,7 @@ def check_equation(claims: CurveClaims) -> None:
 
 
 def some_generator(equation: Equation, cofactor: int) -> Point:
+    """A point of the prime-order group, found at random but the same on every run."""
     multiples = (multiply(equation, cofactor, point) for point in sample_points(equation))
     return next(point for point in multiples if point != equation.identity)
 
@@ -165,6 +166,7 @@ def _miscount(claims: CurveClaims, order: int, cofactor: int) -> InvalidCurveErr
 
 
 def _generator(claims: CurveClaims, order: int, cofactor: int) -> Point:
+    """The file's generator, completed from its x if need be, or else the default: the one with the least x."""
     equation = claims.equation
     if claims.x is not None and claims.y is not None:
         return Point(claims.x, claims.y)

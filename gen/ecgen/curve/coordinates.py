@@ -13,7 +13,7 @@ def affine(_curve: Equation, point: Point, _z: Element) -> list[Element]:
 
 
 def jacobian(_curve: Equation, point: Point, z: Element) -> list[Element]:
-    """The identity is anything with Z = 0."""
+    """(x Z^2, y Z^3, Z). The identity is anything with Z = 0."""
     if point == INFINITY:
         return [z - 1, z**2 - 1, z * 0]
     x, y = point.xy
@@ -25,7 +25,7 @@ def chudnovsky(curve: Equation, point: Point, z: Element) -> list[Element]:
 
 
 def projective(_curve: Equation, point: Point, z: Element) -> list[Element]:
-    """An incomplete Edwards curve has (1 : 0 : 0) and (0 : 1 : 0) too, each for two opposite points."""
+    """(xZ, yZ, Z). An incomplete Edwards curve has (1 : 0 : 0) and (0 : 1 : 0) too, each for two opposite points."""
     if point.x is None or point.y is None:
         return [z * (point.x is None), z * (point.y is None), z * 0]
     return [point.x * z, point.y * z, z]
@@ -56,6 +56,7 @@ def sum_and_difference(curve: Equation, point: Point, z: Element) -> list[Elemen
 
 
 def represents(form: Form, curve: Equation, values: Sequence[Element], point: Point) -> bool:
+    """Whether the values are this point in this form, for some non-zero scale."""
     if form is jacobian:
         z = values[2]
         return not z if point == INFINITY else bool(z) and list(values) == jacobian(curve, point, z)

@@ -50,7 +50,10 @@ class Scaling:
 
 @dataclass(frozen=True)
 class MontgomeryMotion:
-    """For an Edwards curve on which psi is no scaling. It is defined on the group, less the identity."""
+    """psi on an Edwards curve where it is no scaling: it scales and shifts the point's Montgomery coordinates.
+
+    It is defined on all points of the group but the identity.
+    """
 
     conjugates: bool
     cu: Element
@@ -97,7 +100,8 @@ class Endomorphism:
 
 
 def find_endomorphism(curve: Curve) -> Endomorphism | None:
-    """Of the maps with the most dimensions, the cheapest. A ladder has no use for one."""
+    """The cheapest of the maps that split a scalar into the most parts.
+    A Montgomery curve's ladder has no use for one."""
     if isinstance(curve.equation, Montgomery):
         return None
     periods = {psi: _period(psi, curve.generator) for psi in _maps(curve.equation)}
@@ -148,7 +152,7 @@ def _scales(curve: Weierstrass, conjugates: bool) -> list[Element]:
 
 
 def _on_edwards(curve: Edwards, scaling: Scaling) -> Map:
-    """`weierstrass_form` has the coordinates ((u + A/3)/B, v/B)."""
+    """Carries a map of the curve's Weierstrass form, whose coordinates are ((u + A/3)/B, v/B), over to the curve."""
     conjugates, gap = scaling.conjugates, curve.a - curve.d
     third_of_a, ratio = 2 * (curve.a + curve.d) / (3 * gap), _conjugate_if(conjugates, gap) / gap
     cu, cv = scaling.cx * ratio, scaling.cy * ratio
@@ -167,7 +171,7 @@ def _period(psi: Map, generator: Point) -> int:
 
 
 def _cost(psi: Map) -> tuple[bool, int, bool, list[int]]:
-    """The constants themselves break ties."""
+    """A key by which cheaper maps come first. The constants themselves break ties."""
     parts = [part for value in psi.constants.values() for part in value.parts]
     return isinstance(psi, MontgomeryMotion), sum(part > 1 for part in parts), psi.conjugates, parts
 

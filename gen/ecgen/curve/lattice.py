@@ -37,7 +37,8 @@ class Lattice:
 
     @property
     def shift(self) -> int:
-        """A word more than a scalar has, so that a coordinate is off by less than 2^-65."""
+        """The bits by which the multipliers are scaled:
+        a word more than a scalar has, so that the error is below 2^-65."""
         return WORD_BITS * (word_count(self.order) + 1)
 
     @property
@@ -46,12 +47,12 @@ class Lattice:
 
     @property
     def odd_offset(self) -> int:
-        """Odd parts 2 v_j + 1 of k come from the parts v_j of k/2 plus this."""
+        """What to add to k/2 before it is split into parts v_j, so that the odd numbers 2 v_j + 1 are parts of k."""
         total = sum(self.eigenvalue**j for j in range(self.dimension))
         return -total * pow(2, -1, self.order) % self.order
 
     def bounds(self, odd: bool) -> list[int]:
-        """No part of a scalar below the order has a greater magnitude."""
+        """The greatest magnitude of each part of a scalar below the order; with `odd`, of each odd part."""
         largest = 2 * self.order if odd else self.order - 1  # of what is split
         errors = [
             Fraction(1, 2) + largest * abs(Fraction(multiplier, 1 << self.shift) - ratio)
@@ -64,12 +65,12 @@ class Lattice:
         return max(self.bounds(odd)).bit_length()
 
     def has_only_zero_within(self, box: Sequence[int]) -> bool:
-        """True if every vector with |v_j| <= box[j] has all its coordinates in the basis between -1 and 1."""
+        """Whether it is certain that the box |v_j| <= box[j] holds no vector of the lattice but 0."""
         return all(_dot(box, [*map(abs, column)]) < 1 for column in zip(*self.inverse, strict=True))
 
 
 def reduced_lattice(order: int, eigenvalue: int, dimension: int) -> Lattice:
-    """Each row has the sign that makes its multiplier positive."""
+    """The lattice with a short basis. Each row has the sign that makes its multiplier positive."""
     rows = [[order] + [0] * (dimension - 1)]
     rows += [
         [-pow(eigenvalue, i, order), *(int(i == j) for j in range(1, dimension))] for i in range(1, dimension)

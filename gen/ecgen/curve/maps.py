@@ -76,16 +76,20 @@ class WeierstrassForm:
     back: Callable[[Point], Point]
 
 
-def montgomery_to_edwards(curve: Montgomery) -> list[EdwardsMap]:
-    """The forms with a = 1 or -1: complete ones first, then a = -1. If there is none, a = (A+2)/B."""
+def edwards_forms(curve: Montgomery) -> list[EdwardsMap]:
+    """The curve's Edwards forms with a = -1, and then those with a = 1. If it has neither, those with delta = 1."""
     maps = [
         EdwardsMap(curve, delta, flipped)
         for a in (-1, 1)
         for flipped, shift in ((False, 2), (True, -2))
         if (delta := ((curve.A + shift) / (a * curve.B)).sqrt())
     ]
-    maps = maps or [EdwardsMap(curve, curve.field(1), flipped) for flipped in (False, True)]
-    return sorted(maps, key=lambda found: not found.edwards.is_complete())
+    return maps or [EdwardsMap(curve, curve.field(1), flipped) for flipped in (False, True)]
+
+
+def montgomery_to_edwards(curve: Montgomery) -> list[EdwardsMap]:
+    """The same forms, the complete ones first."""
+    return sorted(edwards_forms(curve), key=lambda found: not found.edwards.is_complete())
 
 
 def edwards_to_montgomery(curve: Edwards) -> EdwardsMap:

@@ -61,7 +61,7 @@ class Curve:
 
     @property
     def trace(self) -> int:
-        """Over the curve's own field, also where that is F_{p^2}."""
+        """The trace of Frobenius over the curve's own field, also where that is F_{p^2}."""
         return self.field.size + 1 - self.point_count
 
     @property

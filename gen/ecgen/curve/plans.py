@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from ecgen.curve.group import multiply
 from ecgen.curve.lattice import Lattice
-from ecgen.curve.maps import EdwardsMap
+from ecgen.curve.maps import EdwardsMap, edwards_forms
 from ecgen.curve.models import Equation, Montgomery, Point
 from ecgen.curve.parameters import Curve
 from ecgen.errors import InputError, excerpt
-from ecgen.field.element import Element
 from ecgen.field.shape import trailing_zeros
 
 _TEETH = range(2, 8)
@@ -31,20 +30,26 @@ class CombSize:
 
     @classmethod
     def default(cls, curve: Curve) -> "CombSize":
-        """Weierstrass additions are dearer and their entries smaller, so a longer scan pays there."""
+        """The default size. Weierstrass additions are dearer and their entries smaller, so larger tables pay there."""
         if curve.model == "weierstrass":
             return cls(6, 8)
         return cls(5, 18 if curve.field.size.bit_length() <= _SMALL_ENTRY_BITS else 8)
 
     @classmethod
-    def parse(cls, text: str) -> "CombSize":
+    def read(cls, text: str) -> "CombSize | None":
+        """None unless the text is TEETHxTABLES, with both in range."""
         match = re.fullmatch(r"\s*([0-9]{1,3})\s*[xX×,]\s*([0-9]{1,3})\s*", text)
-        if not match or int(match[1]) not in _TEETH or int(match[2]) not in _TABLES:
+        size = cls(int(match[1]), int(match[2])) if match else None
+        return size if size and size.teeth in _TEETH and size.tables in _TABLES else None
+
+    @classmethod
+    def parse(cls, text: str) -> "CombSize":
+        if not (size := cls.read(text)):
             raise InputError(
                 f"--comb {excerpt(text)} is no comb size: write TEETHxTABLES, as in 5x8, with "
                 f"{_TEETH[0]} to {_TEETH[-1]} teeth and {_TABLES[0]} to {_TABLES[-1]} tables"
             )
-        return cls(int(match[1]), int(match[2]))
+        return size
 
     def __str__(self) -> str:
         return f"{self.teeth}x{self.tables}"
@@ -99,7 +104,8 @@ def _split_window(lattice: Lattice, width: int) -> Window:
 
 @dataclass(frozen=True)
 class Naf:
-    """A fractional window: the digits are 0 and the odd numbers of magnitude below 2 * entries."""
+    """The digits of a variable-time multiplication (a fractional wNAF):
+    0, and the odd numbers below 2 * entries in magnitude."""
 
     entries: int
 
@@ -138,7 +144,11 @@ def odd_multiples(equation: Equation, point: Point, count: int) -> list[Point]:
 
 @dataclass(frozen=True)
 class Comb:
-    """The scalar's bits in `teeth` rows of `columns`. Table j serves the `rounds` columns from j * rounds on."""
+    """Plans the multiplication of a fixed point, whose multiples are in constant tables.
+
+    The scalar's bits stand in `teeth` rows of `columns`, and each column picks one entry to add. Table j serves the
+    `rounds` columns from j * rounds on, so there are only `rounds` - 1 doublings.
+    """
 
     equation: Equation
     base: Point
@@ -192,7 +202,8 @@ class Comb:
 
 
 def plan_comb(equation: Equation, base: Point, order: int, size: CombSize) -> Comb:
-    """A Weierstrass curve's identity is no affine entry. Only in a tiny group does avoiding it change the shape."""
+    """The comb of about this size.
+    In a tiny Weierstrass group its shape may change, so that no entry is the identity."""
 
     def has_identity(teeth: int, columns: int) -> bool:
         signs = itertools.product((1, -1), repeat=teeth)
@@ -222,7 +233,8 @@ class PublicKeyComb:
 
 
 def plan_public_key(curve: Curve, size: CombSize) -> PublicKeyComb | None:
-    """None for a base point of even order, among whose multiples Edwards addition may have exceptions."""
+    """The comb for a Montgomery curve's base point.
+    One of even order gets none, as its additions may have exceptions."""
     assert isinstance(curve.equation, Montgomery) and curve.dh
     u = curve.field(curve.dh.base_u)
     on_twist = not curve.equation.lift(u)
@@ -233,20 +245,5 @@ def plan_public_key(curve: Curve, size: CombSize) -> PublicKeyComb | None:
     order = next((n for n in candidates if multiply(side, n, base) == side.identity), None)
     if order is None:
         return None
-    form = _fastest_edwards_form(side)
+    form = edwards_forms(side)[0]  # a = -1 saves a product, and points of odd order need no complete curve
     return PublicKeyComb(plan_comb(form.edwards, form.to_edwards(base), order, size), form, on_twist)
-
-
-def _fastest_edwards_form(curve: Montgomery) -> EdwardsMap:
-    """a = -1 saves a product per addition, and points of odd order do not need a complete curve."""
-
-    def delta(a: int, flipped: bool) -> Element | None:
-        return ((curve.A + (-2 if flipped else 2)) / (a * curve.B)).sqrt()
-
-    forms = (
-        EdwardsMap(curve, root, flipped)
-        for a in (-1, 1)
-        for flipped in (False, True)
-        if (root := delta(a, flipped))
-    )
-    return next(forms, EdwardsMap(curve, curve.field(1)))

@@ -13,7 +13,8 @@ from ecgen.script.lower import without_dead_code
 
 
 def psi_formula(curve: Curve, endomorphism: Endomorphism) -> RoleFormula:
-    """It takes and gives (x, y) on a Weierstrass curve, and a cached point on an Edwards curve."""
+    """The checked formula for psi.
+    It takes and gives (x, y) on a Weierstrass curve, and a cached point on an Edwards curve."""
     psi, equation = endomorphism.psi, curve.equation
     stem, constants = "jac_psi", psi.constants
     if isinstance(equation, Edwards) and isinstance(psi, Scaling):

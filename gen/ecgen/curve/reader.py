@@ -100,6 +100,8 @@ def _is_integer(text: str) -> bool:
 
 
 class _KeyReader:
+    """Reads the values of one curve file's keys. Each error names the place of its key."""
+
     def __init__(self, values: Mapping[str, Any], places: Mapping[str, str]) -> None:
         self.values = values
         self.places = places
@@ -255,7 +257,8 @@ class _KeyReader:
         return None
 
     def lone_coordinate(self, key: str, field: Field) -> Element:
-        """With no y to confirm it, half of all misread values would pass for some other point."""
+        """Reads a coordinate that has no y to confirm it, with extra care:
+        half of all misread values are some other point."""
         number, size = self.pasted_number(key, field) or 0, (field.prime.bit_length() + 7) // 8
         if number >> 8 * size > 0:
             cause = f"{key} is longer than the {size} bytes of p"

@@ -1,4 +1,7 @@
-"""Tests a formula against the affine group law, on samples of each kind of operand that its role can meet."""
+"""Tests a formula against the affine group law, on samples of each kind of operand that its role can meet.
+
+A role is a job in a curve library, such as doubling. curve/roles.py says which points each must be right for.
+"""
 
 import itertools
 import random
@@ -38,7 +41,8 @@ class Violation:
 
 
 def find_violation(curve: Curve, name: str, formula: Formula) -> Violation | None:
-    """Tries samples, which show most mistakes at once and say what kind of operand is affected."""
+    """Sampled operands on which the formula is wrong, if any.
+    Samples show most mistakes at once, and of what kind they are."""
     rng = random.Random(0)
     for case in _cases(curve, ROLES[curve.model][name]):
         first, second = (_operand(case.equation, point, rng) for point in (case.p, case.q))
@@ -95,6 +99,7 @@ def _multiples(equation: Equation, factor: int, count: int) -> list[Point]:
 
 
 def _related(equation: Equation, points: Sequence[Point], where: str) -> Iterator[_PointPair]:
+    """Pairs of these points: unrelated ones, and those in each relation that makes a special case of addition."""
     neutral = equation.identity
     for p, q in itertools.pairwise([*points, points[0]]):
         twice = equation.double(p)

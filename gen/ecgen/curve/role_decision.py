@@ -37,7 +37,7 @@ Fixed = tuple[Point | None, Point | int | None]
 
 @dataclass(frozen=True)
 class RoleDecision:
-    """It is `exact` if the formula is proved right, or shown wrong by a `violation`."""
+    """The verdict on a formula. It is `exact` if the formula is proved right, or shown wrong by a `violation`."""
 
     exact: bool
     violation: Violation | None = None
@@ -66,7 +66,7 @@ def decide_role(curve: Curve, name: str, formula: Formula) -> RoleDecision:
 
 
 def _special_multiples(equation: Equation, role: Role) -> tuple[int, ...]:
-    """Q = ±kP gets families of its own, since substituting is far cheaper than solving."""
+    """Each k for which Q = ±kP gets a family of its own, since substituting is far cheaper than solving."""
     if isinstance(equation, Edwards) or len(role.operands) == 1:
         return ()
     return (1, 2) if role.domain == "generic" else (1,)
@@ -145,7 +145,10 @@ class _Family:
             self.space.relate(y * y, equation.y_squared(x))
 
     def _exclude_denominators(self, p: Point, q: Point) -> None:
-        """Among points of odd order none is zero: Hisil, Wong, Carter and Dawson's Theorem 1 and its corollaries."""
+        """States that the denominators of Edwards addition are not 0.
+
+        For points of odd order, that is Theorem 1 of Hisil, Wong, Carter and Dawson, with its corollaries.
+        """
         (x1, y1), (x2, y2), coefficients = p.xy, q.xy, self.equation.coefficients
         product = coefficients["d"] * x1 * x2 * y1 * y2
         self.space.exclude([1 + product, 1 - product, y1 * y2 + coefficients["a"] * x1 * x2])
@@ -231,9 +234,7 @@ class _Family:
     @cached_property
     def _domain_points(self) -> list[Point]:
         equation = self.equation
-        points = (
-            [self.curve.generator] if equation == self.curve.equation else []
-        )  # the twist has no generator
+        points = [self.curve.generator] if equation == self.curve.equation else []  # the twist has none
         factor = self.curve.point_count // self.exponent if self.exponent else 1
         points += (multiply(equation, factor, p) for p in itertools.islice(sample_points(equation), _DRAWS))
         return [point for point in points if point.x is not None and point.y is not None]

@@ -1,4 +1,5 @@
-"""Picks the formula for each role of a curve: the user's, a built-in script, or a composition of other roles."""
+"""Picks the formula for each role of a curve, such as doubling:
+the user's, a built-in script, or other roles in a row."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +37,7 @@ class RoleFormula:
     warnings: tuple[str, ...] = ()
 
     def as_kernel(self, model: str) -> Formula:
-        """Under the name that a library gives it, and with its role's state."""
+        """The formula under the name that a library gives it, and with its role's loop state if it has one."""
         role = ROLES[model].get(self.role)
         return replace(self.formula, name=ROLE_PREFIX + self.role, state=role.state if role else None)
 
@@ -51,7 +52,7 @@ def _named_values(equation: Equation) -> dict[str, Element]:
 
 
 def choose_formulas(curve: Curve, defines: Defines | None = None) -> dict[str, RoleFormula]:
-    """By role. Refuses a script of the user's that does not fit its role."""
+    """The formula for each role. Refuses a script of the user's that does not fit its role."""
     roles = ROLES[curve.model]
     for name, path in curve.formulas.items():
         if name not in roles:
@@ -83,6 +84,7 @@ def builtin_formula(equation: Equation, name: str) -> RoleFormula:
 
 
 def bound_builtin(stem: str, constants: Mapping[str, Element], field: Field) -> Formula:
+    """A built-in script's formula, with these constants in the place of the inputs of their names."""
     values = {name: as_constant(value) for name, value in constants.items()}
     return _bind(load_builtin(stem, setting=_setting(field)), values).formula(field.prime)
 
@@ -165,7 +167,8 @@ def _spell_violation(violation: Violation, script: Script) -> str:
 
 
 def _compose(name: str, role: Role, parts: Sequence[Formula]) -> Formula:
-    """Each part takes the outputs of the one before, and then as many of the role's inputs as it lacks."""
+    """One formula from several in a row.
+    Each takes the outputs of the one before, then as many of the role's inputs as it lacks."""
     composer = Composer(role.inputs.split())
     unused = iter(range(len(composer.operations)))
     results: list[int] = []

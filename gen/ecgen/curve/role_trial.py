@@ -1,4 +1,7 @@
-"""What each role promises, as a test of one pair of operands. It runs on numbers and on symbols alike."""
+"""Tests on one pair of points whether a formula does the job of its role, such as doubling.
+
+The test runs on numbers and on symbols alike, so it serves both the sampling and the exact decision.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,7 +29,7 @@ class HeldPoint:
 
 @dataclass(frozen=True)
 class Trial:
-    """`run` is the formula. A role of one operand ignores the second."""
+    """One test of the role `name`. `run` evaluates the formula. A role of one operand ignores the second."""
 
     name: str
     equation: Equation
@@ -39,7 +42,7 @@ class Trial:
         return ROLES[self.equation.model][self.name]
 
     def passes(self) -> bool:
-        """Operands that the role's caller never gives it pass."""
+        """Whether the formula is right here. It is, for operands that the role's caller never gives it."""
         p, q = self.first.point, self.second.point
         if self.name.startswith("ladder"):
             return self._ladder_step(p, q)

@@ -27,7 +27,10 @@ class _OrderedCaseQueue(CaseQueue):
 
 
 class Space:
-    """Unknowns 0 to `count` - 1, and the cases of their values. The unknown `count` is i."""
+    """The unknowns 0 to `count` - 1, and the cases into which their values are split. The unknown `count` stands for i.
+
+    A base is one of the polynomials that `algebra` has met, known by its index.
+    """
 
     def __init__(self, field: Field, count: int, budget: TermBudget) -> None:
         self.field = field

@@ -13,7 +13,7 @@ from ecgen.library.core.model import Library
 @dataclass(frozen=True)
 class Binding:
     files: tuple[str, ...]  # {} stands for the library's name
-    render: Callable[[Library, CompiledLibrary], dict[str, str]]  # the text of each
+    render: Callable[[Library, CompiledLibrary], dict[str, str]]  # gives the text of each file
     needs: Callable[[Library, Set[str]], Set[str]]  # the functions that it adds to those of --only
 
 

@@ -8,8 +8,11 @@ from ecgen.library.core.model import Library
 
 
 def refuse_macro_clashes(library: Library, header: str) -> None:
-    """Most macros' prefix is the library's name in capitals, so N_FE_BYTES is taken only where N has no small letter.
-    It is refused for any name, so that a script which works in one library works in all."""
+    """Refuses a script that is named like a macro, such as FE_BYTES.
+
+    Its function would clash with N_FE_BYTES only if the library's name N has no small letter. It is refused for any
+    name, so that a script which works in one library works in all.
+    """
     macros = set(
         re.findall(rf"^#\s*define (?:{library.name}|{library.name.upper()})_(\w+)", header, re.MULTILINE)
     )

@@ -1,4 +1,4 @@
-"""What would be generated, and why, as data."""
+"""Works out what `ecgen explain` prints: what would be generated, and why. The results are JSON."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -124,7 +124,7 @@ def _linear_reductions(program: Program) -> dict[str, int]:
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
-    """Scripts reuse their temporaries, so later uses of a name are numbered."""
+    """Numbers the later uses of a name, as in t#2, since scripts reuse their temporaries."""
     seen: Counter[str] = Counter()
     distinct = []
     for name in names:

@@ -29,6 +29,8 @@ from ecgen.prove.library import ProofError
 
 @dataclass(frozen=True)
 class Generated:
+    """A library that is made and proved, but perhaps not yet written. `files` has each file's text by its name."""
+
     manifest: dict[str, Any]
     files: dict[str, str]
     warnings: list[str]
@@ -54,8 +56,11 @@ def make_code(request: Request) -> tuple[Selection, CompiledLibrary]:
 
 @few_collections()
 def make_files(request: Request, report: Report = silent) -> Generated:
-    """The prover can refuse right code. A vector path is only for speed, so unless --target names it, a library whose
-    vector code is not proved is made again without that path."""
+    """Makes and proves all files of a library.
+
+    The prover can refuse right code. A vector path is only for speed, so unless --target names it, a library whose
+    vector code is not proved is made again without that path.
+    """
     try:
         return _make_proved_files(request, report)
     except ProofError as error:

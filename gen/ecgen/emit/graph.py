@@ -24,6 +24,8 @@ _WORD_OF_INITIALISER = re.compile(r"[{,]\s*0x[0-9a-f]+(?=[,}])")
 
 
 class NeedsGraph:
+    """For each name that the library's C defines, the names that its definition mentions."""
+
     def __init__(self, library: Library) -> None:
         self._library, library = library, replace(library, name=PLACEHOLDER)
         self._source = read_items(fill("sections.c", library))

@@ -32,7 +32,7 @@ from ecgen.version import LICENSE_TAG, VERSION
 
 
 def draft_manifest(selection: Selection, compiled: CompiledLibrary, files: Mapping[str, str]) -> Manifest:
-    """All but the outcome of the proofs, which `with_proofs` adds."""
+    """The manifest without the outcome of the proofs, which `with_proofs` adds."""
     library = selection.library
     definitions = library.kernels.operations
     return Manifest(
@@ -142,7 +142,7 @@ def _function_record(function: Function, selection: Selection, compiled: Compile
 
 
 def _vector_paths(function: Function, selection: Selection, compiled: CompiledLibrary) -> list[str]:
-    """A table scan in lanes is no `LaneKernel`, so it does not count."""
+    """The paths on which the function computes in vector lanes. Reading a table with vectors does not count."""
     definitions, graph = selection.library.kernels.operations, selection.graph
     if not any(isinstance(definition, LaneKernel) for definition in definitions.values()):
         return []

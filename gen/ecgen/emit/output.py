@@ -75,6 +75,7 @@ def differences(directory: Path, files: Mapping[str, str], unwanted: Collection[
 def _plan_clearing(
     folder: Folder, names: Collection[str], force: bool, unwanted: Collection[str]
 ) -> _Clearing:
+    """Decides what becomes of each earlier file if files with these `names` are written. Refuses to lose an edit."""
     directory = folder.path
     _check_for_folders(directory, names)
     digests, has_digests = _recorded_digests(folder, [*names, *unwanted])
@@ -137,7 +138,7 @@ def _recorded_digests(folder: Folder, names: Collection[str]) -> tuple[dict[str,
 
 
 def _free_place(directory: Path) -> str:
-    """Files that an earlier run set aside stay where they are."""
+    """A name for the folder that takes files which are set aside. It is not that of an earlier run's."""
     numbered = (f"{_PREVIOUS}-{number}" for number in itertools.count(2))
     return next(
         name for name in itertools.chain([_PREVIOUS], numbered) if not os.path.lexists(directory / name)

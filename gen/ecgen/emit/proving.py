@@ -22,7 +22,7 @@ _GO_CPU_TEST = re.compile(r"go/cpu_\w+\.s")  # it computes nothing, and is held 
 
 
 def prove_files(manifest: Manifest, files: Mapping[str, str], report: Report) -> dict[str, str]:
-    """Returns the class of each symbol's proof."""
+    """Proves files that are not yet written. Returns the class of each symbol's proof (see prove/classes.py)."""
     return _prove(manifest, lambda name: Source(name, files[name]), report)
 
 
@@ -54,7 +54,7 @@ def _prove(manifest: Manifest, source: Callable[[str], Source], report: Report) 
 
 
 def _check_other_files(directory: Path, manifest: Manifest) -> None:
-    """This comes after the proofs, whose messages can name a line."""
+    """Refuses unproved assembly and edited files. It runs after the proofs, whose messages can name a line."""
     judged = set(assembly_files(manifest.name))
     if has_go(to_json(manifest)):
         judged.update(_GO_KERNELS)
@@ -76,7 +76,7 @@ def _check_other_files(directory: Path, manifest: Manifest) -> None:
 
 
 def _check_go_stamps(directory: Path, library_name: str) -> None:
-    """Another library's kernels may well be proved against this manifest, but the package would not link."""
+    """Refuses Go assembly of another library. It may well be proved against this manifest, but would not link."""
     header = (directory / f"{library_name}.h").read_bytes()
     for name in _GO_KERNELS:
         for stamp in re.findall(rb"assemblyOf_(\w+)", (directory / name).read_bytes()):

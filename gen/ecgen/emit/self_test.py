@@ -1,4 +1,8 @@
-"""N_test.c: each function on its known answers. It calls only its companions, so it suits any choice of functions."""
+"""Writes N_test.c, which runs each function on its known answers.
+
+The test of a function calls no other function, but for one that sizes its scratch. So it suits any choice of --only.
+Each test runs twice, the second time with its outputs in the place of inputs.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -56,7 +60,10 @@ def render_self_test(library: Library) -> str:
 
 
 def example_of(library: Library, function: Function) -> dict[str, str]:
-    """The bytes of each input pointer, or of an array's first element, in the least trivial case that succeeds."""
+    """Valid bytes for each input pointer, from the known answer that succeeds and has the fewest zero bytes.
+
+    For an array, they are those of its first element.
+    """
 
     def example(case: Case) -> dict[str, bytes]:
         inputs = zip(
@@ -156,7 +163,7 @@ def _words(library: Library, argument: Argument, value: Value, greatest: bool) -
 
 
 def _stored(field: FieldType, value: Value, greatest: bool) -> list[int]:
-    """The least representative, or the greatest that a function may return."""
+    """An element's words: the least number that stands for it or, with `greatest`, the greatest within its bound."""
     plan = field.plan
     if isinstance(value, Element):
         value = value.real, value.imaginary

@@ -10,7 +10,8 @@ from ecgen.targets.core.base import Architecture
 
 
 def library_sizes(selection: Selection, compiled: CompiledLibrary) -> SizesRecord:
-    """A kernel that serves several paths counts for the one whose name it bears."""
+    """The bytes of each path's assembly, and of the tables.
+    A kernel of several paths counts for the one in its name."""
     assembly = {
         target.name: _code_bytes(branch.architecture, compiled.of(target))
         for branch in compiled.branches
@@ -21,7 +22,7 @@ def library_sizes(selection: Selection, compiled: CompiledLibrary) -> SizesRecor
 
 
 def function_sizes(selection: Selection, compiled: CompiledLibrary) -> dict[str, dict[str, int]]:
-    """As JSON: all that each function needs, shared or not, on the best scalar path."""
+    """The bytes of all that each function needs on the best scalar path, whether or not others share it."""
     graph, sizes = selection.graph, {}
     for function in selection.library.functions:
         names = graph.needs(function)

@@ -26,12 +26,12 @@ class Link:
 
 
 def chain_cost(links: list[Link]) -> tuple[int, int]:
-    """Multiplications and squarings."""
+    """The numbers of multiplications and of squarings that the chain takes."""
     return sum(link.factor > 0 for link in links), sum(link.squarings for link in links)
 
 
 def addition_chain(exponent: int) -> list[Link]:
-    """Links in order, from the power 1. The last one gives the exponent; 1 needs none."""
+    """The links that lead from the power 1 to this one, in order. The exponent 1 needs none."""
     chains = [
         _chain(exponent, window, runs) for window in range(1, _WIDEST_WINDOW + 1) for runs in (True, False)
     ]
@@ -52,6 +52,8 @@ def _dictionary(digits: str, window: int, runs: bool) -> dict[int, Link]:
 
 
 def _chain(exponent: int, window: int, runs: bool) -> list[Link]:
+    """One chain for the exponent, from a dictionary of the odd numbers of `window` bits and,
+    with `runs`, of runs of ones."""
     digits = f"{exponent:b}"
     links = _dictionary(digits, window, runs)
     words = {f"{value:b}" for value in (1, *links) if value % 2}

@@ -165,7 +165,7 @@ class Element:
         return (self.real or self.imaginary) % 2 == 1
 
     def sqrt(self) -> "Element | None":
-        """The smaller root, or None for a non-square."""
+        """The smaller of its square roots, or None for a non-square."""
         if not self.is_square():
             return None
         if self.field.degree == 1:
@@ -184,7 +184,7 @@ def power_modulo(base: int, exponent: int, modulus: int) -> int:
 
 @cache
 def _checked_prime(modulus: int) -> int:
-    """FLINT takes a modulus on trust, and may end the process or never return if it is composite."""
+    """The modulus, if it is an odd prime. FLINT takes that on trust, and may end the process or hang if it is not."""
     if modulus < 3 or not fmpz(modulus).is_probable_prime():
         raise ValueError(f"{modulus} is not an odd prime")
     return modulus
@@ -192,7 +192,7 @@ def _checked_prime(modulus: int) -> int:
 
 @cache
 def _flint_field(field: Field) -> fq_default_ctx:
-    """FLINT's own checks are turned off: it would prove the prime, which takes seconds."""
+    """The field as FLINT has it. Its own checks are turned off, as it would take seconds to prove the prime."""
     prime = _checked_prime(field.prime)
     if field.degree == 1:
         return fq_default_ctx(prime, 1, check_prime=False)

@@ -12,16 +12,18 @@ from ecgen.field.element import power_modulo
 from ecgen.field.primes import is_prime
 
 TRIAL_BITS = 24
-_SOUGHT_BITS = (
-    38  # the elliptic-curve method almost always finds a factor of this size, in a tenth of a second
-)
+# The elliptic-curve method almost always finds a factor of this size, in a tenth of a second.
+_SOUGHT_BITS = 38
 _SHORT_BITS = 96  # a number this short is factored completely
 _SOUGHT_BITS_IF_SHORT = 60
 
 
 @dataclass(frozen=True)
 class Factors:
-    """Exponents by prime, and `rest`: 1, or what did not split, whose factors all exceed 2^TRIAL_BITS."""
+    """A number's known prime factors, each with its exponent, and the `rest` that did not split, or 1.
+
+    Every prime factor of the rest exceeds 2^TRIAL_BITS.
+    """
 
     primes: Mapping[int, int]
     rest: int
@@ -33,6 +35,8 @@ class Factors:
 
 @dataclass(frozen=True)
 class Bounded:
+    """An integer of which it is only known that it lies from `low` to `high`."""
+
     low: int
     high: int
 

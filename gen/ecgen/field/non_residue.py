@@ -9,7 +9,7 @@ _SMALL = 32
 
 
 def read_non_residue(text: str, prime: int) -> int | None:
-    """The value nearest to 0, or None for the default, so that one field has one description."""
+    """Reads i^2 as the residue nearest to 0. The default is None, so that one field has one description."""
     value = (parse_integer(text) + prime // 2) % prime - prime // 2
     if not _is_non_residue(value, prime):
         examples = small_non_residues(prime)[:3] or [imaginary_square(prime)]
@@ -28,7 +28,7 @@ def option_non_residue(text: str | None, prime: int) -> int | None:
 
 
 def small_non_residues(prime: int) -> list[int]:
-    """Those of magnitude up to 32, of either sign, the smallest first."""
+    """The non-residues from -32 to 32, the smallest in magnitude first."""
     sizes = range(1, min(_SMALL, prime // 2) + 1)
     return [value for size in sizes for value in (-size, size) if _is_non_residue(value, prime)]
 

@@ -17,7 +17,11 @@ _LAZY_BITS = 12
 
 @dataclass(frozen=True)
 class FieldPlan:
-    """An element x is stored as any integer in [0, bound] that is congruent to x R, with R = montgomery_r."""
+    """How a prime field's elements are stored and reduced.
+
+    An element x is stored in `limbs` words as any integer in [0, bound] that is congruent to x R, with R =
+    `montgomery_r`.
+    """
 
     prime: int
     limbs: int
@@ -27,7 +31,7 @@ class FieldPlan:
     non_residue: int | None = None  # i^2 in its F_{p^2}, if that is not the default
     layout: LimbLayout = "private"
     inner_bound: int = 0  # a public layout lowers `bound` to p - 1; values inside a formula keep this one
-    overshoot: int = 0  # by which Montgomery's reduction may leave more than it does in the textbook
+    overshoot: int = 0  # how much more than the textbook's bound Montgomery's reduction may leave
 
     def in_layout(self, layout: LimbLayout) -> "FieldPlan | None":
         """The same plan with its limbs in this layout, or None if its reduction cannot store elements so."""
@@ -39,7 +43,7 @@ class FieldPlan:
 
     @property
     def lazy_bound(self) -> int:
-        """What a value that stays inside its formula is reduced to."""
+        """The bound that a value is reduced to if it stays inside its formula. It may be looser than `bound`."""
         return max(self.bound, self.inner_bound)
 
     @property

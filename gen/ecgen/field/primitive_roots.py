@@ -41,13 +41,13 @@ def factors_below(prime: int) -> Factors:
 
 
 def known_power(candidate: int, prime: int) -> int | None:
-    """A prime q that divides p - 1, where the candidate is a q-th power. A primitive root is none."""
+    """A known prime factor q of p - 1 such that the candidate is a q-th power. A primitive root has none."""
     divisors = sorted(factors_below(prime).primes)
     return next((q for q in divisors if power_modulo(candidate, (prime - 1) // q, prime) == 1), None)
 
 
 def least_primitive_root(prime: int) -> int | None:
-    """None where p - 1 does not factor quickly."""
+    """The least generator of the multiplicative group, or None where p - 1 does not factor quickly."""
     if not factors_below(prime).complete:
         return None
     return next(g for g in itertools.count(2) if known_power(g, prime) is None)

@@ -1,4 +1,4 @@
-"""The shape of a number, found from its value."""
+"""The shape of a number, such as 2^m - c, found from its value; and its 64-bit words."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,1 +1,1 @@
-"""Formulas: reading and checking scripts, and planning their steps. Knows no machine."""
+"""Formulas, which are lists of field operations, and the passes that plan their steps. It knows no machine."""

@@ -1,7 +1,7 @@
-"""Gives every value a bound, and places a reduction only where a bound demands one.
+"""Gives every value a bound, the largest integer that it may be stored as, and reduces only where a bound demands it.
 
-All values start unreduced. One is reduced if it is an output, if it outgrows the limbs, or if a product
-that reads it would be too large for the cheap reduction.
+All values start unreduced. One is reduced if it is an output, if it outgrows the limbs, or if a product that reads it
+would be too large for the cheap reduction.
 """
 
 from collections import Counter
@@ -16,7 +16,8 @@ _CARRY_BITS = 16
 
 
 def place_reductions(program: Program, plan: FieldPlan, output_bound: int, uniform: bool) -> Program:
-    """A step that is marked as reducing keeps its bound.
+    """The program with each step's bound, and a mark on those that reduce.
+    A step that is marked already keeps its bound.
 
     With `uniform`, every product gets the bound of the largest, as it must if all call one shared kernel.
     """
@@ -42,6 +43,9 @@ def _sum_bound(plan: FieldPlan, terms: list[tuple[int, int]], constant: int) -> 
 
 
 class _Placer:
+    """Walks the steps once.
+    `bounds` has each value's bound so far, and `targets` the bound of each that must be reduced."""
+
     def __init__(self, program: Program, plan: FieldPlan, output_bound: int, uniform: bool) -> None:
         self.program, self.plan, self.output_bound, self.uniform = program, plan, output_bound, uniform
         self.steps = dict(enumerate(program.steps, len(program.inputs)))
@@ -89,7 +93,8 @@ class _Placer:
             self.tighten(index, plan.lazy_bound if index in self.added else plan.loose_bound)
 
     def capacity(self, index: int) -> int:
-        """On one limb, a fold costs several additions. So a sum that is only added further takes a second word."""
+        """The largest that this value may grow.
+        On one limb a reduction is dear, so a sum that is only added takes a second word."""
         plan = self.plan
         is_short = plan.limbs == 1 and not plan.is_montgomery and not self.uniform
         may_carry = is_short and index in self.added and index not in self.not_only_added

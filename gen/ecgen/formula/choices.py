@@ -14,9 +14,7 @@ class Choices:
     reduction: str = "auto"  # the name of one that is offered for the prime
     complete_reduction: bool = False  # whether every public result is below p
     order_seeds: tuple[tuple[str, int], ...] = ()  # by formula; each varies the order that `schedule` gives
-    order: tuple[
-        int, ...
-    ] = ()  # a measured order of one formula's operations, which `auto` takes if it is valid
+    order: tuple[int, ...] = ()  # a measured order of one formula's operations; `auto` takes it if valid
     window: int = 0  # the width for a variable base; 0 leaves it to the curve's plan
     comb: str = "auto"  # TEETHxTABLES
     # Values of the targets' settings, by name. Each target heeds those that it lists.
@@ -25,7 +23,7 @@ class Choices:
     row_changes: tuple[tuple[int, str, str | int], ...] = ()
 
     def changed(self, **values: Any) -> "Choices":
-        """A name that is no field here is a target's setting."""
+        """A copy with these values. A name that is no member here is a target's setting, and goes into `styles`."""
         own = {name: values.pop(name) for name in _FIELDS if name in values}
         styles = dict(own.pop("styles", self.styles)) | values
         return replace(
@@ -52,6 +50,6 @@ NAMED_VALUES: dict[str, tuple[str, ...]] = {
 
 
 def changed_choices(choices: Choices) -> dict[str, Any]:
-    """Those that are not at their default, as `Choices.changed` takes them."""
+    """The choices that are not at their default, as `Choices.changed` takes them."""
     own = {name: getattr(choices, name) for name in _FIELDS if name != "styles"}
     return dict(choices.styles) | {name: value for name, value in own.items() if value != _FIELDS[name]}

@@ -33,7 +33,8 @@ class Composer:
 
 
 def compose(inputs: int, body: Callable[[Composer, list[int]], Sequence[int]], flags: int = 0) -> Formula:
-    """`body` leads from the inputs to the outputs. The flags are further inputs, which come last."""
+    """The formula that `body` builds from the positions of its inputs.
+    After those come `flags` inputs that are 0 or 1."""
     count = inputs + flags
     composer = Composer(f"x{number}" for number in range(count))
     outputs = tuple((f"r{number}", value) for number, value in enumerate(body(composer, [*range(count)])))
@@ -43,5 +44,5 @@ def compose(inputs: int, body: Callable[[Composer, list[int]], Sequence[int]], f
 
 
 def copying(inputs: int, positions: Sequence[int]) -> Formula:
-    """Its outputs are these of its inputs."""
+    """A formula whose outputs are the inputs at these positions."""
     return compose(inputs, lambda _, x: [x[position] for position in positions])

@@ -21,9 +21,8 @@ class DagNode:
 
     kind: Literal["input", "product", "linear", "select", "canonical"]
     args: tuple[int, ...] = ()
-    terms: dict[int, Fraction] = field(
-        default_factory=dict
-    )  # of a linear node: small, and over a power of two
+    # Of a linear node: the coefficient of each node that it reads, a small integer over a power of two.
+    terms: dict[int, Fraction] = field(default_factory=dict)
     constant: int = 0
     name: str = ""
     size: Literal["usual", "loose", "flag"] = "usual"  # of an input
@@ -39,7 +38,8 @@ class DagNode:
 
 
 class Dag:
-    """Nodes read only earlier nodes."""
+    """Builds the nodes, each of which reads only earlier ones.
+    A node is known by its position, and equal nodes are made once."""
 
     def __init__(self, prime: int) -> None:
         self.prime = prime

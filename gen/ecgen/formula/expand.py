@@ -11,13 +11,14 @@ PART_SUFFIXES = {1: ("",), 2: ("_re", "_im")}
 
 
 def expand(formula: Formula, prime: int, degree: int, karatsuba: bool, non_residue: int | None) -> Dag:
+    """The formula's DAG. Each element is `degree` nodes, its real part first.
+    `karatsuba` picks the product in F_{p^2}."""
     dag = Dag(prime)
     square_of_i = imaginary_square(prime, non_residue) if degree == 2 else 0
     elements: list[Parts] = []
     ports = [port for port in formula.input_ports for _ in port.members]
-    flags: dict[
-        int, int
-    ] = {}  # the node of each flag's own word, which a select can test without a reduction
+    # The node of each flag's own word, which a select can test without a reduction.
+    flags: dict[int, int] = {}
     for position, operation in enumerate(formula.operations):
         args, name = [elements[arg] for arg in operation.args], _plain(operation.name)
         if operation.kind == "input" and ports[position].kind == "flag":
@@ -59,6 +60,7 @@ def residue(value: Fraction, prime: int) -> int:
 
 
 def _part(dag: Dag, operation: Operation, args: list[Parts], part: int) -> int:
+    """The node for the real (0) or imaginary (1) part of an operation whose parts do not mix."""
     if operation.value is not None:
         return dag.constant(residue(operation.value.imaginary if part else operation.value.real, dag.prime))
     if operation.kind == "select":

@@ -43,9 +43,8 @@ class Operation:
     args: tuple[int, ...] = ()
     value: Constant | None = None
     name: str = ""  # the script's name for the result, if it has one
-    number: int = (
-        0  # the exponent of a `pow`, the position of a `bit`, the line of a `repeat`, the entry `carried`
-    )
+    # The exponent of a `pow`, the position of a `bit`, the line of a `repeat`, or the entry that a `carried` reads.
+    number: int = 0
     body: "Formula | None" = None
 
     @property
@@ -133,7 +132,7 @@ class State:
 
 @dataclass(frozen=True)
 class Formula:
-    """The first operations are the inputs, in argument order."""
+    """A function of field elements, without branches. Its first operations are its inputs, in argument order."""
 
     name: str
     operations: tuple[Operation, ...]
@@ -156,7 +155,7 @@ class Formula:
 
     @property
     def kinds(self) -> set[Kind]:
-        """Of all its operations, with those in the bodies of `repeat`."""
+        """The kinds of all its operations, with those in the bodies of `repeat`."""
         inner = (kind for operation in self.operations if operation.body for kind in operation.body.kinds)
         return {*(operation.kind for operation in self.operations), *inner}
 

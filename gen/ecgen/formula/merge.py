@@ -1,4 +1,7 @@
-"""Merges neighbouring linear steps, and finds the sums of products that can share a reduction."""
+"""Merges neighbouring linear steps, and finds the sums of products that can share a reduction.
+
+A linear node is a sum of small multiples of other nodes. A product is wide while it is at double length, unreduced.
+"""
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction

@@ -1,11 +1,12 @@
 """Orders the tasks of a DAG so that few of them wait for the task just before.
 
-In falling order of weight, a good order has few contiguous read-after-write dependencies, has a task of
-like length between each task and its first reader, keeps values alive briefly, and is near the written one.
+A task that reads the result of the one just before it is a contiguous dependency. In falling order of weight, a good
+order has few of those, has a task of like length between each task and its first reader, keeps values alive briefly,
+and is near the written one.
 
-The fewest contiguous dependencies is the bump number of the DAG, a relative of two-processor scheduling, and
-list scheduling by Coffman and Graham's labels nearly always attains it. That order is taken only where
-mending the written one does worse. Either is then improved by sliding single tasks a few places.
+The fewest contiguous dependencies is the bump number of the DAG, and list scheduling by Coffman and Graham's labels
+nearly always attains it. That order is taken only where mending the written one does worse. Either is then improved by
+sliding single tasks a few places.
 """
 
 import heapq
@@ -27,7 +28,7 @@ _ALIVE = 2
 
 @dataclass(frozen=True)
 class Task:
-    """`reads` are positions of earlier tasks (a formula's inputs are no tasks); `cost` is in any one unit.
+    """An operation to be ordered. `reads` are the positions of earlier tasks, and `cost` is its time in any one unit.
 
     `late_reads` are needed only after the task has done other work, so they make no contiguous dependency.
     """
@@ -77,7 +78,7 @@ def width(tasks: Sequence[Task]) -> float:
 
 
 def overlapped_order(tasks: Sequence[Task], latency: int) -> list[int]:
-    """For tasks so short that a result arrives only `latency` times its task's cost after that task has started.
+    """An order for tasks so short that a result arrives only `latency` times its task's cost after that task starts.
 
     The next task is the first written one whose operands have arrived, or else the one that has least to wait.
     """

@@ -47,6 +47,10 @@ def _sequence(tasks: list[Task], choices: Choices, seed: int, limbs: int) -> lis
 
 
 def steps_of(dag: Dag, plan: FieldPlan, bound: int, is_lazy: bool = True) -> Program:
+    """The DAG's live nodes as steps, in the order written. `bound` is that of the arguments.
+
+    With `is_lazy`, products that are only added stay at double length (wide), and share one reduction.
+    """
     readers = dag.readers()
     # A fold costs no more than the longer additions that would spare it.
     wide = unreduced(dag, readers, through_sums=plan.is_montgomery) if is_lazy else set()
@@ -100,7 +104,7 @@ def _read_once(program: Program) -> set[int]:
 
 
 def _operations(program: Program) -> list[list[int]]:
-    """The steps that are ordered as one. A sum of products stays together, since its terms are long."""
+    """Groups the steps that are ordered as one. A sum of products stays with its terms, which take many registers."""
     steps = dict(enumerate(program.steps, len(program.inputs)))
     once = {index for index in _read_once(program) if index in steps and steps[index].kind == "wide"}
     return [

@@ -1,4 +1,7 @@
-"""What differs for a formula with a `State`: its values stay unreduced between rounds, and it picks by a bit."""
+"""The bounds and selections of a formula that is the body of a loop, such as a ladder's step.
+
+Its values, the state, stay unreduced between rounds, and a secret bit picks some of its inputs from among them.
+"""
 
 from dataclasses import replace
 
@@ -8,7 +11,7 @@ from ecgen.formula.steps import Operand, Program, Step
 
 
 def state_bound(plan: FieldPlan) -> int:
-    """Between rounds, sums and differences stay unreduced as far as products take them at no cost."""
+    """The bound of a loop's state. Sums and differences stay unreduced as far as products take them at no cost."""
     bound = plan.lazy_bound
     if plan.is_montgomery or bound < plan.prime:
         return plan.bound  # no kernel brings a larger value in Montgomery form back to this bound

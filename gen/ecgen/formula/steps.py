@@ -8,6 +8,8 @@ from ecgen.field.plan import FieldPlan
 
 @dataclass(frozen=True)
 class Operand:
+    """An input of a program, with the largest integer that it may be stored as."""
+
     name: str
     bound: int
 
@@ -62,6 +64,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Program:
+    """A formula's steps over F_p. Its values are numbered: the inputs first, then each step's result."""
+
     inputs: tuple[Operand, ...]
     steps: tuple[Step, ...]
     outputs: tuple[int, ...]

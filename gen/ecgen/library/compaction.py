@@ -9,6 +9,7 @@ from ecgen.library.request import Request
 
 
 def compacted(definitions: Collection[Definition], request: Request, has_comb: bool) -> list[Definition]:
+    """The same definitions, with those marked that are to call their products and not inline them."""
     formulas = [definition for definition in definitions if isinstance(definition, FormulaKernel)]
     if request.options.is_small:
         # A product alone is smaller than a call of it, unless something else calls it too.

@@ -1,4 +1,7 @@
-"""A library's kernels on each of its targets, and which of them a build for each architecture chooses from."""
+"""A library's kernels and routines on each path, and the paths that a build for each architecture chooses from.
+
+An operation is what the library can call by name, such as fe_mul. It has at most one version of code on each path.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +27,7 @@ _MOST_COMPILED_IN_TURN = 100  # functions, on all paths together
 
 @dataclass(frozen=True)
 class DispatchOrder:
-    """The paths that a build for this architecture tries, best first. The last is taken without a test."""
+    """The paths that a build for this architecture tries at run time, best first. The last is taken without a test."""
 
     architecture: Architecture
     targets: tuple[Target, ...]
@@ -116,7 +119,7 @@ def compile_library(
     targets: Sequence[Target] = TARGETS,
     vectors: Sequence[VectorTarget] = (),
 ) -> CompiledLibrary:
-    """A routine must come after its callees. Each path is finished in a job of its own while the next is lowered."""
+    """Compiles each definition for each path. A routine must come after those that it calls."""
     compilers = {target: Compiler(name, target, choices, abi) for target in targets}
     baselines = {
         target: architecture.targets[-1]

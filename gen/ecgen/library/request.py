@@ -91,6 +91,8 @@ def _for_curve(options: Options, curve: Curve) -> Options:
 
 
 def _design(options: Options, curve: Curve, defines: dict[str, Constant]) -> CurveDesign:
+    """Chooses the curve's formulas, windows and tables,
+    and refuses a design that needs a permission which is not given."""
     default_comb = SMALL_COMB if options.is_small else CombSize.default(curve)
     comb = default_comb if options.comb is None else CombSize.parse(options.comb)
     design = design_curve(
@@ -133,6 +135,7 @@ def _non_residue(options: Options, prime: int, design: CurveDesign | None) -> in
 
 
 def _tuned(options: Options, prime: int, curve: str | None) -> tuple[Options, tuple[str, ...]]:
+    """The options with the choices of their tuning file, if they name one, and that file's warnings."""
     if options.tuning is None:
         return options, ()
     tuning = read_tuning(

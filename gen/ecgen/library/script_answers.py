@@ -41,6 +41,7 @@ def _bytes(port: Port) -> int:
 
 
 def _grouped(ports: Sequence[Port], members: Sequence[Element | int]) -> Iterator[Value]:
+    """Gathers a formula's single inputs or outputs into the values of its function's arguments."""
     rest = iter(members)
     for port in ports:
         if port.kind == "bits":

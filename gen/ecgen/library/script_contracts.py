@@ -46,7 +46,7 @@ def _is_built_in(script: Script) -> bool:
 
 
 def _opening_comment(script: Script) -> str:
-    """That of a built-in script says which curves and points it is for."""
+    """The comment at the head of a built-in script, which says which curves and points it is for."""
     lines = itertools.takewhile(
         lambda line: not line.startswith("# inputs:"), script.source.text.splitlines()
     )
@@ -79,7 +79,7 @@ def require_fit(script: Script, equation: Equation) -> None:
 
 
 def _has_coefficient(equation: Equation, a: int | str | None) -> bool:
-    """`a` is a key of a role's scripts."""
+    """Whether the curve's a is this one. None stands for any, and TWISTED for -3 times a square."""
     if a is None:
         return True
     own = equation.coefficients["a"]

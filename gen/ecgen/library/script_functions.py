@@ -1,4 +1,8 @@
-"""Makes a script's formula a function of the API; it is one kernel or one routine."""
+"""Makes a script's formula a function of the API.
+
+A script without long loops or functions such as `inv` is one kernel. Any other is cut into stages at those, and becomes
+a routine that calls a kernel for each stage.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -31,7 +35,8 @@ def add_script_function(
     summary: str,
     contract: str,
 ) -> Function:
-    """`fields` are F_p, and after it F_{p^2} if the script is over that."""
+    """Adds the script's code to `kernels`, and returns its function.
+    `fields` starts with F_p and ends with its own field."""
     name, base, field = formula.name, fields[0], fields[-1]
     ports = (*formula.output_ports, *formula.input_ports)
     arguments = [_argument(port, base, field, i < len(formula.output_ports)) for i, port in enumerate(ports)]

@@ -44,7 +44,8 @@ def check_scripts(
     non_residue: int | None = None,
     equation: Equation | None = None,
 ) -> list[CheckedScript]:
-    """`equation` is that of the library's curve, if it has one."""
+    """Loads these scripts, and refuses one whose checks fail.
+    `equation` is that of the library's curve, if it has one."""
     checked = []
     for script in [
         load_script(find_script(file), defines, ScriptSetting(prime, degree, non_residue)) for file in files
@@ -84,7 +85,7 @@ def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: Field
 
 
 def _refuse_clash(library: Library, script: Script, earlier: Set[str]) -> None:
-    """The macros are known only once the header is written, so emit/clashes.py has that part of the rule."""
+    """Refuses a script that is named like a script, function or type. emit/clashes.py does the same for macros."""
     taken = {
         "another script": earlier,
         "a function of the library": {

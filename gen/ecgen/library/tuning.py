@@ -81,7 +81,7 @@ def read_tuning(
     given: Choices,
     layout: LimbLayout = "private",
 ) -> Tuning:
-    """The file's choices, under those of `given` that are not at their default."""
+    """Reads the file's choices. Any choice of `given` that is not at its default overrides the file's."""
     document = _read_document(path)
     _check_prime(path, document.get("prime"), prime)
     warnings = [
@@ -101,7 +101,7 @@ def read_tuning(
         elif type(value) is not type(default := _value(_DEFAULTS, name)):
             kind = "a whole number" if isinstance(default, int) else "text in quotes"
             raise InputError(f"{path} is damaged: {name} must be {kind} ({_MEANINGS[name]}); {_FIX}")
-        elif _is_comb(value) if name == "comb" else value in known[name]:
+        elif (value == "auto" or CombSize.read(value)) if name == "comb" else value in known[name]:
             accepted[name] = value
         else:
             warnings.append(
@@ -152,10 +152,3 @@ def _check_prime(path: Path, spelling: object, prime: int) -> None:
             f"{path} was tuned for the prime {excerpt(spelling)}, not for {excerpt(shape_of(prime).spelling)}; "
             f"{_FIX} for this one"
         )
-
-
-def _is_comb(text: str) -> bool:
-    try:
-        return text == "auto" or bool(CombSize.parse(text))
-    except InputError:
-        return False

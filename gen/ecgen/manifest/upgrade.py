@@ -64,7 +64,7 @@ def _upgrade_curve(curve: Json) -> None:
 
 
 def _loop_of(document: Json, function: str) -> str | None:
-    """0.2.0 ran two loops in lanes: the ladder, and the sums of Edwards points in a single or double multiplication."""
+    """The key in `lanes` of the vector loop that a function of 0.2.0 ran: the ladder, or the sums of Edwards points."""
     if "curve" not in document:
         return None
     if function in ("dh", "ladder"):

@@ -48,6 +48,8 @@ _Loops = Sequence[dict[Mode, Candidate]]  # of one function, or of several whose
 
 @dataclass(frozen=True)
 class _Pairing:
+    """A ratio to report: the loops of one of our functions, over those of what it is compared `against`."""
+
     function: str
     against: str
     ours: _Loops
@@ -140,6 +142,7 @@ def _has(functions: Container[str], name: str) -> bool:
 
 
 def _rival(harness: Harness, subject: Subject, options: Options, name: str, timed: Sequence[str]) -> Subject:
+    """Builds what `--against name` means, with the functions that are timed."""
     functions = _functions([*timed, *map(_in_base_field, timed)])
     if name.lower() == "gmp":
         return gmp_subject(harness, subject.fields["fe"].prime)

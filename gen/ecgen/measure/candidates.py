@@ -1,4 +1,4 @@
-"""Turns a subject's functions into candidates for the harness."""
+"""Turns the functions of a library, or of outside code, into candidates: the compiled loops that the harness times."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -22,7 +22,10 @@ def function_candidates(
     as_calls: bool = False,
     counts: Counts = DEFAULT_COUNTS,
 ) -> Candidates:
-    """With `as_calls`, a script is run as plain calls of the field functions, and a batch as a loop of single calls."""
+    """Builds a loop for the latency and one for the throughput of each function.
+
+    With `as_calls`, a script is run as plain calls of the field functions, and a batch as a loop of single calls.
+    """
     loops, definitions = {}, []
     for number, name in enumerate(names):
         function, callee, setup = subject.functions[name], f"{subject.prefix}_{name}", ""
@@ -73,7 +76,8 @@ def _path_of_calls(subject: Subject, name: str) -> str:
 
 
 def _meaning(subject: Subject, name: str) -> Hashable:
-    """A function or a script means the same in every library for its field or curve; any other, only in its own."""
+    """A key that is equal for subjects in which this function must give equal results,
+    so that the harness compares them."""
     if subject.is_trimmed:  # its inputs are made in another way
         return subject
     if name in subject.scripts:

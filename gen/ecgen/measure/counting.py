@@ -41,7 +41,7 @@ counters:
 
 
 def with_counters(harness: Harness, subject: Subject, places: Sequence[str]) -> Subject:
-    """Each place is a regular expression, and gets a counter at the end of its matches. The result is never timed."""
+    """A copy of the library with a counter after each match of these regular expressions. It is never timed."""
     compiled_c, _kernels, *others = subject.link_arguments
     assembly = subject.header.with_name(f"{subject.prefix}_x86_64.S").read_text()
     for number, place in enumerate(places):
@@ -55,7 +55,7 @@ def with_counters(harness: Harness, subject: Subject, places: Sequence[str]) -> 
 
 
 def read_counters(harness: Harness, loop: Candidate, places: int, iterations: int) -> list[float]:
-    """The mean for one iteration of a loop around a subject `with_counters`."""
+    """The mean of each counter over one iteration of a loop that calls a library made by `with_counters`."""
     macros = f"-DLOOP={loop.symbol}", f"-DCOUNTERS={places}", f"-DITERATIONS={iterations}"
     reader = harness.link(*macros, SOURCES / "read_counters.c", loop.shared_object)
     (result,) = harness.results([Candidate(loop.label, reader, "read_counters")])

@@ -1,4 +1,4 @@
-"""A library's main functions, and the kernels in which a function spends its time."""
+"""A library's main functions, and their goals: the kernels in which they spend their time, which are worth tuning."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,6 +29,8 @@ _LEAST_SHARE = 0.1  # of a script's operations, for any but its busiest kernel t
 
 @dataclass(frozen=True)
 class KernelGoal:
+    """A kernel to be timed alone. `compile` makes it for some choices, and each of `loops` makes a loop around it."""
+
     name: str
     formula_name: str  # under which `Choices.order_seeds` has its order; a script's kernels share one
     degree: int
@@ -47,7 +49,7 @@ class ScriptKernel:
 
 
 def script_kernels(formula: Formula, field: FieldType) -> list[ScriptKernel]:
-    """The busiest first. A script that only applies functions such as `inv` has none."""
+    """The script's kernels, the busiest first. A script that only applies functions such as `inv` has none."""
     if not needs_routine(formula):
         return [ScriptKernel(formula.name, formula, 1)]
     calls = stages_of(formula, field, _ASSUMED_ROUNDS)
@@ -72,7 +74,7 @@ def main_functions(request: Request) -> list[str]:
 def kernel_goals(
     request: Request, functions: Sequence[str] | None = None, target: Target | None = None
 ) -> list[KernelGoal]:
-    """Those of the functions, by default the main ones."""
+    """The goals of these functions, by default of the main ones."""
     names = main_functions(request) if functions is None else functions
     return list({goal.name: goal for name in names for goal in _goals_of(request, name, target)}.values())
 
@@ -114,7 +116,7 @@ def _goals_of(request: Request, function: str, target: Target | None) -> Iterato
 
 
 def _ladder_loop(label: str, kernel: LoneKernel) -> CallLoop:
-    """A step's first input is the fixed u. All the others come from the step before."""
+    """A loop of ladder steps. A step's first input is the fixed u, and all the others come from the step before."""
     outputs, inputs = len(kernel.formula.outputs), len(kernel.formula.inputs)
     slots = [0, *(1 + position % outputs for position in range(inputs - 1))]
     return CallLoop(label, [KernelCall(kernel, range(1, outputs + 1), slots)], 1)

@@ -1,4 +1,7 @@
-"""Builds the C harness and runs candidates in it: results compared first, then timed interleaved."""
+"""Builds the C harness and runs candidates in it: their results are compared first, and then they are timed in turns.
+
+A candidate is a compiled loop around the code to be timed. A pass is one run of the harness, as a new process.
+"""
 
 import signal
 import subprocess
@@ -46,6 +49,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Measurement:
+    """The timings of one run of candidates, and the conditions that they were taken under."""
+
     timings: dict[Candidate, Timing]
     clock: str  # "counter" or "calibration"
     cpu: int
@@ -72,7 +77,7 @@ class Measurement:
 
     @property
     def warnings(self) -> list[str]:
-        """Each explains the marks on unreliable figures."""
+        """The reason why some figures are marked as unreliable, if any are."""
         if self.never_alone:
             return [
                 f"the core never did more than {self.burst_rate:.1f} additions a cycle, so it was probably "
@@ -136,10 +141,11 @@ class Harness:
         return target
 
     def results(self, candidates: Sequence[Candidate]) -> list[bytes]:
-        """What each reports after a few iterations."""
+        """The bytes that each candidate reports after a few iterations."""
         return [bytes.fromhex(line) for line in self._run(candidates, "results").splitlines()]
 
     def compare(self, candidates: Sequence[Candidate]) -> None:
+        """Refuses candidates that have the same task but report different results."""
         first: dict[Hashable, tuple[Candidate, bytes]] = {}
         for candidate, result in zip(candidates, self.results(candidates), strict=True):
             if candidate.task is None:
@@ -199,7 +205,8 @@ class Harness:
 
 
 def _share_after(passes: int) -> float:
-    """Of the timing. A little is left for the further passes that a noisy machine needs."""
+    """The share of the timing that is done after so many passes.
+    A little is left for those that a noisy machine adds."""
     further = max(0, passes - _PASSES) / ((_MAX_ATTEMPTS - 1) * _PASSES)
     return _FIRST_ATTEMPT_SHARE * min(1, passes / _PASSES) + (1 - _FIRST_ATTEMPT_SHARE) * further
 

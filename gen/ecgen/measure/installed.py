@@ -5,7 +5,7 @@ from ecgen.measure.harness import Harness
 
 
 def require_library(harness: Harness, title: str, header: str, library: str, package: str) -> None:
-    """`library` is the linker's name for it, and `package` Debian's."""
+    """Refuses to go on without a C library. `library` is the linker's name for it, and `package` Debian's."""
     probe = harness.new_folder() / "probe.c"
     probe.write_text(f"#include <{header}>\n")
     try:

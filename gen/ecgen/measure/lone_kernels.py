@@ -21,7 +21,8 @@ _serial_numbers = itertools.count()
 
 @dataclass(frozen=True, eq=False)
 class LoneKernel:
-    """It takes pointers to the formula's outputs, then to its inputs; or the formula's state and a bit."""
+    """One compiled formula.
+    It takes pointers to its outputs and then to its inputs, or else a loop's state and a bit."""
 
     source: FormulaKernel
     functions: tuple[MachineFunction, ...]  # the shared kernels that it calls, then itself
@@ -46,7 +47,7 @@ class LoneKernel:
 
     @property
     def code(self) -> Hashable:
-        """Equal for kernels that differ only in their symbols."""
+        """A key that is equal for kernels that differ only in their symbols."""
         numbers = {function.name: number for number, function in enumerate(self.functions)}
         return tuple(
             (
@@ -72,7 +73,7 @@ def script_source(formula: Formula, field: FieldType) -> FormulaKernel:
 
 
 def field_source(operation: str, field: FieldType) -> FormulaKernel:
-    """Of a public function, such as `mul` or `dblsub`."""
+    """The formula of one of a field's public functions, such as `mul` or `dblsub`."""
     formula = formula_of(formula_texts(field, merged=True)[operation])
     return FormulaKernel(f"{field.name}_{operation}", operation, formula, field, is_script=False)
 

@@ -82,18 +82,20 @@ def count_meanings(function: Function) -> dict[str, Literal["elements", "rounds"
 
 
 def modes_of(function: Function) -> tuple[Mode, ...]:
-    """A function with no input but a count has no latency."""
+    """The modes in which the function can be timed. One with no input but a count has no latency."""
     return MODES if any(_is_random(argument) for argument in function.arguments) else ("throughput",)
 
 
 def is_chained_by_address(function: Function) -> bool:
+    """Whether no output fits an input, so that a latency loop must make the next call's addresses wait."""
     return not _feedback(function) and all(argument.role != "both" for argument in function.arguments)
 
 
 def plan_loop(
     subject: Subject, function: Function, counts: Counts, mode: Mode, symbol: str, callee: str, setup: str
 ) -> LoopPlan:
-    """`callee` has `function`'s signature; `setup` names a C function to run before it, or is empty."""
+    """Plans the loop `symbol`.
+    `callee` has `function`'s signature; `setup` names a C function to run first, or is empty."""
     values = counts.of(function)
     members = [
         _Member(subject, function, argument, f"a{position}", values.get(str(argument.length), 1))
@@ -134,6 +136,7 @@ def plan_loop(
 
 
 def _sets(function: Function, chained: bool, instances: int) -> int:
+    """How many sets of arguments the calls take in turn."""
     if is_batch(function):  # as few as can be, so that the arrays fit the caches where a user's would
         return 2 if chained else 1
     if function.name.endswith("_vartime"):
@@ -167,7 +170,7 @@ def _is_random(argument: Argument) -> bool:
 
 @dataclass(frozen=True)
 class _Member:
-    """One argument in a set of them."""
+    """One argument, as a member of the C struct that holds a set of them. Its methods give C text."""
 
     subject: Subject
     function: Function
@@ -190,7 +193,7 @@ class _Member:
 
     @property
     def distinct_length(self) -> int:
-        """Of the part that is filled at random, and reported."""
+        """The length of the part that is filled at random, and reported. The rest repeats it."""
         return (
             min(self.instances, _DISTINCT_INSTANCES) * self.width if is_batch(self.function) else self.length
         )
@@ -241,7 +244,8 @@ class _Member:
         return f"random_bytes(&seed, {self.access}, {size})"
 
     def _fill_without_library(self, size: str) -> str:
-        """Elements and scalars are random, and a point is the manifest's example."""
+        """Fills the argument where --only left no function to do so:
+        a point is the manifest's example, and the rest is random."""
         directory, member = self.subject.directory, self.access
         assert directory and directory.examples is not None
         if field := directory.fields.get(self.argument.kind):

@@ -18,7 +18,7 @@ def require_supported_machine() -> None:
 
 
 def cpu_name() -> str:
-    """With family and model, as virtual machines give vague names."""
+    """The processor's name with its family and model, as virtual machines give vague names."""
     name, family, model = map(cpu_information, ("model name", "cpu family", "model"))
     return f"{name} (family {family}, model {model})" if name else "an unknown CPU"
 
@@ -42,7 +42,7 @@ def native_target() -> Target:
 
 
 def scalar_target(paths: Sequence[Target]) -> Target:
-    """The fastest of these that is assembly for this CPU."""
+    """The fastest of these paths that is assembly for this CPU."""
     for target in (native_target(), BASELINE):
         if target in paths:
             return target
@@ -68,5 +68,5 @@ def require_path(path: str | None) -> None:
 
 
 def measuring_cpu() -> int:
-    """The first that we may use: on hybrid processors, the big cores come first."""
+    """The CPU to measure on: the first that this process may use, as a hybrid processor's big cores come first."""
     return min(os.sched_getaffinity(0))

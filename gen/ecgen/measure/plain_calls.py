@@ -50,7 +50,7 @@ class PlainCalls:
         self._block(formula, inputs, outputs)
 
     def source(self) -> str:
-        """No output may be an input. `successes` is the counter of loops.c.jinja."""
+        """The C text. No output may be an input. `successes` in it is the counter of loops.c.jinja."""
         lines = [f"static {self.element} {name};" for name in self._constants.values()]
         lines += [f"static void {self.symbol}_setup(void)", "{"]
         for constant, name in self._constants.items():
@@ -61,7 +61,7 @@ class PlainCalls:
         return "\n".join([*lines, "{", *self._lines, "}"])
 
     def _parameter(self, port: Port, qualifier: str) -> list[str]:
-        """Declares it, and returns its members."""
+        """Declares an argument of the C function, and returns the expression for each of its elements."""
         name = f"arg{len(self._parameters)}"
         if port.kind in ("bits", "count"):
             self._parameters.append(f"const uint8_t *{name}" if port.kind == "bits" else f"size_t {name}")
@@ -87,7 +87,7 @@ class PlainCalls:
         return f"{self.prefix}_{name}({', '.join([*(f'&{element}' for element in elements), *literals])})"
 
     def _block(self, formula: Formula, inputs: Sequence[str], outputs: Sequence[str]) -> None:
-        """The whole script, or one round of a loop, whose outputs may be the same variables as its inputs."""
+        """Writes the whole script, or one round of a loop, whose outputs may be the same variables as its inputs."""
         operations, results = formula.operations, [position for _, position in formula.outputs]
         loops = {loop.start: loop for loop in roll(formula)}
         in_loops = {position for loop in loops.values() for position in range(loop.start, loop.end)}
@@ -149,7 +149,8 @@ class PlainCalls:
     def _loop(
         self, loop: Rolled, initial: Sequence[str | None], given: Sequence[Sequence[str]]
     ) -> Mapping[int, str]:
-        """Returns the values that are read after it, by their positions."""
+        """Writes a loop with a fixed number of rounds.
+        Returns the values that are read after it, by their positions."""
         number = next(self._numbers)
         counter, state, inputs = f"round{number}", [self._variable(value or "{0}") for value in initial], []
         for index, series in enumerate(given):
@@ -172,7 +173,7 @@ class PlainCalls:
         return after
 
     def _repeat(self, loop: Operation, arguments: Sequence[str]) -> list[str]:
-        """A loop whose count comes at run time. Returns its state."""
+        """Writes a loop whose count comes at run time. Returns the variables that hold its state."""
         assert loop.body
         (count, *inputs), size = arguments, len(loop.body.outputs)
         counter, state = f"round{next(self._numbers)}", list(map(self._variable, inputs[:size]))

@@ -22,7 +22,10 @@ class ProductTiming:
 def time_products(
     libraries: Sequence[Options | str], path: str | None = None, seconds: float = 1.0, report: Report = silent
 ) -> tuple[list[ProductTiming], Measurement]:
-    """A string is a prime. With `ext=2` the product is that of F_{p^2}. `statistics.ratio` compares two."""
+    """Times the product of each library; a string is a prime. With `ext=2` the product is that of F_{p^2}.
+
+    `statistics.ratio` compares two of the timings.
+    """
     with open_harness(report) as harness:
         names, groups = [], []
         for library in libraries:

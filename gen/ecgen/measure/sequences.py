@@ -24,7 +24,8 @@ _INDEPENDENT_CALLS = 4
 
 @dataclass(frozen=True)
 class KernelCall:
-    """Its arguments are slots, each of which holds one element. A list takes as many slots from its own on.
+    """One call in a loop. Its arguments are slots of an array, each of one element.
+    A list takes as many slots from its own on.
 
     A list of elements of F_p lies two to a slot if the slots are of F_{p^2}. A flag is always 1, and reads no slot.
     """
@@ -44,7 +45,8 @@ class KernelCall:
 
 @dataclass(frozen=True, eq=False)
 class CallLoop:
-    """One iteration makes the calls, and counts as `operations`. It must compute what `meaning` does, if given."""
+    """A loop to time. One iteration makes the calls, and counts as `operations`.
+    It must compute what `meaning` does, if given."""
 
     label: str
     calls: Sequence[KernelCall]
@@ -56,7 +58,7 @@ class CallLoop:
         return self.calls[0].kernel.field
 
     def start(self) -> list[Element]:
-        """Seeded, and the same slot by slot in every loop."""
+        """The first value of each slot. The values are seeded, so they are the same in every loop."""
         random, prime = Random(1), self.field.plan.prime
         count = max(slot + len(port.members) for call in self.calls for port, slot in call.ports)
         return [
@@ -78,7 +80,7 @@ class LoopTimings:
 
 
 def independent(label: str, kernel: LoneKernel) -> CallLoop:
-    """No call reads what another wrote."""
+    """A loop in which no call reads what another wrote."""
     outputs = len(kernel.formula.outputs)
     width = outputs + len(kernel.formula.inputs)
     calls = [
@@ -89,7 +91,7 @@ def independent(label: str, kernel: LoneKernel) -> CallLoop:
 
 
 def chained(label: str, kernel: LoneKernel) -> CallLoop:
-    """Each call's outputs are the next call's inputs, as when a point is doubled again and again."""
+    """A loop in which each call's outputs are the next call's inputs, as when a point is doubled again and again."""
     formula = kernel.formula
     if not formula.ports:
         return CallLoop(

@@ -1,7 +1,8 @@
 """Medians and ratios with confidence intervals.
 
-Samples taken close together, or in one process, share their errors. So the unit of evidence is a pass: one
-process, with its own memory layout. Each pass gives one median, and intervals are order statistics of those.
+Samples taken close together, or in one process, share their errors. So the unit of evidence is a pass: one process,
+with its own memory layout. Each pass gives one median, and intervals are order statistics of those. A sample is quiet
+if nothing disturbed it, and busy if the core's other thread was at work.
 """
 
 from collections.abc import Mapping, Sequence
@@ -32,7 +33,7 @@ class Estimate:
 
     @property
     def worse(self) -> "Estimate":
-        """Of a ratio: the higher of the quiet and the busy one, if that can be relied on."""
+        """For a ratio: the busy figure if it is reliable and higher, and else the quiet one."""
         return self.busy if self.busy and self.busy.reliable and self.busy.value > self.value else self
 
     def divided(self, divisor: int) -> "Estimate":
@@ -68,7 +69,8 @@ class Timing:
 
 
 def estimate_median(values: Sequence[float], trusted: bool = True) -> Estimate:
-    """The interval assumes no distribution: the number of values below the true median is binomial."""
+    """The median with an interval that assumes no distribution:
+    the number of values below the true median is binomial."""
     ordered, count = sorted(values), len(values)
     outside, tail = 0, 1 + count
     while 2 * tail / 2**count <= 1 - CONFIDENCE:
@@ -84,7 +86,7 @@ def summarise(
     disturbed: Sequence[Sequence[float]],
     busy: Sequence[Sequence[float]] = (),
 ) -> Timing:
-    """Each argument holds one candidate's samples, pass by pass. The busy ones are among the disturbed."""
+    """One candidate's timing. Each argument holds its samples, pass by pass. The busy ones are among the disturbed."""
     everything = [[*kept, *dropped] for kept, dropped in zip(quiet, disturbed, strict=True)]
     quiet_passes, all_passes = _medians(quiet), _medians(everything)
     enough = len(quiet_passes) >= MIN_PASSES
@@ -108,7 +110,7 @@ def _medians(passes: Sequence[Sequence[float]]) -> dict[int, float]:
 
 
 def total(timings: Sequence[Timing]) -> Timing:
-    """Of doing each once, from timings of one run: they are added pass by pass."""
+    """The timing of doing each of these once. They must come from one run, and are added pass by pass."""
 
     def added(passes: Sequence[Mapping[int, float]]) -> dict[int, float]:
         common = (number for number in passes[0] if all(number in medians for medians in passes))
@@ -125,7 +127,7 @@ def total(timings: Sequence[Timing]) -> Timing:
 
 
 def ratio(top: Timing, bottom: Timing) -> Estimate:
-    """Of two timings from one run. Pairing them by pass cancels what slowed both.
+    """The first timing over the second, both from one run. Pairing them by pass cancels what slowed both.
 
     It is reliable only if both timings are, as a disturbance need not slow two loops alike.
     """

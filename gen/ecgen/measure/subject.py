@@ -53,6 +53,8 @@ class Field:
 
 @dataclass(frozen=True, eq=False)
 class Subject:
+    """Built code whose functions can be timed. Its header declares each as `prefix`_NAME."""
+
     label: str
     prefix: str
     header: Path
@@ -93,7 +95,7 @@ class Subject:
 
     @property
     def scalar_path(self) -> str:
-        """Empty for outside code."""
+        """The scalar path that the library takes here. It is empty for outside code."""
         if self.directory is None:
             return ""
         return (
@@ -102,7 +104,7 @@ class Subject:
 
     @property
     def vector_path(self) -> str | None:
-        """The one that the library takes on this CPU, for the functions that have code for it."""
+        """The vector path that the library takes on this CPU, in the functions that have code for it."""
         paths = self.directory.vector_paths_here() if self.directory else []
         return next((path for path in reversed(paths) if self.toolchain.path in (None, path)), None)
 
@@ -136,7 +138,7 @@ def timed_request(options: Options, path: str | None = None) -> Request:
 
 
 def functions_of(request: Request) -> dict[str, Function]:
-    """Those that the library offers. No code is made to find them."""
+    """The functions that the library would offer. No code is made to find them."""
     return {function.name: function for function in make_library(request).functions}
 
 
@@ -172,6 +174,7 @@ def generated_subject(
 def _with_helpers(
     names: Collection[str], offered: Mapping[str, Function], formulas: Mapping[str, tuple[Formula, FieldType]]
 ) -> tuple[str, ...]:
+    """These functions, and those that the loops around them call to make inputs and to report results."""
     needed = {*names}
     for name in offered.keys() & names:
         if is_batch(offered[name]):

@@ -80,7 +80,7 @@ def _operation(manifest: Manifest, name: str, function: Json) -> str:
 
 
 def _spelt_curve(curve: Json) -> str:
-    """From the numbers that the proofs used, and not from the name or the equation that the manifest gives people."""
+    """The curve in words, from the numbers that the proofs used, and not from the manifest's text for people."""
 
     def spelt(parts: list[str]) -> str:
         numbers = [str(number) if number < 1 << 64 else hex(number) for number in (int(x, 0) for x in parts)]

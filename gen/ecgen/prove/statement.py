@@ -34,7 +34,8 @@ def check_statement(manifest: Manifest) -> None:
 
 
 def _is_an_earlier_script(manifest: Manifest, operation: str) -> bool:
-    """Releases before 0.3.0 named a script's kernel after its file, and that name may have got a meaning since."""
+    """Whether this is a script of a release before 0.3.0, which named it after its file.
+    The name may have a meaning now."""
     files = manifest.json["arguments"].get("formula", ()) if NO_DIGESTS in manifest.lacks else ()
     return any(re.sub(r"\W", "_", PurePath(file).stem) == operation for file in files)
 

@@ -8,6 +8,8 @@ _ADVICE = "make the inner part a function of its own, and loop in the calling pr
 
 
 class ReadingBudget:
+    """Counts the operations that a script makes, and the steps that reading it takes, against script/limits.py."""
+
     def __init__(self) -> None:
         self.open_loops = 0
         self.operations = 0
@@ -24,7 +26,7 @@ class ReadingBudget:
             raise too_long(location)
 
     def work(self, steps: int, location: Location) -> None:
-        """A step takes about as long as looking up a name."""
+        """Counts work that makes no operation. A step takes about as long as looking up a name."""
         self.steps += steps
         if self.steps > MAX_STEPS:
             raise location.error(

@@ -1,4 +1,8 @@
-"""Makes a script's nodes, within the limits, and knows which of them are constants."""
+"""Makes a script's nodes, within the limits, and knows which of them are constants.
+
+A node is one value that the script computes (see nodes.py), and is known by its position. A symbol is a node for an
+input or another free name.
+"""
 
 import functools
 from collections.abc import Iterable, Sequence
@@ -36,9 +40,8 @@ class NodeBuilder:
         self.exact = ExactNumbers(self.nodes, self.budget, setting.prime, modulus_is_input)
         self.line_of = functools.cache(lambda location: location.line)
         self.fixed: set[int] = set()  # the nodes that depend on no symbol
-        self.adjustable: set[int] = (
-            set()
-        )  # the nodes that depend on a counter, or on a name bound from outside
+        # The nodes that depend on a counter, or on a name bound from outside. A loop that they bound may be empty.
+        self.adjustable: set[int] = set()
         self.integers: dict[int, int] = {}  # the symbols that are secret integers, and their bits
         self.counts: set[int] = set()  # the symbols that are numbers of rounds
         self.meaningless: dict[int, str] = {}  # constants that must not reach an output, each with the reason
@@ -76,7 +79,7 @@ class NodeBuilder:
         self.loops.append(UnrolledLoop(self.line_of(location), (*starts, len(self.nodes))))
 
     def number(self, value: int | Fraction, location: Location, sources: Sequence[int] = ()) -> int:
-        """`sources` are the nodes whose exact values it was computed from."""
+        """A node for an exact number. `sources` are the nodes whose exact values it was computed from."""
         node = Node("const", location, value=Constant(Fraction(value)))
         if not self.exact.from_modulus.isdisjoint(sources):
             node = replace(node, origin="modulus")
@@ -103,7 +106,7 @@ class NodeBuilder:
         return index
 
     def folded(self, root: int) -> Constant:
-        """The value of a fixed node as an element of the field."""
+        """The value, as an element of the field, of a node that depends on no symbol."""
         for position in cone(self.nodes, [root], definitions=False, ends=self._folded):
             if position not in self._folded:
                 node = self.nodes[position]
@@ -164,7 +167,7 @@ class NodeBuilder:
         return self.mark_adjustable(position) if node.args[0] in self.adjustable else position
 
     def _power_of_constant(self, node: Node) -> int:
-        """It stays exact if it can, as it may yet serve as an exponent."""
+        """A constant node for this power. It stays an exact number if it can, as it may yet serve as an exponent."""
         power = Node(
             "const", node.location, name="pow", value=fold(node, [self.folded(node.args[0])], self.field)
         )
@@ -198,7 +201,8 @@ class NodeBuilder:
         return position
 
     def refuse_meaningless(self, outputs: Iterable[int]) -> None:
-        """Such a constant may be written, as long as no output uses it or a constant `select` rejects it."""
+        """Refuses a constant such as inv(0) if an output uses it.
+        It may stand elsewhere, or where a constant `select` drops it."""
         pending = list(outputs) if self.meaningless else []
         seen: set[int] = set()
         while pending:

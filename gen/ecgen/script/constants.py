@@ -54,7 +54,7 @@ def parse_constant(text: str) -> Constant:
 
 
 def square_of_i(prime: int | None, non_residue: int | None) -> int:
-    """-1 where no prime is known."""
+    """i^2 in the script's F_{p^2}, or -1 where no prime is known."""
     return -1 if prime is None else imaginary_square(prime, non_residue)
 
 
@@ -73,7 +73,7 @@ def literal(node: Node, prime: int | None) -> Constant:
 
 
 def as_constant(element: Element) -> Constant:
-    """With the parts that are nearest to 0, so that -3 is still seen as a small number."""
+    """The element as a constant whose parts are nearest to 0, so that -3 is still seen as a small number."""
     prime = element.field.prime
     return Constant(*(Fraction((part + prime // 2) % prime - prime // 2) for part in element.parts))
 

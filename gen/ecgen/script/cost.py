@@ -1,8 +1,10 @@
 """A formula's cost and its contiguous dependencies, counted as Longa and Gebotys do.
 
-a - 2b within one statement is a DblSub. A subtraction directly followed by a DblSub from its result is a
-SubDblSub. A DblSub whose one use is to be subtracted from directly afterwards (a - 2b - c) is listed as two
-operations but runs as one. A merged operation waits only for the operands of its first part.
+A contiguous dependency is an operation that reads the result of the one just before it.
+
+a - 2b within one statement is a DblSub. A subtraction directly followed by a DblSub from its result is a SubDblSub. A
+DblSub whose one use is to be subtracted from directly afterwards (a - 2b - c) is listed as two operations but runs as
+one. A merged operation waits only for the operands of its first part.
 """
 
 from collections import Counter
@@ -18,23 +20,9 @@ from ecgen.formula.rolling import roll
 _TWO = Constant(Fraction(2))
 _NAMED_BELOW = 100  # Mul8 and Div2, but MulC for a curve's parameter
 _LABELS = {"inv": "I", "sqrt": "Sqrt", "is_square": "IsSquare", "is_odd": "IsOdd"}
-_LISTING = (
-    *(
-        "I",
-        "Sqrt",
-        "IsSquare",
-        "M",
-        "S",
-        "Add",
-        "Sub",
-        "DblSub",
-        "SubDblSub",
-        "Mul",
-        "MulC",
-        "Div",
-        "Neg",
-        "Conj",
-    ),
+_LISTING = (  # the order in which a cost names its operations
+    *("I", "Sqrt", "IsSquare", "M", "S"),
+    *("Add", "Sub", "DblSub", "SubDblSub", "Mul", "MulC", "Div", "Neg", "Conj"),
     *("Select", "IsOdd", "Bit"),
 )
 _DURATIONS = {"M": 5, "S": 4, "MulC": 2}  # against 1 for a linear operation
@@ -75,7 +63,7 @@ def cost_of(formula: Formula) -> FormulaCost:
 
 
 def _total(formulas: Sequence[Formula]) -> FormulaCost:
-    """Without the dependencies."""
+    """The cost of all these formulas together, with 0 for their dependencies."""
     counts = Counter(label for formula in formulas for step in _steps(formula) for label in step.labels)
     bodies: dict[str, list[Formula]] = {}
     for formula in formulas:
@@ -102,7 +90,8 @@ def loop_costs(formula: Formula) -> Iterator[LoopCost]:
 
 
 def _dependencies(formula: Formula) -> int:
-    """In the order that the script has. Each round of a long loop is on its own, and a count is taken to be 1."""
+    """The dependencies in the script's own order.
+    Each round of a long loop counts apart, and a run-time count is taken as 1."""
     loops = roll(formula)
     rolled = {position for loop in loops for position in range(loop.start, loop.end)}
     steps = [step for step in _steps(formula) if step.results[0] not in rolled]

@@ -29,7 +29,7 @@ _SYNONYMS: dict[str, Literal["inputs", "outputs"]] = {
 
 
 def read_comments(program: ParsedScript, tokens: Sequence[Token]) -> None:
-    """Completes a program whose statements are parsed."""
+    """Adds the declarations among the comments to a script whose statements are parsed."""
     source = program.source
     if not program.statements:
         raise source.at(0).error("the script is empty: it has no statement")
@@ -121,6 +121,8 @@ def _note_wrapped(program: ParsedScript, declaration: Token, comment: Token) -> 
 
 
 def _note_near_miss(program: ParsedScript, comment: Token, obeyed: bool) -> None:
+    """Notes a comment that looks like `# inputs:` or `# outputs:` but is not written quite
+    so. doubts.py judges those."""
     match = _FIRST_WORD.fullmatch(comment.text)
     if not match:
         return

@@ -45,7 +45,7 @@ def find_doubts(
 
 
 def _mistaken_inputs(scope: Scope, inputs: list[str]) -> Iterator[Doubt]:
-    """Free names that look like constants."""
+    """Doubts about free names that look like constants, such as `modulus` or `I`."""
     hints = {MODULUS: "not p, which it is only in an exponent, an index or a bound; elsewhere write 0"}
     if scope.build.setting.degree == 2:
         hints |= {name: f"not the imaginary unit; for that, add --define '{name}=[0,1]'" for name in "Ii"}
@@ -98,6 +98,7 @@ def _ignored(scope: Scope, miss: NearMiss, names: list[str]) -> Iterator[Doubt]:
 
 
 def _dropped_outputs(scope: Scope, outputs: list[str]) -> Iterator[Doubt]:
+    """A doubt if a name that looks like an output is assigned, but is neither read nor an output."""
     # In Maple, a name that nothing reads is often a reference value, so only its spelling gives it away.
     is_maple = scope.program.language == "maple"
     shape = r"(?i)out.{0,2}|.*out(put)?_?\d*" if is_maple else r"[A-Z]+[3-9]|[XYZT]\w*"
@@ -113,7 +114,8 @@ def _dropped_outputs(scope: Scope, outputs: list[str]) -> Iterator[Doubt]:
 def _idle_definitions(
     scope: Scope, outputs: Mapping[str, int], checks: Sequence[Identity]
 ) -> Iterator[Doubt]:
-    """A definition is there for the checks. If none uses it, and it could be compiled, it may be meant as code."""
+    """Doubts about assignments to inputs.
+    Those only inform the checks, so one that no check uses may be meant as code."""
     nodes = scope.build.nodes
     compiled = free_names(scope, outputs.values())
     checked = set(cone(nodes, (check.node for check in checks), definitions=True))

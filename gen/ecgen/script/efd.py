@@ -25,7 +25,7 @@ class Line(NamedTuple):
     end: int
 
     def tokens(self) -> list[Token]:
-        """With each product's `*`, and `=` for `==`."""
+        """The line's tokens, with a `*` put into each product, and `=` for `==`."""
         spelt: list[Token] = []
         for token in tokenize(self.location.source, self.start, self.end):
             last = spelt[-1] if spelt else None

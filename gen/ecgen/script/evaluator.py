@@ -23,6 +23,7 @@ from ecgen.script.syntax import (
     PostfixStep,
 )
 from ecgen.script.values import Closure, Items, Value, Values, element, leaves, shape_of, size_of
+from ecgen.text import counted
 
 # Loads the script of this name, with these names bound. It gives None for a function of the language.
 Include = Callable[[str, Location, Mapping[str, Node]], Script | None]
@@ -49,10 +50,13 @@ _COMPARISONS = {
 
 
 def listed(names: Sequence[str], noun: str) -> str:
-    return f"{len(names)} {noun}{'' if len(names) == 1 else 's'} ({', '.join(names)})"
+    return f"{counted(len(names), noun)} ({', '.join(names)})"
 
 
 class Evaluator:
+    """Evaluates expressions in a scope.
+    `call` runs a procedure of the script, and `include` loads a script to inline."""
+
     def __init__(
         self,
         scope: Scope,
@@ -64,6 +68,7 @@ class Evaluator:
         self.last_call: tuple[Values, str] = ((), "")  # its results, and words for them
 
     def exactly(self, wanted: int, expression: Expression) -> Values:
+        """The expression's values, of which there must be this many."""
         values, last = self.values(expression), expression.steps[-1]
         if len(values) == wanted:
             return values
@@ -82,7 +87,7 @@ class Evaluator:
         return self.build.index(self.node(expression), expression.location, _SECRET_INDEX)
 
     def holds(self, condition: Condition) -> bool:
-        """As in Maple, `and` and `or` stop as soon as their value is known."""
+        """Whether the condition is true. As in Maple, `and` and `or` stop as soon as their value is known."""
         if isinstance(condition, NumberComparison):
             left, right = (
                 self.build.exact_number(self.node(side), side.location, _SECRET_CONDITION)
@@ -245,6 +250,7 @@ class Evaluator:
         budget.open_loops -= 1
 
     def iterate(self, name: str, iteration: Iteration, location: Location) -> Values:
+        """The values of a `seq`, or the one value of an `add` or a `mul`."""
         terms: list[Value] = []
         total = None
         for value in self.unrolled(self.rounds(iteration.values, location), location):
@@ -282,12 +288,13 @@ class Evaluator:
             results = functions.call_function(self.build, stem, args, location)
             if stem == "inv":
                 self.note_inverse_of_zero(element(results[0], location))
-        count = listed(names, "value") if names else f"{len(results)} value{'' if len(results) == 1 else 's'}"
+        count = listed(names, "value") if names else counted(len(results), "value")
         self.last_call = results, f"{stem} gives {count}"
         return results
 
     def note_inverse_of_zero(self, inverse: int) -> None:
-        """inv(0) is 0, which a first round or a special argument may rely on. Written outright, it is a slip."""
+        """Marks an outright inv(0) as a slip.
+        In a loop or a procedure it is 0, which a special argument may rely on."""
         build = self.build
         is_outright = not (self.scope.frame or build.budget.open_loops)
         if is_outright and build.nodes[inverse].value and is_zero(build.folded(inverse), build.field):

@@ -77,7 +77,7 @@ class ExactNumbers:
         return self.result(node)
 
     def result(self, node: Node) -> Fraction | Inexact:
-        """Of an arithmetic operation or a power, which need not be among the nodes."""
+        """The exact value of an arithmetic operation or a power, which need not be among the nodes."""
         values = [self.values[arg] if arg in self.values else self.value(arg) for arg in node.args]
         args = [value for value in values if isinstance(value, Fraction)]
         if len(args) < len(values):

@@ -21,6 +21,9 @@ _ITERATING = ("seq", "add", "mul")
 
 
 class ExpressionParser:
+    """Parses by recursive descent.
+    Each rule of the grammar appends to `steps`, so an expression comes out in postfix order."""
+
     def __init__(self, source: Source, tokens: Sequence[Token]) -> None:
         self.source = source
         self.tokens = tokens
@@ -70,7 +73,8 @@ class ExpressionParser:
         return tuple(names)
 
     def expression(self, equation: bool = False, sequence: bool = False) -> Expression:
-        """An equation stands for the difference of its sides. A sequence is expressions between commas."""
+        """Parses one expression.
+        It may be an `equation`, which stands for the difference of its sides, or a `sequence` with commas."""
         outer, self.steps = self.steps, []
         start = self.position
         self.operand()
@@ -109,7 +113,7 @@ class ExpressionParser:
         self.depth += 1
 
     def operand(self) -> None:
-        """As in Maple, `mod` binds less tightly than a sum."""
+        """Parses a sum, perhaps followed by `mod`, which binds less tightly, as in Maple."""
         self.deeper()
         self.sum()
         while word := self.accept("mod"):
@@ -212,7 +216,7 @@ class ExpressionParser:
         return Iteration(counter, values, term)
 
     def indices(self, indexed: Token) -> None:
-        """a[i, j] is a[i][j]."""
+        """Parses the indices after a `[`. a[i, j] is a[i][j]."""
         while True:
             self.operand()
             is_range = self.accept("..")

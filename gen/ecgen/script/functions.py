@@ -69,6 +69,7 @@ def call_function(build: NodeBuilder, name: str, args: Values, location: Locatio
 
 
 def _of_numbers(build: NodeBuilder, name: str, nodes: Sequence[int], location: Location) -> int | Fraction:
+    """The value of a function of exact numbers, such as iquo or floor."""
     if name in _DIVISIONS:
         complaint = f"{name} takes integers that are made of constants and loop counters"
         dividend, divisor = (build.integer(node, location, complaint) for node in nodes)
@@ -112,7 +113,7 @@ def neutral(build: NodeBuilder, name: str, location: Location) -> int:
 
 
 def spread(build: NodeBuilder, kind: NodeKind, operands: Sequence[Value], location: Location) -> Value:
-    """Lists are added, scaled, conjugated and selected element by element."""
+    """Applies an operator. Lists are added, scaled, conjugated and selected element by element."""
     are_lists = [isinstance(operand, Items) for operand in operands]
     if not any(are_lists):
         return build.add(Node(kind, location, tuple(element(operand, location) for operand in operands)))

@@ -40,6 +40,8 @@ class GroupLaw:
 def group_law(
     script: Script, defines: Mapping[str, Constant], warn: Callable[[str], None]
 ) -> GroupLaw | None:
+    """The script that checks this formula against its group law,
+    or None if the two files that state one are not there."""
     path = Path(script.source.filename)
     folders = path.absolute().parents[:3]
     files = [
@@ -92,7 +94,8 @@ def _plain_twin(path: Path) -> Source | None:
 
 
 def _operation(path: Path, script: Script) -> str:
-    """The database says it by the folder. A file that was moved says it by its name or its signature."""
+    """Which operation the formula is for.
+    The database says it by the folder, and a moved file by its name or signature."""
     if path.absolute().parent.name in _OPERATIONS:
         return path.absolute().parent.name
     by_name = (

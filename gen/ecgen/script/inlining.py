@@ -26,7 +26,8 @@ class _Inliner:
         self.build, self.callee, self.location = build, callee, location
 
     def copy(self, roots: Sequence[int], known: Mapping[int, int]) -> list[int]:
-        """`known` leads from the callee's nodes that the copy starts at to the caller's."""
+        """Copies what the roots depend on, and returns their copies.
+        `known` maps the nodes where copying stops to the caller's."""
         build, nodes, budget = self.build, self.callee.nodes, self.build.budget
         body = cone(nodes, roots, definitions=False, ends=known)
         loops = moved_loops(self.callee.loops, body, range(len(body) + 1))
@@ -60,7 +61,8 @@ class _Inliner:
     def copy_repetition(
         self, repetition: Repetition, wanted: Mapping[int, int], moved: Mapping[int, int]
     ) -> dict[int, int]:
-        """The caller may give a count of its own, or a constant, which makes this an ordinary loop."""
+        """Copies a loop with a run-time count.
+        The caller may give a count of its own, or a constant, which unrolls it."""
         build, entries = self.build, repetition.needed(wanted)
         at = self.callee.nodes[next(iter(wanted.values()))].location
         given = {position: moved[position] for position in repetition.given if position in moved}

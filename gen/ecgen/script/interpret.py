@@ -49,7 +49,7 @@ def interpret(
     include: Include,
     bound: Mapping[str, Node] | None = None,
 ) -> Script:
-    """`bound` has the constants that a calling script binds, which come before the `defines`."""
+    """Runs the script. `bound` has the constants that a calling script binds, which override the `defines`."""
     start = program.source.at(0)
     constants = {key: Node("const", start, value=value) for key, value in defines.items()} | dict(bound or {})
 
@@ -116,7 +116,7 @@ class _ScriptInterpreter:
         )
 
     def identities(self, expression: Expression, relations: Sequence[Identity] = ()) -> list[Identity]:
-        """A list is zero if each of its elements is."""
+        """What a check or an assumption says is zero: one identity, or one for each element of a list."""
         at, was_checking = expression.location, self.scope.is_checking
         self.scope.is_checking = True
         values = self.evaluator.values(expression)
@@ -210,6 +210,7 @@ class _ScriptInterpreter:
         return count if isinstance(count, int) and count in self.build.counts and is_plain else None
 
     def counted_loop(self, loop: LoopStatement, count: int) -> None:
+        """Runs a loop whose number of rounds is an input, so that one round must stand for all."""
         scope, frame, budget = self.scope, self.scope.frame, self.build.budget
         if budget.open_loops >= MAX_INCLUSION_DEPTH:
             raise loop.location.error(f"loops are nested more than {MAX_INCLUSION_DEPTH} deep")

@@ -22,6 +22,8 @@ _KEYWORDS = (
 
 
 class LawFile:
+    """The lines of one such file, each of which starts with a keyword."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.lines = list(lines(source))

@@ -26,7 +26,8 @@ Defines = Mapping[str, Constant]
 def load_script(
     path: Path | str, defines: Defines | None = None, setting: ScriptSetting | None = None
 ) -> Script:
-    """A file with `compute` lines is a plain EFD file, one ending in .op3 is three-operand code, any other Maple."""
+    """Reads a script.
+    One with `compute` lines is a plain EFD file, one ending in .op3 is three-operand code, any other Maple."""
     with _within_the_stack(str(path)):
         return _Loader(defines, setting).file(Path(path), {}, ())
 
@@ -38,7 +39,8 @@ def load_text(
     folder: Path | None = None,
     setting: ScriptSetting | None = None,
 ) -> Script:
-    """`filename` gives the language and the name. Scripts to inline come from `folder`, or are built in."""
+    """Reads a script from text. `filename` gives its language and name.
+    Scripts to inline come from `folder`, or are built in."""
     with _within_the_stack(filename):
         return _Loader(defines, setting).program(
             _parsed(Source.from_text(filename, text), folder), folder, {}, ()

@@ -38,7 +38,10 @@ def lower(
 def moved_loops(
     loops: Sequence[UnrolledLoop], kept: Sequence[int], starts: Sequence[int]
 ) -> tuple[UnrolledLoop, ...]:
-    """What was at each kept position now starts at the position beside it. `starts` has the end, too."""
+    """The loops after the operations have moved: what was at position kept[i] now starts at starts[i].
+
+    `starts` has one more entry, for the end. A loop that is left empty is dropped.
+    """
     moved = (
         UnrolledLoop(loop.line, tuple(starts[bisect.bisect_left(kept, start)] for start in loop.starts))
         for loop in loops
@@ -47,7 +50,7 @@ def moved_loops(
 
 
 def _without_short_inner_loops(loops: Sequence[UnrolledLoop]) -> tuple[UnrolledLoop, ...]:
-    """A loop is listed when it ends, so those around it come later."""
+    """Drops the marks of short loops inside others. A loop is listed when it ends, so those around it come later."""
     kept, outer_start = [], math.inf
     for loop in reversed(loops):
         rounds, operations = len(loop.starts) - 1, loop.starts[-1] - loop.starts[0]
@@ -58,7 +61,7 @@ def _without_short_inner_loops(loops: Sequence[UnrolledLoop]) -> tuple[UnrolledL
 
 
 class _FormulaMaker:
-    """Makes one formula: that of the script, or that of one round of a repetition."""
+    """Makes one formula: that of the script, or that of one round of a loop whose count comes at run time."""
 
     def __init__(
         self, name: str, nodes: Sequence[Node], field: Field | None, loops: Sequence[UnrolledLoop]
@@ -69,7 +72,7 @@ class _FormulaMaker:
         self.results: dict[tuple[Kind, int, int], int] = {}  # of functions and bits
 
     def formula(self, outputs: Sequence[tuple[str, int]]) -> Formula:
-        """The nodes that have `values` already are where it starts."""
+        """The formula with these outputs. Its inputs are the nodes that have `values` already."""
         nodes, values = self.nodes, self.values
         compiled = cone(nodes, (position for _, position in outputs), definitions=False, ends=values)
         repetitions = wanted_entries(nodes, (position for position in compiled if position not in values))
@@ -91,7 +94,8 @@ class _FormulaMaker:
         return without_dead_code(self.name, self.operations, results, loops)
 
     def repeat(self, repetition: Repetition, wanted: Mapping[int, int]) -> None:
-        """`wanted` has the `loop_end` nodes by their entries of the state."""
+        """Emits a loop whose count comes at run time.
+        `wanted` has the nodes that read its final state, by their entries."""
         needed = repetition.needed(wanted)
         state = [entry for entry in needed if repetition.ends[entry] != repetition.starts[entry]]
         ends = [repetition.ends[entry] for entry in state]
@@ -137,7 +141,7 @@ class _FormulaMaker:
     def apply(
         self, function: FunctionKind | Literal["bit"], argument: _Value, name: str, number: int = 0
     ) -> int:
-        """Each is computed once, however often it is written."""
+        """Emits a function such as `inv`, or a bit. Each is computed once, however often it is written."""
         key = (function, self.position_of(argument), number)
         if key not in self.results:
             self.results[key] = len(self.operations)
@@ -185,7 +189,7 @@ class _FormulaMaker:
 def without_dead_code(
     name: str, operations: Sequence[Operation], outputs: Mapping[str, int], loops: Sequence[UnrolledLoop] = ()
 ) -> Formula:
-    """Folding can orphan operations: the base of x^0, the branch that a constant condition rejects."""
+    """The formula without the operations that no output needs, such as the base of x^0. Inputs always stay."""
     inputs = (position for position, operation in enumerate(operations) if operation.kind == "input")
     live = reachable([*outputs.values(), *inputs], lambda position: operations[position].args)
     moved = {old: new for new, old in enumerate(sorted(live))}

@@ -40,6 +40,9 @@ class Identity:
 
 @dataclass(frozen=True, eq=False)
 class Script:
+    """A script that has been read.
+    Its `nodes` are all values that it computes, and other members give their positions."""
+
     name: str  # the file's stem, with `_` for what C does not allow
     source: Source
     language: Language

@@ -1,4 +1,4 @@
-"""Every value that a script computes, reference formulas included, as a list in the order written."""
+"""Every value that a script computes, those of its checks included, as a list of nodes in the order written."""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass

@@ -37,7 +37,7 @@ _UNSUPPORTED |= {"until": _UNSUPPORTED["while"], "next": _UNSUPPORTED["break"]}
 
 
 def parse(source: Source, language: Language, proc_is_script: bool = False) -> ParsedScript:
-    """With `proc_is_script`, `proc(x)` is a call of proc.mpl."""
+    """Parses a whole script. With `proc_is_script`, `proc(x)` is a call of proc.mpl, and starts no procedure."""
     tokens = tokenize(source)
     skipped = ("comment",) if language == "op3" else ("comment", "newline")
     code = [token for token in tokens if token.kind not in skipped]
@@ -49,7 +49,7 @@ def parse(source: Source, language: Language, proc_is_script: bool = False) -> P
 
 
 class _StatementParser(ConditionParser):
-    """No word is reserved: one is a keyword only where a name could not stand."""
+    """Parses statements. No word is reserved: one is a keyword only where a name could not stand."""
 
     def __init__(self, source: Source, tokens: Sequence[Token], op3: bool, proc_is_script: bool) -> None:
         super().__init__(source, tokens)

@@ -18,7 +18,8 @@ class _Origin(NamedTuple):
 
 
 class Preconditions:
-    """A precondition may mention names that are no inputs, so it says where those come from."""
+    """Collects the sentences in `stated`.
+    One may mention names that are no inputs, so it says where those come from."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
@@ -53,7 +54,7 @@ def _equation(statement: Assignment) -> str:
 
 
 def _texts(origins: Iterable[_Origin]) -> list[str]:
-    """The nearest first."""
+    """These assignments and those that they read, the nearest first."""
     pending = list(origins)
     texts: list[str] = []
     while pending and len(texts) < _MOST_EXPLAINED:

@@ -1,4 +1,7 @@
-"""Makes the nodes of a loop whose number of rounds is given at run time."""
+"""Makes the nodes of a loop whose number of rounds is given at run time.
+
+Such a loop cannot be unrolled, so one round stands for all. Its state is the values that a round changes.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -61,7 +64,8 @@ def repeat(
 
 
 def repeat_statements(scope: Scope, count: int, location: Location, run_body: Callable[[], None]) -> None:
-    """The body runs twice: first to learn which names it assigns, then with those as the loop's state."""
+    """Runs a script's loop.
+    The body runs twice: first to learn which names it assigns, then with those as the state."""
     count_name = scope.build.nodes[count].name
     journal: Journal = {}
     scope.journals.append(journal)
@@ -129,6 +133,7 @@ def _state(
 
 
 def _filled(pattern: Value | Undetermined, nodes: Iterator[int]) -> Value | Undetermined:
+    """The pattern with the next of these nodes in each place where it has a node."""
     if isinstance(pattern, Items):
         return replace(
             pattern, entries={index: _filled(entry, nodes) for index, entry in pattern.entries.items()}

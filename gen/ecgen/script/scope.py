@@ -28,9 +28,10 @@ Journal = dict[tuple[int, str], tuple[Names, Value | Undetermined | None]]
 
 
 class Scope:
-    """`bound` has a constant for each name that `--define` or the calling script binds.
+    """Holds the value of each name, and what has been assigned and read. A name that is read before it has one is free.
 
-    `counts` has numbers for inputs that are declared as counts, if the script is read for those numbers only.
+    `bound` has a constant for each name that `--define` or the calling script binds. `counts` has numbers for the
+    inputs that are declared as counts, if the script is read for those numbers only.
     """
 
     def __init__(
@@ -41,7 +42,7 @@ class Scope:
         self.declared_outputs = {port.name: port for _, port in program.outputs or ()}
         self.frame: ProcedureCall | None = None
         self.current: Names = {}
-        self.first: dict[str, Value] = {}
+        self.first: dict[str, Value] = {}  # the first value that each name had
         self.definitions: dict[str, Definition] = {}
         self.assigned: dict[str, Location] = {}
         self.unread: set[str] = set()  # the names whose last value no code but a check has read
@@ -55,6 +56,7 @@ class Scope:
         return self.program.source.at(token.start)
 
     def holder(self, name: str) -> Names:
+        """The table that this name belongs to: that of the innermost procedure which owns it, or the script's."""
         frame = self.frame
         while frame and name not in frame.procedure.own_names:
             frame = frame.outer
@@ -77,6 +79,7 @@ class Scope:
         return value
 
     def _free(self, name: str, location: Location) -> Value:
+        """The value of a name that is read before it is assigned: its bound constant, or else a new input."""
         build, port = self.build, self.declared.get(name)
         if port is None and name in self.bound:
             self.used_bound.add(name)
@@ -170,7 +173,8 @@ class Scope:
 
     @contextmanager
     def lending(self, counter: Token, value: Value) -> Iterator[None]:
-        """As in Maple, the counter of `seq`, `add` or `mul` gets its old value back afterwards."""
+        """Gives the counter of `seq`, `add` or `mul` a value for one term.
+        As in Maple, it gets its old value back afterwards."""
         name, holder = counter.text, self.holder(counter.text)
         old = holder.get(name)
         holder[name] = value

@@ -19,7 +19,8 @@ _SCALED_Z = ("ZZ3", "ZZZ3")
 
 
 def default_order(names: Iterable[str]) -> list[str]:
-    """By trailing number (none last), then by a first letter X, Y, Z, T (others last), then by code point."""
+    """Sorts names by trailing number (none last), then by a first letter X, Y, Z,
+    T (others last), then by code point."""
 
     def key(name: str) -> tuple[bool, int, int, str]:
         number = name[len(name.rstrip("0123456789")) :]
@@ -30,6 +31,7 @@ def default_order(names: Iterable[str]) -> list[str]:
 
 
 def default_outputs(scope: Scope) -> list[str]:
+    """The outputs of a script that declares none: in Maple the names that end in `out`, else X3, Y3 and the like."""
     assigned = {name for name in scope.assigned if not isinstance(scope.current.get(name), Closure)}
     if scope.program.language == "maple":
         return default_order(name for name in assigned if name.endswith("out"))
@@ -112,6 +114,8 @@ def find_inputs(scope: Scope, outputs: Mapping[str, int]) -> Side:
 
 
 def find_strays(scope: Scope) -> frozenset[int]:
+    """The free names that only check lines mention, in a script that declares its inputs.
+    They are probably misspelt."""
     if scope.program.inputs is None:
         return frozenset()
     known = {member for port in scope.declared.values() for member in port.members}

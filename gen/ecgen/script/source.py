@@ -13,7 +13,7 @@ _SHOWN_COLUMNS = 120
 
 @dataclass(frozen=True)
 class Source:
-    """`text` has no byte-order mark, and its lines end in LF."""
+    """A script's file name and text. The text has no byte-order mark, and its lines end in LF."""
 
     filename: str
     text: str = field(repr=False)

@@ -47,7 +47,7 @@ class Expression:
 
     @cached_property
     def names(self) -> list[str]:
-        """Those that it reads, but for the counters of `seq`, `add` and `mul`."""
+        """The names that it reads, but for the counters of `seq`, `add` and `mul`."""
         names = []
         for step in self.steps:
             if step.action == "name":

@@ -59,7 +59,7 @@ class Items:
         return [self.get(index, name, location) for index in range(1, last + 1)]
 
     def assigned(self, indices: Sequence[int], value: "Value", name: str, location: Location) -> "Items":
-        """A copy: as in Maple, `b := a` does not tie b to a."""
+        """A copy of the list with one entry changed. As in Maple, `b := a` does not tie b to a."""
         index, *deeper = indices
         self._require_place(index, name, location)
         if deeper:
@@ -98,6 +98,8 @@ class ProcedureCall:
 
 @dataclass(frozen=True, eq=False)
 class Closure:
+    """A procedure as a value, with the call in which it was defined."""
+
     procedure: Procedure
     frame: ProcedureCall | None
 
@@ -119,6 +121,7 @@ def size_of(value: Value | Undetermined) -> int:
 
 
 def element(value: Value, location: Location) -> int:
+    """The value's node. Refuses a list or a procedure."""
     if isinstance(value, Items):
         raise location.error("this takes one element, not a list; give an index, as in a[1]")
     if isinstance(value, Closure):
@@ -127,6 +130,7 @@ def element(value: Value, location: Location) -> int:
 
 
 def leaves(value: Value, name: str, location: Location) -> Iterator[int]:
+    """The nodes of a value, row after row."""
     if isinstance(value, Items):
         for item in value.all(name, location):
             yield from leaves(item, name, location)

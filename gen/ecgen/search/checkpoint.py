@@ -20,7 +20,7 @@ Span = tuple[int, int]  # of coefficients: the first, and one past the last
 
 @dataclass
 class Checkpoint:
-    """`searched` holds no accepted coefficient but those in `hits`. It does not depend on --from or --to."""
+    """The spans of coefficients that have been searched, and the hits in them. It does not depend on --from or --to."""
 
     rule: Rule
     searched: list[Span] = field(default_factory=list)
@@ -40,7 +40,8 @@ class Checkpoint:
         return min(hits, key=lambda hit: hit.coefficient, default=None)
 
     def gaps(self, within: Span, busy: Iterable[Span] = ()) -> Iterator[Span]:
-        """What could still hold a lesser hit than the least one known, lowest first."""
+        """The spans that are neither searched nor `busy`,
+        and could hold a lesser hit than any known. The lowest comes first."""
         hit = self.least_hit(within)
         position, end = within[0], hit.coefficient if hit else within[1]
         for first, stop in sorted([*self.searched, *busy, (end, end)]):
@@ -94,6 +95,6 @@ def _is_true(rule: Rule, hit: Hit) -> bool:
 
 
 def default_checkpoint_name(rule: Rule, first: int) -> str:
-    """Searches that start elsewhere get their own file, as they may run side by side."""
+    """A file name for this search. One that starts elsewhere gets another, as the two may run side by side."""
     digest = hashlib.sha256(json.dumps([asdict(rule), first]).encode()).hexdigest()
     return f"ecgen-find-{digest[:10]}.checkpoint"

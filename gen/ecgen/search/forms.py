@@ -13,7 +13,7 @@ from ecgen.field.shape import trailing_zeros
 
 @dataclass(frozen=True)
 class EquivalentForm:
-    """(u, v) is a point of the Montgomery form, and (x, y) one of the other curve."""
+    """The curve in another model. In its maps, (u, v) is on the Montgomery form and (x, y) on the other curve."""
 
     equation: Equation
     map_to: str
@@ -22,7 +22,8 @@ class EquivalentForm:
 
 
 def equivalent_forms(curve: Curve) -> list[EquivalentForm]:
-    """The Montgomery form first, unless the curve is one; the rest are mapped from it."""
+    """The curve's other forms.
+    The Montgomery form comes first, unless the curve is one, and the rest are mapped from it."""
     equation, forms = curve.equation, []
     if isinstance(equation, Montgomery):
         montgomery = equation

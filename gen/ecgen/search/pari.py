@@ -20,7 +20,7 @@ class GpError(EcgenError):
 
 
 class Gp:
-    """Each `evaluate` is a fresh process; `stop` ends those that other threads are waiting for."""
+    """Runs gp, as a fresh process for each `evaluate`. `stop` ends the processes that other threads are waiting for."""
 
     def __init__(self) -> None:
         self._program = require_tool("gp", "pari-gp pari-seadata")

@@ -29,6 +29,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class Rule:
+    """The question of a search: which field and model, and whether a negative trace will do."""
+
     prime: int
     model: str
     extension_degree: int = 1
@@ -51,7 +53,8 @@ class Rule:
         return 4 if self.model == "montgomery" else 1
 
     def candidates(self, first: int, stop: int) -> range:
-        """A = 2 mod 4 makes the ladder's constant (A+2)/4 a small integer."""
+        """The coefficients to try in this span.
+        A Montgomery curve's A is 2 mod 4, which makes (A+2)/4 a small integer."""
         return range(first + (2 - first) % self.step, stop, self.step)
 
     def gp_call(self, first: int, stop: int) -> tuple[str, str]:
@@ -64,6 +67,7 @@ class Rule:
         )
 
     def accepts(self, hit: Hit) -> bool:
+        """Whether a coefficient with the right group orders also has a fit trace and a large embedding degree."""
         hit = self.signed(hit)
         if self.extension_degree == 1 and (hit.trace if self._wants_positive_trace else abs(hit.trace)) <= 1:
             return False
@@ -73,7 +77,8 @@ class Rule:
         return order != self.prime and index <= _MAX_EMBEDDING_INDEX
 
     def curve(self, hit: Hit, name: str) -> Curve:
-        """Checked as a user's file would be, so nothing rests on a worker's or a checkpoint's word."""
+        """The hit's curve.
+        It is checked as a user's file would be, so nothing rests on a worker's or a checkpoint's word."""
         hit = self.signed(hit)
         order, cofactor = self._group(hit)
         return with_some_generator(CurveClaims(name, self._equation(hit.coefficient), order, cofactor))[0]

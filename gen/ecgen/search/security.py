@@ -7,7 +7,7 @@ from ecgen.field.factoring import TRIAL_BITS, Bounded, factor, known_index
 
 
 def embedding_degree(field_size: int, order: int) -> Bounded | None:
-    """None for an anomalous curve, which has none. The degree divides the upper bound."""
+    """Bounds on the embedding degree, which divides the upper one. An anomalous curve has none."""
     if field_size % order == 0:
         return None
     factors = factor(order - 1)

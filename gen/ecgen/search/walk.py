@@ -1,4 +1,4 @@
-"""Hands out pieces of the coefficient range, lowest first, until the least hit is certain."""
+"""Hands pieces of the coefficient range to workers, lowest first, until the least coefficient that works is certain."""
 
 import time
 from collections import Counter
@@ -67,13 +67,14 @@ class CoefficientWalk:
             self._running[self._workers.submit(*self._rule.gp_call(*span))] = span
 
     def _piece_size(self) -> int:
-        """Most candidates fail at once and a few take seconds, so early rates are trusted only slowly."""
+        """The candidates in the next piece.
+        Most fail at once and a few take seconds, so early rates are trusted only slowly."""
         if not self._tested:
             return _FIRST_PIECE
         return max(1, min(self._tested, int(_PIECE_SECONDS * self._tested / self._busy_seconds)))
 
     def _collect(self, future: Future[Answer]) -> None:
-        """A piece that failed is not recorded, so it is handed out again."""
+        """Records a finished piece. One that failed is not recorded, so it is handed out again."""
         first, stop = self._running.pop(future)
         try:
             found, seconds = future.result()

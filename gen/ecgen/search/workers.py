@@ -36,7 +36,7 @@ def core_count() -> int:
 
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
-    """Threads suffice, as each only waits for its own gp."""
+    """Workers on this machine. Threads suffice, as each only waits for its own gp."""
     gp = Gp()
     with ThreadPoolExecutor(count) as pool:
         try:
@@ -47,7 +47,7 @@ def local_workers(count: int) -> Iterator[Workers]:
 
 @contextmanager
 def dask_workers(address: str) -> Iterator[Workers]:
-    """The scheduler itself runs a lost worker's pieces again."""
+    """Workers on a Dask cluster, whose scheduler runs a lost worker's pieces again by itself."""
     try:
         from distributed import Client
         from distributed.comm import resolve_address

@@ -26,6 +26,7 @@ class Toolchain:
     path: str | None = None
 
     def compile(self, *arguments: str | Path) -> None:
+        """Runs the compiler with the toolchain's flags and these arguments."""
         command = self.compiler or os.environ.get("CC") or "cc"
         try:
             program, *own_flags = shlex.split(command) or ["cc"]

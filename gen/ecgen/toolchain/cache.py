@@ -23,7 +23,7 @@ def cache_folder(purpose: str) -> Path:
 
 
 def digest_of_sources(directory: Path) -> str:
-    """It covers every file that a build may read, so an edited directory is built again."""
+    """A digest of every file that a build may read, so that an edited directory is built again."""
     digest = hashlib.sha256()
     try:
         for file in sorted(directory.iterdir()):
@@ -37,15 +37,8 @@ def digest_of_sources(directory: Path) -> str:
 def open_library(directory: Path, name: str, sources: str, toolchain: Toolchain) -> ctypes.CDLL:
     """Loads the directory, whose digest is `sources`, and builds it first unless the cache has that build."""
     folder = _private_folder()
-    recipe = (
-        sources,
-        name,
-        toolchain,
-        os.environ.get("CC"),
-        platform.machine(),
-        platform.libc_ver(),
-        VERSION,
-    )
+    system = (os.environ.get("CC"), platform.machine(), platform.libc_ver())
+    recipe = (sources, name, toolchain, *system, VERSION)
     kept = folder / f"{hashlib.sha256(repr(recipe).encode()).hexdigest()}.so" if folder else None
     if kept:
         with contextlib.suppress(OSError):  # it is not there, or cannot be loaded from there
@@ -62,7 +55,7 @@ def open_library(directory: Path, name: str, sources: str, toolchain: Toolchain)
 
 
 def _private_folder() -> Path | None:
-    """None unless only this user can write there: whoever can, can run code in this process."""
+    """The cache's folder, or None if others can write there: whoever can, can run code in this process."""
     try:
         folder = cache_folder("libraries")
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

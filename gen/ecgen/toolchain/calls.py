@@ -29,7 +29,11 @@ def python_function(
     conversion_of: Callable[[Argument], Conversion],
     find: Callable[[str], PythonFunction],
 ) -> PythonFunction:
-    """`conversion_of` gives that of one item of an array. `find` gives the functions that size a scratch area."""
+    """Wraps the ctypes function `c_function`, which `function` describes.
+
+    `conversion_of` converts an argument, or one item of it if it is an array. `find` gives another function of the
+    library by its name, which is needed to size a scratch area.
+    """
     c_function.restype = _RESULTS[function.returns]
     counts = {argument.length for argument in function.arguments if argument.is_counted}
     is_batch = function.arguments[0].is_counted
@@ -72,7 +76,8 @@ def python_function(
 def _store(
     argument: Argument, conversion_of: Callable[[Argument], Conversion], is_batch: bool
 ) -> Callable[[Any], Any]:
-    """What C is passed for a value. It reads an input straight from a `bytes`, which CPython aligns to a word."""
+    """A function from a Python value to what C is passed.
+    C reads an input straight from a `bytes`, which is aligned."""
     if argument.is_by_value:
         return partial(_integer, argument)
     conversion = conversion_of(argument)
@@ -85,7 +90,7 @@ def _store(
 def _blank(
     argument: Argument, conversion_of: Callable[[Argument], Conversion], find: Callable[[str], PythonFunction]
 ) -> Callable[[int], Any]:
-    """What C is passed where the caller gives nothing, from the length of the arrays."""
+    """For an argument that the caller does not give: a function from the arrays' length to what C is passed."""
     if argument.is_by_value:
         return partial(_integer, argument)
     if argument.role == "scratch":
@@ -133,7 +138,7 @@ def _with_outputs(status: int | None, outputs: list[Any]) -> Any:
 
 
 def _with_verdicts(_status: int | None, outputs: list[Any]) -> Any:
-    """The last output has a byte for each instance. The result is the list of what single calls would give."""
+    """A batch's result: the list of what single calls would give. Its last output has each of those calls' status."""
     *arrays, verdicts = outputs
     return [_with_outputs(verdict[0], results) for verdict, *results in zip(verdicts, *arrays, strict=True)]
 

@@ -13,7 +13,7 @@ class ArgumentError(InputError, ValueError):
 
 
 class Conversion(NamedTuple):
-    """For the values of one C type, each of `size` bytes. `store` checks its value."""
+    """Turns Python values into the `size` bytes of one C type, and back. `store` checks its value."""
 
     size: int
     store: Callable[[Any], bytes]
@@ -28,7 +28,7 @@ class Conversion(NamedTuple):
 
 
 def of_elements(field: StoredField, name: str) -> Conversion:
-    """Integers, or pairs of them in F_{p^2}. `name` is the argument's, for messages."""
+    """Converts field elements: integers, or pairs of them in F_{p^2}. `name` is the argument's, for messages."""
     prime, scale, size = field.prime, field.montgomery_r % field.prime, 8 * field.limbs
     unscale, index, from_bytes = pow(scale, -1, prime), operator.index, int.from_bytes
 
@@ -50,7 +50,7 @@ def of_elements(field: StoredField, name: str) -> Conversion:
 
 
 def of_bytes(length: int, name: str) -> Conversion:
-    """An integer stands for its little-endian bytes."""
+    """Converts byte strings of this length. An integer stands for its little-endian bytes."""
 
     def store(value: Any) -> bytes:
         if isinstance(value, int):
@@ -66,7 +66,7 @@ def of_bytes(length: int, name: str) -> Conversion:
 
 
 def of_lists(member: Conversion, length: int, name: str) -> Conversion:
-    """A list of lists may be given as such, or row after row."""
+    """Converts lists of this length. A list of lists may be given as such, or row after row."""
 
     def store(values: Any) -> bytes:
         values = list(values)

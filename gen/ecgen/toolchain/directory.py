@@ -9,6 +9,7 @@ from ecgen.library.core.api import Function
 from ecgen.library.options.naming import check_name
 from ecgen.manifest.file import read_manifest, reading_manifest
 from ecgen.manifest.model import FunctionRecord, Manifest
+from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.registry import BY_NAME, VECTOR_TARGETS
 from ecgen.toolchain.host import runs_here
 
@@ -39,12 +40,11 @@ class Directory:
     examples: Mapping[str, Mapping[str, bytes]] | None
 
     def require_path(self, path: str) -> None:
-        if path in (target.name for target in VECTOR_TARGETS):
-            if path not in self.vector_paths:
-                raise InputError(
-                    f"{self.name} has no {path} code; `ecgen explain` says which functions take it"
-                )
-        elif path not in self.paths:
+        if path in self.vector_paths:
+            return
+        if isinstance(BY_NAME.get(path), VectorTarget):
+            raise InputError(f"{self.name} has no {path} code; `ecgen explain` says which functions take it")
+        if path not in self.paths:
             raise InputError(
                 f"{self.name} has no {path} path, only {', '.join(self.paths)}; generate it with --target {path} too"
             )

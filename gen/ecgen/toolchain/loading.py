@@ -64,7 +64,7 @@ class LoadedLibrary:
         return sorted({*super().__dir__(), *self._functions})
 
     def __getattr__(self, name: str) -> PythonFunction:
-        """Python calls this only until the function is an attribute."""
+        """Binds a C function at its first use, and keeps it as an attribute, so that later uses do not come here."""
         if "_bound" not in vars(self):
             raise AttributeError(name)
         setattr(self, name, function := self._find(name))
@@ -93,7 +93,7 @@ class LoadedLibrary:
         return str(function().decode())
 
     def _conversion(self, argument: Argument) -> Conversion:
-        """Of the whole argument or, if it is an array with a count, of one instance."""
+        """The conversion of the whole argument or, if it is an array with a count, of one item."""
         name, kind = argument.name, argument.kind
         length = argument.width if argument.is_counted else int(argument.length)
         if kind == "bytes":

@@ -41,7 +41,7 @@ class LoadedCurve:
         _LOADED[digest] = self
 
     def conversion(self, kind: str, name: str) -> Conversion:
-        """For the argument `name`, which is a `point` or a `curve_point`."""
+        """Converts the argument `name`, whose C type is `point` or `curve_point`."""
 
         def store(value: Any) -> bytes:
             if not isinstance(value, LoadedPoint) or value.kind != kind or value.curve.digest != self.digest:
@@ -72,7 +72,7 @@ class LoadedCurve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LoadedPoint:
-    """The operators call the library that made it, but Python is not constant-time."""
+    """A point of a loaded library. Its operators call that library, but Python is not constant-time."""
 
     curve: LoadedCurve
     stored: bytes  # as C has it: x, y and z, which are Jacobian or, on an Edwards curve, projective
@@ -104,7 +104,8 @@ class LoadedPoint:
 
     @cached_property
     def _is_generator(self) -> bool:
-        """As `point_generator` and the decoders give it, with z = 1. Any other form would take an inversion to tell."""
+        """Whether it is the generator with z = 1, as the library gives that.
+        Any other z would take an inversion to tell."""
         return self._xyz == self.curve.generator
 
     def __repr__(self) -> str:
@@ -149,7 +150,7 @@ class LoadedPoint:
         return self._call("sub", self, other) if self._has("sub") else self + -other
 
     def __mul__(self, factor: int) -> "LoadedPoint":
-        """By any integer."""
+        """Multiplies by any integer. The generator takes the library's faster function for a fixed base."""
         try:
             k = operator.index(factor)
         except TypeError:

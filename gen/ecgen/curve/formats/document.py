@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Document:
-    """`places` has file:line:column by key where that is known, and the file under ""."""
+    """The keys and values of a curve file. `places` has file:line:column by key if known, and the file under ""."""
 
     values: Mapping[str, Any]
     places: Mapping[str, str]

@@ -10,7 +10,7 @@ from ecgen.library.core.constants import NamedElement
 from ecgen.library.core.model import Library
 from ecgen.library.fields.elements import Words, stored_words
 
-# Those with an underscore in the system headers that the generated C includes.
+# The macros with an underscore that the system headers define which the generated C includes.
 _SYSTEM_MACROS = re.compile(
     r"""(U?INT(\d+|MAX|PTR|_(LEAST|FAST)\d+)|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C)
     |(FILENAME|FOPEN|TMP|RAND|MB_CUR)_MAX|SEEK_(SET|CUR|END)|EXIT_(SUCCESS|FAILURE)""",

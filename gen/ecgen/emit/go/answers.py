@@ -8,9 +8,10 @@ from ecgen.library.core.model import Library
 
 
 def rows(library: Library, offered: GoFunction) -> list[str]:
-    """For each case: its inputs, its outputs and the returned value, as little-endian bytes in hexadecimal.
+    """One line of the Go test for each known answer of the function.
 
-    A batch has its count before them.
+    It has the inputs, the outputs and the returned value, as little-endian bytes in hexadecimal. A batch's line starts
+    with its count.
     """
     arguments, found = offered.function.arguments, []
     passed = [parameter.argument for parameter in offered.parameters]

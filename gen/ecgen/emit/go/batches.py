@@ -1,4 +1,8 @@
-"""What the Go loop of a batch needs to know: the function that it repeats, and its kernel for a group of instances."""
+"""Plans the Go loop of a batch function, which does one operation on n sets of arguments, its instances.
+
+Where the processor has vectors, the loop hands whole groups of instances to a kernel, one instance for each lane. It
+does the rest one by one.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -52,13 +56,14 @@ def _batch(library: Library, function: Function, single: str, lanes: Lanes | Non
 
 
 def _instance_bytes(library: Library, parameter: GoParameter) -> int:
-    """An argument that all instances share has 0."""
+    """The size of one instance in this array. It is 0 for an argument that all instances share."""
     argument = parameter.argument
     item = 1 if argument.kind == "bytes" else 8 * library.words[argument.kind]
     return argument.width * item if argument.is_counted else 0
 
 
 def _instance(library: Library, parameter: GoParameter) -> str:
+    """The Go expression that passes instance i of this parameter to the single operation."""
     argument, item = parameter.argument, f"{parameter.name}[i]"
     if not argument.is_counted:
         return parameter.name  # a count, or the one factor of them all

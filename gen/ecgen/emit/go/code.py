@@ -47,7 +47,7 @@ class GoAssembly:
 
     @property
     def level_of_lanes(self) -> int:
-        """The least at which every repeating entry runs, or 0 if there is none."""
+        """The least `level` at which every kernel for a batch's groups can run, or 0 if there is no such kernel."""
         repeating = (entry for entry in self.entries if entry.repeats)
         return max((min(map(self.level, entry.versions)) for entry in repeating), default=0)
 
@@ -57,7 +57,8 @@ class GoAssembly:
 
 
 def signatures_of(compiled: CompiledLibrary) -> dict[str, Signature]:
-    """Of the operations that Go may call. One that only vector paths have is run on many groups at a time."""
+    """The signature of each operation that Go may call.
+    One that only vector paths have also takes a count of groups."""
     found = {}
     for operation, versions in compiled.operations.items():
         if versions:
@@ -108,7 +109,8 @@ class GoCode:
         return GoAssembly(dialect, branch.targets, vectors, entries, functions, bodies)
 
     def _entry(self, operation: str, paths: Sequence[Target]) -> GoEntry:
-        """As in C, all but the single operations on elements of the field or its extension clear what they used."""
+        """The assembly function by which Go enters an operation.
+        As in C, it clears what it used, unless the operation is a single one on field elements."""
         versions = self.compiled.operations[operation]
         is_kernel = not any(isinstance(code, CompiledRoutine) for code in versions.values())
         symbols = {target: versions[target].symbol for target in paths if target in versions}
@@ -118,7 +120,7 @@ class GoCode:
         )
 
     def plain(self) -> list[str]:
-        """The operation NAME is the function plain_NAME."""
+        """The Go source of each operation on the portable path. The operation NAME is the function plain_NAME."""
         target = self.compiled.portable
         if target is None:
             return []

@@ -17,7 +17,7 @@ _USED_IN_BODIES = frozenset(
 
 
 def exported(name: str) -> str:
-    """jac_double is JacDouble, and 2isog is Script2isog."""
+    """The name as Go exports it: jac_double is JacDouble, and 2isog is Script2isog."""
     joined = "".join(part[:1].upper() + part[1:] for part in name.split("_"))
     return joined if joined[:1].isalpha() else f"Script{joined}"
 
@@ -29,7 +29,7 @@ def package_name(library: Library) -> str:
 
 
 def parameter_name(name: str, earlier: Set[str]) -> str:
-    """It hides nothing that the function's body needs."""
+    """A name for a parameter that is no keyword, and hides nothing that the function's body needs."""
     if re.match(r"(run|value|last)_|_$", name):
         name = f"arg{name}"
     while name in _KEYWORDS or name in _USED_IN_BODIES or name in earlier:
@@ -38,7 +38,7 @@ def parameter_name(name: str, earlier: Set[str]) -> str:
 
 
 def item_type(argument: Argument) -> str:
-    """Of one instance in a batch."""
+    """The Go type of the items in a batch's slice, each of which serves one call."""
     if argument.meaning == "verdicts":
         return "bool"
     if argument.kind == "bytes":
@@ -57,7 +57,8 @@ def words_of(library: Library, kind: str) -> str:
 
 
 def address_of_words(library: Library, value: str, kind: str, is_read: bool = True) -> str:
-    """A nil pointer panics here, before it can reach assembly. So does reading a point that was never set."""
+    """The Go expression for a pointer to a value's words.
+    It panics on nil, or on reading a point that was never set."""
     if kind not in library.fields:
         return f"{value}.read()" if is_read else f"&{value}.words"
     if library.fields[kind].degree == 1:

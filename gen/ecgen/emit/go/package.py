@@ -25,7 +25,7 @@ _FRAMES_FROM_GO = 512  # bytes: those of small kernels, and what the compiler sp
 
 
 def _own_files(dialect: type[Dialect]) -> dict[str, str]:
-    """Those of one architecture, each with its template."""
+    """The files that only this architecture has, each with its template."""
     files = {f"kernels_{dialect.goarch}.{ending}": f"kernels.{ending}" for ending in ("go", "s")}
     return files | ({f"cpu_{dialect.goarch}.s": f"cpu_{dialect.goarch}.s"} if dialect.levels else {})
 
@@ -70,7 +70,10 @@ def render_package(library: Library, compiled: CompiledLibrary) -> dict[str, str
 
 
 def _stack_of_twins(library: Library, assemblies: Iterable[GoAssembly]) -> int:
-    """In bytes. It covers a twin's elements, and the kernels whose entries clear nothing."""
+    """The bytes of stack to clear after a twin, which is Go code that stands for a function's C (see twins.py).
+
+    They cover its elements, and the frames of the kernels that clear nothing themselves.
+    """
     largest_element = 8 * max(library.words[kind] for kind in library.fields)
     depths = (
         stack_depth(assembly.functions[symbol], assembly.functions)

@@ -1,7 +1,7 @@
-"""The Go code that stands in for functions of the library that are C code, and neither a kernel nor a routine.
+"""Picks the twins that a package needs. A twin is Go code that does what a C function of the library does.
 
-Go code calls the operation NAME as run_NAME, whichever it is. So a twin is left out once the library has a kernel or a
-routine of its name, and a function reaches the package as soon as all that it calls is there.
+Go code calls any operation NAME as run_NAME, be it a twin, a kernel or a routine. So a twin is left out once the
+library has a kernel or a routine of its name, and a function reaches the package as soon as all that it calls is there.
 """
 
 import re
@@ -13,7 +13,8 @@ _DEFINED = re.compile(r"^(?:func|var) (\w+)", re.MULTILINE)
 
 
 class Twins:
-    """`text` defines them, with an empty line after each. `operations` are the kernels and routines."""
+    """`text` is the Go source of all twins, with an empty line after each.
+    `operations` are the kernels and routines."""
 
     def __init__(self, text: str, operations: Iterable[str]) -> None:
         self._compiled = {f"run_{operation}" for operation in operations}
@@ -30,7 +31,7 @@ class Twins:
         return [text for name, text in self._texts.items() if name in reached]
 
     def operations_called_by(self, code: str) -> set[str]:
-        """The kernels and routines that it calls, itself or through twins."""
+        """The kernels and routines that this Go code calls, itself or through twins."""
         return {name.removeprefix("run_") for name in self._reached(code) & self._compiled}
 
     def _reached(self, code: str) -> set[str]:
@@ -38,5 +39,5 @@ class Twins:
 
 
 def _mentions(code: str) -> list[str]:
-    """The operations and the constants that it names outside comments."""
+    """The operations and the constants that this Go code names outside its comments."""
     return re.findall(r"\b(?:run|value)_\w+", re.sub(r"//.*", "", code))

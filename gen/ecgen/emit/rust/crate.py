@@ -20,9 +20,8 @@ FILES = ("Cargo.toml", "build.rs", "lib.rs")
 _BASICS = ("from_bytes", "to_bytes", "set_u64", "identity", "equal")
 _CURVE_POINT_BASICS = ("curve_point_decompress", "curve_point_compress")
 _SUMS = ("add", "sub", "neg")
-_MOST_INLINED_WORDS = (
-    8  # in an element; beyond that a sum no longer fits in registers, and a call costs little
-)
+# With more words in an element, a sum no longer fits in registers, and a call costs little beside it.
+_MOST_INLINED_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def needs(library: Library, wanted: Set[str]) -> set[str]:
 
 
 def _kinds(library: Library, names: Set[str]) -> set[str]:
-    """Those that these functions take, and those of the constants."""
+    """The C types that these functions take, and those of the library's constants."""
     functions = (function for function in library.functions if function.name in names)
     kinds = {argument.kind for function in functions for argument in function.arguments}
     return kinds | {constant.field.name for constant in library.constants}
@@ -88,7 +87,7 @@ def _described(library: Library) -> Crate:
 
 
 def _in_rust(library: Library, operations: Iterable[str]) -> dict[str, str]:
-    """They are the portable path's kernels, whether or not the library has that path."""
+    """The portable path's kernels for these operations, printed as Rust, whether or not the library has that path."""
     compiler, texts = Compiler(library.name, PORTABLE, library.options.choices), {}
     for name in operations:
         definition = library.kernels.operations[name]

@@ -11,7 +11,7 @@ _OPERATORS = ("add", "sub", "mul", "neg")
 
 @dataclass(frozen=True)
 class RustFunction:
-    """With an `owner`, it is a method of that type."""
+    """The Rust form of one C function. With an `owner`, it is a method of that type."""
 
     function: Function
     owner: str
@@ -34,7 +34,7 @@ class RustFunction:
 
     @property
     def scratch(self) -> dict[str, str]:
-        """By its name, the C function that gives its size."""
+        """For each scratch argument, by its name, the C function that gives its size."""
         return {
             name: str(argument.length) for argument, name in self.names.items() if argument.role == "scratch"
         }

@@ -26,7 +26,7 @@ def crate_name(library: Library) -> str:
 
 
 def identifier(name: str, earlier: Container[str] = ()) -> str:
-    """match is match_, and 2isog is script_2isog."""
+    """A name that Rust allows, and that is none of the earlier ones: match is match_, and 2isog is script_2isog."""
     name = f"script_{name}" if name[0].isdigit() else f"{name}_" if _TAKEN.fullmatch(name) else name
     while name in earlier:
         name += "x"
@@ -34,5 +34,5 @@ def identifier(name: str, earlier: Container[str] = ()) -> str:
 
 
 def type_name(kind: str) -> str:
-    """Of one item of an argument. Scratch is made of words, for their alignment."""
+    """The Rust type of one item of an argument. Scratch is made of words, for their alignment."""
     return (INTEGERS | {"bytes": "u8", "void": "u64"}).get(kind) or kind.title().replace("_", "")

@@ -1,4 +1,7 @@
-"""The public C functions, as data. The header, the wrappers and the manifest are all made from it."""
+"""The public C functions, as data. The header, the bindings, the self-test and the manifest are all made from it.
+
+A batch is a function that does one operation on n sets of arguments, which are called its instances.
+"""
 
 import re
 from collections.abc import Sequence
@@ -109,7 +112,7 @@ class Function:
 
     @property
     def companions(self) -> set[str]:
-        """The functions without which it cannot be called."""
+        """The functions without which it cannot be called: those that size its scratch."""
         return {str(argument.length) for argument in self.arguments if argument.role == "scratch"}
 
     @property

@@ -14,8 +14,11 @@ PERIOD = 7  # a longer input array repeats its first values, and the self-test h
 
 @dataclass(frozen=True)
 class Case:
-    """The values follow the function's arguments, counts included and scratch not. One that is read and written is
-    in both."""
+    """One call with its results.
+    The values are in the order of the function's arguments, with counts but without scratch.
+
+    An argument that is both read and written is among the inputs and among the outputs.
+    """
 
     inputs: Sequence[Value]
     outputs: Sequence[Value] = ()

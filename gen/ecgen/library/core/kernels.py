@@ -1,4 +1,4 @@
-"""Collects the definitions of a library's kernels. `compiled` turns them into code."""
+"""Collects the definitions of a library's kernels and routines. library/compiled.py turns them into code."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
@@ -15,6 +15,9 @@ from ecgen.targets.core.vectors import VectorTarget
 
 
 class KernelSet:
+    """The definitions by name, in `operations`.
+    A kernel is code without branches, and a routine has loops and calls."""
+
     def __init__(self, vector_paths: Sequence[VectorTarget] = ()) -> None:
         self.vector_paths = vector_paths
         self.operations: dict[str, Definition] = {}
@@ -45,7 +48,7 @@ class KernelSet:
         self.add(RoutineDefinition(name, routine, field, statement, is_whole))
 
     def with_callees(self, names: Iterable[str]) -> list[str]:
-        """Each routine comes after all that it calls."""
+        """These operations and all that they call. Each routine comes after its callees."""
         found: dict[str, None] = {}
         for name in names:
             if isinstance(definition := self.operations[name], RoutineDefinition) and name not in found:
@@ -68,7 +71,7 @@ class KernelSet:
         return definition.is_whole if isinstance(definition, RoutineDefinition) else definition is not None
 
     def add_script(self, formula: Formula, field: FieldType, summary: str, name: str = "") -> None:
-        """A formula that is proved against its own operations. By default the operation takes the formula's name."""
+        """Adds a kernel that is proved against the formula's own operations. By default it takes the formula's name."""
         self.add(
             FormulaKernel(name or formula.name, summary, formula, field, True, _parameter_names(formula))
         )

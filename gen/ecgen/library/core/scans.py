@@ -11,7 +11,8 @@ from ecgen.limb.selection import table_scan
 
 
 def add_scan(kernels: KernelSet, field: FieldType, entries: int, length: int) -> str:
-    """Each entry has `length` elements of the field."""
+    """Adds a kernel that reads a whole table to pick one entry, and returns its name.
+    An entry has `length` elements."""
     name, words = f"{field.name}_shared_scan_{entries}x{length}", length * field.plan.limbs * field.degree
     in_lanes = partial(scan_in_lanes, entries, words) if words >= FEWEST_WORDS else None
     kernels.add(

@@ -47,9 +47,8 @@ class Options:
     constants: tuple[str, ...] = ()
     primitive_roots: tuple[str, ...] = ()
     window: int | None = None
-    allow: tuple[str, ...] | None = (
-        None  # None for a command that writes no library, and so needs no permission
-    )
+    # None for a command that writes no library, and so needs no permission.
+    allow: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.prime is None and self.curve is None:

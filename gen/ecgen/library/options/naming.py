@@ -44,7 +44,7 @@ def check_name(name: str) -> None:
 
 
 def default_library_name(subject: str) -> str:
-    """For a prime or a curve of this name, which may come from a file."""
+    """The name of a library for a prime or a curve of this name, which may come from a file."""
     name = re.sub(r"^(?=[0-9])", "curve", re.sub(r"[^A-Za-z0-9_]", "_", subject))
     name = _OTHER_SPELLINGS.get(name.lower(), name)
     if name.lower().startswith("secp256k1_"):  # libsecp256k1 has headers such as secp256k1_ecdh.h

@@ -15,7 +15,7 @@ _LONGEST_LEARNED_PERIOD = 2048
 
 
 def unpredictable(label: str, kernel: LoneKernel) -> CallLoop:
-    """The results are the later operands, so no data repeats for a branch predictor to learn."""
+    """A loop whose results are its later operands, so that no data repeats for a branch predictor to learn."""
     operands = len(kernel.formula.inputs)
     calls = [KernelCall(kernel, [slot], [slot, (slot + _LAG) % _RING][:operands]) for slot in range(_RING)]
     return CallLoop(label, calls, _RING)

@@ -18,7 +18,7 @@ _CHAINS = {"add": "adc", "sub": "sbb"}
 
 
 def branching_kernel(operation: str, field: FieldType) -> LoneKernel:
-    """`operation` is add, mul2 or sub. It keeps the same bound as the field's branch-free kernels."""
+    """A kernel for add, mul2 or sub that branches. It keeps the same bound as the field's branch-free kernels."""
     plan = field.plan
     writer = _BranchingCode(f"{fresh_prefix()}_branching_{operation}", plan.limbs)
     multiple = (plan.bound + 1) // plan.prime * plan.prime
@@ -34,7 +34,8 @@ def branching_kernel(operation: str, field: FieldType) -> LoneKernel:
 
 
 class _BranchingCode:
-    """The result's words stay in registers as far as those reach, and otherwise in the output."""
+    """Writes one such kernel.
+    The result's words stay in registers as far as those reach, and otherwise in the output."""
 
     def __init__(self, name: str, limbs: int) -> None:
         self.name, self.limbs = name, limbs

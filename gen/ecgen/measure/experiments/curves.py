@@ -44,8 +44,11 @@ class Methods:
 
 @dataclass(frozen=True)
 class _TimedCurve:
+    """A curve's library, built for timing.
+    A task, such as "fixed base", is the loops whose times add up to its cost."""
+
     name: str
-    is_builtin: bool
+    is_builtin: bool  # if not, the papers' figures are not of this curve
     request: Request
     splits_scalars: bool
     tasks: Mapping[str, Sequence[Candidate]]
@@ -60,17 +63,12 @@ def _paper_figures(name: str) -> dict[str, int]:
         return {"variable time": published.VARIABLE_TIME[name], "double scalar": double}
     if name in published.SHARED_SECRETS:
         return {"variable base": published.SHARED_SECRETS[name]}
-    return dict(
-        zip(
-            _MULTIPLICATIONS,
-            (1000 * thousands for thousands in published.NUMS_THOUSANDS.get(name, ())),
-            strict=False,
-        )
-    )
+    figures = zip(_MULTIPLICATIONS, published.NUMS_THOUSANDS.get(name, ()), strict=False)
+    return {task: 1000 * thousands for task, thousands in figures}
 
 
 def _read(source: str, methods: Methods) -> Request:
-    """The scalar assembly is always kept, as its operations are counted."""
+    """The request for a curve's library. It always has the scalar assembly, in which operations are counted."""
     paths = (methods.path, machine.default_path()) if methods.path else machine.fastest_paths(VECTOR_TARGETS)
     window = None if load_curve(source).dh else methods.window
     return read_request(
@@ -120,7 +118,7 @@ def _on_scalar_path(harness: Harness, subject: Subject) -> Subject:
 
 
 def _paths(parts: Iterable[tuple[_TimedCurve, str]]) -> str:
-    """Of the tasks' first functions, which take nearly all their time."""
+    """The paths on which these tasks run, judged by their first functions, which take nearly all their time."""
     return "+".join(dict.fromkeys(curve.tasks[task][0].path for curve, task in parts if task in curve.tasks))
 
 
@@ -131,7 +129,7 @@ def _timing(measurement: Measurement, parts: Sequence[tuple[_TimedCurve, str]]) 
 def _cost(
     measurement: Measurement, parts: Sequence[tuple[_TimedCurve, str]]
 ) -> tuple[Estimate | None, int | None]:
-    """Of doing all the tasks: here, and by the paper's figures."""
+    """The cycles of doing all these tasks: as measured here, and by the papers' figures. Either may be unknown."""
     if any(task not in curve.tasks for curve, task in parts):
         return None, None
     here = _timing(measurement, parts).cycles

@@ -1,4 +1,5 @@
-"""Merged operations against their parts, and a point doubling in its stages of merging."""
+"""Times merged operations, such as a - 2b in one kernel, against their parts;
+and a point doubling as more of it is merged."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -48,7 +49,8 @@ def _statements(text: str) -> _Statements:
 def _there_and_back(
     label: str, merged: LoneKernel, parts: _Statements, plain: Mapping[str, LoneKernel]
 ) -> CallLoop:
-    """The parts, or else the merged kernel, twice. Each time, the results become the first operands."""
+    """A loop that calls the parts, or the merged kernel if there are none, twice.
+    Each time, the results become the first operands."""
     outputs, inputs = [name for name, _ in merged.formula.outputs], merged.formula.inputs
     width = max(len(outputs), len(inputs))
     whole, calls = [], []
@@ -63,7 +65,8 @@ def _there_and_back(
 
 
 def _doublings(field: FieldType, plain: Mapping[str, LoneKernel]) -> dict[CallLoop, float]:
-    """Each loop, with its dependencies as compiled, per doubling."""
+    """A loop for each way to compile a doubling, with the number of operations in it that
+    wait for the one just before."""
     formula, parts = load_builtin("jac_double").formula(field.plan.prime), _statements(_DOUBLING)
     results = [result for _, result, *_ in parts]
     tasks = [

@@ -34,7 +34,7 @@ def with_plain_arguments(formula: Formula) -> Formula:
 
 
 def _identifiers(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
-    """Distinct ones, with `P_1` for `P[1]`."""
+    """Distinct identifiers for these names, with `P_1` for `P[1]`."""
     chosen = list(taken)
     for name in names:
         stem = re.sub(r"[\W_]+", "_", name).strip("_") or "x"
@@ -44,7 +44,10 @@ def _identifiers(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
 
 
 def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
-    """`--schedule as-written` keeps the order. In F_{p^2}, an operation stands where its later part does."""
+    """The script's text, which `--schedule as-written` compiles in this order.
+
+    In F_{p^2}, an operation stands where the later of its two parts does.
+    """
     operations, names = formula.operations, _distinct_names(formula)
     renamed = tuple(replace(operation, name=name) for operation, name in zip(operations, names, strict=True))
     source = script_source(replace(formula, operations=renamed), field)
@@ -104,7 +107,7 @@ def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
 
 
 def _distinct_names(formula: Formula) -> list[str]:
-    """The script's own name where it stands for one value only."""
+    """A name for each operation: the script's own where that stands for one value only, and else a new one."""
     counts = Counter(operation.name for operation in formula.operations)
     outputs = dict(formula.outputs)
     # The planner calls its own steps t and condition.

@@ -25,7 +25,7 @@ _PATHS = (*X86_64.targets, *VECTOR_TARGETS, PORTABLE)
 
 
 def _step_loops(request: Request, goal: KernelGoal) -> list[CallLoop]:
-    """On the scalar paths with assembly."""
+    """A loop around the goal's kernel for each scalar assembly path, with its products inlined and with them called."""
     field = FieldType.of(request.plan, goal.degree)
     source = goal.compile(field, Choices()).source
     return [
@@ -37,7 +37,8 @@ def _step_loops(request: Request, goal: KernelGoal) -> list[CallLoop]:
 
 
 def _in_library(harness: Harness, request: Request, function: str) -> tuple[dict[str, Candidate], list[str]]:
-    """The function by path, and a note for each path that is left out or does not run its arithmetic."""
+    """A loop around the function for each path, and a note for each path that is left out or
+    does not run its arithmetic."""
     library = generated_subject(harness, request, functions=[function])
     assert library.directory
     candidates, notes = {}, []

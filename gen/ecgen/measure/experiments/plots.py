@@ -48,7 +48,7 @@ def draw(table: ResultTable, plot: Plot) -> Figure:
 
 
 def svg(table: ResultTable, plot: Plot) -> str:
-    """An element for an HTML page."""
+    """The plot as an SVG element for an HTML page."""
     text = io.StringIO()
     # Several plots share a page, so their ids must differ.
     with matplotlib.rc_context(

@@ -86,5 +86,5 @@ CURVES = (*VARIABLE_TIME, "gls4-j0", *SHARED_SECRETS, *NUMS_THOUSANDS)
 
 
 def ratios(pairs: tuple[tuple[int, int], ...] | None) -> list[PaperRatio | None]:
-    """For each of Longa and Gebotys's processors."""
+    """A table's cells for one pair of figures on each of Longa and Gebotys's processors."""
     return [PaperRatio(*pair) for pair in pairs] if pairs else [None, None]

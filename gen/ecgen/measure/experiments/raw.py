@@ -1,4 +1,4 @@
-"""What it costs to read a result soon after it is written."""
+"""Measures read-after-write dependencies: what it costs to read a result soon after it is written."""
 
 from ecgen.formula.choices import Choices
 from ecgen.measure import machine

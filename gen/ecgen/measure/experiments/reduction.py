@@ -1,4 +1,4 @@
-"""Incomplete against complete reduction."""
+"""Times incomplete reduction, whose results may exceed p, against complete reduction."""
 
 from ecgen.formula.choices import Choices
 from ecgen.measure import machine

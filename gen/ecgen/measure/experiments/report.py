@@ -10,7 +10,7 @@ from ecgen.version import VERSION
 
 
 def require_matplotlib() -> None:
-    """Loads it, so that a broken one is refused before anything is measured."""
+    """Loads Matplotlib, so that a missing or broken one is refused before anything is measured."""
     try:
         importlib.import_module("matplotlib.figure")
     except ImportError as error:

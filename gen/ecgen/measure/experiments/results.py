@@ -17,7 +17,7 @@ WRITTEN_DEPENDENCIES, COMPILED_DEPENDENCIES = "dependencies as written", "depend
 
 @dataclass(frozen=True)
 class Ratio:
-    """Of two times."""
+    """One measured time over another."""
 
     estimate: Estimate
 
@@ -41,14 +41,13 @@ class PaperRatio:
         return f"{self.top}/{self.bottom} = {self.top / self.bottom:.2f}"
 
 
-Cell = (
-    str | int | float | Estimate | Ratio | PaperRatio | None
-)  # a plain number is a count, or a paper's figure
+# A plain number is a count, or a paper's figure.
+Cell = str | int | float | Estimate | Ratio | PaperRatio | None
 
 
 @dataclass(frozen=True)
 class Plot:
-    """`bars` groups the columns by row. `lines` and `scatter` draw them against the column `x`.
+    """How to draw a table. `bars` groups the columns by row; `lines` and `scatter` draw them against the column `x`.
 
     `papers` says, for each column of a paper's figures, beside which bars they belong. A `PaperRatio` has two.
     """
@@ -62,7 +61,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class ResultTable:
-    """The first column names the row."""
+    """One table of an experiment. Its first column names the row."""
 
     title: str
     columns: Sequence[str]
@@ -122,7 +121,7 @@ class Findings:
         }
 
     def to_csv(self) -> str:
-        """One line for each cell, so that tables of different shapes fit one file."""
+        """The tables as CSV, with one line for each cell, so that tables of different shapes fit one file."""
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(("format_version", "table", "row", "column", "value", "low", "high", "verdict"))

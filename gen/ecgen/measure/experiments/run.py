@@ -27,6 +27,8 @@ _DEFAULT_ORDERS, _MOST_ORDERS = 20, 1000
 
 @dataclass(frozen=True)
 class Experiment:
+    """The options of `ecgen experiment`, checked to fit its `kind`."""
+
     kind: str
     prime: str | None = None
     limbs: int | None = None

@@ -1,4 +1,4 @@
-"""Cycles against dependencies, over many orders of one formula."""
+"""Times many orders of one formula, against the number of operations in each that wait for the one just before."""
 
 import math
 import statistics
@@ -59,7 +59,7 @@ class _Order:
 
 
 def correlation(xs: Sequence[float], ys: Sequence[float]) -> dict[str, Any] | None:
-    """Pearson's, with Fisher's interval. None if there are too few points, or nothing varies."""
+    """Pearson's coefficient, with Fisher's interval. None if there are too few points, or nothing varies."""
     if len(xs) < _FEWEST_FOR_CORRELATION or len(set(xs)) < 2 or len(set(ys)) < 2:
         return None
     value = statistics.correlation(xs, ys)
@@ -152,7 +152,7 @@ def _in_libraries(
 
 
 def _dependencies(order: _Order, field: FieldType) -> tuple[int, int]:
-    """As in a script that is written in this order, and as compiled."""
+    """The order's dependencies: in a script that is written in this order, and as compiled."""
     counts = count_dependencies(order.kernel.formula, field, order.choices)
     if order.choices.schedule == "as-written":
         return counts.as_written, counts.as_compiled
@@ -165,7 +165,7 @@ def _dependencies(order: _Order, field: FieldType) -> tuple[int, int]:
 
 
 def run(setup: Setup, request: Request, seeds: range, target: Target) -> Findings:
-    """The request's scripts are orders of one formula."""
+    """Runs the experiment. The request's scripts must be orders of one formula. Each seed gives a random order."""
     harness, field = setup.harness, setup.field()
     _require_one_formula(request.scripts, Field.of(field))
     orders = list(_orders(request, field, seeds))

@@ -23,7 +23,7 @@ class Setup:
 
     @property
     def place(self) -> str:
-        """For titles."""
+        """The field in words, for the end of a title."""
         return f"{'in F_{p^2} ' if self.degree == 2 else ''}modulo {self.spelling}"
 
     def field(self, choices: Choices | None = None) -> FieldType:

@@ -23,7 +23,7 @@ def require_model() -> str:
 
 
 def instructions_of(object_file: Path, symbol: str) -> list[str]:
-    """All but the return, which the model cannot follow."""
+    """The function's instructions without its return, which the model cannot follow."""
     objdump = require_tool("llvm-objdump-19", _PACKAGE)
     flags = ("--no-show-raw-insn", "--no-leading-addr", f"--disassemble-symbols={symbol}")
     lines = re.findall(r"(?m)^ +\t(.+)", run_tool([objdump, *flags, object_file]))
@@ -33,7 +33,7 @@ def instructions_of(object_file: Path, symbol: str) -> list[str]:
 
 
 def modelled_cycles(instructions: Sequence[str], core: str) -> float:
-    """For each of many independent runs, so this is a throughput."""
+    """The modelled cycles of one of many independent runs on a Neoverse core, so a throughput."""
     return model(instructions, "aarch64", f"neoverse-{core.lower()}").cycles
 
 

@@ -26,7 +26,8 @@ def require_emulator() -> str:
 
 
 def executed_instructions(work: CurveWork, adapter: str, sources: Sequence[str | Path], folder: Path) -> int:
-    """The result is first compared with Python's. The count is that of two runs, less that of one."""
+    """The instructions of one multiplication: those of two runs, less those of one.
+    Its result is first compared with Python's."""
     program = folder / "counted"
     arguments = loop_arguments(work, ADAPTERS / adapter, folder)
     cross_toolchain().compile(

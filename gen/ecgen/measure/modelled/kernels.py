@@ -1,4 +1,5 @@
-"""A library's main kernels on a core that llvm-mca models, beside their plain layout."""
+"""Models a library's main kernels on a core that llvm-mca knows, beside their plain layout,
+which no measurement chose."""
 
 import functools
 from collections.abc import Iterator
@@ -46,7 +47,7 @@ def modelled_kernels(request: Request, cpu: str) -> dict[str, Any]:
 
 
 def _executed(function: MachineFunction, functions: dict[str, MachineFunction]) -> Iterator[Instruction]:
-    """The model follows no call, so a callee's instructions stand in its place."""
+    """The instructions that a call runs. The model follows no call, so a callee's instructions stand in its place."""
     for line in function.instructions:
         if line.mnemonic not in _UNMODELLED:
             yield line

@@ -1,4 +1,8 @@
-"""How each peer is built for a piece of work. Where it has several builds, all are timed and the fastest counts."""
+"""Builds the peers, the outside libraries that ecgen is compared with.
+An adapter is a C header that gives one a common API.
+
+Where a peer has several builds for a piece of work, all are timed and the fastest counts.
+"""
 
 import functools
 from collections.abc import Iterator
@@ -80,7 +84,7 @@ class Build:
 
 
 def peer_builds(harness: Harness, peer: str, work: Work) -> list[Build]:
-    """Raises `MissingToolError` where the peer is neither installed nor to be had."""
+    """The peer's builds for this work. Raises `MissingToolError` where the peer is neither installed nor to be had."""
     if peer == rows.BLST and work.function in _BLST_ADAPTERS:
         return [_whole_blst(harness, work)]
     if isinstance(work, CurveWork):
@@ -99,13 +103,13 @@ def _sources(report: Report, crate: Package, inner: str) -> Path:
 
 
 def s2n_sources(report: Report) -> tuple[Path, tuple[str, str]]:
-    """Its folder, and the flags that its files need."""
+    """The folder of s2n-bignum's sources, and the flags that its files need."""
     root = _sources(report, AWS_LC, "aws-lc/third_party/s2n-bignum/s2n-bignum-imported")
     return root, (f"-I{root / 'include'}", f"-I{_sources(report, AWS_LC, 'aws-lc/include')}")
 
 
 def _residue_flags(prime: int) -> tuple[str, ...]:
-    """For residues.h."""
+    """The macros that tell harness/peers/residues.h the prime."""
     words = (f"{prime >> shift & 2**64 - 1:#x}" for shift in range(0, prime.bit_length(), 64))
     return f"-DPRIME={','.join(words)}", f"-DBYTES={-(-prime.bit_length() // 8)}"
 
@@ -113,7 +117,7 @@ def _residue_flags(prime: int) -> tuple[str, ...]:
 def _s2n_builds(
     harness: Harness, adapter: str, folder: str, functions: dict[str, str], flags: tuple[str, ...] = ()
 ) -> Iterator[Build]:
-    """Most functions have a twin without mulx, whose name ends in _alt. The first function names the build."""
+    """A build of these functions, and one of their twins without mulx, whose names end in _alt, if they have any."""
     root, includes = s2n_sources(harness.report)
     assembly = root / "x86_att" / folder
     twins = {
@@ -131,7 +135,7 @@ def _s2n_builds(
 
 
 def _s2n_arithmetic(field: str) -> tuple[str, dict[str, str], tuple[str, ...]]:
-    """The folder, the functions and the flags."""
+    """The folder, the functions and the flags of s2n-bignum's arithmetic in this field."""
     folder, functions = S2N_FIELDS[field]
     flags = (*_residue_flags(read_prime(field)), f"-DMONTGOMERY={int(field in _S2N_MONTGOMERY_FIELDS)}")
     return folder, {macro: f"bignum_{name}" for macro, name in functions.items()}, flags
@@ -176,7 +180,8 @@ def _whole_blst(harness: Harness, work: Work) -> Build:
 
 @functools.lru_cache(maxsize=1)
 def _blst_objects(harness: Harness) -> tuple[Path, ...]:
-    """With the flags of its own build. Hidden symbols spare its inner calls the dynamic linker's table."""
+    """Compiles blst with the flags of its own build.
+    Hidden symbols spare its inner calls the dynamic linker's table."""
     harness.report("Building blst")
     toolchain = Toolchain(
         flags=("-O2", "-fPIC", "-fvisibility=hidden", "-fno-builtin", "-mno-avx", "-D__ADX__")
@@ -189,12 +194,12 @@ def _blst_objects(harness: Harness) -> tuple[Path, ...]:
 
 
 def _fiat(harness: Harness, work: FieldWork) -> Iterator[Build]:
-    """No -march: the paths that it stands against are for processors without mulx."""
+    """fiat-crypto's C under each compiler and level.
+    There is no -march, as its rivals are paths for processors without mulx."""
     folder = _sources(harness.report, AWS_LC, "aws-lc/third_party/fiat")
     for compiler in _FIAT_COMPILERS:
-        require_tool(
-            compiler, compiler
-        )  # without it the peer may lack its best build, which would flatter ecgen
+        # With a compiler missing, the peer may lack its best build, which would flatter ecgen.
+        require_tool(compiler, compiler)
         for level in ("-O2", "-O3"):
             flags = (level, f"-I{folder}", *_residue_flags(read_prime(work.prime)))
             adapter = ADAPTERS / _FIAT_ADAPTERS[work.prime]

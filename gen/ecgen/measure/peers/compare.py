@@ -26,6 +26,8 @@ _SECONDS_PER_LONG_ROW = 10
 
 @dataclass(frozen=True)
 class _Contest:
+    """The loops of one row: ecgen's, and those of the peer's builds. `products` counts ecgen's word products."""
+
     ours: Candidate
     theirs: Mapping[str, Candidate]  # by build
     products: float | None
@@ -90,7 +92,8 @@ def _default_seconds(rows: Iterable[Row]) -> float:
 
 
 def _measure(harness: Harness, contests: Mapping[Row, _Contest], seconds: float) -> dict[Row, Measurement]:
-    """Loops take turns, so long ones are timed apart: they would leave the others few samples."""
+    """Times the rows.
+    Loops take turns, so long ones get a run of their own: they would leave the others few samples."""
     measured: dict[Row, Measurement] = {}
     for is_long in (False, True):
         if group := {row: contest for row, contest in contests.items() if row.is_long == is_long}:
@@ -117,7 +120,7 @@ def _figures(row: Row, contest: _Contest, measurement: Measurement) -> dict[str,
 
 
 def mean_of(ratios: Sequence[Estimate]) -> dict[str, Any] | None:
-    """Its interval is the mean of the rows' ends, which errs on the wide side."""
+    """The geometric mean of these ratios. Its interval is the mean of their ends, which errs on the wide side."""
     if len(ratios) < 2:
         return None
     busy = [quotient.busy for quotient in ratios if quotient.busy]

@@ -60,7 +60,7 @@ def curve_candidate(harness: Harness, work: CurveWork, build: Build, label: str)
 
 
 def check_against_integers(harness: Harness, work: CurveWork, candidate: Candidate) -> None:
-    """The loop reports one point for each input that it has reached."""
+    """Refuses a loop whose results are not Python's. It reports one point for each input that it has reached."""
     (reported,) = harness.results([candidate])
     expected = b""
     for given in _inputs(work):
@@ -123,7 +123,7 @@ def _inputs_header(work: CurveWork) -> str:
 
 
 def _gives_only_x(work: CurveWork) -> bool:
-    """Where the peer computes no y."""
+    """Whether the work's result is compared by x alone, as the peer computes no y."""
     return work.function == "batch_ecdh"
 
 

@@ -45,7 +45,7 @@ def wheel_folder(wheel: Package, report: Report = silent) -> Path:
 
 
 def _unpacked(package: Package, download: Callable[[Package, Path], Path], report: Report) -> Path:
-    """It is moved into place whole, so an interrupted download leaves nothing."""
+    """The package's folder in the cache. A download is moved into place whole, so an interrupted one leaves nothing."""
     folder = cache_folder("peers") / f"{package.name}-{package.version}"
     if folder.is_dir():
         return folder

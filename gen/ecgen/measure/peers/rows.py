@@ -17,6 +17,8 @@ OWN_INVERSION = "ecgen's inv"
 
 @dataclass(frozen=True)
 class FieldWork:
+    """One function of a field library, to be timed for its latency or its throughput."""
+
     prime: str
     function: str  # of the public API, without the prefix
     mode: Mode
@@ -115,7 +117,7 @@ def _product_rows(field: str, operation: str, peer: str, path: str | None = None
 
 
 def _fully_reduced(row: Row) -> Row:
-    """The same work as the peer's, with the last subtraction."""
+    """The row with every result below p, which is the same work as the peer's."""
     assert isinstance(row.work, FieldWork)
     work = replace(row.work, layout="montgomery")
     return replace(row, name=f"montgomery-{row.name}", title=f"{row.title}, layout montgomery", work=work)
@@ -180,7 +182,8 @@ ROWS = (*_curve_rows(), *_field_rows(), *_batch_rows(), *_general_library_rows()
 
 
 def select_rows(patterns: Sequence[str], rows: Sequence[Row] = ROWS) -> list[Row]:
-    """A pattern that matches no whole name may match the first words of names. With no pattern, all rows."""
+    """The rows that the patterns match: by a whole name or, failing that, by its first words.
+    No pattern means all rows."""
     chosen: set[str] = set()
     names = [row.name for row in rows]
     for pattern in patterns:

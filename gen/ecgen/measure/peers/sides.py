@@ -1,4 +1,5 @@
-"""Builds the two sides of a row. Each library and each loop is made once, and only when a row needs it."""
+"""Builds the two sides of a row of `ecgen compare`: ecgen's loop and the peer's.
+Each is made once, when a row needs it."""
 
 from dataclasses import replace
 from functools import cache
@@ -34,14 +35,14 @@ class Sides:
         self.theirs = cache(self._theirs)
 
     def _ours(self, work: Work) -> Candidate:
-        """Raises `InputError` where ecgen cannot generate the library."""
+        """ecgen's loop for this work. Raises `InputError` where ecgen cannot generate the library."""
         candidate = self._loop(self._subject(work), work)
         if isinstance(work, CurveWork):
             check_against_integers(self.harness, work, candidate)
         return candidate
 
     def _theirs(self, peer: str, work: Work) -> dict[str, Candidate]:
-        """By build. Raises `MissingToolError` where the peer is not to be had."""
+        """A loop for each build of the peer. Raises `MissingToolError` where the peer is not to be had."""
         if peer == OWN_INVERSION:
             return {"the same library": self.ours(work)}
         if peer == OWN_LOOP:
@@ -101,7 +102,7 @@ class Sides:
     def _build_field_loops(
         self, subject: Subject, function: str, elements: int | None, as_calls: bool = False
     ) -> dict[Mode, Candidate]:
-        """A batch's figures are for each element."""
+        """The function's loop for each mode. A batch's figures are for each element."""
         loops = function_candidates(self.harness, subject, [function], as_calls, Counts(elements))[function]
         return {mode: replace(loop, operations=elements or 1) for mode, loop in loops.items()}
 

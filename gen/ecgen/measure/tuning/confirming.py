@@ -32,10 +32,10 @@ def confirm(
     best: Choices,
     is_allowed: Callable[[LoneKernel], bool] = lambda _kernel: True,
 ) -> Confirmed | None:
-    """Returns None unless some of the differences of `best` from `base` make the kernel faster beyond noise.
+    """Keeps those differences of `best` from `base` that make the kernel faster beyond noise. None if there are none.
 
-    Both must give every choice a value, and `is_allowed` must accept `best`. Where it refuses `base`,
-    enough differences are kept even if they gain nothing.
+    Both must give every choice a value, and `is_allowed` must accept `best`. Where it refuses `base`, enough
+    differences are kept even if they gain nothing.
     """
     kernels: dict[Hashable, LoneKernel] = {}
     compiled: dict[tuple[Difference, ...], LoneKernel] = {}

@@ -1,8 +1,8 @@
-"""Measures ecgen's own default styles and orders on this CPU, starting from those it has: `make defaults`.
+"""Measures ecgen's own default styles and orders on this CPU, and updates its table of them: `make defaults`.
 
-On AMD Zen, an ordinary instruction that is sent to the multiplier's port stalls a stream of `mulx`. No simple model
-predicts which style suffers least, so they are timed. A script's entry is filed under a digest of its operations, and
-an edited script falls back on the rules.
+A style is how a path lays out the instructions of a product. On AMD Zen, an ordinary instruction that is sent to the
+multiplier's port stalls a stream of `mulx`. No simple model predicts which style suffers least, so they are timed. A
+script's entry is filed under a digest of its operations, and an edited script falls back on the target's rules.
 """
 
 import argparse
@@ -147,7 +147,7 @@ def all_jobs(primes: Sequence[str], curves: Sequence[str]) -> Iterator[Job]:
 
 
 def search(harness: Harness, job: Job, seconds: float, random: Random, start: Choices) -> Confirmed | None:
-    """With no time to search, `start` is only confirmed."""
+    """Searches for the job's fastest choices, and confirms them. With no time to search, `start` is only confirmed."""
     plain = job.plain
     # The modelled cores all have ADX, so they put no limit on the other path.
     others = OtherCores(job.species.compile(plain), CORES if job.target is ADX else ())

@@ -1,4 +1,5 @@
-"""A long search for one kernel's best style and order: the fastest so far are varied, round after round."""
+"""A long search for one kernel's best style (its layout of products) and order.
+The fastest so far are varied, round by round."""
 
 import statistics
 import time
@@ -51,10 +52,11 @@ def evolve(
     drawn: float = 0,
     is_allowed: Callable[[LoneKernel], bool] = lambda _kernel: True,
 ) -> list[Variant]:
-    """All that were tried, the fastest first. For the share `drawn` of the time, whole styles are drawn at random.
+    """Returns all variants that were tried, the fastest first.
+    For the share `drawn` of the time, whole styles are drawn at random.
 
-    `is_allowed` must accept one of the starts, and has accepted the first variant that is returned. It is slow, so
-    it is asked about the fastest variants only.
+    `is_allowed` must accept one of the starts, and has accepted the first variant that is returned. It is slow, so it
+    is asked about the fastest variants only.
     """
     tried: dict[Hashable, Variant] = {}
 

@@ -14,6 +14,8 @@ from ecgen.measure.statistics import Estimate
 
 
 class KernelRace:
+    """Times the kernels of these goals under different choices. Each distinct kernel is compiled once."""
+
     def __init__(self, harness: Harness, request: Request, goals: Sequence[KernelGoal]) -> None:
         self.harness, self.request, self.goals = harness, request, goals
         self.runs = self.noisy_runs = 0
@@ -26,7 +28,8 @@ class KernelRace:
         return len(self._by_code)
 
     def loops(self, choices: Choices) -> list[CallLoop]:
-        """Choices that give a kernel the same code get the very same loops for it."""
+        """The loops around all goals under these choices.
+        Choices that give a kernel the same code get the very same loops."""
         return [loop for goal in self.goals for loop in self._loops_of(goal, choices)]
 
     def _loops_of(self, goal: KernelGoal, choices: Choices) -> list[CallLoop]:

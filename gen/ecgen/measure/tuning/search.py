@@ -46,7 +46,8 @@ _SERVED_BY = {
 
 @dataclass
 class Progress:
-    """Valid at every moment, so that an interrupted search leaves its best."""
+    """The best choices so far, and what to report.
+    It is valid at every moment, so an interrupted search leaves its best."""
 
     best: Choices
     variants: int = 0
@@ -111,7 +112,7 @@ class Tuner:
         self.conclude(first, began + self.seconds - building / 2)
 
     def leave_out_vector_code(self, first: _LibraryLoops) -> None:
-        """The choices for kernels do not change a function that runs in vector lanes."""
+        """Stops tuning the kernels of functions that run in vector lanes, since the choices do not change those."""
         paths = {function: candidate.path for (function, _), candidate in first.items()}
         scalar = [function for function, path in paths.items() if path == self.target.name]
         self.race.goals = kernel_goals(self.request, scalar, self.target)
@@ -123,7 +124,8 @@ class Tuner:
         ]
 
     def library(self, choices: Choices) -> _LibraryLoops:
-        """Proved, on the paths that it takes on this CPU. All libraries must compute the same, so they share tasks."""
+        """Loops around the functions of a proved library with these choices.
+        Its results are compared with the other libraries'."""
         vectors = filter(runs_here, self.request.options.vector_paths)
         options = replace(
             self.request.options,
@@ -146,7 +148,7 @@ class Tuner:
         }
 
     def try_tables(self, first: _LibraryLoops, changes: Sequence[space.Change]) -> None:
-        trial = self.library(space.changed(self.start, *changes))
+        trial = self.library(self.start.changed(**dict(changes)))
         self.progress.variants += len(changes)
         for name, value in changes:
             key = next(function for function in _SERVED_BY[name] if function in self.functions), "throughput"
@@ -154,7 +156,7 @@ class Tuner:
             runs = (self.harness.measure([trial[key], rival], self.run_seconds) for _ in range(2))
             if all(verdict.wins([run.ratio(trial[key], rival)]) for run in runs):
                 self.table_winners[name] = trial[key]
-                self.adopt(space.changed(self.progress.best, (name, value)))
+                self.adopt(self.progress.best.changed(**{name: value}))
 
     def search_kernels(self) -> None:
         reordered = [] if "schedule" in self.fixed else [goal for goal in self.race.goals if goal.can_reorder]
@@ -176,9 +178,9 @@ class Tuner:
         """Tries each single change, and challenges with the best two and with all that helped together."""
         best = self.progress.best
         possible = space.kernel_changes(self.request, best, self.fixed)
-        changes = {space.changed(best, change): change for change in possible}
+        changes = {best.changed(**{name: value}): (name, value) for name, value in possible}
         ranked = self.screen(changes)
-        together = space.changed(best, *(changes[choices] for choices in reversed(ranked)))
+        together = best.changed(**dict(changes[choices] for choices in reversed(ranked)))
         return bool(ranked) and self.challenge([*ranked[:2], together])
 
     def try_orders(self, formula: str) -> None:
@@ -186,7 +188,7 @@ class Tuner:
         self.challenge(self.screen(space.reseeded(self.progress.best, formula, seed) for seed in seeds)[:2])
 
     def screen(self, candidates: Iterable[Choices]) -> list[Choices]:
-        """Those that look faster than the best, the fastest first."""
+        """The candidates that look faster than the best in one run, the fastest first."""
         compiled = list(self.compiled_in_time(candidates))
         outcomes = self.race.run([(choices, self.progress.best) for choices in compiled], self.run_seconds)
         pairs = zip(compiled, outcomes, strict=True)
@@ -203,7 +205,8 @@ class Tuner:
                 return
 
     def challenge(self, challengers: Sequence[Choices]) -> bool:
-        """Small losses must not add up, so each also meets the choices that the search started from."""
+        """Adopts a challenger that beats the best in a fresh run.
+        It must not lose to the start either, or small losses add up."""
         pairs = [(choices, rival) for choices in challengers for rival in (self.progress.best, self.start)]
         outcomes = dict(zip(pairs, self.race.run(pairs, self.run_seconds), strict=True))
         winners = {

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ecgen.compile.fields import offers
-from ecgen.curve.plans import CombSize
-from ecgen.errors import InputError
+from ecgen.curve.plans import WINDOW_WIDTHS, CombSize
 from ecgen.formula.choices import Choices
 from ecgen.library.request import Request
 from ecgen.measure import machine
@@ -15,16 +14,11 @@ from ecgen.measure.lone_kernels import styles_of
 Change = tuple[str, Any]  # a field of `Choices`, and its new value
 
 _DEAREST_REDUCTION = 2  # times the cheapest one's estimated cost
-_WINDOWS = range(3, 7)
 _ON_EVERY_PATH: dict[str, Sequence[Any]] = {
     "fuse": ["auto", "always", "never"],
     "schedule": ["auto", "as-written"],
     "extension_product": ["auto", "karatsuba", "schoolbook"],
 }
-
-
-def changed(choices: Choices, *changes: Change) -> Choices:
-    return choices.changed(**dict(changes))
 
 
 def reseeded(choices: Choices, formula: str, seed: int) -> Choices:
@@ -50,7 +44,7 @@ def kernel_changes(request: Request, choices: Choices, fixed: Collection[str]) -
 
 
 def table_changes(request: Request, fixed: Collection[str]) -> list[list[Change]]:
-    """Each list is for one trial library: the window and the comb serve different functions.
+    """The table sizes to try. Each list is for one library, as the window and the comb serve different functions.
 
     No comb takes more than twice the memory of the present one.
     """
@@ -59,16 +53,9 @@ def table_changes(request: Request, fixed: Collection[str]) -> list[list[Change]
     combs: list[Change] = []
     if design and design.window and "window" not in fixed:
         width = design.window.width
-        windows = [("window", other) for other in (width + 1, width - 1) if other in _WINDOWS]
+        windows = [("window", other) for other in (width + 1, width - 1) if other in WINDOW_WIDTHS]
     if design and design.comb and "comb" not in fixed:
         teeth, tables = design.comb.teeth, design.comb.tables
         sizes = (f"{teeth}x{2 * tables}", f"{teeth + 1}x{tables}", f"{teeth - 1}x{4 * tables}")
-        combs = [("comb", size) for size in sizes if _is_comb_size(size)]
+        combs = [("comb", size) for size in sizes if CombSize.read(size)]
     return [windows[i : i + 1] + combs[i : i + 1] for i in range(max(len(windows), len(combs)))]
-
-
-def _is_comb_size(text: str) -> bool:
-    try:
-        return bool(CombSize.parse(text))
-    except InputError:
-        return False

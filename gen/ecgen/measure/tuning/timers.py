@@ -34,7 +34,7 @@ def steady_figures(variants: Sequence[Sequence[Estimate]]) -> list[float]:
 
 
 def _figures(harness: Harness, variants: Sequence[Sequence[Candidate]], seconds: float) -> list[float]:
-    """Repeats the run until it is reliable, as a noisy one could drop an entry that does make a kernel faster."""
+    """Each variant's cycles. The run is repeated until it is reliable, as noise could drop a choice that does gain."""
     for _ in range(_MOST_RUNS):
         run = harness.measure(list(dict.fromkeys(loop for loops in variants for loop in loops)), seconds)
         if not run.warnings:
@@ -43,7 +43,7 @@ def _figures(harness: Harness, variants: Sequence[Sequence[Candidate]], seconds:
 
 
 def alone(harness: Harness, loops: Sequence[Callable[[str, LoneKernel], CallLoop]]) -> Timer:
-    """The geometric mean over these loops of direct calls."""
+    """A timer that gives the geometric mean over these loops of direct calls."""
 
     def timer(kernels: Sequence[LoneKernel]) -> list[float]:
         groups = [[make("a variant", kernel) for make in loops] for kernel in kernels]

@@ -25,6 +25,6 @@ def is_slower(ratios: Collection[Estimate]) -> bool:
 
 
 def wins(ratios: Collection[Estimate]) -> bool:
-    """Faster beyond noise somewhere, slower nowhere, and faster on the whole."""
+    """Whether the challenger is faster beyond noise somewhere, slower nowhere, and faster on the whole."""
     faster = any(ratio.worse.value < 1 and shows_difference(ratio.worse) for ratio in ratios)
     return faster and not is_slower(ratios) and score(ratios) < 1

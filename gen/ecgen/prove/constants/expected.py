@@ -77,7 +77,7 @@ def _has_the_order_of_the_twos(field: Field, words: list[int]) -> bool:
 
 
 def _entries(group: Group, points: Iterable[Point]) -> Iterator[Number]:
-    """An Edwards point is kept as y - x, y + x and 2dxy."""
+    """The points as a table holds them: x and y, or on an Edwards curve y - x, y + x and 2dxy."""
     for point in points:
         if point is None:
             raise NotProved("an entry would be the identity")
@@ -90,10 +90,11 @@ def _has_order(group: Group, words: list[int]) -> bool:
 
 
 def _comb(group: Group, shape: Json) -> Iterator[Number]:
-    """Entry u of table j is 2^(j rounds) times a sum of powers 2^(m columns), times the base.
+    """The entries of the comb's tables.
+    Entry u of table j is 2^(j rounds) times a sum of powers 2^(m columns), times G.
 
-    A signed comb has the sums of `comb_multipliers`. An older library's has 1, and 2^((m + 1) columns) for each
-    bit m of u.
+    In a signed comb every power is added or subtracted, by the bits of u. An older library's comb adds 1, and 2^((m +
+    1) columns) for each bit m of u.
     """
     if not group.has_generator:
         raise NotProved("the generator does not have the order that the manifest states")
@@ -113,7 +114,7 @@ def _comb(group: Group, shape: Json) -> Iterator[Number]:
 
 
 def _odd_multiples(group: Group, largest: int, parts: int) -> Iterator[Number]:
-    """Table j holds those of eigenvalue^j times the base."""
+    """The entries of the variable-time tables: table j has the odd multiples of lambda^j G, up to the `largest`."""
     for part in range(parts):
         table = [group.curve.multiple(pow(group.eigenvalue, part, group.order), group.generator)]
         twice = group.curve.add(table[0], table[0])
@@ -138,7 +139,7 @@ def _of_points(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
 
 
 def _of_ladder(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
-    """Its comb lies on an Edwards form, which must have this A, and a base point with this u, up to one sign."""
+    """The constants of a Montgomery curve. Its comb lies on an Edwards form, which must have the same A and base u."""
     u = Number.read(field, [curve["dh"]["base_u"]])
     yield "base_u", lambda octets: int.from_bytes(octets, "little") % field.prime == u.real
     if "comb" in curve:

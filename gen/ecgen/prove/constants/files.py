@@ -22,7 +22,7 @@ def _code(text: str) -> str:
 
 
 def check_prime(manifest: Manifest, text: str) -> None:
-    """Two primes of one length have the same declarations, so only this line of the banner tells them apart."""
+    """Checks the banner's line on the prime. Nothing else tells apart the C of two primes of one length."""
     stated = re.search(r"Made for the prime (0x[0-9a-f]+)\.", text)
     if stated is None:
         raise NotProved("its banner has lost the line that says which prime it was made for", 1)
@@ -57,9 +57,8 @@ def check_constants(manifest: Manifest, source: str) -> None:
             defined.add(name)
     # A short name such as xy also serves for parameters, so only the others must have been seen.
     for name in sorted({name for _, name in checks if "_" in name} - defined):
-        spelt = (
-            f"inner_{name}" if name in manifest.json["functions"] else name
-        )  # N.c renames it if a public function has its name
+        # N.c renames a constant if a public function has its name.
+        spelt = f"inner_{name}" if name in manifest.json["functions"] else name
         if used := re.search(
             rf"{spelt}\b(?<![\w.>]{spelt})", code
         ):  # a pattern that starts with text is quick
@@ -75,7 +74,7 @@ def stamps_of(manifest: Manifest, header: str) -> set[str]:
 
 
 def check_go_tables(manifest: Manifest, source: str) -> None:
-    """A Go package has its own copy of the comb's table."""
+    """Checks a Go package's own copy of the comb's table."""
     code = _code(source)
     if "value_comb_table" not in code:
         return

@@ -11,7 +11,7 @@ _WORD = re.compile(r"0x[0-9a-f]{1,16}")
 
 
 def check_layouts(manifest: Manifest, _header: str) -> None:
-    """Every function is proved to keep its field's bound, so this makes that bound p - 1."""
+    """Checks that a public layout has its radix, and the bound p - 1, which every function is then proved to keep."""
     asked = manifest.json["arguments"].get("layout", "private")
     for name, field in manifest.fields.items():
         montgomery_r = {"montgomery": 1 << 64 * field.limbs, "plain": 1}.get(asked)

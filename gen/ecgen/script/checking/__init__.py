@@ -1,1 +1,1 @@
-"""Decides whether the expressions that a script claims to be zero are. `script.check` is the entrance."""
+"""Decides whether the expressions that a script claims to be zero are. check.py is the entrance."""

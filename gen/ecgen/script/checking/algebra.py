@@ -39,7 +39,8 @@ class TermBudget:
 
 
 class RationalFunction(NamedTuple):
-    """`factors` holds (index into Algebra.bases, exponent), sorted. Zero has none."""
+    """A coefficient times powers of polynomials.
+    `factors` has (index into `RationalFunctions.bases`, exponent), sorted."""
 
     coefficient: Fraction
     factors: tuple[tuple[int, int], ...] = ()
@@ -54,7 +55,11 @@ class RationalFunction(NamedTuple):
 
 
 class RationalFunctions:
-    """The first bases are the variables. Coefficients mod p are plain integers, which is much faster."""
+    """The arithmetic of rational functions.
+    `bases` lists the polynomials that have come up as factors, the variables first.
+
+    Coefficients modulo p are plain integers, which is much faster than SymPy's finite fields.
+    """
 
     def __init__(self, variables: int, prime: int | None, budget: TermBudget) -> None:
         if variables > MAX_VARIABLES:
@@ -108,7 +113,8 @@ class RationalFunctions:
         return self._sums[f, g]
 
     def factored(self, polynomial: Polynomial) -> RationalFunction:
-        """Splits off the content and the variables that divide; what remains becomes a base."""
+        """The polynomial as a function.
+        Its content and the variables that divide it are split off, and the rest becomes a base."""
         polynomial = self._reduced(polynomial)
         if not polynomial:
             return RationalFunction(Fraction(0))
@@ -142,7 +148,7 @@ class RationalFunctions:
         return result
 
     def pseudo_remainder(self, f: Polynomial, divisor: Polynomial, variable: int) -> Polynomial:
-        """The remainder of f times a power of the divisor's initial."""
+        """The remainder, in one variable, of f times a power of the divisor's leading coefficient."""
         degree, initial = self.leading(divisor, variable)
         while f and (top := self.leading(f, variable))[0] >= degree:
             shift = self.ring.gens[variable] ** (top[0] - degree)

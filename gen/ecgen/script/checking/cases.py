@@ -19,6 +19,8 @@ _MAX_SYSTEMS = 3_000
 
 @dataclass(frozen=True)
 class SplitCase:
+    """One case. A base is a polynomial, known by its index in `RationalFunctions.bases`."""
+
     equations: frozenset[int]  # bases that were required to be zero
     chain: tuple[tuple[int, int], ...]  # main variable and base, from the lowest variable up
 
@@ -33,7 +35,10 @@ class _System:
 
 
 class CaseQueue:
-    """A queue of cases, the most general first. More equations may be added while it is read."""
+    """A queue of cases, the most general first. More equations may be added while it is read.
+
+    The bases in `nonzero` are known never to vanish. The variable `lowest`, if any, is solved for before all others.
+    """
 
     def __init__(self, algebra: RationalFunctions, nonzero: Iterable[int], lowest: int | None) -> None:
         self.algebra = algebra

@@ -1,4 +1,8 @@
-"""Judges a script's own checks: first at a random point, then exactly, then at more points if need be."""
+"""Judges a script's own checks: first at a random point, then exactly, then at more points if need be.
+
+The assumptions and the conditions of `select` split the inputs into cases (see cases.py), and each case is judged
+apart. Its chain is the list of equations that its points satisfy.
+"""
 
 import math
 from collections.abc import Sequence
@@ -22,17 +26,14 @@ _MAX_POINTS = 300
 _MIN_POINTS = 16
 _NODES_SAMPLED = 400_000
 _NODES_PER_OPAQUE = 200
-_EDGES = (
-    1,
-    2,
-    2,
-    3,
-    10,
-)  # small values show faults that random ones miss, so one point stays below each of these
+# Small values show faults that random ones miss, so one point stays below each of these.
+_EDGES = (1, 2, 2, 3, 10)
 
 
 @dataclass
 class Decision:
+    """What is known of a script's checks: a counterexample, or how sure it is that they hold."""
+
     problem: Problem
     counterexample: Sample | None = None
     wrong: list[int] = field(default_factory=list)  # indices of the checks that fail there
@@ -48,6 +49,7 @@ class Decision:
 
 
 def decide(script: Script, prime: int | None, extension: bool) -> Decision:
+    """Judges the checks modulo the prime, or over the rationals. `extension` takes the points from F_{p^2}."""
     judge = _Judge(script, prime, extension)
     decision = judge.run()
     if judge.problem.degree is not None:

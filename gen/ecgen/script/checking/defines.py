@@ -10,7 +10,7 @@ from ecgen.script.model import Script
 def unused_defines(
     names: Iterable[str], scripts: Sequence[Script], used_elsewhere: Collection[str]
 ) -> list[str]:
-    """A warning for each. One that was probably meant to change a script is refused, as it would not."""
+    """A warning for each name that binds nothing. One that was probably meant to change a script is refused."""
     used = {*used_elsewhere, *(name for script in scripts for name in script.used_defines)}
     unused = [name for name in names if name not in used]
     for name in unused:

@@ -1,4 +1,5 @@
-"""Evaluates a problem symbolically, one case at a time."""
+"""Proves a script's checks by computing them as rational functions,
+in one case of its inputs at a time (see cases.py)."""
 
 from collections.abc import Sequence
 
@@ -13,7 +14,8 @@ _MAX_TESTS = 8  # bits and other values that are 0 or 1: each doubles the cases
 
 
 class Expansion:
-    """The symbolic side of one problem. Raises TooLargeError if even its assumptions pass the limit."""
+    """A problem's variables, conditions and cases.
+    Raises TooLargeError if even its assumptions pass the limit on terms."""
 
     def __init__(self, problem: Problem, prime: int | None) -> None:
         self.problem = problem
@@ -62,8 +64,11 @@ class Expansion:
 
 
 class CaseProof:
-    """The checks on one case. A condition counts as non-zero unless it vanishes on the whole case; its
-    zeros are then queued as cases of their own."""
+    """Proves the checks in one case.
+
+    A condition counts as non-zero unless it vanishes on the whole case. Its zeros are then queued as cases of their
+    own.
+    """
 
     def __init__(self, expansion: Expansion, case: SplitCase, sample: Sample | None) -> None:
         self.expansion = expansion

@@ -18,7 +18,7 @@ _SHORT = 1 << 40  # a random residue of 256 bits is never a quotient of two such
 
 
 def explain(script: Script, decision: Decision, prime: int | None) -> list[Failure]:
-    """Raises InputError where the likely cause is a misspelt name in a check line."""
+    """A failure for each wrong check. Raises InputError where the likely cause is a misspelt name in a check line."""
     right = [check for index, check in enumerate(script.checks) if index not in decision.wrong]
     cleared = {name for check in right for name in _outputs_tested(script, check)}
     point = decision.counterexample
@@ -43,13 +43,14 @@ def explain(script: Script, decision: Decision, prime: int | None) -> list[Failu
 
 
 def _refuse_strays(script: Script, check: Identity) -> None:
+    """Refuses a check that reads a name which only check lines mention."""
     if strays := script.strays.intersection(cone(script.nodes, [check.node], definitions=True)):
         node = script.nodes[min(strays)]
         raise node.location.error(f"{node.name} is used but never defined, so this check cannot hold")
 
 
 def _outputs_tested(script: Script, check: Identity) -> list[str]:
-    """Those that the check names, or else those that it reaches through other names."""
+    """The outputs that the check names, or else those that it reaches through other names."""
     if named := [name for name in script.outputs if name in check.expression.names]:
         return named
     ends = set(script.outputs.values())
@@ -83,6 +84,7 @@ def _counterexample(problem: Problem, point: Sample, prime: int | None) -> tuple
 
 
 def _short_fraction(value: int, modulus: int) -> Fraction | None:
+    """The residue as a quotient of two short integers, if it is one."""
     numerator, denominator = reconstructed(value, modulus, _SHORT - 1)
     is_short = abs(denominator) < _SHORT and math.gcd(numerator, denominator) == 1
     return Fraction(numerator, denominator) if is_short else None

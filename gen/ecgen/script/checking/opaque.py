@@ -15,7 +15,8 @@ _LARGEST_POWER = 1 << 14
 
 @dataclass(frozen=True)
 class Opaque:
-    """A symbol that is `function` of its first argument. With a `root`, that power of it is its second."""
+    """A variable that stands for `function` of its first argument.
+    If `root` is not 0, that power of it is its second argument."""
 
     function: FunctionKind
     exponent: int = 0

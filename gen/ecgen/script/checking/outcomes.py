@@ -24,6 +24,9 @@ class Outcome(NamedTuple):
 
 
 def outcomes(script: Script, prime: int | None, extension: bool) -> Iterator[Outcome]:
+    """The verdict on each group of checks that have the same side relations,
+    which are the assumptions of one check alone."""
+
     def decided(whole: Script) -> Iterator[Outcome]:
         for part in _by_side_relations(whole):
             decision = decide(part, prime, extension)

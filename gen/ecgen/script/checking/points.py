@@ -59,6 +59,8 @@ class Sample(Evaluation[Element]):
 
 
 class Sampler:
+    """Draws seeded random points for a problem, modulo `modulus`."""
+
     def __init__(self, problem: Problem, modulus: int, extension: bool, non_residue: int | None) -> None:
         self.problem = problem
         self.field = Field(modulus, 2, non_residue)  # even points of F_p are held as elements of F_{p^2}
@@ -120,6 +122,7 @@ class Sampler:
     def _solve(
         self, relation: Relation, known: dict[int, Element], extension: bool
     ) -> list[dict[int, Element]]:
+        """Extends the known values by each root of the relation."""
         field, variables = self.field, self.problem.variables
         unknown = variables[relation.variable]
         if unknown == self.problem.unit:

@@ -50,6 +50,7 @@ class Problem:
 
 
 def pose(script: Script, prime: int | None, degree: int = 1) -> Problem:
+    """Makes the problem of a script's checks, for the field of this prime and degree."""
     claims = [identity.node for identity in (*script.checks, *script.assumptions)]
     relevant = cone(script.nodes, claims, definitions=True)
     for position in cone(script.nodes, (a.node for a in script.assumptions), definitions=True):
@@ -164,6 +165,8 @@ class _Poser:
         return symbol
 
     def function(self, origin: Node, kind: NodeKind, x: Sequence[int]) -> list[int]:
+        """The images of a root, a test or a large power of x.
+        Each becomes a new variable (see opaque.py), once for each x."""
         key = (kind, x[0], origin.exponent if kind == "field_pow" else 0)
         if key in self.known:
             return self.known[key]
@@ -180,7 +183,8 @@ class _Poser:
         return self.known.setdefault(key, images)
 
     def power(self, origin: Node, x: Sequence[int]) -> list[int]:
-        """Fermat's little theorem shortens the exponent, and Euler's criterion often halves it again."""
+        """The images of a large power of x.
+        Fermat's theorem shortens the exponent, and Euler's criterion often halves it again."""
         exponent, order = origin.exponent, self.order
         root, short = (short_exponent(exponent, order) if order else None) or (0, 0)
         powers = [self.make(origin, "pow", part, exponent=short) for part in x]
@@ -265,7 +269,7 @@ def conditions_of(select: Node) -> tuple[int, ...]:
 
 
 def degree_bound(nodes: Sequence[Node], roots: Iterable[int]) -> int:
-    """Bounds the degree of a polynomial that is zero at every point where a wrong root can look right."""
+    """Bounds the degree of a polynomial that is zero wherever one of these nodes is zero by accident."""
     ceiling = 1 << 4096  # above every prime
     degrees: dict[int, tuple[int, int]] = {}  # of the numerator and the denominator
     roots = list(roots)
