@@ -53,7 +53,8 @@ def test_the_rho_column_and_traces_of_nums(ecgen, no_factoring, name):
 @pytest.mark.parametrize(
     ("name", "bits"), [("curve448", 223), ("m506", 252), ("m510", 253.5), ("m521", 259.5)]
 )
-def test_the_security_column_of_nath_and_sarkar(ecgen, no_factoring, name, bits):
+def test_the_security_column_of_nath_and_sarkar(ecgen, name, bits):
+    """With factoring: a Montgomery curve is weak unless its twist's order is found."""
     found = report(ecgen, name)
     assert (found["security_bits"], found["base_point_on_twist"]) == (bits, name == "m506")
 

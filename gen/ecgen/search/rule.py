@@ -72,7 +72,7 @@ class Rule:
         if self.extension_degree == 1 and (hit.trace if self._wants_positive_trace else abs(hit.trace)) <= 1:
             return False
         order, _ = self._group(hit)
-        size = Field(self.prime, self.extension_degree).size
+        size = Field(self.prime, self.extension_degree, non_residue=None).size
         index = known_index(size, order, trial_division(order - 1))
         return order != self.prime and index <= _MAX_EMBEDDING_INDEX
 
@@ -104,7 +104,7 @@ class Rule:
         return count >> trailing_zeros(count), 1 << trailing_zeros(count)
 
     def _equation(self, coefficient: int) -> Equation:
-        field = Field(self.prime, self.extension_degree)
+        field = Field(self.prime, self.extension_degree, non_residue=None)
         mu = field.non_square if self.extension_degree == 2 else field(1)
         if self.model == "weierstrass":
             return Weierstrass(-3 * mu**2, coefficient * mu**3)
