@@ -1,11 +1,10 @@
 """The passes that give a kernel or routine its contract, and then its machine code or its C."""
 
-from dataclasses import replace
-
 from ecgen.compile.code import Compiled, CompiledKernel, CompiledLanes, CompiledRoutine
 from ecgen.compile.contract import Contract
-from ecgen.machine import verify
+from ecgen.limb.core.ir import Parameter, count_multiplications
 from ecgen.machine.code import Body, MachineFunction
+from ecgen.routine.ir import Array, Variable
 from ecgen.routine.lower import lower
 from ecgen.targets.source.c import C
 from ecgen.targets.source.kernel import print_kernel
@@ -16,25 +15,37 @@ from ecgen.targets.source.routine import print_routine
 def state_contract(code: Compiled) -> None:
     remarks: tuple[str, ...] = ()
     if isinstance(code, CompiledRoutine):
-        code.contract = Contract.of_routine(code.definition)
+        source, parameters = code.definition, tuple(map(_parameter, code.definition.routine.parameters))
+        code.contract = Contract(source.summary, parameters, source.field, is_local=source.is_local)
     else:
-        code.contract = Contract.of(code.kernel, code.field, code.is_local)
-    if isinstance(code, CompiledLanes):
-        multiplications = code.vectors.shape.lanes * code.contract.multiplications
-        code.contract = replace(code.contract, multiplications=multiplications)
-        remarks = code.definition.remarks
+        kernel, multiplications = code.kernel, count_multiplications(code.kernel.ops)
+        if isinstance(code, CompiledLanes):
+            multiplications, remarks = multiplications * code.vectors.shape.lanes, code.definition.remarks
+        is_shared = kernel.shared and not code.is_local
+        code.contract = Contract(
+            kernel.summary,
+            kernel.parameters,
+            code.field,
+            kernel.bounds,
+            multiplications,
+            is_shared,
+            code.is_local,
+        )
     if code.processor:
         summary, *rest = code.contract.heading(code.processor.registers.arguments)
         code.heading = (summary, *remarks, *rest)
 
 
+def _parameter(item: Array | Variable) -> Parameter:
+    if isinstance(item, Variable):
+        return Parameter(item.name, 0, "input")
+    assert item.role != "local"
+    return Parameter(item.name, -(-item.length * item.unit // 8), item.role)
+
+
 def select_and_allocate(code: CompiledKernel) -> None:
     assert code.processor
     code.body = code.processor.select_and_allocate(code.kernel, code.abi)
-
-
-def verify_flags(code: CompiledKernel) -> None:
-    verify.verify_flags(code.body.lines, code.symbol)
 
 
 def lower_routine(code: CompiledRoutine) -> None:

@@ -51,7 +51,6 @@ TO_OPERATIONS: Sequence[Pass] = (
 # One of these two comes last. They read nothing but the code itself, so a library runs them in a job for each path.
 TO_MACHINE_CODE: Sequence[Pass] = (
     (CompiledKernel, finishing.select_and_allocate),
-    (CompiledKernel, finishing.verify_flags),
     (CompiledRoutine, finishing.lower_routine),
     (PathCode, finishing.add_frame),
 )

@@ -13,10 +13,10 @@ from ecgen.compile.compiler import Compiler
 from ecgen.compile.definitions import Definition, LaneKernel, RoutineDefinition
 from ecgen.compile.lanes import VectorCompiler
 from ecgen.formula.choices import Choices
-from ecgen.machine.code import MachineFunction
+from ecgen.machine.code import MachineFunction, stack_depth
 from ecgen.machine.processor import Abi
 from ecgen.parallel import results_of
-from ecgen.targets.core.base import Architecture, Listing, Target
+from ecgen.targets.core.base import Architecture, ListedFunction, Listing, Target
 from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.registry import ARCHITECTURES, TARGETS
@@ -106,9 +106,15 @@ class CompiledLibrary:
     def listing(self, architecture: Architecture) -> Listing:
         own = (*architecture.targets, *(path for path in self.vectors if path.scalar in architecture.targets))
         kernels = [code for code in self.in_assembly if code.target in own]
-        counts = {code.symbol: len(code.contract.parameters) for code in kernels}
+        functions = {code.symbol: code.function for code in kernels}
+        entries = [
+            ListedFunction(
+                code.function, len(code.contract.parameters), stack_depth(code.function, functions)
+            )
+            for code in kernels
+        ]
         fields = (code.contract.field for code in kernels if code.contract.field)
-        return Listing(self.name, [code.function for code in kernels], counts, ConstantNames(fields))
+        return Listing(self.name, entries, ConstantNames(fields))
 
 
 def compile_library(

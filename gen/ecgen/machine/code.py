@@ -6,8 +6,6 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from ecgen.limb.core.ir import Value
-
 
 class Memory(NamedTuple):
     base: str
@@ -48,13 +46,6 @@ class OwnOperand:
 Operand = str | int | Memory | StackArgument | Constant | Symbol | Jump | OwnOperand
 
 
-class FlagUse(NamedTuple):
-    """Which of the IR's flags an instruction expects, and leaves, in the processor's. None is an unknown value."""
-
-    reads: tuple[tuple[str, Value | None], ...]
-    writes: tuple[tuple[str, Value | None], ...]
-
-
 @dataclass(slots=True)
 class Instruction:
     """The destination is the first operand."""
@@ -63,10 +54,9 @@ class Instruction:
     operands: tuple[Operand, ...] = ()
     tags: str = ""  # the prover's names for the results
     remark: str = ""
-    flags: FlagUse | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Another process gets it without its flags, which are verified by then and would bring the IR along."""
+        """Jobs hand back many instructions, and this is the quickest way to pickle one."""
         return Instruction, (self.mnemonic, self.operands, self.tags, self.remark)
 
 
@@ -120,9 +110,12 @@ class MachineFunction:
         """The distinct ones, in order of first use."""
         return tuple(dict.fromkeys(chain.from_iterable([line.operands for line in self.instructions])))
 
+    @cached_property
+    def callees(self) -> list[str]:
+        return [operand.name for operand in self.operands if isinstance(operand, Symbol)]
+
 
 def stack_depth(function: MachineFunction, functions: Mapping[str, MachineFunction]) -> int:
     """In bytes, with the kernels that it calls."""
-    symbols = {x.name for x in function.operands if isinstance(x, Symbol)}
-    below = (stack_depth(functions[name], functions) for name in symbols if name in functions)
+    below = (stack_depth(functions[name], functions) for name in function.callees if name in functions)
     return function.stack_bytes + max(below, default=0)

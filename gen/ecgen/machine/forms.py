@@ -1,4 +1,7 @@
-"""What an instruction reads, writes, ties together and does to the flags. The allocator needs nothing more."""
+"""What an instruction reads, writes and ties together. The allocator needs nothing more.
+
+Flags do not appear: operations keep their order, and the moves between them change no flag. The prover checks that.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,18 +38,10 @@ class Form:
     writes: tuple[Write, ...] = ()
     reads: tuple[Read, ...] = ()
     exchanged: str = ""  # the mnemonic for the two arguments exchanged, if they may be
-    reads_flag: str = ""
-    sets_flags: tuple[str, ...] = ()  # to the operation's flags, in the order of its results
-    spoils_flags: tuple[str, ...] = ()
     spell: Callable[[Sequence[Operand]], tuple[Operand, ...]] = tuple  # from the writes, then the reads
     # A filler is an instruction that only takes time, for better scheduling. It reads this register.
     filler_reads: str = ""
     remark: str = ""
-
-    @cached_property
-    def spoiled_flags(self) -> tuple[tuple[str, None], ...]:
-        """As `FlagUse` lists them."""
-        return tuple((flag, None) for flag in self.spoils_flags)
 
     @cached_property
     def named_reads(self) -> tuple[Read, ...]:
@@ -56,17 +51,11 @@ class Form:
 
     @cached_property
     def fixed_registers(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for name in self._fixed_reads + self._fixed_writes if name))
+        names = [read.fixed for read in self.reads] + [write.fixed for write in self.writes]
+        return tuple(dict.fromkeys(filter(None, names)))
 
     @cached_property
     def kept_register(self) -> str:
         """The fixed register that it reads and leaves as it is, if there is one."""
-        return next((name for name in self._fixed_reads if name and name not in self._fixed_writes), "")
-
-    @property
-    def _fixed_reads(self) -> list[str]:
-        return [read.fixed for read in self.reads]
-
-    @property
-    def _fixed_writes(self) -> list[str]:
-        return [write.fixed for write in self.writes]
+        written = [write.fixed for write in self.writes]
+        return next((read.fixed for read in self.reads if read.fixed and read.fixed not in written), "")

@@ -6,19 +6,11 @@ from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Value, Word
 from ecgen.limb.naming import claim_lines, tag_words
 from ecgen.machine.allocator import Allocator
-from ecgen.machine.code import Body, Comment, FlagUse, Instruction, Memory, Operand, Symbol
+from ecgen.machine.code import Body, Comment, Instruction, Memory, Operand, Symbol
 from ecgen.machine.forms import Form, Read
 from ecgen.machine.processor import Abi, Processor
 
 _WITHOUT_A_FORM = (opcodes.NOTE, opcodes.CLAIM, opcodes.LOAD, opcodes.COPY)
-
-
-def _flag_use(op: Op, form: Form) -> FlagUse | None:
-    if not (form.reads_flag or form.sets_flags or form.spoils_flags):
-        return None
-    made = [result for result in op.results if result.kind != "word"]
-    writes = (*form.spoiled_flags, *zip(form.sets_flags, made, strict=True))
-    return FlagUse(((form.reads_flag, op.flag_read),) if form.reads_flag else (), writes)
 
 
 class Selector:
@@ -67,9 +59,7 @@ class Selector:
     def emit(self, op: Op, form: Form, *operands: Operand, mnemonic: str = "", remark: str = "") -> None:
         tags = op.claim.text if op.claim else self.tags_of(op)
         spelt = form.spell(operands)
-        self.state.lines.append(
-            Instruction(mnemonic or form.mnemonic, spelt, tags, remark or form.remark, _flag_use(op, form))
-        )
+        self.state.lines.append(Instruction(mnemonic or form.mnemonic, spelt, tags, remark or form.remark))
 
     def tags_of(self, op: Op) -> str:
         if self.tags.keys().isdisjoint(op.results):

@@ -68,13 +68,6 @@ class Op:
     text: str = ""  # a note, or a callee
     claim: Claim | None = None
 
-    @property
-    def flag_read(self) -> Value | None:
-        for arg in self.args:
-            if isinstance(arg, Value) and arg.kind != "word":
-                return arg
-        return None
-
 
 @dataclass(frozen=True)
 class Kernel:

@@ -51,6 +51,8 @@ class _Table(Untouchable):
 
 
 class Scalar(Processor):
+    callee = staticmethod(callee_of)
+
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
         self.words, self.memory = words, memory
         self.zero = words.constant(0)
@@ -75,12 +77,6 @@ class Scalar(Processor):
         results = meaning(*instruction.operands) or ()
         self.registers.check_frame_pointer()
         return results
-
-    def feature(self, instruction: Instruction) -> str | None:
-        return None
-
-    def callee(self, instruction: Instruction) -> str | None:
-        return callee_of(instruction)
 
     def call(self, count: int) -> list[Content]:
         if count > len(ARGUMENTS):

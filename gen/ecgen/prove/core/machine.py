@@ -30,9 +30,9 @@ class Processor(ABC):
     def execute(self, instruction: Instruction) -> Results:
         """Runs any instruction but a call or the last, and returns the results that its tags may name."""
 
-    @abstractmethod
     def feature(self, instruction: Instruction) -> str | None:
         """The extension of the instruction set that the instruction needs, if any."""
+        return None
 
     @abstractmethod
     def callee(self, instruction: Instruction) -> str | None:

@@ -39,6 +39,8 @@ FORMS = forms_by_mnemonic(_FORMS)
 
 
 class Scalar(Processor):
+    callee = staticmethod(callee_of)
+
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
         self.words, self.memory, self.abi = words, memory, abi
         self.zero = words.constant(0)
@@ -62,9 +64,6 @@ class Scalar(Processor):
 
     def feature(self, instruction: Instruction) -> str | None:
         return ADX if instruction.mnemonic in NEEDS_ADX else None
-
-    def callee(self, instruction: Instruction) -> str | None:
-        return callee_of(instruction)
 
     def call(self, count: int) -> list[Content]:
         check_call_alignment(self.memory.top)

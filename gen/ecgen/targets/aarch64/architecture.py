@@ -1,12 +1,9 @@
 """AArch64 as a whole: its one path, which needs nothing beyond ARMv8.0, and its one file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.limb.core.builder import Style
-from ecgen.machine.code import MachineFunction, stack_depth
+from ecgen.machine.code import MachineFunction
 from ecgen.targets.aarch64.columns import ColumnStyle
 from ecgen.targets.aarch64.frame import Saved
 from ecgen.targets.aarch64.operands import Table
@@ -15,7 +12,7 @@ from ecgen.targets.aarch64.syntax import Gas
 from ecgen.targets.core.base import Architecture, Fusion, KernelKey, Listing, Target
 
 
-class _Path(Target):
+class _AArch64Path(Target):
     name = tag = "aarch64"
     forcing_macro = "ECGEN_FORCE_AARCH64"
     processor = AArch64()
@@ -33,13 +30,17 @@ class _Path(Target):
         return choices.changed(summing="at-once") if is_lone and not field.plan.is_montgomery else choices
 
 
-@dataclass(frozen=True)
-class Assembly:
-    entries: Sequence[tuple[MachineFunction, int, int]]  # each with its argument count and its stack depth
-    gas: Gas
+class AArch64Assembly:
+    """What the template of the file is filled with."""
+
+    def __init__(self, listing: Listing) -> None:
+        operands = (x for entry in listing.entries for x in entry.function.operands)
+        distinct = dict.fromkeys(x.words for x in operands if isinstance(x, Table))
+        tables = {words: f"{listing.library}_constants_{index}" for index, words in enumerate(distinct)}
+        self.entries, self.gas = listing.entries, Gas(tables, listing.names)
 
 
-class _Architecture(Architecture):
+class _AArch64Family(Architecture):
     folder = "aarch64"
     condition = (
         "defined(__aarch64__) && !defined(__AARCH64EB__) && defined(__GNUC__) && !defined(ECGEN_FORCE_C)"
@@ -47,24 +48,14 @@ class _Architecture(Architecture):
     )
     requirements = "gcc or clang, and little-endian AArch64 with ELF or Mach-O"
     machines = ("aarch64", "arm64")
-    targets = (_Path(),)
+    targets = (_AArch64Path(),)
     files = {"{}_aarch64.S": "kernels.S"}  # noqa: RUF012
+    printer = AArch64Assembly
     reservable = tuple(f"x{number}" for number in range(19, 29))
 
     def entry_bytes(self, function: MachineFunction) -> int:
         lowest = max((line.below for line in function.lines if isinstance(line, Saved)), default=0)
         return -(-lowest // 16) * 16
 
-    def printer(self, listing: Listing) -> Assembly:
-        operands = (x for function in listing.functions for x in function.operands)
-        distinct = dict.fromkeys(x.words for x in operands if isinstance(x, Table))
-        tables = {words: f"{listing.library}_constants_{index}" for index, words in enumerate(distinct)}
-        functions = {function.name: function for function in listing.functions}
-        entries = [
-            (function, listing.argument_counts[name], stack_depth(function, functions))
-            for name, function in functions.items()
-        ]
-        return Assembly(entries, Gas(tables, listing.names))
 
-
-AARCH64 = _Architecture()
+AARCH64 = _AArch64Family()

@@ -22,7 +22,6 @@ from ecgen.targets.aarch64.operands import ZERO, Condition, Shift, is_arithmetic
 
 Last = tuple[Operand, ...]  # the operands that follow the registers
 
-FLAGS = "NZCV"  # every instruction sets all or none
 _SHIFTS = {opcodes.SHIFT_LEFT: "lsl", opcodes.SHIFT_RIGHT: "lsr", opcodes.SHIFT_SIGNED: "asr"}
 _LOGICAL = {opcodes.AND: "and", opcodes.OR: "orr", opcodes.XOR: "eor"}
 _PLAIN = {opcodes.MULTIPLY_LOW: "mul", MULTIPLY_HIGH: "umulh", opcodes.NOT: "mvn"}
@@ -54,41 +53,29 @@ def zero_register(word: int) -> Operand | None:
 
 
 @cache
-def _chosen(
-    mnemonic: str, reads: int, last: Last, reads_flag: bool, sets_flags: bool, writes: bool
-) -> Chosen:
+def _chosen(mnemonic: str, reads: int, last: Last, writes: bool) -> Chosen:
     start = () if writes or mnemonic == "cmp" else (ZERO,)
     form = Form(
         mnemonic,
         (Write(),) if writes else (),
         tuple(Read(index, immediate=zero_register) for index in range(reads)),
-        reads_flag=FLAGS if reads_flag else "",
-        sets_flags=(FLAGS,) if sets_flags else (),
         spell=lambda operands: (*start, *operands, *last),
     )
     return Chosen(mnemonic, form=form)
 
 
 def instruction(
-    mnemonic: str,
-    results: Sequence[Value],
-    words: Sequence[Word],
-    last: Last = (),
-    flag: Word = 0,
-    writes: bool = True,
+    mnemonic: str, results: Sequence[Value], words: Sequence[Word], last: Last = (), writes: bool = True
 ) -> Op:
     """Its operands are the word that it writes, the `words` in registers, and then `last`."""
-    sets_flags, writes = results[-1].kind != "word", writes and results[0].kind == "word"
-    code = _chosen(mnemonic, len(words), last, flag != 0, sets_flags, writes)
-    return Op(code, tuple(results), (*words, flag) if flag else tuple(words))
+    code = _chosen(mnemonic, len(words), last, writes and results[0].kind == "word")
+    return Op(code, tuple(results), tuple(words))
 
 
 def choose_instructions(ops: Sequence[Op]) -> list[Op]:
     """Leaves loads, stores, copies, calls and comments as they are."""
     chooser = _Chooser(ops)
-    chosen = [
-        chooser.choose(op) for op in reversed(ops)
-    ]  # backwards, as an operation may absorb an earlier one
+    chosen = [chooser.choose(op) for op in reversed(ops)]  # as an operation may absorb an earlier one
     return [op for group in reversed(chosen) for op in group]
 
 
@@ -115,9 +102,8 @@ class _Chooser:
         # How many stores and calls precede each result. No read may move past one.
         counts = accumulate(op.code in (opcodes.STORE, opcodes.CALL) for op in ops)
         self.stores = {x: count for op, count in zip(ops, counts, strict=True) for x in op.results}
-        self.taken_in: dict[
-            Value, list[Op]
-        ] = {}  # for an absorbed result, what replaces the operation that made it
+        # For a result that its reader has absorbed, what replaces the operation that made it.
+        self.taken_in: dict[Value, list[Op]] = {}
 
     def is_needed(self, value: Value) -> bool:
         return value in self.reads or value in self.named
@@ -166,25 +152,21 @@ class _Chooser:
             op = instruction("cmp", results, *self.second_operand(op, *args))
         elif code in (opcodes.MASK, opcodes.BIT):
             condition = Condition(self.condition(args[0]))
-            op = instruction(
-                "csetm" if code is opcodes.MASK else "cset", results, (), (condition,), flag=args[0]
-            )
+            op = instruction("csetm" if code is opcodes.MASK else "cset", results, (), (condition,))
         elif code is opcodes.SELECT:
             op = self.select(results[0], *args)
         return [op]
 
     def select(self, result: Value, flag: Word, if_clear: Word, if_set: Word) -> Op:
-        return instruction(
-            "csel", (result,), (if_set, if_clear), (Condition(self.condition(flag)),), flag=flag
-        )
+        return instruction("csel", (result,), (if_set, if_clear), (Condition(self.condition(flag)),))
 
     def arithmetic(
-        self, mnemonic: str, results: Sequence[Value], words: Sequence[Word], last: Last = (), flag: Word = 0
+        self, mnemonic: str, results: Sequence[Value], words: Sequence[Word], last: Last = ()
     ) -> Op:
         word, carry = results
         if self.is_needed(carry):
-            return instruction(mnemonic + "s", results, words, last, flag=flag, writes=self.is_needed(word))
-        return instruction(mnemonic, (word,), words, last, flag=flag)
+            return instruction(mnemonic + "s", results, words, last, writes=self.is_needed(word))
+        return instruction(mnemonic, (word,), words, last)
 
     def second_operand(self, op: Op, a: Word, b: Word) -> tuple[tuple[Word, ...], Last]:
         """The registers and last operands for a and b. a may not be 0 beside an immediate, where that encodes sp."""
@@ -202,25 +184,23 @@ class _Chooser:
             a, b = (b, a) if isinstance(b, Value) else (a, b)
         prepared: list[Op] = []
         if flag != 0 and self.condition(flag) != _CONDITIONS[op.code]:
-            prepared, flag = self.as_carry(flag, adds)
+            prepared = self.as_carry(flag, adds)
         # Taking off -b sets the same flag as adding b, but the prover would call it by the opposite name.
         if isinstance(b, int) and carry not in self.named:
             opposite = WORD - b - (flag != 0)
             if opposite == 0 if flag else is_arithmetic(opposite):
                 adds, b = not adds, opposite
         if flag != 0:
-            return [*prepared, self.arithmetic("adc" if adds else "sbc", op.results, (a, b), flag=flag)]
+            return [*prepared, self.arithmetic("adc" if adds else "sbc", op.results, (a, b))]
         return [self.arithmetic("add" if adds else "sub", op.results, *self.second_operand(op, a, b))]
 
-    def as_carry(self, flag: Word, adds: bool) -> tuple[list[Op], Value]:
+    def as_carry(self, flag: Word, adds: bool) -> list[Op]:
         """Makes a borrow fit to be added, or a carry to be subtracted."""
-        condition, bit, turned = self.condition(flag), Value(), Value("carry")
+        condition, bit = self.condition(flag), Value()
         return [
-            instruction(
-                "cset", (bit,), (), (Condition(_OPPOSITE[condition] if adds else condition),), flag=flag
-            ),
-            instruction("negs", (Value(), turned), (bit,), writes=False),
-        ], turned
+            instruction("cset", (bit,), (), (Condition(_OPPOSITE[condition] if adds else condition),)),
+            instruction("negs", (Value(), Value("carry")), (bit,), writes=False),
+        ]
 
     def logical(self, op: Op) -> list[Op]:
         (a, b), mnemonic = op.args, _LOGICAL[op.code]

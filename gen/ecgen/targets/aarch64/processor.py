@@ -11,11 +11,11 @@ from ecgen.machine.pairing import PairingProcessor
 from ecgen.machine.processor import Abi
 from ecgen.routine.steps import Step
 from ecgen.targets.aarch64 import frame, routine
-from ecgen.targets.aarch64.instructions import FLAGS, Chosen, choose_instructions, zero_register
+from ecgen.targets.aarch64.instructions import Chosen, choose_instructions, zero_register
 from ecgen.targets.aarch64.operands import REGISTERS, load_constant
 from ecgen.targets.aarch64.tables import with_tables
 
-_CALL = Form("bl", spoils_flags=(FLAGS,))
+_CALL = Form("bl")
 _STORES = {
     count: Form(
         mnemonic,

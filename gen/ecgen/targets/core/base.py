@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
@@ -89,13 +89,18 @@ class Target(ABC):
         return self.name
 
 
+class ListedFunction(NamedTuple):
+    function: MachineFunction
+    arguments: int
+    stack_depth: int  # in bytes, with its callees
+
+
 @dataclass(frozen=True)
 class Listing:
     """What an architecture's assembly files hold."""
 
     library: str
-    functions: Sequence[MachineFunction]
-    argument_counts: Mapping[str, int]  # by function
+    entries: Sequence[ListedFunction]
     names: ConstantNames
 
 
@@ -108,6 +113,7 @@ class Architecture(ABC):
     machines: tuple[str, ...]  # as Python's platform.machine() names it, in lower case
     targets: tuple[Target, ...]  # best first; the last is the baseline, which every such processor runs
     files: Mapping[str, str]  # a template for each file name, in which {} is the library's name
+    printer: type  # made from a `Listing`, it is what the assembly templates get as `assembly`
     reservable: tuple[str, ...] = ()  # registers that the user may keep kernels from
 
     def code_bytes(self, function: MachineFunction) -> int:
@@ -116,7 +122,3 @@ class Architecture(ABC):
     @abstractmethod
     def entry_bytes(self, function: MachineFunction) -> int:
         """The top of a function's frame, which holds only its return address and its caller's registers."""
-
-    @abstractmethod
-    def printer(self, listing: Listing) -> Any:
-        """What its assembly templates get as `assembly`."""

@@ -1,6 +1,6 @@
 """x86-64 in Go's assembler. R14 points into the entry's frame; Go sets it again after every call of assembly."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -23,6 +23,7 @@ from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.go.amd64_entry import CLEAR_GENERAL_REGISTERS, VECTOR_ALIGNMENT, Version, entry_lines
 from ecgen.targets.go.dialect import Dialect, GoEntry, immediate
 from ecgen.targets.x86.architecture import X86_64
+from ecgen.targets.x86.frame import with_stack_arguments
 from ecgen.targets.x86.processor import REGISTERS, X86
 from ecgen.targets.x86.routine import low_half
 from ecgen.targets.x86.scalar import ADX, BASELINE
@@ -59,7 +60,7 @@ class _Processor(X86):
         if _fits_own_frame(body):
             return [*map(_on_go_stack, body.lines), Instruction("ret")], 0
         size = self.frame_size(body)
-        lines = [_resolved(line, size) for line in _without_aligning(body.lines)]
+        lines = [with_stack_arguments(line, size) for line in _without_aligning(body.lines)]
         if size:
             lines = [Instruction("sub", ("rsp", size)), *lines, Instruction("add", ("rsp", size))]
         return [*lines, Instruction("ret")], size
@@ -114,15 +115,6 @@ def _on_go_stack(line: Line) -> Line:
         x._replace(base=_GO_STACK) if isinstance(x, Memory) and x.base == "rsp" else x for x in line.operands
     )
     return replace(line, operands=tuple(moved))
-
-
-def _resolved(line: Line, size: int) -> Line:
-    if not isinstance(line, Instruction):
-        return line
-    operands = (
-        Memory("rsp", size + 8 * x.index) if isinstance(x, StackArgument) else x for x in line.operands
-    )
-    return replace(line, operands=tuple(operands))
 
 
 class Amd64(Dialect):
@@ -205,21 +197,14 @@ def _go_frame(function: MachineFunction) -> int:
     return max(ends, default=8 if "rbp" in operands or "ebp" in operands else 0)
 
 
-def _callees(
-    function: MachineFunction, functions: Mapping[str, MachineFunction]
-) -> Iterator[MachineFunction]:
-    symbols = {x.name for x in function.operands if isinstance(x, Symbol)}
-    return (functions[symbol] for symbol in symbols)
-
-
 def _go_stack_depth(function: MachineFunction, functions: Mapping[str, MachineFunction]) -> int:
     """Its return address, its frame from Go with BP above it, and the same of its callees."""
     frame = _go_frame(function)
-    below = (_go_stack_depth(callee, functions) for callee in _callees(function, functions))
+    below = (_go_stack_depth(functions[callee], functions) for callee in function.callees)
     return 8 + (frame and frame + 8) + max(below, default=0)
 
 
 def _data_under_frame(function: MachineFunction, functions: Mapping[str, MachineFunction]) -> int:
     """A kernel that spills nothing to Go's stack and calls nothing leaves only addresses there."""
-    leaves_data = _go_frame(function) > 8 or any(_callees(function, functions))
+    leaves_data = _go_frame(function) > 8 or function.callees
     return _go_stack_depth(function, functions) if leaves_data else 0

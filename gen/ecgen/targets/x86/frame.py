@@ -29,7 +29,11 @@ def enclose(body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
     if size:
         opening += _descent(depth, size)
         closing[:0] = [Instruction("add", ("rsp", size)), Unwind(depth)]
-    return [*opening, *(_resolved(line, depth + size) for line in body.lines), *closing], depth + size
+    return [
+        *opening,
+        *(with_stack_arguments(line, depth + size) for line in body.lines),
+        *closing,
+    ], depth + size
 
 
 def _descent(depth: int, size: int) -> list[Line]:
@@ -41,7 +45,8 @@ def _descent(depth: int, size: int) -> list[Line]:
     return [*lines, Instruction("sub", ("rsp", size)), Unwind(depth + size)]
 
 
-def _resolved(line: Line, depth: int) -> Line:
+def with_stack_arguments(line: Line, depth: int) -> Line:
+    """The line with the addresses of arguments on the stack, the first of which lies `depth` bytes above rsp."""
     if not isinstance(line, Instruction) or StackArgument not in map(type, line.operands):
         return line
     operands = (

@@ -1,10 +1,9 @@
 """x86-64 under the System V calling convention: its registers, and the instruction for each limb operation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Kernel, Op
+from ecgen.limb.core.ir import Kernel, Op, Value
 from ecgen.machine.code import Body, Constant, Instruction, Line, Memory, Operand
 from ecgen.machine.forms import Form, Read, Write
 from ecgen.machine.processor import Abi, Processor, RegisterFile
@@ -29,27 +28,16 @@ def as_immediate(word: int) -> int | None:
     return signed if -(1 << 31) <= signed < 1 << 31 else None
 
 
-_FLAGS = ("CF", "OF", "ZF")
-_IN_PLACE = (Write(tied=0),)
 _ANYWHERE = (Read(0), Read(1, memory=True, immediate=as_immediate))
 _NO_IMMEDIATE = (Read(0), Read(1, memory=True))
 
 
-def _plain(mnemonic: str, reads: tuple[Read, ...] = _ANYWHERE, commutes: bool = False) -> Form:
-    return Form(mnemonic, _IN_PLACE, reads, mnemonic if commutes else "", spoils_flags=_FLAGS)
+def _in_place(mnemonic: str, reads: tuple[Read, ...] = _ANYWHERE, commutes: bool = False) -> Form:
+    return Form(mnemonic, (Write(tied=0),), reads, mnemonic if commutes else "")
 
 
-def _carrying(mnemonic: str, takes_carry: bool, commutes: bool = False) -> Form:
-    form = _plain(mnemonic, commutes=commutes)
-    return replace(form, reads_flag="CF" if takes_carry else "", sets_flags=("CF",))
-
-
-def _on_one_flag(mnemonic: str, flag: str) -> Form:
-    return Form(mnemonic, _IN_PLACE, _NO_IMMEDIATE, mnemonic, flag, (flag,))
-
-
-def _conditional_move(mnemonic: str, opposite: str, flag: str) -> Form:
-    return Form(mnemonic, (Write(tied=1),), (Read(1), Read(2, memory=True)), opposite, flag)
+def _conditional_move(mnemonic: str, opposite: str) -> Form:
+    return Form(mnemonic, (Write(tied=1),), (Read(1), Read(2, memory=True)), opposite)
 
 
 def _halves(registers: Sequence[Operand]) -> tuple[Operand, ...]:
@@ -64,58 +52,37 @@ def _as_address(operands: Sequence[Operand]) -> tuple[Operand, ...]:
 
 # Without and with a flag among the arguments.
 _CHAINED = {
-    opcodes.ADD: (_carrying("add", False, commutes=True), _carrying("adc", True, commutes=True)),
-    opcodes.SUBTRACT: (_carrying("sub", False), _carrying("sbb", True)),
+    opcodes.ADD: (_in_place("add", commutes=True), _in_place("adc", commutes=True)),
+    opcodes.SUBTRACT: (_in_place("sub"), _in_place("sbb")),
 }
-_SELECTS = {
-    "carry": _conditional_move("cmovc", "cmovnc", "CF"),
-    "nonzero": _conditional_move("cmovnz", "cmovz", "ZF"),
-}
-_TIMES_IMMEDIATE = Form(
-    "imul", (Write(),), (Read(0, memory=True), Read(1, immediate=as_immediate)), spoils_flags=_FLAGS
-)
+_SELECTS = {"carry": _conditional_move("cmovc", "cmovnc"), "nonzero": _conditional_move("cmovnz", "cmovz")}
+_TIMES_IMMEDIATE = Form("imul", (Write(),), (Read(0, memory=True), Read(1, immediate=as_immediate)))
 _FORMS = {
-    opcodes.NEGATE: replace(_plain("neg", (Read(0),)), sets_flags=("CF",)),
-    opcodes.MULTIPLY_LOW: _plain("imul", _NO_IMMEDIATE, commutes=True),
-    opcodes.SHIFT_LEFT: _plain("shl"),
-    opcodes.SHIFT_RIGHT: _plain("shr"),
-    opcodes.SHIFT_SIGNED: _plain("sar"),
-    opcodes.AND: _plain("and", commutes=True),
-    opcodes.OR: _plain("or", commutes=True),
-    opcodes.XOR: _plain("xor", commutes=True),
-    opcodes.NOT: Form("not", _IN_PLACE, (Read(0),)),
-    opcodes.DIFFERS: Form("cmp", (), _ANYWHERE, sets_flags=("ZF",), spoils_flags=_FLAGS),
+    opcodes.NEGATE: _in_place("neg", (Read(0),)),
+    opcodes.MULTIPLY_LOW: _in_place("imul", _NO_IMMEDIATE, commutes=True),
+    opcodes.SHIFT_LEFT: _in_place("shl"),
+    opcodes.SHIFT_RIGHT: _in_place("shr"),
+    opcodes.SHIFT_SIGNED: _in_place("sar"),
+    opcodes.AND: _in_place("and", commutes=True),
+    opcodes.OR: _in_place("or", commutes=True),
+    opcodes.XOR: _in_place("xor", commutes=True),
+    opcodes.NOT: _in_place("not", (Read(0),)),
+    opcodes.DIFFERS: Form("cmp", (), _ANYWHERE),
     # A register less itself borrows just if the carry was set, so that flag lasts.
-    opcodes.MASK: Form(
-        "sbb", (Write(),), reads_flag="CF", spoils_flags=("OF", "ZF"), spell=lambda x: (*x, *x)
-    ),
-    opcodes.BIT: Form(
-        "adc", (Write(tied=1),), (Read(1),), reads_flag="CF", spoils_flags=_FLAGS, spell=lambda x: (*x, 0)
-    ),
+    opcodes.MASK: Form("sbb", (Write(),), spell=lambda x: (*x, *x)),
+    opcodes.BIT: Form("adc", (Write(tied=1),), (Read(1),), spell=lambda x: (*x, 0)),
     opcodes.STORE: Form("mov", (), (Read(0, immediate=as_immediate),)),
-    opcodes.CALL: Form("call", spoils_flags=_FLAGS),
+    opcodes.CALL: Form("call"),
     OFFSET: Form("lea", (Write(),), (Read(0), Read(1, immediate=int)), spell=_as_address),
-    HALF_MASK: Form(
-        "sbb", (Write(),), reads_flag="CF", spoils_flags=("OF", "ZF"), spell=lambda x: _halves(x) * 2
-    ),
+    HALF_MASK: Form("sbb", (Write(),), spell=lambda x: _halves(x) * 2),
     LOW_HALF: Form("mov", (Write(),), (Read(0),), spell=_halves),
-    rows.CLEAR: Form(
-        "xor",
-        (Write(constant=0),),
-        sets_flags=("CF", "OF"),
-        spoils_flags=_FLAGS,
-        spell=lambda x: _halves(x) * 2,
-    ),
-    rows.HALVE: replace(_plain("sar"), sets_flags=("CF",)),
-    rows.ADCX: _on_one_flag("adcx", "CF"),
-    rows.ADOX: _on_one_flag("adox", "OF"),
+    rows.CLEAR: Form("xor", (Write(constant=0),), spell=lambda x: _halves(x) * 2),
+    rows.HALVE: _in_place("sar"),
+    rows.ADCX: _in_place("adcx", _NO_IMMEDIATE, commutes=True),
+    rows.ADOX: _in_place("adox", _NO_IMMEDIATE, commutes=True),
     rows.MULX: Form("mulx", (Write(), Write()), (Read(0, fixed="rdx"), Read(1, memory=True)), "mulx"),
     rows.MUL: Form(
-        "mul",
-        (Write(fixed="rdx"), Write(fixed="rax")),
-        (Read(0, fixed="rax"), Read(1, memory=True)),
-        "mul",
-        spoils_flags=_FLAGS,
+        "mul", (Write(fixed="rdx"), Write(fixed="rax")), (Read(0, fixed="rax"), Read(1, memory=True)), "mul"
     ),
     rows.PACE: Form(
         "mulx", spell=lambda x: (*x, *x, "rdx"), filler_reads="rdx", remark="unused: paces the additions"
@@ -133,8 +100,8 @@ class X86(Processor):
     def form(self, op: Op) -> Form:
         if op.code in _CHAINED:
             return _CHAINED[op.code][op.args[2] != 0]
-        if op.code is opcodes.SELECT and op.flag_read:
-            return _SELECTS[op.flag_read.kind]
+        if op.code is opcodes.SELECT and isinstance(op.args[0], Value):
+            return _SELECTS[op.args[0].kind]
         factor = op.args[1] if op.code is opcodes.MULTIPLY_LOW else None
         if isinstance(factor, int) and as_immediate(factor) is not None:
             return _TIMES_IMMEDIATE

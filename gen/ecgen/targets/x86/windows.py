@@ -2,8 +2,10 @@
 
 from ecgen.machine.code import Instruction, MachineFunction
 from ecgen.targets.x86.frame import PROBE
+from ecgen.targets.x86.lengths import length
 
 _NUMBERS = {"rbx": 3, "rbp": 5, "r12": 12, "r13": 13, "r14": 14, "r15": 15}
+_OTHERS_IN_PROLOGUE = (Instruction("endbr64"), Instruction("mov", ("rbp", "rsp")), PROBE)
 _VERSION = 1
 _LONGEST_PROLOGUE = 255
 _PUSH_NONVOL, _ALLOC_LARGE, _ALLOC_SMALL = 0, 1, 2
@@ -16,20 +18,14 @@ def unwind_info(function: MachineFunction) -> list[int]:
     steps: dict[int, int] = {}  # by offset, which has one byte: steps beyond that count as one
     for instruction in function.instructions:
         match instruction:
-            case Instruction("endbr64"):
-                offset += 4
-            case Instruction("mov", ("rbp", "rsp")):
-                offset += 3
             case Instruction("push", (str(register),)):
-                offset += 1 if _NUMBERS[register] < 8 else 2
-                pushes[:0] = [offset, _NUMBERS[register] << 4 | _PUSH_NONVOL]
+                pushes[:0] = [offset + length(instruction), _NUMBERS[register] << 4 | _PUSH_NONVOL]
             case Instruction("sub", ("rsp", int(size))):
-                offset = min(offset + (4 if size < 128 else 7), _LONGEST_PROLOGUE)
-                steps[offset] = steps.get(offset, 0) + size
-            case _ if instruction == PROBE:
-                offset += 8
-            case _:
+                end = min(offset + length(instruction), _LONGEST_PROLOGUE)
+                steps[end] = steps.get(end, 0) + size
+            case _ if instruction not in _OTHERS_IN_PROLOGUE:
                 break
+        offset = min(offset + length(instruction), _LONGEST_PROLOGUE)
     codes = [byte for end, size in reversed(steps.items()) for byte in (end, *_allocation(size))] + pushes
     return [_VERSION, offset, len(codes) // 2, 0, *codes, *[0] * (len(codes) % 4)]
 
