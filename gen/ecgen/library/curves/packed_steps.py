@@ -41,11 +41,7 @@ def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
 
 
 def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Step], Record]:
-    """On points (X : Y : Z), beside which the lanes keep bZ. Also returns the record of a table's entry.
-
-    An ordinary element that is read into lanes without a product is multiplied by `entry_scale`. So the mixed addition
-    takes an affine point as (x : y : 1) times that.
-    """
+    """On points (X : Y : Z), beside which the lanes keep bZ. Also returns the record of a table's entry."""
     t, a = _with_small_a(equation)
     b = as_constant(equation.b * t**6)
 
@@ -58,23 +54,15 @@ def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Ste
     to_entry = compose(4, lambda c, held: [*held, c.times(b, held[0])])
     entry = Record("entry", compose(3, lambda c, p: c.call(to_entry, c.call(total.hold, p))))
     release = compose(4, lambda c, held: mapped(c, held, t.inverse()))
-    double, add = (bound_builtin(stem, {"a": a}, equation.field) for stem in ("hom_double", "hom_add"))
+    double = bound_builtin("hom_double", {"a": a}, equation.field)
+    add, mixed_add = _homogeneous_additions(a, equation.b * t**6, t, entry_scale)
     doubles = compose(3, lambda c, p: c.call(release, c.call(double, c.call(total.hold, p))))
     adds = compose(
         6, lambda c, p: c.call(release, c.call(add, c.call(total.hold, p[:3]) + c.call(entry.hold, p[3:])))
     )
-    dedicated = bound_builtin("hom_dedicated_add", {"a": a, "b": equation.b * t**6}, equation.field)
-    scale = equation.field(entry_scale)
-    has_small_b = t == 1 and min(equation.b.parts[0], (-equation.b).parts[0]) < _SMALL_B
-
-    def mixed_sum(c: Composer, held: list[int], xy: Sequence[int]) -> list[int]:
-        """With a small b, the products by bZ are multiples of those by Z."""
-        x, y = (c.times(as_constant(scale * t**n), value) for n, value in zip((2, 3), xy, strict=True))
-        bz = c.times(b, held[2]) if has_small_b else held[3]
-        return c.call(dedicated, [*held[:3], bz, x, y, c.constant(as_constant(scale))])
-
-    mixed_add = compose(6, lambda c, x: mixed_sum(c, x[:4], x[4:]))
-    adds_mixed = compose(5, lambda c, x: c.call(release, mixed_sum(c, c.call(total.hold, x[:3]), x[3:])))
+    adds_mixed = compose(
+        5, lambda c, p: c.call(release, c.call(mixed_add, c.call(total.hold, p[:3]) + p[3:]))
+    )
     negate = compose(
         5, lambda c, x: [x[0], c.apply("select", x[5], x[1], c.apply("neg", x[1])), *x[2:5]], flags=1
     )
@@ -84,18 +72,44 @@ def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Ste
         Step("start", "r = the entry a, as a sum", copying(5, range(4)), total, [entry]),
         Step("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
         Step("homogeneous_double", "r = 2a, by hom_double", double, total, [total], doubles),
-        Step("homogeneous_add", "r = a + b, by hom_add", add, total, [total, entry], adds),
-        Step(
-            "homogeneous_mixed_add",
-            "r = a + b, by hom_dedicated_add",
-            mixed_add,
-            total,
-            [total, 2],
-            adds_mixed,
-        ),
+        Step("homogeneous_add", "r = a + b, for any two points", add, total, [total, entry], adds),
+        Step("homogeneous_mixed_add", "r = a + b, for an affine b", mixed_add, total, [total, 2], adds_mixed),
         Step("leave", f"r = the point a, out of lanes{_LEAVES}", release, 3, [total]),
     ]
     return [*steps, *_parking_steps(total)], entry
+
+
+def _homogeneous_additions(a: Element, b: Element, t: Element, entry_scale: int) -> tuple[Formula, Formula]:
+    """To a sum (X, Y, Z, bZ), one adds an entry (X, Y, Z, bZ, bX), and the other an ordinary affine point.
+
+    An element that is read into lanes without a product is multiplied by `entry_scale`. So the affine point is taken as
+    (x : y : 1) times that, unless it needs a product anyway, by the powers of t.
+    """
+    field, scale = a.field, a.field(entry_scale if t == 1 else 1)
+    has_small_b = min(b.parts[0], (-b).parts[0]) < _SMALL_B
+
+    def scaled(c: Composer, xy: Sequence[int]) -> list[int]:
+        x, y = (c.times(as_constant(scale * t**n), value) for n, value in zip((2, 3), xy, strict=True))
+        return [x, y, c.constant(as_constant(scale))]
+
+    def with_bz(c: Composer, point: Sequence[int]) -> list[int]:
+        return [*point[:3], c.times(as_constant(b), point[2])]
+
+    # With such a scale the other formulas have more than eight products in a layer. Where a is not 0, this one's sums
+    # cost more than that.
+    if has_small_b and not a and scale != 1:
+        add = bound_builtin("hom_add_small_b", {"a": a, "b": b}, field)
+        return (
+            compose(9, lambda c, x: with_bz(c, c.call(add, x[:3] + x[4:7]))),
+            compose(6, lambda c, x: with_bz(c, c.call(add, x[:3] + scaled(c, x[4:])))),
+        )
+    dedicated = bound_builtin("hom_dedicated_add", {"a": a, "b": b}, field)
+
+    def mixed_sum(c: Composer, x: list[int]) -> list[int]:
+        """With a small b, the products by bZ are multiples of those by Z."""
+        return c.call(dedicated, (with_bz(c, x) if has_small_b else x[:4]) + scaled(c, x[4:]))
+
+    return bound_builtin("hom_add", {"a": a}, field), compose(6, mixed_sum)
 
 
 def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[Step]:

@@ -3,8 +3,8 @@
 A result is right if it is the law's, rescaled by something that is never 0. So each situation names a *witness*: a
 polynomial that is not 0 there, of which the result's Z (or the identity's Y) must be a unit multiple.
 
-In the complete formulas of Renes, Costello and Batina that is the y of P - Q, as no point of odd order has y = 0. An
-addition with exceptions promises nothing where x1 = x2, and its witness is a power of their difference.
+For two points with x1 != x2, a power of that difference will do. So will the y of P - Q, which the complete formulas of
+Renes, Costello and Batina have: no point of odd order has y = 0.
 """
 
 from collections.abc import Iterator
@@ -17,13 +17,13 @@ from ecgen.prove.group.ring import Polynomial
 from ecgen.prove.group.roles import HOMOGENEOUS_ROLES, RolePromise
 from ecgen.prove.group.weierstrass import Affine, chord, tangent
 
-# Its name, the operands, the result in Jacobian coordinates with a Z that is not 0 (or None), and the witness.
-_Situation = tuple[str, list[Affine], Coordinates | None, Polynomial]
+# Its name, the operands, the result in Jacobian coordinates with a Z that is not 0 (or None), and the witnesses.
+_Situation = tuple[str, list[Affine], Coordinates | None, list[Polynomial]]
 
 
 def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
     zero, role = operands.zero, HOMOGENEOUS_ROLES[name]
-    for situation, points, law, witness in _situations(operands, role):
+    for situation, points, law, witnesses in _situations(operands, role):
         inputs = [
             value
             for form, point, z in zip(role.operands, points, (operands.z1, operands.z2), strict=False)
@@ -37,7 +37,7 @@ def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
             agrees = operands.are_equal([x * law[2] ** 2, y * law[2] ** 3], [law[0] * z, law[1] * z])
         else:
             agrees = operands.are_equal([x, z], [zero, zero])
-        if not agrees or not operands.unit_ratio(z if law else y, witness):
+        if not agrees or not any(operands.unit_ratio(z if law else y, witness) for witness in witnesses):
             raise NotProved(f"it is not shown to follow the group law {situation}")
 
 
@@ -45,14 +45,14 @@ def _situations(operands: Operands, role: RolePromise) -> Iterator[_Situation]:
     """Together they cover all operands for which the role promises a result."""
     x1, y1, x2, y2, one = operands.x1, operands.y1, operands.x2, operands.y2, operands.one
     p, q, twice = (x1, y1), (x2, y2), tangent(operands)
+    if (count := len(role.operands)) == 2:
+        witnesses = [chord((*p, one), (x2, -y2))[1], (x2 - x1) ** 3]
+        yield "for two general points", [p, q], chord((*p, one), q), witnesses
     if role.has_exceptions:
-        yield "for two general points", [p, q], chord((*p, one), q), (x2 - x1) ** 3
         return
-    count = len(role.operands)
-    yield "for the identity", [None] * count, None, one
-    yield "for the double of a point", [p] * count, twice, y1**3
+    yield "for the identity", [None] * count, None, [one]
+    yield "for the double of a point", [p] * count, twice, [y1**3]
     if count == 2:
-        yield "for two general points", [p, q], chord((*p, one), q), chord((*p, one), (x2, -y2))[1]
-        yield "where Q = -P", [p, (x1, -y1)], None, twice[1]
-        yield "where P is the identity", [None, q], (*q, one), y2
-        yield "where Q is the identity", [p, None], (*p, one), y1
+        yield "where Q = -P", [p, (x1, -y1)], None, [twice[1]]
+        yield "where P is the identity", [None, q], (*q, one), [y2]
+        yield "where Q is the identity", [p, None], (*p, one), [y1]
