@@ -23,7 +23,11 @@ LIBRARIES = {
     "2^130-5": {"prime": "2^130-5", "keep_frame_pointer": True, "reserve": ("r13",), **ONE_PATH},
     "65521": {"prime": "65521", **ONE_PATH},
 }
-MORE_LIBRARIES = {"curve448": {"curve": "curve448"}, "m521": {"curve": "m521"}, "p256": {"prime": "p256"}}
+MORE_LIBRARIES = {
+    "curve448": {"curve": "curve448", **ONE_PATH},
+    "m521": {"curve": "m521", **ONE_PATH},
+    "p256": {"prime": "p256", **ONE_PATH},
+}
 
 
 @pytest.fixture(autouse=True)

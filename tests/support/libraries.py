@@ -16,13 +16,14 @@ from pathlib import Path
 
 import pytest
 
-from ecgen.emit.generate import generate, make_code
+from ecgen.emit.generate import make_code, make_files
 from ecgen.emit.manifest import draft_manifest
 from ecgen.emit.output import write_directory
 from ecgen.emit.render import render
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from ecgen.manifest.file import manifest_text
+from ecgen.prove.core import run
 from ecgen.toolchain.build import Toolchain, assemble_kernels
 from support.emulated import EmulatedLibrary
 
@@ -38,6 +39,7 @@ EMULATED = "aarch64"  # `Built` runs this path under qemu
 needs_outside_files = pytest.mark.skipif(
     not (SHARED / "outside").is_dir(), reason="other people's files are not beside this checkout"
 )
+_MOST_INSTRUCTIONS = run.MOST_INSTRUCTIONS
 _SCRATCH = tempfile.TemporaryDirectory(prefix="ecgen-tests-")
 
 
@@ -91,8 +93,11 @@ def generated(**options):
     checked = Options(**options)
     with shared_folder(checked) as directory:
         if not (directory / "manifest.json").exists():
-            _, made = generate(checked, directory)
+            with pytest.MonkeyPatch.context() as patch:  # the tests of mutants lower this limit
+                patch.setattr(run, "MOST_INSTRUCTIONS", _MOST_INSTRUCTIONS)
+                made = make_files(read_request(checked))
             assert not any("could not be proved" in warning for warning in made.warnings), made.warnings
+            write_directory(directory, made.files)
     return directory, json.loads((directory / "manifest.json").read_text())
 
 
