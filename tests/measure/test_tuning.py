@@ -102,7 +102,7 @@ def test_every_change_that_is_tried_computes_the_same(harness, prime):
     race = KernelRace(harness, request, kernel_goals(request))
     changes = space.kernel_changes(request, Choices(), fixed={"stores"})
     assert "stores" not in dict(changes)
-    loops = {loop for change in changes for loop in race.loops(space.changed(Choices(), change))}
+    loops = {loop for name, value in changes for loop in race.loops(Choices().changed(**{name: value}))}
     assert len(checked_candidates(harness, list(loops))) > len(race.loops(Choices()))
 
 
