@@ -11,7 +11,7 @@ _CALLED = ("mul", "sqr", "add", "sub", "neg", "from_bytes")
 
 
 def needs(library: Library, _wanted: Set[str]) -> set[str]:
-    """The header has all of its functions whatever --only says, so the library keeps all that they call."""
+    """The functions that the header calls. It is always whole, so --only must keep them."""
     return {
         f"{kind}_{name}" for kind, field in library.fields.items() if field.degree == 1 for name in _CALLED
     }

@@ -25,7 +25,7 @@ _ALLOWED_ARGUMENTS = 6  # the allowance for a compiler's frames covers so many
 
 @dataclass(frozen=True)
 class Wipe:
-    """Depths are in bytes, and leave out the allowance for a compiler's frames."""
+    """How one function clears up. Depths are bytes of stack, and leave out the allowance for a compiler's frames."""
 
     assembly: dict[Target, int]  # by path
     argument_copies: int  # to add to those, for a kernel that this build cannot call directly
@@ -39,7 +39,7 @@ class Wipe:
 
 
 def plan_wipes(selection: Selection, compiled: CompiledLibrary) -> dict[str, Wipe]:
-    """By name, for the functions that clear their stack."""
+    """The wipe of each function that clears its stack, by the function's name."""
     library, depths = selection.library, _KernelDepths(compiled)
     return {
         function.name: _plan_wipe(function, selection, compiled, depths)
@@ -111,7 +111,7 @@ class _KernelDepths:
         self._depth = functools.cache(self._depth_with_callees)
 
     def in_assembly(self, operations: Sequence[str], branch: DispatchOrder, path: Target) -> int:
-        """Of the deepest of these operations on this path; 0 if none of them puts a secret on the stack."""
+        """The stack of the deepest of these operations on this path; 0 if none of them puts a secret there."""
         paths: list[Target] = [*branch.vectors, *branch.targets]
         depths = [0]
         for name in operations:
@@ -143,7 +143,7 @@ class _KernelDepths:
 
 
 def _c_frame(kernel: Compiled, is_optimised: bool) -> int:
-    """Without optimisation, every value has a slot. With it, a compiler spills a fraction of them."""
+    """A bound on a portable kernel's frame. Unoptimised, every value has a slot; optimised, a fraction is spilled."""
     buffers = kernel.in_c.frame_words if kernel.callees or isinstance(kernel, CompiledRoutine) else 0
     values = 0 if isinstance(kernel, CompiledRoutine) else sum(len(op.results) for op in kernel.kernel.ops)
     return 8 * (buffers + (values // 4 if is_optimised else values) + len(kernel.contract.parameters) + 8)

@@ -53,7 +53,7 @@ _POINT_METHODS = {
     "mul_base": "ScalarBaseMultBytes",
 }
 _INTEGERS = {"uint32_t": "uint32", "uint64_t": "uint64", "unsigned": "uint", "size_t": "uint"}
-# What a function's twin calls that the function's C code does not, so that --only must keep it too.
+# What a function's Go code (see twins.py) calls and its C code does not, so that --only must keep it too.
 _NEEDED_BY_TWINS = {
     "fe_inv_vartime": ("fe_inv",),
     "scalar_inv_vartime": ("scalar_inv",),
@@ -62,6 +62,8 @@ _NEEDED_BY_TWINS = {
 
 @dataclass(frozen=True)
 class GoParameter:
+    """A parameter of a Go function, and the library's argument that it stands for."""
+
     argument: Argument
     name: str
     type: str
@@ -69,7 +71,7 @@ class GoParameter:
 
     @property
     def required_length(self) -> int | str | None:
-        """Of a slice that stands for an array."""
+        """The length that a slice must have if it stands for an array of bytes."""
         return self.argument.length if self.type == "[]byte" and not self.argument.is_counted else None
 
 
@@ -87,13 +89,13 @@ class GoFunction:
     clears_stack: bool  # itself, as Go code computes it and no one entry of the assembly does
 
     def call(self, first: str = "") -> str:
-        """`first` replaces what is passed for the first parameter."""
+        """The Go call of the operation underneath. `first` replaces what is passed for the first parameter."""
         passed = [parameter.passed for parameter in self.parameters]
         tables = (f"&value_{table}" for table in self.tables)
         return f"run_{self.operation}({', '.join((first or passed[0], *passed[1:], *tables))})"
 
     def declarations(self, start: int = 0) -> str:
-        """Of the parameters from `start` on. Neighbours of one type share it."""
+        """The Go parameter list from the parameter `start` on. Neighbours of one type share it."""
         own = self.parameters[start:]
         following = [*(parameter.type for parameter in own[1:]), None]
         return ", ".join(
@@ -103,7 +105,7 @@ class GoFunction:
 
 
 class Api:
-    """`can_run` tells whether Go has an operation. The functions that it lacks are in `only_in_c`."""
+    """What the package exports. `can_run` tells whether Go has an operation; those that it lacks are `only_in_c`."""
 
     def __init__(self, library: Library, can_run: Callable[[str], bool]) -> None:
         self.library = library
@@ -136,7 +138,7 @@ class Api:
         return GoFunction(function, name, form, receiver, operation, parameters, tables, clears_stack)
 
     def _name(self, function: Function, form: Form) -> tuple[str, str]:
-        """Also the receiver's type, if it is a method."""
+        """The function's Go name, and its receiver's type if it is a method."""
         if form in ("method", "predicate", "setter", "getter"):
             kind = function.arguments[1 if form == "getter" else 0].kind
             verb = function.name.removeprefix(f"{kind}_")
@@ -154,7 +156,7 @@ class Api:
 
 
 def parameters_of(library: Library, function: Function) -> list[GoParameter]:
-    """A slice carries its own length, so a count that is one is left out."""
+    """The function's Go parameters. A slice carries its own length, so a count that is one is left out."""
     counts, form = {argument.length for argument in function.arguments}, _form(function)
     parameters: list[GoParameter] = []
     for argument in function.arguments:
@@ -206,7 +208,7 @@ def _form(function: Function) -> Form:
 
 
 def needs(library: Library, wanted: Set[str]) -> Set[str]:
-    """A type that a kept function takes can be made from bytes and turned into them, and points can be compared."""
+    """The functions that Go adds to those of --only: each type in use needs conversions, and points a comparison."""
     kinds = {
         argument.kind
         for function in library.functions

@@ -49,7 +49,7 @@ class Crate:
 
 
 def needs(library: Library, wanted: Set[str]) -> set[str]:
-    """A type's words are private, so each type in use needs a way in, a way out, a default and a comparison."""
+    """The functions that Rust adds to --only: each type in use needs conversions, a default and a comparison."""
     kinds = _kinds(library, wanted)
     basics = {f"{kind}_{name}" for kind in kinds for name in _BASICS}
     basics.update(*map(field_functions, library.primitive_roots))  # who gives one wants PrimeField

@@ -17,8 +17,10 @@ from ecgen.statements.curves import CurveRecord
 
 @dataclass(frozen=True)
 class Struct:
-    """A public C type other than a field's element, such as a point. Its section's `test.c` defines `same_TYPE`, which
-    the self-test uses to compare two of them."""
+    """A public C type other than a field's element, such as a point.
+
+    Its section's `test.c` defines `same_TYPE`, which the self-test uses to compare two of them.
+    """
 
     words: int
     store: Callable[[Any], list[int]]  # turns a value in a test case into the words of the C object
