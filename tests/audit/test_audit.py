@@ -11,7 +11,7 @@ from ecgen.audit import checks
 from ecgen.audit.checks import AuditScope, audit_directory
 from ecgen.formula.choices import Choices
 from ecgen.prove.syntax.reader import Reader
-from support.libraries import PATHS, generated, run_ecgen
+from support.libraries import PATHS, generated, run_ecgen, unproved
 from support.proofs import SUFFIXES, Copy
 
 STEP = str(Path(__file__).parents[1] / "prove" / "step.mpl")
@@ -43,7 +43,7 @@ def test_a_generated_library_passes_and_is_left_alone():
 
 
 def test_a_curve_library_passes_with_its_scalars_and_points_tainted():
-    directory, manifest = generated(curve="ted1271gls", targets=("x86-64",))
+    directory, manifest = unproved(curve="ted1271gls", targets=("x86-64",))
     results = audit_directory(directory, AuditScope(["x86-64"], ["gcc"], ["1"]))
     assert {result.status for result in results} == {"passed"}
     covered = {result.check: result.covered for result in results}

@@ -15,7 +15,7 @@ from ecgen.library.contents import make_library
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from support.curves import curve_file
-from support.libraries import generated, run_ecgen, scratch
+from support.libraries import generated, run_ecgen, scratch, with_only
 from support.programs import NATIVE, STRICT, copy_of, run
 
 TINY = {
@@ -52,9 +52,10 @@ def test_each_function_builds_alone_with_nothing_unused(model, every):
         "targets": (NATIVE,),
         "ext": 2 if every == 1 else 1,
     }
+    request = read_request(Options(**options))
     for function in functions_of(**options)[::-every]:
         directory = scratch()
-        for name, text in render(*make_code(read_request(Options(**options, only=(function,))))).items():
+        for name, text in render(*make_code(with_only(request, function))).items():
             (directory / name).write_text(text)
         companions = {"point_mul_many_scratch"} if function == "point_mul_many_vartime" else set()
         assert declared(directory) == {function, "backend", *companions}

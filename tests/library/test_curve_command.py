@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.curves import CurveLibrary, Law, curve_file, library
-from support.libraries import PATHS, generated, run_ecgen
+from support.libraries import PATHS, generated, run_ecgen, unproved
 
 TINY = 'model = "weierstrass"\nprime = 103\na = -3\nb = 15\norder = 113\ncofactor = 1\n'
 TINY_LADDER = 'model = "montgomery"\nprime = 101\nA = 5\norder = 23\ncofactor = 4\n'
@@ -104,5 +104,6 @@ def test_explain_shows_the_plan(tmp_path):
     ],
 )
 def test_the_audit_passes(name, options):
-    done = run_ecgen("audit", generated(curve=name, targets=("x86-64",) if options else ())[0], *options)
+    directory, _ = unproved(curve=name, targets=("x86-64",)) if options else generated(curve=name)
+    done = run_ecgen("audit", directory, *options)
     assert done.returncode == 0 and " 0 failed" in done.stdout, done.stdout + done.stderr

@@ -39,9 +39,10 @@ EMULATED_SAMPLE = ("2^521-1", "2^506-45", "p256", "p384")
 
 
 def exercises(kind="fe", paths=PATHS, **options):
-    """Only the portable path has its arithmetic in C, so only that is worth optimising."""
+    """Only the portable path has its arithmetic in C. The named primes show what an optimiser makes of that."""
+    level = "-O1" if options.keys() == {"prime"} and options["prime"] in PRIMES + SLOW_PRIMES else "-O0"
     directory, manifest = generated(**options, targets=tuple(paths))
-    builds = {path: Built(directory, manifest, path, ("-O1" if path == "c" else "-O0",)) for path in paths}
+    builds = {path: Built(directory, manifest, path, (level if path == "c" else "-O0",)) for path in paths}
     return [Exercise(built, kind, random.Random(path)) for path, built in builds.items()]
 
 

@@ -12,7 +12,7 @@ from ecgen.library.contents import make_library
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from support.endomorphisms import SMALL
-from support.libraries import HAS_ADX, scratch
+from support.libraries import HAS_ADX, scratch, with_only
 from support.programs import STRICT, run
 from support.tiny_curves import Tiny
 
@@ -101,6 +101,6 @@ def test_a_function_on_bytes_keeps_the_macros_for_their_lengths(only):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("subject", SUBJECTS)
 def test_each_function_alone_can_be_written(subject):
+    request = read_request(Options(name="n", bindings="rust,go", targets=("c",), **SUBJECTS[subject]))
     for function in functions_of(subject):
-        options = Options(name="n", only=(function,), bindings="rust,go", targets=("c",), **SUBJECTS[subject])
-        assert f" n_{function}(" in make_files(read_request(options)).files["n.h"]
+        assert f" n_{function}(" in make_files(with_only(request, function)).files["n.h"]

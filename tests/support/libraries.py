@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,11 @@ def unproved(**options):
             files = render(*code)
             write_directory(directory, files | {"manifest.json": manifest_text(draft_manifest(*code, files))})
     return directory, json.loads((directory / "manifest.json").read_text())
+
+
+def with_only(request, function):
+    """`--only` has no part in reading a curve and its formulas, so a loop over functions reads them once."""
+    return replace(request, options=replace(request.options, only=(function,)))
 
 
 def _assembled(directory, name, toolchain):

@@ -22,7 +22,14 @@ _HARNESS = resource_folder("harness") / "audit"
 _LINE_NUMBERS = ("-gdwarf-4", "-g1")  # Valgrind 3.19 cannot read clang's DWARF 5
 _DRIVER_GAVE_UP = 2
 _HEADER_PACKAGES = {"setjmp.h": "libc6-dev", "valgrind/memcheck.h": "valgrind"}
-_VALGRIND_OPTIONS = ("--tool=memcheck", "--command-line-only=yes", "--quiet", "--error-limit=no", "--vgdb=no")
+_VALGRIND_OPTIONS = (
+    "--tool=memcheck",
+    "--command-line-only=yes",
+    "--quiet",
+    "--error-limit=no",
+    "--vgdb=no",
+    "--vex-guest-chase=no",  # following calls as it translates makes a curve's run half as long again
+)
 
 
 class Programs:
