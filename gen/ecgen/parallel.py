@@ -20,7 +20,7 @@ T = TypeVar("T")
 def few_collections() -> Iterator[None]:
     """Most objects of a generation or a proof last to its end, so looking for garbage among them is wasted."""
     before = gc.get_threshold()
-    gc.set_threshold(5_000_000)
+    gc.set_threshold(3_000_000)
     try:
         yield
     finally:

@@ -21,6 +21,7 @@ from ecgen.cli.output import print_json
 from ecgen.cli.prove import prove
 from ecgen.cli.tune import tune
 from ecgen.errors import EcgenError
+from ecgen.parallel import few_collections
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(generate)
@@ -60,8 +61,8 @@ def _run() -> int | None:
     return status
 
 
+@few_collections()
 def main() -> None:
-    gc.set_threshold(500_000)  # most objects last the whole run, so looking for garbage among them is wasted
     if sys.stdout is None:  # it was closed
         sys.stdout = io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper) and (

@@ -3,7 +3,7 @@
 from ecgen.compile.code import Compiled, CompiledKernel, CompiledLanes, CompiledRoutine
 from ecgen.compile.contract import Contract
 from ecgen.limb.core.ir import Parameter, count_multiplications
-from ecgen.machine.code import Body, MachineFunction
+from ecgen.machine.code import Body, Instruction, MachineFunction
 from ecgen.routine.ir import Array, Variable
 from ecgen.routine.lower import lower
 from ecgen.targets.source.c import C
@@ -63,7 +63,10 @@ def lower_routine(code: CompiledRoutine) -> None:
 def add_frame(code: Compiled) -> None:
     assert code.processor
     lines, stack_bytes = code.processor.enclose(code.body, code.abi, code.is_global)
-    code.function = MachineFunction(code.symbol, tuple(code.heading), lines, code.is_global, stack_bytes)
+    size = sum(code.processor.length(line) for line in lines if isinstance(line, Instruction))
+    code.function = MachineFunction(
+        code.symbol, tuple(code.heading), lines, code.is_global, stack_bytes, size
+    )
 
 
 def print_as_c(code: Compiled) -> None:

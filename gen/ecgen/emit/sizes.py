@@ -6,14 +6,13 @@ from ecgen.compile.code import Compiled
 from ecgen.emit.selection import Selection
 from ecgen.library.compiled import CompiledLibrary, DispatchOrder
 from ecgen.manifest.model import SizesRecord
-from ecgen.targets.core.base import Architecture
 
 
 def library_sizes(selection: Selection, compiled: CompiledLibrary) -> SizesRecord:
     """The bytes of each path's assembly, and of the tables.
     A kernel of several paths counts for the one in its name."""
     assembly = {
-        target.name: _code_bytes(branch.architecture, compiled.of(target))
+        target.name: _code_bytes(compiled.of(target))
         for branch in compiled.branches
         for target in (*branch.targets, *reversed(branch.vectors))
         if target.processor
@@ -28,7 +27,7 @@ def function_sizes(selection: Selection, compiled: CompiledLibrary) -> dict[str,
         names = graph.needs(function)
         assembly = 0
         for branch in compiled.branches[:1]:
-            assembly = _code_bytes(branch.architecture, _running(compiled, branch, graph.kernels(names)))
+            assembly = _code_bytes(_running(compiled, branch, graph.kernels(names)))
         sizes[function.name] = {"assembly": assembly, "tables": graph.table_bytes(names)}
     return sizes
 
@@ -41,5 +40,5 @@ def _running(compiled: CompiledLibrary, branch: DispatchOrder, operations: Itera
     return kernels + [code for group in compiled.shared.values() for code in group if code.symbol in called]
 
 
-def _code_bytes(architecture: Architecture, kernels: Iterable[Compiled]) -> int:
-    return sum(architecture.code_bytes(code.function) for code in kernels)
+def _code_bytes(kernels: Iterable[Compiled]) -> int:
+    return sum(code.function.code_bytes for code in kernels)

@@ -100,6 +100,7 @@ class MachineFunction:
     lines: list[Line] = field(default_factory=list)
     is_global: bool = True
     stack_bytes: int = 0  # with the return address, without callees
+    code_bytes: int = 0
 
     @cached_property
     def instructions(self) -> list[Instruction]:

@@ -49,6 +49,10 @@ class Processor(ABC):
         """
 
     @abstractmethod
+    def length(self, instruction: Instruction) -> int:
+        """In bytes."""
+
+    @abstractmethod
     def immediate(self, word: int) -> Operand | None:
         """How a move spells this constant briefly, if it can."""
 

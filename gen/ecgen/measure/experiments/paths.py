@@ -78,7 +78,7 @@ def run(harness: Harness, options: Options, seconds: float) -> Findings:
         [
             loop.label,
             loop.calls[0].kernel.instructions,
-            sum(map(X86_64.code_bytes, loop.calls[0].kernel.functions)),
+            sum(function.code_bytes for function in loop.calls[0].kernel.functions),
             *_times(measurement, candidate, steps[loops[0]]),
         ]
         for loop, candidate in steps.items()

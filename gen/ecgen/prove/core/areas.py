@@ -1,4 +1,7 @@
-"""The memory that a routine may touch, byte by byte: its arguments and its frame."""
+"""The memory that a routine may touch, byte by byte: its arguments and its frame.
+
+A load gives what one store put there, or bits of that, or the value whose pieces several stores put side by side.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,19 +41,15 @@ class Stored(NamedTuple):
 _Bytes = list[Stored | None]  # None is undefined
 
 
-def _is_in_lanes(held: Held) -> bool:
-    return isinstance(held, Value) and held.argument.is_in_lanes
-
-
 def _bytes_of(held: Held, offset: int, size: int, is_big_endian: bool = False) -> _Bytes:
     """What a store leaves in memory."""
-    if isinstance(held, (Pointer, Untouchable, Count)):
-        if size != 8:
-            raise NotProved("it stores a part of an address, of a count or of a register of its caller")
-    elif not (isinstance(held, Value) and held.argument.is_in_lanes):
+    if isinstance(held, Value) and held.argument.is_in_lanes:
+        if size != held.argument.size:
+            raise NotProved("it takes a part of a value that is in lanes")
+    elif isinstance(held, Datum):
         held = bits_of(held, 0, 8 * size)
-    elif size != held.argument.size:
-        raise NotProved("it takes a part of a value that is in lanes")
+    elif size != 8:
+        raise NotProved("it stores a part of an address, of a count or of a register of its caller")
     return [Stored(held, offset, size, is_big_endian)] * size
 
 
@@ -61,7 +60,7 @@ def _pieces(found: _Bytes, offset: int, is_big_endian: bool) -> list[tuple[Datum
         assert stored
         held, count, skipped = stored.held, len(list(run)), offset - stored.offset
         offset += count
-        if _is_in_lanes(held):
+        if isinstance(held, Value) and held.argument.is_in_lanes:
             raise NotProved("it takes a part of a value that is in lanes")
         if not isinstance(held, Datum):
             raise NotProved("it reads bytes that are not those of one value")

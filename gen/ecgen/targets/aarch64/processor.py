@@ -40,6 +40,9 @@ class AArch64(PairingProcessor):
         assert op.code in (opcodes.STORE, opcodes.CALL)
         return _STORES[len(op.args)] if op.args else _CALL
 
+    def length(self, instruction: Instruction) -> int:
+        return 4
+
     def immediate(self, word: int) -> Operand | None:
         return word
 

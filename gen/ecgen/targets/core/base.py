@@ -116,9 +116,6 @@ class Architecture(ABC):
     printer: type  # made from a `Listing`, it is what the assembly templates get as `assembly`
     reservable: tuple[str, ...] = ()  # registers that the user may keep kernels from
 
-    def code_bytes(self, function: MachineFunction) -> int:
-        return 4 * len(function.instructions)
-
     @abstractmethod
     def entry_bytes(self, function: MachineFunction) -> int:
         """The top of a function's frame, which holds only its return address and its caller's registers."""

@@ -2,7 +2,6 @@
 
 from ecgen.machine.code import MachineFunction, Unwind
 from ecgen.targets.core.base import Architecture, Listing
-from ecgen.targets.x86.lengths import length
 from ecgen.targets.x86.scalar import ADX, BASELINE
 from ecgen.targets.x86.syntax import Gas, Nasm
 from ecgen.targets.x86.windows import unwind_info
@@ -33,9 +32,6 @@ class _X86Family(Architecture):
     files = {"{}_x86_64.asm": "kernels.asm", "{}_x86_64.S": "kernels.S"}  # noqa: RUF012
     printer = X86Assembly
     reservable = ("rbx", "r12", "r13", "r14", "r15")
-
-    def code_bytes(self, function: MachineFunction) -> int:
-        return sum(map(length, function.instructions))
 
     def entry_bytes(self, function: MachineFunction) -> int:
         pushes = (line.depth for line in function.lines if isinstance(line, Unwind) and line.saved)

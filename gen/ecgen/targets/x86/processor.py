@@ -9,7 +9,7 @@ from ecgen.machine.forms import Form, Read, Write
 from ecgen.machine.processor import Abi, Processor, RegisterFile
 from ecgen.machine.selection import Selector
 from ecgen.routine.steps import Convention, Step
-from ecgen.targets.x86 import frame, routine, rows
+from ecgen.targets.x86 import frame, lengths, routine, rows
 from ecgen.targets.x86.corrections import HALF_MASK, LOW_HALF, OFFSET
 from ecgen.targets.x86.routine import low_half
 
@@ -93,6 +93,7 @@ _FORMS = {
 class X86(Processor):
     registers = REGISTERS
     convention = Convention(REGISTERS.arguments, routine.SCRATCH, routine.RESULT)
+    length = staticmethod(lengths.length)
 
     def select_and_allocate(self, kernel: Kernel, abi: Abi) -> Body:
         return Selector(kernel, self, abi).run()
