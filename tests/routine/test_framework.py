@@ -9,7 +9,7 @@ from ecgen.emit import generate as generating
 from ecgen.library.core.statements import describe_script
 from ecgen.library.options import Options
 from ecgen.routine.ir import Array, Call, Copy, Counter, Index, Loop, Routine
-from ecgen.routine.programs.power import element
+from ecgen.routine.programs import elements as programs
 from support.libraries import EMULATED, PATHS, Built, Elements
 
 INPUTS = "abcdefg"
@@ -23,8 +23,8 @@ OUTER = (
 def chained(field):
     """Running products of the inputs, in two nested loops over an aligned array; then the script on those."""
     limbs = field.plan.limbs
-    outputs = [element(field, name, "output") for name in "rs"]
-    inputs = [element(field, name, "input") for name in INPUTS]
+    outputs = [programs.Elements(field).element(name, "output").array for name in "rs"]
+    inputs = [programs.Elements(field).element(name, "input").array for name in INPUTS]
     t, i, j = Array("t", len(INPUTS) * limbs, align=64), Counter("i"), Counter("j")
     at = Index(0, ((3 * limbs, i), (-limbs, j)))
     product = Call("fe_mul", (t[at + limbs], t[at], t[at + limbs]))

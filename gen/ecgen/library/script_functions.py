@@ -20,7 +20,7 @@ from ecgen.library.script_answers import script_cases
 from ecgen.library.script_lanes import with_packed_loops
 from ecgen.routine.cells import Cell
 from ecgen.routine.ir import Array, Call, Index, Set, Statement, Variable
-from ecgen.routine.programs.power import element
+from ecgen.routine.programs.elements import Elements
 from ecgen.routine.stages import Callees, needs_routine, routine_of, without_names
 from ecgen.script.model import Script
 
@@ -102,5 +102,5 @@ class _CalleeMaker:
             return [Call(callee, (a.argument,), result), Set(flag[0], result)], Cell(flag, Index(0), "flag")
         if operation.kind == "pow":
             callee = add_power(self.kernels, self.field, operation.number)
-        r = element(self.field, operation.kind)
+        r = Elements(self.field).element(operation.kind).array
         return [Call(callee, (r[0], a.argument))], Cell(r, Index(0))

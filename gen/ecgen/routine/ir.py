@@ -63,7 +63,7 @@ class Table(Array):
 
 @dataclass(frozen=True)
 class Place:
-    """As an argument of a call, this is the address."""
+    """An item of an array. As an argument of a call, it stands for the item's address."""
 
     array: Array
     index: Index
@@ -96,7 +96,7 @@ class Bit:
 
 @dataclass(frozen=True)
 class Xor:
-    """Of two bits, like `And`."""
+    """The exclusive or of two single bits. `And` also takes single bits."""
 
     first: "Expression"
     second: "Expression"
@@ -121,7 +121,7 @@ Expression = int | Index | Variable | Load | Bit | Xor | And | Divided
 
 @dataclass(frozen=True)
 class Call:
-    """Of a kernel or a routine, by the operation's name. Each target calls its own."""
+    """Calls a kernel or a routine by the name of its operation. Each path calls its own version."""
 
     operation: str
     arguments: tuple[Place | Expression, ...]

@@ -182,10 +182,8 @@ class _RoutineLowering:
 
     def copy(self, copy: ir.Copy) -> None:
         moved, to_target, to_source = self.scratch
-        target, source = (
-            self.locate(copy.target, to_target, moved),
-            self.locate(copy.source, to_source, moved),
-        )
+        target = self.locate(copy.target, to_target, moved)
+        source = self.locate(copy.source, to_source, moved)
         whole = copy.bits // 64 * 8
 
         def at(location: MemoryPlace, offset: int) -> MemoryPlace:

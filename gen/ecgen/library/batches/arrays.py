@@ -68,19 +68,15 @@ class _Arrays:
     def _formula(
         self, operation: str, text: str, arrays: int, shared: str = ""
     ) -> Callable[[InstanceMaker], Lanes]:
-        """What `_planned` needs for an element-wise function with this many arrays. `shared` names an input that is
-        none.
-        """
+        """Plans the kernel of a function on this many arrays. The input `shared` is one element for all instances."""
         operation, formula = f"{self.kind}_{operation}", formula_of(text)
         return lambda maker: plan.formula_in_lanes(
             self.kernels, maker, operation, text, formula, arrays * self.size, [shared]
         )
 
     def elementwise(self, operation: str, text: str) -> Function:
-        name, single = (
-            f"{self.kind}_batch_{operation}",
-            formula_function("", formula_of(text), self.field, text),
-        )
+        name = f"{self.kind}_batch_{operation}"
+        single = formula_function("", formula_of(text), self.field, text)
         lanes = self._planned(name, self._formula(operation, text, len(single.arguments)))
         contract = text.replace("r", "r[i]").replace("a", "a[i]").replace("b", "b[i]") + " for i < n"
         arguments = (*map(plan.on_arrays, single.arguments), COUNT)

@@ -65,10 +65,8 @@ def _affine_sums(maker: InstanceMaker) -> tuple[int, Made, Made]:
     running, saved = Port("running", "both", "lanes", parts), Port("saved", "input", "lanes", 3 * parts)
 
     def kernel(way: str, summary: str, formula: Formula, *ports: Port) -> Made:
-        name, ports = (
-            f"batch{size}_{maker.field.name}_chords_{way}",
-            tuple(replace(x, groups=groups) for x in ports),
-        )
+        name = f"batch{size}_{maker.field.name}_chords_{way}"
+        ports = tuple(replace(x, groups=groups) for x in ports)
         return maker.make(name, summary, side_by_side(formula, groups), ports)
 
     def arrays(*names: str) -> list[Port]:

@@ -24,7 +24,7 @@ class PointAnswers:
         self._multiple = functools.cache(curve.multiply)
 
     def multiple(self, k: int) -> Point:
-        """Of the generator."""
+        """[k] times the generator."""
         return self._multiple(k % self.curve.order)
 
     def point_generator(self) -> list[Case]:

@@ -58,7 +58,7 @@ class CurveDesign:
 
     @property
     def has_affine_naf(self) -> bool:
-        """For a single table, an inversion costs about what the mixed additions save."""
+        """Whether the variable-time tables are made affine. For a single table, that would cost what it saves."""
         return self.shares_z or (self.curve.model == "weierstrass" and self.endomorphism is not None)
 
     @property
@@ -96,7 +96,7 @@ class CurveDesign:
 
     @property
     def unused_roles(self) -> list[str]:
-        """Those that the curve's file fills, but that no function needs."""
+        """The roles that the curve's file fills, but that no function needs."""
         return [role for role in self.curve.formulas if role not in self.formulas]
 
     @property
@@ -174,7 +174,7 @@ def without_slow_repetition(design: CurveDesign, field: FieldType, choices: Choi
 
 
 def curve_arguments(options: Options) -> Arguments:
-    """A file appears without its folder, and with nothing that could end a comment."""
+    """The options that name the curve in a banner. A file's name loses its folder, and what could end a comment."""
     assert options.curve is not None
     path = curve_file(options.curve)
     source = re.sub(r"[^A-Za-z0-9_.:+-]", "_", path.name) if path else load_curve(options.curve).name

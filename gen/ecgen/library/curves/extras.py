@@ -21,11 +21,8 @@ class PointExtrasSection(Section):
 
 def point_extras_section(points: PointSection) -> PointExtrasSection:
     r, p, q = Argument("r", "point", "output"), Argument("p", "point"), Argument("q", "point")
-    k, flag, answers = (
-        Argument("k", "scalar"),
-        Argument("flag", "uint64_t", "value"),
-        _ExtraPointAnswers(points.curve),
-    )
+    k, flag = Argument("k", "scalar"), Argument("flag", "uint64_t", "value")
+    answers = _ExtraPointAnswers(points.curve)
     functions = [
         Function("point_mul_scalar", (r, k, p), "r = [k]p", cases=answers.point_mul_scalar),
         Function("point_mul_base_scalar", (r, k), "r = [k]G", cases=answers.point_mul_base_scalar),

@@ -39,10 +39,8 @@ def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) ->
     table = None
     if public_key:
         parts.add_formulas(public_key.comb.equation, design.comb_formulas.values())
-        clamp, lanes = (
-            (dh.clamp_low_bits, dh.clamp_top_bit),
-            sums_in_lanes(kernels, public_key.comb.equation, design.comb_formulas, field),
-        )
+        clamp = (dh.clamp_low_bits, dh.clamp_top_bit)
+        lanes = sums_in_lanes(kernels, public_key.comb.equation, design.comb_formulas, field)
         table = add_public_key_routines(kernels, public_key, field, clamp, lanes)
     else:  # The base point has even order, so an Edwards form could meet exceptions. The ladder meets none.
         routine = public_key_by_ladder(dh.base_u.to_bytes(coordinate_bytes(curve), "little"))

@@ -14,22 +14,34 @@ from ecgen.prove.group.ties import tie
 from ecgen.statements.part import to_json
 
 
-def with_untied_roles(design: CurveDesign, field: FieldType) -> CurveDesign:
-    """The built-in formulas must be tied. A role that is composed of a user's formulas counts as the user's."""
-    curve, plan = design.curve, field.plan
-    if curve.dh or not curve.formulas:
-        return design
-    i_squared = plan.i_squared if field.degree == 2 else 0
-    own = stated.Field(
+def stated_field(field: FieldType) -> stated.Field:
+    """The field as the prover will read it from the manifest. So is the formula below."""
+    plan, i_squared = field.plan, field.plan.i_squared if field.degree == 2 else 0
+    return stated.Field(
         plan.prime, plan.limbs, plan.montgomery_r, plan.bound, field.degree, i_squared=i_squared
     )
-    group, untied = Group.read(to_json(describe_curve(design)), own), {}
+
+
+def stated_formula(kernel: FormulaKernel) -> stated.Formula:
+    return stated.Formula.read(to_json(describe_formula(kernel)))
+
+
+def with_untied_roles(design: CurveDesign, field: FieldType) -> CurveDesign:
+    """The built-in formulas must be tied. A role that is composed of a user's formulas counts as the user's."""
+    curve = design.curve
+    if curve.dh or not curve.formulas:
+        return design
+    group, untied = Group.read(to_json(describe_curve(design)), stated_field(field)), {}
     for role, chosen in design.formulas.items():
         if not chosen.is_users and not any(part in chosen.origin.split(", then ") for part in curve.formulas):
             continue
-        described = describe_formula(FormulaKernel(role, "", chosen.as_kernel(curve.model), field))
         try:
-            tie(group, role, stated.Formula.read(to_json(described)), False)
+            tie(
+                group,
+                role,
+                stated_formula(FormulaKernel(role, "", chosen.as_kernel(curve.model), field)),
+                False,
+            )
         except NotProved as failure:
             untied[role] = failure.reason
     return replace(design, untied_roles=untied)

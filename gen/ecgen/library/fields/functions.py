@@ -55,7 +55,7 @@ def formula_function(name: str, formula: Formula, field: FieldType, contract: st
 
 
 def other_functions(field: FieldType) -> list[Function]:
-    """Those that are not a single formula."""
+    """The field's functions that are not a single formula."""
     kind, size, is_prime_field = field.name, field.plan.byte_length * field.degree, field.degree == 1
     r, a, b = Argument("r", kind, "output"), Argument("a", kind), Argument("b", kind)
     flag = Argument("flag", "uint64_t", "value")

@@ -14,7 +14,7 @@ from ecgen.limb.divsteps import BATCH_BITS, CALLS_PER_BATCH, STATE_WORDS, divste
 from ecgen.limb.inversion import Inversion
 from ecgen.routine import ir
 from ecgen.routine.ir import Array, Call, Counter, Loop, Routine
-from ecgen.routine.programs.power import element
+from ecgen.routine.programs.elements import Elements
 
 _JACOBI_STEPS = "fe_shared_jacobi_steps"  # like `divsteps`, it serves every field
 _BITS_PER_BATCH = 42  # on average, the binary GCD halves 1.41 times for each bit of p
@@ -78,7 +78,8 @@ def _call(field: FieldType, operation: str, *arrays: Array) -> Call:
 
 def _inverse(field: FieldType) -> Routine:
     """Of the last batch only d is needed, as the steps' own low bits show the sign of f."""
-    r, a, (steps, fg, de) = element(field, "r", "output"), element(field, "a", "input"), _state(field)
+    f, (steps, fg, de) = Elements(field), _state(field)
+    r, a = f.element("r", "output").array, f.element("a", "input").array
     take_steps = [
         Call(name, (steps[0],)) for name in (_opening(field), *["divsteps"] * (CALLS_PER_BATCH - 1))
     ]
@@ -106,7 +107,7 @@ def _update(field: FieldType) -> Routine:
 
 
 def _is_square(field: FieldType) -> Routine:
-    a, (steps, fg, de) = element(field, "a", "input"), _state(field)
+    a, (steps, fg, de) = Elements(field).element("a", "input").array, _state(field)
     symbol = Array("symbol", jacobi.SYMBOL_WORDS)
     batch = (
         *[Call(_JACOBI_STEPS, (steps[0], symbol[0]))] * CALLS_PER_BATCH,

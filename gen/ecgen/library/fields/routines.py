@@ -28,7 +28,9 @@ def add_power(kernels: KernelSet, field: FieldType, exponent: int) -> str:
     """Returns the operation that sets its first argument to this power of its second."""
     name = internal(field, f"power_{hashlib.sha256(hex(exponent).encode()).hexdigest()[:12]}")
     if name not in kernels.operations:
-        routine = power_routine(field, exponent, str(exponent) if exponent < 1 << 64 else hex(exponent))
+        routine = power_routine(
+            Elements(field), exponent, str(exponent) if exponent < 1 << 64 else hex(exponent)
+        )
         kernels.add_routine(name, routine, field, PowerStatement(hex(exponent)))
     return name
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import TypeVar
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
@@ -10,6 +11,11 @@ from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues, inverse_of
 
 Parts = list[Residue]  # one part over F_p, two over F_{p^2}
+_Item = TypeVar("_Item")
+
+
+def grouped(items: Sequence[_Item], size: int) -> list[list[_Item]]:
+    return [list(items[start : start + size]) for start in range(0, len(items), size)]
 
 
 class Algebra:
@@ -21,6 +27,24 @@ class Algebra:
     def sum(self, *terms: tuple[int | Fraction, Parts]) -> Parts:
         scaled = [(c.numerator * inverse_of(c.denominator, self.field.prime), x) for c, x in terms]
         return [self.residues.linear((c, x[part]) for c, x in scaled) for part in range(self.field.degree)]
+
+    def elements(self, stored: Sequence[Residue]) -> list[Parts]:
+        """Those that these stored parts stand for. `stored` leads back."""
+        scale = Fraction(1, self.field.montgomery_r)
+        return [self.sum((scale, parts)) for parts in grouped(stored, self.field.degree)]
+
+    def stored(self, elements: Sequence[Parts]) -> list[Residue]:
+        return [part for element in elements for part in self.sum((self.field.montgomery_r, element))]
+
+    def inverted(self, stored: Sequence[Residue]) -> list[Residue]:
+        """The inverse of each of these stored elements, stored too."""
+        return self.stored([self.inverse(element) for element in self.elements(stored)])
+
+    def is_square(self, a: Parts) -> Residue:
+        """By Euler's criterion, only a non-square has x^((p - 1)/2) = -1. In F_{p^2}, x is the norm."""
+        x = self.product(a, self.conj(a), is_square=False)[0] if self.field.degree == 2 else a[0]
+        residues, power = self.residues, self.residues.power(x, self.field.prime // 2)
+        return residues.nonzero([residues.linear([(1, power), (1, residues.constant(1))])])
 
     def constant(self, parts: Sequence[str]) -> Parts:
         one = [self.residues.constant(1)] * self.field.degree

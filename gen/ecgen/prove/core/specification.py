@@ -41,7 +41,7 @@ class Specification(Promise):
     """
 
     words: Callable[[Words, list[list[Word]]], list[list[Word]]] | None = None  # a kernel's outputs, exactly
-    check: Callable[[KernelProof], None] | None = None  # judges a kernel after its run
+    check: Callable[[KernelProof], object] | None = None  # judges a kernel after its run
     follows: Callable[[Trace], None] | None = None  # judges a routine after its run
     # Takes the place of `values` for a routine with `counts`, which are not among the inputs that it is given.
     repeats: Callable[[Residues, list[Residue], Repeat], list[Residue]] | None = None
@@ -107,21 +107,17 @@ def on_elements(
         check_extension(field)
 
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
-        algebra, size = Algebra(residues, field), field.degree
-        elements = [
-            algebra.sum((Fraction(1, field.montgomery_r), stored[i : i + size]))
-            for i in range(0, len(stored), size)
-        ]
-        return [
-            part
-            for result in function(algebra, elements)
-            for part in algebra.sum((field.montgomery_r, result))
-        ]
+        algebra = Algebra(residues, field)
+        return algebra.stored(function(algebra, algebra.elements(stored)))
 
     arguments = [field.argument(name, "output") for name in outputs] + [
         field.argument(name, "input") for name in inputs
     ]
     return Specification(arguments, field.prime, values)
+
+
+def inversion(field: Field) -> Specification:
+    return on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])])
 
 
 def _conversion(field: Field, factor: int, output_bound: int, input_bound: int) -> Specification:
@@ -177,13 +173,15 @@ def of_field_operation(field: Field, operation: str) -> Specification | None:
             return on_elements(field, "r", "a", lambda f, x: [f.product(x[0], x[0], is_square=True)])
         case "conj":
             return on_elements(field, "r", "a", lambda f, x: [f.conj(x[0])])
-        case "mul_small" if field.degree == 1:
+        case "mul_small":
             arguments = [
                 field.argument("r", "output"),
                 field.argument("a", "input"),
                 Argument("k", "input", 0, (1 << 32) - 1),
             ]
-            return Specification(arguments, p, lambda residues, x: [residues.product(x[0], x[1])])
+            return Specification(
+                arguments, p, lambda residues, x: [residues.product(part, x[-1]) for part in x[:-1]]
+            )
         case "import":
             return _conversion(field, field.montgomery_r, field.bound, WORD**field.limbs - 1)
         case "export":

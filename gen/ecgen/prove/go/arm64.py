@@ -112,7 +112,7 @@ def _operands(text: str) -> tuple[Operand, ...]:
 
 
 class _Arm64Kernel(Scalar):
-    """As elsewhere, but Go's assembler keeps the return address across a call, so the code need not."""
+    """Runs a kernel. Go's assembler keeps the return address across a call, so the code need not."""
 
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
         super().__init__(words, memory, arguments, abi)
@@ -125,7 +125,7 @@ class _Arm64Kernel(Scalar):
 
 
 class _Arm64Stepper(AArch64Stepper):
-    """The same for a routine."""
+    """Runs a routine, which need not keep its return address either."""
 
     def __init__(self, tracer: Tracer, abi: Abi) -> None:
         super().__init__(tracer, abi)

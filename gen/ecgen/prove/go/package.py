@@ -49,7 +49,7 @@ def _check_tables(json: Json, source: Callable[[str], Source]) -> dict[str, str]
 
 
 def prove_architecture(json: Json, source: Callable[[str], Source], dialect: GoRules) -> dict[str, str]:
-    """It adds no classes, as its functions have the names and the specifications of the other files'."""
+    """Proves one architecture's file. It returns no classes, as the C library's files have the same functions."""
     manifest = Manifest.read(json)
     if NO_DIGESTS in manifest.lacks:
         dialect = earlier_dialect(dialect)
@@ -88,7 +88,7 @@ class _PackageProof:
         return self.reader.frame_bytes[name] + max(map(self.depth, self.callees(name)), default=0)
 
     def _go_depth(self, name: str) -> int:
-        """On amd64: its return address, its frame from Go with the saved BP, and the same of its callees."""
+        """The bytes of Go's own stack that a function and its callees take on amd64, with return addresses and BP."""
         frame = self.reader.go_frames[name]
         return 8 + (frame + 8 if frame else 0) + max(map(self.go_depth, self.callees(name)), default=0)
 
@@ -116,7 +116,7 @@ class _PackageProof:
                 ) from None
 
     def check_entry(self, entry: EntryText, declared: tuple[int, bool] | None) -> None:
-        """It must call the operation on each path that the manifest has, and on no other."""
+        """An entry is what Go calls. It must call the operation on each path that the manifest has, and on no other."""
         if entry.operation == "clear_registers":
             _compare(entry, [*_CLEARINGS[self.dialect.goarch], "RET"])
             return

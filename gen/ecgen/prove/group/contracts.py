@@ -150,7 +150,7 @@ def _find_x(facts: PointFacts, y: Sequence[Polynomial], x_is_odd: bool) -> tuple
 
 
 def _decompress_edwards(facts: PointFacts, bits: BitString) -> _Decoded:
-    """Of any point of the curve. The top bit is the parity of x, and the rest is y."""
+    """Decodes any point of the curve. The top bit is the parity of x, and the rest is y."""
     size = min(8 * facts.part_bytes * facts.field.degree, len(bits) - 1)
     y, is_canonical = facts.decoded(bits[:size])
     xy, has_parity = _find_x(facts, [y], facts.is_set(bits[-1]))
@@ -229,10 +229,8 @@ class CurveContracts:
 
     def _of_products(self) -> dict[str, CallContract]:
         r, p, table = {"r": self.in_group}, {"p": self.in_group}, self.comb_table
-        k, k_bytes = (
-            {"k": Multiplier(self.group.order)},
-            {"k": byte_string(-(-self.group.order.bit_length() // 8))},
-        )
+        k = {"k": Multiplier(self.group.order)}
+        k_bytes = {"k": byte_string(-(-self.group.order.bit_length() // 8))}
         xy = byte_string(2 * self.coordinate_bytes)
         contracts = {
             "fe_shared_multiply": CallContract(r, k | p, lambda _, k, p: [p * k]),
@@ -289,10 +287,8 @@ class CurveContracts:
 
     def _of_edwards(self) -> dict[str, CallContract]:
         group, field, any_point = self.group, self.group.field, self.on_curve
-        size, is_flipped = (
-            self.coordinate_bytes + (field.prime.bit_length() % 8 == 0),
-            self.stated.get("flipped", False),
-        )
+        size = self.coordinate_bytes + (field.prime.bit_length() % 8 == 0)
+        is_flipped = self.stated.get("flipped", False)
         extended, cached = (PointKind(field, form, group.order) for form in (EXTENDED, CACHED))
         r, p, encoding = {"r": any_point}, {"p": any_point}, {"in": byte_string(size)}
 

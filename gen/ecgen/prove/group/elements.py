@@ -27,7 +27,7 @@ def root_of_ratio(facts: Facts, numerator: Polynomial, denominator: Polynomial) 
 
 @functools.cache
 def element_contracts(field: Field) -> dict[str, CallContract]:
-    """By the name of the operation, without the field's."""
+    """The contract of each operation, under its name without the prefix, such as `mul` for fe_mul."""
     one, two = ElementsKind(field), ElementsKind(field, 2)
     encoding = byte_string(-(-field.prime.bit_length() // 8), field.degree)
 

@@ -60,10 +60,8 @@ def _check_weierstrass(operands: Operands, image: Coordinates, seen: Coordinates
 
 def _check_edwards(operands: Operands, image: Coordinates, seen: Coordinates) -> None:
     (x, y, z), twice_dt, d = CACHED.read(image), image[3], operands.b
-    left, right = (
-        [(operands.a * x * x + y * y) * z * z, twice_dt * z],
-        [z**4 + d * (x * y) ** 2, d * x * y * 2],
-    )
+    left = [(operands.a * x * x + y * y) * z * z, twice_dt * z]
+    right = [z**4 + d * (x * y) ** 2, d * x * y * 2]
     is_of_one_point = all(value.variables() <= (seen[0] * seen[1] * seen[2]).variables() for value in image)
     if not is_of_one_point or not operands.are_equal(left, right):
         raise NotProved("it is not shown to map the curve into itself")

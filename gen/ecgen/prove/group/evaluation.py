@@ -30,7 +30,7 @@ class Operands:
         self.nonzero: list[Polynomial] = []  # what the case in hand keeps from being 0
 
     def are_equal(self, left: Coordinates, right: Coordinates) -> bool:
-        """For all points of the curve."""
+        """Whether the two lists have the same values for all points P and Q of the curve."""
         return not any((a - b).modulo(self.equations) for a, b in zip(left, right, strict=True))
 
     def unit_ratio(self, value: Polynomial, other: Polynomial) -> Polynomial | None:

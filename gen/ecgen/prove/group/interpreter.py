@@ -23,7 +23,10 @@ _Slots = list[tuple[Kind, slice]]  # where each argument lies among the data
 
 @dataclass(frozen=True)
 class CallContract:
-    """`function` takes the facts and the inputs, and gives the outputs. An output passed by value is the result."""
+    """What a function promises. `function` takes the facts and the inputs, and gives the outputs.
+
+    Each argument has a kind, such as a point, that says how it lies in a trace. An output by value is the result.
+    """
 
     outputs: Mapping[str, Kind]
     inputs: Mapping[str, Kind]

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from ecgen.prove.core.algebra import Algebra
+from ecgen.prove.core.algebra import Algebra, grouped
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json
@@ -59,7 +59,7 @@ def curve_kernels(group: Group, stated: Json) -> Iterator[tuple[str, CurveKernel
 
 
 def _checked(contract: CallContract, check: Callable[[KernelProof], None], modulus: int = 3) -> CurveKernel:
-    """The claims in the kernel call the modulus p."""
+    """A kernel on exact integers, which `check` proves. Its claims write p for `modulus`."""
     return CurveKernel(Specification(contract.arguments, modulus, check=check, label="integer"), contract)
 
 
@@ -69,7 +69,7 @@ def _negation(group: Group, form: PointForm) -> Specification:
 
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         f = Algebra(residues, field)
-        entry = [stored[start : start + field.degree] for start in range(0, len(stored) - 1, field.degree)]
+        entry = grouped(stored[:-1], field.degree)
         negated = [*entry[:-1], f.sum((Fraction(-1), entry[-1]))]
         if group.is_edwards:
             negated[:2] = entry[1], entry[0]

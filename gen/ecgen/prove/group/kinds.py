@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.memory import Argument, Role
@@ -36,7 +37,7 @@ Meaning = int | BitString | SecretScalar | Share | NotProved
 class Kind(ABC):
     @abstractmethod
     def argument(self, name: str, role: Role) -> Argument:
-        """Each of its parts is one datum."""
+        """The argument that holds a value of this kind. Each of its parts is one datum of a trace."""
 
     @abstractmethod
     def unknown(self, facts: Any) -> Any:
@@ -169,8 +170,7 @@ class Unread(ElementsKind):
 
 def _elements(facts: Facts, meanings: Sequence[Meaning]) -> list[Polynomial | Coordinate]:
     field, found = facts.field, []
-    for start in range(0, len(meanings), field.degree):
-        parts = meanings[start : start + field.degree]
+    for parts in grouped(meanings, field.degree):
         for part in parts:
             if isinstance(part, NotProved):
                 raise part
@@ -262,12 +262,9 @@ class GeneratorTable(Kind):
         return None
 
     def read(self, facts: PointFacts, meanings: Sequence[Meaning]) -> None:
-        size = self.entry.argument("", "input").parts
-        for number, multiplier in enumerate(self.multipliers):
-            if (
-                self.entry.read(facts, meanings[size * number : size * (number + 1)])
-                != facts.generator * multiplier
-            ):
+        entries = grouped(meanings, self.entry.argument("", "input").parts)
+        for entry, multiplier in zip(entries, self.multipliers, strict=True):
+            if self.entry.read(facts, entry) != facts.generator * multiplier:
                 raise NotProved("it is not given the comb's table")
 
     def write(self, facts: PointFacts, value: None) -> list[Meaning]:

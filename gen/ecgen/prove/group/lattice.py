@@ -43,7 +43,10 @@ def inverse_basis(group: Group) -> list[list[Fraction]]:
 
 
 def has_only_zero_within(group: Group, box: Sequence[int]) -> bool:
-    """A vector with |v_j| <= box[j] then has coordinates between -1 and 1, and in the lattice those are integers."""
+    """Whether 0 is shown to be the only vector of the lattice with |v_j| <= box[j] for each j.
+
+    It is if the coordinates of all such vectors in the basis lie between -1 and 1, as they are integers.
+    """
     return all(
         sum(side * abs(entry) for side, entry in zip(box, column, strict=True)) < 1
         for column in zip(*inverse_basis(group), strict=True)

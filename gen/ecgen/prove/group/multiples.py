@@ -86,7 +86,7 @@ class Multiple:
         return Multiple(terms)
 
     def times_bit(self, bit: Bit) -> "Multiple":
-        """A bit is (1 - its sign) / 2."""
+        """The point if the bit is set, and else the identity. As a number, a bit is (1 - its sign) / 2."""
         if any(weight % 2 for weight in self.terms.values()):
             raise NotProved("the entries of a table are an odd multiple apart")
         half = Multiple((term, weight // 2) for term, weight in self.terms.items())
@@ -107,7 +107,7 @@ def recoded_bit(factor: Bit | SecretScalar) -> tuple[Recoding, int, int] | None:
 
 
 def is_never_zero(weights: Mapping[Bit, int]) -> bool:
-    """For a sum of signs with these weights. Each sign is odd, so the weights alone settle the sum's parity."""
+    """Whether a sum of signs with these weights is shown not to be 0. The weights alone settle its parity."""
     divisor = math.gcd(*weights.values())
     return divisor != 0 and sum(weights.values()) // divisor % 2 == 1
 

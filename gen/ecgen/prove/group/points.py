@@ -77,7 +77,7 @@ class PointFacts(Facts):
         return self._at[x, y]
 
     def xy(self, point: Multiple) -> XY:
-        """On a Weierstrass curve, the caller knows that it is not the identity, as no point in affine form is."""
+        """The affine coordinates of a point. On a Weierstrass curve, the caller knows that it is not the identity."""
         if point not in self._xy:
             if self.group.is_edwards and not self.is_affine(point):
                 raise NotProved("it takes the coordinates of a point that may be at infinity")
@@ -139,7 +139,7 @@ class PointFacts(Facts):
         return self.case.holds(("identity", frozenset([point, self._simplified(point * -1)])))
 
     def _has_order(self, base: BasePoint, divisor: int) -> bool:
-        """Asks whether the base's order divides this divisor of its bound, and remembers a yes."""
+        """Whether [divisor] times the base is the identity. If so, the divisor becomes the bound of its order."""
         if divisor > 1 or base not in self._affine:
             answer = self.case.holds(("order", base, divisor))
         elif self.group.is_edwards:

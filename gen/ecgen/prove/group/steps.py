@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.residues import Residues
@@ -106,13 +107,9 @@ class _TableKind(ElementsKind):
     form: PointForm = AFFINE
 
     def read(self, facts: Any, meanings: Sequence[Meaning]) -> Any:
-        kind, size = (
-            TwistedPoint(self.field, self.form, facts.group.point_count),
-            self.form.length * self.field.degree,
-        )
-        entries = [
-            kind.read(facts, meanings[start : start + size]) for start in range(0, len(meanings), size)
-        ]
+        kind = TwistedPoint(self.field, self.form, facts.group.point_count)
+        size = self.form.length * self.field.degree
+        entries = [kind.read(facts, entry) for entry in grouped(meanings, size)]
         _common_twist(entries)
         sums, steps = [entries[0].multiple], []
         while len(sums) < len(entries):
@@ -133,10 +130,8 @@ def scan_contract(group: Group, form: PointForm, entries: int) -> CallContract:
         total = sum((step.times_bit(bit) for step, bit in zip(steps, index, strict=False)), first.multiple)
         return [StoredPoint(facts, total, form, first.twist)]
 
-    entry, table = (
-        TwistedPoint(group.field, form, group.point_count),
-        _TableKind(group.field, entries * form.length, form),
-    )
+    entry = TwistedPoint(group.field, form, group.point_count)
+    table = _TableKind(group.field, entries * form.length, form)
     return CallContract({"r": entry}, {"table": table, "index": _BY_VALUE}, function)
 
 

@@ -16,7 +16,10 @@ from ecgen.prove.group.weierstrass import tie_weierstrass
 
 @functools.lru_cache(maxsize=256)
 def tie(group: Group, role: str, formula: Formula, is_twisted: bool = False) -> None:
-    """With `is_twisted`, it must also work on points that share a Z; see `weierstrass.py`."""
+    """Raises `NotProved` unless the formula keeps the promise of its role.
+
+    With `is_twisted`, it must also work on points that share a Z; see `weierstrass.py`.
+    """
 
     def check(case: ProofCase) -> None:
         operands = Operands(group, case)

@@ -101,7 +101,7 @@ def _third_point(rise: Polynomial, run: Polynomial, p: Coordinates, other_x: Pol
 
 
 def _run_of(p: Coordinates, q: tuple[Polynomial, Polynomial]) -> Polynomial:
-    """It is 0 only if Q is P or -P."""
+    """The denominator of the slope from P to Q. It is 0 only if Q is P or -P."""
     return q[0] * p[2] ** 2 - p[0]
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
+from ecgen.prove.core.algebra import Algebra, grouped
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.specification import Inverter, Repeat, on_elements
+from ecgen.prove.core.specification import Inverter, Repeat
 from ecgen.prove.core.trace import Datum, Trace
 from ecgen.prove.core.walks import COUNT, Walk, counted_array
 from ecgen.prove.instances.arrays import ON_ARRAYS
@@ -27,8 +27,7 @@ def check_shared_inversion(kind: str, degree: int, one: Sequence[int], trace: Tr
     leave, enter = moves
 
     def elements(data: Sequence[Datum]) -> list[tuple[Datum, ...]]:
-        parts = iter(data)
-        return [tuple(islice(parts, degree)) for _ in range(0, len(data), degree)]
+        return list(map(tuple, grouped(data, degree)))
 
     given = {element: lane for lane, element in enumerate(elements(leave.outputs))}
     tests: dict[tuple[Datum, ...], int] = {}
@@ -67,7 +66,6 @@ def inverses_of_rows(maker: PortMaker) -> Inverter:
     running, last_r, _, last_a = kernels["down"].arguments
     r, a, saved = map(counted_array, (last_r, last_a, replace(running, name="saved", role="output")))
     multiplying, dividing = Walk([a], saved), Walk([saved, a], r, ascends=True)
-    inverse_of = on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])]).values
 
     def repeats(residues: Residues, last: list[Residue], repeat: Repeat) -> list[Residue]:
         def call(step: str, inputs: list[Residue]) -> list[Residue]:
@@ -75,13 +73,10 @@ def inverses_of_rows(maker: PortMaker) -> Inverter:
             assert values
             return values(residues, inputs)
 
-        assert inverse_of
-        ones = [residues.constant(field.montgomery_r), {}][: field.degree] * row
-        both = call("up", call("enter", ones) + last)
+        f = Algebra(residues, field)
+        both = call("up", call("enter", f.stored([f.constant(["1", "0"])] * row)) + last)
         products = call("leave", repeat(COUNT, both[: running.parts], partial(call, "up"), multiplying))
-        elements = (products[start : start + field.degree] for start in range(0, len(products), field.degree))
-        state = call("enter", [part for element in elements for part in inverse_of(residues, element)])
-        state = repeat(COUNT, state, partial(call, "down"), dividing)
+        state = repeat(COUNT, call("enter", f.inverted(products)), partial(call, "down"), dividing)
         return call("down", state + both[running.parts :] + last)[running.parts :]
 
     arguments = [r, a, COUNT, saved, replace(last_r, name="last_r"), replace(last_a, name="last_a")]

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from ecgen.prove.core.kernel import KernelProof
+from ecgen.prove.core.algebra import Algebra
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import NO_ROUTINES, Field, Manifest
 from ecgen.prove.core.memory import Argument, Role
-from ecgen.prove.core.specification import Specification
+from ecgen.prove.core.specification import Specification, inversion
 from ecgen.prove.core.trace import Trace
 from ecgen.prove.core.words import WORD
 from ecgen.prove.inversion import calls, jacobi, updates
-from ecgen.prove.inversion.divsteps import OPENING, STEPS, check_divsteps
+from ecgen.prove.inversion.divsteps import OPENING, check_divsteps
 
 
 def of_inversion(manifest: Manifest, _path: str, operation: str) -> Specification | None:
@@ -19,11 +19,9 @@ def of_inversion(manifest: Manifest, _path: str, operation: str) -> Specificatio
         # In 0.1.0, C code calls this kernel, and nothing is proved of its values.
         if NO_ROUTINES in manifest.lacks:
             return Specification([replace(_steps("both"), layout=None)])
-        return Specification([_steps("both")], check=_check_steps)
-    if operation in OPENING:
-        return Specification(
-            [_steps("both")], check=partial(_check_steps, count=OPENING[operation], opens=True)
-        )
+        return Specification([_steps("both")], check=check_divsteps)
+    if count := OPENING.get(operation):
+        return Specification([_steps("both")], check=partial(check_divsteps, count=count, opens=True))
     if operation == jacobi.OPERATION:
         return Specification([_steps("both"), _SYMBOL], check=jacobi.check_jacobi_steps)
     name, _, rest = operation.partition("_")
@@ -36,10 +34,6 @@ _SYMBOL = Argument("symbol", "both", 1, WORD - 1, 3)
 
 def _steps(role: Role) -> Argument:
     return Argument("steps", role, 7, WORD**7 - 1, layout="divsteps")
-
-
-def _check_steps(proof: KernelProof, count: int = STEPS, opens: bool = False) -> None:
-    check_divsteps(proof, count, opens=opens)
 
 
 def _of_field(name: str, field: Field, operation: str) -> Specification | None:
@@ -55,22 +49,12 @@ def _of_field(name: str, field: Field, operation: str) -> Specification | None:
 
     match operation:
         case "inv":
-            return Specification(
-                [r, a],
-                p,
-                lambda residues, x: [residues.linear([(field.montgomery_r**2, residues.inverse(x[0]))])],
-                follows=partial(calls.check_inverse, name, field),
-            )
+            return replace(inversion(field), follows=partial(calls.check_inverse, name, field))
         case "is_square":
             return Specification(
                 [a, Argument("the result", "output", 0, 1)],
                 p,
-                # By Euler's criterion, x^((p - 1)/2) is -1 for non-squares alone.
-                lambda residues, x: [
-                    residues.nonzero(
-                        [residues.linear([(1, residues.power(x[0], p // 2)), (1, residues.constant(1))])]
-                    )
-                ],
+                lambda residues, x: [Algebra(residues, field).is_square(x)],
                 follows=partial(calls.check_is_square, name, field),
             )
         case "shared_inv_start":

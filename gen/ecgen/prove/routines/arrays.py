@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ecgen.prove.core.algebra import Algebra, Parts
+from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.memory import Argument
@@ -62,36 +62,32 @@ def inverses(field: Field) -> Specification:
     r, saved = (counted_array(field.argument(name, "output")) for name in ("r", "saved"))
     a = counted_array(field.argument("a", "input"))
     multiplying, dividing = Walk([a], saved), Walk([a, saved], r, ascends=True)
-    product_of = on_elements(field, "r", "ab", lambda f, x: [f.product(x[0], x[1], is_square=False)]).values
-    inverse_of = on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])]).values
-    factor_and_saved = or_one_zero(field).values
+    if degree == 2:
+        check_extension(field)
 
     def repeats(residues: Residues, _: list[Residue], repeat: Repeat) -> list[Residue]:
-        assert product_of and inverse_of and factor_and_saved
+        f = Algebra(residues, field)
 
-        def multiply(x: list[Residue]) -> list[Residue]:
-            running, item = x[:degree], x[degree:]
-            both = factor_and_saved(residues, item + running)
-            return product_of(residues, running + both[:degree]) + both[degree:]
+        def step(stored: list[Residue]) -> list[Residue]:
+            """Only the second walk reads an item of `saved`."""
+            running, item, *later = f.elements(stored)
+            written = (
+                f.product(later[0], running, is_square=False) if later else _unless_zero(f, item, running, 0)
+            )
+            return f.stored([f.product(running, _unless_zero(f, item, item, 1), is_square=False), written])
 
-        def divide(x: list[Residue]) -> list[Residue]:
-            running, later = x[:degree], x[2 * degree :]
-            return multiply(x[: 2 * degree])[:degree] + product_of(residues, later + running)
-
-        one = [residues.constant(field.montgomery_r), {}][:degree]
-        repeat(count, inverse_of(residues, repeat(count, one, multiply, multiplying)), divide, dividing)
+        product = repeat(count, f.stored([f.constant(["1", "0"])]), step, multiplying)
+        repeat(count, f.inverted(product), step, dividing)
         return []
 
     def for_call(passed: Sequence[object]) -> Promise:
-        """In place, so that `saved`, which is a second output, lies apart from a."""
+        """Only a call in place is known, as `saved` is then a second output and so lies apart from a."""
         target, source, length, _ = passed
         if target != source or not isinstance(length, int) or not 0 < length <= _MOST_FIXED:
             raise NotProved("it may invert only a fixed number of elements here, and only in place")
 
         def values(residues: Residues, x: list[Residue]) -> list[Residue]:
-            assert inverse_of
-            elements = (x[start : start + degree] for start in range(0, length * degree, degree))
-            found = [part for element in elements for part in inverse_of(residues, element)]
+            found = Algebra(residues, field).inverted(x[:-1])
             return found + [residues.variable(object()) for _ in found]
 
         fixed = (replace(x, parts=length * degree) if x.size else x for x in arguments)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
@@ -13,7 +12,8 @@ from ecgen.prove.core.meaning import check_values
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.specification import Specification, on_elements
+from ecgen.prove.core.specification import Specification, inversion, on_elements
+from ecgen.prove.core.walks import COUNT
 from ecgen.prove.core.words import ONE, WORD, combine
 from ecgen.prove.routines.arrays import inverses, next_piece, or_one, or_one_zero, reduction
 from ecgen.prove.routines.powers import fixed_power, next_byte, secret_power, small_powers
@@ -36,7 +36,7 @@ def of_field_routine(manifest: Manifest, _path: str, operation: str) -> Specific
         case "sqr_n":
             return _repeated_square(field)
         case "inv" if field.degree == 2:
-            inverse = on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])])
+            inverse = inversion(field)
             return replace(inverse, follows=lambda trace: check_values(trace, inverse, Polynomials(p)))
         case "from_be_bytes":
             return _in_big_endian(_from_bytes(field))
@@ -65,20 +65,11 @@ def of_field_routine(manifest: Manifest, _path: str, operation: str) -> Specific
         case "is_odd":
             return _test(field, "a", lambda f, x: f.is_odd(x[0]))
         case "is_square" if field.degree == 2:
-            return _test(field, "a", _has_square_norm)
+            return _test(field, "a", lambda f, x: f.is_square(x[0]))
         case "sqrt":
             return _square_root(field)
         case "shared_root_of_ratio":
             return on_elements(field, "r", "uv", lambda f, x: [_root_of_ratio(f, *x)])
-        case "mul_small" if field.degree == 2:
-            arguments = [
-                field.argument("r", "output"),
-                field.argument("a", "input"),
-                Argument("k", "input", 0, 2**32 - 1),
-            ]
-            return Specification(
-                arguments, p, lambda residues, x: [residues.product(part, x[2]) for part in x[:2]]
-            )
         case "shared_pow_table":
             return small_powers(name, field)
         case "shared_pow_byte":
@@ -112,7 +103,7 @@ def encoding(name: str, field: Field) -> Argument:
 
 def _repeated_square(field: Field) -> Specification:
     square = on_elements(field, "r", "a", lambda f, x: [f.product(x[0], x[0], is_square=True)])
-    count, step = Argument("n", "input", 0, WORD - 1), square.values
+    count, step = COUNT, square.values
     assert step
     return Specification(
         [*square.arguments, count],
@@ -133,7 +124,7 @@ def _from_bytes(field: Field) -> Specification:
 
 def _to_bytes(field: Field) -> Specification:
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
-        return Algebra(residues, field).sum((Fraction(1, field.montgomery_r), stored))
+        return Algebra(residues, field).elements(stored)[0]
 
     return Specification([encoding("out", field), field.argument("a", "input")], field.prime, values)
 
@@ -163,22 +154,12 @@ def _from_word(field: Field) -> Specification:
 
 def _test(field: Field, inputs: str, holds: Callable[[Algebra, list[Parts]], Residue]) -> Specification:
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
-        f, starts = Algebra(residues, field), range(0, len(stored), field.degree)
-        return [holds(f, [f.sum((Fraction(1, field.montgomery_r), stored[start:])) for start in starts])]
+        f = Algebra(residues, field)
+        return [holds(f, f.elements(stored))]
 
     if field.degree == 2:
         check_extension(field)
     return Specification([*(field.argument(name, "input") for name in inputs), RESULT], field.prime, values)
-
-
-def _has_square_norm(f: Algebra, x: list[Parts]) -> Residue:
-    """An element of F_{p^2} is a square if its norm is one in F_p. By Euler's criterion, its power is then not -1."""
-    residues, field = f.residues, f.field
-    # This is the stored norm, which will do, as the radix is a square.
-    norm = f.sum((field.montgomery_r, f.product(x[0], f.conj(x[0]), is_square=False)))[0]
-    return residues.nonzero(
-        [residues.linear([(1, residues.power(norm, field.prime // 2)), (1, residues.constant(1))])]
-    )
 
 
 def _root_of_ratio(f: Algebra, u: Parts, v: Parts) -> Parts:
@@ -225,8 +206,8 @@ def _square_root(field: Field) -> Specification:
 
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         f = Algebra(residues, field)
-        root, found = f.square_root(f.sum((Fraction(1, field.montgomery_r), stored)))
-        return [*f.sum((field.montgomery_r, root)), found]
+        root, found = f.square_root(*f.elements(stored))
+        return [*f.stored([root]), found]
 
     return Specification(
         [field.argument("r", "output"), field.argument("a", "input"), RESULT], field.prime, values

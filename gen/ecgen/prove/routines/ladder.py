@@ -102,7 +102,7 @@ def of_ladder(manifest: Manifest, _path: str, operation: str) -> Specification |
 
 
 def _check_public_key(base_u: int, trace: Trace) -> None:
-    """For a curve without a comb."""
+    """On a curve without a comb, `dh_public` must be one call of `dh`."""
     found = [(call.operation, call.inputs, call.outputs[:1]) for call in trace.calls]
     if found != [("dh", [*trace.inputs, base_u], trace.outputs)]:
         raise NotProved("the output is not shown to be what dh gives for the secret and the base point")
@@ -132,7 +132,7 @@ class _LadderProof:
         return "" if self.is_exact else "loop"
 
     def bits(self, secret: Value) -> list[Datum]:
-        """From the highest that may be set. The RFC has no step above its own top bit."""
+        """The secret's bits in the order of the steps, from the highest that may be set."""
         low, top = self.clamp or (0, secret.bound.bit_length())
         given = [bits_of(secret, position, 1) for position in reversed(range(low, top))]
         return [1, *given] if self.clamp else given
@@ -178,7 +178,7 @@ class _LadderProof:
     def check_end(
         self, trace: Trace, calls: Sequence[Call], step: Call, form: Form, last: dict[Datum, int]
     ) -> None:
-        """Where the last bit is this. The cleared bits after it leave only doublings of the first point."""
+        """Follows the calls after the steps, for one value of the `last` bit. Each cleared bit takes a doubling."""
         ring = Polynomials(self.curve.field.prime)
         u, *coordinates = map(ring.variable, range(5))
         points = coordinates[:2], coordinates[2:]

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
+from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field
 from ecgen.prove.core.memory import Argument
@@ -21,22 +22,18 @@ _Exponents = Counter[Hashable]  # of the first input, which is "base", and of th
 
 
 def _exponents(name: str, field: Field, trace: Trace) -> list[_Exponents | None]:
-    """Of each element among the outputs. Any inputs between the first element and the last input are the table."""
+    """The exponents of each output element. Any inputs between the first element and the last input are the table."""
 
     def elements(data: Sequence[Datum]) -> list[tuple[Datum, ...]]:
-        return [tuple(data[start : start + field.degree]) for start in range(0, len(data), field.degree)]
+        return list(map(tuple, grouped(data, field.degree)))
 
     one = (field.montgomery_r % field.prime, 0)[: field.degree]
     known: dict[Sequence[Datum], _Exponents] = {elements(trace.inputs)[0]: Counter(["base"]), one: Counter()}
     for call in trace.calls:
-        if call.operation in (f"{name}_mul", f"{name}_sqr") and known.keys() >= set(
-            factors := elements(call.inputs)
-        ):
+        factors, reads_table = elements(call.inputs), call.inputs[:-1] == trace.inputs[field.degree : -1]
+        if call.operation in (f"{name}_mul", f"{name}_sqr") and known.keys() >= set(factors):
             known[tuple(call.outputs)] = known[factors[0]] + known[factors[-1]]
-        elif (
-            call.operation == f"{name}_shared_scan_{_TABLE_LENGTH}x1"
-            and call.inputs[:-1] == trace.inputs[field.degree : -1]
-        ):
+        elif call.operation == f"{name}_shared_scan_{_TABLE_LENGTH}x1" and reads_table:
             known[tuple(call.outputs)] = Counter([call.inputs[-1]])
         else:
             raise NotProved("this is no product of powers of the input", call.line)

@@ -162,7 +162,7 @@ def _check_in_extension(base_name: str, extension: Field, trace: Trace) -> None:
         x, y = (facts.zero if case.holds(name) else facts.ring.unknown(is_unit=True) for name in "xy")
 
         def square_root(_: Facts, given: Sequence[Polynomial]) -> tuple[list[Polynomial], bool]:
-            """It gives either root of a square, and 0 for a square other than 0 times or over i^2."""
+            """Either root of a square. A square other than 0, times or over i^2, is no square and gives 0."""
             for root in (x, y, x * x - y * y * i_squared, facts.zero):
                 if given[0] == root * root:
                     return [-root if case.holds(("negated", root)) else root], True

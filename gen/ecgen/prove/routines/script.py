@@ -7,6 +7,7 @@ the stage is proved against it, and the routine from it.
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.listing import NotProved
@@ -39,7 +40,7 @@ def of_script(manifest: Manifest, _path: str, operation: str) -> Specification |
             if port["role"] == "input"
             for member in ([_name_of_count(f, argument)] if argument in counts else _members(f, port, rest))
         ]
-        return _stored(f, statement.run(f, inputs, counts, repeat))
+        return f.stored(statement.run(f, inputs, counts, repeat))
 
     # A stage is a kernel, whose code regroups its sums. A routine only cuts its script into stages.
     longest_term = _LONGEST_TERM if entry.get("kind") == "script" else None
@@ -73,7 +74,7 @@ class _Statement:
     ) -> list[Parts]:
         def function(f: Algebra, kind: str, args: list[Parts], number: int) -> Parts:
             if kind == "carried":  # a `repeat` gives its whole state as one list of parts
-                return _elements(f, args[0][number * f.field.degree :][: f.field.degree])[0]
+                return f.elements(args[0][number * f.field.degree :][: f.field.degree])[0]
             if kind != "repeat":
                 return _function(f, kind, args[0], number)
             body, size = self.bodies[number], len(self.bodies[number].formula.results)
@@ -82,25 +83,16 @@ class _Statement:
                 raise NotProved("the manifest has a `repeat` without a count, or with the wrong arguments")
 
             def step(state: list[Residue]) -> list[Residue]:
-                return _stored(f, body.run(f, [*_elements(f, state), *args[1 + size :]], counts, repeat))
+                return f.stored(body.run(f, [*f.elements(state), *args[1 + size :]], counts, repeat))
 
-            return repeat(count, _stored(f, args[1 : 1 + size]), step)
+            return repeat(count, f.stored(args[1 : 1 + size]), step)
 
         return run_formula(f, self.formula, inputs, function)
 
 
 def _name_of_count(f: Algebra, count: Argument) -> Parts:
-    """It only tells the counts apart. No value of the routine can equal it."""
+    """A residue that only tells the counts apart. No value of the routine can equal it."""
     return [f.residues.variable(("count", count))]
-
-
-def _stored(f: Algebra, elements: Sequence[Parts]) -> list[Residue]:
-    return [part for element in elements for part in f.sum((f.field.montgomery_r, element))]
-
-
-def _elements(f: Algebra, stored: Sequence[Residue]) -> list[Parts]:
-    scale, degree = Fraction(1, f.field.montgomery_r), f.field.degree
-    return [f.sum((scale, list(stored[start : start + degree]))) for start in range(0, len(stored), degree)]
 
 
 def _integers(ports: Sequence[Json]) -> set[int]:
@@ -160,12 +152,8 @@ def _members(f: Algebra, port: Json, stored: Iterator[Residue]) -> Iterator[Part
         yield _real(f, f.residues.nonzero([next(stored)]))
     else:
         for _ in range(port["length"]):
-            parts = (
-                _real(f, next(stored))
-                if port["kind"] == "base"
-                else [next(stored) for _ in range(f.field.degree)]
-            )
-            yield f.sum((Fraction(1, f.field.montgomery_r), parts))
+            is_real = port["kind"] == "base"
+            yield from f.elements(_real(f, next(stored)) if is_real else [*islice(stored, f.field.degree)])
 
 
 def _function(f: Algebra, kind: str, a: Parts, number: int) -> Parts:
@@ -181,10 +169,8 @@ def _function(f: Algebra, kind: str, a: Parts, number: int) -> Parts:
             flag = residues.given_bits(a[0], number, 1)
         case "is_odd":
             flag = f.is_odd(a)
-        case "is_square":  # by Euler's criterion, which in F_{p^2} is that of the norm
-            norm = f.product(a, f.conj(a), is_square=False) if f.field.degree == 2 else a
-            character = residues.power(norm[0], f.field.prime // 2)
-            flag = residues.linear([(1, character), (1, residues.constant(1))])
+        case "is_square":
+            flag = f.is_square(a)
         case _:
             raise NotProved(f"the manifest has an unknown operation `{kind}`")
     return _real(f, residues.nonzero([flag]))

@@ -102,7 +102,7 @@ class _Slicing(Tracer):
         return is_below
 
     def range_of(self, number: Held) -> tuple[int, int]:
-        """Of a constant, or of n plus a constant. A word holds any value in it, with its sign."""
+        """The least and the greatest value of a constant, or of n plus a constant. Neither wraps round in a word."""
         if isinstance(number, int):
             return number, number
         if (

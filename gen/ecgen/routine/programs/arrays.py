@@ -38,7 +38,7 @@ def array_scripts(f: Elements) -> dict[str, tuple[str, str]]:
 
 
 def array_routines(f: Elements) -> dict[str, Routine]:
-    """By the name of the operation, without the field's."""
+    """Each routine under its name without the field's prefix, such as `batch_inv`."""
     routines = {"shared_invert_all": _inverses(f), "batch_inv": batch_inverses(f)}
     return routines | ({"reduce_bytes": _reduction(f)} if f.field.degree == 1 else {})
 

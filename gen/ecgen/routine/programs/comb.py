@@ -26,10 +26,8 @@ class CombShape:
 
 def multiply_base(curve: CurveShape, comb: CombShape, total: RunningSum) -> Routine:
     f, r, k = curve.elements, curve.point("r", "output"), Array("k", comb.scalar_words, "input")
-    part, digits = (
-        Array("part", word_count((1 << comb.teeth * comb.columns) - 1)),
-        Digits.local(comb.teeth, comb.columns),
-    )
+    part = Array("part", word_count((1 << comb.teeth * comb.columns) - 1))
+    digits = Digits.local(comb.teeth, comb.columns)
     entry, j, i = f.record("entry", 3 if curve.is_edwards else 2), Counter("table"), Counter("round")
     table = comb.table[Index(0, ((len(entry) * f.words << comb.teeth - 1, j),))]
     top, (whole_tables, short_rounds) = comb.rounds - 1, divmod(comb.columns, comb.rounds)

@@ -14,7 +14,7 @@ def shared(name: str, *arguments: Place | Expression, result: Variable | None = 
 
 
 def role(name: str, *records: Record) -> Call:
-    """A call of the formula in this role, which takes each coordinate apart."""
+    """Calls the point formula that the curve has for a role such as `double`. Each coordinate is an argument."""
     return Call(f"role_{name}", tuple(place for record in records for place in record))
 
 

@@ -1,7 +1,7 @@
 """How a program keeps field elements and computes with them.
 
-The programs for roots and curves say nothing else about how an element is stored. So a subclass with wider elements
-and other kernels can run them on several instances at once.
+A program is Python that builds a routine. It names elements and operations through `Elements`, and so is the same for
+F_p, F_{p^2} and scalars.
 """
 
 from collections.abc import Sequence
@@ -28,33 +28,41 @@ Record = Sequence[Place]  # elements that lie side by side, such as the coordina
 Statements = list[Statement]
 
 
+def byte_array(name: str, length: int, role: Role = "local") -> Array:
+    return Array(name, length, role, unit=1)
+
+
 @dataclass(frozen=True)
 class Elements:
     field: FieldType
 
     @property
     def words(self) -> int:
-        """Of one element."""
+        """The words of one element."""
         return self.field.plan.limbs * self.field.degree
 
     @property
     def bytes(self) -> int:
-        """Of one element's encoding."""
+        """The length of one element's encoding."""
         return self.field.plan.byte_length * self.field.degree
 
     @property
     def base(self) -> "Elements":
-        """Those of F_p, which are the parts of an element of F_{p^2}."""
+        """The elements of F_p, which are the parts of an element of F_{p^2}."""
         return Elements(replace(self.field, name=self.field.name.removesuffix("2"), degree=1))
 
     def element(self, name: str, role: Role = "local") -> Place:
         return self.record(name, 1, role)[0]
 
+    def encoding(self, name: str, role: Role = "local") -> Array:
+        """The bytes of one element."""
+        return byte_array(name, self.bytes, role)
+
     def record(self, name: str, length: int, role: Role = "local") -> Record:
         return self.entry(Array(name, length * self.words, role), length, 0)
 
     def entry(self, table: Array, length: int, number: int, counter: Counter | None = None) -> Record:
-        """In a table of records of this length, the one with this number, plus the counter's value."""
+        """Record `number` + `counter` of a table whose records have `length` elements."""
         terms = ((length * self.words, counter),) if counter else ()
         return [table[Index((number * length + i) * self.words, terms)] for i in range(length)]
 
@@ -62,7 +70,7 @@ class Elements:
         return [element.array[element.index + i * self.field.plan.limbs] for i in range(self.field.degree)]
 
     def call(self, operation: str, *arguments: Place | Expression, result: Variable | None = None) -> Call:
-        """Of one of the field's own operations, such as `mul`."""
+        """Calls one of the field's own operations, such as `mul`."""
         return Call(f"{self.field.name}_{operation}", arguments, result)
 
     def copy(self, target: Record, source: Record) -> Statement:

@@ -22,7 +22,7 @@ from ecgen.routine.ir import (
     Xor,
 )
 from ecgen.routine.programs.curve import CurveShape, shared
-from ecgen.routine.programs.elements import Record, Statements
+from ecgen.routine.programs.elements import Record, Statements, byte_array
 
 _UNLESS = "; returns 0 and the identity unless that is a point of the"
 
@@ -30,7 +30,8 @@ _UNLESS = "; returns 0 and the identity unless that is a point of the"
 def encoding_routines(curve: CurveShape, is_flipped: bool) -> dict[str, Routine]:
     """An Edwards curve's Montgomery form has u = (1 + y)/(1 - y), or the negative of that if it `is_flipped`."""
     f, p, xy = curve.elements, curve.point("p", "input"), curve.elements.record("coordinates", 2)
-    out, given, is_affine = _output("xy", 2 * f.bytes), _input("xy", 2 * f.bytes), Variable("is_affine")
+    out, given = byte_array("xy", 2 * f.bytes, "output"), byte_array("xy", 2 * f.bytes, "input")
+    is_affine = Variable("is_affine")
     to_bytes = shared("to_affine", xy[0], p[0], result=is_affine), *write_xy(curve, out, xy)
     routines = {
         "fe_shared_keep_on_curve": _keep_on_curve(curve),
@@ -57,16 +58,8 @@ def encoding_routines(curve: CurveShape, is_flipped: bool) -> dict[str, Routine]
     }
 
 
-def _input(name: str, length: int) -> Array:
-    return Array(name, length, "input", unit=1)
-
-
-def _output(name: str, length: int) -> Array:
-    return Array(name, length, "output", unit=1)
-
-
 def read_xy(curve: CurveShape, xy: Record, given: Array) -> tuple[Statements, Expression]:
-    """The expression says whether both coordinates were canonical."""
+    """The calls that read x and y, and a flag that says whether both were below p."""
     f, flags = curve.elements, [Variable("x_is_canonical"), Variable("y_is_canonical")]
     return [f.call("from_bytes", xy[i], given[i * f.bytes], result=flags[i]) for i in (0, 1)], And(*flags)
 
@@ -88,12 +81,8 @@ def _chosen_word(
 
 def _keep_on_curve(curve: CurveShape) -> Routine:
     f, r, (x, y) = curve.elements, curve.point("r", "output"), curve.elements.record("xy", 2, "input")
-    left, right, is_valid, is_on_curve = (
-        f.element("left"),
-        f.element("right"),
-        Variable("is_valid"),
-        Variable("is_on"),
-    )
+    left, right, is_valid = f.element("left"), f.element("right"), Variable("is_valid")
+    is_on_curve = Variable("is_on")
     body: Statements
     if curve.is_edwards:
         body = [Note("x^2 (d y^2 - a) = y^2 - 1"), *_x_squared(curve, right, left, y)]
@@ -151,7 +140,7 @@ def _decoder(
 def _to_sec1(curve: CurveShape, is_compressed: bool) -> Routine:
     f, p, xy = curve.elements, curve.point("p", "input"), curve.elements.record("coordinates", 2)
     written, is_affine, is_odd = xy[:1] if is_compressed else xy, Variable("is_affine"), Variable("is_odd")
-    out, little = _output("out", 1 + len(written) * f.bytes), Array("little", f.bytes, unit=1)
+    out, little = byte_array("out", 1 + len(written) * f.bytes, "output"), f.encoding("little")
     body: Statements = [shared("to_affine", xy[0], p[0], result=is_affine)]
     if is_compressed:
         body.append(f.call("is_odd", xy[1], result=is_odd))
@@ -168,16 +157,9 @@ def _to_sec1(curve: CurveShape, is_compressed: bool) -> Routine:
 
 
 def _from_short_sec1(curve: CurveShape) -> Routine:
-    f, (x, y), given = (
-        curve.elements,
-        curve.elements.record("coordinates", 2),
-        _input("in", 1 + curve.elements.bytes),
-    )
-    negative, little, is_canonical = (
-        f.element("negative"),
-        Array("little", f.bytes, unit=1),
-        Variable("is_canonical"),
-    )
+    f = curve.elements
+    (x, y), given = f.record("coordinates", 2), byte_array("in", 1 + f.bytes, "input")
+    negative, little, is_canonical = f.element("negative"), f.encoding("little"), Variable("is_canonical")
     choice, has_prefix = _chosen_word("has_prefix", Bit(given, Index(1)), [(Bit(given, Index(2), 6), 0)])
     reading: Statements = [
         *choice,
@@ -194,14 +176,11 @@ def _from_short_sec1(curve: CurveShape) -> Routine:
 
 
 def _from_long_sec1(curve: CurveShape) -> Routine:
-    f, xy, given = (
-        curve.elements,
-        curve.elements.record("coordinates", 2),
-        _input("in", 1 + 2 * curve.elements.bytes),
-    )
+    f = curve.elements
+    xy, given = f.record("coordinates", 2), byte_array("in", 1 + 2 * f.bytes, "input")
     other_bits = [(Bit(given, Index(0), 2), 0), (Bit(given, Index(3), 5), 0)]
     choice, has_prefix = _chosen_word("has_prefix", Bit(given, Index(2)), other_bits)
-    little = Array("little", 2 * f.bytes, unit=1)
+    little = byte_array("little", 2 * f.bytes)
     reversals = [
         Copy(little[i * f.bytes], given[1 + i * f.bytes], 8 * f.bytes, reverses=True) for i in (0, 1)
     ]
@@ -211,12 +190,8 @@ def _from_long_sec1(curve: CurveShape) -> Routine:
 
 
 def _from_any_sec1(curve: CurveShape) -> Routine:
-    r, size, n, is_valid = (
-        curve.point("r", "output")[0],
-        curve.elements.bytes,
-        Variable("n"),
-        Variable("is_valid"),
-    )
+    r, size, n = curve.point("r", "output")[0], curve.elements.bytes, Variable("n")
+    is_valid = Variable("is_valid")
     given = Array("in", 1, "input", unit=1, is_counted=True)
     refusal = Call("point_identity", (r,)), Set(is_valid, 0)
     long = If(
@@ -229,23 +204,15 @@ def _from_any_sec1(curve: CurveShape) -> Routine:
 
 
 def compressed_length(curve: CurveShape) -> int:
-    """On an Edwards curve. It has a byte more than y only if y leaves no bit free."""
+    """The bytes of a compressed Edwards point: those of y, and one more if y leaves no bit free."""
     return curve.elements.bytes + (curve.elements.field.plan.bits % 8 == 0)
 
 
 def _edwards_encoder(curve: CurveShape) -> Routine:
-    f, p, xy, length = (
-        curve.elements,
-        curve.point("p", "input"),
-        curve.elements.record("xy", 2),
-        compressed_length(curve),
-    )
-    out, y, last, is_odd = (
-        _output("out", length),
-        Array("y", f.bytes, unit=1),
-        Array("last", 1),
-        Variable("is_odd"),
-    )
+    f, p = curve.elements, curve.point("p", "input")
+    xy, length = f.record("xy", 2), compressed_length(curve)
+    out, y, last = byte_array("out", length, "output"), f.encoding("y"), Array("last", 1)
+    is_odd = Variable("is_odd")
     body: tuple[Statement, ...] = (
         shared("to_affine", xy[0], p[0]),
         f.call("is_odd", xy[0], result=is_odd),
@@ -277,14 +244,10 @@ def _find_x(curve: CurveShape) -> Routine:
 
 
 def _edwards_decoder(curve: CurveShape) -> Routine:
-    """For any point of the curve."""
-    f, r, xy, length = (
-        curve.elements,
-        curve.point("r", "output"),
-        curve.elements.record("xy", 2),
-        compressed_length(curve),
-    )
-    given, y_bytes, y = _input("in", length), Array("y_bytes", f.bytes, unit=1), f.element("y")
+    """Decodes any point of the curve, in the group or not."""
+    f, r = curve.elements, curve.point("r", "output")
+    xy, length = f.record("xy", 2), compressed_length(curve)
+    given, y_bytes, y = byte_array("in", length, "input"), f.encoding("y_bytes"), f.element("y")
     is_canonical, has_parity, is_on_curve = map(Variable, ("is_canonical", "has_parity", "is_on_curve"))
     spare_bits = [(Bit(given, Index(8 * f.bytes), 7), 0)] if length > f.bytes else []
     choice, is_valid = _chosen_word("is_valid", And(is_canonical, has_parity), spare_bits)
@@ -299,18 +262,15 @@ def _edwards_decoder(curve: CurveShape) -> Routine:
 
 
 def _edwards_group_decoder(curve: CurveShape) -> Routine:
-    r, given, is_on_curve = (
-        curve.point("r", "output"),
-        _input("in", compressed_length(curve)),
-        Variable("is_on_curve"),
-    )
+    r, given = curve.point("r", "output"), byte_array("in", compressed_length(curve), "input")
+    is_on_curve = Variable("is_on_curve")
     ending, result = _in_group(curve, r, is_on_curve)
     body = shared("decompress", r[0], given[0], result=is_on_curve), *ending
     return Routine(f"r from y and the parity of x{_UNLESS} group", (r[0].array, given), body, result)
 
 
 def montgomery_u(curve: CurveShape, out: Array, p: Record, is_flipped: bool) -> Statements:
-    """It is 0 for the identity."""
+    """Writes the u of an Edwards point on the curve's Montgomery form, or 0 for the identity."""
     f, (u, denominator) = curve.elements, curve.elements.record("u", 2)
     return [
         f.call("sumdiff", u, denominator, *((p[1], p[2]) if is_flipped else (p[2], p[1]))),
@@ -321,7 +281,8 @@ def montgomery_u(curve: CurveShape, out: Array, p: Record, is_flipped: bool) -> 
 
 
 def _to_montgomery(curve: CurveShape, is_flipped: bool) -> Routine:
-    out, p, is_neutral = _output("u", curve.elements.bytes), curve.point("p", "input"), Variable("is_neutral")
+    out, p = curve.elements.encoding("u", "output"), curve.point("p", "input")
+    is_neutral = Variable("is_neutral")
     body = Call("point_is_identity", (p[0],), is_neutral), *montgomery_u(curve, out, p, is_flipped)
     return Routine(
         "u = the u of p; for the identity, returns 0 and zeros", (out, p[0].array), body, Xor(is_neutral, 1)
@@ -329,17 +290,10 @@ def _to_montgomery(curve: CurveShape, is_flipped: bool) -> Routine:
 
 
 def _from_montgomery(curve: CurveShape, is_flipped: bool) -> Routine:
-    f, xy, given, x_is_odd = (
-        curve.elements,
-        curve.elements.record("xy", 2),
-        _input("u", curve.elements.bytes),
-        Variable("x_is_odd"),
-    )
-    (y, denominator), is_canonical, has_parity = (
-        f.record("y", 2),
-        Variable("is_canonical"),
-        Variable("has_parity"),
-    )
+    f = curve.elements
+    xy, given, x_is_odd = f.record("xy", 2), f.encoding("u", "input"), Variable("x_is_odd")
+    (y, denominator), is_canonical = f.record("y", 2), Variable("is_canonical")
+    has_parity = Variable("has_parity")
     choice, parity = _chosen_word("parity", 0, [(x_is_odd, 1)])
     reading: Statements = [
         *choice,

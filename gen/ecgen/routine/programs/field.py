@@ -19,13 +19,13 @@ from ecgen.routine.ir import (
     Xor,
     fill,
 )
-from ecgen.routine.programs.elements import Elements, Statements
+from ecgen.routine.programs.elements import Elements, Statements, byte_array
 
 SMALL_POWERS = 16  # one for each value of half a byte
 
 
 def field_routines(f: Elements) -> dict[str, Routine]:
-    """By the name of the operation, without the field's."""
+    """Each routine under its name without the field's prefix, such as `pow`."""
     routines = {
         "from_bytes": _from_bytes(f),
         "to_bytes": _to_bytes(f),
@@ -47,7 +47,7 @@ def field_routines(f: Elements) -> dict[str, Routine]:
 
 def _from_bytes(f: Elements) -> Routine:
     limbs, size = f.field.plan.limbs, f.field.plan.byte_length
-    r, given = f.element("r", "output"), Array("in", f.bytes, "input", unit=1)
+    r, given = f.element("r", "output"), f.encoding("in", "input")
     integers, is_reduced = f.parts(f.element("words")), Array("is_reduced", f.field.degree)
     body: Statements = []
     for part, integer in enumerate(integers):
@@ -63,7 +63,7 @@ def _from_bytes(f: Elements) -> Routine:
 
 
 def _to_bytes(f: Elements) -> Routine:
-    out, a, size = Array("out", f.bytes, "output", unit=1), f.element("a", "input"), f.field.plan.byte_length
+    out, a, size = f.encoding("out", "output"), f.element("a", "input"), f.field.plan.byte_length
     integers = f.parts(f.element("words"))
     body: Statements = [f.base.call("export", *pair) for pair in zip(integers, f.parts(a), strict=True)]
     body += [Copy(out[part * size], integer, 8 * size) for part, integer in enumerate(integers)]
@@ -71,11 +71,7 @@ def _to_bytes(f: Elements) -> Routine:
 
 
 def _from_big_endian(f: Elements) -> Routine:
-    r, given, little = (
-        f.element("r", "output"),
-        Array("in", f.bytes, "input", unit=1),
-        Array("little", f.bytes, unit=1),
-    )
+    r, given, little = f.element("r", "output"), f.encoding("in", "input"), f.encoding("little")
     is_reduced = Variable("is_reduced")
     body = (
         Copy(little[0], given[0], 8 * f.bytes, reverses=True),
@@ -87,17 +83,13 @@ def _from_big_endian(f: Elements) -> Routine:
 
 
 def _to_big_endian(f: Elements) -> Routine:
-    out, a, little = (
-        Array("out", f.bytes, "output", unit=1),
-        f.element("a", "input"),
-        Array("little", f.bytes, unit=1),
-    )
+    out, a, little = f.encoding("out", "output"), f.element("a", "input"), f.encoding("little")
     body = f.call("to_bytes", little[0], a), Copy(out[0], little[0], 8 * f.bytes, reverses=True)
     return Routine("out = a, fully reduced and big-endian", (out, a.array), body)
 
 
 def _from_wide_bytes(f: Elements) -> Routine:
-    r, given = f.element("r", "output"), Array("in", 2 * f.bytes, "input", unit=1)
+    r, given = f.element("r", "output"), byte_array("in", 2 * f.bytes, "input")
     lower, upper, weight = (f.element(name) for name in ("lower", "upper", "weight"))
     body = (
         *f.constant(weight, 256**f.bytes),
@@ -129,28 +121,18 @@ def _repeated_square(f: Elements) -> Routine:
 
 def _small_powers(f: Elements) -> Routine:
     table, a, i = Array("table", SMALL_POWERS * f.words, "output"), f.element("a", "input"), Counter("i")
-    (one, first), (even, odd), (half,) = (
-        f.entry(table, 2, 0),
-        f.entry(table, 2, 0, i),
-        f.entry(table, 1, 0, i),
-    )
+    (one, first), (even, odd) = f.entry(table, 2, 0), f.entry(table, 2, 0, i)
+    (half,) = f.entry(table, 1, 0, i)
     step = f.call("sqr", even, half), f.call("mul", odd, even, first)
     body = f.copy([first], [a]), *f.constant(one, 1), Loop(i, 1, SMALL_POWERS // 2 - 1, step)
     return Routine(f"table = a^0, ..., a^{SMALL_POWERS - 1}", (table, a.array), body)
 
 
 def _next_byte(f: Elements) -> Routine:
-    r, power, table = (
-        f.element("r", "output"),
-        f.element("power", "input"),
-        Array("table", SMALL_POWERS * f.words, "input"),
-    )
-    byte, halves, product, factor = (
-        Variable("byte"),
-        Array("halves", 1),
-        f.element("product"),
-        f.element("factor"),
-    )
+    r, power = f.element("r", "output"), f.element("power", "input")
+    table = Array("table", SMALL_POWERS * f.words, "input")
+    byte, halves, product = Variable("byte"), Array("halves", 1), f.element("product")
+    factor = f.element("factor")
     body: Statements = [Set(halves[0], byte)]
     for start, source, target in ((4, power, product), (0, product, r)):
         body += [f.call("sqr", product, source), *[f.call("sqr", product, product)] * 3]
@@ -162,12 +144,8 @@ def _next_byte(f: Elements) -> Routine:
 
 
 def _secret_power(f: Elements) -> Routine:
-    r, a, power, table = (
-        f.element("r", "output"),
-        f.element("a", "input"),
-        f.element("power"),
-        f.record("table", SMALL_POWERS),
-    )
+    r, a, power = f.element("r", "output"), f.element("a", "input"), f.element("power")
+    table = f.record("table", SMALL_POWERS)
     exponent, n, i = Array("e", 1, "input", unit=1, is_counted=True), Variable("n"), Counter("i")
     body = (
         f.call("shared_pow_table", table[0], a),
@@ -210,10 +188,8 @@ def _is_odd(f: Elements) -> Routine:
         return Routine(
             "returns whether a, fully reduced, is odd", (a.array,), body, Bit(integer.array, Index(0))
         )
-    (re, im), (re_is_odd, re_is_zero, im_is_odd) = (
-        f.parts(a),
-        map(Variable, ("re_is_odd", "re_is_zero", "im_is_odd")),
-    )
+    re, im = f.parts(a)
+    re_is_odd, re_is_zero, im_is_odd = map(Variable, ("re_is_odd", "re_is_zero", "im_is_odd"))
     tests = (
         f.base.call("is_odd", re, result=re_is_odd),
         f.base.call("is_zero", re, result=re_is_zero),
@@ -224,12 +200,8 @@ def _is_odd(f: Elements) -> Routine:
 
 
 def _inverse(f: Elements) -> Routine:
-    r, a, conjugate, norm = (
-        f.element("r", "output"),
-        f.element("a", "input"),
-        f.element("conjugate"),
-        f.element("norm"),
-    )
+    r, a, conjugate = f.element("r", "output"), f.element("a", "input"), f.element("conjugate")
+    norm = f.element("norm")
     body = (
         f.call("conj", conjugate, a),
         f.call("mul", norm, a, conjugate),

@@ -34,11 +34,8 @@ def group_inverses(f: Elements, count: int, lane_words: int, enter: str, leave: 
     factors, products = Array("factors", count * f.words), Array("products", count * f.words)
     constant, inverse, zeros = f.element("constant"), f.element("inverse"), Array("zeros", count)
     i, is_zero = Counter("i"), Variable("is_zero")
-    (factor,), (product,), (before,) = (
-        f.entry(factors, 1, 0, i),
-        f.entry(products, 1, 0, i),
-        f.entry(products, 1, -1, i),
-    )
+    (factor,), (product,) = f.entry(factors, 1, 0, i), f.entry(products, 1, 0, i)
+    (before,) = f.entry(products, 1, -1, i)
     test = f.call("is_zero", factor, result=is_zero), Set(zeros[i.index()], is_zero)
     step_back = f.call("mul", product, inverse, before), f.call("mul", inverse, inverse, factor)
     body = (

@@ -23,7 +23,7 @@ from ecgen.routine.ir import (
     Xor,
     fill,
 )
-from ecgen.routine.programs.power import constant
+from ecgen.routine.programs.elements import Elements, byte_array
 
 STATE_ELEMENTS = 5  # u and two points
 
@@ -50,22 +50,18 @@ class Ladder:
 
     def routine(self, clamp: tuple[int, int] | None) -> Routine:
         """`clamp` is the number of low bits that count as 0, and the top bit, which counts as 1."""
-        plan, name = self.field.plan, self.field.name
-        size, limbs = plan.byte_length, plan.limbs
-        out = Array("out", size, "output", unit=1)
-        k, given = (Array(letter, size, "input", unit=1) for letter in "ku")
-        state, flag = Array("state", STATE_ELEMENTS * limbs), Array("flag", 1)
-        u, x, z, x2, z2 = (state[index * limbs] for index in range(STATE_ELEMENTS))
-        climb, (low, top) = self.climb(state), clamp or (0, 8 * size)
-        last = Variable("last")
-        words = Array("words", limbs)
-        body: list[Statement] = [Note("u, the identity and (u, 1)"), Copy(words[0], given[0], plan.bits)]
-        body += [Set(words[word], 0) for word in range(-(-plan.bits // 64), limbs)]
-        body += [Call(f"{name}_import", (u, words[0])), *constant(self.field, x, 1)]
+        f, bits = Elements(self.field), self.field.plan.bits
+        out, (k, given) = f.encoding("out", "output"), (f.encoding(letter, "input") for letter in "ku")
+        u, x, z, x2, z2 = f.record("state", STATE_ELEMENTS)
+        climb, (low, top) = self.climb(u.array), clamp or (0, 8 * f.bytes)
+        last, flag, words = Variable("last"), Array("flag", 1), Array("words", f.words)
+        body: list[Statement] = [Note("u, the identity and (u, 1)"), Copy(words[0], given[0], bits)]
+        body += [Set(words[word], 0) for word in range(-(-bits // 64), f.words)]
+        body += [f.call("import", u, words[0]), *f.constant(x, 1)]
         if self.holds_sums:
-            body += [Copy(z, x, 64 * limbs), Call(f"{name}_sumdiff", (x2, z2, u, x))]
+            body += [f.copy([z], [x]), f.call("sumdiff", x2, z2, u, x)]
         else:
-            body += [*constant(self.field, z, 0), Copy(x2, u, 64 * limbs), Copy(z2, x, 64 * limbs)]
+            body += [*f.constant(z, 0), f.copy([x2], [u]), f.copy([z2], [x])]
         body += [
             Note(f"a step for each bit, from bit {top if clamp else top - 1} down to bit {low}"),
             *climb.enter,
@@ -74,21 +70,17 @@ class Ladder:
             *_steps(climb, k, low, top, last),
             *climb.leave,
             Note("the first point"),
-            Call(f"{name}_cmov", (x, x2, last)),
-            Call(f"{name}_cmov", (z, z2, last)),
+            f.call("cmov", x, x2, last),
+            f.call("cmov", z, z2, last),
         ]
         if self.is_unreduced:
-            body += [Call(f"{name}_import", (place, place)) for place in (x, z)]
+            body += [f.call("import", place, place) for place in (x, z)]
         if self.holds_sums:
-            body.append(Call(f"{name}_sumdiff", (x, z, x, z)))
+            body.append(f.call("sumdiff", x, z, x, z))
         if low:
             body += [Note("the cleared bits"), Loop(Counter("i"), 0, low, (Call(self.double, (x, z, x, z)),))]
-        body += [
-            Note("out = x/z, which is 0 for the identity"),
-            Call(f"{name}_inv", (z, z)),
-            Call(f"{name}_mul", (x, x, z)),
-            Call(f"{name}_to_bytes", (out[0], x)),
-        ]
+        body.append(Note("out = x/z, which is 0 for the identity"))
+        body += [f.call("inv", z, z), f.call("mul", x, x, z), f.call("to_bytes", out[0], x)]
         if not clamp:
             return Routine("out = the u of [k]P, where P has this u", (out, k, given), tuple(body))
         summary = "out = the u of [k, clamped]P, where P has this u; returns whether out is not 0"
@@ -96,7 +88,7 @@ class Ladder:
 
 
 def public_key_by_ladder(base_u: bytes) -> Routine:
-    out, secret = Array("out", len(base_u), "output", unit=1), Array("secret", len(base_u), "input", unit=1)
+    out, secret = byte_array("out", len(base_u), "output"), byte_array("secret", len(base_u), "input")
     words = to_words(int.from_bytes(base_u, "little"), -(-len(base_u) // 8))
     base, u = Array("base", len(words)), Array("u", len(base_u), unit=1)
     body = *fill(base[0], words), Copy(u[0], base[0], 8 * len(base_u)), Call("dh", (out[0], secret[0], u[0]))
@@ -108,7 +100,7 @@ def _steps(climb: Climb, k: Array, low: int, top: int, last: Variable) -> Iterat
 
     Finding a bit by a counter would take a hundredth of a short step's time, so whole bytes go eight steps to a round.
     """
-    i, bit, byte = Counter("i"), Variable("bit"), Array("byte", 1, unit=1)
+    i, bit, byte = Counter("i"), Variable("bit"), byte_array("byte", 1)
     step = climb.step(Xor(bit, last))
 
     def singly(start: int, stop: int) -> list[Loop]:

@@ -15,12 +15,8 @@ def on_records(
 
 
 def point_routines(curve: CurveShape) -> dict[str, Routine]:
-    f, r, p, q = (
-        curve.elements,
-        curve.point("r", "output"),
-        curve.point("p", "input"),
-        curve.point("q", "input"),
-    )
+    f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
+    q = curve.point("q", "input")
     negative, sign = curve.point("negative"), 0 if curve.is_edwards else 1
     difference: Statements = [Call("point_neg", (negative[0], q[0])), role("complete_add", r, p, negative)]
     routines = {
@@ -48,12 +44,8 @@ def addition(curve: CurveShape, formula: str) -> Routine:
 
 def _of_weierstrass(curve: CurveShape) -> dict[str, Routine]:
     f, p, q = curve.elements, curve.point("p", "input"), curve.point("q", "input")
-    r, xy, s, power = (
-        f.record("r", 2, "output"),
-        f.record("xy", 2, "input"),
-        f.element("s", "input"),
-        f.record("power", 2),
-    )
+    r, xy, s = f.record("r", 2, "output"), f.record("xy", 2, "input"), f.element("s", "input")
+    power = f.record("power", 2)
     rescale: Statements = [
         f.call("sqr", power[0], s),
         f.call("mul", power[1], power[0], s),

@@ -2,22 +2,17 @@
 
 from ecgen.routine.ir import Array, Call, Copy, Load, Note, Place, Routine, Table, Variable, Xor
 from ecgen.routine.programs.curve import CurveShape, shared
-from ecgen.routine.programs.elements import Statements
+from ecgen.routine.programs.elements import Statements, byte_array
 from ecgen.routine.programs.encodings import montgomery_u, read_xy, write_xy
 
 
 def product_routines(curve: CurveShape, table: Table, scalar_limbs: int) -> dict[str, Routine]:
     """`scalar_limbs` is the length of an element of the scalars' field."""
     r, p = curve.point("r", "output")[0], curve.point("p", "input")[0]
-    k_bytes, k_element = (
-        Array("k", -(-curve.order.bit_length() // 8), "input", unit=1),
-        Array("k", scalar_limbs, "input"),
-    )
-    words, is_below, exported = (
-        Array("words", curve.order_words),
-        Array("is_below", 1),
-        Array("words", scalar_limbs),
-    )
+    k_bytes = byte_array("k", -(-curve.order.bit_length() // 8), "input")
+    k_element = Array("k", scalar_limbs, "input")
+    words, is_below = Array("words", curve.order_words), Array("is_below", 1)
+    exported = Array("words", scalar_limbs)
 
     def from_bytes(name: str, routine: str, operand: Place) -> Routine:
         body = (
@@ -43,7 +38,7 @@ def product_routines(curve: CurveShape, table: Table, scalar_limbs: int) -> dict
 
 def _key_exchange(curve: CurveShape, k: Array) -> Routine:
     f, point, is_good = curve.elements, curve.point("point"), Variable("is_good")
-    out, given = Array("out_xy", 2 * f.bytes, "output", unit=1), Array("xy", 2 * f.bytes, "input", unit=1)
+    out, given = byte_array("out_xy", 2 * f.bytes, "output"), byte_array("xy", 2 * f.bytes, "input")
     xy = f.record("coordinates", 2)
     reading, is_canonical = read_xy(curve, xy, given)
     body: Statements = [Note("every failure ends in the identity"), *reading]
@@ -69,9 +64,9 @@ def _key_exchange(curve: CurveShape, k: Array) -> Routine:
 
 
 def public_key(curve: CurveShape, table: Table, top_bit: int, is_flipped: bool) -> Routine:
-    """Of a Montgomery curve, whose Edwards form `curve` is. The comb's recoding clamps the bits below `top_bit`."""
+    """`dh_public` of a Montgomery curve, by a comb on its Edwards form `curve`. The comb's recoding clamps."""
     size = curve.elements.bytes
-    out, secret = Array("out", size, "output", unit=1), Array("secret", size, "input", unit=1)
+    out, secret = byte_array("out", size, "output"), byte_array("secret", size, "input")
     words, point = Array("words", -(-top_bit // 64)), curve.point("point")
     body = (
         Copy(words[0], secret[0], top_bit),

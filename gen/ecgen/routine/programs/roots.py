@@ -8,17 +8,13 @@ from ecgen.routine.programs.power import power_routine
 
 
 def root_routines(f: Elements) -> dict[str, Routine]:
-    """By the name of the operation, without the field's."""
+    """Each routine under its name without the field's prefix, such as `sqrt`."""
     p = f.field.plan.prime
-    twos, routines = (
-        trailing_zeros(p - 1),
-        {"sqrt": _square_root(f), "shared_root_of_ratio": _root_of_ratio(f)},
-    )
+    twos = trailing_zeros(p - 1)
+    routines = {"sqrt": _square_root(f), "shared_root_of_ratio": _root_of_ratio(f)}
     if f.field.degree == 2:
         return routines | {"shared_root_of_square": _root_in_extension(f)}
-    routines["shared_root_power"] = power_routine(
-        f.field, p >> twos + 1, f"((q - 1)/2), where p - 1 = 2^{twos} q"
-    )
+    routines["shared_root_power"] = power_routine(f, p >> twos + 1, f"((q - 1)/2), where p - 1 = 2^{twos} q")
     if twos > 2:
         routines["shared_root_of_square"] = _tonelli_shanks(f, twos)
         routines |= {f"shared_logarithm_{bits}": _logarithm(f, bits) for bits in sorted(_halves(twos - 1))}
@@ -92,7 +88,7 @@ def _root_of_ratio(f: Elements) -> Routine:
 
 
 def _root_of_unity(f: Elements, bits: int) -> int:
-    """Its order is 2^bits."""
+    """An element of order 2^bits."""
     p = f.field.plan.prime
     return pow(least_non_residue(p), (p - 1) >> bits, p)
 
@@ -109,12 +105,8 @@ def _times_power(f: Elements, x: Place, order_bits: int, exponent: Array, count:
 
 
 def _tonelli_shanks(f: Elements, twos: int) -> Routine:
-    r, a, root, power = (
-        f.element("r", "output"),
-        f.element("a", "input"),
-        f.element("root"),
-        f.element("power"),
-    )
+    r, a, root = f.element("r", "output"), f.element("a", "input"), f.element("root")
+    power = f.element("power")
     exponent = Array("e", twos - 1)
     body: Statements = [
         Note(f"root^2 = a a^q, and for a square a^q = h^(-2E), where h has order 2^{twos}"),
@@ -140,12 +132,8 @@ def _halves(bits: int) -> set[int]:
 
 def _logarithm(f: Elements, bits: int) -> Routine:
     """The low half of the bits, then the high. That takes about n log n steps, and one bit at a time n^2 / 2."""
-    exponent, t, rest, part = (
-        Array("e", bits, "output"),
-        f.element("t", "input"),
-        f.element("rest"),
-        f.element("part"),
-    )
+    exponent, t, rest = Array("e", bits, "output"), f.element("t", "input"), f.element("rest")
+    part = f.element("part")
     low, is_one = bits // 2, Variable("is_one")
     if bits == 1:
         body = [

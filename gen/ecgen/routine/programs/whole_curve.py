@@ -2,6 +2,7 @@
 
 from ecgen.routine.ir import Array, Call, Routine, Variable
 from ecgen.routine.programs.curve import CurveShape
+from ecgen.routine.programs.elements import byte_array
 from ecgen.routine.programs.encodings import compressed_length
 from ecgen.routine.programs.points import addition, on_records
 
@@ -9,7 +10,7 @@ from ecgen.routine.programs.points import addition, on_records
 def whole_curve_routines(curve: CurveShape, addition_role: str) -> dict[str, Routine]:
     r, p, q = curve.point("r", "output"), curve.point("p", "input"), curve.point("q", "input")
     length = compressed_length(curve)
-    given, out = Array("in", length, "input", unit=1), Array("out", length, "output", unit=1)
+    given, out = byte_array("in", length, "input"), byte_array("out", length, "output")
 
     def same_as(operation: str, *parameters: Array, returns: bool = False) -> Routine:
         result = Variable("result") if returns else None
