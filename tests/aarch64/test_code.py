@@ -18,7 +18,7 @@ from ecgen.prove.core.kernel import KernelProof, Setting
 from ecgen.prove.core.manifest import Abi as ProvedAbi
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.registry import AARCH64
-from ecgen.targets.aarch64.syntax import Gas
+from ecgen.targets.aarch64.syntax import AArch64Gas
 from ecgen.targets.registry import BY_NAME
 from support.aarch64 import file_of, library, server_of
 from support.libraries import EMULATED, WORD, Built, Elements, edge_value, generated, scratch
@@ -66,7 +66,7 @@ def compiled(cases, words, abi=None):
         return Kernel(symbol, parameters, tuple(build.ops), "a test")
 
     function = Compiler("n", BY_NAME["aarch64"], Choices(), abi).compile(WordKernel("f", make)).function
-    text = file_of({"f": f".cfi_startproc\n{Gas({}).body(function)}\n.cfi_endproc"})
+    text = file_of({"f": f".cfi_startproc\n{AArch64Gas({}).body(function)}\n.cfi_endproc"})
     roles = ("output", "input", "input")
     arguments = [
         Argument(name, role, words, WORD**words - 1) for name, role in zip("rab", roles, strict=True)

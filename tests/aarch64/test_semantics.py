@@ -10,7 +10,7 @@ import random
 import pytest
 
 from ecgen.prove.aarch64.gas import read_gas
-from ecgen.prove.aarch64.processor import FORMS, Scalar
+from ecgen.prove.aarch64.processor import FORMS, AArch64State
 from ecgen.prove.aarch64.stepper import ROUTINE_FORMS, AArch64Stepper
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Abi
@@ -73,7 +73,7 @@ def run_kernel(program, numbers, symbolic):
     """The inputs, the words, and each state. `numbers` are the registers, the cells and the flags, or their bounds."""
     words = Witnessed()
     memory = Memory(words, [CELLS], {}, must_probe=True)
-    cpu = Scalar(words, memory, [CELLS], Abi())
+    cpu = AArch64State(words, memory, [CELLS], Abi())
     inputs = list(map(words.unknown if symbolic else words.constant, numbers))
     cpu.registers.held.update(zip(REGISTERS, inputs, strict=False))
     memory.cells[CELLS] = inputs[len(REGISTERS) : -len(FLAG_BITS)]

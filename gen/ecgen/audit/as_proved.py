@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ecgen.audit.disassembly import first_difference, read_object
 from ecgen.audit.results import Finding
-from ecgen.prove.aarch64.operands import Condition, Shift, TablePart
+from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
 from ecgen.prove.core.listing import Address, Instruction, Label, Listing, Operand, Target
 from ecgen.toolchain.build import run_tool
 from ecgen.tools import require_tool
@@ -88,9 +88,9 @@ def _aarch64_instruction(instruction: Instruction, listing: Listing, label_prefi
                 return f"[{base}, {offset}]"
             case Target():
                 return _target(operand, listing, label_prefix)
-            case Shift(kind, count):
+            case OperandShift(kind, count):
                 return f"{kind} {count}"
-            case Condition(flag, value):
+            case FlagCondition(flag, value):
                 return _CONDITION_NAMES[flag, value]
             case TablePart(label, is_page):
                 return label if is_page else f":lo12:{label}"

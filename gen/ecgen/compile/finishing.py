@@ -8,7 +8,7 @@ from ecgen.routine.ir import Array, Variable
 from ecgen.routine.lower import lower
 from ecgen.targets.source.c import C
 from ecgen.targets.source.kernel import print_kernel
-from ecgen.targets.source.language import Callee
+from ecgen.targets.source.language import SourceCallee
 from ecgen.targets.source.routine import print_routine
 
 
@@ -72,6 +72,8 @@ def add_frame(code: Compiled) -> None:
 def print_as_c(code: Compiled) -> None:
     if isinstance(code, CompiledRoutine):
         symbols = code.symbols
-        code.in_c = print_routine(C, code.definition.routine, code.symbol, lambda name: Callee(symbols[name]))
+        code.in_c = print_routine(
+            C, code.definition.routine, code.symbol, lambda name: SourceCallee(symbols[name])
+        )
     else:
         code.in_c = print_kernel(C, code.kernel, code.symbol)

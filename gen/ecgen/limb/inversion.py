@@ -19,7 +19,7 @@ from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Word
 from ecgen.limb.core.wide import Wide, constant, define, term
 from ecgen.limb.divsteps import BATCH_BITS, STATE_WORDS, STEPS_PER_CALL, steps_needed
 from ecgen.limb.reductions.choice import reduction_for
-from ecgen.limb.reductions.montgomery import Montgomery, MontgomeryFriendly
+from ecgen.limb.reductions.montgomery import MontgomeryFriendly, MontgomeryReduction
 
 _BIAS = 1 << BATCH_BITS
 _IDENTITY = (1, 0, 0, 1)
@@ -142,7 +142,9 @@ class Inversion:
         offset = integers.scale(
             build, integers.subtract(build, integers.subtract(build, multiple, d), e), _BIAS
         )
-        montgomery = MontgomeryFriendly if MontgomeryFriendly.fits(plan.prime, plan.limbs) else Montgomery
+        montgomery = (
+            MontgomeryFriendly if MontgomeryFriendly.fits(plan.prime, plan.limbs) else MontgomeryReduction
+        )
 
         def times(entries: Iterable[Wide]) -> Wide:
             total = offset

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ecgen.targets.aarch64.architecture import AARCH64
 from ecgen.targets.c.target import PORTABLE
-from ecgen.targets.core.base import Architecture, Setting, Target
+from ecgen.targets.core.base import Architecture, StyleSetting, Target
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.x86.architecture import X86_64
 from ecgen.targets.x86.vector.targets import AVX2, IFMA
@@ -16,7 +16,7 @@ TARGETS: tuple[Target, ...] = (
 )
 VECTOR_TARGETS: tuple[VectorTarget, ...] = (AVX2, IFMA)  # each adds to one of those; the best is last
 BY_NAME = {target.name: target for target in (*TARGETS, *VECTOR_TARGETS)}
-SETTINGS: dict[str, Setting] = {
+SETTINGS: dict[str, StyleSetting] = {
     name: setting for target in TARGETS for name, setting in target.settings.items()
 }
 RESERVABLE = tuple(register for architecture in ARCHITECTURES for register in architecture.reservable)

@@ -18,7 +18,7 @@ from ecgen.targets.go.dialect import Dialect, GoEntry
 from ecgen.targets.go.signature import Signature
 from ecgen.targets.source.go import GO
 from ecgen.targets.source.kernel import print_kernel
-from ecgen.targets.source.language import Callee
+from ecgen.targets.source.language import SourceCallee
 from ecgen.targets.source.routine import print_routine
 
 
@@ -127,9 +127,9 @@ class GoCode:
         operations = (name for name in self.signatures if name not in self.in_lanes)
         kept = self._with_callees(self.compiled.operations[name][target].symbol for name in operations)
 
-        def callee(symbol: str) -> Callee:
+        def callee(symbol: str) -> SourceCallee:
             name = "plain_" + symbol.removeprefix(f"{self.compiled.name}_{target.tag}_")
-            return Callee(name, _signature(self.by_symbol[symbol]).types)
+            return SourceCallee(name, _signature(self.by_symbol[symbol]).types)
 
         def text(code: Compiled) -> str:
             name = callee(code.symbol).name

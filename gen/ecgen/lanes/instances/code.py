@@ -10,14 +10,14 @@ from ecgen.field.plan import FieldPlan
 from ecgen.field.shape import WORD_BITS
 from ecgen.formula.dag import Dag
 from ecgen.lanes import ir
-from ecgen.lanes.instances.lowering import Lowering
+from ecgen.lanes.instances.lowering import InstanceLowering
 from ecgen.lanes.instances.ports import Port
 from ecgen.lanes.ir import Vector
 from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.numbers import Hint, Numbers
 from ecgen.lanes.reductions.base import LaneReduction
 from ecgen.lanes.reductions.fold import Fold, folds_cheaply
-from ecgen.lanes.reductions.montgomery import SPARE_BITS, Montgomery
+from ecgen.lanes.reductions.montgomery import SPARE_BITS, LaneMontgomery
 from ecgen.lanes.shape import VectorShape
 
 # Enough for a prime of 16 limbs. A longer product does not fit the processor's cache of decoded instructions.
@@ -46,7 +46,7 @@ class LaneForm:
             raise Unfit("the prime is too long")
         if not plan.is_montgomery and folds_cheaply(Numbers(shape, fewest(1)), plan.prime):
             return cls(plan, shape, fewest(1), Fold)
-        return cls(plan, shape, fewest(SPARE_BITS), Montgomery)
+        return cls(plan, shape, fewest(SPARE_BITS), LaneMontgomery)
 
     @property
     def for_one_product(self) -> "LaneForm":
@@ -91,7 +91,7 @@ def make_code(dag: Dag, ports: Sequence[Port], form: LaneForm, is_raw: bool = Fa
     def lowered(is_lazy: bool) -> InstanceCode:
         reduction = form.reduction()
         stored = reduction.unit if is_raw else form.plan.montgomery_r % form.plan.prime
-        stores = Lowering(dag, ports, form.plan, reduction, form.shape, stored, is_lazy).run()
+        stores = InstanceLowering(dag, ports, form.plan, reduction, form.shape, stored, is_lazy).run()
         order = [vector for vector in ir.ordered(stores) if vector.args]
         return InstanceCode(stores, reduction.numbers.hints, len(order), _most_live(order))
 

@@ -35,7 +35,7 @@ _LARGEST_SUM_BITS = 10  # a sum is reduced once it has this many bits more than 
 Terms = Sequence[tuple[int, int]]  # pairs of a coefficient and a node's index
 
 
-class Lowering:
+class InstanceLowering:
     """Makes one kernel. If `is_lazy`, a sum of products is reduced once, and not product by product."""
 
     def __init__(

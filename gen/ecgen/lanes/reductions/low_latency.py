@@ -5,7 +5,7 @@ from ecgen.lanes.ir import Code
 from ecgen.lanes.limbs import Limb, Range
 from ecgen.lanes.numbers import ZERO, Number, lowered, masked, minus, plus
 from ecgen.lanes.reductions.fold import Fold
-from ecgen.lanes.reductions.montgomery import Montgomery
+from ecgen.lanes.reductions.montgomery import LaneMontgomery
 
 _FEWEST_KEPT_BITS = 16  # of the highest column, so that it outweighs what the uncarried ones below it hold
 
@@ -22,7 +22,7 @@ class QuickFold(Fold):
         return numbers.number(columns)
 
 
-class QuickMontgomery(Montgomery):
+class QuickMontgomery(LaneMontgomery):
     """Every step but the last moves its low digit up by a product with 1/base mod p, and so needs no quotient.
 
     That makes the result larger by up to p. Constants are written in signed digits where more of those are 0.

@@ -18,7 +18,7 @@ _ESTIMATE_BITS, _DIVISOR_BITS = 49, 13
 MOST_QUOTIENT_BITS = _ESTIMATE_BITS - _DIVISOR_BITS
 
 
-class Montgomery(LaneReduction):
+class LaneMontgomery(LaneReduction):
     name = "Montgomery's reduction"
 
     def __init__(self, numbers: Numbers, prime: int) -> None:

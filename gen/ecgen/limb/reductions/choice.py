@@ -12,7 +12,7 @@ from ecgen.limb.core.wide import declare
 from ecgen.limb.reductions.base import Reduction
 from ecgen.limb.reductions.complement import MontgomeryComplement
 from ecgen.limb.reductions.folding import FoldAtBit, FoldAtWord, FoldTopFirst, Mersenne, Solinas
-from ecgen.limb.reductions.montgomery import Montgomery, MontgomeryFriendly
+from ecgen.limb.reductions.montgomery import MontgomeryFriendly, MontgomeryReduction
 from ecgen.limb.reductions.weights import FoldByWeights
 
 REDUCTIONS: dict[str, type[Reduction]] = {
@@ -24,7 +24,7 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         FoldAtBit,
         Solinas,
         MontgomeryFriendly,
-        Montgomery,
+        MontgomeryReduction,
         MontgomeryComplement,
         FoldByWeights,
     )

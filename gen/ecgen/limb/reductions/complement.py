@@ -10,10 +10,10 @@ from ecgen.limb.core.ir import Claim, Word
 from ecgen.limb.core.products import factors_in_order, narrate_row
 from ecgen.limb.core.wide import Term, Wide, constant, declare, define, term, width_of, word_view
 from ecgen.limb.reductions.base import Reduction
-from ecgen.limb.reductions.montgomery import Montgomery
+from ecgen.limb.reductions.montgomery import MontgomeryReduction
 
 
-class MontgomeryComplement(Montgomery):
+class MontgomeryComplement(MontgomeryReduction):
     name = "Montgomery by complement"
     method = "p = 2^(64n) - c for a short c, so each row multiplies by the few words of c and subtracts"
     has_rows_to_fold = False  # a fold would multiply by all the words
@@ -75,7 +75,7 @@ class MontgomeryComplement(Montgomery):
 class _ShortRows:
     """A row subtracts only as far as q c reaches, and hands its borrow to the next. The last must go to the top."""
 
-    def __init__(self, build: Builder, reduction: Montgomery) -> None:
+    def __init__(self, build: Builder, reduction: MontgomeryReduction) -> None:
         self.build, self.reduction = build, reduction
         self.c = reduction.plan.montgomery_r - reduction.prime
         self.reach = word_count(2 * self.c)  # so that q c and a borrow fit one word more

@@ -14,7 +14,7 @@ from ecgen.limb.core.chains import add_words, row, subtract_words
 from ecgen.limb.core.ir import Claim, Value
 from ecgen.limb.core.wide import Wide, constant, define, range_of, term, view, width_of, word_view
 from ecgen.limb.reductions.base import Reduction
-from ecgen.limb.reductions.montgomery import Montgomery
+from ecgen.limb.reductions.montgomery import MontgomeryReduction
 
 _FEWEST_BITS = 17  # below this, the many folds of a 64-bit input cost more than Montgomery's method
 _FEWEST_WORDS_TOP_FIRST = 5
@@ -103,7 +103,7 @@ class Folding(Reduction):
     def subtract_wrapping(self, build: Builder, x: Wide, y: Wide, target: int) -> Wide:
         """A borrow has added 2^64N, which is k too much. Taking k off may borrow once more."""
         if target < self.prime:
-            return Montgomery(self.plan).subtract_wrapping(build, x, y, target)
+            return MontgomeryReduction(self.plan).subtract_wrapping(build, x, y, target)
         difference = integers.Wrapped.difference(build, x, y, self.words)
         while True:
             excess = integers.masked(build, difference.mask, self.k)

@@ -21,7 +21,7 @@ _GUARD_BITS = 8  # of p that a quotient estimate looks at
 _MOST_SUBTRACTIONS = 2
 
 
-class Montgomery(Reduction):
+class MontgomeryReduction(Reduction):
     name = "Montgomery"
     method = "word by word, a multiple of p clears the low word; zero words of p cost nothing"
     has_rows_to_fold = True
@@ -187,7 +187,7 @@ class Montgomery(Reduction):
         return define(build, add_words(build, difference.words, correction, width_of(terms)), terms)
 
 
-class MontgomeryFriendly(Montgomery):
+class MontgomeryFriendly(MontgomeryReduction):
     name = "Montgomery-friendly"
     method = "p = -1 mod 2^64, so the low word is its own quotient and only the non-zero words of p + 1 count"
     has_rows_to_fold = False  # they are folds already

@@ -9,7 +9,7 @@ from ecgen.limb.core import integers
 from ecgen.limb.core.builder import Builder
 from ecgen.limb.core.wide import Wide, constant, word_view
 from ecgen.limb.reductions.base import Reduction
-from ecgen.limb.reductions.montgomery import Montgomery
+from ecgen.limb.reductions.montgomery import MontgomeryReduction
 
 # If a value exceeds p by at most so many bits, the estimate of its quotient is short by at most 1.
 _ESTIMATED_BITS = 54
@@ -22,7 +22,7 @@ class FoldByWeights(Reduction):
 
     def __init__(self, plan: FieldPlan) -> None:
         super().__init__(plan)
-        self._subtracting = Montgomery(plan)  # only for its subtractions, which do not depend on R
+        self._subtracting = MontgomeryReduction(plan)  # only for its subtractions, which do not depend on R
         self._edge = plan.bits + _ESTIMATED_BITS - 1
 
     @classmethod

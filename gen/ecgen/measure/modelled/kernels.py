@@ -18,7 +18,7 @@ from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_source, 
 from ecgen.measure.modelled.cycles import Modelled, model, triple_of
 from ecgen.targets.aarch64 import syntax as aarch64_syntax
 from ecgen.targets.aarch64.architecture import AARCH64
-from ecgen.targets.aarch64.operands import Table
+from ecgen.targets.aarch64.operands import TableOperand
 from ecgen.targets.x86 import syntax as x86_syntax
 from ecgen.targets.x86.scalar import ADX, BASELINE, Scalar
 
@@ -61,7 +61,7 @@ def modelled(kernel: LoneKernel, cpu: str) -> Modelled:
     lines = list(_executed(kernel.functions[-1], {function.name: function for function in kernel.functions}))
     if triple == "aarch64":
         fresh = [f"mov x{number}, #0" for number in range(8)]
-        texts = [aarch64_syntax.Gas({}).instruction(_without_table(line)) for line in lines]
+        texts = [aarch64_syntax.AArch64Gas({}).instruction(_without_table(line)) for line in lines]
     else:
         fresh = [f"mov $0, %{name}" for name in ("edi", "esi", "edx", "ecx", "r8d", "r9d")]
         gas = x86_syntax.Gas()
@@ -92,5 +92,5 @@ def _waits_to_clear(cpu: str) -> bool:
 
 def _without_table(line: Instruction) -> Instruction:
     return replace(
-        line, operands=tuple(0 if isinstance(operand, Table) else operand for operand in line.operands)
+        line, operands=tuple(0 if isinstance(operand, TableOperand) else operand for operand in line.operands)
     )

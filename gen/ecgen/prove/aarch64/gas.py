@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ecgen.prove.aarch64.operands import Condition, Shift, TablePart
+from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
 from ecgen.prove.aarch64.registers import NAMES
 from ecgen.prove.core.listing import Address, Listing, NotProved, Operand, Target
 from ecgen.prove.syntax.preamble import Preamble
@@ -22,19 +22,19 @@ _PLATFORMS = Preamble(
 _REGISTERS = {name: name for name in (*NAMES, "xzr", "sp")} | {"fp": "x29", "lr": "x30"}
 _HALVES = frozenset("w" + name[1:] for name in (*NAMES, "xzr"))
 _CONDITIONS = {
-    "cs": Condition("C", True),
-    "hs": Condition("C", True),
-    "cc": Condition("C", False),
-    "lo": Condition("C", False),
-    "eq": Condition("Z", True),
-    "ne": Condition("Z", False),
+    "cs": FlagCondition("C", True),
+    "hs": FlagCondition("C", True),
+    "cc": FlagCondition("C", False),
+    "lo": FlagCondition("C", False),
+    "eq": FlagCondition("Z", True),
+    "ne": FlagCondition("Z", False),
 }
 _HINTS = {"hint 0": "nop", "hint 25": "paciasp", "hint 29": "autiasp", "hint 34": "bti", "bti c": "bti"}
 _COMMA = re.compile(r",(?![^\[]*\])")  # between operands, and not within an address
 _NUMBER = rf"#?(-?{NUMBER})"
 
 
-class _Gas(PreprocessedReader):
+class _AArch64GasReader(PreprocessedReader):
     processor = "AArch64"
     preamble = _PLATFORMS
     sections = ((r"\.text", "text"), (PreprocessedReader.notes, "other"))
@@ -64,7 +64,7 @@ def _operand(text: str) -> Operand:
     if number := re.fullmatch(_NUMBER, text):
         return int(number[1], 0)
     if shift := re.fullmatch(rf"(lsl|lsr|asr) {_NUMBER}", lower):
-        return Shift(shift[1], int(shift[2], 0))
+        return OperandShift(shift[1], int(shift[2], 0))
     address = re.fullmatch(rf"\[ ?(\w+) ?(?:, ?{_NUMBER} ?)?\]", lower)
     if address and address[1] in _REGISTERS:
         return Address(_REGISTERS[address[1]], int(address[2] or "0", 0))
@@ -80,4 +80,4 @@ def _operand(text: str) -> Operand:
 
 
 def read_gas(text: str) -> Listing:
-    return _Gas().read(text)
+    return _AArch64GasReader().read(text)

@@ -7,19 +7,19 @@ i an immediate, < a shift, c a condition, t a label, P a table's page and O its 
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, OwnOperand, Target
+from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, ParsedOperand, Target
 from ecgen.prove.core.machine import Forms
 from ecgen.prove.core.words import WORD
 
 
 @dataclass(frozen=True)
-class Shift(OwnOperand):
+class OperandShift(ParsedOperand):
     kind: str
     count: int
 
 
 @dataclass(frozen=True)
-class Condition(OwnOperand):
+class FlagCondition(ParsedOperand):
     """The flag, C or Z, and its value where the condition holds."""
 
     flag: str
@@ -27,12 +27,12 @@ class Condition(OwnOperand):
 
 
 @dataclass(frozen=True)
-class TablePart(OwnOperand):
+class TablePart(ParsedOperand):
     label: str
     is_page: bool
 
 
-_LETTERS: dict[type, str] = {Address: "m", int: "i", Shift: "<", Condition: "c", Target: "t"}
+_LETTERS: dict[type, str] = {Address: "m", int: "i", OperandShift: "<", FlagCondition: "c", Target: "t"}
 _SHIFTS = ("lsl", "lsr", "asr", "extr")
 _ARITHMETIC = ("add", "adds", "sub", "subs", "cmp", "cmn")
 
@@ -68,9 +68,11 @@ def _check_numbers(mnemonic: str, operands: tuple[Operand, ...]) -> None:
     last = operands[-1]
     match mnemonic, operands:
         case "movk", (_, int(quarter), *_):
-            is_placed = not isinstance(last, Shift) or (last.kind == "lsl" and last.count in (0, 16, 32, 48))
+            is_placed = not isinstance(last, OperandShift) or (
+                last.kind == "lsl" and last.count in (0, 16, 32, 48)
+            )
             fits = is_placed and 0 <= quarter < 1 << 16
-        case _, (*_, Shift(_, count)):
+        case _, (*_, OperandShift(_, count)):
             fits = 0 < count < 64
         case _, (*others, int(number)) if mnemonic in _ARITHMETIC:
             fits = 0 <= number < 1 << 24 and (number < 4096 or number % 4096 == 0) and others[-1] != "xzr"
@@ -81,7 +83,7 @@ def _check_numbers(mnemonic: str, operands: tuple[Operand, ...]) -> None:
         raise NotProved(f"a number is out of range for `{mnemonic}`")
 
 
-def with_quarter(word: int, quarter: Operand, shift: Operand = Shift("lsl", 0)) -> int:
+def with_quarter(word: int, quarter: Operand, shift: Operand = OperandShift("lsl", 0)) -> int:
     """What `movk` makes of a constant."""
-    assert isinstance(quarter, int) and isinstance(shift, Shift)
+    assert isinstance(quarter, int) and isinstance(shift, OperandShift)
     return word & ~(0xFFFF << shift.count) | quarter << shift.count

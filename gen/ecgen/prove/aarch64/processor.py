@@ -7,11 +7,11 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ecgen.prove.aarch64.operands import Condition, Shift, TablePart, check_form, with_quarter
+from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart, check_form, with_quarter
 from ecgen.prove.aarch64.registers import ARGUMENTS, Registers, callee_of
 from ecgen.prove.core import operations
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.machine import Processor, Results, forms_by_mnemonic
+from ecgen.prove.core.machine import ProcessorState, Results, forms_by_mnemonic
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, Untouchable
 from ecgen.prove.core.words import WORD, Word, Words, combine
@@ -44,13 +44,13 @@ _BRANCHES = ("b", "br", "cbz", "cbnz", "tbz", "tbnz")
 
 
 @dataclass(frozen=True)
-class _Table(Untouchable):
+class _TableAddress(Untouchable):
     """The address of read-only words, or of their page."""
 
     is_page: bool
 
 
-class Scalar(Processor):
+class AArch64State(ProcessorState):
     callee = staticmethod(callee_of)
 
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
@@ -89,7 +89,7 @@ class Scalar(Processor):
     def leave(self, instruction: Instruction, is_exported: bool) -> None:
         self.registers.check_return(instruction, is_exported)
 
-    def word(self, operand: str | int, shift: Shift | None = None) -> Word:
+    def word(self, operand: str | int, shift: OperandShift | None = None) -> Word:
         if isinstance(operand, int):
             return self.words.constant(operand % WORD)
         content = self.registers.get(operand)
@@ -101,14 +101,14 @@ class Scalar(Processor):
         self.registers.put(target, word)
         return (word,)
 
-    def flag(self, condition: Condition) -> tuple[Word, bool]:
+    def flag(self, condition: FlagCondition) -> tuple[Word, bool]:
         """A bit, and whether the condition holds where it is 1."""
         if condition.flag not in self.flags:
             raise NotProved(f"it reads the flag {condition.flag}, which is undefined here")
         bit, value = self.flags[condition.flag]
         return bit, value == condition.value
 
-    def bit(self, condition: Condition) -> Word:
+    def bit(self, condition: FlagCondition) -> Word:
         bit, agrees = self.flag(condition)
         return bit if agrees else self.words.complement(bit)
 
@@ -120,7 +120,7 @@ class Scalar(Processor):
 
     def load(self, base: str, offset: int) -> Content:
         table = self.registers.get(base)
-        if isinstance(table, _Table) and not table.is_page:
+        if isinstance(table, _TableAddress) and not table.is_page:
             return self.memory.constant(table.name, offset)
         return self.memory.load(self.pointer(base, offset))
 
@@ -150,7 +150,7 @@ class Scalar(Processor):
         self.do_mov(target, with_quarter(self.word(target).low, *quarter))
 
     def do_adrp(self, target: str, page: TablePart) -> None:
-        self.registers.put(target, _Table(page.label, is_page=True))
+        self.registers.put(target, _TableAddress(page.label, is_page=True))
 
     def _sum(
         self, target: str, a: Word, b: Word, sign: int, sets: bool, carry: Word | None = None
@@ -167,29 +167,31 @@ class Scalar(Processor):
         return total, carry
 
     def do_add(
-        self, target: str, a: str, b: str | int | TablePart, shift: Shift | None = None, sign: int = 1
+        self, target: str, a: str, b: str | int | TablePart, shift: OperandShift | None = None, sign: int = 1
     ) -> Results:
         if isinstance(b, TablePart):
-            if self.registers.get(a) != _Table(b.label, is_page=True):
+            if self.registers.get(a) != _TableAddress(b.label, is_page=True):
                 raise NotProved(f"{a} does not hold the page of {b.label}")
-            self.registers.put(target, _Table(b.label, is_page=False))
+            self.registers.put(target, _TableAddress(b.label, is_page=False))
         elif isinstance(b, int) and isinstance(self.registers.get(a), Pointer):
             self.registers.put(target, self.pointer(a, sign * b))
         else:
             return self._sum(target, self.word(a), self.word(b, shift), sign, sets=False)
         return ()
 
-    def do_sub(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
+    def do_sub(self, target: str, a: str, b: str | int, shift: OperandShift | None = None) -> Results:
         return self.do_add(target, a, b, shift, -1)
 
-    def do_adds(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
+    def do_adds(self, target: str, a: str, b: str | int, shift: OperandShift | None = None) -> Results:
         return self._sum(target, self.word(a), self.word(b, shift), 1, sets=True)
 
-    def do_subs(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
+    def do_subs(self, target: str, a: str, b: str | int, shift: OperandShift | None = None) -> Results:
         return self._sum(target, self.word(a), self.word(b, shift), -1, sets=True)
 
     def do_adc(self, target: str, a: str, b: str, sign: int = 1, sets: bool = False) -> Results:
-        return self._sum(target, self.word(a), self.word(b), sign, sets, self.bit(Condition("C", sign > 0)))
+        return self._sum(
+            target, self.word(a), self.word(b), sign, sets, self.bit(FlagCondition("C", sign > 0))
+        )
 
     def do_adcs(self, target: str, a: str, b: str) -> Results:
         return self.do_adc(target, a, b, sets=True)
@@ -206,10 +208,10 @@ class Scalar(Processor):
     def do_negs(self, target: str, source: str) -> Results:
         return self.do_subs(target, "xzr", source)
 
-    def do_cmn(self, a: str, b: str | int, shift: Shift | None = None) -> None:
+    def do_cmn(self, a: str, b: str | int, shift: OperandShift | None = None) -> None:
         self.do_adds("xzr", a, b, shift)
 
-    def do_cmp(self, a: str, b: str | int, shift: Shift | None = None) -> None:
+    def do_cmp(self, a: str, b: str | int, shift: OperandShift | None = None) -> None:
         self.do_subs("xzr", a, b, shift)
         if (other := self.word(b, shift)).is_constant:
             self.flags["Z"] = self.words.differs(self.word(a), other.low), False
@@ -236,40 +238,40 @@ class Scalar(Processor):
     def do_msub(self, target: str, a: str, b: str, minuend: str) -> Results:
         return self.do_madd(target, a, b, minuend, -1)
 
-    def do_and(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
+    def do_and(self, target: str, a: str, b: str | int, shift: OperandShift | None = None) -> Results:
         return self.result(target, operations.both(self.words, self.word(a), self.word(b, shift)))
 
-    def do_tst(self, a: str, b: str | int, shift: Shift | None = None) -> None:
+    def do_tst(self, a: str, b: str | int, shift: OperandShift | None = None) -> None:
         self.flags = {"Z": (self.words.nonzero(self.do_and("xzr", a, b, shift)), False)}
 
-    def do_orr(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
+    def do_orr(self, target: str, a: str, b: str | int, shift: OperandShift | None = None) -> Results:
         return self.result(target, operations.either(self.words, self.word(a), self.word(b, shift)))
 
-    def do_eor(self, target: str, a: str, b: str | int, shift: Shift | None = None) -> Results:
+    def do_eor(self, target: str, a: str, b: str | int, shift: OperandShift | None = None) -> Results:
         return self.result(target, self.words.bitwise(operator.xor, self.word(a), self.word(b, shift)))
 
     def do_mvn(self, target: str, source: str) -> Results:
         return self.result(target, operations.invert(self.words, self.word(source)))
 
     def do_lsl(self, target: str, source: str, count: int) -> Results:
-        return self.result(target, self.word(source, Shift("lsl", count)))
+        return self.result(target, self.word(source, OperandShift("lsl", count)))
 
     def do_lsr(self, target: str, source: str, count: int) -> Results:
-        return self.result(target, self.word(source, Shift("lsr", count)))
+        return self.result(target, self.word(source, OperandShift("lsr", count)))
 
     def do_asr(self, target: str, source: str, count: int) -> Results:
-        return self.result(target, self.word(source, Shift("asr", count)))
+        return self.result(target, self.word(source, OperandShift("asr", count)))
 
     def do_extr(self, target: str, high: str, low: str, count: int) -> Results:
         return self.result(target, operations.funnel(self.words, self.word(high), self.word(low), count))
 
-    def do_csel(self, target: str, if_true: str, if_false: str, condition: Condition) -> Results:
+    def do_csel(self, target: str, if_true: str, if_false: str, condition: FlagCondition) -> Results:
         bit, agrees = self.flag(condition)
         if_clear, if_set = (if_false, if_true) if agrees else (if_true, if_false)
         return self.result(target, self.words.choose(bit, self.word(if_clear), self.word(if_set)))
 
-    def do_cset(self, target: str, condition: Condition) -> Results:
+    def do_cset(self, target: str, condition: FlagCondition) -> Results:
         return self.result(target, self.bit(condition))
 
-    def do_csetm(self, target: str, condition: Condition) -> Results:
+    def do_csetm(self, target: str, condition: FlagCondition) -> Results:
         return self.result(target, self.words.mask(self.bit(condition)))

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Json, Manifest
-from ecgen.prove.group.affine import Number, Point
+from ecgen.prove.group.affine import FieldNumber, Point
 from ecgen.prove.group.curve import Group
 from ecgen.prove.inversion.updates import divisor, gain
 
@@ -17,7 +17,7 @@ def _integer(words: list[int]) -> int:
     return sum(word << 64 * i for i, word in enumerate(words))
 
 
-def _stored(numbers: Iterable[Number]) -> list[int]:
+def _stored(numbers: Iterable[FieldNumber]) -> list[int]:
     return [
         part * number.field.montgomery_r % number.field.prime >> 64 * i & (1 << 64) - 1
         for number in numbers
@@ -26,11 +26,11 @@ def _stored(numbers: Iterable[Number]) -> list[int]:
     ]
 
 
-def _holds(make: Callable[[], Iterable[Number]]) -> Check:
+def _holds(make: Callable[[], Iterable[FieldNumber]]) -> Check:
     return lambda words: words == _stored(make())
 
 
-def _is(*numbers: Number) -> Check:
+def _is(*numbers: FieldNumber) -> Check:
     return _holds(lambda: numbers)
 
 
@@ -50,7 +50,7 @@ def checks_of(manifest: Manifest) -> dict[Key, Check]:
 
 
 def _of_field(name: str, field: Field) -> Iterator[tuple[Key, Check]]:
-    number, p = Number(field, 0).like, field.prime
+    number, p = FieldNumber(field, 0).like, field.prime
     yield (name, f"{name}_zero"), lambda words: not any(words)
     yield (name, f"{name}_one"), lambda words: _integer(words) == field.montgomery_r % p
     if field.degree == 2:
@@ -76,7 +76,7 @@ def _has_the_order_of_the_twos(field: Field, words: list[int]) -> bool:
     return stored < p and pow(stored * pow(field.montgomery_r, -1, p), twos // 2, p) == p - 1
 
 
-def _entries(group: Group, points: Iterable[Point]) -> Iterator[Number]:
+def _entries(group: Group, points: Iterable[Point]) -> Iterator[FieldNumber]:
     """The points as a table holds them: x and y, or on an Edwards curve y - x, y + x and 2dxy."""
     for point in points:
         if point is None:
@@ -89,7 +89,7 @@ def _has_order(group: Group, words: list[int]) -> bool:
     return _integer(words) == group.order and group.has_generator
 
 
-def _comb(group: Group, shape: Json) -> Iterator[Number]:
+def _comb(group: Group, shape: Json) -> Iterator[FieldNumber]:
     """The entries of the comb's tables.
     Entry u of table j is 2^(j rounds) times a sum of powers 2^(m columns), times G.
 
@@ -113,7 +113,7 @@ def _comb(group: Group, shape: Json) -> Iterator[Number]:
         yield from _entries(group, table)
 
 
-def _odd_multiples(group: Group, largest: int, parts: int) -> Iterator[Number]:
+def _odd_multiples(group: Group, largest: int, parts: int) -> Iterator[FieldNumber]:
     """The entries of the variable-time tables: table j has the odd multiples of lambda^j G, up to the `largest`."""
     for part in range(parts):
         table = [group.curve.multiple(pow(group.eigenvalue, part, group.order), group.generator)]
@@ -126,7 +126,7 @@ def _odd_multiples(group: Group, largest: int, parts: int) -> Iterator[Number]:
 def _of_points(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
     group, parts = Group.read(curve, field), curve.get("endomorphism", {}).get("dimension", 1)
     for letter, coefficient in curve["coefficients"].items():
-        yield f"curve_{letter}", _is(Number.read(field, coefficient))
+        yield f"curve_{letter}", _is(FieldNumber.read(field, coefficient))
     yield "twice_d", _is(group.curve.b + group.curve.b)
     yield "xy", _is(*group.generator)
     yield "group_order", partial(_has_order, group)
@@ -140,13 +140,13 @@ def _of_points(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
 
 def _of_ladder(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
     """The constants of a Montgomery curve. Its comb lies on an Edwards form, which must have the same A and base u."""
-    u = Number.read(field, [curve["dh"]["base_u"]])
+    u = FieldNumber.read(field, [curve["dh"]["base_u"]])
     yield "base_u", lambda octets: int.from_bytes(octets, "little") % field.prime == u.real
     if "comb" in curve:
         group, one = Group.read(curve, field), u.like(1)
         a, d, y = group.curve.a, group.curve.b, group.generator[1]
         sign = u.like(-1 if curve["comb"]["edwards"]["flipped"] else 1)
-        big_a = Number.read(field, curve["coefficients"]["A"])
+        big_a = FieldNumber.read(field, curve["coefficients"]["A"])
         if sign * big_a * (a - d) != u.like(2) * (a + d) or sign * u * (one - y) != one + y:
             raise NotProved("the comb's Edwards curve is no form of this curve and base point")
         yield "group_order", partial(_has_order, group)

@@ -43,7 +43,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class _Call:
+class _SharedCall:
     callee: Summary
     names: tuple[str, ...]  # of the result, then of the arguments
     values: list[list[Word]]  # the words of each, in the same order
@@ -93,8 +93,8 @@ class KernelProof:
                 self.given_bounds += [argument.bound] * argument.parts
         self.tags: dict[str, Word] = {}
         self.claims = Claims(self.words, self.tags, prime)
-        self.pending: list[Claim | _Call] = []
-        self.facts: list[Congruence | _Call] = []
+        self.pending: list[Claim | _SharedCall] = []
+        self.facts: list[Congruence | _SharedCall] = []
         self.inputs: list[str] = []
         self.outputs: list[str] = []
         self.features: set[str] = set()
@@ -142,7 +142,7 @@ class KernelProof:
         result = unknown_value(self.words, len(cells[0]), callee.bound)
         for cell, word in zip(cells[0], result, strict=True):
             self.memory.store(cell, word)
-        self.pending.append(_Call(callee, names, [result, *values], instruction.line))
+        self.pending.append(_SharedCall(callee, names, [result, *values], instruction.line))
 
     def load_word(self, cell: Pointer) -> Word:
         content = self.memory.load(cell)
@@ -164,7 +164,7 @@ class KernelProof:
     def check_claims(self) -> None:
         pending, self.pending = self.pending, []
         for item in pending:
-            if isinstance(item, _Call):
+            if isinstance(item, _SharedCall):
                 with at_line(item.line):
                     self.check_call(item)
                 continue
@@ -179,7 +179,7 @@ class KernelProof:
                 elif congruence := self.claims.check(item.text):
                     self.facts.append(congruence)
 
-    def check_call(self, call: _Call) -> None:
+    def check_call(self, call: _SharedCall) -> None:
         _, *inputs = zip(call.names, call.values, call.callee.arguments, strict=True)
         for name, words, argument in inputs:
             self.check_holds(words, name, argument.bound)

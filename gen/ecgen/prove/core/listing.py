@@ -27,11 +27,11 @@ class Target:
     name: str
 
 
-class OwnOperand:
+class ParsedOperand:
     """The base class of operands that only one processor has, such as a shift or a condition."""
 
 
-Operand = str | int | Address | Target | OwnOperand
+Operand = str | int | Address | Target | ParsedOperand
 
 
 @dataclass(slots=True, unsafe_hash=True)  # nothing changes one, but a frozen class is slow to make

@@ -21,7 +21,7 @@ def forms_by_mnemonic(groups: Forms) -> Forms:
     return {mnemonic: forms for mnemonics, forms in groups.items() for mnemonic in mnemonics.split()}
 
 
-class Processor(ABC):
+class ProcessorState(ABC):
     """The registers and flags during one run of a kernel. Each method refuses what it cannot vouch for."""
 
     passed: Sequence[Word | Pointer]  # the kernel's arguments
@@ -79,7 +79,7 @@ class Stepper(ABC):
 
     @abstractmethod
     def leave(self, instruction: Instruction, is_exported: bool) -> None:
-        """Runs the last instruction, and checks the stack and the registers as `Processor.leave` does."""
+        """Runs the last instruction, and checks the stack and the registers as `ProcessorState.leave` does."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Path:
     """The functions that one kind of processor runs."""
 
     features: Collection[str]  # that they may use
-    processor: Callable[[Words, Memory, Sequence[Argument], Abi], Processor]
+    processor: Callable[[Words, Memory, Sequence[Argument], Abi], ProcessorState]
     stepper: type[Stepper]
 
 

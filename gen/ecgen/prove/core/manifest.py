@@ -47,7 +47,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class State:
+class StatedState:
     """The array that a formula such as a ladder's step updates in place: `elements` values up to `bound`.
 
     The kernel also takes a secret bit. The formula's inputs are the elements, and then one of each pair of positions
@@ -71,7 +71,7 @@ class Formula:
     outputs: tuple[str, ...]
     operations: tuple[str, ...]
     results: tuple[int, ...]
-    state: State | None = None
+    state: StatedState | None = None
 
     @classmethod
     def read(cls, entry: Json) -> "Formula":
@@ -79,7 +79,7 @@ class Formula:
         if "state_bound" in entry:
             shape = entry["state"]
             picks = tuple((first, second) for first, second in shape["picks"])
-            state = State(int(entry["state_bound"], 0), shape["elements"], picks)
+            state = StatedState(int(entry["state_bound"], 0), shape["elements"], picks)
         inputs, outputs = (_value_names(entry, role) for role in ("input", "output"))
         return cls(
             entry["field"], inputs, outputs, tuple(entry["operations"]), tuple(entry["results"]), state

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Manifest, State
+from ecgen.prove.core.manifest import Field, Formula, Manifest, StatedState
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.trace import Promise, Trace
@@ -236,7 +236,7 @@ def of_formula(field: Field, formula: Formula) -> Specification:
     return on_elements(field, formula.outputs, formula.inputs, lambda f, x: run_formula(f, formula, x))
 
 
-def _in_place(field: Field, formula: Formula, state: State) -> Specification:
+def _in_place(field: Field, formula: Formula, state: StatedState) -> Specification:
     if state.bound < field.bound or field.degree != 1:
         raise NotProved("a state must be able to hold any element of a prime field")
 

@@ -12,9 +12,9 @@ from ecgen.prove.core.words import (
     ONE,
     WORD,
     Form,
-    Operation,
     Quotient,
     Word,
+    WordOperation,
     combine,
     interval,
     without_zeros,
@@ -72,7 +72,7 @@ class Substitution:
     def _of_form(self, form: Form) -> Form:
         return linear(*((coefficient, self._values[word]) for word, coefficient in form.items()))
 
-    def _of_operation(self, operation: Operation) -> Form | None:
+    def _of_operation(self, operation: WordOperation) -> Form | None:
         function, forms = operation.function, [self._values[word] for word in operation.operands]
         if function is any:
             ranges = list(map(interval, forms))
@@ -139,7 +139,7 @@ def derivation(results: Sequence[Word], assumed: Sequence[Word]) -> Hashable:
                 made_by = numbered(word.definition)
             elif word.order >= earliest and isinstance(origin := word.origin, Quotient):
                 made_by = numbered(origin.form), origin.bits, origin.sign
-            elif word.order >= earliest and isinstance(origin := word.origin, Operation):
+            elif word.order >= earliest and isinstance(origin := word.origin, WordOperation):
                 made_by = origin.function, tuple(map(number_of, origin.operands))
             numbers[word] = len(lines)
             lines.append((word.low, word.high, made_by))

@@ -26,7 +26,7 @@ class Word:
         self.mask_of: Word | None = None  # the bit that makes this word all ones
         self.or_of: frozenset[Word] | None = None  # the words whose bitwise or this is
         self.lemma: Form | None = None  # a combination proved to be 0, in which this is the latest word
-        self.origin: Quotient | Operation | None = None  # what an unknown stands for, where that is kept
+        self.origin: Quotient | WordOperation | None = None  # what an unknown stands for, where that is kept
 
     @property
     def is_constant(self) -> bool:
@@ -49,7 +49,7 @@ class Quotient(NamedTuple):
     sign: int
 
 
-class Operation(NamedTuple):
+class WordOperation(NamedTuple):
     """`function` is mul, and_, or_ or xor of the module operator; or `any`, which gives 1 unless all are 0."""
 
     function: Callable[..., int]
@@ -156,7 +156,7 @@ class Words:
         word = self._known.get((a, b))
         if word is None:
             word = self._known[a, b] = self._new(a.low * b.low, a.high * b.high)
-            word.origin = Operation(operator.mul, (a, b))
+            word.origin = WordOperation(operator.mul, (a, b))
             if a.is_bit or b.is_bit:
                 word.gate = (a, b) if a.is_bit else (b, a)
         return {word: 1}
@@ -167,7 +167,7 @@ class Words:
             return self.constant(function(a.low, b.low))
         word = self.unknown(high)
         if not word.is_constant:
-            word.origin = Operation(function, (a, b))
+            word.origin = WordOperation(function, (a, b))
         return word
 
     def mask(self, bit: Word) -> Word:
@@ -206,7 +206,7 @@ class Words:
             return next(iter(parts))
         if parts not in self._known:
             self._known[parts] = self.unknown(1)
-            self._known[parts].origin = Operation(any, tuple(parts))
+            self._known[parts].origin = WordOperation(any, tuple(parts))
         return self._known[parts]
 
     def differs(self, word: Word, value: int) -> Word:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ecgen.prove.aarch64.operands import Condition, Shift, TablePart
-from ecgen.prove.aarch64.processor import Scalar
+from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
+from ecgen.prove.aarch64.processor import AArch64State
 from ecgen.prove.aarch64.registers import ARGUMENTS
 from ecgen.prove.aarch64.stepper import AArch64Stepper
 from ecgen.prove.core.areas import Held
@@ -21,12 +21,12 @@ from ecgen.prove.syntax.reader import NUMBER, offset_of
 
 _REGISTERS = {f"R{number}": f"x{number}" for number in range(26) if number != 18} | {"R26": "sp", "ZR": "xzr"}
 _CONDITIONS = {
-    "CS": Condition("C", True),
-    "HS": Condition("C", True),
-    "CC": Condition("C", False),
-    "LO": Condition("C", False),
-    "EQ": Condition("Z", True),
-    "NE": Condition("Z", False),
+    "CS": FlagCondition("C", True),
+    "HS": FlagCondition("C", True),
+    "CC": FlagCondition("C", False),
+    "LO": FlagCondition("C", False),
+    "EQ": FlagCondition("Z", True),
+    "NE": FlagCondition("Z", False),
 }
 _SHIFTS = {"<<": "lsl", ">>": "lsr", "->": "asr"}
 _REVERSED = "ADD ADDS ADC ADCS SUB SUBS SBC SBCS NEG NEGS AND ORR EOR MVN TST CMP MUL UMULH LSL LSR ASR EXTR"
@@ -83,7 +83,7 @@ def _meaning(mnemonic: str, operands: list[tuple[Operand, ...]], is_tagged: bool
             return "adds" if mnemonic == "CMN" else "subs", ("xzr", first, *second)
         case _, [first, *rest] if mnemonic in _REVERSED.split():
             if all(len(operand) == 1 for operand in rest) and (
-                len(first) == 1 or isinstance(first[1], Shift)
+                len(first) == 1 or isinstance(first[1], OperandShift)
             ):
                 return name, tuple(x for operand in operands[::-1] for x in operand)
     raise NotProved(f"`{mnemonic}` is not known with these operands")
@@ -97,7 +97,7 @@ def _operands(text: str) -> tuple[Operand, ...]:
     if re.fullmatch(rf"\${NUMBER}", text) and int(text[1:], 0) < WORD:
         return (int(text[1:], 0),)
     if (shift := re.fullmatch(rf"(\w+)(<<|>>|->)({NUMBER})", text)) and shift[1] in _REGISTERS:
-        return _REGISTERS[shift[1]], Shift(_SHIFTS[shift[2]], int(shift[3], 0))
+        return _REGISTERS[shift[1]], OperandShift(_SHIFTS[shift[2]], int(shift[3], 0))
     if (memory := re.fullmatch(rf"(-?{NUMBER})?\((\w+)\)", text)) and memory[2] in _REGISTERS:
         return (Address(_REGISTERS[memory[2]], offset_of(memory[1])),)
     if (pair := re.fullmatch(r"\((\w+), ?(\w+)\)", text)) and _REGISTERS.keys() >= set(pair.groups()):
@@ -111,7 +111,7 @@ def _operands(text: str) -> tuple[Operand, ...]:
     raise unknown_operand(text)
 
 
-class _Arm64Kernel(Scalar):
+class _Arm64Kernel(AArch64State):
     """Runs a kernel. Go's assembler keeps the return address across a call, so the code need not."""
 
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:

@@ -7,34 +7,34 @@ from ecgen.prove.core.manifest import Field
 
 
 @dataclass(frozen=True)
-class Number:
+class FieldNumber:
     field: Field
     real: int
     imaginary: int = 0
 
     @classmethod
-    def read(cls, field: Field, parts: Sequence[str]) -> "Number":
+    def read(cls, field: Field, parts: Sequence[str]) -> "FieldNumber":
         return cls(field, 0).like(*(int(part, 0) for part in parts))
 
-    def like(self, real: int, imaginary: int = 0) -> "Number":
-        return Number(self.field, real % self.field.prime, imaginary % self.field.prime)
+    def like(self, real: int, imaginary: int = 0) -> "FieldNumber":
+        return FieldNumber(self.field, real % self.field.prime, imaginary % self.field.prime)
 
-    def __add__(self, other: "Number") -> "Number":
+    def __add__(self, other: "FieldNumber") -> "FieldNumber":
         return self.like(self.real + other.real, self.imaginary + other.imaginary)
 
-    def __sub__(self, other: "Number") -> "Number":
+    def __sub__(self, other: "FieldNumber") -> "FieldNumber":
         return self.like(self.real - other.real, self.imaginary - other.imaginary)
 
-    def __mul__(self, other: "Number") -> "Number":
+    def __mul__(self, other: "FieldNumber") -> "FieldNumber":
         real = self.real * other.real + self.field.i_squared * self.imaginary * other.imaginary
         return self.like(real, self.real * other.imaginary + self.imaginary * other.real)
 
-    def __truediv__(self, other: "Number") -> "Number":
+    def __truediv__(self, other: "FieldNumber") -> "FieldNumber":
         conjugate = self.like(other.real, -other.imaginary)
         return self * conjugate * self.like(pow((other * conjugate).real, -1, self.field.prime))
 
 
-Point = tuple[Number, Number] | None  # None is the identity of a Weierstrass curve
+Point = tuple[FieldNumber, FieldNumber] | None  # None is the identity of a Weierstrass curve
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class AffineCurve:
     """y^2 = x^3 + ax + b, or with `is_edwards` ax^2 + y^2 = 1 + bx^2y^2."""
 
     is_edwards: bool
-    a: Number
-    b: Number
+    a: FieldNumber
+    b: FieldNumber
 
     @property
     def identity(self) -> Point:
         return (self.a.like(0), self.a.like(1)) if self.is_edwards else None
 
-    def contains(self, x: Number, y: Number) -> bool:
+    def contains(self, x: FieldNumber, y: FieldNumber) -> bool:
         if self.is_edwards:
             return self.a * x * x + y * y == x.like(1) + self.b * x * x * y * y
         return y * y == (x * x + self.a) * x + self.b

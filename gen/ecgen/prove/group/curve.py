@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from ecgen.prove.core.manifest import Field, Json, Manifest
-from ecgen.prove.group.affine import AffineCurve, Number
+from ecgen.prove.group.affine import AffineCurve, FieldNumber
 from ecgen.prove.group.ring import Equation, Polynomial, Ring
 
 
@@ -18,7 +18,7 @@ class Group:
 
     field: Field
     curve: AffineCurve
-    generator: tuple[Number, Number]
+    generator: tuple[FieldNumber, FieldNumber]
     order: int
     cofactor: int = 1
     eigenvalue: int = 1
@@ -29,8 +29,10 @@ class Group:
         """Of a Montgomery curve, this is the group of its comb: the base point's, on an Edwards form."""
         stated = curve["comb"]["edwards"] if curve["model"] == "montgomery" else curve
         is_edwards = curve["model"] != "weierstrass"
-        a, b = (Number.read(field, stated["coefficients"][name]) for name in ("ad" if is_edwards else "ab"))
-        x, y = (Number.read(field, parts) for parts in stated["generator"])
+        a, b = (
+            FieldNumber.read(field, stated["coefficients"][name]) for name in ("ad" if is_edwards else "ab")
+        )
+        x, y = (FieldNumber.read(field, parts) for parts in stated["generator"])
         split = stated.get("endomorphism") or {"lambda": "1", "basis": ()}
         return cls(
             field,
@@ -70,7 +72,7 @@ class Group:
         """Whether this is an Edwards curve with no point at infinity: a is a square, and d is none."""
         return self.is_edwards and self._is_square(self.curve.a) and not self._is_square(self.curve.b)
 
-    def _is_square(self, number: Number) -> bool:
+    def _is_square(self, number: FieldNumber) -> bool:
         """By Euler's criterion. An element of F_{p^2} is a square if its norm is one in F_p."""
         p, conjugate = self.field.prime, number.like(number.real, -number.imaginary)
         return pow((number * conjugate if self.field.degree == 2 else number).real, p // 2, p) == 1
@@ -87,7 +89,7 @@ class Group:
 
 
 @lru_cache(maxsize=4)
-def _has_order(curve: AffineCurve, p: tuple[Number, Number], order: int) -> bool:
+def _has_order(curve: AffineCurve, p: tuple[FieldNumber, FieldNumber], order: int) -> bool:
     try:
         return p != curve.identity and curve.contains(*p) and curve.multiple(order, p) == curve.identity
     except ValueError:  # a multiple lies at infinity on an Edwards curve, and so has even order
@@ -103,5 +105,5 @@ def group_of(manifest: Manifest) -> Group | None:
     return Group.read(curve, field) if field else None
 
 
-def constant_of(ring: Ring, number: Number) -> Polynomial:
+def constant_of(ring: Ring, number: FieldNumber) -> Polynomial:
     return ring.constant(number.real, number.imaginary)

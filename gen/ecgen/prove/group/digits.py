@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.words import Form, Operation, Quotient, Word
+from ecgen.prove.core.words import Form, Quotient, Word, WordOperation
 from ecgen.prove.group.bits import CLEAR, SET, Bit, BitString, padded, trimmed, unknown_bits
 from ecgen.prove.group.plan import DigitPlan
 
@@ -72,7 +72,7 @@ class _Bitwise:
         match word.origin:
             case Quotient(form, count, 1):
                 return _sum_of(self.bits(form)[count:])
-            case Operation(function, (first, second)) if function in (
+            case WordOperation(function, (first, second)) if function in (
                 operator.and_,
                 operator.or_,
                 operator.xor,

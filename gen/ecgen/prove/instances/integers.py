@@ -26,14 +26,14 @@ class Integer:
         self.factors: tuple[Integer, Integer] | None = None
         self.choice: tuple[Integer, Integer, Integer] | None = None  # a bit, and the value if it is 0 and 1
         self.slices: Slices = ()  # its low 64 bits, lowest first, if they are copies; the rest are zeros
-        self.congruence: Congruence | None = None
+        self.congruence: LowBitsCongruence | None = None
 
     @property
     def is_constant(self) -> bool:
         return self.low == self.high
 
 
-class Congruence(NamedTuple):
+class LowBitsCongruence(NamedTuple):
     """An integer is scale * base + offset, modulo 2^bits. This is what shows that a Montgomery step clears bits."""
 
     base: Integer
@@ -42,7 +42,7 @@ class Congruence(NamedTuple):
     bits: int
 
 
-class Slice(NamedTuple):
+class SignedSlice(NamedTuple):
     """`width` bits of the source in two's complement, from bit `start` up."""
 
     source: Integer
@@ -51,7 +51,7 @@ class Slice(NamedTuple):
 
 
 Terms = Sequence[tuple[int, Integer]]
-Slices = tuple[Slice, ...]
+Slices = tuple[SignedSlice, ...]
 
 
 def span(terms: Iterable[tuple[int, Integer]]) -> tuple[int, int]:
@@ -67,13 +67,13 @@ def _cut(slices: Slices, start: int, stop: int) -> Slices:
     for source, first, width in slices:
         low, high = max(start, position), min(stop, position + width)
         if low < high:
-            kept.append(Slice(source, first + low - position, high - low))
+            kept.append(SignedSlice(source, first + low - position, high - low))
         position += width
     return tuple(kept)
 
 
-def _congruence_of(x: Integer) -> Congruence:
-    return x.congruence or Congruence(x, 1, 0, LANE_BITS)
+def _congruence_of(x: Integer) -> LowBitsCongruence:
+    return x.congruence or LowBitsCongruence(x, 1, 0, LANE_BITS)
 
 
 class Integers:
@@ -109,7 +109,7 @@ class Integers:
             bits = min(bits, own.bits + (weight & -weight).bit_length() - 1)
         if base and not scale and bits == LANE_BITS:  # as in (x + 2) - x
             return self.constant(offset)
-        result.congruence = Congruence(base, scale, offset, bits) if base else None
+        result.congruence = LowBitsCongruence(base, scale, offset, bits) if base else None
         return result
 
     def quotient(self, x: Integer, bits: int) -> Integer:
@@ -151,7 +151,7 @@ class Integers:
             result = self.sum((1, self.constant(power - 1)), (-1, flipped))
         else:
             result = self.unknown(0, power - 1)
-            result.slices = (Slice(x, 0, bits),)
+            result.slices = (SignedSlice(x, 0, bits),)
         self._known.setdefault(key, result)
         return result
 
@@ -165,7 +165,7 @@ class Integers:
                 part = self.remainder(source, start + width)
                 if start:
                     below = self.remainder(source, start)
-                    part = self._quotient(part, below, start, (Slice(source, start, width),))
+                    part = self._quotient(part, below, start, (SignedSlice(source, start, width),))
                 terms.append((1 << position, part))
                 position += width
             result = self._known[slices] = self.sum(*terms)
@@ -173,18 +173,18 @@ class Integers:
         return self._known[slices]
 
     def of_bits(self, bits: Sequence[Integer]) -> Integer:
-        return self._joined(tuple(Slice(bit, 0, 1) for bit in bits))
+        return self._joined(tuple(SignedSlice(bit, 0, 1) for bit in bits))
 
     def _bits(self, x: Integer) -> Slices:
         """Slices for all 64 bits of its lane."""
         if not x.slices:
-            return (Slice(x, 0, LANE_BITS),)
+            return (SignedSlice(x, 0, LANE_BITS),)
         missing = LANE_BITS - sum(part.width for part in x.slices)
-        return (*x.slices, Slice(self.zero, 0, missing)) if missing else x.slices
+        return (*x.slices, SignedSlice(self.zero, 0, missing)) if missing else x.slices
 
     def left(self, x: Integer, count: int) -> Integer:
         result = self.sum((1 << count, x))
-        result.slices = _cut((Slice(self.zero, 0, count), *self._bits(x)), 0, LANE_BITS)
+        result.slices = _cut((SignedSlice(self.zero, 0, count), *self._bits(x)), 0, LANE_BITS)
         return result
 
     def right(self, x: Integer, count: int) -> Integer:

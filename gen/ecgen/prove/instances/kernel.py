@@ -24,7 +24,7 @@ _Tagged = TypeVar("_Tagged", bound=Vector)
 def prove_batch_kernel(function: AssemblyFunction, specification: Batch, setting: Setting) -> None:
     if not isinstance(setting.path, InstancePath) or not specification.each:
         raise NotProved("its specification is not that of a kernel on this path")
-    proof = _Proof(specification)
+    proof = _BatchProof(specification)
     unit = setting.path.instances(proof.vectors, specification.arguments, setting)
     item = last = function.body[-1]
     try:
@@ -73,7 +73,7 @@ def parts_of_hint(integers: Integers, kind: str, members: Sequence[Integer]) -> 
     return weighted([*lower, top], LANE_BITS if kind == "words" else DIGIT_BITS)
 
 
-class _Proof:
+class _BatchProof:
     def __init__(self, specification: Batch) -> None:
         assert specification.field
         self.field, self.integers = specification.field, Integers()

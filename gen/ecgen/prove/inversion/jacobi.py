@@ -18,7 +18,7 @@ from functools import reduce
 
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.words import WORD, Operation, Quotient, Word, combine
+from ecgen.prove.core.words import WORD, Quotient, Word, WordOperation, combine
 from ecgen.prove.inversion.divsteps import check_divsteps
 
 OPERATION = "fe_shared_jacobi_steps"  # it serves every field
@@ -80,9 +80,9 @@ def _majority(a: Bit, b: Bit, c: Bit) -> Bit:
 def _bit(word: Word, index: int) -> Bit:
     """Looks through logic and shifts to the right."""
     match word.origin:
-        case Operation(operator.xor, (a, b)):
+        case WordOperation(operator.xor, (a, b)):
             return _bit(a, index) ^ _bit(b, index)
-        case Operation(operator.and_, (a, b)):
+        case WordOperation(operator.and_, (a, b)):
             return _and(_bit(a, index), _bit(b, index))
         case Quotient(form, bits, 1) if list(form.values()) == [1]:
             return _bit(next(iter(form)), index + bits)

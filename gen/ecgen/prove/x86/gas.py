@@ -14,7 +14,7 @@ _SIZED = re.compile(r"(mov|movabs|lea|push|pop|ret|call|add|adc|adcx|adox|sub|sb
                     r"|i?mul|mulx|sh[lr]d?|sar|cmovn?(?:[czbe]|ae))([ql])")  # fmt: skip
 
 
-class _Gas(PreprocessedReader):
+class _X86GasReader(PreprocessedReader):
     processor = "x86-64"
     preamble = platforms.GAS
     sections = (
@@ -64,4 +64,4 @@ def _gas_operand(text: str) -> Operand:
 
 
 def read_gas(text: str) -> Listing:
-    return _Gas().read(text)
+    return _X86GasReader().read(text)

@@ -10,7 +10,7 @@ from ecgen.prove.x86 import platforms
 from ecgen.prove.x86.registers import REGISTERS, is_register
 
 
-class _Nasm(Reader):
+class _NasmReader(Reader):
     processor = "x86-64"
     preamble = platforms.NASM
     other_guards = r"%ifidn __OUTPUT_FORMAT__, elf(64|x?32)"
@@ -79,4 +79,4 @@ def _nasm_operand(text: str, is_relative: bool) -> Operand:
 
 
 def read_nasm(text: str) -> Listing:
-    return _Nasm().read(text)
+    return _NasmReader().read(text)

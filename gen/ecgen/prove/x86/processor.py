@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from ecgen.prove.core import operations
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.machine import Processor, Results, forms_by_mnemonic
+from ecgen.prove.core.machine import ProcessorState, Results, forms_by_mnemonic
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, Untouchable
 from ecgen.prove.core.words import WORD, Word, Words, combine
@@ -38,7 +38,7 @@ _FORMS = {
 FORMS = forms_by_mnemonic(_FORMS)
 
 
-class Scalar(Processor):
+class Scalar(ProcessorState):
     callee = staticmethod(callee_of)
 
     def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:

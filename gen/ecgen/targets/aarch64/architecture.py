@@ -6,9 +6,9 @@ from ecgen.limb.core.builder import Style
 from ecgen.machine.code import MachineFunction
 from ecgen.targets.aarch64.columns import ColumnStyle
 from ecgen.targets.aarch64.frame import Saved
-from ecgen.targets.aarch64.operands import Table
+from ecgen.targets.aarch64.operands import TableOperand
 from ecgen.targets.aarch64.processor import AArch64
-from ecgen.targets.aarch64.syntax import Gas
+from ecgen.targets.aarch64.syntax import AArch64Gas
 from ecgen.targets.core.base import Architecture, Fusion, KernelKey, Listing, Target
 
 
@@ -35,9 +35,9 @@ class AArch64Assembly:
 
     def __init__(self, listing: Listing) -> None:
         operands = (x for entry in listing.entries for x in entry.function.operands)
-        distinct = dict.fromkeys(x.words for x in operands if isinstance(x, Table))
+        distinct = dict.fromkeys(x.words for x in operands if isinstance(x, TableOperand))
         tables = {words: f"{listing.library}_constants_{index}" for index, words in enumerate(distinct)}
-        self.entries, self.gas = listing.entries, Gas(tables, listing.names)
+        self.entries, self.gas = listing.entries, AArch64Gas(tables, listing.names)
 
 
 class _AArch64Family(Architecture):

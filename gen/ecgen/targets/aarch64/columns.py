@@ -21,7 +21,7 @@ _MOST_WORDS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, eq=False)
-class _Term:
+class _ColumnTerm:
     """A word to add in a column. Its instructions are made only when it is added."""
 
     make: Callable[[], Word]
@@ -29,8 +29,8 @@ class _Term:
     needs: int = 0  # so many of the lowest columns must be finished before it can be made
 
 
-def _terms(*words: Word) -> list[_Term]:
-    return [_Term(partial(lambda x: x, word)) for word in words if word != 0]
+def _terms(*words: Word) -> list[_ColumnTerm]:
+    return [_ColumnTerm(partial(lambda x: x, word)) for word in words if word != 0]
 
 
 def _is_shift(word: Word) -> bool:
@@ -45,26 +45,26 @@ def _high_word(build: Builder, a: Word, b: Word) -> Word:
     return build.word(MULTIPLY_HIGH, a, b)
 
 
-def _halves(build: Builder, a: Word, b: Word) -> tuple[list[_Term], list[_Term]]:
+def _halves(build: Builder, a: Word, b: Word) -> tuple[list[_ColumnTerm], list[_ColumnTerm]]:
     """What a product adds to its column, and to the next. Each is made once."""
     if a in (0, 1) or b in (0, 1):
         return _terms(build.multiply(a, b)[1]), []
     low, high = cache(partial(build.multiply_low, a, b)), cache(partial(_high_word, build, a, b))
-    return [_Term(low)], [_Term(high, has_room=True)]
+    return [_ColumnTerm(low)], [_ColumnTerm(high, has_room=True)]
 
 
-def _word_of(column: Sequence[_Term]) -> Word:
+def _word_of(column: Sequence[_ColumnTerm]) -> Word:
     """The value of a finished column: its one term, or 0 if it has none."""
     return column[0].make() if column else 0
 
 
-def _sum_columns(build: Builder, columns: list[list[_Term]]) -> list[Word]:
+def _sum_columns(build: Builder, columns: list[list[_ColumnTerm]]) -> list[Word]:
     while (height := max(map(len, columns), default=0)) > 1:
         _shorten(build, columns, height)
     return list(map(_word_of, columns))
 
 
-def _shorten(build: Builder, columns: list[list[_Term]], height: int) -> None:
+def _shorten(build: Builder, columns: list[list[_ColumnTerm]], height: int) -> None:
     """One pass upwards, with chains that cover the tallest columns and stop as soon as they can."""
     carry: Value | None = None
     lowest = next(index for index, column in enumerate(columns) if len(column) > 1)
@@ -142,11 +142,11 @@ class ColumnStyle(Style):
             return _word_of(_halves(build, quotient(i), word)[index])
 
         for i in range(count + 1):
-            columns[i + 1].append(_Term(cache(partial(shifted, i)), needs=min(i + 1, count)))
+            columns[i + 1].append(_ColumnTerm(cache(partial(shifted, i)), needs=min(i + 1, count)))
         for i, (j, word) in itertools.product(range(count), list(enumerate(factor))[1:]):
             for index in range(min(2, word)):
                 columns[i + j + 1 + index].append(
-                    _Term(cache(partial(half, i, word, index)), index == 1, i + 1)
+                    _ColumnTerm(cache(partial(half, i, word, index)), index == 1, i + 1)
                 )
         return _sum_columns(build, columns[:width])
 
@@ -161,7 +161,7 @@ class ColumnStyle(Style):
         """Sorts all partial products into columns at once, which takes fewer additions than rows but more registers."""
         if len(x) > _MOST_WORDS_AT_ONCE or not (x is y or self.products_at_once):
             return None
-        columns: list[list[_Term]] = [[] for _ in range(len(x) + len(y))]
+        columns: list[list[_ColumnTerm]] = [[] for _ in range(len(x) + len(y))]
         for i, j in pairs:
             low, high = _halves(build, x[i], y[j])
             columns[i + j] += low

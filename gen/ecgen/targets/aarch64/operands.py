@@ -33,7 +33,7 @@ class Condition(OwnOperand):
 
 
 @dataclass(frozen=True)
-class Table(OwnOperand):
+class TableOperand(OwnOperand):
     """The page of these read-only words, which `adrp` takes, or their offset in it, for the `add` that follows."""
 
     words: tuple[int, ...]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ecgen.field.shape import WORD
 from ecgen.machine.code import Instruction, Jump, Memory, Operand, Symbol, Unwind
 from ecgen.targets.aarch64.frame import Saved, Signing
-from ecgen.targets.aarch64.operands import Condition, Shift, Table
+from ecgen.targets.aarch64.operands import Condition, Shift, TableOperand
 from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.syntax import GnuSyntax
 
@@ -13,7 +13,7 @@ from ecgen.targets.core.syntax import GnuSyntax
 _HINTS = {"bti": (34, "bti c"), "paciasp": (25, "paciasp"), "autiasp": (29, "autiasp")}
 
 
-class Gas(GnuSyntax):
+class AArch64Gas(GnuSyntax):
     def __init__(self, tables: Mapping[tuple[int, ...], str], names: ConstantNames | None = None) -> None:
         super().__init__(names)
         self.tables = tables
@@ -35,7 +35,7 @@ class Gas(GnuSyntax):
                 return self.jump(operand)
             case Shift(kind, count):
                 return f"{kind} #{count}"
-            case Table(words, is_page):
+            case TableOperand(words, is_page):
                 return f"ECGEN_{'PAGE' if is_page else 'OFFSET'}({self.tables[words]})"
         assert isinstance(operand, Symbol | Condition)
         return operand.name

@@ -8,7 +8,7 @@ from itertools import pairwise
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Op, Parameter, Place, Value, Word
 from ecgen.targets.aarch64.instructions import instruction
-from ecgen.targets.aarch64.operands import ZERO, Table, load_constant
+from ecgen.targets.aarch64.operands import ZERO, TableOperand, load_constant
 
 _MOST_MOVES = 2
 
@@ -32,8 +32,8 @@ def _with_table(ops: Sequence[Op]) -> Iterator[Op]:
     table, page = Parameter("constants", len(words), "input"), Value()
     loaded: dict[Word, Value] = {word: Value() for word in words}
     opening = [
-        instruction("adrp", (page,), (), (Table(words, is_page=True),)),
-        instruction("add", (table.value,), (page,), (Table(words, is_page=False),)),
+        instruction("adrp", (page,), (), (TableOperand(words, is_page=True),)),
+        instruction("add", (table.value,), (page,), (TableOperand(words, is_page=False),)),
         *(Op(opcodes.LOAD, (loaded[word],), place=Place(table, i)) for i, word in enumerate(words)),
     ]
     for op in ops:

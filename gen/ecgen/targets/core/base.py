@@ -18,7 +18,7 @@ NEVER = 99  # a row length that no field reaches
 
 
 @dataclass(frozen=True)
-class Setting:
+class StyleSetting:
     """A choice about the layout of a path's code, which a tuning file can make.
 
     Its value is one of `words`, or else a number of products in a row, for which tuning tries `lengths`.
@@ -71,7 +71,7 @@ class Target(ABC):
     cpu_flags: frozenset[str] = frozenset()  # what it needs beyond its architecture, as Linux names it
     brings: tuple[str, ...] = ()  # the paths that `--target` keeps with it
     fusion: Fusion | None = None  # without it, a formula always calls its products
-    settings: Mapping[str, Setting] = {}
+    settings: Mapping[str, StyleSetting] = {}
     row_settings: tuple[str, ...] = ()  # those that a single row may have of its own
 
     @abstractmethod

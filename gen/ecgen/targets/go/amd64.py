@@ -52,7 +52,7 @@ _MNEMONICS = {
 }
 
 
-class _Processor(X86):
+class _GoX86(X86):
     # rbp comes last, as only it must be saved.
     registers = replace(REGISTERS, callee_saved=tuple(sorted(REGISTERS.callee_saved, key="rbp".__eq__)))
 
@@ -70,7 +70,7 @@ class _Processor(X86):
         return body.frame_bytes + (-(8 + body.frame_bytes) % 16 if body.calls else 0)
 
 
-class _VectorRoutines(_Processor):
+class _VectorRoutines(_GoX86):
     def frame_size(self, body: Body) -> int:
         """R14 stays as aligned as the entry has made it."""
         return body.frame_bytes + -body.frame_bytes % VECTOR_ALIGNMENT
@@ -123,7 +123,7 @@ class Amd64(Dialect):
     levels: Mapping[Target, int] = MappingProxyType({BASELINE: 0, ADX: 1, AVX2: 2, IFMA: 3})
 
     def processor(self, target: Target) -> Processor:
-        return _VectorRoutines() if isinstance(target, VectorTarget) else _Processor()
+        return _VectorRoutines() if isinstance(target, VectorTarget) else _GoX86()
 
     def abi(self, keep_frame_pointer: bool) -> Abi:
         return Abi(keep_frame_pointer, (_FRAMES,))

@@ -18,7 +18,7 @@ from ecgen.machine.code import (
 )
 from ecgen.machine.processor import Abi, Processor
 from ecgen.targets.aarch64.architecture import AARCH64
-from ecgen.targets.aarch64.operands import LINK, REGISTERS, ZERO, Condition, Shift, Table, add_constant
+from ecgen.targets.aarch64.operands import LINK, REGISTERS, ZERO, Condition, Shift, TableOperand, add_constant
 from ecgen.targets.aarch64.processor import AArch64
 from ecgen.targets.core.base import Target
 from ecgen.targets.go.dialect import Dialect, GoEntry, immediate
@@ -31,7 +31,7 @@ _MNEMONICS = {"mov": "MOVD", "ldr": "MOVD", "str": "MOVD", "ldrb": "MOVBU", "str
 _COMPARISONS = {"adds": "CMN", "subs": "CMP"}
 
 
-class _Processor(AArch64):
+class _GoAArch64(AArch64):
     def enclose(self, body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
         size = -(-body.frame_bytes // 16) * 16
         lines = _with_whole_constants(placed for line in body.lines for placed in _placed(line, size))
@@ -70,7 +70,7 @@ class Arm64(Dialect):
     architecture = AARCH64
 
     def processor(self, target: Target) -> Processor:
-        return _Processor()
+        return _GoAArch64()
 
     def abi(self, keep_frame_pointer: bool) -> Abi:
         """Go keeps its goroutine in x28."""
@@ -87,9 +87,9 @@ class Arm64(Dialect):
         match mnemonic, operands:
             case _, (*_, Shift()):
                 texts = [texts[-2] + texts[-1], *texts[-3::-1]]
-            case "adrp", (_, Table()):  # one move takes the whole address
+            case "adrp", (_, TableOperand()):  # one move takes the whole address
                 spelt, texts = "MOVD", texts[::-1]
-            case "add", (_, _, Table()):
+            case "add", (_, _, TableOperand()):
                 spelt, texts = "MOVD", [texts[1], texts[0]]
             case "adds" | "subs", (target, _, int()) if target == ZERO:
                 spelt, texts = _COMPARISONS[mnemonic], [texts[2], texts[1]]
@@ -119,7 +119,7 @@ class Arm64(Dialect):
                 return f"{_SHIFTS[kind]}{count}"
             case Condition(name):
                 return name.upper()
-            case Table(words):
+            case TableOperand(words):
                 known = (name for name, table in self.tables.items() if table == words)
                 name = next(known, f"go_constants_{len(self.tables)}")
                 self.tables[name] = words

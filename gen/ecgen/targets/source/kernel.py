@@ -10,7 +10,7 @@ from ecgen.limb.naming import tag_words
 from ecgen.targets.c.style import MULTIPLY_ADD
 from ecgen.targets.source.bits import single_bits
 from ecgen.targets.source.function import Prototype, SourceFunction, source_function
-from ecgen.targets.source.language import Callee, Callees, Language, Storage
+from ecgen.targets.source.language import Callees, Language, SourceCallee, Storage
 
 # An inlined kernel's frame joins its caller's. Stack wipes allow for that only where the kernel is this short.
 _MOST_INLINED_OPERATIONS = 64
@@ -22,7 +22,9 @@ def kernel_prototype(language: Language, kernel: Kernel) -> Prototype:
     return Prototype(language, tuple(map(_storage, kernel.parameters)))
 
 
-def print_kernel(language: Language, kernel: Kernel, name: str, callees: Callees = Callee) -> SourceFunction:
+def print_kernel(
+    language: Language, kernel: Kernel, name: str, callees: Callees = SourceCallee
+) -> SourceFunction:
     printer = _Printer(language, kernel, callees)
     body = printer.body()
     unused = [p for p in kernel.parameters if p not in printer.last_mention and p.value not in printer.used]

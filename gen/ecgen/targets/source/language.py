@@ -32,7 +32,7 @@ class Span(NamedTuple):
     length: int
 
 
-class Callee(NamedTuple):
+class SourceCallee(NamedTuple):
     """A function to call. Its parameters' types are needed only by a language whose pointers carry a length."""
 
     name: str
@@ -42,7 +42,7 @@ class Callee(NamedTuple):
         return self.types[position] if self.types else ""
 
 
-Callees = Callable[[str], Callee]  # takes the name by which a kernel or routine calls it
+Callees = Callable[[str], SourceCallee]  # takes the name by which a kernel or routine calls it
 
 
 class Language(ABC):

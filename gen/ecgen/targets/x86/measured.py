@@ -13,7 +13,7 @@ from typing import Any
 
 from ecgen.field.plan import FieldPlan, FieldType
 from ecgen.formula.choices import Choices, changed_choices
-from ecgen.limb.reductions.montgomery import Montgomery
+from ecgen.limb.reductions.montgomery import MontgomeryReduction
 from ecgen.targets.core.base import NEVER, KernelKey
 
 TABLE_FILE = Path(__file__).with_name("measured.json")
@@ -45,7 +45,11 @@ def mulx_rules(plan: FieldPlan, key: KernelKey) -> dict[str, Any]:
     """The further defaults of the path with mulx."""
     # Each of these two saves a pass over the words.
     chosen: dict[str, Any] = {"montgomery": "interleaved", "multiples": "one-row"}
-    if plan.reduction == Montgomery.name and plan.limbs > _MOST_LIMBS_IN_SHORT_ROWS and not plan.spare_bits:
+    if (
+        plan.reduction == MontgomeryReduction.name
+        and plan.limbs > _MOST_LIMBS_IN_SHORT_ROWS
+        and not plan.spare_bits
+    ):
         chosen["montgomery"] = "separate"  # interleaved, every row would have one more carry to keep
     if key.name == "sqr" and plan.limbs in _LIMBS_OF_NESTED_SQUARES:
         chosen["squares"] = "nested"

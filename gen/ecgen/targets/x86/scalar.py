@@ -8,7 +8,7 @@ from ecgen.formula.choices import Choices
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Style
 from ecgen.limb.core.ir import Kernel
-from ecgen.targets.core.base import NEVER, Fusion, KernelKey, Setting, Target
+from ecgen.targets.core.base import NEVER, Fusion, KernelKey, StyleSetting, Target
 from ecgen.targets.x86 import measured, rows
 from ecgen.targets.x86.processor import X86
 
@@ -17,26 +17,30 @@ _MOST_FUSED_INSTRUCTIONS = 3600
 _MOST_LIMBS_IN_SUMS = 9
 
 _SETTINGS = {
-    "product": Setting("auto, comba or mulx", ("comba", "mulx")),
-    "high_words": Setting("auto, to-low or to-sum: where a row adds each high word", ("to-low", "to-sum")),
-    "row_end": Setting("auto, adox, adcx or adc: what adds a row's last carry", ("adox", "adcx", "adc")),
-    "shortest_adcx_row": Setting(
+    "product": StyleSetting("auto, comba or mulx", ("comba", "mulx")),
+    "high_words": StyleSetting(
+        "auto, to-low or to-sum: where a row adds each high word", ("to-low", "to-sum")
+    ),
+    "row_end": StyleSetting("auto, adox, adcx or adc: what adds a row's last carry", ("adox", "adcx", "adc")),
+    "shortest_adcx_row": StyleSetting(
         f"rows of this many products add by adcx; {NEVER} for none, 0 for the default",
         lengths=(2, 3, 5, NEVER),
     ),
-    "shortest_paced_row": Setting(
+    "shortest_paced_row": StyleSetting(
         f"rows of this many products end in an idle mulx; {NEVER} for none, 0 for the default",
         lengths=(2, 4, 6, NEVER),
     ),
-    "pipeline": Setting(
+    "pipeline": StyleSetting(
         "auto, none or one-ahead: how far a row's mulx runs ahead of its additions", ("none", "one-ahead")
     ),
-    "squares": Setting("auto, rows or nested: how a square adds its products", ("rows", "nested")),
-    "in_rdx": Setting("auto, first or second factor", ("second", "first")),
-    "factors": Setting("auto, memory or registers: where the other factor lies", ("memory", "registers")),
-    "multiples": Setting("auto, apart or one-row: how a fold adds a multiple", ("apart", "one-row")),
-    "montgomery": Setting("auto, separate or interleaved rows", ("separate", "interleaved")),
-    "stores": Setting("auto, early or late", ("early", "late")),
+    "squares": StyleSetting("auto, rows or nested: how a square adds its products", ("rows", "nested")),
+    "in_rdx": StyleSetting("auto, first or second factor", ("second", "first")),
+    "factors": StyleSetting(
+        "auto, memory or registers: where the other factor lies", ("memory", "registers")
+    ),
+    "multiples": StyleSetting("auto, apart or one-row: how a fold adds a multiple", ("apart", "one-row")),
+    "montgomery": StyleSetting("auto, separate or interleaved rows", ("separate", "interleaved")),
+    "stores": StyleSetting("auto, early or late", ("early", "late")),
 }
 _FIELDS = {"in_rdx": "row_factor"}  # of the style, where a setting has another name
 
