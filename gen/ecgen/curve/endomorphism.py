@@ -6,7 +6,6 @@ Galbraith, Lin and Scott's maps, which exist on twists of curves over F_p. Each 
 maps the only subgroup of order r to itself, and lambda is a root of unity modulo r.
 """
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from ecgen.curve.maps import weierstrass_form
 from ecgen.curve.models import Edwards, Montgomery, Point, Weierstrass
 from ecgen.curve.parameters import Curve
 from ecgen.errors import CheckError
-from ecgen.field.element import Element
+from ecgen.field.element import Element, Field
 
 # By the order of lambda: the degree of its cyclotomic polynomial, and that polynomial.
 _CYCLOTOMIC = {
@@ -109,9 +108,10 @@ def find_endomorphism(curve: Curve) -> Endomorphism | None:
     if not useful:
         return None
     psi = min(useful, key=lambda psi: (-_CYCLOTOMIC[periods[psi]][0], _cost(psi)))
-    period, image = periods[psi], psi(curve.generator)
-    for eigenvalue in _primitive_roots_of_unity(period, curve.order):
-        if curve.multiply(eigenvalue) == image:
+    period, image, scalars = periods[psi], psi(curve.generator), Field(curve.order)
+    for root in scalars.roots([scalars(-1), *[scalars(0)] * (period - 1), scalars(1)]):
+        eigenvalue = root.real
+        if all(root**n != 1 for n in range(1, period)) and curve.multiply(eigenvalue) == image:
             lattice = reduced_lattice(curve.order, eigenvalue, _CYCLOTOMIC[period][0])
             return Endomorphism(psi, eigenvalue, period, lattice)
     raise CheckError(f"psi(G) is no [lambda]G on {curve.name}; check its order and cofactor")
@@ -130,25 +130,13 @@ def _maps(equation: Weierstrass | Edwards) -> Iterator[Map]:
 
 
 def _scales(curve: Weierstrass, conjugates: bool) -> list[Element]:
-    """Every u that maps the curve, or its conjugate, to the curve.
-
-    Supersingular curves with j = 0 or 1728 may have more, but then the order would divide the cofactor.
-    """
-    field, a, b = curve.field, curve.a, curve.b
+    """Every u for which (u^2 x, u^3 y) maps the curve, or its conjugate, to the curve."""
+    a, b, zero = curve.a, curve.b, curve.field(0)
     old_a, old_b = _conjugate_if(conjugates, a), _conjugate_if(conjugates, b)
-    units = [field(1)]
-    if not a and (root := field(-3).sqrt()):
-        units += [(root - 1) / 2, (-root - 1) / 2]
-    if not b and (root := field(-1).sqrt()):
-        units.append(root)
-    if not conjugates:
-        first: Element | None = field(1)
-    elif a and b:
-        first = (b * old_a / (a * old_b)).sqrt()
-    else:
-        first = (a + b) ** ((1 - field.prime) // (4 if a else 6))  # conj(c) is c^p
-    candidates = [sign * unit * first for unit in units for sign in (1, -1)] if first else []
-    return [u for u in candidates if u**4 * old_a == a and u**6 * old_b == b]
+    # u^4 old_a = a and u^6 old_b = b. If a or b is 0, one equation is left; else their quotient gives u^2.
+    degree, low, high = (2, b * old_a, a * old_b) if a and b else (4, a, old_a) if a else (6, b, old_b)
+    polynomial = [-low, *[zero] * (degree - 1), high]
+    return [u for u in curve.field.roots(polynomial) if u**4 * old_a == a and u**6 * old_b == b]
 
 
 def _on_edwards(curve: Edwards, scaling: Scaling) -> Map:
@@ -174,11 +162,3 @@ def _cost(psi: Map) -> tuple[bool, int, bool, list[int]]:
     """A key by which cheaper maps come first. The constants themselves break ties."""
     parts = [part for value in psi.constants.values() for part in value.parts]
     return isinstance(psi, MontgomeryMotion), sum(part > 1 for part in parts), psi.conjugates, parts
-
-
-def _primitive_roots_of_unity(period: int, prime: int) -> list[int]:
-    if (prime - 1) % period:
-        return []
-    powers = (pow(base, (prime - 1) // period, prime) for base in itertools.count(2))
-    root = next(x for x in powers if all(pow(x, n, prime) != 1 for n in range(1, period)))
-    return [pow(root, n, prime) for n in range(1, period) if math.gcd(n, period) == 1]

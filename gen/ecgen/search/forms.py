@@ -1,14 +1,12 @@
 """A curve in the other models, with the maps written out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ecgen.curve import maps
-from ecgen.curve.group import sample_points
-from ecgen.curve.models import INFINITY, Edwards, Equation, Montgomery, Weierstrass
+from ecgen.curve.models import Edwards, Equation, Montgomery, Weierstrass
 from ecgen.curve.parameters import Curve
 from ecgen.field.element import Element
-from ecgen.field.shape import trailing_zeros
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,8 @@ def equivalent_forms(curve: Curve) -> list[EquivalentForm]:
         montgomery = birational.montgomery
         forms.append(_reversed(_edwards_form(birational), montgomery))
     else:
-        options = (maps.weierstrass_to_montgomery(equation, root) for root in _two_torsion(curve, equation))
+        roots = curve.field.roots([equation.b, equation.a, curve.field(0), curve.field(1)])
+        options = (maps.weierstrass_to_montgomery(equation, root) for root in roots)
         shift = min(filter(None, options), key=lambda found: found.montgomery.B != 1, default=None)
         if shift is None:
             return []
@@ -60,18 +59,3 @@ def _weierstrass_form(found: maps.WeierstrassMap) -> EquivalentForm:
 
 def _reversed(form: EquivalentForm, montgomery: Montgomery) -> EquivalentForm:
     return EquivalentForm(montgomery, form.map_back, form.map_to, form.constants)
-
-
-def _two_torsion(curve: Curve, equation: Weierstrass) -> Iterator[Element]:
-    """The roots of the cubic: one from a point of order 2, the others from the remaining quadratic."""
-    if curve.point_count % 2:
-        return
-    odd = curve.point_count >> trailing_zeros(curve.point_count)
-    multiples = (curve.multiply(odd, point) for point in sample_points(equation))
-    point = next(point for point in multiples if point != INFINITY)
-    while point.y:
-        point = equation.double(point)
-    root = point.xy[0]
-    yield root
-    if gap := (-3 * root**2 - 4 * equation.a).sqrt():
-        yield from ((gap - root) / 2, (-gap - root) / 2)
