@@ -1,6 +1,7 @@
 """The proofs of a curve's routines and of the square roots can fail, and accept nothing wrong."""
 
 import functools
+import json
 import random
 import re
 from collections import Counter
@@ -16,7 +17,7 @@ from ecgen.prove.statement import check_statement
 from support.kernel_mutants import Mutant
 from support.libraries import generated
 from support.point_mutants import ORIGINAL, Survey, field_fault, point_fault
-from support.proofs import Copy
+from support.proofs import Copy, file_proof
 from support.routine_mutants import RoutineSubject
 from support.tiny_curves import Tiny
 
@@ -233,6 +234,15 @@ def test_a_doubling_with_x_and_y_exchanged_in_its_code_and_its_formula_is_refuse
         subject.text(mutant)
     ).functions[subject.symbol]
     assert "not shown to follow the group law" in caller.objection(ORIGINAL).reason
+
+
+def test_a_script_does_not_fill_a_role_by_having_the_name_of_a_kernel_in_lanes():
+    """A script could take a coordinate for a flag, which its operations would not show."""
+    survey, names = survey_of("edwards"), ("role_mixed_add", "lanes_sums_mixed_add")
+    text = survey.subject("fe_shared_multiply_base").file.replace(*names)
+    proof = file_proof(json.loads(json.dumps(survey.manifest).replace(*names)), text)
+    with pytest.raises(ProofError, match="fills no role"):
+        proof.prove("mine_x64_fe_shared_multiply_base")
 
 
 def test_a_wrong_entry_of_gos_table_is_refused():

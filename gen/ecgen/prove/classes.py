@@ -58,7 +58,7 @@ _THEOREMS = {
     r".*_jacobi_signs": "for is_square, how the Jacobi symbol follows those steps (proved on paper in ecgen's manual)",
     r".*_sqrt": "for square roots, that a^((p+1)/4) or Atkin's formula finds a root wherever there is one",
     r"fe_shared_root_of_ratio": "for decompression, that one power finds a root of a quotient wherever there is one",
-    r".*_shared_invert_all": "for many inverses at once, that Montgomery's trick gives each of them",
+    r".*_shared_invert_all": "for many inverses at once, that the steps of Montgomery's trick give each of them",
     r"point_.*|ecdh|dh_public|fe_shared_multiply.*": (
         "for points, that the curve's law makes a group of the stated size, and that p and the order are prime"
     ),
