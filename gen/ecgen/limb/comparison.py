@@ -1,16 +1,18 @@
 """Small kernels on exact integers: whether one is fully reduced, and a byte from its bits."""
 
-from ecgen.field.shape import WORD_BITS, to_words, word_count
+from collections.abc import Sequence
+
+from ecgen.field.shape import WORD, WORD_BITS, to_words, word_count
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
 from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Value, Word
+from ecgen.limb.core.wide import read_input
 
 
-def _borrow(build: Builder, a: Parameter, modulus: int) -> tuple[list[Value], Value]:
+def _borrow(build: Builder, a: Parameter, modulus: int) -> tuple[Sequence[Word], Value]:
     """The words of a, and a word that is 1 if a is below the modulus."""
-    words = [build.load(Place(a, index)) for index in range(a.words)]
     build.claim(Claim("inputs a"))
-    build.claim(Claim("", "a", tuple(words), implicit=True))
+    words = read_input(build, "a", Place(a), WORD**a.words - 1).words
     zero = build.style.zero_for_carry(build)
     borrow: Word = 0
     rest = []

@@ -45,7 +45,7 @@ class Steps:
 
     def __init__(self, build: Builder) -> None:
         self.build, self.parameter = build, Parameter("steps", STATE_WORDS, "both")
-        eta, *self.given = (build.load(Place(self.parameter, i)) for i in range(STATE_WORDS))
+        eta, *self.given = build.load_words(Place(self.parameter), STATE_WORDS)
         self.eta = build.word(opcodes.COPY, eta)
         self.zero = build.word(opcodes.COPY, 0)
         self.half_f = _packed(
@@ -73,8 +73,7 @@ class Steps:
         ]
         if halvings < STEPS_PER_CALL:
             matrix = [build.word(opcodes.SHIFT_LEFT, entry, STEPS_PER_CALL - halvings) for entry in matrix]
-        for index, word in enumerate((self.eta, f, g, *matrix)):
-            build.store(Place(self.parameter, index), word)
+        build.store_words(Place(self.parameter), (self.eta, f, g, *matrix), STATE_WORDS)
         return matrix
 
 

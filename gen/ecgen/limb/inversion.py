@@ -14,9 +14,9 @@ from ecgen.field.plan import FieldPlan
 from ecgen.field.shape import WORD, word_count
 from ecgen.limb.core import integers, opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.chains import add_words, at, row, subtract_words
+from ecgen.limb.core.chains import add_words, row, subtract_words
 from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Word
-from ecgen.limb.core.wide import Wide, constant, define, term
+from ecgen.limb.core.wide import Wide, constant, read_input, renamed
 from ecgen.limb.divsteps import BATCH_BITS, STATE_WORDS, STEPS_PER_CALL, steps_needed
 from ecgen.limb.reductions.choice import reduction_for
 from ecgen.limb.reductions.montgomery import MontgomeryFriendly, MontgomeryReduction
@@ -71,8 +71,10 @@ class Inversion:
         fg = Parameter("fg", 2 * self.signed_words, "output")
         de = Parameter("de", 2 * self.residue_words, "output")
         build.claim(Claim("inputs a"))
-        reduced = reduction_for(plan).shrink(build, _input(build, "a", Place(a), plan.bound), plan.prime - 1)
-        f, g = constant(plan.prime).words, _named(build, "g", reduced).words
+        reduced = reduction_for(plan).shrink(
+            build, read_input(build, "a", Place(a), plan.bound), plan.prime - 1
+        )
+        f, g = constant(plan.prime).words, renamed(build, "g", reduced).words
         e = plan.montgomery_r**2 * self.undoing(self.batches) % plan.prime
         _store(build, steps, [0, f[0], g[0], *_IDENTITY])
         _store(build, fg, f, g)
@@ -83,7 +85,7 @@ class Inversion:
     def update_fg(self, name: str, style: Style) -> Kernel:
         build, size = Builder(style, self.plan.prime), self.signed_words
         steps, fg = Parameter("steps", STATE_WORDS, "both"), Parameter("fg", 2 * size, "both")
-        f, g = ([build.load(Place(fg, first + i)) for i in range(size)] for first in (0, size))
+        f, g = (build.load_words(Place(fg, first), size) for first in (0, size))
         excess = add_words(build, f, g, size)
         results = []
         for label, entries in {"f": "uv", "g": "qr"}.items():
@@ -97,8 +99,7 @@ class Inversion:
             shifted = [build.funnel(total[i + 1], total[i], BATCH_BITS) for i in range(size - 1)]
             shifted.append(build.word(opcodes.SHIFT_SIGNED, total[-1], BATCH_BITS))
             results.append(subtract_words(build, shifted, excess, size)[0])
-        for index, word in enumerate([results[0][0], results[1][0], *_IDENTITY], 1):
-            build.store(Place(steps, index), word)
+        build.store_words(Place(steps, 1), [results[0][0], results[1][0], *_IDENTITY], STATE_WORDS - 1)
         _store(build, fg, *results)
         summary = "applies the matrix in steps to (f, g), and starts the next batch"
         return Kernel(name, (steps, fg), tuple(build.ops), summary)
@@ -111,7 +112,7 @@ class Inversion:
         for label, entries in {"d": "uv", "e": "qr"}.items():
             build.note(f"the next {label}")
             product = times(_biased(build, entry, _entry(build, steps, entry)) for entry in entries)
-            results.append(_named(build, f"next_{label}", product).words)
+            results.append(renamed(build, f"next_{label}", product).words)
         _store(build, de, *results)
         summary = f"applies the matrix in steps to (d, e), modulo p{'' if self.folds else ' and over 2^64'}"
         return Kernel(name, (de, steps), tuple(build.ops), summary)
@@ -130,14 +131,14 @@ class Inversion:
             return _biased(build, entry, build.word(opcodes.SUBTRACT, inverted, sign, 0))
 
         result = reduction_for(plan).shrink(build, times(map(signed, "uv")), plan.bound)
-        _store(build, r, _named(build, "r", result).words)
+        _store(build, r, renamed(build, "r", result).words)
         return Kernel(name, (r, de, steps), tuple(build.ops), "r = the next d, times the sign of f")
 
     def _applier(self, build: Builder, de: Parameter) -> Callable[[Iterable[Wide]], Wide]:
         """Returns what multiplies (d, e) by a row of biased entries, and reduces that."""
         plan, size = self.plan, self.residue_words
         build.claim(Claim("inputs d e steps"))
-        d, e = (_input(build, label, Place(de, i * size), self.bound) for i, label in enumerate("de"))
+        d, e = (read_input(build, label, Place(de, i * size), self.bound) for i, label in enumerate("de"))
         multiple = constant(2 * self.bound + -2 * self.bound % plan.prime)
         offset = integers.scale(
             build, integers.subtract(build, integers.subtract(build, multiple, d), e), _BIAS
@@ -167,21 +168,8 @@ def _biased(build: Builder, name: str, entry: Word) -> Wide:
     return Wide((word,), 0, 2 * _BIAS, name)
 
 
-def _input(build: Builder, name: str, place: Place, bound: int) -> Wide:
-    words = tuple(build.load(place + i) for i in range(word_count(bound)))
-    build.claim(Claim("", name, words, implicit=True))
-    return Wide(words, 0, bound, name)
-
-
-def _named(build: Builder, name: str, x: Wide) -> Wide:
-    stem, build.stem = build.stem, name
-    result = define(build, x.words, [term(1, x)])
-    build.stem = stem
-    return result
-
-
 def _store(build: Builder, parameter: Parameter, *parts: Sequence[Word]) -> None:
     """Fills the parameter with parts of one length."""
     size = parameter.words // len(parts)
-    for index in range(parameter.words):
-        build.store(Place(parameter, index), at(parts[index // size], index % size))
+    for index, part in enumerate(parts):
+        build.store_words(Place(parameter, index * size), part, size)

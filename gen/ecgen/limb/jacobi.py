@@ -53,11 +53,10 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
 def jacobi_signs(name: str, style: Style, signed_words: int) -> Kernel:
     build = Builder(style, 0)
     symbol, fg = Parameter("symbol", SYMBOL_WORDS, "both"), Parameter("fg", 2 * signed_words, "input")
-    flips, turned, before = (build.load(Place(symbol, i)) for i in range(SYMBOL_WORDS))
+    flips, turned, before = build.load_words(Place(symbol), SYMBOL_WORDS)
     after = build.load(Place(fg, signed_words - 1))
     negates = build.word(opcodes.SHIFT_RIGHT, _correction(build, turned, before, after), 63)
-    for index, word in enumerate((_xor(build, flips, negates), 0, after)):
-        build.store(Place(symbol, index), word)
+    build.store_words(Place(symbol), (_xor(build, flips, negates), 0, after), SYMBOL_WORDS)
     return Kernel(name, (symbol, fg), tuple(build.ops), "ends a batch of the Jacobi symbol by the sign of f")
 
 

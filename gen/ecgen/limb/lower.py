@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ecgen.field.plan import FieldPlan
-from ecgen.field.shape import word_count
 from ecgen.formula.steps import Program, Step
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.chains import at
-from ecgen.limb.core.ir import Buffer, Claim, Kernel, Op, Parameter, Place, Value
-from ecgen.limb.core.wide import Wide
+from ecgen.limb.core.ir import Buffer, Claim, Kernel, Op, Parameter, Place
+from ecgen.limb.core.wide import Wide, read_input
 from ecgen.limb.lower_step import lower_step
 from ecgen.limb.reductions.choice import reduction_for
 
@@ -92,18 +90,7 @@ class _KernelMaker:
         }
 
     def read(self, index: int, name: str) -> Wide:
-        place, bound = self.places[index], self.planned[index].bound
-        words: tuple[Value, ...]
-        if isinstance(place.area, Parameter) and place.area.words == 0:
-            words = (place.area.value,)
-        else:
-            words = tuple(self.build.load(place + i) for i in range(word_count(bound)))
-        self.build.claim(Claim("", name, words, implicit=True))
-        return Wide(words, 0, bound, name)
-
-    def write(self, place: Place, x: Wide, words: int) -> None:
-        for i in range(words):
-            self.build.store(place + i, at(x.words, i))
+        return read_input(self.build, name, self.places[index], self.planned[index].bound)
 
     def add_step(self, index: int, step: Step, calls: Calls | None) -> None:
         build = self.build
@@ -127,7 +114,7 @@ class _KernelMaker:
             if read not in self.places:
                 words = max(self.plan.limbs, parameter.words)
                 self.places[read] = Place(Buffer(self.values[read].name, words))
-                self.write(self.places[read], self.values[read], words)
+                self.build.store_words(self.places[read], self.values[read].words, words)
         outputs = self.program.outputs
         if index in outputs and self.may_overwrite(
             place := self.signature.outputs[outputs.index(index)], index
@@ -152,7 +139,9 @@ class _KernelMaker:
     def return_value(self, index: int, place: Place) -> None:
         if place not in self.written:
             whole = len(self.signature.outputs) == 1
-            self.write(place, self.values[index], place.area.words if whole else self.plan.limbs)
+            self.build.store_words(
+                place, self.values[index].words, place.area.words if whole else self.plan.limbs
+            )
             self.written.add(place)
 
     def finish(self) -> list[Op]:

@@ -17,7 +17,7 @@ from ecgen.limb.core.builder import Builder, Style
 from ecgen.limb.core.chains import add_words, at, row
 from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Word
 from ecgen.limb.core.products import product
-from ecgen.limb.core.wide import Wide, constant, define, term
+from ecgen.limb.core.wide import Wide, constant, read_input, renamed
 from ecgen.limb.linear import halve
 
 _LOW_BIT_OF_EACH_BYTE = 0x0101010101010101
@@ -37,24 +37,13 @@ class Rounding:
 
 def _scalar(build: Builder, largest: int) -> tuple[Parameter, Wide]:
     k = Parameter("k", word_count(largest), "input")
-    words = tuple(build.load(Place(k, index)) for index in range(k.words))
     build.claim(Claim("inputs k"))
-    build.claim(Claim("", "k", words, implicit=True))
-    return k, Wide(words, 0, largest, build.fresh_name("k"))
+    return k, read_input(build, build.fresh_name("k"), Place(k), largest)
 
 
 def _half(build: Builder, k: Wide, order: int) -> Wide:
     build.note("half = k/2 modulo the order, which the claims call p")
-    half = halve(build, order, k)
-    build.stem = "half"
-    half = define(build, half.words, [term(1, half)])
-    build.stem = "t"
-    return half
-
-
-def _store(build: Builder, start: Place, words: Sequence[Word], count: int) -> None:
-    for index in range(count):
-        build.store(start + index, at(words, index))
+    return renamed(build, "half", halve(build, order, k))
 
 
 def odd_part(
@@ -72,7 +61,7 @@ def odd_part(
                 k = integers.subtract_if_fits(build, k, order << shift)
     part = integers.add(build, _half(build, k, order), constant(((1 << length) - 1 - order) // 2))
     result = Parameter("part", word_count((1 << length) - 1), "output")
-    _store(build, Place(result), part.words, result.words)
+    build.store_words(Place(result), part.words, result.words)
     summary = (
         f"part = (K + 2^{length} - 1)/2, for an odd K that is congruent to k{', clamped' if clamp else ''}"
     )
@@ -106,7 +95,7 @@ def split_parts(name: str, style: Style, order: int, length: int, rounding: Roun
             for index, word in enumerate(count):
                 if word != 0 and any(negated[: width - index]):
                     part[index:] = row(build, part[index:], word, negated[: width - index], width - index)
-        _store(build, Place(result, j * width), part, width)
+        build.store_words(Place(result, j * width), part, width)
     summary = (
         f"parts[j] = (K_j + 2^{length} - 1)/2, for short odd K_j whose sum of K_j lambda^j is congruent to k"
     )
@@ -150,7 +139,7 @@ def signed_digits(name: str, style: Style, width: int, count: int, is_comb: bool
     """
     build, part = Builder(style, 0), Parameter("part", word_count((1 << width * count) - 1), "input")
     result = Parameter("digits", -(-count // 8), "output")
-    words = [build.load(Place(part, index)) for index in range(part.words)]
+    words = build.load_words(Place(part), part.words)
     for first in range(0, count, 8):
         own = min(8, count - first)
         build.note(f"digits {first} to {first + own - 1}")

@@ -85,6 +85,9 @@ class Builder:
         self._loaded.add(result)
         return result
 
+    def load_words(self, start: Place, count: int) -> tuple[Value, ...]:
+        return tuple(self.load(start + index) for index in range(count))
+
     def factor_words(self, words: Sequence[Word], other: Sequence[Word]) -> list[Word]:
         """The words of the factor that every row reads: copied into registers first, if the style asks for that."""
         # A copy that is multiplied by 1 would be a word of the product, and a copy has no tag for the prover.
@@ -93,6 +96,11 @@ class Builder:
 
     def store(self, place: Place, word: Word) -> None:
         self.ops.append(Op(opcodes.STORE, (), (word,), place=place))
+
+    def store_words(self, start: Place, words: Sequence[Word], count: int) -> None:
+        """Stores `count` words, with zeros where `words` is shorter."""
+        for index, word in enumerate([*words, *[0] * count][:count]):
+            self.store(start + index, word)
 
     def carry_word(self, flag: Value, zero: Word = 0) -> Value:
         """A carry as a word. Its mask is made now, while the flag lasts; whichever is not used is dropped."""

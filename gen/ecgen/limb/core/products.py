@@ -58,19 +58,29 @@ def add_rows(build: Builder, x: Wide, y: Wide, window: Wide = _ZERO, fed: Wide =
     last = len(y.words) - 1
     factor = build.factor_words(x.words, y.words) if last else x.words
     for i in range(last):
-        # Each row is claimed apart, because only its bound shows that its last carry is zero.
-        partial = [term(1, window), term(1, x, word_view(y, i, i + 1)), term(1, word_view(fed, i, i + 1))]
-        narrate_row(build, i, y)
-        words = row(build, window.words, y.words[i], factor, width_of(partial), at(fed.words, i))
-        total = define(build, words, partial)
+        total = product_row(build, window, x, factor, y, i, fed)
         done.append(at(total.words, 0))
         window = word_view(total, 1)
-    narrate_row(build, last, y)
+    _narrate_row(build, last, y)
     words = row(build, window.words, y.words[last], factor, width_of(terms) - last, at(fed.words, last))
     return define(build, done + words, terms)
 
 
-def narrate_row(build: Builder, index: int, y: Wide) -> None:
+def product_row(
+    build: Builder, window: Wide, x: Wide, x_words: Sequence[Word], y: Wide, i: int, fed: Wide = _ZERO
+) -> Wide:
+    """window + x times word i of y, plus word i of `fed`. `x_words` are those of x, or copies of them.
+
+    Each row is claimed apart, because only its bound shows that its last carry is zero.
+    """
+    terms = [term(1, window), term(1, x, word_view(y, i, i + 1)), term(1, word_view(fed, i, i + 1))]
+    _narrate_row(build, i, y)
+    return define(
+        build, row(build, window.words, y.words[i], x_words, width_of(terms), at(fed.words, i)), terms
+    )
+
+
+def _narrate_row(build: Builder, index: int, y: Wide) -> None:
     if len(y.words) > 1:
         build.narrate(f"row {index + 1} of {len(y.words)}")
 

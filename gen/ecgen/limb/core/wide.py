@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ecgen.field.shape import WORD_BITS, to_words, trailing_zeros, word_count
 from ecgen.limb.core.builder import Builder
-from ecgen.limb.core.ir import Claim, Word
+from ecgen.limb.core.ir import Claim, Parameter, Place, Word
 
 Range = tuple[int, int]
 
@@ -123,6 +123,24 @@ def declare(build: Builder, words: Sequence[Word], high: int) -> Wide:
     result = Wide(tuple(words), 0, high, build.fresh_name(build.stem))
     build.claim(Claim("", result.name, result.words))
     return result
+
+
+def renamed(build: Builder, name: str, x: Wide) -> Wide:
+    """x under a name that the prover's specification looks for."""
+    stem, build.stem = build.stem, name
+    result = define(build, x.words, [term(1, x)])
+    build.stem = stem
+    return result
+
+
+def read_input(build: Builder, name: str, place: Place, bound: int) -> Wide:
+    """A value in memory that the prover already knows by this name: an input, or the result of a call."""
+    if isinstance(place.area, Parameter) and not place.area.words:
+        words: tuple[Word, ...] = (place.area.value,)
+    else:
+        words = build.load_words(place, word_count(bound))
+    build.claim(Claim("", name, words, implicit=True))
+    return Wide(words, 0, bound, name)
 
 
 def spell(terms: Sequence[Term], prime: int) -> str:

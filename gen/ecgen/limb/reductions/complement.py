@@ -7,7 +7,7 @@ from ecgen.limb.core import integers
 from ecgen.limb.core.builder import Builder
 from ecgen.limb.core.chains import add_words, at, row, subtract_words
 from ecgen.limb.core.ir import Claim, Word
-from ecgen.limb.core.products import factors_in_order, narrate_row
+from ecgen.limb.core.products import factors_in_order, product_row
 from ecgen.limb.core.wide import Term, Wide, constant, declare, define, term, width_of, word_view
 from ecgen.limb.reductions.base import Reduction
 from ecgen.limb.reductions.montgomery import MontgomeryReduction
@@ -34,10 +34,8 @@ class MontgomeryComplement(MontgomeryReduction):
         x, y = factors_in_order(build, x, y)
         limbs, rows = self.plan.limbs, _ShortRows(build, self)
         factor, window = build.factor_words(x.words, y.words), constant(0)
-        for i, word in enumerate(y.words):
-            narrate_row(build, i, y)
-            terms = [term(1, window), term(1, x, word_view(y, i, i + 1))]
-            total = define(build, row(build, window.words, word, factor, width_of(terms)), terms)
+        for i in range(limbs):
+            total = product_row(build, window, x, factor, y, i)
             excess, rest = rows.excess(total.words[0]), total.words[1:]
             if i + 1 < limbs:
                 window = declare(build, rows.subtract(rest, excess), self.plan.montgomery_r - 1)

@@ -13,7 +13,7 @@ from ecgen.limb.core import integers
 from ecgen.limb.core.builder import Builder
 from ecgen.limb.core.chains import add_words, at, row
 from ecgen.limb.core.ir import Claim, Word
-from ecgen.limb.core.products import add_rows, factors_in_order, narrate_row, product, strip_length
+from ecgen.limb.core.products import add_rows, factors_in_order, product, product_row, strip_length
 from ecgen.limb.core.wide import Wide, constant, declare, define, term, view, width_of, word_view
 from ecgen.limb.reductions.base import Reduction
 
@@ -110,10 +110,8 @@ class MontgomeryReduction(Reduction):
         if y.high + self.prime < self.plan.montgomery_r <= x.high + self.prime:
             x, y = y, x  # between rows the sum is below x + p, and so it needs no further word
         factor, window, quotients = build.factor_words(x.words, y.words), constant(0), []
-        for i, word in enumerate(y.words):
-            narrate_row(build, i, y)
-            terms = [term(1, window), term(1, x, word_view(y, i, i + 1))]
-            total = define(build, row(build, window.words, word, factor, width_of(terms)), terms)
+        for i in range(len(y.words)):
+            total = product_row(build, window, x, factor, y, i)
             self.narrate_row(build, i)
             if i < folds:
                 window = self._fold(build, total)

@@ -19,7 +19,7 @@ from ecgen.prove.instances.vectors import Vectors as InstanceVectors
 from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.syntax.reader import NUMBER, offset_of
 from ecgen.prove.x86.processor import ADX, Scalar
-from ecgen.prove.x86.registers import ARGUMENT_REGISTERS, LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
+from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
 from ecgen.prove.x86.stepper import X86Stepper
 from ecgen.prove.x86.vectors import AVX2, IFMA, Vectors
 from ecgen.prove.x86.wide_vectors import WideVectors
@@ -130,16 +130,11 @@ class _Amd64Stepper(X86Stepper):
     """Runs a routine, with its arguments on the stack a word lower, as for a kernel."""
 
     first_stacked = 0
+    aligns_calls = False  # a frame may have any size
 
     def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
         refuse_aligning(mnemonic, a)
         return super().compute(mnemonic, a, b)
-
-    def arguments(self, count: int) -> tuple[list[Held], int]:
-        """As under System V, but a frame may have any size: no function relies on its alignment."""
-        stacked = [Address("rsp", 8 * index) for index in range(count - len(ARGUMENT_REGISTERS))]
-        places: list[Operand] = [*ARGUMENT_REGISTERS[:count], *stacked]
-        return [self.get(place) for place in places], 8 * len(stacked)
 
 
 class _Amd64WideVectors(WideVectors):

@@ -38,6 +38,7 @@ def _check_form(mnemonic: str, operands: tuple[Operand, ...]) -> None:
 class X86Stepper(Stepper):
     entry = 8
     first_stacked = 8  # the offset of the first argument on the stack, which lies above the return address
+    aligns_calls = True  # whether a callee may rely on the stack's alignment
     callee = staticmethod(callee_of)
 
     def __init__(self, tracer: Tracer, abi: Abi) -> None:
@@ -141,7 +142,8 @@ class X86Stepper(Stepper):
             check_frame_pointer(self.registers["rbp"], self.areas.load(Pointer(None, -8), 8))
 
     def arguments(self, count: int) -> tuple[list[Held], int]:
-        check_call_alignment(self.areas.top)
+        if self.aligns_calls:
+            check_call_alignment(self.areas.top)
         stacked = [Address("rsp", 8 * index) for index in range(count - len(ARGUMENT_REGISTERS))]
         places: list[Operand] = [*ARGUMENT_REGISTERS[:count], *stacked]
         return [self.get(place) for place in places], 8 * len(stacked)
