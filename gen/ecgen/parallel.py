@@ -31,7 +31,7 @@ def results_of(jobs: Iterable[Callable[[], T]], are_long: bool = True) -> Genera
     """The results in the jobs' order. A job that fails in its process is run again here, and so raises its error.
 
     A job is taken from `jobs` only when a core is free for it, so the work of making it overlaps the earlier jobs.
-    Unless they `are_long`, forking would cost more than it saves.
+    Unless they `are_long`, they run here one after another, since forking would cost more than it saves.
     """
     cores = _usable_cores() if are_long else 1
     if cores < 2:

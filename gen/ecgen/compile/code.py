@@ -67,9 +67,8 @@ class CompiledFormula(ScalarKernel):
     dag: Dag = dataclasses.field(init=False)
     program: Program = dataclasses.field(init=False)
     fused_instructions: float = dataclasses.field(init=False)  # an estimate, from the products alone
-    is_fused: bool = dataclasses.field(
-        init=False
-    )  # one straight run of code, and not calls of shared kernels
+    # Whether it is one straight run of code, and not calls of shared kernels.
+    is_fused: bool = dataclasses.field(init=False)
 
 
 @dataclass(eq=False, repr=False)

@@ -1,4 +1,4 @@
-"""Starts definitions through the passes, for one scalar path."""
+"""Compiles the kernels and routines of one scalar path, by the passes of passes.py."""
 
 from collections.abc import Mapping
 

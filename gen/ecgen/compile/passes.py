@@ -72,7 +72,7 @@ def finish(code: Compiled) -> None:
 
 
 def reallocated(code: Compiled, processor: Processor, abi: Abi, heading: Sequence[str]) -> MachineFunction:
-    """Lowered code as a function that saves no register, for a language with its own rules for them."""
+    """Allocates the registers of lowered code again, for Go, whose functions need save none."""
     code = copy.copy(code)
     code.processor, code.abi, code.heading, code.is_global = processor, abi, heading, False
     if isinstance(code, CompiledKernel):
@@ -89,12 +89,12 @@ def lay_out(source: FormulaKernel, target: Target, choices: Choices) -> Compiled
 
 
 def to_steps(source: FormulaKernel, choices: Choices) -> Program:
-    """In their written order, and without bounds."""
+    """The formula's products and sums over F_p, in their written order and without bounds."""
     return _as_steps(source, leading(), choices).program
 
 
 def plan_steps(source: FormulaKernel, choices: Choices, fused: bool) -> Program:
-    """With no path's defaults, and whether or not any path would fuse it."""
+    """The formula's steps in order and with bounds, by `choices` alone: no path adds defaults or decides on fusing."""
     code = _as_steps(source, leading(), choices)
     code.is_fused = fused
     _run(code, TO_PROGRAM)

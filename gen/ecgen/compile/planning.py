@@ -21,7 +21,10 @@ def merge_sums(code: CompiledFormula) -> None:
 
 
 def list_steps(code: CompiledFormula) -> None:
-    """To reduce a sum of products just once takes further shared kernels, which only F_{p^2} has anyway."""
+    """A sum of products is reduced just once, unless the kernel is to be small and that would add shared kernels.
+
+    Over F_{p^2} it adds none, since every product is such a sum.
+    """
     source = code.definition
     is_lazy = not source.is_compact or source.field.degree > 1
     code.program = planner.steps_of(code.dag, source.field.plan, source.bound, is_lazy)

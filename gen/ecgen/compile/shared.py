@@ -1,4 +1,4 @@
-"""The kernels that a path's formulas call when they are not fused: one for each distinct step."""
+"""The kernels that long formulas call for their products and sums: one for each distinct step, shared by a path."""
 
 import dataclasses
 import math

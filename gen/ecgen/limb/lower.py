@@ -1,4 +1,4 @@
-"""Lowers a planned formula to a kernel: fused, or with some steps as calls to shared kernels."""
+"""Turns a formula's steps into a kernel's word operations. A step is written out, or calls a shared kernel."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

@@ -34,6 +34,8 @@ class Write:
 
 @dataclass(frozen=True, eq=False)
 class Form:
+    """The instruction that does an operation, and where its operands may lie."""
+
     mnemonic: str
     writes: tuple[Write, ...] = ()
     reads: tuple[Read, ...] = ()

@@ -70,6 +70,7 @@ class Selector:
         return " ".join(names)
 
     def compute(self, op: Op, form: Form) -> None:
+        """Finds the sources first, and then registers for the results, which may be those of dying sources."""
         args, mnemonic = list(op.args), form.mnemonic
         if form.exchanged and self.gains_by_exchange(op, form):
             first, second = form.reads[0].argument, form.reads[1].argument
@@ -86,6 +87,7 @@ class Selector:
         self.emit(op, form, *results, *sources, mnemonic=mnemonic)
 
     def gains_by_exchange(self, op: Op, form: Form) -> bool:
+        """Whether taking the two arguments in the other order saves a move."""
         first, second = op.args[form.reads[0].argument], op.args[form.reads[1].argument]
         if fixed := form.reads[0].fixed:
             return self.state.holders.get(fixed) == second

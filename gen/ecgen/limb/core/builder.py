@@ -89,7 +89,10 @@ class Builder:
         return tuple(self.load(start + index) for index in range(count))
 
     def factor_words(self, words: Sequence[Word], other: Sequence[Word]) -> list[Word]:
-        """The words of the factor that every row reads: copied into registers first, if the style asks for that."""
+        """The words of one factor of a product, copied into registers first if the style asks for that.
+
+        A product is made in rows, each of which multiplies all these words by one word of the `other` factor.
+        """
         # A copy that is multiplied by 1 would be a word of the product, and a copy has no tag for the prover.
         fetches = self.style.of_row(self.rows).factors == "registers" and 1 not in other
         return [self.word(opcodes.COPY, word) if fetches and word in self._loaded else word for word in words]
@@ -147,15 +150,18 @@ class Builder:
 
 @dataclass(frozen=True)
 class Style(ABC):
-    """How one path multiplies and sums words. Each path has a subclass, which knows its instructions."""
+    """How one path multiplies and sums words. Each path has a subclass, which knows its instructions.
+
+    A *row* is one word times a longer number, added to a running sum. A method that returns None leaves the work to
+    the general code in products.py.
+    """
 
     multiplier: ClassVar[Opcode]  # gives the high and the low word of a product
     has_carry_flag: ClassVar[bool] = True
     has_funnel_shift: ClassVar[bool] = False  # whether one instruction takes a word from two
     scales_by_shifts: ClassVar[bool] = True  # whether shifting a long value beats a row by a power of two
-    fewest_words_in_strips: ClassVar[int] = (
-        sys.maxsize
-    )  # a factor this long is multiplied a few words at a time
+    # A factor this long is multiplied a few words at a time.
+    fewest_words_in_strips: ClassVar[int] = sys.maxsize
 
     product: Literal["rows", "comba"] = "rows"
     row_factor: Literal["second", "first"] = "second"  # the factor whose words are taken one for each row

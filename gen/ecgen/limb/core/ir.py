@@ -9,7 +9,10 @@ from ecgen.limb.core.opcodes import CALL, Kind, Opcode
 
 @dataclass(eq=False, slots=True)
 class Value:
-    """A word or a flag. A word that is a copy of a `flag`, or is 1 minus it if `inverted`, goes by that flag's name."""
+    """The result of one operation: a 64-bit word, or a flag.
+
+    A word may only hold a `flag`, or 1 minus it if `inverted`. Claims then name the flag in its place.
+    """
 
     kind: Kind = "word"
     flag: "Value | None" = None
@@ -60,6 +63,8 @@ class Claim:
 
 @dataclass(slots=True)
 class Op:
+    """One operation. A load or a store has a `place`, and a call has `places` for its result and its arguments."""
+
     code: Opcode
     results: tuple[Value, ...] = ()
     args: tuple[Word, ...] = ()

@@ -14,7 +14,10 @@ Range = tuple[int, int]
 
 @dataclass(frozen=True, eq=False)
 class Wide:
-    """A named value, a constant (no name), or the bits from `start` to `stop` of a named `whole`."""
+    """An integer from `low` to `high`, in words, lowest first.
+
+    Claims know it by its `name`, or as the bits from `start` to `stop` of a named `whole`. A constant has neither.
+    """
 
     words: tuple[Word, ...]
     low: int

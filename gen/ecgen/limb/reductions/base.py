@@ -10,7 +10,10 @@ from ecgen.limb.core.wide import Wide
 
 
 class Reduction(ABC):
-    """All methods work from bounds alone, so they serve public functions and lazy formulas alike."""
+    """One way to make a value smaller without changing it modulo p. Its methods append word operations to a builder.
+
+    They work from the bounds of their operands alone, so they also serve values that are not fully reduced.
+    """
 
     name: ClassVar[str]
     method: ClassVar[str]  # one sentence for `ecgen explain`

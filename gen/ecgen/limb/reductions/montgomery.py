@@ -79,7 +79,10 @@ class MontgomeryReduction(Reduction):
         return define(build, total.words, [term(1, x), term(self.prime, quotients)], WORD**count)
 
     def _folds(self, product: int, target: int) -> int:
-        """How many rows are folds: all but two, or all but one if the final subtraction makes up for it."""
+        """How many rows are folds, for a product up to this bound.
+
+        All but two are. If the result is to be below p, and one final subtraction still does that, all but one are.
+        """
         plan = self.plan
         if not plan.overshoot:
             return 0

@@ -74,7 +74,10 @@ class _OpenLoop:
 
 
 class _Counting(Tracer):
-    """Unknowns are numbered: first the counts, then one for each loop that has begun."""
+    """A tracer for which a count is an unknown, and which lets a loop over one make two rounds.
+
+    The unknowns are numbered: first the counts, then one for each loop that has begun.
+    """
 
     run: Run
 

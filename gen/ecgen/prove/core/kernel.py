@@ -76,7 +76,10 @@ def prove_shared(
 
 
 class KernelProof:
-    """Making one runs the instructions. `given` then has the words of each input's parts, and `stored` the outputs'."""
+    """One kernel's run on unknown words, which the constructor makes, and the checks of its claims afterwards.
+
+    `given` has the words of each part of an input, and `stored` gives those of the outputs.
+    """
 
     def __init__(
         self, function: AssemblyFunction, arguments: Sequence[Argument], prime: int, setting: Setting

@@ -177,7 +177,7 @@ class Words:
         return word
 
     def complement(self, bit: Word) -> Word:
-        """1 - bit, placed just after the bit, so that it never counts as a late word."""
+        """1 - bit. Its order is just after the bit's, whenever it is asked for, so that the two cancel early."""
         if bit.is_constant:
             return self.constant(1 - bit.low)
         if bit.order % 2:

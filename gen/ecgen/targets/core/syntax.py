@@ -9,7 +9,7 @@ from ecgen.targets.core.constant_names import ConstantNames
 
 
 class Syntax(ABC):
-    """Lines are laid out with tabs, as spaces would make a curve's files an eighth larger."""
+    """One assembler's spelling. Lines are laid out with tabs, as spaces would make a curve's files an eighth larger."""
 
     def __init__(self, names: ConstantNames | None = None) -> None:
         self.names = names or ConstantNames()

@@ -9,9 +9,10 @@ from ecgen.targets.c.style import MULTIPLY_ADD
 
 
 def single_bits(ops: Sequence[Op]) -> dict[Value, bool]:
-    """Each with whether it is only added or subtracted, as a carry is.
+    """Maps each word that has only one bit that may be set to whether it is only added or subtracted, as a carry is.
 
-    This follows which bits of each word may be set. Any other word that is found will be hidden, so then all may be.
+    It follows which bits of each word may be set, as a compiler would. A word that is found and is no such carry gets
+    hidden from the compiler, so after that any of its bits counts as possible.
     """
     not_only_added = {arg for op in ops for arg in _not_added(op)}
     possible: dict[Word, int] = {}
@@ -27,7 +28,7 @@ def single_bits(ops: Sequence[Op]) -> dict[Value, bool]:
 
 
 def _not_added(op: Op) -> Sequence[Word]:
-    """A constant less a bit counts too, as that makes a mask."""
+    """The arguments that the operation does more with than add or subtract. A constant less a bit makes a mask."""
     if op.code is MULTIPLY_ADD:
         return op.args[:2]
     is_sum = op.code is opcodes.ADD or (op.code is opcodes.SUBTRACT and not isinstance(op.args[0], int))

@@ -75,7 +75,7 @@ def entry_name(key: KernelKey, path: str) -> str:
 
 
 def inherited(field: FieldType, key: KernelKey, path: str) -> Mapping[str, Any]:
-    """What the table gives the kernel without its own entry."""
+    """The choices that a script's kernel takes from the entry for any script. Other kernels take none."""
     return entry_choices(field, ANY_SCRIPT, path) if key.digest else {}
 
 

@@ -102,9 +102,8 @@ class MulxStyle(_X86Style):
 
     multiplier: ClassVar[Opcode] = MULX
     scales_by_shifts: ClassVar[bool] = False
-    fewest_words_in_strips: ClassVar[int] = (
-        22  # on Zen 3, strips break even at 20 words and gain 6% to 12% from 24
-    )
+    # On Zen 3, strips break even at 20 words and gain 6% to 12% from 24.
+    fewest_words_in_strips: ClassVar[int] = 22
 
     # A row adds each high word to the next low word and that to the sum, or both of them to the sum.
     high_words: Literal["to-low", "to-sum"] = "to-low"
