@@ -54,7 +54,7 @@ def lower(
     style: Style,
     calls: Calls | None = None,
 ) -> Kernel:
-    lowering = _KernelMaker(program, signature, plan, style)
+    lowering = _ProgramLowering(program, signature, plan, style)
     for index, step in enumerate(program.steps, len(program.inputs)):
         can_call = step.reads and not lowering.by_value.intersection(step.reads)
         lowering.add_step(index, step, calls if calls and can_call and calls.takes(step) else None)
@@ -66,7 +66,7 @@ def lower(
     return Kernel(name, signature.parameters, ops, summary, tuple(largest.items()), rows=lowering.build.rows)
 
 
-class _KernelMaker:
+class _ProgramLowering:
     def __init__(self, program: Program, signature: Signature, plan: FieldPlan, style: Style) -> None:
         self.program, self.signature, self.plan = program, signature, plan
         self.planned = program.values

@@ -15,7 +15,7 @@ from ecgen.machine.processor import Abi
 from ecgen.targets.core.base import Target
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.go.dialect import Dialect, GoEntry
-from ecgen.targets.go.signature import Signature
+from ecgen.targets.go.signature import GoSignature
 from ecgen.targets.source.go import GO
 from ecgen.targets.source.kernel import print_kernel
 from ecgen.targets.source.language import SourceCallee
@@ -56,7 +56,7 @@ class GoAssembly:
         return self.dialect.levels.get(target, 0)
 
 
-def signatures_of(compiled: CompiledLibrary) -> dict[str, Signature]:
+def signatures_of(compiled: CompiledLibrary) -> dict[str, GoSignature]:
     """The signature of each operation that Go may call.
     One that only vector paths have also takes a count of groups."""
     found = {}
@@ -71,8 +71,8 @@ def _only_in_lanes(versions: Iterable[Target]) -> bool:
     return all(isinstance(target, VectorTarget) for target in versions)
 
 
-def _signature(code: Compiled) -> Signature:
-    return Signature.of(code.definition.routine if isinstance(code, CompiledRoutine) else code.kernel)
+def _signature(code: Compiled) -> GoSignature:
+    return GoSignature.of(code.definition.routine if isinstance(code, CompiledRoutine) else code.kernel)
 
 
 class GoCode:

@@ -14,7 +14,7 @@ from ecgen.machine.processor import Abi, Processor
 from ecgen.targets.core.base import Architecture, Target
 from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.syntax import Syntax
-from ecgen.targets.go.signature import Signature
+from ecgen.targets.go.signature import GoSignature
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class GoEntry:
     """What Go calls for one operation. It runs the first of the `versions` that the processor can."""
 
     operation: str
-    signature: Signature
+    signature: GoSignature
     versions: Mapping[Target, str]  # the symbol of each, best first
     clears: bool  # the stack and the registers, after the call
     repeats: bool = False  # if so, it has the operation's `repeated` signature, and clears only once

@@ -10,19 +10,19 @@ from ecgen.targets.source.routine import routine_prototype
 
 
 @dataclass(frozen=True)
-class Signature:
+class GoSignature:
     types: tuple[str, ...]
     returns: bool = False
 
     @classmethod
-    def of(cls, code: Kernel | Routine) -> "Signature":
+    def of(cls, code: Kernel | Routine) -> "GoSignature":
         prototype = kernel_prototype(GO, code) if isinstance(code, Kernel) else routine_prototype(GO, code)
         return cls(prototype.types, prototype.has_result)
 
-    def repeated(self) -> "Signature":
+    def repeated(self) -> "GoSignature":
         """Of an entry that runs it many times: each argument, then by how much each grows, then the count."""
         types = ("unsafe.Pointer" if kind.startswith("*") else kind for kind in self.types)
-        return Signature((*types, *["int"] * (len(self.types) + 1)))
+        return GoSignature((*types, *["int"] * (len(self.types) + 1)))
 
     @property
     def numbered(self) -> list[str]:
