@@ -7,6 +7,7 @@ from support.batches import failures
 from support.curve_reference import curve_row, number
 from support.curves import Law
 from support.libraries import PATHS, generated
+from support.tiny_curves import Tiny
 
 EXHAUSTIVE = pytest.mark.exhaustive
 # An emulated key exchange is slow. These have a short group, a whole one, and both.
@@ -46,6 +47,16 @@ def test_every_count_in_lanes(name):
 )
 def test_other_curves_in_lanes(name):
     check(name, "ifma", (9, 7))
+
+
+@EXHAUSTIVE
+def test_public_keys_in_lanes_from_a_base_point_of_even_order():
+    tiny = Tiny("montgomery", 101, "base_u = 2", A=5)
+    directory, manifest = generated(
+        curve=str(tiny.file), name="n", only=("batch_*",), targets=("ifma", "x86-64")
+    )
+    assert "n_ifma_batch8_dh_public" in manifest["kernels"] and "comb" not in manifest["curve"]
+    assert failures(directory, manifest, ladder_subjects(tiny.law, manifest, FEW_COUNTS)) == []
 
 
 @pytest.mark.parametrize("name", ["curve25519", "ed25519", pytest.param("p256", marks=EXHAUSTIVE)])

@@ -21,7 +21,6 @@ from ecgen.prove.core.specification import Inverter
 from ecgen.prove.core.trace import Promise
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.walks import COUNT, counted_array
-from ecgen.prove.core.words import WORD
 
 _MOST_BYTES = 1 << 62  # in an array
 _MOST_ROUNDS = 4  # that a run may take before its state repeats
@@ -108,7 +107,7 @@ class _Slicing(Tracer):
         if (
             isinstance(number, Count)
             and number == Count(_N, number.offset)
-            and abs(number.offset) < WORD // 4
+            and abs(number.offset) < _MOST_BYTES
         ):
             return self.least + number.offset, self.most + number.offset
         raise NotProved("it takes for a length what is neither a constant nor its count plus a constant")
@@ -119,13 +118,11 @@ class _Slicing(Tracer):
         r, a, length, *others = passed
         if self.is_finished or (r, a) != self.slices_at(0):
             raise NotProved("its slices do not start where the last ones ended")
-        most_items = self.range_of(length)[1] if not callee.row else 0
+        length = self._length_of_rows(length, callee.row) if callee.row else length
+        fewest, most_items = self.range_of(length)
         if callee.row:
-            length = self._length_of_rows(length, callee.row)
-            most_items = (self.range_of(length)[1] - 1) // callee.row
-            if self.range_of(length)[0] < callee.row or tuple(others[1:]) != self._last_row(
-                length, callee.row
-            ):
+            most_items = (most_items - 1) // callee.row
+            if fewest < callee.row or tuple(others[1:]) != self._last_row(length, callee.row):
                 raise NotProved("the further row is not shown to be the last of its slice")
         # r has room for the running products, unless it is a.
         if others and not (others[0] == r and self.is_apart and not callee.row):
