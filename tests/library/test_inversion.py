@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from flint import fmpz
 
 from ecgen.field.primes import read_prime
 from ecgen.limb.divsteps import steps_needed
@@ -31,7 +32,7 @@ def check(prime, stored, paths=PATHS, **options):
     elements = Elements(manifest)
     p, stored = elements.prime, [x for x in stored if 0 <= x <= elements.bound]
     inverses = [pow(x * elements.unscale, -1, p) if x % p else 0 for x in stored]
-    squares = [pow(x, p // 2, p) != p - 1 for x in stored]
+    squares = [pow(fmpz(x), p // 2, p) != p - 1 for x in stored]
     for path in paths:
         built = Built(directory, manifest, path)
         for x, inverse, is_square in zip(stored, inverses, squares, strict=True):

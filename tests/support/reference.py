@@ -4,6 +4,8 @@ import functools
 import itertools
 from dataclasses import dataclass
 
+from flint import fmpz  # for quicker powers
+
 
 @functools.cache
 def i_squared(p):
@@ -62,7 +64,7 @@ class Number:
 
     def is_square(self):
         norm = self.parts[0] if len(self.parts) == 1 else (self * self.conj()).parts[0]
-        return pow(norm, self.prime // 2, self.prime) <= 1
+        return pow(fmpz(norm), self.prime // 2, self.prime) <= 1
 
 
 ARITHMETIC = {
