@@ -62,10 +62,11 @@ def secret_input(lib, name, argument, count, rng):
     return rng.randbytes(4096) if length == "n" else rng.randbytes(length - 1) + b"\0"
 
 
-def leftovers(lib, name):
+def leftovers(lib, name, is_in_place=False):
     """The result, the used part of the stack and the registers, after each of three calls with other secrets."""
     function, rng = lib.manifest["functions"][name], random.Random(name)
     buffers = [output(1 << 15) for _ in function["arguments"]]
+    buffers[0] = buffers[is_in_place]
     count = 1 if "_many_" in name else (function.get("counts") or [9])[0]
     for _ in range(3):
         values = []
@@ -101,6 +102,15 @@ def check_leftovers(lib, dh_limit=4096):
 )
 def test_the_shared_builds(name):
     check_leftovers(library(name))
+
+
+@pytest.mark.parametrize("is_in_place", [False, True])
+def test_batch_inv_clears_its_buffer_if_it_uses_it(is_in_place):
+    lib = FieldLibrary(
+        *generated(prime="2^127-1", name="n", only=("fe_batch_inv",), targets=PATHS[:1]), PATHS[0]
+    )
+    stacks = {stack for _, stack, _ in leftovers(lib, "n_fe_batch_inv", is_in_place)}
+    assert len(stacks) == 1 and (len(stacks.pop()) - STACK_ARGUMENTS > 2048) == is_in_place
 
 
 @pytest.mark.parametrize("path", VECTOR_PATHS)

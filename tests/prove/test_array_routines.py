@@ -17,7 +17,8 @@ from support.proofs import objection
 from support.routine_mutants import RoutineSubject
 
 MASKED, SUBTRACTED = "2^61-1", "2^130-5"  # how the tail's length is found: a piece has 8 bytes, or 24
-INVERT, SLICE, REDUCE = "fe_shared_invert_all", "fe_batch_inv", "fe_reduce_bytes"
+INVERT, REDUCE = "fe_shared_invert_all", "fe_reduce_bytes"
+SLICE, PIECES = "fe_batch_inv", "fe_shared_inv_pieces"
 ROWS, SLICE_IN_LANES = "batch16_fe_inv_rows", "fe_shared_batch_inv"
 
 
@@ -111,18 +112,18 @@ def test_a_short_array_takes_no_more_stack_on_the_ifma_path():
         (MASKED, INVERT, r"mov rsi, \[rsp\+24\]", "mov rsi, [rsp]", 0, "may not walk over r"),
         # The running products overwrite the input, or more than their room.
         (MASKED, SLICE, r"je (\.loop1)", r"jne \1", 0, "not in its frame"),
-        (MASKED, SLICE, r"lea rcx, .*", "mov rcx, [rsp]", 0, "not in its frame"),
-        (MASKED, SLICE, r"lea rcx, .*", "lea rcx, [rsp+40]", -1, "not in its frame"),
-        (MASKED, SLICE, r"lea rcx, .*", "lea rcx, [rsp+16]", 0, "undefined byte"),
-        (MASKED, SLICE, r"add rax, -129", "add rax, -131", -1, "not in its frame"),
+        (MASKED, PIECES, r"lea rcx, .*", "mov rcx, [rsp]", 0, "not in its frame"),
+        (MASKED, PIECES, r"lea rcx, .*", "lea rcx, [rsp+40]", -1, "not in its frame"),
+        (MASKED, PIECES, r"lea rcx, .*", "lea rcx, [rsp+16]", 0, "undefined byte"),
+        (MASKED, PIECES, r"add rax, -129", "add rax, -131", -1, "not in its frame"),
         # An element is skipped, inverted twice, or lies past the end.
-        (MASKED, SLICE, r"mov edx, 128", "mov edx, 127", 0, "where the last ones ended"),
-        (MASKED, SLICE, r"add rax, 1024", "add rax, 1016", 0, "where the last ones ended"),
-        (MASKED, SLICE, r"add rax, -128", "add rax, -127", 0, "end within the arrays"),
-        (MASKED, SLICE, r"add rax, -129", "add rax, -127", -1, "end within the arrays"),
-        (MASKED, SLICE, r"call \w+", "nop", -1, "reach the end"),
-        (MASKED, SLICE, r"jne .*", "nop", 0, "not in its frame"),
-        (MASKED, SLICE, r"shared_invert_all", "inv", 0, "does not invert an array"),
+        (MASKED, PIECES, r"mov edx, 128", "mov edx, 127", 0, "where the last ones ended"),
+        (MASKED, PIECES, r"add rax, 1024", "add rax, 1016", 0, "where the last ones ended"),
+        (MASKED, PIECES, r"add rax, -128", "add rax, -127", 0, "end within the arrays"),
+        (MASKED, PIECES, r"add rax, -129", "add rax, -127", -1, "end within the arrays"),
+        (MASKED, PIECES, r"call \w+", "nop", -1, "reach the end"),
+        (MASKED, PIECES, r"jne .*", "nop", 0, "not in its frame"),
+        (MASKED, PIECES, r"shared_invert_all", "inv", 0, "does not invert an array"),
         # A branch on an element.
         (MASKED, SLICE, r"mov r10, .*", r"\g<0>\nmov r10, [r10]", 0, "reaches outside a"),
     ],
@@ -183,7 +184,8 @@ def test_a_kernel_that_leaves_a_zero_is_refused(operation):
 
 @pytest.mark.parametrize("most", [12, pytest.param(400, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize(
-    ("prime", "operation"), [(MASKED, REDUCE), (SUBTRACTED, REDUCE), (MASKED, INVERT), (MASKED, SLICE)]
+    ("prime", "operation"),
+    [(MASKED, REDUCE), (SUBTRACTED, REDUCE), (MASKED, INVERT), (MASKED, SLICE), (MASKED, PIECES)],
 )
 def test_random_mutants_have_no_false_acceptance(prime, operation, most):
     survey = survey_of(prime)

@@ -48,9 +48,15 @@ def test_a_later_round_of_a_loop_may_not_align_an_address():
     loop = f"{square}{count}{again}.loop2:\n{square}{count}{aligned}{again}"
     library.edit(".asm", "x64_fe_sqr_n", r"^\.loop2:[\s\S]*?jne \.loop2\n", loop)
     assert "not shown to be like the next" in objection(library).reason
+
+
+def test_a_loop_that_aligns_an_address_is_run_from_each_place_on_the_stack():
+    """The address lies in the frame for two of the four."""
     library = Copy(**SMALL)
-    library.edit(".asm", "x64_fe_sqr_n", r"^\.loop2:\n", f".loop2:\n{aligned}")
-    assert "may not align an address" in objection(library).reason
+    library.edit(
+        ".asm", "x64_fe_sqr_n", r"^\.loop2:\n", ".loop2:\nlea rcx, [rsp+16]\nand rcx, -64\nmov rcx, [rcx]\n"
+    )
+    assert "outside its frame" in objection(library).reason
 
 
 def stage(kind, operation):

@@ -28,6 +28,9 @@ class Wipe:
     """How one function clears up. Depths are bytes of stack, and leave out the allowance for a compiler's frames."""
 
     assembly: dict[Target, int]  # by path
+    apart: dict[
+        Target, int
+    ]  # the same without the function's `in_place_callee`, on the paths where that is less
     argument_copies: int  # to add to those, for a kernel that this build cannot call directly
     optimised_c: int
     unoptimised_c: int
@@ -63,12 +66,16 @@ def _plan_wipe(
         name for name in in_vectors if compiled.operations[name].keys().isdisjoint(compiled.targets)
     ]
     copies = 8 * _ARGUMENT_COPIES * max(0, len(function.arguments) - _ALLOWED_ARGUMENTS)
-    assembly = {}
+    assembly, apart = {}, {}
     for branch in compiled.branches:
         for path in (path for path in (*branch.vectors, *branch.targets) if path.processor):
             takes_groups = any(path in compiled.operations[name] for name in for_groups)
             own = function.c_locals + copies + (function.lane_locals if takes_groups else 0) if is_c else 0
             assembly[path] = own + depths.in_assembly(called, branch, path)
+            if (less := own + depths.in_assembly(called, branch, path, function.in_place_callee)) < assembly[
+                path
+            ]:
+                apart[path] = less
     # Microsoft's compiler runs the scalar assembly, but clears with the portable code.
     scalar = max((depth for path, depth in assembly.items() if path not in compiled.vectors), default=0)
     # Short portable kernels are inlined into the C that calls them, and make it spill.
@@ -81,6 +88,7 @@ def _plan_wipe(
     routines = [found.routine for found in reached.values() if isinstance(found, RoutineDefinition)]
     return Wipe(
         assembly,
+        apart,
         copies,
         _rounded_up(max(scalar, optimised) + copies, _PORTABLE_BLOCK),
         _rounded_up(max(scalar, unoptimised) + copies, _PORTABLE_BLOCK),
@@ -110,8 +118,13 @@ class _KernelDepths:
         self._by_symbol = {kernel.symbol: kernel for path in paths for kernel in compiled.of(path)}
         self._depth = functools.cache(self._depth_with_callees)
 
-    def in_assembly(self, operations: Sequence[str], branch: DispatchOrder, path: Target) -> int:
-        """The stack of the deepest of these operations on this path; 0 if none of them puts a secret there."""
+    def in_assembly(
+        self, operations: Sequence[str], branch: DispatchOrder, path: Target, uncalled: str = ""
+    ) -> int:
+        """The stack of the deepest of these operations on this path; 0 if none of them puts a secret there.
+
+        Their own calls of the operation `uncalled` do not count.
+        """
         paths: list[Target] = [*branch.vectors, *branch.targets]
         depths = [0]
         for name in operations:
@@ -128,7 +141,9 @@ class _KernelDepths:
                 pushed = _rounded_up(8 * max(0, len(kernel.contract.parameters) - in_registers), 16)
                 # On Windows, a C function that saves vector registers passes the arguments on once more.
                 copies = 2 if kernel.target in branch.vectors else 1
-                depths.append(self._depth(kernel.symbol, False) + copies * pushed)
+                skipped = kernel.symbols.get(uncalled) if isinstance(kernel, CompiledRoutine) else None
+                below = (self._depth(callee, False) for callee in kernel.callees if callee != skipped)
+                depths.append(kernel.function.stack_bytes + max(below, default=0) + copies * pushed)
         return max(depths)
 
     def in_c(self, operations: Sequence[str], is_optimised: bool) -> int:

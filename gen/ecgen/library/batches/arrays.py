@@ -150,4 +150,7 @@ class _Arrays:
             return [Case([[*array], len(array)], [[1 / a if a else a for a in array]]) for array in arrays]
 
         contract = "r[i] = 1/a[i] for i < n, and 0 for 0"
-        return plan.with_lanes(Function(name, (self.r, self.a, COUNT), contract), lanes, cases)
+        function = Function(
+            name, (self.r, self.a, COUNT), contract, in_place_callee=f"{self.kind}_shared_inv_pieces"
+        )
+        return plan.with_lanes(function, lanes, cases)

@@ -80,6 +80,8 @@ class Function:
     # For a function with a count: below this count it runs no vector kernel, and so has less stack to clear.
     lanes_from: int = 0
     lane_locals: int = 0  # as `c_locals`, for the helpers that only call vector kernels
+    # A routine that it calls only if its first two arguments are one array. Otherwise it has less stack to clear.
+    in_place_callee: str = ""
     single: str = ""  # for a batch: the function that it repeats
     lanes_verdict: str = ""  # for a batch: whether it runs in lanes, or why not
     is_script: bool = False

@@ -48,7 +48,7 @@ def of_field_routine(manifest: Manifest, _path: str, operation: str) -> Specific
             return reduction(field)
         case "shared_invert_all":
             return inverses(field)
-        case "batch_inv" | "shared_batch_inv":
+        case "batch_inv" | "shared_batch_inv" | "shared_inv_pieces":
             return inverses_by_slices(field)
         case "shared_next_piece" if field.degree == 1:
             return next_piece(field)

@@ -39,7 +39,8 @@ def array_scripts(f: Elements) -> dict[str, tuple[str, str]]:
 
 def array_routines(f: Elements) -> dict[str, Routine]:
     """Each routine under its name without the field's prefix, such as `batch_inv`."""
-    routines = {"shared_invert_all": _inverses(f), "batch_inv": batch_inverses(f)}
+    routines = {"shared_invert_all": _inverses(f), "shared_inv_pieces": _inverses_in_pieces(f)}
+    routines["batch_inv"] = batch_inverses(f)
     return routines | ({"reduce_bytes": _reduction(f)} if f.field.degree == 1 else {})
 
 
@@ -59,16 +60,24 @@ def piece_length(f: Elements) -> int:
 
 
 def batch_inverses(f: Elements, lanes_from: int | None = None) -> Routine:
-    """An array of `lanes_from` elements or more is left to the routine in lanes."""
-    (r, a, n), size = counted_parameters(f), piece_length(f)
-    saved = Array("saved", size * f.words)
-    piece, rest = (f.call("shared_invert_all", r[0], a[0], count, saved[0]) for count in (size, n))
-    is_short = lanes_from and lanes_from - 1 <= size
-    in_place = (rest,) if is_short else (InPieces((r, a), n, size, (piece,)), rest)
-    body = If(Same(r, a), in_place, (f.call("shared_invert_all", r[0], a[0], n, r[0]),))
+    """Only picks a routine, and so has a small frame. From `lanes_from` elements on, it picks the one in lanes."""
+    r, a, n = counted_parameters(f)
+    in_place, apart = (
+        f.call("shared_inv_pieces", r[0], a[0], n),
+        f.call("shared_invert_all", r[0], a[0], n, r[0]),
+    )
+    body = If(Same(r, a), (in_place,), (apart,))
     if lanes_from:
         body = If(Compare(n, ">", lanes_from - 1), (f.call("shared_batch_inv", r[0], a[0], n),), (body,))
     return Routine("r[k] = 1/a[k] for k < n, and 0 for 0", (r, a, n), (body,))
+
+
+def _inverses_in_pieces(f: Elements) -> Routine:
+    (r, a, n), size = counted_parameters(f), piece_length(f)
+    saved = Array("saved", size * f.words)
+    piece, rest = (f.call("shared_invert_all", r[0], a[0], count, saved[0]) for count in (size, n))
+    summary = f"r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each {size}; r may be a"
+    return Routine(summary, (r, a, n), (InPieces((r, a), n, size, (piece,)), rest))
 
 
 def _reduction(f: Elements) -> Routine:
