@@ -1,4 +1,4 @@
-"""The prover's 512-bit instructions against a processor's: this one's if it has IFMA, and else that of Bochs.
+"""The prover's AVX-512 instructions against a processor's: this one's if it has IFMA, and else that of Bochs.
 
 Random programs run on unknowns, and store each result. For each lane's inputs, every integer that the prover made gets
 the value of its definition. That must fit all else that the prover says of it, and be what the processor stored.
@@ -24,6 +24,7 @@ from ecgen.prove.packed.vectors import PackedVectors
 from ecgen.prove.x86 import wide_vectors
 from ecgen.prove.x86.machine import X86
 from ecgen.prove.x86.nasm import read_nasm
+from ecgen.prove.x86.vector_frame import form_of
 from support import bare_metal
 from support.lanes import assemble, load
 from support.libraries import VECTOR_PATHS, WORD
@@ -120,10 +121,13 @@ class Witness:
 
 
 def operand(rng, letter, mnemonic, names):
+    if letter == "i" and mnemonic in ("vpshufd", "vpermq"):
+        return str(rng.choice([0x44, 0x4E, 0xEE, rng.randrange(256)]))
     if letter == "i":
         return str(0xB8 if mnemonic == "vpternlogq" else rng.choice([rng.randrange(66), 12, 52, 63]))
     if letter != "m":
-        return "rcx" if letter == "r" else letter + rng.choice(names)[1:]
+        name = rng.choice(names)
+        return {"r": "rcx", "v": name, "x": "x" + name[1:]}[letter]
     if mnemonic == "vpbroadcastq":
         return rng.choice(["[rdx]", "[rdx+8]", "[rsi+8]"])
     if mnemonic == "vmovq":  # into the first result
@@ -132,9 +136,9 @@ def operand(rng, letter, mnemonic, names):
     return rng.choice([given, "[rax]", "[rax+64]", *[f"[rel t_constants+{64 * row}]"] * 3])
 
 
-def random_lines(rng):
+def random_lines(rng, register):
     """An idiom, or one instruction in a random form, after the load of any constant that it needs."""
-    names = [f"zmm{number}" for number in rng.sample(REGISTERS, 3)]
+    names = [f"{register}{number}" for number in rng.sample(REGISTERS, 3)]
     if rng.randrange(12) == 0:
         return re.sub(r"\b[abc]\b", lambda x: names["abc".index(x[0])], rng.choice(IDIOMS)).split("; ")
     mnemonic = rng.choice(list(wide_vectors._FORMS))
@@ -143,7 +147,7 @@ def random_lines(rng):
     operands = [operand(rng, letter, mnemonic, names) for letter in form]
     position, rows = NEEDED.get(mnemonic, (0, ()))
     load = f"vmovdqu64 {operands[position]}, [rel t_constants+{64 * ROWS.index(rng.choice(rows or ROWS))}]"
-    return [*([load] if rows and form[position] == "z" else []), f"{mnemonic} {', '.join(operands)}"]
+    return [*([load] if rows and form[position] == "v" else []), f"{mnemonic} {', '.join(operands)}"]
 
 
 def unknown(rng, integers):
@@ -168,7 +172,8 @@ class Program:
     of the arrays is an unknown of its own, and there is one instance.
     """
 
-    def __init__(self, rng, is_packed):
+    def __init__(self, rng, is_packed, lanes=LANES):
+        self.lanes, self.steps, register = lanes, STEPS * LANES // lanes, {4: "ymm", 8: "zmm"}[lanes]
         self.integers, self.number = Integers(), rng.choice([0, 1, 5, WORD - 1])
         ports = [
             Port(Argument("r", "output", 1, 0), groups=INPUTS + STEPS),
@@ -177,7 +182,7 @@ class Program:
         ]
         self.result, array, shared = arguments = [port.argument for port in ports]
         if is_packed:
-            self.vectors = PackedVectors(self.integers, arguments)
+            self.vectors = PackedVectors(self.integers, arguments, lanes)
         else:
             self.vectors = Vectors(self.integers, ports, arguments)
         give, inputs, self.words = self.vectors.put if is_packed else self.vectors.give, {}, []
@@ -192,12 +197,12 @@ class Program:
         setting = Setting(parsed("nop")[1], None, Abi(), X86.paths["ifma"], False)
         self.unit = wide_vectors.WideVectors(self.vectors, [*arguments, self.number], setting)
         self.lines, self.stored = [], 0
-        for line in ("sub rsp, 184", "lea rax, [rsp+56]", "and rax, -64"):
+        for line in ("sub rsp, 184", "lea rax, [rsp+56]", f"and rax, -{8 * lanes}"):
             self.keep(line)
         for number in REGISTERS:
-            self.keep(f"vmovdqu64 zmm{number}, [rsi+{64 * rng.randrange(INPUTS)}]")
-        while self.stored < STEPS:
-            for line in random_lines(rng):
+            self.keep(f"vmovdqu64 {register}{number}, [rsi+{64 * rng.randrange(INPUTS)}]")
+        while self.stored < self.steps:
+            for line in random_lines(rng, register):
                 self.attempt(line)
         self.keep("add rsp, 184")
         self.expected = self.values(self.vectors.cells[self.result][LANES * INPUTS :])
@@ -215,9 +220,10 @@ class Program:
             self.unit.registers = before
             return
         self.lines.append(line)
-        if vector is not None and self.stored < STEPS:
+        if vector is not None and self.stored < self.steps:
             # Past the inputs' words, since the output may be the same object.
-            self.keep(f"vmovdqu64 [rdi+{64 * (INPUTS + self.stored)}], {instruction.operands[0]}")
+            offset = 64 * INPUTS + 8 * self.lanes * self.stored
+            self.keep(f"vmovdqu64 [rdi+{offset}], {instruction.operands[0]}")
             self.stored += 1
 
     def values(self, lanes):
@@ -250,8 +256,9 @@ def stored_by(programs):
 def test_against_a_processor(seed):
     rng = random.Random(seed)
     programs = [Program(rng, is_packed) for is_packed in [False] * 60 + [True] * 30]
-    instructions = (parsed(line)[0] for program in programs for line in program.lines)
-    seen = Counter((x.mnemonic, "".join(map(wide_vectors.letter, x.operands))) for x in instructions)
+    programs += [Program(rng, is_packed=True, lanes=4) for _ in range(15)]
+    instructions = ((parsed(line)[0], program.lanes) for program in programs for line in program.lines)
+    seen = Counter((x.mnemonic, form_of(x.operands, lanes)) for x, lanes in instructions)
     assert min(seen[name, form] for name, forms in wide_vectors._FORMS.items() for form in forms) >= 2, seen
     for program, found in zip(programs, stored_by(programs), strict=True):
         assert program.expected == found, "\n".join(program.lines)

@@ -1,20 +1,20 @@
-"""Vector kernels for many primes: each is proved, and right on limbs at the ends of their ranges."""
+"""Kernels in short limbs for many primes: each is proved, and right on limbs at the ends of their ranges."""
 
 import random
 
 import pytest
 
 from ecgen.field.expression import parse_integer
-from ecgen.lanes.limbs import Unfit
 from ecgen.machine.processor import Abi
-from support.lanes import Trials, load, printed
-from support.libraries import VECTOR_PATHS
+from support.packed import in_short_limbs
+from support.packed_trials import wrong_bodies
 
 SAMPLE = [
     ("ladder", "2^255-19", 121666),
     ("ladder", "2^521-1", 376015),  # a column has no bit to spare
     ("ladder", "2^192-2^64-1", 7),  # otherwise in Montgomery form
     ("ladder", "2^127-1", -13578),
+    ("ladder", "2^130-5", 2**100),  # too large for a small factor
     ("sums", "2^448-2^224-1", 1),
     ("sums", "2^130-5", -1),
 ]
@@ -31,43 +31,44 @@ OTHERS = [
 @pytest.mark.parametrize("path", ["avx2", "ifma"])
 @pytest.mark.parametrize(
     ("kind", "prime", "constant"),
-    [*SAMPLE, *(pytest.param(*each, marks=pytest.mark.exhaustive) for each in OTHERS)],
+    [*SAMPLE, *(pytest.param(*case, marks=pytest.mark.exhaustive) for case in OTHERS)],
 )
 def test_kernels_are_proved_and_right_at_the_bounds(kind, prime, constant, path):
-    kernels = printed(kind, parse_integer(prime), constant, path)
-    steps = ["enter", *kernels.steps, "leave"]
-    assert {kernels.prove(step) for step in steps} == {"arithmetic"}
-    if path not in VECTOR_PATHS:
-        pytest.skip(f"proved, but this processor does not run {path}")
-    library, trials = load(kernels.text()), Trials(kernels, random.Random(prime))
-    for step in steps:
-        assert all(trials.is_right(step, library[kernels.symbol(step)]) for _ in range(60)), step
+    kernels = in_short_limbs(kind, parse_integer(prime), constant, path)
+    assert {kernels.prove(step) for step in kernels.bodies} <= {"arithmetic", "selection"}
+    hot = "ladder_step" if kind == "ladder" else "sums_add"
+    old, new = ("vpmuldq", "vpmuludq") if path == "avx2" else ("vpmadd52huq", "vpmadd52luq")
+    broken = hot, kernels.bodies[hot].replace(old, new, 1)
+    assert wrong_bodies(kernels, [*kernels.bodies.items(), broken], random.Random(prime), 40) == [broken]
 
 
 @pytest.mark.parametrize(
-    ("prime", "path", "limbs", "width"),
-    [("2^255-19", "avx2", 9, 29), ("2^255-19", "ifma", 5, 51), ("2^521-1", "avx2", 18, 29)],
-)
-def test_the_fewest_limbs_that_fit_are_taken(prime, path, limbs, width):
-    layout = printed(*next((kind, parse_integer(p), c) for kind, p, c in SAMPLE if p == prime), path).layout
-    assert (len(layout["ranges"]), layout["width"]) == (limbs, width)
-
-
-@pytest.mark.parametrize(
-    ("prime", "a24", "reason"),
+    ("prime", "path", "lanes", "limbs", "width", "is_paired"),
     [
-        ("2^256-2^224+2^192+2^96-1", 5, "no cheap fold"),
-        ("2^1279-1", 5, "too long"),
-        ("2^255-19", 2**100, "no small factor"),
+        ("2^255-19", "avx2", 4, 9, 29, False),
+        ("2^255-19", "ifma", 8, 5, 51, False),
+        ("2^521-1", "avx2", 4, 18, 29, False),
+        ("2^521-1", "ifma", 8, 12, 44, True),
     ],
 )
-def test_what_does_not_fit_says_why(prime, a24, reason):
+def test_the_fewest_limbs_that_fit_are_taken(prime, path, lanes, limbs, width, is_paired):
+    kind, _, constant = next(case for case in SAMPLE if case[1] == prime)
+    loop = in_short_limbs(kind, parse_integer(prime), constant, path).loop(kind)
+    form = loop["form"]
+    assert (loop["lanes"], len(form["table"]["limits"]), form["width"]) == (lanes, limbs, width)
+    assert form.get("is_paired", False) == is_paired
+
+
+@pytest.mark.parametrize(
+    ("prime", "reason"), [("2^256-2^224+2^192+2^96-1", "no cheap fold"), ("2^1279-1", "too long")]
+)
+def test_what_does_not_fit_says_why(prime, reason):
     for path in ("avx2", "ifma"):
-        with pytest.raises(Unfit, match=reason):
-            printed("ladder", parse_integer(prime), a24, path)
+        with pytest.raises(ValueError, match=reason):
+            in_short_limbs("ladder", parse_integer(prime), 5, path)
 
 
 def test_kernels_keep_the_frame_pointer_and_reserved_registers():
-    kernels = printed("ladder", 2**127 - 1, 5, "avx2", Abi(keep_frame_pointer=True, reserved=("rbx",)))
-    assert "mov rbp, rsp" in kernels.bodies[kernels.symbol("step")]
-    assert kernels.prove("step") == "arithmetic"
+    kernels = in_short_limbs("ladder", 2**127 - 1, 5, "avx2", Abi(keep_frame_pointer=True, reserved=("rbx",)))
+    assert "mov rbp, rsp" in kernels.bodies["ladder_step"]
+    assert kernels.prove("ladder_step") == "arithmetic"

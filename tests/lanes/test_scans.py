@@ -9,7 +9,7 @@ import pytest
 from ecgen.compile.definitions import WordKernel
 from ecgen.formula.choices import Choices
 from ecgen.library.compiled import compile_library
-from ecgen.library.core.lanes import scan_in_lanes
+from ecgen.library.core.scans import scan_in_lanes
 from ecgen.limb.selection import table_scan
 from ecgen.machine.processor import Abi
 from ecgen.prove.library import ProofError

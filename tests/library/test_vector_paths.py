@@ -192,7 +192,7 @@ def test_explain_says_which_functions_take_a_vector_path_and_why():
     ]
     assert taken["loops"]["ladder"]["functions"] == ["dh"]
     assert taken["loops"]["ladder"]["paths"]["avx2"]["reason"].startswith(
-        "9 signed limbs of 29 bits; modelled at 0."
+        "packed in 4 lanes, as 9 signed limbs of 29 bits; modelled at 0."
     )
     refused = run_ecgen("explain", "--curve", "m-256-mont", "--only", "dh").stdout
     assert "not on avx2: the prime has no cheap fold" in refused

@@ -1,7 +1,6 @@
 """Libraries whose loops run in packed lanes, under Bochs, against the curves' vectors and a textbook group law."""
 
 import dataclasses
-import json
 import random
 
 import pytest
@@ -15,7 +14,7 @@ from ecgen.prove.library import ProofError
 from support import bare_metal
 from support.curve_reference import CURVES, number, parts
 from support.curves import VECTORS, Law, curve_file
-from support.libraries import generated, run_ecgen
+from support.libraries import generated
 from support.proofs import file_proof
 
 ON_POINTS = ("point_mul", "point_from_bytes", "point_to_bytes", "point_identity")
@@ -95,10 +94,11 @@ def check_products(directory, manifest, cases, functions):
     "name",
     [
         "p256",
+        "ed25519",
         *map(
             exhaustive, ("p384", "p521", "secp256k1", "brainpoolP256r1", "w-256-mers", "w-510-mont", "p224")
         ),
-        *map(exhaustive, ("ed-254-mont", "ed-510-mont", "ted1271gls")),
+        *map(exhaustive, ("ed-254-mont", "ed-510-mont", "ted1271gls", "ed448", "e506", "w-384-mers")),
     ],
 )
 def test_points(name):
@@ -138,7 +138,16 @@ def check_ladders(name, directory, manifest):
     assert run(directory, manifest, f"uint8_t out[{size}];", calls) == expected
 
 
-@pytest.mark.parametrize("name", ["m-254-mont", *map(exhaustive, ("m-256-mont", "m-384-mont", "m-510-mont"))])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "m-254-mont",
+        "m506",
+        *map(
+            exhaustive, ("m-256-mont", "m-384-mont", "m-510-mont", "curve25519", "curve448", "m510", "m521")
+        ),
+    ],
+)
 def test_ladders(name):
     check_ladders(name, *generated(curve=name, only=("ladder",), targets=TARGETS))
 
@@ -159,9 +168,9 @@ def test_a_weierstrass_curve_with_a_formula_of_its_own_keeps_it():
     row, double = CURVES["p256"], "# outputs: X3 Y3 Z3\n(X3, Y3, Z3) := jac_double(X1, Y1, Z1);"
     text = "".join(f'{key} = "{row[key]}"\n' for key in ("model", "prime", "a", "b", "order", "cofactor"))
     file = curve_file(text + '[formulas]\ndouble = "double.mpl"\n', double=double)
-    explained = run_ecgen("explain", "--curve", str(file), "--only", "fe_add", "--target", "ifma", "--json")
-    verdict = json.loads(explained.stdout)["vectors"]["loops"]["window"]["paths"]["ifma"]
-    assert not verdict["used"] and "modelled at" in verdict["reason"]
+    _, manifest = generated(curve=str(file), only=("point_mul",), targets=TARGETS)
+    assert manifest["formulas"]["packed_window_double"] == manifest["formulas"]["role_double"]
+    assert not [name for name in manifest["formulas"] if "homogeneous" in name]
 
 
 @pytest.mark.parametrize("role", ["homogeneous_double", "homogeneous_add", "homogeneous_mixed_add"])

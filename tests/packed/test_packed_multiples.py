@@ -17,6 +17,7 @@ from support import bare_metal
 from support.curves import Law, curve_file
 from support.endomorphisms import Pair
 from support.libraries import generated, scratch
+from support.packed import whether_or_not_faster
 from support.routine_mutants import RoutineSubject
 
 ONLY = ("point_mul", "point_mul_base", "point_mul*vartime", "point_*_bytes", "point_identity", "point_double")
@@ -157,7 +158,7 @@ def always_packed(text, **scripts):
         curve_file(text + (f"[formulas]\n{roles}" if roles else ""), **scripts),
         scratch() / "library",
     )
-    with mock.patch("ecgen.library.core.packed._WORTHWHILE", 100):
+    with whether_or_not_faster():
         generate(Options(curve=str(file), only=ONLY, targets=TARGETS, allow=("weak-curve",)), directory)
     return directory, json.loads((directory / "manifest.json").read_text())
 

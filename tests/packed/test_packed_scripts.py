@@ -3,7 +3,6 @@
 import functools
 import json
 import random
-from unittest import mock
 
 import pytest
 
@@ -12,6 +11,7 @@ from ecgen.library.options import Options
 from support import bare_metal
 from support.curves import VECTORS
 from support.libraries import ROOT, generated, run_ecgen, scratch
+from support.packed import whether_or_not_faster
 from support.routine_mutants import RoutineSubject
 
 EXAMPLES = ROOT / "docs" / "examples" / "scripts"
@@ -68,7 +68,7 @@ def options(prime, script, **others):
 def test_a_round_with_every_kind_of_term(layout):
     script, directory, rng = scratch() / "mixed.mpl", scratch() / "library", random.Random(1)
     script.write_text(MIXED)
-    with mock.patch("ecgen.library.core.packed._WORTHWHILE", 100):
+    with whether_or_not_faster():
         generate(Options(**options(hex(P), script, layout=layout)), directory)
     cases = [
         (rng.getrandbits(16), *(rng.choice([0, P - 1, rng.randrange(P)]) for _ in "abc")) for _ in range(20)
@@ -135,7 +135,7 @@ def library_of_loops():
         (folder / f"{function.__name__}.mpl").write_text(text)
     scripts = sorted(folder.iterdir())
     chosen = {"formulas": tuple(map(str, scripts)), "only": (*(x.stem for x in scripts), "fe_*_bytes")}
-    with mock.patch("ecgen.library.core.packed._WORTHWHILE", 100):
+    with whether_or_not_faster():
         generate(Options(**options(hex(P), scripts[0]) | chosen), folder / "library")
     return folder / "library", json.loads((folder / "library" / "manifest.json").read_text())
 

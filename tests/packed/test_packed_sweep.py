@@ -1,6 +1,7 @@
-"""The prover follows the generator's hints by rules of thumb, so it is tried on primes and formulas of every shape."""
+"""The generator and the prover must agree on every range, so both are tried on primes and formulas of every shape."""
 
 import random
+from itertools import islice
 
 import pytest
 from flint import fmpz
@@ -12,16 +13,23 @@ from ecgen.field.element import Field
 from ecgen.field.plan import FieldType
 from ecgen.formula.composing import compose, copying
 from ecgen.formula.state import state_bound
-from ecgen.lanes.packed.form import PackedForm
+from ecgen.lanes.digits.form import DigitForm
 from ecgen.lanes.packed.loop import Record, Step
+from ecgen.lanes.short.form import ShortForm
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.packed import PackedPlan, add_packed
-from ecgen.library.curves.packed_steps import edwards_steps, homogeneous_steps, ladder_steps
+from ecgen.library.core.packed import add_packed
+from ecgen.library.core.packed_loop import PackedPlan
+from ecgen.library.curves.packed_steps import (
+    cached_ladder_steps,
+    edwards_steps,
+    homogeneous_steps,
+    ladder_steps,
+)
 from ecgen.script.constants import as_constant
 from ecgen.targets.registry import BY_NAME
-from support.packed import printed_from
-
-IFMA = BY_NAME["ifma"]
+from support.libraries import VECTOR_PATHS
+from support.packed import NO_RIVAL, printed_from
+from support.packed_trials import wrong_bodies
 
 
 def some_prime(rng):
@@ -38,6 +46,18 @@ def some_prime(rng):
         ]
         shape = rng.choice(shapes)
         if prime := next((p for p in (shape() for _ in range(300)) if fmpz(p).is_probable_prime()), None):
+            return prime
+
+
+def some_foldable_prime(rng):
+    """Short limbs need a cheap fold. From seven limbs on, each element lies in a pair of lanes."""
+    while True:
+        bits = rng.choice([rng.randrange(100, 260), rng.randrange(100, 260), rng.randrange(310, 420)])
+        middle = rng.choice([0, 0, 0, 1 << bits // 2, 1 << rng.randrange(bits // 2)])
+        candidates = (2**bits - middle - rng.getrandbits(rng.choice([3, 6, 10, 20])) for _ in range(200))
+        if prime := next(
+            (p for p in candidates if p.bit_length() == bits and fmpz(p).is_probable_prime()), None
+        ):
             return prime
 
 
@@ -62,7 +82,7 @@ def some_loop(rng, field, stored):
 
     state, given = (
         Record("state", copying(size, range(size)), True),
-        Record("fixed", copying(fixed, range(fixed))),
+        Record("fixed", copying(fixed, range(fixed)), is_fixed=True),
     )
     formula = compose(size + fixed, body, flags)
     meaning = compose(size + fixed + flags, lambda c, x: c.call(formula, x))
@@ -72,7 +92,7 @@ def some_loop(rng, field, stored):
         Step("step", "", formula, state, [state, given], meaning),
         Step("leave", "", state.hold, size, [state]),
     ]
-    return PackedPlan("loop1", steps, {"step": 1}, is_literal=True, input_bound=state_bound(stored.plan))
+    return lambda _: PackedPlan(steps, {"step": 1}, is_literal=True), state_bound(stored.plan)
 
 
 def some_curve(rng, field, stored):
@@ -80,32 +100,51 @@ def some_curve(rng, field, stored):
         return field(rng.choice([-1, 1]) * (3 + rng.getrandbits(rng.choice([2, 5, 12, 22, 200]))))
 
     model = rng.choice(["weierstrass", "montgomery", "edwards"] if field.degree == 1 else ["edwards"])
-    scale = PackedForm.of(stored.plan, IFMA.packed.processor.shape).stored_scale
     if model == "weierstrass":
-        steps, entry = homogeneous_steps(
-            Weierstrass(rng.choice([field(0), coefficient()]), coefficient()), scale
-        )
-        return PackedPlan("window", steps, {"homogeneous_double": 1}, (entry, 2))
-    if model == "montgomery":
-        equation = Montgomery(4 * coefficient() - 2, field(1))
+        equation = Weierstrass(rng.choice([field(0), coefficient()]), coefficient())
+    elif model == "montgomery":
+        equation, is_cached = Montgomery(4 * coefficient() - 2, field(1)), rng.random() < 0.6
+    else:
+        equation = Edwards(rng.choice([field(-1), field(1), coefficient()]), coefficient())
+
+    def plan(form):
+        if model == "weierstrass":
+            steps, entry = homogeneous_steps(equation, form.stored_scale)
+            return PackedPlan(steps, {"homogeneous_double": 1}, (entry, 2))
+        if model == "edwards":
+            return PackedPlan(edwards_steps(equation, {}, form.stored_scale, has_window=True)[0], {"add": 1})
         step = builtin_formula(equation, "ladder_sum_step").as_kernel(model)
-        return PackedPlan("ladder", ladder_steps(equation, step, rng.random() < 0.7), {"step": 1})
-    equation = Edwards(rng.choice([field(-1), field(1), coefficient()]), coefficient())
-    return PackedPlan("sums", edwards_steps(equation, scale, has_window=True), {"add": 1})
+        return PackedPlan(
+            cached_ladder_steps(equation, step) if is_cached else ladder_steps(step), {"step": 1}
+        )
+
+    return plan, 0
 
 
+def try_one(case, make, path, kind):
+    """Returns how many kernels it has proved. Those that this processor has are run too."""
+    rng, target = random.Random(case), BY_NAME[path]
+    prime, degree = (some_prime if kind is DigitForm else some_foldable_prime)(rng), rng.choice([1, 1, 1, 2])
+    plan = plan_field(prime, layout=rng.choice(["private", "private", "montgomery", "plain"]))
+    stored, kernels = FieldType("fe2" if degree == 2 else "fe", plan, degree), KernelSet([target])
+    plan_for, bound = make(rng, Field.of(stored), stored)
+    if not add_packed(
+        kernels, "loop1", lambda x: [plan_for(x)] * isinstance(x, kind), stored, NO_RIVAL, bound
+    ):
+        return 0
+    printed = printed_from(kernels, {stored.name: stored}, target)
+    proved = [*map(printed.prove, printed.bodies)]
+    if degree == 1 and path in VECTOR_PATHS:
+        assert not wrong_bodies(printed, [*printed.bodies.items()], rng, 10)
+    return len(proved)
+
+
+@pytest.mark.parametrize(("path", "kind"), [("ifma", DigitForm), ("ifma", ShortForm), ("avx2", ShortForm)])
 @pytest.mark.parametrize("make", [some_loop, some_curve])
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 12))]
 )
-def test_what_fits_is_proved(make, seed):
-    proved = 0
-    for case in range(4 * seed, 4 * seed + 4):
-        rng = random.Random(case)
-        prime, degree = some_prime(rng), rng.choice([1, 1, 1, 2])
-        plan = plan_field(prime, layout=rng.choice(["private", "private", "montgomery", "plain"]))
-        stored, kernels = FieldType("fe2" if degree == 2 else "fe", plan, degree), KernelSet()
-        if add_packed(kernels, make(rng, Field.of(stored), stored), stored, IFMA, rival_cycles=10**9):
-            printed = printed_from(kernels, {stored.name: stored})
-            proved += len([*map(printed.prove, printed.bodies)])
-    assert proved
+def test_what_fits_is_proved(seed, make, path, kind):
+    count = 3 if kind is DigitForm else 1
+    fitting = filter(None, (try_one(case, make, path, kind) for case in range(100 * seed, 100 * seed + 30)))
+    assert len([*islice(fitting, count)]) == count

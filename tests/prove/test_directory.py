@@ -218,8 +218,8 @@ def test_a_vector_kernel_cannot_be_given_more_room_than_c_has():
     source = library.file(".c").read_text()
     check_lane_space(Manifest.read(library.manifest), source)
     library.manifest = copy.deepcopy(library.manifest)
-    library.manifest["lanes"]["avx2"]["sums"]["words"] += 4
-    with pytest.raises(NotProved, match="lane_space is smaller"):
+    library.manifest["lanes"]["avx2"]["sums"]["records"]["parked"]["part_words"] += 1
+    with pytest.raises(NotProved, match="a sum in lanes is smaller"):
         check_lane_space(Manifest.read(library.manifest), source)
 
 

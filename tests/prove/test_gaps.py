@@ -9,7 +9,7 @@ from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Manifest
 from ecgen.prove.library import Source, prove_library
 from ecgen.prove.routines.script import of_script
-from support.lanes import printed
+from support.packed import in_short_limbs
 from support.proofs import Copy
 
 SMALL = {"prime": "65521", "only": ("fe_sqr_n", "fe_to_bytes")}
@@ -96,12 +96,12 @@ def test_a_kernel_with_a_judge_of_its_own_has_its_claims_checked():
 
 def test_a_vector_kernels_spill_address_fits_its_instruction():
     """NASM would cut the first offset to -2^31, and the store would land 4 GiB below the frame."""
-    kernels = printed("ladder", 2**255 - 19, 121666, "avx2")
+    kernels = in_short_limbs("ladder", 2**255 - 19, 121666, "avx2")
     spill = "sub rsp, 32\nlea rax, [rsp+{0}]\nvpxor ymm0, ymm0, ymm0\nvmovdqu [rax-{0}], ymm0\nadd rsp, 32\n"
-    body = kernels.bodies[kernels.symbol("enter")]
-    kernels.prove("enter", spill.format(2**30) + body)
+    body = kernels.bodies["ladder_enter"]
+    kernels.prove("ladder_enter", spill.format(2**30) + body)
     with pytest.raises(CheckError, match="does not fit 32 bits"):
-        kernels.prove("enter", spill.format(2**31) + body)
+        kernels.prove("ladder_enter", spill.format(2**31) + body)
 
 
 NAMESAKES = {

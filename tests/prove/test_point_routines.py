@@ -238,7 +238,7 @@ def test_a_doubling_with_x_and_y_exchanged_in_its_code_and_its_formula_is_refuse
 
 def test_a_script_does_not_fill_a_role_by_having_the_name_of_a_kernel_in_lanes():
     """A script could take a coordinate for a flag, which its operations would not show."""
-    survey, names = survey_of("edwards"), ("role_mixed_add", "lanes_sums_mixed_add")
+    survey, names = survey_of("edwards"), ("role_mixed_add", "packed_sums_mixed_add")
     text = survey.subject("fe_shared_multiply_base").file.replace(*names)
     proof = file_proof(json.loads(json.dumps(survey.manifest).replace(*names)), text)
     with pytest.raises(ProofError, match="fills no role"):

@@ -15,8 +15,8 @@ from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument
+from ecgen.prove.lanes.cells import Cells
 from ecgen.prove.lanes.integers import ONE, Integers, constant, interval
-from ecgen.prove.lanes.kernel import Objects
 from ecgen.prove.lanes.lane import Lane, Lanes
 from ecgen.prove.x86 import vectors
 from ecgen.prove.x86.machine import X86
@@ -27,6 +27,7 @@ from support.libraries import VECTOR_PATHS
 from support.proofs import nasm_file
 
 INPUTS, PROGRAMS, WORD = 4, 900, 2**64
+NUMBER = 0x8000000100000005  # the programs' integer argument
 MOVES = {"vmovq", "vpbroadcastq", "vzeroall", "vzeroupper", "vmovdqu", "vmovdqu64"}
 
 
@@ -70,40 +71,44 @@ def limb(rng, integers, bits):
     return integers.solve(integers.unknown(low, high), value), value % (1 << bits)
 
 
-def start(rng, integers, is_known):
+def start(rng, integers, is_known, width):
     """A vector for the prover, and its words."""
     if is_known:
         pool = rng.choice(
             [[0, WORD - 1], [(1 << rng.randrange(64)) - 1], range(70), [2**32 - 1, WORD - 2**32], []]
         )
-        words = [rng.choice(pool) if pool else rng.randrange(WORD) for _ in range(4)]
+        words = [rng.choice(pool) if pool else rng.randrange(WORD) for _ in range(width)]
         return [Lane(constant(word)) for word in words], words
     if rng.randrange(2):
-        limbs = [limb(rng, integers, 64) for _ in range(4)]
+        limbs = [limb(rng, integers, 64) for _ in range(width)]
         return [Lane(x) for x, _ in limbs], [word for _, word in limbs]
-    pairs = [(limb(rng, integers, 32), limb(rng, integers, 32)) for _ in range(4)]
+    pairs = [(limb(rng, integers, 32), limb(rng, integers, 32)) for _ in range(width)]
     return [Lane(low[0], high[0]) for low, high in pairs], [low[1] | high[1] << 32 for low, high in pairs]
 
 
-def instruction(rng, mnemonic):
+def instruction(rng, mnemonic, letter):
     """Registers 0 and 1 start unknown, and 2 and 3 known. Each result goes to 0 or 1."""
     target, first, second = rng.randrange(2), rng.choice([0, 1, 0, 1, 2]), rng.choice([0, 1, 2, 3, 3])
-    if mnemonic == "vpermd":
-        first, second = second, first
-    byte = 0xD8 if mnemonic == "vpternlogq" else rng.choice([rng.randrange(256), rng.randrange(66), 32])
-    operands = {"y": iter([f"ymm{target}", f"ymm{first}", f"ymm{second}"]), "i": iter([str(byte)])}
-    return f"{mnemonic} " + ", ".join(next(operands[letter]) for letter in vectors._FORMS[mnemonic][0])
+    form = rng.choice([form for form in vectors._FORMS[mnemonic] if "m" not in form])
+    byte = rng.choice([rng.randrange(256), rng.randrange(66), 32])
+    if mnemonic == "vpternlogq":
+        byte = rng.choice([0xB8, 0xD8])
+    if mnemonic in ("vpermd", "vpermt2q") or (mnemonic, form) == ("vpermq", "vvv") or byte == 0xB8:
+        first, second = second, first  # the known operand comes first
+    operands = {"v": (f"{letter}mm{number}" for number in (target, first, second)), "i": iter([str(byte)])}
+    return f"{mnemonic} " + ", ".join(next(operands[kind]) for kind in form)
 
 
-def predict(rng, lines):
+def predict(rng, lines, path, width):
     integers = Witnessed()
-    source, result = Argument("in", "input", 4 * INPUTS, 0), Argument("out", "output", 8, 0)
-    objects = Objects([result, source])
-    starts = [start(rng, integers, is_known=index > 1) for index in range(INPUTS)]
+    source, result = Argument("in", "input", width * INPUTS, 0), Argument("out", "output", 2 * width, 0)
+    objects = Cells([result, source, number := Argument("n", "input", 0, WORD - 1)])
+    starts = [start(rng, integers, index > 1, width) for index in range(INPUTS)]
     objects.cells[source] = [lane for lanes, _ in starts for lane in lanes]
-    unit = vectors.Vectors(Lanes(integers), objects, {}, Setting({}, None, Abi(), X86.paths["ifma"], False))
-    for each in read_nasm(nasm_file({"f": "\n".join([*lines, "ret"])})).functions["f"].body[:-1]:
-        unit.execute(each)
+    setting = Setting({}, None, Abi(), X86.paths[path], False)
+    unit = vectors.LimbVectors(Lanes(integers), objects, {number: NUMBER}, setting, width)
+    for line in read_nasm(nasm_file({"f": "\n".join([*lines, "ret"])})).functions["f"].body[:-1]:
+        unit.execute(line)
     halves = []
     for lane in objects.cells[result]:
         low = integers.of(lane.low)
@@ -112,30 +117,36 @@ def predict(rng, lines):
 
 
 @functools.cache
-def programs(path):
+def programs(path, width):
     """Their text as one function, their input, and the halves that the prover expects."""
-    rng, seen = random.Random(path), Counter()
-    known = [name for name in vectors._FORMS if path == "ifma" or name not in vectors._ONLY_WITH_EVEX]
+    rng, seen, size = random.Random(path), Counter(), 8 * width
+    letter, move = ("y", "vmovdqu") if width == 4 else ("z", "vmovdqu64")
+    missing = (
+        vectors._ONLY_WITH_EVEX
+        if path == "avx2"
+        else (*vectors._ONLY_WITH_VEX, "vpermd")
+        if width == 8
+        else ()
+    )
+    known = [name for name in vectors._FORMS if name not in (*missing, *MOVES)]
+    entering = [f"vpbroadcastq {letter}mm1, [rsi+8]", f"vpbroadcastq {letter}mm2, rdx", "vmovq xmm2, rdx"]
     text, words, expected = [], [], []
     while len(expected) < PROGRAMS:
-        mnemonics = rng.choices([name for name in known if name not in MOVES], k=rng.randrange(1, 5))
-        lines = [f"vmovdqu ymm{index}, [rsi+{32 * index}]" for index in range(INPUTS)]
-        lines += [rng.choice(["nop"] * 9 + ["vpbroadcastq ymm1, [rsi+8]", "vzeroupper", "vzeroall"])]
-        lines += [instruction(rng, mnemonic) for mnemonic in mnemonics]
-        lines += [
-            "vmovdqu [rdi], ymm0",
-            "vmovdqu [rdi+32], ymm1",
-            rng.choice(["nop", "vmovq [rdi+16], xmm1"]),
-        ]
+        mnemonics = rng.choices(known, k=rng.randrange(1, 5))
+        lines = [f"{move} {letter}mm{index}, [rsi+{size * index}]" for index in range(INPUTS)]
+        lines += [rng.choice(["nop"] * 12 + [*entering, "vzeroupper", "vzeroall"])]
+        lines += [instruction(rng, mnemonic, letter) for mnemonic in mnemonics]
+        lines += [f"{move} [rdi], {letter}mm0", f"{move} [rdi+{size}], {letter}mm1"]
+        lines += [rng.choice(["nop", "vmovq [rdi+16], xmm1"])]
         try:
-            given, halves = predict(rng, lines)
+            given, halves = predict(rng, lines, path, width)
         except NotProved:
             continue
         seen.update(mnemonics)
-        text += [*lines, f"add rsi, {32 * INPUTS}", "add rdi, 64"]
+        text += [*lines, f"add rsi, {size * INPUTS}", f"add rdi, {2 * size}"]
         words += given
         expected.append((lines, halves))
-    assert min(seen[name] for name in known if name not in MOVES) >= 4, seen
+    assert min(seen[name] for name in known) >= 4, seen
     return nasm_file({"programs": "\n".join([*text, "vzeroupper", "ret"])}), words, expected
 
 
@@ -144,7 +155,7 @@ def compare(output, expected, skipped=lambda line: False):
     for index, (lines, halves) in enumerate(expected):
         if any(map(skipped, lines)):
             continue
-        computed = found[16 * index : 16 * index + 16].tolist()
+        computed = found[len(halves) * index :][: len(halves)].tolist()
         assert [x if half is None else half for half, x in zip(halves, computed, strict=True)] == computed, (
             lines
         )
@@ -152,20 +163,23 @@ def compare(output, expected, skipped=lambda line: False):
     assert free < len(found) / 20
 
 
-@pytest.mark.parametrize("path", VECTOR_PATHS)
-def test_on_this_processor(path):
-    text, words, expected = programs(path)
-    output = ctypes.create_string_buffer(64 * PROGRAMS)
-    load(text).programs(output, (ctypes.c_uint64 * len(words))(*words))
+@pytest.mark.parametrize(
+    ("path", "width"), [case for case in (("avx2", 4), ("ifma", 4), ("ifma", 8)) if case[0] in VECTOR_PATHS]
+)
+def test_on_this_processor(path, width):
+    text, words, expected = programs(path, width)
+    output = ctypes.create_string_buffer(16 * width * PROGRAMS)
+    load(text).programs(output, (ctypes.c_uint64 * len(words))(*words), ctypes.c_uint64(NUMBER))
     compare(output.raw, expected)
 
 
-def test_under_bochs():
-    text, words, expected = programs("ifma")
-    source = f"""void programs(void *, const void *);
+@pytest.mark.parametrize("width", [4, 8])
+def test_under_bochs(width):
+    text, words, expected = programs("ifma", width)
+    source = f"""void programs(void *, const void *, unsigned long);
         static const unsigned long given[] = {{{", ".join(map(hex, words))}}};
-        static char output[{64 * PROGRAMS}];
-        void run(void) {{ programs(output, given); report(output, sizeof output); }}"""
+        static char output[{16 * width * PROGRAMS}];
+        void run(void) {{ programs(output, given, {NUMBER}u); report(output, sizeof output); }}"""
     (output,) = bare_metal.boot(bare_metal.build(source, assemble(text)))
     # Bochs 2.7 takes a right shift by 64 for none.
     compare(output, expected, skipped=lambda line: line.startswith("vpsrlq") and line.endswith(", 64"))

@@ -6,6 +6,7 @@ A definition that `is_local` is called only by routines, and so its code saves n
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Formula
@@ -18,8 +19,10 @@ from ecgen.limb.core.ir import Kernel, Parameter, Place
 from ecgen.limb.lower import Signature
 from ecgen.machine.vectors import Resident
 from ecgen.routine.ir import Routine
+from ecgen.statements.lanes import LaneLayout
 from ecgen.statements.operations import RoutineStatement
 from ecgen.targets.core.base import KernelKey, Target
+from ecgen.targets.core.vectors import VectorUnit
 
 
 @dataclass(frozen=True)
@@ -94,23 +97,25 @@ class LaneCode:
     """A kernel on one vector path."""
 
     summary: str
+    unit: VectorUnit
     parameters: tuple[Parameter, ...]
     stores: Sequence[Vector]
     remarks: tuple[str, ...] = ()
     is_step: bool = False  # of a loop, and so worth scheduling
-    clears: bool = False  # every vector register, as the last kernel of a loop does
-    hints: Sequence[Hint] | None = None  # for the prover, if it runs on the path's wide vectors
+    # The last kernel of a loop clears every vector register. One after which C may run pauses the wide vectors.
+    ending: Literal["clear", "pause"] | None = None
+    hints: Sequence[Hint] = ()  # for the prover
     resident: Resident | None = None
-    is_packed: bool = False  # whether their lanes hold one formula's products, and not an instance each
 
 
 @dataclass(frozen=True)
 class LaneKernel:
-    """Only vector paths have it. `layouts` and `script` tell the prover how its limbs lie and what it computes."""
+    """Only one vector path has it. `layouts` and `script` tell the prover how its limbs lie and what it computes."""
 
     name: str
-    versions: Mapping[Target, LaneCode]
-    layouts: Mapping[str, Mapping[str, object]]  # by the path's tag, then by loop
+    target: Target
+    code: LaneCode
+    layouts: Mapping[str, LaneLayout]  # by loop
     script: FormulaKernel | None
     field: FieldType
     is_local: bool = False
@@ -124,7 +129,7 @@ class WordKernel:
     make: Callable[[str, Style], Kernel]
     field: FieldType | None = None
     is_local: bool = False
-    in_lanes: Callable[[], LaneCode] | None = None  # the same for a vector path that scans tables
+    in_lanes: Callable[[VectorUnit], LaneCode] | None = None  # the same for a vector path that scans tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,9 +142,8 @@ class RoutineDefinition:
     statement: RoutineStatement | None = None
     is_whole: bool = True  # whether its proof covers all that its contract says
     is_local: bool = False
-    in_lanes: Routine | None = None  # the same for the vector paths that have its callees
-    is_for_groups: bool = False  # whether it runs many instances at once, and so only a vector path has it
-    packed: Routine | None = None  # as `in_lanes`, and preferred to it
+    needs_vectors: bool = False  # whether only a vector path has it
+    packed: Sequence[Routine] = ()  # the same for the vector paths that have its callees, the best first
 
     @property
     def summary(self) -> str:
@@ -147,8 +151,7 @@ class RoutineDefinition:
 
     @property
     def callees(self) -> tuple[str, ...]:
-        versions = filter(None, (self.routine, self.in_lanes, self.packed))
-        return tuple(callee for version in versions for callee in version.callees)
+        return tuple(callee for version in (self.routine, *self.packed) for callee in version.callees)
 
 
 KernelDefinition = FormulaKernel | ProgramKernel | WordKernel

@@ -23,12 +23,12 @@ class VectorCompiler:
     ) -> Compiled | None:
         """`done` has the versions of a routine's callees, those on scalar paths first and best first."""
         match definition:
-            case LaneKernel(versions=versions) if self.target in versions:
-                return self._kernel(definition, versions[self.target])
+            case LaneKernel(target=self.target):
+                return self._kernel(definition, definition.code)
             case WordKernel() if definition.in_lanes and self.target.scans:
-                return self._kernel(definition, definition.in_lanes())
+                return self._kernel(definition, definition.in_lanes(self.target.scans))
             case RoutineDefinition():
-                for routine in filter(None, (definition.packed, definition.in_lanes, definition.routine)):
+                for routine in (*definition.packed, definition.routine):
                     found = {name: code for name in routine.callees if (code := self._version(done[name]))}
                     gains = any(code.target is self.target for code in found.values())
                     if gains and len(found) == len(routine.callees):
@@ -43,9 +43,7 @@ class VectorCompiler:
 
     def _kernel(self, definition: LaneKernel | WordKernel, code: LaneCode) -> CompiledLanes:
         symbol, target, is_local = f"{self.linker.prefix}_{definition.name}", self.target, definition.is_local
-        vectors, pipes = target.vectors, target.pipes
-        if code.hints is not None and (unit := target.packed if code.is_packed else target.instances):
-            vectors, pipes = unit.processor, unit.pipes
+        vectors, pipes = code.unit.processor, code.unit.pipes
         lanes = CompiledLanes(
             symbol, target, vectors, self.abi, not is_local, definition.field, is_local, code, vectors, pipes
         )

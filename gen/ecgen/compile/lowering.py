@@ -6,7 +6,7 @@ from ecgen.compile.code import CompiledFormula, CompiledLanes, ScalarKernel
 from ecgen.compile.definitions import FormulaKernel, ProgramKernel, WordKernel
 from ecgen.formula.steps import Step
 from ecgen.lanes.ir import ordered
-from ecgen.lanes.scheduling import interleaved
+from ecgen.lanes.scheduling import interleaved, with_stores_after_reads
 from ecgen.limb import schedule
 from ecgen.limb.core.ir import Kernel
 from ecgen.limb.lower import Calls, Signature, lower
@@ -50,7 +50,7 @@ def place_stores(code: ScalarKernel) -> None:
 
 
 def order_vectors(code: CompiledLanes) -> None:
-    code.order = ordered(code.definition.stores)
+    code.order = with_stores_after_reads(ordered(code.definition.stores), code.vectors.shape.bytes)
 
 
 def interleave_vectors(code: CompiledLanes) -> None:
@@ -60,9 +60,9 @@ def interleave_vectors(code: CompiledLanes) -> None:
 
 def lower_vectors(code: CompiledLanes) -> None:
     source = code.definition
-    ops = word_operations(code.order, source.parameters, code.vectors.shape, source.hints or ())
+    ops = word_operations(code.order, source.parameters, code.vectors.shape, source.hints)
     if source.resident:
         ops = source.resident.apply(ops)
-    if source.clears:
-        ops += (code.vectors.clearing(),)
+    if source.ending:
+        ops += (code.vectors.ending(clears=source.ending == "clear"),)
     code.kernel = Kernel(code.symbol, source.parameters, ops, source.summary, shared=not code.is_global)

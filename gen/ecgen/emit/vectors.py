@@ -20,9 +20,7 @@ def explain_vectors(selection: Selection, compiled: CompiledLibrary) -> dict[str
         for name in (reached := graph.kernels(graph.needs(function))):
             definition = library.kernels.operations[name]
             if isinstance(definition, LaneKernel):
-                found |= {
-                    loop for layouts in definition.layouts.values() for loop in layouts if loop in loops
-                }
+                found |= {loop for loop in definition.layouts if loop in loops}
             elif isinstance(definition, WordKernel) and any(
                 path in compiled.operations[name] for path in compiled.vectors
             ):

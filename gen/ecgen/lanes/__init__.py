@@ -1,5 +1,6 @@
-"""Field arithmetic in vectors, with an element in each 64-bit lane. It knows no instruction set.
+"""Field arithmetic in vectors of 64-bit lanes. It knows no instruction set.
 
-`instances/` runs a formula on many inputs at once. The other modules speed up one run of a formula, by computing its
-independent products side by side.
+A formula is placed in lanes in one of two ways. `instances/` runs it on many inputs at once, one in each lane.
+`packed/` speeds up a single run, by computing its independent products side by side. Packed elements are held as
+`digits/` that fill the multiplier, or as `short/` limbs.
 """

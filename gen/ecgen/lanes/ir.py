@@ -1,7 +1,4 @@
-"""Vectors of 64-bit lanes, each the result of one operation on earlier ones.
-
-The operations serve any number of lanes. The helpers that index a vector or move its lanes are for four.
-"""
+"""Vectors of 64-bit lanes, each the result of one operation on earlier ones."""
 
 import functools
 import itertools
@@ -9,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-LANES = 4
-VECTOR_BYTES = 32
+from ecgen.lanes.shape import VectorShape
+
 HALF = 32
+_MOST_NAMED_LANES = 4  # an instruction itself can name the source of so many lanes
 _SERIALS = itertools.count()
 
 
@@ -22,7 +20,7 @@ class Code(Enum):
     COPY = auto()
     LOAD = auto()
     LOAD_WORD = auto()  # one word, in every lane
-    INTEGER = auto()  # an integer argument: in lane 0 of four, or in every lane of a wider vector
+    INTEGER = auto()  # an integer argument: in every lane if the shape `merges`, and else in lane 0
     STORE = auto()
     STORE_WORD = auto()  # lane 0
     ADD = auto()
@@ -49,6 +47,8 @@ class Code(Enum):
     PERMUTE_BY = auto()  # the first vector's halves name the sources in the second
     PERMUTE_LANES = auto()  # the first vector's lanes name the sources in the second
     PERMUTE_TWO = auto()  # the second vector's lanes name the sources in the first and third, laid end to end
+    EVEN_LANES = auto()  # each pair of lanes gets the even lane of the first vector and of the second
+    ODD_LANES = auto()
     BLEND = auto()  # `detail` lists the halves that come from the second vector
     SELECT = auto()  # the third vector's bits where the second's are set, and else the first's
 
@@ -94,17 +94,21 @@ def joined(low: int, high: int) -> int:
     return low % (1 << HALF) | high % (1 << HALF) << HALF
 
 
-def load(argument: str, index: int) -> Vector:
-    return Vector(Code.LOAD, place=Place(argument, VECTOR_BYTES * index))
+def load(argument: str, offset: int) -> Vector:
+    return Vector(Code.LOAD, place=Place(argument, offset))
 
 
-def integer(argument: str) -> Vector:
-    """In every lane."""
-    return permute(Vector(Code.INTEGER, place=Place(argument)), [0] * LANES)
+def integer(argument: str, shape: VectorShape) -> Vector:
+    """An integer argument, in every lane."""
+    given = Vector(Code.INTEGER, place=Place(argument))
+    return given if shape.merges else permute(given, [0] * shape.lanes)
 
 
-def store(argument: str, index: int, vector: Vector) -> Vector:
-    return Vector(Code.STORE, (vector,), place=Place(argument, VECTOR_BYTES * index))
+def store(argument: str, offset: int, vector: Vector) -> Vector:
+    """What comes straight from another offset is read first, as the output may lie over the input."""
+    if vector.place and vector.place.offset != offset:
+        vector = apply(Code.COPY, vector)
+    return Vector(Code.STORE, (vector,), place=Place(argument, offset))
 
 
 def shift(code: Code, vector: Vector, count: int) -> Vector:
@@ -115,8 +119,18 @@ def halves_of(lanes: Iterable[int]) -> tuple[int, ...]:
     return tuple(2 * lane + half for lane in lanes for half in (0, 1))
 
 
+def stays_in_pairs(lanes: Sequence[int]) -> bool:
+    """Whether a permutation does the same within every pair of lanes, which is the quickest kind."""
+    return all(source - (lane & -2) == lanes[lane & 1] < 2 for lane, source in enumerate(lanes))
+
+
 def permute(vector: Vector, lanes: Sequence[int]) -> Vector:
-    return vector if list(lanes) == [*range(LANES)] else Vector(Code.PERMUTE, (vector,), halves_of(lanes))
+    """`lanes` has the source of each lane."""
+    if list(lanes) == [*range(len(lanes))]:
+        return vector
+    if len(lanes) <= _MOST_NAMED_LANES or stays_in_pairs(lanes):
+        return Vector(Code.PERMUTE, (vector,), halves_of(lanes))
+    return apply(Code.PERMUTE_LANES, constant(*lanes), vector)
 
 
 def high_halves(vector: Vector) -> Vector:
@@ -128,12 +142,8 @@ def paired(low: Vector, high: Vector) -> Vector:
     return Vector(Code.BLEND, (low, shift(Code.LEFT, high, HALF)), (1, 3, 5, 7))
 
 
-def with_lane(vector: Vector, lane: int, source: Vector) -> Vector:
-    return Vector(Code.BLEND, (vector, source), halves_of([lane]))
-
-
 def ordered(results: Iterable[Vector]) -> list[Vector]:
-    """The operations that the results need, in the order in which they are to run."""
+    """The operations that the results need, in the order in which they were written."""
     pending = list(results)
     needed = set(pending)
     while pending:

@@ -39,7 +39,7 @@ def interleaved(order: Sequence[Vector], pipes: Pipes, vector_bytes: int) -> lis
     position = {vector: index for index, vector in enumerate(x for x in order if x.args)}
     priority = {vector: index - pipes.urgency * height[vector] for vector, index in position.items()}
     followers = {vector: list(readers[vector]) for vector in position}
-    for reader, store in _reads_before_stores(order, readers, vector_bytes):
+    for reader, store in _reads_before_stores(order, vector_bytes):
         followers[reader].append(store)
     waits = Counter(follower for waiting in followers.values() for follower in waiting)
     ready = {vector: 0 for vector in position if not waits[vector]}  # from which cycle on
@@ -81,14 +81,21 @@ def interleaved(order: Sequence[Vector], pipes: Pipes, vector_bytes: int) -> lis
     return list(result)
 
 
-def _reads_before_stores(
-    order: Sequence[Vector], readers: Mapping[Vector, Sequence[Vector]], vector_bytes: int
-) -> list[tuple[Vector, Vector]]:
+def with_stores_after_reads(order: Sequence[Vector], vector_bytes: int) -> list[Vector]:
+    """Keeps the order, but delays each store until what it may overwrite has been read."""
+    position = {vector: 2 * index for index, vector in enumerate(order)}
+    for reader, store in _reads_before_stores(order, vector_bytes):
+        position[store] = max(position[store], position[reader] + 1)
+    return sorted(order, key=position.__getitem__)
+
+
+def _reads_before_stores(order: Sequence[Vector], vector_bytes: int) -> list[tuple[Vector, Vector]]:
     """Pairs of a reader and a store that must wait for it, because an output may be the same object as an input."""
     reading: dict[int, list[Vector]] = defaultdict(list)
     for vector in order:
-        if vector.place and not vector.args:
-            reading[vector.place.offset // vector_bytes] += readers[vector]
+        for arg in vector.args:
+            if arg.place and arg.code is not Code.INTEGER:
+                reading[arg.place.offset // vector_bytes].append(vector)
     return [
         (reader, store)
         for store in order

@@ -141,8 +141,8 @@ def compile_library(
         """None where the path would gain nothing over its baseline."""
         if isinstance(target, VectorTarget):
             return VectorCompiler(name, target, choices, abi).compile(definition, operations)
-        is_for_groups = isinstance(definition, RoutineDefinition) and definition.is_for_groups
-        if is_for_groups or isinstance(definition, LaneKernel):
+        needs_vectors = isinstance(definition, RoutineDefinition) and definition.needs_vectors
+        if needs_vectors or isinstance(definition, LaneKernel):
             return None
         if not isinstance(definition, RoutineDefinition):
             code = compilers[target].lower(definition)

@@ -3,7 +3,8 @@
 A loop qualifies if its round is one kernel. Where a round has loops of its own, those are tried instead.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
@@ -16,7 +17,9 @@ from ecgen.formula.state import state_bound
 from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.packed.loop import Record, Step
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.packed import PackedPlan, add_packed, packing_path, refuse, scalar_cycles
+from ecgen.library.core.lanes import refuse
+from ecgen.library.core.packed import add_packed, scalar_cycles
+from ecgen.library.core.packed_loop import PackedPlan
 from ecgen.routine.ir import Call, Expression, Loop, Place, Routine, Statement, flatten
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.packed import PackedKernels
@@ -28,55 +31,61 @@ _LOOSE_STAGES = 1.1
 _ASSUMED_ROUNDS = 32  # of a loop whose count comes at run time
 
 
-def with_packed_loops(kernels: KernelSet, routine: Routine, field: FieldType) -> Routine | None:
-    """None if no loop gains."""
-    body = _with_packed_loops(kernels, routine.body, field)
-    return replace(routine, body=body) if body != routine.body else None
+_Bodies = Mapping[str, Sequence[Statement]]  # what takes a loop's place, by path
 
 
-def _with_packed_loops(
-    kernels: KernelSet, block: Sequence[Statement], field: FieldType
-) -> tuple[Statement, ...]:
-    body: list[Statement] = []
-    for statement in block:
-        if not _computes_in_a_loop(statement):
-            body.append(statement)
-        elif any(map(_computes_in_a_loop, statement.body)):
-            body.append(replace(statement, body=_with_packed_loops(kernels, statement.body, field)))
-        else:
-            body += _in_lanes(kernels, statement, field)
-    return tuple(body)
+def with_packed_loops(kernels: KernelSet, routine: Routine, field: FieldType) -> list[Routine]:
+    """A routine for each vector path on which a loop gains, the best first."""
+    bodies = _with_packed_loops(kernels, routine.body, field)
+    paths = (target.name for target in reversed(kernels.vector_paths))
+    return [
+        replace(routine, body=tuple(bodies[path])) for path in paths if tuple(bodies[path]) != routine.body
+    ]
+
+
+def _with_packed_loops(kernels: KernelSet, block: Sequence[Statement], field: FieldType) -> _Bodies:
+    bodies = {target.name: list[Statement]() for target in kernels.vector_paths}
+    for statement in block if bodies else ():
+        replaced: _Bodies = {}
+        if _computes_in_a_loop(statement) and any(map(_computes_in_a_loop, statement.body)):
+            inner = _with_packed_loops(kernels, statement.body, field)
+            replaced = {path: [replace(statement, body=tuple(body))] for path, body in inner.items()}
+        elif _computes_in_a_loop(statement):
+            replaced = _in_lanes(kernels, statement, field)
+        for path, body in bodies.items():
+            body += replaced.get(path, [statement])
+    return bodies
 
 
 def _computes_in_a_loop(statement: Statement) -> TypeGuard[Loop]:
     return isinstance(statement, Loop) and any(isinstance(line, Call) for line in flatten(statement.body))
 
 
-def _in_lanes(kernels: KernelSet, loop: Loop, field: FieldType) -> Sequence[Statement]:
-    if not (target := packing_path(kernels)):
-        return [loop]
+def _in_lanes(kernels: KernelSet, loop: Loop, field: FieldType) -> _Bodies:
     name = f"loop{1 + sum(known.startswith('loop') for known in kernels.lane_verdicts)}"
     try:
         one = _Round.of(kernels, loop, field)
     except Unfit as unfit:
-        refuse(kernels, name, target, str(unfit))
-        return [loop]
-    assert target.packed
+        refuse(kernels, name, str(unfit))
+        return {}
     rounds = loop.count if isinstance(loop.count, int) else _ASSUMED_ROUNDS
-    rival = _LOOSE_STAGES * rounds * scalar_cycles(one.stage, field, target)
-    for version in one.versions(target.packed.processor.shape.lanes // field.degree):
-        counts = {"enter": 1, "step": rounds, "leave": 1}
-        counts |= {"fix": rounds if version.moving else 1} if version.given else {}
-        plan = PackedPlan(
-            name,
-            version.steps(),
-            counts,
-            is_literal=not version.absorbed,
-            input_bound=state_bound(field.plan),
-        )
-        if packed := add_packed(kernels, plan, field, target, rival):
-            return list(version.statements(packed, Elements(field)))
-    return [loop]
+    versions: dict[str, _Round] = {}
+
+    @functools.cache
+    def plans_for(slots: int) -> list[PackedPlan]:
+        found: list[PackedPlan] = []
+        for version in one.versions(slots // field.degree):
+            counts = {"enter": 1, "step": rounds, "leave": 1}
+            counts |= {"fix": rounds if version.moving else 1} if version.given else {}
+            versions[label := f"{slots} {len(found)}"] = version
+            found.append(PackedPlan(version.steps(), counts, is_literal=not version.absorbed, label=label))
+        return found
+
+    rival = _LOOSE_STAGES * rounds * scalar_cycles(one.stage, field)
+    packed = add_packed(
+        kernels, name, lambda form: plans_for(form.slots), field, rival, state_bound(field.plan)
+    )
+    return {own.path: [*versions[own.label].statements(own, Elements(field))] for own in packed}
 
 
 @dataclass(frozen=True)
@@ -150,7 +159,10 @@ class _Round:
         size, count = len(self.state), len(self.given)
         cached, kept = self.absorbed.cached if self.absorbed else (), size + len(self.factor)
         hold = compose(kept, lambda c, x: [*x[:size], *(c.apply("mul", x[-1], x[k]) for k in cached)])
-        state, given = Record("state", hold, in_registers=True), Record("given", copying(count, range(count)))
+        state, given = (
+            Record("state", hold, in_registers=True),
+            Record("given", copying(count, range(count)), is_fixed=not self.moving),
+        )
         formula = self.absorbed.formula if self.absorbed else self._formula(len(self.flags))
         operands = [state, given] if count else [state]
         release, released = copying(state.held, range(size)), copying(kept, range(size)) if cached else None

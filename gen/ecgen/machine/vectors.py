@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from ecgen.lanes.ir import Code, Vector, joined
+from ecgen.lanes.ir import Code, Vector
 from ecgen.lanes.numbers import Hint
 from ecgen.lanes.shape import VectorShape
 from ecgen.limb.core import opcodes
@@ -28,8 +28,6 @@ _PRODUCTS = (Code.SIGNED_PRODUCT, Code.UNSIGNED_PRODUCT, Code.ADD_LOW_PRODUCT, C
 
 @dataclass(frozen=True, eq=False)
 class VectorOpcode(Opcode):
-    """A blend's last argument is its mask, for a processor that wants one."""
-
     operation: Code = Code.ADD
     detail: tuple[int, ...] = ()
 
@@ -88,8 +86,8 @@ class VectorProcessor(Processor):
     def load_pointer(self, register: str, argument: StackArgument) -> Instruction: ...
 
     @abstractmethod
-    def clearing(self) -> Op:
-        """Clears every vector register."""
+    def ending(self, clears: bool) -> Op:
+        """Lets code that knows no wide vectors run at full speed. If it `clears`, no vector register holds anything."""
 
 
 def _constant(pattern: Sequence[int], lanes: int) -> int:
@@ -120,12 +118,6 @@ def word_operations(
             ops.append(Op(opcode, (result,), (place.area.value,)))
         elif place:
             ops.append(Op(opcode, (), args, place))
-        elif code is Code.BLEND:
-            mask = [
-                joined(-(2 * lane in vector.detail), -(2 * lane + 1 in vector.detail))
-                for lane in range(shape.lanes)
-            ]
-            ops.append(Op(opcode, (result,), (*args, _constant(mask, shape.lanes))))
         else:
             ops.append(Op(opcode, (result,), args))
         if vector in claims.due:
@@ -196,7 +188,7 @@ class _VectorAllocator(Allocator):
 
     def take(self, word: Word) -> str:
         """What is handed over is made in its own register, if that is free."""
-        handed = self.ops[-1].args if self.ops[-1].code is _HAND_OVER else ()
+        handed = next((op.args for op in self.ops[-2:] if op.code is _HAND_OVER), ())
         for register, own in self.resident_registers(handed) if word in handed else ():
             if own == word and register not in self.holders and register not in self.pinned:
                 return register

@@ -10,6 +10,7 @@ import msgspec
 
 from ecgen.library.core.api import Argument
 from ecgen.statements.curves import CurveRecord
+from ecgen.statements.lanes import LaneLayout
 from ecgen.statements.operations import FormulaRecord, RoutineStatement
 from ecgen.statements.part import Hex, Json, ManifestPart, Positive
 
@@ -118,7 +119,7 @@ class Manifest(ManifestPart, frozen=True, kw_only=True):
     functions: dict[str, FunctionRecord]  # by symbol
     formulas: dict[str, FormulaRecord]  # by operation, which is a symbol without its library and its path
     routines: dict[str, RoutineStatement]  # likewise
-    lanes: dict[str, Json]  # how vectors hold elements
+    lanes: dict[str, dict[str, LaneLayout]]  # how vectors hold elements, by path and then by loop
     kernels: dict[str, KernelRecord]  # by symbol
     proof: Json  # for people: what the classes of proof mean, and what is trusted
     sizes: SizesRecord | None = None

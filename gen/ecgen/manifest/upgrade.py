@@ -39,6 +39,9 @@ def upgrade(document: Json) -> None:
             _drop(entry, "inputs", "outputs")
     if curve := document.get("curve"):
         _upgrade_curve(curve)
+    for loops in document["lanes"].values():
+        for loop in loops.values():
+            loop["kind"] = "four_lanes"
     for symbol, function in document["functions"].items():
         name = symbol.removeprefix(f"{document['name']}_")
         function["vector_paths"] = [

@@ -19,7 +19,8 @@ from ecgen.prove.core.run import Callee, RoutineSetting
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.instances.kernel import prove_batch_kernel
 from ecgen.prove.instances.ports import Batch
-from ecgen.prove.instances.unit import UPPER_BANK, InstancePath
+from ecgen.prove.instances.unit import InstancePath
+from ecgen.prove.lanes.cells import UPPER_BANK
 from ecgen.prove.lanes.kernel import prove_in_lanes
 from ecgen.prove.lanes.specification import InLanes
 from ecgen.prove.packed.kernel import prove_packed_kernel
@@ -253,7 +254,7 @@ class FileProof:
         if not isinstance(
             self.setting(name).path, InstancePath
         ):  # then no instruction can name the upper bank
-            specification = replace(specification, kept_registers=UPPER_BANK)
+            specification = replace(specification, kept_registers=UPPER_BANK, register_lanes=8)
         return Callee(known_as, specification, name in self.listing.exported)
 
     def callee(self, caller: Setting, name: str) -> Callee:

@@ -10,7 +10,8 @@ from ecgen.prove.group.specifications import of_curve
 from ecgen.prove.group.stretches import of_stretch
 from ecgen.prove.instances.specification import of_batch
 from ecgen.prove.inversion.specifications import of_inversion
-from ecgen.prove.lanes.specification import in_lanes
+from ecgen.prove.lanes.four_lanes import in_four_lanes
+from ecgen.prove.lanes.specification import scan_in_lanes
 from ecgen.prove.packed.specification import of_packed
 from ecgen.prove.routines.field import of_field_routine
 from ecgen.prove.routines.ladder import of_ladder
@@ -23,7 +24,8 @@ MACHINES = (X86, AARCH64)
 
 # A symbol is NAME_PATH_OPERATION. The first of these that knows its path and operation says what it must do.
 SPECIFIERS: tuple[Callable[[Manifest, str, str], Specification | None], ...] = (
-    in_lanes,
+    scan_in_lanes,
+    in_four_lanes,
     of_packed,
     of_stretch,
     lambda manifest, path, operation: of_batch(

@@ -5,7 +5,7 @@ from ecgen.formula.expand import residue
 from ecgen.lanes.limbs import Unfit
 
 MOST_FLAGS = 3
-Table = tuple[int, ...]  # a value for each setting of the flags, of which the first is the lowest bit
+TruthTable = tuple[int, ...]  # a value for each setting of the flags, of which the first is the lowest bit
 
 
 class Flags:
@@ -16,7 +16,7 @@ class Flags:
         if len(flags) > MOST_FLAGS:
             raise Unfit(f"a round reads more than {MOST_FLAGS} bits")
         self.prime, self.settings = dag.prime, range(1 << len(flags))
-        self.bit: Table = ()
+        self.bit: TruthTable = ()
         self.tables = {
             index: tuple(x >> place & 1 for x in self.settings) for place, index in enumerate(flags)
         }
@@ -35,7 +35,7 @@ class Flags:
             return args[-1] if any(args[:-2]) else args[-2]
         return args[0] * args[1] % self.prime if node.kind == "product" else args[0]
 
-    def by_bit(self, table: Table) -> tuple[int, int]:
+    def by_bit(self, table: TruthTable) -> tuple[int, int]:
         """Its value if the bit is 0, and if it is 1. The first table that is not constant defines the bit."""
         if len(set(table)) == 1:
             return table[0], table[0]

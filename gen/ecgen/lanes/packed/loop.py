@@ -11,12 +11,22 @@ class Record:
     """Some elements as they rest in lanes between kernels, such as a point.
 
     `hold` leads from the elements to the values that are kept for them. Those may include products that a step would
-    otherwise have to wait for, such as b Z. One record of a loop may stay `in_registers` from kernel to kernel.
+    otherwise have to wait for, such as b Z.
+
+    One record of a loop is its state, which stays `in_registers` from kernel to kernel where the path has enough of
+    them. A record that `is_fixed` is made once for many steps, so a table of a value's multiples may pay. A record
+    that is `like` another lies in memory just as that one does in its lanes, so a move between them is a copy.
     """
 
     name: str
     hold: Formula
     in_registers: bool = False
+    is_fixed: bool = False
+    like: "Record | None" = None
+
+    @property
+    def original(self) -> "Record":
+        return self.like or self
 
     @property
     def held(self) -> int:

@@ -1,229 +1,253 @@
-"""From a step's passes to operations on vectors.
+"""From a step's placed products to operations on bundles.
 
-Sums act on a pass's results as they come, uncarried. One run of carries then makes up to a bundle of factors, and one
-permutation for each digit picks a pass's factors from those.
+Sums act on a pass's results as they come, uncarried. One round of carries then makes up to a bundle of operands, and
+permutations pick the next pass's factors from those.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
-from ecgen.field.shape import WORD_BITS, trailing_zeros
-from ecgen.lanes import ir, limbs
-from ecgen.lanes.instances.words import pack, unpack
-from ecgen.lanes.ir import Code, Place, Vector
-from ecgen.lanes.limbs import Limb, Range, Unfit, unsigned
-from ecgen.lanes.numbers import ZERO, Number, plus, raised
-from ecgen.lanes.packed.flags import Table
-from ecgen.lanes.packed.form import PackedForm
-from ecgen.lanes.packed.products import ONE, Factors, LaneSum, Sum, Value, atom, atoms_of
-from ecgen.lanes.packed.shuffles import Shuffles, Spot, Sums, Terms
+from ecgen.lanes.limbs import Unfit
+from ecgen.lanes.packed.arithmetic import Address, Arithmetic, PackedForm, Picks, Resting, Spot, Terms
+from ecgen.lanes.packed.products import ONE, LaneSum, Products, Sum, Value, atom, atoms_of, negated
 
-_LARGEST_SHIFTED = 32  # a greater coefficient takes the multiplier
-_LARGEST_KEPT_ABOVE = 1 << 9  # so much may lie above the highest digit, and still fit that column
-_WORD_BYTES = WORD_BITS // 8
+Row = Sequence[Value | None]  # a value for each slot
 _ZERO: Value = (), ()
+_LARGEST_PLAIN = 4  # a sum with a greater coefficient is first tried as a multiple of an operand
 
 
-class Lowering:
-    def __init__(self, form: PackedForm, bit: Table) -> None:
-        self.form, self.lanes, self.reduction = form, form.shape.lanes, form.reduction()
-        self.numbers, self.shuffles = self.reduction.numbers, Shuffles(self.lanes, form.digits, bit)
-        self.homes: dict[int, tuple[Spot, int]] = {}  # by atom, with its weight there
-        # The sums that have digits, for each state of the bit.
-        self.carried: tuple[dict[Sum, Spot], ...] = {}, {}
-        self.loaded: list[list[Vector]] = []  # the digits of each bundle that comes from a record
+class Gather(Enum):
+    """How a pass makes its rows of factors."""
 
-    def _chunks(self, values: Sequence[Value]) -> list[Sequence[Value]]:
-        return [values[start : start + self.lanes] for start in range(0, len(values), self.lanes)]
+    IN_PLACE = auto()  # each row is summed up where it is needed, and then carried
+    POOLED = (
+        auto()
+    )  # the missing factors are made side by side, each once, and the rows are picked from that pool
+    CARRIED_FIRST = auto()  # the sources are carried, so that small sums of them need no carry
 
-    def _remember(self, bundle: Number, values: Sequence[Value | None]) -> None:
-        for lane, value in enumerate(values):
-            for known, case in zip(self.carried, value or (), strict=False):
-                known.setdefault(case, Spot(bundle, lane))
-            if value and len(value[0]) == 1 and value == atom(value[0][0][0]):
-                self.homes.setdefault(value[0][0][0], (Spot(bundle, lane), 1))
 
-    def read_record(self, argument: str, values: Sequence[Value]) -> None:
-        form, top = self.form, Range(0, self.form.resting_limit - 1 >> self.numbers.top)
-        for index, own in enumerate(self._chunks(values)):
-            places = (
-                Place(argument, form.shape.bytes * (index * form.digits + k)) for k in range(form.digits)
-            )
-            *lower, last = (Vector(Code.LOAD, place=place) for place in places)
-            self.loaded.append([*lower, last])
-            digits = [*(Limb(vector, unsigned(WORD_BITS)) for vector in lower), Limb(last, top)]
-            self._remember(self.numbers.from_digits(digits, Range(0, form.resting_limit - 1)), own)
+class Pass(NamedTuple):
+    """One product of bundles, or a sum of several. `seats` says what each slot computes."""
 
-    def read_elements(self, argument: str, values: Sequence[Value]) -> None:
-        plan = self.form.plan
-        for index, own in enumerate(self._chunks(values)):
-            words = []
-            for k in range(plan.limbs):
-                offsets = ((index * self.lanes + lane) * plan.limbs + k for lane in range(len(own)))
-                vector, *others = (
-                    Vector(Code.LOAD_WORD, place=Place(argument, _WORD_BYTES * x)) for x in offsets
-                )
-                for lane, other in enumerate(others, 1):
-                    mask = ir.constant(*(-(place == lane) for place in range(self.lanes)))
-                    vector = ir.apply(Code.SELECT, vector, mask, other)
-                words.append(vector)
-            self._remember(unpack(self.numbers, words, self.form.input_bound, 0), own)
+    seats: tuple[LaneSum | None, ...]
+    gather: Gather = Gather.POOLED
 
-    def write_record(self, argument: str, values: Sequence[Value]) -> list[Vector]:
-        vectors = []
-        for own in self._chunks(values):
-            bundle = self.numbers.carried(self.reduction.below(self._sums(own), self.form.resting_limit))
-            vectors += [digit.vector for digit in bundle.digits or ()]
-        places = (Place(argument, self.form.shape.bytes * index) for index in range(len(vectors)))
-        return [Vector(Code.STORE, (x,), place=place) for x, place in zip(vectors, places, strict=True)]
+    def rows(self) -> list[Row]:
+        """The first factors and the second ones, for each product. A seat with fewer products adds a multiple of 0."""
 
-    def write_elements(self, argument: str, values: Sequence[Value]) -> list[Vector]:
-        plan, stores = self.form.plan, []
-        for index, own in enumerate(self._chunks(values)):
-            bundle = self.reduction.canonical(self.reduction.below(self._sums(own), 2 * plan.prime))
-            words = pack(self.numbers, bundle, plan.limbs)
-            for lane in range(len(own)):
-                for k, word in enumerate(words):
-                    moved = ir.apply(Code.PERMUTE_LANES, ir.constant(lane), word) if lane else word
-                    place = Place(argument, _WORD_BYTES * ((index * self.lanes + lane) * plan.limbs + k))
-                    stores.append(Vector(Code.STORE_WORD, (moved,), place=place))
-        return stores
+        def factor(seat: LaneSum, index: int, side: int) -> Value:
+            return (seat.products[index] if index < len(seat.products) else (seat.products[0][0], _ZERO))[
+                side
+            ]
 
-    def run_pass(self, sums: Sequence[LaneSum | None]) -> None:
-        count = max(len(own.products) for own in sums if own)
-        rows = [
-            [_product_of(own, i)[side] if own else None for own in sums]
+        count = max(len(seat.products) for seat in self.seats if seat)
+        return [
+            [factor(seat, i, side) if seat else None for seat in self.seats]
             for i in range(count)
             for side in (0, 1)
         ]
-        self._make_factors([value for row in rows for value in row if value])
-        factors = [*map(self._factor, rows)]
-        wide = self.reduction.start()
-        for x, y in zip(factors[::2], factors[1::2], strict=True):
-            wide = self.numbers.product(x, y, wide)
-        assert wide
-        result = self.reduction.reduce(wide)
-        self.homes |= {own.leader: (Spot(result, lane), own.weight) for lane, own in enumerate(sums) if own}
 
-    def _factor(self, row: Sequence[Value | None]) -> Number:
-        return self.shuffles.factor(
-            [[self.carried[bit][x[bit]] if x else None for x in row] for bit in (0, 1)]
+
+class StepLowering:
+    """Keeps track of which slot of which bundle holds what. `tables` has the table of each atom that has one."""
+
+    def __init__(
+        self, form: PackedForm, arithmetic: Arithmetic, products: Products, tables: Mapping[int, Address]
+    ) -> None:
+        self.form, self.arithmetic, self.products, self.tables = form, arithmetic, products, tables
+        self.slots, self.cases = form.slots, (0, 1) if products.flags.bit else (0,)
+        self.homes: dict[int, list[tuple[Spot, int]]] = defaultdict(list)  # by atom, with its weight there
+        self.operands: list[dict[Sum, list[Spot]]] = [{} for _ in self.cases]  # for each state of the bit
+
+    def _chunks(self, values: Sequence[Value]) -> list[Sequence[Value]]:
+        return [values[start : start + self.slots] for start in range(0, len(values), self.slots)]
+
+    def _remember(self, bundle: int, row: Row, is_operand: bool = True) -> None:
+        for slot, value in enumerate(row):
+            for known, case in zip(self.operands, value if value and is_operand else (), strict=False):
+                known.setdefault(case, []).append(Spot(bundle, slot))
+            if value and len(value[0]) == 1 and value == atom(number := value[0][0][0]):
+                homes = self.homes[number]
+                if not homes or homes[0][0].bundle == bundle:
+                    homes.append((Spot(bundle, slot), 1))
+
+    def read_record(self, argument: str, values: Sequence[Value], resting: Resting, is_operand: bool) -> None:
+        for index, own in enumerate(self._chunks(values)):
+            start = Address(argument, index * self.form.vectors)
+            self._remember(self.arithmetic.read_record(start, resting, is_operand), own, is_operand)
+
+    def read_elements(self, argument: str, values: Sequence[Value]) -> None:
+        for index, own in enumerate(self._chunks(values)):
+            self._remember(
+                self.arithmetic.read_elements(Address(argument, index * self.slots), len(own)), own
+            )
+
+    def write_record(
+        self, argument: str, values: Sequence[Value], resting: Resting, may_widen: bool
+    ) -> Resting:
+        for index, own in enumerate(self._chunks(values)):
+            start = Address(argument, index * self.form.vectors)
+            resting = self.arithmetic.write_record(self._sums(own), start, resting, may_widen)
+        return resting
+
+    def write_elements(self, argument: str, values: Sequence[Value]) -> None:
+        for index, own in enumerate(self._chunks(values)):
+            start = Address(argument, index * self.slots)
+            self.arithmetic.write_elements(self._sums(own), start, len(own), len(values))
+
+    def write_table(self, value: Value, table: Address) -> None:
+        self._pool([value], up_to_sign=False)
+        self.arithmetic.write_table(self.operands[0][value[0]][0], table)
+
+    def run_pass(self, own: Pass) -> None:
+        rows = own.rows()
+        values = [value for row in rows for value in row if value]
+        constants = [x for x in values if x[0] == x[1] and all(number == ONE for number, _ in x[0])]
+        for chunk in self._chunks(self._missing(constants, up_to_sign=False)):
+            self._remember(self.arithmetic.constants([sum(c for _, c in x[0]) for x in chunk]), chunk)
+        if own.gather is Gather.POOLED:
+            self._pool(values, self.form.negates_operands)
+        elif own.gather is Gather.CARRIED_FIRST:
+            self._carry_homes({number for value in values for number in atoms_of(value)})
+        factors = [self._factor(row, rows[index + 1 :]) for index, row in enumerate(rows)]
+        result = self.arithmetic.product([*zip(factors[::2], factors[1::2], strict=True)])
+        for slot, seat in enumerate(own.seats):
+            if seat:
+                self.homes[seat.leader].append((Spot(result, slot), seat.weight))
+
+    def _carry_homes(self, atoms: Iterable[int]) -> None:
+        bundles = sorted({spot.bundle for number in atoms for spot, _ in self.homes[number]})
+        carried = {bundle: self.arithmetic.operand(bundle) for bundle in bundles}
+        for homes in self.homes.values():
+            homes[:] = [
+                (Spot(carried.get(spot.bundle, spot.bundle), spot.slot), weight) for spot, weight in homes
+            ]
+
+    def _is_made(self, value: Value, up_to_sign: bool = False) -> bool:
+        return all(
+            case in known or (up_to_sign and negated(case) in known)
+            for case, known in zip(value, self.operands, strict=False)
         )
 
-    def _make_factors(self, values: Sequence[Value]) -> None:
-        missing = [
-            value
-            for value in dict.fromkeys(values)
-            if any(case not in known for case, known in zip(value, self.carried, strict=True))
-        ]
-        constants = [value for value in missing if atoms_of(value) <= {ONE} and value[0] == value[1]]
-        for own in self._chunks(constants):
-            self._remember(self._constants([value[0][0][1] if value[0] else 0 for value in own]), own)
-        for own in self._chunks([value for value in missing if value not in constants]):
-            wishes = [[spot.lane for c, spot in self._terms(value[0]) if c > 0] for value in own]
-            placed = [None if index is None else own[index] for index in assign(wishes, self.lanes)]
-            self._remember(self.reduction.operand(self._sums(placed)), placed)
+    def _missing(self, values: Iterable[Value], up_to_sign: bool) -> list[Value]:
+        missing: list[Value] = []
+        for value in dict.fromkeys(values):
+            is_listed = up_to_sign and (negated(value[0]), negated(value[1])) in missing
+            if not is_listed and not self._is_made(value, up_to_sign):
+                missing.append(value)
+        return missing
 
-    def _constants(self, elements: Sequence[int]) -> Number:
-        values = [element * self.reduction.unit % self.form.plan.prime for element in elements]
-        values += [0] * (self.lanes - len(values))
-        rows = zip(*(self.numbers.split(value, self.form.digits) for value in values), strict=True)
-        digits = tuple(map(_by_lane, rows))
-        return Number(digits, Range(0, max(values)), digits)
+    def _pool(self, values: Iterable[Value], up_to_sign: bool) -> None:
+        """Where the bit only exchanges the values, both its cases are made, and it is left to the picks."""
+        missing = self._missing(values, up_to_sign)
+        if any(value[0] != value[1] for value in missing):
+            plain = self._missing(((case, case) for value in missing for case in value), up_to_sign)
+            missing = plain if len(self._chunks(plain)) <= len(self._chunks(missing)) else missing
+        for own in self._chunks(missing):
+            wishes = [
+                [spot.slot for number, c in value[0] for spot, weight in self.homes[number] if c * weight > 0]
+                for value in own
+            ]
+            self._make([None if index is None else own[index] for index in assign(wishes, self.slots)])
 
-    def _sums(self, values: Sequence[Value | None]) -> Number:
-        padded = [*values, *[None] * (self.lanes - len(values))]
-        cases = [[value and self._terms(value[bit]) for value in padded] for bit in (0, 1)]
-        offsets = {
-            (bit, lane): dict(x[bit]).get(ONE, 0) for bit in (0, 1) for lane, x in enumerate(padded) if x
-        }
-        if distinct := sorted(set(offsets.values()) - {0}):
-            if len(distinct) > self.lanes:
-                raise Unfit("the formula has too many constant terms")
-            constants = self._constants(distinct)
-            for (bit, lane), offset in offsets.items():
-                if offset:
-                    cases[bit][lane] = [
-                        *(cases[bit][lane] or ()),
-                        (1, Spot(constants, distinct.index(offset))),
-                    ]
-        return self.shuffles.sums(self._with_multiples(cases))
+    def _make(self, row: Row) -> int:
+        bundle = self.arithmetic.operand(self._sums(row))
+        self._remember(bundle, row)
+        return bundle
 
-    def _terms(self, case: Sum) -> Terms:
-        """Without its constant term. An atom that has no home is counted with the leader of its lane."""
-        if len(case) > 1 and case[0][0] != ONE and self.carried[0].get(case) == self.carried[1].get(case, ()):
-            return [(1, self.carried[0][case])]
-        terms: list[tuple[int, Spot]] = []
-        for number, coefficient in case:
-            if number in self.homes and number != ONE:
-                spot, weight = self.homes[number]
-                terms.append((coefficient // weight, spot))
-        return terms
-
-    def _with_multiples(self, sums: Sums) -> Sums:
-        """Takes large coefficients by the multiplier. One multiple of a bundle has its own factor in each lane."""
-        factors: dict[Number, list[list[int]]] = defaultdict(lambda: [[] for _ in range(self.lanes)])
-        for coefficient, spot in (term for case in sums for terms in case for term in terms or ()):
-            factor = _large_part(coefficient)
-            if factor > 1 and factor not in factors[spot.bundle][spot.lane]:
-                factors[spot.bundle][spot.lane].append(factor)
-        multiples = {
-            bundle: [self._multiple(bundle, row) for row in zip_longest(*own, fillvalue=0)]
-            for bundle, own in factors.items()
-        }
-
-        def small(coefficient: int, spot: Spot) -> tuple[int, Spot]:
-            if (factor := _large_part(coefficient)) == 1:
-                return coefficient, spot
-            multiple = multiples[spot.bundle][factors[spot.bundle][spot.lane].index(factor)]
-            return coefficient // factor, Spot(multiple, spot.lane)
-
-        return [[terms and [small(*term) for term in terms] for terms in case] for case in sums]
-
-    def _multiple(self, bundle: Number, factors: Sequence[int]) -> Number:
-        """What passes the highest column comes back as a multiple of its worth."""
-        numbers, count, prime = self.numbers, self.form.digits, self.form.plan.prime
-        columns, factor = [ZERO] * (count + 1), _by_lane(factors)
-        for k, column in enumerate(self.reduction.lifted(bundle).columns):
-            numbers.accumulate(
-                columns, [(j, digit, factor) for j, digit in enumerate(numbers.as_digits(column), k)]
+    def _factor(self, row: Row, later: Sequence[Row]) -> Picks:
+        """A row that must be summed up lends its idle slots to the later rows, if that completes them."""
+        if not all(self._is_made(value) for value in row if value):
+            values = (x for own in later for x in own if x and x not in row and not self._reads_table(x))
+            guests = self._missing(values, self.form.negates_operands)
+            guests = guests[::-1] if len(guests) <= row.count(None) else []
+            bundle = self._make([value or (guests.pop() if guests else None) for value in row])
+            return (tuple(value and Spot(bundle, slot) for slot, value in enumerate(row)),) * len(self.cases)
+        offers = [[x and known[x[bit]] for x in row] for bit, known in enumerate(self.operands)]
+        shared = set.intersection(*({spot.bundle for spot in own} for case in offers for own in case if own))
+        best = max(shared, default=None)
+        return tuple(
+            tuple(
+                min(own, key=lambda spot: (spot.bundle != best, spot.slot != slot)) if own else None
+                for slot, own in enumerate(case)
             )
-        if len(columns) > count + 1:
-            raise Unfit("a large multiple does not fit")
-        above = columns.pop()
-        if above.range.high < _LARGEST_KEPT_ABOVE:
-            return numbers.number([*columns[:-1], plus(columns[-1], raised(above, numbers.width))])
-        limbs.require(above.range, unsigned(numbers.width))
-        worth = pow(2, numbers.width * count, prime)
-        numbers.accumulate_multiple(columns, [above], worth)
-        if len(columns) > count:
-            columns[-2:] = [plus(columns[-2], raised(columns[-1], numbers.width))]
-        return numbers.number(columns)
+            for case in offers
+        )
+
+    def _reads_table(self, value: Value) -> bool:
+        return any(number in self.products.by_table for case in value for number, _ in case)
+
+    def _sums(self, row: Row) -> int:
+        row = [*row, *[None] * (self.slots - len(row))]
+        offsets = sorted({c for value in row if value for case in value for n, c in case[:1] if n == ONE})
+        if len(offsets) > self.slots:
+            raise Unfit("the formula has too many constant terms")
+        constants = self.arithmetic.constants(offsets) if offsets else -1
+        from_operands = all(self._is_made(value, self.form.negates_operands) for value in row if value)
+
+        def terms(slot: int, case: Sum, bit: int) -> Terms:
+            if case and (len(case) > 1 or from_operands) and (found := self._as_operand(case, bit, slot)):
+                return (found,)
+            if case and case[0][0] == ONE:
+                return *self._terms(case[1:], bit, slot), (1, Spot(constants, offsets.index(case[0][1])))
+            return self._terms(case, bit, slot)
+
+        sums = tuple(
+            tuple(x and terms(slot, x[bit], bit) for slot, x in enumerate(row)) for bit in self.cases
+        )
+        first = next((own[0][1].bundle for own in sums[0] if own), -1)
+        if all(own in (None, ((1, (first, slot)),)) for case in sums for slot, own in enumerate(case)):
+            return first
+        return self.arithmetic.sums(sums)
+
+    def _as_operand(self, case: Sum, bit: int, slot: int) -> tuple[int, Spot] | None:
+        sign, spots = 1, self.operands[bit].get(case)
+        if not spots and self.form.negates_operands:
+            sign, spots = -1, self.operands[bit].get(negated(case))
+        return (sign, min(spots, key=lambda spot: spot.slot != slot)) if spots else None
+
+    def _terms(self, case: Sum, bit: int, slot: int) -> Terms:
+        """Of a sum with no constant term. An atom that has no home is counted with the leader of its slot."""
+        terms: list[tuple[int, Spot]] = []
+        if any(abs(coefficient) > _LARGEST_PLAIN for _, coefficient in case):
+            case, terms = self._less_a_multiple(case, bit, slot)
+        for number, coefficient in case:
+            if number in self.products.by_table and not self.homes[number]:
+                self._multiply_by_table(number, slot)
+            if homes := self.homes[number]:
+                spot, weight = min(homes, key=lambda home: home[0].slot ^ slot)
+                terms.append((coefficient // weight, spot))
+        return tuple(terms)
+
+    def _less_a_multiple(self, case: Sum, bit: int, slot: int) -> tuple[Sum, list[tuple[int, Spot]]]:
+        """Takes away a multiple of an operand in this slot, if that leaves only small coefficients."""
+        given = dict(case)
+        for operand, spots in self.operands[bit].items():
+            spot = next((spot for spot in spots if spot.slot == slot), None)
+            if spot and len(operand) > 1 and all(number in given for number, _ in operand):
+                for ratio in (given[number] // coefficient for number, coefficient in operand):
+                    rest = given | {number: given[number] - ratio * c for number, c in operand}
+                    if sum(map(abs, rest.values())) <= 1:
+                        return tuple(item for item in rest.items() if item[1]), [(ratio, spot)]
+        return case, []
+
+    def _multiply_by_table(self, number: int, slot: int) -> None:
+        fixed, value = self.products.by_table[number]
+        self._pool([value], self.form.negates_operands)
+        found = self._as_operand(value[0], 0, slot)
+        assert found
+        bundle = self.arithmetic.by_table(found[1], self.tables[fixed], slot)
+        self.homes[number].append((Spot(bundle, slot), found[0]))
 
 
-def _by_lane(constants: Sequence[int]) -> Limb:
-    """It is copied, as `Numbers` takes a constant vector to be the same in every lane."""
-    return Limb(ir.apply(Code.COPY, ir.constant(*constants)), Range(0, max(constants)))
-
-
-def _large_part(coefficient: int) -> int:
-    """What the multiplier takes of it. Coefficients that differ by a factor of -1, 2 or 4 mostly share that."""
-    size = abs(coefficient)
-    return 1 if size <= _LARGEST_SHIFTED else size >> min(trailing_zeros(size), 2)
-
-
-def _product_of(own: LaneSum, index: int) -> Factors:
-    """A lane with fewer products than others takes one of its factors again, times 0."""
-    return own.products[index] if index < len(own.products) else (own.products[0][0], _ZERO)
-
-
-def assign(wishes: Sequence[Sequence[int]], lanes: int) -> list[int | None]:
-    """The item for each lane. As many as a greedy choice allows get a lane that they wish for."""
-    placed: list[int | None] = [None] * lanes
+def assign(wishes: Sequence[Sequence[int]], slots: int) -> list[int | None]:
+    """The item for each slot. As many as a greedy choice allows get a slot that they wish for."""
+    placed: list[int | None] = [None] * slots
     homeless = []
     for index in sorted(range(len(wishes)), key=lambda index: len(set(wishes[index]))):
-        free = [lane for lane in wishes[index] if placed[lane] is None]
+        free = [slot for slot in wishes[index] if placed[slot] is None]
         if free:
             placed[free[0]] = index
         else:

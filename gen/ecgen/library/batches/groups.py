@@ -82,7 +82,7 @@ class Groups:
         """`slots` describes the parameters to the prover. It is None for a routine that C calls."""
         statement = None if slots is None else GroupStatement(tuple(slot.form for slot in slots))
         self._made[name] = RoutineDefinition(
-            name, routine, self.maker.field, statement, is_local=slots is not None, is_for_groups=True
+            name, routine, self.maker.field, statement, is_local=slots is not None, needs_vectors=True
         )
         return name
 

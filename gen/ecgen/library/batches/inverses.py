@@ -68,8 +68,8 @@ def add_inverses_in_lanes(kernels: KernelSet, maker: InstanceMaker) -> Lanes:
         f"{field.name}_shared_batch_inv": rows.of_array(most_rows, start),
     }
     for name, routine in routines.items():
-        kernels.add(RoutineDefinition(name, routine, field, is_for_groups=True))
+        kernels.add(RoutineDefinition(name, routine, field, needs_vectors=True))
     scalar = kernels.operations[f"{field.name}_batch_inv"]
     assert isinstance(scalar, RoutineDefinition)
-    kernels.add(replace(scalar, in_lanes=batch_inverses(f, start)))
+    kernels.add(replace(scalar, packed=[batch_inverses(f, start)]))
     return replace(lanes, start=start)

@@ -18,7 +18,8 @@ from ecgen.lanes.limbs import Unfit
 from ecgen.library.core.api import c_names
 from ecgen.library.core.kernels import KernelSet
 from ecgen.limb.core.ir import Parameter
-from ecgen.targets.core.vectors import InstanceUnit, VectorTarget
+from ecgen.statements.lanes import RestingInstances
+from ecgen.targets.core.vectors import InstanceUnit, VectorTarget, scalar_product_cycles
 
 _MOST_DIGIT_PRODUCTS = 12_000  # in one kernel, which keeps its code to about 400 KB
 # A kernel with no more products of digits than this would mostly wait for its own results. So it takes two groups of
@@ -81,7 +82,7 @@ class InstanceMaker:
         if not products + squares:
             return _CALL_CYCLES + sums * _SUM_CYCLES * limbs
         weight = _MONTGOMERY_WEIGHT if self.field.plan.is_montgomery else 1
-        return weight * self.target.scalar_cycles(limbs, products, squares)
+        return weight * scalar_product_cycles(limbs, products, squares)
 
     def groups_for(self, formula: Formula) -> int:
         """How many groups one call should take. A group has one instance in each lane."""
@@ -116,24 +117,20 @@ class InstanceMaker:
             for port in ports
         )
         remarks = (f"Each of {self.lanes} lanes has one instance, in {form.description}.",)
-        lane_code = LaneCode(summary, parameters, code.stores, remarks, is_step=True, hints=code.hints)
-        layouts = (
-            {self.target.tag: {f"resting_{self.of_base_field().field.name}": self._resting()}}
-            if has_port_in_lanes
-            else {}
+        lane_code = LaneCode(
+            summary, self.unit, parameters, code.stores, remarks, is_step=True, hints=code.hints
         )
-        kernel = LaneKernel(name, {self.target: lane_code}, layouts, None, self.field, is_local)
+        layouts = {f"resting_{self.of_base_field().field.name}": self._resting()} if has_port_in_lanes else {}
+        kernel = LaneKernel(name, self.target, lane_code, layouts, None, self.field, is_local)
         return Made(kernel, code.operations / self.unit.operations_per_cycle, 8 * self.lanes * code.most_live)
 
-    def _resting(self) -> dict[str, object]:
+    def _resting(self) -> RestingInstances:
         """How an element lies in lanes between kernels, as the manifest tells the prover."""
         reduction = self.form.reduction()
-        return {
-            "digits": self.form.digits,
-            "unit": hex(reduction.unit),
-            "column": [*map(hex, reduction.resting_column)],
-            "value": [*map(hex, reduction.resting_value)],
-        }
+        column, value = (
+            (hex(low), hex(high)) for low, high in (reduction.resting_column, reduction.resting_value)
+        )
+        return RestingInstances(self.form.digits, hex(reduction.unit), column, value)
 
     def ports_of(self, formula: Formula, in_lanes: bool, groups: int = 1) -> list[Port]:
         """A port for each argument of the formula, outputs first. Elements are `in_lanes`, or else in ordinary

@@ -102,4 +102,4 @@ def _routine_in_lanes(groups: Groups, operation: str, each_bytes: int) -> Lanes:
 def _has_lanes(kernels: KernelSet, operation: str) -> bool:
     """Whether a single call puts its own products side by side in lanes."""
     reached = (kernels.operations[name] for name in kernels.with_callees([operation]))
-    return any(isinstance(found, RoutineDefinition) and (found.packed or found.in_lanes) for found in reached)
+    return any(isinstance(found, RoutineDefinition) and found.packed for found in reached)

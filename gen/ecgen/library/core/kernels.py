@@ -1,6 +1,6 @@
 """Collects the definitions of a library's kernels and routines. library/compiled.py turns them into code."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ecgen.compile.definitions import Definition, FormulaKernel, ProgramKernel, RoutineDefinition, WordKernel
 from ecgen.field.plan import FieldType
@@ -22,7 +22,7 @@ class KernelSet:
         self.vector_paths = vector_paths
         self.operations: dict[str, Definition] = {}
         # By loop: which vector paths it takes, and why.
-        self.lane_verdicts: dict[str, Mapping[str, object]] = {}
+        self.lane_verdicts: dict[str, dict[str, object]] = {}
 
     def add(self, definition: Definition) -> None:
         self.operations[definition.name] = definition

@@ -1,230 +1,129 @@
-"""A loop in packed lanes: whether it fits and is faster, its kernels, and what the manifest says of them."""
+"""Decides for each vector path whether a loop runs in packed lanes, and in which form."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from ecgen.compile.definitions import FormulaKernel, LaneCode, LaneKernel
 from ecgen.field.plan import FieldType
 from ecgen.formula.expand import expand
 from ecgen.formula.graph import Formula
 from ecgen.lanes.limbs import Unfit
-from ecgen.lanes.packed.form import PackedForm
-from ecgen.lanes.packed.kernels import INDEX, OPERANDS, RESULT, TABLE, PackedCode, PackedLoop
-from ecgen.lanes.packed.loop import Operand, Record, Step
-from ecgen.lanes.packed.shuffles import FLAG_ARGUMENTS
+from ecgen.lanes.packed.arithmetic import PackedForm
+from ecgen.lanes.packed.plan import LoopPlan
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.statements import describe_formula
-from ecgen.limb.core.ir import Parameter
-from ecgen.machine.vectors import Resident
+from ecgen.library.core.lanes import most_cycles, pays, refuse
+from ecgen.library.core.packed_loop import PackedLoop, PackedPlan
 from ecgen.routine.programs.packed import PackedKernels
-from ecgen.statements.part import to_json
-from ecgen.targets.core.vectors import VectorTarget
+from ecgen.targets.core.vectors import PackedUnit, VectorTarget, scalar_product_cycles
 
-SCAN = "scan"
-_WORTHWHILE = 0.95  # of the rival's time; the model of lanes is that of the slowest processors already
+Plans = Callable[[PackedForm], Iterable[PackedPlan]]  # the ways to run a loop in a form
 # The scalar model is for primes with a cheap reduction. Those without took over 1.5 times as long on an AMD Zen 3.
 _SHAPELESS = 1.3
-_MOST_RESIDENT = 16  # registers; the kernels of lesser paths, which run in between, cannot name these
-_LARGEST_COEFFICIENTS = (
-    1 << 24,
-    32,
-    4,
-)  # tried in turn until the sums fit; a greater one takes a whole product
 
 
-@dataclass(frozen=True)
-class PackedPlan:
-    """`counts` says how often each step runs in a typical stretch of the loop. `table` is a record and a length."""
-
-    name: str
-    steps: Sequence[Step]
-    counts: Mapping[str, float]
-    table: tuple[Record, int] | None = None
-    # Whether the steps' formulas are their meanings, operation for operation. Their proofs then multiply nothing out.
-    is_literal: bool = False
-    input_bound: int = 0  # of the ordinary elements that enter, where it is not the field's
-
-
-def scalar_cycles(formula: Formula, field: FieldType, target: VectorTarget) -> float:
+def scalar_cycles(formula: Formula, field: FieldType) -> float:
     plan = field.plan
     dag = expand(replace(formula, state=None), plan.prime, field.degree, True, plan.non_residue)
     products = [node.args for node in map(dag.nodes.__getitem__, dag.live()) if node.kind == "product"]
     squares = sum(first == second for first, second in products)
-    cycles = target.scalar_cycles(plan.limbs, len(products) - squares, squares)
+    cycles = scalar_product_cycles(plan.limbs, len(products) - squares, squares)
     return _SHAPELESS * cycles if plan.reduction == "Montgomery" else cycles
 
 
-def packing_path(kernels: KernelSet) -> VectorTarget | None:
-    return next((target for target in kernels.vector_paths if target.packed), None)
-
-
-def refuse(kernels: KernelSet, loop: str, target: VectorTarget, reason: str) -> None:
-    kernels.lane_verdicts[loop] = {target.name: {"used": False, "reason": reason}}
-
-
 def add_packed(
-    kernels: KernelSet, plan: PackedPlan, field: FieldType, target: VectorTarget, rival_cycles: float
-) -> PackedKernels | None:
-    """`rival_cycles` is what the same stretch takes otherwise. Returns None unless packed lanes are faster."""
-    try:
-        made = _Kernels.fitting(plan, field, target)
-    except Unfit as unfit:
-        refuse(kernels, plan.name, target, str(unfit))
-        return None
-    how = f"packed in {made.loop.form.description}"
-    return made.add_to(kernels) if pays(kernels, plan.name, target, how, made.cycles / rival_cycles) else None
+    kernels: KernelSet, name: str, plans: Plans, field: FieldType, rival_cycles: float, input_bound: int = 0
+) -> list[PackedKernels]:
+    """Adds a loop's kernels on each path where they are faster, and returns those of the best path first.
+
+    `rival_cycles` is what the plans' counted steps take on the scalar path. `input_bound` is that of the ordinary
+    elements that enter, where it is not the field's.
+    """
+    taken = []
+    for target in reversed(kernels.vector_paths):
+        try:
+            loop = _fastest(target, plans, field, input_bound or field.plan.bound, most_cycles(rival_cycles))
+        except Unfit as unfit:
+            refuse(kernels, name, str(unfit), [target.name])
+            continue
+        if pays(kernels, name, target.name, f"packed in {loop.description}", loop.slowest / rival_cycles):
+            taken.append(loop)
+    for loop in taken:  # C declares one array for a record, whichever path fills it
+        loop.alignment = max(own.form.shape.bytes for own in taken)
+        for record in loop.layout.records:
+            loop.least_words[record.name] = max(own.used_words(record.name) for own in taken)
+    return [loop.add_to(kernels, name) for loop in taken]
 
 
-def pays(kernels: KernelSet, loop: str, target: VectorTarget, how: str, ratio: float) -> bool:
-    """Whether a loop that takes this share of its rival's time is used. Keeps the verdict for `ecgen explain`."""
-    reason = f"{how}; modelled at {ratio:.2f} of the time without"
-    kernels.lane_verdicts[loop] = {target.name: {"used": ratio <= _WORTHWHILE, "reason": reason}}
-    return ratio <= _WORTHWHILE
+def _fastest(
+    target: VectorTarget, plans: Plans, field: FieldType, input_bound: int, limit: float
+) -> PackedLoop:
+    """Of each kind of form, only the one with the least work is made. Raises the last failure if none fits.
+
+    The kernels that take no time in the count are left out if the loop takes more cycles than `limit`.
+    """
+    failure, by_kind = Unfit("no form of lanes suits it"), dict[type, list[_Candidate]]()
+    for unit in target.packed:
+        for make in unit.forms:
+            try:
+                form = make(field.plan, unit.processor.shape, input_bound)
+            except Unfit as unfit:
+                failure = unfit
+                continue
+            for plan in plans(form):
+                try:
+                    by_kind.setdefault(type(form), []).append(_Candidate(target, unit, plan, field, form))
+                except Unfit as unfit:
+                    failure = unfit
+    made = []
+    for candidates in by_kind.values():
+        for candidate in sorted(candidates, key=lambda own: own.rank):
+            try:
+                made.append(candidate.made(limit))
+                break
+            except Unfit as unfit:
+                failure = unfit
+    for loop in sorted(made, key=lambda loop: loop.fastest):
+        try:
+            return loop.completed() if loop.slowest <= limit else loop
+        except Unfit as unfit:
+            failure = unfit
+    raise failure
 
 
-class _Kernels:
+class _Candidate:
+    """A plan in a form, before any kernel is made."""
+
     def __init__(
-        self, plan: PackedPlan, field: FieldType, target: VectorTarget, form: PackedForm, largest: int
+        self, target: VectorTarget, unit: PackedUnit, plan: PackedPlan, field: FieldType, form: PackedForm
     ) -> None:
-        """At first it has only the kernels that the plan counts."""
-        assert target.packed
-        self.plan, self.field, self.target, self.unit = plan, field, target, target.packed
-        self.loop = PackedLoop(plan.steps, field, form, self.unit.pipes.latencies, largest)
-        self.codes = {name: self.loop.code(name) for name in plan.counts if name != SCAN}
-        if plan.table:
-            record, entries = plan.table
-            self.codes[SCAN] = self.loop.scan(record, self.words(record) // form.shape.lanes, entries)
-
-    @classmethod
-    def fitting(cls, plan: PackedPlan, field: FieldType, target: VectorTarget) -> "_Kernels":
-        assert target.packed
-        forms = PackedForm.of(field.plan, target.packed.processor.shape, plan.input_bound).variants()
-
-        def fastest(largest: int) -> "_Kernels":
-            best = min((cls(plan, field, target, form, largest) for form in forms), key=lambda x: x.cycles)
-            best.codes |= {name: best.loop.code(name) for name in best.loop.steps if name not in best.codes}
-            return best
-
-        for largest in _LARGEST_COEFFICIENTS[:-1]:
-            with suppress(Unfit):
-                return fastest(largest)
-        return fastest(_LARGEST_COEFFICIENTS[-1])
+        self.target, self.unit, self.plan, self.field, self.form = target, unit, plan, field, form
+        self.first = LoopPlan(plan.steps, field, form, form.largest_coefficients[0])
+        self.work = self.first.work(plan.counts)
 
     @property
-    def cycles(self) -> float:
-        codes = ((count, self.codes[name]) for name, count in self.plan.counts.items())
-        return sum(n * self.unit.cycles(x.operations, x.longest_chain) for n, x in codes)
+    def rank(self) -> tuple[float, int, int]:
+        """Where the work is equal, narrower vectors are faster on some processors, and single lanes on all."""
+        return self.work / self.form.lanes_per_slot, self.form.shape.lanes, self.form.lanes_per_slot
 
-    def _parts(self, record: Record) -> int:
-        return len(record.hold.inputs) * self.field.degree
+    def _layouts(self) -> Iterator[LoopPlan]:
+        yield self.first
+        for largest in self.form.largest_coefficients[1:]:
+            yield LoopPlan(self.plan.steps, self.field, self.form, largest)
 
-    def words(self, operand: Operand) -> int:
-        """A routine's proof gives each part of a record an equal share, of whole vectors."""
-        if not isinstance(operand, Record):
-            return operand * self.field.degree * self.field.plan.limbs
-        parts = self._parts(operand)
-        return -(-self.loop.vectors(operand) // parts) * parts * self.loop.form.shape.lanes
-
-    def add_to(self, kernels: KernelSet) -> PackedKernels:
-        sizes = {record.name: self.words(record) for record in self.loop.lanes}
-        cycles = {name: self.unit.cycles(x.operations, x.longest_chain) for name, x in self.codes.items()}
-        found = PackedKernels(self.plan.name, sizes, self.loop.form.shape.bytes, cycles)
-        layouts = {self.target.tag: {self.plan.name: self.layout}}
-        for name, code in self.codes.items():
-            operation, step = found.operation(name), self.loop.steps.get(name)
-            script = FormulaKernel(operation, "", step.meaning, self.field) if step and step.meaning else None
-            versions = {self.target: self._step(step, code) if step else self._scan(code)}
-            kernels.add(
-                LaneKernel(operation, dict(versions.items()), layouts, script, self.field, is_local=True)
-            )
-        return found
-
-    def _step(self, step: Step, code: PackedCode) -> LaneCode:
-        parameters = [Parameter(RESULT, self.words(step.result), "output")]
-        parameters += [
-            Parameter(name, self.words(x), "input") for name, x in zip(OPERANDS, step.operands, strict=False)
-        ]
-        parameters += [Parameter(name, 0, "input") for name in FLAG_ARGUMENTS[: step.flags]]
-        remarks = [f"Each lane has one value, in {self.loop.form.description}."]
-        if count := max(map(self._in_registers, (step.result, *step.operands))):
-            remarks.append(
-                f"The loop's state lies in the highest {count} vector registers, and not where its pointer is."
-            )
-        remarks += [f"Pass {number}: {count} products" for number, count in enumerate(code.passes, 1)]
-        return LaneCode(
-            step.summary,
-            tuple(parameters),
-            code.stores,
-            tuple(remarks),
-            is_step=step.name in self.plan.counts and isinstance(step.result, Record),
-            clears=not isinstance(step.result, Record),
-            hints=code.hints,
-            resident=self._resident(step.result, step.operands),
-            is_packed=True,
-        )
-
-    def _in_registers(self, operand: Operand) -> int:
-        """How many of its vectors are."""
-        vectors = self.loop.vectors(operand) if isinstance(operand, Record) and operand.in_registers else 0
-        return vectors if vectors <= _MOST_RESIDENT else 0
-
-    def _resident(self, result: Operand, operands: Sequence[Operand]) -> Resident | None:
-        if not (count := max(map(self._in_registers, self.loop.lanes))):
-            return None
-        read = next((name for name, x in zip(OPERANDS, operands, strict=False) if self._in_registers(x)), "")
-        written = RESULT if self._in_registers(result) else ""
-        return Resident(
-            count, self.loop.form.shape.lanes, read, written, isinstance(result, Record) and not written
-        )
-
-    def _scan(self, code: PackedCode) -> LaneCode:
-        assert self.plan.table
-        words, entries = self.words(self.plan.table[0]), self.plan.table[1]
-        parameters = (
-            Parameter(RESULT, words, "output"),
-            Parameter(TABLE, entries * words, "input"),
-            Parameter(INDEX, 0, "input"),
-        )
-        resident = self._resident(self.plan.table[0], ())
-        summary = f"r = table[index], of {entries} entries in lanes; index is below {entries}"
-        return LaneCode(summary, parameters, code.stores, hints=(), resident=resident, is_packed=True)
-
-    @cached_property
-    def layout(self) -> dict[str, Any]:
-        def spelt(operand: Operand) -> str | int:
-            return operand.name if isinstance(operand, Record) else operand
-
-        form = self.loop.form
-        steps: dict[str, object] = {
-            step.name: {
-                "result": spelt(step.result),
-                "operands": [*map(spelt, step.operands)],
-                "flags": step.flags,
-            }
-            for step in self.plan.steps
-        }
-        if self.plan.table:
-            steps[SCAN] = {"result": self.plan.table[0].name, "entries": self.plan.table[1]}
-        return {
-            "field": self.field.name,
-            "digits": form.digits,
-            "unit": hex(form.reduction().unit),
-            "limit": hex(form.resting_limit),
-            "input_bound": hex(form.input_bound),
-            "is_literal": self.plan.is_literal,
-            "records": {
-                record.name: {
-                    "hold": to_json(
-                        describe_formula(FormulaKernel(record.name, "", record.hold, self.field))
-                    ),
-                    "lanes": [[*map(list, lane)] for lane in lanes],
-                    "in_registers": bool(self._in_registers(record)),
-                    "part_words": self.words(record) // self._parts(record),
-                }
-                for record, lanes in self.loop.lanes.items()
-            },
-            "steps": steps,
-        }
+    def made(self, limit: float) -> PackedLoop:
+        """With the kernels that the plan counts, in the fastest variant of the form."""
+        least = self.work * self.form.product_operations / self.unit.slowest.operations_per_cycle
+        if least > limit:
+            raise Unfit("its products alone are modelled as slower than the scalar code")
+        failure = Unfit("")
+        for layout in self._layouts():
+            found: list[PackedLoop] = []
+            for form in self.form.variants():
+                if found and found[0].form.outdoes(form):
+                    break
+                try:
+                    found.append(PackedLoop(self.target, self.unit, self.plan, layout, form))
+                except Unfit as unfit:
+                    failure = unfit
+            if found:
+                return min(found, key=lambda loop: loop.fastest)
+        raise failure

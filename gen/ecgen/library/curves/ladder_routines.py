@@ -53,14 +53,8 @@ def add_ladder_routines(kernels: KernelSet, design: CurveDesign, field: FieldTyp
     statement = LadderStatement(is_exact)
     climbs = ladder_in_lanes(kernels, equation, step.formula, holds_sums and not is_users, field)
     for name, bits in (("dh", (dh.clamp_low_bits, dh.clamp_top_bit)), ("ladder", None)):
-        in_lanes, packed = (
-            climb and replace(ladder, climb=climb, is_unreduced=False).routine(bits) for climb in climbs
-        )
-        kernels.add(
-            RoutineDefinition(
-                name, ladder.routine(bits), field, statement, is_exact, in_lanes=in_lanes, packed=packed
-            )
-        )
+        packed = [replace(ladder, climb=climb, is_unreduced=False).routine(bits) for climb in climbs]
+        kernels.add(RoutineDefinition(name, ladder.routine(bits), field, statement, is_exact, packed=packed))
 
 
 def _exchanging(formula: Formula) -> Formula:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ecgen.curve.models import Edwards, Montgomery, Weierstrass
 from ecgen.curve.role_formulas import RoleFormula, bound_builtin, builtin_formula
@@ -17,7 +18,7 @@ _SMALL_B = 1 << 24  # a product by less is a few sums in lanes
 
 def _parking_steps(total: Record) -> list[Step]:
     """Between the registers and the memory in which variable-time C keeps the sum."""
-    parked, same = Record("parked", total.hold), copying(total.held, range(total.held))
+    parked, same = Record("parked", total.hold, like=total), copying(total.held, range(total.held))
     return [
         Step("park", "r = the sum a, in memory", same, parked, [total]),
         Step("resume", "r = the sum a from memory", same, total, [parked]),
@@ -63,9 +64,7 @@ def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Ste
     adds_mixed = compose(
         5, lambda c, p: c.call(release, c.call(mixed_add, c.call(total.hold, p[:3]) + p[3:]))
     )
-    negate = compose(
-        5, lambda c, x: [x[0], c.apply("select", x[5], x[1], c.apply("neg", x[1])), *x[2:5]], flags=1
-    )
+    negate = compose(5, partial(_negated_if, [(1, 0), (-1, 1), (1, 2), (1, 3), (1, 4)]), flags=1)
     steps = [
         Step("lift", "r = the point a, as an entry of a table in lanes", entry.hold, entry, [3]),
         Step("entry", "r = the sum a, as an entry of a table", to_entry, entry, [total]),
@@ -125,63 +124,110 @@ def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[Step]:
     return [*steps, *_parking_steps(total)]
 
 
-def edwards_steps(equation: Edwards, entry_scale: int, has_window: bool) -> list[Step]:
-    """On a sum in extended coordinates, and ordinary entries.
+def edwards_steps(
+    equation: Edwards, own: Mapping[str, Formula], entry_scale: int, has_window: bool
+) -> tuple[list[Step], Record]:
+    """On a sum in extended coordinates. `own` has the curve's own formulas. Also returns the record of a cached entry.
 
-    Those are read as they are stored, which multiplies their elements by `entry_scale` and leaves the same point.
+    The comb's entries are read as they are stored, which multiplies their elements by `entry_scale` and leaves the
+    same point.
     """
-    total, scale = (
-        Record("sum", copying(4, range(4)), in_registers=True),
-        as_constant(equation.field(entry_scale)),
+    field, same = equation.field, copying(4, range(4))
+    total, double = (
+        Record("sum", same, in_registers=True),
+        builtin_formula(equation, "extended_double").formula,
     )
-    double, add = (builtin_formula(equation, role).formula for role in ("extended_double", "add"))
+    written = own.get("add", builtin_formula(equation, "add").formula)
+    hold, add, opposite = same, written, [(1, 1), (1, 0), (1, 2), (-1, 3)]
+    if equation.a != -1 and "add" not in own:  # the usual formula would have five products in its first layer
+        hold, add = (
+            compose(4, partial(_shallow_factors, equation)),
+            bound_builtin("ted_shallow_add", {}, field),
+        )
+        opposite = [(1, 0), (-1, 1), (1, 2), (1, 3), (-1, 4), (1, 5), (1, 7), (1, 6)]
+    entry = Record("entry", hold)
 
-    def added(c: Composer, point: list[int], entry: list[int]) -> list[int]:
-        return c.call(add, [*point, *(c.times(scale, element) for element in entry)])
+    def mixed_sum(c: Composer, x: list[int]) -> list[int]:
+        if "mixed_add" in own:
+            return c.call(own["mixed_add"], x)
+        cached = [
+            c.times(as_constant(field(entry_scale)), y)
+            for y in (*x[4:6], c.constant(as_constant(field(2))), x[6])
+        ]
+        return c.call(written, x[:4] + cached)
 
-    adds = compose(8, lambda c, x: added(c, x[:4], x[4:]))
-    two = as_constant(equation.field(2))
-    adds_mixed = compose(7, lambda c, x: added(c, x[:4], [*x[4:6], c.constant(two), x[6]]))
-    doubles = compose(4, lambda c, x: c.call(double, x[:3]))
+    doubles, adds_mixed = (
+        compose(4, lambda c, x: c.call(own.get("extended_double", double), x[:3])),
+        compose(7, mixed_sum),
+    )
     steps = [
-        Step("enter", "r = the point a, in lanes", total.hold, total, [4]),
+        Step("enter", "r = the point a, in lanes", same, total, [4]),
         Step("extended_double", "r = 2a", doubles, total, [total], doubles),
         Step("mixed_add", "r = a + b, for an entry b of the comb", adds_mixed, total, [total, 3], adds_mixed),
-        Step("leave", f"r = the point a, out of lanes{_LEAVES}", total.hold, 4, [total]),
+        Step("leave", f"r = the point a, out of lanes{_LEAVES}", same, 4, [total]),
     ]
     if has_window:
-        steps.append(Step("add", "r = a + b, for a cached b", adds, total, [total, 4], adds))
-        steps += _parking_steps(total)
-    return steps
+        adds = compose(8, lambda c, x: c.call(add, x[:4] + c.call(hold, x[4:])))
+        negate = compose(entry.held, partial(_negated_if, opposite), flags=1)
+        steps += [
+            Step("lift", "r = the cached point a, as an entry of a table in lanes", hold, entry, [4]),
+            Step("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
+            Step("add", "r = a + b, for an entry b", add, total, [total, entry], adds),
+            *_parking_steps(total),
+        ]
+    return steps, entry
 
 
-def ladder_steps(equation: Montgomery, step: Formula, is_built_in: bool) -> list[Step]:
-    """On u and two points. `step` is the curve's, whose state picks by the bit. A user's own runs as it is written."""
+def _shallow_factors(equation: Edwards, c: Composer, cached: list[int]) -> list[int]:
+    """What ted_shallow_add takes for a cached point. Its X, Y, Z and dT are all doubled, which leaves the point."""
+    difference, total, z, dt = cached
+    x, y = c.apply("sub", total, difference), c.apply("add", total, difference)
+    return [y, c.times(as_constant(-equation.a), x), z, z, x, y, c.apply("neg", dt), dt]
+
+
+def _negated_if(opposite: Sequence[tuple[int, int]], c: Composer, inputs: list[int]) -> list[int]:
+    """The last input is the flag. `opposite` has a sign and a source for each value of the negated point."""
+    *values, flag = inputs
+    negated = (values[source] if sign > 0 else c.apply("neg", values[source]) for sign, source in opposite)
+    return [c.apply("select", flag, *pair) for pair in zip(values, negated, strict=True)]
+
+
+def _picked(c: Composer, step: Formula, elements: Sequence[int], bit: int) -> list[int]:
+    """The inputs that a ladder's step picks by the bit from u and the two points."""
     assert step.state
-    picks = step.state.picks
+    return [c.apply("select", bit, elements[first], elements[second]) for first, second in step.state.picks]
 
-    def picked(c: Composer, elements: Sequence[int], bit: int) -> list[int]:
-        return [c.apply("select", bit, elements[first], elements[second]) for first, second in picks]
 
-    if is_built_in:  # the lanes hold u only as a factor of the second point
-        cached = bound_builtin("ladder_cached", {"a24": equation.a24}, equation.field)
-        hold = compose(5, lambda c, x: [*x[1:], *(c.apply("mul", x[0], y) for y in x[3:])])
-        formula = compose(6, lambda c, x: c.call(cached, x[:6] + picked(c, [0, *x], x[6])), flags=1)
-        release = copying(6, range(4))
-    else:
-        hold = copying(5, range(5))
-        formula = compose(5, lambda c, x: [x[0], *c.call(step, x[:5] + picked(c, x, x[5]))], flags=1)
-        release = copying(5, range(1, 5))
-    state = Record("state", hold, in_registers=True)
+def ladder_steps(step: Formula) -> list[Step]:
+    """The curve's step as it is written, on two points, with u in a record of its own."""
+    same, one = copying(4, range(4)), copying(1, [0])
+    state, u = Record("state", same, in_registers=True), Record("u", one, is_fixed=True)
+    formula = compose(5, lambda c, x: c.call(step, x[:5] + _picked(c, step, x, x[5])), flags=1)
     return [
-        Step("enter", "r = the u and the two points in a, in lanes", state.hold, state, [5]),
+        Step("fix", "r = the u in a, in lanes", one, u, [1]),
+        Step("enter", "r = the two points in a, in lanes", same, state, [4]),
+        Step(
+            "step",
+            "r = the points b after a step of the ladder, for the u in a",
+            formula,
+            state,
+            [u, state],
+            step,
+        ),
+        Step("leave", f"r = the points in a, out of lanes{_LEAVES}", same, 4, [state]),
+    ]
+
+
+def cached_ladder_steps(equation: Montgomery, step: Formula) -> list[Step]:
+    """For the built-in step. The lanes hold u only as a factor of the second point, so no product by u comes third."""
+    cached = bound_builtin("ladder_cached", {"a24": equation.a24}, equation.field)
+    hold = compose(5, lambda c, x: [*x[1:], *(c.apply("mul", x[0], y) for y in x[3:])])
+    formula = compose(6, lambda c, x: c.call(cached, x[:6] + _picked(c, step, [0, *x], x[6])), flags=1)
+    state, released = Record("state", hold, in_registers=True), copying(5, range(1, 5))
+    return [
+        Step("enter", "r = the u and the two points in a, in lanes", hold, state, [5]),
         Step("step", "r = a after a step of the ladder", formula, state, [state], step),
         Step(
-            "leave",
-            f"r = the points in a, out of lanes{_LEAVES}",
-            release,
-            4,
-            [state],
-            copying(5, range(1, 5)),
+            "leave", f"r = the points in a, out of lanes{_LEAVES}", copying(6, range(4)), 4, [state], released
         ),
     ]

@@ -21,7 +21,7 @@ from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.functions import point_functions
 from ecgen.library.curves.lanes import sums_in_lanes
 from ecgen.library.curves.parts import CurveParts, Stored, Table
-from ecgen.library.curves.routines import add_point_routines, curve_shape
+from ecgen.library.curves.routines import add_point_routines, curve_shape, window_shape
 from ecgen.library.curves.sizes import compressed_bytes, coordinate_bytes
 from ecgen.library.curves.splitting import Splitting, plan_splitting
 from ecgen.library.curves.stretches import Stretches, add_stretches
@@ -56,8 +56,7 @@ class PointSection(Section):
     repeated: int  # the doublings in one kernel, or 0
     comb_table: ir.Table
     untied_roles: Mapping[str, str]
-    lane_words: int  # of a running sum on a vector path, or 0
-    packed_path: str  # the tag of the path on which the windows run in packed lanes, if any
+    packed_path: str  # the least path on which the windows run in packed lanes, if any
     stretches: Stretches | None  # if the variable-time functions run in those lanes too
     split: Splitting | None
     parts: int  # of a scalar
@@ -79,14 +78,12 @@ def point_section(
     parts = CurveParts(kernels, field)
     parts.add_formulas(equation, design.formulas.values())
     lanes = (
-        sums_in_lanes(kernels, equation, design.formulas, field, design.window.width)
+        sums_in_lanes(kernels, equation, design.formulas, field, window_shape(design), design.untied_roles)
         if isinstance(equation, Edwards)
         else window_in_lanes(kernels, design, field)
     )
     comb_table = add_point_routines(kernels, design, field, scalars, lanes)
-    stretches = (
-        add_stretches(kernels, design, curve_shape(design, field), lanes.packed) if lanes.packed else None
-    )
+    stretches = add_stretches(kernels, design, curve_shape(design, field), lanes.window)
     # Jacobian formulas in lanes add only affine points.
     needs_affine_table = bool(stretches and not stretches.entry_words and curve.model == "weierstrass")
     lattice = endomorphism.lattice if endomorphism else None
@@ -111,8 +108,7 @@ def point_section(
         order_words=to_words(curve.order, scalar_words),
         comb_table=comb_table,
         untied_roles=design.untied_roles,
-        lane_words=lanes.four.words if lanes.four else 0,
-        packed_path=lanes.packed_path,
+        packed_path=lanes.window[-1].path if lanes.window else "",
         stretches=stretches,
         split=plan_splitting(lattice) if lattice else None,
         parts=lattice.dimension if lattice else 1,

@@ -1,6 +1,6 @@
 """Adds the routines of a Weierstrass or Edwards curve to a library, with the kernels that only they call."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from ecgen.formula.graph import Formula, Operation, Port
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.scans import add_scan
 from ecgen.library.curves.design import CurveDesign
-from ecgen.library.curves.lanes import ROLES_IN_LANES, CurveLanes
+from ecgen.library.curves.lanes import CurveLanes
 from ecgen.limb import recoding
 from ecgen.limb.comparison import range_test, top_bit
 from ecgen.limb.core.builder import Style
@@ -27,7 +27,7 @@ from ecgen.routine.programs.comb import CombShape, multiply_base
 from ecgen.routine.programs.curve import CurveShape
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.encodings import encoding_routines
-from ecgen.routine.programs.packed_sums import weierstrass_sum
+from ecgen.routine.programs.packed_sums import packed_sum
 from ecgen.routine.programs.points import point_routines
 from ecgen.routine.programs.products import product_routines, public_key
 from ecgen.routine.programs.sums import running_sum
@@ -86,10 +86,9 @@ def add_point_routines(
     kernels.add(WordKernel("cmov_1", partial(conditional_move, words=1, swap=False), is_local=True))
     kernels.add_words("point_cmov", partial(conditional_move, words=3 * curve.elements.words, swap=False))
     _add_picking(kernels, curve, window.entries, 4 if curve.is_edwards else 2)
-    in_lanes = multiply(curve, window, running_sum(curve, lanes.four)) if lanes.four else None
-    packed = multiply_packed(curve, window, lanes.packed) if lanes.packed else None
+    packed = [multiply_packed(curve, window, own) for own in lanes.window]
     add_curve_routines(
-        kernels, field, {f"{_PREFIX}multiply": multiply(curve, window, running_sum(curve))}, in_lanes, packed
+        kernels, field, {f"{_PREFIX}multiply": multiply(curve, window, running_sum(curve))}, packed
     )
     table = _add_comb(kernels, curve, design.comb, lanes, complete_rounds=design.complete_comb_rounds)
     routines = point_routines(curve) | encoding_routines(curve, design.is_flipped)
@@ -113,21 +112,18 @@ def add_curve_routines(
     kernels: KernelSet,
     field: FieldType,
     routines: Mapping[str, Routine],
-    in_lanes: Routine | None = None,
-    packed: Routine | None = None,
+    packed: Sequence[Routine] = (),
 ) -> None:
     for name, routine in routines.items():
         is_local = name.startswith(_PREFIX) and name != _CALLED_FROM_C
-        kernels.add(
-            RoutineDefinition(name, routine, field, is_local=is_local, in_lanes=in_lanes, packed=packed)
-        )
+        kernels.add(RoutineDefinition(name, routine, field, is_local=is_local, packed=packed))
 
 
 def state_assumptions(kernels: KernelSet, names: Iterable[str], untied_roles: Collection[str]) -> None:
     """Each of these routines, and each that they call, states the untied formulas that its proof takes on trust."""
     for name in kernels.with_callees(names) if untied_roles else ():
         callees, definition = kernels.with_callees([name]), kernels.operations[name]
-        roles = {ROLES_IN_LANES.get(callee, callee.removeprefix(ROLE_PREFIX)) for callee in callees}
+        roles = {callee.removeprefix(ROLE_PREFIX) for callee in callees}
         if isinstance(definition, RoutineDefinition) and (
             assumed := sorted(roles.intersection(untied_roles))
         ):
@@ -160,12 +156,8 @@ def _add_comb(
     scalar_words = word_count((1 << clamp[1]) - 1 if clamp else comb.order)
     shape = CombShape(comb.teeth, comb.columns, comb.rounds, complete_rounds, table, scalar_words)
     routine = multiply_base(curve, shape, running_sum(curve))
-    in_lanes = multiply_base(curve, shape, running_sum(curve, lanes.four)) if lanes.four else None
-    packed = None
-    if lanes.packed and lanes.packs_comb:
-        total = (running_sum if curve.is_edwards else weierstrass_sum)(curve, lanes.packed)
-        packed = multiply_base(curve, shape, total)
-    add_curve_routines(kernels, elements.field, {f"{_PREFIX}multiply_base": routine}, in_lanes, packed)
+    packed = [multiply_base(curve, shape, packed_sum(curve, own)) for own in lanes.comb]
+    add_curve_routines(kernels, elements.field, {f"{_PREFIX}multiply_base": routine}, packed)
     return table
 
 

@@ -4,20 +4,21 @@ Over F_p they take homogeneous formulas, which have more products than Jacobian 
 F_{p^2} the Jacobian formulas fill the lanes already, and a curve with formulas of its own must run those.
 """
 
+import functools
 from collections.abc import Mapping
 
 from ecgen.curve.models import Weierstrass
 from ecgen.curve.roles import REPEATED_DOUBLINGS
 from ecgen.field.plan import FieldType
-from ecgen.lanes.packed.form import PackedForm
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.packed import SCAN, PackedPlan, add_packed, packing_path, pays, refuse, scalar_cycles
+from ecgen.library.core.lanes import pays, refuse
+from ecgen.library.core.packed import add_packed, scalar_cycles
+from ecgen.library.core.packed_loop import SCAN, PackedPlan
 from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.lanes import CurveLanes
 from ecgen.library.curves.packed_steps import homogeneous_steps, jacobian_steps
 from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.packed_sums import is_homogeneous
-from ecgen.targets.core.vectors import VectorTarget
 
 # Jacobian formulas have more sums for each product than those that the scalar model is for.
 _JACOBIAN_SUMS = 1.15
@@ -28,41 +29,35 @@ def own_roles_in_loops(design: CurveDesign) -> list[str]:
     return [role for role, chosen in design.formulas.items() if chosen.is_users and role != "complete_add"]
 
 
-def role_cycles(
-    design: CurveDesign, field: FieldType, target: VectorTarget, counts: Mapping[str, float]
-) -> float:
+def role_cycles(design: CurveDesign, field: FieldType, counts: Mapping[str, float]) -> float:
     """The modelled time of so many calls of each role's formula, on the scalar path."""
-    total = sum(n * scalar_cycles(design.formulas[role].formula, field, target) for role, n in counts.items())
+    total = sum(n * scalar_cycles(design.formulas[role].formula, field) for role, n in counts.items())
     return _JACOBIAN_SUMS * total if design.curve.model == "weierstrass" else total
 
 
 def window_in_lanes(kernels: KernelSet, design: CurveDesign, field: FieldType) -> CurveLanes:
-    equation, window, target = design.curve.equation, design.window, packing_path(kernels)
+    equation, window = design.curve.equation, design.window
     assert isinstance(equation, Weierstrass) and window
-    if not target:
-        return CurveLanes()
     parts, own = design.endomorphism.dimension if design.endomorphism else 1, own_roles_in_loops(design)
     counts = _calls_for_a_digit(window.width, parts, own)
     if untied := sorted(design.untied_roles.keys() & counts.keys()):
-        refuse(kernels, "window", target, f"the formula for {untied[0]} is not tied to the group law")
+        refuse(kernels, "window", f"the formula for {untied[0]} is not tied to the group law")
         return CurveLanes()
-    if own or field.degree > 1:
-        steps = jacobian_steps({role: design.formulas[role] for role in counts})
-        plan = PackedPlan("window", steps, counts, is_literal=True)
-    else:
-        assert target.packed
-        scale = PackedForm.of(field.plan, target.packed.processor.shape).stored_scale
-        steps, entry = homogeneous_steps(equation, scale)
-        calls = {"homogeneous_double": window.width} | dict.fromkeys(
-            ("homogeneous_add", "negate", SCAN), parts
-        )
-        # The window calls neither of these, but a step that is counted gets scheduled.
-        calls |= {"homogeneous_mixed_add": 0, "lift": 0}
-        plan = PackedPlan("window", steps, calls, (entry, window.entries))
-    packed = add_packed(kernels, plan, field, target, role_cycles(design, field, target, counts))
-    if not packed:
-        return CurveLanes()
-    return CurveLanes(None, packed, target.tag, _comb_pays(kernels, design, field, target, packed))
+
+    @functools.cache
+    def plan(entry_scale: int) -> PackedPlan:
+        if own or field.degree > 1:
+            return PackedPlan(
+                jacobian_steps({role: design.formulas[role] for role in counts}), counts, is_literal=True
+            )
+        steps, entry = homogeneous_steps(equation, entry_scale)
+        calls = {"homogeneous_double": window.width, "homogeneous_mixed_add": 0, "lift": 0}
+        calls |= dict.fromkeys(("homogeneous_add", "negate", SCAN), parts)
+        return PackedPlan(steps, calls, (entry, window.entries))
+
+    rival = role_cycles(design, field, counts)
+    packed = add_packed(kernels, "window", lambda form: [plan(form.stored_scale)], field, rival)
+    return CurveLanes(packed, [own for own in packed if _comb_pays(kernels, design, field, own)])
 
 
 def _calls_for_a_digit(width: int, parts: int, own: list[str]) -> dict[str, int]:
@@ -74,9 +69,7 @@ def _calls_for_a_digit(width: int, parts: int, own: list[str]) -> dict[str, int]
     return counts | {"double": doublings, "mixed_add": parts - merges}
 
 
-def _comb_pays(
-    kernels: KernelSet, design: CurveDesign, field: FieldType, target: VectorTarget, packed: PackedKernels
-) -> bool:
+def _comb_pays(kernels: KernelSet, design: CurveDesign, field: FieldType, packed: PackedKernels) -> bool:
     comb, cycles = design.comb, packed.cycles
     assert comb
     complete_rounds = design.complete_comb_rounds
@@ -90,8 +83,6 @@ def _comb_pays(
         inside = max(0, doublings - complete_rounds)
         calls = {"mixed_add": fast, "double": inside, "enter": 1, "leave": 1}
         outside = {"complete_mixed_add": complete, "double": doublings - inside}
-    own_time = sum(n * cycles[step] for step, n in calls.items()) + role_cycles(
-        design, field, target, outside
-    )
-    rival = role_cycles(design, field, target, counts)
-    return pays(kernels, "comb", target, "packed, with the same kernels", own_time / rival)
+    own_time = sum(n * cycles[step] for step, n in calls.items()) + role_cycles(design, field, outside)
+    rival = role_cycles(design, field, counts)
+    return pays(kernels, "comb", packed.path, "packed, with the same kernels", own_time / rival)

@@ -87,15 +87,17 @@ def check_go_tables(manifest: Manifest, source: str) -> None:
 
 
 def check_lane_space(manifest: Manifest, source: str) -> None:
-    """A vector kernel may fill as many words as the manifest gives its loop, so C must hand it that many."""
-    declared = re.search(r"uint64_t words\[(\d+) \+ \d+\]; \} lane_space;", _code(source))
-    exported = set(manifest.symbols) - manifest.local
+    """A vector kernel may fill as many words as the manifest gives a running sum, so C must hand it that many."""
+    code, exported = _code(source), set(manifest.symbols) - manifest.local
+    declared = re.search(r"uint64_t words\[(\d+) \+ \d+\]; \} (?:parked_sum|lane_space);", code)
     for path, loops in manifest.json.get("lanes", {}).items():
         for loop, layout in loops.items():
-            is_called_by_c = manifest.symbol(path, f"lanes_{loop}_enter") in exported
-            # Routines call it too. Where only they do, the C has just its declarations.
-            is_called_by_c &= bool(re.search(rf"run_lanes_{loop}_enter\b(?!\(uint64_t \*)", _code(source)))
-            if is_called_by_c and (not declared or int(declared[1]) < layout["words"]):
+            if parked := layout.get("records", {}).get("parked"):
+                parts = len(parked["hold"]["inputs"]) * manifest.fields[layout["field"]].degree
+                entering, words = "stretch_enter", parts * parked["part_words"]
+            else:  # as release 0.2.0 has it
+                entering, words = f"lanes_{loop}_enter", layout.get("words")
+            if manifest.symbol(path, entering) in exported and (not declared or int(declared[1]) < words):
                 raise NotProved(
-                    f"lane_space is smaller than the {layout['words']} words of the {path} kernels"
+                    f"the space for a sum in lanes is smaller than the {words} words of the {path} kernels"
                 )

@@ -34,6 +34,7 @@ class Argument:
     layout: Hashable = None
     # If it lies in this many of the highest vector registers, and its memory only stands for them.
     registers: int = 0
+    register_lanes: int = 0  # the words of each of those
     together: int = 0  # the parts of one item, where it is a table or a counted array of several
     # Whether each part is a group of elements in lanes. It then has the layout by itself, and is only moved whole.
     is_in_lanes: bool = False

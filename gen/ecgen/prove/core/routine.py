@@ -16,6 +16,8 @@ def prove_routine(function: AssemblyFunction, specification: Specification, sett
     """Only a run checks a line, so one that every run jumps over could be any directive to the assembler."""
     if specification.kept_registers:
         raise NotProved("it must keep some vector registers, and only a kernel is proved to")
+    if any(x.registers and (x.role != "input" or setting.is_exported) for x in specification.arguments):
+        raise NotProved("only a local routine takes a record in vector registers, and none leaves one there")
     reached: set[int] = set()
     _judge_runs(Starter(function, setting, reached, setting.path.stepper.entry), specification)
     for position, instruction in enumerate(item for item in function.body if isinstance(item, Instruction)):

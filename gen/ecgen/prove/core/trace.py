@@ -29,6 +29,7 @@ class Promise:
     # Whether several results are right, so that `values` only names this version's. Another path's may differ.
     has_choice: bool = False
     kept_registers: int = 0  # how many of the highest vector registers it leaves as they are
+    register_lanes: int = 8  # the words of each that it keeps
     # For a function on counted arrays: takes the arguments of a call, and gives the promise for their fixed count.
     for_call: Callable[[Sequence[object]], "Promise"] | None = None
 

@@ -54,6 +54,7 @@ class Tracer:
             parts = range(0 if argument.role == "output" else argument.parts)
             values = [Value(argument, part, argument.bound) for part in parts]
             self.inputs += values
+            self.in_registers += values if argument.registers else []
             if argument.size:
                 self.passed.append(Pointer(argument, 0))
                 for value in values:
@@ -130,7 +131,7 @@ class Tracer:
         self, operation: str, callee: Promise, passed: Sequence[Held], stacked: int, line: int
     ) -> Held | None:
         """Holds a call to its callee's contract, and returns its result. `stacked` bytes lie on the stack."""
-        kept_registers = callee.kept_registers
+        kept_registers, kept_lanes = callee.kept_registers, callee.register_lanes
         callee = callee.for_call(passed) if callee.for_call else callee.as_called or callee
         call = Call(operation, callee, [], line)
         spans: dict[Argument, Pointer] = {}
@@ -152,7 +153,8 @@ class Tracer:
                     self.areas.store(place, value, argument.size, argument.is_big_endian)
                 else:
                     result = value
-        if any(value.argument.registers > kept_registers for value in self.in_registers):
+        resident = [value.argument for value in self.in_registers]
+        if any(own.registers > kept_registers or own.register_lanes > kept_lanes for own in resident):
             self.in_registers = []
         self.in_registers = [value for value in call.outputs if value.argument.registers] or self.in_registers
         self.calls.append(call)

@@ -15,13 +15,13 @@ from ecgen.prove.go.amd64_entry import entry_of
 from ecgen.prove.go.dialect import GoRules, refuse_aligning
 from ecgen.prove.go.reader import LABEL, TABLE, GoReader, unknown_operand
 from ecgen.prove.instances.unit import InstancePath
-from ecgen.prove.instances.vectors import Vectors as InstanceVectors
+from ecgen.prove.instances.vectors import Vectors
 from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.syntax.reader import NUMBER, offset_of
 from ecgen.prove.x86.processor import ADX, Scalar
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
 from ecgen.prove.x86.stepper import X86Stepper
-from ecgen.prove.x86.vectors import AVX2, IFMA, Vectors
+from ecgen.prove.x86.vectors import AVX2, IFMA, LimbVectors
 from ecgen.prove.x86.wide_vectors import WideVectors
 
 _SPELLINGS = {name: name.upper() if name[1].isdigit() else name[1:].upper() for name in LOW_HALVES.values()}
@@ -47,7 +47,7 @@ _MNEMONICS = {f"{name.upper()}Q": name for name in _ON_WORDS.split()} | {
 _ON_VECTORS = frozenset(
     """VPADDQ VPSUBQ VPADDD VPSUBD VPSIGND VPMULDQ VPMULUDQ VPCMPEQQ VPSLLVQ VPSRLVQ VPAND VPANDQ VPOR VPORQ VPXOR
     VPXORQ VPSLLQ VPSRLQ VPSRAD VPERMD VPERMQ VPSHUFD VPBLENDD VPTERNLOGQ VPMADD52LUQ VPMADD52HUQ VMOVDQU VMOVDQU64
-    VMOVQ VPBROADCASTQ VPSRAQ VPSHRDQ VPERMT2Q VZEROALL VZEROUPPER""".split()  # noqa: SIM905
+    VMOVQ VPBROADCASTQ VPSRAQ VPSHRDQ VPERMT2Q VPUNPCKLQDQ VPUNPCKHQDQ VZEROALL VZEROUPPER""".split()  # noqa: SIM905
 )
 
 
@@ -140,16 +140,14 @@ class _Amd64Stepper(X86Stepper):
 class _Amd64WideVectors(WideVectors):
     """The same for a kernel on a group of instances."""
 
-    def __init__(
-        self, vectors: InstanceVectors, arguments: Sequence[Argument | int], setting: Setting
-    ) -> None:
+    def __init__(self, vectors: Vectors, arguments: Sequence[Argument | int], setting: Setting) -> None:
         super().__init__(vectors, arguments, setting)
         self.frame.stacked = {offset - 8: argument for offset, argument in self.frame.stacked.items()}
 
 
 _PATHS = {
-    "ifma": InstancePath([ADX, AVX2, IFMA], _Amd64Kernel, _Amd64Stepper, Vectors, _Amd64WideVectors),
-    "avx2": VectorPath([ADX, AVX2], _Amd64Kernel, _Amd64Stepper, Vectors),
+    "ifma": InstancePath([ADX, AVX2, IFMA], _Amd64Kernel, _Amd64Stepper, LimbVectors, _Amd64WideVectors),
+    "avx2": VectorPath([ADX, AVX2], _Amd64Kernel, _Amd64Stepper, LimbVectors),
     "adx": Path([ADX], _Amd64Kernel, _Amd64Stepper),
     "x64": Path([], _Amd64Kernel, _Amd64Stepper),
 }

@@ -15,7 +15,7 @@ from ecgen.prove.group.contracts import CurveContracts, refusing_decoder, value_
 from ecgen.prove.group.curve import Group, group_of
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.endomorphism import conjugates
-from ecgen.prove.group.forms import EXTENDED, HOMOGENEOUS
+from ecgen.prove.group.forms import CACHED, EXTENDED, HOMOGENEOUS
 from ecgen.prove.group.interpreter import CallContract, check_contract
 from ecgen.prove.group.kernels import CurveKernel, curve_kernels, entry_forms
 from ecgen.prove.group.kinds import IntegerKind, Multiplier
@@ -24,8 +24,6 @@ from ecgen.prove.group.points import PointFacts
 from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, EDWARDS, HOMOGENEOUS_ROLES, PSI, WEIERSTRASS
 from ecgen.prove.group.ties import tie
 from ecgen.prove.packed.specification import Packed
-
-_ROLE_IN_LANES = {"double": "extended_double", "add": "add", "mixed_add": "mixed_add"}
 
 
 def of_curve(manifest: Manifest, _path: str, operation: str) -> Specification | None:
@@ -111,11 +109,9 @@ class _CurveSpecifier:
         if name in self.kernels:
             return self.kernels[name].contract
         if isinstance(call.specification, Packed):
-            return self.packed_contract(name.removeprefix("the script "), call.specification)
+            return self.packed_contract(call.specification)
         if name.startswith("the script "):
-            return self.formula_contract(name.removeprefix("the script "), call, assumed)
-        if name in ("lanes_sums_enter", "lanes_sums_leave"):
-            return steps.linear_contract(group, call.specification)
+            return self.formula_contract(name.removeprefix("the script "), assumed)
         if name == "scalar_export" and call.specification.prime == group.order:
             stored = IntegerKind(call.specification.arguments[1])
             return CallContract({"r": Multiplier(group.order)}, {"a": stored}, lambda _, a: [value_of(a)])
@@ -126,37 +122,29 @@ class _CurveSpecifier:
             return element_contracts(group.field)[operation]
         raise NotProved("nothing says what it does to points")
 
-    def packed_contract(self, operation: str, callee: Packed) -> CallContract:
+    def packed_contract(self, callee: Packed) -> CallContract:
         """A formula's kernel is named after its role."""
         group, (result, first, *_) = self.group, callee.arguments
         if callee.field != group.field:
             raise NotProved("it works in another field")
         if callee.action == "move":
             return steps.move_contract(group, result.parts // group.field.degree)
-        if not group.is_edwards and callee.action == "negate":
-            return steps.negation_contract(group, HOMOGENEOUS)
-        if not group.is_edwards and callee.action == "scan":
-            return steps.scan_contract(group, HOMOGENEOUS, first.parts // result.parts)
-        role = operation.split("_", 2)[2]
+        role, entry = callee.step, CACHED if group.is_edwards else HOMOGENEOUS
+        if callee.action == "negate":
+            return steps.negation_contract(group, entry)
+        if callee.action == "scan":
+            return steps.scan_contract(group, entry, first.parts // result.parts)
         roles = EDWARDS if group.is_edwards else WEIERSTRASS | HOMOGENEOUS_ROLES
-        if callee.action != "formula" or role not in roles:
+        if callee.action != "formula" or not callee.formula or role not in roles:
             raise NotProved("it fills no role of the curve")
         promise = roles[role]
         if group.is_edwards:  # the lanes hold T too, which a doubling ignores
             promise = replace(promise, operands=(EXTENDED, *promise.operands[1:]))
-        return steps.role_contract(group, promise, partial(tie, group, role, self.formula(operation)))
+        return steps.role_contract(group, promise, partial(tie, group, role, callee.formula))
 
-    def formula_contract(self, operation: str, call: Call, assumed: set[str]) -> CallContract:
+    def formula_contract(self, operation: str, assumed: set[str]) -> CallContract:
         group, formula = self.group, self.formula(operation)
-        # An ordinary script of such a name could take a coordinate for a flag, which the formula does not show.
-        in_lanes = (
-            group.is_edwards
-            and operation.startswith("lanes_sums_")
-            and call.specification.arguments[0].layout
-        )
-        role = (
-            _ROLE_IN_LANES.get(operation.removeprefix("lanes_sums_")) if in_lanes else self.role_of(operation)
-        )
+        role = self.role_of(operation)
         if role is None:
             raise NotProved("it fills no role of the curve")
 
@@ -168,7 +156,4 @@ class _CurveSpecifier:
             return steps.psi_contract(group, conjugates(formula), hold)
         if role in (CO_Z_DOUBLE, CO_Z_ADD):
             return (steps.co_z_add_contract if role == CO_Z_ADD else steps.co_z_double_contract)(group, hold)
-        promise = self.roles[role]
-        if in_lanes:  # the lanes hold T too, which a doubling ignores
-            promise = replace(promise, operands=(EXTENDED, *promise.operands[1:]))
-        return steps.role_contract(group, promise, hold)
+        return steps.role_contract(group, self.roles[role], hold)

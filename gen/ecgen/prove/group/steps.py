@@ -7,11 +7,9 @@ from typing import Any
 from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument
-from ecgen.prove.core.residues import Residues
-from ecgen.prove.core.trace import Promise
 from ecgen.prove.group.bits import BitString
 from ecgen.prove.group.curve import Group
-from ecgen.prove.group.forms import AFFINE, CACHED, JACOBIAN, Coordinates, PointForm
+from ecgen.prove.group.forms import AFFINE, CACHED, JACOBIAN, PointForm
 from ecgen.prove.group.interpreter import CallContract
 from ecgen.prove.group.kinds import ElementsKind, IntegerKind, Meaning, TwistedPoint, Unread
 from ecgen.prove.group.multiples import Multiple
@@ -139,29 +137,3 @@ def move_contract(group: Group, count: int) -> CallContract:
     """For a kernel that changes only how these elements are stored."""
     elements = Unread(group.field, count)
     return CallContract({"r": elements}, {"a": elements}, lambda _, given: [given])
-
-
-def linear_contract(group: Group, callee: Promise) -> CallContract:
-    """For a kernel that moves elements into lanes or out of them. What its specification leaves open is unknown."""
-    inputs, outputs = (
-        sum(x.parts for x in callee.arguments if x.role != role) for role in ("output", "input")
-    )
-
-    def function(facts: PointFacts, given: Coordinates) -> list[Coordinates]:
-        if not callee.values or group.field.degree != 1 or callee.prime != group.field.prime:
-            raise NotProved("it has no meaning in this field")
-        residues = Residues(callee.prime)
-        variables = [residues.variable(position) for position in range(inputs)]
-        known = {monomial: value for (monomial,), value in zip(variables, given, strict=True)}
-        results = callee.values(residues, variables)
-        known |= {
-            monomial: facts.ring.unknown()
-            for result in results
-            for monomial in result
-            if monomial not in known
-        }
-        return [[sum((known[m] * weight for m, weight in result.items()), facts.zero) for result in results]]
-
-    return CallContract(
-        {"r": ElementsKind(group.field, outputs)}, {"a": ElementsKind(group.field, inputs)}, function
-    )

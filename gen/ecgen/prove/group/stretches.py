@@ -33,28 +33,28 @@ def of_stretch(manifest: Manifest, path: str, operation: str) -> Specification |
 class _Stretches:
     def __init__(self, manifest: Manifest, path: str, loop: str) -> None:
         self.manifest, self.path, self.loop = manifest, path, loop
-        curve = manifest.json["curve"]
+        self.prefix, curve = "packed32" if path == "avx2" else "packed", manifest.json["curve"]
         self.group = Group.read(curve, manifest.fields["fe2" if len(curve["generator"][0]) == 2 else "fe"])
         self.is_homogeneous = "homogeneous_add" in manifest.json["lanes"][path][loop]["steps"]
         self.parked = self.step("park").arguments[0]
 
     def step(self, name: str) -> Packed:
-        found = of_packed(self.manifest, self.path, f"packed_{self.loop}_{name}")
+        found = of_packed(self.manifest, self.path, f"{self.prefix}_{self.loop}_{name}")
         if not isinstance(found, Packed) or found.field != self.group.field:
             raise NotProved(f"the manifest has no packed step `{name}` in the curve's field")
         return found
 
     def role(self, name: str) -> Packed:
         role = f"homogeneous_{name}" if self.is_homogeneous else name
-        if (found := self.step(role)).action != "formula":
+        if (found := self.step(role)).action != "formula" or not found.formula:
             raise NotProved(f"the manifest has no formula for the packed step `{role}`")
-        tie(self.group, role, self.manifest.formulas[f"packed_{self.loop}_{role}"], False)
+        tie(self.group, role, found.formula, False)
         return found
 
     def specification(self, name: str) -> Specification:
         prime, parked = self.group.field.prime, replace(self.parked, name="a", role="input")
         if name in ("enter", "lift"):
-            entry, point = self.step("lift" if self.is_homogeneous else "enter").arguments
+            entry, point = self.step("lift" if self.is_homogeneous or name == "lift" else "enter").arguments
             result = entry if name == "lift" else self.parked
             return Specification([result, point], prime, lambda _, stored: stored)
         double = self.role("extended_double" if self.group.is_edwards else "double")

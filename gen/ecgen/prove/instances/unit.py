@@ -10,8 +10,6 @@ from ecgen.prove.core.memory import Argument
 from ecgen.prove.instances.vectors import Vector, Vectors
 from ecgen.prove.lanes.kernel import VectorPath
 
-UPPER_BANK = 16  # the vector registers that only a path with wide vectors has
-
 
 class InstanceUnit(ABC):
     """The registers during a run. It knows no instruction that branches, or makes an address of a lane."""

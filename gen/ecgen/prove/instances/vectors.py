@@ -13,6 +13,7 @@ from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import Integer, Integers
 from ecgen.prove.instances.ports import LANES, Port
+from ecgen.prove.lanes.cells import Cells
 
 
 @dataclass(eq=False, slots=True)
@@ -33,16 +34,13 @@ class Lane(NamedTuple):
 Vector = Term | tuple[Lane, ...]
 
 
-class Vectors:
-    """The vectors of one run, and the arguments' words. An output may start where an input does."""
+class Vectors(Cells[Lane]):
+    """The vectors of one run, and the arguments' words."""
 
     def __init__(self, integers: Integers, ports: Sequence[Port], arguments: Sequence[Argument]) -> None:
-        self.integers = integers
-        self.ports = dict(zip(arguments, ports, strict=True))
-        self.cells: dict[Argument, list[Lane | None]] = {
-            argument: [None] * (argument.words * argument.parts) for argument in arguments
-        }
-        self._writers: dict[int, set[Argument]] = {}  # by the index of a word
+        super().__init__(arguments)
+        self.integers, self.lanes = integers, LANES
+        self.ports = dict(zip(arguments, ports, strict=False))
         self._constants: dict[int, Term] = {}
 
     def constant(self, word: int) -> Term:
@@ -62,8 +60,8 @@ class Vectors:
         return Term(operation, terms, line)
 
     def permuted(self, indices: Vector, first: Vector, second: Vector) -> Vector:
-        sources, chosen = (*_lanes(first), *_lanes(second)), []
-        for _, term in _lanes(indices):
+        sources, chosen = (*self.lanes_of(first), *self.lanes_of(second)), []
+        for _, term in self.lanes_of(indices):
             if not term.integer or not term.integer.is_constant or term.operation:
                 raise NotProved("a permutation depends on more than constants")
             chosen.append(sources[term.integer.low % len(sources)])
@@ -111,36 +109,18 @@ class Vectors:
             raise NotProved(f"the instances do not all get their own results in {argument.name}")
         return self.integer(vector)
 
-    def _span(self, argument: Argument, offset: int, count: int) -> range:
-        if offset % 8 or not 0 <= offset // 8 <= len(self.cells[argument]) - count:
-            raise NotProved(f"it reaches outside the words of {argument.name}, at byte {offset}")
-        return range(offset // 8, offset // 8 + count)
-
     def load(self, argument: Argument, offset: int, count: int) -> Vector:
         """One word fills every lane."""
-        span = self._span(argument, offset, count)
-        lanes = [lane for index in span if (lane := self.cells[argument][index])]
-        if len(lanes) < count:
-            raise NotProved(f"it reads an undefined word of {argument.name}")
-        if any(writer is not argument for index in span for writer in self._writers.get(index, ())):
-            raise NotProved(
-                f"it reads {argument.name} after a store to an output that may be the same object"
-            )
-        return _joined(lanes * (LANES // count))
+        return _joined(self.read(argument, offset, count) * (self.lanes // count))
 
-    def store(self, argument: Argument, offset: int, vector: Vector, count: int = LANES) -> None:
+    def store(self, argument: Argument, offset: int, vector: Vector, count: int) -> None:
         """Of the lowest `count` lanes."""
-        if argument.role == "input":
-            raise NotProved(f"it stores to the input {argument.name}")
-        for index, lane in zip(self._span(argument, offset, count), _lanes(vector), strict=False):
-            self.cells[argument][index] = lane
-            self._writers.setdefault(index, set()).add(argument)
+        self.write(argument, offset, self.lanes_of(vector)[:count])
 
-
-def _lanes(vector: Vector) -> Sequence[Lane]:
-    if not isinstance(vector, Term):
-        return vector
-    return [Lane(instance, vector) for instance in range(LANES)]
+    def lanes_of(self, vector: Vector) -> Sequence[Lane]:
+        return (
+            [Lane(instance, vector) for instance in range(self.lanes)] if isinstance(vector, Term) else vector
+        )
 
 
 def _joined(lanes: Sequence[Lane]) -> Vector:

@@ -1,1 +1,1 @@
-"""Proves vector kernels, lane by lane and without claims."""
+"""Proves vector kernels on short limbs, and table scans, lane by lane and without hints."""

@@ -1,4 +1,4 @@
-"""Proves one vector kernel: runs it on unknowns for each value of its index or bit, and compares its outputs."""
+"""Proves one kernel on short limbs: runs it for each value of its index or bit, and compares its outputs."""
 
 import itertools
 from abc import ABC, abstractmethod
@@ -11,46 +11,19 @@ from ecgen.prove.core.machine import Path
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue
+from ecgen.prove.core.words import WORD
+from ecgen.prove.lanes.cells import Cells, given_registers, take_registers
 from ecgen.prove.lanes.congruence import Congruences
 from ecgen.prove.lanes.integers import Integers, Sum, interval, plus
-from ecgen.prove.lanes.lane import Lane, Lanes
-from ecgen.prove.lanes.layout import Limb, Number, numbers_of
+from ecgen.prove.lanes.lane import Lane, Lanes, Vector
+from ecgen.prove.lanes.layout import LimbLayout, LimbPlace, LimbSum, sums_of
 from ecgen.prove.lanes.specification import InLanes
 
 
-class Objects:
-    """The words of the arguments. Any output may be the same object as any input."""
-
-    def __init__(self, arguments: Sequence[Argument]) -> None:
-        self.cells: dict[Argument, list[Lane | None]] = {
-            argument: [None] * (argument.words * argument.parts) for argument in arguments
-        }
-        self.written: set[Argument] = set()
-
-    def _span(self, argument: Argument, offset: int, count: int) -> slice:
-        if offset % 8 or not 0 <= offset // 8 <= len(self.cells[argument]) - count:
-            raise NotProved(f"it reaches outside the words of {argument.name}, at byte {offset}")
-        return slice(offset // 8, offset // 8 + count)
-
-    def load(self, argument: Argument, offset: int, count: int) -> list[Lane]:
-        found = [lane for lane in self.cells[argument][self._span(argument, offset, count)] if lane]
-        if len(found) < count:
-            raise NotProved(f"it reads an undefined word of {argument.name}")
-        if self.written - {argument}:
-            raise NotProved(
-                f"it reads {argument.name} after a store to an output that may be the same object"
-            )
-        return found
-
-    def store(self, argument: Argument, offset: int, lanes: Sequence[Lane]) -> None:
-        if argument.role == "input":
-            raise NotProved(f"it stores to the input {argument.name}")
-        self.cells[argument][self._span(argument, offset, len(lanes))] = lanes
-        self.written.add(argument)
-
-
-class VectorUnit(ABC):
+class LimbUnit(ABC):
     """The registers during one run. It knows no instruction that branches, or makes an address of a lane."""
+
+    registers: dict[int, Vector]  # by number
 
     @abstractmethod
     def execute(self, instruction: Instruction) -> None: ...
@@ -62,7 +35,9 @@ class VectorUnit(ABC):
 
 @dataclass(frozen=True)
 class VectorPath(Path):
-    unit: Callable[[Lanes, Objects, Mapping[Argument, int], Setting], VectorUnit]
+    unit: Callable[
+        [Lanes, Cells[Lane], Mapping[Argument, int], Setting, int], LimbUnit
+    ]  # the last is its lanes
 
 
 def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: Setting) -> None:
@@ -74,8 +49,9 @@ def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: 
     tried = [argument for argument in specification.arguments if not argument.words]
     inputs = _Inputs(specification)
     for values in itertools.product(*(range(argument.bound + 1) for argument in tried)):
-        objects = inputs.objects()
-        unit = setting.path.unit(inputs.lanes, objects, dict(zip(tried, values, strict=True)), setting)
+        objects, lanes = inputs.objects(), specification.lanes
+        unit = setting.path.unit(inputs.lanes, objects, dict(zip(tried, values, strict=True)), setting, lanes)
+        unit.registers |= (given := given_registers(specification, objects, lanes, inputs.unknown_word))
         instruction = last
         try:
             for instruction in instructions:
@@ -83,6 +59,7 @@ def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: 
                 unit.execute(instruction)
             instruction = last
             unit.leave(last, specification.clears)
+            take_registers(specification, objects, given, unit.registers)
             if specification.is_scan:
                 _check_scan(specification, objects, *values)
             else:
@@ -91,9 +68,17 @@ def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: 
             raise NotProved(failure.reason, failure.line or instruction.line) from None
 
 
-def _check_scan(specification: InLanes, objects: Objects, index: int) -> None:
+def _used_words(argument: Argument) -> int:
+    """Of the argument, or of one entry if it is a table of records."""
+    return (
+        argument.layout.words if isinstance(argument.layout, LimbLayout) else argument.words * argument.parts
+    )
+
+
+def _check_scan(specification: InLanes, objects: Cells[Lane], index: int) -> None:
     result, table, _ = specification.arguments
-    if objects.cells[result] != objects.cells[table][index * table.words :][: table.words]:
+    start, used = index * result.words * result.parts, _used_words(result)
+    if objects.cells[result][:used] != objects.cells[table][start : start + used]:
         raise NotProved(f"the output is not shown to be entry {index}")
 
 
@@ -106,22 +91,37 @@ class _Inputs:
         self.lanes = Lanes(self.integers)
         self.polynomials = Polynomials(specification.prime)
         self.congruences = Congruences(self.polynomials)
-        self.given = Objects(specification.arguments)
-        self.variables: dict[Argument, list[Residue]] = {}
+        self.given = Cells[Lane](specification.arguments)
+        self.stored: list[Residue] = []
         for argument in specification.arguments:
-            if argument.words and argument.role != "output":
-                self.variables[argument] = [
-                    self.polynomials.variable(object()) for _ in range(argument.parts)
-                ]
-                for number in numbers_of(argument):
-                    self._give(argument, number)
+            if not argument.words or argument.role == "output":
+                continue
+            cells = self.given.cells[argument]
+            if not specification.is_scan:
+                self.stored += (
+                    stored := [self.polynomials.variable(object()) for _ in range(argument.parts)]
+                )
+                values = self._values(argument, stored)
+                for own in sums_of(argument):
+                    self._give(cells, own, values)
+            for word in range(
+                len(cells) if specification.is_scan else min(len(cells), _used_words(argument))
+            ):
+                cells[word] = cells[word] or self.unknown_word()
 
-    def _give(self, argument: Argument, number: Number) -> None:
-        cells, total = self.given.cells[argument], Sum()
-        for limb in number.limbs:
+    def unknown_word(self) -> Lane:
+        return Lane(self.integers.unknown(0, WORD - 1))
+
+    def _values(self, argument: Argument, stored: list[Residue]) -> list[Residue]:
+        layout = argument.layout
+        return layout.values(self.polynomials, stored) if isinstance(layout, LimbLayout) else stored
+
+    def _give(self, cells: list[Lane | None], own: LimbSum, values: Sequence[Residue]) -> None:
+        total = Sum()
+        for limb in own.limbs:
             value = self.integers.unknown(limb.low, limb.high)
             for unknown in value:
-                unknown.is_tabled = number.is_tabled
+                unknown.is_tabled = own.is_tabled
             total = plus(total, value, 1 << limb.shift)
             if limb.half is None:
                 cells[limb.word] = Lane(value)
@@ -129,50 +129,42 @@ class _Inputs:
                 halves = list(cells[limb.word] or (self.integers.unknown(0, (1 << 32) - 1) for _ in "lh"))
                 halves[limb.half] = value
                 cells[limb.word] = Lane(*halves)  # type: ignore[arg-type]
-        if number.part is not None and total and not self.specification.is_scan:
-            worth = self.polynomials.linear(
-                [(self._factor(argument, number), self.variables[argument][number.part])]
-            )
-            self.congruences.learn(total, worth)
+        if own.value is not None and total:
+            self.congruences.learn(total, self.polynomials.linear([(1 << own.shift, values[own.value])]))
 
-    def _factor(self, argument: Argument, number: Number) -> int:
-        return (self.specification.unit if argument.layout else 1) << number.shift
-
-    def objects(self) -> Objects:
-        objects = Objects(())
+    def objects(self) -> Cells[Lane]:
+        objects = Cells[Lane](())
         objects.cells = {argument: list(cells) for argument, cells in self.given.cells.items()}
         return objects
 
-    def check_outputs(self, objects: Objects, integers: Sequence[int]) -> None:
+    def check_outputs(self, objects: Cells[Lane], integers: Sequence[int]) -> None:
         specification, polynomials = self.specification, self.polynomials
         assert specification.values
-        inputs = [*itertools.chain(*self.variables.values()), *map(polynomials.constant, integers)]
-        wanted = specification.values(polynomials, inputs)
         (argument,) = (own for own in specification.arguments if own.role != "input")
-        numbers = numbers_of(argument)
-        found = [self._stored(argument, objects, number) for number in numbers]
-        for group in specification.sums or [(index,) for index in range(len(numbers))]:
+        inputs = [*self.stored, *map(polynomials.constant, integers)]
+        wanted, sums = self._values(argument, specification.values(polynomials, inputs)), sums_of(argument)
+        if None in objects.cells[argument][: _used_words(argument)]:  # the next kernel may load them all
+            raise NotProved("a word of the output is never written")
+        found = [self._stored(argument, objects, own) for own in sums]
+        for group in specification.pairs or [(index,) for index in range(len(sums))]:
             total, parts = Sum(), []
             for index in group:
-                total, number = plus(total, found[index]), numbers[index]
-                parts += (
-                    [] if number.part is None else [(self._factor(argument, number), wanted[number.part])]
-                )
+                total, own = plus(total, found[index]), sums[index]
+                parts += [] if own.value is None else [(1 << own.shift, wanted[own.value])]
             if self.congruences.value(total) != polynomials.linear(parts):
                 raise NotProved(f"an element of {argument.name} is not shown to be congruent to its formula")
 
-    def _stored(self, argument: Argument, objects: Objects, number: Number) -> Sum:
+    def _stored(self, argument: Argument, objects: Cells[Lane], own: LimbSum) -> Sum:
         total = Sum()
-        for limb in number.limbs:
-            value = self._limb(objects.cells[argument][limb.word], limb)
-            total = plus(total, value, 1 << limb.shift)
+        for limb in own.limbs:
+            lane = objects.cells[argument][limb.word]
+            assert lane
+            total = plus(total, self._limb(lane, limb), 1 << limb.shift)
         if not argument.layout and interval(total)[1] > argument.bound:
             raise NotProved(f"an element of {argument.name} may exceed its bound")
         return total
 
-    def _limb(self, lane: Lane | None, limb: Limb) -> Sum:
-        if lane is None:
-            raise NotProved("a word of the output is never written")
+    def _limb(self, lane: Lane, limb: LimbPlace) -> Sum:
         read = self.integers.signed if limb.low < 0 else self.integers.unsigned
         value = (
             read(self.lanes.whole(lane), 64)

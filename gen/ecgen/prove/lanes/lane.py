@@ -78,6 +78,10 @@ class Lanes:
             return Lane(quotient, integers.unknown(0, (1 << _HALF - count) - 1))
         return Lane(integers.unsigned(quotient, _WHOLE - count))
 
+    def right_signed(self, x: Lane, count: int) -> Lane:
+        bits = self.known(x, "what is shifted with its sign")
+        return Lane(constant(bits - (bits >> _WHOLE - 1 << _WHOLE) >> count))
+
     def right_halves(self, x: Lane, count: int) -> Lane:
         halves = (self.integers.signed(self.half(x, index), _HALF) for index in (0, 1))
         return Lane(*(self.integers.divided(half, min(count, _HALF - 1))[0] for half in halves))

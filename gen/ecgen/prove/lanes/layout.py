@@ -1,18 +1,17 @@
-"""Where the limbs of each element lie in an argument, and their ranges."""
+"""Where the short limbs of each value lie in an argument, and their ranges."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json
 from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.words import WORD
 
-LANES = 4
 
-
-class Limb(NamedTuple):
+class LimbPlace(NamedTuple):
     word: int
     half: int | None  # none for the whole word
     shift: int  # of its weight
@@ -20,65 +19,28 @@ class Limb(NamedTuple):
     high: int
 
 
-@dataclass(frozen=True)
-class Number:
-    """Congruent to one of the argument's parts times 2^shift. With no part, its limbs are 0."""
+class LimbSum(NamedTuple):
+    """The weighted sum of some limbs, which is congruent to one of the argument's values times 2^shift."""
 
-    part: int | None
-    limbs: tuple[Limb, ...]
+    value: int | None  # its number; with none, the limbs are 0
+    limbs: tuple[LimbPlace, ...]
     shift: int = 0
     is_tabled: bool = False
 
 
-def numbers_of(argument: Argument) -> Sequence[Number]:
-    if isinstance(argument.layout, Layout):
-        return argument.layout.numbers
-    highs = [min(WORD - 1, argument.bound >> 64 * i) for i in range(argument.words)]
-    return [
-        Number(
-            part,
-            tuple(Limb(part * argument.words + i, None, 64 * i, 0, high) for i, high in enumerate(highs)),
-        )
-        for part in range(argument.parts)
-    ]
+class LimbLayout(ABC):
+    """The manifest states it. That is only a hint, as each kernel is proved to keep it, or to make or undo it."""
 
+    sums: tuple[LimbSum, ...]
+    words: int  # that the kernels use; any of them that is no limb may hold anything
 
-@dataclass(frozen=True)
-class Layout:
-    """A loop's four elements, one in each lane, and before them any fixed element, as a table of its multiples.
-
-    The manifest states it. That is only a hint, as the kernel that enters the loop is proved to make it, each step to
-    keep it, and the one that leaves to undo it.
-    """
-
-    numbers: tuple[Number, ...]
-    parts: int
-    words: int  # for each part
-
-    @classmethod
-    def read(cls, json: Json) -> "Layout":
-        width, per_word = json["width"], 2 if json["is_packed"] else 1
-        ranges = [(int(low, 0), int(high, 0)) for low, high in json["ranges"]]
-        has_table = "table" in json
-
-        def limb(lane: int, k: int) -> Limb:
-            return Limb(
-                LANES * (k // per_word) + lane, k % 2 if per_word == 2 else None, width * k, *ranges[k]
-            )
-
-        numbers = [
-            Number(has_table + lane, tuple(limb(lane, k) for k in range(len(ranges))))
-            for lane in range(LANES)
-        ]
-        if has_table:
-            numbers += _table(json["table"], LANES * -(-len(ranges) // per_word), width)
-        layout = cls(tuple(numbers), LANES + has_table, json["words"] // (LANES + has_table))
-        layout.check()
-        return layout
+    @abstractmethod
+    def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
+        """What the limbs stand for, given the parts of the elements as they would be stored."""
 
     def check(self) -> None:
-        limbs = [limb for number in self.numbers for limb in number.limbs]
-        if len({limb[:2] for limb in limbs}) < len(limbs) or max(limbs).word >= self.parts * self.words:
+        limbs = [limb for own in self.sums for limb in own.limbs]
+        if len({limb[:2] for limb in limbs}) < len(limbs) or not all(0 <= x.word < self.words for x in limbs):
             raise NotProved("the limbs that the manifest describes do not fit side by side")
         for limb in limbs:
             size = WORD if limb.half is None else 1 << 32
@@ -87,15 +49,42 @@ class Layout:
                 raise NotProved("a range in the manifest does not fit its limb")
 
 
-def _table(json: Json, start: int, width: int) -> list[Number]:
-    """Row i is the element times 2^(i width). Its limb k is lane k // stride of vector k % stride."""
-    stride, highs = json["stride"], [int(high, 0) for high in json["limits"]]
-    numbers = []
+def sums_of(argument: Argument) -> Sequence[LimbSum]:
+    if isinstance(argument.layout, LimbLayout):
+        return argument.layout.sums
+    highs = [min(WORD - 1, argument.bound >> 64 * i) for i in range(argument.words)]
+    return [
+        LimbSum(
+            part, tuple(LimbPlace(part * argument.words + i, None, 64 * i, 0, x) for i, x in enumerate(highs))
+        )
+        for part in range(argument.parts)
+    ]
+
+
+def bundle_sum(value: int, form: Json, ranges: Sequence[Sequence[str]], word: int, lanes: int) -> LimbSum:
+    """Of a value whose first limb is this word. The next limbs follow in that lane of the next vectors.
+
+    In a packed form, each lane has two limbs. In a paired one, the upper half of the limbs lies in the next lane.
+    """
+    width, limbs = form["width"], []
+    for side in range(2 if form.get("is_paired") else 1):
+        for k, (low, high) in enumerate(ranges):
+            vector, half = divmod(k, 2) if form.get("is_packed") else (k, None)
+            place = word + lanes * vector + side
+            limbs.append(LimbPlace(place, half, width * (side * len(ranges) + k), int(low, 0), int(high, 0)))
+    return LimbSum(value, tuple(limbs))
+
+
+def table_sums(value: int, form: Json, start: int, lanes: int) -> list[LimbSum]:
+    """Row i is the value times 2^(i width). Its limb k is lane k // stride of vector k % stride."""
+    width, stride = form["width"], form["table"]["stride"]
+    highs, sums = [int(high, 0) for high in form["table"]["limits"]], []
     for row in range(len(highs)):
-        words = [start + LANES * (row * stride + k % stride) + k // stride for k in range(LANES * stride)]
+        words = [start + lanes * (row * stride + k % stride) + k // stride for k in range(lanes * stride)]
         limbs = [
-            Limb(word, None, width * k, 0, highs[k] if k < len(highs) else 0) for k, word in enumerate(words)
+            LimbPlace(word, None, width * k, 0, highs[k] if k < len(highs) else 0)
+            for k, word in enumerate(words)
         ]
-        numbers.append(Number(0, tuple(limbs[: len(highs)]), width * row, is_tabled=True))
-        numbers.append(Number(None, tuple(limbs[len(highs) :])))
-    return numbers
+        sums.append(LimbSum(value, tuple(limbs[: len(highs)]), width * row, is_tabled=True))
+        sums.append(LimbSum(None, tuple(limbs[len(highs) :])))
+    return sums

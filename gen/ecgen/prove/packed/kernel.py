@@ -1,9 +1,8 @@
-"""Proves a packed kernel: runs it for each value of its bit or index, follows its hints in each lane, and compares."""
+"""Proves a packed kernel. One on digits is run for each value of its bit or index, and its hints are followed."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from ecgen.prove.core.algebra import Algebra
 from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import AssemblyFunction, Claim, Instruction, Label, NotProved
 from ecgen.prove.core.memory import Argument
@@ -13,25 +12,32 @@ from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers, Terms
 from ecgen.prove.instances.kernel import parts_of_hint, read_hint, weighted
 from ecgen.prove.instances.numbers import Number, Numbers
-from ecgen.prove.instances.ports import DIGIT_BITS, LANES
-from ecgen.prove.instances.unit import UPPER_BANK, InstancePath
+from ecgen.prove.instances.ports import DIGIT_BITS
+from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.instances.vectors import Lane, Term, Vector
-from ecgen.prove.packed.records import Record
-from ecgen.prove.packed.specification import Packed, elements_of
-from ecgen.prove.packed.vectors import PackedVectors, number_in, sources_of, terms_of
-
-_LAST_REGISTER = 2 * UPPER_BANK - 1
+from ecgen.prove.lanes.cells import given_registers, take_registers
+from ecgen.prove.lanes.kernel import prove_in_lanes
+from ecgen.prove.packed.records import DigitRecord
+from ecgen.prove.packed.specification import Packed
+from ecgen.prove.packed.vectors import PackedVectors, number_in, sources_of
 
 
 def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setting: Setting) -> None:
-    if not isinstance(setting.path, InstancePath) or setting.is_exported:
-        raise NotProved("only a routine on a path with wide vectors may call such a kernel")
+    if setting.is_exported:
+        raise NotProved("only a routine may call such a kernel")
+    if specification.in_limbs:
+        prove_in_lanes(function, specification.in_limbs, setting)
+        return
+    if not isinstance(setting.path, InstancePath):
+        raise NotProved("this path has no multiplier for digits")
     tried = [argument for argument in specification.arguments if not argument.words]
     for values in itertools.product(*(range(argument.bound + 1) for argument in tried)):
         proof = _Proof(specification)
         passed: list[Argument | int] = [*(x for x in specification.arguments if x.words), *values]
         unit = setting.path.instances(proof.vectors, passed, setting)
-        unit.registers |= (given := proof.given_in_registers())
+        unit.registers |= (
+            given := given_registers(specification, proof.vectors, proof.lanes, proof.unknown_word)
+        )
         item = last = function.body[-1]
         try:
             for item in function.body:
@@ -41,7 +47,8 @@ def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setti
                     unit.leave_to_routine(item, clears_all=not proof.result.layout)
                 elif isinstance(item, Instruction) and (result := unit.execute(item)):
                     proof.tags |= dict.fromkeys(item.tags[:1], result)
-            proof.take_registers(unit.registers, given)
+            left = {number: proof.vectors.lanes_of(vector) for number, vector in unit.registers.items()}
+            take_registers(specification, proof.vectors, given, left)
             if specification.action == "scan":
                 proof.check_scan(*values)
                 continue
@@ -58,14 +65,15 @@ def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setti
 class _Proof:
     def __init__(self, specification: Packed) -> None:
         assert specification.field
-        self.specification, self.integers = specification, Integers()
-        self.ring = (Residues if specification.is_literal else Polynomials)(specification.prime)
-        self.algebra, self.numbers = (
-            Algebra(self.ring, specification.field),
-            Numbers(self.integers, self.ring),
+        self.specification, self.integers, self.lanes = (
+            specification,
+            Integers(),
+            specification.register_lanes,
         )
+        self.ring = (Residues if specification.is_literal else Polynomials)(specification.prime)
+        self.numbers = Numbers(self.integers, self.ring)
         self.result, *operands = (argument for argument in specification.arguments if argument.words)
-        self.vectors = PackedVectors(self.integers, [self.result, *operands])
+        self.vectors = PackedVectors(self.integers, [self.result, *operands], self.lanes)
         self.tags: dict[str, Vector] = {}
         self.inputs: list[Residue] = []
         for position, argument in enumerate(operands, 1):
@@ -74,35 +82,17 @@ class _Proof:
                 continue
             stored = [self.ring.variable((position, part)) for part in range(argument.parts)]
             self.inputs += stored
-            if isinstance(argument.layout, Record):
+            if isinstance(argument.layout, DigitRecord):
                 self._give_record(argument, argument.layout, stored)
-                for k in range(argument.layout.words // LANES):
-                    self.tags[f"arg{position}.{k}"] = self.vectors.load(argument, 8 * LANES * k, LANES)
+                for k in range(argument.layout.words // self.lanes):
+                    self.tags[f"arg{position}.{k}"] = self.vectors.load(
+                        argument, 8 * self.lanes * k, self.lanes
+                    )
             else:
                 self._give_elements(argument, stored)
 
-    def given_in_registers(self) -> dict[int, Vector]:
-        """An operand that lies in registers is not in memory. Any other register that must be kept is unknown."""
-        vectors: list[Vector] = [
-            tuple(Lane(None, Term(integer=self.integers.unknown(0, WORD - 1))) for _ in range(LANES))
-            for _ in range(self.specification.kept_registers)
-        ]
-        for argument in self.specification.arguments[1:]:
-            if count := argument.registers:
-                vectors[:count] = [self.vectors.load(argument, 8 * LANES * k, LANES) for k in range(count)]
-                self.vectors.cells[argument] = []
-        return {_LAST_REGISTER - k: vector for k, vector in enumerate(vectors)}
-
-    def take_registers(self, registers: Mapping[int, Vector], given: Mapping[int, Vector]) -> None:
-        """At the end of the run."""
-        for k in range(max(self.specification.kept_registers, self.result.registers)):
-            number = _LAST_REGISTER - k
-            if number not in registers:
-                raise NotProved(f"vector register {number} is left undefined")
-            if self.result.registers:
-                self.vectors.store(self.result, 8 * LANES * k, registers[number])
-            elif terms_of(registers[number]) != terms_of(given[number]):
-                raise NotProved(f"vector register {number} is not kept")
+    def unknown_word(self) -> Lane:
+        return Lane(None, Term(integer=self.integers.unknown(0, WORD - 1)))
 
     def _fill(self, argument: Argument, words: range) -> None:
         for word in words:
@@ -111,9 +101,9 @@ class _Proof:
     def _digits(self, integers: Sequence[Integer]) -> Terms:
         return parts_of_hint(self.integers, "digits", integers)
 
-    def _give_record(self, argument: Argument, record: Record, stored: list[Residue]) -> None:
+    def _give_record(self, argument: Argument, record: DigitRecord, stored: list[Residue]) -> None:
         self._fill(argument, range(record.words))
-        for lane, residue in enumerate(record.residues(self.algebra, elements_of(self.algebra, stored))):
+        for lane, residue in enumerate(record.values(self.ring, stored)):
             places, highest = record.places(lane), record.limit - 1 >> DIGIT_BITS * (record.digits - 1)
             self.vectors.put(argument, places[-1], self.integers.unknown(0, highest))
             digits = [self.vectors.integer(self.vectors.written(argument, word)) for word in places]
@@ -129,7 +119,7 @@ class _Proof:
 
     def follow(self, text: str, needed: set[Term]) -> None:
         kind, members = read_hint(text, self.tags, self.vectors)
-        for terms in dict.fromkeys(zip(*map(terms_of, members), strict=True)):
+        for terms in dict.fromkeys(zip(*map(self.vectors.terms_of, members), strict=True)):
             if any(term in needed and number_in(term) is None for term in terms):
                 parts = parts_of_hint(self.integers, kind, [*map(self.vectors.integer, terms)])
                 self.numbers.remember(parts, self.numbers.evaluate(parts))
@@ -137,8 +127,8 @@ class _Proof:
     def outputs(self) -> list[list[Term]]:
         """The words of each number in the result."""
         result, record = self.result, self.result.layout
-        if isinstance(record, Record):
-            places = [record.places(lane) for lane in range(len(record.lanes))]
+        if isinstance(record, DigitRecord):
+            places = [record.places(lane) for lane in range(len(record.slots))]
             for word in range(record.words):  # the next kernel may load them all
                 self.vectors.written(result, word)
         else:
@@ -149,8 +139,8 @@ class _Proof:
         assert self.specification.computed
         wanted = self.specification.computed(self.ring, [*self.inputs, *map(self.ring.constant, bits)])
         record, bound = self.result.layout, self.result.bound
-        if isinstance(record, Record):
-            wanted, bound = record.residues(self.algebra, elements_of(self.algebra, wanted)), record.limit - 1
+        if isinstance(record, DigitRecord):
+            wanted, bound = record.values(self.ring, wanted), record.limit - 1
         for terms, residue in zip(self.outputs(), wanted, strict=True):
             integers = [*map(self.vectors.integer, terms)]
             words = [] if record else [self.integers.remainder(integer, LANE_BITS) for integer in integers]
@@ -162,7 +152,7 @@ class _Proof:
 
     def check_scan(self, index: int) -> None:
         result, table, _ = self.specification.arguments
-        assert isinstance(result.layout, Record)
+        assert isinstance(result.layout, DigitRecord)
         start = index * result.words * result.parts
         for word in range(result.layout.words):
             if self.vectors.written(result, word) is not self.vectors.written(table, start + word):

@@ -1,93 +1,128 @@
-"""How a few elements, such as a point, rest in packed lanes between kernels."""
+"""How a few elements, such as a point, rest in packed lanes between kernels.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+The manifest states all this. It is only a hint: each kernel is proved, for all elements, to turn the record of its
+operands into the record of its result, and the last one to give the elements themselves.
+"""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Formula, Json
 from ecgen.prove.core.memory import Argument, Role
-from ecgen.prove.core.residues import Residue
+from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import run_formula
 from ecgen.prove.core.words import WORD
-from ecgen.prove.instances.ports import DIGIT_BITS, LANES
-from ecgen.prove.instances.unit import UPPER_BANK
+from ecgen.prove.instances.ports import DIGIT_BITS
+from ecgen.prove.lanes.cells import UPPER_BANK
+from ecgen.prove.lanes.layout import LimbLayout, LimbSum, bundle_sum, table_sums
+
+_MOST_LIMBS = 64
+_Terms = tuple[tuple[int, int], ...]  # parts, each with its coefficient
+
+
+def elements_of(algebra: Algebra, stored: list[Residue]) -> list[Parts]:
+    size, scale = algebra.field.degree, Fraction(1, algebra.field.montgomery_r)
+    return [algebra.sum((scale, stored[start : start + size])) for start in range(0, len(stored), size)]
 
 
 @dataclass(frozen=True)
-class Record:
-    """Each lane has a number below `limit`, one digit in each of `digits` vectors. Other bits mean nothing.
-
-    `hold` leads from the elements to some values, and `lanes` gives each lane a sum of multiples of their parts. The
-    lane's number is congruent to that sum times `unit`. After LANES lanes, a further run of vectors begins.
-
-    The manifest states all this. It is only a hint: each kernel is proved, for all elements, to turn the record of its
-    operands into the record of its result, and the last one to give the elements themselves.
+class HeldRecord:
+    """`hold` leads from the elements to some values. Each slot's number is congruent to a sum of multiples of their
+    parts, times `unit`.
     """
 
     field: Field
-    digits: int
-    unit: int
-    limit: int
     hold: Formula
-    lanes: tuple[tuple[tuple[int, int], ...], ...]
+    slots: tuple[_Terms, ...]
+    unit: int
+    lanes: int  # of a vector
+    words: int  # that the kernels use
     in_registers: bool  # then vector k is in the last register but k
     part_words: int  # each element's share of the memory, for a routine's proof
-
-    @classmethod
-    def read(cls, field: Field, loop: Json, name: str) -> "Record":
-        json = loop["records"][name]
-        lanes = tuple(tuple((part, factor) for part, factor in lane) for lane in json["lanes"])
-        unit, limit, hold = int(loop["unit"], 0), int(loop["limit"], 0), Formula.read(json["hold"])
-        record = cls(
-            field, loop["digits"], unit, limit, hold, lanes, json["in_registers"], json["part_words"]
-        )
-        parts = range(len(hold.results) * field.degree)
-        if not (
-            0 < record.digits <= 64
-            and 0 < limit <= 1 << DIGIT_BITS * record.digits
-            and 0 < record.words <= record.part_words * record.parts
-            and record.registers <= UPPER_BANK
-            and all(part in parts for lane in lanes for part, _ in lane)
-        ):
-            raise NotProved("the manifest's form of a record in lanes is impossible")
-        return record
 
     @property
     def parts(self) -> int:
         return len(self.hold.inputs) * self.field.degree
 
     @property
-    def words(self) -> int:
-        """Those that the kernels use."""
-        return -(-len(self.lanes) // LANES) * LANES * self.digits
-
-    @property
     def registers(self) -> int:
-        return self.words // LANES if self.in_registers else 0
+        return self.words // self.lanes if self.in_registers else 0
 
     def argument(self, name: str, role: Role, count: int = 1) -> Argument:
-        words = self.part_words
-        return Argument(
-            name,
-            role,
-            words,
-            WORD**words - 1,
-            count * self.parts,
-            layout=self,
-            registers=self.registers,
-            together=self.parts,
-        )
+        words, parts = self.part_words, self.parts
+        whole = Argument(name, role, words, WORD**words - 1, count * parts, layout=self, together=parts)
+        return replace(whole, registers=self.registers, register_lanes=self.lanes)
 
-    def places(self, lane: int) -> range:
-        """The word of each of this lane's digits."""
-        start = lane // LANES * LANES * self.digits + lane % LANES
-        return range(start, start + LANES * self.digits, LANES)
-
-    def residues(self, algebra: Algebra, elements: Sequence[Parts]) -> list[Residue]:
-        """Of each lane's number."""
-        parts = [part for value in run_formula(algebra, self.hold, list(elements)) for part in value]
-        return [
-            algebra.residues.linear((self.unit * factor, parts[part]) for part, factor in lane)
-            for lane in self.lanes
+    def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
+        """Of each slot's number, given the parts of the elements as they would be stored."""
+        algebra = Algebra(residues, self.field)
+        parts = [
+            part for value in run_formula(algebra, self.hold, elements_of(algebra, stored)) for part in value
         ]
+        return [
+            residues.linear((self.unit * factor, parts[part]) for part, factor in slot) for slot in self.slots
+        ]
+
+
+@dataclass(frozen=True)
+class DigitRecord(HeldRecord):
+    """Each slot is a lane, with a number below `limit` and one digit in each of `digits` vectors. Other bits mean
+    nothing. When a vector's lanes are used up, a further run of vectors begins.
+    """
+
+    digits: int
+    limit: int
+
+    def places(self, slot: int) -> range:
+        """The word of each of this slot's digits."""
+        start = slot // self.lanes * self.lanes * self.digits + slot % self.lanes
+        return range(start, start + self.lanes * self.digits, self.lanes)
+
+
+@dataclass(frozen=True)
+class LimbRecord(HeldRecord, LimbLayout):
+    """Its slots lie in bundles of short limbs. A value that has a table counts as a further slot."""
+
+    sums: tuple[LimbSum, ...]
+
+
+def read_record(field: Field, loop: Json, name: str) -> HeldRecord:
+    json, form, lanes = loop["records"][name], loop["form"], loop["lanes"]
+    slots = tuple(tuple((part, factor) for part, factor in slot) for slot in json["slots"])
+    hold, rest = Formula.read(json["hold"]), (json.get("in_registers", False), json["part_words"])
+    size = (
+        form["digits"] if form["kind"] == "digits" else len(form["table"]["limits"]) + form["table"]["stride"]
+    )
+    if lanes not in (4, 8) or not 0 < size <= _MOST_LIMBS or form.get("width", 1) not in range(1, 64):
+        raise NotProved("the manifest's form of a record in lanes is impossible")
+    record: HeldRecord
+    if form["kind"] == "digits":
+        words, limit = -(-len(slots) // lanes) * lanes * size, int(form["limit"], 0)
+        record = DigitRecord(field, hold, slots, int(form["unit"], 0), lanes, words, *rest, size, limit)
+        fits = 0 < limit <= 1 << DIGIT_BITS * size
+    else:
+        sums, words = _limb_sums(json, form, lanes)
+        tabled = tuple(((part, 1),) for part in json.get("tables", ()))
+        record = limbs = LimbRecord(field, hold, slots + tabled, 1, lanes, words, *rest, sums)
+        limbs.check()
+        fits = True
+    parts = range(len(hold.results) * field.degree)
+    fits &= 0 < record.words <= record.part_words * record.parts and record.registers <= UPPER_BANK
+    if not fits or not all(part in parts for slot in record.slots for part, _ in slot):
+        raise NotProved("the manifest's form of a record in lanes is impossible")
+    return record
+
+
+def _limb_sums(json: Json, form: Json, lanes: int) -> tuple[tuple[LimbSum, ...], int]:
+    """Also returns the words that they take."""
+    ranges, count, step = json.get("ranges", ()), len(json["slots"]), 2 if form.get("is_paired") else 1
+    bundle_words = lanes * -(-len(ranges) // (2 if form.get("is_packed") else 1))
+    starts = (step * slot // lanes * bundle_words + step * slot % lanes for slot in range(count))
+    sums = [bundle_sum(slot, form, ranges, start, lanes) for slot, start in enumerate(starts)]
+    words = -(-step * count // lanes) * bundle_words
+    for index in range(len(json.get("tables", ()))):
+        sums += table_sums(count + index, form, words, lanes)
+        words += lanes * form["table"]["stride"] * len(form["table"]["limits"])
+    return tuple(sums), words

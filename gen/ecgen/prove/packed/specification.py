@@ -1,25 +1,28 @@
-"""What each kernel `packed_LOOP_STEP` must compute.
+"""What each kernel `packed_LOOP_STEP` must compute. On the `avx2` path the names start with `packed32`.
 
-A step with a formula in the manifest computes that. `scan` reads a table, `negate` negates a point's second element
-under a bit, and any other step only moves elements: into lanes, out of them, or from one kind of record to another.
+A step with a formula in the manifest computes that. `scan` reads a table, `negate` negates a point under a bit, and any
+other step only moves elements: into lanes, out of them, or from one kind of record to another.
+
+A kernel `packed_LOOP_STEP_halves` writes each element of that step's result as two, whose sum it is.
 """
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
 from typing import Literal
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Manifest
+from ecgen.prove.core.manifest import Field, Formula, Json, Manifest
 from ecgen.prove.core.memory import Argument, Role
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, Values, run_formula
 from ecgen.prove.core.words import WORD
-from ecgen.prove.packed.records import Record
+from ecgen.prove.lanes.specification import InLanes
+from ecgen.prove.packed.records import elements_of, read_record
 
+_NAME = re.compile(r"(packed(?:32)?_([a-z]+\d*)_(\w+?))(_halves)?")
 _MOST_ENTRIES, _MOST_FLAGS = 256, 3
 _Action = Callable[[Algebra, list[Parts], Parts], list[Parts]]  # from the elements and the flags
 
@@ -29,86 +32,132 @@ class Packed(Specification):
     """The result comes first. An argument without words is tried at every value up to its bound."""
 
     field: Field | None = None
+    step: str = ""
+    formula: Formula | None = None
     # The same as `values`, but with products in F_{p^2} written out as lanes do them.
     computed: Values | None = None
-    action: Literal["formula", "scan", "negate", "move"] = "formula"
+    action: Literal["formula", "scan", "negate", "move", "halves"] = "formula"
     # A hint that it computes its formula as written, so that nothing need be multiplied out.
     is_literal: bool = False
+    has_short_limbs: bool = False
 
     @property
     def kind(self) -> str:
         return "selection" if self.action == "scan" else "arithmetic"
 
-
-def elements_of(algebra: Algebra, stored: list[Residue]) -> list[Parts]:
-    size, scale = algebra.field.degree, Fraction(1, algebra.field.montgomery_r)
-    return [algebra.sum((scale, stored[start : start + size])) for start in range(0, len(stored), size)]
+    @property
+    def in_limbs(self) -> InLanes | None:
+        """The same statement for the proofs on short limbs, if it has those."""
+        if not self.has_short_limbs:
+            return None
+        result, half = self.arguments[0], self.arguments[0].parts // 2
+        return InLanes(
+            self.arguments,
+            self.prime,
+            self.computed,
+            kept_registers=self.kept_registers,
+            lanes=self.register_lanes,
+            is_scan=self.action == "scan",
+            pairs=[(part, half + part) for part in range(half) if self.action == "halves"],
+            clears=not result.layout,
+        )
 
 
 def of_packed(manifest: Manifest, path: str, operation: str) -> Specification | None:
-    name = re.fullmatch(r"packed_([a-z]+\d*)_(\w+)", operation)
-    loop = name and manifest.json.get("lanes", {}).get(path, {}).get(name[1])
-    if not name or not loop or name[2] not in loop.get("steps", {}):
+    name = _NAME.fullmatch(operation)
+    loop = name and manifest.json.get("lanes", {}).get(path, {}).get(name[2])
+    if not name or not loop or name[3] not in loop.get("steps", {}):
         return None
-    field, step = manifest.fields[loop["field"]], loop["steps"][name[2]]
-    schoolbook = replace(field, karatsuba=False)
+    # The formula of a step that leaves in halves stands under that kernel's name.
+    formula = manifest.formulas.get(name[1]) or manifest.formulas.get(f"{name[1]}_halves")
+    if formula and formula.field != loop["field"]:
+        raise NotProved("its formula is for another field")
+    whole = _of_step(manifest.fields[loop["field"]], loop, name[3], formula)
+    return _in_halves(whole) if name[4] else whole
+
+
+def _of_step(field: Field, loop: Json, name: str, formula: Formula | None) -> Packed:
+    step, schoolbook = loop["steps"][name], replace(field, karatsuba=False)
     for own in (field, schoolbook) if field.degree == 2 else ():
         check_extension(own)
+    records = {record: read_record(field, loop, record) for record in loop["records"]}
 
     def argument(label: str, role: Role, operand: str | int) -> Argument:
         if isinstance(operand, str):
-            return Record.read(field, loop, operand).argument(label, role)
+            return records[operand].argument(label, role)
         bound = field.bound if role == "output" else min(int(loop["input_bound"], 0), WORD**field.limbs - 1)
         return Argument(label, role, field.limbs, bound, operand * field.degree, modulus=field.prime)
 
     result = argument("r", "output", step["result"])
     # A kernel that makes a record in memory keeps the one in registers.
-    resident = max(Record.read(field, loop, record).registers for record in loop["records"])
-    kept = resident if result.layout and not result.registers else 0
-    if name[2] == "scan":
-        if (
-            not isinstance(result.layout, Record)
-            or result.registers
-            or not 0 < step["entries"] <= _MOST_ENTRIES
-        ):
+    kept = (
+        max(record.registers for record in records.values()) if result.layout and not result.registers else 0
+    )
+    packed = partial(
+        Packed,
+        kept_registers=kept,
+        register_lanes=loop["lanes"],
+        field=field,
+        step=name,
+        has_short_limbs=loop["form"]["kind"] == "short",
+    )
+    if name == "scan":
+        if not result.layout or result.registers or not 0 < step.get("entries", 0) <= _MOST_ENTRIES:
             raise NotProved("the manifest's table in lanes is impossible")
-        table = result.layout.argument("table", "input", step["entries"])
-        index = Argument("index", "input", 0, step["entries"] - 1)
-        return Packed([result, table, index], field.prime, kept_registers=kept, field=field, action="scan")
-    arguments = [
-        result,
-        *(argument(label, "input", x) for label, x in zip("ab", step["operands"], strict=False)),
-    ]
-    count, formula = sum(x.parts for x in arguments[1:]), manifest.formulas.get(operation)
-    action: _Action = partial(_run, formula) if formula else _negate if name[2] == "negate" else _move
-    flags = step["flags"]
+        table = records[step["result"]].argument("table", "input", step["entries"])
+        return packed(
+            [result, table, Argument("index", "input", 0, step["entries"] - 1)], field.prime, action="scan"
+        )
+    operands = [argument(label, "input", x) for label, x in zip("ab", step.get("operands", ()), strict=False)]
+    count, flags = sum(x.parts for x in operands), step.get("flags", 0)
+    action: _Action = partial(_run, formula) if formula else _negate if name == "negate" else _move
     if not 0 <= flags <= _MOST_FLAGS or (flags != 1 and (action is _negate or (formula and formula.state))):
         raise NotProved("it has the wrong number of flags")
-    arguments += [Argument("bit", "input", 0, 1) for _ in range(flags)]
-    if sum(bool(argument.registers) for argument in arguments[1:]) > 1:
+    if sum(bool(operand.registers) for operand in operands) > 1:
         raise NotProved("only one operand can lie in the registers")
-    if formula and formula.field != loop["field"]:
-        raise NotProved("its formula is for another field")
 
     def values(own: Field, residues: Residues, stored: list[Residue]) -> list[Residue]:
         algebra = Algebra(residues, own)
-        results = action(algebra, elements_of(algebra, stored[:count]), stored[count:])
+        elements = elements_of(algebra, stored[:count])
+        results = action(algebra, elements, stored[count:])
+        if (
+            formula and formula.state
+        ):  # its outputs replace the last elements; the result may leave out the first
+            results = [*elements[: -len(results)], *results][-result.parts // field.degree :]
         if len(results) * field.degree != result.parts:
             raise NotProved("its result has another number of elements")
         return [part for element in results for part in algebra.sum((field.montgomery_r, element))]
 
-    kind: Literal["formula", "negate", "move"] = (
-        "formula" if formula else "negate" if action is _negate else "move"
-    )
-    return Packed(
-        arguments,
+    return packed(
+        [result, *operands, *(Argument("bit", "input", 0, 1) for _ in range(flags))],
         field.prime,
         partial(values, field),
+        formula=formula,
         computed=partial(values, schoolbook),
-        kept_registers=kept,
-        field=field,
-        action=kind,
-        is_literal=loop["is_literal"],
+        action="formula" if formula else "negate" if action is _negate else "move",
+        is_literal=loop.get("is_literal", False),
+    )
+
+
+def _in_halves(whole: Packed) -> Packed:
+    result, *rest = whole.arguments
+    if result.layout or not whole.has_short_limbs:
+        raise NotProved("only elements that leave short limbs come in halves")
+
+    def halved(values: Values | None, residues: Residues, stored: list[Residue]) -> list[Residue]:
+        assert values
+        parts = values(residues, stored)
+        shares = [residues.variable(object()) for _ in parts]  # equal to nothing else
+        return [
+            residues.linear([(1, part), (-1, share)]) for part, share in zip(parts, shares, strict=True)
+        ] + shares
+
+    return replace(
+        whole,
+        arguments=[replace(result, parts=2 * result.parts), *rest],
+        values=partial(halved, whole.values),
+        computed=partial(halved, whole.computed),
+        action="halves",
     )
 
 
@@ -117,13 +166,19 @@ def _move(_algebra: Algebra, elements: list[Parts], _bit: Parts) -> list[Parts]:
 
 
 def _negate(algebra: Algebra, elements: list[Parts], bit: Parts) -> list[Parts]:
-    x, y, *rest = elements
-    return [x, algebra.select(bit, y, algebra.sum((-1, y))), *rest]
+    """Of a Weierstrass point (X, Y, Z), or of a cached Edwards point (Y - X, Y + X, 2Z, 2dT)."""
+    match elements:
+        case [x, y, z]:
+            negated = [x, algebra.sum((-1, y)), z]
+        case [difference, total, z, t]:
+            negated = [total, difference, z, algebra.sum((-1, t))]
+        case _:
+            raise NotProved("it negates what is no point")
+    return [x if x is y else algebra.select(bit, x, y) for x, y in zip(elements, negated, strict=True)]
 
 
 def _run(formula: Formula, algebra: Algebra, elements: list[Parts], flags: Parts) -> list[Parts]:
-    """The flags are further inputs. But a formula with a state reads what its one flag picks from the elements, and
-    its outputs replace the last of those."""
+    """The flags are further inputs. But a formula with a state reads what its one flag picks from the elements."""
     if formula.state:
         if any(not 0 <= position < len(elements) for pair in formula.state.picks for position in pair):
             raise NotProved("its formula picks from other inputs")
@@ -132,5 +187,4 @@ def _run(formula: Formula, algebra: Algebra, elements: list[Parts], flags: Parts
         further = [[algebra.residues.nonzero([flag]), {}][: algebra.field.degree] for flag in flags]
     if len(formula.inputs) != len(elements) + len(further):
         raise NotProved("its formula has other inputs")
-    results = run_formula(algebra, formula, elements + further)
-    return [*elements[: -len(results)], *results] if formula.state else results
+    return run_formula(algebra, formula, elements + further)

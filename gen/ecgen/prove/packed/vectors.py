@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers
-from ecgen.prove.instances.ports import LANES
 from ecgen.prove.instances.vectors import Lane, Term, Vector, Vectors
 
 
@@ -13,10 +12,6 @@ def left_by(integers: Integers, x: Integer, count: Integer) -> Integer:
     if not count.is_constant or not 0 < count.low < LANE_BITS:
         raise NotProved("a shift's count is not known")
     return integers.left(x, count.low)
-
-
-def terms_of(vector: Vector) -> list[Term]:
-    return [vector] * LANES if isinstance(vector, Term) else [lane.term for lane in vector]
 
 
 def number_in(term: Term) -> int | None:
@@ -36,9 +31,15 @@ def sources_of(results: Iterable[Term]) -> set[Term]:
 
 
 class PackedVectors(Vectors):
-    def __init__(self, integers: Integers, arguments: Sequence[Argument]) -> None:
-        super().__init__(integers, (), ())
-        self.cells = {argument: [None] * (argument.words * argument.parts) for argument in arguments}
+    def __init__(self, integers: Integers, arguments: Sequence[Argument], lanes: int) -> None:
+        super().__init__(integers, (), arguments)
+        self.lanes = lanes
+
+    def lanes_of(self, vector: Vector) -> Sequence[Lane]:
+        return [Lane(None, vector)] * self.lanes if isinstance(vector, Term) else vector
+
+    def terms_of(self, vector: Vector) -> list[Term]:
+        return [lane.term for lane in self.lanes_of(vector)]
 
     def put(self, argument: Argument, word: int, integer: Integer) -> Term:
         self.cells[argument][word] = Lane(None, term := Term(integer=integer))
@@ -51,7 +52,7 @@ class PackedVectors(Vectors):
 
     def apply(self, operation: Callable[..., Integer], arguments: Sequence[Vector], line: int) -> Vector:
         """Each lane gets a term of its own, as numbers are told apart by their highest parts."""
-        rows = zip(*map(terms_of, arguments), strict=True)
+        rows = zip(*map(self.terms_of, arguments), strict=True)
         return tuple(Lane(None, self._in_lane(operation, row, line)) for row in rows)
 
     def _in_lane(self, operation: Callable[..., Integer], arguments: tuple[Term, ...], line: int) -> Term:

@@ -9,6 +9,7 @@ only the data flow between steps is checked, and what comes before and after the
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Field, Manifest
@@ -21,6 +22,8 @@ from ecgen.prove.routines.field import RESULT, byte_string, encoding
 
 Point = list[Residue]
 Form = Callable[[Polynomials, Point], Point]
+_Held = TypeVar("_Held")
+_STATE = 5  # elements: u and two points
 _OWN_DOUBLING = "the script role_double"
 
 
@@ -61,7 +64,7 @@ class RfcCurve:
         points = coordinates[:2], coordinates[2:]
         stored = [ring.linear([(self.field.montgomery_r, u)]), *form(ring, points[0]), *form(ring, points[1])]
         for swap in (0, 1):
-            after = callee.values(ring, [*stored, ring.constant(swap)])
+            after = _state_after(stored, callee.values(ring, [*stored, ring.constant(swap)]))
             wanted = self.step(ring, u, points[swap], points[1 - swap])
             if after[0] != stored[0] or not _holds(ring, form, after, wanted):
                 return False
@@ -72,6 +75,11 @@ class RfcCurve:
         ring = Polynomials(self.field.prime)
         point = [ring.variable(0), ring.variable(1)]
         return ring.are_proportional(callee.values(ring, point), self.double(ring, point))
+
+
+def _state_after(inputs: Sequence[_Held], outputs: Sequence[_Held]) -> list[_Held]:
+    """A step either gives u back before the points, or only reads it."""
+    return [*inputs[: _STATE - len(outputs)], *outputs]
 
 
 def _holds(ring: Polynomials, form: Form, state: Sequence[Residue], points: Sequence[Point]) -> bool:
@@ -113,7 +121,7 @@ def _own_steps(manifest: Manifest) -> list[str]:
     roles = [name for name in ("role_ladder_step", "role_ladder_sum_step") if name in manifest.formulas]
     return [
         f"the script {name}"
-        for name in (*roles, "lanes_ladder_step", "packed_ladder_step")
+        for name in (*roles, "lanes_ladder_step", "packed_ladder_step", "packed32_ladder_step")
         if any(manifest.formulas.get(name) == manifest.formulas[role] for role in roles)
     ]
 
@@ -139,7 +147,11 @@ class _LadderProof:
 
     def follows(self, trace: Trace) -> None:
         bits, calls = self.bits(trace.inputs[0]), trace.calls
-        steps = [call for call in calls if (len(call.inputs), len(call.outputs)) == (6, 5)]
+        steps = [
+            call
+            for call in calls
+            if len(call.inputs) == _STATE + 1 and len(call.outputs) in (_STATE - 1, _STATE)
+        ]
         first = calls.index(steps[0]) if steps else 0
         if len(steps) != len(bits) or calls[first : first + len(bits)] != steps:
             raise NotProved(f"it does not take {len(bits)} steps in a row")
@@ -153,7 +165,9 @@ class _LadderProof:
             if self.is_exact and not self.curve.is_step(callee, form):
                 raise NotProved(f"{call.operation} is not the step of RFC 7748", call.line)
         for index, call in enumerate(steps):
-            if index and call.inputs[:5] != steps[index - 1].outputs:
+            if index and call.inputs[:_STATE] != _state_after(
+                steps[index - 1].inputs, steps[index - 1].outputs
+            ):
                 raise NotProved("a step is not given the state that the last one left", call.line)
             if call.inputs[5] != exclusive_or(bits[index], bits[index - 1] if index else 0):
                 raise NotProved(f"step {index + 1} is not given its bit, less the one before", call.line)
@@ -183,7 +197,7 @@ class _LadderProof:
         u, *coordinates = map(ring.variable, range(5))
         points = coordinates[:2], coordinates[2:]
         state = [u, *form(ring, points[0]), *form(ring, points[1])]
-        meanings = Meanings(ring, dict(zip(step.outputs, state, strict=True)))
+        meanings = Meanings(ring, dict(zip(step.outputs, state[-len(step.outputs) :], strict=True)))
         ((bit, swap),) = last.items()
         meanings.known[bit] = ring.constant(swap)
         point, doublings = points[swap], self.clamp[0] if self.clamp else 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ecgen.prove.core.manifest import Manifest
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.core.specification import Specification, of_word_operation
-from ecgen.prove.lanes.specification import in_lanes
+from ecgen.prove.lanes.specification import scan_in_lanes
 
 
 def of_scan(manifest: Manifest, path: str, operation: str) -> Specification | None:
@@ -17,7 +17,7 @@ def of_scan(manifest: Manifest, path: str, operation: str) -> Specification | No
     field, entries = manifest.fields[match[1]], int(match[2])
     entry = replace(field.argument("r", "output"), parts=int(match[3]) * field.degree)
     of_words = f"scan_{entries}x{entry.parts * field.limbs}"
-    specification = in_lanes(manifest, path, of_words) or of_word_operation(of_words)
+    specification = scan_in_lanes(manifest, path, of_words) or of_word_operation(of_words)
     table = replace(entry, name="table", role="input", parts=entries * entry.parts)
     as_called = Specification([entry, table, Argument("index", "input", 0, entries - 1)], field.prime)
     return specification and replace(specification, as_called=as_called)

@@ -7,7 +7,7 @@ from ecgen.prove.x86.gas import read_gas
 from ecgen.prove.x86.nasm import read_nasm
 from ecgen.prove.x86.processor import ADX, Scalar
 from ecgen.prove.x86.stepper import X86Stepper
-from ecgen.prove.x86.vectors import AVX2, IFMA, Vectors
+from ecgen.prove.x86.vectors import AVX2, IFMA, LimbVectors
 from ecgen.prove.x86.wide_vectors import WideVectors
 
 X86 = Machine(
@@ -15,7 +15,7 @@ X86 = Machine(
     paths={
         "adx": Path([ADX], Scalar, X86Stepper),
         "x64": Path([], Scalar, X86Stepper),
-        "avx2": VectorPath([ADX, AVX2], Scalar, X86Stepper, Vectors),
-        "ifma": InstancePath([ADX, AVX2, IFMA], Scalar, X86Stepper, Vectors, WideVectors),
+        "avx2": VectorPath([ADX, AVX2], Scalar, X86Stepper, LimbVectors),
+        "ifma": InstancePath([ADX, AVX2, IFMA], Scalar, X86Stepper, LimbVectors, WideVectors),
     },
 )

@@ -16,7 +16,7 @@ _POINTERS = ("r10", "r11")  # for arguments that come on the stack
 Spilled = TypeVar("Spilled")
 
 
-def letter(operand: Operand) -> str:
+def _letter(operand: Operand) -> str:
     """For a vector instruction's form: x, y or z for a vector register of that size, r for a general register, m for
     memory and i for a byte."""
     if isinstance(operand, str):
@@ -24,6 +24,11 @@ def letter(operand: Operand) -> str:
     if isinstance(operand, Address):
         return "m" if operand.size == 8 and -(1 << 31) <= operand.offset < 1 << 31 else "?"
     return "i" if isinstance(operand, int) and 0 <= operand < 256 else "?"
+
+
+def form_of(operands: Sequence[Operand], lanes: int) -> str:
+    """A letter for each operand, with v for a register of this many lanes."""
+    return "".join(map(_letter, operands)).replace("y" if lanes == 4 else "z", "v")
 
 
 class _Spills(NamedTuple):

@@ -1,4 +1,4 @@
-"""AVX2 and IFMA on 256-bit registers."""
+"""AVX2 and IFMA, on 256 or 512 bits, as the proofs on short limbs see them."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
 from ecgen.prove.core.memory import Argument
+from ecgen.prove.lanes.cells import Cells
 from ecgen.prove.lanes.integers import constant
-from ecgen.prove.lanes.kernel import Objects, VectorUnit
+from ecgen.prove.lanes.kernel import LimbUnit
 from ecgen.prove.lanes.lane import ZERO, Lane, Lanes, Vector
 from ecgen.prove.x86.registers import VECTOR_REGISTERS
-from ecgen.prove.x86.vector_frame import VectorFrame, letter
+from ecgen.prove.x86.vector_frame import VectorFrame, form_of
 
 AVX2, IFMA = "AVX2", "AVX-512 IFMA"
-_LANES, _BYTES = 4, 32
 _FIRST_BANK = 16
 
 _LaneWise = Callable[[Lanes, Lane, Lane], Lane]
@@ -32,40 +32,80 @@ _LANE_WISE: Mapping[str, _LaneWise] = {
     **dict.fromkeys(("vpor", "vporq"), Lanes.either),
     **dict.fromkeys(("vpxor", "vpxorq"), Lanes.differing),
 }
-_SHIFTS = {"vpsllq": Lanes.left, "vpsrlq": Lanes.right, "vpsrad": Lanes.right_halves}
+_SHIFTS = {
+    "vpsllq": Lanes.left,
+    "vpsrlq": Lanes.right,
+    "vpsraq": Lanes.right_signed,
+    "vpsrad": Lanes.right_halves,
+}
+_UNPACKS = {"vpunpcklqdq": 0, "vpunpckhqdq": 1}  # the lane of each pair that they take
 _FORMS = {
-    **dict.fromkeys((*_LANE_WISE, "vpermd", "vpmadd52luq", "vpmadd52huq"), ("yyy", "yym")),
-    **dict.fromkeys(_SHIFTS, ("yyi",)),
-    **dict.fromkeys(("vpshufd", "vpermq"), ("yyi", "ymi")),
-    **dict.fromkeys(("vpblendd", "vpternlogq"), ("yyyi", "yymi")),
-    **dict.fromkeys(("vmovdqu", "vmovdqu64"), ("yy", "ym", "my")),
+    **dict.fromkeys(
+        (*_LANE_WISE, *_UNPACKS, "vpermd", "vpermt2q", "vpmadd52luq", "vpmadd52huq"), ("vvv", "vvm")
+    ),
+    **dict.fromkeys((*_SHIFTS, "vpshufd"), ("vvi", "vmi")),
+    **dict.fromkeys(("vpblendd", "vpternlogq"), ("vvvi", "vvmi")),
+    **dict.fromkeys(("vmovdqu", "vmovdqu64"), ("vv", "vm", "mv")),
     **dict.fromkeys(("vzeroall", "vzeroupper"), ("",)),
-    "vpbroadcastq": ("ym",),
+    "vpermq": ("vvi", "vmi", "vvv", "vvm"),
+    "vpbroadcastq": ("vm", "vr"),
     "vmovq": ("xr", "mx"),
 }
-_ONLY_WITH_EVEX = ("vpandq", "vporq", "vpxorq", "vmovdqu64", "vpternlogq", "vpmadd52luq", "vpmadd52huq")
+_ONLY_WITH_EVEX = (
+    "vpandq",
+    "vporq",
+    "vpxorq",
+    "vmovdqu64",
+    "vpternlogq",
+    "vpmadd52luq",
+    "vpmadd52huq",
+    "vpsraq",
+    "vpermt2q",
+)
+_EVEX_FORMS = {
+    ("vpermq", "vvv"),
+    ("vpermq", "vvm"),
+    ("vpbroadcastq", "vr"),
+    *((shift, "vmi") for shift in _SHIFTS),
+}
 _ONLY_WITH_VEX = ("vpand", "vpor", "vpxor", "vmovdqu", "vpsignd", "vpcmpeqq", "vpblendd")
-_SELECT_BY_THIRD = 0xD8
+# Truth tables of vpternlogq that choose, with the position of the mask among its other two operands.
+_CHOICES = {0xB8: 0, 0xD8: 1}
 
 
 @functools.lru_cache(maxsize=16384)
-def _feature(mnemonic: str, operands: tuple[Operand, ...]) -> str:
+def _feature(mnemonic: str, operands: tuple[Operand, ...], lanes: int) -> str:
     """Checks the instruction's form on the way."""
     if mnemonic not in _FORMS:
         raise NotProved(f"the instruction `{mnemonic}` is not known in a vector kernel")
+    form, is_wide = form_of(operands, lanes), lanes > 4
     is_high = any(VECTOR_REGISTERS.get(x, 0) >= _FIRST_BANK for x in operands if isinstance(x, str))
-    if "".join(map(letter, operands)) not in _FORMS[mnemonic] or (is_high and mnemonic in _ONLY_WITH_VEX):
+    is_narrow_only = mnemonic == "vpermd" or (mnemonic == "vpermq" and "i" in form)
+    if (
+        form not in _FORMS[mnemonic]
+        or (is_wide and is_narrow_only)
+        or ((is_high or is_wide) and mnemonic in _ONLY_WITH_VEX)
+    ):
         raise NotProved(f"`{mnemonic}` is not known with these operands")
-    return IFMA if is_high or mnemonic in _ONLY_WITH_EVEX else AVX2
+    return (
+        IFMA if is_wide or is_high or mnemonic in _ONLY_WITH_EVEX or (mnemonic, form) in _EVEX_FORMS else AVX2
+    )
 
 
-class Vectors(VectorUnit):
+class LimbVectors(LimbUnit):
+    """Its vectors have `width` lanes."""
+
     def __init__(
-        self, lanes: Lanes, objects: Objects, integers: Mapping[Argument, int], setting: Setting
+        self,
+        lanes: Lanes,
+        objects: Cells[Lane],
+        integers: Mapping[Argument, int],
+        setting: Setting,
+        width: int,
     ) -> None:
-        self.lanes, self.objects, self.setting = lanes, objects, setting
+        self.lanes, self.objects, self.setting, self.width = lanes, objects, setting, width
         passed = [integers.get(argument, argument) for argument in objects.cells]
-        self.frame = VectorFrame[Vector](passed, _BYTES, setting)
+        self.frame = VectorFrame[Vector](passed, 8 * width, setting)
         self.registers: dict[int, Vector] = {}
         self.has_upper_halves = False  # which slow down the caller's SSE code until they are zeroed at once
 
@@ -74,50 +114,60 @@ class Vectors(VectorUnit):
         if not mnemonic.startswith("v"):
             self.frame.execute(instruction)
             return
-        self.setting.require([_feature(mnemonic, operands)])
+        self.setting.require([_feature(mnemonic, operands, self.width)])
         self.has_upper_halves = bool(operands)
         if mnemonic == "vzeroall":
-            self.registers |= dict.fromkeys(range(_FIRST_BANK), (ZERO,) * _LANES)
+            self.registers |= dict.fromkeys(range(_FIRST_BANK), (ZERO,) * self.width)
         elif mnemonic == "vzeroupper":
-            self.registers |= {i: (*x[:2], ZERO, ZERO) for i, x in self.registers.items() if i < _FIRST_BANK}
+            self.registers |= {
+                i: (*x[:2], *[ZERO] * (self.width - 2)) for i, x in self.registers.items() if i < _FIRST_BANK
+            }
         elif isinstance(target := operands[0], Address):
-            self._store(target, self._read(operands[1])[: 1 if mnemonic == "vmovq" else _LANES])
+            self._store(target, self._read(operands[1])[: 1 if mnemonic == "vmovq" else self.width])
         else:
             self.registers[VECTOR_REGISTERS[str(target)]] = tuple(self._result(mnemonic, operands))
 
     def _result(self, mnemonic: str, operands: Sequence[Operand]) -> Sequence[Lane]:
-        lanes, last = self.lanes, operands[-1]
+        lanes, width, last = self.lanes, self.width, operands[-1]
         byte = last if isinstance(last, int) else 0
         if mnemonic in ("vpxor", "vpxorq") and operands[1] == last:
-            return [ZERO] * _LANES
+            return [ZERO] * width
         if mnemonic == "vpbroadcastq" and isinstance(last, Address):
-            return list(self._load(last, 1)) * _LANES
-        if mnemonic == "vmovq":
+            return list(self._load(last, 1)) * width
+        if mnemonic in ("vmovq", "vpbroadcastq"):
             if not isinstance(number := self.frame.general.get(str(last)), int):
                 raise NotProved(f"{last} holds no integer argument")
-            return Lane(constant(number)), ZERO, ZERO, ZERO
+            return [Lane(constant(number)) if mnemonic != "vmovq" or not i else ZERO for i in range(width)]
         x = self._read(operands[1])
         if mnemonic.startswith("vmovdqu"):
             return x
         if mnemonic in _SHIFTS:
             return [_SHIFTS[mnemonic](lanes, lane, byte) for lane in x]
-        if mnemonic == "vpermq":
-            return [x[byte >> 2 * i & 3] for i in range(_LANES)]
+        if mnemonic == "vpermq" and isinstance(last, int):
+            return [x[byte >> 2 * i & 3] for i in range(width)]
         if mnemonic == "vpshufd":
-            return lanes.shuffled(x, [(i & 4) + (byte >> 2 * (i & 3) & 3) for i in range(8)])
+            return lanes.shuffled(x, [(i & -4) + (byte >> 2 * (i & 3) & 3) for i in range(2 * width)])
         y = self._read(operands[2])
         if mnemonic in _LANE_WISE:
             return [_LANE_WISE[mnemonic](lanes, a, b) for a, b in zip(x, y, strict=True)]
+        if mnemonic in _UNPACKS:
+            return [source[pair + _UNPACKS[mnemonic]] for pair in range(0, width, 2) for source in (x, y)]
         if mnemonic == "vpblendd":
             return lanes.shuffled(x + y, [i + 8 * (byte >> i & 1) for i in range(8)])
         if mnemonic == "vpermd":
             return lanes.shuffled(y, [half & 7 for half in self._known_halves(x, "a permutation")])
+        if mnemonic == "vpermq":
+            return [y[lanes.known(index, "a permutation") % width] for index in x]
         old = self._read(operands[0])
+        if mnemonic == "vpermt2q":
+            return [(old + y)[lanes.known(index, "a permutation") % (2 * width)] for index in x]
         if mnemonic == "vpternlogq":
-            mask = self._known_halves(y, "a blend")
-            if byte != _SELECT_BY_THIRD or not set(mask) <= {0, (1 << 32) - 1}:
+            mask = self._known_halves((x, y)[_CHOICES[byte]], "a blend") if byte in _CHOICES else [1]
+            if not set(mask) <= {0, (1 << 32) - 1}:
                 raise NotProved("vpternlogq is known only as a blend of halves")
-            return lanes.shuffled(old + x, [i + 8 * bool(half) for i, half in enumerate(mask)])
+            return lanes.shuffled(
+                old + (y, x)[_CHOICES[byte]], [i + 2 * width * bool(half) for i, half in enumerate(mask)]
+            )
         return [
             lanes.add_product(*operands, 52, mnemonic == "vpmadd52huq")
             for operands in zip(old, x, y, strict=True)
@@ -128,7 +178,7 @@ class Vectors(VectorUnit):
 
     def _read(self, operand: Operand) -> Vector:
         if isinstance(operand, Address):
-            return self._load(operand, _LANES)
+            return self._load(operand, self.width)
         vector = self.registers.get(VECTOR_REGISTERS[str(operand)])
         if vector is None:
             raise NotProved(f"it reads {operand}, which is undefined here")
@@ -136,15 +186,15 @@ class Vectors(VectorUnit):
 
     def _load(self, address: Address, count: int) -> Vector:
         if argument := self.frame.argument(address):
-            return tuple(self.objects.load(argument, address.offset, count))
+            return tuple(self.objects.read(argument, address.offset, count))
         if spilled := self.frame.reload(address):
             return spilled[:count]
         return tuple(Lane(constant(word)) for word in self.frame.constants(address, count))
 
     def _store(self, address: Address, vector: Vector) -> None:
         if argument := self.frame.argument(address):
-            self.objects.store(argument, address.offset, vector)
-        elif len(vector) < _LANES:
+            self.objects.write(argument, address.offset, vector)
+        elif len(vector) < self.width:
             raise NotProved("it stores to what is no output and no spill slot")
         else:
             self.frame.spill(address, vector)
@@ -155,7 +205,7 @@ class Vectors(VectorUnit):
             return
         count = 2 * _FIRST_BANK if IFMA in self.setting.path.features else _FIRST_BANK
         for index in range(count) if clears_all else self.registers:
-            if self.registers.get(index) != (ZERO,) * _LANES:
-                raise NotProved(f"ymm{index} is not cleared")
+            if self.registers.get(index) != (ZERO,) * self.width:
+                raise NotProved(f"vector register {index} is not cleared")
         if self.has_upper_halves:
             raise NotProved("its last vector instruction is not vzeroupper or vzeroall")

@@ -1,4 +1,4 @@
-"""AVX-512 on whole registers, with IFMA and VBMI2."""
+"""AVX-512 with IFMA and VBMI2, as the proofs on digits see it."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -7,12 +7,12 @@ from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
 from ecgen.prove.core.memory import Argument
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers
-from ecgen.prove.instances.ports import DIGIT_BITS, LANES
+from ecgen.prove.instances.ports import DIGIT_BITS
 from ecgen.prove.instances.unit import InstanceUnit
 from ecgen.prove.instances.vectors import Vector, Vectors
 from ecgen.prove.packed.vectors import left_by
 from ecgen.prove.x86.registers import VECTOR_REGISTERS
-from ecgen.prove.x86.vector_frame import VectorFrame, letter
+from ecgen.prove.x86.vector_frame import VectorFrame, form_of
 
 _Operation = Callable[..., Integer]
 _BINARY: dict[str, _Operation] = {
@@ -32,33 +32,38 @@ _SHIFTS: dict[str, _Operation] = {
     "vpshrdq": Integers.funnel,
 }
 _FORMS = {
-    **dict.fromkeys((*_BINARY, *_MULTIPLY_ADDS, "vpermq", "vpermt2q"), ("zzz", "zzm")),
-    **dict.fromkeys(_SHIFTS, ("zzi", "zmi")),
-    **dict.fromkeys(("vpshrdq", "vpternlogq"), ("zzzi", "zzmi")),
-    "vmovdqu64": ("zz", "zm", "mz"),
+    **dict.fromkeys((*_BINARY, *_MULTIPLY_ADDS, "vpermt2q"), ("vvv", "vvm")),
+    **dict.fromkeys((*_SHIFTS, "vpshufd"), ("vvi", "vmi")),
+    **dict.fromkeys(("vpshrdq", "vpternlogq"), ("vvvi", "vvmi")),
+    "vpermq": ("vvv", "vvm", "vvi", "vmi"),
+    "vmovdqu64": ("vv", "vm", "mv"),
     "vmovq": ("mx",),
-    "vpbroadcastq": ("zm", "zr"),
-    "vpxorq": ("zzz",),
+    "vpbroadcastq": ("vm", "vr"),
+    "vpxorq": ("vvv",),
     **dict.fromkeys(("vzeroupper", "vzeroall"), ("",)),
 }
+# The immediates of vpshufd that move whole lanes, with the sources of each pair's two.
+_WITHIN_PAIRS = {0x44: (0, 0), 0x4E: (1, 0), 0xEE: (1, 1)}
 _THIRD_WHERE_SECOND = 0xB8  # as a truth table; the first operand elsewhere
 _FIRST_BANK = 16  # the registers whose upper parts vzeroupper clears
 
 
 @functools.lru_cache(maxsize=16384)
-def _check_form(mnemonic: str, operands: tuple[Operand, ...]) -> None:
+def _check_form(mnemonic: str, operands: tuple[Operand, ...], lanes: int) -> None:
     if mnemonic not in _FORMS:
-        raise NotProved(f"the instruction `{mnemonic}` is not known in a kernel on 512-bit vectors")
-    if "".join(map(letter, operands)) not in _FORMS[mnemonic]:
+        raise NotProved(f"the instruction `{mnemonic}` is not known in a kernel on digits")
+    if form_of(operands, lanes) not in _FORMS[mnemonic]:
         raise NotProved(f"`{mnemonic}` is not known with these operands")
     if mnemonic in _SHIFTS and operands[-1] not in range(1, LANE_BITS):
         raise NotProved("a shift count is out of range")
+    if mnemonic == "vpshufd" and operands[-1] not in _WITHIN_PAIRS:
+        raise NotProved("vpshufd is known only to move whole lanes")
 
 
 class WideVectors(InstanceUnit):
     def __init__(self, vectors: Vectors, arguments: Sequence[Argument | int], setting: Setting) -> None:
         self.vectors = vectors
-        self.frame = VectorFrame[Vector](arguments, 8 * LANES, setting)
+        self.frame = VectorFrame[Vector](arguments, 8 * vectors.lanes, setting)
         self.registers: dict[int, Vector] = {}
         self.has_upper_halves = False  # which slow down the caller's SSE code until they are zeroed at once
 
@@ -67,7 +72,7 @@ class WideVectors(InstanceUnit):
         if not mnemonic.startswith("v"):
             self.frame.execute(instruction)
             return None
-        _check_form(mnemonic, operands)
+        _check_form(mnemonic, operands, self.vectors.lanes)
         self.has_upper_halves = bool(operands)
         if not operands:
             self.registers = {index: x for index, x in self.registers.items() if index >= _FIRST_BANK}
@@ -79,7 +84,10 @@ class WideVectors(InstanceUnit):
             return result
         if argument := self.frame.argument(target):
             self.vectors.store(
-                argument, target.offset, self._read(operands[1]), 1 if mnemonic == "vmovq" else LANES
+                argument,
+                target.offset,
+                self._read(operands[1]),
+                1 if mnemonic == "vmovq" else self.vectors.lanes,
             )
         elif mnemonic == "vmovq":
             raise NotProved("a single word is stored only to an argument")
@@ -104,6 +112,13 @@ class WideVectors(InstanceUnit):
         given = [self._read(source) for source in sources]
         if mnemonic == "vmovdqu64":
             return given[0]
+        if mnemonic in ("vpermq", "vpshufd") and isinstance(immediate, int):
+            pair = _WITHIN_PAIRS[immediate] if mnemonic == "vpshufd" else None
+            lanes = [
+                (i & -2) + pair[i & 1] if pair else (i & -4) + (immediate >> 2 * (i & 3) & 3)
+                for i in range(vectors.lanes)
+            ]
+            return vectors.permuted(vectors.of_words(lanes), given[0], given[0])
         if mnemonic == "vpermq":
             return vectors.permuted(given[0], given[1], given[1])
         if mnemonic in _BINARY:
@@ -125,8 +140,10 @@ class WideVectors(InstanceUnit):
                 raise NotProved(f"it reads {operand}, which is undefined here")
             return vector
         if argument := self.frame.argument(operand):
-            return self.vectors.load(argument, operand.offset, LANES)
-        return self.frame.reload(operand) or self.vectors.of_words(self.frame.constants(operand, LANES))
+            return self.vectors.load(argument, operand.offset, self.vectors.lanes)
+        return self.frame.reload(operand) or self.vectors.of_words(
+            self.frame.constants(operand, self.vectors.lanes)
+        )
 
     def leave(self, instruction: Instruction) -> None:
         self.frame.leave(instruction)
@@ -140,4 +157,4 @@ class WideVectors(InstanceUnit):
         self.leave(instruction)
         for index in range(2 * _FIRST_BANK):
             if self.registers.get(index) is not self.vectors.constant(0):
-                raise NotProved(f"zmm{index} is not cleared")
+                raise NotProved(f"vector register {index} is not cleared")

@@ -1,10 +1,10 @@
-"""The running sum of a Weierstrass curve in packed lanes. The entries that it adds are ordinary affine points."""
+"""A running sum in packed lanes. The entries that it adds are ordinary affine points."""
 
 from ecgen.routine.ir import Note
 from ecgen.routine.programs.curve import CurveShape
 from ecgen.routine.programs.elements import Elements, Record, Statements
 from ecgen.routine.programs.packed import PackedKernels
-from ecgen.routine.programs.sums import RunningSum, WeierstrassSum, repeated
+from ecgen.routine.programs.sums import EdwardsSum, RunningSum, WeierstrassSum, repeated
 
 
 def is_homogeneous(kernels: PackedKernels) -> bool:
@@ -12,7 +12,9 @@ def is_homogeneous(kernels: PackedKernels) -> bool:
     return kernels.has("homogeneous_add")
 
 
-def weierstrass_sum(curve: CurveShape, kernels: PackedKernels) -> RunningSum:
+def packed_sum(curve: CurveShape, kernels: PackedKernels) -> RunningSum:
+    if curve.is_edwards:
+        return PackedEdwardsSum(curve, kernels)
     return (_HomogeneousSum if is_homogeneous(kernels) else _JacobianSum)(curve, kernels)
 
 
@@ -24,6 +26,24 @@ def to_jacobian(f: Elements, point: Record) -> Statements:
         f.call("sqr", power, point[2]),
         f.call("mul", point[1], point[1], power),
     ]
+
+
+class PackedEdwardsSum(EdwardsSum):
+    def __init__(self, curve: CurveShape, kernels: PackedKernels) -> None:
+        super().__init__(curve)
+        self.call, self.lanes = kernels.call, kernels.record("lanes", "sum")
+
+    def start(self, entry: Record) -> Statements:
+        return [*super().start(entry), self.call("enter", self.lanes, self.coordinates[0])]
+
+    def add(self, entry: Record, is_complete: bool) -> Statements:
+        return [self.call("mixed_add", self.lanes, self.lanes, entry[0])]
+
+    def double(self, count: int) -> Statements:
+        return repeated(count, self.call("extended_double", self.lanes, self.lanes))
+
+    def finish(self) -> Statements:
+        return [self.call("leave", self.coordinates[0], self.lanes)]
 
 
 class _HomogeneousSum(WeierstrassSum):

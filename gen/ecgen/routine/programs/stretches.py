@@ -65,15 +65,12 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
         ),
     }
     entering: Statements = [call("enter", total, point)]
-    if curve.is_edwards:
-        routines["stretch_add"] = addition(steps.add, 4 * f.words, "negate_4")
-    elif is_homogeneous(kernels):
-        entry, lifted = Array("r", kernels.words["entry"], "output"), kernels.record("lifted", "entry")
-        entering = [call("lift", lifted, point), call("start", total, lifted)]
+    if kernels.has("lift"):
+        entry = Array("r", kernels.words["entry"], "output")
         routines["stretch_add"] = addition(steps.add, entry.length, "negate")
-        routines["stretch_lift"] = Routine(
-            "r = the point, as an entry of a table in lanes",
-            (entry, point.array),
-            (call("lift", entry[0], point),),
-        )
+        summary = "r = the point, as an entry of a table in lanes"
+        routines["stretch_lift"] = Routine(summary, (entry, point.array), (call("lift", entry[0], point),))
+    if is_homogeneous(kernels):
+        lifted = kernels.record("lifted", "entry")
+        entering = [call("lift", lifted, point), call("start", total, lifted)]
     return routines | {"stretch_enter": Routine("r = the point, parked", (r, point.array), (*entering, park))}

@@ -5,12 +5,10 @@ an entry of the comb leaves out its 2Z.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
-from ecgen.routine.ir import Array, Call, Counter, Loop
+from ecgen.routine.ir import Call, Counter, Loop
 from ecgen.routine.programs.curve import CurveShape, role, shared
 from ecgen.routine.programs.elements import Record, Statements
-from ecgen.routine.programs.packed import PackedKernels
 
 _LONGEST_UNROLLED = 2
 
@@ -94,7 +92,11 @@ class EdwardsSum(RunningSum):
         ]
 
     def add(self, entry: Record, is_complete: bool) -> Statements:
-        return [role(_addition(entry), self.coordinates, self.coordinates, entry)]
+        return [
+            role(
+                "add" if len(entry) == self.length else "mixed_add", self.coordinates, self.coordinates, entry
+            )
+        ]
 
     def double(self, count: int) -> Statements:
         return [*self._doublings(count - 1), role("extended_double", self.coordinates, self.point)]
@@ -103,69 +105,5 @@ class EdwardsSum(RunningSum):
         return [*self._doublings(count - 1), role("double_add", self.point, self.point, entry)]
 
 
-def _addition(entry: Record) -> str:
-    return "add" if len(entry) == EdwardsSum.length else "mixed_add"
-
-
-@dataclass(frozen=True)
-class LaneState:
-    """The memory in which a vector path keeps four coordinates, one in each lane."""
-
-    words: int
-    alignment: int
-
-
-class EdwardsSumInLanes(EdwardsSum):
-    def __init__(self, curve: CurveShape, state: LaneState) -> None:
-        super().__init__(curve)
-        self.lanes = Array("lanes", state.words, align=state.alignment)[0]
-
-    def start(self, entry: Record) -> Statements:
-        return [*super().start(entry), Call("lanes_sums_enter", (self.lanes, self.coordinates[0]))]
-
-    def add(self, entry: Record, is_complete: bool) -> Statements:
-        return [Call(f"lanes_sums_{_addition(entry)}", (self.lanes, entry[0]))]
-
-    def double(self, count: int) -> Statements:
-        return repeated(count, Call("lanes_sums_double", (self.lanes,)))
-
-    def double_and_add(self, count: int, entry: Record, is_complete: bool) -> Statements:
-        return [*self.double(count), *self.add(entry, is_complete)]
-
-    def finish(self) -> Statements:
-        """Each coordinate leaves the lanes as two elements, whose sum it is."""
-        halves = self.f.record("halves", 2 * self.length)
-        sums = (
-            self.f.call("add", place, halves[i], halves[self.length + i])
-            for i, place in enumerate(self.point)
-        )
-        return [Call("lanes_sums_leave", (halves[0], self.lanes)), *sums]
-
-
-class PackedEdwardsSum(EdwardsSum):
-    def __init__(self, curve: CurveShape, kernels: PackedKernels) -> None:
-        super().__init__(curve)
-        self.call, self.lanes = kernels.call, kernels.record("lanes", "sum")
-
-    def start(self, entry: Record) -> Statements:
-        return [*super().start(entry), self.call("enter", self.lanes, self.coordinates[0])]
-
-    def add(self, entry: Record, is_complete: bool) -> Statements:
-        return [self.call(_addition(entry), self.lanes, self.lanes, entry[0])]
-
-    def double(self, count: int) -> Statements:
-        return repeated(count, self.call("extended_double", self.lanes, self.lanes))
-
-    def double_and_add(self, count: int, entry: Record, is_complete: bool) -> Statements:
-        return [*self.double(count), *self.add(entry, is_complete)]
-
-    def finish(self) -> Statements:
-        return [self.call("leave", self.coordinates[0], self.lanes)]
-
-
-def running_sum(curve: CurveShape, lanes: LaneState | PackedKernels | None = None) -> RunningSum:
-    if isinstance(lanes, PackedKernels):
-        return PackedEdwardsSum(curve, lanes)
-    if lanes:
-        return EdwardsSumInLanes(curve, lanes)
+def running_sum(curve: CurveShape) -> RunningSum:
     return EdwardsSum(curve) if curve.is_edwards else WeierstrassSum(curve)

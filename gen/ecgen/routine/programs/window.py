@@ -8,8 +8,8 @@ from ecgen.routine.ir import Array, Call, Counter, Index, Loop, Note, Place, Rou
 from ecgen.routine.programs.curve import CurveShape, Digits, role, shared
 from ecgen.routine.programs.elements import Record, Statements
 from ecgen.routine.programs.packed import PackedKernels
-from ecgen.routine.programs.packed_sums import is_homogeneous, to_jacobian, weierstrass_sum
-from ecgen.routine.programs.sums import PackedEdwardsSum, RunningSum, repeated
+from ecgen.routine.programs.packed_sums import PackedEdwardsSum, is_homogeneous, packed_sum, to_jacobian
+from ecgen.routine.programs.sums import RunningSum, repeated
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,25 @@ class WindowShape:
 
 def multiply(curve: CurveShape, window: WindowShape, total: RunningSum) -> Routine:
     f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
-    k, length = Array("k", curve.order_words, "input"), 4 if curve.is_edwards else 2
+    k, shared_z = Array("k", curve.order_words, "input"), f.element("shared_z")
     digits, body = _recoded(window, k)
+    table, tabling = _tables(curve, window, p, shared_z)
+    tables = [f.entry(table, _entry_length(curve), j * window.entries)[0] for j in range(window.parts)]
+    body += [*tabling, *_rounds(curve, window, total, tables, digits), *total.finish()]
+    if window.shares_z:
+        body.append(f.call("mul", total.point[2], total.point[2], shared_z))
+    return _finished(curve, body, total.point, r, k, p)
+
+
+def _entry_length(curve: CurveShape) -> int:
+    return 4 if curve.is_edwards else 2
+
+
+def _tables(curve: CurveShape, window: WindowShape, p: Record, shared_z: Place) -> tuple[Array, Statements]:
+    """The tables of all parts, one after the other, and the calls that make them."""
+    f, length, i = curve.elements, _entry_length(curve), Counter("i")
     table = Array("table", window.parts * window.entries * length * f.words)
-    shared_z, i = f.element("shared_z"), Counter("i")
-    body.append(Note(f"the table: P, 3P, ..., {2 * window.entries - 1}P"))
+    body: Statements = [Note(f"the table: P, 3P, ..., {2 * window.entries - 1}P")]
     if curve.is_edwards:
         body += _cached_table(curve, table, window.entries, p)
     else:
@@ -46,32 +60,57 @@ def multiply(curve: CurveShape, window: WindowShape, total: RunningSum) -> Routi
         image = role("psi", f.entry(table, length, window.entries, i), f.entry(table, length, 0, i))
         body += [Note("each further table is psi of the one before")]
         body += [Loop(i, 0, (window.parts - 1) * window.entries, (image,))]
-    tables = [f.entry(table, length, j * window.entries)[0] for j in range(window.parts)]
-    body += [*_rounds(curve, window, total, tables, digits), *total.finish()]
-    if window.shares_z:
-        body.append(f.call("mul", total.point[2], total.point[2], shared_z))
-    return _finished(curve, body, total.point, r, k, p)
+    return table, body
 
 
 def multiply_packed(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
-    """In homogeneous coordinates the table stays in lanes too, and the formulas there have no exceptions."""
+    """With formulas that have no exceptions, the tables rest in lanes too."""
     if curve.is_edwards:
-        return multiply(curve, window, PackedEdwardsSum(curve, kernels))
-    if not is_homogeneous(kernels):
-        return multiply(curve, window, weierstrass_sum(curve, kernels))
+        return _multiply_on_edwards(curve, window, kernels)
+    if is_homogeneous(kernels):
+        return _multiply_homogeneous(curve, window, kernels)
+    return multiply(curve, window, packed_sum(curve, kernels))
+
+
+def _multiply_on_edwards(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
+    f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
+    k, total, i = Array("k", curve.order_words, "input"), PackedEdwardsSum(curve, kernels), Counter("i")
+    digits, body = _recoded(window, k)
+    table, tabling = _tables(curve, window, p, f.element("shared_z"))
+    count, size, first = window.parts * window.entries, kernels.words["entry"], f.record("first", 4)
+    lifted = kernels.table("entry", count, "lifted")
+    tables = [lifted[j * window.entries * size] for j in range(window.parts)]
+    body += [
+        *tabling,
+        Note("the tables in lanes"),
+        Loop(
+            i, 0, count, (kernels.call("lift", lifted[Index(0, ((size, i),))], f.entry(table, 4, 0, i)[0]),)
+        ),
+        Note(f"the top digit, number {window.digits - 1}"),
+        *curve.pick(first, table[0], digits[0], window.digits - 1),
+        *total.start(first),
+        *_PackedRounds(kernels, total.lanes, tables, digits).after_the_first(
+            window, "extended_double", "add"
+        ),
+        *total.finish(),
+    ]
+    return _finished(curve, body, total.point, r, k, p)
+
+
+def _multiply_homogeneous(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
     f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
     k, call, i = Array("k", curve.order_words, "input"), kernels.call, Counter("i")
     digits, body = _recoded(window, k)
-    total, entry = kernels.record("sum", "sum"), kernels.record("entry", "entry")
-    tables = [kernels.table("entry", window.entries) for _ in digits]
+    total, tables = kernels.record("sum", "sum"), [kernels.table("entry", window.entries) for _ in digits]
+    rounds = _PackedRounds(kernels, total, [table[0] for table in tables], digits)
     point, image, power = curve.point("point"), f.record("image", 2), f.element("power")
-    double, add = call("homogeneous_double", total, total), call("homogeneous_add", total, total, entry)
     for part, table in enumerate(tables):
         if part:
             body += [Note("each further table is of psi of the point before")]
             body += [role("psi", image, image if part > 1 else p[:2])]
         x, y = image if part else p[:2]
         following = table[Index(0, ((kernels.words["entry"], i),))]
+        step = call("homogeneous_add", total, total, rounds.entry), call("entry", following, total)
         body += [
             Note(f"the table: P, 3P, ..., {2 * window.entries - 1}P, from P in homogeneous coordinates"),
             f.call("mul", point[0], x, p[2]),
@@ -80,30 +119,53 @@ def multiply_packed(curve: CurveShape, window: WindowShape, kernels: PackedKerne
             f.call("mul", point[2], power, p[2]),
             call("lift", table[0], point[0]),
             call("start", total, table[0]),
-            double,
-            call("entry", entry, total),
+            call("homogeneous_double", total, total),
+            call("entry", rounds.entry, total),
             call("start", total, table[0]),
-            Loop(i, 1, window.entries - 1, (add, call("entry", following, total))),
+            Loop(i, 1, window.entries - 1, step),
+        ]
+    body += [
+        Note(f"the top digit, number {window.digits - 1}"),
+        *rounds.pick(0, window.digits - 1),
+        call("start", total, rounds.entry),
+        *rounds.after_the_first(window, "homogeneous_double", "homogeneous_add"),
+        call("leave", point[0], total),
+        *to_jacobian(f, point),
+    ]
+    return _finished(curve, body, point, r, k, p)
+
+
+class _PackedRounds:
+    """The rounds on a sum `total`, where the table of each part's digits rests in lanes too."""
+
+    def __init__(
+        self, kernels: PackedKernels, total: Place, tables: Sequence[Place], digits: Sequence[Digits]
+    ) -> None:
+        self.call, self.total, self.tables, self.digits = kernels.call, total, tables, digits
+        self.entry = kernels.record("entry", "entry")
+
+    def pick(self, part: int, first: int, *terms: tuple[int, Counter]) -> Statements:
+        entry, (index, is_negative) = self.entry, self.digits[part].at(first, *terms)
+        return [
+            self.call("scan", entry, self.tables[part], index),
+            self.call("negate", entry, entry, is_negative),
         ]
 
-    def pick(part: int, first: int, *terms: tuple[int, Counter]) -> Statements:
-        index, is_negative = digits[part].at(first, *terms)
-        return [call("scan", entry, tables[part][0], index), call("negate", entry, entry, is_negative)]
+    def after_the_first(self, window: WindowShape, double: str, add: str) -> Statements:
+        """The sum has the first part's top digit already."""
+        top, i, addition = window.digits - 1, Counter("i"), self.call(add, self.total, self.total, self.entry)
 
-    def further_parts(first: int, *terms: tuple[int, Counter]) -> Statements:
-        return [line for part in range(1, window.parts) for line in (*pick(part, first, *terms), add)]
+        def further_parts(first: int, *terms: tuple[int, Counter]) -> Statements:
+            return [
+                line
+                for part in range(1, window.parts)
+                for line in (*self.pick(part, first, *terms), addition)
+            ]
 
-    top = window.digits - 1
-    step = *pick(0, 0, (1, i)), *repeated(window.width, double), add, *further_parts(0, (1, i))
-    body += [
-        Note(f"the top digit, number {top}"),
-        *pick(0, top),
-        call("start", total, entry),
-        *further_parts(top),
-    ]
-    body += [Note("the other digits"), Loop(i, top - 1, top, step, step=-1)] if top else []
-    body += [call("leave", point[0], total), *to_jacobian(f, point)]
-    return _finished(curve, body, point, r, k, p)
+        doublings = repeated(window.width, self.call(double, self.total, self.total))
+        step = *self.pick(0, 0, (1, i)), *doublings, addition, *further_parts(0, (1, i))
+        others: Statements = [Note("the other digits"), Loop(i, top - 1, top, step, step=-1)] if top else []
+        return [*further_parts(top), *others]
 
 
 def _recoded(window: WindowShape, k: Array) -> tuple[list[Digits], Statements]:
@@ -141,7 +203,7 @@ def _rounds(
     tables: Sequence[Place],
     digits: Sequence[Digits],
 ) -> Statements:
-    entries = [curve.elements.record("entry", 4 if curve.is_edwards else 2) for _ in tables]
+    entries = [curve.elements.record("entry", _entry_length(curve)) for _ in tables]
     complete_rounds, top, i = (
         0 if curve.is_edwards else window.complete_rounds,
         window.digits - 1,

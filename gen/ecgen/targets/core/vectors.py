@@ -1,69 +1,89 @@
 """A path that adds vector kernels to a scalar one, which it needs for all else."""
 
-from abc import abstractmethod
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ecgen.field.plan import FieldPlan
 from ecgen.formula.choices import Choices
 from ecgen.lanes.ir import Code
-from ecgen.lanes.representation import Representation
+from ecgen.lanes.packed.arithmetic import PackedForm
+from ecgen.lanes.packed.kernels import PackedCode
 from ecgen.lanes.scheduling import Pipes
+from ecgen.lanes.shape import VectorShape
 from ecgen.limb.core.builder import Style
 from ecgen.machine.vectors import VectorProcessor
 from ecgen.targets.core.base import Target
 
 _UNHIDDEN = 0.15  # of the lesser limit on a kernel's time, as no schedule is perfect
 
+# Takes the bound of an ordinary element that enters. Raises `Unfit` if the field cannot have this form.
+FormMaker = Callable[[FieldPlan, VectorShape, int], PackedForm]
+
+
+def scalar_product_cycles(limbs: int, products: int, squares: int) -> float:
+    """A model of a formula's time without vectors, with its share of sums. It was fitted on an AMD Zen 4."""
+    return (products + 0.85 * squares) * (1.15 * limbs**2 + 4.5 * limbs - 1)
+
 
 @dataclass(frozen=True)
-class InstanceUnit:
-    """What runs many instances of a formula, one in each lane."""
+class VectorUnit:
+    """Vectors of one width. Operations are interleaved for `pipes`, where there are registers to spare."""
 
     processor: VectorProcessor
-    pipes: Pipes
+    pipes: Pipes | None
+
+    @property
+    def latencies(self) -> Mapping[Code, int]:
+        return self.pipes.latencies if self.pipes else {}
+
+
+@dataclass(frozen=True)
+class InstanceUnit(VectorUnit):
+    """What runs many instances of a formula, one in each lane."""
+
     operations_per_cycle: (
         float  # on the slowest processors that have it, so that lanes are taken only to gain
     )
 
 
+class Speed(NamedTuple):
+    """A model of a kernel's time on some processors."""
+
+    operations_per_cycle: float
+    scarce: Collection[Code] = ()  # the operations that only `scarce_per_cycle` pipes run
+    scarce_per_cycle: int = 1
+    cycles_per_pass: int = 0  # for the waits, where no latencies are known
+
+    def cycles(self, code: PackedCode) -> float:
+        scarce = sum(code.operations[x] for x in self.scarce) / self.scarce_per_cycle
+        limits = max(code.operations.total() / self.operations_per_cycle, scarce), code.longest_chain
+        return max(limits) + _UNHIDDEN * min(limits) + self.cycles_per_pass * len(code.passes)
+
+
 @dataclass(frozen=True)
-class PackedUnit:
+class PackedUnit(VectorUnit):
     """What runs one formula's independent products side by side.
 
-    The rates are those of the slowest processors that have it, so that lanes are taken only to gain.
+    Lanes are taken only if they gain on the `slowest` processors that have them. The form is chosen for the `fastest`.
     """
 
-    processor: VectorProcessor
-    pipes: Pipes
-    operations_per_cycle: float
-    on_one_pipe: Collection[Code]
-
-    def cycles(self, operations: Counter[Code], longest_chain: int) -> float:
-        busy = max(
-            operations.total() / self.operations_per_cycle, sum(operations[x] for x in self.on_one_pipe)
-        )
-        return max(busy, longest_chain) + _UNHIDDEN * min(busy, longest_chain)
+    forms: Sequence[FormMaker]
+    slowest: Speed
+    fastest: Speed
+    resident: int = (
+        0  # the registers in which a loop's state may stay; no kernel of a lesser path can name them
+    )
 
 
 class VectorTarget(Target):
     """It has its own version of an operation only where that is faster."""
 
     scalar: Target
-    vectors: VectorProcessor
-    representation: type[Representation]
-    pipes: Pipes | None = None  # to interleave a formula's operations for, where there are registers to spare
+    packed: Sequence[PackedUnit]
+    packed_prefix: str  # of its packed kernels' names, as another path's have other arguments
     instances: InstanceUnit | None = None
-    packed: PackedUnit | None = None
-    scans = False  # whether it reads tables too
+    scans: VectorUnit | None = None  # what reads tables of ordinary elements, if anything
 
     def style(self, choices: Choices) -> Style:
         return self.scalar.style(choices)
-
-    @abstractmethod
-    def cycles(self, operations: int, passes: int) -> float:
-        """A model of a kernel's time, from its vector operations and the passes of products that follow each other."""
-
-    @abstractmethod
-    def scalar_cycles(self, limbs: int, products: int, squares: int) -> float:
-        """Likewise for a formula on the scalar path, with its share of sums."""

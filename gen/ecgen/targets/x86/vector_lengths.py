@@ -6,7 +6,7 @@ from ecgen.machine.code import Constant, Instruction, Memory
 
 _ALWAYS_EVEX = re.compile(r"vmovdqu64|vp(and|x?or|ternlog)q|vpmadd52\w+|vpsraq|vpshrdq|vpermt2q")
 _SHORT_OPCODE_MAP = re.compile(
-    r"vmovdqu|vmovq|vp(add|sub)[dq]|vpand|vpx?or|vpmuludq|vps(ll|rl|ra)[dq]|vpshufd"
+    r"vmovdqu|vmovq|vp(add|sub)[dq]|vpand|vpx?or|vpmuludq|vps(ll|rl|ra)[dq]|vpshufd|vpunpck[lh]qdq"
 )
 
 
@@ -14,8 +14,13 @@ def vector_length(instruction: Instruction) -> int:
     mnemonic, operands = instruction.mnemonic, instruction.operands
     numbers = [int(x[3:]) for x in operands if isinstance(x, str) and "mm" in x]
     memory = next((x for x in operands if isinstance(x, Memory | Constant)), None)
+    if not numbers:  # vzeroupper or vzeroall
+        return 3
     is_wide = any(isinstance(x, str) and x.startswith("zmm") for x in operands)
-    is_evex = is_wide or bool(_ALWAYS_EVEX.fullmatch(mnemonic)) or max(numbers) > 15
+    # Without an immediate, vpermq has only AVX-512's encoding. So has a broadcast from a general register.
+    is_new_form = mnemonic == "vpermq" and not isinstance(operands[-1], int)
+    is_new_form |= mnemonic == "vpbroadcastq" and not memory
+    is_evex = is_wide or is_new_form or bool(_ALWAYS_EVEX.fullmatch(mnemonic)) or max(numbers) > 15
     is_short = _SHORT_OPCODE_MAP.fullmatch(mnemonic) and (memory or (numbers[-1] < 8 and mnemonic != "vmovq"))
     address = 4 if memory else 0
     if isinstance(memory, Memory):

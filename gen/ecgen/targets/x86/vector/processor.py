@@ -16,6 +16,7 @@ from ecgen.targets.x86.processor import REGISTERS, X86
 
 _SPILLS = "rax"  # points to the frame's first address that is a multiple of a vector's size
 _CLEAR_ALL = Opcode("no vector register holds anything", (), cost=0)
+_PAUSE = Opcode("the first 16 vector registers are short again", (), cost=0)
 _FRESH = (Write(),)
 _SECOND_ANYWHERE = (Read(0), Read(1, memory=True))
 
@@ -56,6 +57,8 @@ _FORMS = {
     Code.UNSIGNED_PRODUCT: _binary("vpmuludq"),
     Code.ADD_LOW_PRODUCT: _multiply_add("vpmadd52luq"),
     Code.ADD_HIGH_PRODUCT: _multiply_add("vpmadd52huq"),
+    Code.EVEN_LANES: _binary("vpunpcklqdq", commutes=False),
+    Code.ODD_LANES: _binary("vpunpckhqdq", commutes=False),
     Code.PERMUTE_BY: _binary("vpermd", commutes=False),
     Code.PERMUTE_LANES: _binary("vpermq", commutes=False),
     Code.PERMUTE_TWO: Form("vpermt2q", (Write(tied=0),), (Read(1), Read(2, memory=True))),
@@ -77,14 +80,14 @@ class Avx2(VectorProcessor, X86):
     registers = replace(
         REGISTERS, caller_saved=tuple(f"ymm{i}" for i in range(16)), callee_saved=(), stack_pointer=_SPILLS
     )
-    shape, reach = VectorShape(lanes=4, digit_bits=32), 12
+    shape, reach = VectorShape(lanes=4, digit_bits=32, merges=False), 12
     mover, logic_suffix = "vmovdqu", ""
     pointer_registers = "r10", "r11"
     shifts_memory = False
 
     def form(self, op: Op) -> Form:
         if not isinstance(op.code, VectorOpcode):
-            return Form("vzeroall")
+            return Form("vzeroall" if op.code is _CLEAR_ALL else "vzeroupper")
         code, detail = op.code.operation, op.code.detail
         if code in _LOGIC:
             return _binary(_LOGIC[code] + self.logic_suffix)
@@ -97,20 +100,17 @@ class Avx2(VectorProcessor, X86):
         if code is Code.STORE:
             return Form(self.mover, (), (Read(0),))
         if code is Code.BLEND:
-            return self.blend(detail)
+            return _with_immediate("vpblendd", _SECOND_ANYWHERE, sum(1 << half for half in detail))
         if code is not Code.PERMUTE:
             return _FORMS[code]
-        if max(detail[:4]) < 4 and detail[4:] == tuple(half + 4 for half in detail[:4]):
+        if all(source - (half & -4) == detail[half & 3] < 4 for half, source in enumerate(detail)):
             return _with_immediate("vpshufd", (Read(0, memory=True),), _selector(detail[:4]))
         return _with_immediate(
             "vpermq", (Read(0, memory=True),), _selector([half // 2 for half in detail[::2]])
         )
 
-    def blend(self, halves: Sequence[int]) -> Form:
-        return _with_immediate("vpblendd", _SECOND_ANYWHERE, sum(1 << half for half in halves))
-
-    def clearing(self) -> Op:
-        return Op(_CLEAR_ALL)
+    def ending(self, clears: bool) -> Op:
+        return Op(_CLEAR_ALL if clears else _PAUSE)
 
     def immediate(self, word: int) -> Operand | None:
         return 0 if word == 0 else None
@@ -157,25 +157,19 @@ class Avx2(VectorProcessor, X86):
 
 class Ifma(Avx2):
     registers = replace(Avx2.registers, caller_saved=tuple(f"ymm{i}" for i in range(32)))
-    shape, reach = VectorShape(lanes=4, digit_bits=52), 40
+    shape, reach = VectorShape(lanes=4, digit_bits=52), 2
     mover, logic_suffix = "vmovdqu64", "q"
-
-    def blend(self, halves: Sequence[int]) -> Form:
-        """vpblendd cannot name the upper 16 registers. The table 0xd8 takes the second operand under the mask."""
-        return Form(
-            "vpternlogq", (Write(tied=0),), (Read(1), Read(2, memory=True)), spell=lambda x: (*x, 0xD8)
-        )
-
-
-class PackedIfma(Ifma):
-    registers = replace(Avx2.registers, caller_saved=tuple(f"zmm{i}" for i in range(32)))
-    shape, reach = VectorShape(lanes=8, digit_bits=52), 2
     shifts_memory = True
 
     def form(self, op: Op) -> Form:
         if isinstance(op.code, VectorOpcode) and op.code.operation is Code.INTEGER:
             return Form("vpbroadcastq", _FRESH, (Read(0),))
         return super().form(op)
+
+
+class PackedIfma(Ifma):
+    registers = replace(Avx2.registers, caller_saved=tuple(f"zmm{i}" for i in range(32)))
+    shape = VectorShape(lanes=8, digit_bits=52)
 
 
 class WideIfma(PackedIfma):

@@ -1,17 +1,42 @@
-"""The two vector paths, with models of their speed that were fitted on an AMD Zen 4."""
+"""The two vector paths, with models of their speed."""
 
+from ecgen.field.plan import FieldPlan
+from ecgen.lanes.digits.form import DigitForm
 from ecgen.lanes.ir import Code
+from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.scheduling import Pipes
-from ecgen.lanes.signed import SignedLimbs
-from ecgen.lanes.unsigned import UnsignedLimbs
-from ecgen.targets.core.vectors import InstanceUnit, PackedUnit, VectorTarget
+from ecgen.lanes.shape import VectorShape
+from ecgen.lanes.short.signed import SignedForm
+from ecgen.lanes.short.unsigned import UnsignedForm
+from ecgen.targets.core.vectors import InstanceUnit, PackedUnit, Speed, VectorTarget, VectorUnit
 from ecgen.targets.x86.scalar import ADX
 from ecgen.targets.x86.vector.processor import Avx2, Ifma, PackedIfma, WideIfma
 
 _PRODUCTS = (Code.ADD_LOW_PRODUCT, Code.ADD_HIGH_PRODUCT, Code.UNSIGNED_PRODUCT)
-_MOVES = (Code.LEFT, Code.RIGHT, Code.PERMUTE, Code.PERMUTE_BY)
+_SHIFTS = (Code.LEFT, Code.LEFT_EACH, Code.RIGHT, Code.RIGHT_SIGNED)
 _PERMUTATIONS = (Code.PERMUTE_LANES, Code.PERMUTE_TWO)
 _WIDE_MOVES = (Code.LEFT, Code.RIGHT, Code.RIGHT_SIGNED, Code.FUNNEL, Code.PERMUTE_TWO)
+_UPPER_REGISTERS = 16
+_FEWEST_PAIRED_LIMBS = 7  # with fewer, the moves between a pair's lanes cost more than the second lane gains
+
+# With the latencies of AMD's Zen 5.
+_PACKED_PIPES = Pipes(
+    count=4,
+    latencies=dict.fromkeys(Code, 2) | dict.fromkeys(_PRODUCTS, 4) | dict.fromkeys(_PERMUTATIONS, 5),
+    kinds=dict.fromkeys(_PRODUCTS, "multiplier")
+    | dict.fromkeys((*_SHIFTS, Code.FUNNEL, *_PERMUTATIONS), "shifter"),
+    window=400,
+    urgency=8,
+    registers=29,
+)
+_ZEN_5 = Speed(4, _PRODUCTS, scarce_per_cycle=2)
+_AVX2_ON_ZEN_4 = Speed(3.5, cycles_per_pass=26)
+
+
+def _paired(plan: FieldPlan, shape: VectorShape, input_bound: int) -> UnsignedForm:
+    if UnsignedForm.fewest_limbs(plan) < _FEWEST_PAIRED_LIMBS:
+        raise Unfit("the prime is too short")
+    return UnsignedForm.of(plan, shape, input_bound, is_paired=True)
 
 
 class _Vectors(VectorTarget):
@@ -19,32 +44,20 @@ class _Vectors(VectorTarget):
     processor = ADX.processor  # of routines
     brings = (ADX.name,)
 
-    def scalar_cycles(self, limbs: int, products: int, squares: int) -> float:
-        return (products + 0.85 * squares) * (1.15 * limbs**2 + 4.5 * limbs - 1)
-
 
 class _Avx2(_Vectors):
     name = tag = "avx2"
     forcing_macro = "ECGEN_FORCE_AVX2"
     cpu_flags = ADX.cpu_flags | {"avx2"}
-    vectors, representation = Avx2(), SignedLimbs
-    scans = True
-
-    def cycles(self, operations: int, passes: int) -> float:
-        return operations / 3.5 + 26 * passes
+    packed = (PackedUnit(Avx2(), None, [SignedForm.of], _AVX2_ON_ZEN_4, _AVX2_ON_ZEN_4),)
+    packed_prefix = "packed32"
+    scans = VectorUnit(Avx2(), None)
 
 
 class _Ifma(_Vectors):
     name = tag = "ifma"
     forcing_macro = "ECGEN_FORCE_IFMA"
     cpu_flags = _Avx2.cpu_flags | {"avx512f", "avx512vl", "avx512ifma", "avx512_vbmi2"}
-    vectors, representation = Ifma(), UnsignedLimbs
-    pipes = Pipes(
-        count=4,
-        latencies={**dict.fromkeys(_PRODUCTS, 4), Code.PERMUTE: 3, Code.PERMUTE_BY: 4},
-        kinds=dict.fromkeys(_PRODUCTS, "multiplier") | dict.fromkeys(_MOVES, "shifter"),
-        window=250,
-    )
     instances = InstanceUnit(
         WideIfma(),
         Pipes(
@@ -57,23 +70,26 @@ class _Ifma(_Vectors):
         ),
         operations_per_cycle=1.8,
     )
-    packed = PackedUnit(
-        PackedIfma(),
-        Pipes(
-            count=4,
-            latencies=dict.fromkeys(Code, 2) | dict.fromkeys(_PRODUCTS, 4) | dict.fromkeys(_PERMUTATIONS, 5),
-            kinds=dict.fromkeys(_PRODUCTS, "multiplier")
-            | dict.fromkeys((*_WIDE_MOVES, *_PERMUTATIONS, Code.LEFT_EACH), "shifter"),
-            window=400,
-            urgency=8,
-            registers=29,
+    # Intel's cores, the slowest, run three operations of 256 bits in a cycle, or two of 512.
+    packed = (
+        PackedUnit(
+            Ifma(),
+            _PACKED_PIPES,
+            [UnsignedForm.of, DigitForm.of],
+            Speed(3, (*_PRODUCTS, *_SHIFTS), scarce_per_cycle=2),
+            _ZEN_5,
+            _UPPER_REGISTERS,
         ),
-        operations_per_cycle=2,
-        on_one_pipe=(*_PRODUCTS, Code.LEFT, Code.LEFT_EACH, Code.RIGHT, Code.RIGHT_SIGNED),  # on Intel
+        PackedUnit(
+            PackedIfma(),
+            _PACKED_PIPES,
+            [_paired, UnsignedForm.of, DigitForm.of],
+            Speed(2, (*_PRODUCTS, *_SHIFTS)),
+            _ZEN_5,
+            _UPPER_REGISTERS,
+        ),
     )
-
-    def cycles(self, operations: int, passes: int) -> float:
-        return operations / 3.25 + 24 * passes
+    packed_prefix = "packed"
 
 
 AVX2, IFMA = _Avx2(), _Ifma()

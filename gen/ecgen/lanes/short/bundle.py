@@ -1,4 +1,4 @@
-"""A bundle is four field elements, one in each lane. Vector k holds limb k of all four."""
+"""The vectors of a bundle in short limbs, with their ranges."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -7,16 +7,15 @@ from dataclasses import dataclass
 from ecgen.lanes import ir
 from ecgen.lanes.ir import Vector
 from ecgen.lanes.limbs import Limb, Range, hull, total
+from ecgen.lanes.short.pieces import Cases
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """If `is_packed`, each vector holds two limbs, one in each half of a lane. That halves the work of sums and
-    moves.
-    """
+    """If it `is_packed`, each lane holds two limbs, one in each half. That halves the work of sums and moves."""
 
     vectors: Sequence[Vector]
-    ranges: Sequence[Range]  # of each limb, in any lane
+    ranges: Sequence[Range]  # of each of `limbs`, in any lane that counts
     is_packed: bool = False
 
     @staticmethod
@@ -43,21 +42,27 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Term:
-    """A bundle times a small factor in each lane, as part of a sum."""
+    """A bundle times a factor in each slot, as part of a sum."""
 
     bundle: Bundle
-    factors: tuple[int, ...]  # one for each lane
+    factors: Cases
 
     @property
-    def is_scaled(self) -> bool:
-        return max(map(abs, self.factors)) > 1
+    def all_factors(self) -> set[int]:
+        return {factor for case in self.factors for factor in case}
+
+
+def ranges_by_slot(terms: Sequence[Term]) -> list[list[list[Range]]]:
+    """Of the terms' sum: by state of the bit, then by slot, then by limb."""
+    limbs = [*zip(*(term.bundle.ranges for term in terms), strict=True)]
+
+    @functools.cache
+    def ranges(factors: tuple[int, ...]) -> list[Range]:
+        return [total(map(Range.scaled, own, factors)) for own in limbs]
+
+    cases = zip(*(term.factors for term in terms), strict=True)
+    return [[*map(ranges, zip(*case, strict=True))] for case in cases]
 
 
 def ranges_of_sum(terms: Sequence[Term]) -> list[Range]:
-    return [
-        hull(
-            total(term.bundle.ranges[k].scaled(term.factors[lane]) for term in terms)
-            for lane in range(ir.LANES)
-        )
-        for k in range(len(terms[0].bundle.ranges))
-    ]
+    return [*map(hull, zip(*(slot for case in ranges_by_slot(terms) for slot in case), strict=True))]

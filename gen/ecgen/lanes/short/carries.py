@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ecgen.lanes.limbs import Limb, Unfit, add, low_bits, multiple, right
-from ecgen.lanes.radix import Radix
+from ecgen.lanes.short.radix import Radix
 
 AddMultiple = Callable[[Limb, Limb, int], Limb]
 MOST_ROUNDS = 3

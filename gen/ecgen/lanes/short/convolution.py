@@ -21,7 +21,7 @@ from ecgen.lanes.limbs import (
     total,
     unsigned,
 )
-from ecgen.lanes.radix import Radix
+from ecgen.lanes.short.radix import Radix
 
 Factors = tuple[Limb, Limb]
 COLUMNS_AT_ONCE = 5  # so many sums, with their operands, fill the 16 registers

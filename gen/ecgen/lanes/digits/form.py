@@ -1,56 +1,60 @@
-"""Chooses how a field's elements are held in packed lanes."""
+"""Chooses the number of digits for a field, and its reduction."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ecgen.field.plan import FieldPlan
+from ecgen.lanes.digits.arithmetic import DigitArithmetic
 from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.numbers import Numbers
+from ecgen.lanes.packed.arithmetic import PackedForm
+from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.reductions.base import LaneReduction
 from ecgen.lanes.reductions.fold import folds_cheaply
 from ecgen.lanes.reductions.low_latency import QuickFold, QuickMontgomery
 from ecgen.lanes.reductions.montgomery import SPARE_BITS
 from ecgen.lanes.shape import VectorShape
 
-_FEWEST_DIGITS, _MOST_DIGITS = (
-    3,
-    12,
-)  # below them scalar code wins; above, two factors leave too few registers
+# With fewer digits, scalar code wins. With more, two factors leave too few registers.
+_FEWEST_DIGITS, _MOST_DIGITS = 3, 12
 _MOST_RESTING_BITS = 10  # above p
 
 
 @dataclass(frozen=True)
-class PackedForm:
-    """Elements change their scale as they enter and leave, so this does not depend on how the field stores them."""
-
-    plan: FieldPlan
-    shape: VectorShape
+class DigitForm(PackedForm):
     digits: int
     method: type[LaneReduction]
-    input_bound: int  # of an ordinary element that enters
     resting_bits: int = 1  # by which a value in a record may exceed p
 
+    rests_carried, has_tables, is_multiplied_out, leaves_in_halves = True, False, False, False
+    largest_coefficients = 1 << 24, 32, 4
+
     @classmethod
-    def of(cls, plan: FieldPlan, shape: VectorShape, input_bound: int = 0) -> "PackedForm":
-        bound = input_bound or plan.bound
-        digits = -(-max(plan.bits + SPARE_BITS, bound.bit_length()) // shape.digit_bits)
+    def of(cls, plan: FieldPlan, shape: VectorShape, input_bound: int) -> "DigitForm":
+        digits = -(-max(plan.bits + SPARE_BITS, input_bound.bit_length()) // shape.digit_bits)
+        if not _FEWEST_DIGITS <= digits <= _MOST_DIGITS:
+            raise Unfit(f"the prime is too {'short' if digits < _FEWEST_DIGITS else 'long'}")
         needs_no_quotient = (plan.prime + 1) % (1 << shape.digit_bits) == 0
         folds = not needs_no_quotient and folds_cheaply(Numbers(shape, digits), plan.prime)
-        return cls(plan, shape, digits, QuickFold if folds else QuickMontgomery, bound)
+        return cls(plan, shape, input_bound, digits, QuickFold if folds else QuickMontgomery)
 
-    def check_length(self) -> None:
-        if not _FEWEST_DIGITS <= self.digits <= _MOST_DIGITS:
-            raise Unfit(f"the prime is too {'short' if self.digits < _FEWEST_DIGITS else 'long'}")
+    @cached_property
+    def unit(self) -> int:
+        return self._reduction().unit
 
     @property
-    def stored_scale(self) -> int:
-        """An ordinary element's words, read as a number in lanes, stand for the element times this."""
-        return self.plan.montgomery_r * pow(self.reduction().unit, -1, self.plan.prime) % self.plan.prime
+    def vectors(self) -> int:
+        return self.digits
+
+    @property
+    def product_operations(self) -> int:
+        return 2 * self.digits**2
 
     @property
     def resting_limit(self) -> int:
         return self.plan.prime << self.resting_bits
 
-    def variants(self) -> list["PackedForm"]:
+    def variants(self) -> list["DigitForm"]:
         """A higher limit on records may spare a step a reduction at its end, but makes its first products larger."""
         spare = self.shape.digit_bits * self.digits - self.plan.bits
         most = max(1, min(spare // 2, _MOST_RESTING_BITS))
@@ -60,6 +64,8 @@ class PackedForm:
     def description(self) -> str:
         return f"{self.digits} digits of {self.shape.digit_bits} bits, reduced by {self.method.name}"
 
-    def reduction(self) -> LaneReduction:
-        """A new one, for one kernel."""
+    def _reduction(self) -> LaneReduction:
         return self.method(Numbers(self.shape, self.digits), self.plan.prime)
+
+    def arithmetic(self, bit: TruthTable) -> DigitArithmetic:
+        return DigitArithmetic(self, self._reduction(), self.resting_limit, bit)

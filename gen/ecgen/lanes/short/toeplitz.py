@@ -8,10 +8,10 @@ import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ecgen.lanes.convolution import COLUMNS_AT_ONCE, Factors, accumulate
 from ecgen.lanes.ir import HALF, Code
 from ecgen.lanes.limbs import Limb, Range, Unfit, add, deferred, number, signed, subtract, total
-from ecgen.lanes.radix import Radix
+from ecgen.lanes.short.convolution import COLUMNS_AT_ONCE, Factors, accumulate
+from ecgen.lanes.short.radix import Radix
 
 Entry = frozenset[tuple[int, int]]  # limbs of b, with their factors
 Matrix = Sequence[Sequence[Entry]]

@@ -1,0 +1,111 @@
+"""What the kernels `lanes_LOOP_STEP` must compute. Only directories of release 0.2.0 have them."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from ecgen.prove.core.algebra import Algebra
+from ecgen.prove.core.listing import NotProved
+from ecgen.prove.core.manifest import Field, Formula, Json, Manifest
+from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.residues import Residue, Residues
+from ecgen.prove.core.specification import Specification, run_formula
+from ecgen.prove.core.words import WORD
+from ecgen.prove.lanes.layout import LimbLayout, LimbSum, bundle_sum, table_sums
+from ecgen.prove.lanes.specification import InLanes
+
+_LANES = 4
+
+
+def in_four_lanes(manifest: Manifest, path: str, operation: str) -> Specification | None:
+    match = re.fullmatch(r"lanes_([a-z]+)_(\w+)", operation)
+    loop = match and manifest.json.get("lanes", {}).get(path, {}).get(match[1])
+    if not match or not loop or loop["kind"] != "four_lanes":
+        return None
+    field = manifest.fields["fe"]
+    if field.degree != 1:
+        raise NotProved("lanes hold only elements of a prime field")
+    specifier = _Loop(field, loop)
+    if match[2] in ("enter", "leave"):
+        return specifier.enter() if match[2] == "enter" else specifier.leave()
+    formula = manifest.formulas.get(operation)
+    return specifier.step(formula, loop["kept"][match[2]]) if formula else None
+
+
+@dataclass(frozen=True)
+class _State(LimbLayout):
+    """A loop's four elements, one in each lane. Before them comes any fixed element, which lies in a table."""
+
+    sums: tuple[LimbSum, ...]
+    words: int
+    parts: int
+    unit: int  # what an element in lanes is, times its stored part
+
+    @classmethod
+    def read(cls, field: Field, json: Json) -> "_State":
+        fixed, vectors = int("table" in json), -(-len(json["ranges"]) // (2 if json["is_packed"] else 1))
+        sums = [bundle_sum(fixed + lane, json, json["ranges"], lane, _LANES) for lane in range(_LANES)]
+        sums += table_sums(0, json, _LANES * vectors, _LANES) if fixed else []
+        words = _LANES * (vectors + (len(json["ranges"]) * json["table"]["stride"] if fixed else 0))
+        state = cls(tuple(sums), words, _LANES + fixed, pow(field.montgomery_r, -1, field.prime))
+        state.check()
+        return state
+
+    def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
+        return _scaled(self.unit, residues, stored)
+
+
+class _Loop:
+    """Lanes hold plain values, and so do the elements that enter and leave them. A routine sees each element of the
+    state as it would be stored, in Montgomery form if the field has that."""
+
+    def __init__(self, field: Field, json: Json) -> None:
+        self.field, self.layout = field, _State.read(field, json)
+        self.fixed = self.layout.parts - _LANES
+        self.unit, self.part_words = self.layout.unit, json["words"] // self.layout.parts
+
+    def state(self, role: Role) -> Argument:
+        layout, words = self.layout, self.part_words
+        return Argument("lanes", role, words, WORD**words - 1, layout.parts, layout=layout)
+
+    def elements(self, name: str, role: Role, count: int) -> Argument:
+        return Argument(name, role, self.field.limbs, self.field.bound, count)
+
+    def enter(self) -> InLanes:
+        arguments = [self.state("output"), self.elements("given", "input", self.layout.parts)]
+        return InLanes(arguments, self.field.prime, partial(_scaled, self.field.montgomery_r))
+
+    def leave(self) -> InLanes:
+        def values(residues: Residues, x: list[Residue]) -> list[Residue]:
+            shares = [residues.variable(object()) for _ in range(_LANES)]  # equal to nothing else
+            wholes = zip(x[self.fixed :], shares, strict=True)
+            return [residues.linear([(self.unit, whole), (-1, share)]) for whole, share in wholes] + shares
+
+        arguments = [self.elements("parts", "output", 2 * _LANES), self.state("input")]
+        pairs = [(lane, _LANES + lane) for lane in range(_LANES)]
+        return InLanes(arguments, self.field.prime, values, pairs=pairs, clears=True)
+
+    def step(self, formula: Formula, kept: int) -> InLanes:
+        """The formula reads any fixed element, `kept` lanes, those that a bit picks, and then the given elements."""
+        picks, held = formula.state.picks if formula.state else (), self.layout.parts
+        given = len(formula.inputs) - self.fixed - kept - len(picks)
+        if len(formula.results) != _LANES or not 0 < kept <= _LANES or given < 0 or (picks and given):
+            raise NotProved("the formula does not fit the lanes")
+
+        def values(residues: Residues, x: list[Residue]) -> list[Residue]:
+            algebra = Algebra(residues, self.field)
+            elements = [[value] for value in _scaled(self.unit, residues, x[: held + given])]
+            picked = [algebra.select(x[-1:], elements[a], elements[b]) for a, b in picks]
+            results = run_formula(algebra, formula, elements[: self.fixed + kept] + picked + elements[held:])
+            return x[: self.fixed] + _scaled(self.field.montgomery_r, residues, [part for (part,) in results])
+
+        arguments = [self.state("both")]
+        if picks:
+            arguments.append(Argument("bit", "input", 0, 1))
+        if given:
+            arguments.append(self.elements("given", "input", given))
+        return InLanes(arguments, self.field.prime, values)
+
+
+def _scaled(factor: int, residues: Residues, values: list[Residue]) -> list[Residue]:
+    return [residues.linear([(factor, value)]) for value in values]
