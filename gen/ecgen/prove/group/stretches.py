@@ -73,7 +73,7 @@ class _Stretches:
             return _values(add, residues, [*doubled(residues, stored, repeat), *signed])
 
         entry, flag = negate.arguments[1:]
-        arguments = [self.parked, parked, replace(entry, name="b"), flag, _DOUBLINGS]
+        arguments = [replace(self.parked, role="both"), replace(entry, name="b"), flag, _DOUBLINGS]
         return Specification(arguments, prime, repeats=added, counts=[_DOUBLINGS])
 
     def negation(self, entry: Argument) -> Specification:

@@ -6,7 +6,7 @@ memory, and each call runs a whole *stretch*: the doublings up to the scalar's n
 
 from dataclasses import dataclass
 
-from ecgen.routine.ir import Array, Counter, Loop, Routine, Variable
+from ecgen.routine.ir import Array, Counter, Loop, Place, Routine, Statement, Variable
 from ecgen.routine.programs.curve import CurveShape, shared
 from ecgen.routine.programs.elements import Statements
 from ecgen.routine.programs.packed import PackedKernels
@@ -40,20 +40,23 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
         Variable("doublings"),
         Variable("is_negative"),
     )
-    doubled = (
-        call("resume", total, a[0]),
-        Loop(Counter("i"), 0, doublings, (call(steps.double, total, total),)),
-    )
-    park = call("park", r[0], total)
+
+    def doubled(place: Place) -> Statement:
+        return Loop(Counter("i"), 0, doublings, (call(steps.double, place, place),))
 
     def addition(step: str, words: int, negation: str) -> Routine:
+        parked = Array("parked", r.length, "both")[0]
         b, signed = Array("b", words, "input"), Array("signed", words)[0]
         negate = (call if negation == "negate" else shared)(negation, signed, b[0], is_negative)
-        return Routine(
-            "r = [2^doublings]a + b, or - b if is_negative is 1; r and a are parked",
-            (r, a, b, is_negative, doublings),
-            (negate, *doubled, call(step, total, total, signed), park),
-        )
+        if (
+            "sum" in kernels.aligned
+        ):  # this path has too few registers for the sum, and works on it where it lies
+            body = [doubled(parked), call(step, parked, parked, signed)]
+        else:
+            body = [call("resume", total, parked), doubled(total), call(step, total, total, signed)]
+            body.append(call("park", parked, total))
+        summary = "parked = [2^doublings]parked + b, or - b if is_negative is 1"
+        return Routine(summary, (parked.array, b, is_negative, doublings), (negate, *body))
 
     affine = coordinates - 1
     routines = {
@@ -61,7 +64,7 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
         "stretch_leave": Routine(
             "r = [2^doublings]a, for a parked a; clears every vector register",
             (result.array, a, doublings),
-            (*doubled, call("leave", result, total)),
+            (call("resume", total, a[0]), doubled(total), call("leave", result, total)),
         ),
     }
     entering: Statements = [call("enter", total, point)]
@@ -73,4 +76,5 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
     if is_homogeneous(kernels):
         lifted = kernels.record("lifted", "entry")
         entering = [call("lift", lifted, point), call("start", total, lifted)]
-    return routines | {"stretch_enter": Routine("r = the point, parked", (r, point.array), (*entering, park))}
+    entering.append(call("park", r[0], total))
+    return routines | {"stretch_enter": Routine("r = the point, parked", (r, point.array), tuple(entering))}
