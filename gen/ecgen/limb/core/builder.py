@@ -9,7 +9,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Self, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from ecgen.field.shape import WORD, trailing_zeros
 from ecgen.limb.core import opcodes
@@ -20,6 +20,16 @@ T = TypeVar("T")
 
 ALL_ONES = WORD - 1
 _CLAIM_KEYWORDS = ("p", "let", "nonzero", "inputs", "outputs", "mod")
+
+
+class Row(NamedTuple):
+    """addend + factor * words + extra, on `width` words."""
+
+    addend: Sequence[Word]
+    factor: Word
+    words: Sequence[Word]
+    width: int
+    extra: Word
 
 
 def cost_of(ops: Sequence[Op]) -> int:
@@ -152,8 +162,7 @@ class Builder:
 class Style(ABC):
     """How one path multiplies and sums words. Each path has a subclass, which knows its instructions.
 
-    A *row* is one word times a longer number, added to a running sum. A method that returns None leaves the work to
-    the general code in products.py.
+    A method that returns None leaves the work to the general code in products.py.
     """
 
     multiplier: ClassVar[Opcode]  # gives the high and the low word of a product
@@ -171,16 +180,7 @@ class Style(ABC):
     stores: Literal["early", "late"] = "early"  # as soon as a word is made, or when its step is done
 
     @abstractmethod
-    def add_row(
-        self,
-        build: Builder,
-        addend: Sequence[Word],
-        factor: Word,
-        words: Sequence[Word],
-        width: int,
-        extra: Word,
-    ) -> list[Word]:
-        """addend + factor * words + extra, on `width` words."""
+    def add_row(self, build: Builder, row: Row) -> list[Word]: ...
 
     def improve(self, ops: Sequence[Op]) -> Sequence[Op]:
         """A kernel's operations, none of them dead, with patterns replaced by what this path does faster."""

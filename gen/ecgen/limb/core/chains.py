@@ -6,7 +6,7 @@ Every function computes modulo 2^(64 * width). The caller knows from bounds that
 from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.builder import Builder
+from ecgen.limb.core.builder import Builder, Row
 from ecgen.limb.core.ir import Value, Word
 
 
@@ -64,4 +64,4 @@ def row(
     if used == [width - 1] and extra == 0:
         low = build.multiply_low(factor, words[width - 1])
         return add_words(build, addend, [0] * (width - 1) + [low], width)
-    return build.style.add_row(build, addend, factor, words, width, extra)
+    return build.style.add_row(build, Row(addend, factor, words, width, extra))

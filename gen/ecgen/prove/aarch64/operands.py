@@ -5,9 +5,8 @@ i an immediate, < a shift, c a condition, t a label, P a table's page and O its 
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, ParsedOperand, Target
+from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedOperand, Target
 from ecgen.prove.core.machine import Forms
 from ecgen.prove.core.words import WORD
 
@@ -37,30 +36,19 @@ _SHIFTS = ("lsl", "lsr", "asr", "extr")
 _ARITHMETIC = ("add", "adds", "sub", "subs", "cmp", "cmn")
 
 
-def _letter(operand: Operand) -> str:
-    if isinstance(operand, str):
-        return "s" if operand == "sp" else "w" if operand[0] == "w" else "r"
-    if isinstance(operand, TablePart):
-        return "P" if operand.is_page else "O"
-    return _LETTERS[type(operand)]
+class AArch64Forms(Forms):
+    def letter(self, operand: Operand) -> str:
+        if isinstance(operand, str):
+            return "s" if operand == "sp" else "w" if operand[0] == "w" else "r"
+        if isinstance(operand, TablePart):
+            return "P" if operand.is_page else "O"
+        return _LETTERS[type(operand)]
 
-
-@lru_cache(maxsize=8192)
-def _form_of(operands: tuple[Operand, ...]) -> str:
-    return "".join(map(_letter, operands))
-
-
-def check_form(instruction: Instruction, forms: Forms, place: str) -> None:
-    mnemonic, operands = instruction.mnemonic, instruction.operands
-    if mnemonic not in forms:
-        raise NotProved(f"the instruction `{mnemonic}` is not known in {place}")
-    form = _form_of(operands)
-    if form not in forms[mnemonic]:
-        raise NotProved(f"`{mnemonic}` is not known with these operands")
-    if mnemonic == "ldp" and operands[0] == operands[1]:
-        raise NotProved("`ldp` into one register is unpredictable")
-    if "i" in form or "<" in form:
-        _check_numbers(mnemonic, operands)
+    def check_values(self, mnemonic: str, form: str, operands: tuple[Operand, ...]) -> None:
+        if mnemonic == "ldp" and operands[0] == operands[1]:
+            raise NotProved("`ldp` into one register is unpredictable")
+        if "i" in form or "<" in form:
+            _check_numbers(mnemonic, operands)
 
 
 def _check_numbers(mnemonic: str, operands: tuple[Operand, ...]) -> None:

@@ -7,18 +7,19 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart, check_form, with_quarter
+from ecgen.prove.aarch64.operands import AArch64Forms, FlagCondition, OperandShift, TablePart, with_quarter
 from ecgen.prove.aarch64.registers import ARGUMENTS, Registers, callee_of
 from ecgen.prove.core import operations
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.machine import ProcessorState, Results, forms_by_mnemonic
+from ecgen.prove.core.machine import ProcessorState, Results
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, Untouchable
 from ecgen.prove.core.words import WORD, Word, Words, combine
 
 HINTS = "nop bti paciasp autiasp"
 _FLEXIBLE = ("rrr", "rri", "rrr<")
-FORMS = forms_by_mnemonic(
+FORMS = AArch64Forms(
+    "a kernel",
     {
         HINTS: ("",),
         "mov": ("rr", "ri", "rs", "sr"),
@@ -37,7 +38,7 @@ FORMS = forms_by_mnemonic(
         "extr": ("rrri",),
         "csel": ("rrrc",),
         "cset csetm": ("rc",),
-    }
+    },
 )
 _SHIFTS = {"lsl": operations.shift_left, "lsr": operations.shift_right, "asr": operations.shift_signed}
 _BRANCHES = ("b", "br", "cbz", "cbnz", "tbz", "tbnz")
@@ -69,7 +70,7 @@ class AArch64State(ProcessorState):
         mnemonic = instruction.mnemonic
         if mnemonic in _BRANCHES or mnemonic.startswith("b."):
             raise NotProved("a kernel may not branch")
-        check_form(instruction, FORMS, "a kernel")
+        FORMS.check(mnemonic, instruction.operands)
         if not instruction.operands:
             self.registers.hint(mnemonic)
             return ()

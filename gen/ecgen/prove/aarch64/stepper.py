@@ -1,20 +1,20 @@
 """The instructions of a routine, as operations of the tracer."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
-from ecgen.prove.aarch64.operands import check_form, with_quarter
+from ecgen.prove.aarch64.operands import AArch64Forms, with_quarter
 from ecgen.prove.aarch64.processor import HINTS
 from ecgen.prove.aarch64.registers import ARGUMENTS, Registers, callee_of
 from ecgen.prove.core.areas import Held
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, Target
-from ecgen.prove.core.machine import Stepper, forms_by_mnemonic
+from ecgen.prove.core.machine import Stepper
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Pointer
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD
 
-ROUTINE_FORMS = forms_by_mnemonic(
+ROUTINE_FORMS = AArch64Forms(
+    "a routine",
     {
         HINTS: ("",),
         "mov": ("rr", "ri", "rs", "sr"),
@@ -28,13 +28,8 @@ ROUTINE_FORMS = forms_by_mnemonic(
         "cmp": ("rr", "ri"),
         "b.eq b.ne": ("t",),
         "cbz cbnz": ("rt",),
-    }
+    },
 )
-
-
-@lru_cache(maxsize=8192)  # a loop runs each instruction many times
-def _check_form(mnemonic: str, operands: tuple[Operand, ...]) -> None:
-    check_form(Instruction(mnemonic, operands, (), 0), ROUTINE_FORMS, "a routine")
 
 
 def _whole(register: Operand) -> str:
@@ -61,7 +56,7 @@ class AArch64Stepper(Stepper):
 
     def execute(self, instruction: Instruction) -> str | None:
         mnemonic, operands = instruction.mnemonic, instruction.operands
-        _check_form(mnemonic, operands)
+        ROUTINE_FORMS.check(mnemonic, operands)
         last = operands[-1] if operands else None
         if isinstance(last, Address):
             self.transfer(mnemonic, operands[:-1], last)
@@ -96,22 +91,6 @@ class AArch64Stepper(Stepper):
                 self.file.put(_whole(register), self.areas.load(pointer, size))
             else:
                 self.areas.store(pointer, self.get(register), size)
-
-    def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
-        tracer = self.tracer
-        match mnemonic:
-            case "add":
-                return tracer.add(a, b)
-            case "sub":
-                return tracer.add(a, tracer.multiply(b, WORD - 1))
-            case "mul":
-                return tracer.multiply(a, b)
-            case "lsr":
-                return tracer.bits(a, b)
-            case "and":
-                return tracer.bitwise_and(a, b)
-        assert mnemonic == "eor"
-        return tracer.bitwise_xor(a, b)
 
     def arguments(self, count: int) -> tuple[list[Held], int]:
         offsets = range(0, 8 * (count - len(ARGUMENTS)), 8)

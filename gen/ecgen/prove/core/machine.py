@@ -3,22 +3,41 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 from ecgen.prove.core.areas import Held
-from ecgen.prove.core.listing import Instruction, Listing
+from ecgen.prove.core.listing import Instruction, Listing, NotProved, Operand
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Content, Memory, Pointer
 from ecgen.prove.core.tracer import Tracer
-from ecgen.prove.core.words import Word, Words
+from ecgen.prove.core.words import WORD, Word, Words
 
 Results = Sequence[Word]
-Forms = Mapping[str, tuple[str, ...]]  # the operands that each mnemonic is known with, a letter for each
 
 
-def forms_by_mnemonic(groups: Forms) -> Forms:
-    """Splits each key that lists several mnemonics."""
-    return {mnemonic: forms for mnemonics, forms in groups.items() for mnemonic in mnemonics.split()}
+class Forms(dict[str, tuple[str, ...]], ABC):
+    """The operands that each mnemonic is known with in some `place`. A form is a letter for each operand."""
+
+    def __init__(self, place: str, groups: Mapping[str, tuple[str, ...]]) -> None:
+        """A key of `groups` may list several mnemonics."""
+        super().__init__({name: forms for names, forms in groups.items() for name in names.split()})
+        self.place, self.check = place, lru_cache(1 << 14)(self._check)  # most instructions occur many times
+
+    def _check(self, mnemonic: str, operands: tuple[Operand, ...]) -> None:
+        if mnemonic not in self:
+            raise NotProved(f"the instruction `{mnemonic}` is not known in {self.place}")
+        form = "".join(map(self.letter, operands))
+        if form not in self[mnemonic]:
+            raise NotProved(f"`{mnemonic}` is not known with these operands")
+        self.check_values(mnemonic, form, operands)
+
+    @abstractmethod
+    def letter(self, operand: Operand) -> str: ...
+
+    @abstractmethod
+    def check_values(self, mnemonic: str, form: str, operands: tuple[Operand, ...]) -> None:
+        """Refuses operands of a known form that an assembler or a processor would not take at their word."""
 
 
 class ProcessorState(ABC):
@@ -51,6 +70,7 @@ class Stepper(ABC):
     """The registers and flags during one run of a routine. It does all its computing through the tracer."""
 
     entry: ClassVar[int]  # the stack pointer on entry, modulo 16
+    tracer: Tracer
     registers: dict[str, Held]  # with the flags, all that it keeps between instructions
     flags: dict[str, Held]
 
@@ -60,6 +80,23 @@ class Stepper(ABC):
     @abstractmethod
     def execute(self, instruction: Instruction) -> str | None:
         """Runs any instruction but a call or the last. Returns the label, if it jumps."""
+
+    def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
+        """The instructions that every processor has, under x86's name or under AArch64's."""
+        tracer = self.tracer
+        match mnemonic:
+            case "add":
+                return tracer.add(a, b)
+            case "sub":
+                return tracer.add(a, tracer.multiply(b, WORD - 1))
+            case "imul" | "mul":
+                return tracer.multiply(a, b)
+            case "shr" | "lsr":
+                return tracer.bits(a, b)
+            case "and":
+                return tracer.bitwise_and(a, b)
+        assert mnemonic in ("xor", "eor")
+        return tracer.bitwise_xor(a, b)
 
     @abstractmethod
     def callee(self, instruction: Instruction) -> str | None:

@@ -4,51 +4,34 @@ A form has a letter for each: r a register, h its low half, b the low byte of ra
 there, i an immediate, and t a label.
 """
 
-from functools import lru_cache
-
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, NotProved, Operand, Target
 from ecgen.prove.core.machine import Forms
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, REGISTERS
 
 _REGISTER_LETTERS = dict.fromkeys(REGISTERS, "r") | dict.fromkeys(LOW_HALVES, "h") | {LOW_BYTE: "b"}
 
 
-def _letter(operand: Operand) -> str:
-    if isinstance(operand, str):
-        return _REGISTER_LETTERS.get(operand, "?")
-    if isinstance(operand, Address):
-        if not -(1 << 31) <= operand.offset < 1 << 31:
-            raise NotProved("the offset does not fit 32 bits")
-        return {8: "m", 1: "M"}.get(operand.size, "?")
-    return "i" if isinstance(operand, int) else "t" if isinstance(operand, Target) else "?"
+class X86Forms(Forms):
+    def letter(self, operand: Operand) -> str:
+        if isinstance(operand, str):
+            return _REGISTER_LETTERS.get(operand, "?")
+        if isinstance(operand, Address):
+            if not -(1 << 31) <= operand.offset < 1 << 31:
+                raise NotProved("the offset does not fit 32 bits")
+            return {8: "m", 1: "M"}.get(operand.size, "?")
+        return "i" if isinstance(operand, int) else "t" if isinstance(operand, Target) else "?"
 
-
-@lru_cache(maxsize=8192)
-def _form_of(operands: tuple[Operand, ...]) -> str:
-    return "".join(map(_letter, operands))
-
-
-def check_form(instruction: Instruction, forms: Forms, place: str) -> None:
-    mnemonic, operands = instruction.mnemonic, instruction.operands
-    if mnemonic not in forms:
-        raise NotProved(f"the instruction `{mnemonic}` is not known in {place}")
-    form = _form_of(operands)
-    if form not in forms[mnemonic]:
-        raise NotProved(f"`{mnemonic}` is not known with these operands")
-    if form.endswith("i"):
-        _check_immediate(mnemonic, form, operands[-1])
-
-
-def _check_immediate(mnemonic: str, form: str, value: Operand) -> None:
-    """Assemblers cut an immediate that does not fit, and the processor takes a shift count modulo 64."""
-    assert isinstance(value, int)
-    if mnemonic.startswith(("sh", "sar")):
-        low, high = 1, 64
-    elif form == "hi":
-        low, high = 0, 1 << 32
-    elif (mnemonic, form) == ("mov", "ri"):
-        low, high = -(1 << 63), 1 << 64
-    else:
-        low, high = -(1 << 31), 1 << 31
-    if not low <= value < high:
-        raise NotProved(f"the immediate {value} is out of range for `{mnemonic}`")
+    def check_values(self, mnemonic: str, form: str, operands: tuple[Operand, ...]) -> None:
+        """Assemblers cut an immediate that does not fit, and the processor takes a shift count modulo 64."""
+        if not operands or not isinstance(value := operands[-1], int):
+            return
+        if mnemonic.startswith(("sh", "sar")):
+            low, high = 1, 64
+        elif form == "hi":
+            low, high = 0, 1 << 32
+        elif (mnemonic, form) == ("mov", "ri"):
+            low, high = -(1 << 63), 1 << 64
+        else:
+            low, high = -(1 << 31), 1 << 31
+        if not low <= value < high:
+            raise NotProved(f"the immediate {value} is out of range for `{mnemonic}`")

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 
 from ecgen.prove.core import operations
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.machine import ProcessorState, Results, forms_by_mnemonic
+from ecgen.prove.core.machine import ProcessorState, Results
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, Untouchable
 from ecgen.prove.core.words import WORD, Word, Words, combine
 from ecgen.prove.x86.abi import callee_of, check_call_alignment, check_frame_pointer, check_return, kept_by
-from ecgen.prove.x86.operands import check_form
+from ecgen.prove.x86.operands import X86Forms
 from ecgen.prove.x86.registers import ARGUMENT_REGISTERS, CALLEE_SAVED, LOW_HALVES
 
 ADX = "BMI2 and ADX"
@@ -35,7 +35,7 @@ _FORMS = {
     "shl shr sar": ("ri", "mi"),
     "shld shrd": ("rri", "mri"),
 }
-FORMS = forms_by_mnemonic(_FORMS)
+FORMS = X86Forms("a kernel", _FORMS)
 
 
 class Scalar(ProcessorState):
@@ -55,7 +55,7 @@ class Scalar(ProcessorState):
         mnemonic, operands = instruction.mnemonic, instruction.operands
         if mnemonic.startswith(("j", "loop")):
             raise NotProved("a kernel may not branch")
-        check_form(instruction, FORMS, "a kernel")
+        FORMS.check(mnemonic, instruction.operands)
         meaning: Callable[..., Results | None] = getattr(self, f"do_{mnemonic}")
         results = meaning(*operands) or ()
         if self.abi.keep_frame_pointer:

@@ -1,19 +1,18 @@
 """The instructions of a routine, as operations of the tracer."""
 
-from functools import lru_cache
-
 from ecgen.prove.core.areas import Held
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, Target
-from ecgen.prove.core.machine import Stepper, forms_by_mnemonic
+from ecgen.prove.core.machine import Stepper
 from ecgen.prove.core.manifest import Abi
 from ecgen.prove.core.memory import Pointer, Untouchable
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD
 from ecgen.prove.x86.abi import callee_of, check_call_alignment, check_frame_pointer, check_return, kept_by
-from ecgen.prove.x86.operands import check_form
+from ecgen.prove.x86.operands import X86Forms
 from ecgen.prove.x86.registers import ARGUMENT_REGISTERS, CALLEE_SAVED, LOW_BYTE, LOW_HALVES
 
-ROUTINE_FORMS = forms_by_mnemonic(
+ROUTINE_FORMS = X86Forms(
+    "a routine",
     {
         "nop endbr64": ("",),
         "mov": ("rr", "rm", "mr", "ri", "mi", "hi", "Mb"),
@@ -25,14 +24,9 @@ ROUTINE_FORMS = forms_by_mnemonic(
         "bt": ("rr",),
         "push pop": ("r",),
         "je jz jne jnz": ("t",),
-    }
+    },
 )
 _TOP = Address("rsp", 0)
-
-
-@lru_cache(maxsize=8192)  # a loop runs each instruction many times
-def _check_form(mnemonic: str, operands: tuple[Operand, ...]) -> None:
-    check_form(Instruction(mnemonic, operands, (), 0), ROUTINE_FORMS, "a routine")
 
 
 class X86Stepper(Stepper):
@@ -90,7 +84,7 @@ class X86Stepper(Stepper):
 
     def execute(self, instruction: Instruction) -> str | None:
         mnemonic, operands = instruction.mnemonic, instruction.operands
-        _check_form(mnemonic, operands)
+        ROUTINE_FORMS.check(mnemonic, operands)
         match mnemonic:
             case "mov" | "movzx":
                 self.put(operands[0], self.get(operands[1]))
@@ -112,30 +106,16 @@ class X86Stepper(Stepper):
             case "je" | "jz" | "jne" | "jnz":
                 assert isinstance(operands[0], Target)
                 return operands[0].name if self.flag("ZF") == (mnemonic in ("je", "jz")) else None
+            case "adc":
+                total = self.compute("add", self.get(operands[0]), self.get(operands[1]))
+                self.put(operands[0], self.compute("add", total, self.flag("CF")))
+                self.flags = {}
             case _ if operands:
                 self.put(operands[0], self.compute(mnemonic, self.get(operands[-2]), self.get(operands[-1])))
                 self.flags = {}
         if self.abi.keep_frame_pointer:
             self.check_frame_pointer()
         return None
-
-    def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
-        tracer = self.tracer
-        match mnemonic:
-            case "add":
-                return tracer.add(a, b)
-            case "adc":
-                return tracer.add(tracer.add(a, b), self.flag("CF"))
-            case "sub":
-                return tracer.add(a, tracer.multiply(b, WORD - 1))
-            case "imul":
-                return tracer.multiply(a, b)
-            case "shr":
-                return tracer.bits(a, b)
-            case "and":
-                return tracer.bitwise_and(a, b)
-        assert mnemonic == "xor"
-        return tracer.bitwise_xor(a, b)
 
     def check_frame_pointer(self) -> None:
         if self.abi.keep_frame_pointer and self.registers["rbp"] != Untouchable("rbp"):

@@ -7,7 +7,6 @@ from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
 from ecgen.prove.core.memory import Argument, Memory
 from ecgen.prove.core.words import Words
-from ecgen.prove.x86.operands import check_form
 from ecgen.prove.x86.processor import FORMS, Scalar
 from ecgen.prove.x86.registers import ARGUMENT_REGISTERS, REGISTERS, VECTOR_REGISTERS
 
@@ -64,7 +63,7 @@ class VectorFrame(Generic[Spilled]):
                 self.general[register] = self.stacked[self.memory.top + offset]
                 return
             case "lea", ("rax", Address("rsp", offset)):
-                check_form(instruction, FORMS, "a vector kernel")
+                FORMS.check(instruction.mnemonic, instruction.operands)
                 self.general[_SPILLS] = _Spills(self.memory.top + offset, self.memory.top + offset)
             case "and", ("rax", mask) if isinstance(held := self.general.get(_SPILLS), _Spills):
                 if mask != -self.vector_bytes:

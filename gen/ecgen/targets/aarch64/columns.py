@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from ecgen.field.shape import WORD_BITS, trailing_zeros
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.builder import Builder, Style
+from ecgen.limb.core.builder import Builder, Row, Style
 from ecgen.limb.core.chains import add_words, at
 from ecgen.limb.core.ir import Value, Word
 from ecgen.limb.core.opcodes import Opcode
@@ -103,15 +103,8 @@ class ColumnStyle(Style):
         lower, upper = build.funnel(0, low, count), build.funnel(high, 0, count)
         return build.word(opcodes.OR, lower, upper)
 
-    def add_row(
-        self,
-        build: Builder,
-        addend: Sequence[Word],
-        factor: Word,
-        words: Sequence[Word],
-        width: int,
-        extra: Word,
-    ) -> list[Word]:
+    def add_row(self, build: Builder, row: Row) -> list[Word]:
+        addend, factor, words, width, extra = row
         columns = [_terms(at(addend, i)) for i in range(width)]
         if isinstance(factor, int) and _is_shift(factor):
             count = WORD_BITS - trailing_zeros(factor)

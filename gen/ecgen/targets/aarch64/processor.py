@@ -1,15 +1,13 @@
 """AArch64 under its standard calling convention, as the allocator sees it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Kernel, Op
-from ecgen.machine.code import Body, Constant, Instruction, Line, Memory, Operand
+from ecgen.machine.code import Body, Constant, Instruction, Memory, Operand
 from ecgen.machine.forms import Form, Read
 from ecgen.machine.pairing import PairingProcessor
 from ecgen.machine.processor import Abi
-from ecgen.routine.steps import Step
 from ecgen.targets.aarch64 import frame, routine
 from ecgen.targets.aarch64.instructions import Chosen, choose_instructions, zero_register
 from ecgen.targets.aarch64.operands import REGISTERS, load_constant
@@ -29,6 +27,8 @@ _STORES = {
 class AArch64(PairingProcessor):
     registers = REGISTERS
     convention = routine.CONVENTION
+    routine_step = staticmethod(routine.lines_of)
+    enclose = staticmethod(frame.enclose)
 
     def select_and_allocate(self, kernel: Kernel, abi: Abi) -> Body:
         ops = with_tables(choose_instructions(kernel.ops))
@@ -62,9 +62,3 @@ class AArch64(PairingProcessor):
 
     def take_address(self, register: str, memory: Memory) -> list[Instruction]:
         return [Instruction("address", (register, memory))]
-
-    def routine_step(self, step: Step, symbols: Mapping[str, str]) -> list[Line]:
-        return routine.lines_of(step, symbols)
-
-    def enclose(self, body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
-        return frame.enclose(body, abi, is_global)

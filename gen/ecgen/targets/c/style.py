@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ecgen.limb.core.builder import Builder, Style
+from ecgen.limb.core.builder import Builder, Row, Style
 from ecgen.limb.core.chains import add_words, at
 from ecgen.limb.core.ir import Word
 from ecgen.limb.core.opcodes import Opcode
@@ -29,15 +29,8 @@ class PortableStyle(Style):
         high, low = build.apply(MULTIPLY_ADD, a, b, 0, 0)
         return high, low
 
-    def add_row(
-        self,
-        build: Builder,
-        addend: Sequence[Word],
-        factor: Word,
-        words: Sequence[Word],
-        width: int,
-        extra: Word,
-    ) -> list[Word]:
+    def add_row(self, build: Builder, row: Row) -> list[Word]:
+        addend, factor, words, width, extra = row
         result, high = [], extra
         for i in range(min(width, len(words))):
             if factor == 0 or words[i] == 0:

@@ -91,16 +91,17 @@ class Language(ABC):
     def head(self, name: str, summary: str, parameters: str, returns: bool, may_inline: bool) -> str:
         """A function's text up to its opening brace. If it `returns`, that is a word."""
 
-    @abstractmethod
+    # A language has the next three only if its kernels make calls, or if it prints routines.
     def address(self, array: Storage, index: str, wanted_type: str) -> str:
         """An argument that points into an array."""
+        raise NotImplementedError
 
-    @abstractmethod
     def copy(self, target: Span, source: Span) -> str:
         """A statement. Between words and bytes the order is little-endian, and missing bytes are 0."""
+        raise NotImplementedError
 
     def reversed_copy(self, target: Span, source: Span) -> str:
-        """A statement that copies bytes, the last first. Only a language that prints routines has it."""
+        """A statement that copies bytes, the last first."""
         raise NotImplementedError
 
     @abstractmethod

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.opcodes import Opcode
 from ecgen.targets.c.style import MULTIPLY_ADD
-from ecgen.targets.source.language import Language, Span, Storage
+from ecgen.targets.source.language import Language, Storage
 
 _EXPRESSIONS = {
     opcodes.ADD: "add_carry({}, {}, {}).0",
@@ -61,12 +61,6 @@ class _Rust(Language):
         return (
             f"/// `{summary}`\n#[inline(always)]\npub fn {name}({parameters}) {'-> u64 ' if returns else ''}"
         )
-
-    def address(self, array: Storage, index: str, wanted_type: str) -> str:
-        raise AssertionError("an inlined kernel calls nothing")
-
-    def copy(self, target: Span, source: Span) -> str:
-        raise AssertionError("only routines copy")
 
     def statements(self, code: Opcode, word: str | None, carry: str | None, args: Sequence[str]) -> list[str]:
         return [self.define(f"({word or '_'}, {carry or '_'})", f"{_WITH_CARRY[code]}({', '.join(args)})")]

@@ -1,14 +1,14 @@
 """x86-64 under the System V calling convention: its registers, and the instruction for each limb operation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Kernel, Op, Value
-from ecgen.machine.code import Body, Constant, Instruction, Line, Memory, Operand
+from ecgen.machine.code import Body, Constant, Instruction, Memory, Operand
 from ecgen.machine.forms import Form, Read, Write
 from ecgen.machine.processor import Abi, Processor, RegisterFile
 from ecgen.machine.selection import Selector
-from ecgen.routine.steps import Convention, Step
+from ecgen.routine.steps import Convention
 from ecgen.targets.x86 import frame, lengths, routine, rows
 from ecgen.targets.x86.corrections import HALF_MASK, LOW_HALF, OFFSET
 from ecgen.targets.x86.routine import low_half
@@ -93,6 +93,8 @@ _FORMS = {
 class X86(Processor):
     registers = REGISTERS
     convention = Convention(REGISTERS.arguments, routine.SCRATCH, routine.RESULT)
+    routine_step = staticmethod(routine.lines_of)
+    enclose = staticmethod(frame.enclose)
     length = staticmethod(lengths.length)
 
     def select_and_allocate(self, kernel: Kernel, abi: Abi) -> Body:
@@ -122,9 +124,3 @@ class X86(Processor):
 
     def take_address(self, register: str, memory: Memory) -> list[Instruction]:
         return [Instruction("lea", (register, memory))]
-
-    def routine_step(self, step: Step, symbols: Mapping[str, str]) -> list[Line]:
-        return routine.lines_of(step, symbols)
-
-    def enclose(self, body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
-        return frame.enclose(body, abi, is_global)

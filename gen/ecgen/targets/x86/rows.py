@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.builder import Builder, Style
+from ecgen.limb.core.builder import Builder, Row, Style
 from ecgen.limb.core.chains import Chain, add_words, at
 from ecgen.limb.core.ir import Op, Value, Word
 from ecgen.limb.core.opcodes import Opcode
@@ -44,20 +44,13 @@ class MulStyle(_X86Style):
 
     product: Literal["rows", "comba"] = "comba"
 
-    def add_row(
-        self,
-        build: Builder,
-        addend: Sequence[Word],
-        factor: Word,
-        words: Sequence[Word],
-        width: int,
-        extra: Word,
-    ) -> list[Word]:
+    def add_row(self, build: Builder, row: Row) -> list[Word]:
         """`mul` destroys the flags, so no chain may cross one.
 
         The products of the even words do not overlap, nor do those of the odd words. So each set is made first, and
         then added in one chain.
         """
+        addend, factor, words, width, extra = row
         total = list(addend)
         for line in list[Word](), [extra]:
             for i in range(len(line), min(width, len(words)), 2):
@@ -115,31 +108,16 @@ class MulxStyle(_X86Style):
     # Each is a row's number, the name of a field, and its value there.
     row_changes: tuple[tuple[int, str, Any], ...] = ()
 
-    def add_row(
-        self,
-        build: Builder,
-        addend: Sequence[Word],
-        factor: Word,
-        words: Sequence[Word],
-        width: int,
-        extra: Word,
-    ) -> list[Word]:
+    def add_row(self, build: Builder, row: Row) -> list[Word]:
         build.rows += 1
-        return self.of_row(build.rows - 1)._row(build, addend, factor, words, width, extra)
+        return self.of_row(build.rows - 1)._row(build, row)
 
     def of_row(self, row: int) -> Self:
         changes = {name: value for number, name, value in self.row_changes if number == row}
         return replace(self, **changes) if changes else self
 
-    def _row(
-        self,
-        build: Builder,
-        addend: Sequence[Word],
-        factor: Word,
-        words: Sequence[Word],
-        width: int,
-        high: Word,
-    ) -> list[Word]:
+    def _row(self, build: Builder, row: Row) -> list[Word]:
+        addend, factor, words, width, high = row
         # Two chains are needed only if some column has three words to add.
         crowded = any(
             at(addend, i) != 0 and at(words, i) != 0 and (at(words, i - 1) not in (0, 1) if i else high != 0)
