@@ -11,12 +11,12 @@ from ecgen.compile.definitions import WordKernel
 from ecgen.formula.choices import Choices
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder
-from ecgen.limb.core.ir import Kernel, Parameter, Place
+from ecgen.limb.core.ir import Kernel, Parameter, WordPlace
 from ecgen.machine.processor import Abi
 from ecgen.prove.aarch64.gas import read_gas
 from ecgen.prove.core.kernel import KernelProof, Setting
-from ecgen.prove.core.manifest import Abi as ProvedAbi
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedAbi as ProvedAbi
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.registry import AARCH64
 from ecgen.targets.aarch64.syntax import AArch64Gas
 from ecgen.targets.registry import BY_NAME
@@ -60,16 +60,16 @@ def compiled(cases, words, abi=None):
 
     def make(symbol, style):
         build = Builder(style, 0)
-        a, b = ([build.load(Place(each, i)) for i in range(words)] for each in parameters[1:])
+        a, b = ([build.load(WordPlace(each, i)) for i in range(words)] for each in parameters[1:])
         for index, word in enumerate(cases(build, a, b)):
-            build.store(Place(parameters[0], index), word)
+            build.store(WordPlace(parameters[0], index), word)
         return Kernel(symbol, parameters, tuple(build.ops), "a test")
 
     function = Compiler("n", BY_NAME["aarch64"], Choices(), abi).compile(WordKernel("f", make)).function
     text = file_of({"f": f".cfi_startproc\n{AArch64Gas({}).body(function)}\n.cfi_endproc"})
     roles = ("output", "input", "input")
     arguments = [
-        Argument(name, role, words, WORD**words - 1) for name, role in zip("rab", roles, strict=True)
+        SpecifiedArgument(name, role, words, WORD**words - 1) for name, role in zip("rab", roles, strict=True)
     ]
     setting = Setting({}, None, ProvedAbi(has_guard_page=True), AARCH64.paths["aarch64"], True)
     KernelProof(read_gas(text).functions["f"], arguments, 3, setting)  # it is safe under every aliasing

@@ -13,8 +13,8 @@ from ecgen.prove.aarch64.gas import read_gas
 from ecgen.prove.aarch64.processor import FORMS, AArch64State
 from ecgen.prove.aarch64.stepper import ROUTINE_FORMS, AArch64Stepper
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Memory, Pointer
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Pointer, SpecifiedArgument
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD
 from support.aarch64 import file_of, server_of
@@ -23,7 +23,7 @@ from support.witnessed import Witnessed
 REGISTERS = ("x3", "x4", "x5", "x6")
 FLAG_BITS = {"C": 29, "Z": 30}
 EDGES = (0, 1, 2, 19, 63, 2**32 - 1, 2**32, 2**63 - 1, 2**63, 2**63 + 1, WORD - 19, WORD - 2, WORD - 1)
-CELLS = Argument("cells", "output", 2, WORD**2 - 1)
+CELLS = SpecifiedArgument("cells", "output", 2, WORD**2 - 1)
 RECORD = len(REGISTERS) + CELLS.words + 1
 # The sequences in which the prover keeps more than an interval.
 IDIOMS = (
@@ -72,8 +72,8 @@ def parsed(line):
 def run_kernel(program, numbers, symbolic):
     """The inputs, the words, and each state. `numbers` are the registers, the cells and the flags, or their bounds."""
     words = Witnessed()
-    memory = Memory(words, [CELLS], {}, must_probe=True)
-    cpu = AArch64State(words, memory, [CELLS], Abi())
+    memory = ArgumentMemory(words, [CELLS], {}, must_probe=True)
+    cpu = AArch64State(words, memory, [CELLS], StatedAbi())
     inputs = list(map(words.unknown if symbolic else words.constant, numbers))
     cpu.registers.held.update(zip(REGISTERS, inputs, strict=False))
     memory.cells[CELLS] = inputs[len(REGISTERS) : -len(FLAG_BITS)]
@@ -87,7 +87,7 @@ def run_kernel(program, numbers, symbolic):
 
 def run_routine(program, numbers):
     tracer, cells = Tracer([CELLS], 0, must_probe=True), [Pointer(CELLS, 0), Pointer(CELLS, 8)]
-    stepper = AArch64Stepper(tracer, Abi())
+    stepper = AArch64Stepper(tracer, StatedAbi())
     stepper.registers.update(zip(REGISTERS, numbers, strict=False))
     for cell, number in zip(cells, numbers[len(REGISTERS) :], strict=False):
         tracer.areas.store(cell, number, 8)

@@ -15,10 +15,10 @@ import pytest
 
 from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.instances.integers import Integers
-from ecgen.prove.instances.ports import LANES, Port
+from ecgen.prove.instances.ports import LANES, BatchPort
 from ecgen.prove.instances.vectors import Vectors
 from ecgen.prove.packed.vectors import PackedVectors
 from ecgen.prove.x86 import wide_vectors
@@ -176,9 +176,9 @@ class Program:
         self.lanes, self.steps, register = lanes, STEPS * LANES // lanes, {4: "ymm", 8: "zmm"}[lanes]
         self.integers, self.number = Integers(), rng.choice([0, 1, 5, WORD - 1])
         ports = [
-            Port(Argument("r", "output", 1, 0), groups=INPUTS + STEPS),
-            Port(Argument("a", "input", 1, 0), groups=INPUTS),
-            Port(Argument("c", "input", 2, 0), "shared"),
+            BatchPort(SpecifiedArgument("r", "output", 1, 0), groups=INPUTS + STEPS),
+            BatchPort(SpecifiedArgument("a", "input", 1, 0), groups=INPUTS),
+            BatchPort(SpecifiedArgument("c", "input", 2, 0), "shared"),
         ]
         self.result, array, shared = arguments = [port.argument for port in ports]
         if is_packed:
@@ -194,7 +194,7 @@ class Program:
                 inputs[integer] = own * (LANES // len(own))
                 self.words += [value % WORD for value in own]
         self.witnesses = [Witness(self.integers, {x: v[i] for x, v in inputs.items()}) for i in range(LANES)]
-        setting = Setting(parsed("nop")[1], None, Abi(), X86.paths["ifma"], False)
+        setting = Setting(parsed("nop")[1], None, StatedAbi(), X86.paths["ifma"], False)
         self.unit = wide_vectors.WideVectors(self.vectors, [*arguments, self.number], setting)
         self.lines, self.stored = [], 0
         for line in ("sub rsp, 184", "lea rax, [rsp+56]", f"and rax, -{8 * lanes}"):

@@ -7,7 +7,7 @@ import pytest
 from ecgen.prove.go.amd64 import AMD64
 from ecgen.prove.go.arm64 import ARM64
 from ecgen.prove.go.package import prove_architecture
-from ecgen.prove.library import ProofError, Source
+from ecgen.prove.library import ProofError, SourceFile
 from support.libraries import generated, run_ecgen, scratch
 
 OPTIONS = {
@@ -27,7 +27,7 @@ def prove_edited(dialect, pattern, replacement, ending=".s", options=OPTIONS):
         if name.endswith(ending):
             text, count = re.subn(pattern, replacement, text, count=1)
             assert count
-        return Source(name, text)
+        return SourceFile(name, text)
 
     prove_architecture(manifest, source, dialect)
 

@@ -14,7 +14,7 @@ from ecgen.measure.harness import Candidate
 from ecgen.measure.peers import compare as comparison
 from ecgen.measure.peers import sides
 from ecgen.measure.peers.builds import ADAPTERS, Build
-from ecgen.measure.peers.rows import GMP, ROWS, CurveWork, FieldWork, Row, select_rows
+from ecgen.measure.peers.rows import GMP, ROWS, CurveWork, FieldWork, PeerRow, select_rows
 from ecgen.measure.statistics import Estimate
 from ecgen.measure.subject import Subject
 from ecgen.toolchain.build import Toolchain
@@ -23,11 +23,11 @@ from support.libraries import CPU_FLAGS, HAS_ADX, run_ecgen
 needs_adx = pytest.mark.skipif(not HAS_ADX, reason="the comparison needs ADX and BMI2")
 
 PRODUCT = FieldWork("2^61-1", "fe_mul", "latency")
-CHAINED = Row("chained", "Chained product", PRODUCT, GMP, in_mean=True)
-INDEPENDENT = Row(
+CHAINED = PeerRow("chained", "Chained product", PRODUCT, GMP, in_mean=True)
+INDEPENDENT = PeerRow(
     "independent", "Independent product", replace(PRODUCT, mode="throughput"), GMP, in_mean=True
 )
-PORTABLE = Row("portable", "Portable product", replace(PRODUCT, path="c"), GMP)
+PORTABLE = PeerRow("portable", "Portable product", replace(PRODUCT, path="c"), GMP)
 TOY_CURVES = {
     "weierstrass": "a = -3\nb = 21\norder = 2147487637\ncofactor = 1",
     "montgomery": "A = 6222\norder = 536855567\ncofactor = 4",
@@ -166,7 +166,7 @@ def test_a_run_with_nothing_to_measure_fails_and_tries_a_download_once(offline, 
 @needs_adx
 def test_a_curve_that_ecgen_lacks_is_skipped(monkeypatch):
     monkeypatch.setattr(sides, "peer_builds", lambda *_: [])
-    row = Row("later", "Later", CurveWork("no-such-curve", "dh"), GMP)
+    row = PeerRow("later", "Later", CurveWork("no-such-curve", "dh"), GMP)
     with pytest.raises(MissingToolError, match="ecgen cannot generate it: no curve or file is named"):
         comparison.compare([row])
 

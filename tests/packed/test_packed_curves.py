@@ -7,7 +7,7 @@ import pytest
 
 from ecgen.curve.catalogue import load_curve
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.ties import tie
 from ecgen.prove.library import ProofError
@@ -175,7 +175,7 @@ def test_a_weierstrass_curve_with_a_formula_of_its_own_keeps_it():
 
 @pytest.mark.parametrize("role", ["homogeneous_double", "homogeneous_add", "homogeneous_mixed_add"])
 def test_a_changed_sign_breaks_the_tie_to_the_group_law(role):
-    manifest = Manifest.read(
+    manifest = StatedLibrary.read(
         generated(curve="p256", only=(*ON_POINTS, "point_mul_vartime"), targets=TARGETS)[1]
     )
     group, formula = (

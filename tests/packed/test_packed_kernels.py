@@ -8,7 +8,7 @@ import re
 import pytest
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.trace import Promise
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.library import ProofError
@@ -120,13 +120,13 @@ def test_a_step_that_must_keep_registers_is_no_routine():
 
 def test_a_narrow_kernel_does_not_keep_a_wide_record():
     """It is proved to keep only the low halves of the registers."""
-    wide = Argument("a", "output", 8, 2**512 - 1, layout="wide", registers=1, register_lanes=8)
+    wide = SpecifiedArgument("a", "output", 8, 2**512 - 1, layout="wide", registers=1, register_lanes=8)
     reads = Promise([dataclasses.replace(wide, role="input")])
     for lanes, outcome in (
         (8, contextlib.nullcontext()),
         (4, pytest.raises(NotProved, match="not shown to hold")),
     ):
-        tracer = Tracer([Argument("r", "output", 8, 2**512 - 1)], 8, False)
+        tracer = Tracer([SpecifiedArgument("r", "output", 8, 2**512 - 1)], 8, False)
         tracer.call("enter", Promise([wide]), tracer.passed, 0, 1)
         tracer.call("other", Promise([], kept_registers=16, register_lanes=lanes), [], 0, 2)
         with outcome:

@@ -14,7 +14,7 @@ from ecgen.field.plan import FieldType
 from ecgen.formula.composing import compose, copying
 from ecgen.formula.state import state_bound
 from ecgen.lanes.digits.form import DigitForm
-from ecgen.lanes.packed.loop import Record, Step
+from ecgen.lanes.packed.loop import PackedStep, Record
 from ecgen.lanes.short.form import ShortForm
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.packed import add_packed
@@ -87,10 +87,10 @@ def some_loop(rng, field, stored):
     formula = compose(size + fixed, body, flags)
     meaning = compose(size + fixed + flags, lambda c, x: c.call(formula, x))
     steps = [
-        Step("enter", "", state.hold, state, [size]),
-        Step("fix", "", given.hold, given, [fixed]),
-        Step("step", "", formula, state, [state, given], meaning),
-        Step("leave", "", state.hold, size, [state]),
+        PackedStep("enter", "", state.hold, state, [size]),
+        PackedStep("fix", "", given.hold, given, [fixed]),
+        PackedStep("step", "", formula, state, [state, given], meaning),
+        PackedStep("leave", "", state.hold, size, [state]),
     ]
     return lambda _: PackedPlan(steps, {"step": 1}, is_literal=True), state_bound(stored.plan)
 

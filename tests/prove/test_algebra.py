@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ecgen.prove.core.algebra import Algebra
-from ecgen.prove.core.manifest import Field, Formula
+from ecgen.prove.core.manifest import StatedField, StatedFormula
 from ecgen.prove.core.residues import Residues
 from ecgen.prove.core.specification import of_field_operation, of_formula
 from support.reference import ARITHMETIC, Number
@@ -84,7 +84,7 @@ def test_regrouping_compares_equal_and_other_values_do_not():
 @pytest.mark.parametrize("karatsuba", [False, True])
 def test_the_identities_for_the_quadratic_extension(p, karatsuba):
     rng, residues = random.Random(p), Residues(p)
-    algebra = Algebra(residues, Field(p, 4, 1, p - 1, 2, karatsuba, I_SQUARED[p]))
+    algebra = Algebra(residues, StatedField(p, 4, 1, p - 1, 2, karatsuba, I_SQUARED[p]))
     a, b = ([residues.variable(2 * i), residues.variable(2 * i + 1)] for i in range(2))
     forms = (algebra.product(a, b, is_square=False), algebra.product(a, a, is_square=True), algebra.conj(a))
     for _ in range(50):
@@ -107,9 +107,9 @@ def check_specification(specification, field, function):
 
 
 FIELDS = [
-    Field(2**61 - 1, 1, 1, 2**61),
-    Field(73, 1, 2**64, 72),
-    Field(73, 1, 2**64, 72, degree=2, i_squared=5),
+    StatedField(2**61 - 1, 1, 1, 2**61),
+    StatedField(73, 1, 2**64, 72),
+    StatedField(73, 1, 2**64, 72, degree=2, i_squared=5),
 ]
 
 
@@ -131,7 +131,7 @@ def test_a_formula_means_its_operations(field):
         "add 8 6",
         "select 0 9 1",
     ]
-    formula = Formula("fe", "abc", "rs", operations, [10, 9])
+    formula = StatedFormula("fe", "abc", "rs", operations, [10, 9])
 
     def function(a, b, c):
         s = ((3 * a / 2 - b) ** 2).conj() - c

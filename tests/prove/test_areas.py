@@ -6,11 +6,11 @@ import pytest
 
 from ecgen.prove.core.areas import Areas
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument, Pointer
-from ecgen.prove.core.trace import Bits, Value
+from ecgen.prove.core.memory import Pointer, SpecifiedArgument
+from ecgen.prove.core.trace import Bits, TracedValue
 
 SIZE = 24
-AREA = Argument("r", "output", SIZE // 8, 256**SIZE - 1)
+AREA = SpecifiedArgument("r", "output", SIZE // 8, 256**SIZE - 1)
 
 
 def bits(datum, count):
@@ -29,7 +29,7 @@ def test_a_load_gives_the_very_bits_that_were_stored():
     rng, loaded, joined = random.Random(1), 0, 0
     for _ in range(400):
         areas, model = Areas([AREA]), [None] * SIZE
-        values = [Value(AREA, 0, (1 << rng.choice([1, 61, 64, 100, 128])) - 1) for _ in range(2)]
+        values = [TracedValue(AREA, 0, (1 << rng.choice([1, 61, 64, 100, 128])) - 1) for _ in range(2)]
         data = [0, rng.getrandbits(128), *values]
         for _ in range(40):
             size, is_big_endian = rng.choice([1, 8, 8, 16]), rng.random() < 0.2
@@ -53,7 +53,7 @@ def test_a_load_gives_the_very_bits_that_were_stored():
 
 
 def test_a_value_that_is_copied_in_pieces_is_whole_again_only_in_order():
-    value, areas = Value(AREA, 0, (1 << 125) - 1), Areas([AREA])
+    value, areas = TracedValue(AREA, 0, (1 << 125) - 1), Areas([AREA])
     areas.store(Pointer(AREA, 0), value, 16)
     low, high = (areas.load(Pointer(AREA, offset), 8) for offset in (0, 8))
     for offset, word in ((0, high), (8, low), (16, high)):

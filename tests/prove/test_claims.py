@@ -4,11 +4,11 @@ import random
 import re
 
 from ecgen.prove.core.claims import Claims
-from ecgen.prove.core.listing import Instruction, NotProved
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Memory
+from ecgen.prove.core.listing import NotProved, ParsedInstruction
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory
 from ecgen.prove.core.words import WORD, Words
-from ecgen.prove.x86.processor import Scalar
+from ecgen.prove.x86.processor import X86State
 from support.libraries import edge_value
 
 PRIME = 2**127 - 1
@@ -49,11 +49,11 @@ STEPS = [
 
 def run(words, steps, a, b):
     """The two words of the running value after each step. test_semantics.py vouches for runs on constants."""
-    cpu = Scalar(words, Memory(words, [], {}), [], Abi())
+    cpu = X86State(words, ArgumentMemory(words, [], {}), [], StatedAbi())
     cpu.registers.update(zip((LOW, HIGH, "r10", "r11"), [*a, *b], strict=True))
     for instructions, _ in steps:
         for mnemonic, *operands in instructions:
-            cpu.execute(Instruction(mnemonic, tuple(operands), (), 0))
+            cpu.execute(ParsedInstruction(mnemonic, tuple(operands), (), 0))
         yield [cpu.word(LOW), cpu.word(HIGH)]
 
 

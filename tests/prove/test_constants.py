@@ -9,7 +9,7 @@ import pytest
 from ecgen.emit.proving import prove_directory
 from ecgen.prove.constants.files import check_constants
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 from ecgen.prove.library import ProofError
 from support.curves import curve_file, generated_for
 from support.libraries import generated
@@ -29,7 +29,7 @@ SUBJECTS = [
 def test_a_changed_bit_of_a_constant_is_found(curve, names):
     directory, json = generated_for(curve, "c")
     manifest, source, rng = (
-        Manifest.read(json),
+        StatedLibrary.read(json),
         (directory / f"{json['name']}.c").read_text(),
         random.Random(1),
     )

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from ecgen.errors import CheckError
-from ecgen.prove.library import Source, prove_library
+from ecgen.prove.library import SourceFile, prove_library
 from support.libraries import scratch
 from support.proofs import Copy
 
@@ -27,7 +27,7 @@ def options():
 
 def prove(library, manifest=None):
     prove_library(
-        manifest or library.manifest, lambda name: Source(name, (library.directory / name).read_text())
+        manifest or library.manifest, lambda name: SourceFile(name, (library.directory / name).read_text())
     )
 
 

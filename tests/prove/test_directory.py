@@ -14,7 +14,7 @@ from ecgen.errors import EcgenError
 from ecgen.manifest.digests import digest_of_manifest
 from ecgen.prove.constants.files import check_lane_space
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 from ecgen.prove.library import ProofError
 from ecgen.prove.registry import specification_of
 from support.curves import curve_file
@@ -188,8 +188,8 @@ def test_a_manifest_cannot_leave_things_out_or_claim_more(options, change, reaso
 def test_a_manifest_cannot_give_the_ladders_meaning_to_another_name():
     manifest = copy.deepcopy(generated(**LADDER)[1])
     manifest["routines"]["point_mul"] = manifest["routines"]["dh"]
-    assert specification_of(Manifest.read(manifest), "x64", "dh")
-    assert not specification_of(Manifest.read(manifest), "x64", "point_mul")
+    assert specification_of(StatedLibrary.read(manifest), "x64", "dh")
+    assert not specification_of(StatedLibrary.read(manifest), "x64", "point_mul")
 
 
 def test_a_loop_around_formulas_that_are_taken_on_trust_calls_those_formulas():
@@ -216,11 +216,11 @@ def test_a_loop_around_formulas_that_are_taken_on_trust_calls_those_formulas():
 def test_a_vector_kernel_cannot_be_given_more_room_than_c_has():
     library = Copy(curve="ed25519", name="n", only=("point_mul_vartime",), targets=("avx2",))
     source = library.file(".c").read_text()
-    check_lane_space(Manifest.read(library.manifest), source)
+    check_lane_space(StatedLibrary.read(library.manifest), source)
     library.manifest = copy.deepcopy(library.manifest)
     library.manifest["lanes"]["avx2"]["sums"]["records"]["parked"]["part_words"] += 1
     with pytest.raises(NotProved, match="a sum in lanes is smaller"):
-        check_lane_space(Manifest.read(library.manifest), source)
+        check_lane_space(StatedLibrary.read(library.manifest), source)
 
 
 def test_the_output_states_what_was_proved():

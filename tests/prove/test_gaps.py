@@ -6,8 +6,8 @@ import pytest
 
 from ecgen.errors import CheckError
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.library import Source, prove_library
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.library import SourceFile, prove_library
 from ecgen.prove.routines.script import of_script
 from support.packed import in_short_limbs
 from support.proofs import Copy
@@ -17,7 +17,7 @@ SMALL = {"prime": "65521", "only": ("fe_sqr_n", "fe_to_bytes")}
 
 def objection(library):
     with pytest.raises(CheckError) as failure:
-        prove_library(library.manifest, lambda name: Source(name, (library.directory / name).read_text()))
+        prove_library(library.manifest, lambda name: SourceFile(name, (library.directory / name).read_text()))
     return failure.value
 
 
@@ -70,7 +70,7 @@ def stage(kind, operation):
         "operations": [operation],
         "results": [1],
     }
-    return of_script(Manifest.read(manifest), "x64", "stage")
+    return of_script(StatedLibrary.read(manifest), "x64", "stage")
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from ecgen.prove.core.cases import in_every_case
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula
+from ecgen.prove.core.manifest import StatedField, StatedFormula
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.multiples import Recoding, SecretScalar, greatest_magnitude, is_never_zero
 from ecgen.prove.group.ring import Ring
@@ -37,11 +37,12 @@ def roles_of(curve):
     field = library.fields.get("fe2", library.fields["fe"])
     i_squared = field.plan.i_squared if field.degree == 2 else 0
     group = Group.read(
-        to_json(library.curve), Field(field.plan.prime, 1, 1, 0, field.degree, i_squared=i_squared)
+        to_json(library.curve), StatedField(field.plan.prime, 1, 1, 0, field.degree, i_squared=i_squared)
     )
     kernels = library.kernels.operations
     return group, {
-        role: Formula.read(to_json(describe_formula(kernels[f"role_{role}"]))) for role in library.curve.roles
+        role: StatedFormula.read(to_json(describe_formula(kernels[f"role_{role}"])))
+        for role in library.curve.roles
     }
 
 
@@ -207,7 +208,7 @@ def test_a_changed_projective_addition_is_tied_only_if_it_is_right():
 
 def test_polynomials_compute_as_the_field_does():
     rng, p = random.Random(2), 103
-    ring = Ring(Field(p, 1, 1, p - 1, 2, i_squared=-1))
+    ring = Ring(StatedField(p, 1, 1, p - 1, 2, i_squared=-1))
     variables = [ring.unknown(), ring.unknown(is_unit=True)]
     at = {0: Number(p, (5, 7)), 1: Number(p, (11, 2))}
 
@@ -234,7 +235,7 @@ def test_polynomials_compute_as_the_field_does():
 
 
 def test_a_power_cannot_overflow_into_another_variable():
-    power = Ring(Field(103, 1, 1, 102)).unknown()
+    power = Ring(StatedField(103, 1, 1, 102)).unknown()
     with pytest.raises(NotProved, match="degree is too high"):
         for _ in range(16):
             power *= power

@@ -11,7 +11,7 @@ import pytest
 from ecgen.emit.proving import prove_directory
 from ecgen.prove.core import run
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 from ecgen.prove.library import ProofError
 from ecgen.prove.statement import check_statement
 from support.kernel_mutants import Mutant
@@ -201,7 +201,7 @@ def test_the_generator_is_checked_even_if_no_function_uses_it(name, generator):
     """An endomorphism keeps (0, 1), whose order is 3 or 1. By that point, a wrong eigenvalue would seem right."""
     manifest = with_curve(name, generator=[[hex(value)] for value in generator])
     with pytest.raises(NotProved, match="generator does not have the order"):
-        check_statement(Manifest.read(manifest))
+        check_statement(StatedLibrary.read(manifest))
 
 
 def test_a_doubling_with_x_and_y_exchanged_in_its_code_and_its_formula_is_refused():

@@ -10,13 +10,13 @@ import random
 
 import pytest
 
-from ecgen.prove.core.listing import Address, Instruction, NotProved
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Memory, Pointer
+from ecgen.prove.core.listing import Address, NotProved, ParsedInstruction
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Pointer, SpecifiedArgument
 from ecgen.prove.core.words import WORD
 from ecgen.prove.x86.gas import read_gas
 from ecgen.prove.x86.nasm import read_nasm
-from ecgen.prove.x86.processor import FORMS, NEEDS_ADX, Scalar
+from ecgen.prove.x86.processor import FORMS, NEEDS_ADX, X86State
 from ecgen.toolchain.build import Toolchain, run_tool
 from support.libraries import HAS_ADX, generated, scratch
 from support.proofs import nasm_file
@@ -69,12 +69,12 @@ def random_instruction(rng, mnemonic, form):
     return (mnemonic, *(rng.choice(choices[letter]) for letter in form))
 
 
-class Model(Scalar):
+class Model(X86State):
     """Starts from constants, or from unknowns up to these numbers."""
 
     def __init__(self, numbers, flags, symbolic):
-        words, argument = Witnessed(), Argument("cell", "output", 1, WORD - 1)
-        super().__init__(words, Memory(words, [argument], {}), [argument], Abi())
+        words, argument = Witnessed(), SpecifiedArgument("cell", "output", 1, WORD - 1)
+        super().__init__(words, ArgumentMemory(words, [argument], {}), [argument], StatedAbi())
         make = words.unknown if symbolic else words.constant
         self.inputs = [*map(make, numbers), *map(make, flags)]
         for place, word in zip(PLACES, self.inputs, strict=False):
@@ -85,7 +85,7 @@ class Model(Scalar):
     def run(self, program):
         states = []
         for mnemonic, *operands in program:
-            self.execute(Instruction(mnemonic, tuple(operands), (), 0))
+            self.execute(ParsedInstruction(mnemonic, tuple(operands), (), 0))
             states.append(([self.content(place) for place in PLACES], dict(self.flags)))
         return states
 

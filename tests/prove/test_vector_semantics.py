@@ -13,10 +13,10 @@ import pytest
 
 from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.lanes.cells import Cells
-from ecgen.prove.lanes.integers import ONE, Integers, constant, interval
+from ecgen.prove.lanes.integers import ONE, Unknowns, constant, interval
 from ecgen.prove.lanes.lane import Lane, Lanes
 from ecgen.prove.x86 import vectors
 from ecgen.prove.x86.machine import X86
@@ -31,7 +31,7 @@ NUMBER = 0x8000000100000005  # the programs' integer argument
 MOVES = {"vmovq", "vpbroadcastq", "vzeroall", "vzeroupper", "vmovdqu", "vmovdqu64"}
 
 
-class Witnessed(Integers):
+class Witnessed(Unknowns):
     """Knows each unknown's value. One that the semantics leave free has none, nor has a sum that holds it."""
 
     def __init__(self):
@@ -101,11 +101,14 @@ def instruction(rng, mnemonic, letter):
 
 def predict(rng, lines, path, width):
     integers = Witnessed()
-    source, result = Argument("in", "input", width * INPUTS, 0), Argument("out", "output", 2 * width, 0)
-    objects = Cells([result, source, number := Argument("n", "input", 0, WORD - 1)])
+    source, result = (
+        SpecifiedArgument("in", "input", width * INPUTS, 0),
+        SpecifiedArgument("out", "output", 2 * width, 0),
+    )
+    objects = Cells([result, source, number := SpecifiedArgument("n", "input", 0, WORD - 1)])
     starts = [start(rng, integers, index > 1, width) for index in range(INPUTS)]
     objects.cells[source] = [lane for lanes, _ in starts for lane in lanes]
-    setting = Setting({}, None, Abi(), X86.paths[path], False)
+    setting = Setting({}, None, StatedAbi(), X86.paths[path], False)
     unit = vectors.LimbVectors(Lanes(integers), objects, {number: NUMBER}, setting, width)
     for line in read_nasm(nasm_file({"f": "\n".join([*lines, "ret"])})).functions["f"].body[:-1]:
         unit.execute(line)

@@ -5,8 +5,8 @@ import re
 
 from ecgen.prove.aarch64.gas import read_gas
 from ecgen.prove.aarch64.machine import AARCH64
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.library import FileProof, ProofError, Source
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.library import FileProof, ProofError, SourceFile
 from support.emulated import Server
 from support.libraries import generated, scratch
 
@@ -43,7 +43,7 @@ class Edited:
         self.is_local = "local" in manifest["kernels"][self.symbol]
         body = re.search(rf"(?ms)^{self.symbol}:\n(.*?^\tret)$", text)[1]
         self.lines = [line for line in body.splitlines() if ".cfi_" not in line]
-        self.proof = FileProof(Manifest.read(manifest), AARCH64, Source("file", text), read_gas)
+        self.proof = FileProof(StatedLibrary.read(manifest), AARCH64, SourceFile("file", text), read_gas)
 
     def body(self, changes):
         """Each change is the index of a line, and its new text."""

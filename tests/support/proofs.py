@@ -4,8 +4,8 @@ import re
 import shutil
 from dataclasses import replace
 
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.library import FileProof, ProofError, Source
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.library import FileProof, ProofError, SourceFile
 from ecgen.prove.x86.machine import X86
 from ecgen.prove.x86.nasm import read_nasm
 from ecgen.templating import render_template
@@ -39,9 +39,9 @@ class Copy:
 def file_proof(manifest, text, read=read_nasm):
     """`nasm_file` gives no true counts of arguments, which only Windows needs."""
     return FileProof(
-        Manifest.read(manifest),
+        StatedLibrary.read(manifest),
         X86,
-        Source("file", text),
+        SourceFile("file", text),
         lambda text: replace(read(text), argument_counts={}),
     )
 

@@ -11,7 +11,14 @@ from pathlib import Path
 from ecgen.audit.disassembly import first_difference, read_object
 from ecgen.audit.results import Finding
 from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
-from ecgen.prove.core.listing import Address, Instruction, Label, Listing, Operand, Target
+from ecgen.prove.core.listing import (
+    Address,
+    JumpOperand,
+    Operand,
+    ParsedInstruction,
+    ParsedLabel,
+    ParsedListing,
+)
 from ecgen.toolchain.build import run_tool
 from ecgen.tools import require_tool
 
@@ -26,11 +33,12 @@ class PlainSyntax:
     function_end: str
     table_start: str
     word: str
-    instruction: Callable[[Instruction, Listing, str], str]  # the last argument is the prefix of its labels
+    # The last argument is the prefix of its labels.
+    instruction: Callable[[ParsedInstruction, ParsedListing, str], str]
     assemble: Callable[[Path, Path], object]
 
 
-def compare_with_listing(built: Path, listing: Listing, syntax: PlainSyntax) -> list[Finding]:
+def compare_with_listing(built: Path, listing: ParsedListing, syntax: PlainSyntax) -> list[Finding]:
     source, plain = built.with_name("plain.s"), built.with_name("plain.o")
     source.write_text("\n".join(_plain_lines(listing, syntax)) + "\n")
     syntax.assemble(source, plain)
@@ -46,14 +54,14 @@ def compare_with_listing(built: Path, listing: Listing, syntax: PlainSyntax) -> 
     return findings
 
 
-def _plain_lines(listing: Listing, syntax: PlainSyntax) -> Iterator[str]:
+def _plain_lines(listing: ParsedListing, syntax: PlainSyntax) -> Iterator[str]:
     for number, (name, function) in enumerate(listing.functions.items()):
         label_prefix = f".L{number}_"
         yield syntax.function_start.format(name)
         for item in function.body:
-            if isinstance(item, Label):
+            if isinstance(item, ParsedLabel):
                 yield f"{label_prefix}{item.name}:"
-            elif isinstance(item, Instruction):
+            elif isinstance(item, ParsedInstruction):
                 yield syntax.instruction(item, listing, label_prefix)
         yield syntax.function_end.format(name)
     for label, words in listing.data.items():
@@ -61,11 +69,11 @@ def _plain_lines(listing: Listing, syntax: PlainSyntax) -> Iterator[str]:
         yield from map(syntax.word.format, words)
 
 
-def _target(target: Target, listing: Listing, label_prefix: str) -> str:
+def _target(target: JumpOperand, listing: ParsedListing, label_prefix: str) -> str:
     return target.name if target.name in listing.functions else label_prefix + target.name
 
 
-def _x86_instruction(instruction: Instruction, listing: Listing, label_prefix: str) -> str:
+def _x86_instruction(instruction: ParsedInstruction, listing: ParsedListing, label_prefix: str) -> str:
     """In NASM's syntax, where a register gives a memory operand its size."""
     has_register = any(isinstance(operand, str) for operand in instruction.operands)
 
@@ -73,7 +81,7 @@ def _x86_instruction(instruction: Instruction, listing: Listing, label_prefix: s
         if isinstance(operand, Address):
             size = "byte " if operand.size == 1 else "" if has_register else "qword "
             return f"{size}[{'rel ' if operand.base in listing.data else ''}{operand.base}{operand.offset:+}]"
-        return _target(operand, listing, label_prefix) if isinstance(operand, Target) else str(operand)
+        return _target(operand, listing, label_prefix) if isinstance(operand, JumpOperand) else str(operand)
 
     return f"{instruction.mnemonic} {', '.join(map(spelt, instruction.operands))}"
 
@@ -81,12 +89,12 @@ def _x86_instruction(instruction: Instruction, listing: Listing, label_prefix: s
 _CONDITION_NAMES = {("C", True): "cs", ("C", False): "cc", ("Z", True): "eq", ("Z", False): "ne"}
 
 
-def _aarch64_instruction(instruction: Instruction, listing: Listing, label_prefix: str) -> str:
+def _aarch64_instruction(instruction: ParsedInstruction, listing: ParsedListing, label_prefix: str) -> str:
     def spelt(operand: Operand) -> str:
         match operand:
             case Address(base, offset):
                 return f"[{base}, {offset}]"
-            case Target():
+            case JumpOperand():
                 return _target(operand, listing, label_prefix)
             case OperandShift(kind, count):
                 return f"{kind} {count}"

@@ -15,7 +15,7 @@ from ecgen.formula.steps import Program
 from ecgen.lanes.ir import Vector
 from ecgen.lanes.numbers import Hint
 from ecgen.limb.core.builder import Style
-from ecgen.limb.core.ir import Kernel, Parameter, Place
+from ecgen.limb.core.ir import Kernel, Parameter, WordPlace
 from ecgen.limb.lower import Signature
 from ecgen.machine.vectors import Resident
 from ecgen.routine.ir import Routine
@@ -63,9 +63,9 @@ class FormulaKernel:
                 Parameter("state", formula.state.elements * words, "both"),
                 Parameter("bit", 0, "input"),
             )
-            places = tuple(Place(state, index) for index in range(0, state.words, limbs))
+            places = tuple(WordPlace(state, index) for index in range(0, state.words, limbs))
             kept = len(places) - outputs * self.field.degree
-            return Signature((state, bit), (*places, Place(bit)), places[kept:], tuple(range(kept)))
+            return Signature((state, bit), (*places, WordPlace(bit)), places[kept:], tuple(range(kept)))
         ports = (*formula.output_ports, *formula.input_ports)
         names = self.parameter_names or (port.name for port in ports)
         sizes = {"element": words, "base": limbs, "flag": 0}

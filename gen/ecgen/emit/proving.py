@@ -13,7 +13,7 @@ from ecgen.parallel import few_collections, results_of
 from ecgen.progress import Report, silent
 from ecgen.prove.coverage import Coverage
 from ecgen.prove.go.package import go_jobs, has_go
-from ecgen.prove.library import ProofError, Source, assembly_files, prove_library
+from ecgen.prove.library import ProofError, SourceFile, assembly_files, prove_library
 from ecgen.statements.part import to_json
 
 _MOST_PROVED_IN_TURN = 24  # kernels and routines
@@ -23,15 +23,15 @@ _GO_CPU_TEST = re.compile(r"go/cpu_\w+\.s")  # it computes nothing, and is held 
 
 def prove_files(manifest: Manifest, files: Mapping[str, str], report: Report) -> dict[str, str]:
     """Proves files that are not yet written. Returns the class of each symbol's proof (see prove/classes.py)."""
-    return _prove(manifest, lambda name: Source(name, files[name]), report)
+    return _prove(manifest, lambda name: SourceFile(name, files[name]), report)
 
 
 def prove_directory(directory: Path, report: Report = silent) -> dict[str, str]:
     """Proves the assembly as it lies, and holds every other file to its digest. Returns each symbol's class."""
     manifest = read_manifest(directory)
 
-    def source(name: str) -> Source:
-        return Source(str(directory / name), (directory / name).read_bytes().decode(errors="replace"))
+    def source(name: str) -> SourceFile:
+        return SourceFile(str(directory / name), (directory / name).read_bytes().decode(errors="replace"))
 
     try:
         with reading_manifest(directory):
@@ -45,7 +45,7 @@ def prove_directory(directory: Path, report: Report = silent) -> dict[str, str]:
 
 
 @few_collections()
-def _prove(manifest: Manifest, source: Callable[[str], Source], report: Report) -> dict[str, str]:
+def _prove(manifest: Manifest, source: Callable[[str], SourceFile], report: Report) -> dict[str, str]:
     document = to_json(manifest)
     run = partial(results_of, are_long=len(manifest.kernels) > _MOST_PROVED_IN_TURN)
     classes = prove_library(document, source, report, run, go_jobs(document, source))

@@ -54,7 +54,7 @@ class Code(Enum):
 
 
 @dataclass(frozen=True)
-class Place:
+class VectorPlace:
     argument: str
     offset: int = 0  # in bytes
 
@@ -64,7 +64,7 @@ class Vector:
     code: Code
     args: tuple["Vector", ...] = ()
     detail: tuple[int, ...] = ()
-    place: Place | None = None
+    place: VectorPlace | None = None
     is_deferred: bool = False  # made just before its first use, not where it was written
     serial: int = field(default_factory=_SERIALS.__next__)
 
@@ -95,12 +95,12 @@ def joined(low: int, high: int) -> int:
 
 
 def load(argument: str, offset: int) -> Vector:
-    return Vector(Code.LOAD, place=Place(argument, offset))
+    return Vector(Code.LOAD, place=VectorPlace(argument, offset))
 
 
 def integer(argument: str, shape: VectorShape) -> Vector:
     """An integer argument, in every lane."""
-    given = Vector(Code.INTEGER, place=Place(argument))
+    given = Vector(Code.INTEGER, place=VectorPlace(argument))
     return given if shape.merges else permute(given, [0] * shape.lanes)
 
 
@@ -108,7 +108,7 @@ def store(argument: str, offset: int, vector: Vector) -> Vector:
     """What comes straight from another offset is read first, as the output may lie over the input."""
     if vector.place and vector.place.offset != offset:
         vector = apply(Code.COPY, vector)
-    return Vector(Code.STORE, (vector,), place=Place(argument, offset))
+    return Vector(Code.STORE, (vector,), place=VectorPlace(argument, offset))
 
 
 def shift(code: Code, vector: Vector, count: int) -> Vector:

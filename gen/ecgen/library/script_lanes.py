@@ -15,7 +15,7 @@ from ecgen.formula.composing import Composer, compose, copying
 from ecgen.formula.graph import Formula
 from ecgen.formula.state import state_bound
 from ecgen.lanes.limbs import Unfit
-from ecgen.lanes.packed.loop import Record, Step
+from ecgen.lanes.packed.loop import PackedStep, Record
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.lanes import refuse
 from ecgen.library.core.packed import add_packed, scalar_cycles
@@ -155,7 +155,7 @@ class _Round:
 
         return compose(len(order) - flags, body, flags)
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[PackedStep]:
         size, count = len(self.state), len(self.given)
         cached, kept = self.absorbed.cached if self.absorbed else (), size + len(self.factor)
         hold = compose(kept, lambda c, x: [*x[:size], *(c.apply("mul", x[-1], x[k]) for k in cached)])
@@ -167,9 +167,9 @@ class _Round:
         operands = [state, given] if count else [state]
         release, released = copying(state.held, range(size)), copying(kept, range(size)) if cached else None
         steps = [
-            Step("enter", "r = the loop's state a, in lanes", hold, state, [kept]),
-            Step("step", "r = the state a after a round", formula, state, operands, self._formula(0)),
-            Step(
+            PackedStep("enter", "r = the loop's state a, in lanes", hold, state, [kept]),
+            PackedStep("step", "r = the state a after a round", formula, state, operands, self._formula(0)),
+            PackedStep(
                 "leave",
                 "r = the state a, out of lanes; clears every vector register",
                 release,
@@ -180,7 +180,9 @@ class _Round:
         ]
         if count:
             steps.append(
-                Step("fix", "r = the elements a that a round reads, in lanes", given.hold, given, [count])
+                PackedStep(
+                    "fix", "r = the elements a that a round reads, in lanes", given.hold, given, [count]
+                )
             )
         return steps
 

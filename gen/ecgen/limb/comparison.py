@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from ecgen.field.shape import WORD, WORD_BITS, to_words, word_count
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Value, Word
+from ecgen.limb.core.ir import Claim, Kernel, Parameter, Value, Word, WordPlace
 from ecgen.limb.core.wide import read_input
 
 
 def _borrow(build: Builder, a: Parameter, modulus: int) -> tuple[Sequence[Word], Value]:
     """The words of a, and a word that is 1 if a is below the modulus."""
     build.claim(Claim("inputs a"))
-    words = read_input(build, "a", Place(a), WORD**a.words - 1).words
+    words = read_input(build, "a", WordPlace(a), WORD**a.words - 1).words
     zero = build.style.zero_for_carry(build)
     borrow: Word = 0
     rest = []
@@ -28,7 +28,7 @@ def _borrow(build: Builder, a: Parameter, modulus: int) -> tuple[Sequence[Word],
 
 def is_below(name: str, style: Style, prime: int, limbs: int) -> Kernel:
     r, a, build = Parameter("r", 1, "output"), Parameter("a", limbs, "input"), Builder(style, prime)
-    build.store(Place(r), _borrow(build, a, prime)[1])
+    build.store(WordPlace(r), _borrow(build, a, prime)[1])
     return Kernel(name, (r, a), tuple(build.ops), "r = 1 if a is below p, else 0")
 
 
@@ -38,8 +38,8 @@ def range_test(name: str, style: Style, order: int) -> Kernel:
     words, bit = _borrow(build, a, order)
     assert bit.mask
     for index, word in enumerate(words):
-        build.store(Place(k, index), build.word(opcodes.AND, word, bit.mask))
-    build.store(Place(flag), bit)
+        build.store(WordPlace(k, index), build.word(opcodes.AND, word, bit.mask))
+    build.store(WordPlace(flag), bit)
     summary = "k = a and is_below = 1 if a is below the order, which the claims call p; else both are 0"
     return Kernel(name, (k, flag, a), tuple(build.ops), summary)
 
@@ -47,5 +47,7 @@ def range_test(name: str, style: Style, order: int) -> Kernel:
 def top_bit(name: str, style: Style) -> Kernel:
     r, low, flag = Parameter("r", 1, "output"), Parameter("low", 0, "input"), Parameter("flag", 0, "input")
     build = Builder(style, 0)
-    build.store(Place(r), build.word(opcodes.OR, low.value, build.word(opcodes.SHIFT_LEFT, flag.value, 7)))
+    build.store(
+        WordPlace(r), build.word(opcodes.OR, low.value, build.word(opcodes.SHIFT_LEFT, flag.value, 7))
+    )
     return Kernel(name, (r, low, flag), tuple(build.ops), "r = low + 128 flag, for seven bits and one")

@@ -20,7 +20,7 @@ from functools import partial
 from ecgen.field.shape import WORD
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Value, Word
+from ecgen.limb.core.ir import Claim, Kernel, Parameter, Value, Word, WordPlace
 
 FIELD_BITS = 21  # three fields fill a word
 STEPS_PER_CALL = FIELD_BITS - 1
@@ -45,7 +45,7 @@ class Steps:
 
     def __init__(self, build: Builder) -> None:
         self.build, self.parameter = build, Parameter("steps", STATE_WORDS, "both")
-        eta, *self.given = build.load_words(Place(self.parameter), STATE_WORDS)
+        eta, *self.given = build.load_words(WordPlace(self.parameter), STATE_WORDS)
         self.eta = build.word(opcodes.COPY, eta)
         self.zero = build.word(opcodes.COPY, 0)
         self.half_f = _packed(
@@ -73,7 +73,7 @@ class Steps:
         ]
         if halvings < STEPS_PER_CALL:
             matrix = [build.word(opcodes.SHIFT_LEFT, entry, STEPS_PER_CALL - halvings) for entry in matrix]
-        build.store_words(Place(self.parameter), (self.eta, f, g, *matrix), STATE_WORDS)
+        build.store_words(WordPlace(self.parameter), (self.eta, f, g, *matrix), STATE_WORDS)
         return matrix
 
 

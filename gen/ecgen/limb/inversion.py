@@ -15,7 +15,7 @@ from ecgen.field.shape import WORD, word_count
 from ecgen.limb.core import integers, opcodes
 from ecgen.limb.core.builder import Builder, Style
 from ecgen.limb.core.chains import add_words, row, subtract_words
-from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Word
+from ecgen.limb.core.ir import Claim, Kernel, Parameter, Word, WordPlace
 from ecgen.limb.core.wide import Wide, constant, read_input, renamed
 from ecgen.limb.divsteps import BATCH_BITS, STATE_WORDS, STEPS_PER_CALL, steps_needed
 from ecgen.limb.reductions.choice import reduction_for
@@ -72,7 +72,7 @@ class Inversion:
         de = Parameter("de", 2 * self.residue_words, "output")
         build.claim(Claim("inputs a"))
         reduced = reduction_for(plan).shrink(
-            build, read_input(build, "a", Place(a), plan.bound), plan.prime - 1
+            build, read_input(build, "a", WordPlace(a), plan.bound), plan.prime - 1
         )
         f, g = constant(plan.prime).words, renamed(build, "g", reduced).words
         e = plan.montgomery_r**2 * self.undoing(self.batches) % plan.prime
@@ -85,7 +85,7 @@ class Inversion:
     def update_fg(self, name: str, style: Style) -> Kernel:
         build, size = Builder(style, self.plan.prime), self.signed_words
         steps, fg = Parameter("steps", STATE_WORDS, "both"), Parameter("fg", 2 * size, "both")
-        f, g = (build.load_words(Place(fg, first), size) for first in (0, size))
+        f, g = (build.load_words(WordPlace(fg, first), size) for first in (0, size))
         excess = add_words(build, f, g, size)
         results = []
         for label, entries in {"f": "uv", "g": "qr"}.items():
@@ -99,7 +99,7 @@ class Inversion:
             shifted = [build.funnel(total[i + 1], total[i], BATCH_BITS) for i in range(size - 1)]
             shifted.append(build.word(opcodes.SHIFT_SIGNED, total[-1], BATCH_BITS))
             results.append(subtract_words(build, shifted, excess, size)[0])
-        build.store_words(Place(steps, 1), [results[0][0], results[1][0], *_IDENTITY], STATE_WORDS - 1)
+        build.store_words(WordPlace(steps, 1), [results[0][0], results[1][0], *_IDENTITY], STATE_WORDS - 1)
         _store(build, fg, *results)
         summary = "applies the matrix in steps to (f, g), and starts the next batch"
         return Kernel(name, (steps, fg), tuple(build.ops), summary)
@@ -123,7 +123,7 @@ class Inversion:
         de = Parameter("de", 2 * self.residue_words, "input")
         times = self._applier(build, de)
         build.note("f is 1 or -1, so its second bit is its sign")
-        raised = build.word(opcodes.SHIFT_LEFT, build.load(Place(steps, 1)), 62)
+        raised = build.word(opcodes.SHIFT_LEFT, build.load(WordPlace(steps, 1)), 62)
         sign = build.word(opcodes.SHIFT_SIGNED, raised, 63)
 
         def signed(entry: str) -> Wide:
@@ -138,7 +138,7 @@ class Inversion:
         """Returns what multiplies (d, e) by a row of biased entries, and reduces that."""
         plan, size = self.plan, self.residue_words
         build.claim(Claim("inputs d e steps"))
-        d, e = (read_input(build, label, Place(de, i * size), self.bound) for i, label in enumerate("de"))
+        d, e = (read_input(build, label, WordPlace(de, i * size), self.bound) for i, label in enumerate("de"))
         multiple = constant(2 * self.bound + -2 * self.bound % plan.prime)
         offset = integers.scale(
             build, integers.subtract(build, integers.subtract(build, multiple, d), e), _BIAS
@@ -159,7 +159,7 @@ class Inversion:
 
 
 def _entry(build: Builder, steps: Parameter, name: str) -> Word:
-    return build.load(Place(steps, 3 + "uvqr".index(name)))
+    return build.load(WordPlace(steps, 3 + "uvqr".index(name)))
 
 
 def _biased(build: Builder, name: str, entry: Word) -> Wide:
@@ -172,4 +172,4 @@ def _store(build: Builder, parameter: Parameter, *parts: Sequence[Word]) -> None
     """Fills the parameter with parts of one length."""
     size = parameter.words // len(parts)
     for index, part in enumerate(parts):
-        build.store_words(Place(parameter, index * size), part, size)
+        build.store_words(WordPlace(parameter, index * size), part, size)

@@ -13,7 +13,7 @@ from functools import reduce
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.ir import Kernel, Parameter, Place, Word
+from ecgen.limb.core.ir import Kernel, Parameter, Word, WordPlace
 from ecgen.limb.divsteps import CALLS_PER_BATCH, FIELD_BITS, Row, Steps, steps_needed
 
 STEPS_PER_CALL = 18  # of 20 low bits, that leaves three of the last f
@@ -26,7 +26,7 @@ def batches(bits: int) -> int:
 
 def jacobi_steps(name: str, style: Style) -> Kernel:
     build, symbol = Builder(style, 0), Parameter("symbol", SYMBOL_WORDS, "both")
-    flips, turned = build.load(Place(symbol)), build.load(Place(symbol, 1))
+    flips, turned = build.load(WordPlace(symbol)), build.load(WordPlace(symbol, 1))
     steps = Steps(build)
     # Summed over the steps, each f and what it shares with the one before give the bits that went from 0 to 1.
     every: Word = 0
@@ -44,8 +44,8 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
     now_turned = build.word(opcodes.ADD, v, build.word(opcodes.SHIFT_SIGNED, u, 63), 0)
     signs = _xor(build, every, shared, _correction(build, steps.half_f, turned, now_turned))
     bits = shared, *(build.word(opcodes.SHIFT_RIGHT, *shift) for shift in ((every, 1), (signs, 63)))
-    build.store(Place(symbol), _xor(build, flips, 1, *bits))  # all three signs were inverted
-    build.store(Place(symbol, 1), now_turned)
+    build.store(WordPlace(symbol), _xor(build, flips, 1, *bits))  # all three signs were inverted
+    build.store(WordPlace(symbol, 1), now_turned)
     summary = f"{STEPS_PER_CALL} divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows"
     return Kernel(name, (steps.parameter, symbol), tuple(build.ops), summary)
 
@@ -53,10 +53,10 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
 def jacobi_signs(name: str, style: Style, signed_words: int) -> Kernel:
     build = Builder(style, 0)
     symbol, fg = Parameter("symbol", SYMBOL_WORDS, "both"), Parameter("fg", 2 * signed_words, "input")
-    flips, turned, before = build.load_words(Place(symbol), SYMBOL_WORDS)
-    after = build.load(Place(fg, signed_words - 1))
+    flips, turned, before = build.load_words(WordPlace(symbol), SYMBOL_WORDS)
+    after = build.load(WordPlace(fg, signed_words - 1))
     negates = build.word(opcodes.SHIFT_RIGHT, _correction(build, turned, before, after), 63)
-    build.store_words(Place(symbol), (_xor(build, flips, negates), 0, after), SYMBOL_WORDS)
+    build.store_words(WordPlace(symbol), (_xor(build, flips, negates), 0, after), SYMBOL_WORDS)
     return Kernel(name, (symbol, fg), tuple(build.ops), "ends a batch of the Jacobi symbol by the sign of f")
 
 

@@ -7,7 +7,7 @@ from ecgen.field.plan import FieldPlan
 from ecgen.formula.steps import Program, Step
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.ir import Buffer, Claim, Kernel, Op, Parameter, Place
+from ecgen.limb.core.ir import Buffer, Claim, Kernel, Op, Parameter, WordPlace
 from ecgen.limb.core.wide import Wide, read_input
 from ecgen.limb.lower_step import lower_step
 from ecgen.limb.reductions.choice import reduction_for
@@ -18,18 +18,18 @@ class Signature:
     """The parameters of a kernel, and where each input and output of its program lies."""
 
     parameters: tuple[Parameter, ...]
-    inputs: tuple[Place, ...]
-    outputs: tuple[Place, ...]
+    inputs: tuple[WordPlace, ...]
+    outputs: tuple[WordPlace, ...]
     kept: tuple[int, ...] = ()  # inputs that precede the outputs in a parameter, and stay as they are
 
     @classmethod
     def of(cls, parameters: Sequence[Parameter], part_words: int | None = None) -> "Signature":
         """Each parameter holds one value, or as many parts of `part_words` words as fit."""
 
-        def places(role: str) -> tuple[Place, ...]:
+        def places(role: str) -> tuple[WordPlace, ...]:
             chosen = (parameter for parameter in parameters if parameter.role == role)
             return tuple(
-                Place(parameter, index)
+                WordPlace(parameter, index)
                 for parameter in chosen
                 for index in range(0, parameter.words or 1, part_words or parameter.words or 1)
             )
@@ -74,7 +74,7 @@ class _ProgramLowering:
         self.reduction = reduction_for(plan)
         self.places = dict(enumerate(signature.inputs))  # of the values that lie in memory
         self.by_value = {index for index, place in self.places.items() if place.area.words == 0}
-        self.written: set[Place] = set()
+        self.written: set[WordPlace] = set()
         steps = enumerate(program.steps, len(program.inputs))
         self.last_reader = {read: index for index, step in steps for read in step.reads}
         self.last_reader |= dict.fromkeys(program.outputs, len(self.planned))
@@ -113,7 +113,7 @@ class _ProgramLowering:
         for read, parameter in zip(reads, callee.parameters[1:], strict=True):
             if read not in self.places:
                 words = max(self.plan.limbs, parameter.words)
-                self.places[read] = Place(Buffer(self.values[read].name, words))
+                self.places[read] = WordPlace(Buffer(self.values[read].name, words))
                 self.build.store_words(self.places[read], self.values[read].words, words)
         outputs = self.program.outputs
         if index in outputs and self.may_overwrite(
@@ -122,7 +122,7 @@ class _ProgramLowering:
             self.places[index] = place
             self.written.add(place)
         else:
-            self.places[index] = Place(Buffer(name, callee.parameters[0].words))
+            self.places[index] = WordPlace(Buffer(name, callee.parameters[0].words))
         places = tuple(self.places[value] for value in (index, *reads))
         arguments = " ".join(self.values[read].name for read in reads)
         self.build.ops.append(
@@ -130,13 +130,13 @@ class _ProgramLowering:
         )
         return self.read(index, name)
 
-    def may_overwrite(self, output: Place, step: int) -> bool:
+    def may_overwrite(self, output: WordPlace, step: int) -> bool:
         """An output may be the same object as an input, so no later step may need an input word that lies there."""
         needed = (x for index, x in enumerate(self.values) if self.last_reader.get(index, 0) > step)
         indices = range(output.index, output.index + self.plan.limbs)
         return not any(self.input_words.get(word, -1) in indices for x in needed for word in x.words)
 
-    def return_value(self, index: int, place: Place) -> None:
+    def return_value(self, index: int, place: WordPlace) -> None:
         if place not in self.written:
             whole = len(self.signature.outputs) == 1
             self.build.store_words(

@@ -15,7 +15,7 @@ from ecgen.field.shape import WORD, WORD_BITS, to_words, word_count
 from ecgen.limb.core import integers, opcodes
 from ecgen.limb.core.builder import Builder, Style
 from ecgen.limb.core.chains import add_words, at, row
-from ecgen.limb.core.ir import Claim, Kernel, Parameter, Place, Word
+from ecgen.limb.core.ir import Claim, Kernel, Parameter, Word, WordPlace
 from ecgen.limb.core.products import product
 from ecgen.limb.core.wide import Wide, constant, read_input, renamed
 from ecgen.limb.linear import halve
@@ -38,7 +38,7 @@ class Rounding:
 def _scalar(build: Builder, largest: int) -> tuple[Parameter, Wide]:
     k = Parameter("k", word_count(largest), "input")
     build.claim(Claim("inputs k"))
-    return k, read_input(build, build.fresh_name("k"), Place(k), largest)
+    return k, read_input(build, build.fresh_name("k"), WordPlace(k), largest)
 
 
 def _half(build: Builder, k: Wide, order: int) -> Wide:
@@ -61,7 +61,7 @@ def odd_part(
                 k = integers.subtract_if_fits(build, k, order << shift)
     part = integers.add(build, _half(build, k, order), constant(((1 << length) - 1 - order) // 2))
     result = Parameter("part", word_count((1 << length) - 1), "output")
-    build.store_words(Place(result), part.words, result.words)
+    build.store_words(WordPlace(result), part.words, result.words)
     summary = (
         f"part = (K + 2^{length} - 1)/2, for an odd K that is congruent to k{', clamped' if clamp else ''}"
     )
@@ -95,7 +95,7 @@ def split_parts(name: str, style: Style, order: int, length: int, rounding: Roun
             for index, word in enumerate(count):
                 if word != 0 and any(negated[: width - index]):
                     part[index:] = row(build, part[index:], word, negated[: width - index], width - index)
-        build.store_words(Place(result, j * width), part, width)
+        build.store_words(WordPlace(result, j * width), part, width)
     summary = (
         f"parts[j] = (K_j + 2^{length} - 1)/2, for short odd K_j whose sum of K_j lambda^j is congruent to k"
     )
@@ -139,7 +139,7 @@ def signed_digits(name: str, style: Style, width: int, count: int, is_comb: bool
     """
     build, part = Builder(style, 0), Parameter("part", word_count((1 << width * count) - 1), "input")
     result = Parameter("digits", -(-count // 8), "output")
-    words = build.load_words(Place(part), part.words)
+    words = build.load_words(WordPlace(part), part.words)
     for first in range(0, count, 8):
         own = min(8, count - first)
         build.note(f"digits {first} to {first + own - 1}")
@@ -150,6 +150,6 @@ def signed_digits(name: str, style: Style, width: int, count: int, is_comb: bool
         ones = _LOW_BIT_OF_EACH_BYTE >> 8 * (8 - own)
         are_negative = build.word(opcodes.XOR, build.mask_off(build.funnel(0, word, width - 1), ones), ones)
         inverted = build.multiply_low(are_negative, (1 << width - 1) - 1)
-        build.store(Place(result, first // 8), build.word(opcodes.XOR, word, inverted))
+        build.store(WordPlace(result, first // 8), build.word(opcodes.XOR, word, inverted))
     summary = f"{count} digits, one to a byte: an index of {width - 1} bits, then a bit that is set if it is positive"
     return Kernel(name, (result, part), tuple(build.ops), summary)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Op, Parameter, Place, Value, Word
+from ecgen.limb.core.ir import Op, Parameter, Value, Word, WordPlace
 
 
 def named_value(word: Word) -> Word:
@@ -28,7 +28,7 @@ def drop_dead_code(ops: Sequence[Op]) -> list[Op]:
     return kept[::-1]
 
 
-def _is_in(place: Place | None, *roles: str) -> bool:
+def _is_in(place: WordPlace | None, *roles: str) -> bool:
     return place is not None and isinstance(place.area, Parameter) and place.area.role in (*roles, "both")
 
 

@@ -2,7 +2,7 @@
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.builder import Builder, Style
-from ecgen.limb.core.ir import Kernel, Parameter, Place
+from ecgen.limb.core.ir import Kernel, Parameter, WordPlace
 from ecgen.limb.lower_step import any_bit_set
 
 _WORDS_PER_PASS = 6  # as many as need no saved register
@@ -15,10 +15,10 @@ def conditional_move(name: str, style: Style, words: int, swap: bool) -> Kernel:
     build = Builder(style, 0)
     acts = any_bit_set(build, [flag.value])
     for index in range(words):
-        x, y = build.load(Place(first, index)), build.load(Place(second, index))
-        build.store(Place(first, index), build.word(opcodes.SELECT, acts, x, y))
+        x, y = build.load(WordPlace(first, index)), build.load(WordPlace(second, index))
+        build.store(WordPlace(first, index), build.word(opcodes.SELECT, acts, x, y))
         if swap:
-            build.store(Place(second, index), build.word(opcodes.SELECT, acts, y, x))
+            build.store(WordPlace(second, index), build.word(opcodes.SELECT, acts, y, x))
     summary = "a and b are exchanged if flag is not 0" if swap else "r = a if flag is not 0"
     return Kernel(name, (first, second, flag), tuple(build.ops), summary)
 
@@ -31,12 +31,12 @@ def table_scan(name: str, style: Style, entries: int, words: int) -> Kernel:
     for first in range(0, words, _WORDS_PER_PASS):
         columns = range(first, min(words, first + _WORDS_PER_PASS))
         build.note(f"words {first} to {columns[-1]}")
-        chosen = [build.load(Place(table, column)) for column in columns]
+        chosen = [build.load(WordPlace(table, column)) for column in columns]
         for entry in range(1, entries):
             passed = build.word(opcodes.DIFFERS, index.value, entry)
-            offered = [build.load(Place(table, entry * words + column)) for column in columns]
+            offered = [build.load(WordPlace(table, entry * words + column)) for column in columns]
             chosen = [build.word(opcodes.SELECT, passed, *pair) for pair in zip(offered, chosen, strict=True)]
         for column, word in zip(columns, chosen, strict=True):
-            build.store(Place(result, column), word)
+            build.store(WordPlace(result, column), word)
     summary = f"r = table[index], of {entries} entries of {words} words"
     return Kernel(name, (result, table, index), tuple(build.ops), summary)

@@ -14,14 +14,14 @@ from operator import countOf
 
 from ecgen.field.shape import to_words
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Place, Word
+from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Word, WordPlace
 from ecgen.limb.naming import Tags
-from ecgen.machine.code import Constant, Instruction, Line, Memory, Operand, StackArgument
+from ecgen.machine.code import ConstantOperand, Instruction, Line, Memory, Operand, StackArgument
 from ecgen.machine.forms import Encoder, Form
 from ecgen.machine.frame import Frame
 from ecgen.machine.processor import Abi, Processor
 
-Home = Place | Memory | StackArgument | int
+Home = WordPlace | Memory | StackArgument | int
 
 
 class Allocator:
@@ -115,7 +115,7 @@ class Allocator:
                 found = register
         return found
 
-    def address(self, place: Place) -> Memory:
+    def address(self, place: WordPlace) -> Memory:
         if isinstance(place.area, Parameter):
             return Memory(self.in_register(place.area.value), 8 * place.index)
         if place.area not in self.buffers:
@@ -138,8 +138,8 @@ class Allocator:
             return register
         assert home is not None
         if isinstance(home, int):
-            return Constant(tuple(to_words(home, self.slot_words)))
-        return self.address(home) if isinstance(home, Place) else home
+            return ConstantOperand(tuple(to_words(home, self.slot_words)))
+        return self.address(home) if isinstance(home, WordPlace) else home
 
     def move(self, register: str, source: Operand, word: Word) -> None:
         if source != register:
@@ -269,5 +269,5 @@ class Allocator:
             self.frame.release(self.buffers.pop(buffer), buffer.words)
 
 
-def _keeper(place: Place) -> Word | Buffer:
+def _keeper(place: WordPlace) -> Word | Buffer:
     return place.area.value if isinstance(place.area, Parameter) else place.area

@@ -21,7 +21,7 @@ class StackArgument:
 
 
 @dataclass(frozen=True, slots=True)
-class Constant:
+class ConstantOperand:
     """A word or a vector in a read-only table."""
 
     words: tuple[int, ...]
@@ -43,7 +43,7 @@ class OwnOperand:
 
 
 # A str is a register, and an int an immediate.
-Operand = str | int | Memory | StackArgument | Constant | Symbol | Jump | OwnOperand
+Operand = str | int | Memory | StackArgument | ConstantOperand | Symbol | Jump | OwnOperand
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Kernel, Op, Parameter, Place, Word
+from ecgen.limb.core.ir import Kernel, Op, Parameter, Word, WordPlace
 from ecgen.limb.naming import Tags
 from ecgen.machine.allocator import Allocator
 from ecgen.machine.code import Body, Instruction, Memory, Operand
@@ -32,15 +32,15 @@ class PairingProcessor(Processor):
     def spill_pair(self, slot: Memory, first: str, second: str) -> Instruction: ...
 
 
-def _beside(place: Place) -> Place:
-    return Place(place.area, place.index ^ 1)
+def _beside(place: WordPlace) -> WordPlace:
+    return WordPlace(place.area, place.index ^ 1)
 
 
 def _paired(ops: Sequence[Op]) -> list[Op]:
     """A load moves up to that of its neighbour, and a store waits to become one with that of its neighbour."""
     groups: list[list[Op]] = []
-    loads: dict[Place, int] = {}
-    stores: dict[Place, int] = {}  # those that may still wait
+    loads: dict[WordPlace, int] = {}
+    stores: dict[WordPlace, int] = {}  # those that may still wait
     for position, op in enumerate(ops):
         groups.append([op])
         if op.code is opcodes.CALL:
@@ -91,7 +91,7 @@ class _PairingAllocator(Allocator):
     ) -> None:
         super().__init__(kernel, forms, tags, processor, abi)
         self.frame = _PairedFrame(self.frame.base)
-        self.lying: dict[Place | Memory, list[Word]] = defaultdict(list)  # all words that are ever there
+        self.lying: dict[WordPlace | Memory, list[Word]] = defaultdict(list)  # all words that are ever there
         self.loaded: dict[Word, list[Word]] = defaultdict(list)  # through each pointer
         # The last operation that needs each pointer, even if all its words are in registers by then.
         self.needed_until: dict[Word, int] = defaultdict(int)
@@ -156,10 +156,10 @@ class _PairingAllocator(Allocator):
     def _neighbour(self, word: Word) -> tuple[Word, int] | None:
         """A word beside this one that is worth loading now, and its offset from it."""
         home = self.homes.get(word)
-        if self.ops[self.current].code is opcodes.CALL or not isinstance(home, Place | Memory):
+        if self.ops[self.current].code is opcodes.CALL or not isinstance(home, WordPlace | Memory):
             return None
-        beside: dict[Place | Memory, int]
-        if isinstance(home, Place):
+        beside: dict[WordPlace | Memory, int]
+        if isinstance(home, WordPlace):
             beside = {_beside(home): -8 if home.index % 2 else 8}
         else:
             beside = {Memory(home.base, home.offset + offset): offset for offset in (8, -8)}

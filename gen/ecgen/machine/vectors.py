@@ -9,7 +9,7 @@ from ecgen.lanes.ir import Code, Vector
 from ecgen.lanes.numbers import Hint
 from ecgen.lanes.shape import VectorShape
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Claim, Kernel, Op, Parameter, Place, Value, Word
+from ecgen.limb.core.ir import Claim, Kernel, Op, Parameter, Value, Word, WordPlace
 from ecgen.limb.core.opcodes import Opcode
 from ecgen.machine.allocator import Allocator
 from ecgen.machine.code import (
@@ -100,14 +100,14 @@ def word_operations(
     """In the form that the allocator takes, where a vector is one wide word."""
     by_name = {parameter.name: parameter for parameter in parameters}
     words: dict[Vector, Word] = {}
-    claims = _Claims(hints, order, parameters, shape)
+    claims = _PendingClaims(hints, order, parameters, shape)
     ops = []
     for vector in order:
         code, args = vector.code, tuple(map(words.__getitem__, vector.args))
         if code is Code.CONSTANT:
             words[vector] = _constant(vector.detail, shape.lanes)
             continue
-        place = Place(by_name[vector.place.argument], vector.place.offset // 8) if vector.place else None
+        place = WordPlace(by_name[vector.place.argument], vector.place.offset // 8) if vector.place else None
         words[vector] = result = Value()
         opcode = _opcode(code, vector.detail)
         if code is Code.LOAD:
@@ -125,7 +125,7 @@ def word_operations(
     return (*claims.arguments(), *ops)
 
 
-class _Claims:
+class _PendingClaims:
     """Each hint becomes a claim after the last of its vectors. Vector k of argument i is known as `argi.k`."""
 
     def __init__(
@@ -171,7 +171,7 @@ class _VectorAllocator(Allocator):
     processor: VectorProcessor
     loaded: tuple[tuple[str, StackArgument], ...] = ()  # pointers in registers, the last used first
 
-    def address(self, place: Place) -> Memory:
+    def address(self, place: WordPlace) -> Memory:
         home = self.homes.get(place.area.value) if isinstance(place.area, Parameter) else None
         if not isinstance(home, StackArgument):
             return super().address(place)

@@ -54,7 +54,7 @@ DEFAULT_COUNTS = Counts()
 
 
 @dataclass(frozen=True)
-class LoopPlan:
+class TimingLoop:
     """Pieces of C for loops.c.jinja, where `now` and `next` point to sets of arguments."""
 
     symbol: str
@@ -93,7 +93,7 @@ def is_chained_by_address(function: Function) -> bool:
 
 def plan_loop(
     subject: Subject, function: Function, counts: Counts, mode: Mode, symbol: str, callee: str, setup: str
-) -> LoopPlan:
+) -> TimingLoop:
     """Plans the loop `symbol`.
     `callee` has `function`'s signature; `setup` names a C function to run first, or is empty."""
     values = counts.of(function)
@@ -121,7 +121,7 @@ def plan_loop(
     ]
     awaited = [member.ends() for member in written] + (["(uint64_t)result"] if has_result else [])
     sets = _sets(function, chained, max(member.instances for member in members) if members else 1)
-    return LoopPlan(
+    return TimingLoop(
         symbol,
         sets,
         [member.declaration() for member in members if member.argument.role != "count"],

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ecgen.prove.classes import CLASSES
-from ecgen.prove.core.manifest import Json, Manifest
+from ecgen.prove.core.manifest import Json, StatedLibrary
 from ecgen.prove.library import MANIFEST_FILE, ProofError, symbols_of
 from ecgen.prove.registry import MACHINES, path_name
 
@@ -31,7 +31,7 @@ class Coverage:
     @classmethod
     def of(cls, json: Json, classes: Mapping[str, str]) -> "Coverage":
         """`classes` gives the class of each symbol that was proved."""
-        manifest = Manifest.read(json)
+        manifest = StatedLibrary.read(json)
         paths: dict[str, None] = {}
         versions: dict[str, set[str]] = defaultdict(set)  # the symbols of each operation
         required = []  # the symbols of each machine that the library is said to run on
@@ -69,7 +69,7 @@ class Coverage:
         )
 
 
-def _operation(manifest: Manifest, name: str, function: Json) -> str:
+def _operation(manifest: StatedLibrary, name: str, function: Json) -> str:
     """A public function is the operation of its own name. Only a script's may have another."""
     if "formula" not in function:
         return name.removeprefix(f"{manifest.name}_")

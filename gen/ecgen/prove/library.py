@@ -11,9 +11,9 @@ from ecgen.prove.constants import files as constants
 from ecgen.prove.constants import initialisers
 from ecgen.prove.core.judging import prove_kernel
 from ecgen.prove.core.kernel import Setting, Summary, prove_shared
-from ecgen.prove.core.listing import Listing, NotProved
+from ecgen.prove.core.listing import NotProved, ParsedListing
 from ecgen.prove.core.machine import Machine
-from ecgen.prove.core.manifest import NO_CHECKED_CONSTANTS, Json, Manifest
+from ecgen.prove.core.manifest import NO_CHECKED_CONSTANTS, Json, StatedLibrary
 from ecgen.prove.core.routine import prove_routine
 from ecgen.prove.core.run import Callee, RoutineSetting
 from ecgen.prove.core.specification import Specification
@@ -39,7 +39,7 @@ class ProofError(CheckError):
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """A file's text, and its name for messages."""
 
     name: str
@@ -55,13 +55,13 @@ def _in_turn(jobs: Iterable[Job]) -> Generator[dict[str, str], None, None]:
 
 def prove_library(
     json: Json,
-    source: Callable[[str], Source],
+    source: Callable[[str], SourceFile],
     report: Callable[[str], None] = lambda _message: None,
     run: Callable[[Iterable[Job]], Generator[dict[str, str], None, None]] = _in_turn,
     further_jobs: Iterable[tuple[str, Job]] = (),
 ) -> dict[str, str]:
     """Returns each function's class. `source` is given the name of a file; `run` may use several cores."""
-    manifest = Manifest.read(json)
+    manifest = StatedLibrary.read(json)
     try:
         check_statement(manifest)
     except NotProved as failure:
@@ -92,7 +92,9 @@ def assembly_files(library_name: str) -> list[str]:
     return [pattern.format(library_name) for machine in MACHINES for pattern in machine.files]
 
 
-def _jobs(manifest: Manifest, machine: Machine, source: Callable[[str], Source]) -> Iterator[tuple[str, Job]]:
+def _jobs(
+    manifest: StatedLibrary, machine: Machine, source: Callable[[str], SourceFile]
+) -> Iterator[tuple[str, Job]]:
     """Proofs that can run side by side: one for each path of the first file, and one for each further file."""
     symbols = symbols_of(manifest, machine)
     readers = {pattern.format(manifest.name): read for pattern, read in machine.files.items()}
@@ -101,7 +103,7 @@ def _jobs(manifest: Manifest, machine: Machine, source: Callable[[str], Source])
     (file, read), *others = ((source(name), read) for name, read in readers.items())
     stamps = constants.stamps_of(manifest, source(f"{manifest.name}.h").text)
 
-    def file_proof(file: Source, read: Callable[[str], Listing]) -> FileProof:
+    def file_proof(file: SourceFile, read: Callable[[str], ParsedListing]) -> FileProof:
         proof = FileProof(manifest, machine, file, read)
         if proof.listing.stamps != stamps:
             raise ProofError(
@@ -118,7 +120,7 @@ def _jobs(manifest: Manifest, machine: Machine, source: Callable[[str], Source])
         proof.leaves_lesser_paths = True
         return {name: proof.prove(name) for name in proof.listing.functions if symbols[name][0] == path}
 
-    def prove_other(file: Source, read: Callable[[str], Listing]) -> dict[str, str]:
+    def prove_other(file: SourceFile, read: Callable[[str], ParsedListing]) -> dict[str, str]:
         other = file_proof(file, read)
         for name in _differing(first().listing, other.listing):
             other.prove(name)
@@ -133,7 +135,7 @@ def _jobs(manifest: Manifest, machine: Machine, source: Callable[[str], Source])
         yield other[0].name, partial(prove_other, *other)
 
 
-def _check_c_files(manifest: Manifest, source: Callable[[str], Source]) -> dict[str, str]:
+def _check_c_files(manifest: StatedLibrary, source: Callable[[str], SourceFile]) -> dict[str, str]:
     header, code = source(f"{manifest.name}.h"), source(f"{manifest.name}.c")
     for file, check in (
         (header, constants.check_prime),
@@ -151,7 +153,7 @@ def _check_c_files(manifest: Manifest, source: Callable[[str], Source]) -> dict[
     return {}
 
 
-def symbols_of(manifest: Manifest, machine: Machine) -> dict[str, tuple[str, str]]:
+def symbols_of(manifest: StatedLibrary, machine: Machine) -> dict[str, tuple[str, str]]:
     """The path and the operation of each of the machine's functions."""
     return {
         symbol: (path, symbol.removeprefix(prefix))
@@ -161,7 +163,7 @@ def symbols_of(manifest: Manifest, machine: Machine) -> dict[str, tuple[str, str
     }
 
 
-def _differing(proved: Listing, other: Listing) -> list[str]:
+def _differing(proved: ParsedListing, other: ParsedListing) -> list[str]:
     """The functions of `other` that need a proof of their own.
 
     A caller's proof uses more of a local function than its specification, so a change in one of those means all.
@@ -175,7 +177,11 @@ class FileProof:
     """Reads one assembly file, and proves its functions on demand, each once."""
 
     def __init__(
-        self, manifest: Manifest, machine: Machine, source: Source, read: Callable[[str], Listing]
+        self,
+        manifest: StatedLibrary,
+        machine: Machine,
+        source: SourceFile,
+        read: Callable[[str], ParsedListing],
     ) -> None:
         self.manifest, self.machine, self.file = manifest, machine, source.name
         self.symbols = symbols_of(manifest, machine)

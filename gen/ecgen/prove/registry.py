@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ecgen.prove.aarch64.machine import AARCH64
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 from ecgen.prove.core.specification import Specification, of_operation
 from ecgen.prove.group.specifications import of_curve
 from ecgen.prove.group.stretches import of_stretch
@@ -23,7 +23,7 @@ from ecgen.prove.x86.machine import X86
 MACHINES = (X86, AARCH64)
 
 # A symbol is NAME_PATH_OPERATION. The first of these that knows its path and operation says what it must do.
-SPECIFIERS: tuple[Callable[[Manifest, str, str], Specification | None], ...] = (
+SPECIFIERS: tuple[Callable[[StatedLibrary, str, str], Specification | None], ...] = (
     scan_in_lanes,
     in_four_lanes,
     of_packed,
@@ -47,5 +47,5 @@ def path_name(tag: str) -> str:
     return "x86-64" if tag == "x64" else tag
 
 
-def specification_of(manifest: Manifest, path: str, operation: str) -> Specification | None:
+def specification_of(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
     return next(filter(None, (specifier(manifest, path, operation) for specifier in SPECIFIERS)), None)

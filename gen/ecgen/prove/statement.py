@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import NO_DIGESTS, Manifest
+from ecgen.prove.core.manifest import NO_DIGESTS, StatedLibrary
 from ecgen.prove.group.curve import group_of
 from ecgen.prove.registry import specification_of
 
 _DEGREES = {"fe": 1, "fe2": 2, "scalar": 1}
 
 
-def check_statement(manifest: Manifest) -> None:
+def check_statement(manifest: StatedLibrary) -> None:
     for name, field in manifest.fields.items():
         if _DEGREES.get(name) != field.degree:  # a field named `point` would make point_add its own addition
             raise NotProved(f"ecgen has no field {name} of degree {field.degree}")
@@ -33,14 +33,14 @@ def check_statement(manifest: Manifest) -> None:
             raise NotProved(f"it states a formula for {operation}, which has a specification of its own")
 
 
-def _is_an_earlier_script(manifest: Manifest, operation: str) -> bool:
+def _is_an_earlier_script(manifest: StatedLibrary, operation: str) -> bool:
     """Whether this is a script of a release before 0.3.0, which named it after its file.
     The name may have a meaning now."""
     files = manifest.json["arguments"].get("formula", ()) if NO_DIGESTS in manifest.lacks else ()
     return any(re.sub(r"\W", "_", PurePath(file).stem) == operation for file in files)
 
 
-def _has_a_meaning(manifest: Manifest, operation: str) -> bool:
+def _has_a_meaning(manifest: StatedLibrary, operation: str) -> bool:
     try:
         return specification_of(manifest, "x64", operation) is not None
     except LookupError:  # a specifier knew the name, and looked for something more in the manifest

@@ -58,7 +58,7 @@ class PackedRecord(ManifestPart, frozen=True):
     tables: tuple[int, ...] = ()  # the values whose tables follow the slots
 
 
-class PackedStep(ManifestPart, frozen=True):
+class StepShape(ManifestPart, frozen=True):
     """Its result and operands are records, by name, or numbers of ordinary elements."""
 
     result: str | int
@@ -73,7 +73,7 @@ class PackedLoopRecord(ManifestPart, frozen=True, tag_field="kind", tag="packed"
     form: DigitsRecord | ShortLimbsRecord
     input_bound: Hex  # of an ordinary element that enters
     records: dict[str, PackedRecord]
-    steps: dict[str, PackedStep]
+    steps: dict[str, StepShape]
     is_literal: bool = False  # whether the steps compute their formulas as those are written
 
 

@@ -11,7 +11,7 @@ from ecgen.compile.definitions import RoutineDefinition
 from ecgen.emit.go.api import GoParameter, parameters_of
 from ecgen.emit.go.names import address_of_words, item_type
 from ecgen.library.batches.arrays import ArraySection
-from ecgen.library.batches.plan import Lanes
+from ecgen.library.batches.plan import LaneUse
 from ecgen.library.batches.repeats import RepeatSection
 from ecgen.library.core.api import Function
 from ecgen.library.core.model import Library
@@ -26,7 +26,7 @@ class GoBatch:
     single: str  # the operation on one instance; empty if the batch has a loop of its own
     passed: list[str]  # to that, for instance i
     tables: list[str]  # the addresses of the constants that it takes after those
-    lanes: Lanes | None
+    lanes: LaneUse | None
     strides: dict[str, int]  # for each parameter, the bytes from one group to the next
     most_groups: int  # in one call of the assembly, which Go cannot interrupt
 
@@ -44,7 +44,7 @@ def batches_of(library: Library) -> Iterator[GoBatch]:
                 yield _batch(library, function, single, section.lanes.get(function.name))
 
 
-def _batch(library: Library, function: Function, single: str, lanes: Lanes | None) -> GoBatch:
+def _batch(library: Library, function: Function, single: str, lanes: LaneUse | None) -> GoBatch:
     parameters, operations = parameters_of(library, function), library.kernels.operations
     passed = [_instance(library, x) for x in parameters if x.argument.meaning != "verdicts"]
     tables = [f"&value_{table}" for table in library.kernels.tables_of(single)]

@@ -11,7 +11,7 @@ from ecgen.lanes.instances.words import pack, unpack
 from ecgen.lanes.ir import Code
 from ecgen.lanes.limbs import Limb, Range, Unfit, unsigned
 from ecgen.lanes.numbers import ZERO, Number, plus, raised
-from ecgen.lanes.packed.arithmetic import Address, Arithmetic, PackedForm, Picks, Resting, Spot, Sums
+from ecgen.lanes.packed.arithmetic import ArgumentOffset, Arithmetic, PackedForm, Picks, Resting, Spot, Sums
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.packed.shuffles import Shuffles
 from ecgen.lanes.reductions.base import LaneReduction
@@ -39,10 +39,10 @@ class DigitArithmetic(Arithmetic):
     def begin(self, name: str) -> None:
         self.numbers.name = name
 
-    def _offsets(self, start: Address) -> list[int]:
+    def _offsets(self, start: ArgumentOffset) -> list[int]:
         return [self.form.shape.bytes * (start.first + k) for k in range(self.numbers.count)]
 
-    def read_record(self, start: Address, resting: Resting, is_operand: bool) -> int:
+    def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int:
         """Its digits came out of one run of carries, so each arrives later than the one below."""
         *lower, last = (ir.load(start.argument, offset) for offset in self._offsets(start))
         self.lags |= {vector: k for k, vector in enumerate((*lower, last))}
@@ -50,7 +50,7 @@ class DigitArithmetic(Arithmetic):
         digits = [*(Limb(vector, unsigned(WORD_BITS)) for vector in lower), top]
         return self._kept(self.numbers.from_digits(digits, Range(0, self.resting_limit - 1)))
 
-    def read_elements(self, start: Address, count: int) -> int:
+    def read_elements(self, start: ArgumentOffset, count: int) -> int:
         size = self.form.plan.limbs
         words = [
             self.shuffles.read_words(
@@ -60,13 +60,13 @@ class DigitArithmetic(Arithmetic):
         ]
         return self._kept(unpack(self.numbers, words, self.form.input_bound, 0))
 
-    def write_record(self, bundle: int, start: Address, resting: Resting, may_widen: bool) -> Resting:
+    def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
         digits = self.numbers.carried(self.reduction.below(self.bundles[bundle], self.resting_limit)).digits
         for offset, digit in zip(self._offsets(start), digits or (), strict=True):
             self.stores.append(ir.store(start.argument, offset, digit.vector))
         return resting
 
-    def write_elements(self, bundle: int, start: Address, count: int, total: int) -> None:
+    def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:
         plan, reduction = self.form.plan, self.reduction
         words = pack(
             self.numbers,

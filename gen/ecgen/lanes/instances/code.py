@@ -11,7 +11,7 @@ from ecgen.field.shape import WORD_BITS
 from ecgen.formula.dag import Dag
 from ecgen.lanes import ir
 from ecgen.lanes.instances.lowering import InstanceLowering
-from ecgen.lanes.instances.ports import Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.lanes.ir import Vector
 from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.numbers import Hint, Numbers
@@ -81,7 +81,7 @@ class InstanceCode:
     most_live: int  # the most vectors that are needed at one time, before scheduling
 
 
-def make_code(dag: Dag, ports: Sequence[Port], form: LaneForm, is_raw: bool = False) -> InstanceCode:
+def make_code(dag: Dag, ports: Sequence[LanePort], form: LaneForm, is_raw: bool = False) -> InstanceCode:
     """The graph's inputs and outputs are the ports' elements, in order.
 
     If `is_raw`, the words of an ordinary element are used as they are, even where the field and the lanes have

@@ -19,7 +19,7 @@ from ecgen.formula.dag import Dag
 from ecgen.formula.merge import unreduced
 from ecgen.lanes import ir
 from ecgen.lanes.instances.order import spread_products
-from ecgen.lanes.instances.ports import Port, PortAccess
+from ecgen.lanes.instances.ports import LanePort, PortAccess
 from ecgen.lanes.instances.words import unpack
 from ecgen.lanes.ir import Code, Vector
 from ecgen.lanes.numbers import Number
@@ -41,7 +41,7 @@ class InstanceLowering:
     def __init__(
         self,
         dag: Dag,
-        ports: Sequence[Port],
+        ports: Sequence[LanePort],
         plan: FieldPlan,
         reduction: LaneReduction,
         shape: VectorShape,

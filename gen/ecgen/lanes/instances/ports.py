@@ -9,7 +9,7 @@ from ecgen.field.plan import FieldPlan
 from ecgen.lanes import ir
 from ecgen.lanes.instances import transposition
 from ecgen.lanes.instances.words import pack
-from ecgen.lanes.ir import Code, Place, Vector
+from ecgen.lanes.ir import Code, Vector, VectorPlace
 from ecgen.lanes.limbs import Limb, Range, unsigned
 from ecgen.lanes.numbers import Number, lowered, masked
 from ecgen.lanes.reductions.base import LaneReduction
@@ -17,7 +17,7 @@ from ecgen.lanes.shape import VectorShape
 
 
 @dataclass(frozen=True)
-class Port:
+class LanePort:
     """An argument of a kernel. A group has one instance for each lane, and a port holds `groups` of them in a row.
 
     An ordinary element is one in 64-bit words, as the rest of the library has it. The forms are:
@@ -48,7 +48,7 @@ class Port:
 class PortAccess:
     """Reads and writes a port's elements. They are numbered part by part within a group, and then group by group."""
 
-    def __init__(self, port: Port, plan: FieldPlan, reduction: LaneReduction, shape: VectorShape) -> None:
+    def __init__(self, port: LanePort, plan: FieldPlan, reduction: LaneReduction, shape: VectorShape) -> None:
         self.port, self.plan, self.reduction, self.shape = port, plan, reduction, shape
         self.numbers = reduction.numbers
         self.stores: list[Vector] = []
@@ -57,8 +57,8 @@ class PortAccess:
         ] = {}  # elements in words, which wait until their whole group can be stored
         self._transposed = functools.cache(self._transpose)
 
-    def _place(self, index: int) -> Place:
-        return Place(self.port.name, self.shape.bytes * index)
+    def _place(self, index: int) -> VectorPlace:
+        return VectorPlace(self.port.name, self.shape.bytes * index)
 
     def load(self, index: int) -> Vector:
         return Vector(Code.LOAD, place=self._place(index))
@@ -82,7 +82,7 @@ class PortAccess:
         """An ordinary element, as a vector for each of its words."""
         limbs = self.plan.limbs
         if self.port.form == "shared":
-            places = (Place(self.port.name, 8 * (element * limbs + k)) for k in range(limbs))
+            places = (VectorPlace(self.port.name, 8 * (element * limbs + k)) for k in range(limbs))
             return [Vector(Code.LOAD_WORD, place=place) for place in places]
         group, part = divmod(element, self.port.parts)
         return self._transposed(group)[part * limbs : (part + 1) * limbs]

@@ -29,7 +29,7 @@ Sums = tuple[tuple[Terms | None, ...], ...]
 Resting = tuple[Range, ...]  # of a record's limbs between kernels; none where the form itself fixes them
 
 
-class Address(NamedTuple):
+class ArgumentOffset(NamedTuple):
     """Where some vectors or elements start in an argument, counted in those."""
 
     argument: str
@@ -48,10 +48,10 @@ class Arithmetic(ABC):
         """Names the part of the kernel that follows, for the hints."""
 
     @abstractmethod
-    def read_record(self, start: Address, resting: Resting, is_operand: bool) -> int: ...
+    def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int: ...
 
     @abstractmethod
-    def read_elements(self, start: Address, count: int) -> int:
+    def read_elements(self, start: ArgumentOffset, count: int) -> int:
         """A bundle of ordinary elements. Products can take it as it is."""
 
     @abstractmethod
@@ -69,22 +69,22 @@ class Arithmetic(ABC):
         """In each slot, the sum of these products of operands."""
 
     @abstractmethod
-    def write_record(self, bundle: int, start: Address, resting: Resting, may_widen: bool) -> Resting:
+    def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
         """Returns `resting`; or, if it `may_widen`, a wider one that spares this kernel a round of carries."""
 
     @abstractmethod
-    def write_elements(self, bundle: int, start: Address, count: int, total: int) -> None:
+    def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:
         """Writes `count` of the argument's `total` ordinary elements."""
 
-    def by_table(self, operand: Spot, table: Address, slot: int) -> int:
+    def by_table(self, operand: Spot, table: ArgumentOffset, slot: int) -> int:
         """A bundle that has the operand times a table's value in this slot. Only a form that `has_tables` offers it."""
         raise NotImplementedError
 
-    def write_table(self, operand: Spot, table: Address) -> None:
+    def write_table(self, operand: Spot, table: ArgumentOffset) -> None:
         raise NotImplementedError
 
 
-class Estimate(Arithmetic):
+class CountingArithmetic(Arithmetic):
     """Makes no vectors, but adds up about how many operations each vector of a bundle would take."""
 
     cost: float
@@ -171,6 +171,6 @@ class PackedForm(ABC):
     @abstractmethod
     def arithmetic(self, bit: TruthTable) -> Arithmetic: ...
 
-    def estimate(self) -> Estimate | None:
+    def estimate(self) -> CountingArithmetic | None:
         """None if the order of the slots hardly changes the cost, so that no search pays."""
         return None

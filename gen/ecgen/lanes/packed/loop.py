@@ -37,7 +37,7 @@ Operand = Record | int  # a number stands for an array of that many ordinary ele
 
 
 @dataclass(frozen=True)
-class Step:
+class PackedStep:
     """One kernel. `formula` leads from the operands' held values, and perhaps some secret flags, to the result's.
 
     `meaning` is what that does to the elements themselves. Without one, the step's name says it.

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ecgen.lanes.limbs import Unfit
-from ecgen.lanes.packed.arithmetic import Address, Arithmetic, PackedForm, Picks, Resting, Spot, Terms
+from ecgen.lanes.packed.arithmetic import ArgumentOffset, Arithmetic, PackedForm, Picks, Resting, Spot, Terms
 from ecgen.lanes.packed.products import ONE, LaneSum, Products, Sum, Value, atom, atoms_of, negated
 
 Row = Sequence[Value | None]  # a value for each slot
@@ -54,7 +54,11 @@ class StepLowering:
     """Keeps track of which slot of which bundle holds what. `tables` has the table of each atom that has one."""
 
     def __init__(
-        self, form: PackedForm, arithmetic: Arithmetic, products: Products, tables: Mapping[int, Address]
+        self,
+        form: PackedForm,
+        arithmetic: Arithmetic,
+        products: Products,
+        tables: Mapping[int, ArgumentOffset],
     ) -> None:
         self.form, self.arithmetic, self.products, self.tables = form, arithmetic, products, tables
         self.slots, self.cases = form.slots, (0, 1) if products.flags.bit else (0,)
@@ -75,29 +79,29 @@ class StepLowering:
 
     def read_record(self, argument: str, values: Sequence[Value], resting: Resting, is_operand: bool) -> None:
         for index, own in enumerate(self._chunks(values)):
-            start = Address(argument, index * self.form.vectors)
+            start = ArgumentOffset(argument, index * self.form.vectors)
             self._remember(self.arithmetic.read_record(start, resting, is_operand), own, is_operand)
 
     def read_elements(self, argument: str, values: Sequence[Value]) -> None:
         for index, own in enumerate(self._chunks(values)):
             self._remember(
-                self.arithmetic.read_elements(Address(argument, index * self.slots), len(own)), own
+                self.arithmetic.read_elements(ArgumentOffset(argument, index * self.slots), len(own)), own
             )
 
     def write_record(
         self, argument: str, values: Sequence[Value], resting: Resting, may_widen: bool
     ) -> Resting:
         for index, own in enumerate(self._chunks(values)):
-            start = Address(argument, index * self.form.vectors)
+            start = ArgumentOffset(argument, index * self.form.vectors)
             resting = self.arithmetic.write_record(self._sums(own), start, resting, may_widen)
         return resting
 
     def write_elements(self, argument: str, values: Sequence[Value]) -> None:
         for index, own in enumerate(self._chunks(values)):
-            start = Address(argument, index * self.slots)
+            start = ArgumentOffset(argument, index * self.slots)
             self.arithmetic.write_elements(self._sums(own), start, len(own), len(values))
 
-    def write_table(self, value: Value, table: Address) -> None:
+    def write_table(self, value: Value, table: ArgumentOffset) -> None:
         self._pool([value], up_to_sign=False)
         self.arithmetic.write_table(self.operands[0][value[0]][0], table)
 

@@ -9,9 +9,9 @@ from ecgen.formula.dag import Dag
 from ecgen.formula.expand import expand
 from ecgen.formula.graph import Formula
 from ecgen.lanes.limbs import Unfit
-from ecgen.lanes.packed.arithmetic import Address, Arithmetic, PackedForm, Resting
+from ecgen.lanes.packed.arithmetic import ArgumentOffset, Arithmetic, PackedForm, Resting
 from ecgen.lanes.packed.basis import basis_among, in_basis
-from ecgen.lanes.packed.loop import Operand, Record, Step
+from ecgen.lanes.packed.loop import Operand, PackedStep, Record
 from ecgen.lanes.packed.lowering import Gather, Pass, StepLowering, assign
 from ecgen.lanes.packed.products import MOST_TERMS, LaneSum, Products, Sum, Value, atom, atoms_of, combine
 from ecgen.lanes.packed.search import Placement, improved
@@ -47,7 +47,7 @@ class LoopPlan:
     The plan holds for all variants of `form`. `largest` is the greatest coefficient that is no product by a constant.
     """
 
-    def __init__(self, steps: Sequence[Step], field: FieldType, form: PackedForm, largest: int) -> None:
+    def __init__(self, steps: Sequence[PackedStep], field: FieldType, form: PackedForm, largest: int) -> None:
         self.field, self.form, self.largest, self.prime = field, form, largest, field.plan.prime
         self.steps = {step.name: step for step in steps}
         self._entering = pow(form.stored_scale, -1, self.prime)
@@ -85,25 +85,28 @@ class LoopPlan:
 
     def table_addresses(
         self, argument: str, record: Record, form: PackedForm
-    ) -> Iterator[tuple[int, Address]]:
+    ) -> Iterator[tuple[int, ArgumentOffset]]:
         for index, number in enumerate(self.tables[record.original]):
-            yield number, Address(argument, self._table_start(record, form) + index * form.table_vectors)
+            yield (
+                number,
+                ArgumentOffset(argument, self._table_start(record, form) + index * form.table_vectors),
+            )
 
     def _size(self, operand: Operand) -> int:
         return self.field.degree * (operand.held if isinstance(operand, Record) else operand)
 
-    def starts(self, step: Step) -> list[tuple[Operand, int]]:
+    def starts(self, step: PackedStep) -> list[tuple[Operand, int]]:
         """Each operand, with the number of its first atom."""
         return [(x, sum(map(self._size, step.operands[:i]))) for i, x in enumerate(step.operands)]
 
-    def _readers(self, record: Record) -> Iterator[tuple[Step, int]]:
+    def _readers(self, record: Record) -> Iterator[tuple[PackedStep, int]]:
         """The steps that take this record, each with the number that its first atom has there."""
         for step in self.steps.values():
             for operand, start in self.starts(step):
                 if isinstance(operand, Record) and operand.original == record:
                     yield step, start
 
-    def _inputs(self, step: Step) -> list[Value]:
+    def _inputs(self, step: PackedStep) -> list[Value]:
         inputs = []
         for operand, start in self.starts(step):
             ordinary = [((k, self._entering),) for k in range(self._size(operand))]
@@ -111,7 +114,7 @@ class LoopPlan:
                 inputs.append(combine(((c, atom(start + k)) for k, c in own), self.prime))
         return inputs
 
-    def _layered(self, step: Step, squared: Collection[Value] = ()) -> _Layers:
+    def _layered(self, step: PackedStep, squared: Collection[Value] = ()) -> _Layers:
         scale = 1 if isinstance(step.result, Record) else self.form.stored_scale
         tabled = [
             start + k
@@ -188,7 +191,7 @@ class LoopPlan:
             self._placed[name] = layers.products, placement
         return self._placed[name]
 
-    def _with_squares(self, step: Step) -> Iterator[_Layers]:
+    def _with_squares(self, step: PackedStep) -> Iterator[_Layers]:
         """Where one product keeps the first pass from being all squares, xy may come from (x + y)^2."""
         plain = self._layers[step.name]
         factors = [pair for own in plain.passes[0] for pair in own.products]
@@ -197,7 +200,7 @@ class LoopPlan:
             if other.work <= plain.work and all(x == y for own in other.passes[0] for x, y in own.products):
                 yield other
 
-    def _first_placement(self, step: Step, layers: _Layers) -> Placement:
+    def _first_placement(self, step: PackedStep, layers: _Layers) -> Placement:
         """A product goes to a slot whose result adds it, where it will need no permutation."""
         results = self._slot_values(step.result, layers.products.outputs)[: self.form.slots]
 
@@ -214,7 +217,7 @@ class LoopPlan:
 
         return tuple(Pass(seats(sums)) for sums in layers.passes)
 
-    def _first_cost(self, step: Step, layers: _Layers) -> float:
+    def _first_cost(self, step: PackedStep, layers: _Layers) -> float:
         lower, first = self.lowerer(step, layers.products), self._first_placement(step, layers)
         return min(self._cost(lower, tuple(Pass(own.seats, gather) for own in first)) for gather in Gather)
 
@@ -224,7 +227,7 @@ class LoopPlan:
         lower.run(self.form, estimate, placement, dict.fromkeys(self.slots, ()))
         return estimate.cost
 
-    def lowerer(self, step: Step, products: Products) -> "StepLowerer":
+    def lowerer(self, step: PackedStep, products: Products) -> "StepLowerer":
         inputs = self._inputs(step)
         given = [
             self._slot_values(operand, inputs[start:])
@@ -240,7 +243,7 @@ class StepLowerer:
     """A step, with the values in the slots of its operands and of its result."""
 
     plan: LoopPlan
-    step: Step
+    step: PackedStep
     products: Products
     given: Sequence[Sequence[Value]]
     results: Sequence[Value]
@@ -254,7 +257,7 @@ class StepLowerer:
         may_widen: bool = True,
     ) -> Resting:
         """Returns how its result rests, if that is a record."""
-        plan, step, tables = self.plan, self.step, dict[int, Address]()
+        plan, step, tables = self.plan, self.step, dict[int, ArgumentOffset]()
         lowering = StepLowering(form, arithmetic, self.products, tables)
         for argument, (operand, start), values in zip(OPERANDS, plan.starts(step), self.given, strict=False):
             if isinstance(operand, Record):

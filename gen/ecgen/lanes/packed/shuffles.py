@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ecgen.field.shape import WORD_BITS
 from ecgen.lanes import ir
-from ecgen.lanes.ir import Code, Place, Vector
+from ecgen.lanes.ir import Code, Vector, VectorPlace
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.shape import VectorShape
 
@@ -108,7 +108,9 @@ class Shuffles:
 
     def read_words(self, argument: str, offsets: Sequence[int], lanes_per_slot: int = 1) -> Vector:
         """Slot i gets the argument's word number offsets[i]."""
-        vector, *others = (Vector(Code.LOAD_WORD, place=Place(argument, _WORD_BYTES * x)) for x in offsets)
+        vector, *others = (
+            Vector(Code.LOAD_WORD, place=VectorPlace(argument, _WORD_BYTES * x)) for x in offsets
+        )
         for slot, other in enumerate(others, 1):
             taken = [lane // lanes_per_slot == slot for lane in range(self.shape.lanes)]
             vector = ir.deferred(self.blended(vector, other, [taken]))
@@ -118,7 +120,7 @@ class Shuffles:
         """The store of one lane as the argument's word number `offset`."""
         if vector.code is not Code.CONSTANT or len(vector.detail) > 1:
             vector = self._permute(vector, ((lane, *[None] * (self.shape.lanes - 1)),))
-        return Vector(Code.STORE_WORD, (vector,), place=Place(argument, _WORD_BYTES * offset))
+        return Vector(Code.STORE_WORD, (vector,), place=VectorPlace(argument, _WORD_BYTES * offset))
 
 
 def _lanes_from(sources: Sources[_Key], key: _Key) -> tuple[tuple[int | None, ...], ...]:

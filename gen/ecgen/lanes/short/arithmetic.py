@@ -9,11 +9,11 @@ from ecgen.field.shape import WORD, WORD_BITS
 from ecgen.lanes import ir
 from ecgen.lanes.ir import Vector
 from ecgen.lanes.limbs import Limb, Range, Unfit, hull
-from ecgen.lanes.packed.arithmetic import Address, Arithmetic, Picks, Resting, Spot, Sums
+from ecgen.lanes.packed.arithmetic import ArgumentOffset, Arithmetic, Picks, Resting, Spot, Sums
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.packed.shuffles import Shuffles
 from ecgen.lanes.short import conversions
-from ecgen.lanes.short.bundle import Bundle, Term
+from ecgen.lanes.short.bundle import Bundle, BundleTerm
 from ecgen.lanes.short.carries import Carries
 from ecgen.lanes.short.form import ShortForm
 from ecgen.lanes.short.pieces import Cases, Piece, gathering_for, spots_of
@@ -41,11 +41,11 @@ class ShortArithmetic(Arithmetic):
         """The bundle with these constants."""
 
     @abstractmethod
-    def plain_sum(self, terms: Sequence[Term]) -> Bundle:
+    def plain_sum(self, terms: Sequence[BundleTerm]) -> Bundle:
         """Of terms whose factors are parts that the form's `split` gives."""
 
     @abstractmethod
-    def scaled_sum(self, multiples: Sequence[Term], terms: Sequence[Term]) -> Bundle:
+    def scaled_sum(self, multiples: Sequence[BundleTerm], terms: Sequence[BundleTerm]) -> Bundle:
         """Like `plain_sum`, with further terms whose factors are large and not negative."""
 
     @abstractmethod
@@ -100,15 +100,15 @@ class ShortArithmetic(Arithmetic):
         """A permuted vector is made only when it is needed, so that it does not wait in a register."""
         return moved if moved in sources else ir.deferred(moved)
 
-    def _offsets(self, start: Address, count: int) -> range:
+    def _offsets(self, start: ArgumentOffset, count: int) -> range:
         size = self.form.shape.bytes
         return range(size * start.first, size * (start.first + count), size)
 
-    def read_record(self, start: Address, resting: Resting, is_operand: bool) -> int:
+    def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int:
         vectors = [ir.load(start.argument, offset) for offset in self._offsets(start, self.form.vectors)]
         return self._kept(Bundle(vectors, resting, self.form.is_packed))
 
-    def write_record(self, bundle: int, start: Address, resting: Resting, may_widen: bool) -> Resting:
+    def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
         written = self.bundles[bundle]
         if not all(map(Range.within, written.ranges, resting)) and may_widen:
             resting = self.form.rounded([*map(hull, zip(written.ranges, resting, strict=True))])
@@ -121,7 +121,7 @@ class ShortArithmetic(Arithmetic):
             self.stores.append(ir.store(start.argument, offset, vector))
         return resting
 
-    def read_elements(self, start: Address, count: int) -> int:
+    def read_elements(self, start: ArgumentOffset, count: int) -> int:
         form, size = self.form, self.form.plan.limbs
         words = [
             Limb(
@@ -134,7 +134,7 @@ class ShortArithmetic(Arithmetic):
         ]
         return self._kept(self.from_limbs(conversions.from_words(self.radix, words, form.limits)))
 
-    def write_elements(self, bundle: int, start: Address, count: int, total: int) -> None:
+    def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:
         """The first halves of all elements come first, and then the second halves."""
         size = self.form.plan.limbs
         for half, words in enumerate(
@@ -154,23 +154,24 @@ class ShortArithmetic(Arithmetic):
     def constants(self, elements: Sequence[int]) -> int:
         return self._kept(self.from_numbers([*elements, *[0] * (self.form.slots - len(elements))]))
 
-    def _terms(self, pieces: Sequence[Piece]) -> list[Term]:
+    def _terms(self, pieces: Sequence[Piece]) -> list[BundleTerm]:
         return [
-            Term(self.picked(spots_of(piece), self.bundles.__getitem__), piece.factors) for piece in pieces
+            BundleTerm(self.picked(spots_of(piece), self.bundles.__getitem__), piece.factors)
+            for piece in pieces
         ]
 
-    def _sum(self, terms: Sequence[Term]) -> Bundle:
+    def _sum(self, terms: Sequence[BundleTerm]) -> Bundle:
         if len(terms) == 1 and terms[0].all_factors == {1}:
             return terms[0].bundle
         return self.plain_sum(terms) if terms else self.from_numbers([0] * self.form.slots)
 
     def sums(self, sums: Sums) -> int:
         multiples, pieces, blends = gathering_for(sums, self.form.split)
-        scaled = [Term(self._sum(self._terms(own)), factors) for factors, own in multiples]
+        scaled = [BundleTerm(self._sum(self._terms(own)), factors) for factors, own in multiples]
         result = self.scaled_sum(scaled, self._terms(pieces)) if scaled else self._sum(self._terms(pieces))
         return self._kept(self.blended(result, self._terms(blends)))
 
-    def blended(self, bundle: Bundle, terms: Sequence[Term]) -> Bundle:
+    def blended(self, bundle: Bundle, terms: Sequence[BundleTerm]) -> Bundle:
         """Each term replaces the slots in which its factor is 1."""
         for term in terms:
             picks = tuple(
@@ -193,7 +194,7 @@ class ShortArithmetic(Arithmetic):
                 return self._kept(self.multiply(rows, sources.__getitem__))
         raise Unfit("a product has no room in the lanes")
 
-    def _table(self, start: Address) -> list[range]:
+    def _table(self, start: ArgumentOffset) -> list[range]:
         """The offsets of each row's vectors."""
         stride = self.form.table_stride
         return [
@@ -201,13 +202,13 @@ class ShortArithmetic(Arithmetic):
             for row in range(self.radix.count)
         ]
 
-    def by_table(self, operand: Spot, table: Address, slot: int) -> int:
+    def by_table(self, operand: Spot, table: ArgumentOffset, slot: int) -> int:
         lanes, picks = self.form.lanes_per_slot, ((operand,) * self.form.slots,)
         halves = (self.picked(picks, self.bundles.__getitem__, [half] * lanes) for half in range(lanes))
         rows = [[ir.load(table.argument, offset) for offset in row] for row in self._table(table)]
         return self._kept(self.times_table([limb for half in halves for limb in half.limbs], rows, slot))
 
-    def write_table(self, operand: Spot, table: Address) -> None:
+    def write_table(self, operand: Spot, table: ArgumentOffset) -> None:
         form, lanes, stride = self.form, self.form.shape.lanes, self.form.table_stride
         limbs = Carries(self.radix, self.to_limbs(self.bundles[operand.bundle])).finish(form.limits)
         spread = [

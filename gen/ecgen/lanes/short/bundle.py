@@ -41,7 +41,7 @@ class Bundle:
 
 
 @dataclass(frozen=True)
-class Term:
+class BundleTerm:
     """A bundle times a factor in each slot, as part of a sum."""
 
     bundle: Bundle
@@ -52,7 +52,7 @@ class Term:
         return {factor for case in self.factors for factor in case}
 
 
-def ranges_by_slot(terms: Sequence[Term]) -> list[list[list[Range]]]:
+def ranges_by_slot(terms: Sequence[BundleTerm]) -> list[list[list[Range]]]:
     """Of the terms' sum: by state of the bit, then by slot, then by limb."""
     limbs = [*zip(*(term.bundle.ranges for term in terms), strict=True)]
 
@@ -64,5 +64,5 @@ def ranges_by_slot(terms: Sequence[Term]) -> list[list[list[Range]]]:
     return [[*map(ranges, zip(*case, strict=True))] for case in cases]
 
 
-def ranges_of_sum(terms: Sequence[Term]) -> list[Range]:
+def ranges_of_sum(terms: Sequence[BundleTerm]) -> list[Range]:
     return [*map(hull, zip(*(slot for case in ranges_by_slot(terms) for slot in case), strict=True))]

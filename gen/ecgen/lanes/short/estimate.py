@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecgen.lanes.packed.arithmetic import Address, Estimate, Picks, Resting, Spot, Sums
+from ecgen.lanes.packed.arithmetic import ArgumentOffset, CountingArithmetic, Picks, Resting, Spot, Sums
 from ecgen.lanes.short.pieces import Splitter, gathering_for, permutation_cost, sum_cost
 
 
 @dataclass(frozen=True)
-class Costs:
+class OperationCosts:
     """In operations for each vector of a bundle."""
 
     product: float
@@ -19,8 +19,8 @@ class Costs:
     has_room: bool  # whether a small sum of operands is an operand, with no carry
 
 
-class ShortEstimate(Estimate):
-    def __init__(self, costs: Costs, split: Splitter) -> None:
+class ShortEstimate(CountingArithmetic):
+    def __init__(self, costs: OperationCosts, split: Splitter) -> None:
         super().__init__()
         self.costs, self.split, self.cost = costs, split, 0.0
         self.is_sensitive = not costs.carry  # no carries then overlap with the moves
@@ -36,10 +36,10 @@ class ShortEstimate(Estimate):
             self._permuted.add((bundle, slots))
             self.cost += permutation_cost(slots)
 
-    def read_record(self, start: Address, resting: Resting, is_operand: bool) -> int:
+    def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int:
         return self._new(is_operand)
 
-    def read_elements(self, start: Address, count: int) -> int:
+    def read_elements(self, start: ArgumentOffset, count: int) -> int:
         return self._new(is_operand=True)
 
     def constants(self, elements: Sequence[int]) -> int:
@@ -78,14 +78,14 @@ class ShortEstimate(Estimate):
         )
         return self._new(is_operand=False)
 
-    def by_table(self, operand: Spot, table: Address, slot: int) -> int:
+    def by_table(self, operand: Spot, table: ArgumentOffset, slot: int) -> int:
         return self._new(is_operand=False)
 
-    def write_table(self, operand: Spot, table: Address) -> None:
+    def write_table(self, operand: Spot, table: ArgumentOffset) -> None:
         pass
 
-    def write_record(self, bundle: int, start: Address, resting: Resting, may_widen: bool) -> Resting:
+    def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
         return resting
 
-    def write_elements(self, bundle: int, start: Address, count: int, total: int) -> None:
+    def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:
         pass

@@ -10,7 +10,7 @@ from ecgen.field.plan import FieldPlan
 from ecgen.lanes.limbs import Range, Unfit
 from ecgen.lanes.packed.arithmetic import PackedForm
 from ecgen.lanes.shape import VectorShape
-from ecgen.lanes.short.estimate import Costs, ShortEstimate
+from ecgen.lanes.short.estimate import OperationCosts, ShortEstimate
 from ecgen.lanes.short.radix import Radix
 
 _FEWEST_LIMBS, _MOST_LIMBS = 3, 24  # with more, the stack and the code outgrow their gain
@@ -97,7 +97,7 @@ class ShortForm(PackedForm):
 
     @property
     @abstractmethod
-    def costs(self) -> Costs: ...
+    def costs(self) -> OperationCosts: ...
 
 
 def _cheap_radixes(prime: int, fewest: int, is_paired: bool) -> Iterator[Radix]:

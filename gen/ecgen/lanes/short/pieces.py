@@ -27,7 +27,7 @@ class Piece(NamedTuple):
         return {*itertools.chain(*self.factors)}
 
 
-class Multiple(NamedTuple):
+class ScaledPieces(NamedTuple):
     """A sum of pieces, times a large factor in each slot."""
 
     factors: Cases
@@ -37,7 +37,7 @@ class Multiple(NamedTuple):
 class Gathering(NamedTuple):
     """The sum of the multiples and the pieces. Each of `blends` then replaces the slots in which its factor is 1."""
 
-    multiples: tuple[Multiple, ...]
+    multiples: tuple[ScaledPieces, ...]
     pieces: tuple[Piece, ...]
     blends: tuple[Piece, ...]
 
@@ -66,7 +66,7 @@ def _only_copied(sums: Sums) -> set[int]:
     return set(bundles) - (added or set(bundles[:1]))
 
 
-def _less_a_multiple(sums: Sums, split: Splitter) -> tuple[Multiple, Sums]:
+def _less_a_multiple(sums: Sums, split: Splitter) -> tuple[ScaledPieces, Sums]:
     """Writes each sum that has large coefficients as a large factor times a small sum, plus a rest.
 
     A sum without any joins with the factor 1 if it needs only the same bundles, as it then costs nothing more.
@@ -87,7 +87,7 @@ def _less_a_multiple(sums: Sums, split: Splitter) -> tuple[Multiple, Sums]:
         return min(options, key=lambda option: sum(abs(c) for c, _ in option[2]))
 
     factors, inner, rest = zip(*(zip(*map(divided, case), strict=True) for case in sums), strict=True)
-    return Multiple(factors, _pieces(inner, split)), rest
+    return ScaledPieces(factors, _pieces(inner, split)), rest
 
 
 def _pieces(sums: Sums, split: Splitter) -> tuple[Piece, ...]:

@@ -26,10 +26,10 @@ from ecgen.lanes.limbs import (
 from ecgen.lanes.packed.arithmetic import Picks
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.short.arithmetic import ShortArithmetic
-from ecgen.lanes.short.bundle import Bundle, Term, ranges_of_sum
+from ecgen.lanes.short.bundle import Bundle, BundleTerm, ranges_of_sum
 from ecgen.lanes.short.carries import Carries
 from ecgen.lanes.short.convolution import accumulate, convolved
-from ecgen.lanes.short.estimate import Costs
+from ecgen.lanes.short.estimate import OperationCosts
 from ecgen.lanes.short.form import ShortForm
 from ecgen.lanes.short.spread import across, carry_across
 from ecgen.lanes.short.toeplitz import FoldedFirst
@@ -78,10 +78,10 @@ class SignedForm(ShortForm):
         return -(-self.radix.count // self.shape.lanes)
 
     @functools.cached_property
-    def costs(self) -> Costs:
+    def costs(self) -> OperationCosts:
         """A vector has two limbs. A product's result is carried already."""
         count = self.radix.count
-        return Costs(4 * count + 16, 2 * count + 20, multiple=10, carry=0, lift=0, has_room=True)
+        return OperationCosts(4 * count + 16, 2 * count + 20, multiple=10, carry=0, lift=0, has_room=True)
 
     def arithmetic(self, bit: TruthTable) -> "SignedLimbs":
         return SignedLimbs(self, bit)
@@ -143,7 +143,7 @@ class SignedLimbs(ShortArithmetic):
             for x, lift in zip(bundle.limbs, bias, strict=True)
         ]
 
-    def plain_sum(self, terms: Sequence[Term]) -> Bundle:
+    def plain_sum(self, terms: Sequence[BundleTerm]) -> Bundle:
         is_packed = any(term.bundle.is_packed for term in terms)
         terms = sorted(terms, key=lambda term: term.all_factors == {-1})
         sources = [(term.bundle.packed if is_packed else term.bundle).vectors for term in terms]
@@ -153,7 +153,7 @@ class SignedLimbs(ShortArithmetic):
             [self._signed_sum(vectors, terms) for vectors in zip(*sources, strict=True)], ranges, is_packed
         )
 
-    def _signed_sum(self, vectors: Sequence[Vector], terms: Sequence[Term]) -> Vector:
+    def _signed_sum(self, vectors: Sequence[Vector], terms: Sequence[BundleTerm]) -> Vector:
         result = None
         for vector, term in zip(vectors, terms, strict=True):
             if result and term.all_factors == {-1}:
@@ -166,10 +166,10 @@ class SignedLimbs(ShortArithmetic):
         assert result
         return result
 
-    def scaled_sum(self, multiples: Sequence[Term], terms: Sequence[Term]) -> Bundle:
+    def scaled_sum(self, multiples: Sequence[BundleTerm], terms: Sequence[BundleTerm]) -> Bundle:
         """Made in 64 bits, and carried once. After a logical shift, a lane's low half is still the signed carry."""
         if len(terms) > 1:
-            terms = [Term(self.plain_sum(terms), tuple((1,) * len(case) for case in terms[0].factors))]
+            terms = [BundleTerm(self.plain_sum(terms), tuple((1,) * len(case) for case in terms[0].factors))]
         terms = [*terms, *multiples]
         factors = [
             Limb(self.by_slot(x.factors), Range(min(x.all_factors), max(x.all_factors))) for x in terms
@@ -216,7 +216,7 @@ class SignedLimbs(ShortArithmetic):
     def multiply(self, rows: Sequence[tuple[Picks, Picks]], source: Callable[[int], Bundle]) -> Bundle:
         """Each row is a product of its own, as the columns have no room for a sum of them."""
         products = [self._fitting_product(*(self.picked(picks, source) for picks in row)) for row in rows]
-        return self._sum([Term(product, ((1,) * self.form.slots,)) for product in products])
+        return self._sum([BundleTerm(product, ((1,) * self.form.slots,)) for product in products])
 
     def _fitting_product(self, a: Bundle, b: Bundle) -> Bundle:
         assert isinstance(self.form, SignedForm)

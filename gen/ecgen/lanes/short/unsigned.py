@@ -26,10 +26,10 @@ from ecgen.lanes.limbs import (
 from ecgen.lanes.packed.arithmetic import Picks
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.short.arithmetic import ShortArithmetic
-from ecgen.lanes.short.bundle import Bundle, Term, ranges_by_slot
+from ecgen.lanes.short.bundle import Bundle, BundleTerm, ranges_by_slot
 from ecgen.lanes.short.carries import MOST_ROUNDS
 from ecgen.lanes.short.columns import FACTOR_BITS, Columns, add_product
-from ecgen.lanes.short.estimate import Costs
+from ecgen.lanes.short.estimate import OperationCosts
 from ecgen.lanes.short.form import ShortForm
 
 _FACTOR = unsigned(FACTOR_BITS)
@@ -74,10 +74,10 @@ class UnsignedForm(ShortForm):
         return self.radix.count // self.shape.lanes + 1
 
     @cached_property
-    def costs(self) -> Costs:
+    def costs(self) -> OperationCosts:
         count, has_room = self.radix.count, self.radix.width + _ROOM_BITS <= FACTOR_BITS
         product = 2 * count + 10
-        return Costs(
+        return OperationCosts(
             product, product if self.is_paired else count + 17, multiple=7, carry=4, lift=1, has_room=has_room
         )
 
@@ -140,7 +140,7 @@ class UnsignedLimbs(ShortArithmetic):
                 return Bundle.of(limbs)
         raise Unfit("the carries do not die down")
 
-    def plain_sum(self, terms: Sequence[Term]) -> Bundle:
+    def plain_sum(self, terms: Sequence[BundleTerm]) -> Bundle:
         """It adds a multiple of p that keeps every limb from being negative.
 
         Flipping a lane's bits gives -x - 1, so that constant also restores the 1.
@@ -173,7 +173,7 @@ class UnsignedLimbs(ShortArithmetic):
             require(limbs[-1].range, unsigned(WORD_BITS))
         return Bundle.of(limbs)
 
-    def _scaled(self, vector: Vector, term: Term) -> Vector:
+    def _scaled(self, vector: Vector, term: BundleTerm) -> Vector:
         """Applies the sizes of the term's factors; and their signs too, by flipping bits, if those differ."""
         factors, apply = term.all_factors, self.shuffles.apply
         if max(map(abs, factors)) > 1:
@@ -185,7 +185,7 @@ class UnsignedLimbs(ShortArithmetic):
             vector = apply(Code.XOR, vector, self.by_slot(term.factors, lambda x: -(x < 0)))
         return vector
 
-    def scaled_sum(self, multiples: Sequence[Term], terms: Sequence[Term]) -> Bundle:
+    def scaled_sum(self, multiples: Sequence[BundleTerm], terms: Sequence[BundleTerm]) -> Bundle:
         columns = self._columns()
         for k, limb in enumerate(self._sum(terms).limbs):
             columns.add(k, limb)
@@ -206,7 +206,7 @@ class UnsignedLimbs(ShortArithmetic):
             self._apart[whole] = lows, highs
         return whole
 
-    def blended(self, bundle: Bundle, terms: Sequence[Term]) -> Bundle:
+    def blended(self, bundle: Bundle, terms: Sequence[BundleTerm]) -> Bundle:
         """A scaled sum is 0 in the slots that are replaced, so its high halves can stay apart."""
         if not terms or bundle not in self._apart:
             return super().blended(bundle, terms)

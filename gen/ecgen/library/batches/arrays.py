@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from ecgen.field.plan import FieldType
-from ecgen.lanes.instances.ports import Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches import plan
 from ecgen.library.batches.inverses import add_inverses_in_lanes
 from ecgen.library.batches.kernels import InstanceMaker
-from ecgen.library.batches.plan import COUNT, Lanes
+from ecgen.library.batches.plan import COUNT, LaneUse
 from ecgen.library.core.api import Argument, Function
 from ecgen.library.core.cases import PERIOD, Case
 from ecgen.library.core.model import Library, Section
@@ -28,7 +28,7 @@ _DOT_DIGIT_PRODUCTS = 512  # the inner product reduces once after about this man
 class ArraySection(Section):
     folder = "array_batches"
 
-    lanes: dict[str, Lanes]  # by function
+    lanes: dict[str, LaneUse]  # by function
 
 
 def array_section(library: Library, field: FieldType) -> ArraySection:
@@ -53,9 +53,9 @@ class _Arrays:
             Argument(name, field.name, "output" if name == "r" else "input", COUNT.name) for name in "rab"
         )
         self.answers = FieldAnswers(field)
-        self.lanes: dict[str, Lanes] = {}
+        self.lanes: dict[str, LaneUse] = {}
 
-    def _planned(self, name: str, make: Callable[[InstanceMaker], Lanes]) -> Lanes | Unfit:
+    def _planned(self, name: str, make: Callable[[InstanceMaker], LaneUse]) -> LaneUse | Unfit:
         """Adds the function's kernels by calling `make`, and returns its plan, or the reason why it takes no lanes."""
         try:
             if not plan.is_wanted(self.library, name):
@@ -67,7 +67,7 @@ class _Arrays:
 
     def _formula(
         self, operation: str, text: str, arrays: int, shared: str = ""
-    ) -> Callable[[InstanceMaker], Lanes]:
+    ) -> Callable[[InstanceMaker], LaneUse]:
         """Plans the kernel of a function on this many arrays. The input `shared` is one element for all instances."""
         operation, formula = f"{self.kind}_{operation}", formula_of(text)
         return lambda maker: plan.formula_in_lanes(
@@ -116,7 +116,7 @@ class _Arrays:
         function = Function(name, arguments, "r = the sum of a[i]*b[i] for i < n", c_locals=2 * self.size)
         return plan.with_lanes(function, lanes, cases)
 
-    def _dot_in_lanes(self, maker: InstanceMaker) -> Lanes:
+    def _dot_in_lanes(self, maker: InstanceMaker) -> LaneUse:
         """Each lane has a sum of its own, and adds several products to it with one reduction."""
         parts = self.field.degree
         terms = max(2, min(8, 1 << (_DOT_DIGIT_PRODUCTS // (parts * maker.form.digits**2)).bit_length() >> 1))
@@ -125,8 +125,8 @@ class _Arrays:
         factors = " ".join(f"{name}{k}" for name in "ab" for k in range(terms))
         formula = load_text(f"# inputs: sums {factors}\n# outputs: r\nr := ({products}) + sums;").formula()
         ports = [
-            Port("sums", "both", "array", parts),
-            *(Port(name, "input", "array", parts, terms) for name in "ab"),
+            LanePort("sums", "both", "array", parts),
+            *(LanePort(name, "input", "array", parts, terms) for name in "ab"),
         ]
         size = terms * maker.lanes
         summary = f"sums[j] += the sum of a[i]*b[i] for the i < {size} that are j mod {maker.lanes}"

@@ -6,9 +6,8 @@ from fractions import Fraction
 from ecgen.curve.models import Edwards, Equation
 from ecgen.field.plan import FieldType
 from ecgen.formula.copies import side_by_side
-from ecgen.formula.graph import Constant, Formula
-from ecgen.formula.graph import Port as FormulaPort
-from ecgen.lanes.instances.ports import Port
+from ecgen.formula.graph import Constant, Formula, Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.library.batches.kernels import InstanceMaker, Made
 from ecgen.library.batches.resting import conversion
 from ecgen.library.core.model import Library
@@ -62,15 +61,18 @@ def _affine_sums(maker: InstanceMaker) -> tuple[int, Made, Made]:
     """Returns the pairs of one call, and the kernels up and down."""
     groups, parts = maker.groups_for(formula_of("r = a*b")), maker.field.degree
     size = groups * maker.lanes
-    running, saved = Port("running", "both", "lanes", parts), Port("saved", "input", "lanes", 3 * parts)
+    running, saved = (
+        LanePort("running", "both", "lanes", parts),
+        LanePort("saved", "input", "lanes", 3 * parts),
+    )
 
-    def kernel(way: str, summary: str, formula: Formula, *ports: Port) -> Made:
+    def kernel(way: str, summary: str, formula: Formula, *ports: LanePort) -> Made:
         name = f"batch{size}_{maker.field.name}_chords_{way}"
         ports = tuple(replace(x, groups=groups) for x in ports)
         return maker.make(name, summary, side_by_side(formula, groups), ports)
 
-    def arrays(*names: str) -> list[Port]:
-        return [Port(name, "input", "array", parts) for name in names]
+    def arrays(*names: str) -> list[LanePort]:
+        return [LanePort(name, "input", "array", parts) for name in names]
 
     up = kernel(
         "up",
@@ -82,16 +84,19 @@ def _affine_sums(maker: InstanceMaker) -> tuple[int, Made, Made]:
         "down",
         "sums = (x1, y1) + (x2, y2), if running*saved[0] = 1/(x2 - x1); and running *= x2 - x1",
         _with_lists(_DOWN, outputs=(2, 1), inputs=(1, 3, 1, 1)),
-        *(Port("sums", "output", "array", 2 * parts, is_canonical=True), running, saved, *arrays("y1", "y2")),
+        *(
+            LanePort("sums", "output", "array", 2 * parts, is_canonical=True),
+            running,
+            saved,
+            *arrays("y1", "y2"),
+        ),
     )
     return size, up, down
 
 
 def _with_lists(text: str, outputs: tuple[int, ...], inputs: tuple[int, ...]) -> Formula:
     """Joins neighbouring arguments into lists of these lengths."""
-    sides = [
-        tuple(FormulaPort(f"list{k}", length=n) for k, n in enumerate(side)) for side in (outputs, inputs)
-    ]
+    sides = [tuple(Port(f"list{k}", length=n) for k, n in enumerate(side)) for side in (outputs, inputs)]
     return replace(load_text(text).formula(), ports=(sides[0], sides[1]))
 
 
@@ -99,7 +104,8 @@ def _cached_sums(maker: InstanceMaker, equation: Edwards) -> Made:
     values = {"over_d": 1 / equation.d, "twice_d": 2 * equation.d, "a_plus_1": equation.a + 1}
     defines = {name: Constant(*map(Fraction, value.parts)) for name, value in values.items()}
     ports = [
-        Port(name, "output" if name == "r" else "input", "array", 4 * maker.field.degree) for name in "rpq"
+        LanePort(name, "output" if name == "r" else "input", "array", 4 * maker.field.degree)
+        for name in "rpq"
     ]
     name = f"batch{maker.lanes}_{maker.field.name}_cached_sums"
     return maker.make(

@@ -12,7 +12,7 @@ from ecgen.compile.definitions import Definition, FormulaKernel, ProgramKernel, 
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.formula.copies import without_state
-from ecgen.lanes.instances.ports import Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches import resting
 from ecgen.library.batches.kernels import InstanceMaker, Made
@@ -152,7 +152,10 @@ class Groups:
         maker, formula = self.maker.of(definition.field), definition.formula
         ports = maker.ports_of(formula, in_lanes=True)
         if formula.state:
-            ports = [Port("state", "both", "lanes", formula.state.elements), Port("bit", "input", "flags")]
+            ports = [
+                LanePort("state", "both", "lanes", formula.state.elements),
+                LanePort("bit", "input", "flags"),
+            ]
             formula = without_state(formula)
         summary = f"{self.lanes} times: {definition.summary}"
         name = self._add_kernel(

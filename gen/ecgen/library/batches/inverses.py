@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from ecgen.compile.definitions import RoutineDefinition
 from ecgen.formula.copies import side_by_side
-from ecgen.lanes.instances.ports import Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches.kernels import InstanceMaker, Made
-from ecgen.library.batches.plan import Lanes, plan_lanes
+from ecgen.library.batches.plan import LaneUse, plan_lanes
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.fields.functions import formula_of
 from ecgen.routine.programs.arrays import batch_inverses
@@ -20,25 +20,29 @@ from ecgen.script.load import load_text
 # code's buffer and the kernels' frames.
 _STACK_BYTES = 48 << 10
 _TIMES_A = "next := running*select(a, 1, a);"
-_RUNNING, _A, _R = Port("running", "both", "lanes"), Port("a", "input", "array"), Port("r", "output", "array")
+_RUNNING, _A, _R = (
+    LanePort("running", "both", "lanes"),
+    LanePort("a", "input", "array"),
+    LanePort("r", "output", "array"),
+)
 # The summary, the script and the ports of each kernel.
 _KERNELS = {
     "up": (
         "saved = running, and running *= a unless a = 0",
         f"# inputs: running a\n# outputs: next saved\nsaved := running; {_TIMES_A}",
-        (_RUNNING, Port("saved", "output", "lanes"), _A),
+        (_RUNNING, LanePort("saved", "output", "lanes"), _A),
     ),
     "down": (
         "r = running*saved, and running *= a, unless a = 0, for which r = 0",
         f"# inputs: running saved a\n# outputs: next r\n{_TIMES_A} r := select(a, 0, running*saved);",
-        (_RUNNING, _R, Port("saved", "input", "lanes"), _A),
+        (_RUNNING, _R, LanePort("saved", "input", "lanes"), _A),
     ),
     "enter": ("running = a", "# outputs: r\nr := a;", (replace(_RUNNING, role="output"), _A)),
     "leave": ("r = running", "# outputs: r\nr := a;", (_R, replace(_RUNNING, role="input"))),
 }
 
 
-def add_inverses_in_lanes(kernels: KernelSet, maker: InstanceMaker) -> Lanes:
+def add_inverses_in_lanes(kernels: KernelSet, maker: InstanceMaker) -> LaneUse:
     """Raises `Unfit` if lanes gain too little."""
     field, f, groups = maker.field, Elements(maker.field), maker.groups_for(formula_of("r = a*b"))
     length, lane_words = groups * maker.lanes, groups * field.degree * maker.form.digits * maker.lanes

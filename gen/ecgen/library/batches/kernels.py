@@ -13,7 +13,7 @@ from ecgen.formula.expand import expand
 from ecgen.formula.graph import Formula
 from ecgen.formula.merge import merge_linear_steps
 from ecgen.lanes.instances.code import LaneForm, make_code
-from ecgen.lanes.instances.ports import Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.core.api import c_names
 from ecgen.library.core.kernels import KernelSet
@@ -94,7 +94,7 @@ class InstanceMaker:
         name: str,
         summary: str,
         formula: Formula,
-        ports: Sequence[Port],
+        ports: Sequence[LanePort],
         is_raw: bool = False,
         is_local: bool = False,
     ) -> Made:
@@ -132,14 +132,14 @@ class InstanceMaker:
         )
         return RestingInstances(self.form.digits, hex(reduction.unit), column, value)
 
-    def ports_of(self, formula: Formula, in_lanes: bool, groups: int = 1) -> list[Port]:
+    def ports_of(self, formula: Formula, in_lanes: bool, groups: int = 1) -> list[LanePort]:
         """A port for each argument of the formula, outputs first. Elements are `in_lanes`, or else in ordinary
         arrays.
         """
         sides = (("output", formula.output_ports), ("input", formula.input_ports))
         names = iter(c_names([port.name for _, side in sides for port in side]))
         return [
-            Port(
+            LanePort(
                 next(names),
                 "output" if role == "output" else "input",
                 "flags" if port.kind == "flag" else "lanes" if in_lanes else "array",

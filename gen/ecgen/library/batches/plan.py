@@ -28,7 +28,7 @@ _WORTHWHILE = 0.85  # lanes are used only if they are modelled to take at most t
 
 
 @dataclass(frozen=True)
-class Lanes:
+class LaneUse:
     """How a function's C loop uses its kernel in lanes."""
 
     kernel: str
@@ -39,7 +39,9 @@ class Lanes:
     verdict: str  # for `ecgen explain`
 
 
-def plan_lanes(kernel: str, size: int, cycles: float, scalar_cycles: float, buffers: int, form: str) -> Lanes:
+def plan_lanes(
+    kernel: str, size: int, cycles: float, scalar_cycles: float, buffers: int, form: str
+) -> LaneUse:
     """Finds the counts from which the kernel gains, or raises `Unfit` if it gains too little.
 
     `cycles` is the time of a call of the kernel, and `scalar_cycles` that of one instance without it. `buffers` is
@@ -52,7 +54,7 @@ def plan_lanes(kernel: str, size: int, cycles: float, scalar_cycles: float, buff
     fewest = min(size, math.ceil((cycles + _COPIED * buffers) / scalar_cycles))
     overhead, saved = _FIXED + _CLEARED * buffers, size * scalar_cycles - cycles
     start = math.ceil((overhead + cycles + _COPIED * buffers) / scalar_cycles)
-    return Lanes(
+    return LaneUse(
         kernel, size, fewest, start if start <= size else size * math.ceil(overhead / saved), buffers, verdict
     )
 
@@ -83,7 +85,7 @@ def formula_in_lanes(
     formula: Formula,
     each_bytes: int,
     shared: Collection[str] = (),
-) -> Lanes:
+) -> LaneUse:
     """Adds the kernel that runs the formula on a group, or raises `Unfit`.
 
     `each_bytes` is the size of one instance's arguments. The inputs named in `shared` are the same for all instances.
@@ -119,7 +121,7 @@ def on_arrays(argument: Argument, count: str = COUNT.name) -> Argument:
     return replace(argument, length=count, width=argument.length)
 
 
-def with_lanes(function: Function, lanes: Lanes | Unfit, cases: Cases) -> Function:
+def with_lanes(function: Function, lanes: LaneUse | Unfit, cases: Cases) -> Function:
     """The function with its known answers, and with its plan for lanes or the reason why it has none."""
     function = replace(function, cases=cases)
     if isinstance(lanes, Unfit):
@@ -133,9 +135,9 @@ def with_lanes(function: Function, lanes: Lanes | Unfit, cases: Cases) -> Functi
     )
 
 
-def counts_to_try(lanes: Lanes | Unfit | None) -> list[int]:
+def counts_to_try(lanes: LaneUse | Unfit | None) -> list[int]:
     """Counts that end in each way: with a whole group, with one that is filled up, and with one leftover instance."""
-    if not isinstance(lanes, Lanes):
+    if not isinstance(lanes, LaneUse):
         return [PERIOD + 1]
     whole = -(-lanes.start // lanes.size) * lanes.size
     return [2 * whole, whole + lanes.size - 1, whole + 1]
@@ -146,7 +148,7 @@ def repeated(values: Sequence[Value], count: int) -> list[Value]:
     return [values[index % PERIOD % len(values)] for index in range(count)]
 
 
-def repeated_cases(single: Function, lanes: Lanes | Unfit) -> list[Case]:
+def repeated_cases(single: Function, lanes: LaneUse | Unfit) -> list[Case]:
     """The single function's cases, as arrays. What is passed by value is the same for all instances of a call."""
     cases, read = single.cases(), [argument for argument in single.arguments if argument.is_read]
     by_value = [index for index, argument in enumerate(read) if argument.is_by_value]

@@ -10,7 +10,7 @@ from ecgen.field.plan import FieldType
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches import plan
 from ecgen.library.batches.groups import Groups
-from ecgen.library.batches.plan import Lanes
+from ecgen.library.batches.plan import LaneUse
 from ecgen.library.core.api import Argument, Function, c_names
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Library, Section
@@ -23,7 +23,7 @@ class RepeatSection(Section):
     folder = "batches"
 
     singles: dict[str, Function]  # what each function repeats
-    lanes: dict[str, Lanes]  # by function
+    lanes: dict[str, LaneUse]  # by function
 
 
 def repeat_section(library: Library, title: str, field: FieldType, names: dict[str, str]) -> RepeatSection:
@@ -39,7 +39,7 @@ def repeat_section(library: Library, title: str, field: FieldType, names: dict[s
         single = singles[name] = by_name[repeated]
         function = batch_of(name, single)
         lanes = _lanes_for(library, groups, function, single)
-        if isinstance(lanes, Lanes):
+        if isinstance(lanes, LaneUse):
             in_lanes[name] = lanes
         functions.append(plan.with_lanes(function, lanes, partial(plan.repeated_cases, single, lanes)))
     return RepeatSection(
@@ -62,7 +62,7 @@ def batch_of(name: str, single: Function) -> Function:
 
 def _lanes_for(
     library: Library, groups: Callable[[], Groups], function: Function, single: Function
-) -> Lanes | Unfit:
+) -> LaneUse | Unfit:
     """Adds the batch's kernels in lanes and returns their plan, or returns the reason why it has none."""
     definition = library.kernels.operations.get(single.kernel)
     each_bytes = plan.instance_bytes(library, function.arguments)
@@ -87,7 +87,7 @@ def _lanes_for(
         return unfit
 
 
-def _routine_in_lanes(groups: Groups, operation: str, each_bytes: int) -> Lanes:
+def _routine_in_lanes(groups: Groups, operation: str, each_bytes: int) -> LaneUse:
     name, buffers = groups.batch(operation), groups.lanes * each_bytes
     cost, form = groups.cost(name), groups.maker.form.description
     plan.require_stack(buffers + cost.stack_bytes - groups.cost(operation).stack_bytes)

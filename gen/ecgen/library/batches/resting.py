@@ -5,9 +5,8 @@ Elements `rest` in lanes between kernels, so that a routine converts them once a
 
 from typing import Literal
 
-from ecgen.formula.graph import Formula, Operation
-from ecgen.formula.graph import Port as FormulaPort
-from ecgen.lanes.instances.ports import Port
+from ecgen.formula.graph import Formula, Operation, Port
+from ecgen.lanes.instances.ports import LanePort
 from ecgen.library.batches.kernels import InstanceMaker, Made
 
 Conversion = Literal["enter", "leave", "copy", "spread"]
@@ -25,7 +24,7 @@ def conversion(maker: InstanceMaker, kind: Conversion, elements: int) -> Made:
     base, (target, source, summary) = maker.of_base_field(), _CONVERSIONS[kind]
     operations = tuple(Operation("input", name=f"a{k}") for k in range(elements))
     copy = Formula(kind, operations, tuple((f"r{k}", k) for k in range(elements)))
-    ports = [Port("r", "output", target, elements), Port("a", "input", source, elements)]
+    ports = [LanePort("r", "output", target, elements), LanePort("a", "input", source, elements)]
     return base.make(f"group_{base.field.name}_{kind}_{elements}", summary, copy, ports)
 
 
@@ -47,14 +46,14 @@ def table_scan(maker: InstanceMaker, name: str, entries: int, length: int, is_sh
 
     outputs = tuple((f"r{part}", chosen(part, 0, bits)) for part in range(length))
     given = (
-        FormulaPort("table", length=entries * length),
-        *(FormulaPort(f"bit{k}", "flag") for k in range(bits)),
+        Port("table", length=entries * length),
+        *(Port(f"bit{k}", "flag") for k in range(bits)),
     )
-    formula = Formula(name, tuple(operations), outputs, ports=((FormulaPort("r", length=length),), given))
+    formula = Formula(name, tuple(operations), outputs, ports=((Port("r", length=length),), given))
     ports = [
-        Port("r", "output", "lanes", length),
-        Port("table", "input", "shared" if is_shared else "lanes", entries * length),
-        Port("index", "input", "flags", bits),
+        LanePort("r", "output", "lanes", length),
+        LanePort("table", "input", "shared" if is_shared else "lanes", entries * length),
+        LanePort("index", "input", "flags", bits),
     ]
     summary = f"r = table[index] in each lane, of {entries} entries"
     return maker.of_base_field().make(name, summary, formula, ports, is_local=True)

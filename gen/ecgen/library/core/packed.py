@@ -60,7 +60,7 @@ def _fastest(
 
     The kernels that take no time in the count are left out if the loop takes more cycles than `limit`.
     """
-    failure, by_kind = Unfit("no form of lanes suits it"), dict[type, list[_Candidate]]()
+    failure, by_kind = Unfit("no form of lanes suits it"), dict[type, list[_PlanInForm]]()
     for unit in target.packed:
         for make in unit.forms:
             try:
@@ -70,7 +70,7 @@ def _fastest(
                 continue
             for plan in plans(form):
                 try:
-                    by_kind.setdefault(type(form), []).append(_Candidate(target, unit, plan, field, form))
+                    by_kind.setdefault(type(form), []).append(_PlanInForm(target, unit, plan, field, form))
                 except Unfit as unfit:
                     failure = unfit
     made = []
@@ -89,7 +89,7 @@ def _fastest(
     raise failure
 
 
-class _Candidate:
+class _PlanInForm:
     """A plan in a form, before any kernel is made."""
 
     def __init__(

@@ -9,7 +9,7 @@ from ecgen.compile.definitions import FormulaKernel, LaneCode, LaneKernel, Routi
 from ecgen.lanes.digits.form import DigitForm
 from ecgen.lanes.packed.arithmetic import PackedForm
 from ecgen.lanes.packed.kernels import LoopKernels
-from ecgen.lanes.packed.loop import Operand, Record, Step
+from ecgen.lanes.packed.loop import Operand, PackedStep, Record
 from ecgen.lanes.packed.plan import OPERANDS, RESULT, LoopPlan
 from ecgen.lanes.packed.shuffles import FLAG_ARGUMENTS
 from ecgen.lanes.scan import INDEX, TABLE
@@ -24,8 +24,8 @@ from ecgen.statements.lanes import (
     DigitsRecord,
     PackedLoopRecord,
     PackedRecord,
-    PackedStep,
     ShortLimbsRecord,
+    StepShape,
     TableRecord,
 )
 from ecgen.targets.core.vectors import PackedUnit, Speed, VectorTarget
@@ -41,7 +41,7 @@ class PackedPlan:
     Only the steps that it counts are tuned, so one that runs often elsewhere has the count 0.
     """
 
-    steps: Sequence[Step]
+    steps: Sequence[PackedStep]
     counts: Mapping[str, float]
     table: tuple[Record, int] | None = None
     # Whether the steps' formulas are their meanings, operation for operation. Their proofs then multiply nothing out.
@@ -157,10 +157,10 @@ class PackedLoop:
                 )
         return found
 
-    def _is_halved(self, step: Step) -> bool:
+    def _is_halved(self, step: PackedStep) -> bool:
         return self.form.leaves_in_halves and not isinstance(step.result, Record)
 
-    def _step(self, step: Step) -> LaneCode:
+    def _step(self, step: PackedStep) -> LaneCode:
         code, result, is_halved = self.kernels.codes[step.name], step.result, self._is_halved(step)
         parameters = [Parameter(RESULT, self._words(result) * (2 if is_halved else 1), "output")]
         parameters += [
@@ -214,11 +214,11 @@ class PackedLoop:
             return operand.name if isinstance(operand, Record) else operand
 
         steps = {
-            x.name: PackedStep(spelt(x.result), tuple(map(spelt, x.operands)), x.flags)
+            x.name: StepShape(spelt(x.result), tuple(map(spelt, x.operands)), x.flags)
             for x in self.plan.steps
         }
         if self.plan.table:
-            steps[SCAN] = PackedStep(self.plan.table[0].name, entries=self.plan.table[1])
+            steps[SCAN] = StepShape(self.plan.table[0].name, entries=self.plan.table[1])
         records = {record.name: self._described_record(record) for record in self.layout.records}
         form = self.form
         return PackedLoopRecord(

@@ -78,9 +78,10 @@ def _exchanging(formula: Formula) -> Formula:
 def _are_the_rfcs(step: FormulaKernel, double: FormulaKernel, a: int, holds_sums: bool) -> bool:
     """The header must say what will be proved, so the prover is asked beforehand."""
     plan = step.field.plan
-    field = stated.Field(plan.prime, plan.limbs, plan.montgomery_r, plan.bound)
+    field = stated.StatedField(plan.prime, plan.limbs, plan.montgomery_r, plan.bound)
     steps, doubles = (
-        of_formula(field, stated.Formula.read(to_json(describe_formula(kernel)))) for kernel in (step, double)
+        of_formula(field, stated.StatedFormula.read(to_json(describe_formula(kernel))))
+        for kernel in (step, double)
     )
     curve = rfc.RfcCurve(field, a)
     try:

@@ -9,19 +9,19 @@ from ecgen.curve.role_formulas import RoleFormula, bound_builtin, builtin_formul
 from ecgen.field.element import Element
 from ecgen.formula.composing import Composer, compose, copying
 from ecgen.formula.graph import Formula
-from ecgen.lanes.packed.loop import Record, Step
+from ecgen.lanes.packed.loop import PackedStep, Record
 from ecgen.script.constants import as_constant
 
 _LEAVES = "; clears every vector register"
 _SMALL_B = 1 << 24  # a product by less is a few sums in lanes
 
 
-def _parking_steps(total: Record) -> list[Step]:
+def _parking_steps(total: Record) -> list[PackedStep]:
     """Between the registers and the memory in which variable-time C keeps the sum."""
     parked, same = Record("parked", total.hold, like=total), copying(total.held, range(total.held))
     return [
-        Step("park", "r = the sum a, in memory", same, parked, [total]),
-        Step("resume", "r = the sum a from memory", same, total, [parked]),
+        PackedStep("park", "r = the sum a, in memory", same, parked, [total]),
+        PackedStep("resume", "r = the sum a from memory", same, total, [parked]),
     ]
 
 
@@ -41,7 +41,7 @@ def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
     raise AssertionError
 
 
-def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Step], Record]:
+def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[PackedStep], Record]:
     """On points (X : Y : Z), beside which the lanes keep bZ. Also returns the record of a table's entry."""
     t, a = _with_small_a(equation)
     b = as_constant(equation.b * t**6)
@@ -66,14 +66,16 @@ def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Ste
     )
     negate = compose(5, partial(_negated_if, [(1, 0), (-1, 1), (1, 2), (1, 3), (1, 4)]), flags=1)
     steps = [
-        Step("lift", "r = the point a, as an entry of a table in lanes", entry.hold, entry, [3]),
-        Step("entry", "r = the sum a, as an entry of a table", to_entry, entry, [total]),
-        Step("start", "r = the entry a, as a sum", copying(5, range(4)), total, [entry]),
-        Step("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
-        Step("homogeneous_double", "r = 2a, by hom_double", double, total, [total], doubles),
-        Step("homogeneous_add", "r = a + b, for any two points", add, total, [total, entry], adds),
-        Step("homogeneous_mixed_add", "r = a + b, for an affine b", mixed_add, total, [total, 2], adds_mixed),
-        Step("leave", f"r = the point a, out of lanes{_LEAVES}", release, 3, [total]),
+        PackedStep("lift", "r = the point a, as an entry of a table in lanes", entry.hold, entry, [3]),
+        PackedStep("entry", "r = the sum a, as an entry of a table", to_entry, entry, [total]),
+        PackedStep("start", "r = the entry a, as a sum", copying(5, range(4)), total, [entry]),
+        PackedStep("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
+        PackedStep("homogeneous_double", "r = 2a, by hom_double", double, total, [total], doubles),
+        PackedStep("homogeneous_add", "r = a + b, for any two points", add, total, [total, entry], adds),
+        PackedStep(
+            "homogeneous_mixed_add", "r = a + b, for an affine b", mixed_add, total, [total, 2], adds_mixed
+        ),
+        PackedStep("leave", f"r = the point a, out of lanes{_LEAVES}", release, 3, [total]),
     ]
     return [*steps, *_parking_steps(total)], entry
 
@@ -111,22 +113,22 @@ def _homogeneous_additions(a: Element, b: Element, t: Element, entry_scale: int)
     return bound_builtin("hom_add", {"a": a}, field), compose(6, mixed_sum)
 
 
-def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[Step]:
+def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[PackedStep]:
     """Each role's formula as it is written. One that adds takes an ordinary affine point."""
     total = Record("sum", copying(3, range(3)), in_registers=True)
     steps = [
-        Step("enter", "r = the point a, in lanes", total.hold, total, [3]),
-        Step("leave", f"r = the point a, out of lanes{_LEAVES}", total.hold, 3, [total]),
+        PackedStep("enter", "r = the point a, in lanes", total.hold, total, [3]),
+        PackedStep("leave", f"r = the point a, out of lanes{_LEAVES}", total.hold, 3, [total]),
     ]
     for role, chosen in formulas.items():
         summary, operands = f"r = {role}, by {chosen.origin}", (total, 2) if "add" in role else (total,)
-        steps.append(Step(role, summary, chosen.formula, total, operands, chosen.formula))
+        steps.append(PackedStep(role, summary, chosen.formula, total, operands, chosen.formula))
     return [*steps, *_parking_steps(total)]
 
 
 def edwards_steps(
     equation: Edwards, own: Mapping[str, Formula], entry_scale: int, has_window: bool
-) -> tuple[list[Step], Record]:
+) -> tuple[list[PackedStep], Record]:
     """On a sum in extended coordinates. `own` has the curve's own formulas. Also returns the record of a cached entry.
 
     The comb's entries are read as they are stored, which multiplies their elements by `entry_scale` and leaves the
@@ -161,18 +163,20 @@ def edwards_steps(
         compose(7, mixed_sum),
     )
     steps = [
-        Step("enter", "r = the point a, in lanes", same, total, [4]),
-        Step("extended_double", "r = 2a", doubles, total, [total], doubles),
-        Step("mixed_add", "r = a + b, for an entry b of the comb", adds_mixed, total, [total, 3], adds_mixed),
-        Step("leave", f"r = the point a, out of lanes{_LEAVES}", same, 4, [total]),
+        PackedStep("enter", "r = the point a, in lanes", same, total, [4]),
+        PackedStep("extended_double", "r = 2a", doubles, total, [total], doubles),
+        PackedStep(
+            "mixed_add", "r = a + b, for an entry b of the comb", adds_mixed, total, [total, 3], adds_mixed
+        ),
+        PackedStep("leave", f"r = the point a, out of lanes{_LEAVES}", same, 4, [total]),
     ]
     if has_window:
         adds = compose(8, lambda c, x: c.call(add, x[:4] + c.call(hold, x[4:])))
         negate = compose(entry.held, partial(_negated_if, opposite), flags=1)
         steps += [
-            Step("lift", "r = the cached point a, as an entry of a table in lanes", hold, entry, [4]),
-            Step("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
-            Step("add", "r = a + b, for an entry b", add, total, [total, entry], adds),
+            PackedStep("lift", "r = the cached point a, as an entry of a table in lanes", hold, entry, [4]),
+            PackedStep("negate", "r = the entry a, negated if bit is 1", negate, entry, [entry]),
+            PackedStep("add", "r = a + b, for an entry b", add, total, [total, entry], adds),
             *_parking_steps(total),
         ]
     return steps, entry
@@ -198,15 +202,15 @@ def _picked(c: Composer, step: Formula, elements: Sequence[int], bit: int) -> li
     return [c.apply("select", bit, elements[first], elements[second]) for first, second in step.state.picks]
 
 
-def ladder_steps(step: Formula) -> list[Step]:
+def ladder_steps(step: Formula) -> list[PackedStep]:
     """The curve's step as it is written, on two points, with u in a record of its own."""
     same, one = copying(4, range(4)), copying(1, [0])
     state, u = Record("state", same, in_registers=True), Record("u", one, is_fixed=True)
     formula = compose(5, lambda c, x: c.call(step, x[:5] + _picked(c, step, x, x[5])), flags=1)
     return [
-        Step("fix", "r = the u in a, in lanes", one, u, [1]),
-        Step("enter", "r = the two points in a, in lanes", same, state, [4]),
-        Step(
+        PackedStep("fix", "r = the u in a, in lanes", one, u, [1]),
+        PackedStep("enter", "r = the two points in a, in lanes", same, state, [4]),
+        PackedStep(
             "step",
             "r = the points b after a step of the ladder, for the u in a",
             formula,
@@ -214,20 +218,20 @@ def ladder_steps(step: Formula) -> list[Step]:
             [u, state],
             step,
         ),
-        Step("leave", f"r = the points in a, out of lanes{_LEAVES}", same, 4, [state]),
+        PackedStep("leave", f"r = the points in a, out of lanes{_LEAVES}", same, 4, [state]),
     ]
 
 
-def cached_ladder_steps(equation: Montgomery, step: Formula) -> list[Step]:
+def cached_ladder_steps(equation: Montgomery, step: Formula) -> list[PackedStep]:
     """For the built-in step. The lanes hold u only as a factor of the second point, so no product by u comes third."""
     cached = bound_builtin("ladder_cached", {"a24": equation.a24}, equation.field)
     hold = compose(5, lambda c, x: [*x[1:], *(c.apply("mul", x[0], y) for y in x[3:])])
     formula = compose(6, lambda c, x: c.call(cached, x[:6] + _picked(c, step, [0, *x], x[6])), flags=1)
     state, released = Record("state", hold, in_registers=True), copying(5, range(1, 5))
     return [
-        Step("enter", "r = the u and the two points in a, in lanes", hold, state, [5]),
-        Step("step", "r = a after a step of the ladder", formula, state, [state], step),
-        Step(
+        PackedStep("enter", "r = the u and the two points in a, in lanes", hold, state, [5]),
+        PackedStep("step", "r = a after a step of the ladder", formula, state, [state], step),
+        PackedStep(
             "leave", f"r = the points in a, out of lanes{_LEAVES}", copying(6, range(4)), 4, [state], released
         ),
     ]

@@ -14,16 +14,16 @@ from ecgen.prove.group.ties import tie
 from ecgen.statements.part import to_json
 
 
-def stated_field(field: FieldType) -> stated.Field:
+def stated_field(field: FieldType) -> stated.StatedField:
     """The field as the prover will read it from the manifest. So is the formula below."""
     plan, i_squared = field.plan, field.plan.i_squared if field.degree == 2 else 0
-    return stated.Field(
+    return stated.StatedField(
         plan.prime, plan.limbs, plan.montgomery_r, plan.bound, field.degree, i_squared=i_squared
     )
 
 
-def stated_formula(kernel: FormulaKernel) -> stated.Formula:
-    return stated.Formula.read(to_json(describe_formula(kernel)))
+def stated_formula(kernel: FormulaKernel) -> stated.StatedFormula:
+    return stated.StatedFormula.read(to_json(describe_formula(kernel)))
 
 
 def with_untied_roles(design: CurveDesign, field: FieldType) -> CurveDesign:

@@ -13,7 +13,7 @@ from typing import ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from ecgen.field.shape import WORD, trailing_zeros
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Claim, Op, Place, Value, Word
+from ecgen.limb.core.ir import Claim, Op, Value, Word, WordPlace
 from ecgen.limb.core.opcodes import Opcode
 
 T = TypeVar("T")
@@ -89,13 +89,13 @@ class Builder:
         word, carry = self.apply(code, *args)
         return word, carry
 
-    def load(self, place: Place) -> Value:
+    def load(self, place: WordPlace) -> Value:
         result = Value()
         self.ops.append(Op(opcodes.LOAD, (result,), place=place))
         self._loaded.add(result)
         return result
 
-    def load_words(self, start: Place, count: int) -> tuple[Value, ...]:
+    def load_words(self, start: WordPlace, count: int) -> tuple[Value, ...]:
         return tuple(self.load(start + index) for index in range(count))
 
     def factor_words(self, words: Sequence[Word], other: Sequence[Word]) -> list[Word]:
@@ -107,10 +107,10 @@ class Builder:
         fetches = self.style.of_row(self.rows).factors == "registers" and 1 not in other
         return [self.word(opcodes.COPY, word) if fetches and word in self._loaded else word for word in words]
 
-    def store(self, place: Place, word: Word) -> None:
+    def store(self, place: WordPlace, word: Word) -> None:
         self.ops.append(Op(opcodes.STORE, (), (word,), place=place))
 
-    def store_words(self, start: Place, words: Sequence[Word], count: int) -> None:
+    def store_words(self, start: WordPlace, words: Sequence[Word], count: int) -> None:
         """Stores `count` words, with zeros where `words` is shorter."""
         for index, word in enumerate([*words, *[0] * count][:count]):
             self.store(start + index, word)

@@ -42,12 +42,12 @@ class Buffer:
 
 
 @dataclass(frozen=True)
-class Place:
+class WordPlace:
     area: Parameter | Buffer
     index: int = 0
 
-    def __add__(self, words: int) -> "Place":
-        return Place(self.area, self.index + words)
+    def __add__(self, words: int) -> "WordPlace":
+        return WordPlace(self.area, self.index + words)
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class Op:
     code: Opcode
     results: tuple[Value, ...] = ()
     args: tuple[Word, ...] = ()
-    place: Place | None = None
-    places: tuple[Place, ...] = ()
+    place: WordPlace | None = None
+    places: tuple[WordPlace, ...] = ()
     text: str = ""  # a note, or a callee
     claim: Claim | None = None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ecgen.field.shape import WORD_BITS, to_words, trailing_zeros, word_count
 from ecgen.limb.core.builder import Builder
-from ecgen.limb.core.ir import Claim, Parameter, Place, Word
+from ecgen.limb.core.ir import Claim, Parameter, Word, WordPlace
 
 Range = tuple[int, int]
 
@@ -136,7 +136,7 @@ def renamed(build: Builder, name: str, x: Wide) -> Wide:
     return result
 
 
-def read_input(build: Builder, name: str, place: Place, bound: int) -> Wide:
+def read_input(build: Builder, name: str, place: WordPlace, bound: int) -> Wide:
     """A value in memory that the prover already knows by this name: an input, or the result of a call."""
     if isinstance(place.area, Parameter) and not place.area.words:
         words: tuple[Word, ...] = (place.area.value,)

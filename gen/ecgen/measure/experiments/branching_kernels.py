@@ -6,7 +6,16 @@ refuses a jump.
 
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import WORD, to_words
-from ecgen.machine.code import Body, Constant, Instruction, Line, MachineFunction, Memory, Operand, Symbol
+from ecgen.machine.code import (
+    Body,
+    ConstantOperand,
+    Instruction,
+    Line,
+    MachineFunction,
+    Memory,
+    Operand,
+    Symbol,
+)
 from ecgen.machine.processor import Abi
 from ecgen.measure.lone_kernels import LoneKernel, field_source, fresh_prefix
 from ecgen.targets.x86.frame import enclose
@@ -66,7 +75,7 @@ class _BranchingCode:
 
     def with_constant(self, mnemonic: str, word: Operand, value: int) -> None:
         short = as_immediate(value)
-        source: Operand = Constant((value,)) if short is None else short
+        source: Operand = ConstantOperand((value,)) if short is None else short
         if short is None and isinstance(word, Memory):
             self.emit("mov", "rax", source)
             source = "rax"

@@ -17,7 +17,7 @@ from ecgen.measure.modelled.cycles import (
 )
 from ecgen.measure.modelled.executed import cross_toolchain, executed_instructions, require_emulator
 from ecgen.measure.peers.builds import S2N_AFFINE, S2N_FIELDS, s2n_sources
-from ecgen.measure.peers.rows import FIELDS, PRODUCTS, S2N, CurveWork, FieldWork, Row
+from ecgen.measure.peers.rows import FIELDS, PRODUCTS, S2N, CurveWork, FieldWork, PeerRow
 from ecgen.progress import Report, silent
 from ecgen.targets.aarch64.architecture import AARCH64
 
@@ -25,7 +25,7 @@ CORES_IN_MEAN = ("V1", "V2")  # N1's multiplier is slow, and other methods suit 
 
 ROWS = (
     *(
-        Row(
+        PeerRow(
             f"{field}-{operation}",
             f"{title} {word}",
             FieldWork(prime, f"fe_{operation}", "throughput"),
@@ -35,12 +35,12 @@ ROWS = (
         for operation, word in PRODUCTS.items()
         if prime in S2N_FIELDS
     ),
-    Row("x25519-dh", "X25519", CurveWork("curve25519", "dh"), S2N),
-    Row("p256-point", "P-256 variable base", CurveWork("p256", "point_mul"), S2N),
+    PeerRow("x25519-dh", "X25519", CurveWork("curve25519", "dh"), S2N),
+    PeerRow("p256-point", "P-256 variable base", CurveWork("p256", "point_mul"), S2N),
 )
 
 
-def compare(rows: Sequence[Row], report: Report = silent) -> dict[str, Any]:
+def compare(rows: Sequence[PeerRow], report: Report = silent) -> dict[str, Any]:
     for require in (cross_toolchain, require_model, require_emulator):
         require()
     peer = _Peer(*s2n_sources(report))

@@ -15,7 +15,7 @@ from ecgen.measure.harness import (
     check_seconds,
     open_harness,
 )
-from ecgen.measure.peers.rows import Row
+from ecgen.measure.peers.rows import PeerRow
 from ecgen.measure.peers.sides import Sides
 from ecgen.measure.statistics import Estimate
 from ecgen.progress import Report, silent
@@ -39,7 +39,7 @@ class _Contest:
         return measurement.ratio(self.ours, self.theirs[self.fastest_build(measurement)])
 
 
-def compare(rows: Sequence[Row], seconds: float | None = None, report: Report = silent) -> dict[str, Any]:
+def compare(rows: Sequence[PeerRow], seconds: float | None = None, report: Report = silent) -> dict[str, Any]:
     """Returns what `ecgen compare --json` prints. A row whose peer or curve is not to be had is skipped."""
     seconds = max(DEFAULT_SECONDS, _default_seconds(rows)) if seconds is None else seconds
     check_seconds(seconds)
@@ -62,11 +62,11 @@ def compare(rows: Sequence[Row], seconds: float | None = None, report: Report = 
     }
 
 
-def describe(row: Row) -> dict[str, Any]:
+def describe(row: PeerRow) -> dict[str, Any]:
     return {"name": row.name, "work": row.title, "peer": row.peer}
 
 
-def _prepare(sides: Sides, rows: Sequence[Row]) -> tuple[dict[Row, _Contest], dict[Row, str]]:
+def _prepare(sides: Sides, rows: Sequence[PeerRow]) -> tuple[dict[PeerRow, _Contest], dict[PeerRow, str]]:
     contests, skipped = {}, {}
     missing: dict[str, str] = {}  # by peer, so that a failed download is not tried for every row
     for row in rows:
@@ -87,14 +87,16 @@ def _prepare(sides: Sides, rows: Sequence[Row]) -> tuple[dict[Row, _Contest], di
     return contests, skipped
 
 
-def _default_seconds(rows: Iterable[Row]) -> float:
+def _default_seconds(rows: Iterable[PeerRow]) -> float:
     return sum(_SECONDS_PER_LONG_ROW if row.is_long else _SECONDS_PER_ROW for row in rows)
 
 
-def _measure(harness: Harness, contests: Mapping[Row, _Contest], seconds: float) -> dict[Row, Measurement]:
+def _measure(
+    harness: Harness, contests: Mapping[PeerRow, _Contest], seconds: float
+) -> dict[PeerRow, Measurement]:
     """Times the rows.
     Loops take turns, so long ones get a run of their own: they would leave the others few samples."""
-    measured: dict[Row, Measurement] = {}
+    measured: dict[PeerRow, Measurement] = {}
     for is_long in (False, True):
         if group := {row: contest for row, contest in contests.items() if row.is_long == is_long}:
             loops = (loop for contest in group.values() for loop in (contest.ours, *contest.theirs.values()))
@@ -103,7 +105,7 @@ def _measure(harness: Harness, contests: Mapping[Row, _Contest], seconds: float)
     return measured
 
 
-def _figures(row: Row, contest: _Contest, measurement: Measurement) -> dict[str, Any]:
+def _figures(row: PeerRow, contest: _Contest, measurement: Measurement) -> dict[str, Any]:
     build, quotient = contest.fastest_build(measurement), contest.ratio(measurement)
     ours, products = measurement[contest.ours], contest.products
     return {

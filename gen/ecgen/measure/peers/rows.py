@@ -43,7 +43,7 @@ Work = FieldWork | CurveWork
 
 
 @dataclass(frozen=True)
-class Row:
+class PeerRow:
     name: str
     title: str
     work: Work
@@ -90,40 +90,40 @@ _BATCH_LAYOUTS: dict[str, LimbLayout] = {
 _NIST_CURVES = {"p256": "P-256", "p384": "P-384", "p521": "P-521"}
 
 
-def _curve_rows() -> Iterator[Row]:
-    yield Row("x25519-dh", "X25519", _X25519, S2N)
-    yield Row("adx-x25519", "X25519, adx path", replace(_X25519, path="adx"), S2N)
-    yield Row("x25519-public", "X25519 public key", CurveWork("curve25519", "dh_public"), S2N)
+def _curve_rows() -> Iterator[PeerRow]:
+    yield PeerRow("x25519-dh", "X25519", _X25519, S2N)
+    yield PeerRow("adx-x25519", "X25519, adx path", replace(_X25519, path="adx"), S2N)
+    yield PeerRow("x25519-public", "X25519 public key", CurveWork("curve25519", "dh_public"), S2N)
     double = CurveWork("ed25519", "point_mul_double_vartime")
-    yield Row("ed25519-double", "Ed25519 double scalar", double, S2N)
-    yield Row("ed25519-verify", "Ed25519 decompress, double scalar, compress", VERIFICATION, S2N)
+    yield PeerRow("ed25519-double", "Ed25519 double scalar", double, S2N)
+    yield PeerRow("ed25519-verify", "Ed25519 decompress, double scalar, compress", VERIFICATION, S2N)
     for terms in (1024, 16384):
         many = CurveWork("bls12-381", "point_mul_many_vartime", terms)
-        yield Row(f"bls12-381-many-{terms}", f"BLS12-381 G1, {terms:,} terms", many, BLST)
-    yield Row("x448-dh", "X448", CurveWork("curve448", "dh"), OPENSSL)
+        yield PeerRow(f"bls12-381-many-{terms}", f"BLS12-381 G1, {terms:,} terms", many, BLST)
+    yield PeerRow("x448-dh", "X448", CurveWork("curve448", "dh"), OPENSSL)
     for curve, title in _NIST_CURVES.items():
-        yield Row(f"{curve}-point", f"{title} variable base", CurveWork(curve, "point_mul"), S2N)
-    yield Row("secp256k1-ecdh", "secp256k1 ECDH", CurveWork("secp256k1", "ecdh"), SECP256K1)
+        yield PeerRow(f"{curve}-point", f"{title} variable base", CurveWork(curve, "point_mul"), S2N)
+    yield PeerRow("secp256k1-ecdh", "secp256k1 ECDH", CurveWork("secp256k1", "ecdh"), SECP256K1)
 
 
-def _product_rows(field: str, operation: str, peer: str, path: str | None = None) -> Iterator[Row]:
+def _product_rows(field: str, operation: str, peer: str, path: str | None = None) -> Iterator[PeerRow]:
     prime, title = FIELDS[field]
     for mode in MODES:
         name, words = f"{field}-{operation}-{mode}", f"{title} {PRODUCTS[operation]}, {mode}"
         if path:
             name, words = f"{name}-{path}", f"{words}, {path} path"
         work = FieldWork(prime, f"fe_{operation}", mode, path)
-        yield Row(name, words, work, peer, in_mean=peer == S2N)
+        yield PeerRow(name, words, work, peer, in_mean=peer == S2N)
 
 
-def _fully_reduced(row: Row) -> Row:
+def _fully_reduced(row: PeerRow) -> PeerRow:
     """The row with every result below p, which is the same work as the peer's."""
     assert isinstance(row.work, FieldWork)
     work = replace(row.work, layout="montgomery")
     return replace(row, name=f"montgomery-{row.name}", title=f"{row.title}, layout montgomery", work=work)
 
 
-def _field_rows() -> Iterator[Row]:
+def _field_rows() -> Iterator[PeerRow]:
     for field in ("p25519", "secp256k1", "p256", "p384", "p521"):
         for operation in PRODUCTS:
             yield from _product_rows(field, operation, S2N)
@@ -135,30 +135,30 @@ def _field_rows() -> Iterator[Row]:
             yield from map(_fully_reduced, _product_rows(field, operation, BLST))
     for field in ("p25519", "p256", "p384", "p521"):
         prime, title = FIELDS[field]
-        yield Row(f"{field}-inv", f"{title} inversion", FieldWork(prime, "fe_inv", "latency"), S2N)
+        yield PeerRow(f"{field}-inv", f"{title} inversion", FieldWork(prime, "fe_inv", "latency"), S2N)
     for field in ("p25519", "p256", "bls12-381"):
         prime, title = FIELDS[field]
         work = FieldWork(prime, "fe_inv_vartime", "throughput")  # a chain would repeat two values
-        yield Row(f"{field}-inv-vartime", f"{title} inversion, variable time", work, OWN_INVERSION)
+        yield PeerRow(f"{field}-inv-vartime", f"{title} inversion, variable time", work, OWN_INVERSION)
     test = FieldWork("bls12-381", "fe_is_square", "throughput")
-    yield Row("bls12-381-is-square", "BLS12-381 test for a square", test, BLST)
+    yield PeerRow("bls12-381-is-square", "BLS12-381 test for a square", test, BLST)
     tower = FieldWork("bls12-381", "fp12_mul", "latency", defines=("xi=[1,1]",))
-    yield Row("bls12-381-fp12-mul", "BLS12-381 product in F_{p^12}, as a script", tower, BLST)
+    yield PeerRow("bls12-381-fp12-mul", "BLS12-381 product in F_{p^12}, as a script", tower, BLST)
     for path in ("x86-64", "c"):
         for field in ("p25519", "p256"):
             yield from _product_rows(field, "mul", FIAT, path)
 
 
-def _batch_rows() -> Iterator[Row]:
-    def row(name: str, title: str, curve: str, function: str) -> Row:
+def _batch_rows() -> Iterator[PeerRow]:
+    def row(name: str, title: str, curve: str, function: str) -> PeerRow:
         work = CurveWork(curve, function, instances=_BATCH_INSTANCES)
-        return Row(f"batch-{name}", f"{title}, each of {_BATCH_INSTANCES}", work, CRYPTO_MB)
+        return PeerRow(f"batch-{name}", f"{title}, each of {_BATCH_INSTANCES}", work, CRYPTO_MB)
 
     for field, layout in _BATCH_LAYOUTS.items():
         prime, title = FIELDS[field]
         for name, (function, words) in _ARRAY_FUNCTIONS.items():
             work = FieldWork(prime, function, "throughput", layout=layout, elements=_BATCH_ELEMENTS)
-            yield Row(
+            yield PeerRow(
                 f"batch-{field}-{name}", f"{title} {words}, each of {_BATCH_ELEMENTS:,}", work, OWN_LOOP
             )
     yield row("x25519-dh", "X25519", "curve25519", "batch_dh")
@@ -168,20 +168,22 @@ def _batch_rows() -> Iterator[Row]:
         yield row(f"{curve}-public", f"{title} public key", curve, "point_batch_mul_base_scalar")
 
 
-def _general_library_rows() -> Iterator[Row]:
+def _general_library_rows() -> Iterator[PeerRow]:
     for operation in PRODUCTS:
         yield from _product_rows("p506", operation, GMP)
-    yield Row("openssl-x25519", "X25519", _X25519, OPENSSL)
+    yield PeerRow("openssl-x25519", "X25519", _X25519, OPENSSL)
     for curve, title in _NIST_CURVES.items():
-        yield Row(f"openssl-{curve}", f"{title} variable base", CurveWork(curve, "point_mul"), OPENSSL)
-    yield Row("libsodium-x25519", "X25519", _X25519, SODIUM)
-    yield Row("libsodium-x25519-public", "X25519 public key", CurveWork("curve25519", "dh_public"), SODIUM)
+        yield PeerRow(f"openssl-{curve}", f"{title} variable base", CurveWork(curve, "point_mul"), OPENSSL)
+    yield PeerRow("libsodium-x25519", "X25519", _X25519, SODIUM)
+    yield PeerRow(
+        "libsodium-x25519-public", "X25519 public key", CurveWork("curve25519", "dh_public"), SODIUM
+    )
 
 
 ROWS = (*_curve_rows(), *_field_rows(), *_batch_rows(), *_general_library_rows())
 
 
-def select_rows(patterns: Sequence[str], rows: Sequence[Row] = ROWS) -> list[Row]:
+def select_rows(patterns: Sequence[str], rows: Sequence[PeerRow] = ROWS) -> list[PeerRow]:
     """The rows that the patterns match: by a whole name or, failing that, by its first words.
     No pattern means all rows."""
     chosen: set[str] = set()

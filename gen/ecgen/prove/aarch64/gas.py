@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
 from ecgen.prove.aarch64.registers import NAMES
-from ecgen.prove.core.listing import Address, Listing, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedListing
 from ecgen.prove.syntax.preamble import Preamble
 from ecgen.prove.syntax.preprocessed import PreprocessedReader
 from ecgen.prove.syntax.reader import NAME, NUMBER
@@ -48,7 +48,7 @@ class _AArch64GasReader(PreprocessedReader):
         if hint := _HINTS.get(f"{mnemonic} {rest.removeprefix('#').lower()}"):
             return hint, ()
         if mnemonic == "bl" and re.fullmatch(NAME, rest):
-            return mnemonic, (Target(rest),)
+            return mnemonic, (JumpOperand(rest),)
         texts = [*map(str.strip, _COMMA.split(rest))] if rest else []
         target = self.jump_target(texts[-1]) if texts and mnemonic.startswith(("b", "cb", "tb")) else None
         return mnemonic, (*map(_operand, texts[:-1]), target) if target else tuple(map(_operand, texts))
@@ -79,5 +79,5 @@ def _operand(text: str) -> Operand:
     raise NotProved(f"the operand `{text}` is not understood")
 
 
-def read_gas(text: str) -> Listing:
+def read_gas(text: str) -> ParsedListing:
     return _AArch64GasReader().read(text)

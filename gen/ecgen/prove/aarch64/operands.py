@@ -6,7 +6,7 @@ i an immediate, < a shift, c a condition, t a label, P a table's page and O its 
 
 from dataclasses import dataclass
 
-from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedOperand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedOperand
 from ecgen.prove.core.machine import Forms
 from ecgen.prove.core.words import WORD
 
@@ -31,7 +31,7 @@ class TablePart(ParsedOperand):
     is_page: bool
 
 
-_LETTERS: dict[type, str] = {Address: "m", int: "i", OperandShift: "<", FlagCondition: "c", Target: "t"}
+_LETTERS: dict[type, str] = {Address: "m", int: "i", OperandShift: "<", FlagCondition: "c", JumpOperand: "t"}
 _SHIFTS = ("lsl", "lsr", "asr", "extr")
 _ARITHMETIC = ("add", "adds", "sub", "subs", "cmp", "cmn")
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from ecgen.prove.aarch64.operands import AArch64Forms, FlagCondition, OperandShift, TablePart, with_quarter
 from ecgen.prove.aarch64.registers import ARGUMENTS, Registers, callee_of
 from ecgen.prove.core import operations
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
+from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
 from ecgen.prove.core.machine import ProcessorState, Results
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, Untouchable
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Content, Pointer, SpecifiedArgument, Untouchable
 from ecgen.prove.core.words import WORD, Word, Words, combine
 
 HINTS = "nop bti paciasp autiasp"
@@ -54,7 +54,9 @@ class _TableAddress(Untouchable):
 class AArch64State(ProcessorState):
     callee = staticmethod(callee_of)
 
-    def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
+    def __init__(
+        self, words: Words, memory: ArgumentMemory, arguments: Sequence[SpecifiedArgument], abi: StatedAbi
+    ) -> None:
         self.words, self.memory = words, memory
         self.zero = words.constant(0)
         self.passed = [Pointer(a, 0) if a.words else words.unknown(a.bound) for a in arguments]
@@ -66,7 +68,7 @@ class AArch64State(ProcessorState):
         self.flags: dict[str, tuple[Word, bool]] = {}
         self.products: dict[frozenset[Word], tuple[Word, Word]] = {}
 
-    def execute(self, instruction: Instruction) -> Results:
+    def execute(self, instruction: ParsedInstruction) -> Results:
         mnemonic = instruction.mnemonic
         if mnemonic in _BRANCHES or mnemonic.startswith("b."):
             raise NotProved("a kernel may not branch")
@@ -87,7 +89,7 @@ class AArch64State(ProcessorState):
         self.flags = {}
         return passed
 
-    def leave(self, instruction: Instruction, is_exported: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
         self.registers.check_return(instruction, is_exported)
 
     def word(self, operand: str | int, shift: OperandShift | None = None) -> Word:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from ecgen.prove.core.listing import Instruction, NotProved, Target
-from ecgen.prove.core.manifest import Abi
+from ecgen.prove.core.listing import JumpOperand, NotProved, ParsedInstruction
+from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Descent, Pointer, Untouchable
 
 NAMES = tuple(f"x{number}" for number in range(31) if number != 18)  # x18 belongs to the platform
@@ -35,11 +35,11 @@ class _Signed(Untouchable):
     top: int
 
 
-def callee_of(instruction: Instruction) -> str | None:
+def callee_of(instruction: ParsedInstruction) -> str | None:
     if instruction.mnemonic not in ("bl", "blr"):
         return None
     match instruction.mnemonic, instruction.operands:
-        case "bl", (Target(name),):
+        case "bl", (JumpOperand(name),):
             return name
     raise NotProved("a call must name a function of this file")
 
@@ -48,7 +48,7 @@ class Registers(Generic[T]):
     """A register that has not been written holds what the caller left, which may only be saved and restored."""
 
     def __init__(
-        self, passed: Sequence[T], zero: T, abi: Abi, stack: Stack, load: Callable[[Pointer], object]
+        self, passed: Sequence[T], zero: T, abi: StatedAbi, stack: Stack, load: Callable[[Pointer], object]
     ) -> None:
         self.zero, self.abi, self.stack, self.load = zero, abi, stack, load
         self.held: dict[str, T | Untouchable | Pointer] = {**_ON_ENTRY}
@@ -111,7 +111,7 @@ class Registers(Generic[T]):
             raise NotProved(f"a call changes the reserved register {_LINK}")
         self.held.update(dict.fromkeys(self.held.keys() - self._kept(is_exported), _LEFT_OVER))
 
-    def check_return(self, ret: Instruction, is_exported: bool) -> None:
+    def check_return(self, ret: ParsedInstruction, is_exported: bool) -> None:
         if ret.operands not in ((), (_LINK,)):
             raise NotProved(f"it does not return through {_LINK}")
         if self.stack.top:

@@ -6,9 +6,9 @@ from ecgen.prove.aarch64.operands import AArch64Forms, with_quarter
 from ecgen.prove.aarch64.processor import HINTS
 from ecgen.prove.aarch64.registers import ARGUMENTS, Registers, callee_of
 from ecgen.prove.core.areas import Held
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedInstruction
 from ecgen.prove.core.machine import Stepper
-from ecgen.prove.core.manifest import Abi
+from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Pointer
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD
@@ -41,7 +41,7 @@ class AArch64Stepper(Stepper):
     entry = 0
     callee = staticmethod(callee_of)
 
-    def __init__(self, tracer: Tracer, abi: Abi) -> None:
+    def __init__(self, tracer: Tracer, abi: StatedAbi) -> None:
         self.tracer, self.areas = tracer, tracer.areas
         self.file = Registers[Held](tracer.passed, 0, abi, self.areas, lambda at: self.areas.load(at, 8))
         for index, held in enumerate(tracer.passed[len(ARGUMENTS) :]):
@@ -54,13 +54,13 @@ class AArch64Stepper(Stepper):
             return operand % WORD
         return self.registers[operand] if operand in self.registers else self.file.get(_whole(operand))
 
-    def execute(self, instruction: Instruction) -> str | None:
+    def execute(self, instruction: ParsedInstruction) -> str | None:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         ROUTINE_FORMS.check(mnemonic, operands)
         last = operands[-1] if operands else None
         if isinstance(last, Address):
             self.transfer(mnemonic, operands[:-1], last)
-        elif isinstance(last, Target):
+        elif isinstance(last, JumpOperand):
             if mnemonic in ("cbz", "cbnz"):
                 return (
                     last.name if self.tracer.equal(self.get(operands[0]), 0) == (mnemonic == "cbz") else None
@@ -107,5 +107,5 @@ class AArch64Stepper(Stepper):
     def result(self) -> Held:
         return self.get("x0")
 
-    def leave(self, instruction: Instruction, is_exported: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
         self.file.check_return(instruction, is_exported)

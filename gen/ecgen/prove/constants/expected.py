@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Json, Manifest
+from ecgen.prove.core.manifest import Json, StatedField, StatedLibrary
 from ecgen.prove.group.affine import FieldNumber, Point
 from ecgen.prove.group.curve import Group
 from ecgen.prove.inversion.updates import divisor, gain
@@ -38,7 +38,7 @@ def _is_integer(value: int) -> Check:
     return lambda words: _integer(words) == value
 
 
-def checks_of(manifest: Manifest) -> dict[Key, Check]:
+def checks_of(manifest: StatedLibrary) -> dict[Key, Check]:
     checks = {key: check for name, field in manifest.fields.items() for key, check in _of_field(name, field)}
     if curve := manifest.json.get("curve"):
         field = manifest.fields.get("fe2" if len(curve["generator"][0]) == 2 else "fe")
@@ -49,7 +49,7 @@ def checks_of(manifest: Manifest) -> dict[Key, Check]:
     return checks
 
 
-def _of_field(name: str, field: Field) -> Iterator[tuple[Key, Check]]:
+def _of_field(name: str, field: StatedField) -> Iterator[tuple[Key, Check]]:
     number, p = FieldNumber(field, 0).like, field.prime
     yield (name, f"{name}_zero"), lambda words: not any(words)
     yield (name, f"{name}_one"), lambda words: _integer(words) == field.montgomery_r % p
@@ -70,7 +70,7 @@ def _of_field(name: str, field: Field) -> Iterator[tuple[Key, Check]]:
     yield (name, "root_of_unity"), partial(_has_the_order_of_the_twos, field)
 
 
-def _has_the_order_of_the_twos(field: Field, words: list[int]) -> bool:
+def _has_the_order_of_the_twos(field: StatedField, words: list[int]) -> bool:
     p, stored = field.prime, _integer(words)
     twos = (p - 1) & (1 - p)
     return stored < p and pow(stored * pow(field.montgomery_r, -1, p), twos // 2, p) == p - 1
@@ -123,7 +123,7 @@ def _odd_multiples(group: Group, largest: int, parts: int) -> Iterator[FieldNumb
         yield from _entries(group, table)
 
 
-def _of_points(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
+def _of_points(curve: Json, field: StatedField) -> Iterator[tuple[str, Check]]:
     group, parts = Group.read(curve, field), curve.get("endomorphism", {}).get("dimension", 1)
     for letter, coefficient in curve["coefficients"].items():
         yield f"curve_{letter}", _is(FieldNumber.read(field, coefficient))
@@ -138,7 +138,7 @@ def _of_points(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
     )
 
 
-def _of_ladder(curve: Json, field: Field) -> Iterator[tuple[str, Check]]:
+def _of_ladder(curve: Json, field: StatedField) -> Iterator[tuple[str, Check]]:
     """The constants of a Montgomery curve. Its comb lies on an Edwards form, which must have the same A and base u."""
     u = FieldNumber.read(field, [curve["dh"]["base_u"]])
     yield "base_u", lambda octets: int.from_bytes(octets, "little") % field.prime == u.real

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ecgen.prove.constants.expected import checks_of
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _DEFINITION = re.compile(r"\bconst\s+(\w+)\s+(\w+)\s*(?:\[[^\]]*\]\s*)*=\s*(\{[^;]*\})\s*;")
@@ -21,7 +21,7 @@ def _code(text: str) -> str:
     return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
 
 
-def check_prime(manifest: Manifest, text: str) -> None:
+def check_prime(manifest: StatedLibrary, text: str) -> None:
     """Checks the banner's line on the prime. Nothing else tells apart the C of two primes of one length."""
     stated = re.search(r"Made for the prime (0x[0-9a-f]+)\.", text)
     if stated is None:
@@ -30,7 +30,7 @@ def check_prime(manifest: Manifest, text: str) -> None:
         raise NotProved("it was made for another prime than the assembly", _line(text, stated.start()))
 
 
-def check_sizes(manifest: Manifest, header: str) -> None:
+def check_sizes(manifest: StatedLibrary, header: str) -> None:
     code = _code(header)
     for name, field in manifest.fields.items():
         for unit, size in (("LIMBS", field.limbs), ("BYTES", -(-field.prime.bit_length() // 8))):
@@ -40,7 +40,7 @@ def check_sizes(manifest: Manifest, header: str) -> None:
                     raise NotProved(f"{macro} must be {wanted}", _line(code, found.start()))
 
 
-def check_constants(manifest: Manifest, source: str) -> None:
+def check_constants(manifest: StatedLibrary, source: str) -> None:
     code, checks, defined = _code(source), checks_of(manifest), set()
     for found in _DEFINITION.finditer(code):
         kind, name = found[1].removeprefix(f"{manifest.name}_"), found[2].removeprefix("inner_")
@@ -67,13 +67,13 @@ def check_constants(manifest: Manifest, source: str) -> None:
             )
 
 
-def stamps_of(manifest: Manifest, header: str) -> set[str]:
+def stamps_of(manifest: StatedLibrary, header: str) -> set[str]:
     """The symbol that marks an assembly file as this header's. Earlier releases had none."""
     found = re.findall(r"^#define ECGEN_STAMP_([0-9a-f]+)", header, re.MULTILINE)
     return {f"{manifest.name}_stamp_{stamp}" for stamp in found}
 
 
-def check_go_tables(manifest: Manifest, source: str) -> None:
+def check_go_tables(manifest: StatedLibrary, source: str) -> None:
     """Checks a Go package's own copy of the comb's table."""
     code = _code(source)
     if "value_comb_table" not in code:
@@ -86,7 +86,7 @@ def check_go_tables(manifest: Manifest, source: str) -> None:
         raise NotProved("value_comb_table is not what the manifest's prime and curve give", line)
 
 
-def check_lane_space(manifest: Manifest, source: str) -> None:
+def check_lane_space(manifest: StatedLibrary, source: str) -> None:
     """A vector kernel may fill as many words as the manifest gives a running sum, so C must hand it that many."""
     code, exported = _code(source), set(manifest.symbols) - manifest.local
     declared = re.search(r"uint64_t words\[(\d+) \+ \d+\]; \} (?:parked_sum|lane_space);", code)

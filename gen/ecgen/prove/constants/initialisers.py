@@ -3,14 +3,14 @@
 import re
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
+from ecgen.prove.core.manifest import StatedLibrary
 
 _MACRO = re.compile(r"^#define (\w+)((?:/\*.*?\*/|\\\r?\n|[^\n])*)", re.MULTILINE)
 _FILLER = re.compile(r"/\*.*?\*/|[\s\\{},]")
 _WORD = re.compile(r"0x[0-9a-f]{1,16}")
 
 
-def check_layouts(manifest: Manifest, _header: str) -> None:
+def check_layouts(manifest: StatedLibrary, _header: str) -> None:
     """Checks that a public layout has its radix, and the bound p - 1, which every function is then proved to keep."""
     asked = manifest.json["arguments"].get("layout", "private")
     for name, field in manifest.fields.items():
@@ -19,7 +19,7 @@ def check_layouts(manifest: Manifest, _header: str) -> None:
             raise NotProved(f"the manifest's radix and bound for {name} are not those of the layout {asked}")
 
 
-def check_initialisers(manifest: Manifest, header: str) -> None:
+def check_initialisers(manifest: StatedLibrary, header: str) -> None:
     expected = {f"{manifest.name.upper()}_{name}": words for name, words in _expected(manifest).items()}
     for macro in _MACRO.finditer(header):
         if macro[1] in expected:
@@ -29,7 +29,7 @@ def check_initialisers(manifest: Manifest, header: str) -> None:
                 raise NotProved(f"{macro[1]} is not what the manifest gives", line)
 
 
-def _expected(manifest: Manifest) -> dict[str, list[int]]:
+def _expected(manifest: StatedLibrary) -> dict[str, list[int]]:
     def words(kind: str, integers: list[int]) -> list[int]:
         return [x >> 64 * i & (1 << 64) - 1 for x in integers for i in range(manifest.fields[kind].limbs)]
 

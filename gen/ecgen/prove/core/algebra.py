@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues, inverse_of
 
@@ -21,7 +21,7 @@ def grouped(items: Sequence[_Item], size: int) -> list[list[_Item]]:
 class Algebra:
     """The field operations on elements, each of which is a list of its parts' residues."""
 
-    def __init__(self, residues: Residues, field: Field) -> None:
+    def __init__(self, residues: Residues, field: StatedField) -> None:
         self.residues, self.field = residues, field
 
     def sum(self, *terms: tuple[int | Fraction, Parts]) -> Parts:
@@ -123,7 +123,7 @@ class Algebra:
 
 
 @functools.cache
-def check_extension(field: Field) -> None:
+def check_extension(field: StatedField) -> None:
     """Checks that F_p[i] is a field, and that the identities of `Algebra.product` are its product and its square."""
     p, i2 = field.prime, field.i_squared
     if pow(i2, p // 2, p) != p - 1:

@@ -9,8 +9,8 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument, Descent, Pointer, Untouchable
-from ecgen.prove.core.trace import Bits, Boolean, Datum, Value, bits_of, bound_of
+from ecgen.prove.core.memory import Descent, Pointer, SpecifiedArgument, Untouchable
+from ecgen.prove.core.trace import Bits, Boolean, Datum, TracedValue, bits_of, bound_of
 
 
 @dataclass(slots=True, unsafe_hash=True)  # nothing changes one, but a frozen class is slow to make
@@ -43,7 +43,7 @@ _Bytes = list[Stored | None]  # None is undefined
 
 def _bytes_of(held: Held, offset: int, size: int, is_big_endian: bool = False) -> _Bytes:
     """What a store leaves in memory."""
-    if isinstance(held, Value) and held.argument.is_in_lanes:
+    if isinstance(held, TracedValue) and held.argument.is_in_lanes:
         if size != held.argument.size:
             raise NotProved("it takes a part of a value that is in lanes")
     elif isinstance(held, Datum):
@@ -60,7 +60,7 @@ def _pieces(found: _Bytes, offset: int, is_big_endian: bool) -> list[tuple[Datum
         assert stored
         held, count, skipped = stored.held, len(list(run)), offset - stored.offset
         offset += count
-        if isinstance(held, Value) and held.argument.is_in_lanes:
+        if isinstance(held, TracedValue) and held.argument.is_in_lanes:
             raise NotProved("it takes a part of a value that is in lanes")
         if not isinstance(held, Datum):
             raise NotProved("it reads bytes that are not those of one value")
@@ -91,7 +91,7 @@ def _joined(pieces: list[tuple[Datum, int]]) -> Datum:
     return whole
 
 
-def _may_alias(read: Argument, written: Argument) -> bool:
+def _may_alias(read: SpecifiedArgument, written: SpecifiedArgument) -> bool:
     """A caller may pass one object for both, unless `read` is changed in place and their layouts differ."""
     return read is not written and (read.role == "input" or read.layout == written.layout)
 
@@ -99,21 +99,21 @@ def _may_alias(read: Argument, written: Argument) -> bool:
 class Areas:
     """Any output may be the same object as any input, so no input byte is read once an output's is written."""
 
-    def __init__(self, arguments: Sequence[Argument], must_probe: bool = False) -> None:
+    def __init__(self, arguments: Sequence[SpecifiedArgument], must_probe: bool = False) -> None:
         self.descent = Descent(must_probe)
         self.top = 0  # the stack pointer
         self.stack: _Bytes = []  # from the stack pointer up, with the routine's own arguments
-        self.cells: dict[Argument, _Bytes] = {}
+        self.cells: dict[SpecifiedArgument, _Bytes] = {}
         for argument in arguments:
             self.cells[argument] = [None] * (argument.size * argument.parts)
-        self.written: dict[Argument, int] = {}  # with a bit set for each byte that was stored to
+        self.written: dict[SpecifiedArgument, int] = {}  # with a bit set for each byte that was stored to
 
     def receive(self, offset: int, held: Held) -> None:
         """Before the run, puts the next of the arguments that are passed on the stack."""
         self.stack += [None] * (offset - len(self.stack))
         self.stack += _bytes_of(held, offset, 8)
 
-    def give(self, value: Value) -> None:
+    def give(self, value: TracedValue) -> None:
         """Before the run, puts one part of an input in its place."""
         argument = value.argument
         start, size = argument.offset_of(value.part), argument.size

@@ -24,11 +24,11 @@ from typing import NamedTuple
 from ecgen.prove.core.areas import Count, Held, Stored
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.meaning import Meanings
-from ecgen.prove.core.memory import Argument, Pointer
+from ecgen.prove.core.memory import Pointer, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.run import Run, Starter
 from ecgen.prove.core.specification import Specification, Step
-from ecgen.prove.core.trace import Bits, Boolean, Call, Trace, Value
+from ecgen.prove.core.trace import Bits, Boolean, Trace, TracedCall, TracedValue
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.walks import Visit, Walk, Walker
 from ecgen.prove.core.words import WORD
@@ -55,7 +55,7 @@ def prove_repetition(starter: Starter, specification: Specification) -> None:
 class _EndedRound(NamedTuple):
     """A round that has ended. Its loop has made the calls from `first_call` up to `end`."""
 
-    counted_by: Argument
+    counted_by: SpecifiedArgument
     depth: int  # the loops around its own
     number: int  # 1 or 2
     first_call: int
@@ -65,12 +65,12 @@ class _EndedRound(NamedTuple):
 
 @dataclass
 class _OpenLoop:
-    count: Argument
+    count: SpecifiedArgument
     unknown: int  # the number of the unknown that stands for its count
     # The calls and the unknowns that there were when it began, and after each round.
     marks: list[tuple[int, int]]
     state: list[object] = field(default_factory=list)  # of the machine after the first round
-    read: list[Value] = field(default_factory=list)  # from arrays, in the first round
+    read: list[TracedValue] = field(default_factory=list)  # from arrays, in the first round
 
 
 class _Counting(Tracer):
@@ -82,14 +82,18 @@ class _Counting(Tracer):
     run: Run
 
     def __init__(
-        self, specification: Specification, starter: Starter, zero: Collection[Argument], tail_bytes: int
+        self,
+        specification: Specification,
+        starter: Starter,
+        zero: Collection[SpecifiedArgument],
+        tail_bytes: int,
     ):
         super().__init__(specification.arguments, starter.entry, starter.must_probe)
         self.counts, self.zero, self.unknowns = specification.counts, zero, len(specification.counts)
         self.piece, self.walker = specification.piece, Walker(self, specification.walks, tail_bytes)
         is_all_tail = self.piece > 1 and zero
         for place, held in enumerate(self.passed):
-            if isinstance(held, Value) and held.argument in self.counts:
+            if isinstance(held, TracedValue) and held.argument in self.counts:
                 count = Count(self.counts.index(held.argument), tail_bytes, self.piece)
                 self.passed[place] = tail_bytes if is_all_tail else count
                 self.inputs.remove(held)
@@ -187,11 +191,11 @@ class _Counting(Tracer):
         return [self.run.position, areas.top, written, areas.contents(), held, self.in_registers]
 
 
-def _outline(call: Call) -> object:
+def _outline(call: TracedCall) -> object:
     return call.line, call.operation, [value.bound for value in call.outputs]
 
 
-def _outputs(calls: Sequence[Call]) -> Iterator[Value]:
+def _outputs(calls: Sequence[TracedCall]) -> Iterator[TracedValue]:
     return (value for call in calls for value in call.outputs)
 
 
@@ -199,10 +203,10 @@ def _outputs(calls: Sequence[Call]) -> Iterator[Value]:
 class _Renaming:
     """Leads from the machine's state after a loop's first round to the state that its second must leave."""
 
-    values: Mapping[Value, Value]
+    values: Mapping[TracedValue, TracedValue]
     unknowns: Mapping[int, int]  # of the loops within it
     counted_down: int  # its own unknown
-    lasting: Collection[Argument]  # the arguments that are no item of one round
+    lasting: Collection[SpecifiedArgument]  # the arguments that are no item of one round
 
     def of(self, state: object) -> object:
         match state:
@@ -214,7 +218,7 @@ class _Renaming:
                 return Count(unknown, offset - factor, factor)
             case Count(unknown, offset, factor):
                 return Count(self.unknowns.get(unknown, unknown), offset, factor)
-            case Value():
+            case TracedValue():
                 return self.values.get(state, state)
             case Bits(value, start, width):
                 return Bits(self.values.get(value, value), start, width)
@@ -235,7 +239,7 @@ class _Comparison:
         specification: Specification,
         trace: Trace,
         rounds: Sequence[_EndedRound],
-        zero: Collection[Argument],
+        zero: Collection[SpecifiedArgument],
     ) -> None:
         self.specification, self.trace, self.rounds, self.zero = specification, trace, iter(rounds), zero
         self.residues = Residues(specification.prime, specification.longest_term)
@@ -257,7 +261,7 @@ class _Comparison:
         self.followed = end
 
     def repeat(
-        self, count: Argument, state: list[Residue], step: Step, walk: Walk | None = None
+        self, count: SpecifiedArgument, state: list[Residue], step: Step, walk: Walk | None = None
     ) -> list[Residue]:
         for number in () if count in self.zero else (1, 2):
             items = [

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ecgen.prove.core.claims import Claims, Congruence, residues_of
-from ecgen.prove.core.listing import AssemblyFunction, Claim, Instruction, Label, NotProved
+from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved, ParsedInstruction, ParsedLabel
 from ecgen.prove.core.machine import Path
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, unknown_value
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Content, Pointer, SpecifiedArgument, unknown_value
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.words import Word, Words
 
@@ -17,7 +17,7 @@ from ecgen.prove.core.words import Word, Words
 class Summary:
     """What is proved of a shared kernel, which is one that other kernels call. Its first argument is its one output."""
 
-    arguments: Sequence[Argument]
+    arguments: Sequence[SpecifiedArgument]
     prime: int
     inputs: Sequence[str]
     congruences: Sequence[Congruence]
@@ -32,7 +32,7 @@ class Setting:
 
     data: Mapping[str, list[int]]  # the words of each read-only table
     callee: Callable[[str], Summary]  # proves the shared kernel of this symbol
-    abi: Abi
+    abi: StatedAbi
     path: Path
     is_exported: bool
 
@@ -60,7 +60,7 @@ def at_line(line: int, context: str = "") -> Iterator[None]:
 
 
 def prove_shared(
-    function: AssemblyFunction, arguments: Sequence[Argument], prime: int, setting: Setting
+    function: AssemblyFunction, arguments: Sequence[SpecifiedArgument], prime: int, setting: Setting
 ) -> Summary:
     proof = KernelProof(function, arguments, prime, setting)
     with at_line(proof.last_line):
@@ -82,11 +82,11 @@ class KernelProof:
     """
 
     def __init__(
-        self, function: AssemblyFunction, arguments: Sequence[Argument], prime: int, setting: Setting
+        self, function: AssemblyFunction, arguments: Sequence[SpecifiedArgument], prime: int, setting: Setting
     ) -> None:
         self.arguments, self.prime, self.setting = arguments, prime, setting
         self.words = Words()
-        self.memory = Memory(self.words, arguments, setting.data, setting.abi.has_guard_page)
+        self.memory = ArgumentMemory(self.words, arguments, setting.data, setting.abi.has_guard_page)
         self.cpu = setting.path.processor(self.words, self.memory, arguments, setting.abi)
         self.given: list[list[Word]] = []
         self.given_bounds: list[int] = []
@@ -96,7 +96,7 @@ class KernelProof:
                 self.given_bounds += [argument.bound] * argument.parts
         self.tags: dict[str, Word] = {}
         self.claims = Claims(self.words, self.tags, prime)
-        self.pending: list[Claim | _SharedCall] = []
+        self.pending: list[ClaimLine | _SharedCall] = []
         self.facts: list[Congruence | _SharedCall] = []
         self.inputs: list[str] = []
         self.outputs: list[str] = []
@@ -108,9 +108,9 @@ class KernelProof:
         item = function.body[0]
         try:
             for item in function.body:
-                if isinstance(item, Claim):
+                if isinstance(item, ClaimLine):
                     self.pending.append(item)
-                elif isinstance(item, Label):
+                elif isinstance(item, ParsedLabel):
                     continue
                 elif item is function.body[-1]:
                     self.cpu.leave(item, self.setting.is_exported)
@@ -119,7 +119,7 @@ class KernelProof:
         except NotProved as failure:
             raise NotProved(failure.reason, item.line) from None
 
-    def step(self, instruction: Instruction) -> None:
+    def step(self, instruction: ParsedInstruction) -> None:
         if symbol := self.cpu.callee(instruction):
             self.call(self.setting.callee(symbol), instruction)
             return
@@ -132,7 +132,7 @@ class KernelProof:
         self.setting.require(features)
         self.features.update(features)
 
-    def call(self, callee: Summary, instruction: Instruction) -> None:
+    def call(self, callee: Summary, instruction: ParsedInstruction) -> None:
         names = instruction.tags[: len(callee.arguments)]
         self.require(callee.features)
         if callee.prime != self.prime or len(names) < len(callee.arguments):
@@ -153,7 +153,7 @@ class KernelProof:
             raise NotProved("an argument of the call is no value")
         return content
 
-    def parts(self, argument: Argument) -> list[list[Word]]:
+    def parts(self, argument: SpecifiedArgument) -> list[list[Word]]:
         cells = [cell for cell in self.memory.cells[argument] if cell is not None]
         if len(cells) < argument.words * argument.parts:
             raise NotProved(f"a word of {argument.name} is never written")
@@ -224,7 +224,7 @@ class KernelProof:
         return known
 
 
-def _cells_at(pointer: Content, argument: Argument) -> list[Pointer]:
+def _cells_at(pointer: Content, argument: SpecifiedArgument) -> list[Pointer]:
     if not isinstance(pointer, Pointer) or not argument.words:
         raise NotProved(f"the call is given no address for {argument.name}")
     return [Pointer(pointer.argument, pointer.offset + 8 * i) for i in range(argument.words)]

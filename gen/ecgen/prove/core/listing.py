@@ -21,7 +21,7 @@ class Address(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class JumpOperand:
     """The label or the symbol that a jump or a call names."""
 
     name: str
@@ -31,11 +31,11 @@ class ParsedOperand:
     """The base class of operands that only one processor has, such as a shift or a condition."""
 
 
-Operand = str | int | Address | Target | ParsedOperand
+Operand = str | int | Address | JumpOperand | ParsedOperand
 
 
 @dataclass(slots=True, unsafe_hash=True)  # nothing changes one, but a frozen class is slow to make
-class Instruction:
+class ParsedInstruction:
     """The destination is the first operand. `tags` come from a comment, and name the results for the claims."""
 
     mnemonic: str
@@ -45,7 +45,7 @@ class Instruction:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class ClaimLine:
     """A comment that states what a value equals. claims.py has their language."""
 
     text: str
@@ -53,7 +53,7 @@ class Claim:
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class ParsedLabel:
     name: str
     line: int = field(compare=False)
 
@@ -62,11 +62,11 @@ class Label:
 class AssemblyFunction:
     name: str
     line: int = field(compare=False)
-    body: list[Instruction | Claim | Label] = field(default_factory=list)
+    body: list[ParsedInstruction | ClaimLine | ParsedLabel] = field(default_factory=list)
 
 
 @dataclass
-class Listing:
+class ParsedListing:
     """A whole file. `data` has the words of each read-only table."""
 
     functions: dict[str, AssemblyFunction] = field(default_factory=dict)

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import ClassVar
 
 from ecgen.prove.core.areas import Held
-from ecgen.prove.core.listing import Instruction, Listing, NotProved, Operand
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Content, Memory, Pointer
+from ecgen.prove.core.listing import NotProved, Operand, ParsedInstruction, ParsedListing
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Content, Pointer, SpecifiedArgument
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD, Word, Words
 
@@ -46,15 +46,15 @@ class ProcessorState(ABC):
     passed: Sequence[Word | Pointer]  # the kernel's arguments
 
     @abstractmethod
-    def execute(self, instruction: Instruction) -> Results:
+    def execute(self, instruction: ParsedInstruction) -> Results:
         """Runs any instruction but a call or the last, and returns the results that its tags may name."""
 
-    def feature(self, instruction: Instruction) -> str | None:
+    def feature(self, instruction: ParsedInstruction) -> str | None:
         """The extension of the instruction set that the instruction needs, if any."""
         return None
 
     @abstractmethod
-    def callee(self, instruction: Instruction) -> str | None:
+    def callee(self, instruction: ParsedInstruction) -> str | None:
         """The symbol, if this is a call."""
 
     @abstractmethod
@@ -62,7 +62,7 @@ class ProcessorState(ABC):
         """Returns a call's arguments, and forgets all that a local function may change."""
 
     @abstractmethod
-    def leave(self, instruction: Instruction, is_exported: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
         """Runs the last instruction. A local function need keep only the stack, the frame and what is reserved."""
 
 
@@ -75,10 +75,10 @@ class Stepper(ABC):
     flags: dict[str, Held]
 
     @abstractmethod
-    def __init__(self, tracer: Tracer, abi: Abi) -> None: ...
+    def __init__(self, tracer: Tracer, abi: StatedAbi) -> None: ...
 
     @abstractmethod
-    def execute(self, instruction: Instruction) -> str | None:
+    def execute(self, instruction: ParsedInstruction) -> str | None:
         """Runs any instruction but a call or the last. Returns the label, if it jumps."""
 
     def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
@@ -99,7 +99,7 @@ class Stepper(ABC):
         return tracer.bitwise_xor(a, b)
 
     @abstractmethod
-    def callee(self, instruction: Instruction) -> str | None:
+    def callee(self, instruction: ParsedInstruction) -> str | None:
         """The symbol, if this is a call."""
 
     @abstractmethod
@@ -115,7 +115,7 @@ class Stepper(ABC):
         """What the routine returns."""
 
     @abstractmethod
-    def leave(self, instruction: Instruction, is_exported: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
         """Runs the last instruction, and checks the stack and the registers as `ProcessorState.leave` does."""
 
 
@@ -124,7 +124,7 @@ class Path:
     """The functions that one kind of processor runs."""
 
     features: Collection[str]  # that they may use
-    processor: Callable[[Words, Memory, Sequence[Argument], Abi], ProcessorState]
+    processor: Callable[[Words, ArgumentMemory, Sequence[SpecifiedArgument], StatedAbi], ProcessorState]
     stepper: type[Stepper]
 
 
@@ -133,5 +133,5 @@ class Machine:
     """Each file holds every function of every path. Where two hold the same instructions, one proof serves both."""
 
     # The reader of each assembly file, by the file's name with {} in place of the library's.
-    files: Mapping[str, Callable[[str], Listing]]
+    files: Mapping[str, Callable[[str], ParsedListing]]
     paths: Mapping[str, Path]  # by the tag that follows the library's name in a symbol

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 
 Json = Mapping[str, Any]
 
@@ -16,7 +16,7 @@ NO_CHECKED_CONSTANTS = "the check of the constants in its C"
 
 
 @dataclass(frozen=True)
-class Abi:
+class StatedAbi:
     """The rules for registers and the stack that a library adds to its platform's calling convention."""
 
     reserved: tuple[str, ...] = ()
@@ -25,7 +25,7 @@ class Abi:
 
 
 @dataclass(frozen=True)
-class Field:
+class StatedField:
     """An element x is stored in `limbs` words, as a number up to `bound` that is congruent to x `montgomery_r`."""
 
     prime: int
@@ -37,13 +37,13 @@ class Field:
     i_squared: int = 0
 
     @classmethod
-    def read(cls, plan: Json) -> "Field":
+    def read(cls, plan: Json) -> "StatedField":
         prime, montgomery_r, bound = (int(plan[key], 0) for key in ("prime", "radix", "bound"))
         extension = (plan["product"] == "karatsuba", plan["i_squared"]) if plan["degree"] == 2 else (False, 0)
         return cls(prime, plan["limbs"], montgomery_r, bound, plan["degree"], *extension)
 
-    def argument(self, name: str, role: Role) -> Argument:
-        return Argument(name, role, self.limbs, self.bound, self.degree, modulus=self.prime)
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
+        return SpecifiedArgument(name, role, self.limbs, self.bound, self.degree, modulus=self.prime)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class StatedState:
 
 
 @dataclass(frozen=True)
-class Formula:
+class StatedFormula:
     """A script as written. Its values are numbered, the inputs first, and each operation makes the next.
 
     An operation is text such as `mul 0 2`, or `const 3 0` with a constant's two parts. `results` numbers the outputs.
@@ -74,7 +74,7 @@ class Formula:
     state: StatedState | None = None
 
     @classmethod
-    def read(cls, entry: Json) -> "Formula":
+    def read(cls, entry: Json) -> "StatedFormula":
         state = None
         if "state_bound" in entry:
             shape = entry["state"]
@@ -103,24 +103,24 @@ class SharedContract:
     """A shared kernel's arguments, the output first. It is a hint: it is proved, and each call is held to it."""
 
     field: str
-    arguments: tuple[Argument, ...]
+    arguments: tuple[SpecifiedArgument, ...]
 
     @classmethod
     def read(cls, kernel: Json) -> "SharedContract":
         pairs = zip(map(str.split, kernel["arguments"]), kernel["contract"]["bounds"], strict=True)
         arguments = (
-            Argument(name, "input" if index else "output", int(words), int(bound, 0))
+            SpecifiedArgument(name, "input" if index else "output", int(words), int(bound, 0))
             for index, ((_, name, words), bound) in enumerate(pairs)
         )
         return cls(kernel["contract"]["field"], tuple(arguments))
 
 
 @dataclass(frozen=True)
-class Manifest:
+class StatedLibrary:
     name: str
-    abi: Abi
-    fields: Mapping[str, Field]
-    formulas: Mapping[str, Formula]
+    abi: StatedAbi
+    fields: Mapping[str, StatedField]
+    formulas: Mapping[str, StatedFormula]
     symbols: tuple[str, ...]
     routines: frozenset[str]  # the symbols that are no kernels
     local: frozenset[str]  # those that only the assembly calls
@@ -128,17 +128,17 @@ class Manifest:
     json: Json  # the whole manifest, for specifications that need more of it
 
     @classmethod
-    def read(cls, json: Json) -> "Manifest":
+    def read(cls, json: Json) -> "StatedLibrary":
         kernels = json["kernels"]
         return cls(
             json["name"],
-            Abi(
+            StatedAbi(
                 tuple(json["abi"]["reserved"]),
                 json["abi"]["keep_frame_pointer"],
                 NO_STACK_PROBES not in json.get("lacks", ()),
             ),
-            {name: Field.read(plan) for name, plan in json["plan"].items()},
-            {name: Formula.read(entry) for name, entry in json["formulas"].items()},
+            {name: StatedField.read(plan) for name, plan in json["plan"].items()},
+            {name: StatedFormula.read(entry) for name, entry in json["formulas"].items()},
             tuple(kernels),
             frozenset(symbol for symbol, kernel in kernels.items() if kernel.get("routine")),
             frozenset(

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification
-from ecgen.prove.core.trace import Bits, Boolean, Call, Datum, Promise, Trace, Value, bound_of
+from ecgen.prove.core.trace import Bits, Boolean, Datum, Promise, Trace, TracedCall, TracedValue, bound_of
 
 
 class Meanings:
     """The residue of each datum so far. `follow` adds those of a call's outputs."""
 
-    def __init__(self, residues: Residues, known: Mapping[Value, Residue]) -> None:
+    def __init__(self, residues: Residues, known: Mapping[TracedValue, Residue]) -> None:
         self.residues = residues
         self.known: dict[Datum, Residue] = {}
         self.known.update(known.items())
@@ -32,7 +32,7 @@ class Meanings:
             return (residues.least_bits if value.call else residues.given_bits)(self.of(value), start, width)
         raise NotProved(f"nothing says what {datum.argument.name} is modulo p")
 
-    def follow(self, call: Call) -> None:
+    def follow(self, call: TracedCall) -> None:
         """Gives the outputs of a call their meanings."""
         residues, callee = self.residues, call.specification
         try:

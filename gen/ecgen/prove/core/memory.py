@@ -12,7 +12,7 @@ Role = Literal["input", "output", "both"]
 
 
 @dataclass(frozen=True, eq=False)
-class Argument:
+class SpecifiedArgument:
     """A pointer to `parts` values of `words` words each; with no words, an integer that is passed or
     returned by value."""
 
@@ -55,7 +55,7 @@ class Argument:
 class Pointer:
     """Into an argument, or into the stack (no argument), where 0 is the stack pointer on entry."""
 
-    argument: Argument | None
+    argument: SpecifiedArgument | None
     offset: int
 
 
@@ -97,21 +97,21 @@ def unknown_value(words: Words, count: int, bound: int) -> list[Word]:
     return [words.unknown(min(bound >> 64 * i, (1 << 64) - 1)) for i in range(count)]
 
 
-class Memory:
+class ArgumentMemory:
     """Any output may be the same object as any input, so a store spoils other arguments' words at its offset."""
 
     def __init__(
         self,
         words: Words,
-        arguments: Sequence[Argument],
+        arguments: Sequence[SpecifiedArgument],
         data: Mapping[str, list[int]],
         must_probe: bool = False,
     ) -> None:
         self.words, self.data, self.descent = words, data, Descent(must_probe)
         self.stack: dict[int, Content] = {}
         self.top = 0  # the stack pointer
-        self.stored: dict[int, set[Argument]] = {}  # the arguments that were written at each offset
-        self.cells: dict[Argument, list[Word | None]] = {}
+        self.stored: dict[int, set[SpecifiedArgument]] = {}  # the arguments that were written at each offset
+        self.cells: dict[SpecifiedArgument, list[Word | None]] = {}
         for argument in arguments:
             self.cells[argument] = []
             for _ in range(argument.parts):
@@ -132,12 +132,12 @@ class Memory:
             self.stack = {offset: content for offset, content in self.stack.items() if offset >= top}
         self.top = top
 
-    def _index(self, argument: Argument, offset: int) -> int:
+    def _index(self, argument: SpecifiedArgument, offset: int) -> int:
         if offset % 8 or not 0 <= offset < 8 * len(self.cells[argument]):
             raise NotProved(f"it reaches outside the words of {argument.name}, at byte {offset}")
         return offset // 8
 
-    def _is_spoiled(self, argument: Argument, offset: int) -> bool:
+    def _is_spoiled(self, argument: SpecifiedArgument, offset: int) -> bool:
         writers = self.stored.get(offset % (8 * argument.words) if argument.is_table else offset, ())
         return any(writer is not argument for writer in writers)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ecgen.prove.core.induction import prove_repetition
-from ecgen.prove.core.listing import AssemblyFunction, Instruction, NotProved
+from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction
 from ecgen.prove.core.meaning import check_values
 from ecgen.prove.core.residues import Residues
 from ecgen.prove.core.run import RoutineSetting, Starter
@@ -20,7 +20,9 @@ def prove_routine(function: AssemblyFunction, specification: Specification, sett
         raise NotProved("only a local routine takes a record in vector registers, and none leaves one there")
     reached: set[int] = set()
     _judge_runs(Starter(function, setting, reached, setting.path.stepper.entry), specification)
-    for position, instruction in enumerate(item for item in function.body if isinstance(item, Instruction)):
+    for position, instruction in enumerate(
+        item for item in function.body if isinstance(item, ParsedInstruction)
+    ):
         if position not in reached:
             raise NotProved("this line never runs, so nothing checks it", instruction.line)
 

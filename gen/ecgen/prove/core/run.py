@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from ecgen.prove.core.listing import AssemblyFunction, Instruction, Label, NotProved
+from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel
 from ecgen.prove.core.machine import Path
-from ecgen.prove.core.manifest import Abi
+from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Pointer
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.trace import Trace
@@ -28,7 +28,7 @@ class RoutineSetting:
     """What a routine's proof needs to know of the file and the library around it."""
 
     callee: Callable[[str], Callee]  # by symbol; it refuses one that may not be called
-    abi: Abi
+    abi: StatedAbi
     path: Path
     is_exported: bool
 
@@ -61,12 +61,12 @@ class Run:
         self.setting, self.reached, self.tracer = setting, reached, tracer
         self.stepper = setting.path.stepper(tracer, setting.abi)
         self.position = 0  # of the instruction that is running
-        self.instructions: list[Instruction] = []
+        self.instructions: list[ParsedInstruction] = []
         self.labels: dict[str, int] = {}
         for item in function.body:
-            if isinstance(item, Label):
+            if isinstance(item, ParsedLabel):
                 self.labels[item.name] = len(self.instructions)
-            elif isinstance(item, Instruction):
+            elif isinstance(item, ParsedInstruction):
                 self.instructions.append(item)
 
     def trace(self) -> Trace:

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Manifest, StatedState
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedField, StatedFormula, StatedLibrary, StatedState
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.trace import Promise, Trace
 from ecgen.prove.core.walks import Walk
@@ -28,7 +28,7 @@ class Repeat(Protocol):
     """
 
     def __call__(
-        self, count: Argument, state: list[Residue], step: Step, walk: Walk | None = None
+        self, count: SpecifiedArgument, state: list[Residue], step: Step, walk: Walk | None = None
     ) -> list[Residue]: ...
 
 
@@ -45,7 +45,7 @@ class Specification(Promise):
     follows: Callable[[Trace], None] | None = None  # judges a routine after its run
     # Takes the place of `values` for a routine with `counts`, which are not among the inputs that it is given.
     repeats: Callable[[Residues, list[Residue], Repeat], list[Residue]] | None = None
-    counts: Sequence[Argument] = ()  # the public arguments that say how often its loops run
+    counts: Sequence[SpecifiedArgument] = ()  # the public arguments that say how often its loops run
     walks: Sequence[Walk] = ()  # its loops over arrays; it then has one count, which is their length
     # If above 1, that count is of bytes, and an item has this many. The last 1 to `piece` bytes, if there are any, are
     # no item but the last input. The loops run once for each item.
@@ -74,7 +74,7 @@ class Inverter(Specification):
     of a. Any argument between those is room for as many items as the count says.
     """
 
-    field: Field
+    field: StatedField
     row: int = 0
 
 
@@ -98,7 +98,7 @@ LINEAR: dict[str, list[list[int | Fraction]]] = {
 
 
 def on_elements(
-    field: Field,
+    field: StatedField,
     outputs: Sequence[str],
     inputs: Sequence[str],
     function: Callable[[Algebra, list[Parts]], list[Parts]],
@@ -116,14 +116,14 @@ def on_elements(
     return Specification(arguments, field.prime, values)
 
 
-def inversion(field: Field) -> Specification:
+def inversion(field: StatedField) -> Specification:
     return on_elements(field, "r", "a", lambda f, x: [f.inverse(x[0])])
 
 
-def _conversion(field: Field, factor: int, output_bound: int, input_bound: int) -> Specification:
+def _conversion(field: StatedField, factor: int, output_bound: int, input_bound: int) -> Specification:
     arguments = [
-        Argument("r", "output", field.limbs, output_bound),
-        Argument("a", "input", field.limbs, input_bound),
+        SpecifiedArgument("r", "output", field.limbs, output_bound),
+        SpecifiedArgument("a", "input", field.limbs, input_bound),
     ]
     return Specification(arguments, field.prime, lambda residues, x: [residues.linear([(factor, x[0])])])
 
@@ -136,10 +136,10 @@ def conditional_move(size: int, swap: bool, parts: int = 1) -> Specification:
         return [[make.choose(acts, *pair) for pair in zip(x[a], x[b], strict=True)] for a, b in selects]
 
     bound = WORD**size - 1
-    first = Argument("r", "both", size, bound, parts)
-    second = Argument("a", "both" if swap else "input", size, bound, parts)
+    first = SpecifiedArgument("r", "both", size, bound, parts)
+    second = SpecifiedArgument("a", "both" if swap else "input", size, bound, parts)
     return Specification(
-        [first, second, Argument("flag", "input", 0, _ANY_WORD)], words=words, selects=selects
+        [first, second, SpecifiedArgument("flag", "input", 0, _ANY_WORD)], words=words, selects=selects
     )
 
 
@@ -152,12 +152,12 @@ def _scan(entries: int, size: int) -> Specification:
         return [chosen]
 
     bound = WORD**size - 1
-    result = Argument("r", "output", size, bound)
-    table = Argument("table", "input", size, bound, entries, is_table=True)
-    return Specification([result, table, Argument("index", "input", 0, _ANY_WORD)], words=words)
+    result = SpecifiedArgument("r", "output", size, bound)
+    table = SpecifiedArgument("table", "input", size, bound, entries, is_table=True)
+    return Specification([result, table, SpecifiedArgument("index", "input", 0, _ANY_WORD)], words=words)
 
 
-def of_field_operation(field: Field, operation: str) -> Specification | None:
+def of_field_operation(field: StatedField, operation: str) -> Specification | None:
     p = field.prime
     if rows := LINEAR.get(operation):
         return on_elements(
@@ -177,7 +177,7 @@ def of_field_operation(field: Field, operation: str) -> Specification | None:
             arguments = [
                 field.argument("r", "output"),
                 field.argument("a", "input"),
-                Argument("k", "input", 0, (1 << 32) - 1),
+                SpecifiedArgument("k", "input", 0, (1 << 32) - 1),
             ]
             return Specification(
                 arguments, p, lambda residues, x: [residues.product(part, x[-1]) for part in x[:-1]]
@@ -203,7 +203,7 @@ def of_word_operation(operation: str) -> Specification | None:
 
 def run_formula(
     f: Algebra,
-    formula: Formula,
+    formula: StatedFormula,
     inputs: list[Parts],
     function: Callable[[Algebra, str, list[Parts], int], Parts] | None = None,
 ) -> list[Parts]:
@@ -230,13 +230,13 @@ def run_formula(
     return [values[position] for position in formula.results]
 
 
-def of_formula(field: Field, formula: Formula) -> Specification:
+def of_formula(field: StatedField, formula: StatedFormula) -> Specification:
     if formula.state:
         return _in_place(field, formula, formula.state)
     return on_elements(field, formula.outputs, formula.inputs, lambda f, x: run_formula(f, formula, x))
 
 
-def _in_place(field: Field, formula: Formula, state: StatedState) -> Specification:
+def _in_place(field: StatedField, formula: StatedFormula, state: StatedState) -> Specification:
     if state.bound < field.bound or field.degree != 1:
         raise NotProved("a state must be able to hold any element of a prime field")
 
@@ -246,11 +246,13 @@ def _in_place(field: Field, formula: Formula, state: StatedState) -> Specificati
         results = run_formula(f, formula, elements + picked)
         return elements[: state.elements - len(results)] + results
 
-    held = Argument("state", "both", field.limbs, state.bound, state.elements)
-    return replace(on_elements(field, (), (), step), arguments=[held, Argument("bit", "input", 0, 1)])
+    held = SpecifiedArgument("state", "both", field.limbs, state.bound, state.elements)
+    return replace(
+        on_elements(field, (), (), step), arguments=[held, SpecifiedArgument("bit", "input", 0, 1)]
+    )
 
 
-def of_operation(manifest: Manifest, operation: str) -> Specification | None:
+def of_operation(manifest: StatedLibrary, operation: str) -> Specification | None:
     """The specification of a script, of a field's own operation, or of a kernel that only moves words."""
     if formula := manifest.formulas.get(operation):
         return of_formula(manifest.fields[formula.field], formula)

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 
 
@@ -17,7 +17,7 @@ from ecgen.prove.core.residues import Residue, Residues
 class Promise:
     """What a routine may rely on when it calls a function. A `Specification` adds how the function is proved."""
 
-    arguments: Sequence[Argument]
+    arguments: Sequence[SpecifiedArgument]
     prime: int = 3
     # Leads from the residues of the stored inputs to those of the stored outputs, part by part.
     values: Callable[[Residues, list[Residue]], list[Residue]] | None = None
@@ -34,25 +34,25 @@ class Promise:
     for_call: Callable[[Sequence[object]], "Promise"] | None = None
 
     @cached_property
-    def passed(self) -> list[Argument]:
+    def passed(self) -> list[SpecifiedArgument]:
         """All arguments but a result that comes back in a register."""
         return [argument for argument in self.arguments if argument.size or argument.role != "output"]
 
 
 @dataclass(eq=False, slots=True)
-class Value:
+class TracedValue:
     """An unknown integer up to `bound`: one part of an input of the routine, or of an output of a call."""
 
-    argument: Argument
+    argument: SpecifiedArgument
     part: int
     bound: int
-    call: "Call | None" = None
+    call: "TracedCall | None" = None
 
 
 class Bits(NamedTuple):
     """Some bits of a value, but not all."""
 
-    value: Value
+    value: TracedValue
     start: int
     width: int
 
@@ -61,29 +61,29 @@ class Bits(NamedTuple):
 class Boolean:
     """A function of single bits, as the exclusive or of their products. The empty product is 1."""
 
-    products: frozenset[frozenset["Value | Bits"]]
+    products: frozenset[frozenset["TracedValue | Bits"]]
 
 
-Datum = int | Value | Bits | Boolean
+Datum = int | TracedValue | Bits | Boolean
 
 
 @dataclass(eq=False)
-class Call:
+class TracedCall:
     """Inputs and outputs are listed part by part, in the arguments' order. One that is changed in place is in both."""
 
     operation: str
     specification: Promise
     inputs: list[Datum]
     line: int
-    outputs: list[Value] = field(default_factory=list)
+    outputs: list[TracedValue] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Trace:
     """Each datum is known to be within the bound, and in the layout, of the argument that it was passed as."""
 
-    inputs: list[Value]
-    calls: list[Call]
+    inputs: list[TracedValue]
+    calls: list[TracedCall]
     outputs: list[Datum]
 
     def is_like(self, other: "Trace") -> bool:
@@ -95,7 +95,7 @@ class Trace:
                 return Boolean(frozenset(frozenset(map(twin_bits, bits)) for bits in datum.products))
             return datum if isinstance(datum, int) else twin_bits(datum)
 
-        def twin_bits(datum: Value | Bits) -> Value | Bits:
+        def twin_bits(datum: TracedValue | Bits) -> TracedValue | Bits:
             return datum._replace(value=twins[datum.value]) if isinstance(datum, Bits) else twins[datum]
 
         for own, call in zip(self.calls, other.calls, strict=False):
@@ -107,7 +107,7 @@ class Trace:
 
 
 def bound_of(datum: Datum) -> int:
-    if isinstance(datum, Value):
+    if isinstance(datum, TracedValue):
         return datum.bound
     if isinstance(datum, Bits):
         return min(datum.value.bound >> datum.start, (1 << datum.width) - 1)
@@ -133,20 +133,20 @@ def exclusive_or(a: Datum, b: Datum) -> Datum:
 
 def conjunction(a: Datum, b: Datum) -> Datum:
     """Both arguments are single bits."""
-    products: frozenset[frozenset[Value | Bits]] = frozenset()
+    products: frozenset[frozenset[TracedValue | Bits]] = frozenset()
     for first in _products(a):
         for second in _products(b):
             products ^= {first | second}
     return _from_products(products)
 
 
-def _products(bit: Datum) -> frozenset[frozenset[Value | Bits]]:
+def _products(bit: Datum) -> frozenset[frozenset[TracedValue | Bits]]:
     if isinstance(bit, Boolean):
         return bit.products
     return frozenset([frozenset()] * bit if isinstance(bit, int) else [frozenset([bit])])
 
 
-def _from_products(products: frozenset[frozenset[Value | Bits]]) -> Datum:
+def _from_products(products: frozenset[frozenset[TracedValue | Bits]]) -> Datum:
     if len(products) == 1 and len(only := next(iter(products))) <= 1:
         return next(iter(only), 1)
     return Boolean(products) if products else 0

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from ecgen.prove.core.areas import Areas, Count, Held
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument, Pointer
+from ecgen.prove.core.memory import Pointer, SpecifiedArgument
 from ecgen.prove.core.trace import (
     Bits,
-    Call,
     Datum,
     Promise,
-    Value,
+    TracedCall,
+    TracedValue,
     bits_of,
     bound_of,
     conjunction,
@@ -42,17 +42,17 @@ class Tracer:
     `entry` is the stack pointer on entry, modulo the widest alignment.
     """
 
-    def __init__(self, arguments: Sequence[Argument], entry: int, must_probe: bool) -> None:
+    def __init__(self, arguments: Sequence[SpecifiedArgument], entry: int, must_probe: bool) -> None:
         self.arguments, self.entry = arguments, entry
         self.areas = Areas(arguments, must_probe)
         self.alignment = STACK_ALIGNMENT  # the widest that the run has relied on
-        self.calls: list[Call] = []
-        self.inputs: list[Value] = []
+        self.calls: list[TracedCall] = []
+        self.inputs: list[TracedValue] = []
         self.passed: list[Held] = []
-        self.in_registers: list[Value] = []  # the parts of what the highest vector registers hold
+        self.in_registers: list[TracedValue] = []  # the parts of what the highest vector registers hold
         for argument in arguments:
             parts = range(0 if argument.role == "output" else argument.parts)
-            values = [Value(argument, part, argument.bound) for part in parts]
+            values = [TracedValue(argument, part, argument.bound) for part in parts]
             self.inputs += values
             self.in_registers += values if argument.registers else []
             if argument.size:
@@ -133,8 +133,8 @@ class Tracer:
         """Holds a call to its callee's contract, and returns its result. `stacked` bytes lie on the stack."""
         kept_registers, kept_lanes = callee.kept_registers, callee.register_lanes
         callee = callee.for_call(passed) if callee.for_call else callee.as_called or callee
-        call = Call(operation, callee, [], line)
-        spans: dict[Argument, Pointer] = {}
+        call = TracedCall(operation, callee, [], line)
+        spans: dict[SpecifiedArgument, Pointer] = {}
         for argument, held in zip(callee.passed, passed, strict=True):
             if not argument.parts:
                 raise NotProved(f"it calls {operation}, whose array {argument.name} has no fixed length")
@@ -147,7 +147,7 @@ class Tracer:
         result = None
         for argument in callee.arguments:
             for part in range(0 if argument.role == "input" else argument.parts):
-                call.outputs.append(value := Value(argument, part, next(bounds, argument.bound), call))
+                call.outputs.append(value := TracedValue(argument, part, next(bounds, argument.bound), call))
                 if argument.size:
                     place = self.pointer(spans[argument], argument.offset_of(part))
                     self.areas.store(place, value, argument.size, argument.is_big_endian)
@@ -160,7 +160,7 @@ class Tracer:
         self.calls.append(call)
         return result
 
-    def _aligned(self, held: Held, argument: Argument) -> Pointer:
+    def _aligned(self, held: Held, argument: SpecifiedArgument) -> Pointer:
         pointer, wanted = self.pointer(held), argument.alignment
         if pointer.argument:
             is_aligned = pointer.argument.alignment % wanted == 0 and pointer.offset % wanted == 0
@@ -170,7 +170,7 @@ class Tracer:
             raise NotProved(f"the address of {argument.name} is not shown to be aligned")
         return pointer
 
-    def read(self, held: Held, argument: Argument) -> list[Datum]:
+    def read(self, held: Held, argument: SpecifiedArgument) -> list[Datum]:
         """Loads the parts of an argument, and checks each against the argument's bound and layout."""
         parts: list[Datum] = []
         for part in range(argument.parts):
@@ -182,9 +182,9 @@ class Tracer:
             source = datum.value if isinstance(datum, Bits) else datum
             if bound_of(datum) > argument.bound:
                 raise NotProved(f"{argument.name} may exceed its bound")
-            if argument.is_integer and not (isinstance(source, Value) and source.call is None):
+            if argument.is_integer and not (isinstance(source, TracedValue) and source.call is None):
                 raise NotProved(f"{argument.name} is not an input of the routine")
-            layout = source.argument.layout if isinstance(source, Value) else None
+            layout = source.argument.layout if isinstance(source, TracedValue) else None
             if layout is not argument.layout and layout != argument.layout:
                 raise NotProved(f"{argument.name} is not in the layout that is asked for")
             if argument.layout:
@@ -195,7 +195,7 @@ class Tracer:
             raise NotProved(f"the vector registers are not shown to hold {argument.name}")
         return parts
 
-    def _check_overlaps(self, spans: dict[Argument, Pointer], stacked: int) -> None:
+    def _check_overlaps(self, spans: dict[SpecifiedArgument, Pointer], stacked: int) -> None:
         """A callee is proved for an output that starts where an input does, or lies apart from every argument."""
         for output, start in spans.items():
             if output.role == "input":
@@ -211,8 +211,8 @@ class Tracer:
                     raise NotProved(f"{output.name} may overlap {other.name} in the call")
 
 
-def _is_part(datum: Datum, part: int, first: Datum, argument: Argument) -> bool:
-    if not isinstance(datum, Value) or not isinstance(first, Value):
+def _is_part(datum: Datum, part: int, first: Datum, argument: SpecifiedArgument) -> bool:
+    if not isinstance(datum, TracedValue) or not isinstance(first, TracedValue):
         return False
     own = datum.argument
     if argument.is_in_lanes:
@@ -221,6 +221,6 @@ def _is_part(datum: Datum, part: int, first: Datum, argument: Argument) -> bool:
     return alike and (datum.part, datum.call, own) == (part, first.call, first.argument)
 
 
-def _may_share(a: Argument | None, b: Argument | None) -> bool:
+def _may_share(a: SpecifiedArgument | None, b: SpecifiedArgument | None) -> bool:
     """Two outputs of the routine are distinct objects."""
     return a is b or (a is not None and b is not None and "input" in (a.role, b.role))

@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from ecgen.prove.core.areas import Count
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument, Pointer, Role
-from ecgen.prove.core.trace import Datum, Value
+from ecgen.prove.core.memory import Pointer, Role, SpecifiedArgument
+from ecgen.prove.core.trace import Datum, TracedValue
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD
 
-COUNT = Argument("n", "input", 0, WORD - 1)
+COUNT = SpecifiedArgument("n", "input", 0, WORD - 1)
 
 
-def counted_array(item: Argument) -> Argument:
+def counted_array(item: SpecifiedArgument) -> SpecifiedArgument:
     return replace(item, parts=0, together=item.parts)
 
 
@@ -28,12 +28,12 @@ def counted_array(item: Argument) -> Argument:
 class Walk:
     """What one loop does with the arrays. It must write every item of `writes`, and may touch no array but these."""
 
-    reads: Sequence[Argument]
-    writes: Argument | None = None
+    reads: Sequence[SpecifiedArgument]
+    writes: SpecifiedArgument | None = None
     ascends: bool = False  # whether the first round takes the first item, and not the last
 
     @property
-    def arrays(self) -> list[Argument]:
+    def arrays(self) -> list[SpecifiedArgument]:
         return [*self.reads, self.writes] if self.writes else [*self.reads]
 
 
@@ -41,7 +41,7 @@ class Visit(NamedTuple):
     """The parts of the items that one round was given, and of the item that it left."""
 
     walk: Walk
-    read: list[Value]
+    read: list[TracedValue]
     written: list[Datum]
 
 
@@ -55,18 +55,18 @@ class Walker:
     def __init__(self, tracer: Tracer, walks: Sequence[Walk], tail_bytes: int) -> None:
         self.tracer, self.areas, self.pending = tracer, tracer.areas, list(walks)
         self.item_bytes = {array: array.size * array.together for walk in walks for array in walk.arrays}
-        self.ends: dict[Argument, Argument] = {}  # what lies after each array's last item
+        self.ends: dict[SpecifiedArgument, SpecifiedArgument] = {}  # what lies after each array's last item
         for array in self.item_bytes:
             size, tail_bytes = tail_bytes, 0
-            self.ends[array] = end = Argument(
+            self.ends[array] = end = SpecifiedArgument(
                 f"the end of {array.name}", "input", 0, 256**size - 1, length=size
             )
             self.areas.cells[end] = [None] * size
             if size:
-                tracer.inputs.append(tail := Value(end, 0, end.bound))
+                tracer.inputs.append(tail := TracedValue(end, 0, end.bound))
                 self.areas.give(tail)
-        self.items: dict[Argument, Argument] = {}  # of this round, by array
-        self.read: list[Value] = []
+        self.items: dict[SpecifiedArgument, SpecifiedArgument] = {}  # of this round, by array
+        self.read: list[TracedValue] = []
 
     def owns(self, pointer: Pointer) -> bool:
         return pointer.argument in self.ends or pointer.argument in self.ends.values()
@@ -92,7 +92,7 @@ class Walker:
             item = replace(array, name=f"this round's item of {array.name}", role=role, parts=array.together)
             self.items[array], self.areas.cells[item] = item, [None] * self.item_bytes[array]
         items = (self.items[array] for array in walk.reads)
-        self.read = [Value(item, part, item.bound) for item in items for part in range(item.parts)]
+        self.read = [TracedValue(item, part, item.bound) for item in items for part in range(item.parts)]
         for value in self.read:
             self.areas.give(value)
 

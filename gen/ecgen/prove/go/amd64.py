@@ -6,10 +6,17 @@ from functools import lru_cache
 
 from ecgen.prove.core.areas import Held
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import Address, AssemblyFunction, Instruction, NotProved, Operand, Target
+from ecgen.prove.core.listing import (
+    Address,
+    AssemblyFunction,
+    JumpOperand,
+    NotProved,
+    Operand,
+    ParsedInstruction,
+)
 from ecgen.prove.core.machine import Path
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Memory
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, SpecifiedArgument
 from ecgen.prove.core.words import Words
 from ecgen.prove.go.amd64_entry import entry_of
 from ecgen.prove.go.dialect import GoRules, refuse_aligning
@@ -18,7 +25,7 @@ from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.instances.vectors import Vectors
 from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.syntax.reader import NUMBER, offset_of
-from ecgen.prove.x86.processor import ADX, Scalar
+from ecgen.prove.x86.processor import ADX, X86State
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
 from ecgen.prove.x86.stepper import X86Stepper
 from ecgen.prove.x86.vectors import AVX2, IFMA, LimbVectors
@@ -63,7 +70,7 @@ class _Amd64Reader(GoReader):
         if self.function:
             self.go_frame = self.go_frames[self.function.name]
             if self.go_frame > 8:
-                self.function.body.append(Instruction("sub", ("rsp", self.go_frame), (), number))
+                self.function.body.append(ParsedInstruction("sub", ("rsp", self.go_frame), (), number))
 
     def in_function(self, function: AssemblyFunction, code: str, comments: list[str], number: int) -> None:
         if not self.go_frame and re.search(r"\bBP\b", code):
@@ -72,7 +79,7 @@ class _Amd64Reader(GoReader):
             if re.search(r"\b(R14|LEAQ.*SP|CALL)\b", code):
                 raise NotProved("a function with a frame of its own may not use R14, take an address or call")
             if code == "RET":
-                function.body.append(Instruction("add", ("rsp", self.go_frame), (), number))
+                function.body.append(ParsedInstruction("add", ("rsp", self.go_frame), (), number))
             code = re.sub(r"(?<![^ ,])(0|[1-9]\d*|)\(SP\)", self.slot, code)
         super().in_function(function, code, comments, number)
 
@@ -114,14 +121,16 @@ def _operand(text: str) -> Operand:
     if data := re.fullmatch(rf"({TABLE})<>(\+{NUMBER})?\(SB\)", text):
         return Address(data[1], offset_of(data[2]))
     if re.fullmatch(LABEL, text):
-        return Target(text)
+        return JumpOperand(text)
     raise unknown_operand(text)
 
 
-class _Amd64Kernel(Scalar):
+class _Amd64Kernel(X86State):
     """No return address lies among the frames, so arguments on the stack lie a word lower than under System V."""
 
-    def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
+    def __init__(
+        self, words: Words, memory: ArgumentMemory, arguments: Sequence[SpecifiedArgument], abi: StatedAbi
+    ) -> None:
         super().__init__(words, memory, arguments, abi)
         memory.stack = {offset - 8: content for offset, content in memory.stack.items()}
 
@@ -140,7 +149,9 @@ class _Amd64Stepper(X86Stepper):
 class _Amd64WideVectors(WideVectors):
     """The same for a kernel on a group of instances."""
 
-    def __init__(self, vectors: Vectors, arguments: Sequence[Argument | int], setting: Setting) -> None:
+    def __init__(
+        self, vectors: Vectors, arguments: Sequence[SpecifiedArgument | int], setting: Setting
+    ) -> None:
         super().__init__(vectors, arguments, setting)
         self.frame.stacked = {offset - 8: argument for offset, argument in self.frame.stacked.items()}
 

@@ -9,10 +9,10 @@ from ecgen.prove.aarch64.processor import AArch64State
 from ecgen.prove.aarch64.registers import ARGUMENTS
 from ecgen.prove.aarch64.stepper import AArch64Stepper
 from ecgen.prove.core.areas import Held
-from ecgen.prove.core.listing import Address, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand
 from ecgen.prove.core.machine import Path
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Content, Memory, Untouchable
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Content, SpecifiedArgument, Untouchable
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD, Words
 from ecgen.prove.go.dialect import Duty, GoRules, refuse_aligning
@@ -105,7 +105,7 @@ def _operands(text: str) -> tuple[Operand, ...]:
     if table := re.fullmatch(rf"\$({TABLE})<>\(SB\)", text):
         return (TablePart(table[1], is_page=True),)
     if re.fullmatch(LABEL, text):
-        return (Target(text),)
+        return (JumpOperand(text),)
     if re.search(r"\b(R(18\w*|2[7-9]|30|SP)|LR|g)\b", text):
         raise NotProved(f"the register in `{text}` belongs to Go")
     raise unknown_operand(text)
@@ -114,7 +114,9 @@ def _operands(text: str) -> tuple[Operand, ...]:
 class _Arm64Kernel(AArch64State):
     """Runs a kernel. Go's assembler keeps the return address across a call, so the code need not."""
 
-    def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
+    def __init__(
+        self, words: Words, memory: ArgumentMemory, arguments: Sequence[SpecifiedArgument], abi: StatedAbi
+    ) -> None:
         super().__init__(words, memory, arguments, abi)
         memory.descent.touch(-WORD)  # no guard page lies inside an entry's frame
 
@@ -127,7 +129,7 @@ class _Arm64Kernel(AArch64State):
 class _Arm64Stepper(AArch64Stepper):
     """Runs a routine, which need not keep its return address either."""
 
-    def __init__(self, tracer: Tracer, abi: Abi) -> None:
+    def __init__(self, tracer: Tracer, abi: StatedAbi) -> None:
         super().__init__(tracer, abi)
         self.areas.descent.touch(-WORD)
 

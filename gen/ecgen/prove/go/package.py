@@ -7,9 +7,9 @@ from functools import cache, partial
 from itertools import zip_longest
 
 from ecgen.prove.constants.files import check_go_tables
-from ecgen.prove.core.listing import Instruction, NotProved, Target
+from ecgen.prove.core.listing import JumpOperand, NotProved, ParsedInstruction
 from ecgen.prove.core.machine import Machine
-from ecgen.prove.core.manifest import NO_DIGESTS, Abi, Json, Manifest
+from ecgen.prove.core.manifest import NO_DIGESTS, Json, StatedAbi, StatedLibrary
 from ecgen.prove.go import amd64_entry, arm64
 from ecgen.prove.go.amd64 import AMD64
 from ecgen.prove.go.arm64 import ARM64
@@ -17,7 +17,7 @@ from ecgen.prove.go.dialect import Duty, GoRules, Reach
 from ecgen.prove.go.format_1 import earlier_dialect
 from ecgen.prove.go.reader import DOT, EntryText
 from ecgen.prove.lanes.kernel import VectorPath
-from ecgen.prove.library import FileProof, Job, ProofError, Source
+from ecgen.prove.library import FileProof, Job, ProofError, SourceFile
 
 # The one form of the entry that calls nothing, and only clears the registers.
 _CLEARINGS = {"amd64": amd64_entry.CLEARING, "arm64": arm64.CLEARING}
@@ -28,7 +28,7 @@ def has_go(json: Json) -> bool:
     return "go" in json.get("arguments", {}).get("bindings", "").split(",")
 
 
-def go_jobs(json: Json, source: Callable[[str], Source]) -> list[tuple[str, Job]]:
+def go_jobs(json: Json, source: Callable[[str], SourceFile]) -> list[tuple[str, Job]]:
     """One for each architecture and one for the constant tables, if the library has a Go package."""
     if not has_go(json):
         return []
@@ -39,18 +39,18 @@ def go_jobs(json: Json, source: Callable[[str], Source]) -> list[tuple[str, Job]
     return [*jobs, ("Go's tables", partial(_check_tables, json, source))]
 
 
-def _check_tables(json: Json, source: Callable[[str], Source]) -> dict[str, str]:
+def _check_tables(json: Json, source: Callable[[str], SourceFile]) -> dict[str, str]:
     file = source("go/functions.go")
     try:
-        check_go_tables(Manifest.read(json), file.text)
+        check_go_tables(StatedLibrary.read(json), file.text)
     except NotProved as failure:
         raise ProofError(file.name, failure.line, "", failure.reason) from None
     return {}
 
 
-def prove_architecture(json: Json, source: Callable[[str], Source], dialect: GoRules) -> dict[str, str]:
+def prove_architecture(json: Json, source: Callable[[str], SourceFile], dialect: GoRules) -> dict[str, str]:
     """Proves one architecture's file. It returns no classes, as the C library's files have the same functions."""
-    manifest = Manifest.read(json)
+    manifest = StatedLibrary.read(json)
     if NO_DIGESTS in manifest.lacks:
         dialect = earlier_dialect(dialect)
     proof = _PackageProof(manifest, dialect, source(f"go/kernels_{dialect.goarch}.s"))
@@ -61,7 +61,7 @@ def prove_architecture(json: Json, source: Callable[[str], Source], dialect: GoR
 
 
 class _PackageProof:
-    def __init__(self, manifest: Manifest, dialect: GoRules, source: Source) -> None:
+    def __init__(self, manifest: StatedLibrary, dialect: GoRules, source: SourceFile) -> None:
         self.manifest, self.dialect, self.name = manifest, dialect, source.name
         self.reader = reader = dialect.reader()
         try:
@@ -70,7 +70,7 @@ class _PackageProof:
             raise ProofError(source.name, failure.line, "", failure.reason) from None
         # It has only the functions that Go needs. None keeps a register, and no guard page lies under one.
         symbols = tuple(symbol for symbol in manifest.symbols if symbol in listing.functions)
-        own = replace(manifest, abi=Abi(), symbols=symbols, local=frozenset(symbols))
+        own = replace(manifest, abi=StatedAbi(), symbols=symbols, local=frozenset(symbols))
         self.file = FileProof(own, Machine({}, dialect.paths), source, lambda _text: listing)
         self.callees, self.depth, self.go_depth = (
             cache(self._callees),
@@ -81,8 +81,10 @@ class _PackageProof:
     def _callees(self, name: str) -> set[str]:
         """Calls that never run count too, so a circle is refused."""
         functions = self.file.listing.functions
-        lines = (line for line in functions[name].body if isinstance(line, Instruction))
-        return {x.name for line in lines for x in line.operands if isinstance(x, Target)} & functions.keys()
+        lines = (line for line in functions[name].body if isinstance(line, ParsedInstruction))
+        return {
+            x.name for line in lines for x in line.operands if isinstance(x, JumpOperand)
+        } & functions.keys()
 
     def _depth(self, name: str) -> int:
         return self.reader.frame_bytes[name] + max(map(self.depth, self.callees(name)), default=0)
@@ -97,7 +99,7 @@ class _PackageProof:
         leaves_data = self.reader.go_frames[symbol] > 8 or self.callees(symbol)
         return Reach(symbol, path, self.depth(symbol), self.go_depth(symbol) if leaves_data else 0)
 
-    def check_entries(self, declarations: Source) -> None:
+    def check_entries(self, declarations: SourceFile) -> None:
         declared = {
             found[1]: (len(found[2].split(",")), bool(found[3]))
             for found in _DECLARATION.finditer(declarations.text)

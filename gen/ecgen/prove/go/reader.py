@@ -8,7 +8,14 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ecgen.prove.core.listing import AssemblyFunction, Instruction, Label, NotProved, Operand, Target
+from ecgen.prove.core.listing import (
+    AssemblyFunction,
+    JumpOperand,
+    NotProved,
+    Operand,
+    ParsedInstruction,
+    ParsedLabel,
+)
 from ecgen.prove.syntax.reader import NAME, NUMBER, Reader
 
 DOT = "."  # stands for the middle dot, which starts the name of a Go function or variable
@@ -61,7 +68,7 @@ class GoReader(Reader):
         call = re.fullmatch(rf"CALL ({NAME})<>\(SB\)", code)
         if not call:
             raise NotProved("a call must name a function of this file")
-        return self.call_mnemonic, (Target(call[1]),)
+        return self.call_mnemonic, (JumpOperand(call[1]),)
 
     def statement(self, code: str, comments: list[str], number: int) -> None:
         if "/*" in code:
@@ -99,22 +106,22 @@ class GoReader(Reader):
         if label := re.fullmatch(rf"({LABEL}):", code):
             if self.has_label(label[1]):
                 raise NotProved(f"the label `{code}` is defined twice")
-            function.body.append(Label(label[1], number))
+            function.body.append(ParsedLabel(label[1], number))
             return
         found = next(filter(None, map(_TAGS.match, comments)), None)
         tags = tuple(found[1].split() if found else ())
         mnemonic, _, rest = code.partition(" ")
         if code == "RET":
-            function.body.append(Instruction("ret", (), (), number))
+            function.body.append(ParsedInstruction("ret", (), (), number))
             self.function = None
         elif mnemonic == "CALL":
-            function.body.append(Instruction(*self.instruction(code), tags, number))
+            function.body.append(ParsedInstruction(*self.instruction(code), tags, number))
         else:
             texts = [text.strip() for text in re.split(r",(?![^(]*\))", rest)] if rest else []
             for name, operands in self.meaning(mnemonic, texts, bool(tags)):
                 if self.stack_pointer in operands:
                     self.follow_frame(function, name, operands)
-                function.body.append(Instruction(name, operands, tags, number))
+                function.body.append(ParsedInstruction(name, operands, tags, number))
 
     def follow_frame(self, function: AssemblyFunction, mnemonic: str, operands: tuple[Operand, ...]) -> None:
         """A frame grows only by a number and outside any loop, so its size is their sum."""
@@ -122,7 +129,7 @@ class GoReader(Reader):
         if mnemonic in ("mov", "add", "sub") and operands[0] != self.stack_pointer:
             return
         is_step = set(registers) == {self.stack_pointer} and mnemonic in ("add", "sub")
-        has_label = any(isinstance(item, Label) for item in function.body)
+        has_label = any(isinstance(item, ParsedLabel) for item in function.body)
         if not is_step or not isinstance(step, int) or step < 0 or (mnemonic == "sub" and has_label):
             raise NotProved(
                 "the register of the frames may move only by a number, and down only before any label"

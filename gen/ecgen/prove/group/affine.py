@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 
 
 @dataclass(frozen=True)
 class FieldNumber:
-    field: Field
+    field: StatedField
     real: int
     imaginary: int = 0
 
     @classmethod
-    def read(cls, field: Field, parts: Sequence[str]) -> "FieldNumber":
+    def read(cls, field: StatedField, parts: Sequence[str]) -> "FieldNumber":
         return cls(field, 0).like(*(int(part, 0) for part in parts))
 
     def like(self, real: int, imaginary: int = 0) -> "FieldNumber":

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ecgen.prove.core.manifest import Field, Json
+from ecgen.prove.core.manifest import Json, StatedField
 from ecgen.prove.group.bits import CLEAR, SET, BitString, bits_of_number, padded, trimmed, with_bytes_reversed
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.elements import even_root, root_of_ratio
@@ -167,7 +167,7 @@ def _montgomery_u(facts: PointFacts, point: Multiple, is_flipped: bool) -> BitSt
 class CurveContracts:
     group: Group
     stated: Json  # the manifest's curve
-    scalars: Field | None  # if the library has that type
+    scalars: StatedField | None  # if the library has that type
 
     @cached_property
     def by_name(self) -> dict[str, CallContract]:

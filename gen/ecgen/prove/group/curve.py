@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from ecgen.prove.core.manifest import Field, Json, Manifest
+from ecgen.prove.core.manifest import Json, StatedField, StatedLibrary
 from ecgen.prove.group.affine import AffineCurve, FieldNumber
 from ecgen.prove.group.ring import Equation, Polynomial, Ring
 
@@ -16,7 +16,7 @@ class Group:
     write 0 modulo the order, as the sum of row[j] eigenvalue^j. They are hints, which `lattice.py` checks.
     """
 
-    field: Field
+    field: StatedField
     curve: AffineCurve
     generator: tuple[FieldNumber, FieldNumber]
     order: int
@@ -25,7 +25,7 @@ class Group:
     basis: tuple[tuple[int, ...], ...] = ()
 
     @classmethod
-    def read(cls, curve: Json, field: Field) -> "Group":
+    def read(cls, curve: Json, field: StatedField) -> "Group":
         """Of a Montgomery curve, this is the group of its comb: the base point's, on an Edwards form."""
         stated = curve["comb"]["edwards"] if curve["model"] == "montgomery" else curve
         is_edwards = curve["model"] != "weierstrass"
@@ -96,7 +96,7 @@ def _has_order(curve: AffineCurve, p: tuple[FieldNumber, FieldNumber], order: in
         return False
 
 
-def group_of(manifest: Manifest) -> Group | None:
+def group_of(manifest: StatedLibrary) -> Group | None:
     """None if no routine works on points, as in an older library, or where --only kept nothing of the curve."""
     curve = manifest.json.get("curve")
     if not curve or not curve.get("comb", {}).get("is_signed"):

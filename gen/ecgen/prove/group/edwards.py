@@ -6,14 +6,14 @@ is. A doubling gives (EF : GH : FG) for every affine point, and that is right ev
 """
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Formula
+from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.evaluation import Operands
 from ecgen.prove.group.forms import EXTENDED, Coordinates
 from ecgen.prove.group.ring import Polynomial
 from ecgen.prove.group.roles import EDWARDS
 
 
-def tie_edwards(operands: Operands, name: str, formula: Formula) -> None:
+def tie_edwards(operands: Operands, name: str, formula: StatedFormula) -> None:
     role, d = EDWARDS[name], operands.b
     p = EXTENDED.write(operands.x1, operands.y1, operands.one, d)
     q = EXTENDED.write(operands.x2, operands.y2, operands.one, d)
@@ -71,7 +71,7 @@ def _restart(operands: Operands, held: Coordinates) -> Coordinates | None:
     return None
 
 
-def _tie_at_infinity(operands: Operands, formula: Formula) -> None:
+def _tie_at_infinity(operands: Operands, formula: StatedFormula) -> None:
     """A point with an infinite x has order 2. One with an infinite y has order 4, and its double is (0, -1)."""
     z, zero = operands.z1, operands.zero
     for point, y in (((z, zero, zero), 1), ((zero, z, zero), -1)):

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.specification import LINEAR
 from ecgen.prove.group.bits import BitString
 from ecgen.prove.group.facts import Facts
@@ -26,7 +26,7 @@ def root_of_ratio(facts: Facts, numerator: Polynomial, denominator: Polynomial) 
 
 
 @functools.cache
-def element_contracts(field: Field) -> dict[str, CallContract]:
+def element_contracts(field: StatedField) -> dict[str, CallContract]:
     """The contract of each operation, under its name without the prefix, such as `mul` for fe_mul."""
     one, two = ElementsKind(field), ElementsKind(field, 2)
     encoding = byte_string(-(-field.prime.bit_length() // 8), field.degree)
@@ -61,7 +61,7 @@ def element_contracts(field: Field) -> dict[str, CallContract]:
     }
 
 
-def _linear(field: Field, rows: Sequence[Sequence[int | Fraction]]) -> CallContract:
+def _linear(field: StatedField, rows: Sequence[Sequence[int | Fraction]]) -> CallContract:
     def function(facts: Facts, x: _List) -> list[_List]:
         return [
             [sum((value * weight for value, weight in zip(x, row, strict=True)), facts.zero) for row in rows]

@@ -5,18 +5,18 @@ A map by polynomials that does the first two is a homomorphism, so it then acts 
 """
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Formula
+from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.curve import constant_of
 from ecgen.prove.group.evaluation import Operands
 from ecgen.prove.group.forms import AFFINE, CACHED, Coordinates
 from ecgen.prove.group.ring import Polynomial
 
 
-def conjugates(formula: Formula) -> bool:
+def conjugates(formula: StatedFormula) -> bool:
     return any(operation.startswith("conj") for operation in formula.operations)
 
 
-def tie_psi(operands: Operands, formula: Formula) -> None:
+def tie_psi(operands: Operands, formula: StatedFormula) -> None:
     group, ring = operands.group, operands.ring
     if any(operation.startswith("select") for operation in formula.operations):
         raise NotProved("a formula with `select` is no map by polynomials")

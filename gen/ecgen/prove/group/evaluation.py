@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ecgen.prove.core.cases import ProofCase
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Formula
+from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.forms import Coordinates
 from ecgen.prove.group.ring import Polynomial, Ring
@@ -50,7 +50,11 @@ class Operands:
         return self.without_nonzero_factors(value).is_unit
 
     def run(
-        self, formula: Formula, inputs: Coordinates, restart: Restart | None = None, most_restarts: int = 0
+        self,
+        formula: StatedFormula,
+        inputs: Coordinates,
+        restart: Restart | None = None,
+        most_restarts: int = 0,
     ) -> tuple[list[Polynomial], int]:
         """The outputs, and the number of restarts.
 

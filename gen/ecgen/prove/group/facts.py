@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from ecgen.prove.core.cases import ProofCase
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.group.bits import CLEAR, SET, Bit, BitString, bits_of_number, padded, trimmed, unknown_bits
 from ecgen.prove.group.ring import Polynomial, Ring
 
@@ -12,7 +12,7 @@ from ecgen.prove.group.ring import Polynomial, Ring
 class Facts:
     """An element is a polynomial. Whatever is not known splits the proof into cases, or becomes a new variable."""
 
-    def __init__(self, field: Field, case: ProofCase) -> None:
+    def __init__(self, field: StatedField, case: ProofCase) -> None:
         self.field, self.case, self.ring = field, case, Ring(field)
         self.zero, self.one = self.ring.constant(0), self.ring.constant(1)
         self.part_bytes = -(-field.prime.bit_length() // 8)

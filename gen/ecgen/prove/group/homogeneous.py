@@ -10,7 +10,7 @@ Renes, Costello and Batina have: no point of odd order has y = 0.
 from collections.abc import Iterator
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Formula
+from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.evaluation import Operands
 from ecgen.prove.group.forms import HOMOGENEOUS, Coordinates
 from ecgen.prove.group.ring import Polynomial
@@ -21,7 +21,7 @@ from ecgen.prove.group.weierstrass import Affine, chord, tangent
 _Situation = tuple[str, list[Affine], Coordinates | None, list[Polynomial]]
 
 
-def tie_homogeneous(operands: Operands, name: str, formula: Formula) -> None:
+def tie_homogeneous(operands: Operands, name: str, formula: StatedFormula) -> None:
     zero, role = operands.zero, HOMOGENEOUS_ROLES[name]
     for situation, points, law, witnesses in _situations(operands, role):
         inputs = [

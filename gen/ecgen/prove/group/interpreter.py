@@ -12,8 +12,8 @@ from typing import Any
 
 from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument, Role
-from ecgen.prove.core.trace import Bits, Boolean, Call, Datum, Trace, Value
+from ecgen.prove.core.memory import Role, SpecifiedArgument
+from ecgen.prove.core.trace import Bits, Boolean, Datum, Trace, TracedCall, TracedValue
 from ecgen.prove.group.bits import CLEAR, SET, Bit
 from ecgen.prove.group.facts import Facts
 from ecgen.prove.group.kinds import Kind, Meaning, bits_in
@@ -33,7 +33,7 @@ class CallContract:
     function: Callable[..., Sequence[Any]]
 
     @cached_property
-    def arguments(self) -> list[Argument]:
+    def arguments(self) -> list[SpecifiedArgument]:
         outputs = [kind.argument(name, "output") for name, kind in self.outputs.items()]
         inputs = [kind.argument(name, "input") for name, kind in self.inputs.items()]
         return sorted(outputs + inputs, key=lambda argument: argument.role == "output" and not argument.size)
@@ -58,17 +58,17 @@ def _length(slots: _Slots) -> int:
     return slots[-1][1].stop if slots else 0
 
 
-ContractOf = Callable[[Call], CallContract]
+ContractOf = Callable[[TracedCall], CallContract]
 
 
 class Interpreter:
     def __init__(self, facts: Facts, contract_of: ContractOf) -> None:
         self.facts, self.contract_of = facts, contract_of
-        self.known: dict[Value, Meaning] = {}
+        self.known: dict[TracedValue, Meaning] = {}
         self._read: dict[object, Any] = {}  # a table is passed many times
 
     def meaning(self, datum: Datum) -> Meaning:
-        if isinstance(datum, int | Value):
+        if isinstance(datum, int | TracedValue):
             return datum if isinstance(datum, int) else self.known[datum]
         try:
             if isinstance(datum, Bits):
@@ -92,7 +92,7 @@ class Interpreter:
             self._read[key] = kind, kind.read(self.facts, [self.meaning(datum) for datum in data])
         return self._read[key][1]
 
-    def follow(self, call: Call) -> None:
+    def follow(self, call: TracedCall) -> None:
         try:
             meanings = self._outputs(call)
         except NotProved as failure:
@@ -100,7 +100,7 @@ class Interpreter:
             meanings = [blamed] * len(call.outputs)
         self.known.update(zip(call.outputs, meanings, strict=True))
 
-    def _outputs(self, call: Call) -> list[Meaning]:
+    def _outputs(self, call: TracedCall) -> list[Meaning]:
         if selects := call.specification.selects:
             acts = self.facts.is_nonzero(bits_in(self.meaning(call.inputs[-1])))
             return [self.meaning(call.inputs[pair[acts]]) for pair in selects]

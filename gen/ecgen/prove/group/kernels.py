@@ -11,7 +11,7 @@ from ecgen.prove.core.algebra import Algebra, grouped
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.words import WORD, combine
@@ -96,7 +96,8 @@ def _top_bit() -> CurveKernel:
             raise NotProved("its result is not shown to be low + 128 flag")
 
     inputs = {
-        name: IntegerKind(Argument(name, "input", 0, bound)) for name, bound in (("low", 127), ("flag", 1))
+        name: IntegerKind(SpecifiedArgument(name, "input", 0, bound))
+        for name, bound in (("low", 127), ("flag", 1))
     }
     return _checked(
         CallContract({"r": word_string(8)}, inputs, lambda _, low, flag: [(*low[:7], flag[0])]), check

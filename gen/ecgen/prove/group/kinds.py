@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import StatedField
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.group.bits import BitString, bits_of_number, padded, unknown_bits
 from ecgen.prove.group.facts import Facts
 from ecgen.prove.group.forms import PointForm
@@ -36,7 +36,7 @@ Meaning = int | BitString | SecretScalar | Share | NotProved
 
 class Kind(ABC):
     @abstractmethod
-    def argument(self, name: str, role: Role) -> Argument:
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
         """The argument that holds a value of this kind. Each of its parts is one datum of a trace."""
 
     @abstractmethod
@@ -66,13 +66,13 @@ def bits_in(meaning: Meaning) -> BitString:
 class IntegerKind(Kind):
     """A `BitString`, in the parts of `shape`, the lowest first."""
 
-    shape: Argument
+    shape: SpecifiedArgument
 
     @property
     def width(self) -> int:
         return 8 * self.shape.size or 64
 
-    def argument(self, name: str, role: Role) -> Argument:
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
         return replace(self.shape, name=name, role=role)
 
     def unknown(self, facts: Facts) -> BitString:
@@ -90,12 +90,12 @@ class IntegerKind(Kind):
 
 
 def word_string(bits: int, parts: int = 1) -> IntegerKind:
-    return IntegerKind(Argument("", "input", -(-bits // 64), (1 << bits) - 1, parts))
+    return IntegerKind(SpecifiedArgument("", "input", -(-bits // 64), (1 << bits) - 1, parts))
 
 
 def byte_string(length: int, parts: int = 1, is_big_endian: bool = False) -> IntegerKind:
     return IntegerKind(
-        Argument("", "input", 0, 256**length - 1, parts, length=length, is_big_endian=is_big_endian)
+        SpecifiedArgument("", "input", 0, 256**length - 1, parts, length=length, is_big_endian=is_big_endian)
     )
 
 
@@ -106,8 +106,8 @@ class Flag(Kind):
     bound: int = 1
     is_in_memory: bool = False
 
-    def argument(self, name: str, role: Role) -> Argument:
-        return Argument(name, role, int(self.is_in_memory), self.bound)
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
+        return SpecifiedArgument(name, role, int(self.is_in_memory), self.bound)
 
     def unknown(self, facts: Facts) -> BitString:
         return unknown_bits(object(), self.bound.bit_length())
@@ -125,8 +125,8 @@ class Multiplier(Kind):
 
     order: int
 
-    def argument(self, name: str, role: Role) -> Argument:
-        return Argument(name, role, -(-self.order.bit_length() // 64), self.order - 1)
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
+        return SpecifiedArgument(name, role, -(-self.order.bit_length() // 64), self.order - 1)
 
     def unknown(self, facts: Facts) -> SecretScalar:
         return SecretScalar(object())
@@ -144,10 +144,10 @@ class Multiplier(Kind):
 class ElementsKind(Kind):
     """A list of `count` polynomials."""
 
-    field: Field
+    field: StatedField
     count: int = 1
 
-    def argument(self, name: str, role: Role) -> Argument:
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
         return replace(self.field.argument(name, role), parts=self.count * self.field.degree)
 
     def unknown(self, facts: Facts) -> list[Polynomial]:
@@ -197,12 +197,12 @@ def _spelt_out(element: Polynomial | Coordinate) -> Polynomial:
 class TwistedPoint(Kind):
     """A `StoredPoint` whose order divides `order`. On an Edwards curve it is affine, unless it `may_be_infinite`."""
 
-    field: Field
+    field: StatedField
     form: PointForm
     order: int
     may_be_infinite: bool = False
 
-    def argument(self, name: str, role: Role) -> Argument:
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
         return ElementsKind(self.field, self.form.length).argument(name, role)
 
     def unknown(self, facts: PointFacts) -> Any:
@@ -254,7 +254,7 @@ class GeneratorTable(Kind):
     entry: PointKind
     multipliers: tuple[int, ...]
 
-    def argument(self, name: str, role: Role) -> Argument:
+    def argument(self, name: str, role: Role) -> SpecifiedArgument:
         one = self.entry.argument(name, role)
         return replace(one, parts=one.parts * len(self.multipliers), is_constant=True)
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 
 Coefficient = tuple[int, int]  # the real and the imaginary part, both below p
 # The exponent of variable n is digit n in base 2^16, and may be negative. So adding two monomials multiplies them,
@@ -20,7 +20,7 @@ _MOST_PRODUCTS = 400_000  # of terms, in one product of polynomials
 
 
 class Ring:
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: StatedField) -> None:
         self.field = field
         self.names: list[Hashable] = []
         self.units: set[int] = set()

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Manifest
+from ecgen.prove.core.manifest import StatedField, StatedFormula, StatedLibrary
 from ecgen.prove.core.specification import Specification, conditional_move, of_formula
-from ecgen.prove.core.trace import Call, Trace
+from ecgen.prove.core.trace import Trace, TracedCall
 from ecgen.prove.group import steps
 from ecgen.prove.group.contracts import CurveContracts, refusing_decoder, value_of
 from ecgen.prove.group.curve import Group, group_of
@@ -26,14 +26,14 @@ from ecgen.prove.group.ties import tie
 from ecgen.prove.packed.specification import Packed
 
 
-def of_curve(manifest: Manifest, _path: str, operation: str) -> Specification | None:
+def of_curve(manifest: StatedLibrary, _path: str, operation: str) -> Specification | None:
     group = group_of(manifest)
     return _CurveSpecifier(manifest, group).specification(operation) if group else None
 
 
 @functools.lru_cache(maxsize=4)
 def _operations(
-    group: Group, stated_text: str, scalars: Field | None
+    group: Group, stated_text: str, scalars: StatedField | None
 ) -> tuple[dict[str, CallContract], dict[str, CurveKernel]]:
     """The curve's routines and its small kernels, by name."""
     stated = json.loads(stated_text)
@@ -41,7 +41,7 @@ def _operations(
 
 
 class _CurveSpecifier:
-    def __init__(self, manifest: Manifest, group: Group) -> None:
+    def __init__(self, manifest: StatedLibrary, group: Group) -> None:
         self.manifest, self.stated, self.group = manifest, manifest.json["curve"], group
         self.field_name = "fe2" if group.field.degree == 2 else "fe"
         self.routines, self.kernels = _operations(
@@ -78,7 +78,7 @@ class _CurveSpecifier:
         is_the_ladders = self.stated["model"] == "montgomery" and role == "double"
         return role if role != operation and role in roles and not is_the_ladders else None
 
-    def formula(self, operation: str) -> Formula:
+    def formula(self, operation: str) -> StatedFormula:
         formula = self.manifest.formulas.get(operation)
         if formula is None or formula.field != self.field_name:
             raise NotProved(f"the manifest has no formula for {operation} in the curve's field")
@@ -91,14 +91,14 @@ class _CurveSpecifier:
     def check(self, routine: str, contract: CallContract, trace: Trace) -> None:
         assumed, contracts = self.assumed_by(routine), {}
 
-        def contract_of(call: Call) -> CallContract:
+        def contract_of(call: TracedCall) -> CallContract:
             if (key := id(call.specification)) not in contracts:
                 contracts[key] = self.contract(call, assumed)
             return contracts[key]
 
         check_contract(trace, contract, partial(PointFacts, self.group), contract_of)
 
-    def contract(self, call: Call, assumed: set[str]) -> CallContract:
+    def contract(self, call: TracedCall, assumed: set[str]) -> CallContract:
         """A script is called `the script NAME` in a trace, so it cannot pass for any other operation."""
         group, name = self.group, call.operation
         field, _, operation = name.partition("_")

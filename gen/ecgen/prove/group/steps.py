@@ -6,7 +6,7 @@ from typing import Any
 
 from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.group.bits import BitString
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.forms import AFFINE, CACHED, JACOBIAN, PointForm
@@ -18,7 +18,7 @@ from ecgen.prove.group.ring import Polynomial
 from ecgen.prove.group.roles import RolePromise
 
 Tie = Callable[[bool], None]  # holds the formula to its role; with True, for points with a twist
-_BY_VALUE = IntegerKind(Argument("", "input", 0, 2**64 - 1))
+_BY_VALUE = IntegerKind(SpecifiedArgument("", "input", 0, 2**64 - 1))
 
 
 def _exclude_exceptions(facts: PointFacts, p: Multiple, q: Multiple, doubles: bool) -> None:

@@ -8,8 +8,8 @@ import re
 from dataclasses import replace
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification
 from ecgen.prove.core.words import WORD
@@ -18,20 +18,20 @@ from ecgen.prove.group.specifications import of_curve
 from ecgen.prove.group.ties import tie
 from ecgen.prove.packed.specification import Packed, of_packed
 
-_DOUBLINGS = Argument("doublings", "input", 0, WORD - 1)
+_DOUBLINGS = SpecifiedArgument("doublings", "input", 0, WORD - 1)
 
 
-def of_stretch(manifest: Manifest, path: str, operation: str) -> Specification | None:
+def of_stretch(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
     name = re.fullmatch(r"stretch_(enter|lift|leave|add|mixed_add)", operation)
     loops = manifest.json.get("lanes", {}).get(path, {})
     loop = name and next((own for own in loops if "park" in loops[own].get("steps", {})), None)
     if not name or not loop or "curve" not in manifest.json:
         return None
-    return _Stretches(manifest, path, loop).specification(name[1])
+    return _StretchCheck(manifest, path, loop).specification(name[1])
 
 
-class _Stretches:
-    def __init__(self, manifest: Manifest, path: str, loop: str) -> None:
+class _StretchCheck:
+    def __init__(self, manifest: StatedLibrary, path: str, loop: str) -> None:
         self.manifest, self.path, self.loop = manifest, path, loop
         self.prefix, curve = "packed32" if path == "avx2" else "packed", manifest.json["curve"]
         self.group = Group.read(curve, manifest.fields["fe2" if len(curve["generator"][0]) == 2 else "fe"])
@@ -76,7 +76,7 @@ class _Stretches:
         arguments = [replace(self.parked, role="both"), replace(entry, name="b"), flag, _DOUBLINGS]
         return Specification(arguments, prime, repeats=added, counts=[_DOUBLINGS])
 
-    def negation(self, entry: Argument) -> Specification:
+    def negation(self, entry: SpecifiedArgument) -> Specification:
         operation = f"fe_shared_negate_{entry.parts // self.group.field.degree}"
         found = self.step("negate") if entry.layout else of_curve(self.manifest, self.path, operation)
         if not found:

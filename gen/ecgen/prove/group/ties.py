@@ -4,7 +4,7 @@ import functools
 
 from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Formula
+from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.edwards import tie_edwards
 from ecgen.prove.group.endomorphism import tie_psi
@@ -15,7 +15,7 @@ from ecgen.prove.group.weierstrass import tie_weierstrass
 
 
 @functools.lru_cache(maxsize=256)
-def tie(group: Group, role: str, formula: Formula, is_twisted: bool = False) -> None:
+def tie(group: Group, role: str, formula: StatedFormula, is_twisted: bool = False) -> None:
     """Raises `NotProved` unless the formula keeps the promise of its role.
 
     With `is_twisted`, it must also work on points that share a Z; see `weierstrass.py`.

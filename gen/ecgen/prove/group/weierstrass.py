@@ -14,7 +14,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Formula
+from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.evaluation import Operands
 from ecgen.prove.group.forms import JACOBIAN, Coordinates, PointForm
 from ecgen.prove.group.ring import Polynomial
@@ -31,7 +31,7 @@ class _Situation(NamedTuple):
     witness: Polynomial | None = None  # which counts only where no operand has even order
 
 
-def tie_weierstrass(operands: Operands, name: str, formula: Formula, is_twisted: bool) -> None:
+def tie_weierstrass(operands: Operands, name: str, formula: StatedFormula, is_twisted: bool) -> None:
     twist = operands.ring.unknown(is_unit=True) if is_twisted else operands.one
     if name in (CO_Z_DOUBLE, CO_Z_ADD):
         _tie_co_z(operands, name, formula)
@@ -140,7 +140,7 @@ def _restart(operands: Operands, held: Coordinates, twist: Polynomial) -> Coordi
     return fresh
 
 
-def _tie_co_z(operands: Operands, name: str, formula: Formula) -> None:
+def _tie_co_z(operands: Operands, name: str, formula: StatedFormula) -> None:
     z, p, q = operands.z1, (operands.x1, operands.y1, operands.one), (operands.x2, operands.y2)
     inputs = list(JACOBIAN.write(*p[:2], z, operands.b))
     if name == CO_Z_ADD:

@@ -11,18 +11,18 @@ from functools import partial
 
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import on_elements
 from ecgen.prove.instances.maker import PortMaker
-from ecgen.prove.instances.ports import Batch, Port, batch
+from ecgen.prove.instances.ports import Batch, BatchPort, batch
 
 
 def _scale(maker: PortMaker) -> Batch:
     ports = [
         maker.array("r", "output"),
         maker.array("a", "input"),
-        Port(maker.field.argument("c", "input"), "shared"),
+        BatchPort(maker.field.argument("c", "input"), "shared"),
     ]
     return maker.on_elements(ports, lambda f, x: [f.product(x[0], x[1], is_square=False)])
 
@@ -92,7 +92,7 @@ def _as_function(name: str, make: Callable[[PortMaker], Batch], maker: PortMaker
     return replace(kernel, values=values)
 
 
-def _records(maker: PortMaker, name: str, role: Role, length: int) -> Argument:
+def _records(maker: PortMaker, name: str, role: Role, length: int) -> SpecifiedArgument:
     return replace(maker.field.argument(name, role), parts=length * maker.field.degree)
 
 
@@ -118,7 +118,7 @@ def _chords_down(maker: PortMaker) -> Batch:
         x = f.sum((1, f.product(slope, slope, is_square=True)), (-2, x1), (-1, run))
         return [x, f.sum((1, times(slope, f.sum((1, x1), (-1, x)))), (-1, y1)), times(running, run)]
 
-    sums = Port(
+    sums = BatchPort(
         replace(_records(maker, "sums", "output", 2), bound=maker.field.prime - 1), groups=maker.groups
     )
     ports = [sums, maker.lanes("running", "both"), maker.in_lanes(_records(maker, "saved", "input", 3))]
@@ -144,7 +144,7 @@ def _cached_sums(maker: PortMaker) -> Batch:
         return [f.sum((1, y3), (-1, x3)), f.sum((1, y3), (1, x3)), f.sum((2, z3)), f.sum((2, t3))]
 
     points = (_records(maker, name, "output" if name == "r" else "input", 4) for name in "rpq")
-    return maker.on_elements([Port(point, groups=maker.groups) for point in points], added)
+    return maker.on_elements([BatchPort(point, groups=maker.groups) for point in points], added)
 
 
 _INVERTING = {"inv_enter": _inv_enter, "inv_up": _inv_up, "inv_leave": _inv_leave, "inv_down": _inv_down}

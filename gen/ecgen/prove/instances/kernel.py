@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import AssemblyFunction, Claim, Instruction, Label, NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues, inverse_of
 from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers, Terms, span
-from ecgen.prove.instances.numbers import Number, Numbers
-from ecgen.prove.instances.ports import DIGIT_BITS, Batch, Port
+from ecgen.prove.instances.numbers import InstanceNumber, InstanceNumbers
+from ecgen.prove.instances.ports import DIGIT_BITS, Batch, BatchPort
 from ecgen.prove.instances.unit import InstancePath
-from ecgen.prove.instances.vectors import Term, Vector, Vectors
+from ecgen.prove.instances.vectors import LaneTerm, Vector, Vectors
 
 _HINT = re.compile(r"(columns|digits|words) \w+ = (.+)")
 _MEMBERS = re.compile(r"(\w+)\.(\d{1,4})(?:\.\.(\d{1,4}))?")
@@ -29,14 +29,14 @@ def prove_batch_kernel(function: AssemblyFunction, specification: Batch, setting
     item = last = function.body[-1]
     try:
         for item in function.body:
-            if isinstance(item, Label):
+            if isinstance(item, ParsedLabel):
                 raise NotProved("a kernel has no label")
-            if isinstance(item, Instruction) and item is last:
+            if isinstance(item, ParsedInstruction) and item is last:
                 unit.leave(item)
-            elif isinstance(item, Instruction) and isinstance(result := unit.execute(item), Term):
+            elif isinstance(item, ParsedInstruction) and isinstance(result := unit.execute(item), LaneTerm):
                 proof.tags |= dict.fromkeys(item.tags[:1], result)
         for item in function.body:
-            if isinstance(item, Claim):
+            if isinstance(item, ClaimLine):
                 proof.follow(item.text)
         item = last
         proof.check_outputs(specification.each(proof.residues, proof.inputs))
@@ -48,11 +48,13 @@ def weighted(integers: Sequence[Integer], width: int) -> Terms:
     return [(1 << width * index, integer) for index, integer in enumerate(integers)]
 
 
-def read_hint(text: str, tags: Mapping[str, _Tagged], vectors: Vectors) -> tuple[str, list[_Tagged | Term]]:
+def read_hint(
+    text: str, tags: Mapping[str, _Tagged], vectors: Vectors
+) -> tuple[str, list[_Tagged | LaneTerm]]:
     """Its kind, and the vectors that it names."""
     if not (hint := _HINT.fullmatch(text)):
         raise NotProved(f"the hint `{text[:100]}` is not understood")
-    members: list[_Tagged | Term] = []
+    members: list[_Tagged | LaneTerm] = []
     for word in hint[2].split():
         if _CONSTANT.fullmatch(word):
             members.append(vectors.constant(int(word, 0)))
@@ -78,16 +80,16 @@ class _BatchProof:
         assert specification.field
         self.field, self.integers = specification.field, Integers()
         self.residues = Residues(specification.prime)
-        self.numbers = Numbers(self.integers, self.residues)
+        self.numbers = InstanceNumbers(self.integers, self.residues)
         self.vectors = Vectors(self.integers, specification.ports, specification.arguments)
-        self.tags: dict[str, Term] = {}
+        self.tags: dict[str, LaneTerm] = {}
         self.inputs: list[Residue] = []
         for position, (argument, port) in enumerate(self.vectors.ports.items()):
             for words in _parts(port) if argument.role != "output" else ():
                 terms = self._give(argument, port, words)
                 self.tags |= {f"arg{position}.{word}": term for word, term in zip(words, terms, strict=True)}
 
-    def _factor(self, port: Port) -> int:
+    def _factor(self, port: BatchPort) -> int:
         """What a number in this port is, over the stored element that it stands for."""
         return (
             port.resting.unit * inverse_of(self.field.montgomery_r, self.field.prime) if port.resting else 1
@@ -103,7 +105,7 @@ class _BatchProof:
         self.numbers.flags |= {bit: self.residues.nonzero([self._variable()]) for bit in bits}
         return self.integers.of_bits(bits)
 
-    def _give(self, argument: Argument, port: Port, words: range) -> list[Term]:
+    def _give(self, argument: SpecifiedArgument, port: BatchPort, words: range) -> list[LaneTerm]:
         if port.is_flag:
             return [self.vectors.give(argument, words[0], self._bits(port.single.bound.bit_length()))]
         bound, resting = port.single.bound, port.resting
@@ -116,7 +118,7 @@ class _BatchProof:
         parts = weighted(integers, DIGIT_BITS if resting else LANE_BITS)
         (low, high), (least, most) = span(parts), resting.value if resting else (0, bound)
         residue = self.residues.linear([(self._factor(port), self._variable())])
-        self.numbers.remember(parts, Number(max(low, least), min(high, most), residue))
+        self.numbers.remember(parts, InstanceNumber(max(low, least), min(high, most), residue))
         return terms
 
     def follow(self, text: str) -> None:
@@ -144,7 +146,7 @@ class _BatchProof:
                 raise NotProved(f"an element of {argument.name} is not shown to be congruent to its formula")
 
 
-def _parts(port: Port) -> Iterator[range]:
+def _parts(port: BatchPort) -> Iterator[range]:
     """The words of each of an instance's values, counted through all groups."""
     size = port.resting.digits if port.resting else port.argument.words
     return (range(size * part, size * (part + 1)) for part in range(port.groups * port.single.parts))

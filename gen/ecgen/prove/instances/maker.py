@@ -5,14 +5,14 @@ from itertools import islice
 
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Values, on_elements
-from ecgen.prove.instances.ports import Batch, Port, Resting, batch
+from ecgen.prove.instances.ports import Batch, BatchPort, Resting, batch
 
 
-def for_each_group(ports: Sequence[Port], values: Values) -> Values:
+def for_each_group(ports: Sequence[BatchPort], values: Values) -> Values:
     """Applies `values` to each group's inputs. A port with one group, such as a shared one, serves them all."""
 
     def each(residues: Residues, stored: list[Residue]) -> list[Residue]:
@@ -35,7 +35,7 @@ def for_each_group(ports: Sequence[Port], values: Values) -> Values:
 class PortMaker:
     """For the field `kind`, and kernels that take this many groups of instances in one call."""
 
-    def __init__(self, manifest: Manifest, path: str, kind: str, groups: int) -> None:
+    def __init__(self, manifest: StatedLibrary, path: str, kind: str, groups: int) -> None:
         self.manifest, self.field, self.groups = manifest, manifest.fields[kind], groups
         self.layouts, self.kind = manifest.json["lanes"].get(path, {}), kind.removesuffix("2")
 
@@ -45,17 +45,17 @@ class PortMaker:
             raise NotProved("the manifest does not say how elements rest in lanes")
         return Resting.read(self.field, self.layouts[f"resting_{self.kind}"])
 
-    def in_lanes(self, argument: Argument) -> Port:
-        return Port(argument, "lanes", self.groups, self.resting)
+    def in_lanes(self, argument: SpecifiedArgument) -> BatchPort:
+        return BatchPort(argument, "lanes", self.groups, self.resting)
 
-    def array(self, name: str, role: Role) -> Port:
-        return Port(self.field.argument(name, role), groups=self.groups)
+    def array(self, name: str, role: Role) -> BatchPort:
+        return BatchPort(self.field.argument(name, role), groups=self.groups)
 
-    def lanes(self, name: str, role: Role) -> Port:
+    def lanes(self, name: str, role: Role) -> BatchPort:
         return self.in_lanes(self.field.argument(name, role))
 
     def on_elements(
-        self, ports: Sequence[Port], function: Callable[[Algebra, list[Parts]], list[Parts]]
+        self, ports: Sequence[BatchPort], function: Callable[[Algebra, list[Parts]], list[Parts]]
     ) -> Batch:
         values = on_elements(self.field, (), (), function).values
         assert values

@@ -19,7 +19,7 @@ _MOST_CASES = 3  # bits that one number may depend on
 
 
 @dataclass(eq=False)
-class Number:
+class InstanceNumber:
     low: int
     high: int
     residue: Residue
@@ -31,7 +31,7 @@ class _Spelling:
     """A number as a weighted sum of integers."""
 
     order: int
-    number: Number
+    number: InstanceNumber
     parts: Terms
     precision: int = 0  # the sum is the number times 2^precision
     constant: int = 0
@@ -46,8 +46,8 @@ class _Sum:
 
     precision: int
     integers: defaultdict[Integer, int] = field(default_factory=lambda: defaultdict(int))
-    numbers: defaultdict[Number, int] = field(default_factory=lambda: defaultdict(int))
-    products: list[tuple[int, Number, Number]] = field(default_factory=list)
+    numbers: defaultdict[InstanceNumber, int] = field(default_factory=lambda: defaultdict(int))
+    products: list[tuple[int, InstanceNumber, InstanceNumber]] = field(default_factory=list)
     constant: int = 0
 
     def add(self, terms: Terms, factor: int) -> None:
@@ -65,7 +65,7 @@ class _Undecided(Exception):
 Assumed = Mapping[Integer, int]  # the bits of one case
 
 
-class Numbers:
+class InstanceNumbers:
     def __init__(self, integers: Integers, residues: Residues) -> None:
         self.integers, self.residues, self.prime = integers, residues, residues.prime
         self.flags: dict[Integer, Residue] = {}  # each bit that is an input
@@ -76,16 +76,16 @@ class Numbers:
         # Products are of parts as the hint names them, unexpanded. Among those, a *leader* serves as a pivot does.
         self._factors: set[Integer] = set()
         self._leaders: dict[Integer, tuple[_Spelling, int]] = {}  # with the leader's weight
-        self._signed: dict[Integer, Number] = {}  # each integer that has a number's sign
+        self._signed: dict[Integer, InstanceNumber] = {}  # each integer that has a number's sign
 
-    def evaluate(self, parts: Terms) -> Number:
+    def evaluate(self, parts: Terms) -> InstanceNumber:
         """The weighted sum of these parts."""
         number = self._in_cases(parts, {})
         low, high = span(parts)
         number.low, number.high = max(low, number.low), min(high, number.high)
         return number
 
-    def remember(self, parts: Terms, number: Number) -> None:
+    def remember(self, parts: Terms, number: InstanceNumber) -> None:
         """From now on these parts, lowest first, stand for the number."""
         *lower, (top_weight, top) = parts
         least, most = span(lower)
@@ -107,7 +107,7 @@ class Numbers:
             self._pivots[pivot] = _Spelling(self._count, number, spelt, total.precision, total.constant)
             self._parts.update(fresh)
 
-    def _in_cases(self, parts: Terms, assumed: Assumed) -> Number:
+    def _in_cases(self, parts: Terms, assumed: Assumed) -> InstanceNumber:
         try:
             return self._in_one_case(parts, assumed)
         except _Undecided as undecided:
@@ -125,9 +125,9 @@ class Numbers:
                 residue = self.residues.choose(is_nonzero, if_set.residue, if_clear.residue)
             else:
                 raise NotProved("its value depends on a bit that is no flag and no test for zero")
-        return Number(min(if_clear.low, if_set.low), max(if_clear.high, if_set.high), residue)
+        return InstanceNumber(min(if_clear.low, if_set.low), max(if_clear.high, if_set.high), residue)
 
-    def _in_one_case(self, parts: Terms, assumed: Assumed) -> Number:
+    def _in_one_case(self, parts: Terms, assumed: Assumed) -> InstanceNumber:
         total = _Sum(4 * LANE_BITS * (len(parts) + 4))
         total.add(parts, 1 << total.precision)
         self._expand(total, self._parts.__contains__, assumed)
@@ -139,7 +139,7 @@ class Numbers:
         numbers = {number: weight for number, weight in total.numbers.items() if weight}
         if is_linear and not assumed and not total.constant and list(numbers.values()) == [unit]:
             return next(iter(numbers))
-        result = Number(*self._range(total, assumed), self._residue(total))
+        result = InstanceNumber(*self._range(total, assumed), self._residue(total))
         # A sum of fully reduced numbers, less 1, is negative just where all of them are 0.
         is_canonical = all(
             weight >= unit and 0 <= x.low <= x.high < self.prime for x, weight in numbers.items()

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Json
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import Json, StatedField
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.specification import Specification, Values
 from ecgen.prove.core.words import WORD
 
@@ -32,7 +32,7 @@ class Resting:
     value: tuple[int, int]
 
     @classmethod
-    def read(cls, field: Field, json: Json) -> "Resting":
+    def read(cls, field: StatedField, json: Json) -> "Resting":
         (low, high), (least, most) = ([int(end, 0) for end in json[key]] for key in ("column", "value"))
         unit = int(json["unit"], 0) % field.prime
         if not (-WORD // 2 <= low < high < WORD // 2 and least < most and unit and 0 < json["digits"] <= 64):
@@ -41,7 +41,7 @@ class Resting:
 
 
 @dataclass(frozen=True)
-class Port:
+class BatchPort:
     """An argument for many instances. `single` is that of one, and groups of LANES instances lie one after another.
 
     - `array`: one instance after another.
@@ -49,7 +49,7 @@ class Port:
     - `lanes`: each part as `resting` says, with a vector for each column.
     """
 
-    single: Argument
+    single: SpecifiedArgument
     form: Literal["array", "shared", "lanes"] = "array"
     groups: int = 1
     resting: Resting | None = None
@@ -60,11 +60,11 @@ class Port:
         return not self.single.size
 
     @cached_property
-    def argument(self) -> Argument:
+    def argument(self) -> SpecifiedArgument:
         single = self.single
         if self.resting:
             words, parts = LANES * self.resting.digits, self.groups * single.parts
-            return Argument(
+            return SpecifiedArgument(
                 single.name,
                 single.role,
                 words,
@@ -86,9 +86,9 @@ class Batch(Specification):
     specification of the operation that each instance undergoes, if there is one.
     """
 
-    ports: Sequence[Port] = ()
+    ports: Sequence[BatchPort] = ()
     each: Values | None = None
-    field: Field | None = None
+    field: StatedField | None = None
     single: tuple[str, Specification] | None = None
     only_moves: bool = False  # whether its outputs are its inputs, in another form
 
@@ -98,7 +98,10 @@ class Batch(Specification):
 
 
 def batch(
-    field: Field, ports: Sequence[Port], each: Values | None, single: tuple[str, Specification] | None = None
+    field: StatedField,
+    ports: Sequence[BatchPort],
+    each: Values | None,
+    single: tuple[str, Specification] | None = None,
 ) -> Batch:
     return Batch(
         [port.argument for port in ports], field.prime, ports=ports, each=each, field=field, single=single

@@ -12,9 +12,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument
-from ecgen.prove.core.trace import Bits, Boolean, Call, Datum, Promise, Trace, Value, bound_of
-from ecgen.prove.instances.ports import LANES, Batch, Port
+from ecgen.prove.core.memory import SpecifiedArgument
+from ecgen.prove.core.trace import Bits, Boolean, Datum, Promise, Trace, TracedCall, TracedValue, bound_of
+from ecgen.prove.instances.ports import LANES, Batch, BatchPort
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class _Seen:
     is_loose: bool = False
 
 
-def _positions(ports: Sequence[Port], lane: int, but: str) -> Iterator[tuple[Port, int]]:
+def _positions(ports: Sequence[BatchPort], lane: int, but: str) -> Iterator[tuple[BatchPort, int]]:
     """Where a lane's parts lie among a call's inputs (all `but` "output") or its outputs (all `but` "input")."""
     start = 0
     for port in ports:
@@ -35,7 +35,7 @@ def _positions(ports: Sequence[Port], lane: int, but: str) -> Iterator[tuple[Por
             start += port.argument.parts
 
 
-def _parts(arguments: Sequence[Argument], but: str) -> list[tuple[Argument, int]]:
+def _parts(arguments: Sequence[SpecifiedArgument], but: str) -> list[tuple[SpecifiedArgument, int]]:
     return [
         (argument, part) for argument in arguments if argument.role != but for part in range(argument.parts)
     ]
@@ -45,10 +45,11 @@ class _Projection:
     def __init__(self, specification: Batch, trace: Trace, lane: int) -> None:
         assert specification.single
         self.prime, self.lane, single = specification.prime, lane, specification.single[1]
-        self.seen: dict[Value, _Seen] = {}  # it lacks what depends on another lane
-        self.calls: list[Call] = []
+        self.seen: dict[TracedValue, _Seen] = {}  # it lacks what depends on another lane
+        self.calls: list[TracedCall] = []
         inputs = [
-            Value(argument, part, argument.bound) for argument, part in _parts(single.arguments, "output")
+            TracedValue(argument, part, argument.bound)
+            for argument, part in _parts(single.arguments, "output")
         ]
         for value, (port, position) in zip(
             inputs, _positions(specification.ports, lane, "output"), strict=True
@@ -68,19 +69,19 @@ class _Projection:
         """None if it depends on another lane."""
         if isinstance(datum, int):
             return _Seen(datum)
-        if isinstance(datum, Value):
+        if isinstance(datum, TracedValue):
             return self.seen.get(datum)
         seen = {value: self.seen.get(value) for value in _values_in(datum)}
         exact = {}
         for value, own in seen.items():
             if not own:
                 return None
-            if own.is_loose or not isinstance(own.datum, Value) or own.datum.bound != value.bound:
+            if own.is_loose or not isinstance(own.datum, TracedValue) or own.datum.bound != value.bound:
                 raise NotProved("it takes bits of an element that has been in lanes")
             exact[value] = own.datum
         return _Seen(_replaced(datum, exact.__getitem__))
 
-    def _check_use(self, seen: _Seen, port: Port, callee: Promise) -> None:
+    def _check_use(self, seen: _Seen, port: BatchPort, callee: Promise) -> None:
         """Refuses a loose value where more than its residue modulo p counts. A port in lanes never needs more."""
         argument = port.single
         is_modular = callee.values is not None and not argument.is_integer
@@ -90,10 +91,10 @@ class _Projection:
                 f"{argument.name} has been in lanes, but more than its residue modulo p may count"
             )
 
-    def _follow(self, call: Call) -> None:
+    def _follow(self, call: TracedCall) -> None:
         callee = call.specification
         if not isinstance(callee, Batch):
-            ports = [Port(argument, "shared") for argument in callee.arguments]
+            ports = [BatchPort(argument, "shared") for argument in callee.arguments]
             self._call(call, call.operation, callee, ports)
         elif callee.prime != self.prime or any(port.groups > 1 for port in callee.ports):
             raise NotProved(f"{call.operation} is for another field or for several groups", call.line)
@@ -109,7 +110,7 @@ class _Projection:
         else:
             raise NotProved(f"{call.operation} is no operation on one instance", call.line)
 
-    def _call(self, call: Call, operation: str, single: Promise, ports: Sequence[Port]) -> None:
+    def _call(self, call: TracedCall, operation: str, single: Promise, ports: Sequence[BatchPort]) -> None:
         """Adds this lane's share of the call to its trace, unless the call is given another lane's data."""
         places = list(_positions(ports, self.lane, "output"))
         given = [seen for _, position in places if (seen := self._translated(call.inputs[position]))]
@@ -119,27 +120,27 @@ class _Projection:
         for position, (seen, (port, _)) in enumerate(zip(given, places, strict=True)):
             if position not in moved:
                 self._check_use(seen, port, single)
-        own = Call(operation, single, [seen.datum for seen in given], call.line)
+        own = TracedCall(operation, single, [seen.datum for seen in given], call.line)
         choices = iter(single.selects)
         for (argument, part), (port, position) in zip(
             _parts(single.arguments, "input"), _positions(ports, self.lane, "input"), strict=True
         ):
             chosen = [given[index] for index in next(choices, ())]
             bound = max((bound_of(seen.datum) for seen in chosen), default=argument.bound)
-            own.outputs.append(Value(argument, part, bound, own))
+            own.outputs.append(TracedValue(argument, part, bound, own))
             is_loose = port.form == "lanes" or any(seen.is_loose for seen in chosen)
             self.seen[call.outputs[position]] = _Seen(own.outputs[-1], is_loose)
         self.calls.append(own)
 
 
-def _values_in(datum: Datum) -> list[Value]:
+def _values_in(datum: Datum) -> list[TracedValue]:
     if isinstance(datum, Boolean):
         return [value for product in datum.products for bit in product for value in _values_in(bit)]
     return [] if isinstance(datum, int) else [datum.value if isinstance(datum, Bits) else datum]
 
 
-def _replaced(datum: Bits | Boolean, new: Callable[[Value], Value]) -> Datum:
-    def bit(old: Value | Bits) -> Value | Bits:
+def _replaced(datum: Bits | Boolean, new: Callable[[TracedValue], TracedValue]) -> Datum:
+    def bit(old: TracedValue | Bits) -> TracedValue | Bits:
         return old._replace(value=new(old.value)) if isinstance(old, Bits) else new(old)
 
     if isinstance(datum, Bits):
@@ -147,7 +148,7 @@ def _replaced(datum: Bits | Boolean, new: Callable[[Value], Value]) -> Datum:
     return Boolean(frozenset(frozenset(map(bit, product)) for product in datum.products))
 
 
-def _needed(calls: Sequence[Call], outputs: Sequence[Datum]) -> list[Call]:
+def _needed(calls: Sequence[TracedCall], outputs: Sequence[Datum]) -> list[TracedCall]:
     """The calls on which the outputs depend. Every lane sees a call on shared data, even one made for another lane."""
     needed = {value.call for datum in outputs for value in _values_in(datum)}
     for call in reversed(calls):

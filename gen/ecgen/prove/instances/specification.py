@@ -15,8 +15,8 @@ from functools import partial
 from itertools import zip_longest
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.routine import judge
 from ecgen.prove.core.specification import Specification
@@ -24,7 +24,7 @@ from ecgen.prove.core.trace import Trace
 from ecgen.prove.instances.arrays import ON_ARRAYS
 from ecgen.prove.instances.inverses import check_shared_inversion, inverses_of_rows
 from ecgen.prove.instances.maker import PortMaker, for_each_group
-from ecgen.prove.instances.ports import LANES, Batch, Port, batch
+from ecgen.prove.instances.ports import LANES, Batch, BatchPort, batch
 from ecgen.prove.instances.projection import check_each_lane, is_one_call
 
 Single = Callable[[str, str], Specification | None]  # of an operation on one instance, by its path and name
@@ -34,7 +34,7 @@ _SCAN = re.compile(r"shared_(scan|lookup)_(\d+x\d)")
 _RESULT_AND_INPUT: tuple[tuple[str, Role], ...] = (("r", "output"), ("a", "input"))
 
 
-def of_batch(single_of: Single, manifest: Manifest, path: str, operation: str) -> Specification | None:
+def of_batch(single_of: Single, manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
     if not (name := _NAME.fullmatch(operation)) or int(name[1] or LANES) % LANES:
         return None
     groups, inner, is_group = int(name[1] or LANES) // LANES, name[2], not name[1]
@@ -74,23 +74,25 @@ def _judge(operation: str, single: Specification, trace: Trace) -> None:
         judge(single, trace)
 
 
-def _port(maker: PortMaker, argument: Argument, is_group: bool, stated_form: str | None) -> Port:
+def _port(
+    maker: PortMaker, argument: SpecifiedArgument, is_group: bool, stated_form: str | None
+) -> BatchPort:
     """The manifest states the forms of a routine that only routines call. Their proofs hold them to those."""
     if argument.layout or argument.is_big_endian:
         raise NotProved(f"{argument.name} has no form for many instances")
     if stated_form == "shared" or argument.is_constant:
         if argument.role != "input":
             raise NotProved(f"the instances cannot share the output {argument.name}")
-        return Port(argument, "shared")
+        return BatchPort(argument, "shared")
     if stated_form == "lanes" or (is_group and not stated_form and argument.size):
         if argument.words != maker.field.limbs:
             raise NotProved(f"{argument.name} is no element, and so cannot rest in lanes")
         return maker.in_lanes(argument)
     is_verdict = not is_group and not argument.size and argument.role == "output" and argument.bound < 256
-    return Port(replace(argument, length=1) if is_verdict else argument, groups=maker.groups)
+    return BatchPort(replace(argument, length=1) if is_verdict else argument, groups=maker.groups)
 
 
-def _repetition(maker: PortMaker, operation: str, single: Specification, ports: Sequence[Port]) -> Batch:
+def _repetition(maker: PortMaker, operation: str, single: Specification, ports: Sequence[BatchPort]) -> Batch:
     """A kernel is compared with `each`. A routine's trace is projected onto each lane, and judged as `single`'s."""
     fits = all(x.words == maker.field.limbs or (not x.size and x.bound == 1) for x in single.arguments)
     each = for_each_group(ports, single.values) if single.values and fits else None
@@ -105,8 +107,10 @@ def _move(maker: PortMaker, kind: str, count: int) -> Batch:
     r, a = (
         replace(maker.field.argument(*named), parts=count * maker.field.degree) for named in _RESULT_AND_INPUT
     )
-    source = Port(a, "shared") if kind == "spread" else Port(a) if kind == "enter" else maker.in_lanes(a)
-    ports = [Port(r) if kind == "leave" else maker.in_lanes(r), source]
+    source = (
+        BatchPort(a, "shared") if kind == "spread" else BatchPort(a) if kind == "enter" else maker.in_lanes(a)
+    )
+    ports = [BatchPort(r) if kind == "leave" else maker.in_lanes(r), source]
     return replace(batch(maker.field, ports, lambda _, stored: stored), only_moves=True)
 
 
@@ -127,8 +131,8 @@ def _scan(maker: PortMaker, operation: str, single: Specification, is_shared: bo
 
     ports = [
         maker.in_lanes(entry),
-        Port(table, "shared") if is_shared else maker.in_lanes(table),
-        Port(index),
+        BatchPort(table, "shared") if is_shared else maker.in_lanes(table),
+        BatchPort(index),
     ]
     return batch(maker.field, ports, each, (operation, single))
 

@@ -5,30 +5,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import Instruction
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.listing import ParsedInstruction
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.instances.vectors import Vector, Vectors
 from ecgen.prove.lanes.kernel import VectorPath
 
 
-class InstanceUnit(ABC):
+class InstanceRegisters(ABC):
     """The registers during a run. It knows no instruction that branches, or makes an address of a lane."""
 
     registers: dict[int, Vector]  # by number
 
     @abstractmethod
-    def execute(self, instruction: Instruction) -> Vector | None:
+    def execute(self, instruction: ParsedInstruction) -> Vector | None:
         """Returns the vector that it makes, if any."""
 
     @abstractmethod
-    def leave(self, instruction: Instruction) -> None:
+    def leave(self, instruction: ParsedInstruction) -> None:
         """Runs the last instruction."""
 
     @abstractmethod
-    def leave_to_routine(self, instruction: Instruction, clears_all: bool) -> None:
+    def leave_to_routine(self, instruction: ParsedInstruction, clears_all: bool) -> None:
         """Likewise for one of a loop's kernels. Only the last of those tidies up: it clears every vector register."""
 
 
 @dataclass(frozen=True)
 class InstancePath(VectorPath):
-    instances: Callable[[Vectors, Sequence[Argument | int], Setting], InstanceUnit]
+    instances: Callable[[Vectors, Sequence[SpecifiedArgument | int], Setting], InstanceRegisters]

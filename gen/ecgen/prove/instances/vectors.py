@@ -1,6 +1,6 @@
 """Shows that lanes never mix, so that one lane's proof holds for all.
 
-A `Term` is a vector whose lane i is one and the same function of instance i's inputs. Arithmetic takes only those.
+A `LaneTerm` is a vector whose lane i is one and the same function of instance i's inputs. Arithmetic takes only those.
 Any other vector is a list of lanes, each with the instance that it came from, and can only be moved and permuted.
 """
 
@@ -9,55 +9,57 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import Integer, Integers
-from ecgen.prove.instances.ports import LANES, Port
+from ecgen.prove.instances.ports import LANES, BatchPort
 from ecgen.prove.lanes.cells import Cells
 
 
 @dataclass(eq=False, slots=True)
-class Term:
+class LaneTerm:
     """Its integer is found when it is first needed, as by then the ranges of the numbers before it are known."""
 
     operation: Callable[..., Integer] | None = None  # takes the `Integers`, and then the arguments' integers
-    arguments: tuple["Term", ...] = ()
+    arguments: tuple["LaneTerm", ...] = ()
     line: int = 0
     integer: Integer | None = None
 
 
-class Lane(NamedTuple):
+class InstanceLane(NamedTuple):
     instance: int | None  # none for a constant
-    term: Term
+    term: LaneTerm
 
 
-Vector = Term | tuple[Lane, ...]
+Vector = LaneTerm | tuple[InstanceLane, ...]
 
 
-class Vectors(Cells[Lane]):
+class Vectors(Cells[InstanceLane]):
     """The vectors of one run, and the arguments' words."""
 
-    def __init__(self, integers: Integers, ports: Sequence[Port], arguments: Sequence[Argument]) -> None:
+    def __init__(
+        self, integers: Integers, ports: Sequence[BatchPort], arguments: Sequence[SpecifiedArgument]
+    ) -> None:
         super().__init__(arguments)
         self.integers, self.lanes = integers, LANES
         self.ports = dict(zip(arguments, ports, strict=False))
-        self._constants: dict[int, Term] = {}
+        self._constants: dict[int, LaneTerm] = {}
 
-    def constant(self, word: int) -> Term:
+    def constant(self, word: int) -> LaneTerm:
         if word not in self._constants:
-            self._constants[word] = Term(
+            self._constants[word] = LaneTerm(
                 integer=self.integers.constant((word + WORD // 2) % WORD - WORD // 2)
             )
         return self._constants[word]
 
     def of_words(self, words: Sequence[int]) -> Vector:
-        return _joined([Lane(None, self.constant(word)) for word in words])
+        return _joined([InstanceLane(None, self.constant(word)) for word in words])
 
     def apply(self, operation: Callable[..., Integer], arguments: Sequence[Vector], line: int) -> Vector:
-        terms = tuple(vector for vector in arguments if isinstance(vector, Term))
+        terms = tuple(vector for vector in arguments if isinstance(vector, LaneTerm))
         if len(terms) < len(arguments):
             raise NotProved("it computes with a vector whose lanes are not the same value of each instance")
-        return Term(operation, terms, line)
+        return LaneTerm(operation, terms, line)
 
     def permuted(self, indices: Vector, first: Vector, second: Vector) -> Vector:
         sources, chosen = (*self.lanes_of(first), *self.lanes_of(second)), []
@@ -67,7 +69,7 @@ class Vectors(Cells[Lane]):
             chosen.append(sources[term.integer.low % len(sources)])
         return _joined(chosen)
 
-    def integer(self, term: Term) -> Integer:
+    def integer(self, term: LaneTerm) -> Integer:
         pending = [term]
         while pending:
             current = pending[-1]
@@ -86,7 +88,7 @@ class Vectors(Cells[Lane]):
         assert term.integer
         return term.integer
 
-    def places(self, argument: Argument, word: int) -> list[int]:
+    def places(self, argument: SpecifiedArgument, word: int) -> list[int]:
         """Where each instance has this word. An instance's words are counted through all groups."""
         port = self.ports[argument]
         if port.form == "shared":
@@ -95,35 +97,37 @@ class Vectors(Cells[Lane]):
         group, index = divmod(word, size)
         return [(group * LANES + instance) * size + index for instance in range(LANES)]
 
-    def give(self, argument: Argument, word: int, integer: Integer) -> Term:
-        term, is_shared = Term(integer=integer), self.ports[argument].form == "shared"
+    def give(self, argument: SpecifiedArgument, word: int, integer: Integer) -> LaneTerm:
+        term, is_shared = LaneTerm(integer=integer), self.ports[argument].form == "shared"
         for instance, place in enumerate(self.places(argument, word)):
-            self.cells[argument][place] = Lane(None if is_shared else instance, term)
+            self.cells[argument][place] = InstanceLane(None if is_shared else instance, term)
         return term
 
-    def stored(self, argument: Argument, word: int) -> Integer:
+    def stored(self, argument: SpecifiedArgument, word: int) -> Integer:
         lanes = [lane for place in self.places(argument, word) if (lane := self.cells[argument][place])]
         if len(lanes) < LANES:
             raise NotProved(f"a word of {argument.name} is never written")
-        if not isinstance(vector := _joined(lanes), Term):
+        if not isinstance(vector := _joined(lanes), LaneTerm):
             raise NotProved(f"the instances do not all get their own results in {argument.name}")
         return self.integer(vector)
 
-    def load(self, argument: Argument, offset: int, count: int) -> Vector:
+    def load(self, argument: SpecifiedArgument, offset: int, count: int) -> Vector:
         """One word fills every lane."""
         return _joined(self.read(argument, offset, count) * (self.lanes // count))
 
-    def store(self, argument: Argument, offset: int, vector: Vector, count: int) -> None:
+    def store(self, argument: SpecifiedArgument, offset: int, vector: Vector, count: int) -> None:
         """Of the lowest `count` lanes."""
         self.write(argument, offset, self.lanes_of(vector)[:count])
 
-    def lanes_of(self, vector: Vector) -> Sequence[Lane]:
+    def lanes_of(self, vector: Vector) -> Sequence[InstanceLane]:
         return (
-            [Lane(instance, vector) for instance in range(self.lanes)] if isinstance(vector, Term) else vector
+            [InstanceLane(instance, vector) for instance in range(self.lanes)]
+            if isinstance(vector, LaneTerm)
+            else vector
         )
 
 
-def _joined(lanes: Sequence[Lane]) -> Vector:
+def _joined(lanes: Sequence[InstanceLane]) -> Vector:
     """A constant is every instance's, wherever it came from."""
     first = lanes[0].term
     is_constant = first.integer is not None and first.integer.is_constant and not first.operation

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.memory import Role
-from ecgen.prove.core.trace import Call, Datum, Trace, bits_of, exclusive_or
+from ecgen.prove.core.trace import Datum, Trace, TracedCall, bits_of, exclusive_or
 from ecgen.prove.inversion import divsteps, jacobi
 from ecgen.prove.inversion.updates import BATCH, gain
 
@@ -25,7 +25,7 @@ def least_steps(prime: int) -> int:
     return -(-(9437 * prime.bit_length() + 1) // 4096)
 
 
-def first_e(field: Field) -> int:
+def first_e(field: StatedField) -> int:
     """The start value of e. Each batch multiplies it by `gain`, and it must end as the square of Montgomery's R."""
     batches = -(-least_steps(field.prime) // BATCH)
     return field.montgomery_r**2 * pow(gain(field), -batches, field.prime) % field.prime
@@ -86,14 +86,14 @@ class _Negations:
     n: int
 
 
-def check_inverse(name: str, field: Field, trace: Trace) -> None:
+def check_inverse(name: str, field: StatedField, trace: Trace) -> None:
     if _DivstepCalls(name, field, trace).meanings.get(tuple(trace.outputs)) != _Inverse(
         field.montgomery_r**2 % field.prime
     ):
         raise NotProved("the output is not shown to be the inverse")
 
 
-def check_is_square(name: str, field: Field, trace: Trace) -> None:
+def check_is_square(name: str, field: StatedField, trace: Trace) -> None:
     """A stored element is a square if the element is one, since Montgomery's R is."""
     if any(call.operation in ("divsteps", *divsteps.OPENING) for call in trace.calls):
         raise NotProved("divsteps negates f and g, which the Jacobi symbol does not follow")
@@ -110,7 +110,7 @@ def check_is_square(name: str, field: Field, trace: Trace) -> None:
 class _DivstepCalls:
     """Follows the calls of a trace, and refuses one that is given anything but what the steps so far have made."""
 
-    def __init__(self, name: str, field: Field, trace: Trace) -> None:
+    def __init__(self, name: str, field: StatedField, trace: Trace) -> None:
         self.name, self.field = name, field
         # What each argument is known to be, keyed by its parts.
         self.meanings: dict[tuple[Datum, ...], object] = {
@@ -157,7 +157,7 @@ class _DivstepCalls:
             raise NotProved(f"it takes {steps} divsteps, and the bound asks for {least}")
 
 
-def _by_argument(call: Call, data: Sequence[Datum], without: Role) -> list[tuple[Datum, ...]]:
+def _by_argument(call: TracedCall, data: Sequence[Datum], without: Role) -> list[tuple[Datum, ...]]:
     """Groups a call's inputs or outputs by argument, skipping the arguments of the other role."""
     rest = iter(data)
     arguments = (argument for argument in call.specification.arguments if argument.role != without)

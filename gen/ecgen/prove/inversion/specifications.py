@@ -5,8 +5,8 @@ from functools import partial
 
 from ecgen.prove.core.algebra import Algebra
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import NO_ROUTINES, Field, Manifest
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import NO_ROUTINES, StatedField, StatedLibrary
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.specification import Specification, inversion
 from ecgen.prove.core.trace import Trace
 from ecgen.prove.core.words import WORD
@@ -14,7 +14,7 @@ from ecgen.prove.inversion import calls, jacobi, updates
 from ecgen.prove.inversion.divsteps import OPENING, check_divsteps
 
 
-def of_inversion(manifest: Manifest, _path: str, operation: str) -> Specification | None:
+def of_inversion(manifest: StatedLibrary, _path: str, operation: str) -> Specification | None:
     if operation == "divsteps":
         # In 0.1.0, C code calls this kernel, and nothing is proved of its values.
         if NO_ROUTINES in manifest.lacks:
@@ -29,30 +29,30 @@ def of_inversion(manifest: Manifest, _path: str, operation: str) -> Specificatio
     return _of_field(name, field, rest) if field and field.degree == 1 else None
 
 
-_SYMBOL = Argument("symbol", "both", 1, WORD - 1, 3)
+_SYMBOL = SpecifiedArgument("symbol", "both", 1, WORD - 1, 3)
 
 
-def _steps(role: Role) -> Argument:
-    return Argument("steps", role, 7, WORD**7 - 1, layout="divsteps")
+def _steps(role: Role) -> SpecifiedArgument:
+    return SpecifiedArgument("steps", role, 7, WORD**7 - 1, layout="divsteps")
 
 
-def _of_field(name: str, field: Field, operation: str) -> Specification | None:
+def _of_field(name: str, field: StatedField, operation: str) -> Specification | None:
     p, size = field.prime, updates.signed_words(field.prime)
     r, a = field.argument("r", "output"), field.argument("a", "input")
 
-    def fg(role: Role) -> Argument:
-        return Argument("fg", role, size, WORD**size - 1, 2, layout=("signed", p))
+    def fg(role: Role) -> SpecifiedArgument:
+        return SpecifiedArgument("fg", role, size, WORD**size - 1, 2, layout=("signed", p))
 
-    def de(role: Role) -> Argument:
+    def de(role: Role) -> SpecifiedArgument:
         bound = updates.cofactor_bound(field)
-        return Argument("de", role, -(-bound.bit_length() // 64), bound, 2)
+        return SpecifiedArgument("de", role, -(-bound.bit_length() // 64), bound, 2)
 
     match operation:
         case "inv":
             return replace(inversion(field), follows=partial(calls.check_inverse, name, field))
         case "is_square":
             return Specification(
-                [a, Argument("the result", "output", 0, 1)],
+                [a, SpecifiedArgument("the result", "output", 0, 1)],
                 p,
                 lambda residues, x: [Algebra(residues, field).is_square(x)],
                 follows=partial(calls.check_is_square, name, field),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
+from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.substitution import Substitution, linear, variable
 from ecgen.prove.core.words import WORD, Form, Word, Words, combine
 from ecgen.prove.inversion.divsteps import IDENTITY, tagged
@@ -22,22 +22,22 @@ def signed_words(prime: int) -> int:
     return -(-((4 * BIAS * prime).bit_length() + 1) // 64)
 
 
-def divisor(field: Field) -> int:
+def divisor(field: StatedField) -> int:
     """What an update divides d and e by: they are folded, or reduced by one word of Montgomery's method."""
     return 1 if field.montgomery_r == 1 and (field.prime + 1) % WORD else WORD
 
 
-def gain(field: Field) -> int:
+def gain(field: StatedField) -> int:
     """The factor by which (d, e) outgrows (f, g) in a batch: (f, g) is divided by 2^60, and (d, e) by the divisor."""
     return BIAS * pow(divisor(field), -1, field.prime)
 
 
-def cofactor_bound(field: Field) -> int:
+def cofactor_bound(field: StatedField) -> int:
     fills_its_words = field.prime.bit_length() % 64 == 0
     return field.bound if divisor(field) == 1 and fills_its_words else 2 * field.prime
 
 
-def check_start(proof: KernelProof, field: Field, e: int) -> None:
+def check_start(proof: KernelProof, field: StatedField, e: int) -> None:
     """(f, g) = (p, a mod p), d = 0, and e is as given. No step is taken yet."""
     (a,), (steps, f, g, *de) = proof.given, proof.stored()
     proof.check_claims()
@@ -73,7 +73,7 @@ def check_fg(proof: KernelProof) -> None:
     _check_new_batch(words, next_steps, next_f, next_g)
 
 
-def check_de(proof: KernelProof, field: Field) -> None:
+def check_de(proof: KernelProof, field: StatedField) -> None:
     """(d, e) becomes M (d, e) over the divisor, modulo p."""
     matrix = _biased_matrix(proof, proof.given[2])
     proof.check_claims()
@@ -82,7 +82,7 @@ def check_de(proof: KernelProof, field: Field) -> None:
         _check_row(proof, field, name, row, result)
 
 
-def check_finish(proof: KernelProof, field: Field) -> None:
+def check_finish(proof: KernelProof, field: StatedField) -> None:
     """r is what d would become, negated where the second bit of f is set."""
     steps, (r,) = proof.given[2], proof.stored()
     row = [_biased(proof, name) for name in "uv"]
@@ -99,7 +99,7 @@ def check_finish(proof: KernelProof, field: Field) -> None:
 
 
 def _check_row(
-    proof: KernelProof, field: Field, name: str, row: Sequence[Word], result: Sequence[Word]
+    proof: KernelProof, field: StatedField, name: str, row: Sequence[Word], result: Sequence[Word]
 ) -> None:
     gap = linear((divisor(field), _whole(result)))
     for entry, x in zip(row, proof.given, strict=False):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.specification import Specification
 
 UPPER_BANK = 16  # the vector registers that only a path with wide vectors has
@@ -15,16 +15,18 @@ Held = TypeVar("Held")
 class Cells(Generic[Held]):
     """What each word holds. An output may start where an input does."""
 
-    def __init__(self, arguments: Sequence[Argument]) -> None:
-        self.cells: dict[Argument, list[Held | None]] = {x: [None] * (x.words * x.parts) for x in arguments}
-        self._writers: dict[int, set[Argument]] = {}  # by the index of a word
+    def __init__(self, arguments: Sequence[SpecifiedArgument]) -> None:
+        self.cells: dict[SpecifiedArgument, list[Held | None]] = {
+            x: [None] * (x.words * x.parts) for x in arguments
+        }
+        self._writers: dict[int, set[SpecifiedArgument]] = {}  # by the index of a word
 
-    def _span(self, argument: Argument, offset: int, count: int) -> range:
+    def _span(self, argument: SpecifiedArgument, offset: int, count: int) -> range:
         if offset % 8 or not 0 <= offset // 8 <= len(self.cells[argument]) - count:
             raise NotProved(f"it reaches outside the words of {argument.name}, at byte {offset}")
         return range(offset // 8, offset // 8 + count)
 
-    def read(self, argument: Argument, offset: int, count: int) -> list[Held]:
+    def read(self, argument: SpecifiedArgument, offset: int, count: int) -> list[Held]:
         span = self._span(argument, offset, count)
         found = [held for index in span if (held := self.cells[argument][index])]
         if len(found) < count:
@@ -35,7 +37,7 @@ class Cells(Generic[Held]):
             )
         return found
 
-    def write(self, argument: Argument, offset: int, words: Sequence[Held]) -> None:
+    def write(self, argument: SpecifiedArgument, offset: int, words: Sequence[Held]) -> None:
         if argument.role == "input":
             raise NotProved(f"it stores to the input {argument.name}")
         for index, held in zip(self._span(argument, offset, len(words)), words, strict=True):

@@ -6,8 +6,8 @@ from functools import partial
 
 from ecgen.prove.core.algebra import Algebra
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Json, Manifest
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, run_formula
 from ecgen.prove.core.words import WORD
@@ -17,7 +17,7 @@ from ecgen.prove.lanes.specification import InLanes
 _LANES = 4
 
 
-def in_four_lanes(manifest: Manifest, path: str, operation: str) -> Specification | None:
+def in_four_lanes(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
     match = re.fullmatch(r"lanes_([a-z]+)_(\w+)", operation)
     loop = match and manifest.json.get("lanes", {}).get(path, {}).get(match[1])
     if not match or not loop or loop["kind"] != "four_lanes":
@@ -25,7 +25,7 @@ def in_four_lanes(manifest: Manifest, path: str, operation: str) -> Specificatio
     field = manifest.fields["fe"]
     if field.degree != 1:
         raise NotProved("lanes hold only elements of a prime field")
-    specifier = _Loop(field, loop)
+    specifier = _FourLaneSpecification(field, loop)
     if match[2] in ("enter", "leave"):
         return specifier.enter() if match[2] == "enter" else specifier.leave()
     formula = manifest.formulas.get(operation)
@@ -33,7 +33,7 @@ def in_four_lanes(manifest: Manifest, path: str, operation: str) -> Specificatio
 
 
 @dataclass(frozen=True)
-class _State(LimbLayout):
+class _FourLaneState(LimbLayout):
     """A loop's four elements, one in each lane. Before them comes any fixed element, which lies in a table."""
 
     sums: tuple[LimbSum, ...]
@@ -42,7 +42,7 @@ class _State(LimbLayout):
     unit: int  # what an element in lanes is, times its stored part
 
     @classmethod
-    def read(cls, field: Field, json: Json) -> "_State":
+    def read(cls, field: StatedField, json: Json) -> "_FourLaneState":
         fixed, vectors = int("table" in json), -(-len(json["ranges"]) // (2 if json["is_packed"] else 1))
         sums = [bundle_sum(fixed + lane, json, json["ranges"], lane, _LANES) for lane in range(_LANES)]
         sums += table_sums(0, json, _LANES * vectors, _LANES) if fixed else []
@@ -55,21 +55,21 @@ class _State(LimbLayout):
         return _scaled(self.unit, residues, stored)
 
 
-class _Loop:
+class _FourLaneSpecification:
     """Lanes hold plain values, and so do the elements that enter and leave them. A routine sees each element of the
     state as it would be stored, in Montgomery form if the field has that."""
 
-    def __init__(self, field: Field, json: Json) -> None:
-        self.field, self.layout = field, _State.read(field, json)
+    def __init__(self, field: StatedField, json: Json) -> None:
+        self.field, self.layout = field, _FourLaneState.read(field, json)
         self.fixed = self.layout.parts - _LANES
         self.unit, self.part_words = self.layout.unit, json["words"] // self.layout.parts
 
-    def state(self, role: Role) -> Argument:
+    def state(self, role: Role) -> SpecifiedArgument:
         layout, words = self.layout, self.part_words
-        return Argument("lanes", role, words, WORD**words - 1, layout.parts, layout=layout)
+        return SpecifiedArgument("lanes", role, words, WORD**words - 1, layout.parts, layout=layout)
 
-    def elements(self, name: str, role: Role, count: int) -> Argument:
-        return Argument(name, role, self.field.limbs, self.field.bound, count)
+    def elements(self, name: str, role: Role, count: int) -> SpecifiedArgument:
+        return SpecifiedArgument(name, role, self.field.limbs, self.field.bound, count)
 
     def enter(self) -> InLanes:
         arguments = [self.state("output"), self.elements("given", "input", self.layout.parts)]
@@ -85,7 +85,7 @@ class _Loop:
         pairs = [(lane, _LANES + lane) for lane in range(_LANES)]
         return InLanes(arguments, self.field.prime, values, pairs=pairs, clears=True)
 
-    def step(self, formula: Formula, kept: int) -> InLanes:
+    def step(self, formula: StatedFormula, kept: int) -> InLanes:
         """The formula reads any fixed element, `kept` lanes, those that a bit picks, and then the given elements."""
         picks, held = formula.state.picks if formula.state else (), self.layout.parts
         given = len(formula.inputs) - self.fixed - kept - len(picks)
@@ -101,7 +101,7 @@ class _Loop:
 
         arguments = [self.state("both")]
         if picks:
-            arguments.append(Argument("bit", "input", 0, 1))
+            arguments.append(SpecifiedArgument("bit", "input", 0, 1))
         if given:
             arguments.append(self.elements("given", "input", given))
         return InLanes(arguments, self.field.prime, values)

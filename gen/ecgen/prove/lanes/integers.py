@@ -80,7 +80,7 @@ def _multiplied_out(x: Sum) -> tuple[int, int]:
     return centre, sum(map(abs, monomials.values()))
 
 
-class Integers:
+class Unknowns:
     """Makes unknowns. The same question about the same sums always gets the same one."""
 
     def __init__(self) -> None:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import AssemblyFunction, Instruction, Label, NotProved
+from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel
 from ecgen.prove.core.machine import Path
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue
 from ecgen.prove.core.words import WORD
 from ecgen.prove.lanes.cells import Cells, given_registers, take_registers
 from ecgen.prove.lanes.congruence import Congruences
-from ecgen.prove.lanes.integers import Integers, Sum, interval, plus
+from ecgen.prove.lanes.integers import Sum, Unknowns, interval, plus
 from ecgen.prove.lanes.lane import Lane, Lanes, Vector
 from ecgen.prove.lanes.layout import LimbLayout, LimbPlace, LimbSum, sums_of
 from ecgen.prove.lanes.specification import InLanes
@@ -26,26 +26,26 @@ class LimbUnit(ABC):
     registers: dict[int, Vector]  # by number
 
     @abstractmethod
-    def execute(self, instruction: Instruction) -> None: ...
+    def execute(self, instruction: ParsedInstruction) -> None: ...
 
     @abstractmethod
-    def leave(self, instruction: Instruction, clears_all: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, clears_all: bool) -> None:
         """Runs the last instruction. An exported kernel must have cleared the vector registers that it used."""
 
 
 @dataclass(frozen=True)
 class VectorPath(Path):
     unit: Callable[
-        [Lanes, Cells[Lane], Mapping[Argument, int], Setting, int], LimbUnit
+        [Lanes, Cells[Lane], Mapping[SpecifiedArgument, int], Setting, int], LimbUnit
     ]  # the last is its lanes
 
 
 def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: Setting) -> None:
     if not isinstance(setting.path, VectorPath):
         raise NotProved("this path has no vectors")
-    if label := next((item for item in function.body if isinstance(item, Label)), None):
+    if label := next((item for item in function.body if isinstance(item, ParsedLabel)), None):
         raise NotProved("a kernel has no label", label.line)
-    *instructions, last = (item for item in function.body if isinstance(item, Instruction))
+    *instructions, last = (item for item in function.body if isinstance(item, ParsedInstruction))
     tried = [argument for argument in specification.arguments if not argument.words]
     inputs = _Inputs(specification)
     for values in itertools.product(*(range(argument.bound + 1) for argument in tried)):
@@ -68,7 +68,7 @@ def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: 
             raise NotProved(failure.reason, failure.line or instruction.line) from None
 
 
-def _used_words(argument: Argument) -> int:
+def _used_words(argument: SpecifiedArgument) -> int:
     """Of the argument, or of one entry if it is a table of records."""
     return (
         argument.layout.words if isinstance(argument.layout, LimbLayout) else argument.words * argument.parts
@@ -87,7 +87,7 @@ class _Inputs:
 
     def __init__(self, specification: InLanes) -> None:
         self.specification = specification
-        self.integers = Integers()
+        self.integers = Unknowns()
         self.lanes = Lanes(self.integers)
         self.polynomials = Polynomials(specification.prime)
         self.congruences = Congruences(self.polynomials)
@@ -112,7 +112,7 @@ class _Inputs:
     def unknown_word(self) -> Lane:
         return Lane(self.integers.unknown(0, WORD - 1))
 
-    def _values(self, argument: Argument, stored: list[Residue]) -> list[Residue]:
+    def _values(self, argument: SpecifiedArgument, stored: list[Residue]) -> list[Residue]:
         layout = argument.layout
         return layout.values(self.polynomials, stored) if isinstance(layout, LimbLayout) else stored
 
@@ -154,7 +154,7 @@ class _Inputs:
             if self.congruences.value(total) != polynomials.linear(parts):
                 raise NotProved(f"an element of {argument.name} is not shown to be congruent to its formula")
 
-    def _stored(self, argument: Argument, objects: Cells[Lane], own: LimbSum) -> Sum:
+    def _stored(self, argument: SpecifiedArgument, objects: Cells[Lane], own: LimbSum) -> Sum:
         total = Sum()
         for limb in own.limbs:
             lane = objects.cells[argument][limb.word]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.lanes.integers import Integers, Sum, as_constant, constant, interval, plus, times
+from ecgen.prove.lanes.integers import Sum, Unknowns, as_constant, constant, interval, plus, times
 
 _HALF, _WHOLE = 32, 64
 
@@ -20,7 +20,7 @@ ZERO = Lane({})
 
 
 class Lanes:
-    def __init__(self, integers: Integers) -> None:
+    def __init__(self, integers: Unknowns) -> None:
         self.integers = integers
 
     def whole(self, x: Lane) -> Sum:

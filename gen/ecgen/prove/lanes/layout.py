@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.words import WORD
 
@@ -49,7 +49,7 @@ class LimbLayout(ABC):
                 raise NotProved("a range in the manifest does not fit its limb")
 
 
-def sums_of(argument: Argument) -> Sequence[LimbSum]:
+def sums_of(argument: SpecifiedArgument) -> Sequence[LimbSum]:
     if isinstance(argument.layout, LimbLayout):
         return argument.layout.sums
     highs = [min(WORD - 1, argument.bound >> 64 * i) for i in range(argument.words)]

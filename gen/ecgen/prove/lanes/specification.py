@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ecgen.prove.core.manifest import Manifest
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.words import WORD
 
@@ -24,11 +24,11 @@ class InLanes(Specification):
         return "selection" if self.is_scan else "arithmetic"
 
 
-def scan_in_lanes(manifest: Manifest, path: str, operation: str) -> Specification | None:
+def scan_in_lanes(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
     scan = re.fullmatch(r"scan_(\d{1,4})x(\d{1,4})", operation)
     if not scan or path not in manifest.json.get("lanes", {}):
         return None
     entries, words = int(scan[1]), int(scan[2])
-    result = Argument("r", "output", words, WORD**words - 1)
+    result = SpecifiedArgument("r", "output", words, WORD**words - 1)
     table = replace(result, name="table", role="input", parts=entries, is_table=True)
-    return InLanes([result, table, Argument("index", "input", 0, entries - 1)], is_scan=True)
+    return InLanes([result, table, SpecifiedArgument("index", "input", 0, entries - 1)], is_scan=True)

@@ -4,17 +4,17 @@ import itertools
 from collections.abc import Sequence
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import AssemblyFunction, Claim, Instruction, Label, NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers, Terms
 from ecgen.prove.instances.kernel import parts_of_hint, read_hint, weighted
-from ecgen.prove.instances.numbers import Number, Numbers
+from ecgen.prove.instances.numbers import InstanceNumber, InstanceNumbers
 from ecgen.prove.instances.ports import DIGIT_BITS
 from ecgen.prove.instances.unit import InstancePath
-from ecgen.prove.instances.vectors import Lane, Term, Vector
+from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector
 from ecgen.prove.lanes.cells import given_registers, take_registers
 from ecgen.prove.lanes.kernel import prove_in_lanes
 from ecgen.prove.packed.records import DigitRecord
@@ -33,7 +33,7 @@ def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setti
     tried = [argument for argument in specification.arguments if not argument.words]
     for values in itertools.product(*(range(argument.bound + 1) for argument in tried)):
         proof = _Proof(specification)
-        passed: list[Argument | int] = [*(x for x in specification.arguments if x.words), *values]
+        passed: list[SpecifiedArgument | int] = [*(x for x in specification.arguments if x.words), *values]
         unit = setting.path.instances(proof.vectors, passed, setting)
         unit.registers |= (
             given := given_registers(specification, proof.vectors, proof.lanes, proof.unknown_word)
@@ -41,11 +41,11 @@ def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setti
         item = last = function.body[-1]
         try:
             for item in function.body:
-                if isinstance(item, Label):
+                if isinstance(item, ParsedLabel):
                     raise NotProved("a kernel has no label")
-                if isinstance(item, Instruction) and item is last:
+                if isinstance(item, ParsedInstruction) and item is last:
                     unit.leave_to_routine(item, clears_all=not proof.result.layout)
-                elif isinstance(item, Instruction) and (result := unit.execute(item)):
+                elif isinstance(item, ParsedInstruction) and (result := unit.execute(item)):
                     proof.tags |= dict.fromkeys(item.tags[:1], result)
             left = {number: proof.vectors.lanes_of(vector) for number, vector in unit.registers.items()}
             take_registers(specification, proof.vectors, given, left)
@@ -54,7 +54,7 @@ def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setti
                 continue
             needed = sources_of(term for number in proof.outputs() for term in number)
             for item in function.body:
-                if isinstance(item, Claim):
+                if isinstance(item, ClaimLine):
                     proof.follow(item.text, needed)
             item = last
             proof.check_outputs(values)
@@ -71,7 +71,7 @@ class _Proof:
             specification.register_lanes,
         )
         self.ring = (Residues if specification.is_literal else Polynomials)(specification.prime)
-        self.numbers = Numbers(self.integers, self.ring)
+        self.numbers = InstanceNumbers(self.integers, self.ring)
         self.result, *operands = (argument for argument in specification.arguments if argument.words)
         self.vectors = PackedVectors(self.integers, [self.result, *operands], self.lanes)
         self.tags: dict[str, Vector] = {}
@@ -91,40 +91,40 @@ class _Proof:
             else:
                 self._give_elements(argument, stored)
 
-    def unknown_word(self) -> Lane:
-        return Lane(None, Term(integer=self.integers.unknown(0, WORD - 1)))
+    def unknown_word(self) -> InstanceLane:
+        return InstanceLane(None, LaneTerm(integer=self.integers.unknown(0, WORD - 1)))
 
-    def _fill(self, argument: Argument, words: range) -> None:
+    def _fill(self, argument: SpecifiedArgument, words: range) -> None:
         for word in words:
             self.vectors.put(argument, word, self.integers.unknown(0, WORD - 1))
 
     def _digits(self, integers: Sequence[Integer]) -> Terms:
         return parts_of_hint(self.integers, "digits", integers)
 
-    def _give_record(self, argument: Argument, record: DigitRecord, stored: list[Residue]) -> None:
+    def _give_record(self, argument: SpecifiedArgument, record: DigitRecord, stored: list[Residue]) -> None:
         self._fill(argument, range(record.words))
         for lane, residue in enumerate(record.values(self.ring, stored)):
             places, highest = record.places(lane), record.limit - 1 >> DIGIT_BITS * (record.digits - 1)
             self.vectors.put(argument, places[-1], self.integers.unknown(0, highest))
             digits = [self.vectors.integer(self.vectors.written(argument, word)) for word in places]
-            self.numbers.remember(self._digits(digits), Number(0, record.limit - 1, residue))
+            self.numbers.remember(self._digits(digits), InstanceNumber(0, record.limit - 1, residue))
 
-    def _give_elements(self, argument: Argument, stored: list[Residue]) -> None:
+    def _give_elements(self, argument: SpecifiedArgument, stored: list[Residue]) -> None:
         for part, residue in enumerate(stored):
             highs = (min(WORD - 1, argument.bound >> LANE_BITS * k) for k in range(argument.words))
             words = [self.integers.unknown(0, high) for high in highs]
             for word, integer in enumerate(words, part * argument.words):
                 self.vectors.put(argument, word, integer)
-            self.numbers.remember(weighted(words, LANE_BITS), Number(0, argument.bound, residue))
+            self.numbers.remember(weighted(words, LANE_BITS), InstanceNumber(0, argument.bound, residue))
 
-    def follow(self, text: str, needed: set[Term]) -> None:
+    def follow(self, text: str, needed: set[LaneTerm]) -> None:
         kind, members = read_hint(text, self.tags, self.vectors)
         for terms in dict.fromkeys(zip(*map(self.vectors.terms_of, members), strict=True)):
             if any(term in needed and number_in(term) is None for term in terms):
                 parts = parts_of_hint(self.integers, kind, [*map(self.vectors.integer, terms)])
                 self.numbers.remember(parts, self.numbers.evaluate(parts))
 
-    def outputs(self) -> list[list[Term]]:
+    def outputs(self) -> list[list[LaneTerm]]:
         """The words of each number in the result."""
         result, record = self.result, self.result.layout
         if isinstance(record, DigitRecord):

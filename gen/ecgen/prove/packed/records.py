@@ -9,8 +9,8 @@ from fractions import Fraction
 
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Json
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import Json, StatedField, StatedFormula
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import run_formula
 from ecgen.prove.core.words import WORD
@@ -33,8 +33,8 @@ class HeldRecord:
     parts, times `unit`.
     """
 
-    field: Field
-    hold: Formula
+    field: StatedField
+    hold: StatedFormula
     slots: tuple[_Terms, ...]
     unit: int
     lanes: int  # of a vector
@@ -50,9 +50,11 @@ class HeldRecord:
     def registers(self) -> int:
         return self.words // self.lanes if self.in_registers else 0
 
-    def argument(self, name: str, role: Role, count: int = 1) -> Argument:
+    def argument(self, name: str, role: Role, count: int = 1) -> SpecifiedArgument:
         words, parts = self.part_words, self.parts
-        whole = Argument(name, role, words, WORD**words - 1, count * parts, layout=self, together=parts)
+        whole = SpecifiedArgument(
+            name, role, words, WORD**words - 1, count * parts, layout=self, together=parts
+        )
         return replace(whole, registers=self.registers, register_lanes=self.lanes)
 
     def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
@@ -88,10 +90,10 @@ class LimbRecord(HeldRecord, LimbLayout):
     sums: tuple[LimbSum, ...]
 
 
-def read_record(field: Field, loop: Json, name: str) -> HeldRecord:
+def read_record(field: StatedField, loop: Json, name: str) -> HeldRecord:
     json, form, lanes = loop["records"][name], loop["form"], loop["lanes"]
     slots = tuple(tuple((part, factor) for part, factor in slot) for slot in json["slots"])
-    hold, rest = Formula.read(json["hold"]), (json.get("in_registers", False), json["part_words"])
+    hold, rest = StatedFormula.read(json["hold"]), (json.get("in_registers", False), json["part_words"])
     size = (
         form["digits"] if form["kind"] == "digits" else len(form["table"]["limits"]) + form["table"]["stride"]
     )

@@ -14,8 +14,8 @@ from typing import Literal
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Json, Manifest
-from ecgen.prove.core.memory import Argument, Role
+from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, Values, run_formula
 from ecgen.prove.core.words import WORD
@@ -31,9 +31,9 @@ _Action = Callable[[Algebra, list[Parts], Parts], list[Parts]]  # from the eleme
 class Packed(Specification):
     """The result comes first. An argument without words is tried at every value up to its bound."""
 
-    field: Field | None = None
+    field: StatedField | None = None
     step: str = ""
-    formula: Formula | None = None
+    formula: StatedFormula | None = None
     # The same as `values`, but with products in F_{p^2} written out as lanes do them.
     computed: Values | None = None
     action: Literal["formula", "scan", "negate", "move", "halves"] = "formula"
@@ -63,7 +63,7 @@ class Packed(Specification):
         )
 
 
-def of_packed(manifest: Manifest, path: str, operation: str) -> Specification | None:
+def of_packed(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
     name = _NAME.fullmatch(operation)
     loop = name and manifest.json.get("lanes", {}).get(path, {}).get(name[2])
     if not name or not loop or name[3] not in loop.get("steps", {}):
@@ -76,17 +76,17 @@ def of_packed(manifest: Manifest, path: str, operation: str) -> Specification | 
     return _in_halves(whole) if name[4] else whole
 
 
-def _of_step(field: Field, loop: Json, name: str, formula: Formula | None) -> Packed:
+def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula | None) -> Packed:
     step, schoolbook = loop["steps"][name], replace(field, karatsuba=False)
     for own in (field, schoolbook) if field.degree == 2 else ():
         check_extension(own)
     records = {record: read_record(field, loop, record) for record in loop["records"]}
 
-    def argument(label: str, role: Role, operand: str | int) -> Argument:
+    def argument(label: str, role: Role, operand: str | int) -> SpecifiedArgument:
         if isinstance(operand, str):
             return records[operand].argument(label, role)
         bound = field.bound if role == "output" else min(int(loop["input_bound"], 0), WORD**field.limbs - 1)
-        return Argument(label, role, field.limbs, bound, operand * field.degree, modulus=field.prime)
+        return SpecifiedArgument(label, role, field.limbs, bound, operand * field.degree, modulus=field.prime)
 
     result = argument("r", "output", step["result"])
     # A kernel that makes a record in memory keeps the one in registers.
@@ -106,7 +106,9 @@ def _of_step(field: Field, loop: Json, name: str, formula: Formula | None) -> Pa
             raise NotProved("the manifest's table in lanes is impossible")
         table = records[step["result"]].argument("table", "input", step["entries"])
         return packed(
-            [result, table, Argument("index", "input", 0, step["entries"] - 1)], field.prime, action="scan"
+            [result, table, SpecifiedArgument("index", "input", 0, step["entries"] - 1)],
+            field.prime,
+            action="scan",
         )
     operands = [argument(label, "input", x) for label, x in zip("ab", step.get("operands", ()), strict=False)]
     count, flags = sum(x.parts for x in operands), step.get("flags", 0)
@@ -116,7 +118,7 @@ def _of_step(field: Field, loop: Json, name: str, formula: Formula | None) -> Pa
     if sum(bool(operand.registers) for operand in operands) > 1:
         raise NotProved("only one operand can lie in the registers")
 
-    def values(own: Field, residues: Residues, stored: list[Residue]) -> list[Residue]:
+    def values(own: StatedField, residues: Residues, stored: list[Residue]) -> list[Residue]:
         algebra = Algebra(residues, own)
         elements = elements_of(algebra, stored[:count])
         results = action(algebra, elements, stored[count:])
@@ -129,7 +131,7 @@ def _of_step(field: Field, loop: Json, name: str, formula: Formula | None) -> Pa
         return [part for element in results for part in algebra.sum((field.montgomery_r, element))]
 
     return packed(
-        [result, *operands, *(Argument("bit", "input", 0, 1) for _ in range(flags))],
+        [result, *operands, *(SpecifiedArgument("bit", "input", 0, 1) for _ in range(flags))],
         field.prime,
         partial(values, field),
         formula=formula,
@@ -177,7 +179,7 @@ def _negate(algebra: Algebra, elements: list[Parts], bit: Parts) -> list[Parts]:
     return [x if x is y else algebra.select(bit, x, y) for x, y in zip(elements, negated, strict=True)]
 
 
-def _run(formula: Formula, algebra: Algebra, elements: list[Parts], flags: Parts) -> list[Parts]:
+def _run(formula: StatedFormula, algebra: Algebra, elements: list[Parts], flags: Parts) -> list[Parts]:
     """The flags are further inputs. But a formula with a state reads what its one flag picks from the elements."""
     if formula.state:
         if any(not 0 <= position < len(elements) for pair in formula.state.picks for position in pair):

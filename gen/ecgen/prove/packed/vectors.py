@@ -1,11 +1,11 @@
-"""Vectors whose lanes are followed one by one. A `Term` by itself is a vector with the same integer in every lane."""
+"""Vectors whose lanes are followed one by one. A lone `LaneTerm` is a vector with that integer in every lane."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers
-from ecgen.prove.instances.vectors import Lane, Term, Vector, Vectors
+from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector, Vectors
 
 
 def left_by(integers: Integers, x: Integer, count: Integer) -> Integer:
@@ -14,12 +14,12 @@ def left_by(integers: Integers, x: Integer, count: Integer) -> Integer:
     return integers.left(x, count.low)
 
 
-def number_in(term: Term) -> int | None:
+def number_in(term: LaneTerm) -> int | None:
     """If it is a constant, as a signed word."""
     return term.integer.low if term.integer and not term.operation and term.integer.is_constant else None
 
 
-def sources_of(results: Iterable[Term]) -> set[Term]:
+def sources_of(results: Iterable[LaneTerm]) -> set[LaneTerm]:
     """All that these depend on. Any other lane may hold anything."""
     found = set(results)
     pending = list(found)
@@ -31,21 +31,21 @@ def sources_of(results: Iterable[Term]) -> set[Term]:
 
 
 class PackedVectors(Vectors):
-    def __init__(self, integers: Integers, arguments: Sequence[Argument], lanes: int) -> None:
+    def __init__(self, integers: Integers, arguments: Sequence[SpecifiedArgument], lanes: int) -> None:
         super().__init__(integers, (), arguments)
         self.lanes = lanes
 
-    def lanes_of(self, vector: Vector) -> Sequence[Lane]:
-        return [Lane(None, vector)] * self.lanes if isinstance(vector, Term) else vector
+    def lanes_of(self, vector: Vector) -> Sequence[InstanceLane]:
+        return [InstanceLane(None, vector)] * self.lanes if isinstance(vector, LaneTerm) else vector
 
-    def terms_of(self, vector: Vector) -> list[Term]:
+    def terms_of(self, vector: Vector) -> list[LaneTerm]:
         return [lane.term for lane in self.lanes_of(vector)]
 
-    def put(self, argument: Argument, word: int, integer: Integer) -> Term:
-        self.cells[argument][word] = Lane(None, term := Term(integer=integer))
+    def put(self, argument: SpecifiedArgument, word: int, integer: Integer) -> LaneTerm:
+        self.cells[argument][word] = InstanceLane(None, term := LaneTerm(integer=integer))
         return term
 
-    def written(self, argument: Argument, word: int) -> Term:
+    def written(self, argument: SpecifiedArgument, word: int) -> LaneTerm:
         if not (lane := self.cells[argument][word]):
             raise NotProved(f"a word of {argument.name} is never written")
         return lane.term
@@ -53,16 +53,18 @@ class PackedVectors(Vectors):
     def apply(self, operation: Callable[..., Integer], arguments: Sequence[Vector], line: int) -> Vector:
         """Each lane gets a term of its own, as numbers are told apart by their highest parts."""
         rows = zip(*map(self.terms_of, arguments), strict=True)
-        return tuple(Lane(None, self._in_lane(operation, row, line)) for row in rows)
+        return tuple(InstanceLane(None, self._in_lane(operation, row, line)) for row in rows)
 
-    def _in_lane(self, operation: Callable[..., Integer], arguments: tuple[Term, ...], line: int) -> Term:
+    def _in_lane(
+        self, operation: Callable[..., Integer], arguments: tuple[LaneTerm, ...], line: int
+    ) -> LaneTerm:
         """Masks, indices and counts are worked out at once, so that what they discard is never looked at."""
         numbers = [*map(number_in, arguments)]
         if operation is Integers.select and numbers[0] in (0, -1):
             return arguments[2 if numbers[0] else 1]
         if operation is left_by and numbers[1] in (0, LANE_BITS):
             return self.constant(0) if numbers[1] else arguments[0]
-        term = Term(operation, arguments, line)
+        term = LaneTerm(operation, arguments, line)
         if None not in numbers and (result := self.integer(term)).is_constant:
             return self.constant(result.low)
         return term

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedField
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Inverter, Repeat, Specification, on_elements
 from ecgen.prove.core.trace import Promise
@@ -16,14 +16,14 @@ from ecgen.prove.core.words import WORD
 _MOST_FIXED = 1024
 
 
-def next_piece(field: Field) -> Specification:
+def next_piece(field: StatedField) -> Specification:
     return on_elements(field, "r", "ab", lambda f, x: [f.sum((WORD**field.limbs, x[0]), (1, x[1]))])
 
 
-def reduction(field: Field) -> Specification:
+def reduction(field: StatedField) -> Specification:
     """Horner's rule on pieces of as many bytes as an element's words hold. The tail is the highest."""
     size, radix = 8 * field.limbs, field.montgomery_r
-    given, count = counted_array(Argument("in", "input", 0, 256**size - 1, length=size)), COUNT
+    given, count = counted_array(SpecifiedArgument("in", "input", 0, 256**size - 1, length=size)), COUNT
     walk = Walk([given])
 
     def repeats(residues: Residues, tail: list[Residue], repeat: Repeat) -> list[Residue]:
@@ -37,11 +37,11 @@ def reduction(field: Field) -> Specification:
     return Specification(arguments, field.prime, repeats=repeats, counts=[count], walks=[walk], piece=size)
 
 
-def or_one(field: Field) -> Specification:
+def or_one(field: StatedField) -> Specification:
     return on_elements(field, "r", "a", lambda f, x: [_unless_zero(f, x[0], x[0], 1)])
 
 
-def or_one_zero(field: Field) -> Specification:
+def or_one_zero(field: StatedField) -> Specification:
     return on_elements(
         field, "rs", "ab", lambda f, x: [_unless_zero(f, x[0], x[0], 1), _unless_zero(f, x[0], x[1], 0)]
     )
@@ -51,7 +51,7 @@ def _unless_zero(f: Algebra, tested: Parts, value: Parts, otherwise: int) -> Par
     return f.select(tested, [f.residues.constant(otherwise), {}][: f.field.degree], value)
 
 
-def inverses(field: Field) -> Specification:
+def inverses(field: StatedField) -> Specification:
     """Montgomery's trick. `saved` may be r and r may be a, but `saved` must lie apart from a, which is read twice.
 
     Let f[k] be a[k], or 1 if that is 0, and let P[k] be the product of f[k] and all later ones. The first walk sets

@@ -7,9 +7,9 @@ from functools import partial
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Manifest
+from ecgen.prove.core.manifest import StatedField, StatedLibrary
 from ecgen.prove.core.meaning import check_values
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, inversion, on_elements
@@ -19,10 +19,10 @@ from ecgen.prove.routines.arrays import inverses, next_piece, or_one, or_one_zer
 from ecgen.prove.routines.powers import fixed_power, next_byte, secret_power, small_powers
 from ecgen.prove.routines.slices import inverses_by_slices
 
-RESULT = Argument("the result", "output", 0, 1)
+RESULT = SpecifiedArgument("the result", "output", 0, 1)
 
 
-def of_field_routine(manifest: Manifest, _path: str, operation: str) -> Specification | None:
+def of_field_routine(manifest: StatedLibrary, _path: str, operation: str) -> Specification | None:
     name, _, rest = operation.partition("_")
     if name not in manifest.fields:
         return None
@@ -81,27 +81,27 @@ def of_field_routine(manifest: Manifest, _path: str, operation: str) -> Specific
         case "shared_is_below":
             return _is_below(field)
         case "shared_is_nonzero":
-            arguments = [Argument("r", "output", 1, 1), field.argument("a", "input")]
+            arguments = [SpecifiedArgument("r", "output", 1, 1), field.argument("a", "input")]
             return Specification(arguments, p, lambda residues, x: [residues.nonzero(x)])
     if rest.startswith("shared_power_"):
         return fixed_power(name, field, int(manifest.json["routines"][operation]["exponent"], 0))
     return None
 
 
-def byte_string(name: str, field: Field, parts: int = 1) -> Argument:
+def byte_string(name: str, field: StatedField, parts: int = 1) -> SpecifiedArgument:
     """An input of as many bytes as p has, for each part."""
     length = -(-field.prime.bit_length() // 8)
-    return Argument(name, "input", 0, 256**length - 1, parts, length=length, is_integer=True)
+    return SpecifiedArgument(name, "input", 0, 256**length - 1, parts, length=length, is_integer=True)
 
 
-def encoding(name: str, field: Field) -> Argument:
+def encoding(name: str, field: StatedField) -> SpecifiedArgument:
     """An output that is below p, and so is settled by its residue."""
     return replace(
         byte_string(name, field, field.degree), role="output", bound=field.prime - 1, is_integer=False
     )
 
 
-def _repeated_square(field: Field) -> Specification:
+def _repeated_square(field: StatedField) -> Specification:
     square = on_elements(field, "r", "a", lambda f, x: [f.product(x[0], x[0], is_square=True)])
     count, step = COUNT, square.values
     assert step
@@ -113,7 +113,7 @@ def _repeated_square(field: Field) -> Specification:
     )
 
 
-def _from_bytes(field: Field) -> Specification:
+def _from_bytes(field: StatedField) -> Specification:
     def values(residues: Residues, given: list[Residue]) -> list[Residue]:
         below = residues.boolean([[residues.function("given is below p", part) for part in given]])
         return [*(residues.linear([(field.montgomery_r, part)]) for part in given), below]
@@ -122,7 +122,7 @@ def _from_bytes(field: Field) -> Specification:
     return Specification(arguments, field.prime, values)
 
 
-def _to_bytes(field: Field) -> Specification:
+def _to_bytes(field: StatedField) -> Specification:
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         return Algebra(residues, field).elements(stored)[0]
 
@@ -134,7 +134,7 @@ def _in_big_endian(specification: Specification) -> Specification:
     return replace(specification, arguments=arguments)
 
 
-def _from_wide_bytes(field: Field) -> Specification:
+def _from_wide_bytes(field: StatedField) -> Specification:
     halves = byte_string("in", field, 2)
     weights = field.montgomery_r, field.montgomery_r * 256**halves.length
     return Specification(
@@ -144,15 +144,15 @@ def _from_wide_bytes(field: Field) -> Specification:
     )
 
 
-def _from_word(field: Field) -> Specification:
+def _from_word(field: StatedField) -> Specification:
     return Specification(
-        [field.argument("r", "output"), Argument("x", "input", 0, WORD - 1)],
+        [field.argument("r", "output"), SpecifiedArgument("x", "input", 0, WORD - 1)],
         field.prime,
         lambda residues, given: [residues.linear([(field.montgomery_r, given[0])]), {}][: field.degree],
     )
 
 
-def _test(field: Field, inputs: str, holds: Callable[[Algebra, list[Parts]], Residue]) -> Specification:
+def _test(field: StatedField, inputs: str, holds: Callable[[Algebra, list[Parts]], Residue]) -> Specification:
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         f = Algebra(residues, field)
         return [holds(f, f.elements(stored))]
@@ -179,7 +179,7 @@ def _root_of_ratio(f: Algebra, u: Parts, v: Parts) -> Parts:
     return [residues.choose(fails, x, residues.linear([(pow(2, (p - 1) // 4, p), x)]))]
 
 
-def _is_below(field: Field) -> Specification:
+def _is_below(field: StatedField) -> Specification:
     """If a - p + 2^k r is some number of k bits, then the bit r says whether a is below p."""
     span = WORD**field.limbs
 
@@ -192,15 +192,15 @@ def _is_below(field: Field) -> Specification:
             raise NotProved("the result is not shown to be the borrow of a - p")
 
     arguments = [
-        Argument("r", "output", 1, 1),
-        Argument("a", "input", field.limbs, span - 1, is_integer=True),
+        SpecifiedArgument("r", "output", 1, 1),
+        SpecifiedArgument("a", "input", field.limbs, span - 1, is_integer=True),
     ]
     return Specification(
         arguments, field.prime, lambda residues, x: [residues.function("given is below p", x[0])], check=check
     )
 
 
-def _square_root(field: Field) -> Specification:
+def _square_root(field: StatedField) -> Specification:
     if field.degree == 2:
         check_extension(field)
 

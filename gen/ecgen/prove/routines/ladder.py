@@ -12,12 +12,12 @@ from functools import partial
 from typing import TypeVar
 
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Manifest
+from ecgen.prove.core.manifest import StatedField, StatedLibrary
 from ecgen.prove.core.meaning import Meanings
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, inverse_of
 from ecgen.prove.core.specification import Specification
-from ecgen.prove.core.trace import Call, Datum, Promise, Trace, Value, bits_of, exclusive_or
+from ecgen.prove.core.trace import Datum, Promise, Trace, TracedCall, TracedValue, bits_of, exclusive_or
 from ecgen.prove.routines.field import RESULT, byte_string, encoding
 
 Point = list[Residue]
@@ -40,7 +40,7 @@ def as_sums(ring: Polynomials, point: Point) -> Point:
 class RfcCurve:
     """y^2 = x^3 + a x^2 + x."""
 
-    field: Field
+    field: StatedField
     a: int
 
     def step(self, ring: Polynomials, x1: Residue, first: Point, second: Point) -> tuple[Point, Point]:
@@ -86,7 +86,7 @@ def _holds(ring: Polynomials, form: Form, state: Sequence[Residue], points: Sequ
     return all(ring.are_proportional(state[1 + 2 * i : 3 + 2 * i], form(ring, points[i])) for i in (0, 1))
 
 
-def of_ladder(manifest: Manifest, _path: str, operation: str) -> Specification | None:
+def of_ladder(manifest: StatedLibrary, _path: str, operation: str) -> Specification | None:
     stated = manifest.json.get("routines", {}).get("dh" if operation == "dh_public" else operation, {})
     if operation not in ("dh", "dh_public", "ladder") or stated.get("kind") != "ladder":
         return None
@@ -116,7 +116,7 @@ def _check_public_key(base_u: int, trace: Trace) -> None:
         raise NotProved("the output is not shown to be what dh gives for the secret and the base point")
 
 
-def _own_steps(manifest: Manifest) -> list[str]:
+def _own_steps(manifest: StatedLibrary) -> list[str]:
     """The role's kernel, and each vector kernel to which the manifest gives the same formula."""
     roles = [name for name in ("role_ladder_step", "role_ladder_sum_step") if name in manifest.formulas]
     return [
@@ -139,7 +139,7 @@ class _LadderProof:
     def label(self) -> str:
         return "" if self.is_exact else "loop"
 
-    def bits(self, secret: Value) -> list[Datum]:
+    def bits(self, secret: TracedValue) -> list[Datum]:
         """The secret's bits in the order of the steps, from the highest that may be set."""
         low, top = self.clamp or (0, secret.bound.bit_length())
         given = [bits_of(secret, position, 1) for position in reversed(range(low, top))]
@@ -174,7 +174,7 @@ class _LadderProof:
         for last in [bits[-1]] if isinstance(bits[-1], int) else (0, 1):
             self.check_end(trace, calls[first + len(bits) :], steps[-1], form, {bits[-1]: last})
 
-    def check_start(self, trace: Trace, calls: Sequence[Call], step: Call) -> Form:
+    def check_start(self, trace: Trace, calls: Sequence[TracedCall], step: TracedCall) -> Form:
         field, given = self.curve.field, trace.inputs[1]
         ring = Polynomials(field.prime)
         meanings = Meanings(ring, {given: ring.variable("u")})
@@ -190,7 +190,7 @@ class _LadderProof:
         raise NotProved("the first step is not given u, the identity and (u, 1)", step.line)
 
     def check_end(
-        self, trace: Trace, calls: Sequence[Call], step: Call, form: Form, last: dict[Datum, int]
+        self, trace: Trace, calls: Sequence[TracedCall], step: TracedCall, form: Form, last: dict[Datum, int]
     ) -> None:
         """Follows the calls after the steps, for one value of the `last` bit. Each cleared bit takes a doubling."""
         ring = Polynomials(self.curve.field.prime)
@@ -214,10 +214,10 @@ class _LadderProof:
         if doublings or [meanings.of(datum) for datum in trace.outputs] != wanted:
             raise NotProved("the output is not shown to be x/z of the point that the ladder ends on")
 
-    def is_doubling(self, call: Call) -> bool:
+    def is_doubling(self, call: TracedCall) -> bool:
         return _maps_a_point(call, self.curve.field) and self.curve.is_doubling(call.specification)
 
-    def doubles(self, ring: Polynomials, call: Call, meanings: Meanings, point: Point) -> bool:
+    def doubles(self, ring: Polynomials, call: TracedCall, meanings: Meanings, point: Point) -> bool:
         return (
             _maps_a_point(call, self.curve.field)
             and ring.are_proportional([meanings.of(datum) for datum in call.inputs], point)
@@ -225,7 +225,7 @@ class _LadderProof:
         )
 
 
-def _maps_a_point(call: Call, field: Field) -> bool:
+def _maps_a_point(call: TracedCall, field: StatedField) -> bool:
     callee = call.specification
     return (
         (len(call.inputs), len(call.outputs)) == (2, 2)

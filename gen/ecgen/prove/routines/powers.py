@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from ecgen.prove.core.algebra import grouped
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedField
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification, on_elements
 from ecgen.prove.core.trace import Datum, Trace, bits_of
@@ -21,7 +21,7 @@ _TABLE_LENGTH = 16
 _Exponents = Counter[Hashable]  # of the first input, which is "base", and of the table's entry at each index
 
 
-def _exponents(name: str, field: Field, trace: Trace) -> list[_Exponents | None]:
+def _exponents(name: str, field: StatedField, trace: Trace) -> list[_Exponents | None]:
     """The exponents of each output element. Any inputs between the first element and the last input are the table."""
 
     def elements(data: Sequence[Datum]) -> list[tuple[Datum, ...]]:
@@ -40,7 +40,9 @@ def _exponents(name: str, field: Field, trace: Trace) -> list[_Exponents | None]
     return [known.get(element) for element in elements(trace.outputs)]
 
 
-def _giving(name: str, field: Field, wanted: Callable[[Trace], list[_Exponents]]) -> Callable[[Trace], None]:
+def _giving(
+    name: str, field: StatedField, wanted: Callable[[Trace], list[_Exponents]]
+) -> Callable[[Trace], None]:
     def follows(trace: Trace) -> None:
         if _exponents(name, field, trace) != wanted(trace):
             raise NotProved("the result is not the power that is asked for")
@@ -48,22 +50,22 @@ def _giving(name: str, field: Field, wanted: Callable[[Trace], list[_Exponents]]
     return follows
 
 
-def _powers(name: str, field: Field, exponents: Sequence[int]) -> Specification:
+def _powers(name: str, field: StatedField, exponents: Sequence[int]) -> Specification:
     powers = on_elements(field, "r", "a", lambda f, x: [f.power(x[0], exponent) for exponent in exponents])
     arguments = [replace(powers.arguments[0], parts=len(exponents) * field.degree), powers.arguments[1]]
     follows = _giving(name, field, lambda _: [Counter({"base": exponent}) for exponent in exponents])
     return replace(powers, arguments=arguments, follows=follows)
 
 
-def fixed_power(name: str, field: Field, exponent: int) -> Specification:
+def fixed_power(name: str, field: StatedField, exponent: int) -> Specification:
     return _powers(name, field, [exponent])
 
 
-def small_powers(name: str, field: Field) -> Specification:
+def small_powers(name: str, field: StatedField) -> Specification:
     return _powers(name, field, range(_TABLE_LENGTH))
 
 
-def next_byte(name: str, field: Field) -> Specification:
+def next_byte(name: str, field: StatedField) -> Specification:
     """power^256 table[byte / 16]^16 table[byte % 16]. Its callers know that function only by name."""
 
     def wanted(trace: Trace) -> list[_Exponents]:
@@ -78,14 +80,15 @@ def next_byte(name: str, field: Field) -> Specification:
         field.argument("r", "output"),
         field.argument("power", "input"),
         table,
-        Argument("byte", "input", 0, 255, is_integer=True),  # where p is below 256, its residue is not enough
+        # Where p is below 256, the byte's residue is not enough.
+        SpecifiedArgument("byte", "input", 0, 255, is_integer=True),
     ]
     return Specification(arguments, field.prime, values, follows=_giving(name, field, wanted))
 
 
-def secret_power(name: str, field: Field) -> Specification:
+def secret_power(name: str, field: StatedField) -> Specification:
     """With a^0, ..., a^15 as its table, `next_byte` leads from a^x to a^(256 x + byte): Horner's rule for a^e."""
-    exponent, count = counted_array(Argument("e", "input", 0, 255, length=1)), COUNT
+    exponent, count = counted_array(SpecifiedArgument("e", "input", 0, 255, length=1)), COUNT
     table_of, step = small_powers(name, field).values, next_byte(name, field).values
     walk = Walk([exponent])
 

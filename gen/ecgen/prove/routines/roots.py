@@ -12,10 +12,10 @@ from functools import cached_property, partial
 
 from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Manifest
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import StatedField, StatedLibrary
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.specification import Specification, on_elements
-from ecgen.prove.core.trace import Call, Datum, Trace, exclusive_or
+from ecgen.prove.core.trace import Datum, Trace, TracedCall, exclusive_or
 from ecgen.prove.group.elements import element_contracts
 from ecgen.prove.group.facts import Facts
 from ecgen.prove.group.interpreter import CallContract, Interpreter
@@ -25,7 +25,7 @@ from ecgen.prove.group.ring import Polynomial
 _NO_BIT = -1  # stands for the constant 1 among the bits of an exponent
 
 
-def of_root(manifest: Manifest, _path: str, operation: str) -> Specification | None:
+def of_root(manifest: StatedLibrary, _path: str, operation: str) -> Specification | None:
     name, _, rest = operation.partition("_")
     if name not in manifest.fields:
         return None
@@ -36,7 +36,7 @@ def of_root(manifest: Manifest, _path: str, operation: str) -> Specification | N
             return replace(root, follows=_TonelliShanks(name, field).check_root)
         return replace(root, follows=partial(_check_in_extension, name.removesuffix("2"), field))
     if (match := re.fullmatch(r"shared_logarithm_([1-9]\d{0,3})", rest)) and field.degree == 1:
-        arguments = [Argument("e", "output", 1, 1, int(match[1])), field.argument("t", "input")]
+        arguments = [SpecifiedArgument("e", "output", 1, 1, int(match[1])), field.argument("t", "input")]
         return Specification(arguments, field.prime, follows=_TonelliShanks(name, field).check_logarithm)
     return None
 
@@ -55,7 +55,7 @@ class _TonelliShanks:
     Every element in these routines is a product of powers of a and g, so they are followed by their exponents.
     """
 
-    def __init__(self, name: str, field: Field) -> None:
+    def __init__(self, name: str, field: StatedField) -> None:
         self.name, self.field, self.span = name, field, (field.prime - 1) & (1 - field.prime)
         self.twos, self.q = self.span.bit_length() - 1, field.prime // self.span
         self.powers: dict[Datum, _Power] = {}
@@ -113,7 +113,7 @@ class _TonelliShanks:
                     f"{call.operation} is not shown to be a step of Tonelli and Shanks", call.line
                 )
 
-    def is_understood(self, call: Call) -> bool:
+    def is_understood(self, call: TracedCall) -> bool:
         field, _, operation = call.operation.partition("_")
         x = [self.powers[datum] for datum in call.inputs if datum in self.powers]
         if operation == "cmov":  # its flag is no power, though a 1 may look like one
@@ -150,7 +150,7 @@ class _TonelliShanks:
         )
 
 
-def _check_in_extension(base_name: str, extension: Field, trace: Trace) -> None:
+def _check_in_extension(base_name: str, extension: StatedField, trace: Trace) -> None:
     """The square is (x + y i)^2, where each of x and y is 0 or not. The routine computes on its parts, in F_p."""
     base, i_squared = replace(extension, degree=1), extension.i_squared
 
@@ -177,7 +177,7 @@ def _check_in_extension(base_name: str, extension: Field, trace: Trace) -> None:
             "sqrt": replace(element_contracts(base)["sqrt"], function=square_root)
         }
 
-        def contract_of(call: Call) -> CallContract:
+        def contract_of(call: TracedCall) -> CallContract:
             field, _, operation = call.operation.partition("_")
             if field != base_name or operation not in contracts or call.specification.prime != base.prime:
                 raise NotProved("it is no operation of F_p")

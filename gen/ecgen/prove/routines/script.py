@@ -11,8 +11,8 @@ from itertools import islice
 
 from ecgen.prove.core.algebra import Algebra, Parts, check_extension
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field, Formula, Json, Manifest
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification, run_formula
 from ecgen.prove.core.words import WORD
@@ -21,7 +21,7 @@ _MOST_OPERATIONS = 2_000_000
 _LONGEST_TERM = 16
 
 
-def of_script(manifest: Manifest, _path: str, operation: str) -> Specification | None:
+def of_script(manifest: StatedLibrary, _path: str, operation: str) -> Specification | None:
     entry = manifest.json["formulas"].get(operation) or manifest.json.get("routines", {}).get(operation, {})
     if "arguments" not in entry or entry.get("kind", "script") != "script":
         return None
@@ -53,13 +53,13 @@ def of_script(manifest: Manifest, _path: str, operation: str) -> Specification |
 class _Statement:
     """A script's operations, or those of one round of a loop whose count comes at run time."""
 
-    formula: Formula
+    formula: StatedFormula
     bodies: Sequence["_Statement"]  # the last number of a `repeat` picks one
 
     @staticmethod
     def read(entry: Json, field: str, integers: Container[int]) -> "_Statement":
         """`integers` are the positions of the inputs that are integers, not elements."""
-        formula = Formula.read({**entry, "field": field, "operations": _unrolled(entry["operations"])})
+        formula = StatedFormula.read({**entry, "field": field, "operations": _unrolled(entry["operations"])})
         for kind, *args in map(str.split, formula.operations):
             # A caller knows only an element's residue, which does not settle its bits.
             if kind == "bit" and int(args[0]) not in integers:
@@ -70,7 +70,7 @@ class _Statement:
         return _Statement(formula, [_Statement.read(body, field, ()) for body in entry.get("bodies", ())])
 
     def run(
-        self, f: Algebra, inputs: list[Parts], counts: Sequence[Argument], repeat: Repeat | None
+        self, f: Algebra, inputs: list[Parts], counts: Sequence[SpecifiedArgument], repeat: Repeat | None
     ) -> list[Parts]:
         def function(f: Algebra, kind: str, args: list[Parts], number: int) -> Parts:
             if kind == "carried":  # a `repeat` gives its whole state as one list of parts
@@ -90,7 +90,7 @@ class _Statement:
         return run_formula(f, self.formula, inputs, function)
 
 
-def _name_of_count(f: Algebra, count: Argument) -> Parts:
+def _name_of_count(f: Algebra, count: SpecifiedArgument) -> Parts:
     """A residue that only tells the counts apart. No value of the routine can equal it."""
     return [f.residues.variable(("count", count))]
 
@@ -126,19 +126,19 @@ def _number(text: str) -> int | Fraction:
     return Fraction(text) if "/" in text else int(text)
 
 
-def _argument(field: Field, port: Json) -> Argument:
+def _argument(field: StatedField, port: Json) -> SpecifiedArgument:
     name, role, kind, length = (port[key] for key in ("name", "role", "kind", "length"))
     if kind not in {"input": ("element", "base", "bits", "flag", "count"), "output": ("element",)}.get(
         role, ()
     ):
         raise NotProved(f"the manifest has an unknown kind of argument for {name}")
     if kind in ("flag", "count"):
-        return Argument(name, role, 0, 1 if kind == "flag" else WORD - 1)
+        return SpecifiedArgument(name, role, 0, 1 if kind == "flag" else WORD - 1)
     if kind == "bits":
         size = -(-length // 8)
-        return Argument(name, role, 0, 256**size - 1, length=size, is_integer=True)
+        return SpecifiedArgument(name, role, 0, 256**size - 1, length=size, is_integer=True)
     bound = int(port["bound"], 0) if "bound" in port else field.bound
-    return Argument(name, role, field.limbs, bound, length * (1 if kind == "base" else field.degree))
+    return SpecifiedArgument(name, role, field.limbs, bound, length * (1 if kind == "base" else field.degree))
 
 
 def _real(f: Algebra, part: Residue) -> Parts:

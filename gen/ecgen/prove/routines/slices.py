@@ -14,8 +14,8 @@ from functools import partial
 from ecgen.prove.core.areas import Count, Held
 from ecgen.prove.core.cases import ProofCase, in_every_case
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Field
-from ecgen.prove.core.memory import Argument, Pointer
+from ecgen.prove.core.manifest import StatedField
+from ecgen.prove.core.memory import Pointer, SpecifiedArgument
 from ecgen.prove.core.run import Run, Starter
 from ecgen.prove.core.specification import Inverter
 from ecgen.prove.core.trace import Promise
@@ -27,7 +27,7 @@ _MOST_ROUNDS = 4  # that a run may take before its state repeats
 _N = 0  # the number of the unknown n; each quotient gets a further one
 
 
-def inverses_by_slices(field: Field) -> Inverter:
+def inverses_by_slices(field: StatedField) -> Inverter:
     r, a = counted_array(field.argument("r", "output")), counted_array(field.argument("a", "input"))
 
     def branches(starter: Starter) -> None:
@@ -65,7 +65,7 @@ class _Slicing(Tracer):
         self.item_bytes = self.a.size * self.a.together
         self.passed[2], self.least, self.most = Count(_N, 0), 0, _MOST_BYTES // self.item_bytes
         self.done, self.is_finished, self.is_apart = 0, False, False
-        self.ends = {x: Argument(f"the end of {x.name}", "input", 0, 0, 0) for x in (self.r, self.a)}
+        self.ends = {x: SpecifiedArgument(f"the end of {x.name}", "input", 0, 0, 0) for x in (self.r, self.a)}
         self.areas.cells.update((end, []) for end in self.ends.values())
         self.quotients: list[tuple[Count, int]] = []  # the dividend and the divisor of each further unknown
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ecgen.prove.core.listing import NotProved, Target
+from ecgen.prove.core.listing import JumpOperand, NotProved
 from ecgen.prove.syntax.reader import NUMBER, Reader
 
 _LABEL_NUMBER = r"[1-9]\d{0,5}"  # clang takes a longer one modulo 2^32
@@ -54,11 +54,11 @@ class PreprocessedReader(Reader):
     notes = r'\.section \.note\.(GNU-stack, "", %progbits|gnu\.property, "a", [@%]note)'
     hash_ends_statement = True  # whether a # after code starts a comment; if not, it precedes a number
 
-    def jump_target(self, operand: str) -> Target | None:
+    def jump_target(self, operand: str) -> JumpOperand | None:
         jump = _JUMP.fullmatch(operand)
         if jump and (jump[2] == "b") != self.has_label(jump[1]):
             raise NotProved(f"the jump to `{operand}` leaves the function")
-        return Target(jump[1]) if jump else None
+        return JumpOperand(jump[1]) if jump else None
 
     def split(self, text: str) -> Iterator[tuple[int, str, list[str]]]:
         number, position, text = 1, 0, text + "\n"

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from ecgen.prove.core.listing import (
     AssemblyFunction,
-    Claim,
-    Instruction,
-    Label,
-    Listing,
+    ClaimLine,
+    JumpOperand,
     NotProved,
     Operand,
-    Target,
+    ParsedInstruction,
+    ParsedLabel,
+    ParsedListing,
 )
 from ecgen.prove.syntax.preamble import Preamble
 
@@ -56,7 +56,7 @@ class Reader(ABC):
     between_functions: str  # lines that only describe a symbol or align
 
     def __init__(self) -> None:
-        self.listing = Listing()
+        self.listing = ParsedListing()
         self.section = ""
         self.function: AssemblyFunction | None = None
         self.table: list[int] | None = None
@@ -74,7 +74,7 @@ class Reader(ABC):
 
     def has_label(self, name: str) -> bool:
         """Whether the function has defined it so far."""
-        return self.function is not None and Label(name, 0) in self.function.body
+        return self.function is not None and ParsedLabel(name, 0) in self.function.body
 
     def is_guard(self, code: str) -> bool:
         """Follows the conditionals that ecgen writes."""
@@ -120,17 +120,17 @@ class Reader(ABC):
             self.listing.argument_counts[export[1]] = int(export[2], 0)
         return bool(export or _OTHER_MACROS.fullmatch(code))
 
-    def read(self, text: str) -> Listing:
+    def read(self, text: str) -> ParsedListing:
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
         if odd := next(filter(None, (pattern.search(text) for pattern in _HIDING_PATTERNS)), None):
             line = text.count("\n", 0, odd.start()) + 1
             raise NotProved("a line continuation or a control character could hide code", line)
-        repeated: dict[str, Instruction] = {}  # most instructions occur many times
+        repeated: dict[str, ParsedInstruction] = {}  # most instructions occur many times
         for number, code, comments in self.split(text):
             function = self.function
             if function and (earlier := repeated.get(code)):
                 tags = tags_in(comments) if comments else ()
-                function.body.append(Instruction(earlier.mnemonic, earlier.operands, tags, number))
+                function.body.append(ParsedInstruction(earlier.mnemonic, earlier.operands, tags, number))
                 continue
             try:
                 if instruction := self.line(code, comments, number):
@@ -149,7 +149,7 @@ class Reader(ABC):
         """Matches every line within a function that `statement` does not take for an instruction."""
         return re.compile(f"{self.anywhere}|{self.alignment}|{self.local_label}|(?i:ECGEN_.*)|{NAME}:")
 
-    def line(self, code: str, comments: list[str], number: int) -> Instruction | None:
+    def line(self, code: str, comments: list[str], number: int) -> ParsedInstruction | None:
         if not code.isascii():  # what Python takes for a space, an assembler may take for a letter
             raise NotProved("a character outside ASCII stands outside a comment")
         if len(code) > _LONGEST_NAME and any(len(name) > _LONGEST_NAME for name in re.findall(r"\w+", code)):
@@ -158,19 +158,20 @@ class Reader(ABC):
             return self.statement(code, comments, number)
         for comment in comments:
             if self.function and comment.startswith("@"):
-                self.function.body.append(Claim(" ".join(comment[1:].split(";")[0].split()), number))
+                self.function.body.append(ClaimLine(" ".join(comment[1:].split(";")[0].split()), number))
         return None
 
-    def statement(self, code: str, comments: list[str], number: int) -> Instruction | None:
+    def statement(self, code: str, comments: list[str], number: int) -> ParsedInstruction | None:
         """Reads a line that has code. If that is one instruction and has no other effect, returns it for reuse."""
         if self.function and not self._is_no_instruction.fullmatch(code):
             mnemonic, operands = self.instruction(code)
             self.function.body.append(
-                instruction := Instruction(mnemonic, operands, tags_in(comments), number)
+                instruction := ParsedInstruction(mnemonic, operands, tags_in(comments), number)
             )
             if mnemonic == self.last_mnemonic:
                 self.function = None
-            elif not operands or not isinstance(operands[-1], Target):  # a jump depends on the labels so far
+            # A jump depends on the labels so far.
+            elif not operands or not isinstance(operands[-1], JumpOperand):
                 return instruction
         elif self.is_preamble(code) or re.fullmatch(self.anywhere, code):
             pass
@@ -178,7 +179,7 @@ class Reader(ABC):
             if label := re.fullmatch(self.local_label, code):
                 if self.has_label(label[1]):
                     raise NotProved(f"the label `{code}` is defined twice")
-                self.function.body.append(Label(label[1], number))
+                self.function.body.append(ParsedLabel(label[1], number))
             elif not re.fullmatch(self.alignment, code):
                 raise NotProved(f"`{code}` is not understood before the {self.last_mnemonic}")
         elif not self.is_guard(code):

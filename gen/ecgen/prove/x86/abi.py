@@ -2,23 +2,23 @@
 
 from collections.abc import Collection, Mapping
 
-from ecgen.prove.core.listing import Instruction, NotProved, Target
-from ecgen.prove.core.manifest import Abi
+from ecgen.prove.core.listing import JumpOperand, NotProved, ParsedInstruction
+from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Pointer, Untouchable
 from ecgen.prove.x86.registers import CALLEE_SAVED
 
 
-def kept_by(abi: Abi, is_exported: bool) -> Collection[str]:
+def kept_by(abi: StatedAbi, is_exported: bool) -> Collection[str]:
     """The registers that a function leaves as they were."""
     asked = (*abi.reserved, "rbp") if abi.keep_frame_pointer else abi.reserved
     return [name for name in CALLEE_SAVED if is_exported or name in asked]
 
 
-def callee_of(instruction: Instruction) -> str | None:
+def callee_of(instruction: ParsedInstruction) -> str | None:
     if instruction.mnemonic != "call":
         return None
     match instruction.operands:
-        case (Target(name),):
+        case (JumpOperand(name),):
             return name
     raise NotProved("a call must name a function of this file")
 
@@ -35,7 +35,9 @@ def check_frame_pointer(rbp: object, under_return_address: object) -> None:
         raise NotProved("rbp is no longer the frame pointer")
 
 
-def check_return(ret: Instruction, top: int, registers: Mapping[str, object], kept: Collection[str]) -> None:
+def check_return(
+    ret: ParsedInstruction, top: int, registers: Mapping[str, object], kept: Collection[str]
+) -> None:
     if top or ret.operands:
         raise NotProved("rsp is not as it was at the call")
     for name in kept:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ecgen.prove.core.listing import Address, Listing, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedListing
 from ecgen.prove.syntax.preprocessed import PreprocessedReader
 from ecgen.prove.syntax.reader import NAME, NUMBER, offset_of
 from ecgen.prove.x86 import platforms
@@ -59,9 +59,9 @@ def _gas_operand(text: str) -> Operand:
     if (data := re.fullmatch(rf"({NAME}) ?([-+] ?{NUMBER})?\(%rip\)", text)) and not is_register(data[1]):
         return Address(data[1], offset_of(data[2]))
     if re.fullmatch(NAME, text):
-        return Target(text)
+        return JumpOperand(text)
     raise NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")
 
 
-def read_gas(text: str) -> Listing:
+def read_gas(text: str) -> ParsedListing:
     return _X86GasReader().read(text)

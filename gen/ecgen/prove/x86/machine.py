@@ -5,7 +5,7 @@ from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.x86.gas import read_gas
 from ecgen.prove.x86.nasm import read_nasm
-from ecgen.prove.x86.processor import ADX, Scalar
+from ecgen.prove.x86.processor import ADX, X86State
 from ecgen.prove.x86.stepper import X86Stepper
 from ecgen.prove.x86.vectors import AVX2, IFMA, LimbVectors
 from ecgen.prove.x86.wide_vectors import WideVectors
@@ -13,9 +13,9 @@ from ecgen.prove.x86.wide_vectors import WideVectors
 X86 = Machine(
     files={"{}_x86_64.asm": read_nasm, "{}_x86_64.S": read_gas},
     paths={
-        "adx": Path([ADX], Scalar, X86Stepper),
-        "x64": Path([], Scalar, X86Stepper),
-        "avx2": VectorPath([ADX, AVX2], Scalar, X86Stepper, LimbVectors),
-        "ifma": InstancePath([ADX, AVX2, IFMA], Scalar, X86Stepper, LimbVectors, WideVectors),
+        "adx": Path([ADX], X86State, X86Stepper),
+        "x64": Path([], X86State, X86Stepper),
+        "avx2": VectorPath([ADX, AVX2], X86State, X86Stepper, LimbVectors),
+        "ifma": InstancePath([ADX, AVX2, IFMA], X86State, X86Stepper, LimbVectors, WideVectors),
     },
 )

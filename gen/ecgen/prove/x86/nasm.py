@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ecgen.prove.core.listing import Address, Instruction, Listing, NotProved, Operand, Target
+from ecgen.prove.core.listing import (
+    Address,
+    JumpOperand,
+    NotProved,
+    Operand,
+    ParsedInstruction,
+    ParsedListing,
+)
 from ecgen.prove.syntax.reader import NAME, NUMBER, Reader, offset_of
 from ecgen.prove.x86 import platforms
 from ecgen.prove.x86.registers import REGISTERS, is_register
@@ -36,7 +43,7 @@ class _NasmReader(Reader):
             code, *comments = line.split(";")
             yield number, code, comments if code.strip() else comments[:1]  # a claim may be commented out
 
-    def statement(self, code: str, comments: list[str], number: int) -> Instruction | None:
+    def statement(self, code: str, comments: list[str], number: int) -> ParsedInstruction | None:
         if code.lower() != "default rel" or (self.preamble_lines and not self.has_macros):
             return super().statement(code, comments, number)
         if not self.guards or self.is_assembled():
@@ -59,7 +66,7 @@ def _nasm_operand(text: str, is_relative: bool) -> Operand:
     if re.fullmatch(rf"-?{NUMBER}", text):
         return int(text, 0)
     if label := re.fullmatch(r"\.loop(\d+)", text):
-        return Target(label[1])
+        return JumpOperand(label[1])
     if memory := re.fullmatch(rf"(?i:(qword|byte) ?)?\[ ?((?i:rel) )?({NAME}) ?([-+] ?{NUMBER})? ?\]", text):
         size, relative, base, offset = memory.groups()
         if is_register(base.lower()):
@@ -74,9 +81,9 @@ def _nasm_operand(text: str, is_relative: bool) -> Operand:
             )
         return Address(base, offset_of(offset), 1 if (size or "").lower() == "byte" else 8)
     if re.fullmatch(NAME, text):
-        return Target(text)
+        return JumpOperand(text)
     raise NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")
 
 
-def read_nasm(text: str) -> Listing:
+def read_nasm(text: str) -> ParsedListing:
     return _NasmReader().read(text)

@@ -4,7 +4,7 @@ A form has a letter for each: r a register, h its low half, b the low byte of ra
 there, i an immediate, and t a label.
 """
 
-from ecgen.prove.core.listing import Address, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand
 from ecgen.prove.core.machine import Forms
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, REGISTERS
 
@@ -19,7 +19,7 @@ class X86Forms(Forms):
             if not -(1 << 31) <= operand.offset < 1 << 31:
                 raise NotProved("the offset does not fit 32 bits")
             return {8: "m", 1: "M"}.get(operand.size, "?")
-        return "i" if isinstance(operand, int) else "t" if isinstance(operand, Target) else "?"
+        return "i" if isinstance(operand, int) else "t" if isinstance(operand, JumpOperand) else "?"
 
     def check_values(self, mnemonic: str, form: str, operands: tuple[Operand, ...]) -> None:
         """Assemblers cut an immediate that does not fit, and the processor takes a shift count modulo 64."""

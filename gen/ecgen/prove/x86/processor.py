@@ -7,10 +7,10 @@ import operator
 from collections.abc import Callable, Sequence
 
 from ecgen.prove.core import operations
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
+from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
 from ecgen.prove.core.machine import ProcessorState, Results
-from ecgen.prove.core.manifest import Abi
-from ecgen.prove.core.memory import Argument, Content, Memory, Pointer, Untouchable
+from ecgen.prove.core.manifest import StatedAbi
+from ecgen.prove.core.memory import ArgumentMemory, Content, Pointer, SpecifiedArgument, Untouchable
 from ecgen.prove.core.words import WORD, Word, Words, combine
 from ecgen.prove.x86.abi import callee_of, check_call_alignment, check_frame_pointer, check_return, kept_by
 from ecgen.prove.x86.operands import X86Forms
@@ -38,10 +38,12 @@ _FORMS = {
 FORMS = X86Forms("a kernel", _FORMS)
 
 
-class Scalar(ProcessorState):
+class X86State(ProcessorState):
     callee = staticmethod(callee_of)
 
-    def __init__(self, words: Words, memory: Memory, arguments: Sequence[Argument], abi: Abi) -> None:
+    def __init__(
+        self, words: Words, memory: ArgumentMemory, arguments: Sequence[SpecifiedArgument], abi: StatedAbi
+    ) -> None:
         self.words, self.memory, self.abi = words, memory, abi
         self.zero = words.constant(0)
         self.registers: dict[str, Content] = {name: Untouchable(name) for name in CALLEE_SAVED}
@@ -51,7 +53,7 @@ class Scalar(ProcessorState):
         for index, content in enumerate(self.passed[len(ARGUMENT_REGISTERS) :], 1):
             memory.stack[8 * index] = content
 
-    def execute(self, instruction: Instruction) -> Results:
+    def execute(self, instruction: ParsedInstruction) -> Results:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         if mnemonic.startswith(("j", "loop")):
             raise NotProved("a kernel may not branch")
@@ -62,7 +64,7 @@ class Scalar(ProcessorState):
             check_frame_pointer(self.registers["rbp"], self.memory.stack.get(-8))
         return results
 
-    def feature(self, instruction: Instruction) -> str | None:
+    def feature(self, instruction: ParsedInstruction) -> str | None:
         return ADX if instruction.mnemonic in NEEDS_ADX else None
 
     def call(self, count: int) -> list[Content]:
@@ -74,7 +76,7 @@ class Scalar(ProcessorState):
         self.flags = {}
         return passed
 
-    def leave(self, instruction: Instruction, is_exported: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
         check_return(instruction, self.memory.top, self.registers, kept_by(self.abi, is_exported))
 
     def pointer(self, address: Address) -> Pointer:

@@ -1,9 +1,9 @@
 """The instructions of a routine, as operations of the tracer."""
 
 from ecgen.prove.core.areas import Held
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand, Target
+from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedInstruction
 from ecgen.prove.core.machine import Stepper
-from ecgen.prove.core.manifest import Abi
+from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Pointer, Untouchable
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD
@@ -35,7 +35,7 @@ class X86Stepper(Stepper):
     aligns_calls = True  # whether a callee may rely on the stack's alignment
     callee = staticmethod(callee_of)
 
-    def __init__(self, tracer: Tracer, abi: Abi) -> None:
+    def __init__(self, tracer: Tracer, abi: StatedAbi) -> None:
         self.tracer, self.areas, self.abi = tracer, tracer.areas, abi
         self.registers: dict[str, Held] = {name: Untouchable(name) for name in CALLEE_SAVED}
         self.registers.update(zip(ARGUMENT_REGISTERS, tracer.passed, strict=False))
@@ -82,7 +82,7 @@ class X86Stepper(Stepper):
             raise NotProved(f"it reads {name}, which is undefined here")
         return self.flags[name]
 
-    def execute(self, instruction: Instruction) -> str | None:
+    def execute(self, instruction: ParsedInstruction) -> str | None:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         ROUTINE_FORMS.check(mnemonic, operands)
         match mnemonic:
@@ -104,7 +104,7 @@ class X86Stepper(Stepper):
             case "bt":
                 self.flags = {"CF": self.tracer.bits(self.get(operands[0]), self.get(operands[1]), 1)}
             case "je" | "jz" | "jne" | "jnz":
-                assert isinstance(operands[0], Target)
+                assert isinstance(operands[0], JumpOperand)
                 return operands[0].name if self.flag("ZF") == (mnemonic in ("je", "jz")) else None
             case "adc":
                 total = self.compute("add", self.get(operands[0]), self.get(operands[1]))
@@ -139,5 +139,5 @@ class X86Stepper(Stepper):
     def result(self) -> Held:
         return self.get("rax")
 
-    def leave(self, instruction: Instruction, is_exported: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
         check_return(instruction, self.areas.top, self.registers, kept_by(self.abi, is_exported))

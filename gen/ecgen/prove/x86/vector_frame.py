@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.memory import Argument, Memory
+from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
+from ecgen.prove.core.memory import ArgumentMemory, SpecifiedArgument
 from ecgen.prove.core.words import Words
-from ecgen.prove.x86.processor import FORMS, Scalar
+from ecgen.prove.x86.processor import FORMS, X86State
 from ecgen.prove.x86.registers import ARGUMENT_REGISTERS, REGISTERS, VECTOR_REGISTERS
 
 _SPILLS = "rax"
@@ -40,12 +40,14 @@ class _Spills(NamedTuple):
 class VectorFrame(Generic[Spilled]):
     """`passed` has each argument, or its value if it is an integer."""
 
-    def __init__(self, passed: Sequence[Argument | int], vector_bytes: int, setting: Setting) -> None:
+    def __init__(
+        self, passed: Sequence[SpecifiedArgument | int], vector_bytes: int, setting: Setting
+    ) -> None:
         self.vector_bytes, self.setting = vector_bytes, setting
         words = Words()
-        self.memory = Memory(words, (), {}, setting.abi.has_guard_page)
-        self.scalar = Scalar(words, self.memory, (), setting.abi)
-        self.general: dict[str, Argument | int | _Spills] = dict(
+        self.memory = ArgumentMemory(words, (), {}, setting.abi.has_guard_page)
+        self.scalar = X86State(words, self.memory, (), setting.abi)
+        self.general: dict[str, SpecifiedArgument | int | _Spills] = dict(
             zip(ARGUMENT_REGISTERS, passed, strict=False)
         )
         self.stacked = {
@@ -53,7 +55,7 @@ class VectorFrame(Generic[Spilled]):
         }
         self.spilled: dict[int, Spilled] = {}
 
-    def execute(self, instruction: Instruction) -> None:
+    def execute(self, instruction: ParsedInstruction) -> None:
         match instruction.mnemonic, instruction.operands:
             case "nop", ():
                 return
@@ -84,9 +86,9 @@ class VectorFrame(Generic[Spilled]):
                 )
         self.spilled.clear()
 
-    def argument(self, address: Address) -> Argument | None:
+    def argument(self, address: Address) -> SpecifiedArgument | None:
         base = self.general.get(address.base)
-        return base if isinstance(base, Argument) else None
+        return base if isinstance(base, SpecifiedArgument) else None
 
     def reload(self, address: Address) -> Spilled | None:
         return (
@@ -112,5 +114,5 @@ class VectorFrame(Generic[Spilled]):
         self.memory.stack = {at: held for at, held in self.memory.stack.items() if not start - 8 < at < end}
         self.spilled[offset] = vector
 
-    def leave(self, instruction: Instruction) -> None:
+    def leave(self, instruction: ParsedInstruction) -> None:
         self.scalar.leave(instruction, self.setting.is_exported)

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.lanes.cells import Cells
 from ecgen.prove.lanes.integers import constant
 from ecgen.prove.lanes.kernel import LimbUnit
@@ -99,7 +99,7 @@ class LimbVectors(LimbUnit):
         self,
         lanes: Lanes,
         objects: Cells[Lane],
-        integers: Mapping[Argument, int],
+        integers: Mapping[SpecifiedArgument, int],
         setting: Setting,
         width: int,
     ) -> None:
@@ -109,7 +109,7 @@ class LimbVectors(LimbUnit):
         self.registers: dict[int, Vector] = {}
         self.has_upper_halves = False  # which slow down the caller's SSE code until they are zeroed at once
 
-    def execute(self, instruction: Instruction) -> None:
+    def execute(self, instruction: ParsedInstruction) -> None:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         if not mnemonic.startswith("v"):
             self.frame.execute(instruction)
@@ -199,7 +199,7 @@ class LimbVectors(LimbUnit):
         else:
             self.frame.spill(address, vector)
 
-    def leave(self, instruction: Instruction, clears_all: bool) -> None:
+    def leave(self, instruction: ParsedInstruction, clears_all: bool) -> None:
         self.frame.leave(instruction)
         if not (clears_all or self.setting.is_exported):
             return

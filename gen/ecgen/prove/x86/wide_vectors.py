@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable, Sequence
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import Address, Instruction, NotProved, Operand
-from ecgen.prove.core.memory import Argument
+from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers
 from ecgen.prove.instances.ports import DIGIT_BITS
-from ecgen.prove.instances.unit import InstanceUnit
+from ecgen.prove.instances.unit import InstanceRegisters
 from ecgen.prove.instances.vectors import Vector, Vectors
 from ecgen.prove.packed.vectors import left_by
 from ecgen.prove.x86.registers import VECTOR_REGISTERS
@@ -60,14 +60,16 @@ def _check_form(mnemonic: str, operands: tuple[Operand, ...], lanes: int) -> Non
         raise NotProved("vpshufd is known only to move whole lanes")
 
 
-class WideVectors(InstanceUnit):
-    def __init__(self, vectors: Vectors, arguments: Sequence[Argument | int], setting: Setting) -> None:
+class WideVectors(InstanceRegisters):
+    def __init__(
+        self, vectors: Vectors, arguments: Sequence[SpecifiedArgument | int], setting: Setting
+    ) -> None:
         self.vectors = vectors
         self.frame = VectorFrame[Vector](arguments, 8 * vectors.lanes, setting)
         self.registers: dict[int, Vector] = {}
         self.has_upper_halves = False  # which slow down the caller's SSE code until they are zeroed at once
 
-    def execute(self, instruction: Instruction) -> Vector | None:
+    def execute(self, instruction: ParsedInstruction) -> Vector | None:
         mnemonic, operands = instruction.mnemonic, instruction.operands
         if not mnemonic.startswith("v"):
             self.frame.execute(instruction)
@@ -95,7 +97,7 @@ class WideVectors(InstanceUnit):
             self.frame.spill(target, self._read(operands[1]))
         return None
 
-    def _result(self, instruction: Instruction) -> Vector:
+    def _result(self, instruction: ParsedInstruction) -> Vector:
         mnemonic, line, vectors = instruction.mnemonic, instruction.line, self.vectors
         target, *sources = instruction.operands
         if mnemonic == "vpxorq":
@@ -145,12 +147,12 @@ class WideVectors(InstanceUnit):
             self.frame.constants(operand, self.vectors.lanes)
         )
 
-    def leave(self, instruction: Instruction) -> None:
+    def leave(self, instruction: ParsedInstruction) -> None:
         self.frame.leave(instruction)
         if self.has_upper_halves:
             raise NotProved("its last vector instruction is not vzeroupper")
 
-    def leave_to_routine(self, instruction: Instruction, clears_all: bool) -> None:
+    def leave_to_routine(self, instruction: ParsedInstruction, clears_all: bool) -> None:
         if not clears_all:
             self.frame.leave(instruction)
             return

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Kernel, Op
-from ecgen.machine.code import Body, Constant, Instruction, Memory, Operand
+from ecgen.machine.code import Body, ConstantOperand, Instruction, Memory, Operand
 from ecgen.machine.forms import Form, Read
 from ecgen.machine.pairing import PairingProcessor
 from ecgen.machine.processor import Abi
@@ -47,7 +47,7 @@ class AArch64(PairingProcessor):
         return word
 
     def move(self, register: str, source: Operand) -> list[Instruction]:
-        if isinstance(source, Constant | int):
+        if isinstance(source, ConstantOperand | int):
             return load_constant(register, source if isinstance(source, int) else source.words[0])
         return [Instruction("mov" if isinstance(source, str) else "ldr", (register, source))]
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Op, Parameter, Place, Value, Word
+from ecgen.limb.core.ir import Op, Parameter, Value, Word, WordPlace
 from ecgen.targets.aarch64.instructions import instruction
 from ecgen.targets.aarch64.operands import ZERO, TableOperand, load_constant
 
@@ -34,7 +34,7 @@ def _with_table(ops: Sequence[Op]) -> Iterator[Op]:
     opening = [
         instruction("adrp", (page,), (), (TableOperand(words, is_page=True),)),
         instruction("add", (table.value,), (page,), (TableOperand(words, is_page=False),)),
-        *(Op(opcodes.LOAD, (loaded[word],), place=Place(table, i)) for i, word in enumerate(words)),
+        *(Op(opcodes.LOAD, (loaded[word],), place=WordPlace(table, i)) for i, word in enumerate(words)),
     ]
     for op in ops:
         if loaded.keys().isdisjoint(op.args):

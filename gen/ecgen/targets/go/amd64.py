@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 from ecgen.machine.code import (
     Body,
-    Constant,
+    ConstantOperand,
     Instruction,
     Jump,
     Line,
@@ -166,7 +166,7 @@ class Amd64(Dialect):
                 return f"{offset or ''}({_REGISTERS[base]})"
             case Jump(label):
                 return self.label(label)
-            case Constant(words):
+            case ConstantOperand(words):
                 self.tables[name := f"go_constants_{self.names.name(words)}"] = words
                 return f"{name}<>(SB)"
         assert isinstance(operand, Symbol)

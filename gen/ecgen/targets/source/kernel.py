@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
-from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Place, Value, Word
+from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Value, Word, WordPlace
 from ecgen.limb.naming import tag_words
 from ecgen.targets.c.style import MULTIPLY_ADD
 from ecgen.targets.source.bits import single_bits
@@ -44,7 +44,7 @@ def _storage(parameter: Parameter) -> Storage:
     return Storage(f"{'out' if is_written else 'in'}_{parameter.name}", parameter.words, 8, True, is_written)
 
 
-def _places(op: Op) -> tuple[Place, ...]:
+def _places(op: Op) -> tuple[WordPlace, ...]:
     return (op.place,) if op.place else op.places
 
 
@@ -115,7 +115,7 @@ class _Printer:
         hidden = language.hidden_carry if self.bits[word] else language.hidden_bit
         return language.define(self.names[word], hidden.format(plain))
 
-    def locate(self, place: Place) -> tuple[Storage, str]:
+    def locate(self, place: WordPlace) -> tuple[Storage, str]:
         """The array, and the index in it."""
         area = place.area
         if isinstance(area, Parameter):

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ecgen.machine.code import Constant, Instruction, Memory, Operand, Symbol
+from ecgen.machine.code import ConstantOperand, Instruction, Memory, Operand, Symbol
 from ecgen.targets.x86.vector_lengths import vector_length
 
 _WHOLE = {"ret": 1, "endbr64": 4, "call": 5, "vzeroupper": 3, "vzeroall": 3}
@@ -61,7 +61,7 @@ def _fits(value: int, bits: int) -> bool:
 
 
 def _address_length(operand: Operand) -> int:
-    if isinstance(operand, Constant):
+    if isinstance(operand, ConstantOperand):
         return 4
     if not isinstance(operand, Memory):
         return 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Kernel, Op, Value
-from ecgen.machine.code import Body, Constant, Instruction, Memory, Operand
+from ecgen.machine.code import Body, ConstantOperand, Instruction, Memory, Operand
 from ecgen.machine.forms import Form, Read, Write
 from ecgen.machine.processor import Abi, Processor, RegisterFile
 from ecgen.machine.selection import Selector
@@ -114,7 +114,7 @@ class X86(Processor):
         return as_immediate(word)
 
     def move(self, register: str, source: Operand) -> list[Instruction]:
-        if isinstance(source, Constant):
+        if isinstance(source, ConstantOperand):
             [source] = source.words
         is_short = isinstance(source, int) and 0 <= source < 1 << 32
         return [Instruction("mov", (low_half(register) if is_short else register, source))]

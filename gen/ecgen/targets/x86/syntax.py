@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ecgen.machine.code import (
-    Constant,
+    ConstantOperand,
     Instruction,
     Jump,
     MachineFunction,
@@ -30,7 +30,7 @@ class X86Syntax(Syntax):
         super().__init__(names)
         self.prefix = prefix
 
-    def label_of(self, constant: Constant) -> str:
+    def label_of(self, constant: ConstantOperand) -> str:
         return f"{self.prefix}_{self.names.name(constant.words)}"
 
     def tables(self, functions: Iterable[MachineFunction]) -> list[dict[str, tuple[int, ...]]]:
@@ -39,7 +39,7 @@ class X86Syntax(Syntax):
         The longest vectors come first, so that each is aligned to its size.
         """
         used = dict.fromkeys(
-            x for function in functions for x in function.operands if isinstance(x, Constant)
+            x for function in functions for x in function.operands if isinstance(x, ConstantOperand)
         )
         ordered = sorted(used, key=lambda constant: -len(constant.words))
         groups = groupby(ordered, key=lambda constant: len(constant.words) > 1)
@@ -67,7 +67,7 @@ class Nasm(X86Syntax):
             return (
                 f"{size}[{operand.base}{operand.offset:+}]" if operand.offset else f"{size}[{operand.base}]"
             )
-        if isinstance(operand, Constant):
+        if isinstance(operand, ConstantOperand):
             return f"[rel {self.label_of(operand)}]"
         if isinstance(operand, Symbol):
             return operand.name
@@ -94,7 +94,7 @@ class Gas(X86Syntax, GnuSyntax):
         mnemonic, operands = instruction.mnemonic, instruction.operands
         if mnemonic == "movzx":
             mnemonic = "movzbq"
-        elif operands and isinstance(first := operands[0], (Memory, Constant)):
+        elif operands and isinstance(first := operands[0], (Memory, ConstantOperand)):
             if isinstance(first, Memory) and first.size == 1:
                 mnemonic += "b"
             elif str not in map(type, operands):
@@ -106,7 +106,7 @@ class Gas(X86Syntax, GnuSyntax):
             return self.jump(operand)
         if isinstance(operand, Memory):
             return f"{operand.offset or ''}(%{operand.base})"
-        if isinstance(operand, Constant):
+        if isinstance(operand, ConstantOperand):
             return f"{self.label_of(operand)}(%rip)"
         if isinstance(operand, Symbol):
             return operand.name

@@ -2,7 +2,7 @@
 
 import re
 
-from ecgen.machine.code import Constant, Instruction, Memory
+from ecgen.machine.code import ConstantOperand, Instruction, Memory
 
 _ALWAYS_EVEX = re.compile(r"vmovdqu64|vp(and|x?or|ternlog)q|vpmadd52\w+|vpsraq|vpshrdq|vpermt2q")
 _SHORT_OPCODE_MAP = re.compile(
@@ -13,7 +13,7 @@ _SHORT_OPCODE_MAP = re.compile(
 def vector_length(instruction: Instruction) -> int:
     mnemonic, operands = instruction.mnemonic, instruction.operands
     numbers = [int(x[3:]) for x in operands if isinstance(x, str) and "mm" in x]
-    memory = next((x for x in operands if isinstance(x, Memory | Constant)), None)
+    memory = next((x for x in operands if isinstance(x, Memory | ConstantOperand)), None)
     if not numbers:  # vzeroupper or vzeroall
         return 3
     is_wide = any(isinstance(x, str) and x.startswith("zmm") for x in operands)

@@ -39,13 +39,13 @@ def _paired(plan: FieldPlan, shape: VectorShape, input_bound: int) -> UnsignedFo
     return UnsignedForm.of(plan, shape, input_bound, is_paired=True)
 
 
-class _Vectors(VectorTarget):
+class _X86VectorTarget(VectorTarget):
     scalar = ADX
     processor = ADX.processor  # of routines
     brings = (ADX.name,)
 
 
-class _Avx2(_Vectors):
+class _Avx2Target(_X86VectorTarget):
     name = tag = "avx2"
     forcing_macro = "ECGEN_FORCE_AVX2"
     cpu_flags = ADX.cpu_flags | {"avx2"}
@@ -54,10 +54,10 @@ class _Avx2(_Vectors):
     scans = VectorUnit(Avx2(), None)
 
 
-class _Ifma(_Vectors):
+class _IfmaTarget(_X86VectorTarget):
     name = tag = "ifma"
     forcing_macro = "ECGEN_FORCE_IFMA"
-    cpu_flags = _Avx2.cpu_flags | {"avx512f", "avx512vl", "avx512ifma", "avx512_vbmi2"}
+    cpu_flags = _Avx2Target.cpu_flags | {"avx512f", "avx512vl", "avx512ifma", "avx512_vbmi2"}
     instances = InstanceUnit(
         WideIfma(),
         Pipes(
@@ -92,4 +92,4 @@ class _Ifma(_Vectors):
     packed_prefix = "packed"
 
 
-AVX2, IFMA = _Avx2(), _Ifma()
+AVX2, IFMA = _Avx2Target(), _IfmaTarget()
