@@ -6,7 +6,7 @@
 /* To review this file, read down to the line of equals signs. That part is written by hand, and only tested. */
 
 #include "p127_1.h"
-#ifndef ECGEN_STAMP_79ab178f7976b661
+#ifndef ECGEN_STAMP_22f173681415be10
 #error "p127_1.h belongs to another library than this file; generate the directory again"
 #endif
 
@@ -369,41 +369,45 @@ __attribute__((constructor)) static void detect_vectors(void)
 #endif
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p127_1_stamp_79ab178f7976b661;
+extern KERNEL const char p127_1_stamp_22f173681415be10;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_79ab178f7976b661;
+__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_22f173681415be10;
 #pragma GCC diagnostic pop
 #else
-const char *const p127_1_needs_79ab178f7976b661 = &p127_1_stamp_79ab178f7976b661;
+const char *const p127_1_needs_22f173681415be10 = &p127_1_stamp_22f173681415be10;
 #endif
 
 const char *p127_1_backend(void) { return USE_ADX ? "adx" : "x86-64"; }
 const char *p127_1_vector_backend(void) { return USE_IFMA ? "ifma" : USE_AVX2 ? "avx2" : "none"; }
+#define HAS_batch16_fe_inv_enter (USE_IFMA)
+#define HAS_batch16_fe_inv_up (USE_IFMA)
+#define HAS_batch16_fe_inv_leave (USE_IFMA)
+#define HAS_batch16_fe_inv_down (USE_IFMA)
+#define HAS_batch16_fe_inv_rows (USE_IFMA)
+#define HAS_fe_shared_batch_inv (USE_IFMA)
 #define HAS_batch8_fe_add (USE_IFMA)
 #define HAS_batch8_fe_sub (USE_IFMA)
 #define HAS_batch16_fe_mul (USE_IFMA)
 #define HAS_batch16_fe_sqr (USE_IFMA)
 #define HAS_batch16_fe_scale (USE_IFMA)
 #define HAS_batch64_fe_dot (USE_IFMA)
-#define HAS_batch16_fe_inv_up (USE_IFMA)
-#define HAS_batch16_fe_inv_down (USE_IFMA)
-#define HAS_group_fe_enter_1 (USE_IFMA)
-#define HAS_group_fe_leave_1 (USE_IFMA)
+#define HAS_batch16_fe2_inv_enter (USE_IFMA)
+#define HAS_batch16_fe2_inv_up (USE_IFMA)
+#define HAS_batch16_fe2_inv_leave (USE_IFMA)
+#define HAS_batch16_fe2_inv_down (USE_IFMA)
+#define HAS_batch16_fe2_inv_rows (USE_IFMA)
+#define HAS_fe2_shared_batch_inv (USE_IFMA)
 #define HAS_batch8_fe2_add (USE_IFMA)
 #define HAS_batch8_fe2_sub (USE_IFMA)
 #define HAS_batch16_fe2_mul (USE_IFMA)
 #define HAS_batch16_fe2_sqr (USE_IFMA)
 #define HAS_batch16_fe2_scale (USE_IFMA)
 #define HAS_batch64_fe2_dot (USE_IFMA)
-#define HAS_batch16_fe2_inv_up (USE_IFMA)
-#define HAS_batch16_fe2_inv_down (USE_IFMA)
-#define HAS_group_fe_enter_2 (USE_IFMA)
-#define HAS_group_fe_leave_2 (USE_IFMA)
 
 /* Given a number for each path, picks that of the path in use. */
 #define BY_PATH(vectors, ifma, avx2, adx, x64, aarch64, c) \
@@ -508,41 +512,45 @@ unsigned win64_clear_registers_p127_1_adx_fe_mul(unsigned result);
 #define ENTRY(kernel) kernel
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p127_1_stamp_79ab178f7976b661;
+extern KERNEL const char p127_1_stamp_22f173681415be10;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_79ab178f7976b661;
+__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_22f173681415be10;
 #pragma GCC diagnostic pop
 #else
-const char *const p127_1_needs_79ab178f7976b661 = &p127_1_stamp_79ab178f7976b661;
+const char *const p127_1_needs_22f173681415be10 = &p127_1_stamp_22f173681415be10;
 #endif
 
 const char *p127_1_backend(void) { return "aarch64"; }
 const char *p127_1_vector_backend(void) { return "none"; }
+#define HAS_batch16_fe_inv_enter (0)
+#define HAS_batch16_fe_inv_up (0)
+#define HAS_batch16_fe_inv_leave (0)
+#define HAS_batch16_fe_inv_down (0)
+#define HAS_batch16_fe_inv_rows (0)
+#define HAS_fe_shared_batch_inv (0)
 #define HAS_batch8_fe_add (0)
 #define HAS_batch8_fe_sub (0)
 #define HAS_batch16_fe_mul (0)
 #define HAS_batch16_fe_sqr (0)
 #define HAS_batch16_fe_scale (0)
 #define HAS_batch64_fe_dot (0)
-#define HAS_batch16_fe_inv_up (0)
-#define HAS_batch16_fe_inv_down (0)
-#define HAS_group_fe_enter_1 (0)
-#define HAS_group_fe_leave_1 (0)
+#define HAS_batch16_fe2_inv_enter (0)
+#define HAS_batch16_fe2_inv_up (0)
+#define HAS_batch16_fe2_inv_leave (0)
+#define HAS_batch16_fe2_inv_down (0)
+#define HAS_batch16_fe2_inv_rows (0)
+#define HAS_fe2_shared_batch_inv (0)
 #define HAS_batch8_fe2_add (0)
 #define HAS_batch8_fe2_sub (0)
 #define HAS_batch16_fe2_mul (0)
 #define HAS_batch16_fe2_sqr (0)
 #define HAS_batch16_fe2_scale (0)
 #define HAS_batch64_fe2_dot (0)
-#define HAS_batch16_fe2_inv_up (0)
-#define HAS_batch16_fe2_inv_down (0)
-#define HAS_group_fe_enter_2 (0)
-#define HAS_group_fe_leave_2 (0)
 
 /* Given a number for each path, picks that of the path in use. */
 #define BY_PATH(vectors, ifma, avx2, adx, x64, aarch64, c) \
@@ -593,26 +601,30 @@ ALWAYS_INLINED void clear_stack(size_t bytes)
 
 const char *p127_1_backend(void) { return "c"; }
 const char *p127_1_vector_backend(void) { return "none"; }
+#define HAS_batch16_fe_inv_enter 0
+#define HAS_batch16_fe_inv_up 0
+#define HAS_batch16_fe_inv_leave 0
+#define HAS_batch16_fe_inv_down 0
+#define HAS_batch16_fe_inv_rows 0
+#define HAS_fe_shared_batch_inv 0
 #define HAS_batch8_fe_add 0
 #define HAS_batch8_fe_sub 0
 #define HAS_batch16_fe_mul 0
 #define HAS_batch16_fe_sqr 0
 #define HAS_batch16_fe_scale 0
 #define HAS_batch64_fe_dot 0
-#define HAS_batch16_fe_inv_up 0
-#define HAS_batch16_fe_inv_down 0
-#define HAS_group_fe_enter_1 0
-#define HAS_group_fe_leave_1 0
+#define HAS_batch16_fe2_inv_enter 0
+#define HAS_batch16_fe2_inv_up 0
+#define HAS_batch16_fe2_inv_leave 0
+#define HAS_batch16_fe2_inv_down 0
+#define HAS_batch16_fe2_inv_rows 0
+#define HAS_fe2_shared_batch_inv 0
 #define HAS_batch8_fe2_add 0
 #define HAS_batch8_fe2_sub 0
 #define HAS_batch16_fe2_mul 0
 #define HAS_batch16_fe2_sqr 0
 #define HAS_batch16_fe2_scale 0
 #define HAS_batch64_fe2_dot 0
-#define HAS_batch16_fe2_inv_up 0
-#define HAS_batch16_fe2_inv_down 0
-#define HAS_group_fe_enter_2 0
-#define HAS_group_fe_leave_2 0
 
 #endif
 
@@ -675,6 +687,14 @@ DISPATCH uint64_t run_fe_equal(const uint64_t *in_a, const uint64_t *in_b);
 DISPATCH uint64_t run_fe_is_odd(const uint64_t *in_a);
 DISPATCH void run_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in);
 DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved);
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running);
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a);
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 DISPATCH void run_fe_shared_root_power(uint64_t *out_r, const uint64_t *in_a);
 DISPATCH uint64_t run_fe_sqrt(uint64_t *out_r, const uint64_t *in_a);
@@ -684,10 +704,6 @@ VECTOR_DISPATCH void run_batch16_fe_mul(uint64_t *out_r, const uint64_t *in_a, c
 VECTOR_DISPATCH void run_batch16_fe_sqr(uint64_t *out_r, const uint64_t *in_a);
 VECTOR_DISPATCH void run_batch16_fe_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c);
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b);
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a);
 DISPATCH uint64_t run_fe2_from_bytes(uint64_t *out_r, const uint8_t *in_in);
 DISPATCH void run_fe2_to_bytes(uint8_t *out_out, const uint64_t *in_a);
 DISPATCH uint64_t run_fe2_from_be_bytes(uint64_t *out_r, const uint8_t *in_in);
@@ -707,6 +723,14 @@ DISPATCH void run_fe2_inv(uint64_t *out_r, const uint64_t *in_a);
 DISPATCH uint64_t run_fe2_is_square(const uint64_t *in_a);
 DISPATCH void run_fe2_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64_t in_k);
 DISPATCH void run_fe2_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved);
+DISPATCH void run_fe2_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_batch16_fe2_inv_enter(uint64_t *out_running, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_leave(uint64_t *out_r, const uint64_t *in_running);
+VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a);
+VECTOR_DISPATCH void run_fe2_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe2_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
 DISPATCH uint64_t run_fe2_is_odd(const uint64_t *in_a);
 DISPATCH void run_fe2_neg(uint64_t *out_r, const uint64_t *in_a);
 DISPATCH void run_fe2_cmov(uint64_t *out_r, const uint64_t *in_a, uint64_t in_flag);
@@ -730,10 +754,6 @@ VECTOR_DISPATCH void run_batch16_fe2_mul(uint64_t *out_r, const uint64_t *in_a, 
 VECTOR_DISPATCH void run_batch16_fe2_sqr(uint64_t *out_r, const uint64_t *in_a);
 VECTOR_DISPATCH void run_batch16_fe2_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c);
 VECTOR_DISPATCH void run_batch64_fe2_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b);
-VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_enter_2(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_leave_2(uint64_t *out_r, const uint64_t *in_a);
 
 /* ---- The binary GCD, in variable time, for any modulus ---- */
 
@@ -851,17 +871,9 @@ static const uint64_t fe_modulus[2] =
     {0xffffffffffffffff, 0x7fffffffffffffff};
 static const p127_1_fe fe_zero = {
     {0x0000000000000000, 0x0000000000000000}};
-static const p127_1_fe fe_one = {
-    {0x0000000000000001, 0x0000000000000000}};
 
 HELPER void fe_add(p127_1_fe *arg_r, const p127_1_fe *arg_a, const p127_1_fe *arg_b) { run_fe_add((uint64_t *)arg_r, (const uint64_t *)arg_a, (const uint64_t *)arg_b); }
 HELPER void fe_mul(p127_1_fe *arg_r, const p127_1_fe *arg_a, const p127_1_fe *arg_b) { run_fe_mul((uint64_t *)arg_r, (const uint64_t *)arg_a, (const uint64_t *)arg_b); }
-
-/* r[i] = 1/a[i], and 0 for 0. `saved` is room for n elements; it may be r, unless a is. */
-HELPER void fe_invert_all(p127_1_fe *r, const p127_1_fe *a, size_t n, p127_1_fe *saved)
-{
-    run_fe_shared_invert_all((uint64_t *)r, (const uint64_t *)a, n, (uint64_t *)saved);
-}
 
 /* The binary GCD of (f, g) = (p, a), with the kernels of fe_inv. The first e is scaled for
  * BATCHES batches, and a product makes up for each one more. */
@@ -1014,65 +1026,14 @@ static void fe_dot(p127_1_fe *r, const p127_1_fe *a, const p127_1_fe *b, size_t 
     *r = sum;
 }
 
-/* Inverts up to 124 rows of 16 elements, by Montgomery's trick. Each place in a row has a running product
- * in a lane of its own. The scalar code inverts those products, and the rows are then undone, the last first. */
-OWN_FRAME void fe_invert_in_lanes(p127_1_fe *r, const p127_1_fe *a, size_t n)
-{
-    enum { ROW = 16, WORDS = 48 };
-    uint64_t space[(124 + 1) * WORDS + 8];
-    uint64_t *const running = space + (0 - (uintptr_t)space) % 64 / 8, *const saved = running + WORDS;
-    p127_1_fe products[ROW], inverses[ROW], last[ROW];
-    const size_t rows = n / ROW, rest = n % ROW * sizeof *a;
-    for (size_t j = 0; j < ROW; j++) products[j] = fe_one;
-    run_group_fe_enter_1(running + 0, (const uint64_t *)&products[0]);
-    run_group_fe_enter_1(running + 24, (const uint64_t *)&products[8]);
-    for (size_t i = 0; i < rows; i++) run_batch16_fe_inv_up(running, saved + i * WORDS, (const uint64_t *)&a[i * ROW]);
-    if (rest) {
-        fill_up(last, sizeof last, &a[rows * ROW], rest);
-        run_batch16_fe_inv_up(running, saved + rows * WORDS, (const uint64_t *)last);
-    }
-    run_group_fe_leave_1((uint64_t *)&products[0], running + 0);
-    run_group_fe_leave_1((uint64_t *)&products[8], running + 24);
-    fe_invert_all(inverses, products, ROW, inverses);
-    run_group_fe_enter_1(running + 0, (const uint64_t *)&inverses[0]);
-    run_group_fe_enter_1(running + 24, (const uint64_t *)&inverses[8]);
-    if (rest) {
-        run_batch16_fe_inv_down((uint64_t *)last, running, saved + rows * WORDS, (const uint64_t *)last);
-        copy_bytes(&r[rows * ROW], last, rest);
-    }
-    for (size_t i = rows; i-- > 0;) run_batch16_fe_inv_down((uint64_t *)&r[i * ROW], running, saved + i * WORDS, (const uint64_t *)&a[i * ROW]);
-}
-
-static void fe_batch_inv(p127_1_fe *r, const p127_1_fe *a, size_t n)
-{
-    enum { SAVED = 128 };
-    p127_1_fe saved[SAVED];
-    while (HAS_batch16_fe_inv_down && n >= 160) {
-        const size_t most = 1984, count = n < most ? n : most;
-        fe_invert_in_lanes(r, a, count);
-        r += count, a += count, n -= count;
-    }
-    if (r != a && n) fe_invert_all(r, a, n, r);
-    for (size_t i = 0; r == a && i < n; i += SAVED) fe_invert_all(&r[i], &a[i], n - i < SAVED ? n - i : SAVED, saved);
-}
-
 /* ---- The field F_p[i], with i^2 = -1 ---- */
 
 static const p127_1_fe2 fe2_zero = { {
     {0x0000000000000000, 0x0000000000000000}}, {
     {0x0000000000000000, 0x0000000000000000}} };
-static const p127_1_fe2 fe2_one = { {
-    {0x0000000000000001, 0x0000000000000000}}, {
-    {0x0000000000000000, 0x0000000000000000}} };
 
 HELPER void fe2_add(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a, const p127_1_fe2 *arg_b) { run_fe2_add((uint64_t *)arg_r, (const uint64_t *)arg_a, (const uint64_t *)arg_b); }
 HELPER void fe2_mul(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a, const p127_1_fe2 *arg_b) { run_fe2_mul((uint64_t *)arg_r, (const uint64_t *)arg_a, (const uint64_t *)arg_b); }
-
-/* r[i] = 1/a[i], and 0 for 0. `saved` is room for n elements; it may be r, unless a is. */
-HELPER void fe2_invert_all(p127_1_fe2 *r, const p127_1_fe2 *a, size_t n, p127_1_fe2 *saved)
-{
-    run_fe2_shared_invert_all((uint64_t *)r, (const uint64_t *)a, n, (uint64_t *)saved);
-}
 
 /* ---- Arrays of fe2 ---- */
 
@@ -1197,48 +1158,6 @@ static void fe2_dot(p127_1_fe2 *r, const p127_1_fe2 *a, const p127_1_fe2 *b, siz
         fe2_add(&sum, &sum, &product);
     }
     *r = sum;
-}
-
-/* Inverts up to 60 rows of 16 elements, by Montgomery's trick. Each place in a row has a running product
- * in a lane of its own. The scalar code inverts those products, and the rows are then undone, the last first. */
-OWN_FRAME void fe2_invert_in_lanes(p127_1_fe2 *r, const p127_1_fe2 *a, size_t n)
-{
-    enum { ROW = 16, WORDS = 96 };
-    uint64_t space[(60 + 1) * WORDS + 8];
-    uint64_t *const running = space + (0 - (uintptr_t)space) % 64 / 8, *const saved = running + WORDS;
-    p127_1_fe2 products[ROW], inverses[ROW], last[ROW];
-    const size_t rows = n / ROW, rest = n % ROW * sizeof *a;
-    for (size_t j = 0; j < ROW; j++) products[j] = fe2_one;
-    run_group_fe_enter_2(running + 0, (const uint64_t *)&products[0]);
-    run_group_fe_enter_2(running + 48, (const uint64_t *)&products[8]);
-    for (size_t i = 0; i < rows; i++) run_batch16_fe2_inv_up(running, saved + i * WORDS, (const uint64_t *)&a[i * ROW]);
-    if (rest) {
-        fill_up(last, sizeof last, &a[rows * ROW], rest);
-        run_batch16_fe2_inv_up(running, saved + rows * WORDS, (const uint64_t *)last);
-    }
-    run_group_fe_leave_2((uint64_t *)&products[0], running + 0);
-    run_group_fe_leave_2((uint64_t *)&products[8], running + 48);
-    fe2_invert_all(inverses, products, ROW, inverses);
-    run_group_fe_enter_2(running + 0, (const uint64_t *)&inverses[0]);
-    run_group_fe_enter_2(running + 48, (const uint64_t *)&inverses[8]);
-    if (rest) {
-        run_batch16_fe2_inv_down((uint64_t *)last, running, saved + rows * WORDS, (const uint64_t *)last);
-        copy_bytes(&r[rows * ROW], last, rest);
-    }
-    for (size_t i = rows; i-- > 0;) run_batch16_fe2_inv_down((uint64_t *)&r[i * ROW], running, saved + i * WORDS, (const uint64_t *)&a[i * ROW]);
-}
-
-static void fe2_batch_inv(p127_1_fe2 *r, const p127_1_fe2 *a, size_t n)
-{
-    enum { SAVED = 128 };
-    p127_1_fe2 saved[SAVED];
-    while (HAS_batch16_fe2_inv_down && n >= 48) {
-        const size_t most = 960, count = n < most ? n : most;
-        fe2_invert_in_lanes(r, a, count);
-        r += count, a += count, n -= count;
-    }
-    if (r != a && n) fe2_invert_all(r, a, n, r);
-    for (size_t i = 0; r == a && i < n; i += SAVED) fe2_invert_all(&r[i], &a[i], n - i < SAVED ? n - i : SAVED, saved);
 }
 
 /* ---- Leaving no secret behind ----
@@ -1933,14 +1852,14 @@ NOT_INLINED void p127_1_fe_dot(p127_1_fe *arg_r, const p127_1_fe *arg_a, const p
     leave_timing_mode(callers_mode);
 }
 
-enum { c_stack_of_fe_batch_inv = BY_OPTIMISATION(4416, 5632) };
+enum { c_stack_of_fe_batch_inv = BY_OPTIMISATION(3456, 5760) };
 DEFINE_WIPE(wipe_after_fe_batch_inv, c_stack_of_fe_batch_inv)
 
 OWN_FRAME void lowered_fe_batch_inv(p127_1_fe *arg_r, const p127_1_fe *arg_a, size_t arg_n)
 {
-    void (*volatile body)(p127_1_fe *arg_r, const p127_1_fe *arg_a, size_t arg_n) = fe_batch_inv;
+    void (*volatile body)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) = run_fe_batch_inv;
     volatile uint64_t gap[GAP_WORDS] = {0};
-    body(arg_r, arg_a, arg_n);
+    body((uint64_t *)arg_r, (const uint64_t *)arg_a, arg_n);
     (void)gap[0];
 }
 
@@ -1948,10 +1867,10 @@ NOT_INLINED void p127_1_fe_batch_inv(p127_1_fe *arg_r, const p127_1_fe *arg_a, s
 {
     const int vectors = arg_n >= 160 && VECTORS >= WITH_IFMA ? VECTORS : NO_VECTORS;
     const uint64_t callers_mode = enter_timing_mode(vectors >= WITH_IFMA);
-    lowered_fe_batch_inv(arg_r, arg_a, arg_n);
+    CALL_KERNEL(run_fe_batch_inv((uint64_t *)arg_r, (const uint64_t *)arg_a, arg_n), lowered_fe_batch_inv(arg_r, arg_a, arg_n));
     clear_vectors(vectors);
-    (void)CLEAR_REGISTERS_OF_C(0);
-    CLEAR_STACK_OF_C(wipe_after_fe_batch_inv, BY_PATH(vectors, 51376, 2544, 2544, 2528, 2608, c_stack_of_fe_batch_inv));
+    (void)CLEAR_KERNELS_REGISTERS(0);
+    CLEAR_KERNELS_STACK(wipe_after_fe_batch_inv, BY_PATH(vectors, 49536, (arg_r == arg_a ? 2544 : 464), (arg_r == arg_a ? 2544 : 464), (arg_r == arg_a ? 2528 : 448), (arg_r == arg_a ? 2640 : 544), c_stack_of_fe_batch_inv), 0);
     leave_timing_mode(callers_mode);
 }
 
@@ -2444,14 +2363,14 @@ NOT_INLINED void p127_1_fe2_dot(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a, cons
     leave_timing_mode(callers_mode);
 }
 
-enum { c_stack_of_fe2_batch_inv = BY_OPTIMISATION(7744, 7936) };
+enum { c_stack_of_fe2_batch_inv = BY_OPTIMISATION(5696, 8000) };
 DEFINE_WIPE(wipe_after_fe2_batch_inv, c_stack_of_fe2_batch_inv)
 
 OWN_FRAME void lowered_fe2_batch_inv(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a, size_t arg_n)
 {
-    void (*volatile body)(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a, size_t arg_n) = fe2_batch_inv;
+    void (*volatile body)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) = run_fe2_batch_inv;
     volatile uint64_t gap[GAP_WORDS] = {0};
-    body(arg_r, arg_a, arg_n);
+    body((uint64_t *)arg_r, (const uint64_t *)arg_a, arg_n);
     (void)gap[0];
 }
 
@@ -2459,10 +2378,10 @@ NOT_INLINED void p127_1_fe2_batch_inv(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a
 {
     const int vectors = arg_n >= 48 && VECTORS >= WITH_IFMA ? VECTORS : NO_VECTORS;
     const uint64_t callers_mode = enter_timing_mode(vectors >= WITH_IFMA);
-    lowered_fe2_batch_inv(arg_r, arg_a, arg_n);
+    CALL_KERNEL(run_fe2_batch_inv((uint64_t *)arg_r, (const uint64_t *)arg_a, arg_n), lowered_fe2_batch_inv(arg_r, arg_a, arg_n));
     clear_vectors(vectors);
-    (void)CLEAR_REGISTERS_OF_C(0);
-    CLEAR_STACK_OF_C(wipe_after_fe2_batch_inv, BY_PATH(vectors, 54592, 4784, 4784, 4768, 4848, c_stack_of_fe2_batch_inv));
+    (void)CLEAR_KERNELS_REGISTERS(0);
+    CLEAR_KERNELS_STACK(wipe_after_fe2_batch_inv, BY_PATH(vectors, 50704, (arg_r == arg_a ? 4720 : 592), (arg_r == arg_a ? 4720 : 592), (arg_r == arg_a ? 4704 : 576), (arg_r == arg_a ? 4816 : 672), c_stack_of_fe2_batch_inv), 0);
     leave_timing_mode(callers_mode);
 }
 
@@ -2475,109 +2394,105 @@ NOT_INLINED void p127_1_fe2_batch_inv(p127_1_fe2 *arg_r, const p127_1_fe2 *arg_a
 /* r = a*b */
 static void p127_1_c_fe2_shared_product0(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a*b, below 1.01p */
     /* r: row 1 of 2 */
-    uint64_t w22; const uint64_t v_r_1_0 = multiply_add(&w22, v_b_0, v_a_0, 0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = multiply_add(&v_r_1_2, v_b_0, v_a_1, 0, w22);
+    uint64_t w22; uint64_t v_r_1_0 = multiply_add(&w22, v_b_0, v_a_0, 0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = multiply_add(&v_r_1_2, v_b_0, v_a_1, 0, w22);
     /* r: row 2 of 2 */
-    uint64_t w23; const uint64_t v_r_2_1 = multiply_add(&w23, v_b_1, v_a_0, v_r_1_1, 0);
-    uint64_t v_r_2_3; const uint64_t v_r_2_2 = multiply_add(&v_r_2_3, v_b_1, v_a_1, v_r_1_2, w23);
+    uint64_t w23; uint64_t v_r_2_1 = multiply_add(&w23, v_b_1, v_a_0, v_r_1_1, 0);
+    uint64_t v_r_2_3; uint64_t v_r_2_2 = multiply_add(&v_r_2_3, v_b_1, v_a_1, v_r_1_2, w23);
     /* r: reduce, by a Mersenne fold */
-    uint64_t c24; const uint64_t v_r_4_0 = add_carry(&c24, v_r_1_0, v_r_2_2, 0);
-    uint64_t v_r_4_2; const uint64_t v_r_4_1 = add_carry(&v_r_4_2, v_r_2_1, v_r_2_3, c24);
-    const uint64_t w25 = v_r_4_2;
-    const uint64_t w25_hidden = CHAINED(w25);
-    uint64_t c26; const uint64_t v_r_5_0 = add_carry(&c26, v_r_4_0, v_r_2_2, 0);
-    uint64_t c27; const uint64_t v_r_5_1 = add_carry(&c27, v_r_4_1, v_r_2_3, c26);
-    const uint64_t v_r_5_2 = w25_hidden + c27;
-    const uint64_t w28 = v_r_5_1 >> 63;
-    const uint64_t w28_hidden = CHAINED(w28);
-    const uint64_t w29 = v_r_5_2 << 1;
-    const uint64_t v_r_6_0 = w28_hidden + w29;
-    const uint64_t w30 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c31; const uint64_t v_r_0 = add_carry(&c31, v_r_5_0, v_r_6_0, 0);
+    uint64_t c24; uint64_t v_r_4_0 = add_carry(&c24, v_r_1_0, v_r_2_2, 0);
+    uint64_t v_r_4_2; uint64_t v_r_4_1 = add_carry(&v_r_4_2, v_r_2_1, v_r_2_3, c24);
+    uint64_t w25 = v_r_4_2;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t c26; uint64_t v_r_5_0 = add_carry(&c26, v_r_4_0, v_r_2_2, 0);
+    uint64_t c27; uint64_t v_r_5_1 = add_carry(&c27, v_r_4_1, v_r_2_3, c26);
+    uint64_t v_r_5_2 = w25_hidden + c27;
+    uint64_t w28 = v_r_5_1 >> 63;
+    uint64_t w28_hidden = CHAINED(w28);
+    uint64_t v_r_6_0 = w28_hidden + (v_r_5_2 << 1);
+    uint64_t w30 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c31; uint64_t v_r_0 = add_carry(&c31, v_r_5_0, v_r_6_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w30 + c31;
+    uint64_t v_r_1 = w30 + c31;
     out_r[1] = v_r_1;
 }
 
 /* r = a + b */
 static void p127_1_c_fe2_shared_linear1(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a + b, below 2^128 */
-    uint64_t c11; const uint64_t v_r_1_0 = add_carry(&c11, v_a_0, v_b_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c11);
+    uint64_t c11; uint64_t v_r_1_0 = add_carry(&c11, v_a_0, v_b_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c11);
     out_r[1] = v_r_1_1;
-    const uint64_t w12 = mask_of(v_r_1_2);
-    const uint64_t w13 = w12 & 2;
-    const uint64_t w13_hidden = CHAINED(w13);
-    const uint64_t v_r_2_0 = v_r_1_0 + w13_hidden;
+    uint64_t w13 = mask_of(v_r_1_2) & 2;
+    uint64_t w13_hidden = CHAINED(w13);
+    uint64_t v_r_2_0 = v_r_1_0 + w13_hidden;
     out_r[0] = v_r_2_0;
 }
 
 /* r = a - b */
 static void p127_1_c_fe2_shared_linear2(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a - b, below 2^128 */
-    uint64_t c12; const uint64_t v_r_5_0 = sub_borrow(&c12, v_a_0, v_b_0, 0);
-    uint64_t v_r_5_2; const uint64_t v_r_5_1 = sub_borrow(&v_r_5_2, v_a_1, v_b_1, c12);
-    const uint64_t w13 = mask_of(v_r_5_2);
-    const uint64_t w14 = w13 & 2;
-    const uint64_t w14_hidden = CHAINED(w14);
-    uint64_t c15; const uint64_t v_r_0 = sub_borrow(&c15, v_r_5_0, w14_hidden, 0);
+    uint64_t c12; uint64_t v_r_5_0 = sub_borrow(&c12, v_a_0, v_b_0, 0);
+    uint64_t v_r_5_2; uint64_t v_r_5_1 = sub_borrow(&v_r_5_2, v_a_1, v_b_1, c12);
+    uint64_t w14 = mask_of(v_r_5_2) & 2;
+    uint64_t w14_hidden = CHAINED(w14);
+    uint64_t c15; uint64_t v_r_0 = sub_borrow(&c15, v_r_5_0, w14_hidden, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = v_r_5_1 - c15;
+    uint64_t v_r_1 = v_r_5_1 - c15;
     out_r[1] = v_r_1;
 }
 
 /* r = 2*a */
 static void p127_1_c_fe2_shared_linear3(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = 2*a, below 1.01p */
-    uint64_t c10; const uint64_t v_r_1_0 = add_carry(&c10, v_a_0, v_a_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c10);
-    const uint64_t w11 = v_r_1_2;
-    const uint64_t w11_hidden = barrier(w11);
-    const uint64_t w12 = v_r_1_1 >> 63;
-    const uint64_t w12_hidden = CHAINED(w12);
-    const uint64_t w13 = w11_hidden << 1;
-    const uint64_t v_r_2_0 = w12_hidden + w13;
-    const uint64_t w14 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c15; const uint64_t v_r_0 = add_carry(&c15, v_r_1_0, v_r_2_0, 0);
+    uint64_t c10; uint64_t v_r_1_0 = add_carry(&c10, v_a_0, v_a_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c10);
+    uint64_t w11 = v_r_1_2;
+    uint64_t w11_hidden = barrier(w11);
+    uint64_t w12 = v_r_1_1 >> 63;
+    uint64_t w12_hidden = CHAINED(w12);
+    uint64_t v_r_2_0 = w12_hidden + (w11_hidden << 1);
+    uint64_t w14 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c15; uint64_t v_r_0 = add_carry(&c15, v_r_1_0, v_r_2_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w14 + c15;
+    uint64_t v_r_1 = w14 + c15;
     out_r[1] = v_r_1;
 }
 
 /* r = a*b */
 static void p127_1_c_fe2_shared_wide4(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a*b, double length */
     /* r: row 1 of 2 */
-    uint64_t w13; const uint64_t v_r_1_0 = multiply_add(&w13, v_b_0, v_a_0, 0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = multiply_add(&v_r_1_2, v_b_0, v_a_1, 0, w13);
+    uint64_t w13; uint64_t v_r_1_0 = multiply_add(&w13, v_b_0, v_a_0, 0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = multiply_add(&v_r_1_2, v_b_0, v_a_1, 0, w13);
     /* r: row 2 of 2 */
-    uint64_t w14; const uint64_t v_r_1 = multiply_add(&w14, v_b_1, v_a_0, v_r_1_1, 0);
+    uint64_t w14; uint64_t v_r_1 = multiply_add(&w14, v_b_1, v_a_0, v_r_1_1, 0);
     out_r[0] = v_r_1_0;
-    uint64_t v_r_3; const uint64_t v_r_2 = multiply_add(&v_r_3, v_b_1, v_a_1, v_r_1_2, w14);
+    uint64_t v_r_3; uint64_t v_r_2 = multiply_add(&v_r_3, v_b_1, v_a_1, v_r_1_2, w14);
     out_r[1] = v_r_1;
     out_r[2] = v_r_2;
     out_r[3] = v_r_3;
@@ -2586,708 +2501,655 @@ static void p127_1_c_fe2_shared_wide4(uint64_t *out_r, const uint64_t *in_a, con
 /* r = a - b */
 static void p127_1_c_fe2_shared_linear5(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a - b, below 1.01p */
-    uint64_t c26; const uint64_t v_r_1_2 = add_carry(&c26, v_a_2, UINT64_C(0xffffffffffffffff), 0);
-    const uint64_t v_r_1_3 = v_a_3 + UINT64_C(0x7fffffffffffffff) + c26;
-    uint64_t c27; const uint64_t v_r_2_0 = sub_borrow(&c27, v_a_0, v_b_0, 0);
-    uint64_t c28; const uint64_t v_r_2_1 = sub_borrow(&c28, v_a_1, v_b_1, c27);
-    uint64_t c29; const uint64_t v_r_2_2 = sub_borrow(&c29, v_r_1_2, v_b_2, c28);
-    const uint64_t v_r_2_3 = v_r_1_3 - v_b_3 - c29;
+    uint64_t c26; uint64_t v_r_1_2 = add_carry(&c26, v_a_2, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_r_1_3 = v_a_3 + UINT64_C(0x7fffffffffffffff) + c26;
+    uint64_t c27; uint64_t v_r_2_0 = sub_borrow(&c27, v_a_0, v_b_0, 0);
+    uint64_t c28; uint64_t v_r_2_1 = sub_borrow(&c28, v_a_1, v_b_1, c27);
+    uint64_t c29; uint64_t v_r_2_2 = sub_borrow(&c29, v_r_1_2, v_b_2, c28);
+    uint64_t v_r_2_3 = v_r_1_3 - v_b_3 - c29;
     /* r: reduce, by a Mersenne fold */
-    uint64_t c30; const uint64_t v_r_4_0 = add_carry(&c30, v_r_2_0, v_r_2_2, 0);
-    uint64_t v_r_4_2; const uint64_t v_r_4_1 = add_carry(&v_r_4_2, v_r_2_1, v_r_2_3, c30);
-    const uint64_t w31 = v_r_4_2;
-    const uint64_t w31_hidden = CHAINED(w31);
-    uint64_t c32; const uint64_t v_r_5_0 = add_carry(&c32, v_r_4_0, v_r_2_2, 0);
-    uint64_t c33; const uint64_t v_r_5_1 = add_carry(&c33, v_r_4_1, v_r_2_3, c32);
-    const uint64_t v_r_5_2 = w31_hidden + c33;
-    const uint64_t w34 = v_r_5_1 >> 63;
-    const uint64_t w34_hidden = CHAINED(w34);
-    const uint64_t w35 = v_r_5_2 << 1;
-    const uint64_t v_r_6_0 = w34_hidden + w35;
-    const uint64_t w36 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c37; const uint64_t v_r_0 = add_carry(&c37, v_r_5_0, v_r_6_0, 0);
+    uint64_t c30; uint64_t v_r_4_0 = add_carry(&c30, v_r_2_0, v_r_2_2, 0);
+    uint64_t v_r_4_2; uint64_t v_r_4_1 = add_carry(&v_r_4_2, v_r_2_1, v_r_2_3, c30);
+    uint64_t w31 = v_r_4_2;
+    uint64_t w31_hidden = CHAINED(w31);
+    uint64_t c32; uint64_t v_r_5_0 = add_carry(&c32, v_r_4_0, v_r_2_2, 0);
+    uint64_t c33; uint64_t v_r_5_1 = add_carry(&c33, v_r_4_1, v_r_2_3, c32);
+    uint64_t v_r_5_2 = w31_hidden + c33;
+    uint64_t w34 = v_r_5_1 >> 63;
+    uint64_t w34_hidden = CHAINED(w34);
+    uint64_t v_r_6_0 = w34_hidden + (v_r_5_2 << 1);
+    uint64_t w36 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c37; uint64_t v_r_0 = add_carry(&c37, v_r_5_0, v_r_6_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w36 + c37;
+    uint64_t v_r_1 = w36 + c37;
     out_r[1] = v_r_1;
 }
 
 /* r = a + b */
 static void p127_1_c_fe2_shared_linear6(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a + b, below 1.01p */
-    uint64_t c24; const uint64_t v_r_1_0 = add_carry(&c24, v_a_0, v_b_0, 0);
-    uint64_t c25; const uint64_t v_r_1_1 = add_carry(&c25, v_a_1, v_b_1, c24);
-    uint64_t c26; const uint64_t v_r_1_2 = add_carry(&c26, v_a_2, v_b_2, c25);
-    const uint64_t v_r_1_3 = v_a_3 + v_b_3 + c26;
+    uint64_t c24; uint64_t v_r_1_0 = add_carry(&c24, v_a_0, v_b_0, 0);
+    uint64_t c25; uint64_t v_r_1_1 = add_carry(&c25, v_a_1, v_b_1, c24);
+    uint64_t c26; uint64_t v_r_1_2 = add_carry(&c26, v_a_2, v_b_2, c25);
+    uint64_t v_r_1_3 = v_a_3 + v_b_3 + c26;
     /* r: reduce, by a Mersenne fold */
-    uint64_t c27; const uint64_t v_r_3_0 = add_carry(&c27, v_r_1_0, v_r_1_2, 0);
-    uint64_t v_r_3_2; const uint64_t v_r_3_1 = add_carry(&v_r_3_2, v_r_1_1, v_r_1_3, c27);
-    const uint64_t w28 = v_r_3_2;
-    const uint64_t w28_hidden = CHAINED(w28);
-    uint64_t c29; const uint64_t v_r_4_0 = add_carry(&c29, v_r_3_0, v_r_1_2, 0);
-    uint64_t c30; const uint64_t v_r_4_1 = add_carry(&c30, v_r_3_1, v_r_1_3, c29);
-    const uint64_t v_r_4_2 = w28_hidden + c30;
-    const uint64_t w31 = v_r_4_1 >> 63;
-    const uint64_t w31_hidden = CHAINED(w31);
-    const uint64_t w32 = v_r_4_2 << 1;
-    const uint64_t v_r_5_0 = w31_hidden + w32;
-    const uint64_t w33 = v_r_4_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c34; const uint64_t v_r_0 = add_carry(&c34, v_r_4_0, v_r_5_0, 0);
+    uint64_t c27; uint64_t v_r_3_0 = add_carry(&c27, v_r_1_0, v_r_1_2, 0);
+    uint64_t v_r_3_2; uint64_t v_r_3_1 = add_carry(&v_r_3_2, v_r_1_1, v_r_1_3, c27);
+    uint64_t w28 = v_r_3_2;
+    uint64_t w28_hidden = CHAINED(w28);
+    uint64_t c29; uint64_t v_r_4_0 = add_carry(&c29, v_r_3_0, v_r_1_2, 0);
+    uint64_t c30; uint64_t v_r_4_1 = add_carry(&c30, v_r_3_1, v_r_1_3, c29);
+    uint64_t v_r_4_2 = w28_hidden + c30;
+    uint64_t w31 = v_r_4_1 >> 63;
+    uint64_t w31_hidden = CHAINED(w31);
+    uint64_t v_r_5_0 = w31_hidden + (v_r_4_2 << 1);
+    uint64_t w33 = v_r_4_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c34; uint64_t v_r_0 = add_carry(&c34, v_r_4_0, v_r_5_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w33 + c34;
+    uint64_t v_r_1 = w33 + c34;
     out_r[1] = v_r_1;
 }
 
 /* r = a + b */
 static void p127_1_c_fe_add(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a + b, below 1.01p */
-    uint64_t c13; const uint64_t v_r_1_0 = add_carry(&c13, v_a_0, v_b_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c13);
-    const uint64_t w14 = v_r_1_2;
-    const uint64_t w14_hidden = barrier(w14);
-    const uint64_t w15 = v_r_1_1 >> 63;
-    const uint64_t w15_hidden = CHAINED(w15);
-    const uint64_t w16 = w14_hidden << 1;
-    const uint64_t v_r_2_0 = w15_hidden + w16;
-    const uint64_t w17 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c18; const uint64_t v_r_0 = add_carry(&c18, v_r_1_0, v_r_2_0, 0);
+    uint64_t c13; uint64_t v_r_1_0 = add_carry(&c13, v_a_0, v_b_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c13);
+    uint64_t w14 = v_r_1_2;
+    uint64_t w14_hidden = barrier(w14);
+    uint64_t w15 = v_r_1_1 >> 63;
+    uint64_t w15_hidden = CHAINED(w15);
+    uint64_t v_r_2_0 = w15_hidden + (w14_hidden << 1);
+    uint64_t w17 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c18; uint64_t v_r_0 = add_carry(&c18, v_r_1_0, v_r_2_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w17 + c18;
+    uint64_t v_r_1 = w17 + c18;
     out_r[1] = v_r_1;
 }
 
 /* r = a - b */
 static void p127_1_c_fe_sub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a - b, below 1.01p */
-    uint64_t c16; const uint64_t v_r_1_0 = add_carry(&c16, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c16);
-    const uint64_t w17 = v_r_1_2;
-    const uint64_t w17_hidden = CHAINED(w17);
-    uint64_t c18; const uint64_t v_r_2_0 = sub_borrow(&c18, v_r_1_0, v_b_0, 0);
-    uint64_t c19; const uint64_t v_r_2_1 = sub_borrow(&c19, v_r_1_1, v_b_1, c18);
-    const uint64_t v_r_2_2 = w17_hidden - c19;
-    const uint64_t w20 = v_r_2_1 >> 63;
-    const uint64_t w20_hidden = CHAINED(w20);
-    const uint64_t w21 = v_r_2_2 << 1;
-    const uint64_t v_r_3_0 = w20_hidden + w21;
-    const uint64_t w22 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c23; const uint64_t v_r_0 = add_carry(&c23, v_r_2_0, v_r_3_0, 0);
+    uint64_t c16; uint64_t v_r_1_0 = add_carry(&c16, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c16);
+    uint64_t w17 = v_r_1_2;
+    uint64_t w17_hidden = CHAINED(w17);
+    uint64_t c18; uint64_t v_r_2_0 = sub_borrow(&c18, v_r_1_0, v_b_0, 0);
+    uint64_t c19; uint64_t v_r_2_1 = sub_borrow(&c19, v_r_1_1, v_b_1, c18);
+    uint64_t v_r_2_2 = w17_hidden - c19;
+    uint64_t w20 = v_r_2_1 >> 63;
+    uint64_t w20_hidden = CHAINED(w20);
+    uint64_t v_r_3_0 = w20_hidden + (v_r_2_2 << 1);
+    uint64_t w22 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c23; uint64_t v_r_0 = add_carry(&c23, v_r_2_0, v_r_3_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w22 + c23;
+    uint64_t v_r_1 = w22 + c23;
     out_r[1] = v_r_1;
 }
 
 /* r = a*b */
 static void p127_1_c_fe_mul(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a*b, below 1.01p */
     /* r: row 1 of 2 */
-    uint64_t w22; const uint64_t v_r_1_0 = multiply_add(&w22, v_b_0, v_a_0, 0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = multiply_add(&v_r_1_2, v_b_0, v_a_1, 0, w22);
+    uint64_t w22; uint64_t v_r_1_0 = multiply_add(&w22, v_b_0, v_a_0, 0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = multiply_add(&v_r_1_2, v_b_0, v_a_1, 0, w22);
     /* r: row 2 of 2 */
-    uint64_t w23; const uint64_t v_r_2_1 = multiply_add(&w23, v_b_1, v_a_0, v_r_1_1, 0);
-    uint64_t v_r_2_3; const uint64_t v_r_2_2 = multiply_add(&v_r_2_3, v_b_1, v_a_1, v_r_1_2, w23);
+    uint64_t w23; uint64_t v_r_2_1 = multiply_add(&w23, v_b_1, v_a_0, v_r_1_1, 0);
+    uint64_t v_r_2_3; uint64_t v_r_2_2 = multiply_add(&v_r_2_3, v_b_1, v_a_1, v_r_1_2, w23);
     /* r: reduce, by a Mersenne fold */
-    uint64_t c24; const uint64_t v_r_5_0 = add_carry(&c24, v_r_1_0, v_r_2_2, 0);
-    uint64_t v_r_5_2; const uint64_t v_r_5_1 = add_carry(&v_r_5_2, v_r_2_1, v_r_2_3, c24);
-    const uint64_t w25 = v_r_5_2;
-    const uint64_t w25_hidden = CHAINED(w25);
-    uint64_t c26; const uint64_t v_r_6_0 = add_carry(&c26, v_r_5_0, v_r_2_2, 0);
-    uint64_t c27; const uint64_t v_r_6_1 = add_carry(&c27, v_r_5_1, v_r_2_3, c26);
-    const uint64_t v_r_6_2 = w25_hidden + c27;
-    const uint64_t w28 = v_r_6_1 >> 63;
-    const uint64_t w28_hidden = CHAINED(w28);
-    const uint64_t w29 = v_r_6_2 << 1;
-    const uint64_t v_r_7_0 = w28_hidden + w29;
-    const uint64_t w30 = v_r_6_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c31; const uint64_t v_r_0 = add_carry(&c31, v_r_6_0, v_r_7_0, 0);
+    uint64_t c24; uint64_t v_r_5_0 = add_carry(&c24, v_r_1_0, v_r_2_2, 0);
+    uint64_t v_r_5_2; uint64_t v_r_5_1 = add_carry(&v_r_5_2, v_r_2_1, v_r_2_3, c24);
+    uint64_t w25 = v_r_5_2;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t c26; uint64_t v_r_6_0 = add_carry(&c26, v_r_5_0, v_r_2_2, 0);
+    uint64_t c27; uint64_t v_r_6_1 = add_carry(&c27, v_r_5_1, v_r_2_3, c26);
+    uint64_t v_r_6_2 = w25_hidden + c27;
+    uint64_t w28 = v_r_6_1 >> 63;
+    uint64_t w28_hidden = CHAINED(w28);
+    uint64_t v_r_7_0 = w28_hidden + (v_r_6_2 << 1);
+    uint64_t w30 = v_r_6_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c31; uint64_t v_r_0 = add_carry(&c31, v_r_6_0, v_r_7_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w30 + c31;
+    uint64_t v_r_1 = w30 + c31;
     out_r[1] = v_r_1;
 }
 
 /* r = -a */
 static void p127_1_c_fe_neg(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = - a, below 1.01p */
-    uint64_t c8; const uint64_t v_r_1_0 = sub_borrow(&c8, UINT64_C(0xfffffffffffffffe), v_a_0, 0);
-    const uint64_t v_r_1_1 = UINT64_C(0xffffffffffffffff) - v_a_1 - c8;
-    const uint64_t w9 = v_r_1_1 >> 63;
-    const uint64_t w9_hidden = CHAINED(w9);
-    const uint64_t w10 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c11; const uint64_t v_r_0 = add_carry(&c11, v_r_1_0, w9_hidden, 0);
+    uint64_t c8; uint64_t v_r_1_0 = sub_borrow(&c8, UINT64_C(0xfffffffffffffffe), v_a_0, 0);
+    uint64_t v_r_1_1 = UINT64_C(0xffffffffffffffff) - v_a_1 - c8;
+    uint64_t w9 = v_r_1_1 >> 63;
+    uint64_t w9_hidden = CHAINED(w9);
+    uint64_t w10 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c11; uint64_t v_r_0 = add_carry(&c11, v_r_1_0, w9_hidden, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w10 + c11;
+    uint64_t v_r_1 = w10 + c11;
     out_r[1] = v_r_1;
 }
 
 /* r = a^2 */
 static void p127_1_c_fe_sqr(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = a^2, below 1.01p */
     /* r: word 0 times those above it */
-    uint64_t v_r_1_1; const uint64_t v_r_1_0 = multiply_add(&v_r_1_1, v_a_0, v_a_1, 0, 0);
+    uint64_t v_r_1_1; uint64_t v_r_1_0 = multiply_add(&v_r_1_1, v_a_0, v_a_1, 0, 0);
     /* r: double the sum, and add the squares of the words */
-    uint64_t c20; const uint64_t w19 = add_carry(&c20, v_r_1_0, v_r_1_0, 0);
-    uint64_t c22; const uint64_t w21 = add_carry(&c22, v_r_1_1, v_r_1_1, c20);
-    const uint64_t w23 = c22;
-    const uint64_t w23_hidden = CHAINED(w23);
-    uint64_t w24; const uint64_t v_r_2_0 = multiply_add(&w24, v_a_0, v_a_0, 0, 0);
-    uint64_t c25; const uint64_t v_r_2_1 = add_carry(&c25, w19, w24, 0);
-    const uint64_t w26 = c25;
-    const uint64_t w26_hidden = CHAINED(w26);
-    uint64_t w28; const uint64_t w27 = multiply_add(&w28, v_a_1, v_a_1, 0, 0);
-    uint64_t c30; const uint64_t w29 = add_carry(&c30, w27, w26_hidden, 0);
-    const uint64_t w31 = w28 + c30;
-    uint64_t c32; const uint64_t v_r_2_2 = add_carry(&c32, w21, w29, 0);
-    const uint64_t v_r_2_3 = w23_hidden + w31 + c32;
+    uint64_t c20; uint64_t w19 = add_carry(&c20, v_r_1_0, v_r_1_0, 0);
+    uint64_t c22; uint64_t w21 = add_carry(&c22, v_r_1_1, v_r_1_1, c20);
+    uint64_t w23 = c22;
+    uint64_t w23_hidden = CHAINED(w23);
+    uint64_t w24; uint64_t v_r_2_0 = multiply_add(&w24, v_a_0, v_a_0, 0, 0);
+    uint64_t c25; uint64_t v_r_2_1 = add_carry(&c25, w19, w24, 0);
+    uint64_t w26 = c25;
+    uint64_t w26_hidden = CHAINED(w26);
+    uint64_t w28; uint64_t w27 = multiply_add(&w28, v_a_1, v_a_1, 0, 0);
+    uint64_t c30; uint64_t w29 = add_carry(&c30, w27, w26_hidden, 0);
+    uint64_t c32; uint64_t v_r_2_2 = add_carry(&c32, w21, w29, 0);
+    uint64_t v_r_2_3 = w23_hidden + (w28 + c30) + c32;
     /* r: reduce, by a Mersenne fold */
-    uint64_t c33; const uint64_t v_r_5_0 = add_carry(&c33, v_r_2_0, v_r_2_2, 0);
-    uint64_t v_r_5_2; const uint64_t v_r_5_1 = add_carry(&v_r_5_2, v_r_2_1, v_r_2_3, c33);
-    const uint64_t w34 = v_r_5_2;
-    const uint64_t w34_hidden = CHAINED(w34);
-    uint64_t c35; const uint64_t v_r_6_0 = add_carry(&c35, v_r_5_0, v_r_2_2, 0);
-    uint64_t c36; const uint64_t v_r_6_1 = add_carry(&c36, v_r_5_1, v_r_2_3, c35);
-    const uint64_t v_r_6_2 = w34_hidden + c36;
-    const uint64_t w37 = v_r_6_1 >> 63;
-    const uint64_t w37_hidden = CHAINED(w37);
-    const uint64_t w38 = v_r_6_2 << 1;
-    const uint64_t v_r_7_0 = w37_hidden + w38;
-    const uint64_t w39 = v_r_6_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c40; const uint64_t v_r_0 = add_carry(&c40, v_r_6_0, v_r_7_0, 0);
+    uint64_t c33; uint64_t v_r_5_0 = add_carry(&c33, v_r_2_0, v_r_2_2, 0);
+    uint64_t v_r_5_2; uint64_t v_r_5_1 = add_carry(&v_r_5_2, v_r_2_1, v_r_2_3, c33);
+    uint64_t w34 = v_r_5_2;
+    uint64_t w34_hidden = CHAINED(w34);
+    uint64_t c35; uint64_t v_r_6_0 = add_carry(&c35, v_r_5_0, v_r_2_2, 0);
+    uint64_t c36; uint64_t v_r_6_1 = add_carry(&c36, v_r_5_1, v_r_2_3, c35);
+    uint64_t v_r_6_2 = w34_hidden + c36;
+    uint64_t w37 = v_r_6_1 >> 63;
+    uint64_t w37_hidden = CHAINED(w37);
+    uint64_t v_r_7_0 = w37_hidden + (v_r_6_2 << 1);
+    uint64_t w39 = v_r_6_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c40; uint64_t v_r_0 = add_carry(&c40, v_r_6_0, v_r_7_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w39 + c40;
+    uint64_t v_r_1 = w39 + c40;
     out_r[1] = v_r_1;
 }
 
 /* r = 2*a */
 static void p127_1_c_fe_mul2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = 2*a, below 1.01p */
-    uint64_t c10; const uint64_t v_r_1_0 = add_carry(&c10, v_a_0, v_a_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c10);
-    const uint64_t w11 = v_r_1_2;
-    const uint64_t w11_hidden = barrier(w11);
-    const uint64_t w12 = v_r_1_1 >> 63;
-    const uint64_t w12_hidden = CHAINED(w12);
-    const uint64_t w13 = w11_hidden << 1;
-    const uint64_t v_r_2_0 = w12_hidden + w13;
-    const uint64_t w14 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c15; const uint64_t v_r_0 = add_carry(&c15, v_r_1_0, v_r_2_0, 0);
+    uint64_t c10; uint64_t v_r_1_0 = add_carry(&c10, v_a_0, v_a_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c10);
+    uint64_t w11 = v_r_1_2;
+    uint64_t w11_hidden = barrier(w11);
+    uint64_t w12 = v_r_1_1 >> 63;
+    uint64_t w12_hidden = CHAINED(w12);
+    uint64_t v_r_2_0 = w12_hidden + (w11_hidden << 1);
+    uint64_t w14 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c15; uint64_t v_r_0 = add_carry(&c15, v_r_1_0, v_r_2_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w14 + c15;
+    uint64_t v_r_1 = w14 + c15;
     out_r[1] = v_r_1;
 }
 
 /* r = 3*a */
 static void p127_1_c_fe_mul3(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = 3*a, below 1.01p */
-    uint64_t c13; const uint64_t v_r_1_0 = add_carry(&c13, v_a_0, v_a_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c13);
-    const uint64_t w14 = v_r_1_2;
-    const uint64_t w14_hidden = CHAINED(w14);
-    uint64_t c15; const uint64_t v_r_2_0 = add_carry(&c15, v_r_1_0, v_a_0, 0);
-    uint64_t c16; const uint64_t v_r_2_1 = add_carry(&c16, v_r_1_1, v_a_1, c15);
-    const uint64_t v_r_2_2 = w14_hidden + c16;
-    const uint64_t w17 = v_r_2_1 >> 63;
-    const uint64_t w17_hidden = CHAINED(w17);
-    const uint64_t w18 = v_r_2_2 << 1;
-    const uint64_t v_r_3_0 = w17_hidden + w18;
-    const uint64_t w19 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c20; const uint64_t v_r_0 = add_carry(&c20, v_r_2_0, v_r_3_0, 0);
+    uint64_t c13; uint64_t v_r_1_0 = add_carry(&c13, v_a_0, v_a_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c13);
+    uint64_t w14 = v_r_1_2;
+    uint64_t w14_hidden = CHAINED(w14);
+    uint64_t c15; uint64_t v_r_2_0 = add_carry(&c15, v_r_1_0, v_a_0, 0);
+    uint64_t c16; uint64_t v_r_2_1 = add_carry(&c16, v_r_1_1, v_a_1, c15);
+    uint64_t v_r_2_2 = w14_hidden + c16;
+    uint64_t w17 = v_r_2_1 >> 63;
+    uint64_t w17_hidden = CHAINED(w17);
+    uint64_t v_r_3_0 = w17_hidden + (v_r_2_2 << 1);
+    uint64_t w19 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c20; uint64_t v_r_0 = add_carry(&c20, v_r_2_0, v_r_3_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w19 + c20;
+    uint64_t v_r_1 = w19 + c20;
     out_r[1] = v_r_1;
 }
 
 /* r = a/2 */
 static void p127_1_c_fe_div2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = a/2, below 1.01p */
-    const uint64_t v_r_1_0 = v_a_0 & 1;
-    const uint64_t v_r_1_0_hidden = barrier(v_r_1_0);
-    const uint64_t w7 = v_a_0 >> 1;
-    const uint64_t w8 = v_a_1 << 63;
-    const uint64_t w8_hidden = CHAINED(w8);
-    const uint64_t v_r_0 = w7 + w8_hidden;
+    uint64_t v_r_1_0 = v_a_0 & 1;
+    uint64_t v_r_1_0_hidden = barrier(v_r_1_0);
+    uint64_t w8 = v_a_1 << 63;
+    uint64_t w8_hidden = CHAINED(w8);
+    uint64_t v_r_0 = (v_a_0 >> 1) + w8_hidden;
     out_r[0] = v_r_0;
-    const uint64_t w9 = v_a_1 >> 1;
-    const uint64_t w10 = barrier(0 - v_r_1_0_hidden);
-    const uint64_t w11 = w10 & UINT64_C(0x4000000000000000);
-    const uint64_t w11_hidden = CHAINED(w11);
-    const uint64_t v_r_1 = w9 + w11_hidden;
+    uint64_t w11 = barrier(0 - v_r_1_0_hidden) & UINT64_C(0x4000000000000000);
+    uint64_t w11_hidden = CHAINED(w11);
+    uint64_t v_r_1 = (v_a_1 >> 1) + w11_hidden;
     out_r[1] = v_r_1;
 }
 
 /* r = a - 2*b */
 static void p127_1_c_fe_dblsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a - 2*b, below 1.01p */
-    uint64_t c19; const uint64_t v_r_1_0 = add_carry(&c19, v_a_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c20; const uint64_t v_r_1_1 = add_carry(&c20, v_a_1, UINT64_C(0x7fffffffffffffff), c19);
-    const uint64_t v_r_1_2 = UINT64_C(0x1) + c20;
-    uint64_t c21; const uint64_t v_r_2_0 = sub_borrow(&c21, v_r_1_0, v_b_0, 0);
-    uint64_t c22; const uint64_t v_r_2_1 = sub_borrow(&c22, v_r_1_1, v_b_1, c21);
-    const uint64_t v_r_2_2 = v_r_1_2 - c22;
-    uint64_t c23; const uint64_t v_r_3_0 = sub_borrow(&c23, v_r_2_0, v_b_0, 0);
-    uint64_t c24; const uint64_t v_r_3_1 = sub_borrow(&c24, v_r_2_1, v_b_1, c23);
-    const uint64_t v_r_3_2 = v_r_2_2 - c24;
-    const uint64_t w25 = v_r_3_1 >> 63;
-    const uint64_t w25_hidden = CHAINED(w25);
-    const uint64_t w26 = v_r_3_2 << 1;
-    const uint64_t v_r_4_0 = w25_hidden + w26;
-    const uint64_t w27 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c28; const uint64_t v_r_0 = add_carry(&c28, v_r_3_0, v_r_4_0, 0);
+    uint64_t c19; uint64_t v_r_1_0 = add_carry(&c19, v_a_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c20; uint64_t v_r_1_1 = add_carry(&c20, v_a_1, UINT64_C(0x7fffffffffffffff), c19);
+    uint64_t v_r_1_2 = UINT64_C(0x1) + c20;
+    uint64_t c21; uint64_t v_r_2_0 = sub_borrow(&c21, v_r_1_0, v_b_0, 0);
+    uint64_t c22; uint64_t v_r_2_1 = sub_borrow(&c22, v_r_1_1, v_b_1, c21);
+    uint64_t v_r_2_2 = v_r_1_2 - c22;
+    uint64_t c23; uint64_t v_r_3_0 = sub_borrow(&c23, v_r_2_0, v_b_0, 0);
+    uint64_t c24; uint64_t v_r_3_1 = sub_borrow(&c24, v_r_2_1, v_b_1, c23);
+    uint64_t v_r_3_2 = v_r_2_2 - c24;
+    uint64_t w25 = v_r_3_1 >> 63;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t v_r_4_0 = w25_hidden + (v_r_3_2 << 1);
+    uint64_t w27 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c28; uint64_t v_r_0 = add_carry(&c28, v_r_3_0, v_r_4_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w27 + c28;
+    uint64_t v_r_1 = w27 + c28;
     out_r[1] = v_r_1;
 }
 
 /* r = a - b, s = a - b - 2*c */
 static void p127_1_c_fe_subdblsub(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
     /* r = a - b, below 1.01p */
-    uint64_t c32; const uint64_t v_r_1_0 = add_carry(&c32, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c32);
-    const uint64_t w33 = v_r_1_2;
-    const uint64_t w33_hidden = CHAINED(w33);
-    uint64_t c34; const uint64_t v_r_2_0 = sub_borrow(&c34, v_r_1_0, v_b_0, 0);
-    uint64_t c35; const uint64_t v_r_2_1 = sub_borrow(&c35, v_r_1_1, v_b_1, c34);
-    const uint64_t v_r_2_2 = w33_hidden - c35;
-    const uint64_t w36 = v_r_2_1 >> 63;
-    const uint64_t w36_hidden = CHAINED(w36);
-    const uint64_t w37 = v_r_2_2 << 1;
-    const uint64_t v_r_3_0 = w36_hidden + w37;
-    const uint64_t w38 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c39; const uint64_t v_r_0 = add_carry(&c39, v_r_2_0, v_r_3_0, 0);
-    const uint64_t v_r_1 = w38 + c39;
+    uint64_t c32; uint64_t v_r_1_0 = add_carry(&c32, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c32);
+    uint64_t w33 = v_r_1_2;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t c34; uint64_t v_r_2_0 = sub_borrow(&c34, v_r_1_0, v_b_0, 0);
+    uint64_t c35; uint64_t v_r_2_1 = sub_borrow(&c35, v_r_1_1, v_b_1, c34);
+    uint64_t v_r_2_2 = w33_hidden - c35;
+    uint64_t w36 = v_r_2_1 >> 63;
+    uint64_t w36_hidden = CHAINED(w36);
+    uint64_t v_r_3_0 = w36_hidden + (v_r_2_2 << 1);
+    uint64_t c39; uint64_t v_r_0 = add_carry(&c39, v_r_2_0, v_r_3_0, 0);
+    uint64_t v_r_1 = (v_r_2_1 & UINT64_C(0x7fffffffffffffff)) + c39;
     /* s = r - 2*c, below 1.01p */
-    uint64_t c40; const uint64_t v_s_1_0 = add_carry(&c40, v_r_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c41; const uint64_t v_s_1_1 = add_carry(&c41, v_r_1, UINT64_C(0x7fffffffffffffff), c40);
-    const uint64_t v_s_1_2 = UINT64_C(0x1) + c41;
-    uint64_t c42; const uint64_t v_s_2_0 = sub_borrow(&c42, v_s_1_0, v_c_0, 0);
-    uint64_t c43; const uint64_t v_s_2_1 = sub_borrow(&c43, v_s_1_1, v_c_1, c42);
-    const uint64_t v_s_2_2 = v_s_1_2 - c43;
-    uint64_t c44; const uint64_t v_s_3_0 = sub_borrow(&c44, v_s_2_0, v_c_0, 0);
+    uint64_t c40; uint64_t v_s_1_0 = add_carry(&c40, v_r_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c41; uint64_t v_s_1_1 = add_carry(&c41, v_r_1, UINT64_C(0x7fffffffffffffff), c40);
+    uint64_t v_s_1_2 = UINT64_C(0x1) + c41;
+    uint64_t c42; uint64_t v_s_2_0 = sub_borrow(&c42, v_s_1_0, v_c_0, 0);
+    uint64_t c43; uint64_t v_s_2_1 = sub_borrow(&c43, v_s_1_1, v_c_1, c42);
+    uint64_t v_s_2_2 = v_s_1_2 - c43;
+    uint64_t c44; uint64_t v_s_3_0 = sub_borrow(&c44, v_s_2_0, v_c_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c45; const uint64_t v_s_3_1 = sub_borrow(&c45, v_s_2_1, v_c_1, c44);
+    uint64_t c45; uint64_t v_s_3_1 = sub_borrow(&c45, v_s_2_1, v_c_1, c44);
     out_r[1] = v_r_1;
-    const uint64_t v_s_3_2 = v_s_2_2 - c45;
-    const uint64_t w46 = v_s_3_1 >> 63;
-    const uint64_t w46_hidden = CHAINED(w46);
-    const uint64_t w47 = v_s_3_2 << 1;
-    const uint64_t v_s_4_0 = w46_hidden + w47;
-    const uint64_t w48 = v_s_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c49; const uint64_t v_s_0 = add_carry(&c49, v_s_3_0, v_s_4_0, 0);
+    uint64_t v_s_3_2 = v_s_2_2 - c45;
+    uint64_t w46 = v_s_3_1 >> 63;
+    uint64_t w46_hidden = CHAINED(w46);
+    uint64_t v_s_4_0 = w46_hidden + (v_s_3_2 << 1);
+    uint64_t w48 = v_s_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c49; uint64_t v_s_0 = add_carry(&c49, v_s_3_0, v_s_4_0, 0);
     out_s[0] = v_s_0;
-    const uint64_t v_s_1 = w48 + c49;
+    uint64_t v_s_1 = w48 + c49;
     out_s[1] = v_s_1;
 }
 
 /* r = a - b - c */
 static void p127_1_c_fe_subsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
     /* r = a - c - b, below 1.01p */
-    uint64_t c22; const uint64_t v_r_1_0 = add_carry(&c22, v_a_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c23; const uint64_t v_r_1_1 = add_carry(&c23, v_a_1, UINT64_C(0x7fffffffffffffff), c22);
-    const uint64_t v_r_1_2 = UINT64_C(0x1) + c23;
-    uint64_t c24; const uint64_t v_r_2_0 = sub_borrow(&c24, v_r_1_0, v_c_0, 0);
-    uint64_t c25; const uint64_t v_r_2_1 = sub_borrow(&c25, v_r_1_1, v_c_1, c24);
-    const uint64_t v_r_2_2 = v_r_1_2 - c25;
-    uint64_t c26; const uint64_t v_r_3_0 = sub_borrow(&c26, v_r_2_0, v_b_0, 0);
-    uint64_t c27; const uint64_t v_r_3_1 = sub_borrow(&c27, v_r_2_1, v_b_1, c26);
-    const uint64_t v_r_3_2 = v_r_2_2 - c27;
-    const uint64_t w28 = v_r_3_1 >> 63;
-    const uint64_t w28_hidden = CHAINED(w28);
-    const uint64_t w29 = v_r_3_2 << 1;
-    const uint64_t v_r_4_0 = w28_hidden + w29;
-    const uint64_t w30 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c31; const uint64_t v_r_0 = add_carry(&c31, v_r_3_0, v_r_4_0, 0);
+    uint64_t c22; uint64_t v_r_1_0 = add_carry(&c22, v_a_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c23; uint64_t v_r_1_1 = add_carry(&c23, v_a_1, UINT64_C(0x7fffffffffffffff), c22);
+    uint64_t v_r_1_2 = UINT64_C(0x1) + c23;
+    uint64_t c24; uint64_t v_r_2_0 = sub_borrow(&c24, v_r_1_0, v_c_0, 0);
+    uint64_t c25; uint64_t v_r_2_1 = sub_borrow(&c25, v_r_1_1, v_c_1, c24);
+    uint64_t v_r_2_2 = v_r_1_2 - c25;
+    uint64_t c26; uint64_t v_r_3_0 = sub_borrow(&c26, v_r_2_0, v_b_0, 0);
+    uint64_t c27; uint64_t v_r_3_1 = sub_borrow(&c27, v_r_2_1, v_b_1, c26);
+    uint64_t v_r_3_2 = v_r_2_2 - c27;
+    uint64_t w28 = v_r_3_1 >> 63;
+    uint64_t w28_hidden = CHAINED(w28);
+    uint64_t v_r_4_0 = w28_hidden + (v_r_3_2 << 1);
+    uint64_t w30 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c31; uint64_t v_r_0 = add_carry(&c31, v_r_3_0, v_r_4_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w30 + c31;
+    uint64_t v_r_1 = w30 + c31;
     out_r[1] = v_r_1;
 }
 
 /* r = a + b - c */
 static void p127_1_c_fe_addsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
     /* r = a + b - c, below 1.01p */
-    uint64_t c22; const uint64_t v_r_1_0 = add_carry(&c22, v_a_0, v_b_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c22);
-    const uint64_t w23 = v_r_1_2;
-    const uint64_t w23_hidden = CHAINED(w23);
-    uint64_t c24; const uint64_t v_r_2_0 = add_carry(&c24, v_r_1_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t c25; const uint64_t v_r_2_1 = add_carry(&c25, v_r_1_1, UINT64_C(0xffffffffffffffff), c24);
-    const uint64_t v_r_2_2 = w23_hidden + c25;
-    uint64_t c26; const uint64_t v_r_3_0 = sub_borrow(&c26, v_r_2_0, v_c_0, 0);
-    uint64_t c27; const uint64_t v_r_3_1 = sub_borrow(&c27, v_r_2_1, v_c_1, c26);
-    const uint64_t v_r_3_2 = v_r_2_2 - c27;
-    const uint64_t w28 = v_r_3_1 >> 63;
-    const uint64_t w28_hidden = CHAINED(w28);
-    const uint64_t w29 = v_r_3_2 << 1;
-    const uint64_t v_r_4_0 = w28_hidden + w29;
-    const uint64_t w30 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c31; const uint64_t v_r_0 = add_carry(&c31, v_r_3_0, v_r_4_0, 0);
+    uint64_t c22; uint64_t v_r_1_0 = add_carry(&c22, v_a_0, v_b_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c22);
+    uint64_t w23 = v_r_1_2;
+    uint64_t w23_hidden = CHAINED(w23);
+    uint64_t c24; uint64_t v_r_2_0 = add_carry(&c24, v_r_1_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t c25; uint64_t v_r_2_1 = add_carry(&c25, v_r_1_1, UINT64_C(0xffffffffffffffff), c24);
+    uint64_t v_r_2_2 = w23_hidden + c25;
+    uint64_t c26; uint64_t v_r_3_0 = sub_borrow(&c26, v_r_2_0, v_c_0, 0);
+    uint64_t c27; uint64_t v_r_3_1 = sub_borrow(&c27, v_r_2_1, v_c_1, c26);
+    uint64_t v_r_3_2 = v_r_2_2 - c27;
+    uint64_t w28 = v_r_3_1 >> 63;
+    uint64_t w28_hidden = CHAINED(w28);
+    uint64_t v_r_4_0 = w28_hidden + (v_r_3_2 << 1);
+    uint64_t w30 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c31; uint64_t v_r_0 = add_carry(&c31, v_r_3_0, v_r_4_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w30 + c31;
+    uint64_t v_r_1 = w30 + c31;
     out_r[1] = v_r_1;
 }
 
 /* r = a + b, s = a - b */
 static void p127_1_c_fe_sumdiff(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = a + b, below 1.01p */
-    uint64_t c23; const uint64_t v_r_1_0 = add_carry(&c23, v_a_0, v_b_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c23);
-    const uint64_t w24 = v_r_1_2;
-    const uint64_t w24_hidden = barrier(w24);
-    const uint64_t w25 = v_r_1_1 >> 63;
-    const uint64_t w25_hidden = CHAINED(w25);
-    const uint64_t w26 = w24_hidden << 1;
-    const uint64_t v_r_2_0 = w25_hidden + w26;
-    const uint64_t w27 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c28; const uint64_t v_r_0 = add_carry(&c28, v_r_1_0, v_r_2_0, 0);
-    const uint64_t v_r_1 = w27 + c28;
+    uint64_t c23; uint64_t v_r_1_0 = add_carry(&c23, v_a_0, v_b_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_b_1, c23);
+    uint64_t w24 = v_r_1_2;
+    uint64_t w24_hidden = barrier(w24);
+    uint64_t w25 = v_r_1_1 >> 63;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t v_r_2_0 = w25_hidden + (w24_hidden << 1);
+    uint64_t c28; uint64_t v_r_0 = add_carry(&c28, v_r_1_0, v_r_2_0, 0);
+    uint64_t v_r_1 = (v_r_1_1 & UINT64_C(0x7fffffffffffffff)) + c28;
     /* s = a - b, below 1.01p */
-    uint64_t c29; const uint64_t v_s_1_0 = add_carry(&c29, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_s_1_2; const uint64_t v_s_1_1 = add_carry(&v_s_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c29);
-    const uint64_t w30 = v_s_1_2;
-    const uint64_t w30_hidden = CHAINED(w30);
-    uint64_t c31; const uint64_t v_s_2_0 = sub_borrow(&c31, v_s_1_0, v_b_0, 0);
+    uint64_t c29; uint64_t v_s_1_0 = add_carry(&c29, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_s_1_2; uint64_t v_s_1_1 = add_carry(&v_s_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c29);
+    uint64_t w30 = v_s_1_2;
+    uint64_t w30_hidden = CHAINED(w30);
+    uint64_t c31; uint64_t v_s_2_0 = sub_borrow(&c31, v_s_1_0, v_b_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c32; const uint64_t v_s_2_1 = sub_borrow(&c32, v_s_1_1, v_b_1, c31);
+    uint64_t c32; uint64_t v_s_2_1 = sub_borrow(&c32, v_s_1_1, v_b_1, c31);
     out_r[1] = v_r_1;
-    const uint64_t v_s_2_2 = w30_hidden - c32;
-    const uint64_t w33 = v_s_2_1 >> 63;
-    const uint64_t w33_hidden = CHAINED(w33);
-    const uint64_t w34 = v_s_2_2 << 1;
-    const uint64_t v_s_3_0 = w33_hidden + w34;
-    const uint64_t w35 = v_s_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c36; const uint64_t v_s_0 = add_carry(&c36, v_s_2_0, v_s_3_0, 0);
+    uint64_t v_s_2_2 = w30_hidden - c32;
+    uint64_t w33 = v_s_2_1 >> 63;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t v_s_3_0 = w33_hidden + (v_s_2_2 << 1);
+    uint64_t w35 = v_s_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c36; uint64_t v_s_0 = add_carry(&c36, v_s_2_0, v_s_3_0, 0);
     out_s[0] = v_s_0;
-    const uint64_t v_s_1 = w35 + c36;
+    uint64_t v_s_1 = w35 + c36;
     out_s[1] = v_s_1;
 }
 
 /* r = a - b, s = c - d */
 static void p127_1_c_fe_sub2(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c, const uint64_t *in_d)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
-    const uint64_t v_d_0 = in_d[0];
-    const uint64_t v_d_1 = in_d[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
+    uint64_t v_d_0 = in_d[0];
+    uint64_t v_d_1 = in_d[1];
     /* r = a - b, below 1.01p */
-    uint64_t c32; const uint64_t v_r_1_0 = add_carry(&c32, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c32);
-    const uint64_t w33 = v_r_1_2;
-    const uint64_t w33_hidden = CHAINED(w33);
-    uint64_t c34; const uint64_t v_r_2_0 = sub_borrow(&c34, v_r_1_0, v_b_0, 0);
-    uint64_t c35; const uint64_t v_r_2_1 = sub_borrow(&c35, v_r_1_1, v_b_1, c34);
-    const uint64_t v_r_2_2 = w33_hidden - c35;
-    const uint64_t w36 = v_r_2_1 >> 63;
-    const uint64_t w36_hidden = CHAINED(w36);
-    const uint64_t w37 = v_r_2_2 << 1;
-    const uint64_t v_r_3_0 = w36_hidden + w37;
-    const uint64_t w38 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c39; const uint64_t v_r_0 = add_carry(&c39, v_r_2_0, v_r_3_0, 0);
-    const uint64_t v_r_1 = w38 + c39;
+    uint64_t c32; uint64_t v_r_1_0 = add_carry(&c32, v_a_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, UINT64_C(0xffffffffffffffff), c32);
+    uint64_t w33 = v_r_1_2;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t c34; uint64_t v_r_2_0 = sub_borrow(&c34, v_r_1_0, v_b_0, 0);
+    uint64_t c35; uint64_t v_r_2_1 = sub_borrow(&c35, v_r_1_1, v_b_1, c34);
+    uint64_t v_r_2_2 = w33_hidden - c35;
+    uint64_t w36 = v_r_2_1 >> 63;
+    uint64_t w36_hidden = CHAINED(w36);
+    uint64_t v_r_3_0 = w36_hidden + (v_r_2_2 << 1);
+    uint64_t c39; uint64_t v_r_0 = add_carry(&c39, v_r_2_0, v_r_3_0, 0);
+    uint64_t v_r_1 = (v_r_2_1 & UINT64_C(0x7fffffffffffffff)) + c39;
     /* s = c - d, below 1.01p */
-    uint64_t c40; const uint64_t v_s_1_0 = add_carry(&c40, v_c_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_s_1_2; const uint64_t v_s_1_1 = add_carry(&v_s_1_2, v_c_1, UINT64_C(0xffffffffffffffff), c40);
-    const uint64_t w41 = v_s_1_2;
-    const uint64_t w41_hidden = CHAINED(w41);
-    uint64_t c42; const uint64_t v_s_2_0 = sub_borrow(&c42, v_s_1_0, v_d_0, 0);
+    uint64_t c40; uint64_t v_s_1_0 = add_carry(&c40, v_c_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_s_1_2; uint64_t v_s_1_1 = add_carry(&v_s_1_2, v_c_1, UINT64_C(0xffffffffffffffff), c40);
+    uint64_t w41 = v_s_1_2;
+    uint64_t w41_hidden = CHAINED(w41);
+    uint64_t c42; uint64_t v_s_2_0 = sub_borrow(&c42, v_s_1_0, v_d_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c43; const uint64_t v_s_2_1 = sub_borrow(&c43, v_s_1_1, v_d_1, c42);
+    uint64_t c43; uint64_t v_s_2_1 = sub_borrow(&c43, v_s_1_1, v_d_1, c42);
     out_r[1] = v_r_1;
-    const uint64_t v_s_2_2 = w41_hidden - c43;
-    const uint64_t w44 = v_s_2_1 >> 63;
-    const uint64_t w44_hidden = CHAINED(w44);
-    const uint64_t w45 = v_s_2_2 << 1;
-    const uint64_t v_s_3_0 = w44_hidden + w45;
-    const uint64_t w46 = v_s_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c47; const uint64_t v_s_0 = add_carry(&c47, v_s_2_0, v_s_3_0, 0);
+    uint64_t v_s_2_2 = w41_hidden - c43;
+    uint64_t w44 = v_s_2_1 >> 63;
+    uint64_t w44_hidden = CHAINED(w44);
+    uint64_t v_s_3_0 = w44_hidden + (v_s_2_2 << 1);
+    uint64_t w46 = v_s_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c47; uint64_t v_s_0 = add_carry(&c47, v_s_2_0, v_s_3_0, 0);
     out_s[0] = v_s_0;
-    const uint64_t v_s_1 = w46 + c47;
+    uint64_t v_s_1 = w46 + c47;
     out_s[1] = v_s_1;
 }
 
 /* r = 3*a/2 */
 static void p127_1_c_fe_mul3div2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = 3*a/2, below 1.01p */
-    uint64_t c18; const uint64_t v_r_1_0 = add_carry(&c18, v_a_0, v_a_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c18);
-    const uint64_t w19 = v_r_1_2;
-    const uint64_t w19_hidden = CHAINED(w19);
-    uint64_t c20; const uint64_t v_r_2_0 = add_carry(&c20, v_r_1_0, v_a_0, 0);
-    uint64_t c21; const uint64_t v_r_2_1 = add_carry(&c21, v_r_1_1, v_a_1, c20);
-    const uint64_t v_r_2_2 = w19_hidden + c21;
-    const uint64_t v_r_3_0 = v_r_2_0 & 1;
-    const uint64_t v_r_3_0_hidden = barrier(v_r_3_0);
-    const uint64_t w22 = v_r_2_0 >> 1;
-    const uint64_t w23 = v_r_2_1 << 63;
-    const uint64_t w23_hidden = CHAINED(w23);
-    const uint64_t v_r_4_0 = w22 + w23_hidden;
-    const uint64_t w24 = v_r_2_1 >> 1;
-    const uint64_t w25 = v_r_2_2 << 63;
-    const uint64_t w25_hidden = CHAINED(w25);
-    const uint64_t v_r_4_1 = w24 + w25_hidden;
-    const uint64_t w26 = barrier(0 - v_r_3_0_hidden);
-    const uint64_t w27 = w26 & UINT64_C(0x4000000000000000);
-    const uint64_t w27_hidden = CHAINED(w27);
-    uint64_t v_r_5_2; const uint64_t v_r_5_1 = add_carry(&v_r_5_2, v_r_4_1, w27_hidden, 0);
-    const uint64_t w28 = v_r_5_2;
-    const uint64_t w28_hidden = barrier(w28);
-    const uint64_t w29 = v_r_5_1 >> 63;
-    const uint64_t w29_hidden = CHAINED(w29);
-    const uint64_t w30 = w28_hidden << 1;
-    const uint64_t v_r_6_0 = w29_hidden + w30;
-    const uint64_t w31 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c32; const uint64_t v_r_0 = add_carry(&c32, v_r_4_0, v_r_6_0, 0);
+    uint64_t c18; uint64_t v_r_1_0 = add_carry(&c18, v_a_0, v_a_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c18);
+    uint64_t w19 = v_r_1_2;
+    uint64_t w19_hidden = CHAINED(w19);
+    uint64_t c20; uint64_t v_r_2_0 = add_carry(&c20, v_r_1_0, v_a_0, 0);
+    uint64_t c21; uint64_t v_r_2_1 = add_carry(&c21, v_r_1_1, v_a_1, c20);
+    uint64_t v_r_2_2 = w19_hidden + c21;
+    uint64_t v_r_3_0 = v_r_2_0 & 1;
+    uint64_t v_r_3_0_hidden = barrier(v_r_3_0);
+    uint64_t w23 = v_r_2_1 << 63;
+    uint64_t w23_hidden = CHAINED(w23);
+    uint64_t v_r_4_0 = (v_r_2_0 >> 1) + w23_hidden;
+    uint64_t w25 = v_r_2_2 << 63;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t v_r_4_1 = (v_r_2_1 >> 1) + w25_hidden;
+    uint64_t w27 = barrier(0 - v_r_3_0_hidden) & UINT64_C(0x4000000000000000);
+    uint64_t w27_hidden = CHAINED(w27);
+    uint64_t v_r_5_2; uint64_t v_r_5_1 = add_carry(&v_r_5_2, v_r_4_1, w27_hidden, 0);
+    uint64_t w28 = v_r_5_2;
+    uint64_t w28_hidden = barrier(w28);
+    uint64_t w29 = v_r_5_1 >> 63;
+    uint64_t w29_hidden = CHAINED(w29);
+    uint64_t v_r_6_0 = w29_hidden + (w28_hidden << 1);
+    uint64_t w31 = v_r_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c32; uint64_t v_r_0 = add_carry(&c32, v_r_4_0, v_r_6_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w31 + c32;
+    uint64_t v_r_1 = w31 + c32;
     out_r[1] = v_r_1;
 }
 
 /* r = 2*a, s = 3*a */
 static void p127_1_c_fe_mul2mul3(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = 2*a, below 1.01p */
-    uint64_t c17; const uint64_t v_r_1_0 = add_carry(&c17, v_a_0, v_a_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c17);
-    const uint64_t w18 = v_r_1_2;
-    const uint64_t w18_hidden = barrier(w18);
-    const uint64_t w19 = v_r_1_1 >> 63;
-    const uint64_t w19_hidden = CHAINED(w19);
-    const uint64_t w20 = w18_hidden << 1;
-    const uint64_t v_r_2_0 = w19_hidden + w20;
-    const uint64_t w21 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c22; const uint64_t v_r_0 = add_carry(&c22, v_r_1_0, v_r_2_0, 0);
-    const uint64_t v_r_1 = w21 + c22;
+    uint64_t c17; uint64_t v_r_1_0 = add_carry(&c17, v_a_0, v_a_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c17);
+    uint64_t w18 = v_r_1_2;
+    uint64_t w18_hidden = barrier(w18);
+    uint64_t w19 = v_r_1_1 >> 63;
+    uint64_t w19_hidden = CHAINED(w19);
+    uint64_t v_r_2_0 = w19_hidden + (w18_hidden << 1);
+    uint64_t c22; uint64_t v_r_0 = add_carry(&c22, v_r_1_0, v_r_2_0, 0);
+    uint64_t v_r_1 = (v_r_1_1 & UINT64_C(0x7fffffffffffffff)) + c22;
     /* s = r + a, below 1.01p */
-    uint64_t c23; const uint64_t v_s_1_0 = add_carry(&c23, v_r_0, v_a_0, 0);
+    uint64_t c23; uint64_t v_s_1_0 = add_carry(&c23, v_r_0, v_a_0, 0);
     out_r[0] = v_r_0;
-    uint64_t v_s_1_2; const uint64_t v_s_1_1 = add_carry(&v_s_1_2, v_r_1, v_a_1, c23);
+    uint64_t v_s_1_2; uint64_t v_s_1_1 = add_carry(&v_s_1_2, v_r_1, v_a_1, c23);
     out_r[1] = v_r_1;
-    const uint64_t w24 = v_s_1_2;
-    const uint64_t w24_hidden = barrier(w24);
-    const uint64_t w25 = v_s_1_1 >> 63;
-    const uint64_t w25_hidden = CHAINED(w25);
-    const uint64_t w26 = w24_hidden << 1;
-    const uint64_t v_s_2_0 = w25_hidden + w26;
-    const uint64_t w27 = v_s_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c28; const uint64_t v_s_0 = add_carry(&c28, v_s_1_0, v_s_2_0, 0);
+    uint64_t w24 = v_s_1_2;
+    uint64_t w24_hidden = barrier(w24);
+    uint64_t w25 = v_s_1_1 >> 63;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t v_s_2_0 = w25_hidden + (w24_hidden << 1);
+    uint64_t w27 = v_s_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c28; uint64_t v_s_0 = add_carry(&c28, v_s_1_0, v_s_2_0, 0);
     out_s[0] = v_s_0;
-    const uint64_t v_s_1 = w27 + c28;
+    uint64_t v_s_1 = w27 + c28;
     out_s[1] = v_s_1;
 }
 
 /* r = a if flag is not 0 */
 static void p127_1_c_fe_cmov(uint64_t *out_r, const uint64_t *in_a, uint64_t in_flag)
 {
-    const uint64_t c3 = is_nonzero(in_flag);
-    const uint64_t w4 = out_r[0];
-    const uint64_t w5 = in_a[0];
-    const uint64_t w6 = select_word(c3, w4, w5);
-    out_r[0] = w6;
-    const uint64_t w7 = out_r[1];
-    const uint64_t w8 = in_a[1];
-    const uint64_t w9 = select_word(c3, w7, w8);
-    out_r[1] = w9;
+    uint64_t c3 = is_nonzero(in_flag);
+    out_r[0] = select_word(c3, out_r[0], in_a[0]);
+    out_r[1] = select_word(c3, out_r[1], in_a[1]);
 }
 
 /* a and b are exchanged if flag is not 0 */
 static void p127_1_c_fe_cswap(uint64_t *out_a, uint64_t *out_b, uint64_t in_flag)
 {
-    const uint64_t c3 = is_nonzero(in_flag);
-    const uint64_t w4 = out_a[0];
-    const uint64_t w5 = out_b[0];
-    const uint64_t w6 = select_word(c3, w4, w5);
-    const uint64_t w7 = select_word(c3, w5, w4);
-    out_a[0] = w6;
+    uint64_t c3 = is_nonzero(in_flag);
+    uint64_t w4 = out_a[0];
+    uint64_t w5 = out_b[0];
+    uint64_t w7 = select_word(c3, w5, w4);
+    out_a[0] = select_word(c3, w4, w5);
     out_b[0] = w7;
-    const uint64_t w8 = out_a[1];
-    const uint64_t w9 = out_b[1];
-    const uint64_t w10 = select_word(c3, w8, w9);
-    const uint64_t w11 = select_word(c3, w9, w8);
-    out_a[1] = w10;
+    uint64_t w8 = out_a[1];
+    uint64_t w9 = out_b[1];
+    uint64_t w11 = select_word(c3, w9, w8);
+    out_a[1] = select_word(c3, w8, w9);
     out_b[1] = w11;
 }
 
 /* r = a, stored as its least representative */
 static void p127_1_c_fe_canonical(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = a, below p */
-    uint64_t c9; const uint64_t v_r_1_0 = sub_borrow(&c9, v_a_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = sub_borrow(&v_r_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c9);
-    const uint64_t v_r_0 = select_word(v_r_1_2, v_r_1_0, v_a_0);
+    uint64_t c9; uint64_t v_r_1_0 = sub_borrow(&c9, v_a_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = sub_borrow(&v_r_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c9);
+    uint64_t v_r_0 = select_word(v_r_1_2, v_r_1_0, v_a_0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = select_word(v_r_1_2, v_r_1_1, v_a_1);
+    uint64_t v_r_1 = select_word(v_r_1_2, v_r_1_1, v_a_1);
     out_r[1] = v_r_1;
 }
 
 /* r = k*a */
 static void p127_1_c_fe_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64_t in_k)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = a*k, below 1.01p */
-    uint64_t w13; const uint64_t v_r_1_0 = multiply_add(&w13, in_k, v_a_0, 0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = multiply_add(&v_r_1_2, in_k, v_a_1, 0, w13);
-    const uint64_t w14 = v_r_1_1 >> 63;
-    const uint64_t w14_hidden = CHAINED(w14);
-    const uint64_t w15 = v_r_1_2 << 1;
-    const uint64_t v_r_2_0 = w14_hidden + w15;
-    const uint64_t w16 = v_r_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c17; const uint64_t v_r_3_0 = add_carry(&c17, v_r_1_0, v_r_2_0, 0);
-    const uint64_t v_r_3_1 = w16 + c17;
-    const uint64_t w18 = v_r_3_1 >> 63;
-    const uint64_t w18_hidden = CHAINED(w18);
-    const uint64_t v_r_1 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t w13; uint64_t v_r_1_0 = multiply_add(&w13, in_k, v_a_0, 0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = multiply_add(&v_r_1_2, in_k, v_a_1, 0, w13);
+    uint64_t w14 = v_r_1_1 >> 63;
+    uint64_t w14_hidden = CHAINED(w14);
+    uint64_t v_r_2_0 = w14_hidden + (v_r_1_2 << 1);
+    uint64_t c17; uint64_t v_r_3_0 = add_carry(&c17, v_r_1_0, v_r_2_0, 0);
+    uint64_t v_r_3_1 = (v_r_1_1 & UINT64_C(0x7fffffffffffffff)) + c17;
+    uint64_t w18 = v_r_3_1 >> 63;
+    uint64_t w18_hidden = CHAINED(w18);
+    uint64_t v_r_1 = v_r_3_1 & UINT64_C(0x7fffffffffffffff);
     out_r[1] = v_r_1;
-    const uint64_t v_r_4_0 = v_r_3_0 + w18_hidden;
+    uint64_t v_r_4_0 = v_r_3_0 + w18_hidden;
     out_r[0] = v_r_4_0;
 }
 
 /* r = the next d, times the sign of f */
 static void p127_1_c_fe_shared_inv_finish(uint64_t *out_r, const uint64_t *in_de, const uint64_t *in_steps)
 {
-    const uint64_t v_d_0 = in_de[0];
-    const uint64_t v_d_1 = in_de[1];
-    const uint64_t v_e_0 = in_de[2];
-    const uint64_t v_e_1 = in_de[3];
-    uint64_t c28; const uint64_t v_t_0 = sub_borrow(&c28, UINT64_C(0xfffffffffffffffc), v_d_0, 0);
-    uint64_t c29; const uint64_t v_t_1 = sub_borrow(&c29, UINT64_C(0xffffffffffffffff), v_d_1, c28);
-    const uint64_t v_t_2 = UINT64_C(0x1) - c29;
-    uint64_t c30; const uint64_t v_t_1_0 = sub_borrow(&c30, v_t_0, v_e_0, 0);
-    uint64_t c31; const uint64_t v_t_1_1 = sub_borrow(&c31, v_t_1, v_e_1, c30);
-    const uint64_t v_t_1_2 = v_t_2 - c31;
-    const uint64_t w32 = v_t_1_1 >> 4;
-    const uint64_t w33 = v_t_1_2 << 60;
-    const uint64_t v_t_2_2 = w32 + w33;
-    const uint64_t w34 = v_t_1_0 >> 4;
-    const uint64_t w35 = v_t_1_1 << 60;
-    const uint64_t v_t_2_1 = w34 + w35;
-    const uint64_t v_t_2_0 = v_t_1_0 << 60;
+    uint64_t v_d_0 = in_de[0];
+    uint64_t v_d_1 = in_de[1];
+    uint64_t v_e_0 = in_de[2];
+    uint64_t v_e_1 = in_de[3];
+    uint64_t c28; uint64_t v_t_0 = sub_borrow(&c28, UINT64_C(0xfffffffffffffffc), v_d_0, 0);
+    uint64_t c29; uint64_t v_t_1 = sub_borrow(&c29, UINT64_C(0xffffffffffffffff), v_d_1, c28);
+    uint64_t v_t_2 = UINT64_C(0x1) - c29;
+    uint64_t c30; uint64_t v_t_1_0 = sub_borrow(&c30, v_t_0, v_e_0, 0);
+    uint64_t c31; uint64_t v_t_1_1 = sub_borrow(&c31, v_t_1, v_e_1, c30);
+    uint64_t v_t_1_2 = v_t_2 - c31;
+    uint64_t v_t_2_2 = (v_t_1_1 >> 4) + (v_t_1_2 << 60);
+    uint64_t v_t_2_1 = (v_t_1_0 >> 4) + (v_t_1_1 << 60);
+    uint64_t v_t_2_0 = v_t_1_0 << 60;
     /* f is 1 or -1, so its second bit is its sign */
-    const uint64_t w36 = in_steps[1];
-    const uint64_t w37 = w36 << 62;
-    const uint64_t w38 = shift_signed(w37, 63);
-    const uint64_t w39 = in_steps[3];
-    const uint64_t w40 = w39 ^ w38;
-    const uint64_t w41 = w40 - w38;
-    const uint64_t v_u_0 = w41 + UINT64_C(0x1000000000000000);
-    uint64_t w42; const uint64_t v_t_3_0 = multiply_add(&w42, v_u_0, v_d_0, v_t_2_0, 0);
-    uint64_t w43; const uint64_t v_t_3_1 = multiply_add(&w43, v_u_0, v_d_1, v_t_2_1, w42);
-    const uint64_t v_t_3_2 = v_t_2_2 + w43;
-    const uint64_t w44 = in_steps[4];
-    const uint64_t w45 = w44 ^ w38;
-    const uint64_t w46 = w45 - w38;
-    const uint64_t v_v_0 = w46 + UINT64_C(0x1000000000000000);
-    uint64_t w47; const uint64_t v_t_4_0 = multiply_add(&w47, v_v_0, v_e_0, v_t_3_0, 0);
-    uint64_t w48; const uint64_t v_t_4_1 = multiply_add(&w48, v_v_0, v_e_1, v_t_3_1, w47);
-    const uint64_t v_t_4_2 = v_t_3_2 + w48;
-    uint64_t w49; const uint64_t v_t_5_0 = multiply_add(&w49, v_t_4_0, UINT64_C(0x8000000000000000), v_t_4_1, 0);
-    const uint64_t v_t_5_1 = v_t_4_2 + w49;
-    const uint64_t w50 = v_t_5_1 >> 63;
-    const uint64_t w50_hidden = CHAINED(w50);
-    const uint64_t w51 = v_t_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c52; const uint64_t v_t_6_0 = add_carry(&c52, v_t_5_0, w50_hidden, 0);
+    uint64_t w38 = shift_signed((in_steps[1] << 62), 63);
+    uint64_t v_u_0 = ((in_steps[3] ^ w38) - w38) + UINT64_C(0x1000000000000000);
+    uint64_t w42; uint64_t v_t_3_0 = multiply_add(&w42, v_u_0, v_d_0, v_t_2_0, 0);
+    uint64_t w43; uint64_t v_t_3_1 = multiply_add(&w43, v_u_0, v_d_1, v_t_2_1, w42);
+    uint64_t v_t_3_2 = v_t_2_2 + w43;
+    uint64_t v_v_0 = ((in_steps[4] ^ w38) - w38) + UINT64_C(0x1000000000000000);
+    uint64_t w47; uint64_t v_t_4_0 = multiply_add(&w47, v_v_0, v_e_0, v_t_3_0, 0);
+    uint64_t w48; uint64_t v_t_4_1 = multiply_add(&w48, v_v_0, v_e_1, v_t_3_1, w47);
+    uint64_t v_t_4_2 = v_t_3_2 + w48;
+    uint64_t w49; uint64_t v_t_5_0 = multiply_add(&w49, v_t_4_0, UINT64_C(0x8000000000000000), v_t_4_1, 0);
+    uint64_t v_t_5_1 = v_t_4_2 + w49;
+    uint64_t w50 = v_t_5_1 >> 63;
+    uint64_t w50_hidden = CHAINED(w50);
+    uint64_t w51 = v_t_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c52; uint64_t v_t_6_0 = add_carry(&c52, v_t_5_0, w50_hidden, 0);
     out_r[0] = v_t_6_0;
-    const uint64_t v_t_6_1 = w51 + c52;
+    uint64_t v_t_6_1 = w51 + c52;
     out_r[1] = v_t_6_1;
 }
 
 /* (f, g) = (p, a), (d, e) = (0, a constant), and the first batch starts */
 static void p127_1_c_fe_shared_inv_start(uint64_t *out_steps, uint64_t *out_fg, uint64_t *out_de, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    uint64_t c11; const uint64_t v_t_0 = sub_borrow(&c11, v_a_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_t_2; const uint64_t v_t_1 = sub_borrow(&v_t_2, v_a_1, UINT64_C(0x7fffffffffffffff), c11);
-    const uint64_t v_t_1_0 = select_word(v_t_2, v_t_0, v_a_0);
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t c11; uint64_t v_t_0 = sub_borrow(&c11, v_a_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_t_2; uint64_t v_t_1 = sub_borrow(&v_t_2, v_a_1, UINT64_C(0x7fffffffffffffff), c11);
+    uint64_t v_t_1_0 = select_word(v_t_2, v_t_0, v_a_0);
     out_steps[2] = v_t_1_0;
     out_fg[3] = v_t_1_0;
-    const uint64_t v_t_1_1 = select_word(v_t_2, v_t_1, v_a_1);
+    uint64_t v_t_1_1 = select_word(v_t_2, v_t_1, v_a_1);
     out_fg[4] = v_t_1_1;
     out_steps[0] = 0;
     out_steps[1] = UINT64_C(0xffffffffffffffff);
@@ -3309,794 +3171,497 @@ static void p127_1_c_fe_shared_inv_start(uint64_t *out_steps, uint64_t *out_fg, 
 NOT_INLINED
 static void p127_1_c_fe_shared_divsteps_19(uint64_t *out_steps)
 {
-    const uint64_t w60 = out_steps[0];
-    const uint64_t w61 = out_steps[1];
-    const uint64_t w62 = out_steps[2];
-    const uint64_t w63 = w60;
-    const uint64_t w64 = w61 >> 1;
-    const uint64_t w65 = w64 & UINT64_C(0x7ffff);
-    const uint64_t v_step0_0 = w65 + UINT64_C(0xffffff0000000000);
-    const uint64_t w66 = w62 & UINT64_C(0xfffff);
-    const uint64_t v_step0_1 = w66 + UINT64_C(0xc000000000000000);
-    const uint64_t w67 = w61;
-    const uint64_t w68 = w62;
+    uint64_t w61 = out_steps[1];
+    uint64_t w62 = out_steps[2];
+    uint64_t w63 = out_steps[0];
+    uint64_t v_step0_0 = ((w61 >> 1) & UINT64_C(0x7ffff)) + UINT64_C(0xffffff0000000000);
+    uint64_t v_step0_1 = (w62 & UINT64_C(0xfffff)) + UINT64_C(0xc000000000000000);
+    uint64_t w67 = w61;
+    uint64_t w68 = w62;
     /* step 1 */
-    const uint64_t w69 = shift_signed(w63, 63);
-    const uint64_t w70 = v_step0_1 << 63;
-    const uint64_t w70_hidden = barrier(w70);
-    const uint64_t w71 = shift_signed(w70_hidden, 63);
-    const uint64_t w72 = shift_signed(v_step0_1, 1);
-    const uint64_t w73 = ~w69;
-    const uint64_t w74 = w71 & w73;
-    const uint64_t w75 = v_step0_0 ^ w69;
-    const uint64_t w76 = w75 & w71;
-    const uint64_t w77 = v_step0_0 ^ w72;
-    const uint64_t w78 = w77 & w74;
-    const uint64_t w79 = w63 ^ w74;
-    const uint64_t v_step1_2 = w79 + 1;
-    const uint64_t v_step1_0 = v_step0_0 ^ w78;
-    const uint64_t v_step1_1 = w72 - w76;
+    uint64_t w69 = shift_signed(w63, 63);
+    uint64_t w70 = v_step0_1 << 63;
+    uint64_t w70_hidden = barrier(w70);
+    uint64_t w71 = shift_signed(w70_hidden, 63);
+    uint64_t w72 = shift_signed(v_step0_1, 1);
+    uint64_t w74 = w71 & (~w69);
+    uint64_t v_step1_2 = (w63 ^ w74) + 1;
+    uint64_t v_step1_0 = v_step0_0 ^ ((v_step0_0 ^ w72) & w74);
+    uint64_t v_step1_1 = w72 - ((v_step0_0 ^ w69) & w71);
     /* step 2 */
-    const uint64_t w80 = shift_signed(v_step1_2, 63);
-    const uint64_t w81 = v_step1_1 << 63;
-    const uint64_t w81_hidden = barrier(w81);
-    const uint64_t w82 = shift_signed(w81_hidden, 63);
-    const uint64_t w83 = shift_signed(v_step1_1, 1);
-    const uint64_t w84 = ~w80;
-    const uint64_t w85 = w82 & w84;
-    const uint64_t w86 = v_step1_0 ^ w80;
-    const uint64_t w87 = w86 & w82;
-    const uint64_t w88 = v_step1_0 ^ w83;
-    const uint64_t w89 = w88 & w85;
-    const uint64_t w90 = v_step1_2 ^ w85;
-    const uint64_t v_step2_2 = w90 + 1;
-    const uint64_t v_step2_0 = v_step1_0 ^ w89;
-    const uint64_t v_step2_1 = w83 - w87;
+    uint64_t w80 = shift_signed(v_step1_2, 63);
+    uint64_t w81 = v_step1_1 << 63;
+    uint64_t w81_hidden = barrier(w81);
+    uint64_t w82 = shift_signed(w81_hidden, 63);
+    uint64_t w83 = shift_signed(v_step1_1, 1);
+    uint64_t w85 = w82 & (~w80);
+    uint64_t v_step2_2 = (v_step1_2 ^ w85) + 1;
+    uint64_t v_step2_0 = v_step1_0 ^ ((v_step1_0 ^ w83) & w85);
+    uint64_t v_step2_1 = w83 - ((v_step1_0 ^ w80) & w82);
     /* step 3 */
-    const uint64_t w91 = shift_signed(v_step2_2, 63);
-    const uint64_t w92 = v_step2_1 << 63;
-    const uint64_t w92_hidden = barrier(w92);
-    const uint64_t w93 = shift_signed(w92_hidden, 63);
-    const uint64_t w94 = shift_signed(v_step2_1, 1);
-    const uint64_t w95 = ~w91;
-    const uint64_t w96 = w93 & w95;
-    const uint64_t w97 = v_step2_0 ^ w91;
-    const uint64_t w98 = w97 & w93;
-    const uint64_t w99 = v_step2_0 ^ w94;
-    const uint64_t w100 = w99 & w96;
-    const uint64_t w101 = v_step2_2 ^ w96;
-    const uint64_t v_step3_2 = w101 + 1;
-    const uint64_t v_step3_0 = v_step2_0 ^ w100;
-    const uint64_t v_step3_1 = w94 - w98;
+    uint64_t w91 = shift_signed(v_step2_2, 63);
+    uint64_t w92 = v_step2_1 << 63;
+    uint64_t w92_hidden = barrier(w92);
+    uint64_t w93 = shift_signed(w92_hidden, 63);
+    uint64_t w94 = shift_signed(v_step2_1, 1);
+    uint64_t w96 = w93 & (~w91);
+    uint64_t v_step3_2 = (v_step2_2 ^ w96) + 1;
+    uint64_t v_step3_0 = v_step2_0 ^ ((v_step2_0 ^ w94) & w96);
+    uint64_t v_step3_1 = w94 - ((v_step2_0 ^ w91) & w93);
     /* step 4 */
-    const uint64_t w102 = shift_signed(v_step3_2, 63);
-    const uint64_t w103 = v_step3_1 << 63;
-    const uint64_t w103_hidden = barrier(w103);
-    const uint64_t w104 = shift_signed(w103_hidden, 63);
-    const uint64_t w105 = shift_signed(v_step3_1, 1);
-    const uint64_t w106 = ~w102;
-    const uint64_t w107 = w104 & w106;
-    const uint64_t w108 = v_step3_0 ^ w102;
-    const uint64_t w109 = w108 & w104;
-    const uint64_t w110 = v_step3_0 ^ w105;
-    const uint64_t w111 = w110 & w107;
-    const uint64_t w112 = v_step3_2 ^ w107;
-    const uint64_t v_step4_2 = w112 + 1;
-    const uint64_t v_step4_0 = v_step3_0 ^ w111;
-    const uint64_t v_step4_1 = w105 - w109;
+    uint64_t w102 = shift_signed(v_step3_2, 63);
+    uint64_t w103 = v_step3_1 << 63;
+    uint64_t w103_hidden = barrier(w103);
+    uint64_t w104 = shift_signed(w103_hidden, 63);
+    uint64_t w105 = shift_signed(v_step3_1, 1);
+    uint64_t w107 = w104 & (~w102);
+    uint64_t v_step4_2 = (v_step3_2 ^ w107) + 1;
+    uint64_t v_step4_0 = v_step3_0 ^ ((v_step3_0 ^ w105) & w107);
+    uint64_t v_step4_1 = w105 - ((v_step3_0 ^ w102) & w104);
     /* step 5 */
-    const uint64_t w113 = shift_signed(v_step4_2, 63);
-    const uint64_t w114 = v_step4_1 << 63;
-    const uint64_t w114_hidden = barrier(w114);
-    const uint64_t w115 = shift_signed(w114_hidden, 63);
-    const uint64_t w116 = shift_signed(v_step4_1, 1);
-    const uint64_t w117 = ~w113;
-    const uint64_t w118 = w115 & w117;
-    const uint64_t w119 = v_step4_0 ^ w113;
-    const uint64_t w120 = w119 & w115;
-    const uint64_t w121 = v_step4_0 ^ w116;
-    const uint64_t w122 = w121 & w118;
-    const uint64_t w123 = v_step4_2 ^ w118;
-    const uint64_t v_step5_2 = w123 + 1;
-    const uint64_t v_step5_0 = v_step4_0 ^ w122;
-    const uint64_t v_step5_1 = w116 - w120;
+    uint64_t w113 = shift_signed(v_step4_2, 63);
+    uint64_t w114 = v_step4_1 << 63;
+    uint64_t w114_hidden = barrier(w114);
+    uint64_t w115 = shift_signed(w114_hidden, 63);
+    uint64_t w116 = shift_signed(v_step4_1, 1);
+    uint64_t w118 = w115 & (~w113);
+    uint64_t v_step5_2 = (v_step4_2 ^ w118) + 1;
+    uint64_t v_step5_0 = v_step4_0 ^ ((v_step4_0 ^ w116) & w118);
+    uint64_t v_step5_1 = w116 - ((v_step4_0 ^ w113) & w115);
     /* step 6 */
-    const uint64_t w124 = shift_signed(v_step5_2, 63);
-    const uint64_t w125 = v_step5_1 << 63;
-    const uint64_t w125_hidden = barrier(w125);
-    const uint64_t w126 = shift_signed(w125_hidden, 63);
-    const uint64_t w127 = shift_signed(v_step5_1, 1);
-    const uint64_t w128 = ~w124;
-    const uint64_t w129 = w126 & w128;
-    const uint64_t w130 = v_step5_0 ^ w124;
-    const uint64_t w131 = w130 & w126;
-    const uint64_t w132 = v_step5_0 ^ w127;
-    const uint64_t w133 = w132 & w129;
-    const uint64_t w134 = v_step5_2 ^ w129;
-    const uint64_t v_step6_2 = w134 + 1;
-    const uint64_t v_step6_0 = v_step5_0 ^ w133;
-    const uint64_t v_step6_1 = w127 - w131;
+    uint64_t w124 = shift_signed(v_step5_2, 63);
+    uint64_t w125 = v_step5_1 << 63;
+    uint64_t w125_hidden = barrier(w125);
+    uint64_t w126 = shift_signed(w125_hidden, 63);
+    uint64_t w127 = shift_signed(v_step5_1, 1);
+    uint64_t w129 = w126 & (~w124);
+    uint64_t v_step6_2 = (v_step5_2 ^ w129) + 1;
+    uint64_t v_step6_0 = v_step5_0 ^ ((v_step5_0 ^ w127) & w129);
+    uint64_t v_step6_1 = w127 - ((v_step5_0 ^ w124) & w126);
     /* step 7 */
-    const uint64_t w135 = shift_signed(v_step6_2, 63);
-    const uint64_t w136 = v_step6_1 << 63;
-    const uint64_t w136_hidden = barrier(w136);
-    const uint64_t w137 = shift_signed(w136_hidden, 63);
-    const uint64_t w138 = shift_signed(v_step6_1, 1);
-    const uint64_t w139 = ~w135;
-    const uint64_t w140 = w137 & w139;
-    const uint64_t w141 = v_step6_0 ^ w135;
-    const uint64_t w142 = w141 & w137;
-    const uint64_t w143 = v_step6_0 ^ w138;
-    const uint64_t w144 = w143 & w140;
-    const uint64_t w145 = v_step6_2 ^ w140;
-    const uint64_t v_step7_2 = w145 + 1;
-    const uint64_t v_step7_0 = v_step6_0 ^ w144;
-    const uint64_t v_step7_1 = w138 - w142;
+    uint64_t w135 = shift_signed(v_step6_2, 63);
+    uint64_t w136 = v_step6_1 << 63;
+    uint64_t w136_hidden = barrier(w136);
+    uint64_t w137 = shift_signed(w136_hidden, 63);
+    uint64_t w138 = shift_signed(v_step6_1, 1);
+    uint64_t w140 = w137 & (~w135);
+    uint64_t v_step7_2 = (v_step6_2 ^ w140) + 1;
+    uint64_t v_step7_0 = v_step6_0 ^ ((v_step6_0 ^ w138) & w140);
+    uint64_t v_step7_1 = w138 - ((v_step6_0 ^ w135) & w137);
     /* step 8 */
-    const uint64_t w146 = shift_signed(v_step7_2, 63);
-    const uint64_t w147 = v_step7_1 << 63;
-    const uint64_t w147_hidden = barrier(w147);
-    const uint64_t w148 = shift_signed(w147_hidden, 63);
-    const uint64_t w149 = shift_signed(v_step7_1, 1);
-    const uint64_t w150 = ~w146;
-    const uint64_t w151 = w148 & w150;
-    const uint64_t w152 = v_step7_0 ^ w146;
-    const uint64_t w153 = w152 & w148;
-    const uint64_t w154 = v_step7_0 ^ w149;
-    const uint64_t w155 = w154 & w151;
-    const uint64_t w156 = v_step7_2 ^ w151;
-    const uint64_t v_step8_2 = w156 + 1;
-    const uint64_t v_step8_0 = v_step7_0 ^ w155;
-    const uint64_t v_step8_1 = w149 - w153;
+    uint64_t w146 = shift_signed(v_step7_2, 63);
+    uint64_t w147 = v_step7_1 << 63;
+    uint64_t w147_hidden = barrier(w147);
+    uint64_t w148 = shift_signed(w147_hidden, 63);
+    uint64_t w149 = shift_signed(v_step7_1, 1);
+    uint64_t w151 = w148 & (~w146);
+    uint64_t v_step8_2 = (v_step7_2 ^ w151) + 1;
+    uint64_t v_step8_0 = v_step7_0 ^ ((v_step7_0 ^ w149) & w151);
+    uint64_t v_step8_1 = w149 - ((v_step7_0 ^ w146) & w148);
     /* step 9 */
-    const uint64_t w157 = shift_signed(v_step8_2, 63);
-    const uint64_t w158 = v_step8_1 << 63;
-    const uint64_t w158_hidden = barrier(w158);
-    const uint64_t w159 = shift_signed(w158_hidden, 63);
-    const uint64_t w160 = shift_signed(v_step8_1, 1);
-    const uint64_t w161 = ~w157;
-    const uint64_t w162 = w159 & w161;
-    const uint64_t w163 = v_step8_0 ^ w157;
-    const uint64_t w164 = w163 & w159;
-    const uint64_t w165 = v_step8_0 ^ w160;
-    const uint64_t w166 = w165 & w162;
-    const uint64_t w167 = v_step8_2 ^ w162;
-    const uint64_t v_step9_2 = w167 + 1;
-    const uint64_t v_step9_0 = v_step8_0 ^ w166;
-    const uint64_t v_step9_1 = w160 - w164;
+    uint64_t w157 = shift_signed(v_step8_2, 63);
+    uint64_t w158 = v_step8_1 << 63;
+    uint64_t w158_hidden = barrier(w158);
+    uint64_t w159 = shift_signed(w158_hidden, 63);
+    uint64_t w160 = shift_signed(v_step8_1, 1);
+    uint64_t w162 = w159 & (~w157);
+    uint64_t v_step9_2 = (v_step8_2 ^ w162) + 1;
+    uint64_t v_step9_0 = v_step8_0 ^ ((v_step8_0 ^ w160) & w162);
+    uint64_t v_step9_1 = w160 - ((v_step8_0 ^ w157) & w159);
     /* step 10 */
-    const uint64_t w168 = shift_signed(v_step9_2, 63);
-    const uint64_t w169 = v_step9_1 << 63;
-    const uint64_t w169_hidden = barrier(w169);
-    const uint64_t w170 = shift_signed(w169_hidden, 63);
-    const uint64_t w171 = shift_signed(v_step9_1, 1);
-    const uint64_t w172 = ~w168;
-    const uint64_t w173 = w170 & w172;
-    const uint64_t w174 = v_step9_0 ^ w168;
-    const uint64_t w175 = w174 & w170;
-    const uint64_t w176 = v_step9_0 ^ w171;
-    const uint64_t w177 = w176 & w173;
-    const uint64_t w178 = v_step9_2 ^ w173;
-    const uint64_t v_step10_2 = w178 + 1;
-    const uint64_t v_step10_0 = v_step9_0 ^ w177;
-    const uint64_t v_step10_1 = w171 - w175;
+    uint64_t w168 = shift_signed(v_step9_2, 63);
+    uint64_t w169 = v_step9_1 << 63;
+    uint64_t w169_hidden = barrier(w169);
+    uint64_t w170 = shift_signed(w169_hidden, 63);
+    uint64_t w171 = shift_signed(v_step9_1, 1);
+    uint64_t w173 = w170 & (~w168);
+    uint64_t v_step10_2 = (v_step9_2 ^ w173) + 1;
+    uint64_t v_step10_0 = v_step9_0 ^ ((v_step9_0 ^ w171) & w173);
+    uint64_t v_step10_1 = w171 - ((v_step9_0 ^ w168) & w170);
     /* step 11 */
-    const uint64_t w179 = shift_signed(v_step10_2, 63);
-    const uint64_t w180 = v_step10_1 << 63;
-    const uint64_t w180_hidden = barrier(w180);
-    const uint64_t w181 = shift_signed(w180_hidden, 63);
-    const uint64_t w182 = shift_signed(v_step10_1, 1);
-    const uint64_t w183 = ~w179;
-    const uint64_t w184 = w181 & w183;
-    const uint64_t w185 = v_step10_0 ^ w179;
-    const uint64_t w186 = w185 & w181;
-    const uint64_t w187 = v_step10_0 ^ w182;
-    const uint64_t w188 = w187 & w184;
-    const uint64_t w189 = v_step10_2 ^ w184;
-    const uint64_t v_step11_2 = w189 + 1;
-    const uint64_t v_step11_0 = v_step10_0 ^ w188;
-    const uint64_t v_step11_1 = w182 - w186;
+    uint64_t w179 = shift_signed(v_step10_2, 63);
+    uint64_t w180 = v_step10_1 << 63;
+    uint64_t w180_hidden = barrier(w180);
+    uint64_t w181 = shift_signed(w180_hidden, 63);
+    uint64_t w182 = shift_signed(v_step10_1, 1);
+    uint64_t w184 = w181 & (~w179);
+    uint64_t v_step11_2 = (v_step10_2 ^ w184) + 1;
+    uint64_t v_step11_0 = v_step10_0 ^ ((v_step10_0 ^ w182) & w184);
+    uint64_t v_step11_1 = w182 - ((v_step10_0 ^ w179) & w181);
     /* step 12 */
-    const uint64_t w190 = shift_signed(v_step11_2, 63);
-    const uint64_t w191 = v_step11_1 << 63;
-    const uint64_t w191_hidden = barrier(w191);
-    const uint64_t w192 = shift_signed(w191_hidden, 63);
-    const uint64_t w193 = shift_signed(v_step11_1, 1);
-    const uint64_t w194 = ~w190;
-    const uint64_t w195 = w192 & w194;
-    const uint64_t w196 = v_step11_0 ^ w190;
-    const uint64_t w197 = w196 & w192;
-    const uint64_t w198 = v_step11_0 ^ w193;
-    const uint64_t w199 = w198 & w195;
-    const uint64_t w200 = v_step11_2 ^ w195;
-    const uint64_t v_step12_2 = w200 + 1;
-    const uint64_t v_step12_0 = v_step11_0 ^ w199;
-    const uint64_t v_step12_1 = w193 - w197;
+    uint64_t w190 = shift_signed(v_step11_2, 63);
+    uint64_t w191 = v_step11_1 << 63;
+    uint64_t w191_hidden = barrier(w191);
+    uint64_t w192 = shift_signed(w191_hidden, 63);
+    uint64_t w193 = shift_signed(v_step11_1, 1);
+    uint64_t w195 = w192 & (~w190);
+    uint64_t v_step12_2 = (v_step11_2 ^ w195) + 1;
+    uint64_t v_step12_0 = v_step11_0 ^ ((v_step11_0 ^ w193) & w195);
+    uint64_t v_step12_1 = w193 - ((v_step11_0 ^ w190) & w192);
     /* step 13 */
-    const uint64_t w201 = shift_signed(v_step12_2, 63);
-    const uint64_t w202 = v_step12_1 << 63;
-    const uint64_t w202_hidden = barrier(w202);
-    const uint64_t w203 = shift_signed(w202_hidden, 63);
-    const uint64_t w204 = shift_signed(v_step12_1, 1);
-    const uint64_t w205 = ~w201;
-    const uint64_t w206 = w203 & w205;
-    const uint64_t w207 = v_step12_0 ^ w201;
-    const uint64_t w208 = w207 & w203;
-    const uint64_t w209 = v_step12_0 ^ w204;
-    const uint64_t w210 = w209 & w206;
-    const uint64_t w211 = v_step12_2 ^ w206;
-    const uint64_t v_step13_2 = w211 + 1;
-    const uint64_t v_step13_0 = v_step12_0 ^ w210;
-    const uint64_t v_step13_1 = w204 - w208;
+    uint64_t w201 = shift_signed(v_step12_2, 63);
+    uint64_t w202 = v_step12_1 << 63;
+    uint64_t w202_hidden = barrier(w202);
+    uint64_t w203 = shift_signed(w202_hidden, 63);
+    uint64_t w204 = shift_signed(v_step12_1, 1);
+    uint64_t w206 = w203 & (~w201);
+    uint64_t v_step13_2 = (v_step12_2 ^ w206) + 1;
+    uint64_t v_step13_0 = v_step12_0 ^ ((v_step12_0 ^ w204) & w206);
+    uint64_t v_step13_1 = w204 - ((v_step12_0 ^ w201) & w203);
     /* step 14 */
-    const uint64_t w212 = shift_signed(v_step13_2, 63);
-    const uint64_t w213 = v_step13_1 << 63;
-    const uint64_t w213_hidden = barrier(w213);
-    const uint64_t w214 = shift_signed(w213_hidden, 63);
-    const uint64_t w215 = shift_signed(v_step13_1, 1);
-    const uint64_t w216 = ~w212;
-    const uint64_t w217 = w214 & w216;
-    const uint64_t w218 = v_step13_0 ^ w212;
-    const uint64_t w219 = w218 & w214;
-    const uint64_t w220 = v_step13_0 ^ w215;
-    const uint64_t w221 = w220 & w217;
-    const uint64_t w222 = v_step13_2 ^ w217;
-    const uint64_t v_step14_2 = w222 + 1;
-    const uint64_t v_step14_0 = v_step13_0 ^ w221;
-    const uint64_t v_step14_1 = w215 - w219;
+    uint64_t w212 = shift_signed(v_step13_2, 63);
+    uint64_t w213 = v_step13_1 << 63;
+    uint64_t w213_hidden = barrier(w213);
+    uint64_t w214 = shift_signed(w213_hidden, 63);
+    uint64_t w215 = shift_signed(v_step13_1, 1);
+    uint64_t w217 = w214 & (~w212);
+    uint64_t v_step14_2 = (v_step13_2 ^ w217) + 1;
+    uint64_t v_step14_0 = v_step13_0 ^ ((v_step13_0 ^ w215) & w217);
+    uint64_t v_step14_1 = w215 - ((v_step13_0 ^ w212) & w214);
     /* step 15 */
-    const uint64_t w223 = shift_signed(v_step14_2, 63);
-    const uint64_t w224 = v_step14_1 << 63;
-    const uint64_t w224_hidden = barrier(w224);
-    const uint64_t w225 = shift_signed(w224_hidden, 63);
-    const uint64_t w226 = shift_signed(v_step14_1, 1);
-    const uint64_t w227 = ~w223;
-    const uint64_t w228 = w225 & w227;
-    const uint64_t w229 = v_step14_0 ^ w223;
-    const uint64_t w230 = w229 & w225;
-    const uint64_t w231 = v_step14_0 ^ w226;
-    const uint64_t w232 = w231 & w228;
-    const uint64_t w233 = v_step14_2 ^ w228;
-    const uint64_t v_step15_2 = w233 + 1;
-    const uint64_t v_step15_0 = v_step14_0 ^ w232;
-    const uint64_t v_step15_1 = w226 - w230;
+    uint64_t w223 = shift_signed(v_step14_2, 63);
+    uint64_t w224 = v_step14_1 << 63;
+    uint64_t w224_hidden = barrier(w224);
+    uint64_t w225 = shift_signed(w224_hidden, 63);
+    uint64_t w226 = shift_signed(v_step14_1, 1);
+    uint64_t w228 = w225 & (~w223);
+    uint64_t v_step15_2 = (v_step14_2 ^ w228) + 1;
+    uint64_t v_step15_0 = v_step14_0 ^ ((v_step14_0 ^ w226) & w228);
+    uint64_t v_step15_1 = w226 - ((v_step14_0 ^ w223) & w225);
     /* step 16 */
-    const uint64_t w234 = shift_signed(v_step15_2, 63);
-    const uint64_t w235 = v_step15_1 << 63;
-    const uint64_t w235_hidden = barrier(w235);
-    const uint64_t w236 = shift_signed(w235_hidden, 63);
-    const uint64_t w237 = shift_signed(v_step15_1, 1);
-    const uint64_t w238 = ~w234;
-    const uint64_t w239 = w236 & w238;
-    const uint64_t w240 = v_step15_0 ^ w234;
-    const uint64_t w241 = w240 & w236;
-    const uint64_t w242 = v_step15_0 ^ w237;
-    const uint64_t w243 = w242 & w239;
-    const uint64_t w244 = v_step15_2 ^ w239;
-    const uint64_t v_step16_2 = w244 + 1;
-    const uint64_t v_step16_0 = v_step15_0 ^ w243;
-    const uint64_t v_step16_1 = w237 - w241;
+    uint64_t w234 = shift_signed(v_step15_2, 63);
+    uint64_t w235 = v_step15_1 << 63;
+    uint64_t w235_hidden = barrier(w235);
+    uint64_t w236 = shift_signed(w235_hidden, 63);
+    uint64_t w237 = shift_signed(v_step15_1, 1);
+    uint64_t w239 = w236 & (~w234);
+    uint64_t v_step16_2 = (v_step15_2 ^ w239) + 1;
+    uint64_t v_step16_0 = v_step15_0 ^ ((v_step15_0 ^ w237) & w239);
+    uint64_t v_step16_1 = w237 - ((v_step15_0 ^ w234) & w236);
     /* step 17 */
-    const uint64_t w245 = shift_signed(v_step16_2, 63);
-    const uint64_t w246 = v_step16_1 << 63;
-    const uint64_t w246_hidden = barrier(w246);
-    const uint64_t w247 = shift_signed(w246_hidden, 63);
-    const uint64_t w248 = shift_signed(v_step16_1, 1);
-    const uint64_t w249 = ~w245;
-    const uint64_t w250 = w247 & w249;
-    const uint64_t w251 = v_step16_0 ^ w245;
-    const uint64_t w252 = w251 & w247;
-    const uint64_t w253 = v_step16_0 ^ w248;
-    const uint64_t w254 = w253 & w250;
-    const uint64_t w255 = v_step16_2 ^ w250;
-    const uint64_t v_step17_2 = w255 + 1;
-    const uint64_t v_step17_0 = v_step16_0 ^ w254;
-    const uint64_t v_step17_1 = w248 - w252;
+    uint64_t w245 = shift_signed(v_step16_2, 63);
+    uint64_t w246 = v_step16_1 << 63;
+    uint64_t w246_hidden = barrier(w246);
+    uint64_t w247 = shift_signed(w246_hidden, 63);
+    uint64_t w248 = shift_signed(v_step16_1, 1);
+    uint64_t w250 = w247 & (~w245);
+    uint64_t v_step17_2 = (v_step16_2 ^ w250) + 1;
+    uint64_t v_step17_0 = v_step16_0 ^ ((v_step16_0 ^ w248) & w250);
+    uint64_t v_step17_1 = w248 - ((v_step16_0 ^ w245) & w247);
     /* step 18 */
-    const uint64_t w256 = shift_signed(v_step17_2, 63);
-    const uint64_t w257 = v_step17_1 << 63;
-    const uint64_t w257_hidden = barrier(w257);
-    const uint64_t w258 = shift_signed(w257_hidden, 63);
-    const uint64_t w259 = shift_signed(v_step17_1, 1);
-    const uint64_t w260 = ~w256;
-    const uint64_t w261 = w258 & w260;
-    const uint64_t w262 = v_step17_0 ^ w256;
-    const uint64_t w263 = w262 & w258;
-    const uint64_t w264 = v_step17_0 ^ w259;
-    const uint64_t w265 = w264 & w261;
-    const uint64_t w266 = v_step17_2 ^ w261;
-    const uint64_t v_step18_2 = w266 + 1;
-    const uint64_t v_step18_0 = v_step17_0 ^ w265;
-    const uint64_t v_step18_1 = w259 - w263;
+    uint64_t w256 = shift_signed(v_step17_2, 63);
+    uint64_t w257 = v_step17_1 << 63;
+    uint64_t w257_hidden = barrier(w257);
+    uint64_t w258 = shift_signed(w257_hidden, 63);
+    uint64_t w259 = shift_signed(v_step17_1, 1);
+    uint64_t w261 = w258 & (~w256);
+    uint64_t v_step18_2 = (v_step17_2 ^ w261) + 1;
+    uint64_t v_step18_0 = v_step17_0 ^ ((v_step17_0 ^ w259) & w261);
+    uint64_t v_step18_1 = w259 - ((v_step17_0 ^ w256) & w258);
     /* step 19 */
-    const uint64_t w267 = shift_signed(v_step18_2, 63);
-    const uint64_t w268 = v_step18_1 << 63;
-    const uint64_t w268_hidden = barrier(w268);
-    const uint64_t w269 = shift_signed(w268_hidden, 63);
-    const uint64_t w270 = shift_signed(v_step18_1, 1);
-    const uint64_t w271 = ~w267;
-    const uint64_t w272 = w269 & w271;
-    const uint64_t w273 = v_step18_0 ^ w267;
-    const uint64_t w274 = w273 & w269;
-    const uint64_t w275 = v_step18_0 ^ w270;
-    const uint64_t w276 = w275 & w272;
-    const uint64_t w277 = v_step18_2 ^ w272;
-    const uint64_t v_step19_2 = w277 + 1;
+    uint64_t w267 = shift_signed(v_step18_2, 63);
+    uint64_t w268 = v_step18_1 << 63;
+    uint64_t w268_hidden = barrier(w268);
+    uint64_t w269 = shift_signed(w268_hidden, 63);
+    uint64_t w270 = shift_signed(v_step18_1, 1);
+    uint64_t w272 = w269 & (~w267);
+    uint64_t w274 = (v_step18_0 ^ w267) & w269;
+    uint64_t w276 = (v_step18_0 ^ w270) & w272;
+    uint64_t v_step19_2 = (v_step18_2 ^ w272) + 1;
     out_steps[0] = v_step19_2;
-    const uint64_t v_step19_0 = v_step18_0 ^ w276;
-    const uint64_t v_step19_1 = w270 - w274;
+    uint64_t v_step19_0 = v_step18_0 ^ w276;
+    uint64_t v_step19_1 = w270 - w274;
     /* apply the steps' matrix to (f, g) */
-    const uint64_t w278 = v_step19_1 + UINT64_C(0x200000);
-    const uint64_t w279 = w278 << 21;
-    const uint64_t w280 = shift_signed(w279, 43);
-    const uint64_t w281 = v_step19_1 + UINT64_C(0x40000200000);
-    const uint64_t w282 = shift_signed(w281, 43);
-    const uint64_t w283 = v_step19_0 + UINT64_C(0x100000);
-    const uint64_t w284 = w283 << 22;
-    const uint64_t w285 = shift_signed(w284, 43);
-    const uint64_t w286 = v_step19_0 + UINT64_C(0x20000100000);
-    const uint64_t w287 = shift_signed(w286, 42);
-    const uint64_t w288 = w285 * w67;
-    const uint64_t w289 = w287 * w68;
-    const uint64_t w290 = w288 + w289;
-    const uint64_t w291 = w290 >> 19;
-    out_steps[1] = w291;
-    const uint64_t w292 = w280 * w67;
-    const uint64_t w293 = w282 * w68;
-    const uint64_t w294 = w292 + w293;
-    const uint64_t w295 = w294 >> 19;
-    out_steps[2] = w295;
-    const uint64_t w296 = w285 << 1;
-    out_steps[3] = w296;
-    const uint64_t w297 = w287 << 1;
-    out_steps[4] = w297;
-    const uint64_t w298 = w280 << 1;
-    out_steps[5] = w298;
-    const uint64_t w299 = w282 << 1;
-    out_steps[6] = w299;
+    uint64_t w280 = shift_signed(((v_step19_1 + UINT64_C(0x200000)) << 21), 43);
+    uint64_t w282 = shift_signed((v_step19_1 + UINT64_C(0x40000200000)), 43);
+    uint64_t w285 = shift_signed(((v_step19_0 + UINT64_C(0x100000)) << 22), 43);
+    uint64_t w287 = shift_signed((v_step19_0 + UINT64_C(0x20000100000)), 42);
+    out_steps[1] = (((w285 * w67) + (w287 * w68)) >> 19);
+    out_steps[2] = (((w280 * w67) + (w282 * w68)) >> 19);
+    out_steps[3] = (w285 << 1);
+    out_steps[4] = (w287 << 1);
+    out_steps[5] = (w280 << 1);
+    out_steps[6] = (w282 << 1);
 }
 
 /* 20 divsteps on steps = (eta, f, g, u, v, q, r) */
 NOT_INLINED
 static void p127_1_c_divsteps(uint64_t *out_steps)
 {
-    const uint64_t w63 = out_steps[0];
-    const uint64_t w64 = out_steps[1];
-    const uint64_t w65 = out_steps[2];
-    const uint64_t w66 = out_steps[3];
-    const uint64_t w67 = out_steps[4];
-    const uint64_t w68 = out_steps[5];
-    const uint64_t w69 = out_steps[6];
-    const uint64_t w70 = w63;
-    const uint64_t w71 = w64 >> 1;
-    const uint64_t w72 = w71 & UINT64_C(0x7ffff);
-    const uint64_t v_step0_0 = w72 + UINT64_C(0xffffff0000000000);
-    const uint64_t w73 = w65 & UINT64_C(0xfffff);
-    const uint64_t v_step0_1 = w73 + UINT64_C(0xc000000000000000);
-    const uint64_t w74 = w64;
-    const uint64_t w75 = w65;
+    uint64_t w64 = out_steps[1];
+    uint64_t w65 = out_steps[2];
+    uint64_t w66 = out_steps[3];
+    uint64_t w67 = out_steps[4];
+    uint64_t w68 = out_steps[5];
+    uint64_t w69 = out_steps[6];
+    uint64_t w70 = out_steps[0];
+    uint64_t v_step0_0 = ((w64 >> 1) & UINT64_C(0x7ffff)) + UINT64_C(0xffffff0000000000);
+    uint64_t v_step0_1 = (w65 & UINT64_C(0xfffff)) + UINT64_C(0xc000000000000000);
+    uint64_t w74 = w64;
+    uint64_t w75 = w65;
     /* step 1 */
-    const uint64_t w76 = shift_signed(w70, 63);
-    const uint64_t w77 = v_step0_1 << 63;
-    const uint64_t w77_hidden = barrier(w77);
-    const uint64_t w78 = shift_signed(w77_hidden, 63);
-    const uint64_t w79 = shift_signed(v_step0_1, 1);
-    const uint64_t w80 = ~w76;
-    const uint64_t w81 = w78 & w80;
-    const uint64_t w82 = v_step0_0 ^ w76;
-    const uint64_t w83 = w82 & w78;
-    const uint64_t w84 = v_step0_0 ^ w79;
-    const uint64_t w85 = w84 & w81;
-    const uint64_t w86 = w70 ^ w81;
-    const uint64_t v_step1_2 = w86 + 1;
-    const uint64_t v_step1_0 = v_step0_0 ^ w85;
-    const uint64_t v_step1_1 = w79 - w83;
+    uint64_t w76 = shift_signed(w70, 63);
+    uint64_t w77 = v_step0_1 << 63;
+    uint64_t w77_hidden = barrier(w77);
+    uint64_t w78 = shift_signed(w77_hidden, 63);
+    uint64_t w79 = shift_signed(v_step0_1, 1);
+    uint64_t w81 = w78 & (~w76);
+    uint64_t v_step1_2 = (w70 ^ w81) + 1;
+    uint64_t v_step1_0 = v_step0_0 ^ ((v_step0_0 ^ w79) & w81);
+    uint64_t v_step1_1 = w79 - ((v_step0_0 ^ w76) & w78);
     /* step 2 */
-    const uint64_t w87 = shift_signed(v_step1_2, 63);
-    const uint64_t w88 = v_step1_1 << 63;
-    const uint64_t w88_hidden = barrier(w88);
-    const uint64_t w89 = shift_signed(w88_hidden, 63);
-    const uint64_t w90 = shift_signed(v_step1_1, 1);
-    const uint64_t w91 = ~w87;
-    const uint64_t w92 = w89 & w91;
-    const uint64_t w93 = v_step1_0 ^ w87;
-    const uint64_t w94 = w93 & w89;
-    const uint64_t w95 = v_step1_0 ^ w90;
-    const uint64_t w96 = w95 & w92;
-    const uint64_t w97 = v_step1_2 ^ w92;
-    const uint64_t v_step2_2 = w97 + 1;
-    const uint64_t v_step2_0 = v_step1_0 ^ w96;
-    const uint64_t v_step2_1 = w90 - w94;
+    uint64_t w87 = shift_signed(v_step1_2, 63);
+    uint64_t w88 = v_step1_1 << 63;
+    uint64_t w88_hidden = barrier(w88);
+    uint64_t w89 = shift_signed(w88_hidden, 63);
+    uint64_t w90 = shift_signed(v_step1_1, 1);
+    uint64_t w92 = w89 & (~w87);
+    uint64_t v_step2_2 = (v_step1_2 ^ w92) + 1;
+    uint64_t v_step2_0 = v_step1_0 ^ ((v_step1_0 ^ w90) & w92);
+    uint64_t v_step2_1 = w90 - ((v_step1_0 ^ w87) & w89);
     /* step 3 */
-    const uint64_t w98 = shift_signed(v_step2_2, 63);
-    const uint64_t w99 = v_step2_1 << 63;
-    const uint64_t w99_hidden = barrier(w99);
-    const uint64_t w100 = shift_signed(w99_hidden, 63);
-    const uint64_t w101 = shift_signed(v_step2_1, 1);
-    const uint64_t w102 = ~w98;
-    const uint64_t w103 = w100 & w102;
-    const uint64_t w104 = v_step2_0 ^ w98;
-    const uint64_t w105 = w104 & w100;
-    const uint64_t w106 = v_step2_0 ^ w101;
-    const uint64_t w107 = w106 & w103;
-    const uint64_t w108 = v_step2_2 ^ w103;
-    const uint64_t v_step3_2 = w108 + 1;
-    const uint64_t v_step3_0 = v_step2_0 ^ w107;
-    const uint64_t v_step3_1 = w101 - w105;
+    uint64_t w98 = shift_signed(v_step2_2, 63);
+    uint64_t w99 = v_step2_1 << 63;
+    uint64_t w99_hidden = barrier(w99);
+    uint64_t w100 = shift_signed(w99_hidden, 63);
+    uint64_t w101 = shift_signed(v_step2_1, 1);
+    uint64_t w103 = w100 & (~w98);
+    uint64_t v_step3_2 = (v_step2_2 ^ w103) + 1;
+    uint64_t v_step3_0 = v_step2_0 ^ ((v_step2_0 ^ w101) & w103);
+    uint64_t v_step3_1 = w101 - ((v_step2_0 ^ w98) & w100);
     /* step 4 */
-    const uint64_t w109 = shift_signed(v_step3_2, 63);
-    const uint64_t w110 = v_step3_1 << 63;
-    const uint64_t w110_hidden = barrier(w110);
-    const uint64_t w111 = shift_signed(w110_hidden, 63);
-    const uint64_t w112 = shift_signed(v_step3_1, 1);
-    const uint64_t w113 = ~w109;
-    const uint64_t w114 = w111 & w113;
-    const uint64_t w115 = v_step3_0 ^ w109;
-    const uint64_t w116 = w115 & w111;
-    const uint64_t w117 = v_step3_0 ^ w112;
-    const uint64_t w118 = w117 & w114;
-    const uint64_t w119 = v_step3_2 ^ w114;
-    const uint64_t v_step4_2 = w119 + 1;
-    const uint64_t v_step4_0 = v_step3_0 ^ w118;
-    const uint64_t v_step4_1 = w112 - w116;
+    uint64_t w109 = shift_signed(v_step3_2, 63);
+    uint64_t w110 = v_step3_1 << 63;
+    uint64_t w110_hidden = barrier(w110);
+    uint64_t w111 = shift_signed(w110_hidden, 63);
+    uint64_t w112 = shift_signed(v_step3_1, 1);
+    uint64_t w114 = w111 & (~w109);
+    uint64_t v_step4_2 = (v_step3_2 ^ w114) + 1;
+    uint64_t v_step4_0 = v_step3_0 ^ ((v_step3_0 ^ w112) & w114);
+    uint64_t v_step4_1 = w112 - ((v_step3_0 ^ w109) & w111);
     /* step 5 */
-    const uint64_t w120 = shift_signed(v_step4_2, 63);
-    const uint64_t w121 = v_step4_1 << 63;
-    const uint64_t w121_hidden = barrier(w121);
-    const uint64_t w122 = shift_signed(w121_hidden, 63);
-    const uint64_t w123 = shift_signed(v_step4_1, 1);
-    const uint64_t w124 = ~w120;
-    const uint64_t w125 = w122 & w124;
-    const uint64_t w126 = v_step4_0 ^ w120;
-    const uint64_t w127 = w126 & w122;
-    const uint64_t w128 = v_step4_0 ^ w123;
-    const uint64_t w129 = w128 & w125;
-    const uint64_t w130 = v_step4_2 ^ w125;
-    const uint64_t v_step5_2 = w130 + 1;
-    const uint64_t v_step5_0 = v_step4_0 ^ w129;
-    const uint64_t v_step5_1 = w123 - w127;
+    uint64_t w120 = shift_signed(v_step4_2, 63);
+    uint64_t w121 = v_step4_1 << 63;
+    uint64_t w121_hidden = barrier(w121);
+    uint64_t w122 = shift_signed(w121_hidden, 63);
+    uint64_t w123 = shift_signed(v_step4_1, 1);
+    uint64_t w125 = w122 & (~w120);
+    uint64_t v_step5_2 = (v_step4_2 ^ w125) + 1;
+    uint64_t v_step5_0 = v_step4_0 ^ ((v_step4_0 ^ w123) & w125);
+    uint64_t v_step5_1 = w123 - ((v_step4_0 ^ w120) & w122);
     /* step 6 */
-    const uint64_t w131 = shift_signed(v_step5_2, 63);
-    const uint64_t w132 = v_step5_1 << 63;
-    const uint64_t w132_hidden = barrier(w132);
-    const uint64_t w133 = shift_signed(w132_hidden, 63);
-    const uint64_t w134 = shift_signed(v_step5_1, 1);
-    const uint64_t w135 = ~w131;
-    const uint64_t w136 = w133 & w135;
-    const uint64_t w137 = v_step5_0 ^ w131;
-    const uint64_t w138 = w137 & w133;
-    const uint64_t w139 = v_step5_0 ^ w134;
-    const uint64_t w140 = w139 & w136;
-    const uint64_t w141 = v_step5_2 ^ w136;
-    const uint64_t v_step6_2 = w141 + 1;
-    const uint64_t v_step6_0 = v_step5_0 ^ w140;
-    const uint64_t v_step6_1 = w134 - w138;
+    uint64_t w131 = shift_signed(v_step5_2, 63);
+    uint64_t w132 = v_step5_1 << 63;
+    uint64_t w132_hidden = barrier(w132);
+    uint64_t w133 = shift_signed(w132_hidden, 63);
+    uint64_t w134 = shift_signed(v_step5_1, 1);
+    uint64_t w136 = w133 & (~w131);
+    uint64_t v_step6_2 = (v_step5_2 ^ w136) + 1;
+    uint64_t v_step6_0 = v_step5_0 ^ ((v_step5_0 ^ w134) & w136);
+    uint64_t v_step6_1 = w134 - ((v_step5_0 ^ w131) & w133);
     /* step 7 */
-    const uint64_t w142 = shift_signed(v_step6_2, 63);
-    const uint64_t w143 = v_step6_1 << 63;
-    const uint64_t w143_hidden = barrier(w143);
-    const uint64_t w144 = shift_signed(w143_hidden, 63);
-    const uint64_t w145 = shift_signed(v_step6_1, 1);
-    const uint64_t w146 = ~w142;
-    const uint64_t w147 = w144 & w146;
-    const uint64_t w148 = v_step6_0 ^ w142;
-    const uint64_t w149 = w148 & w144;
-    const uint64_t w150 = v_step6_0 ^ w145;
-    const uint64_t w151 = w150 & w147;
-    const uint64_t w152 = v_step6_2 ^ w147;
-    const uint64_t v_step7_2 = w152 + 1;
-    const uint64_t v_step7_0 = v_step6_0 ^ w151;
-    const uint64_t v_step7_1 = w145 - w149;
+    uint64_t w142 = shift_signed(v_step6_2, 63);
+    uint64_t w143 = v_step6_1 << 63;
+    uint64_t w143_hidden = barrier(w143);
+    uint64_t w144 = shift_signed(w143_hidden, 63);
+    uint64_t w145 = shift_signed(v_step6_1, 1);
+    uint64_t w147 = w144 & (~w142);
+    uint64_t v_step7_2 = (v_step6_2 ^ w147) + 1;
+    uint64_t v_step7_0 = v_step6_0 ^ ((v_step6_0 ^ w145) & w147);
+    uint64_t v_step7_1 = w145 - ((v_step6_0 ^ w142) & w144);
     /* step 8 */
-    const uint64_t w153 = shift_signed(v_step7_2, 63);
-    const uint64_t w154 = v_step7_1 << 63;
-    const uint64_t w154_hidden = barrier(w154);
-    const uint64_t w155 = shift_signed(w154_hidden, 63);
-    const uint64_t w156 = shift_signed(v_step7_1, 1);
-    const uint64_t w157 = ~w153;
-    const uint64_t w158 = w155 & w157;
-    const uint64_t w159 = v_step7_0 ^ w153;
-    const uint64_t w160 = w159 & w155;
-    const uint64_t w161 = v_step7_0 ^ w156;
-    const uint64_t w162 = w161 & w158;
-    const uint64_t w163 = v_step7_2 ^ w158;
-    const uint64_t v_step8_2 = w163 + 1;
-    const uint64_t v_step8_0 = v_step7_0 ^ w162;
-    const uint64_t v_step8_1 = w156 - w160;
+    uint64_t w153 = shift_signed(v_step7_2, 63);
+    uint64_t w154 = v_step7_1 << 63;
+    uint64_t w154_hidden = barrier(w154);
+    uint64_t w155 = shift_signed(w154_hidden, 63);
+    uint64_t w156 = shift_signed(v_step7_1, 1);
+    uint64_t w158 = w155 & (~w153);
+    uint64_t v_step8_2 = (v_step7_2 ^ w158) + 1;
+    uint64_t v_step8_0 = v_step7_0 ^ ((v_step7_0 ^ w156) & w158);
+    uint64_t v_step8_1 = w156 - ((v_step7_0 ^ w153) & w155);
     /* step 9 */
-    const uint64_t w164 = shift_signed(v_step8_2, 63);
-    const uint64_t w165 = v_step8_1 << 63;
-    const uint64_t w165_hidden = barrier(w165);
-    const uint64_t w166 = shift_signed(w165_hidden, 63);
-    const uint64_t w167 = shift_signed(v_step8_1, 1);
-    const uint64_t w168 = ~w164;
-    const uint64_t w169 = w166 & w168;
-    const uint64_t w170 = v_step8_0 ^ w164;
-    const uint64_t w171 = w170 & w166;
-    const uint64_t w172 = v_step8_0 ^ w167;
-    const uint64_t w173 = w172 & w169;
-    const uint64_t w174 = v_step8_2 ^ w169;
-    const uint64_t v_step9_2 = w174 + 1;
-    const uint64_t v_step9_0 = v_step8_0 ^ w173;
-    const uint64_t v_step9_1 = w167 - w171;
+    uint64_t w164 = shift_signed(v_step8_2, 63);
+    uint64_t w165 = v_step8_1 << 63;
+    uint64_t w165_hidden = barrier(w165);
+    uint64_t w166 = shift_signed(w165_hidden, 63);
+    uint64_t w167 = shift_signed(v_step8_1, 1);
+    uint64_t w169 = w166 & (~w164);
+    uint64_t v_step9_2 = (v_step8_2 ^ w169) + 1;
+    uint64_t v_step9_0 = v_step8_0 ^ ((v_step8_0 ^ w167) & w169);
+    uint64_t v_step9_1 = w167 - ((v_step8_0 ^ w164) & w166);
     /* step 10 */
-    const uint64_t w175 = shift_signed(v_step9_2, 63);
-    const uint64_t w176 = v_step9_1 << 63;
-    const uint64_t w176_hidden = barrier(w176);
-    const uint64_t w177 = shift_signed(w176_hidden, 63);
-    const uint64_t w178 = shift_signed(v_step9_1, 1);
-    const uint64_t w179 = ~w175;
-    const uint64_t w180 = w177 & w179;
-    const uint64_t w181 = v_step9_0 ^ w175;
-    const uint64_t w182 = w181 & w177;
-    const uint64_t w183 = v_step9_0 ^ w178;
-    const uint64_t w184 = w183 & w180;
-    const uint64_t w185 = v_step9_2 ^ w180;
-    const uint64_t v_step10_2 = w185 + 1;
-    const uint64_t v_step10_0 = v_step9_0 ^ w184;
-    const uint64_t v_step10_1 = w178 - w182;
+    uint64_t w175 = shift_signed(v_step9_2, 63);
+    uint64_t w176 = v_step9_1 << 63;
+    uint64_t w176_hidden = barrier(w176);
+    uint64_t w177 = shift_signed(w176_hidden, 63);
+    uint64_t w178 = shift_signed(v_step9_1, 1);
+    uint64_t w180 = w177 & (~w175);
+    uint64_t v_step10_2 = (v_step9_2 ^ w180) + 1;
+    uint64_t v_step10_0 = v_step9_0 ^ ((v_step9_0 ^ w178) & w180);
+    uint64_t v_step10_1 = w178 - ((v_step9_0 ^ w175) & w177);
     /* step 11 */
-    const uint64_t w186 = shift_signed(v_step10_2, 63);
-    const uint64_t w187 = v_step10_1 << 63;
-    const uint64_t w187_hidden = barrier(w187);
-    const uint64_t w188 = shift_signed(w187_hidden, 63);
-    const uint64_t w189 = shift_signed(v_step10_1, 1);
-    const uint64_t w190 = ~w186;
-    const uint64_t w191 = w188 & w190;
-    const uint64_t w192 = v_step10_0 ^ w186;
-    const uint64_t w193 = w192 & w188;
-    const uint64_t w194 = v_step10_0 ^ w189;
-    const uint64_t w195 = w194 & w191;
-    const uint64_t w196 = v_step10_2 ^ w191;
-    const uint64_t v_step11_2 = w196 + 1;
-    const uint64_t v_step11_0 = v_step10_0 ^ w195;
-    const uint64_t v_step11_1 = w189 - w193;
+    uint64_t w186 = shift_signed(v_step10_2, 63);
+    uint64_t w187 = v_step10_1 << 63;
+    uint64_t w187_hidden = barrier(w187);
+    uint64_t w188 = shift_signed(w187_hidden, 63);
+    uint64_t w189 = shift_signed(v_step10_1, 1);
+    uint64_t w191 = w188 & (~w186);
+    uint64_t v_step11_2 = (v_step10_2 ^ w191) + 1;
+    uint64_t v_step11_0 = v_step10_0 ^ ((v_step10_0 ^ w189) & w191);
+    uint64_t v_step11_1 = w189 - ((v_step10_0 ^ w186) & w188);
     /* step 12 */
-    const uint64_t w197 = shift_signed(v_step11_2, 63);
-    const uint64_t w198 = v_step11_1 << 63;
-    const uint64_t w198_hidden = barrier(w198);
-    const uint64_t w199 = shift_signed(w198_hidden, 63);
-    const uint64_t w200 = shift_signed(v_step11_1, 1);
-    const uint64_t w201 = ~w197;
-    const uint64_t w202 = w199 & w201;
-    const uint64_t w203 = v_step11_0 ^ w197;
-    const uint64_t w204 = w203 & w199;
-    const uint64_t w205 = v_step11_0 ^ w200;
-    const uint64_t w206 = w205 & w202;
-    const uint64_t w207 = v_step11_2 ^ w202;
-    const uint64_t v_step12_2 = w207 + 1;
-    const uint64_t v_step12_0 = v_step11_0 ^ w206;
-    const uint64_t v_step12_1 = w200 - w204;
+    uint64_t w197 = shift_signed(v_step11_2, 63);
+    uint64_t w198 = v_step11_1 << 63;
+    uint64_t w198_hidden = barrier(w198);
+    uint64_t w199 = shift_signed(w198_hidden, 63);
+    uint64_t w200 = shift_signed(v_step11_1, 1);
+    uint64_t w202 = w199 & (~w197);
+    uint64_t v_step12_2 = (v_step11_2 ^ w202) + 1;
+    uint64_t v_step12_0 = v_step11_0 ^ ((v_step11_0 ^ w200) & w202);
+    uint64_t v_step12_1 = w200 - ((v_step11_0 ^ w197) & w199);
     /* step 13 */
-    const uint64_t w208 = shift_signed(v_step12_2, 63);
-    const uint64_t w209 = v_step12_1 << 63;
-    const uint64_t w209_hidden = barrier(w209);
-    const uint64_t w210 = shift_signed(w209_hidden, 63);
-    const uint64_t w211 = shift_signed(v_step12_1, 1);
-    const uint64_t w212 = ~w208;
-    const uint64_t w213 = w210 & w212;
-    const uint64_t w214 = v_step12_0 ^ w208;
-    const uint64_t w215 = w214 & w210;
-    const uint64_t w216 = v_step12_0 ^ w211;
-    const uint64_t w217 = w216 & w213;
-    const uint64_t w218 = v_step12_2 ^ w213;
-    const uint64_t v_step13_2 = w218 + 1;
-    const uint64_t v_step13_0 = v_step12_0 ^ w217;
-    const uint64_t v_step13_1 = w211 - w215;
+    uint64_t w208 = shift_signed(v_step12_2, 63);
+    uint64_t w209 = v_step12_1 << 63;
+    uint64_t w209_hidden = barrier(w209);
+    uint64_t w210 = shift_signed(w209_hidden, 63);
+    uint64_t w211 = shift_signed(v_step12_1, 1);
+    uint64_t w213 = w210 & (~w208);
+    uint64_t v_step13_2 = (v_step12_2 ^ w213) + 1;
+    uint64_t v_step13_0 = v_step12_0 ^ ((v_step12_0 ^ w211) & w213);
+    uint64_t v_step13_1 = w211 - ((v_step12_0 ^ w208) & w210);
     /* step 14 */
-    const uint64_t w219 = shift_signed(v_step13_2, 63);
-    const uint64_t w220 = v_step13_1 << 63;
-    const uint64_t w220_hidden = barrier(w220);
-    const uint64_t w221 = shift_signed(w220_hidden, 63);
-    const uint64_t w222 = shift_signed(v_step13_1, 1);
-    const uint64_t w223 = ~w219;
-    const uint64_t w224 = w221 & w223;
-    const uint64_t w225 = v_step13_0 ^ w219;
-    const uint64_t w226 = w225 & w221;
-    const uint64_t w227 = v_step13_0 ^ w222;
-    const uint64_t w228 = w227 & w224;
-    const uint64_t w229 = v_step13_2 ^ w224;
-    const uint64_t v_step14_2 = w229 + 1;
-    const uint64_t v_step14_0 = v_step13_0 ^ w228;
-    const uint64_t v_step14_1 = w222 - w226;
+    uint64_t w219 = shift_signed(v_step13_2, 63);
+    uint64_t w220 = v_step13_1 << 63;
+    uint64_t w220_hidden = barrier(w220);
+    uint64_t w221 = shift_signed(w220_hidden, 63);
+    uint64_t w222 = shift_signed(v_step13_1, 1);
+    uint64_t w224 = w221 & (~w219);
+    uint64_t v_step14_2 = (v_step13_2 ^ w224) + 1;
+    uint64_t v_step14_0 = v_step13_0 ^ ((v_step13_0 ^ w222) & w224);
+    uint64_t v_step14_1 = w222 - ((v_step13_0 ^ w219) & w221);
     /* step 15 */
-    const uint64_t w230 = shift_signed(v_step14_2, 63);
-    const uint64_t w231 = v_step14_1 << 63;
-    const uint64_t w231_hidden = barrier(w231);
-    const uint64_t w232 = shift_signed(w231_hidden, 63);
-    const uint64_t w233 = shift_signed(v_step14_1, 1);
-    const uint64_t w234 = ~w230;
-    const uint64_t w235 = w232 & w234;
-    const uint64_t w236 = v_step14_0 ^ w230;
-    const uint64_t w237 = w236 & w232;
-    const uint64_t w238 = v_step14_0 ^ w233;
-    const uint64_t w239 = w238 & w235;
-    const uint64_t w240 = v_step14_2 ^ w235;
-    const uint64_t v_step15_2 = w240 + 1;
-    const uint64_t v_step15_0 = v_step14_0 ^ w239;
-    const uint64_t v_step15_1 = w233 - w237;
+    uint64_t w230 = shift_signed(v_step14_2, 63);
+    uint64_t w231 = v_step14_1 << 63;
+    uint64_t w231_hidden = barrier(w231);
+    uint64_t w232 = shift_signed(w231_hidden, 63);
+    uint64_t w233 = shift_signed(v_step14_1, 1);
+    uint64_t w235 = w232 & (~w230);
+    uint64_t v_step15_2 = (v_step14_2 ^ w235) + 1;
+    uint64_t v_step15_0 = v_step14_0 ^ ((v_step14_0 ^ w233) & w235);
+    uint64_t v_step15_1 = w233 - ((v_step14_0 ^ w230) & w232);
     /* step 16 */
-    const uint64_t w241 = shift_signed(v_step15_2, 63);
-    const uint64_t w242 = v_step15_1 << 63;
-    const uint64_t w242_hidden = barrier(w242);
-    const uint64_t w243 = shift_signed(w242_hidden, 63);
-    const uint64_t w244 = shift_signed(v_step15_1, 1);
-    const uint64_t w245 = ~w241;
-    const uint64_t w246 = w243 & w245;
-    const uint64_t w247 = v_step15_0 ^ w241;
-    const uint64_t w248 = w247 & w243;
-    const uint64_t w249 = v_step15_0 ^ w244;
-    const uint64_t w250 = w249 & w246;
-    const uint64_t w251 = v_step15_2 ^ w246;
-    const uint64_t v_step16_2 = w251 + 1;
-    const uint64_t v_step16_0 = v_step15_0 ^ w250;
-    const uint64_t v_step16_1 = w244 - w248;
+    uint64_t w241 = shift_signed(v_step15_2, 63);
+    uint64_t w242 = v_step15_1 << 63;
+    uint64_t w242_hidden = barrier(w242);
+    uint64_t w243 = shift_signed(w242_hidden, 63);
+    uint64_t w244 = shift_signed(v_step15_1, 1);
+    uint64_t w246 = w243 & (~w241);
+    uint64_t v_step16_2 = (v_step15_2 ^ w246) + 1;
+    uint64_t v_step16_0 = v_step15_0 ^ ((v_step15_0 ^ w244) & w246);
+    uint64_t v_step16_1 = w244 - ((v_step15_0 ^ w241) & w243);
     /* step 17 */
-    const uint64_t w252 = shift_signed(v_step16_2, 63);
-    const uint64_t w253 = v_step16_1 << 63;
-    const uint64_t w253_hidden = barrier(w253);
-    const uint64_t w254 = shift_signed(w253_hidden, 63);
-    const uint64_t w255 = shift_signed(v_step16_1, 1);
-    const uint64_t w256 = ~w252;
-    const uint64_t w257 = w254 & w256;
-    const uint64_t w258 = v_step16_0 ^ w252;
-    const uint64_t w259 = w258 & w254;
-    const uint64_t w260 = v_step16_0 ^ w255;
-    const uint64_t w261 = w260 & w257;
-    const uint64_t w262 = v_step16_2 ^ w257;
-    const uint64_t v_step17_2 = w262 + 1;
-    const uint64_t v_step17_0 = v_step16_0 ^ w261;
-    const uint64_t v_step17_1 = w255 - w259;
+    uint64_t w252 = shift_signed(v_step16_2, 63);
+    uint64_t w253 = v_step16_1 << 63;
+    uint64_t w253_hidden = barrier(w253);
+    uint64_t w254 = shift_signed(w253_hidden, 63);
+    uint64_t w255 = shift_signed(v_step16_1, 1);
+    uint64_t w257 = w254 & (~w252);
+    uint64_t v_step17_2 = (v_step16_2 ^ w257) + 1;
+    uint64_t v_step17_0 = v_step16_0 ^ ((v_step16_0 ^ w255) & w257);
+    uint64_t v_step17_1 = w255 - ((v_step16_0 ^ w252) & w254);
     /* step 18 */
-    const uint64_t w263 = shift_signed(v_step17_2, 63);
-    const uint64_t w264 = v_step17_1 << 63;
-    const uint64_t w264_hidden = barrier(w264);
-    const uint64_t w265 = shift_signed(w264_hidden, 63);
-    const uint64_t w266 = shift_signed(v_step17_1, 1);
-    const uint64_t w267 = ~w263;
-    const uint64_t w268 = w265 & w267;
-    const uint64_t w269 = v_step17_0 ^ w263;
-    const uint64_t w270 = w269 & w265;
-    const uint64_t w271 = v_step17_0 ^ w266;
-    const uint64_t w272 = w271 & w268;
-    const uint64_t w273 = v_step17_2 ^ w268;
-    const uint64_t v_step18_2 = w273 + 1;
-    const uint64_t v_step18_0 = v_step17_0 ^ w272;
-    const uint64_t v_step18_1 = w266 - w270;
+    uint64_t w263 = shift_signed(v_step17_2, 63);
+    uint64_t w264 = v_step17_1 << 63;
+    uint64_t w264_hidden = barrier(w264);
+    uint64_t w265 = shift_signed(w264_hidden, 63);
+    uint64_t w266 = shift_signed(v_step17_1, 1);
+    uint64_t w268 = w265 & (~w263);
+    uint64_t v_step18_2 = (v_step17_2 ^ w268) + 1;
+    uint64_t v_step18_0 = v_step17_0 ^ ((v_step17_0 ^ w266) & w268);
+    uint64_t v_step18_1 = w266 - ((v_step17_0 ^ w263) & w265);
     /* step 19 */
-    const uint64_t w274 = shift_signed(v_step18_2, 63);
-    const uint64_t w275 = v_step18_1 << 63;
-    const uint64_t w275_hidden = barrier(w275);
-    const uint64_t w276 = shift_signed(w275_hidden, 63);
-    const uint64_t w277 = shift_signed(v_step18_1, 1);
-    const uint64_t w278 = ~w274;
-    const uint64_t w279 = w276 & w278;
-    const uint64_t w280 = v_step18_0 ^ w274;
-    const uint64_t w281 = w280 & w276;
-    const uint64_t w282 = v_step18_0 ^ w277;
-    const uint64_t w283 = w282 & w279;
-    const uint64_t w284 = v_step18_2 ^ w279;
-    const uint64_t v_step19_2 = w284 + 1;
-    const uint64_t v_step19_0 = v_step18_0 ^ w283;
-    const uint64_t v_step19_1 = w277 - w281;
+    uint64_t w274 = shift_signed(v_step18_2, 63);
+    uint64_t w275 = v_step18_1 << 63;
+    uint64_t w275_hidden = barrier(w275);
+    uint64_t w276 = shift_signed(w275_hidden, 63);
+    uint64_t w277 = shift_signed(v_step18_1, 1);
+    uint64_t w279 = w276 & (~w274);
+    uint64_t v_step19_2 = (v_step18_2 ^ w279) + 1;
+    uint64_t v_step19_0 = v_step18_0 ^ ((v_step18_0 ^ w277) & w279);
+    uint64_t v_step19_1 = w277 - ((v_step18_0 ^ w274) & w276);
     /* step 20 */
-    const uint64_t w285 = shift_signed(v_step19_2, 63);
-    const uint64_t w286 = v_step19_1 << 63;
-    const uint64_t w286_hidden = barrier(w286);
-    const uint64_t w287 = shift_signed(w286_hidden, 63);
-    const uint64_t w288 = shift_signed(v_step19_1, 1);
-    const uint64_t w289 = ~w285;
-    const uint64_t w290 = w287 & w289;
-    const uint64_t w291 = v_step19_0 ^ w285;
-    const uint64_t w292 = w291 & w287;
-    const uint64_t w293 = v_step19_0 ^ w288;
-    const uint64_t w294 = w293 & w290;
-    const uint64_t w295 = v_step19_2 ^ w290;
-    const uint64_t v_step20_2 = w295 + 1;
+    uint64_t w285 = shift_signed(v_step19_2, 63);
+    uint64_t w286 = v_step19_1 << 63;
+    uint64_t w286_hidden = barrier(w286);
+    uint64_t w287 = shift_signed(w286_hidden, 63);
+    uint64_t w288 = shift_signed(v_step19_1, 1);
+    uint64_t w290 = w287 & (~w285);
+    uint64_t w292 = (v_step19_0 ^ w285) & w287;
+    uint64_t w294 = (v_step19_0 ^ w288) & w290;
+    uint64_t v_step20_2 = (v_step19_2 ^ w290) + 1;
     out_steps[0] = v_step20_2;
-    const uint64_t v_step20_0 = v_step19_0 ^ w294;
-    const uint64_t v_step20_1 = w288 - w292;
+    uint64_t v_step20_0 = v_step19_0 ^ w294;
+    uint64_t v_step20_1 = w288 - w292;
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    const uint64_t w296 = v_step20_1 + UINT64_C(0x100000);
-    const uint64_t w297 = w296 << 22;
-    const uint64_t w298 = shift_signed(w297, 43);
-    const uint64_t w299 = v_step20_1 + UINT64_C(0x20000100000);
-    const uint64_t w300 = shift_signed(w299, 42);
-    const uint64_t w301 = v_step20_0 + UINT64_C(0x80000);
-    const uint64_t w302 = w301 << 23;
-    const uint64_t w303 = shift_signed(w302, 43);
-    const uint64_t w304 = v_step20_0 + UINT64_C(0x10000080000);
-    const uint64_t w305 = shift_signed(w304, 41);
-    const uint64_t w306 = w303 * w74;
-    const uint64_t w307 = w305 * w75;
-    const uint64_t w308 = w306 + w307;
-    const uint64_t w309 = w308 >> 20;
-    out_steps[1] = w309;
-    const uint64_t w310 = w298 * w74;
-    const uint64_t w311 = w300 * w75;
-    const uint64_t w312 = w310 + w311;
-    const uint64_t w313 = w312 >> 20;
-    out_steps[2] = w313;
-    const uint64_t w314 = w303 * w66;
-    const uint64_t w315 = w305 * w68;
-    const uint64_t w316 = w314 + w315;
-    const uint64_t w317 = w303 * w67;
-    const uint64_t w318 = w305 * w69;
-    const uint64_t w319 = w317 + w318;
-    const uint64_t w320 = w298 * w66;
-    out_steps[3] = w316;
-    const uint64_t w321 = w300 * w68;
-    const uint64_t w322 = w320 + w321;
-    out_steps[5] = w322;
-    const uint64_t w323 = w298 * w67;
+    uint64_t w298 = shift_signed(((v_step20_1 + UINT64_C(0x100000)) << 22), 43);
+    uint64_t w300 = shift_signed((v_step20_1 + UINT64_C(0x20000100000)), 42);
+    uint64_t w303 = shift_signed(((v_step20_0 + UINT64_C(0x80000)) << 23), 43);
+    uint64_t w305 = shift_signed((v_step20_0 + UINT64_C(0x10000080000)), 41);
+    out_steps[1] = (((w303 * w74) + (w305 * w75)) >> 20);
+    out_steps[2] = (((w298 * w74) + (w300 * w75)) >> 20);
+    uint64_t w319 = (w303 * w67) + (w305 * w69);
+    uint64_t w320 = w298 * w66;
+    out_steps[3] = ((w303 * w66) + (w305 * w68));
+    out_steps[5] = (w320 + (w300 * w68));
+    uint64_t w323 = w298 * w67;
     out_steps[4] = w319;
-    const uint64_t w324 = w300 * w69;
-    const uint64_t w325 = w323 + w324;
-    out_steps[6] = w325;
+    out_steps[6] = (w323 + (w300 * w69));
 }
 
 /* applies the matrix in steps to (f, g), and starts the next batch */
 static void p127_1_c_fe_shared_inv_fg(uint64_t *out_steps, uint64_t *out_fg)
 {
-    const uint64_t w12 = out_fg[0];
-    const uint64_t w13 = out_fg[1];
-    const uint64_t w14 = out_fg[2];
-    const uint64_t w15 = out_fg[3];
-    const uint64_t w16 = out_fg[4];
-    const uint64_t w17 = out_fg[5];
-    uint64_t c19; const uint64_t w18 = add_carry(&c19, w12, w15, 0);
-    uint64_t c21; const uint64_t w20 = add_carry(&c21, w13, w16, c19);
-    const uint64_t w22 = w14 + w17 + c21;
+    uint64_t w12 = out_fg[0];
+    uint64_t w13 = out_fg[1];
+    uint64_t w14 = out_fg[2];
+    uint64_t w15 = out_fg[3];
+    uint64_t w16 = out_fg[4];
+    uint64_t w17 = out_fg[5];
+    uint64_t c19; uint64_t w18 = add_carry(&c19, w12, w15, 0);
+    uint64_t c21; uint64_t w20 = add_carry(&c21, w13, w16, c19);
+    uint64_t w22 = w14 + w17 + c21;
     /* the next f */
-    const uint64_t w23 = out_steps[3];
-    const uint64_t v_u_0 = w23 + UINT64_C(0x1000000000000000);
-    uint64_t w25; const uint64_t w24 = multiply_add(&w25, v_u_0, w12, 0, 0);
-    uint64_t w27; const uint64_t w26 = multiply_add(&w27, v_u_0, w13, 0, w25);
-    const uint64_t w28 = v_u_0 * w14 + w27;
-    const uint64_t w29 = out_steps[4];
-    const uint64_t v_v_0 = w29 + UINT64_C(0x1000000000000000);
-    uint64_t w30; const uint64_t v_f_sum_0 = multiply_add(&w30, v_v_0, w15, w24, 0);
-    uint64_t w31; const uint64_t v_f_sum_1 = multiply_add(&w31, v_v_0, w16, w26, w30);
-    const uint64_t v_f_sum_2 = v_v_0 * w17 + w28 + w31;
-    const uint64_t w32 = v_f_sum_0 >> 60;
-    const uint64_t w33 = v_f_sum_1 << 4;
-    const uint64_t w34 = w32 + w33;
-    const uint64_t w35 = v_f_sum_1 >> 60;
-    const uint64_t w36 = v_f_sum_2 << 4;
-    const uint64_t w37 = w35 + w36;
-    const uint64_t w38 = shift_signed(v_f_sum_2, 60);
-    uint64_t c40; const uint64_t w39 = sub_borrow(&c40, w34, w18, 0);
-    uint64_t c42; const uint64_t w41 = sub_borrow(&c42, w37, w20, c40);
-    const uint64_t w43 = w38 - w22 - c42;
+    uint64_t v_u_0 = out_steps[3] + UINT64_C(0x1000000000000000);
+    uint64_t w25; uint64_t w24 = multiply_add(&w25, v_u_0, w12, 0, 0);
+    uint64_t w27; uint64_t w26 = multiply_add(&w27, v_u_0, w13, 0, w25);
+    uint64_t v_v_0 = out_steps[4] + UINT64_C(0x1000000000000000);
+    uint64_t w30; uint64_t v_f_sum_0 = multiply_add(&w30, v_v_0, w15, w24, 0);
+    uint64_t w31; uint64_t v_f_sum_1 = multiply_add(&w31, v_v_0, w16, w26, w30);
+    uint64_t v_f_sum_2 = v_v_0 * w17 + (v_u_0 * w14 + w27) + w31;
+    uint64_t c40; uint64_t w39 = sub_borrow(&c40, ((v_f_sum_0 >> 60) + (v_f_sum_1 << 4)), w18, 0);
+    uint64_t c42; uint64_t w41 = sub_borrow(&c42, ((v_f_sum_1 >> 60) + (v_f_sum_2 << 4)), w20, c40);
+    uint64_t w43 = shift_signed(v_f_sum_2, 60) - w22 - c42;
     /* the next g */
-    const uint64_t w44 = out_steps[5];
-    const uint64_t v_q_0 = w44 + UINT64_C(0x1000000000000000);
-    uint64_t w46; const uint64_t w45 = multiply_add(&w46, v_q_0, w12, 0, 0);
+    uint64_t v_q_0 = out_steps[5] + UINT64_C(0x1000000000000000);
+    uint64_t w46; uint64_t w45 = multiply_add(&w46, v_q_0, w12, 0, 0);
     out_fg[0] = w39;
-    uint64_t w48; const uint64_t w47 = multiply_add(&w48, v_q_0, w13, 0, w46);
+    uint64_t w48; uint64_t w47 = multiply_add(&w48, v_q_0, w13, 0, w46);
     out_steps[1] = w39;
     out_fg[1] = w41;
-    const uint64_t w49 = v_q_0 * w14 + w48;
+    uint64_t w49 = v_q_0 * w14 + w48;
     out_fg[2] = w43;
-    const uint64_t w50 = out_steps[6];
-    const uint64_t v_r_0 = w50 + UINT64_C(0x1000000000000000);
-    uint64_t w51; const uint64_t v_g_sum_0 = multiply_add(&w51, v_r_0, w15, w45, 0);
-    uint64_t w52; const uint64_t v_g_sum_1 = multiply_add(&w52, v_r_0, w16, w47, w51);
-    const uint64_t v_g_sum_2 = v_r_0 * w17 + w49 + w52;
-    const uint64_t w53 = v_g_sum_0 >> 60;
-    const uint64_t w54 = v_g_sum_1 << 4;
-    const uint64_t w55 = w53 + w54;
-    const uint64_t w56 = v_g_sum_1 >> 60;
-    const uint64_t w57 = v_g_sum_2 << 4;
-    const uint64_t w58 = w56 + w57;
-    const uint64_t w59 = shift_signed(v_g_sum_2, 60);
-    uint64_t c61; const uint64_t w60 = sub_borrow(&c61, w55, w18, 0);
+    uint64_t v_r_0 = out_steps[6] + UINT64_C(0x1000000000000000);
+    uint64_t w51; uint64_t v_g_sum_0 = multiply_add(&w51, v_r_0, w15, w45, 0);
+    uint64_t w52; uint64_t v_g_sum_1 = multiply_add(&w52, v_r_0, w16, w47, w51);
+    uint64_t v_g_sum_2 = v_r_0 * w17 + w49 + w52;
+    uint64_t w58 = (v_g_sum_1 >> 60) + (v_g_sum_2 << 4);
+    uint64_t w59 = shift_signed(v_g_sum_2, 60);
+    uint64_t c61; uint64_t w60 = sub_borrow(&c61, ((v_g_sum_0 >> 60) + (v_g_sum_1 << 4)), w18, 0);
     out_steps[2] = w60;
     out_fg[3] = w60;
-    uint64_t c63; const uint64_t w62 = sub_borrow(&c63, w58, w20, c61);
+    uint64_t c63; uint64_t w62 = sub_borrow(&c63, w58, w20, c61);
     out_fg[4] = w62;
-    const uint64_t w64 = w59 - w22 - c63;
-    out_fg[5] = w64;
+    out_fg[5] = (w59 - w22 - c63);
     out_steps[3] = 1;
     out_steps[4] = 0;
     out_steps[5] = 0;
@@ -4106,52 +3671,44 @@ static void p127_1_c_fe_shared_inv_fg(uint64_t *out_steps, uint64_t *out_fg)
 /* applies the matrix in steps to (d, e), modulo p and over 2^64 */
 static void p127_1_c_fe_shared_inv_de(uint64_t *out_de, const uint64_t *in_steps)
 {
-    const uint64_t v_d_0 = out_de[0];
-    const uint64_t v_d_1 = out_de[1];
-    const uint64_t v_e_0 = out_de[2];
-    const uint64_t v_e_1 = out_de[3];
-    uint64_t c35; const uint64_t v_t_0 = sub_borrow(&c35, UINT64_C(0xfffffffffffffffc), v_d_0, 0);
-    uint64_t c36; const uint64_t v_t_1 = sub_borrow(&c36, UINT64_C(0xffffffffffffffff), v_d_1, c35);
-    const uint64_t v_t_2 = UINT64_C(0x1) - c36;
-    uint64_t c37; const uint64_t v_t_1_0 = sub_borrow(&c37, v_t_0, v_e_0, 0);
-    uint64_t c38; const uint64_t v_t_1_1 = sub_borrow(&c38, v_t_1, v_e_1, c37);
-    const uint64_t v_t_1_2 = v_t_2 - c38;
-    const uint64_t w39 = v_t_1_1 >> 4;
-    const uint64_t w40 = v_t_1_2 << 60;
-    const uint64_t v_t_2_2 = w39 + w40;
-    const uint64_t w41 = v_t_1_0 >> 4;
-    const uint64_t w42 = v_t_1_1 << 60;
-    const uint64_t v_t_2_1 = w41 + w42;
-    const uint64_t v_t_2_0 = v_t_1_0 << 60;
+    uint64_t v_d_0 = out_de[0];
+    uint64_t v_d_1 = out_de[1];
+    uint64_t v_e_0 = out_de[2];
+    uint64_t v_e_1 = out_de[3];
+    uint64_t c35; uint64_t v_t_0 = sub_borrow(&c35, UINT64_C(0xfffffffffffffffc), v_d_0, 0);
+    uint64_t c36; uint64_t v_t_1 = sub_borrow(&c36, UINT64_C(0xffffffffffffffff), v_d_1, c35);
+    uint64_t v_t_2 = UINT64_C(0x1) - c36;
+    uint64_t c37; uint64_t v_t_1_0 = sub_borrow(&c37, v_t_0, v_e_0, 0);
+    uint64_t c38; uint64_t v_t_1_1 = sub_borrow(&c38, v_t_1, v_e_1, c37);
+    uint64_t v_t_1_2 = v_t_2 - c38;
+    uint64_t v_t_2_2 = (v_t_1_1 >> 4) + (v_t_1_2 << 60);
+    uint64_t v_t_2_1 = (v_t_1_0 >> 4) + (v_t_1_1 << 60);
+    uint64_t v_t_2_0 = v_t_1_0 << 60;
     /* the next d */
-    const uint64_t w43 = in_steps[3];
-    const uint64_t v_u_0 = w43 + UINT64_C(0x1000000000000000);
-    uint64_t w44; const uint64_t v_t_3_0 = multiply_add(&w44, v_u_0, v_d_0, v_t_2_0, 0);
-    uint64_t w45; const uint64_t v_t_3_1 = multiply_add(&w45, v_u_0, v_d_1, v_t_2_1, w44);
-    const uint64_t v_t_3_2 = v_t_2_2 + w45;
-    const uint64_t w46 = in_steps[4];
-    const uint64_t v_v_0 = w46 + UINT64_C(0x1000000000000000);
-    uint64_t w47; const uint64_t v_t_4_0 = multiply_add(&w47, v_v_0, v_e_0, v_t_3_0, 0);
-    uint64_t w48; const uint64_t v_t_4_1 = multiply_add(&w48, v_v_0, v_e_1, v_t_3_1, w47);
-    const uint64_t v_t_4_2 = v_t_3_2 + w48;
-    uint64_t w49; const uint64_t v_t_5_0 = multiply_add(&w49, v_t_4_0, UINT64_C(0x8000000000000000), v_t_4_1, 0);
-    const uint64_t v_t_5_1 = v_t_4_2 + w49;
+    uint64_t v_u_0 = in_steps[3] + UINT64_C(0x1000000000000000);
+    uint64_t w44; uint64_t v_t_3_0 = multiply_add(&w44, v_u_0, v_d_0, v_t_2_0, 0);
+    uint64_t w45; uint64_t v_t_3_1 = multiply_add(&w45, v_u_0, v_d_1, v_t_2_1, w44);
+    uint64_t v_t_3_2 = v_t_2_2 + w45;
+    uint64_t v_v_0 = in_steps[4] + UINT64_C(0x1000000000000000);
+    uint64_t w47; uint64_t v_t_4_0 = multiply_add(&w47, v_v_0, v_e_0, v_t_3_0, 0);
+    uint64_t w48; uint64_t v_t_4_1 = multiply_add(&w48, v_v_0, v_e_1, v_t_3_1, w47);
+    uint64_t v_t_4_2 = v_t_3_2 + w48;
+    uint64_t w49; uint64_t v_t_5_0 = multiply_add(&w49, v_t_4_0, UINT64_C(0x8000000000000000), v_t_4_1, 0);
+    uint64_t v_t_5_1 = v_t_4_2 + w49;
     /* the next e */
-    const uint64_t w50 = in_steps[5];
-    const uint64_t v_q_0 = w50 + UINT64_C(0x1000000000000000);
-    uint64_t w51; const uint64_t v_t_6_0 = multiply_add(&w51, v_q_0, v_d_0, v_t_2_0, 0);
+    uint64_t v_q_0 = in_steps[5] + UINT64_C(0x1000000000000000);
+    uint64_t w51; uint64_t v_t_6_0 = multiply_add(&w51, v_q_0, v_d_0, v_t_2_0, 0);
     out_de[0] = v_t_5_0;
-    uint64_t w52; const uint64_t v_t_6_1 = multiply_add(&w52, v_q_0, v_d_1, v_t_2_1, w51);
+    uint64_t w52; uint64_t v_t_6_1 = multiply_add(&w52, v_q_0, v_d_1, v_t_2_1, w51);
     out_de[1] = v_t_5_1;
-    const uint64_t v_t_6_2 = v_t_2_2 + w52;
-    const uint64_t w53 = in_steps[6];
-    const uint64_t v_r_0 = w53 + UINT64_C(0x1000000000000000);
-    uint64_t w54; const uint64_t v_t_7_0 = multiply_add(&w54, v_r_0, v_e_0, v_t_6_0, 0);
-    uint64_t w55; const uint64_t v_t_7_1 = multiply_add(&w55, v_r_0, v_e_1, v_t_6_1, w54);
-    const uint64_t v_t_7_2 = v_t_6_2 + w55;
-    uint64_t w56; const uint64_t v_t_8_0 = multiply_add(&w56, v_t_7_0, UINT64_C(0x8000000000000000), v_t_7_1, 0);
+    uint64_t v_t_6_2 = v_t_2_2 + w52;
+    uint64_t v_r_0 = in_steps[6] + UINT64_C(0x1000000000000000);
+    uint64_t w54; uint64_t v_t_7_0 = multiply_add(&w54, v_r_0, v_e_0, v_t_6_0, 0);
+    uint64_t w55; uint64_t v_t_7_1 = multiply_add(&w55, v_r_0, v_e_1, v_t_6_1, w54);
+    uint64_t v_t_7_2 = v_t_6_2 + w55;
+    uint64_t w56; uint64_t v_t_8_0 = multiply_add(&w56, v_t_7_0, UINT64_C(0x8000000000000000), v_t_7_1, 0);
     out_de[2] = v_t_8_0;
-    const uint64_t v_t_8_1 = v_t_7_2 + w56;
+    uint64_t v_t_8_1 = v_t_7_2 + w56;
     out_de[3] = v_t_8_1;
 }
 
@@ -4182,443 +3739,254 @@ static void p127_1_c_fe_inv(uint64_t *out_r, const uint64_t *in_a)
 NOT_INLINED
 static void p127_1_c_fe_shared_jacobi_steps(uint64_t *out_steps, uint64_t *out_symbol)
 {
-    const uint64_t w58 = out_symbol[0];
-    const uint64_t w59 = out_symbol[1];
-    const uint64_t w60 = out_steps[0];
-    const uint64_t w61 = out_steps[1];
-    const uint64_t w62 = out_steps[2];
-    const uint64_t w63 = out_steps[3];
-    const uint64_t w64 = out_steps[4];
-    const uint64_t w65 = out_steps[5];
-    const uint64_t w66 = out_steps[6];
-    const uint64_t w67 = w60;
-    const uint64_t w68 = w61 >> 1;
-    const uint64_t w69 = w68 & UINT64_C(0x7ffff);
-    const uint64_t v_step0_0 = w69 + UINT64_C(0xffffff0000000000);
-    const uint64_t w70 = w62 & UINT64_C(0xfffff);
-    const uint64_t v_step0_1 = w70 + UINT64_C(0xc000000000000000);
-    const uint64_t w71 = w61;
-    const uint64_t w72 = w62;
+    uint64_t w58 = out_symbol[0];
+    uint64_t w59 = out_symbol[1];
+    uint64_t w61 = out_steps[1];
+    uint64_t w62 = out_steps[2];
+    uint64_t w63 = out_steps[3];
+    uint64_t w64 = out_steps[4];
+    uint64_t w65 = out_steps[5];
+    uint64_t w66 = out_steps[6];
+    uint64_t w67 = out_steps[0];
+    uint64_t v_step0_0 = ((w61 >> 1) & UINT64_C(0x7ffff)) + UINT64_C(0xffffff0000000000);
+    uint64_t v_step0_1 = (w62 & UINT64_C(0xfffff)) + UINT64_C(0xc000000000000000);
+    uint64_t w71 = w61;
+    uint64_t w72 = w62;
     /* step 1 */
-    const uint64_t w73 = shift_signed(w67, 63);
-    const uint64_t w74 = v_step0_1 << 63;
-    const uint64_t w74_hidden = barrier(w74);
-    const uint64_t w75 = shift_signed(w74_hidden, 63);
-    const uint64_t w76 = shift_signed(v_step0_1, 1);
-    const uint64_t w77 = ~w73;
-    const uint64_t w78 = w75 & w77;
-    const uint64_t w79 = v_step0_0 ^ w73;
-    const uint64_t w80 = w79 & w75;
-    const uint64_t w81 = v_step0_0 ^ w76;
-    const uint64_t w82 = w81 & w78;
-    const uint64_t w83 = w67 ^ w78;
-    const uint64_t v_step1_2 = w83 + 1;
-    const uint64_t v_step1_0 = v_step0_0 ^ w82;
-    const uint64_t v_step1_1 = w76 - w80;
-    const uint64_t w84 = v_step0_0 & v_step1_0;
+    uint64_t w73 = shift_signed(w67, 63);
+    uint64_t w74 = v_step0_1 << 63;
+    uint64_t w74_hidden = barrier(w74);
+    uint64_t w75 = shift_signed(w74_hidden, 63);
+    uint64_t w76 = shift_signed(v_step0_1, 1);
+    uint64_t w78 = w75 & (~w73);
+    uint64_t v_step1_2 = (w67 ^ w78) + 1;
+    uint64_t v_step1_0 = v_step0_0 ^ ((v_step0_0 ^ w76) & w78);
+    uint64_t v_step1_1 = w76 - ((v_step0_0 ^ w73) & w75);
     /* step 2 */
-    const uint64_t w85 = shift_signed(v_step1_2, 63);
-    const uint64_t w86 = v_step1_1 << 63;
-    const uint64_t w86_hidden = barrier(w86);
-    const uint64_t w87 = shift_signed(w86_hidden, 63);
-    const uint64_t w88 = shift_signed(v_step1_1, 1);
-    const uint64_t w89 = ~w85;
-    const uint64_t w90 = w87 & w89;
-    const uint64_t w91 = v_step1_0 ^ w85;
-    const uint64_t w92 = w91 & w87;
-    const uint64_t w93 = v_step1_0 ^ w88;
-    const uint64_t w94 = w93 & w90;
-    const uint64_t w95 = v_step1_2 ^ w90;
-    const uint64_t v_step2_2 = w95 + 1;
-    const uint64_t v_step2_0 = v_step1_0 ^ w94;
-    const uint64_t v_step2_1 = w88 - w92;
-    const uint64_t w96 = v_step1_0 & v_step2_0;
-    const uint64_t w97 = w84 ^ w96;
-    const uint64_t w98 = v_step1_0 ^ v_step2_0;
+    uint64_t w85 = shift_signed(v_step1_2, 63);
+    uint64_t w86 = v_step1_1 << 63;
+    uint64_t w86_hidden = barrier(w86);
+    uint64_t w87 = shift_signed(w86_hidden, 63);
+    uint64_t w88 = shift_signed(v_step1_1, 1);
+    uint64_t w90 = w87 & (~w85);
+    uint64_t v_step2_2 = (v_step1_2 ^ w90) + 1;
+    uint64_t v_step2_0 = v_step1_0 ^ ((v_step1_0 ^ w88) & w90);
+    uint64_t v_step2_1 = w88 - ((v_step1_0 ^ w85) & w87);
+    uint64_t w97 = (v_step0_0 & v_step1_0) ^ (v_step1_0 & v_step2_0);
     /* step 3 */
-    const uint64_t w99 = shift_signed(v_step2_2, 63);
-    const uint64_t w100 = v_step2_1 << 63;
-    const uint64_t w100_hidden = barrier(w100);
-    const uint64_t w101 = shift_signed(w100_hidden, 63);
-    const uint64_t w102 = shift_signed(v_step2_1, 1);
-    const uint64_t w103 = ~w99;
-    const uint64_t w104 = w101 & w103;
-    const uint64_t w105 = v_step2_0 ^ w99;
-    const uint64_t w106 = w105 & w101;
-    const uint64_t w107 = v_step2_0 ^ w102;
-    const uint64_t w108 = w107 & w104;
-    const uint64_t w109 = v_step2_2 ^ w104;
-    const uint64_t v_step3_2 = w109 + 1;
-    const uint64_t v_step3_0 = v_step2_0 ^ w108;
-    const uint64_t v_step3_1 = w102 - w106;
-    const uint64_t w110 = v_step2_0 & v_step3_0;
-    const uint64_t w111 = w97 ^ w110;
-    const uint64_t w112 = w98 ^ v_step3_0;
+    uint64_t w99 = shift_signed(v_step2_2, 63);
+    uint64_t w100 = v_step2_1 << 63;
+    uint64_t w100_hidden = barrier(w100);
+    uint64_t w101 = shift_signed(w100_hidden, 63);
+    uint64_t w102 = shift_signed(v_step2_1, 1);
+    uint64_t w104 = w101 & (~w99);
+    uint64_t v_step3_2 = (v_step2_2 ^ w104) + 1;
+    uint64_t v_step3_0 = v_step2_0 ^ ((v_step2_0 ^ w102) & w104);
+    uint64_t v_step3_1 = w102 - ((v_step2_0 ^ w99) & w101);
     /* step 4 */
-    const uint64_t w113 = shift_signed(v_step3_2, 63);
-    const uint64_t w114 = v_step3_1 << 63;
-    const uint64_t w114_hidden = barrier(w114);
-    const uint64_t w115 = shift_signed(w114_hidden, 63);
-    const uint64_t w116 = shift_signed(v_step3_1, 1);
-    const uint64_t w117 = ~w113;
-    const uint64_t w118 = w115 & w117;
-    const uint64_t w119 = v_step3_0 ^ w113;
-    const uint64_t w120 = w119 & w115;
-    const uint64_t w121 = v_step3_0 ^ w116;
-    const uint64_t w122 = w121 & w118;
-    const uint64_t w123 = v_step3_2 ^ w118;
-    const uint64_t v_step4_2 = w123 + 1;
-    const uint64_t v_step4_0 = v_step3_0 ^ w122;
-    const uint64_t v_step4_1 = w116 - w120;
-    const uint64_t w124 = v_step3_0 & v_step4_0;
-    const uint64_t w125 = w111 ^ w124;
-    const uint64_t w126 = w112 ^ v_step4_0;
+    uint64_t w113 = shift_signed(v_step3_2, 63);
+    uint64_t w114 = v_step3_1 << 63;
+    uint64_t w114_hidden = barrier(w114);
+    uint64_t w115 = shift_signed(w114_hidden, 63);
+    uint64_t w116 = shift_signed(v_step3_1, 1);
+    uint64_t w118 = w115 & (~w113);
+    uint64_t v_step4_2 = (v_step3_2 ^ w118) + 1;
+    uint64_t v_step4_0 = v_step3_0 ^ ((v_step3_0 ^ w116) & w118);
+    uint64_t v_step4_1 = w116 - ((v_step3_0 ^ w113) & w115);
+    uint64_t w125 = (w97 ^ (v_step2_0 & v_step3_0)) ^ (v_step3_0 & v_step4_0);
+    uint64_t w126 = ((v_step1_0 ^ v_step2_0) ^ v_step3_0) ^ v_step4_0;
     /* step 5 */
-    const uint64_t w127 = shift_signed(v_step4_2, 63);
-    const uint64_t w128 = v_step4_1 << 63;
-    const uint64_t w128_hidden = barrier(w128);
-    const uint64_t w129 = shift_signed(w128_hidden, 63);
-    const uint64_t w130 = shift_signed(v_step4_1, 1);
-    const uint64_t w131 = ~w127;
-    const uint64_t w132 = w129 & w131;
-    const uint64_t w133 = v_step4_0 ^ w127;
-    const uint64_t w134 = w133 & w129;
-    const uint64_t w135 = v_step4_0 ^ w130;
-    const uint64_t w136 = w135 & w132;
-    const uint64_t w137 = v_step4_2 ^ w132;
-    const uint64_t v_step5_2 = w137 + 1;
-    const uint64_t v_step5_0 = v_step4_0 ^ w136;
-    const uint64_t v_step5_1 = w130 - w134;
-    const uint64_t w138 = v_step4_0 & v_step5_0;
-    const uint64_t w139 = w125 ^ w138;
-    const uint64_t w140 = w126 ^ v_step5_0;
+    uint64_t w127 = shift_signed(v_step4_2, 63);
+    uint64_t w128 = v_step4_1 << 63;
+    uint64_t w128_hidden = barrier(w128);
+    uint64_t w129 = shift_signed(w128_hidden, 63);
+    uint64_t w130 = shift_signed(v_step4_1, 1);
+    uint64_t w132 = w129 & (~w127);
+    uint64_t v_step5_2 = (v_step4_2 ^ w132) + 1;
+    uint64_t v_step5_0 = v_step4_0 ^ ((v_step4_0 ^ w130) & w132);
+    uint64_t v_step5_1 = w130 - ((v_step4_0 ^ w127) & w129);
     /* step 6 */
-    const uint64_t w141 = shift_signed(v_step5_2, 63);
-    const uint64_t w142 = v_step5_1 << 63;
-    const uint64_t w142_hidden = barrier(w142);
-    const uint64_t w143 = shift_signed(w142_hidden, 63);
-    const uint64_t w144 = shift_signed(v_step5_1, 1);
-    const uint64_t w145 = ~w141;
-    const uint64_t w146 = w143 & w145;
-    const uint64_t w147 = v_step5_0 ^ w141;
-    const uint64_t w148 = w147 & w143;
-    const uint64_t w149 = v_step5_0 ^ w144;
-    const uint64_t w150 = w149 & w146;
-    const uint64_t w151 = v_step5_2 ^ w146;
-    const uint64_t v_step6_2 = w151 + 1;
-    const uint64_t v_step6_0 = v_step5_0 ^ w150;
-    const uint64_t v_step6_1 = w144 - w148;
-    const uint64_t w152 = v_step5_0 & v_step6_0;
-    const uint64_t w153 = w139 ^ w152;
-    const uint64_t w154 = w140 ^ v_step6_0;
+    uint64_t w141 = shift_signed(v_step5_2, 63);
+    uint64_t w142 = v_step5_1 << 63;
+    uint64_t w142_hidden = barrier(w142);
+    uint64_t w143 = shift_signed(w142_hidden, 63);
+    uint64_t w144 = shift_signed(v_step5_1, 1);
+    uint64_t w146 = w143 & (~w141);
+    uint64_t v_step6_2 = (v_step5_2 ^ w146) + 1;
+    uint64_t v_step6_0 = v_step5_0 ^ ((v_step5_0 ^ w144) & w146);
+    uint64_t v_step6_1 = w144 - ((v_step5_0 ^ w141) & w143);
+    uint64_t w153 = (w125 ^ (v_step4_0 & v_step5_0)) ^ (v_step5_0 & v_step6_0);
     /* step 7 */
-    const uint64_t w155 = shift_signed(v_step6_2, 63);
-    const uint64_t w156 = v_step6_1 << 63;
-    const uint64_t w156_hidden = barrier(w156);
-    const uint64_t w157 = shift_signed(w156_hidden, 63);
-    const uint64_t w158 = shift_signed(v_step6_1, 1);
-    const uint64_t w159 = ~w155;
-    const uint64_t w160 = w157 & w159;
-    const uint64_t w161 = v_step6_0 ^ w155;
-    const uint64_t w162 = w161 & w157;
-    const uint64_t w163 = v_step6_0 ^ w158;
-    const uint64_t w164 = w163 & w160;
-    const uint64_t w165 = v_step6_2 ^ w160;
-    const uint64_t v_step7_2 = w165 + 1;
-    const uint64_t v_step7_0 = v_step6_0 ^ w164;
-    const uint64_t v_step7_1 = w158 - w162;
-    const uint64_t w166 = v_step6_0 & v_step7_0;
-    const uint64_t w167 = w153 ^ w166;
-    const uint64_t w168 = w154 ^ v_step7_0;
+    uint64_t w155 = shift_signed(v_step6_2, 63);
+    uint64_t w156 = v_step6_1 << 63;
+    uint64_t w156_hidden = barrier(w156);
+    uint64_t w157 = shift_signed(w156_hidden, 63);
+    uint64_t w158 = shift_signed(v_step6_1, 1);
+    uint64_t w160 = w157 & (~w155);
+    uint64_t v_step7_2 = (v_step6_2 ^ w160) + 1;
+    uint64_t v_step7_0 = v_step6_0 ^ ((v_step6_0 ^ w158) & w160);
+    uint64_t v_step7_1 = w158 - ((v_step6_0 ^ w155) & w157);
     /* step 8 */
-    const uint64_t w169 = shift_signed(v_step7_2, 63);
-    const uint64_t w170 = v_step7_1 << 63;
-    const uint64_t w170_hidden = barrier(w170);
-    const uint64_t w171 = shift_signed(w170_hidden, 63);
-    const uint64_t w172 = shift_signed(v_step7_1, 1);
-    const uint64_t w173 = ~w169;
-    const uint64_t w174 = w171 & w173;
-    const uint64_t w175 = v_step7_0 ^ w169;
-    const uint64_t w176 = w175 & w171;
-    const uint64_t w177 = v_step7_0 ^ w172;
-    const uint64_t w178 = w177 & w174;
-    const uint64_t w179 = v_step7_2 ^ w174;
-    const uint64_t v_step8_2 = w179 + 1;
-    const uint64_t v_step8_0 = v_step7_0 ^ w178;
-    const uint64_t v_step8_1 = w172 - w176;
-    const uint64_t w180 = v_step7_0 & v_step8_0;
-    const uint64_t w181 = w167 ^ w180;
-    const uint64_t w182 = w168 ^ v_step8_0;
+    uint64_t w169 = shift_signed(v_step7_2, 63);
+    uint64_t w170 = v_step7_1 << 63;
+    uint64_t w170_hidden = barrier(w170);
+    uint64_t w171 = shift_signed(w170_hidden, 63);
+    uint64_t w172 = shift_signed(v_step7_1, 1);
+    uint64_t w174 = w171 & (~w169);
+    uint64_t v_step8_2 = (v_step7_2 ^ w174) + 1;
+    uint64_t v_step8_0 = v_step7_0 ^ ((v_step7_0 ^ w172) & w174);
+    uint64_t v_step8_1 = w172 - ((v_step7_0 ^ w169) & w171);
+    uint64_t w181 = (w153 ^ (v_step6_0 & v_step7_0)) ^ (v_step7_0 & v_step8_0);
+    uint64_t w182 = (((w126 ^ v_step5_0) ^ v_step6_0) ^ v_step7_0) ^ v_step8_0;
     /* step 9 */
-    const uint64_t w183 = shift_signed(v_step8_2, 63);
-    const uint64_t w184 = v_step8_1 << 63;
-    const uint64_t w184_hidden = barrier(w184);
-    const uint64_t w185 = shift_signed(w184_hidden, 63);
-    const uint64_t w186 = shift_signed(v_step8_1, 1);
-    const uint64_t w187 = ~w183;
-    const uint64_t w188 = w185 & w187;
-    const uint64_t w189 = v_step8_0 ^ w183;
-    const uint64_t w190 = w189 & w185;
-    const uint64_t w191 = v_step8_0 ^ w186;
-    const uint64_t w192 = w191 & w188;
-    const uint64_t w193 = v_step8_2 ^ w188;
-    const uint64_t v_step9_2 = w193 + 1;
-    const uint64_t v_step9_0 = v_step8_0 ^ w192;
-    const uint64_t v_step9_1 = w186 - w190;
-    const uint64_t w194 = v_step8_0 & v_step9_0;
-    const uint64_t w195 = w181 ^ w194;
-    const uint64_t w196 = w182 ^ v_step9_0;
+    uint64_t w183 = shift_signed(v_step8_2, 63);
+    uint64_t w184 = v_step8_1 << 63;
+    uint64_t w184_hidden = barrier(w184);
+    uint64_t w185 = shift_signed(w184_hidden, 63);
+    uint64_t w186 = shift_signed(v_step8_1, 1);
+    uint64_t w188 = w185 & (~w183);
+    uint64_t v_step9_2 = (v_step8_2 ^ w188) + 1;
+    uint64_t v_step9_0 = v_step8_0 ^ ((v_step8_0 ^ w186) & w188);
+    uint64_t v_step9_1 = w186 - ((v_step8_0 ^ w183) & w185);
     /* step 10 */
-    const uint64_t w197 = shift_signed(v_step9_2, 63);
-    const uint64_t w198 = v_step9_1 << 63;
-    const uint64_t w198_hidden = barrier(w198);
-    const uint64_t w199 = shift_signed(w198_hidden, 63);
-    const uint64_t w200 = shift_signed(v_step9_1, 1);
-    const uint64_t w201 = ~w197;
-    const uint64_t w202 = w199 & w201;
-    const uint64_t w203 = v_step9_0 ^ w197;
-    const uint64_t w204 = w203 & w199;
-    const uint64_t w205 = v_step9_0 ^ w200;
-    const uint64_t w206 = w205 & w202;
-    const uint64_t w207 = v_step9_2 ^ w202;
-    const uint64_t v_step10_2 = w207 + 1;
-    const uint64_t v_step10_0 = v_step9_0 ^ w206;
-    const uint64_t v_step10_1 = w200 - w204;
-    const uint64_t w208 = v_step9_0 & v_step10_0;
-    const uint64_t w209 = w195 ^ w208;
-    const uint64_t w210 = w196 ^ v_step10_0;
+    uint64_t w197 = shift_signed(v_step9_2, 63);
+    uint64_t w198 = v_step9_1 << 63;
+    uint64_t w198_hidden = barrier(w198);
+    uint64_t w199 = shift_signed(w198_hidden, 63);
+    uint64_t w200 = shift_signed(v_step9_1, 1);
+    uint64_t w202 = w199 & (~w197);
+    uint64_t v_step10_2 = (v_step9_2 ^ w202) + 1;
+    uint64_t v_step10_0 = v_step9_0 ^ ((v_step9_0 ^ w200) & w202);
+    uint64_t v_step10_1 = w200 - ((v_step9_0 ^ w197) & w199);
+    uint64_t w209 = (w181 ^ (v_step8_0 & v_step9_0)) ^ (v_step9_0 & v_step10_0);
     /* step 11 */
-    const uint64_t w211 = shift_signed(v_step10_2, 63);
-    const uint64_t w212 = v_step10_1 << 63;
-    const uint64_t w212_hidden = barrier(w212);
-    const uint64_t w213 = shift_signed(w212_hidden, 63);
-    const uint64_t w214 = shift_signed(v_step10_1, 1);
-    const uint64_t w215 = ~w211;
-    const uint64_t w216 = w213 & w215;
-    const uint64_t w217 = v_step10_0 ^ w211;
-    const uint64_t w218 = w217 & w213;
-    const uint64_t w219 = v_step10_0 ^ w214;
-    const uint64_t w220 = w219 & w216;
-    const uint64_t w221 = v_step10_2 ^ w216;
-    const uint64_t v_step11_2 = w221 + 1;
-    const uint64_t v_step11_0 = v_step10_0 ^ w220;
-    const uint64_t v_step11_1 = w214 - w218;
-    const uint64_t w222 = v_step10_0 & v_step11_0;
-    const uint64_t w223 = w209 ^ w222;
-    const uint64_t w224 = w210 ^ v_step11_0;
+    uint64_t w211 = shift_signed(v_step10_2, 63);
+    uint64_t w212 = v_step10_1 << 63;
+    uint64_t w212_hidden = barrier(w212);
+    uint64_t w213 = shift_signed(w212_hidden, 63);
+    uint64_t w214 = shift_signed(v_step10_1, 1);
+    uint64_t w216 = w213 & (~w211);
+    uint64_t v_step11_2 = (v_step10_2 ^ w216) + 1;
+    uint64_t v_step11_0 = v_step10_0 ^ ((v_step10_0 ^ w214) & w216);
+    uint64_t v_step11_1 = w214 - ((v_step10_0 ^ w211) & w213);
+    uint64_t w224 = ((w182 ^ v_step9_0) ^ v_step10_0) ^ v_step11_0;
     /* step 12 */
-    const uint64_t w225 = shift_signed(v_step11_2, 63);
-    const uint64_t w226 = v_step11_1 << 63;
-    const uint64_t w226_hidden = barrier(w226);
-    const uint64_t w227 = shift_signed(w226_hidden, 63);
-    const uint64_t w228 = shift_signed(v_step11_1, 1);
-    const uint64_t w229 = ~w225;
-    const uint64_t w230 = w227 & w229;
-    const uint64_t w231 = v_step11_0 ^ w225;
-    const uint64_t w232 = w231 & w227;
-    const uint64_t w233 = v_step11_0 ^ w228;
-    const uint64_t w234 = w233 & w230;
-    const uint64_t w235 = v_step11_2 ^ w230;
-    const uint64_t v_step12_2 = w235 + 1;
-    const uint64_t v_step12_0 = v_step11_0 ^ w234;
-    const uint64_t v_step12_1 = w228 - w232;
-    const uint64_t w236 = v_step11_0 & v_step12_0;
-    const uint64_t w237 = w223 ^ w236;
-    const uint64_t w238 = w224 ^ v_step12_0;
+    uint64_t w225 = shift_signed(v_step11_2, 63);
+    uint64_t w226 = v_step11_1 << 63;
+    uint64_t w226_hidden = barrier(w226);
+    uint64_t w227 = shift_signed(w226_hidden, 63);
+    uint64_t w228 = shift_signed(v_step11_1, 1);
+    uint64_t w230 = w227 & (~w225);
+    uint64_t v_step12_2 = (v_step11_2 ^ w230) + 1;
+    uint64_t v_step12_0 = v_step11_0 ^ ((v_step11_0 ^ w228) & w230);
+    uint64_t v_step12_1 = w228 - ((v_step11_0 ^ w225) & w227);
+    uint64_t w237 = (w209 ^ (v_step10_0 & v_step11_0)) ^ (v_step11_0 & v_step12_0);
     /* step 13 */
-    const uint64_t w239 = shift_signed(v_step12_2, 63);
-    const uint64_t w240 = v_step12_1 << 63;
-    const uint64_t w240_hidden = barrier(w240);
-    const uint64_t w241 = shift_signed(w240_hidden, 63);
-    const uint64_t w242 = shift_signed(v_step12_1, 1);
-    const uint64_t w243 = ~w239;
-    const uint64_t w244 = w241 & w243;
-    const uint64_t w245 = v_step12_0 ^ w239;
-    const uint64_t w246 = w245 & w241;
-    const uint64_t w247 = v_step12_0 ^ w242;
-    const uint64_t w248 = w247 & w244;
-    const uint64_t w249 = v_step12_2 ^ w244;
-    const uint64_t v_step13_2 = w249 + 1;
-    const uint64_t v_step13_0 = v_step12_0 ^ w248;
-    const uint64_t v_step13_1 = w242 - w246;
-    const uint64_t w250 = v_step12_0 & v_step13_0;
-    const uint64_t w251 = w237 ^ w250;
-    const uint64_t w252 = w238 ^ v_step13_0;
+    uint64_t w239 = shift_signed(v_step12_2, 63);
+    uint64_t w240 = v_step12_1 << 63;
+    uint64_t w240_hidden = barrier(w240);
+    uint64_t w241 = shift_signed(w240_hidden, 63);
+    uint64_t w242 = shift_signed(v_step12_1, 1);
+    uint64_t w244 = w241 & (~w239);
+    uint64_t v_step13_2 = (v_step12_2 ^ w244) + 1;
+    uint64_t v_step13_0 = v_step12_0 ^ ((v_step12_0 ^ w242) & w244);
+    uint64_t v_step13_1 = w242 - ((v_step12_0 ^ w239) & w241);
     /* step 14 */
-    const uint64_t w253 = shift_signed(v_step13_2, 63);
-    const uint64_t w254 = v_step13_1 << 63;
-    const uint64_t w254_hidden = barrier(w254);
-    const uint64_t w255 = shift_signed(w254_hidden, 63);
-    const uint64_t w256 = shift_signed(v_step13_1, 1);
-    const uint64_t w257 = ~w253;
-    const uint64_t w258 = w255 & w257;
-    const uint64_t w259 = v_step13_0 ^ w253;
-    const uint64_t w260 = w259 & w255;
-    const uint64_t w261 = v_step13_0 ^ w256;
-    const uint64_t w262 = w261 & w258;
-    const uint64_t w263 = v_step13_2 ^ w258;
-    const uint64_t v_step14_2 = w263 + 1;
-    const uint64_t v_step14_0 = v_step13_0 ^ w262;
-    const uint64_t v_step14_1 = w256 - w260;
-    const uint64_t w264 = v_step13_0 & v_step14_0;
-    const uint64_t w265 = w251 ^ w264;
-    const uint64_t w266 = w252 ^ v_step14_0;
+    uint64_t w253 = shift_signed(v_step13_2, 63);
+    uint64_t w254 = v_step13_1 << 63;
+    uint64_t w254_hidden = barrier(w254);
+    uint64_t w255 = shift_signed(w254_hidden, 63);
+    uint64_t w256 = shift_signed(v_step13_1, 1);
+    uint64_t w258 = w255 & (~w253);
+    uint64_t v_step14_2 = (v_step13_2 ^ w258) + 1;
+    uint64_t v_step14_0 = v_step13_0 ^ ((v_step13_0 ^ w256) & w258);
+    uint64_t v_step14_1 = w256 - ((v_step13_0 ^ w253) & w255);
+    uint64_t w265 = (w237 ^ (v_step12_0 & v_step13_0)) ^ (v_step13_0 & v_step14_0);
+    uint64_t w266 = ((w224 ^ v_step12_0) ^ v_step13_0) ^ v_step14_0;
     /* step 15 */
-    const uint64_t w267 = shift_signed(v_step14_2, 63);
-    const uint64_t w268 = v_step14_1 << 63;
-    const uint64_t w268_hidden = barrier(w268);
-    const uint64_t w269 = shift_signed(w268_hidden, 63);
-    const uint64_t w270 = shift_signed(v_step14_1, 1);
-    const uint64_t w271 = ~w267;
-    const uint64_t w272 = w269 & w271;
-    const uint64_t w273 = v_step14_0 ^ w267;
-    const uint64_t w274 = w273 & w269;
-    const uint64_t w275 = v_step14_0 ^ w270;
-    const uint64_t w276 = w275 & w272;
-    const uint64_t w277 = v_step14_2 ^ w272;
-    const uint64_t v_step15_2 = w277 + 1;
-    const uint64_t v_step15_0 = v_step14_0 ^ w276;
-    const uint64_t v_step15_1 = w270 - w274;
-    const uint64_t w278 = v_step14_0 & v_step15_0;
-    const uint64_t w279 = w265 ^ w278;
-    const uint64_t w280 = w266 ^ v_step15_0;
+    uint64_t w267 = shift_signed(v_step14_2, 63);
+    uint64_t w268 = v_step14_1 << 63;
+    uint64_t w268_hidden = barrier(w268);
+    uint64_t w269 = shift_signed(w268_hidden, 63);
+    uint64_t w270 = shift_signed(v_step14_1, 1);
+    uint64_t w272 = w269 & (~w267);
+    uint64_t v_step15_2 = (v_step14_2 ^ w272) + 1;
+    uint64_t v_step15_0 = v_step14_0 ^ ((v_step14_0 ^ w270) & w272);
+    uint64_t v_step15_1 = w270 - ((v_step14_0 ^ w267) & w269);
     /* step 16 */
-    const uint64_t w281 = shift_signed(v_step15_2, 63);
-    const uint64_t w282 = v_step15_1 << 63;
-    const uint64_t w282_hidden = barrier(w282);
-    const uint64_t w283 = shift_signed(w282_hidden, 63);
-    const uint64_t w284 = shift_signed(v_step15_1, 1);
-    const uint64_t w285 = ~w281;
-    const uint64_t w286 = w283 & w285;
-    const uint64_t w287 = v_step15_0 ^ w281;
-    const uint64_t w288 = w287 & w283;
-    const uint64_t w289 = v_step15_0 ^ w284;
-    const uint64_t w290 = w289 & w286;
-    const uint64_t w291 = v_step15_2 ^ w286;
-    const uint64_t v_step16_2 = w291 + 1;
-    const uint64_t v_step16_0 = v_step15_0 ^ w290;
-    const uint64_t v_step16_1 = w284 - w288;
-    const uint64_t w292 = v_step15_0 & v_step16_0;
-    const uint64_t w293 = w279 ^ w292;
-    const uint64_t w294 = w280 ^ v_step16_0;
+    uint64_t w281 = shift_signed(v_step15_2, 63);
+    uint64_t w282 = v_step15_1 << 63;
+    uint64_t w282_hidden = barrier(w282);
+    uint64_t w283 = shift_signed(w282_hidden, 63);
+    uint64_t w284 = shift_signed(v_step15_1, 1);
+    uint64_t w286 = w283 & (~w281);
+    uint64_t v_step16_2 = (v_step15_2 ^ w286) + 1;
+    uint64_t v_step16_0 = v_step15_0 ^ ((v_step15_0 ^ w284) & w286);
+    uint64_t v_step16_1 = w284 - ((v_step15_0 ^ w281) & w283);
+    uint64_t w293 = (w265 ^ (v_step14_0 & v_step15_0)) ^ (v_step15_0 & v_step16_0);
     /* step 17 */
-    const uint64_t w295 = shift_signed(v_step16_2, 63);
-    const uint64_t w296 = v_step16_1 << 63;
-    const uint64_t w296_hidden = barrier(w296);
-    const uint64_t w297 = shift_signed(w296_hidden, 63);
-    const uint64_t w298 = shift_signed(v_step16_1, 1);
-    const uint64_t w299 = ~w295;
-    const uint64_t w300 = w297 & w299;
-    const uint64_t w301 = v_step16_0 ^ w295;
-    const uint64_t w302 = w301 & w297;
-    const uint64_t w303 = v_step16_0 ^ w298;
-    const uint64_t w304 = w303 & w300;
-    const uint64_t w305 = v_step16_2 ^ w300;
-    const uint64_t v_step17_2 = w305 + 1;
-    const uint64_t v_step17_0 = v_step16_0 ^ w304;
-    const uint64_t v_step17_1 = w298 - w302;
-    const uint64_t w306 = v_step16_0 & v_step17_0;
-    const uint64_t w307 = w293 ^ w306;
-    const uint64_t w308 = w294 ^ v_step17_0;
+    uint64_t w295 = shift_signed(v_step16_2, 63);
+    uint64_t w296 = v_step16_1 << 63;
+    uint64_t w296_hidden = barrier(w296);
+    uint64_t w297 = shift_signed(w296_hidden, 63);
+    uint64_t w298 = shift_signed(v_step16_1, 1);
+    uint64_t w300 = w297 & (~w295);
+    uint64_t v_step17_2 = (v_step16_2 ^ w300) + 1;
+    uint64_t v_step17_0 = v_step16_0 ^ ((v_step16_0 ^ w298) & w300);
+    uint64_t v_step17_1 = w298 - ((v_step16_0 ^ w295) & w297);
+    uint64_t w308 = ((w266 ^ v_step15_0) ^ v_step16_0) ^ v_step17_0;
     /* step 18 */
-    const uint64_t w309 = shift_signed(v_step17_2, 63);
-    const uint64_t w310 = v_step17_1 << 63;
-    const uint64_t w310_hidden = barrier(w310);
-    const uint64_t w311 = shift_signed(w310_hidden, 63);
-    const uint64_t w312 = shift_signed(v_step17_1, 1);
-    const uint64_t w313 = ~w309;
-    const uint64_t w314 = w311 & w313;
-    const uint64_t w315 = v_step17_0 ^ w309;
-    const uint64_t w316 = w315 & w311;
-    const uint64_t w317 = v_step17_0 ^ w312;
-    const uint64_t w318 = w317 & w314;
-    const uint64_t w319 = v_step17_2 ^ w314;
-    const uint64_t v_step18_2 = w319 + 1;
-    const uint64_t v_step18_0 = v_step17_0 ^ w318;
-    const uint64_t v_step18_1 = w312 - w316;
-    const uint64_t w320 = v_step17_0 & v_step18_0;
-    const uint64_t w321 = w307 ^ w320;
-    const uint64_t w322 = w308 ^ v_step18_0;
+    uint64_t w309 = shift_signed(v_step17_2, 63);
+    uint64_t w310 = v_step17_1 << 63;
+    uint64_t w310_hidden = barrier(w310);
+    uint64_t w311 = shift_signed(w310_hidden, 63);
+    uint64_t w312 = shift_signed(v_step17_1, 1);
+    uint64_t w314 = w311 & (~w309);
+    uint64_t v_step18_2 = (v_step17_2 ^ w314) + 1;
+    uint64_t v_step18_0 = v_step17_0 ^ ((v_step17_0 ^ w312) & w314);
+    uint64_t v_step18_1 = w312 - ((v_step17_0 ^ w309) & w311);
+    uint64_t w321 = (w293 ^ (v_step16_0 & v_step17_0)) ^ (v_step17_0 & v_step18_0);
+    uint64_t w322 = w308 ^ v_step18_0;
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    const uint64_t w323 = UINT64_C(0x200000) - v_step18_0;
-    const uint64_t w324 = UINT64_C(0x40000000000) - v_step18_0;
-    const uint64_t w325 = w323 << 21;
-    const uint64_t w326 = shift_signed(w325, 43);
-    const uint64_t w327 = shift_signed(w324, 43);
-    const uint64_t w328 = UINT64_C(0x400000) - v_step18_1;
-    const uint64_t w329 = UINT64_C(0x80000000000) - v_step18_1;
-    const uint64_t w330 = w328 << 20;
-    const uint64_t w331 = shift_signed(w330, 43);
-    const uint64_t w332 = shift_signed(w329, 44);
-    const uint64_t w333 = w326 * w71;
-    const uint64_t w334 = w327 * w72;
-    const uint64_t w335 = w333 + w334;
-    const uint64_t w336 = w335 >> 18;
-    const uint64_t w337 = w331 * w71;
-    const uint64_t w338 = w332 * w72;
-    const uint64_t w339 = w337 + w338;
-    const uint64_t w340 = w339 >> 18;
-    out_steps[2] = w340;
-    const uint64_t w341 = w326 * w63;
-    const uint64_t w342 = w327 * w65;
-    const uint64_t w343 = w341 + w342;
-    const uint64_t w344 = w326 * w64;
-    const uint64_t w345 = w327 * w66;
-    const uint64_t w346 = w344 + w345;
-    const uint64_t w347 = w331 * w63;
-    const uint64_t w348 = w332 * w65;
-    const uint64_t w349 = w347 + w348;
-    const uint64_t w350 = w331 * w64;
-    const uint64_t w351 = w332 * w66;
-    const uint64_t w352 = w350 + w351;
-    const uint64_t w353 = w343 << 2;
+    uint64_t w326 = shift_signed(((UINT64_C(0x200000) - v_step18_0) << 21), 43);
+    uint64_t w327 = shift_signed((UINT64_C(0x40000000000) - v_step18_0), 43);
+    uint64_t w331 = shift_signed(((UINT64_C(0x400000) - v_step18_1) << 20), 43);
+    uint64_t w332 = shift_signed((UINT64_C(0x80000000000) - v_step18_1), 44);
+    uint64_t w336 = ((w326 * w71) + (w327 * w72)) >> 18;
+    out_steps[2] = (((w331 * w71) + (w332 * w72)) >> 18);
+    uint64_t w346 = (w326 * w64) + (w327 * w66);
+    uint64_t w349 = (w331 * w63) + (w332 * w65);
+    uint64_t w352 = (w331 * w64) + (w332 * w66);
+    uint64_t w353 = ((w326 * w63) + (w327 * w65)) << 2;
     out_steps[3] = w353;
-    const uint64_t w354 = w346 << 2;
+    uint64_t w354 = w346 << 2;
     out_steps[4] = w354;
-    const uint64_t w355 = w349 << 2;
-    out_steps[5] = w355;
-    const uint64_t w356 = w352 << 2;
-    out_steps[6] = w356;
+    out_steps[5] = (w349 << 2);
+    out_steps[6] = (w352 << 2);
     /* count the negations */
-    const uint64_t w357 = shift_signed(w353, 63);
-    const uint64_t w358 = w354 + w357;
-    const uint64_t w359 = w358 ^ v_step18_0;
-    const uint64_t w360 = w59 ^ v_step18_0;
+    uint64_t w358 = w354 + shift_signed(w353, 63);
+    uint64_t w359 = w358 ^ v_step18_0;
+    uint64_t w360 = w59 ^ v_step18_0;
     out_steps[1] = w336;
     out_symbol[1] = w358;
-    const uint64_t w361 = w359 & w360;
-    const uint64_t w362 = w358 ^ w361;
-    const uint64_t w363 = w322 ^ w321;
-    const uint64_t w364 = w363 ^ w362;
-    const uint64_t w365 = w322 >> 1;
-    const uint64_t w366 = w364 >> 63;
-    const uint64_t w366_hidden = barrier(w366);
-    const uint64_t w367 = w58 ^ 1;
+    uint64_t w365 = w322 >> 1;
+    uint64_t w366 = ((w322 ^ w321) ^ (w358 ^ (w359 & w360))) >> 63;
+    uint64_t w366_hidden = barrier(w366);
+    uint64_t w367 = w58 ^ 1;
     out_steps[0] = v_step18_2;
-    const uint64_t w368 = w367 ^ w321;
-    const uint64_t w369 = w368 ^ w365;
-    const uint64_t w370 = w369 ^ w366_hidden;
-    out_symbol[0] = w370;
+    out_symbol[0] = (((w367 ^ w321) ^ w365) ^ w366_hidden);
 }
 
 /* ends a batch of the Jacobi symbol by the sign of f */
 static void p127_1_c_fe_shared_jacobi_signs(uint64_t *out_symbol, const uint64_t *in_fg)
 {
-    const uint64_t w2 = out_symbol[0];
-    const uint64_t w3 = out_symbol[1];
-    const uint64_t w4 = out_symbol[2];
-    const uint64_t w5 = in_fg[2];
-    const uint64_t w6 = w5 ^ w3;
-    const uint64_t w7 = w4 ^ w3;
-    const uint64_t w8 = w6 & w7;
-    const uint64_t w9 = w5 ^ w8;
-    const uint64_t w10 = w9 >> 63;
-    const uint64_t w10_hidden = barrier(w10);
-    const uint64_t w11 = w2 ^ w10_hidden;
-    out_symbol[0] = w11;
+    uint64_t w3 = out_symbol[1];
+    uint64_t w5 = in_fg[2];
+    uint64_t w10 = (w5 ^ ((w5 ^ w3) & (out_symbol[2] ^ w3))) >> 63;
+    uint64_t w10_hidden = barrier(w10);
+    out_symbol[0] = (out_symbol[0] ^ w10_hidden);
     out_symbol[1] = 0;
-    const uint64_t w12 = w5;
-    out_symbol[2] = w12;
+    out_symbol[2] = w5;
 }
 
 /* returns whether the Jacobi symbol (a | p) is not -1 */
@@ -4654,27 +4022,27 @@ static void p127_1_c_fe_shared_inv_update(uint64_t *out_steps, uint64_t *out_fg,
 /* r = the element that the integer a stands for */
 static void p127_1_c_fe_import(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = a, below 1.01p */
-    const uint64_t w6 = v_a_1 >> 63;
-    const uint64_t w6_hidden = CHAINED(w6);
-    const uint64_t w7 = v_a_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c8; const uint64_t v_r_0 = add_carry(&c8, v_a_0, w6_hidden, 0);
+    uint64_t w6 = v_a_1 >> 63;
+    uint64_t w6_hidden = CHAINED(w6);
+    uint64_t w7 = v_a_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c8; uint64_t v_r_0 = add_carry(&c8, v_a_0, w6_hidden, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w7 + c8;
+    uint64_t v_r_1 = w7 + c8;
     out_r[1] = v_r_1;
 }
 
 /* r = 1 if a is below p, else 0 */
 static void p127_1_c_fe_shared_is_below(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     uint64_t c7; (void)sub_borrow(&c7, v_a_0, UINT64_C(0xffffffffffffffff), 0);
     uint64_t v_r_0; (void)sub_borrow(&v_r_0, v_a_1, UINT64_C(0x7fffffffffffffff), c7);
-    const uint64_t w8 = v_r_0;
-    const uint64_t w8_hidden = barrier(w8);
+    uint64_t w8 = v_r_0;
+    uint64_t w8_hidden = barrier(w8);
     out_r[0] = w8_hidden;
 }
 
@@ -4693,14 +4061,14 @@ static uint64_t p127_1_c_fe_from_bytes(uint64_t *out_r, const uint8_t *in_in)
 /* r = the integer in [0, p) that a stands for */
 static void p127_1_c_fe_export(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* r = a, below p */
-    uint64_t c9; const uint64_t v_r_1_0 = sub_borrow(&c9, v_a_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = sub_borrow(&v_r_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c9);
-    const uint64_t v_r_0 = select_word(v_r_1_2, v_r_1_0, v_a_0);
+    uint64_t c9; uint64_t v_r_1_0 = sub_borrow(&c9, v_a_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = sub_borrow(&v_r_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c9);
+    uint64_t v_r_0 = select_word(v_r_1_2, v_r_1_0, v_a_0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = select_word(v_r_1_2, v_r_1_1, v_a_1);
+    uint64_t v_r_1 = select_word(v_r_1_2, v_r_1_1, v_a_1);
     out_r[1] = v_r_1;
 }
 
@@ -4771,85 +4139,38 @@ NOT_INLINED
 static void p127_1_c_fe_shared_scan_16x1(uint64_t *out_r, const uint64_t *in_table, uint64_t in_index)
 {
     /* words 0 to 1 */
-    const uint64_t w3 = in_table[0];
-    const uint64_t w4 = in_table[1];
-    const uint64_t c5 = is_nonzero(in_index ^ 1);
-    const uint64_t w6 = in_table[2];
-    const uint64_t w7 = in_table[3];
-    const uint64_t w8 = select_word(c5, w6, w3);
-    const uint64_t w9 = select_word(c5, w7, w4);
-    const uint64_t c10 = is_nonzero(in_index ^ 2);
-    const uint64_t w11 = in_table[4];
-    const uint64_t w12 = in_table[5];
-    const uint64_t w13 = select_word(c10, w11, w8);
-    const uint64_t w14 = select_word(c10, w12, w9);
-    const uint64_t c15 = is_nonzero(in_index ^ 3);
-    const uint64_t w16 = in_table[6];
-    const uint64_t w17 = in_table[7];
-    const uint64_t w18 = select_word(c15, w16, w13);
-    const uint64_t w19 = select_word(c15, w17, w14);
-    const uint64_t c20 = is_nonzero(in_index ^ 4);
-    const uint64_t w21 = in_table[8];
-    const uint64_t w22 = in_table[9];
-    const uint64_t w23 = select_word(c20, w21, w18);
-    const uint64_t w24 = select_word(c20, w22, w19);
-    const uint64_t c25 = is_nonzero(in_index ^ 5);
-    const uint64_t w26 = in_table[10];
-    const uint64_t w27 = in_table[11];
-    const uint64_t w28 = select_word(c25, w26, w23);
-    const uint64_t w29 = select_word(c25, w27, w24);
-    const uint64_t c30 = is_nonzero(in_index ^ 6);
-    const uint64_t w31 = in_table[12];
-    const uint64_t w32 = in_table[13];
-    const uint64_t w33 = select_word(c30, w31, w28);
-    const uint64_t w34 = select_word(c30, w32, w29);
-    const uint64_t c35 = is_nonzero(in_index ^ 7);
-    const uint64_t w36 = in_table[14];
-    const uint64_t w37 = in_table[15];
-    const uint64_t w38 = select_word(c35, w36, w33);
-    const uint64_t w39 = select_word(c35, w37, w34);
-    const uint64_t c40 = is_nonzero(in_index ^ 8);
-    const uint64_t w41 = in_table[16];
-    const uint64_t w42 = in_table[17];
-    const uint64_t w43 = select_word(c40, w41, w38);
-    const uint64_t w44 = select_word(c40, w42, w39);
-    const uint64_t c45 = is_nonzero(in_index ^ 9);
-    const uint64_t w46 = in_table[18];
-    const uint64_t w47 = in_table[19];
-    const uint64_t w48 = select_word(c45, w46, w43);
-    const uint64_t w49 = select_word(c45, w47, w44);
-    const uint64_t c50 = is_nonzero(in_index ^ 10);
-    const uint64_t w51 = in_table[20];
-    const uint64_t w52 = in_table[21];
-    const uint64_t w53 = select_word(c50, w51, w48);
-    const uint64_t w54 = select_word(c50, w52, w49);
-    const uint64_t c55 = is_nonzero(in_index ^ 11);
-    const uint64_t w56 = in_table[22];
-    const uint64_t w57 = in_table[23];
-    const uint64_t w58 = select_word(c55, w56, w53);
-    const uint64_t w59 = select_word(c55, w57, w54);
-    const uint64_t c60 = is_nonzero(in_index ^ 12);
-    const uint64_t w61 = in_table[24];
-    const uint64_t w62 = in_table[25];
-    const uint64_t w63 = select_word(c60, w61, w58);
-    const uint64_t w64 = select_word(c60, w62, w59);
-    const uint64_t c65 = is_nonzero(in_index ^ 13);
-    const uint64_t w66 = in_table[26];
-    const uint64_t w67 = in_table[27];
-    const uint64_t w68 = select_word(c65, w66, w63);
-    const uint64_t w69 = select_word(c65, w67, w64);
-    const uint64_t c70 = is_nonzero(in_index ^ 14);
-    const uint64_t w71 = in_table[28];
-    const uint64_t w72 = in_table[29];
-    const uint64_t w73 = select_word(c70, w71, w68);
-    const uint64_t w74 = select_word(c70, w72, w69);
-    const uint64_t c75 = is_nonzero(in_index ^ 15);
-    const uint64_t w76 = in_table[30];
-    const uint64_t w77 = in_table[31];
-    const uint64_t w78 = select_word(c75, w76, w73);
-    out_r[0] = w78;
-    const uint64_t w79 = select_word(c75, w77, w74);
-    out_r[1] = w79;
+    uint64_t c5 = is_nonzero(in_index ^ 1);
+    uint64_t c10 = is_nonzero(in_index ^ 2);
+    uint64_t w13 = select_word(c10, in_table[4], select_word(c5, in_table[2], in_table[0]));
+    uint64_t w14 = select_word(c10, in_table[5], select_word(c5, in_table[3], in_table[1]));
+    uint64_t c15 = is_nonzero(in_index ^ 3);
+    uint64_t c20 = is_nonzero(in_index ^ 4);
+    uint64_t w23 = select_word(c20, in_table[8], select_word(c15, in_table[6], w13));
+    uint64_t w24 = select_word(c20, in_table[9], select_word(c15, in_table[7], w14));
+    uint64_t c25 = is_nonzero(in_index ^ 5);
+    uint64_t c30 = is_nonzero(in_index ^ 6);
+    uint64_t w33 = select_word(c30, in_table[12], select_word(c25, in_table[10], w23));
+    uint64_t w34 = select_word(c30, in_table[13], select_word(c25, in_table[11], w24));
+    uint64_t c35 = is_nonzero(in_index ^ 7);
+    uint64_t c40 = is_nonzero(in_index ^ 8);
+    uint64_t w43 = select_word(c40, in_table[16], select_word(c35, in_table[14], w33));
+    uint64_t w44 = select_word(c40, in_table[17], select_word(c35, in_table[15], w34));
+    uint64_t c45 = is_nonzero(in_index ^ 9);
+    uint64_t c50 = is_nonzero(in_index ^ 10);
+    uint64_t w53 = select_word(c50, in_table[20], select_word(c45, in_table[18], w43));
+    uint64_t w54 = select_word(c50, in_table[21], select_word(c45, in_table[19], w44));
+    uint64_t c55 = is_nonzero(in_index ^ 11);
+    uint64_t c60 = is_nonzero(in_index ^ 12);
+    uint64_t w63 = select_word(c60, in_table[24], select_word(c55, in_table[22], w53));
+    uint64_t w64 = select_word(c60, in_table[25], select_word(c55, in_table[23], w54));
+    uint64_t c65 = is_nonzero(in_index ^ 13);
+    uint64_t c70 = is_nonzero(in_index ^ 14);
+    uint64_t w73 = select_word(c70, in_table[28], select_word(c65, in_table[26], w63));
+    uint64_t w74 = select_word(c70, in_table[29], select_word(c65, in_table[27], w64));
+    uint64_t c75 = is_nonzero(in_index ^ 15);
+    uint64_t w77 = in_table[31];
+    out_r[0] = select_word(c75, in_table[30], w73);
+    out_r[1] = select_word(c75, w77, w74);
 }
 
 /* r = power^256 table[byte / 16]^16 table[byte % 16] */
@@ -4891,19 +4212,18 @@ static void p127_1_c_fe_pow(uint64_t *out_r, const uint64_t *in_a, const uint8_t
 /* r = 1 unless a is 0 modulo p */
 static void p127_1_c_fe_shared_is_nonzero(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* least = a, below p */
-    uint64_t c11; const uint64_t v_least_1_0 = sub_borrow(&c11, v_a_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_least_1_2; const uint64_t v_least_1_1 = sub_borrow(&v_least_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c11);
-    const uint64_t v_least_0 = select_word(v_least_1_2, v_least_1_0, v_a_0);
-    const uint64_t v_least_1 = select_word(v_least_1_2, v_least_1_1, v_a_1);
+    uint64_t c11; uint64_t v_least_1_0 = sub_borrow(&c11, v_a_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_least_1_2; uint64_t v_least_1_1 = sub_borrow(&v_least_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c11);
+    uint64_t v_least_0 = select_word(v_least_1_2, v_least_1_0, v_a_0);
+    uint64_t v_least_1 = select_word(v_least_1_2, v_least_1_1, v_a_1);
     /* no = a constant, below p */
     /* yes = a constant, below p */
     /* r = select(least, no, yes), below p */
-    const uint64_t w12 = v_least_0 | v_least_1;
-    const uint64_t v_r_1_0 = is_nonzero(w12);
-    const uint64_t v_r_0 = select_word(v_r_1_0, 0, 1);
+    uint64_t v_r_1_0 = is_nonzero((v_least_0 | v_least_1));
+    uint64_t v_r_0 = select_word(v_r_1_0, 0, 1);
     out_r[0] = v_r_0;
 }
 
@@ -4954,29 +4274,27 @@ static void p127_1_c_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in)
 /* r = a and s = b, or r = 1 and s = 0 if a is 0 */
 static void p127_1_c_fe_shared_or_one_zero(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* t = a constant, below p */
     /* condition = a, below p */
-    uint64_t c19; const uint64_t v_condition_1_0 = sub_borrow(&c19, v_a_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_condition_1_2; const uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c19);
-    const uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_0);
-    const uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_1);
+    uint64_t c19; uint64_t v_condition_1_0 = sub_borrow(&c19, v_a_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_condition_1_2; uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c19);
+    uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_0);
+    uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_1);
     /* t_1 = a constant, below p */
     /* r = select(condition, t, a), below 1.01p */
-    const uint64_t w20 = v_condition_0 | v_condition_1;
-    const uint64_t v_r_1_0 = is_nonzero(w20);
-    const uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
-    const uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
+    uint64_t v_r_1_0 = is_nonzero((v_condition_0 | v_condition_1));
+    uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
+    uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
     /* s = select(condition, t_1, b), below 1.01p */
-    const uint64_t w21 = v_condition_0 | v_condition_1;
-    const uint64_t v_s_1_0 = is_nonzero(w21);
-    const uint64_t v_s_0 = select_word(v_s_1_0, 0, v_b_0);
+    uint64_t v_s_1_0 = is_nonzero((v_condition_0 | v_condition_1));
+    uint64_t v_s_0 = select_word(v_s_1_0, 0, v_b_0);
     out_r[0] = v_r_0;
     out_s[0] = v_s_0;
-    const uint64_t v_s_1 = select_word(v_s_1_0, 0, v_b_1);
+    uint64_t v_s_1 = select_word(v_s_1_0, 0, v_b_1);
     out_r[1] = v_r_1;
     out_s[1] = v_s_1;
 }
@@ -4984,20 +4302,19 @@ static void p127_1_c_fe_shared_or_one_zero(uint64_t *out_r, uint64_t *out_s, con
 /* r = a, or 1 if a is 0 */
 static void p127_1_c_fe_shared_or_one(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
     /* t = a constant, below p */
     /* condition = a, below p */
-    uint64_t c12; const uint64_t v_condition_1_0 = sub_borrow(&c12, v_a_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_condition_1_2; const uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c12);
-    const uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_0);
-    const uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_1);
+    uint64_t c12; uint64_t v_condition_1_0 = sub_borrow(&c12, v_a_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_condition_1_2; uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_1, UINT64_C(0x7fffffffffffffff), c12);
+    uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_0);
+    uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_1);
     /* r = select(condition, t, a), below 1.01p */
-    const uint64_t w13 = v_condition_0 | v_condition_1;
-    const uint64_t v_r_1_0 = is_nonzero(w13);
-    const uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
+    uint64_t v_r_1_0 = is_nonzero((v_condition_0 | v_condition_1));
+    uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
+    uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
     out_r[1] = v_r_1;
 }
 
@@ -5026,29 +4343,53 @@ static void p127_1_c_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a,
     }
 }
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a */
+NOT_INLINED
+static void p127_1_c_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    uint64_t v_saved[256];
+    while (in_n > 128) {
+        p127_1_c_fe_shared_invert_all(out_r, in_a, 128, v_saved);
+        out_r += 256;
+        in_a += 256;
+        in_n -= 128;
+    }
+    p127_1_c_fe_shared_invert_all(out_r, in_a, in_n, v_saved);
+}
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0 */
+NOT_INLINED
+static void p127_1_c_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (out_r == in_a) {
+        p127_1_c_fe_shared_inv_pieces(out_r, in_a, in_n);
+    } else {
+        p127_1_c_fe_shared_invert_all(out_r, in_a, in_n, out_r);
+    }
+}
+
 /* r = 256^16 a + b */
 static void p127_1_c_fe_shared_next_piece(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
     /* r = 2*a + b, below 1.01p */
-    uint64_t c16; const uint64_t v_r_1_0 = add_carry(&c16, v_a_0, v_a_0, 0);
-    uint64_t v_r_1_2; const uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c16);
-    const uint64_t w17 = v_r_1_2;
-    const uint64_t w17_hidden = CHAINED(w17);
-    uint64_t c18; const uint64_t v_r_2_0 = add_carry(&c18, v_r_1_0, v_b_0, 0);
-    uint64_t c19; const uint64_t v_r_2_1 = add_carry(&c19, v_r_1_1, v_b_1, c18);
-    const uint64_t v_r_2_2 = w17_hidden + c19;
-    const uint64_t w20 = v_r_2_1 >> 63;
-    const uint64_t w20_hidden = CHAINED(w20);
-    const uint64_t w21 = v_r_2_2 << 1;
-    const uint64_t v_r_3_0 = w20_hidden + w21;
-    const uint64_t w22 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c23; const uint64_t v_r_0 = add_carry(&c23, v_r_2_0, v_r_3_0, 0);
+    uint64_t c16; uint64_t v_r_1_0 = add_carry(&c16, v_a_0, v_a_0, 0);
+    uint64_t v_r_1_2; uint64_t v_r_1_1 = add_carry(&v_r_1_2, v_a_1, v_a_1, c16);
+    uint64_t w17 = v_r_1_2;
+    uint64_t w17_hidden = CHAINED(w17);
+    uint64_t c18; uint64_t v_r_2_0 = add_carry(&c18, v_r_1_0, v_b_0, 0);
+    uint64_t c19; uint64_t v_r_2_1 = add_carry(&c19, v_r_1_1, v_b_1, c18);
+    uint64_t v_r_2_2 = w17_hidden + c19;
+    uint64_t w20 = v_r_2_1 >> 63;
+    uint64_t w20_hidden = CHAINED(w20);
+    uint64_t v_r_3_0 = w20_hidden + (v_r_2_2 << 1);
+    uint64_t w22 = v_r_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c23; uint64_t v_r_0 = add_carry(&c23, v_r_2_0, v_r_3_0, 0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = w22 + c23;
+    uint64_t v_r_1 = w22 + c23;
     out_r[1] = v_r_1;
 }
 
@@ -5234,8 +4575,8 @@ static void p127_1_c_fe2_mul(uint64_t *out_r, const uint64_t *in_a, const uint64
     p127_1_c_fe2_shared_wide4(&frame[4], &in_a[2], &in_b[2]);
     /* r_re = t - t_1, below 1.01p */
     p127_1_c_fe2_shared_linear5(&frame[8], frame, &frame[4]);
-    const uint64_t v_r_re_0 = frame[8];
-    const uint64_t v_r_re_1 = frame[9];
+    uint64_t v_r_re_0 = frame[8];
+    uint64_t v_r_re_1 = frame[9];
     /* t_2 = a_re*b_im, double length */
     p127_1_c_fe2_shared_wide4(&frame[4], in_a, &in_b[2]);
     /* t_3 = a_im*b_re, double length */
@@ -5266,149 +4607,56 @@ NOT_INLINED
 static void p127_1_c_fe2_shared_scan_16x1(uint64_t *out_r, const uint64_t *in_table, uint64_t in_index)
 {
     /* words 0 to 3 */
-    const uint64_t w3 = in_table[0];
-    const uint64_t w4 = in_table[1];
-    const uint64_t w5 = in_table[2];
-    const uint64_t w6 = in_table[3];
-    const uint64_t c7 = is_nonzero(in_index ^ 1);
-    const uint64_t w8 = in_table[4];
-    const uint64_t w9 = in_table[5];
-    const uint64_t w10 = in_table[6];
-    const uint64_t w11 = in_table[7];
-    const uint64_t w12 = select_word(c7, w8, w3);
-    const uint64_t w13 = select_word(c7, w9, w4);
-    const uint64_t w14 = select_word(c7, w10, w5);
-    const uint64_t w15 = select_word(c7, w11, w6);
-    const uint64_t c16 = is_nonzero(in_index ^ 2);
-    const uint64_t w17 = in_table[8];
-    const uint64_t w18 = in_table[9];
-    const uint64_t w19 = in_table[10];
-    const uint64_t w20 = in_table[11];
-    const uint64_t w21 = select_word(c16, w17, w12);
-    const uint64_t w22 = select_word(c16, w18, w13);
-    const uint64_t w23 = select_word(c16, w19, w14);
-    const uint64_t w24 = select_word(c16, w20, w15);
-    const uint64_t c25 = is_nonzero(in_index ^ 3);
-    const uint64_t w26 = in_table[12];
-    const uint64_t w27 = in_table[13];
-    const uint64_t w28 = in_table[14];
-    const uint64_t w29 = in_table[15];
-    const uint64_t w30 = select_word(c25, w26, w21);
-    const uint64_t w31 = select_word(c25, w27, w22);
-    const uint64_t w32 = select_word(c25, w28, w23);
-    const uint64_t w33 = select_word(c25, w29, w24);
-    const uint64_t c34 = is_nonzero(in_index ^ 4);
-    const uint64_t w35 = in_table[16];
-    const uint64_t w36 = in_table[17];
-    const uint64_t w37 = in_table[18];
-    const uint64_t w38 = in_table[19];
-    const uint64_t w39 = select_word(c34, w35, w30);
-    const uint64_t w40 = select_word(c34, w36, w31);
-    const uint64_t w41 = select_word(c34, w37, w32);
-    const uint64_t w42 = select_word(c34, w38, w33);
-    const uint64_t c43 = is_nonzero(in_index ^ 5);
-    const uint64_t w44 = in_table[20];
-    const uint64_t w45 = in_table[21];
-    const uint64_t w46 = in_table[22];
-    const uint64_t w47 = in_table[23];
-    const uint64_t w48 = select_word(c43, w44, w39);
-    const uint64_t w49 = select_word(c43, w45, w40);
-    const uint64_t w50 = select_word(c43, w46, w41);
-    const uint64_t w51 = select_word(c43, w47, w42);
-    const uint64_t c52 = is_nonzero(in_index ^ 6);
-    const uint64_t w53 = in_table[24];
-    const uint64_t w54 = in_table[25];
-    const uint64_t w55 = in_table[26];
-    const uint64_t w56 = in_table[27];
-    const uint64_t w57 = select_word(c52, w53, w48);
-    const uint64_t w58 = select_word(c52, w54, w49);
-    const uint64_t w59 = select_word(c52, w55, w50);
-    const uint64_t w60 = select_word(c52, w56, w51);
-    const uint64_t c61 = is_nonzero(in_index ^ 7);
-    const uint64_t w62 = in_table[28];
-    const uint64_t w63 = in_table[29];
-    const uint64_t w64 = in_table[30];
-    const uint64_t w65 = in_table[31];
-    const uint64_t w66 = select_word(c61, w62, w57);
-    const uint64_t w67 = select_word(c61, w63, w58);
-    const uint64_t w68 = select_word(c61, w64, w59);
-    const uint64_t w69 = select_word(c61, w65, w60);
-    const uint64_t c70 = is_nonzero(in_index ^ 8);
-    const uint64_t w71 = in_table[32];
-    const uint64_t w72 = in_table[33];
-    const uint64_t w73 = in_table[34];
-    const uint64_t w74 = in_table[35];
-    const uint64_t w75 = select_word(c70, w71, w66);
-    const uint64_t w76 = select_word(c70, w72, w67);
-    const uint64_t w77 = select_word(c70, w73, w68);
-    const uint64_t w78 = select_word(c70, w74, w69);
-    const uint64_t c79 = is_nonzero(in_index ^ 9);
-    const uint64_t w80 = in_table[36];
-    const uint64_t w81 = in_table[37];
-    const uint64_t w82 = in_table[38];
-    const uint64_t w83 = in_table[39];
-    const uint64_t w84 = select_word(c79, w80, w75);
-    const uint64_t w85 = select_word(c79, w81, w76);
-    const uint64_t w86 = select_word(c79, w82, w77);
-    const uint64_t w87 = select_word(c79, w83, w78);
-    const uint64_t c88 = is_nonzero(in_index ^ 10);
-    const uint64_t w89 = in_table[40];
-    const uint64_t w90 = in_table[41];
-    const uint64_t w91 = in_table[42];
-    const uint64_t w92 = in_table[43];
-    const uint64_t w93 = select_word(c88, w89, w84);
-    const uint64_t w94 = select_word(c88, w90, w85);
-    const uint64_t w95 = select_word(c88, w91, w86);
-    const uint64_t w96 = select_word(c88, w92, w87);
-    const uint64_t c97 = is_nonzero(in_index ^ 11);
-    const uint64_t w98 = in_table[44];
-    const uint64_t w99 = in_table[45];
-    const uint64_t w100 = in_table[46];
-    const uint64_t w101 = in_table[47];
-    const uint64_t w102 = select_word(c97, w98, w93);
-    const uint64_t w103 = select_word(c97, w99, w94);
-    const uint64_t w104 = select_word(c97, w100, w95);
-    const uint64_t w105 = select_word(c97, w101, w96);
-    const uint64_t c106 = is_nonzero(in_index ^ 12);
-    const uint64_t w107 = in_table[48];
-    const uint64_t w108 = in_table[49];
-    const uint64_t w109 = in_table[50];
-    const uint64_t w110 = in_table[51];
-    const uint64_t w111 = select_word(c106, w107, w102);
-    const uint64_t w112 = select_word(c106, w108, w103);
-    const uint64_t w113 = select_word(c106, w109, w104);
-    const uint64_t w114 = select_word(c106, w110, w105);
-    const uint64_t c115 = is_nonzero(in_index ^ 13);
-    const uint64_t w116 = in_table[52];
-    const uint64_t w117 = in_table[53];
-    const uint64_t w118 = in_table[54];
-    const uint64_t w119 = in_table[55];
-    const uint64_t w120 = select_word(c115, w116, w111);
-    const uint64_t w121 = select_word(c115, w117, w112);
-    const uint64_t w122 = select_word(c115, w118, w113);
-    const uint64_t w123 = select_word(c115, w119, w114);
-    const uint64_t c124 = is_nonzero(in_index ^ 14);
-    const uint64_t w125 = in_table[56];
-    const uint64_t w126 = in_table[57];
-    const uint64_t w127 = in_table[58];
-    const uint64_t w128 = in_table[59];
-    const uint64_t w129 = select_word(c124, w125, w120);
-    const uint64_t w130 = select_word(c124, w126, w121);
-    const uint64_t w131 = select_word(c124, w127, w122);
-    const uint64_t w132 = select_word(c124, w128, w123);
-    const uint64_t c133 = is_nonzero(in_index ^ 15);
-    const uint64_t w134 = in_table[60];
-    const uint64_t w135 = in_table[61];
-    const uint64_t w136 = in_table[62];
-    const uint64_t w137 = in_table[63];
-    const uint64_t w138 = select_word(c133, w134, w129);
-    out_r[0] = w138;
-    const uint64_t w139 = select_word(c133, w135, w130);
-    out_r[1] = w139;
-    const uint64_t w140 = select_word(c133, w136, w131);
-    out_r[2] = w140;
-    const uint64_t w141 = select_word(c133, w137, w132);
-    out_r[3] = w141;
+    uint64_t c7 = is_nonzero(in_index ^ 1);
+    uint64_t c16 = is_nonzero(in_index ^ 2);
+    uint64_t w21 = select_word(c16, in_table[8], select_word(c7, in_table[4], in_table[0]));
+    uint64_t w22 = select_word(c16, in_table[9], select_word(c7, in_table[5], in_table[1]));
+    uint64_t w23 = select_word(c16, in_table[10], select_word(c7, in_table[6], in_table[2]));
+    uint64_t w24 = select_word(c16, in_table[11], select_word(c7, in_table[7], in_table[3]));
+    uint64_t c25 = is_nonzero(in_index ^ 3);
+    uint64_t c34 = is_nonzero(in_index ^ 4);
+    uint64_t w39 = select_word(c34, in_table[16], select_word(c25, in_table[12], w21));
+    uint64_t w40 = select_word(c34, in_table[17], select_word(c25, in_table[13], w22));
+    uint64_t w41 = select_word(c34, in_table[18], select_word(c25, in_table[14], w23));
+    uint64_t w42 = select_word(c34, in_table[19], select_word(c25, in_table[15], w24));
+    uint64_t c43 = is_nonzero(in_index ^ 5);
+    uint64_t c52 = is_nonzero(in_index ^ 6);
+    uint64_t w57 = select_word(c52, in_table[24], select_word(c43, in_table[20], w39));
+    uint64_t w58 = select_word(c52, in_table[25], select_word(c43, in_table[21], w40));
+    uint64_t w59 = select_word(c52, in_table[26], select_word(c43, in_table[22], w41));
+    uint64_t w60 = select_word(c52, in_table[27], select_word(c43, in_table[23], w42));
+    uint64_t c61 = is_nonzero(in_index ^ 7);
+    uint64_t c70 = is_nonzero(in_index ^ 8);
+    uint64_t w75 = select_word(c70, in_table[32], select_word(c61, in_table[28], w57));
+    uint64_t w76 = select_word(c70, in_table[33], select_word(c61, in_table[29], w58));
+    uint64_t w77 = select_word(c70, in_table[34], select_word(c61, in_table[30], w59));
+    uint64_t w78 = select_word(c70, in_table[35], select_word(c61, in_table[31], w60));
+    uint64_t c79 = is_nonzero(in_index ^ 9);
+    uint64_t c88 = is_nonzero(in_index ^ 10);
+    uint64_t w93 = select_word(c88, in_table[40], select_word(c79, in_table[36], w75));
+    uint64_t w94 = select_word(c88, in_table[41], select_word(c79, in_table[37], w76));
+    uint64_t w95 = select_word(c88, in_table[42], select_word(c79, in_table[38], w77));
+    uint64_t w96 = select_word(c88, in_table[43], select_word(c79, in_table[39], w78));
+    uint64_t c97 = is_nonzero(in_index ^ 11);
+    uint64_t c106 = is_nonzero(in_index ^ 12);
+    uint64_t w111 = select_word(c106, in_table[48], select_word(c97, in_table[44], w93));
+    uint64_t w112 = select_word(c106, in_table[49], select_word(c97, in_table[45], w94));
+    uint64_t w113 = select_word(c106, in_table[50], select_word(c97, in_table[46], w95));
+    uint64_t w114 = select_word(c106, in_table[51], select_word(c97, in_table[47], w96));
+    uint64_t c115 = is_nonzero(in_index ^ 13);
+    uint64_t c124 = is_nonzero(in_index ^ 14);
+    uint64_t w129 = select_word(c124, in_table[56], select_word(c115, in_table[52], w111));
+    uint64_t w130 = select_word(c124, in_table[57], select_word(c115, in_table[53], w112));
+    uint64_t w131 = select_word(c124, in_table[58], select_word(c115, in_table[54], w113));
+    uint64_t w132 = select_word(c124, in_table[59], select_word(c115, in_table[55], w114));
+    uint64_t c133 = is_nonzero(in_index ^ 15);
+    uint64_t w135 = in_table[61];
+    uint64_t w136 = in_table[62];
+    uint64_t w137 = in_table[63];
+    out_r[0] = select_word(c133, in_table[60], w129);
+    out_r[1] = select_word(c133, w135, w130);
+    out_r[2] = select_word(c133, w136, w131);
+    out_r[3] = select_word(c133, w137, w132);
 }
 
 /* r = power^256 table[byte / 16]^16 table[byte % 16] */
@@ -5460,47 +4708,45 @@ static uint64_t p127_1_c_fe2_is_zero(const uint64_t *in_a)
 /* r = a - b */
 static void p127_1_c_fe2_sub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
     /* r_re = a_re - b_re, below 1.01p */
-    uint64_t c29; const uint64_t v_r_re_1_0 = add_carry(&c29, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c29);
-    const uint64_t w30 = v_r_re_1_2;
-    const uint64_t w30_hidden = CHAINED(w30);
-    uint64_t c31; const uint64_t v_r_re_2_0 = sub_borrow(&c31, v_r_re_1_0, v_b_re_0, 0);
-    uint64_t c32; const uint64_t v_r_re_2_1 = sub_borrow(&c32, v_r_re_1_1, v_b_re_1, c31);
-    const uint64_t v_r_re_2_2 = w30_hidden - c32;
-    const uint64_t w33 = v_r_re_2_1 >> 63;
-    const uint64_t w33_hidden = CHAINED(w33);
-    const uint64_t w34 = v_r_re_2_2 << 1;
-    const uint64_t v_r_re_3_0 = w33_hidden + w34;
-    const uint64_t w35 = v_r_re_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c36; const uint64_t v_r_re_0 = add_carry(&c36, v_r_re_2_0, v_r_re_3_0, 0);
+    uint64_t c29; uint64_t v_r_re_1_0 = add_carry(&c29, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c29);
+    uint64_t w30 = v_r_re_1_2;
+    uint64_t w30_hidden = CHAINED(w30);
+    uint64_t c31; uint64_t v_r_re_2_0 = sub_borrow(&c31, v_r_re_1_0, v_b_re_0, 0);
+    uint64_t c32; uint64_t v_r_re_2_1 = sub_borrow(&c32, v_r_re_1_1, v_b_re_1, c31);
+    uint64_t v_r_re_2_2 = w30_hidden - c32;
+    uint64_t w33 = v_r_re_2_1 >> 63;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t v_r_re_3_0 = w33_hidden + (v_r_re_2_2 << 1);
+    uint64_t w35 = v_r_re_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c36; uint64_t v_r_re_0 = add_carry(&c36, v_r_re_2_0, v_r_re_3_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w35 + c36;
+    uint64_t v_r_re_1 = w35 + c36;
     out_r[1] = v_r_re_1;
     /* r_im = a_im - b_im, below 1.01p */
-    uint64_t c37; const uint64_t v_r_im_1_0 = add_carry(&c37, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c37);
-    const uint64_t w38 = v_r_im_1_2;
-    const uint64_t w38_hidden = CHAINED(w38);
-    uint64_t c39; const uint64_t v_r_im_2_0 = sub_borrow(&c39, v_r_im_1_0, v_b_im_0, 0);
-    uint64_t c40; const uint64_t v_r_im_2_1 = sub_borrow(&c40, v_r_im_1_1, v_b_im_1, c39);
-    const uint64_t v_r_im_2_2 = w38_hidden - c40;
-    const uint64_t w41 = v_r_im_2_1 >> 63;
-    const uint64_t w41_hidden = CHAINED(w41);
-    const uint64_t w42 = v_r_im_2_2 << 1;
-    const uint64_t v_r_im_3_0 = w41_hidden + w42;
-    const uint64_t w43 = v_r_im_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c44; const uint64_t v_r_im_0 = add_carry(&c44, v_r_im_2_0, v_r_im_3_0, 0);
+    uint64_t c37; uint64_t v_r_im_1_0 = add_carry(&c37, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c37);
+    uint64_t w38 = v_r_im_1_2;
+    uint64_t w38_hidden = CHAINED(w38);
+    uint64_t c39; uint64_t v_r_im_2_0 = sub_borrow(&c39, v_r_im_1_0, v_b_im_0, 0);
+    uint64_t c40; uint64_t v_r_im_2_1 = sub_borrow(&c40, v_r_im_1_1, v_b_im_1, c39);
+    uint64_t v_r_im_2_2 = w38_hidden - c40;
+    uint64_t w41 = v_r_im_2_1 >> 63;
+    uint64_t w41_hidden = CHAINED(w41);
+    uint64_t v_r_im_3_0 = w41_hidden + (v_r_im_2_2 << 1);
+    uint64_t w43 = v_r_im_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c44; uint64_t v_r_im_0 = add_carry(&c44, v_r_im_2_0, v_r_im_3_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w43 + c44;
+    uint64_t v_r_im_1 = w43 + c44;
     out_r[3] = v_r_im_1;
 }
 
@@ -5519,24 +4765,22 @@ static uint64_t p127_1_c_fe2_equal(const uint64_t *in_a, const uint64_t *in_b)
 /* r = conj(a) */
 static void p127_1_c_fe2_conj(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_im = - a_im, below 1.01p */
-    uint64_t c10; const uint64_t v_r_im_1_0 = sub_borrow(&c10, UINT64_C(0xfffffffffffffffe), v_a_im_0, 0);
-    const uint64_t v_r_im_1_1 = UINT64_C(0xffffffffffffffff) - v_a_im_1 - c10;
-    const uint64_t w11 = v_r_im_1_1 >> 63;
-    const uint64_t w11_hidden = CHAINED(w11);
-    const uint64_t w12 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c13; const uint64_t v_r_im_0 = add_carry(&c13, v_r_im_1_0, w11_hidden, 0);
+    uint64_t c10; uint64_t v_r_im_1_0 = sub_borrow(&c10, UINT64_C(0xfffffffffffffffe), v_a_im_0, 0);
+    uint64_t v_r_im_1_1 = UINT64_C(0xffffffffffffffff) - v_a_im_1 - c10;
+    uint64_t w11 = v_r_im_1_1 >> 63;
+    uint64_t w11_hidden = CHAINED(w11);
+    uint64_t w12 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c13; uint64_t v_r_im_0 = add_carry(&c13, v_r_im_1_0, w11_hidden, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w12 + c13;
+    uint64_t v_r_im_1 = w12 + c13;
     out_r[3] = v_r_im_1;
-    const uint64_t w14 = v_a_re_0;
-    out_r[0] = w14;
-    const uint64_t w15 = v_a_re_1;
-    out_r[1] = w15;
+    out_r[0] = v_a_re_0;
+    out_r[1] = v_a_re_1;
 }
 
 /* r = conj(a) / (a conj(a)) */
@@ -5575,60 +4819,52 @@ static void p127_1_c_fe2_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64
 /* r = a and s = b, or r = 1 and s = 0 if a is 0 */
 static void p127_1_c_fe2_shared_or_one_zero(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
     /* t = a constant, below p */
     /* condition = a_re, below p */
-    uint64_t c34; const uint64_t v_condition_1_0 = sub_borrow(&c34, v_a_re_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_condition_1_2; const uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_re_1, UINT64_C(0x7fffffffffffffff), c34);
-    const uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_re_0);
-    const uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_re_1);
+    uint64_t c34; uint64_t v_condition_1_0 = sub_borrow(&c34, v_a_re_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_condition_1_2; uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_re_1, UINT64_C(0x7fffffffffffffff), c34);
+    uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_re_0);
+    uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_re_1);
     /* condition_3 = a_im, below p */
-    uint64_t c35; const uint64_t v_condition_3_1_0 = sub_borrow(&c35, v_a_im_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_condition_3_1_2; const uint64_t v_condition_3_1_1 = sub_borrow(&v_condition_3_1_2, v_a_im_1, UINT64_C(0x7fffffffffffffff), c35);
-    const uint64_t v_condition_3_0 = select_word(v_condition_3_1_2, v_condition_3_1_0, v_a_im_0);
-    const uint64_t v_condition_3_1 = select_word(v_condition_3_1_2, v_condition_3_1_1, v_a_im_1);
+    uint64_t c35; uint64_t v_condition_3_1_0 = sub_borrow(&c35, v_a_im_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_condition_3_1_2; uint64_t v_condition_3_1_1 = sub_borrow(&v_condition_3_1_2, v_a_im_1, UINT64_C(0x7fffffffffffffff), c35);
+    uint64_t v_condition_3_0 = select_word(v_condition_3_1_2, v_condition_3_1_0, v_a_im_0);
+    uint64_t v_condition_3_1 = select_word(v_condition_3_1_2, v_condition_3_1_1, v_a_im_1);
     /* t_1 = a constant, below p */
     /* r_re = select(condition, condition_3, t, a_re), below 1.01p */
-    const uint64_t w36 = v_condition_0 | v_condition_1;
-    const uint64_t w37 = w36 | v_condition_3_0;
-    const uint64_t w38 = w37 | v_condition_3_1;
-    const uint64_t v_r_re_1_0 = is_nonzero(w38);
-    const uint64_t v_r_re_0 = select_word(v_r_re_1_0, 1, v_a_re_0);
-    const uint64_t v_r_re_1 = select_word(v_r_re_1_0, 0, v_a_re_1);
+    uint64_t w37 = (v_condition_0 | v_condition_1) | v_condition_3_0;
+    uint64_t v_r_re_1_0 = is_nonzero((w37 | v_condition_3_1));
+    uint64_t v_r_re_0 = select_word(v_r_re_1_0, 1, v_a_re_0);
+    uint64_t v_r_re_1 = select_word(v_r_re_1_0, 0, v_a_re_1);
     /* r_im = select(condition, condition_3, t_1, a_im), below 1.01p */
-    const uint64_t w39 = v_condition_0 | v_condition_1;
-    const uint64_t w40 = w39 | v_condition_3_0;
-    const uint64_t w41 = w40 | v_condition_3_1;
-    const uint64_t v_r_im_1_0 = is_nonzero(w41);
-    const uint64_t v_r_im_0 = select_word(v_r_im_1_0, 0, v_a_im_0);
-    const uint64_t v_r_im_1 = select_word(v_r_im_1_0, 0, v_a_im_1);
+    uint64_t w40 = (v_condition_0 | v_condition_1) | v_condition_3_0;
+    uint64_t v_r_im_1_0 = is_nonzero((w40 | v_condition_3_1));
+    uint64_t v_r_im_0 = select_word(v_r_im_1_0, 0, v_a_im_0);
+    uint64_t v_r_im_1 = select_word(v_r_im_1_0, 0, v_a_im_1);
     /* s_re = select(condition, condition_3, t_1, b_re), below 1.01p */
-    const uint64_t w42 = v_condition_0 | v_condition_1;
-    const uint64_t w43 = w42 | v_condition_3_0;
-    const uint64_t w44 = w43 | v_condition_3_1;
-    const uint64_t v_s_re_1_0 = is_nonzero(w44);
-    const uint64_t v_s_re_0 = select_word(v_s_re_1_0, 0, v_b_re_0);
+    uint64_t w43 = (v_condition_0 | v_condition_1) | v_condition_3_0;
+    uint64_t v_s_re_1_0 = is_nonzero((w43 | v_condition_3_1));
+    uint64_t v_s_re_0 = select_word(v_s_re_1_0, 0, v_b_re_0);
     out_r[0] = v_r_re_0;
     out_s[0] = v_s_re_0;
-    const uint64_t v_s_re_1 = select_word(v_s_re_1_0, 0, v_b_re_1);
+    uint64_t v_s_re_1 = select_word(v_s_re_1_0, 0, v_b_re_1);
     out_r[1] = v_r_re_1;
     out_s[1] = v_s_re_1;
     /* s_im = select(condition, condition_3, t_1, b_im), below 1.01p */
-    const uint64_t w45 = v_condition_0 | v_condition_1;
-    const uint64_t w46 = w45 | v_condition_3_0;
-    const uint64_t w47 = w46 | v_condition_3_1;
-    const uint64_t v_s_im_1_0 = is_nonzero(w47);
-    const uint64_t v_s_im_0 = select_word(v_s_im_1_0, 0, v_b_im_0);
+    uint64_t w46 = (v_condition_0 | v_condition_1) | v_condition_3_0;
+    uint64_t v_s_im_1_0 = is_nonzero((w46 | v_condition_3_1));
+    uint64_t v_s_im_0 = select_word(v_s_im_1_0, 0, v_b_im_0);
     out_r[2] = v_r_im_0;
     out_s[2] = v_s_im_0;
-    const uint64_t v_s_im_1 = select_word(v_s_im_1_0, 0, v_b_im_1);
+    uint64_t v_s_im_1 = select_word(v_s_im_1_0, 0, v_b_im_1);
     out_r[3] = v_r_im_1;
     out_s[3] = v_s_im_1;
 }
@@ -5636,39 +4872,35 @@ static void p127_1_c_fe2_shared_or_one_zero(uint64_t *out_r, uint64_t *out_s, co
 /* r = a, or 1 if a is 0 */
 static void p127_1_c_fe2_shared_or_one(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* t = a constant, below p */
     /* condition = a_re, below p */
-    uint64_t c22; const uint64_t v_condition_1_0 = sub_borrow(&c22, v_a_re_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_condition_1_2; const uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_re_1, UINT64_C(0x7fffffffffffffff), c22);
-    const uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_re_0);
-    const uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_re_1);
+    uint64_t c22; uint64_t v_condition_1_0 = sub_borrow(&c22, v_a_re_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_condition_1_2; uint64_t v_condition_1_1 = sub_borrow(&v_condition_1_2, v_a_re_1, UINT64_C(0x7fffffffffffffff), c22);
+    uint64_t v_condition_0 = select_word(v_condition_1_2, v_condition_1_0, v_a_re_0);
+    uint64_t v_condition_1 = select_word(v_condition_1_2, v_condition_1_1, v_a_re_1);
     /* condition_3 = a_im, below p */
-    uint64_t c23; const uint64_t v_condition_3_1_0 = sub_borrow(&c23, v_a_im_0, UINT64_C(0xffffffffffffffff), 0);
-    uint64_t v_condition_3_1_2; const uint64_t v_condition_3_1_1 = sub_borrow(&v_condition_3_1_2, v_a_im_1, UINT64_C(0x7fffffffffffffff), c23);
-    const uint64_t v_condition_3_0 = select_word(v_condition_3_1_2, v_condition_3_1_0, v_a_im_0);
-    const uint64_t v_condition_3_1 = select_word(v_condition_3_1_2, v_condition_3_1_1, v_a_im_1);
+    uint64_t c23; uint64_t v_condition_3_1_0 = sub_borrow(&c23, v_a_im_0, UINT64_C(0xffffffffffffffff), 0);
+    uint64_t v_condition_3_1_2; uint64_t v_condition_3_1_1 = sub_borrow(&v_condition_3_1_2, v_a_im_1, UINT64_C(0x7fffffffffffffff), c23);
+    uint64_t v_condition_3_0 = select_word(v_condition_3_1_2, v_condition_3_1_0, v_a_im_0);
+    uint64_t v_condition_3_1 = select_word(v_condition_3_1_2, v_condition_3_1_1, v_a_im_1);
     /* t_1 = a constant, below p */
     /* r_re = select(condition, condition_3, t, a_re), below 1.01p */
-    const uint64_t w24 = v_condition_0 | v_condition_1;
-    const uint64_t w25 = w24 | v_condition_3_0;
-    const uint64_t w26 = w25 | v_condition_3_1;
-    const uint64_t v_r_re_1_0 = is_nonzero(w26);
-    const uint64_t v_r_re_0 = select_word(v_r_re_1_0, 1, v_a_re_0);
+    uint64_t w25 = (v_condition_0 | v_condition_1) | v_condition_3_0;
+    uint64_t v_r_re_1_0 = is_nonzero((w25 | v_condition_3_1));
+    uint64_t v_r_re_0 = select_word(v_r_re_1_0, 1, v_a_re_0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = select_word(v_r_re_1_0, 0, v_a_re_1);
+    uint64_t v_r_re_1 = select_word(v_r_re_1_0, 0, v_a_re_1);
     out_r[1] = v_r_re_1;
     /* r_im = select(condition, condition_3, t_1, a_im), below 1.01p */
-    const uint64_t w27 = v_condition_0 | v_condition_1;
-    const uint64_t w28 = w27 | v_condition_3_0;
-    const uint64_t w29 = w28 | v_condition_3_1;
-    const uint64_t v_r_im_1_0 = is_nonzero(w29);
-    const uint64_t v_r_im_0 = select_word(v_r_im_1_0, 0, v_a_im_0);
+    uint64_t w28 = (v_condition_0 | v_condition_1) | v_condition_3_0;
+    uint64_t v_r_im_1_0 = is_nonzero((w28 | v_condition_3_1));
+    uint64_t v_r_im_0 = select_word(v_r_im_1_0, 0, v_a_im_0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = select_word(v_r_im_1_0, 0, v_a_im_1);
+    uint64_t v_r_im_1 = select_word(v_r_im_1_0, 0, v_a_im_1);
     out_r[3] = v_r_im_1;
 }
 
@@ -5696,6 +4928,31 @@ static void p127_1_c_fe2_shared_invert_all(uint64_t *out_r, const uint64_t *in_a
         p127_1_c_fe2_shared_or_one(v_factor, &in_a[4 * in_n - 4 * i]);
         p127_1_c_fe2_mul(&out_r[4 * in_n - 4 * i], &out_saved[4 * in_n - 4 * i], v_running);
         p127_1_c_fe2_mul(v_running, v_running, v_factor);
+    }
+}
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a */
+NOT_INLINED
+static void p127_1_c_fe2_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    uint64_t v_saved[512];
+    while (in_n > 128) {
+        p127_1_c_fe2_shared_invert_all(out_r, in_a, 128, v_saved);
+        out_r += 512;
+        in_a += 512;
+        in_n -= 128;
+    }
+    p127_1_c_fe2_shared_invert_all(out_r, in_a, in_n, v_saved);
+}
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0 */
+NOT_INLINED
+static void p127_1_c_fe2_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (out_r == in_a) {
+        p127_1_c_fe2_shared_inv_pieces(out_r, in_a, in_n);
+    } else {
+        p127_1_c_fe2_shared_invert_all(out_r, in_a, in_n, out_r);
     }
 }
 
@@ -5751,52 +5008,40 @@ static uint64_t p127_1_c_fe2_is_odd(const uint64_t *in_a)
 /* r = -a */
 static void p127_1_c_fe2_neg(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_re = - a_re, below 1.01p */
-    uint64_t c14; const uint64_t v_r_re_1_0 = sub_borrow(&c14, UINT64_C(0xfffffffffffffffe), v_a_re_0, 0);
-    const uint64_t v_r_re_1_1 = UINT64_C(0xffffffffffffffff) - v_a_re_1 - c14;
-    const uint64_t w15 = v_r_re_1_1 >> 63;
-    const uint64_t w15_hidden = CHAINED(w15);
-    const uint64_t w16 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c17; const uint64_t v_r_re_0 = add_carry(&c17, v_r_re_1_0, w15_hidden, 0);
+    uint64_t c14; uint64_t v_r_re_1_0 = sub_borrow(&c14, UINT64_C(0xfffffffffffffffe), v_a_re_0, 0);
+    uint64_t v_r_re_1_1 = UINT64_C(0xffffffffffffffff) - v_a_re_1 - c14;
+    uint64_t w15 = v_r_re_1_1 >> 63;
+    uint64_t w15_hidden = CHAINED(w15);
+    uint64_t w16 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c17; uint64_t v_r_re_0 = add_carry(&c17, v_r_re_1_0, w15_hidden, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w16 + c17;
+    uint64_t v_r_re_1 = w16 + c17;
     out_r[1] = v_r_re_1;
     /* r_im = - a_im, below 1.01p */
-    uint64_t c18; const uint64_t v_r_im_1_0 = sub_borrow(&c18, UINT64_C(0xfffffffffffffffe), v_a_im_0, 0);
-    const uint64_t v_r_im_1_1 = UINT64_C(0xffffffffffffffff) - v_a_im_1 - c18;
-    const uint64_t w19 = v_r_im_1_1 >> 63;
-    const uint64_t w19_hidden = CHAINED(w19);
-    const uint64_t w20 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c21; const uint64_t v_r_im_0 = add_carry(&c21, v_r_im_1_0, w19_hidden, 0);
+    uint64_t c18; uint64_t v_r_im_1_0 = sub_borrow(&c18, UINT64_C(0xfffffffffffffffe), v_a_im_0, 0);
+    uint64_t v_r_im_1_1 = UINT64_C(0xffffffffffffffff) - v_a_im_1 - c18;
+    uint64_t w19 = v_r_im_1_1 >> 63;
+    uint64_t w19_hidden = CHAINED(w19);
+    uint64_t w20 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c21; uint64_t v_r_im_0 = add_carry(&c21, v_r_im_1_0, w19_hidden, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w20 + c21;
+    uint64_t v_r_im_1 = w20 + c21;
     out_r[3] = v_r_im_1;
 }
 
 /* r = a if flag is not 0 */
 static void p127_1_c_fe2_cmov(uint64_t *out_r, const uint64_t *in_a, uint64_t in_flag)
 {
-    const uint64_t c3 = is_nonzero(in_flag);
-    const uint64_t w4 = out_r[0];
-    const uint64_t w5 = in_a[0];
-    const uint64_t w6 = select_word(c3, w4, w5);
-    out_r[0] = w6;
-    const uint64_t w7 = out_r[1];
-    const uint64_t w8 = in_a[1];
-    const uint64_t w9 = select_word(c3, w7, w8);
-    out_r[1] = w9;
-    const uint64_t w10 = out_r[2];
-    const uint64_t w11 = in_a[2];
-    const uint64_t w12 = select_word(c3, w10, w11);
-    out_r[2] = w12;
-    const uint64_t w13 = out_r[3];
-    const uint64_t w14 = in_a[3];
-    const uint64_t w15 = select_word(c3, w13, w14);
-    out_r[3] = w15;
+    uint64_t c3 = is_nonzero(in_flag);
+    out_r[0] = select_word(c3, out_r[0], in_a[0]);
+    out_r[1] = select_word(c3, out_r[1], in_a[1]);
+    out_r[2] = select_word(c3, out_r[2], in_a[2]);
+    out_r[3] = select_word(c3, out_r[3], in_a[3]);
 }
 
 /* r = the even root of a; returns whether there is one */
@@ -5826,209 +5071,195 @@ static uint64_t p127_1_c_fe2_sqrt(uint64_t *out_r, const uint64_t *in_a)
 /* r = a + b */
 static void p127_1_c_fe2_add(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
     /* r_re = a_re + b_re, below 1.01p */
-    uint64_t c23; const uint64_t v_r_re_1_0 = add_carry(&c23, v_a_re_0, v_b_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_b_re_1, c23);
-    const uint64_t w24 = v_r_re_1_2;
-    const uint64_t w24_hidden = barrier(w24);
-    const uint64_t w25 = v_r_re_1_1 >> 63;
-    const uint64_t w25_hidden = CHAINED(w25);
-    const uint64_t w26 = w24_hidden << 1;
-    const uint64_t v_r_re_2_0 = w25_hidden + w26;
-    const uint64_t w27 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c28; const uint64_t v_r_re_0 = add_carry(&c28, v_r_re_1_0, v_r_re_2_0, 0);
+    uint64_t c23; uint64_t v_r_re_1_0 = add_carry(&c23, v_a_re_0, v_b_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_b_re_1, c23);
+    uint64_t w24 = v_r_re_1_2;
+    uint64_t w24_hidden = barrier(w24);
+    uint64_t w25 = v_r_re_1_1 >> 63;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t v_r_re_2_0 = w25_hidden + (w24_hidden << 1);
+    uint64_t w27 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c28; uint64_t v_r_re_0 = add_carry(&c28, v_r_re_1_0, v_r_re_2_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w27 + c28;
+    uint64_t v_r_re_1 = w27 + c28;
     out_r[1] = v_r_re_1;
     /* r_im = a_im + b_im, below 1.01p */
-    uint64_t c29; const uint64_t v_r_im_1_0 = add_carry(&c29, v_a_im_0, v_b_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_b_im_1, c29);
-    const uint64_t w30 = v_r_im_1_2;
-    const uint64_t w30_hidden = barrier(w30);
-    const uint64_t w31 = v_r_im_1_1 >> 63;
-    const uint64_t w31_hidden = CHAINED(w31);
-    const uint64_t w32 = w30_hidden << 1;
-    const uint64_t v_r_im_2_0 = w31_hidden + w32;
-    const uint64_t w33 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c34; const uint64_t v_r_im_0 = add_carry(&c34, v_r_im_1_0, v_r_im_2_0, 0);
+    uint64_t c29; uint64_t v_r_im_1_0 = add_carry(&c29, v_a_im_0, v_b_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_b_im_1, c29);
+    uint64_t w30 = v_r_im_1_2;
+    uint64_t w30_hidden = barrier(w30);
+    uint64_t w31 = v_r_im_1_1 >> 63;
+    uint64_t w31_hidden = CHAINED(w31);
+    uint64_t v_r_im_2_0 = w31_hidden + (w30_hidden << 1);
+    uint64_t w33 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c34; uint64_t v_r_im_0 = add_carry(&c34, v_r_im_1_0, v_r_im_2_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w33 + c34;
+    uint64_t v_r_im_1 = w33 + c34;
     out_r[3] = v_r_im_1;
 }
 
 /* r = 2*a */
 static void p127_1_c_fe2_mul2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_re = 2*a_re, below 1.01p */
-    uint64_t c18; const uint64_t v_r_re_1_0 = add_carry(&c18, v_a_re_0, v_a_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c18);
-    const uint64_t w19 = v_r_re_1_2;
-    const uint64_t w19_hidden = barrier(w19);
-    const uint64_t w20 = v_r_re_1_1 >> 63;
-    const uint64_t w20_hidden = CHAINED(w20);
-    const uint64_t w21 = w19_hidden << 1;
-    const uint64_t v_r_re_2_0 = w20_hidden + w21;
-    const uint64_t w22 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c23; const uint64_t v_r_re_0 = add_carry(&c23, v_r_re_1_0, v_r_re_2_0, 0);
+    uint64_t c18; uint64_t v_r_re_1_0 = add_carry(&c18, v_a_re_0, v_a_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c18);
+    uint64_t w19 = v_r_re_1_2;
+    uint64_t w19_hidden = barrier(w19);
+    uint64_t w20 = v_r_re_1_1 >> 63;
+    uint64_t w20_hidden = CHAINED(w20);
+    uint64_t v_r_re_2_0 = w20_hidden + (w19_hidden << 1);
+    uint64_t w22 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c23; uint64_t v_r_re_0 = add_carry(&c23, v_r_re_1_0, v_r_re_2_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w22 + c23;
+    uint64_t v_r_re_1 = w22 + c23;
     out_r[1] = v_r_re_1;
     /* r_im = 2*a_im, below 1.01p */
-    uint64_t c24; const uint64_t v_r_im_1_0 = add_carry(&c24, v_a_im_0, v_a_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c24);
-    const uint64_t w25 = v_r_im_1_2;
-    const uint64_t w25_hidden = barrier(w25);
-    const uint64_t w26 = v_r_im_1_1 >> 63;
-    const uint64_t w26_hidden = CHAINED(w26);
-    const uint64_t w27 = w25_hidden << 1;
-    const uint64_t v_r_im_2_0 = w26_hidden + w27;
-    const uint64_t w28 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c29; const uint64_t v_r_im_0 = add_carry(&c29, v_r_im_1_0, v_r_im_2_0, 0);
+    uint64_t c24; uint64_t v_r_im_1_0 = add_carry(&c24, v_a_im_0, v_a_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c24);
+    uint64_t w25 = v_r_im_1_2;
+    uint64_t w25_hidden = barrier(w25);
+    uint64_t w26 = v_r_im_1_1 >> 63;
+    uint64_t w26_hidden = CHAINED(w26);
+    uint64_t v_r_im_2_0 = w26_hidden + (w25_hidden << 1);
+    uint64_t w28 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c29; uint64_t v_r_im_0 = add_carry(&c29, v_r_im_1_0, v_r_im_2_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w28 + c29;
+    uint64_t v_r_im_1 = w28 + c29;
     out_r[3] = v_r_im_1;
 }
 
 /* r = 3*a */
 static void p127_1_c_fe2_mul3(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_re = 3*a_re, below 1.01p */
-    uint64_t c24; const uint64_t v_r_re_1_0 = add_carry(&c24, v_a_re_0, v_a_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c24);
-    const uint64_t w25 = v_r_re_1_2;
-    const uint64_t w25_hidden = CHAINED(w25);
-    uint64_t c26; const uint64_t v_r_re_2_0 = add_carry(&c26, v_r_re_1_0, v_a_re_0, 0);
-    uint64_t c27; const uint64_t v_r_re_2_1 = add_carry(&c27, v_r_re_1_1, v_a_re_1, c26);
-    const uint64_t v_r_re_2_2 = w25_hidden + c27;
-    const uint64_t w28 = v_r_re_2_1 >> 63;
-    const uint64_t w28_hidden = CHAINED(w28);
-    const uint64_t w29 = v_r_re_2_2 << 1;
-    const uint64_t v_r_re_3_0 = w28_hidden + w29;
-    const uint64_t w30 = v_r_re_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c31; const uint64_t v_r_re_0 = add_carry(&c31, v_r_re_2_0, v_r_re_3_0, 0);
+    uint64_t c24; uint64_t v_r_re_1_0 = add_carry(&c24, v_a_re_0, v_a_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c24);
+    uint64_t w25 = v_r_re_1_2;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t c26; uint64_t v_r_re_2_0 = add_carry(&c26, v_r_re_1_0, v_a_re_0, 0);
+    uint64_t c27; uint64_t v_r_re_2_1 = add_carry(&c27, v_r_re_1_1, v_a_re_1, c26);
+    uint64_t v_r_re_2_2 = w25_hidden + c27;
+    uint64_t w28 = v_r_re_2_1 >> 63;
+    uint64_t w28_hidden = CHAINED(w28);
+    uint64_t v_r_re_3_0 = w28_hidden + (v_r_re_2_2 << 1);
+    uint64_t w30 = v_r_re_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c31; uint64_t v_r_re_0 = add_carry(&c31, v_r_re_2_0, v_r_re_3_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w30 + c31;
+    uint64_t v_r_re_1 = w30 + c31;
     out_r[1] = v_r_re_1;
     /* r_im = 3*a_im, below 1.01p */
-    uint64_t c32; const uint64_t v_r_im_1_0 = add_carry(&c32, v_a_im_0, v_a_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c32);
-    const uint64_t w33 = v_r_im_1_2;
-    const uint64_t w33_hidden = CHAINED(w33);
-    uint64_t c34; const uint64_t v_r_im_2_0 = add_carry(&c34, v_r_im_1_0, v_a_im_0, 0);
-    uint64_t c35; const uint64_t v_r_im_2_1 = add_carry(&c35, v_r_im_1_1, v_a_im_1, c34);
-    const uint64_t v_r_im_2_2 = w33_hidden + c35;
-    const uint64_t w36 = v_r_im_2_1 >> 63;
-    const uint64_t w36_hidden = CHAINED(w36);
-    const uint64_t w37 = v_r_im_2_2 << 1;
-    const uint64_t v_r_im_3_0 = w36_hidden + w37;
-    const uint64_t w38 = v_r_im_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c39; const uint64_t v_r_im_0 = add_carry(&c39, v_r_im_2_0, v_r_im_3_0, 0);
+    uint64_t c32; uint64_t v_r_im_1_0 = add_carry(&c32, v_a_im_0, v_a_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c32);
+    uint64_t w33 = v_r_im_1_2;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t c34; uint64_t v_r_im_2_0 = add_carry(&c34, v_r_im_1_0, v_a_im_0, 0);
+    uint64_t c35; uint64_t v_r_im_2_1 = add_carry(&c35, v_r_im_1_1, v_a_im_1, c34);
+    uint64_t v_r_im_2_2 = w33_hidden + c35;
+    uint64_t w36 = v_r_im_2_1 >> 63;
+    uint64_t w36_hidden = CHAINED(w36);
+    uint64_t v_r_im_3_0 = w36_hidden + (v_r_im_2_2 << 1);
+    uint64_t w38 = v_r_im_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c39; uint64_t v_r_im_0 = add_carry(&c39, v_r_im_2_0, v_r_im_3_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w38 + c39;
+    uint64_t v_r_im_1 = w38 + c39;
     out_r[3] = v_r_im_1;
 }
 
 /* r = a/2 */
 static void p127_1_c_fe2_div2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_re = a_re/2, below 1.01p */
-    const uint64_t v_r_re_1_0 = v_a_re_0 & 1;
-    const uint64_t v_r_re_1_0_hidden = barrier(v_r_re_1_0);
-    const uint64_t w12 = v_a_re_0 >> 1;
-    const uint64_t w13 = v_a_re_1 << 63;
-    const uint64_t w13_hidden = CHAINED(w13);
-    const uint64_t v_r_re_0 = w12 + w13_hidden;
+    uint64_t v_r_re_1_0 = v_a_re_0 & 1;
+    uint64_t v_r_re_1_0_hidden = barrier(v_r_re_1_0);
+    uint64_t w13 = v_a_re_1 << 63;
+    uint64_t w13_hidden = CHAINED(w13);
+    uint64_t v_r_re_0 = (v_a_re_0 >> 1) + w13_hidden;
     out_r[0] = v_r_re_0;
-    const uint64_t w14 = v_a_re_1 >> 1;
-    const uint64_t w15 = barrier(0 - v_r_re_1_0_hidden);
-    const uint64_t w16 = w15 & UINT64_C(0x4000000000000000);
-    const uint64_t w16_hidden = CHAINED(w16);
-    const uint64_t v_r_re_1 = w14 + w16_hidden;
+    uint64_t w16 = barrier(0 - v_r_re_1_0_hidden) & UINT64_C(0x4000000000000000);
+    uint64_t w16_hidden = CHAINED(w16);
+    uint64_t v_r_re_1 = (v_a_re_1 >> 1) + w16_hidden;
     out_r[1] = v_r_re_1;
     /* r_im = a_im/2, below 1.01p */
-    const uint64_t v_r_im_1_0 = v_a_im_0 & 1;
-    const uint64_t v_r_im_1_0_hidden = barrier(v_r_im_1_0);
-    const uint64_t w17 = v_a_im_0 >> 1;
-    const uint64_t w18 = v_a_im_1 << 63;
-    const uint64_t w18_hidden = CHAINED(w18);
-    const uint64_t v_r_im_0 = w17 + w18_hidden;
+    uint64_t v_r_im_1_0 = v_a_im_0 & 1;
+    uint64_t v_r_im_1_0_hidden = barrier(v_r_im_1_0);
+    uint64_t w18 = v_a_im_1 << 63;
+    uint64_t w18_hidden = CHAINED(w18);
+    uint64_t v_r_im_0 = (v_a_im_0 >> 1) + w18_hidden;
     out_r[2] = v_r_im_0;
-    const uint64_t w19 = v_a_im_1 >> 1;
-    const uint64_t w20 = barrier(0 - v_r_im_1_0_hidden);
-    const uint64_t w21 = w20 & UINT64_C(0x4000000000000000);
-    const uint64_t w21_hidden = CHAINED(w21);
-    const uint64_t v_r_im_1 = w19 + w21_hidden;
+    uint64_t w21 = barrier(0 - v_r_im_1_0_hidden) & UINT64_C(0x4000000000000000);
+    uint64_t w21_hidden = CHAINED(w21);
+    uint64_t v_r_im_1 = (v_a_im_1 >> 1) + w21_hidden;
     out_r[3] = v_r_im_1;
 }
 
 /* r = a - 2*b */
 static void p127_1_c_fe2_dblsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
     /* r_re = a_re - 2*b_re, below 1.01p */
-    uint64_t c35; const uint64_t v_r_re_1_0 = add_carry(&c35, v_a_re_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c36; const uint64_t v_r_re_1_1 = add_carry(&c36, v_a_re_1, UINT64_C(0x7fffffffffffffff), c35);
-    const uint64_t v_r_re_1_2 = UINT64_C(0x1) + c36;
-    uint64_t c37; const uint64_t v_r_re_2_0 = sub_borrow(&c37, v_r_re_1_0, v_b_re_0, 0);
-    uint64_t c38; const uint64_t v_r_re_2_1 = sub_borrow(&c38, v_r_re_1_1, v_b_re_1, c37);
-    const uint64_t v_r_re_2_2 = v_r_re_1_2 - c38;
-    uint64_t c39; const uint64_t v_r_re_3_0 = sub_borrow(&c39, v_r_re_2_0, v_b_re_0, 0);
-    uint64_t c40; const uint64_t v_r_re_3_1 = sub_borrow(&c40, v_r_re_2_1, v_b_re_1, c39);
-    const uint64_t v_r_re_3_2 = v_r_re_2_2 - c40;
-    const uint64_t w41 = v_r_re_3_1 >> 63;
-    const uint64_t w41_hidden = CHAINED(w41);
-    const uint64_t w42 = v_r_re_3_2 << 1;
-    const uint64_t v_r_re_4_0 = w41_hidden + w42;
-    const uint64_t w43 = v_r_re_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c44; const uint64_t v_r_re_0 = add_carry(&c44, v_r_re_3_0, v_r_re_4_0, 0);
+    uint64_t c35; uint64_t v_r_re_1_0 = add_carry(&c35, v_a_re_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c36; uint64_t v_r_re_1_1 = add_carry(&c36, v_a_re_1, UINT64_C(0x7fffffffffffffff), c35);
+    uint64_t v_r_re_1_2 = UINT64_C(0x1) + c36;
+    uint64_t c37; uint64_t v_r_re_2_0 = sub_borrow(&c37, v_r_re_1_0, v_b_re_0, 0);
+    uint64_t c38; uint64_t v_r_re_2_1 = sub_borrow(&c38, v_r_re_1_1, v_b_re_1, c37);
+    uint64_t v_r_re_2_2 = v_r_re_1_2 - c38;
+    uint64_t c39; uint64_t v_r_re_3_0 = sub_borrow(&c39, v_r_re_2_0, v_b_re_0, 0);
+    uint64_t c40; uint64_t v_r_re_3_1 = sub_borrow(&c40, v_r_re_2_1, v_b_re_1, c39);
+    uint64_t v_r_re_3_2 = v_r_re_2_2 - c40;
+    uint64_t w41 = v_r_re_3_1 >> 63;
+    uint64_t w41_hidden = CHAINED(w41);
+    uint64_t v_r_re_4_0 = w41_hidden + (v_r_re_3_2 << 1);
+    uint64_t w43 = v_r_re_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c44; uint64_t v_r_re_0 = add_carry(&c44, v_r_re_3_0, v_r_re_4_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w43 + c44;
+    uint64_t v_r_re_1 = w43 + c44;
     out_r[1] = v_r_re_1;
     /* r_im = a_im - 2*b_im, below 1.01p */
-    uint64_t c45; const uint64_t v_r_im_1_0 = add_carry(&c45, v_a_im_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c46; const uint64_t v_r_im_1_1 = add_carry(&c46, v_a_im_1, UINT64_C(0x7fffffffffffffff), c45);
-    const uint64_t v_r_im_1_2 = UINT64_C(0x1) + c46;
-    uint64_t c47; const uint64_t v_r_im_2_0 = sub_borrow(&c47, v_r_im_1_0, v_b_im_0, 0);
-    uint64_t c48; const uint64_t v_r_im_2_1 = sub_borrow(&c48, v_r_im_1_1, v_b_im_1, c47);
-    const uint64_t v_r_im_2_2 = v_r_im_1_2 - c48;
-    uint64_t c49; const uint64_t v_r_im_3_0 = sub_borrow(&c49, v_r_im_2_0, v_b_im_0, 0);
-    uint64_t c50; const uint64_t v_r_im_3_1 = sub_borrow(&c50, v_r_im_2_1, v_b_im_1, c49);
-    const uint64_t v_r_im_3_2 = v_r_im_2_2 - c50;
-    const uint64_t w51 = v_r_im_3_1 >> 63;
-    const uint64_t w51_hidden = CHAINED(w51);
-    const uint64_t w52 = v_r_im_3_2 << 1;
-    const uint64_t v_r_im_4_0 = w51_hidden + w52;
-    const uint64_t w53 = v_r_im_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c54; const uint64_t v_r_im_0 = add_carry(&c54, v_r_im_3_0, v_r_im_4_0, 0);
+    uint64_t c45; uint64_t v_r_im_1_0 = add_carry(&c45, v_a_im_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c46; uint64_t v_r_im_1_1 = add_carry(&c46, v_a_im_1, UINT64_C(0x7fffffffffffffff), c45);
+    uint64_t v_r_im_1_2 = UINT64_C(0x1) + c46;
+    uint64_t c47; uint64_t v_r_im_2_0 = sub_borrow(&c47, v_r_im_1_0, v_b_im_0, 0);
+    uint64_t c48; uint64_t v_r_im_2_1 = sub_borrow(&c48, v_r_im_1_1, v_b_im_1, c47);
+    uint64_t v_r_im_2_2 = v_r_im_1_2 - c48;
+    uint64_t c49; uint64_t v_r_im_3_0 = sub_borrow(&c49, v_r_im_2_0, v_b_im_0, 0);
+    uint64_t c50; uint64_t v_r_im_3_1 = sub_borrow(&c50, v_r_im_2_1, v_b_im_1, c49);
+    uint64_t v_r_im_3_2 = v_r_im_2_2 - c50;
+    uint64_t w51 = v_r_im_3_1 >> 63;
+    uint64_t w51_hidden = CHAINED(w51);
+    uint64_t v_r_im_4_0 = w51_hidden + (v_r_im_3_2 << 1);
+    uint64_t w53 = v_r_im_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c54; uint64_t v_r_im_0 = add_carry(&c54, v_r_im_3_0, v_r_im_4_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w53 + c54;
+    uint64_t v_r_im_1 = w53 + c54;
     out_r[3] = v_r_im_1;
 }
 
@@ -6036,276 +5267,260 @@ static void p127_1_c_fe2_dblsub(uint64_t *out_r, const uint64_t *in_a, const uin
 NOT_INLINED
 static void p127_1_c_fe2_subdblsub(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
-    const uint64_t v_c_re_0 = in_c[0];
-    const uint64_t v_c_re_1 = in_c[1];
-    const uint64_t v_c_im_0 = in_c[2];
-    const uint64_t v_c_im_1 = in_c[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_c_re_0 = in_c[0];
+    uint64_t v_c_re_1 = in_c[1];
+    uint64_t v_c_im_0 = in_c[2];
+    uint64_t v_c_im_1 = in_c[3];
     /* r_re = a_re - b_re, below 1.01p */
-    uint64_t c59; const uint64_t v_r_re_1_0 = add_carry(&c59, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c59);
-    const uint64_t w60 = v_r_re_1_2;
-    const uint64_t w60_hidden = CHAINED(w60);
-    uint64_t c61; const uint64_t v_r_re_2_0 = sub_borrow(&c61, v_r_re_1_0, v_b_re_0, 0);
-    uint64_t c62; const uint64_t v_r_re_2_1 = sub_borrow(&c62, v_r_re_1_1, v_b_re_1, c61);
-    const uint64_t v_r_re_2_2 = w60_hidden - c62;
-    const uint64_t w63 = v_r_re_2_1 >> 63;
-    const uint64_t w63_hidden = CHAINED(w63);
-    const uint64_t w64 = v_r_re_2_2 << 1;
-    const uint64_t v_r_re_3_0 = w63_hidden + w64;
-    const uint64_t w65 = v_r_re_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c66; const uint64_t v_r_re_0 = add_carry(&c66, v_r_re_2_0, v_r_re_3_0, 0);
-    const uint64_t v_r_re_1 = w65 + c66;
+    uint64_t c59; uint64_t v_r_re_1_0 = add_carry(&c59, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c59);
+    uint64_t w60 = v_r_re_1_2;
+    uint64_t w60_hidden = CHAINED(w60);
+    uint64_t c61; uint64_t v_r_re_2_0 = sub_borrow(&c61, v_r_re_1_0, v_b_re_0, 0);
+    uint64_t c62; uint64_t v_r_re_2_1 = sub_borrow(&c62, v_r_re_1_1, v_b_re_1, c61);
+    uint64_t v_r_re_2_2 = w60_hidden - c62;
+    uint64_t w63 = v_r_re_2_1 >> 63;
+    uint64_t w63_hidden = CHAINED(w63);
+    uint64_t v_r_re_3_0 = w63_hidden + (v_r_re_2_2 << 1);
+    uint64_t c66; uint64_t v_r_re_0 = add_carry(&c66, v_r_re_2_0, v_r_re_3_0, 0);
+    uint64_t v_r_re_1 = (v_r_re_2_1 & UINT64_C(0x7fffffffffffffff)) + c66;
     /* r_im = a_im - b_im, below 1.01p */
-    uint64_t c67; const uint64_t v_r_im_1_0 = add_carry(&c67, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c67);
-    const uint64_t w68 = v_r_im_1_2;
-    const uint64_t w68_hidden = CHAINED(w68);
-    uint64_t c69; const uint64_t v_r_im_2_0 = sub_borrow(&c69, v_r_im_1_0, v_b_im_0, 0);
-    uint64_t c70; const uint64_t v_r_im_2_1 = sub_borrow(&c70, v_r_im_1_1, v_b_im_1, c69);
-    const uint64_t v_r_im_2_2 = w68_hidden - c70;
-    const uint64_t w71 = v_r_im_2_1 >> 63;
-    const uint64_t w71_hidden = CHAINED(w71);
-    const uint64_t w72 = v_r_im_2_2 << 1;
-    const uint64_t v_r_im_3_0 = w71_hidden + w72;
-    const uint64_t w73 = v_r_im_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c74; const uint64_t v_r_im_0 = add_carry(&c74, v_r_im_2_0, v_r_im_3_0, 0);
-    const uint64_t v_r_im_1 = w73 + c74;
+    uint64_t c67; uint64_t v_r_im_1_0 = add_carry(&c67, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c67);
+    uint64_t w68 = v_r_im_1_2;
+    uint64_t w68_hidden = CHAINED(w68);
+    uint64_t c69; uint64_t v_r_im_2_0 = sub_borrow(&c69, v_r_im_1_0, v_b_im_0, 0);
+    uint64_t c70; uint64_t v_r_im_2_1 = sub_borrow(&c70, v_r_im_1_1, v_b_im_1, c69);
+    uint64_t v_r_im_2_2 = w68_hidden - c70;
+    uint64_t w71 = v_r_im_2_1 >> 63;
+    uint64_t w71_hidden = CHAINED(w71);
+    uint64_t v_r_im_3_0 = w71_hidden + (v_r_im_2_2 << 1);
+    uint64_t c74; uint64_t v_r_im_0 = add_carry(&c74, v_r_im_2_0, v_r_im_3_0, 0);
+    uint64_t v_r_im_1 = (v_r_im_2_1 & UINT64_C(0x7fffffffffffffff)) + c74;
     /* s_re = r_re - 2*c_re, below 1.01p */
-    uint64_t c75; const uint64_t v_s_re_1_0 = add_carry(&c75, v_r_re_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c76; const uint64_t v_s_re_1_1 = add_carry(&c76, v_r_re_1, UINT64_C(0x7fffffffffffffff), c75);
-    const uint64_t v_s_re_1_2 = UINT64_C(0x1) + c76;
-    uint64_t c77; const uint64_t v_s_re_2_0 = sub_borrow(&c77, v_s_re_1_0, v_c_re_0, 0);
-    uint64_t c78; const uint64_t v_s_re_2_1 = sub_borrow(&c78, v_s_re_1_1, v_c_re_1, c77);
-    const uint64_t v_s_re_2_2 = v_s_re_1_2 - c78;
-    uint64_t c79; const uint64_t v_s_re_3_0 = sub_borrow(&c79, v_s_re_2_0, v_c_re_0, 0);
+    uint64_t c75; uint64_t v_s_re_1_0 = add_carry(&c75, v_r_re_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c76; uint64_t v_s_re_1_1 = add_carry(&c76, v_r_re_1, UINT64_C(0x7fffffffffffffff), c75);
+    uint64_t v_s_re_1_2 = UINT64_C(0x1) + c76;
+    uint64_t c77; uint64_t v_s_re_2_0 = sub_borrow(&c77, v_s_re_1_0, v_c_re_0, 0);
+    uint64_t c78; uint64_t v_s_re_2_1 = sub_borrow(&c78, v_s_re_1_1, v_c_re_1, c77);
+    uint64_t v_s_re_2_2 = v_s_re_1_2 - c78;
+    uint64_t c79; uint64_t v_s_re_3_0 = sub_borrow(&c79, v_s_re_2_0, v_c_re_0, 0);
     out_r[0] = v_r_re_0;
-    uint64_t c80; const uint64_t v_s_re_3_1 = sub_borrow(&c80, v_s_re_2_1, v_c_re_1, c79);
+    uint64_t c80; uint64_t v_s_re_3_1 = sub_borrow(&c80, v_s_re_2_1, v_c_re_1, c79);
     out_r[1] = v_r_re_1;
-    const uint64_t v_s_re_3_2 = v_s_re_2_2 - c80;
-    const uint64_t w81 = v_s_re_3_1 >> 63;
-    const uint64_t w81_hidden = CHAINED(w81);
-    const uint64_t w82 = v_s_re_3_2 << 1;
-    const uint64_t v_s_re_4_0 = w81_hidden + w82;
-    const uint64_t w83 = v_s_re_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c84; const uint64_t v_s_re_0 = add_carry(&c84, v_s_re_3_0, v_s_re_4_0, 0);
+    uint64_t v_s_re_3_2 = v_s_re_2_2 - c80;
+    uint64_t w81 = v_s_re_3_1 >> 63;
+    uint64_t w81_hidden = CHAINED(w81);
+    uint64_t v_s_re_4_0 = w81_hidden + (v_s_re_3_2 << 1);
+    uint64_t w83 = v_s_re_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c84; uint64_t v_s_re_0 = add_carry(&c84, v_s_re_3_0, v_s_re_4_0, 0);
     out_s[0] = v_s_re_0;
-    const uint64_t v_s_re_1 = w83 + c84;
+    uint64_t v_s_re_1 = w83 + c84;
     out_s[1] = v_s_re_1;
     /* s_im = r_im - 2*c_im, below 1.01p */
-    uint64_t c85; const uint64_t v_s_im_1_0 = add_carry(&c85, v_r_im_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c86; const uint64_t v_s_im_1_1 = add_carry(&c86, v_r_im_1, UINT64_C(0x7fffffffffffffff), c85);
-    const uint64_t v_s_im_1_2 = UINT64_C(0x1) + c86;
-    uint64_t c87; const uint64_t v_s_im_2_0 = sub_borrow(&c87, v_s_im_1_0, v_c_im_0, 0);
-    uint64_t c88; const uint64_t v_s_im_2_1 = sub_borrow(&c88, v_s_im_1_1, v_c_im_1, c87);
-    const uint64_t v_s_im_2_2 = v_s_im_1_2 - c88;
-    uint64_t c89; const uint64_t v_s_im_3_0 = sub_borrow(&c89, v_s_im_2_0, v_c_im_0, 0);
+    uint64_t c85; uint64_t v_s_im_1_0 = add_carry(&c85, v_r_im_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c86; uint64_t v_s_im_1_1 = add_carry(&c86, v_r_im_1, UINT64_C(0x7fffffffffffffff), c85);
+    uint64_t v_s_im_1_2 = UINT64_C(0x1) + c86;
+    uint64_t c87; uint64_t v_s_im_2_0 = sub_borrow(&c87, v_s_im_1_0, v_c_im_0, 0);
+    uint64_t c88; uint64_t v_s_im_2_1 = sub_borrow(&c88, v_s_im_1_1, v_c_im_1, c87);
+    uint64_t v_s_im_2_2 = v_s_im_1_2 - c88;
+    uint64_t c89; uint64_t v_s_im_3_0 = sub_borrow(&c89, v_s_im_2_0, v_c_im_0, 0);
     out_r[2] = v_r_im_0;
-    uint64_t c90; const uint64_t v_s_im_3_1 = sub_borrow(&c90, v_s_im_2_1, v_c_im_1, c89);
+    uint64_t c90; uint64_t v_s_im_3_1 = sub_borrow(&c90, v_s_im_2_1, v_c_im_1, c89);
     out_r[3] = v_r_im_1;
-    const uint64_t v_s_im_3_2 = v_s_im_2_2 - c90;
-    const uint64_t w91 = v_s_im_3_1 >> 63;
-    const uint64_t w91_hidden = CHAINED(w91);
-    const uint64_t w92 = v_s_im_3_2 << 1;
-    const uint64_t v_s_im_4_0 = w91_hidden + w92;
-    const uint64_t w93 = v_s_im_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c94; const uint64_t v_s_im_0 = add_carry(&c94, v_s_im_3_0, v_s_im_4_0, 0);
+    uint64_t v_s_im_3_2 = v_s_im_2_2 - c90;
+    uint64_t w91 = v_s_im_3_1 >> 63;
+    uint64_t w91_hidden = CHAINED(w91);
+    uint64_t v_s_im_4_0 = w91_hidden + (v_s_im_3_2 << 1);
+    uint64_t w93 = v_s_im_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c94; uint64_t v_s_im_0 = add_carry(&c94, v_s_im_3_0, v_s_im_4_0, 0);
     out_s[2] = v_s_im_0;
-    const uint64_t v_s_im_1 = w93 + c94;
+    uint64_t v_s_im_1 = w93 + c94;
     out_s[3] = v_s_im_1;
 }
 
 /* r = a - b - c */
 static void p127_1_c_fe2_subsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
-    const uint64_t v_c_re_0 = in_c[0];
-    const uint64_t v_c_re_1 = in_c[1];
-    const uint64_t v_c_im_0 = in_c[2];
-    const uint64_t v_c_im_1 = in_c[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_c_re_0 = in_c[0];
+    uint64_t v_c_re_1 = in_c[1];
+    uint64_t v_c_im_0 = in_c[2];
+    uint64_t v_c_im_1 = in_c[3];
     /* r_re = a_re - c_re - b_re, below 1.01p */
-    uint64_t c40; const uint64_t v_r_re_1_0 = add_carry(&c40, v_a_re_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c41; const uint64_t v_r_re_1_1 = add_carry(&c41, v_a_re_1, UINT64_C(0x7fffffffffffffff), c40);
-    const uint64_t v_r_re_1_2 = UINT64_C(0x1) + c41;
-    uint64_t c42; const uint64_t v_r_re_2_0 = sub_borrow(&c42, v_r_re_1_0, v_c_re_0, 0);
-    uint64_t c43; const uint64_t v_r_re_2_1 = sub_borrow(&c43, v_r_re_1_1, v_c_re_1, c42);
-    const uint64_t v_r_re_2_2 = v_r_re_1_2 - c43;
-    uint64_t c44; const uint64_t v_r_re_3_0 = sub_borrow(&c44, v_r_re_2_0, v_b_re_0, 0);
-    uint64_t c45; const uint64_t v_r_re_3_1 = sub_borrow(&c45, v_r_re_2_1, v_b_re_1, c44);
-    const uint64_t v_r_re_3_2 = v_r_re_2_2 - c45;
-    const uint64_t w46 = v_r_re_3_1 >> 63;
-    const uint64_t w46_hidden = CHAINED(w46);
-    const uint64_t w47 = v_r_re_3_2 << 1;
-    const uint64_t v_r_re_4_0 = w46_hidden + w47;
-    const uint64_t w48 = v_r_re_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c49; const uint64_t v_r_re_0 = add_carry(&c49, v_r_re_3_0, v_r_re_4_0, 0);
+    uint64_t c40; uint64_t v_r_re_1_0 = add_carry(&c40, v_a_re_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c41; uint64_t v_r_re_1_1 = add_carry(&c41, v_a_re_1, UINT64_C(0x7fffffffffffffff), c40);
+    uint64_t v_r_re_1_2 = UINT64_C(0x1) + c41;
+    uint64_t c42; uint64_t v_r_re_2_0 = sub_borrow(&c42, v_r_re_1_0, v_c_re_0, 0);
+    uint64_t c43; uint64_t v_r_re_2_1 = sub_borrow(&c43, v_r_re_1_1, v_c_re_1, c42);
+    uint64_t v_r_re_2_2 = v_r_re_1_2 - c43;
+    uint64_t c44; uint64_t v_r_re_3_0 = sub_borrow(&c44, v_r_re_2_0, v_b_re_0, 0);
+    uint64_t c45; uint64_t v_r_re_3_1 = sub_borrow(&c45, v_r_re_2_1, v_b_re_1, c44);
+    uint64_t v_r_re_3_2 = v_r_re_2_2 - c45;
+    uint64_t w46 = v_r_re_3_1 >> 63;
+    uint64_t w46_hidden = CHAINED(w46);
+    uint64_t v_r_re_4_0 = w46_hidden + (v_r_re_3_2 << 1);
+    uint64_t w48 = v_r_re_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c49; uint64_t v_r_re_0 = add_carry(&c49, v_r_re_3_0, v_r_re_4_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w48 + c49;
+    uint64_t v_r_re_1 = w48 + c49;
     out_r[1] = v_r_re_1;
     /* r_im = a_im - c_im - b_im, below 1.01p */
-    uint64_t c50; const uint64_t v_r_im_1_0 = add_carry(&c50, v_a_im_0, UINT64_C(0xfffffffffffffffd), 0);
-    uint64_t c51; const uint64_t v_r_im_1_1 = add_carry(&c51, v_a_im_1, UINT64_C(0x7fffffffffffffff), c50);
-    const uint64_t v_r_im_1_2 = UINT64_C(0x1) + c51;
-    uint64_t c52; const uint64_t v_r_im_2_0 = sub_borrow(&c52, v_r_im_1_0, v_c_im_0, 0);
-    uint64_t c53; const uint64_t v_r_im_2_1 = sub_borrow(&c53, v_r_im_1_1, v_c_im_1, c52);
-    const uint64_t v_r_im_2_2 = v_r_im_1_2 - c53;
-    uint64_t c54; const uint64_t v_r_im_3_0 = sub_borrow(&c54, v_r_im_2_0, v_b_im_0, 0);
-    uint64_t c55; const uint64_t v_r_im_3_1 = sub_borrow(&c55, v_r_im_2_1, v_b_im_1, c54);
-    const uint64_t v_r_im_3_2 = v_r_im_2_2 - c55;
-    const uint64_t w56 = v_r_im_3_1 >> 63;
-    const uint64_t w56_hidden = CHAINED(w56);
-    const uint64_t w57 = v_r_im_3_2 << 1;
-    const uint64_t v_r_im_4_0 = w56_hidden + w57;
-    const uint64_t w58 = v_r_im_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c59; const uint64_t v_r_im_0 = add_carry(&c59, v_r_im_3_0, v_r_im_4_0, 0);
+    uint64_t c50; uint64_t v_r_im_1_0 = add_carry(&c50, v_a_im_0, UINT64_C(0xfffffffffffffffd), 0);
+    uint64_t c51; uint64_t v_r_im_1_1 = add_carry(&c51, v_a_im_1, UINT64_C(0x7fffffffffffffff), c50);
+    uint64_t v_r_im_1_2 = UINT64_C(0x1) + c51;
+    uint64_t c52; uint64_t v_r_im_2_0 = sub_borrow(&c52, v_r_im_1_0, v_c_im_0, 0);
+    uint64_t c53; uint64_t v_r_im_2_1 = sub_borrow(&c53, v_r_im_1_1, v_c_im_1, c52);
+    uint64_t v_r_im_2_2 = v_r_im_1_2 - c53;
+    uint64_t c54; uint64_t v_r_im_3_0 = sub_borrow(&c54, v_r_im_2_0, v_b_im_0, 0);
+    uint64_t c55; uint64_t v_r_im_3_1 = sub_borrow(&c55, v_r_im_2_1, v_b_im_1, c54);
+    uint64_t v_r_im_3_2 = v_r_im_2_2 - c55;
+    uint64_t w56 = v_r_im_3_1 >> 63;
+    uint64_t w56_hidden = CHAINED(w56);
+    uint64_t v_r_im_4_0 = w56_hidden + (v_r_im_3_2 << 1);
+    uint64_t w58 = v_r_im_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c59; uint64_t v_r_im_0 = add_carry(&c59, v_r_im_3_0, v_r_im_4_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w58 + c59;
+    uint64_t v_r_im_1 = w58 + c59;
     out_r[3] = v_r_im_1;
 }
 
 /* r = a + b - c */
 static void p127_1_c_fe2_addsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
-    const uint64_t v_c_re_0 = in_c[0];
-    const uint64_t v_c_re_1 = in_c[1];
-    const uint64_t v_c_im_0 = in_c[2];
-    const uint64_t v_c_im_1 = in_c[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_c_re_0 = in_c[0];
+    uint64_t v_c_re_1 = in_c[1];
+    uint64_t v_c_im_0 = in_c[2];
+    uint64_t v_c_im_1 = in_c[3];
     /* r_re = a_re + b_re - c_re, below 1.01p */
-    uint64_t c40; const uint64_t v_r_re_1_0 = add_carry(&c40, v_a_re_0, v_b_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_b_re_1, c40);
-    const uint64_t w41 = v_r_re_1_2;
-    const uint64_t w41_hidden = CHAINED(w41);
-    uint64_t c42; const uint64_t v_r_re_2_0 = add_carry(&c42, v_r_re_1_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t c43; const uint64_t v_r_re_2_1 = add_carry(&c43, v_r_re_1_1, UINT64_C(0xffffffffffffffff), c42);
-    const uint64_t v_r_re_2_2 = w41_hidden + c43;
-    uint64_t c44; const uint64_t v_r_re_3_0 = sub_borrow(&c44, v_r_re_2_0, v_c_re_0, 0);
-    uint64_t c45; const uint64_t v_r_re_3_1 = sub_borrow(&c45, v_r_re_2_1, v_c_re_1, c44);
-    const uint64_t v_r_re_3_2 = v_r_re_2_2 - c45;
-    const uint64_t w46 = v_r_re_3_1 >> 63;
-    const uint64_t w46_hidden = CHAINED(w46);
-    const uint64_t w47 = v_r_re_3_2 << 1;
-    const uint64_t v_r_re_4_0 = w46_hidden + w47;
-    const uint64_t w48 = v_r_re_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c49; const uint64_t v_r_re_0 = add_carry(&c49, v_r_re_3_0, v_r_re_4_0, 0);
+    uint64_t c40; uint64_t v_r_re_1_0 = add_carry(&c40, v_a_re_0, v_b_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_b_re_1, c40);
+    uint64_t w41 = v_r_re_1_2;
+    uint64_t w41_hidden = CHAINED(w41);
+    uint64_t c42; uint64_t v_r_re_2_0 = add_carry(&c42, v_r_re_1_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t c43; uint64_t v_r_re_2_1 = add_carry(&c43, v_r_re_1_1, UINT64_C(0xffffffffffffffff), c42);
+    uint64_t v_r_re_2_2 = w41_hidden + c43;
+    uint64_t c44; uint64_t v_r_re_3_0 = sub_borrow(&c44, v_r_re_2_0, v_c_re_0, 0);
+    uint64_t c45; uint64_t v_r_re_3_1 = sub_borrow(&c45, v_r_re_2_1, v_c_re_1, c44);
+    uint64_t v_r_re_3_2 = v_r_re_2_2 - c45;
+    uint64_t w46 = v_r_re_3_1 >> 63;
+    uint64_t w46_hidden = CHAINED(w46);
+    uint64_t v_r_re_4_0 = w46_hidden + (v_r_re_3_2 << 1);
+    uint64_t w48 = v_r_re_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c49; uint64_t v_r_re_0 = add_carry(&c49, v_r_re_3_0, v_r_re_4_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w48 + c49;
+    uint64_t v_r_re_1 = w48 + c49;
     out_r[1] = v_r_re_1;
     /* r_im = a_im + b_im - c_im, below 1.01p */
-    uint64_t c50; const uint64_t v_r_im_1_0 = add_carry(&c50, v_a_im_0, v_b_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_b_im_1, c50);
-    const uint64_t w51 = v_r_im_1_2;
-    const uint64_t w51_hidden = CHAINED(w51);
-    uint64_t c52; const uint64_t v_r_im_2_0 = add_carry(&c52, v_r_im_1_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t c53; const uint64_t v_r_im_2_1 = add_carry(&c53, v_r_im_1_1, UINT64_C(0xffffffffffffffff), c52);
-    const uint64_t v_r_im_2_2 = w51_hidden + c53;
-    uint64_t c54; const uint64_t v_r_im_3_0 = sub_borrow(&c54, v_r_im_2_0, v_c_im_0, 0);
-    uint64_t c55; const uint64_t v_r_im_3_1 = sub_borrow(&c55, v_r_im_2_1, v_c_im_1, c54);
-    const uint64_t v_r_im_3_2 = v_r_im_2_2 - c55;
-    const uint64_t w56 = v_r_im_3_1 >> 63;
-    const uint64_t w56_hidden = CHAINED(w56);
-    const uint64_t w57 = v_r_im_3_2 << 1;
-    const uint64_t v_r_im_4_0 = w56_hidden + w57;
-    const uint64_t w58 = v_r_im_3_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c59; const uint64_t v_r_im_0 = add_carry(&c59, v_r_im_3_0, v_r_im_4_0, 0);
+    uint64_t c50; uint64_t v_r_im_1_0 = add_carry(&c50, v_a_im_0, v_b_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_b_im_1, c50);
+    uint64_t w51 = v_r_im_1_2;
+    uint64_t w51_hidden = CHAINED(w51);
+    uint64_t c52; uint64_t v_r_im_2_0 = add_carry(&c52, v_r_im_1_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t c53; uint64_t v_r_im_2_1 = add_carry(&c53, v_r_im_1_1, UINT64_C(0xffffffffffffffff), c52);
+    uint64_t v_r_im_2_2 = w51_hidden + c53;
+    uint64_t c54; uint64_t v_r_im_3_0 = sub_borrow(&c54, v_r_im_2_0, v_c_im_0, 0);
+    uint64_t c55; uint64_t v_r_im_3_1 = sub_borrow(&c55, v_r_im_2_1, v_c_im_1, c54);
+    uint64_t v_r_im_3_2 = v_r_im_2_2 - c55;
+    uint64_t w56 = v_r_im_3_1 >> 63;
+    uint64_t w56_hidden = CHAINED(w56);
+    uint64_t v_r_im_4_0 = w56_hidden + (v_r_im_3_2 << 1);
+    uint64_t w58 = v_r_im_3_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c59; uint64_t v_r_im_0 = add_carry(&c59, v_r_im_3_0, v_r_im_4_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w58 + c59;
+    uint64_t v_r_im_1 = w58 + c59;
     out_r[3] = v_r_im_1;
 }
 
 /* r = a + b, s = a - b */
 static void p127_1_c_fe2_sumdiff(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
     /* r_re = a_re + b_re, below 1.01p */
-    uint64_t c42; const uint64_t v_r_re_1_0 = add_carry(&c42, v_a_re_0, v_b_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_b_re_1, c42);
-    const uint64_t w43 = v_r_re_1_2;
-    const uint64_t w43_hidden = barrier(w43);
-    const uint64_t w44 = v_r_re_1_1 >> 63;
-    const uint64_t w44_hidden = CHAINED(w44);
-    const uint64_t w45 = w43_hidden << 1;
-    const uint64_t v_r_re_2_0 = w44_hidden + w45;
-    const uint64_t w46 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c47; const uint64_t v_r_re_0 = add_carry(&c47, v_r_re_1_0, v_r_re_2_0, 0);
-    const uint64_t v_r_re_1 = w46 + c47;
+    uint64_t c42; uint64_t v_r_re_1_0 = add_carry(&c42, v_a_re_0, v_b_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_b_re_1, c42);
+    uint64_t w43 = v_r_re_1_2;
+    uint64_t w43_hidden = barrier(w43);
+    uint64_t w44 = v_r_re_1_1 >> 63;
+    uint64_t w44_hidden = CHAINED(w44);
+    uint64_t v_r_re_2_0 = w44_hidden + (w43_hidden << 1);
+    uint64_t c47; uint64_t v_r_re_0 = add_carry(&c47, v_r_re_1_0, v_r_re_2_0, 0);
+    uint64_t v_r_re_1 = (v_r_re_1_1 & UINT64_C(0x7fffffffffffffff)) + c47;
     /* r_im = a_im + b_im, below 1.01p */
-    uint64_t c48; const uint64_t v_r_im_1_0 = add_carry(&c48, v_a_im_0, v_b_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_b_im_1, c48);
-    const uint64_t w49 = v_r_im_1_2;
-    const uint64_t w49_hidden = barrier(w49);
-    const uint64_t w50 = v_r_im_1_1 >> 63;
-    const uint64_t w50_hidden = CHAINED(w50);
-    const uint64_t w51 = w49_hidden << 1;
-    const uint64_t v_r_im_2_0 = w50_hidden + w51;
-    const uint64_t w52 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c53; const uint64_t v_r_im_0 = add_carry(&c53, v_r_im_1_0, v_r_im_2_0, 0);
-    const uint64_t v_r_im_1 = w52 + c53;
+    uint64_t c48; uint64_t v_r_im_1_0 = add_carry(&c48, v_a_im_0, v_b_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_b_im_1, c48);
+    uint64_t w49 = v_r_im_1_2;
+    uint64_t w49_hidden = barrier(w49);
+    uint64_t w50 = v_r_im_1_1 >> 63;
+    uint64_t w50_hidden = CHAINED(w50);
+    uint64_t v_r_im_2_0 = w50_hidden + (w49_hidden << 1);
+    uint64_t c53; uint64_t v_r_im_0 = add_carry(&c53, v_r_im_1_0, v_r_im_2_0, 0);
+    uint64_t v_r_im_1 = (v_r_im_1_1 & UINT64_C(0x7fffffffffffffff)) + c53;
     /* s_re = a_re - b_re, below 1.01p */
-    uint64_t c54; const uint64_t v_s_re_1_0 = add_carry(&c54, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_s_re_1_2; const uint64_t v_s_re_1_1 = add_carry(&v_s_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c54);
-    const uint64_t w55 = v_s_re_1_2;
-    const uint64_t w55_hidden = CHAINED(w55);
-    uint64_t c56; const uint64_t v_s_re_2_0 = sub_borrow(&c56, v_s_re_1_0, v_b_re_0, 0);
+    uint64_t c54; uint64_t v_s_re_1_0 = add_carry(&c54, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_s_re_1_2; uint64_t v_s_re_1_1 = add_carry(&v_s_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c54);
+    uint64_t w55 = v_s_re_1_2;
+    uint64_t w55_hidden = CHAINED(w55);
+    uint64_t c56; uint64_t v_s_re_2_0 = sub_borrow(&c56, v_s_re_1_0, v_b_re_0, 0);
     out_r[0] = v_r_re_0;
-    uint64_t c57; const uint64_t v_s_re_2_1 = sub_borrow(&c57, v_s_re_1_1, v_b_re_1, c56);
+    uint64_t c57; uint64_t v_s_re_2_1 = sub_borrow(&c57, v_s_re_1_1, v_b_re_1, c56);
     out_r[1] = v_r_re_1;
-    const uint64_t v_s_re_2_2 = w55_hidden - c57;
-    const uint64_t w58 = v_s_re_2_1 >> 63;
-    const uint64_t w58_hidden = CHAINED(w58);
-    const uint64_t w59 = v_s_re_2_2 << 1;
-    const uint64_t v_s_re_3_0 = w58_hidden + w59;
-    const uint64_t w60 = v_s_re_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c61; const uint64_t v_s_re_0 = add_carry(&c61, v_s_re_2_0, v_s_re_3_0, 0);
+    uint64_t v_s_re_2_2 = w55_hidden - c57;
+    uint64_t w58 = v_s_re_2_1 >> 63;
+    uint64_t w58_hidden = CHAINED(w58);
+    uint64_t v_s_re_3_0 = w58_hidden + (v_s_re_2_2 << 1);
+    uint64_t w60 = v_s_re_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c61; uint64_t v_s_re_0 = add_carry(&c61, v_s_re_2_0, v_s_re_3_0, 0);
     out_s[0] = v_s_re_0;
-    const uint64_t v_s_re_1 = w60 + c61;
+    uint64_t v_s_re_1 = w60 + c61;
     out_s[1] = v_s_re_1;
     /* s_im = a_im - b_im, below 1.01p */
-    uint64_t c62; const uint64_t v_s_im_1_0 = add_carry(&c62, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_s_im_1_2; const uint64_t v_s_im_1_1 = add_carry(&v_s_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c62);
-    const uint64_t w63 = v_s_im_1_2;
-    const uint64_t w63_hidden = CHAINED(w63);
-    uint64_t c64; const uint64_t v_s_im_2_0 = sub_borrow(&c64, v_s_im_1_0, v_b_im_0, 0);
+    uint64_t c62; uint64_t v_s_im_1_0 = add_carry(&c62, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_s_im_1_2; uint64_t v_s_im_1_1 = add_carry(&v_s_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c62);
+    uint64_t w63 = v_s_im_1_2;
+    uint64_t w63_hidden = CHAINED(w63);
+    uint64_t c64; uint64_t v_s_im_2_0 = sub_borrow(&c64, v_s_im_1_0, v_b_im_0, 0);
     out_r[2] = v_r_im_0;
-    uint64_t c65; const uint64_t v_s_im_2_1 = sub_borrow(&c65, v_s_im_1_1, v_b_im_1, c64);
+    uint64_t c65; uint64_t v_s_im_2_1 = sub_borrow(&c65, v_s_im_1_1, v_b_im_1, c64);
     out_r[3] = v_r_im_1;
-    const uint64_t v_s_im_2_2 = w63_hidden - c65;
-    const uint64_t w66 = v_s_im_2_1 >> 63;
-    const uint64_t w66_hidden = CHAINED(w66);
-    const uint64_t w67 = v_s_im_2_2 << 1;
-    const uint64_t v_s_im_3_0 = w66_hidden + w67;
-    const uint64_t w68 = v_s_im_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c69; const uint64_t v_s_im_0 = add_carry(&c69, v_s_im_2_0, v_s_im_3_0, 0);
+    uint64_t v_s_im_2_2 = w63_hidden - c65;
+    uint64_t w66 = v_s_im_2_1 >> 63;
+    uint64_t w66_hidden = CHAINED(w66);
+    uint64_t v_s_im_3_0 = w66_hidden + (v_s_im_2_2 << 1);
+    uint64_t w68 = v_s_im_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c69; uint64_t v_s_im_0 = add_carry(&c69, v_s_im_2_0, v_s_im_3_0, 0);
     out_s[2] = v_s_im_0;
-    const uint64_t v_s_im_1 = w68 + c69;
+    uint64_t v_s_im_1 = w68 + c69;
     out_s[3] = v_s_im_1;
 }
 
@@ -6313,260 +5528,243 @@ static void p127_1_c_fe2_sumdiff(uint64_t *out_r, uint64_t *out_s, const uint64_
 NOT_INLINED
 static void p127_1_c_fe2_sub2(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c, const uint64_t *in_d)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
-    const uint64_t v_b_re_0 = in_b[0];
-    const uint64_t v_b_re_1 = in_b[1];
-    const uint64_t v_b_im_0 = in_b[2];
-    const uint64_t v_b_im_1 = in_b[3];
-    const uint64_t v_c_re_0 = in_c[0];
-    const uint64_t v_c_re_1 = in_c[1];
-    const uint64_t v_c_im_0 = in_c[2];
-    const uint64_t v_c_im_1 = in_c[3];
-    const uint64_t v_d_re_0 = in_d[0];
-    const uint64_t v_d_re_1 = in_d[1];
-    const uint64_t v_d_im_0 = in_d[2];
-    const uint64_t v_d_im_1 = in_d[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_b_re_0 = in_b[0];
+    uint64_t v_b_re_1 = in_b[1];
+    uint64_t v_b_im_0 = in_b[2];
+    uint64_t v_b_im_1 = in_b[3];
+    uint64_t v_c_re_0 = in_c[0];
+    uint64_t v_c_re_1 = in_c[1];
+    uint64_t v_c_im_0 = in_c[2];
+    uint64_t v_c_im_1 = in_c[3];
+    uint64_t v_d_re_0 = in_d[0];
+    uint64_t v_d_re_1 = in_d[1];
+    uint64_t v_d_im_0 = in_d[2];
+    uint64_t v_d_im_1 = in_d[3];
     /* r_re = a_re - b_re, below 1.01p */
-    uint64_t c58; const uint64_t v_r_re_1_0 = add_carry(&c58, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c58);
-    const uint64_t w59 = v_r_re_1_2;
-    const uint64_t w59_hidden = CHAINED(w59);
-    uint64_t c60; const uint64_t v_r_re_2_0 = sub_borrow(&c60, v_r_re_1_0, v_b_re_0, 0);
-    uint64_t c61; const uint64_t v_r_re_2_1 = sub_borrow(&c61, v_r_re_1_1, v_b_re_1, c60);
-    const uint64_t v_r_re_2_2 = w59_hidden - c61;
-    const uint64_t w62 = v_r_re_2_1 >> 63;
-    const uint64_t w62_hidden = CHAINED(w62);
-    const uint64_t w63 = v_r_re_2_2 << 1;
-    const uint64_t v_r_re_3_0 = w62_hidden + w63;
-    const uint64_t w64 = v_r_re_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c65; const uint64_t v_r_re_0 = add_carry(&c65, v_r_re_2_0, v_r_re_3_0, 0);
-    const uint64_t v_r_re_1 = w64 + c65;
+    uint64_t c58; uint64_t v_r_re_1_0 = add_carry(&c58, v_a_re_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, UINT64_C(0xffffffffffffffff), c58);
+    uint64_t w59 = v_r_re_1_2;
+    uint64_t w59_hidden = CHAINED(w59);
+    uint64_t c60; uint64_t v_r_re_2_0 = sub_borrow(&c60, v_r_re_1_0, v_b_re_0, 0);
+    uint64_t c61; uint64_t v_r_re_2_1 = sub_borrow(&c61, v_r_re_1_1, v_b_re_1, c60);
+    uint64_t v_r_re_2_2 = w59_hidden - c61;
+    uint64_t w62 = v_r_re_2_1 >> 63;
+    uint64_t w62_hidden = CHAINED(w62);
+    uint64_t v_r_re_3_0 = w62_hidden + (v_r_re_2_2 << 1);
+    uint64_t c65; uint64_t v_r_re_0 = add_carry(&c65, v_r_re_2_0, v_r_re_3_0, 0);
+    uint64_t v_r_re_1 = (v_r_re_2_1 & UINT64_C(0x7fffffffffffffff)) + c65;
     /* r_im = a_im - b_im, below 1.01p */
-    uint64_t c66; const uint64_t v_r_im_1_0 = add_carry(&c66, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c66);
-    const uint64_t w67 = v_r_im_1_2;
-    const uint64_t w67_hidden = CHAINED(w67);
-    uint64_t c68; const uint64_t v_r_im_2_0 = sub_borrow(&c68, v_r_im_1_0, v_b_im_0, 0);
-    uint64_t c69; const uint64_t v_r_im_2_1 = sub_borrow(&c69, v_r_im_1_1, v_b_im_1, c68);
-    const uint64_t v_r_im_2_2 = w67_hidden - c69;
-    const uint64_t w70 = v_r_im_2_1 >> 63;
-    const uint64_t w70_hidden = CHAINED(w70);
-    const uint64_t w71 = v_r_im_2_2 << 1;
-    const uint64_t v_r_im_3_0 = w70_hidden + w71;
-    const uint64_t w72 = v_r_im_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c73; const uint64_t v_r_im_0 = add_carry(&c73, v_r_im_2_0, v_r_im_3_0, 0);
-    const uint64_t v_r_im_1 = w72 + c73;
+    uint64_t c66; uint64_t v_r_im_1_0 = add_carry(&c66, v_a_im_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, UINT64_C(0xffffffffffffffff), c66);
+    uint64_t w67 = v_r_im_1_2;
+    uint64_t w67_hidden = CHAINED(w67);
+    uint64_t c68; uint64_t v_r_im_2_0 = sub_borrow(&c68, v_r_im_1_0, v_b_im_0, 0);
+    uint64_t c69; uint64_t v_r_im_2_1 = sub_borrow(&c69, v_r_im_1_1, v_b_im_1, c68);
+    uint64_t v_r_im_2_2 = w67_hidden - c69;
+    uint64_t w70 = v_r_im_2_1 >> 63;
+    uint64_t w70_hidden = CHAINED(w70);
+    uint64_t v_r_im_3_0 = w70_hidden + (v_r_im_2_2 << 1);
+    uint64_t c73; uint64_t v_r_im_0 = add_carry(&c73, v_r_im_2_0, v_r_im_3_0, 0);
+    uint64_t v_r_im_1 = (v_r_im_2_1 & UINT64_C(0x7fffffffffffffff)) + c73;
     /* s_re = c_re - d_re, below 1.01p */
-    uint64_t c74; const uint64_t v_s_re_1_0 = add_carry(&c74, v_c_re_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_s_re_1_2; const uint64_t v_s_re_1_1 = add_carry(&v_s_re_1_2, v_c_re_1, UINT64_C(0xffffffffffffffff), c74);
-    const uint64_t w75 = v_s_re_1_2;
-    const uint64_t w75_hidden = CHAINED(w75);
-    uint64_t c76; const uint64_t v_s_re_2_0 = sub_borrow(&c76, v_s_re_1_0, v_d_re_0, 0);
+    uint64_t c74; uint64_t v_s_re_1_0 = add_carry(&c74, v_c_re_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_s_re_1_2; uint64_t v_s_re_1_1 = add_carry(&v_s_re_1_2, v_c_re_1, UINT64_C(0xffffffffffffffff), c74);
+    uint64_t w75 = v_s_re_1_2;
+    uint64_t w75_hidden = CHAINED(w75);
+    uint64_t c76; uint64_t v_s_re_2_0 = sub_borrow(&c76, v_s_re_1_0, v_d_re_0, 0);
     out_r[0] = v_r_re_0;
-    uint64_t c77; const uint64_t v_s_re_2_1 = sub_borrow(&c77, v_s_re_1_1, v_d_re_1, c76);
+    uint64_t c77; uint64_t v_s_re_2_1 = sub_borrow(&c77, v_s_re_1_1, v_d_re_1, c76);
     out_r[1] = v_r_re_1;
-    const uint64_t v_s_re_2_2 = w75_hidden - c77;
-    const uint64_t w78 = v_s_re_2_1 >> 63;
-    const uint64_t w78_hidden = CHAINED(w78);
-    const uint64_t w79 = v_s_re_2_2 << 1;
-    const uint64_t v_s_re_3_0 = w78_hidden + w79;
-    const uint64_t w80 = v_s_re_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c81; const uint64_t v_s_re_0 = add_carry(&c81, v_s_re_2_0, v_s_re_3_0, 0);
+    uint64_t v_s_re_2_2 = w75_hidden - c77;
+    uint64_t w78 = v_s_re_2_1 >> 63;
+    uint64_t w78_hidden = CHAINED(w78);
+    uint64_t v_s_re_3_0 = w78_hidden + (v_s_re_2_2 << 1);
+    uint64_t w80 = v_s_re_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c81; uint64_t v_s_re_0 = add_carry(&c81, v_s_re_2_0, v_s_re_3_0, 0);
     out_s[0] = v_s_re_0;
-    const uint64_t v_s_re_1 = w80 + c81;
+    uint64_t v_s_re_1 = w80 + c81;
     out_s[1] = v_s_re_1;
     /* s_im = c_im - d_im, below 1.01p */
-    uint64_t c82; const uint64_t v_s_im_1_0 = add_carry(&c82, v_c_im_0, UINT64_C(0xfffffffffffffffe), 0);
-    uint64_t v_s_im_1_2; const uint64_t v_s_im_1_1 = add_carry(&v_s_im_1_2, v_c_im_1, UINT64_C(0xffffffffffffffff), c82);
-    const uint64_t w83 = v_s_im_1_2;
-    const uint64_t w83_hidden = CHAINED(w83);
-    uint64_t c84; const uint64_t v_s_im_2_0 = sub_borrow(&c84, v_s_im_1_0, v_d_im_0, 0);
+    uint64_t c82; uint64_t v_s_im_1_0 = add_carry(&c82, v_c_im_0, UINT64_C(0xfffffffffffffffe), 0);
+    uint64_t v_s_im_1_2; uint64_t v_s_im_1_1 = add_carry(&v_s_im_1_2, v_c_im_1, UINT64_C(0xffffffffffffffff), c82);
+    uint64_t w83 = v_s_im_1_2;
+    uint64_t w83_hidden = CHAINED(w83);
+    uint64_t c84; uint64_t v_s_im_2_0 = sub_borrow(&c84, v_s_im_1_0, v_d_im_0, 0);
     out_r[2] = v_r_im_0;
-    uint64_t c85; const uint64_t v_s_im_2_1 = sub_borrow(&c85, v_s_im_1_1, v_d_im_1, c84);
+    uint64_t c85; uint64_t v_s_im_2_1 = sub_borrow(&c85, v_s_im_1_1, v_d_im_1, c84);
     out_r[3] = v_r_im_1;
-    const uint64_t v_s_im_2_2 = w83_hidden - c85;
-    const uint64_t w86 = v_s_im_2_1 >> 63;
-    const uint64_t w86_hidden = CHAINED(w86);
-    const uint64_t w87 = v_s_im_2_2 << 1;
-    const uint64_t v_s_im_3_0 = w86_hidden + w87;
-    const uint64_t w88 = v_s_im_2_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c89; const uint64_t v_s_im_0 = add_carry(&c89, v_s_im_2_0, v_s_im_3_0, 0);
+    uint64_t v_s_im_2_2 = w83_hidden - c85;
+    uint64_t w86 = v_s_im_2_1 >> 63;
+    uint64_t w86_hidden = CHAINED(w86);
+    uint64_t v_s_im_3_0 = w86_hidden + (v_s_im_2_2 << 1);
+    uint64_t w88 = v_s_im_2_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c89; uint64_t v_s_im_0 = add_carry(&c89, v_s_im_2_0, v_s_im_3_0, 0);
     out_s[2] = v_s_im_0;
-    const uint64_t v_s_im_1 = w88 + c89;
+    uint64_t v_s_im_1 = w88 + c89;
     out_s[3] = v_s_im_1;
 }
 
 /* r = 3*a/2 */
 static void p127_1_c_fe2_mul3div2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_re = 3*a_re/2, below 1.01p */
-    uint64_t c34; const uint64_t v_r_re_1_0 = add_carry(&c34, v_a_re_0, v_a_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c34);
-    const uint64_t w35 = v_r_re_1_2;
-    const uint64_t w35_hidden = CHAINED(w35);
-    uint64_t c36; const uint64_t v_r_re_2_0 = add_carry(&c36, v_r_re_1_0, v_a_re_0, 0);
-    uint64_t c37; const uint64_t v_r_re_2_1 = add_carry(&c37, v_r_re_1_1, v_a_re_1, c36);
-    const uint64_t v_r_re_2_2 = w35_hidden + c37;
-    const uint64_t v_r_re_3_0 = v_r_re_2_0 & 1;
-    const uint64_t v_r_re_3_0_hidden = barrier(v_r_re_3_0);
-    const uint64_t w38 = v_r_re_2_0 >> 1;
-    const uint64_t w39 = v_r_re_2_1 << 63;
-    const uint64_t w39_hidden = CHAINED(w39);
-    const uint64_t v_r_re_4_0 = w38 + w39_hidden;
-    const uint64_t w40 = v_r_re_2_1 >> 1;
-    const uint64_t w41 = v_r_re_2_2 << 63;
-    const uint64_t w41_hidden = CHAINED(w41);
-    const uint64_t v_r_re_4_1 = w40 + w41_hidden;
-    const uint64_t w42 = barrier(0 - v_r_re_3_0_hidden);
-    const uint64_t w43 = w42 & UINT64_C(0x4000000000000000);
-    const uint64_t w43_hidden = CHAINED(w43);
-    uint64_t v_r_re_5_2; const uint64_t v_r_re_5_1 = add_carry(&v_r_re_5_2, v_r_re_4_1, w43_hidden, 0);
-    const uint64_t w44 = v_r_re_5_2;
-    const uint64_t w44_hidden = barrier(w44);
-    const uint64_t w45 = v_r_re_5_1 >> 63;
-    const uint64_t w45_hidden = CHAINED(w45);
-    const uint64_t w46 = w44_hidden << 1;
-    const uint64_t v_r_re_6_0 = w45_hidden + w46;
-    const uint64_t w47 = v_r_re_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c48; const uint64_t v_r_re_0 = add_carry(&c48, v_r_re_4_0, v_r_re_6_0, 0);
+    uint64_t c34; uint64_t v_r_re_1_0 = add_carry(&c34, v_a_re_0, v_a_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c34);
+    uint64_t w35 = v_r_re_1_2;
+    uint64_t w35_hidden = CHAINED(w35);
+    uint64_t c36; uint64_t v_r_re_2_0 = add_carry(&c36, v_r_re_1_0, v_a_re_0, 0);
+    uint64_t c37; uint64_t v_r_re_2_1 = add_carry(&c37, v_r_re_1_1, v_a_re_1, c36);
+    uint64_t v_r_re_2_2 = w35_hidden + c37;
+    uint64_t v_r_re_3_0 = v_r_re_2_0 & 1;
+    uint64_t v_r_re_3_0_hidden = barrier(v_r_re_3_0);
+    uint64_t w39 = v_r_re_2_1 << 63;
+    uint64_t w39_hidden = CHAINED(w39);
+    uint64_t v_r_re_4_0 = (v_r_re_2_0 >> 1) + w39_hidden;
+    uint64_t w41 = v_r_re_2_2 << 63;
+    uint64_t w41_hidden = CHAINED(w41);
+    uint64_t v_r_re_4_1 = (v_r_re_2_1 >> 1) + w41_hidden;
+    uint64_t w43 = barrier(0 - v_r_re_3_0_hidden) & UINT64_C(0x4000000000000000);
+    uint64_t w43_hidden = CHAINED(w43);
+    uint64_t v_r_re_5_2; uint64_t v_r_re_5_1 = add_carry(&v_r_re_5_2, v_r_re_4_1, w43_hidden, 0);
+    uint64_t w44 = v_r_re_5_2;
+    uint64_t w44_hidden = barrier(w44);
+    uint64_t w45 = v_r_re_5_1 >> 63;
+    uint64_t w45_hidden = CHAINED(w45);
+    uint64_t v_r_re_6_0 = w45_hidden + (w44_hidden << 1);
+    uint64_t w47 = v_r_re_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c48; uint64_t v_r_re_0 = add_carry(&c48, v_r_re_4_0, v_r_re_6_0, 0);
     out_r[0] = v_r_re_0;
-    const uint64_t v_r_re_1 = w47 + c48;
+    uint64_t v_r_re_1 = w47 + c48;
     out_r[1] = v_r_re_1;
     /* r_im = 3*a_im/2, below 1.01p */
-    uint64_t c49; const uint64_t v_r_im_1_0 = add_carry(&c49, v_a_im_0, v_a_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c49);
-    const uint64_t w50 = v_r_im_1_2;
-    const uint64_t w50_hidden = CHAINED(w50);
-    uint64_t c51; const uint64_t v_r_im_2_0 = add_carry(&c51, v_r_im_1_0, v_a_im_0, 0);
-    uint64_t c52; const uint64_t v_r_im_2_1 = add_carry(&c52, v_r_im_1_1, v_a_im_1, c51);
-    const uint64_t v_r_im_2_2 = w50_hidden + c52;
-    const uint64_t v_r_im_3_0 = v_r_im_2_0 & 1;
-    const uint64_t v_r_im_3_0_hidden = barrier(v_r_im_3_0);
-    const uint64_t w53 = v_r_im_2_0 >> 1;
-    const uint64_t w54 = v_r_im_2_1 << 63;
-    const uint64_t w54_hidden = CHAINED(w54);
-    const uint64_t v_r_im_4_0 = w53 + w54_hidden;
-    const uint64_t w55 = v_r_im_2_1 >> 1;
-    const uint64_t w56 = v_r_im_2_2 << 63;
-    const uint64_t w56_hidden = CHAINED(w56);
-    const uint64_t v_r_im_4_1 = w55 + w56_hidden;
-    const uint64_t w57 = barrier(0 - v_r_im_3_0_hidden);
-    const uint64_t w58 = w57 & UINT64_C(0x4000000000000000);
-    const uint64_t w58_hidden = CHAINED(w58);
-    uint64_t v_r_im_5_2; const uint64_t v_r_im_5_1 = add_carry(&v_r_im_5_2, v_r_im_4_1, w58_hidden, 0);
-    const uint64_t w59 = v_r_im_5_2;
-    const uint64_t w59_hidden = barrier(w59);
-    const uint64_t w60 = v_r_im_5_1 >> 63;
-    const uint64_t w60_hidden = CHAINED(w60);
-    const uint64_t w61 = w59_hidden << 1;
-    const uint64_t v_r_im_6_0 = w60_hidden + w61;
-    const uint64_t w62 = v_r_im_5_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c63; const uint64_t v_r_im_0 = add_carry(&c63, v_r_im_4_0, v_r_im_6_0, 0);
+    uint64_t c49; uint64_t v_r_im_1_0 = add_carry(&c49, v_a_im_0, v_a_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c49);
+    uint64_t w50 = v_r_im_1_2;
+    uint64_t w50_hidden = CHAINED(w50);
+    uint64_t c51; uint64_t v_r_im_2_0 = add_carry(&c51, v_r_im_1_0, v_a_im_0, 0);
+    uint64_t c52; uint64_t v_r_im_2_1 = add_carry(&c52, v_r_im_1_1, v_a_im_1, c51);
+    uint64_t v_r_im_2_2 = w50_hidden + c52;
+    uint64_t v_r_im_3_0 = v_r_im_2_0 & 1;
+    uint64_t v_r_im_3_0_hidden = barrier(v_r_im_3_0);
+    uint64_t w54 = v_r_im_2_1 << 63;
+    uint64_t w54_hidden = CHAINED(w54);
+    uint64_t v_r_im_4_0 = (v_r_im_2_0 >> 1) + w54_hidden;
+    uint64_t w56 = v_r_im_2_2 << 63;
+    uint64_t w56_hidden = CHAINED(w56);
+    uint64_t v_r_im_4_1 = (v_r_im_2_1 >> 1) + w56_hidden;
+    uint64_t w58 = barrier(0 - v_r_im_3_0_hidden) & UINT64_C(0x4000000000000000);
+    uint64_t w58_hidden = CHAINED(w58);
+    uint64_t v_r_im_5_2; uint64_t v_r_im_5_1 = add_carry(&v_r_im_5_2, v_r_im_4_1, w58_hidden, 0);
+    uint64_t w59 = v_r_im_5_2;
+    uint64_t w59_hidden = barrier(w59);
+    uint64_t w60 = v_r_im_5_1 >> 63;
+    uint64_t w60_hidden = CHAINED(w60);
+    uint64_t v_r_im_6_0 = w60_hidden + (w59_hidden << 1);
+    uint64_t w62 = v_r_im_5_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c63; uint64_t v_r_im_0 = add_carry(&c63, v_r_im_4_0, v_r_im_6_0, 0);
     out_r[2] = v_r_im_0;
-    const uint64_t v_r_im_1 = w62 + c63;
+    uint64_t v_r_im_1 = w62 + c63;
     out_r[3] = v_r_im_1;
 }
 
 /* r = 2*a, s = 3*a */
 static void p127_1_c_fe2_mul2mul3(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a)
 {
-    const uint64_t v_a_re_0 = in_a[0];
-    const uint64_t v_a_re_1 = in_a[1];
-    const uint64_t v_a_im_0 = in_a[2];
-    const uint64_t v_a_im_1 = in_a[3];
+    uint64_t v_a_re_0 = in_a[0];
+    uint64_t v_a_re_1 = in_a[1];
+    uint64_t v_a_im_0 = in_a[2];
+    uint64_t v_a_im_1 = in_a[3];
     /* r_re = 2*a_re, below 1.01p */
-    uint64_t c31; const uint64_t v_r_re_1_0 = add_carry(&c31, v_a_re_0, v_a_re_0, 0);
-    uint64_t v_r_re_1_2; const uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c31);
-    const uint64_t w32 = v_r_re_1_2;
-    const uint64_t w32_hidden = barrier(w32);
-    const uint64_t w33 = v_r_re_1_1 >> 63;
-    const uint64_t w33_hidden = CHAINED(w33);
-    const uint64_t w34 = w32_hidden << 1;
-    const uint64_t v_r_re_2_0 = w33_hidden + w34;
-    const uint64_t w35 = v_r_re_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c36; const uint64_t v_r_re_0 = add_carry(&c36, v_r_re_1_0, v_r_re_2_0, 0);
-    const uint64_t v_r_re_1 = w35 + c36;
+    uint64_t c31; uint64_t v_r_re_1_0 = add_carry(&c31, v_a_re_0, v_a_re_0, 0);
+    uint64_t v_r_re_1_2; uint64_t v_r_re_1_1 = add_carry(&v_r_re_1_2, v_a_re_1, v_a_re_1, c31);
+    uint64_t w32 = v_r_re_1_2;
+    uint64_t w32_hidden = barrier(w32);
+    uint64_t w33 = v_r_re_1_1 >> 63;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t v_r_re_2_0 = w33_hidden + (w32_hidden << 1);
+    uint64_t c36; uint64_t v_r_re_0 = add_carry(&c36, v_r_re_1_0, v_r_re_2_0, 0);
+    uint64_t v_r_re_1 = (v_r_re_1_1 & UINT64_C(0x7fffffffffffffff)) + c36;
     /* r_im = 2*a_im, below 1.01p */
-    uint64_t c37; const uint64_t v_r_im_1_0 = add_carry(&c37, v_a_im_0, v_a_im_0, 0);
-    uint64_t v_r_im_1_2; const uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c37);
-    const uint64_t w38 = v_r_im_1_2;
-    const uint64_t w38_hidden = barrier(w38);
-    const uint64_t w39 = v_r_im_1_1 >> 63;
-    const uint64_t w39_hidden = CHAINED(w39);
-    const uint64_t w40 = w38_hidden << 1;
-    const uint64_t v_r_im_2_0 = w39_hidden + w40;
-    const uint64_t w41 = v_r_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c42; const uint64_t v_r_im_0 = add_carry(&c42, v_r_im_1_0, v_r_im_2_0, 0);
-    const uint64_t v_r_im_1 = w41 + c42;
+    uint64_t c37; uint64_t v_r_im_1_0 = add_carry(&c37, v_a_im_0, v_a_im_0, 0);
+    uint64_t v_r_im_1_2; uint64_t v_r_im_1_1 = add_carry(&v_r_im_1_2, v_a_im_1, v_a_im_1, c37);
+    uint64_t w38 = v_r_im_1_2;
+    uint64_t w38_hidden = barrier(w38);
+    uint64_t w39 = v_r_im_1_1 >> 63;
+    uint64_t w39_hidden = CHAINED(w39);
+    uint64_t v_r_im_2_0 = w39_hidden + (w38_hidden << 1);
+    uint64_t c42; uint64_t v_r_im_0 = add_carry(&c42, v_r_im_1_0, v_r_im_2_0, 0);
+    uint64_t v_r_im_1 = (v_r_im_1_1 & UINT64_C(0x7fffffffffffffff)) + c42;
     /* s_re = r_re + a_re, below 1.01p */
-    uint64_t c43; const uint64_t v_s_re_1_0 = add_carry(&c43, v_r_re_0, v_a_re_0, 0);
+    uint64_t c43; uint64_t v_s_re_1_0 = add_carry(&c43, v_r_re_0, v_a_re_0, 0);
     out_r[0] = v_r_re_0;
-    uint64_t v_s_re_1_2; const uint64_t v_s_re_1_1 = add_carry(&v_s_re_1_2, v_r_re_1, v_a_re_1, c43);
+    uint64_t v_s_re_1_2; uint64_t v_s_re_1_1 = add_carry(&v_s_re_1_2, v_r_re_1, v_a_re_1, c43);
     out_r[1] = v_r_re_1;
-    const uint64_t w44 = v_s_re_1_2;
-    const uint64_t w44_hidden = barrier(w44);
-    const uint64_t w45 = v_s_re_1_1 >> 63;
-    const uint64_t w45_hidden = CHAINED(w45);
-    const uint64_t w46 = w44_hidden << 1;
-    const uint64_t v_s_re_2_0 = w45_hidden + w46;
-    const uint64_t w47 = v_s_re_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c48; const uint64_t v_s_re_0 = add_carry(&c48, v_s_re_1_0, v_s_re_2_0, 0);
+    uint64_t w44 = v_s_re_1_2;
+    uint64_t w44_hidden = barrier(w44);
+    uint64_t w45 = v_s_re_1_1 >> 63;
+    uint64_t w45_hidden = CHAINED(w45);
+    uint64_t v_s_re_2_0 = w45_hidden + (w44_hidden << 1);
+    uint64_t w47 = v_s_re_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c48; uint64_t v_s_re_0 = add_carry(&c48, v_s_re_1_0, v_s_re_2_0, 0);
     out_s[0] = v_s_re_0;
-    const uint64_t v_s_re_1 = w47 + c48;
+    uint64_t v_s_re_1 = w47 + c48;
     out_s[1] = v_s_re_1;
     /* s_im = r_im + a_im, below 1.01p */
-    uint64_t c49; const uint64_t v_s_im_1_0 = add_carry(&c49, v_r_im_0, v_a_im_0, 0);
+    uint64_t c49; uint64_t v_s_im_1_0 = add_carry(&c49, v_r_im_0, v_a_im_0, 0);
     out_r[2] = v_r_im_0;
-    uint64_t v_s_im_1_2; const uint64_t v_s_im_1_1 = add_carry(&v_s_im_1_2, v_r_im_1, v_a_im_1, c49);
+    uint64_t v_s_im_1_2; uint64_t v_s_im_1_1 = add_carry(&v_s_im_1_2, v_r_im_1, v_a_im_1, c49);
     out_r[3] = v_r_im_1;
-    const uint64_t w50 = v_s_im_1_2;
-    const uint64_t w50_hidden = barrier(w50);
-    const uint64_t w51 = v_s_im_1_1 >> 63;
-    const uint64_t w51_hidden = CHAINED(w51);
-    const uint64_t w52 = w50_hidden << 1;
-    const uint64_t v_s_im_2_0 = w51_hidden + w52;
-    const uint64_t w53 = v_s_im_1_1 & UINT64_C(0x7fffffffffffffff);
-    uint64_t c54; const uint64_t v_s_im_0 = add_carry(&c54, v_s_im_1_0, v_s_im_2_0, 0);
+    uint64_t w50 = v_s_im_1_2;
+    uint64_t w50_hidden = barrier(w50);
+    uint64_t w51 = v_s_im_1_1 >> 63;
+    uint64_t w51_hidden = CHAINED(w51);
+    uint64_t v_s_im_2_0 = w51_hidden + (w50_hidden << 1);
+    uint64_t w53 = v_s_im_1_1 & UINT64_C(0x7fffffffffffffff);
+    uint64_t c54; uint64_t v_s_im_0 = add_carry(&c54, v_s_im_1_0, v_s_im_2_0, 0);
     out_s[2] = v_s_im_0;
-    const uint64_t v_s_im_1 = w53 + c54;
+    uint64_t v_s_im_1 = w53 + c54;
     out_s[3] = v_s_im_1;
 }
 
 /* a and b are exchanged if flag is not 0 */
 static void p127_1_c_fe2_cswap(uint64_t *out_a, uint64_t *out_b, uint64_t in_flag)
 {
-    const uint64_t c3 = is_nonzero(in_flag);
-    const uint64_t w4 = out_a[0];
-    const uint64_t w5 = out_b[0];
-    const uint64_t w6 = select_word(c3, w4, w5);
-    const uint64_t w7 = select_word(c3, w5, w4);
-    out_a[0] = w6;
+    uint64_t c3 = is_nonzero(in_flag);
+    uint64_t w4 = out_a[0];
+    uint64_t w5 = out_b[0];
+    uint64_t w7 = select_word(c3, w5, w4);
+    out_a[0] = select_word(c3, w4, w5);
     out_b[0] = w7;
-    const uint64_t w8 = out_a[1];
-    const uint64_t w9 = out_b[1];
-    const uint64_t w10 = select_word(c3, w8, w9);
-    const uint64_t w11 = select_word(c3, w9, w8);
-    out_a[1] = w10;
+    uint64_t w8 = out_a[1];
+    uint64_t w9 = out_b[1];
+    uint64_t w11 = select_word(c3, w9, w8);
+    out_a[1] = select_word(c3, w8, w9);
     out_b[1] = w11;
-    const uint64_t w12 = out_a[2];
-    const uint64_t w13 = out_b[2];
-    const uint64_t w14 = select_word(c3, w12, w13);
-    const uint64_t w15 = select_word(c3, w13, w12);
-    out_a[2] = w14;
+    uint64_t w12 = out_a[2];
+    uint64_t w13 = out_b[2];
+    uint64_t w15 = select_word(c3, w13, w12);
+    out_a[2] = select_word(c3, w12, w13);
     out_b[2] = w15;
-    const uint64_t w16 = out_a[3];
-    const uint64_t w17 = out_b[3];
-    const uint64_t w18 = select_word(c3, w16, w17);
-    const uint64_t w19 = select_word(c3, w17, w16);
-    out_a[3] = w18;
+    uint64_t w16 = out_a[3];
+    uint64_t w17 = out_b[3];
+    uint64_t w19 = select_word(c3, w17, w16);
+    out_a[3] = select_word(c3, w16, w17);
     out_b[3] = w19;
+}
+
+/* It may be that only a vector path calls these. */
+HELPER void mention_kernels(void)
+{
+    (void)p127_1_c_fe2_shared_invert_all;
+    (void)p127_1_c_fe_shared_invert_all;
 }
 
 #endif
@@ -6768,6 +5966,67 @@ DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, ui
     else ENTRY(p127_1_x64_fe_shared_invert_all)(out_r, in_a, in_n, out_saved);
 }
 
+KERNEL void ENTRY(p127_1_adx_fe_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p127_1_x64_fe_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (USE_ADX) ENTRY(p127_1_adx_fe_shared_inv_pieces)(out_r, in_a, in_n);
+    else ENTRY(p127_1_x64_fe_shared_inv_pieces)(out_r, in_a, in_n);
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_enter)(uint64_t *out_running, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe_inv_enter)(out_running, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_up)(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe_inv_up)(out_running, out_saved, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_leave)(uint64_t *out_r, const uint64_t *in_running);
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running)
+{
+    ENTRY(p127_1_ifma_batch16_fe_inv_leave)(out_r, in_running);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_down)(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe_inv_down)(out_running, out_r, in_saved, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_rows)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe_inv_rows)(out_r, in_a, in_n, out_saved, out_last_r, in_last_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_fe_shared_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    ENTRY(p127_1_ifma_fe_shared_batch_inv)(out_r, in_a, in_n);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p127_1_adx_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p127_1_x64_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (USE_IFMA) ENTRY(p127_1_ifma_fe_batch_inv)(out_r, in_a, in_n);
+    else if (USE_ADX) ENTRY(p127_1_adx_fe_batch_inv)(out_r, in_a, in_n);
+    else ENTRY(p127_1_x64_fe_batch_inv)(out_r, in_a, in_n);
+    VECTORS_CHANGED();
+}
+
 KERNEL void ENTRY(p127_1_x64_fe_reduce_bytes)(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n) { ENTRY(p127_1_x64_fe_reduce_bytes)(out_r, in_in, in_n); }
 
@@ -6828,34 +6087,6 @@ KERNEL void ENTRY(p127_1_ifma_batch64_fe_dot)(uint64_t *out_sums, const uint64_t
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b)
 {
     ENTRY(p127_1_ifma_batch64_fe_dot)(out_sums, in_a, in_b);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_up)(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_batch16_fe_inv_up)(out_running, out_saved, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_batch16_fe_inv_down)(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_batch16_fe_inv_down)(out_r, out_running, in_saved, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_group_fe_enter_1)(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_group_fe_enter_1)(out_r, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_group_fe_leave_1)(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_group_fe_leave_1)(out_r, in_a);
     VECTORS_CHANGED();
 }
 
@@ -6974,6 +6205,67 @@ DISPATCH void run_fe2_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, u
     else ENTRY(p127_1_x64_fe2_shared_invert_all)(out_r, in_a, in_n, out_saved);
 }
 
+KERNEL void ENTRY(p127_1_adx_fe2_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p127_1_x64_fe2_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+DISPATCH void run_fe2_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (USE_ADX) ENTRY(p127_1_adx_fe2_shared_inv_pieces)(out_r, in_a, in_n);
+    else ENTRY(p127_1_x64_fe2_shared_inv_pieces)(out_r, in_a, in_n);
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_enter)(uint64_t *out_running, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_enter(uint64_t *out_running, const uint64_t *in_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe2_inv_enter)(out_running, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_up)(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe2_inv_up)(out_running, out_saved, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_leave)(uint64_t *out_r, const uint64_t *in_running);
+VECTOR_DISPATCH void run_batch16_fe2_inv_leave(uint64_t *out_r, const uint64_t *in_running)
+{
+    ENTRY(p127_1_ifma_batch16_fe2_inv_leave)(out_r, in_running);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_down)(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe2_inv_down)(out_running, out_r, in_saved, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_rows)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a);
+VECTOR_DISPATCH void run_batch16_fe2_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a)
+{
+    ENTRY(p127_1_ifma_batch16_fe2_inv_rows)(out_r, in_a, in_n, out_saved, out_last_r, in_last_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_fe2_shared_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe2_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    ENTRY(p127_1_ifma_fe2_shared_batch_inv)(out_r, in_a, in_n);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p127_1_ifma_fe2_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p127_1_adx_fe2_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p127_1_x64_fe2_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe2_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (USE_IFMA) ENTRY(p127_1_ifma_fe2_batch_inv)(out_r, in_a, in_n);
+    else if (USE_ADX) ENTRY(p127_1_adx_fe2_batch_inv)(out_r, in_a, in_n);
+    else ENTRY(p127_1_x64_fe2_batch_inv)(out_r, in_a, in_n);
+    VECTORS_CHANGED();
+}
+
 KERNEL uint64_t ENTRY(p127_1_x64_fe2_is_odd)(const uint64_t *in_a);
 DISPATCH uint64_t run_fe2_is_odd(const uint64_t *in_a) { return ENTRY(p127_1_x64_fe2_is_odd)(in_a); }
 
@@ -7071,34 +6363,6 @@ KERNEL void ENTRY(p127_1_ifma_batch64_fe2_dot)(uint64_t *out_sums, const uint64_
 VECTOR_DISPATCH void run_batch64_fe2_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b)
 {
     ENTRY(p127_1_ifma_batch64_fe2_dot)(out_sums, in_a, in_b);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_up)(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_batch16_fe2_inv_up)(out_running, out_saved, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_batch16_fe2_inv_down)(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_batch16_fe2_inv_down)(out_r, out_running, in_saved, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_group_fe_enter_2)(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_enter_2(uint64_t *out_r, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_group_fe_enter_2)(out_r, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p127_1_ifma_group_fe_leave_2)(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_leave_2(uint64_t *out_r, const uint64_t *in_a)
-{
-    ENTRY(p127_1_ifma_group_fe_leave_2)(out_r, in_a);
     VECTORS_CHANGED();
 }
 
@@ -7230,6 +6494,24 @@ DISPATCH void run_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in) { EN
 KERNEL void ENTRY(p127_1_aarch64_fe_shared_invert_all)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved);
 DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved) { ENTRY(p127_1_aarch64_fe_shared_invert_all)(out_r, in_a, in_n, out_saved); }
 
+KERNEL void ENTRY(p127_1_aarch64_fe_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { ENTRY(p127_1_aarch64_fe_shared_inv_pieces)(out_r, in_a, in_n); }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a) { (void)out_running; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running) { (void)out_r; (void)in_running; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_running; (void)out_r; (void)in_saved; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a) { (void)out_r; (void)in_a; (void)in_n; (void)out_saved; (void)out_last_r; (void)in_last_a; }
+
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { (void)out_r; (void)in_a; (void)in_n; }
+
+KERNEL void ENTRY(p127_1_aarch64_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { ENTRY(p127_1_aarch64_fe_batch_inv)(out_r, in_a, in_n); }
+
 KERNEL void ENTRY(p127_1_aarch64_fe_reduce_bytes)(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n) { ENTRY(p127_1_aarch64_fe_reduce_bytes)(out_r, in_in, in_n); }
 
@@ -7250,14 +6532,6 @@ VECTOR_DISPATCH void run_batch16_fe_sqr(uint64_t *out_r, const uint64_t *in_a) {
 VECTOR_DISPATCH void run_batch16_fe_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c) { (void)out_r; (void)in_a; (void)in_c; }
 
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b) { (void)out_sums; (void)in_a; (void)in_b; }
-
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
-
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_r; (void)out_running; (void)in_saved; (void)in_a; }
-
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 
 KERNEL uint64_t ENTRY(p127_1_aarch64_fe2_from_bytes)(uint64_t *out_r, const uint8_t *in_in);
 DISPATCH uint64_t run_fe2_from_bytes(uint64_t *out_r, const uint8_t *in_in) { return ENTRY(p127_1_aarch64_fe2_from_bytes)(out_r, in_in); }
@@ -7315,6 +6589,24 @@ DISPATCH void run_fe2_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64_t 
 
 KERNEL void ENTRY(p127_1_aarch64_fe2_shared_invert_all)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved);
 DISPATCH void run_fe2_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved) { ENTRY(p127_1_aarch64_fe2_shared_invert_all)(out_r, in_a, in_n, out_saved); }
+
+KERNEL void ENTRY(p127_1_aarch64_fe2_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+DISPATCH void run_fe2_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { ENTRY(p127_1_aarch64_fe2_shared_inv_pieces)(out_r, in_a, in_n); }
+
+VECTOR_DISPATCH void run_batch16_fe2_inv_enter(uint64_t *out_running, const uint64_t *in_a) { (void)out_running; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe2_inv_leave(uint64_t *out_r, const uint64_t *in_running) { (void)out_r; (void)in_running; }
+
+VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_running; (void)out_r; (void)in_saved; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe2_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a) { (void)out_r; (void)in_a; (void)in_n; (void)out_saved; (void)out_last_r; (void)in_last_a; }
+
+VECTOR_DISPATCH void run_fe2_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { (void)out_r; (void)in_a; (void)in_n; }
+
+KERNEL void ENTRY(p127_1_aarch64_fe2_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe2_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { ENTRY(p127_1_aarch64_fe2_batch_inv)(out_r, in_a, in_n); }
 
 KERNEL uint64_t ENTRY(p127_1_aarch64_fe2_is_odd)(const uint64_t *in_a);
 DISPATCH uint64_t run_fe2_is_odd(const uint64_t *in_a) { return ENTRY(p127_1_aarch64_fe2_is_odd)(in_a); }
@@ -7379,14 +6671,6 @@ VECTOR_DISPATCH void run_batch16_fe2_scale(uint64_t *out_r, const uint64_t *in_a
 
 VECTOR_DISPATCH void run_batch64_fe2_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b) { (void)out_sums; (void)in_a; (void)in_b; }
 
-VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
-
-VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_r; (void)out_running; (void)in_saved; (void)in_a; }
-
-VECTOR_DISPATCH void run_group_fe_enter_2(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-
-VECTOR_DISPATCH void run_group_fe_leave_2(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-
 #else
 
 DISPATCH void run_fe_add(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b) { p127_1_c_fe_add(out_r, in_a, in_b); }
@@ -7431,6 +6715,14 @@ DISPATCH uint64_t run_fe_equal(const uint64_t *in_a, const uint64_t *in_b) { ret
 DISPATCH uint64_t run_fe_is_odd(const uint64_t *in_a) { return p127_1_c_fe_is_odd(in_a); }
 DISPATCH void run_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in) { p127_1_c_fe_from_wide_bytes(out_r, in_in); }
 DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved) { p127_1_c_fe_shared_invert_all(out_r, in_a, in_n, out_saved); }
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { p127_1_c_fe_shared_inv_pieces(out_r, in_a, in_n); }
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a) { (void)out_running; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running) { (void)out_r; (void)in_running; }
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_running; (void)out_r; (void)in_saved; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a) { (void)out_r; (void)in_a; (void)in_n; (void)out_saved; (void)out_last_r; (void)in_last_a; }
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { (void)out_r; (void)in_a; (void)in_n; }
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { p127_1_c_fe_batch_inv(out_r, in_a, in_n); }
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n) { p127_1_c_fe_reduce_bytes(out_r, in_in, in_n); }
 DISPATCH void run_fe_shared_root_power(uint64_t *out_r, const uint64_t *in_a) { p127_1_c_fe_shared_root_power(out_r, in_a); }
 DISPATCH uint64_t run_fe_sqrt(uint64_t *out_r, const uint64_t *in_a) { return p127_1_c_fe_sqrt(out_r, in_a); }
@@ -7440,10 +6732,6 @@ VECTOR_DISPATCH void run_batch16_fe_mul(uint64_t *out_r, const uint64_t *in_a, c
 VECTOR_DISPATCH void run_batch16_fe_sqr(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 VECTOR_DISPATCH void run_batch16_fe_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c) { (void)out_r; (void)in_a; (void)in_c; }
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b) { (void)out_sums; (void)in_a; (void)in_b; }
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_r; (void)out_running; (void)in_saved; (void)in_a; }
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 DISPATCH uint64_t run_fe2_from_bytes(uint64_t *out_r, const uint8_t *in_in) { return p127_1_c_fe2_from_bytes(out_r, in_in); }
 DISPATCH void run_fe2_to_bytes(uint8_t *out_out, const uint64_t *in_a) { p127_1_c_fe2_to_bytes(out_out, in_a); }
 DISPATCH uint64_t run_fe2_from_be_bytes(uint64_t *out_r, const uint8_t *in_in) { return p127_1_c_fe2_from_be_bytes(out_r, in_in); }
@@ -7463,6 +6751,14 @@ DISPATCH void run_fe2_inv(uint64_t *out_r, const uint64_t *in_a) { p127_1_c_fe2_
 DISPATCH uint64_t run_fe2_is_square(const uint64_t *in_a) { return p127_1_c_fe2_is_square(in_a); }
 DISPATCH void run_fe2_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64_t in_k) { p127_1_c_fe2_mul_small(out_r, in_a, in_k); }
 DISPATCH void run_fe2_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved) { p127_1_c_fe2_shared_invert_all(out_r, in_a, in_n, out_saved); }
+DISPATCH void run_fe2_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { p127_1_c_fe2_shared_inv_pieces(out_r, in_a, in_n); }
+VECTOR_DISPATCH void run_batch16_fe2_inv_enter(uint64_t *out_running, const uint64_t *in_a) { (void)out_running; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe2_inv_leave(uint64_t *out_r, const uint64_t *in_running) { (void)out_r; (void)in_running; }
+VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_running; (void)out_r; (void)in_saved; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe2_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a) { (void)out_r; (void)in_a; (void)in_n; (void)out_saved; (void)out_last_r; (void)in_last_a; }
+VECTOR_DISPATCH void run_fe2_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { (void)out_r; (void)in_a; (void)in_n; }
+VECTOR_DISPATCH void run_fe2_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { p127_1_c_fe2_batch_inv(out_r, in_a, in_n); }
 DISPATCH uint64_t run_fe2_is_odd(const uint64_t *in_a) { return p127_1_c_fe2_is_odd(in_a); }
 DISPATCH void run_fe2_neg(uint64_t *out_r, const uint64_t *in_a) { p127_1_c_fe2_neg(out_r, in_a); }
 DISPATCH void run_fe2_cmov(uint64_t *out_r, const uint64_t *in_a, uint64_t in_flag) { p127_1_c_fe2_cmov(out_r, in_a, in_flag); }
@@ -7486,10 +6782,6 @@ VECTOR_DISPATCH void run_batch16_fe2_mul(uint64_t *out_r, const uint64_t *in_a, 
 VECTOR_DISPATCH void run_batch16_fe2_sqr(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 VECTOR_DISPATCH void run_batch16_fe2_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c) { (void)out_r; (void)in_a; (void)in_c; }
 VECTOR_DISPATCH void run_batch64_fe2_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b) { (void)out_sums; (void)in_a; (void)in_b; }
-VECTOR_DISPATCH void run_batch16_fe2_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
-VECTOR_DISPATCH void run_batch16_fe2_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_r; (void)out_running; (void)in_saved; (void)in_a; }
-VECTOR_DISPATCH void run_group_fe_enter_2(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-VECTOR_DISPATCH void run_group_fe_leave_2(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 
 #endif
 

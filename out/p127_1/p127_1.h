@@ -29,7 +29,7 @@
  * - for inv and is_square, how many divsteps suffice (DIVSTEP_ENDTOEND_BITS_SIMPLE of HOL Light)
  * - for is_square, how the Jacobi symbol follows those steps (proved on paper in ecgen's manual)
  * - for square roots, that a^((p+1)/4) or Atkin's formula finds a root wherever there is one
- * - for many inverses at once, that Montgomery's trick gives each of them
+ * - for many inverses at once, that the steps of Montgomery's trick give each of them
  *
  * Only tested:
  * - all C code, and that it runs in constant time: dispatch, stack clearing, and every function without the
@@ -41,7 +41,7 @@
 
 #ifndef p127_1_H
 #define p127_1_H
-#define ECGEN_STAMP_79ab178f7976b661 /* the other files of this library require it */
+#define ECGEN_STAMP_22f173681415be10 /* the other files of this library require it */
 
 #include <stddef.h>
 #include <stdint.h>
@@ -215,7 +215,7 @@ void p127_1_fe_batch_scale(p127_1_fe *r, const p127_1_fe *a, const p127_1_fe *c,
 /* r = the sum of a[i]*b[i] for i < n */
 void p127_1_fe_dot(p127_1_fe *r, const p127_1_fe *a, const p127_1_fe *b, size_t n);
 
-/* r[i] = 1/a[i] for i < n, and 0 for 0 */
+/* r[i] = 1/a[i] for i < n, and 0 for 0 [proved] */
 void p127_1_fe_batch_inv(p127_1_fe *r, const p127_1_fe *a, size_t n);
 
 /* ---- The field F_p[i], with i^2 = -1 ---- */
@@ -355,7 +355,7 @@ void p127_1_fe2_batch_scale(p127_1_fe2 *r, const p127_1_fe2 *a, const p127_1_fe2
 /* r = the sum of a[i]*b[i] for i < n */
 void p127_1_fe2_dot(p127_1_fe2 *r, const p127_1_fe2 *a, const p127_1_fe2 *b, size_t n);
 
-/* r[i] = 1/a[i] for i < n, and 0 for 0 */
+/* r[i] = 1/a[i] for i < n, and 0 for 0 [proved] */
 void p127_1_fe2_batch_inv(p127_1_fe2 *r, const p127_1_fe2 *a, size_t n);
 
 #ifdef __cplusplus

@@ -86,7 +86,7 @@ _\symbol:
 
 /* r = a + b
  * x0: r[2], x1: a[2], x2: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_add, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe_add
 .p2align 5
@@ -117,7 +117,7 @@ ECGEN_END p127_1_aarch64_fe_add, 0
 
 /* r = a - b
  * x0: r[2], x1: a[2], x2: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_sub, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe_sub
 .p2align 5
@@ -153,7 +153,7 @@ ECGEN_END p127_1_aarch64_fe_sub, 0
 
 /* r = a*b
  * x0: r[2], x1: a[2], x2: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 4 */
 ECGEN_EXPORT p127_1_aarch64_fe_mul, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe_mul
@@ -207,7 +207,7 @@ ECGEN_END p127_1_aarch64_fe_mul, 0
 
 /* r = -a
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_neg, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_neg
 .p2align 5
@@ -216,7 +216,7 @@ p127_1_aarch64_fe_neg:
 	hint #34 /* bti c */
 	/*@ inputs a */
 	/* r = - a, below 1.01p */
-	mov x2, #0xfffffffffffffffe
+	mov x2, #0xfffffffffffffffe	/* p_times_2_word0 */
 	ldp x3, x4, [x1]
 	subs x2, x2, x3	/*= r_1.0 */
 	mov x3, #0xffffffffffffffff
@@ -236,7 +236,7 @@ ECGEN_END p127_1_aarch64_fe_neg, 0
 
 /* r = a^2
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 3 */
 ECGEN_EXPORT p127_1_aarch64_fe_sqr, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_sqr
@@ -288,7 +288,7 @@ ECGEN_END p127_1_aarch64_fe_sqr, 0
 
 /* r = 2*a
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_mul2, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_mul2
 .p2align 5
@@ -318,7 +318,7 @@ ECGEN_END p127_1_aarch64_fe_mul2, 0
 
 /* r = 3*a
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_mul3, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_mul3
 .p2align 5
@@ -352,7 +352,7 @@ ECGEN_END p127_1_aarch64_fe_mul3, 0
 
 /* r = a/2
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p */
+ * r below 1.01p; a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_div2, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_div2
 .p2align 5
@@ -380,7 +380,7 @@ ECGEN_END p127_1_aarch64_fe_div2, 0
 
 /* r = a - 2*b
  * x0: r[2], x1: a[2], x2: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_dblsub, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe_dblsub
 .p2align 5
@@ -421,7 +421,7 @@ ECGEN_END p127_1_aarch64_fe_dblsub, 0
 
 /* r = a - b, s = a - b - 2*c
  * x0: r[2], x1: s[2], x2: a[2], x3: b[2], x4: c[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, s, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_subdblsub, 5, 0
 ECGEN_BEGIN p127_1_aarch64_fe_subdblsub
 .p2align 5
@@ -482,7 +482,7 @@ ECGEN_END p127_1_aarch64_fe_subdblsub, 0
 
 /* r = a - b - c
  * x0: r[2], x1: a[2], x2: b[2], x3: c[2]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_subsub, 4, 0
 ECGEN_BEGIN p127_1_aarch64_fe_subsub
 .p2align 5
@@ -524,7 +524,7 @@ ECGEN_END p127_1_aarch64_fe_subsub, 0
 
 /* r = a + b - c
  * x0: r[2], x1: a[2], x2: b[2], x3: c[2]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_addsub, 4, 0
 ECGEN_BEGIN p127_1_aarch64_fe_addsub
 .p2align 5
@@ -564,7 +564,7 @@ ECGEN_END p127_1_aarch64_fe_addsub, 0
 
 /* r = a + b, s = a - b
  * x0: r[2], x1: s[2], x2: a[2], x3: b[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p */
+ * r, s, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_sumdiff, 4, 0
 ECGEN_BEGIN p127_1_aarch64_fe_sumdiff
 .p2align 5
@@ -614,7 +614,7 @@ ECGEN_END p127_1_aarch64_fe_sumdiff, 0
 
 /* r = a - b, s = c - d
  * x0: r[2], x1: s[2], x2: a[2], x3: b[2], x4: c[2], x5: d[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p */
+ * r, s, a, b, c, d below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_sub2, 6, 0
 ECGEN_BEGIN p127_1_aarch64_fe_sub2
 .p2align 5
@@ -670,7 +670,7 @@ ECGEN_END p127_1_aarch64_fe_sub2, 0
 
 /* r = 3*a/2
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_mul3div2, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_mul3div2
 .p2align 5
@@ -717,7 +717,7 @@ ECGEN_END p127_1_aarch64_fe_mul3div2, 0
 
 /* r = 2*a, s = 3*a
  * x0: r[2], x1: s[2], x2: a[2]
- * r below 1.01p, s below 1.01p, a below 1.01p */
+ * r, s, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_mul2mul3, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe_mul2mul3
 .p2align 5
@@ -800,7 +800,7 @@ ECGEN_END p127_1_aarch64_fe_cswap, 0
 
 /* r = a, stored as its least representative
  * x0: r[2], x1: a[2]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_canonical, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_canonical
 .p2align 5
@@ -827,7 +827,7 @@ ECGEN_END p127_1_aarch64_fe_canonical, 0
 
 /* r = k*a
  * x0: r[2], x1: a[2], x2: k
- * r below 1.01p, a below 1.01p, k below p
+ * r, a below 1.01p; k below p
  * Word multiplications: 2 */
 ECGEN_EXPORT p127_1_aarch64_fe_mul_small, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe_mul_small
@@ -875,7 +875,7 @@ p127_1_aarch64_fe_shared_inv_finish:
 	.cfi_startproc
 	hint #34 /* bti c */
 	/*@ inputs d e steps */
-	mov x3, #0xfffffffffffffffc
+	mov x3, #0xfffffffffffffffc	/* p_times_4_word0 */
 	ldp x4, x5, [x1]
 	subs x3, x3, x4	/*= t.0 */
 	mov x6, #0xffffffffffffffff
@@ -1700,7 +1700,7 @@ ECGEN_BEGIN p127_1_aarch64_fe_shared_inv_de
 p127_1_aarch64_fe_shared_inv_de:
 	.cfi_startproc
 	/*@ inputs d e steps */
-	mov x2, #0xfffffffffffffffc
+	mov x2, #0xfffffffffffffffc	/* p_times_4_word0 */
 	ldp x3, x4, [x0]
 	subs x2, x2, x3	/*= t.0 */
 	mov x5, #0xffffffffffffffff
@@ -2441,7 +2441,7 @@ ECGEN_END p127_1_aarch64_fe_shared_inv_update, 128
 
 /* r = the element that the integer a stands for
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 2^128 */
+ * r below 1.01p; a below 2^128 */
 ECGEN_EXPORT p127_1_aarch64_fe_import, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_import
 .p2align 5
@@ -2523,7 +2523,7 @@ ECGEN_END p127_1_aarch64_fe_from_bytes, 64
 
 /* r = the integer in [0, p) that a stands for
  * x0: r[2], x1: a[2]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_export, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_export
 .p2align 5
@@ -3083,7 +3083,7 @@ ECGEN_END p127_1_aarch64_fe_pow, 320
 
 /* r = 1 unless a is 0 modulo p
  * x0: r[1], x1: a[2]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe_shared_is_nonzero, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe_shared_is_nonzero
 .p2align 5
@@ -3262,7 +3262,7 @@ ECGEN_END p127_1_aarch64_fe_from_wide_bytes, 80
 
 /* r = a and s = b, or r = 1 and s = 0 if a is 0
  * x0: r[2], x1: s[2], x2: a[2], x3: b[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_aarch64_fe_shared_or_one_zero
 .p2align 5
@@ -3315,7 +3315,7 @@ ECGEN_END p127_1_aarch64_fe_shared_or_one_zero, 0
 
 /* r = a, or 1 if a is 0
  * x0: r[2], x1: a[2]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_aarch64_fe_shared_or_one
 .p2align 5
@@ -3434,7 +3434,7 @@ p127_1_aarch64_fe_shared_invert_all:
 	mul x9, x9, x17
 	add x1, x1, x9
 	ldr x9, [sp, #48]
-	mov x17, #0xfffffffffffffff0
+	mov x17, #0xfffffffffffffff0	/* p_times_16_word0 */
 	mul x9, x9, x17
 	add x1, x1, x9
 	bl p127_1_aarch64_fe_shared_or_one
@@ -3444,7 +3444,7 @@ p127_1_aarch64_fe_shared_invert_all:
 	mul x9, x9, x17
 	add x0, x0, x9
 	ldr x9, [sp, #48]
-	mov x17, #0xfffffffffffffff0
+	mov x17, #0xfffffffffffffff0	/* p_times_16_word0 */
 	mul x9, x9, x17
 	add x0, x0, x9
 	ldr x1, [sp, #24]
@@ -3453,7 +3453,7 @@ p127_1_aarch64_fe_shared_invert_all:
 	mul x9, x9, x17
 	add x1, x1, x9
 	ldr x9, [sp, #48]
-	mov x17, #0xfffffffffffffff0
+	mov x17, #0xfffffffffffffff0	/* p_times_16_word0 */
 	mul x9, x9, x17
 	add x1, x1, x9
 	add x2, sp, #32
@@ -3492,9 +3492,113 @@ p127_1_aarch64_fe_shared_invert_all:
 	.cfi_endproc
 ECGEN_END p127_1_aarch64_fe_shared_invert_all, 176
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * x0: r[2], x1: a[2], x2: n */
+ECGEN_EXPORT p127_1_aarch64_fe_shared_inv_pieces, 3, 2592
+ECGEN_BEGIN p127_1_aarch64_fe_shared_inv_pieces
+.p2align 5
+p127_1_aarch64_fe_shared_inv_pieces:
+	.cfi_startproc
+	hint #25 /* paciasp */
+	.cfi_negate_ra_state
+	sub sp, sp, #16
+	.cfi_def_cfa_offset 16
+	str x30, [sp]
+	.cfi_offset x30, -16
+	sub sp, sp, #2080
+	.cfi_def_cfa_offset 2096
+	str xzr, [sp]	/* touches this page */
+	str x0, [sp]
+	str x1, [sp, #8]
+	str x2, [sp, #16]
+	ldr x9, [sp, #16]
+	sub x9, x9, #129
+	lsr x9, x9, #63
+	cmp x9, #1
+	b.eq 1f
+2:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	mov x2, #128
+	add x3, sp, #24
+	bl p127_1_aarch64_fe_shared_invert_all
+	ldr x9, [sp]
+	add x9, x9, #2048
+	str x9, [sp]
+	ldr x9, [sp, #8]
+	add x9, x9, #2048
+	str x9, [sp, #8]
+	ldr x9, [sp, #16]
+	sub x9, x9, #128
+	str x9, [sp, #16]
+	sub x9, x9, #129
+	lsr x9, x9, #63
+	cmp x9, #1
+	b.ne 2b
+1:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	add x3, sp, #24
+	bl p127_1_aarch64_fe_shared_invert_all
+	add sp, sp, #2080
+	.cfi_def_cfa_offset 16
+	ldr x30, [sp]
+	.cfi_restore x30
+	add sp, sp, #16
+	.cfi_def_cfa_offset 0
+	hint #29 /* autiasp */
+	.cfi_negate_ra_state
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_aarch64_fe_shared_inv_pieces, 2096
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * x0: r[2], x1: a[2], x2: n */
+ECGEN_EXPORT p127_1_aarch64_fe_batch_inv, 3, 2640
+ECGEN_BEGIN p127_1_aarch64_fe_batch_inv
+.p2align 5
+p127_1_aarch64_fe_batch_inv:
+	.cfi_startproc
+	hint #25 /* paciasp */
+	.cfi_negate_ra_state
+	sub sp, sp, #48
+	.cfi_def_cfa_offset 48
+	str x30, [sp, #32]
+	.cfi_offset x30, -16
+	str x0, [sp]
+	str x1, [sp, #8]
+	str x2, [sp, #16]
+	ldr x9, [sp]
+	ldr x10, [sp, #8]
+	cmp x9, x10
+	b.eq 1f
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	ldr x3, [sp]
+	bl p127_1_aarch64_fe_shared_invert_all
+	mov x9, #0
+	cbz x9, 2f
+1:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	bl p127_1_aarch64_fe_shared_inv_pieces
+2:
+	ldr x30, [sp, #32]
+	.cfi_restore x30
+	add sp, sp, #48
+	.cfi_def_cfa_offset 0
+	hint #29 /* autiasp */
+	.cfi_negate_ra_state
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_aarch64_fe_batch_inv, 48
+
 /* r = 256^16 a + b
  * x0: r[2], x1: a[2], x2: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_aarch64_fe_shared_next_piece
 .p2align 5
@@ -3565,7 +3669,7 @@ p127_1_aarch64_fe_reduce_bytes:
 	add x9, x9, x10
 	lsr x9, x9, #63
 	and x10, x10, #15
-	mov x17, #0xfffffffffffffff0
+	mov x17, #0xfffffffffffffff0	/* p_times_16_word0 */
 	mul x9, x9, x17
 	add x10, x10, x9
 	add x10, x10, #1
@@ -4199,7 +4303,7 @@ ECGEN_END p127_1_aarch64_fe2_set_u64, 48
 
 /* r = a^2
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 8 */
 ECGEN_EXPORT p127_1_aarch64_fe2_sqr, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_sqr
@@ -4373,7 +4477,7 @@ ECGEN_END p127_1_aarch64_fe2_sqr_n, 48
 
 /* r = a*b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 16 */
 ECGEN_EXPORT p127_1_aarch64_fe2_mul, 3, 16
 ECGEN_BEGIN p127_1_aarch64_fe2_mul
@@ -4955,7 +5059,7 @@ ECGEN_END p127_1_aarch64_fe2_is_zero, 48
 
 /* r = a - b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_sub, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_sub
 .p2align 5
@@ -5051,7 +5155,7 @@ ECGEN_END p127_1_aarch64_fe2_equal, 80
 
 /* r = conj(a)
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_conj, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_conj
 .p2align 5
@@ -5060,7 +5164,7 @@ p127_1_aarch64_fe2_conj:
 	hint #34 /* bti c */
 	/*@ inputs a_re a_im */
 	/* r_im = - a_im, below 1.01p */
-	mov x2, #0xfffffffffffffffe
+	mov x2, #0xfffffffffffffffe	/* p_times_2_word0 */
 	ldp x3, x4, [x1, #16]
 	subs x2, x2, x3	/*= r_im_1.0 */
 	mov x3, #0xffffffffffffffff
@@ -5196,7 +5300,7 @@ ECGEN_END p127_1_aarch64_fe2_mul_small, 48
 
 /* r = a and s = b, or r = 1 and s = 0 if a is 0
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_aarch64_fe2_shared_or_one_zero
 .p2align 5
@@ -5286,7 +5390,7 @@ ECGEN_END p127_1_aarch64_fe2_shared_or_one_zero, 0
 
 /* r = a, or 1 if a is 0
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_aarch64_fe2_shared_or_one
 .p2align 5
@@ -5434,7 +5538,7 @@ p127_1_aarch64_fe2_shared_invert_all:
 	mul x9, x9, x17
 	add x1, x1, x9
 	ldr x9, [sp, #64]
-	mov x17, #0xffffffffffffffe0
+	mov x17, #0xffffffffffffffe0	/* p_times_32_word0 */
 	mul x9, x9, x17
 	add x1, x1, x9
 	bl p127_1_aarch64_fe2_shared_or_one
@@ -5444,7 +5548,7 @@ p127_1_aarch64_fe2_shared_invert_all:
 	mul x9, x9, x17
 	add x0, x0, x9
 	ldr x9, [sp, #64]
-	mov x17, #0xffffffffffffffe0
+	mov x17, #0xffffffffffffffe0	/* p_times_32_word0 */
 	mul x9, x9, x17
 	add x0, x0, x9
 	ldr x1, [sp, #24]
@@ -5453,7 +5557,7 @@ p127_1_aarch64_fe2_shared_invert_all:
 	mul x9, x9, x17
 	add x1, x1, x9
 	ldr x9, [sp, #64]
-	mov x17, #0xffffffffffffffe0
+	mov x17, #0xffffffffffffffe0	/* p_times_32_word0 */
 	mul x9, x9, x17
 	add x1, x1, x9
 	add x2, sp, #32
@@ -5492,6 +5596,114 @@ p127_1_aarch64_fe2_shared_invert_all:
 	.cfi_endproc
 ECGEN_END p127_1_aarch64_fe2_shared_invert_all, 208
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * x0: r[4], x1: a[4], x2: n */
+ECGEN_EXPORT p127_1_aarch64_fe2_shared_inv_pieces, 3, 4768
+ECGEN_BEGIN p127_1_aarch64_fe2_shared_inv_pieces
+.p2align 5
+p127_1_aarch64_fe2_shared_inv_pieces:
+	.cfi_startproc
+	hint #25 /* paciasp */
+	.cfi_negate_ra_state
+	sub sp, sp, #16
+	.cfi_def_cfa_offset 16
+	str x30, [sp]
+	.cfi_offset x30, -16
+	sub sp, sp, #4080
+	.cfi_def_cfa_offset 4096
+	str xzr, [sp]	/* touches this page */
+	sub sp, sp, #48
+	.cfi_def_cfa_offset 4144
+	str x0, [sp]
+	str x1, [sp, #8]
+	str x2, [sp, #16]
+	ldr x9, [sp, #16]
+	sub x9, x9, #129
+	lsr x9, x9, #63
+	cmp x9, #1
+	b.eq 1f
+2:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	mov x2, #128
+	add x3, sp, #24
+	bl p127_1_aarch64_fe2_shared_invert_all
+	ldr x9, [sp]
+	add x9, x9, #0x1000
+	str x9, [sp]
+	ldr x9, [sp, #8]
+	add x9, x9, #0x1000
+	str x9, [sp, #8]
+	ldr x9, [sp, #16]
+	sub x9, x9, #128
+	str x9, [sp, #16]
+	sub x9, x9, #129
+	lsr x9, x9, #63
+	cmp x9, #1
+	b.ne 2b
+1:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	add x3, sp, #24
+	bl p127_1_aarch64_fe2_shared_invert_all
+	add sp, sp, #0x1000
+	.cfi_def_cfa_offset 48
+	add sp, sp, #32
+	.cfi_def_cfa_offset 16
+	ldr x30, [sp]
+	.cfi_restore x30
+	add sp, sp, #16
+	.cfi_def_cfa_offset 0
+	hint #29 /* autiasp */
+	.cfi_negate_ra_state
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_aarch64_fe2_shared_inv_pieces, 4144
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * x0: r[4], x1: a[4], x2: n */
+ECGEN_EXPORT p127_1_aarch64_fe2_batch_inv, 3, 4816
+ECGEN_BEGIN p127_1_aarch64_fe2_batch_inv
+.p2align 5
+p127_1_aarch64_fe2_batch_inv:
+	.cfi_startproc
+	hint #25 /* paciasp */
+	.cfi_negate_ra_state
+	sub sp, sp, #48
+	.cfi_def_cfa_offset 48
+	str x30, [sp, #32]
+	.cfi_offset x30, -16
+	str x0, [sp]
+	str x1, [sp, #8]
+	str x2, [sp, #16]
+	ldr x9, [sp]
+	ldr x10, [sp, #8]
+	cmp x9, x10
+	b.eq 1f
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	ldr x3, [sp]
+	bl p127_1_aarch64_fe2_shared_invert_all
+	mov x9, #0
+	cbz x9, 2f
+1:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	bl p127_1_aarch64_fe2_shared_inv_pieces
+2:
+	ldr x30, [sp, #32]
+	.cfi_restore x30
+	add sp, sp, #48
+	.cfi_def_cfa_offset 0
+	hint #29 /* autiasp */
+	.cfi_negate_ra_state
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_aarch64_fe2_batch_inv, 48
+
 /* r = a root of a, if it is a square
  * x0: r[4], x1: a[4]
  * Called only from this file. Its callers expect no register to survive. */
@@ -5508,7 +5720,7 @@ p127_1_aarch64_fe2_shared_root_of_square:
 	str x0, [sp]
 	str x1, [sp, #8]
 	/* for a = (x + y i)^2, t = (re + sqrt(re^2 - i^2 im^2)) / 2 is x^2 or i^2 y^2 */
-	mov x9, #0xfffffffffffffffe
+	mov x9, #0xfffffffffffffffe	/* p_times_2_word0 */
 	str x9, [sp, #16]
 	mov x9, #0x7fffffffffffffff
 	str x9, [sp, #24]
@@ -5549,7 +5761,7 @@ p127_1_aarch64_fe2_shared_root_of_square:
 	add x1, sp, #32
 	bl p127_1_aarch64_fe_sqrt
 	str x0, [sp, #88]
-	mov x9, #0xfffffffffffffffe
+	mov x9, #0xfffffffffffffffe	/* p_times_2_word0 */
 	str x9, [sp, #16]
 	mov x9, #0x7fffffffffffffff
 	str x9, [sp, #24]
@@ -5641,7 +5853,7 @@ ECGEN_END p127_1_aarch64_fe2_is_odd, 48
 
 /* r = -a
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_neg, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_neg
 .p2align 5
@@ -5650,7 +5862,7 @@ p127_1_aarch64_fe2_neg:
 	hint #34 /* bti c */
 	/*@ inputs a_re a_im */
 	/* r_re = - a_re, below 1.01p */
-	mov x2, #0xfffffffffffffffe
+	mov x2, #0xfffffffffffffffe	/* p_times_2_word0 */
 	ldp x3, x4, [x1]
 	subs x3, x2, x3	/*= r_re_1.0 */
 	mov x5, #0xffffffffffffffff
@@ -5803,7 +6015,7 @@ ECGEN_END p127_1_aarch64_fe2_sqrt, 192
 
 /* r = a + b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_add, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_add
 .p2align 5
@@ -5850,7 +6062,7 @@ ECGEN_END p127_1_aarch64_fe2_add, 0
 
 /* r = 2*a
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_mul2, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_mul2
 .p2align 5
@@ -5895,7 +6107,7 @@ ECGEN_END p127_1_aarch64_fe2_mul2, 0
 
 /* r = 3*a
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_mul3, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_mul3
 .p2align 5
@@ -5948,7 +6160,7 @@ ECGEN_END p127_1_aarch64_fe2_mul3, 0
 
 /* r = a/2
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r below 1.01p; a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_div2, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_div2
 .p2align 5
@@ -5989,7 +6201,7 @@ ECGEN_END p127_1_aarch64_fe2_div2, 0
 
 /* r = a - 2*b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_dblsub, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_dblsub
 .p2align 5
@@ -6054,7 +6266,7 @@ ECGEN_END p127_1_aarch64_fe2_dblsub, 0
 
 /* r = a - b, s = a - b - 2*c
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4], x4: c[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, s, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_subdblsub, 5, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_subdblsub
 .p2align 5
@@ -6158,7 +6370,7 @@ ECGEN_END p127_1_aarch64_fe2_subdblsub, 0
 
 /* r = a - b - c
  * x0: r[4], x1: a[4], x2: b[4], x3: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_subsub, 4, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_subsub
 .p2align 5
@@ -6225,7 +6437,7 @@ ECGEN_END p127_1_aarch64_fe2_subsub, 0
 
 /* r = a + b - c
  * x0: r[4], x1: a[4], x2: b[4], x3: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_addsub, 4, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_addsub
 .p2align 5
@@ -6290,7 +6502,7 @@ ECGEN_END p127_1_aarch64_fe2_addsub, 0
 
 /* r = a + b, s = a - b
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p */
+ * r, s, a, b below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_sumdiff, 4, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_sumdiff
 .p2align 5
@@ -6374,7 +6586,7 @@ ECGEN_END p127_1_aarch64_fe2_sumdiff, 0
 
 /* r = a - b, s = c - d
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4], x4: c[4], x5: d[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p */
+ * r, s, a, b, c, d below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_sub2, 6, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_sub2
 .p2align 5
@@ -6470,7 +6682,7 @@ ECGEN_END p127_1_aarch64_fe2_sub2, 0
 
 /* r = 3*a/2
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_mul3div2, 2, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_mul3div2
 .p2align 5
@@ -6549,7 +6761,7 @@ ECGEN_END p127_1_aarch64_fe2_mul3div2, 0
 
 /* r = 2*a, s = 3*a
  * x0: r[4], x1: s[4], x2: a[4]
- * r below 1.01p, s below 1.01p, a below 1.01p */
+ * r, s, a below 1.01p */
 ECGEN_EXPORT p127_1_aarch64_fe2_mul2mul3, 3, 0
 ECGEN_BEGIN p127_1_aarch64_fe2_mul2mul3
 .p2align 5
@@ -6650,7 +6862,7 @@ p127_1_aarch64_fe2_cswap:
 ECGEN_END p127_1_aarch64_fe2_cswap, 0
 
 /* p127_1.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p127_1_stamp_79ab178f7976b661
+ECGEN_STAMP p127_1_stamp_22f173681415be10
 
 #endif
 

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "p127_1.h"
-#ifndef ECGEN_STAMP_79ab178f7976b661
+#ifndef ECGEN_STAMP_22f173681415be10
 #error "p127_1.h belongs to another library than this file; generate the directory again"
 #endif
 
@@ -218,35 +218,312 @@ HELPER void expect_fe2(const p127_1_fe2 *found, size_t count, size_t given)
     }
 }
 
+/* ---- The long strings of the cases ---- */
+
+static const char v0[] = "00000000000000010000000000000000";
+static const char v1[] = "00000000000000008000000000000000";
+static const char v2[] = "00000000000000020000000000000000";
+static const char v3[] = "fffffffffffffffe7fffffffffffffff";
+static const char v4[] = "00000000000000004000000000000000";
+static const char v5[] = "ffffffffffffffff3fffffffffffffff";
+static const char v6[] = "00000000000000000000000000000000";
+static const char v7[] = "c8a807adf34b67bb37ae0a2cf1178889";
+static const char v8[] = "ffffffffffffffff7fffffffffffffff";
+static const char v9[] = "ca1a2082c648789d519f12f65944745d";
+static const char v10[] = "d6975f76f921d1da46341a63e7ce56a1";
+static const char v11[] = "90d4c29732bb3ec46739f5bf1bdeba34";
+static const char v12[] = "676c220e2bdd109f2d6e102303ad10d6";
+static const char v13[] = "fffffffffffffffe3fffffffffffffff";
+static const char v14[] = "3757f8520cb498444851f5d30ee87776";
+static const char v15[] = "35e5df7d39b787622e60ed09a6bb8ba2";
+static const char v16[] = "ba3d632039996cea2105db5b34106392";
+static const char v17[] = "f3aba6726437eeb75566fcea7255add2";
+static const char v18[] = "2968a08906de2e2539cbe59c1831a95e";
+static const char v19[] = "6f2b3d68cd44c13b18c60a40e42145cb";
+static const char v20[] = "00000000000000002000000000000000";
+static const char v21[] = "2eebc9e6326870ab595913f8a2ff4bb1";
+static const char v22[] = "663098c5cc3a95e34e247d16257c789d";
+static const char v23[] = "fffffffffffffffd7fffffffffffffff";
+static const char v24[] = "ad2ebeedf243a3b50c6834c7cf9cad43";
+static const char v25[] = "21a9852e65767d894e73eb7e37bd7469";
+static const char v26[] = "00000000000000030000000000000000";
+static const char v27[] = "fffffffffffffffc7fffffffffffffff";
+static const char v28[] = "00000000000000014000000000000000";
+static const char v29[] = "83c61e64eb65758f529c4f2bb76b03e5";
+static const char v30[] = "b27e47c59831bc4e35ade13d539c2e9d";
+static const char v31[] = "eb4bafbb7c90e8ed231a0d31f3e72b50";
+static const char v32[] = "486a614b995d9f62339cfadf8def5d1a";
+static const char v33[] = "6eaff0a41969308910a3eba61dd0eeec";
+static const char v34[] = "6bcbbefa736f0ec45cc1da134d771744";
+static const char v35[] = "e3a603a940779b0f5ad1c0f74c420cf0";
+static const char v36[] = "de567ad19a898274718c1481c8428b96";
+static const char v37[] = "3757f8520cb498424851f5d30ee87776";
+static const char v38[] = "ebfab9b3a7a944c53d6a23dc35e246fd";
+static const char v39[] = "280a8c98b0ad7677052bb847943b7204";
+static const char v40[] = "52d141120dbc5c4b3397cb38306352bc";
+static const char v41[] = "42631e716c90e09f22f5f47735456de6";
+static const char v42[] = "6f2b3d68cd44c13958c60a40e42145cb";
+static const char v43[] = "3757f8520cb498434851f5d30ee87776";
+static const char v44[] = "1405464c5856bb3c4295dc23ca1db902";
+static const char v45[] = "2968a08906de2e2579cbe59c1831a95e";
+static const char v46[] = "0c7d3ef432d9593c7495076d8e89e244";
+static const char v47[] = "6f2b3d68cd44c13a58c60a40e42145cb";
+static const char v48[] = "c8a807adf34b67ba37ae0a2cf1178889";
+static const char v49[] = "1405464c5856bb3a4295dc23ca1db902";
+static const char v50[] = "a4da08e38b11f9ff29cfd1e2e5fc7336";
+static const char v51[] = "35e5df7d39b787632e60ed09a6bb8ba2";
+static const char v52[] = "2352b205b45ddd0a05bc19af44cabe74";
+static const char v53[] = "45c29cdfc66693155efa24a4cbef9c6d";
+static const char v54[] = "00000000000000006000000000000000";
+static const char v55[] = "c1e30f3275b2bac7694e2795dbb581f2";
+static const char v56[] = "d93f23e2cc18de271ad6f09ea9ce174e";
+static const char v57[] = "ffffffffffffffffffffffffffffffff";
+static const char v58[] = "feffffffffffffffffffffffffffff7f";
+static const char v59[] = "01000000000000000000000000000000";
+static const char v60[] = "00000000000000000000000000000040";
+static const char v61[] = "ffffffffffffffffffffffffffffff7f";
+static const char v62[] = "dad121f9765f97d6a156cee7631a3446";
+static const char v63[] = "c43ebb3297c2d49034bade1bbff53967";
+static const char v64[] = "bb674bf3ad07a8c8898817f12c0aae37";
+static const char v65[] = "9d7848c682201aca5d744459f6129f51";
+static const char v66[] = "c544a9a7b3b9faebfd46e235dc236a3d";
+static const char v67[] = "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff";
+static const char v68[] = "affd5d5d66d60012000e6967376ebd861ec5c1db6edd79d8434cfe834cffadce";
+static const char v69[] = "c2f4914414e187ef24196cd06f65a687";
+static const char v70[] = "ffffffffffffffff0000000000000000";
+static const char v71[] = "00000000ffffffff0000000000000000";
+static const char v72[] = "ffffffff000000007fffffffffffffff";
+static const char v73[] = "839bc85571901aa80ee0a957ffcb44d8";
+static const char v74[] = "6e2fbeb6c4ca6fa21019c3af468c6dbb";
+static const char v75[] = "5a599186ac7192327df121079f0456b7";
+static const char v76[] = "6720888fcd61d8bc69df8fab23b6e4d4";
+static const char v77[] = "94563a103e38ac30385a266f66a7b270";
+static const char v78[] = "72b9b8b6e4deebae07f5a314ac3d7142";
+static const char v79[] = "7ad8f132735fb9a23f30a94b8de6c4be";
+static const char v80[] = "00000000000000028000000000000000";
+static const char v81[] = "5860491f9720e64075f5436aa85b303e";
+static const char v82[] = "94768251566e7f312eddca3c00a3982f";
+static const char v83[] = "ebfab9b3a7a944c63d6a23dc35e246fd";
+static const char v84[] = "7ffffffffffffffffffffffffffffffe";
+static const char v85[] = "00000000000000000000000000000001";
+static const char v86[] = "40000000000000000000000000000000";
+static const char v87[] = "7fffffffffffffffffffffffffffffff";
+static const char v88[] = "46341a63e7ce56a1d6975f76f921d1da";
+static const char v89[] = "519f12f65944745dca1a2082c648789d";
+static const char v90[] = "3d6a23dc35e246fdebfab9b3a7a944c5";
+static const char v91[] = "00000000000000280000000000000000";
+static const char v92[] = "2841436eda1dc2f41f2aa2f810967123";
+static const char v93[] = "f4c21dda6e43412823719610f8a22a1f";
+static const char v94[] = "2841436eda1dc2f41f2aa2f810967123ff35455c5d50b803a66169d8f642597bcbcb29";
+static const char v95[] = "fc32be952774dc541a241bfea974ed6b";
+static const char v96[] = "688a769888ecd7186c2d062f9a268e45";
+static const char v97[] = "1032547698badcfe00";
+static const char v98[] = "0a7d1bc18cabb0a72a313cdc0d35bc05";
+static const char v99[] = "f5fd5cd9d3d4a2625eb511ee1af1237e";
+static const char v100[] = "17ef8d8f36b26d276234879e2d1dc932";
+static const char v101[] = "935fe4229602cac7036e767bfb264553";
+static const char v102[] = "f5932e68588d8f284ecd3a35bf3fd1ca";
+static const char v103[] = "0000000000000001000000000000000000000000000000010000000000000000";
+static const char v104[] = "0000000000000000800000000000000000000000000000008000000000000000";
+static const char v105[] = "0000000000000002000000000000000000000000000000020000000000000000";
+static const char v106[] = "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000";
+static const char v107[] = "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff";
+static const char v108[] = "ffffffffffffffff3fffffffffffffff00000000000000000000000000000000";
+static const char v109[] = "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1";
+static const char v110[] = "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff";
+static const char v111[] = "c8a807adf34b67bb37ae0a2cf1178889d6975f76f921d1da46341a63e7ce56a1";
+static const char v112[] = "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d";
+static const char v113[] = "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000";
+static const char v114[] = "00000000000000000000000000000000ca1a2082c648789e519f12f65944745d";
+static const char v115[] = "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000";
+static const char v116[] = "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff";
+static const char v117[] = "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000";
+static const char v118[] = "ca1a2082c648789d519f12f65944745d00000000000000004000000000000000";
+static const char v119[] = "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34";
+static const char v120[] = "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1";
+static const char v121[] = "d6975f76f921d1da46341a63e7ce56a1676c220e2bdd109f2d6e102303ad10d6";
+static const char v122[] = "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd";
+static const char v123[] = "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838a24a4199b51c10132";
+static const char v124[] = "0000000000000000000000000000000000000000000000000000000000000000";
+static const char v125[] = "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000";
+static const char v126[] = "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1";
+static const char v127[] = "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d";
+static const char v128[] = "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff";
+static const char v129[] = "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000";
+static const char v130[] = "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392";
+static const char v131[] = "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9";
+static const char v132[] = "0000000000000000000000000000000000000000000000020000000000000000";
+static const char v133[] = "0000000000000000400000000000000000000000000000014000000000000000";
+static const char v134[] = "00000000000000000000000000000000c022c20018e89a5174503de9fe1667a4";
+static const char v135[] = "35e5df7d39b787612e60ed09a6bb8ba235e5df7d39b787632e60ed09a6bb8ba2";
+static const char v136[] = "0000000000000000400000000000000000000000000000002000000000000000";
+static const char v137[] = "00000000000000000000000000000000e50d104163243c4e68cf897b2ca23a2e";
+static const char v138[] = "0c54598d9bc811482a9903158daa522d2eebc9e6326870ab595913f8a2ff4bb1";
+static const char v139[] = "55268bab191192d214f6550f6da04e557e20265502ed030b305904b4529a41cf";
+static const char v140[] = "fffffffffffffffe7ffffffffffffffffffffffffffffffe7fffffffffffffff";
+static const char v141[] = "00000000000000010000000000000000fffffffffffffffe7fffffffffffffff";
+static const char v142[] = "000000000000000000000000000000002968a08906de2e2539cbe59c1831a95e";
+static const char v143[] = "fffffffffffffffe7fffffffffffffff35e5df7d39b787622e60ed09a6bb8ba2";
+static const char v144[] = "ffffffffffffffff3fffffffffffffff00000000000000010000000000000000";
+static const char v145[] = "00000000000000000000000000000000ffffffffffffffff3fffffffffffffff";
+static const char v146[] = "2968a08906de2e2539cbe59c1831a95e6f2b3d68cd44c13b18c60a40e42145cb";
+static const char v147[] = "6f2b3d68cd44c13b18c60a40e42145cb1405464c5856bb3a4295dc23ca1db902";
+static const char v148[] = "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff";
+static const char v149[] = "d1143619cd978f5426a6ec075d00b44e00000000000000000000000000000000";
+static const char v150[] = "37dfe7a022f508960358e9871d36efeb943441058c90f13b233e25ecb288e8bb";
+static const char v151[] = "ffffffffffffffff1ffffffffffffffffffffffffffffffe7fffffffffffffff";
+static const char v152[] = "ffffffffffffffff5fffffffffffffff00000000000000000000000000000000";
+static const char v153[] = "c8bb3120662ddac80b3496e27d82d313e7574ce4c86fdd6f2acdf9d4e4ab5ba5";
+static const char v154[] = "34b3c2aaaf6b16283e8539accff09b383d0a358e964cb7cb00e14fb6096abefb";
+static const char v155[] = "fffffffffffffffd7fffffffffffffff00000000000000020000000000000000";
+static const char v156[] = "00000000000000000000000000000000ad2ebeedf243a3b50c6834c7cf9cad43";
+static const char v157[] = "00000000000000020000000000000000943441058c90f13b233e25ecb288e8bb";
+static const char v158[] = "00000000000000010000000000000000fffffffffffffffd7fffffffffffffff";
+static const char v159[] = "0000000000000000000000000000000000000000000000010000000000000000";
+static const char v160[] = "ad2ebeedf243a3b50c6834c7cf9cad4321a9852e65767d894e73eb7e37bd7469";
+static const char v161[] = "21a9852e65767d894e73eb7e37bd7469d7f573674f52898a7ad447b86bc48dfb";
+static const char v162[] = "0000000000000003000000000000000000000000000000030000000000000000";
+static const char v163[] = "fffffffffffffffc7fffffffffffffff00000000000000030000000000000000";
+static const char v164[] = "0000000000000000000000000000000083c61e64eb65758f529c4f2bb76b03e5";
+static const char v165[] = "000000000000000300000000000000005e4e618852d969d874dd38e30bcd5d19";
+static const char v166[] = "00000000000000014000000000000000fffffffffffffffc7fffffffffffffff";
+static const char v167[] = "0000000000000000000000000000000000000000000000014000000000000000";
+static const char v168[] = "83c61e64eb65758f529c4f2bb76b03e5b27e47c59831bc4e35ade13d539c2e9d";
+static const char v169[] = "b27e47c59831bc4e35ade13d539c2e9dc3f02d1af6fbce50383e6b94a1a6d4f9";
+static const char v170[] = "0000000000000000400000000000000000000000000000004000000000000000";
+static const char v171[] = "ffffffffffffffff3fffffffffffffff00000000000000004000000000000000";
+static const char v172[] = "00000000000000000000000000000000eb4bafbb7c90e8ed231a0d31f3e72b50";
+static const char v173[] = "00000000000000004000000000000000e50d104163243c4e68cf897b2ca23a2e";
+static const char v174[] = "00000000000000002000000000000000ffffffffffffffff3fffffffffffffff";
+static const char v175[] = "0000000000000000000000000000000000000000000000002000000000000000";
+static const char v176[] = "eb4bafbb7c90e8ed231a0d31f3e72b50486a614b995d9f62339cfadf8def5d1a";
+static const char v177[] = "486a614b995d9f62339cfadf8def5d1af5fd5cd9d3d4a2625eb511ee1af1237e";
+static const char v178[] = "0000000000000001000000000000000035e5df7d39b787622e60ed09a6bb8ba2";
+static const char v179[] = "0000000000000000400000000000000000000000000000010000000000000000";
+static const char v180[] = "d6975f76f921d1da46341a63e7ce56a16f2b3d68cd44c13b18c60a40e42145cb";
+static const char v181[] = "90d4c29732bb3ec46739f5bf1bdeba341405464c5856bb3a4295dc23ca1db902";
+static const char v182[] = "fffffffffffffffd7fffffffffffffff00000000000000030000000000000000";
+static const char v183[] = "6eaff0a41969308910a3eba61dd0eeecd6975f76f921d1da46341a63e7ce56a1";
+static const char v184[] = "00000000000000030000000000000000ca1a2082c648789b519f12f65944745d";
+static const char v185[] = "00000000000000004000000000000000fffffffffffffffd7fffffffffffffff";
+static const char v186[] = "6bcbbefa736f0ec45cc1da134d77174400000000000000004000000000000000";
+static const char v187[] = "d6975f76f921d1da46341a63e7ce56a1e3a603a940779b0f5ad1c0f74c420cf0";
+static const char v188[] = "e3a603a940779b0f5ad1c0f74c420cf0ca5134854232c73b6ef6385dfe24d294";
+static const char v189[] = "fffffffffffffffd7ffffffffffffffffffffffffffffffd7fffffffffffffff";
+static const char v190[] = "de567ad19a898274718c1481c8428b96280a8c98b0ad7677052bb847943b7204";
+static const char v191[] = "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d";
+static const char v192[] = "3757f8520cb498424851f5d30ee8777642631e716c90e09f22f5f47735456de6";
+static const char v193[] = "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889";
+static const char v194[] = "280a8c98b0ad7677052bb847943b720438ca1126dfb1a9256242fe9c7715634a";
+static const char v195[] = "52d141120dbc5c4b3397cb38306352bcde567ad19a898274718c1481c8428b96";
+static const char v196[] = "35e5df7d39b787622e60ed09a6bb8ba252d141120dbc5c4b3397cb38306352bc";
+static const char v197[] = "42631e716c90e09f22f5f47735456de6ba3d632039996cea2105db5b34106392";
+static const char v198[] = "ba3d632039996cea2105db5b341063925b25f71c74ee05ff56302e1d1a038cc9";
+static const char v199[] = "6f2b3d68cd44c13958c60a40e42145cb1405464c5856bb3c4295dc23ca1db902";
+static const char v200[] = "3757f8520cb498434851f5d30ee877760c7d3ef432d9593c7495076d8e89e244";
+static const char v201[] = "1405464c5856bb3c4295dc23ca1db902017218d4d2fd10e119f108c9682cebd4";
+static const char v202[] = "2968a08906de2e2579cbe59c1831a95e6f2b3d68cd44c13958c60a40e42145cb";
+static const char v203[] = "35e5df7d39b787622e60ed09a6bb8ba22968a08906de2e2579cbe59c1831a95e";
+static const char v204[] = "0c7d3ef432d9593c7495076d8e89e244ba3d632039996cea2105db5b34106392";
+static const char v205[] = "ba3d632039996cea2105db5b341063925b25f71c74ee060016302e1d1a038cc9";
+static const char v206[] = "6f2b3d68cd44c13a58c60a40e42145cb1405464c5856bb3a4295dc23ca1db902";
+static const char v207[] = "c8a807adf34b67ba37ae0a2cf11788890c7d3ef432d9593c7495076d8e89e244";
+static const char v208[] = "1405464c5856bb3a4295dc23ca1db902017218d4d2fd10e319f108c9682cebd4";
+static const char v209[] = "2968a08906de2e2579cbe59c1831a95e6f2b3d68cd44c13a58c60a40e42145cb";
+static const char v210[] = "ca1a2082c648789d519f12f65944745d2968a08906de2e2579cbe59c1831a95e";
+static const char v211[] = "0c7d3ef432d9593c7495076d8e89e244676c220e2bdd109f2d6e102303ad10d6";
+static const char v212[] = "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838964a4199b51c10132";
+static const char v213[] = "a4da08e38b11f9ff29cfd1e2e5fc73362352b205b45ddd0a05bc19af44cabe74";
+static const char v214[] = "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff";
+static const char v215[] = "35e5df7d39b787632e60ed09a6bb8ba2ca1a2082c648789d519f12f65944745d";
+static const char v216[] = "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000";
+static const char v217[] = "2352b205b45ddd0a05bc19af44cabe74c8a807adf34b67bb37ae0a2cf1178889";
+static const char v218[] = "45c29cdfc66693155efa24a4cbef9c6da4da08e38b11f9ff29cfd1e2e5fc7336";
+static const char v219[] = "2968a08906de2e2539cbe59c1831a95e45c29cdfc66693155efa24a4cbef9c6d";
+static const char v220[] = "ca1a2082c648789d519f12f65944745dffffffffffffffff3fffffffffffffff";
+static const char v221[] = "ffffffffffffffff3fffffffffffffff00000000000000014000000000000000";
+static const char v222[] = "0000000000000001400000000000000000000000000000014000000000000000";
+static const char v223[] = "fffffffffffffffe3fffffffffffffff00000000000000014000000000000000";
+static const char v224[] = "00000000000000000000000000000000c1e30f3275b2bac7694e2795dbb581f2";
+static const char v225[] = "00000000000000014000000000000000af2730c4296cb4ec3a6e9c7185e6ae8c";
+static const char v226[] = "00000000000000006000000000000000fffffffffffffffe3fffffffffffffff";
+static const char v227[] = "0000000000000000000000000000000000000000000000006000000000000000";
+static const char v228[] = "c1e30f3275b2bac7694e2795dbb581f2d93f23e2cc18de271ad6f09ea9ce174e";
+static const char v229[] = "d93f23e2cc18de271ad6f09ea9ce174ee1f8168d7b7de7281c1f35ca50d36a7c";
+static const char v230[] = "feffffffffffffffffffffffffffff7f01000000000000000000000000000000";
+static const char v231[] = "00000000000000000000000000000000dad121f9765f97d6a156cee7631a3446";
+static const char v232[] = "010000000000000000000000000000009d7848c682201aca5d744459f6129f51";
+static const char v233[] = "00000000000000000000000000000040feffffffffffffffffffffffffffff7f";
+static const char v234[] = "ffffffffffffffffffffffffffffff7f00000000000000000000000000000040";
+static const char v235[] = "0000000000000000000000000000000000000000000000004000000000000000";
+static const char v236[] = "dad121f9765f97d6a156cee7631a3446c43ebb3297c2d49034bade1bbff53967";
+static const char v237[] = "c43ebb3297c2d49034bade1bbff53967c544a9a7b3b9faebfd46e235dc236a3d";
+static const char v238[] = "bb674bf3ad07a8c8898817f12c0aae3700000000000000000000000000000000";
+static const char v239[] = "9d7848c682201aca5d744459f6129f51ffffffffffffffffffffffffffffff7f";
+static const char v240[] = "c544a9a7b3b9faebfd46e235dc236a3dbb674bf3ad07a8c8898817f12c0aae37";
+static const char v241[] = "0100000000000000000000000000000001000000000000000000000000000000";
+static const char v242[] = "0000000000000000000000000000000000000000000000000000000000000040";
+static const char v243[] = "9d7848c682201aca5d744459f6129f5100000000000000000000000000000000";
+static const char v244[] = "0000000000000001000000000000000000000000000000000000000000000000";
+static const char v245[] = "ffffffffffffffff000000000000000000000000000000000000000000000000";
+static const char v246[] = "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v247[] = "00000000ffffffff000000000000000000000000ffffffff0000000000000000";
+static const char v248[] = "ffffffff000000007fffffffffffffff00000000ffffffff0000000000000000";
+static const char v249[] = "839bc85571901aa80ee0a957ffcb44d8e47891e90e98b2e921eac155e4bf2239";
+static const char v250[] = "fffffffffffffffb7fffffffffffffff00000000000000000000000000000000";
+static const char v251[] = "f769eb2d7d6b4bfe355aaff62f4561f927b9bf14e78d9e150be6a64620320d73";
+static const char v252[] = "ffffffffffffffff3fffffffffffffffffffffffffffffff3fffffffffffffff";
+static const char v253[] = "00000000000000000000000000000000a5a66e79538e6dcd020edef860fba948";
+static const char v254[] = "37af8260cc32777733d3e1ab2300d0b2bb5e1b17c576f3f61322d72b7634109a";
+static const char v255[] = "66666666666666666666666666666666cccccccccccccccd4ccccccccccccccc";
+static const char v256[] = "4a07810c1253e9237aaf9e1dda68bc9887aca9f779c0dc41120203c5fbacfecc";
+static const char v257[] = "c70cf09bd6d209697032fa51bb487156b01ba5494b09c1a3116e9112a087047b";
+static const char v258[] = "94563a103e38ac30385a266f66a7b27000000000000000000000000000000000";
+static const char v259[] = "72b9b8b6e4deebae07f5a314ac3d714200000000000000000000000000000000";
+static const char v260[] = "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023";
+static const char v261[] = "d1143619cd978f5426a6ec075d00b44effffffffffffffff7fffffffffffffff";
+static const char v262[] = "fffffffffffffffd7fffffffffffffff00000000000000038000000000000000";
+static const char v263[] = "00000000000000020000000000000000fffffffffffffffb7fffffffffffffff";
+static const char v264[] = "904030bfba15eed5794e2cf1c5922029c820185fdd0af76a7ca71678e2c91014";
+static const char v265[] = "8afaa3d367a3a4746dc3d0e34677aae0d2f9bd8abb5379e5054259d50fd4f3e0";
+static const char v266[] = "ffffffffffffffff7fffffffffffffff00000000000000008000000000000000";
+static const char v267[] = "fffffffffffffffe7fffffffffffffff00000000000000000000000000000000";
+static const char v268[] = "ebfab9b3a7a944c63d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889";
+static const char v269[] = "ebfab9b3a7a944c53d6a23dc35e246fdffffffffffffffff7fffffffffffffff";
+static const char v270[] = "000000000000000000000000000000017ffffffffffffffffffffffffffffffe";
+static const char v271[] = "46341a63e7ce56a1d6975f76f921d1da00000000000000000000000000000000";
+static const char v272[] = "519f12f65944745dca1a2082c648789d00000000000000000000000000000001";
+static const char v273[] = "7ffffffffffffffffffffffffffffffe40000000000000000000000000000000";
+static const char v274[] = "400000000000000000000000000000007fffffffffffffffffffffffffffffff";
+static const char v275[] = "6739f5bf1bdeba3490d4c29732bb3ec446341a63e7ce56a1d6975f76f921d1da";
+static const char v276[] = "0000000000000000000000000000000100000000000000000000000000000001";
+static const char v277[] = "00000000000000000000000000000000519f12f65944745dca1a2082c648789d";
+static const char v278[] = "37ae0a2cf1178889c8a807adf34b67bb3d6a23dc35e246fdebfab9b3a7a944c5";
+static const char v279[] = "d55895d8d8e565c8791734a8386c9ae011139f6888fe296649aa9e026fae7e79";
+static const char v280[] = "99d78830332b99601617ff454326eecf07ebe5602787891b5f578c7d537f1452";
+static const char v281[] = "2352b205b45ddd0a05bc19af44cabe74b4a2c1619af4ac8075182e0926f9cf87";
+static const char v282[] = "4b5d3e9e650b537f0ae7d1f6d90630782352b205b45ddd0a05bc19af44cabe74";
+static const char v283[] = "3fdd3dffe71765ae0bafc21601e9985b17ef8d8f36b26d276234879e2d1dc932";
+static const char v284[] = "b453b8d7306fea6b0ebeb0c9955e3ffb8be14e968a5e54031736b18497a1a42f";
+static const char v285[] = "bea56487c7200a1e16631c1b0c08ac08f8594a2351fc6f181e6ce13a42a97d46";
+static const char v286[] = "1babfc29065a4c222428fae987743bbbf5fd5cd9d3d4a2625eb511ee1af1237e";
+static const char v287[] = "14534694f9d8ce8a3bf6039e8331343e5ea7dcc7640ef63734c0e5c502cbc722";
+static const char v288[] = "52cbb3220a6a4e7a6e0e7fdc4c0360d62d23500767e196aa79a0503e4c307ffd";
+static const char v289[] = "70f51211191b9d24684639cf6f229b473afd293747b39a3348fb521a12d99c20";
+
 /* ---- The functions. A second pass writes outputs over inputs. ---- */
 
 static void test_fe_add(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000020000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff3fffffffffffffff",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000004000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ca1a2082c648789d519f12f65944745d",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "676c220e2bdd109f2d6e102303ad10d6",
+        v0, v1, v2,
+        v3, v4, v5,
+        v6, v7, v7,
+        v1, v3, v6,
+        v4, v8, v4,
+        v8, v9, v9,
+        v10, v8, v10,
+        v11, v10, v12,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_add", cases); *cursor; case_number++) {
@@ -267,30 +544,14 @@ static void test_fe_add(void)
 static void test_fe_sub(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "fffffffffffffffe3fffffffffffffff",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "3757f8520cb498444851f5d30ee87776",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000020000000000000000",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000004000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ba3d632039996cea2105db5b34106392",
+        v0, v1, v6,
+        v3, v4, v13,
+        v6, v7, v14,
+        v1, v3, v2,
+        v4, v8, v4,
+        v8, v9, v15,
+        v10, v8, v10,
+        v11, v10, v16,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_sub", cases); *cursor; case_number++) {
@@ -311,30 +572,14 @@ static void test_fe_sub(void)
 static void test_fe_mul(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff3fffffffffffffff",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "f3aba6726437eeb75566fcea7255add2",
+        v0, v1, v0,
+        v3, v4, v5,
+        v6, v7, v6,
+        v1, v3, v3,
+        v4, v8, v6,
+        v8, v9, v6,
+        v10, v8, v6,
+        v11, v10, v17,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_mul", cases); *cursor; case_number++) {
@@ -355,22 +600,14 @@ static void test_fe_mul(void)
 static void test_fe_neg(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000010000000000000000",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "2968a08906de2e2539cbe59c1831a95e",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "6f2b3d68cd44c13b18c60a40e42145cb",
+        v0, v3,
+        v3, v0,
+        v6, v6,
+        v1, v3,
+        v4, v5,
+        v8, v6,
+        v10, v18,
+        v11, v19,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_neg", cases); *cursor; case_number++) {
@@ -388,22 +625,14 @@ static void test_fe_neg(void)
 static void test_fe_sqr(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000010000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000010000000000000000",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000002000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "2eebc9e6326870ab595913f8a2ff4bb1",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "663098c5cc3a95e34e247d16257c789d",
+        v0, v0,
+        v3, v0,
+        v6, v6,
+        v1, v0,
+        v4, v20,
+        v8, v6,
+        v10, v21,
+        v11, v22,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_sqr", cases); *cursor; case_number++) {
@@ -421,22 +650,14 @@ static void test_fe_sqr(void)
 static void test_fe_mul2(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000020000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffd7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000020000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000010000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ad2ebeedf243a3b50c6834c7cf9cad43",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "21a9852e65767d894e73eb7e37bd7469",
+        v0, v2,
+        v3, v23,
+        v6, v6,
+        v1, v2,
+        v4, v0,
+        v8, v6,
+        v10, v24,
+        v11, v25,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_mul2", cases); *cursor; case_number++) {
@@ -454,22 +675,14 @@ static void test_fe_mul2(void)
 static void test_fe_mul3(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000030000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffc7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000030000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000014000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "83c61e64eb65758f529c4f2bb76b03e5",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "b27e47c59831bc4e35ade13d539c2e9d",
+        v0, v26,
+        v3, v27,
+        v6, v6,
+        v1, v26,
+        v4, v28,
+        v8, v6,
+        v10, v29,
+        v11, v30,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_mul3", cases); *cursor; case_number++) {
@@ -487,22 +700,14 @@ static void test_fe_mul3(void)
 static void test_fe_div2(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000002000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "eb4bafbb7c90e8ed231a0d31f3e72b50",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "486a614b995d9f62339cfadf8def5d1a",
+        v0, v4,
+        v3, v5,
+        v6, v6,
+        v1, v4,
+        v4, v20,
+        v8, v6,
+        v10, v31,
+        v11, v32,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_div2", cases); *cursor; case_number++) {
@@ -520,30 +725,14 @@ static void test_fe_div2(void)
 static void test_fe_dblsub(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "fffffffffffffffd7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "6eaff0a41969308910a3eba61dd0eeec",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000030000000000000000",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000004000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "6bcbbefa736f0ec45cc1da134d771744",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "e3a603a940779b0f5ad1c0f74c420cf0",
+        v0, v1, v3,
+        v3, v4, v23,
+        v6, v7, v33,
+        v1, v3, v26,
+        v4, v8, v4,
+        v8, v9, v34,
+        v10, v8, v10,
+        v11, v10, v35,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_dblsub", cases); *cursor; case_number++) {
@@ -564,46 +753,14 @@ static void test_fe_dblsub(void)
 static void test_fe_subdblsub(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000000000000000000000",
-         "fffffffffffffffd7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "fffffffffffffffe3fffffffffffffff",
-         "de567ad19a898274718c1481c8428b96",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000010000000000000000",
-         "3757f8520cb498444851f5d30ee87776",
-         "3757f8520cb498424851f5d30ee87776",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000020000000000000000",
-         "280a8c98b0ad7677052bb847943b7204",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000004000000000000000",
-         "52d141120dbc5c4b3397cb38306352bc",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "42631e716c90e09f22f5f47735456de6",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "ba3d632039996cea2105db5b34106392",
-         "ba3d632039996cea2105db5b34106392",
+        v0, v1, v0, v6, v23,
+        v3, v4, v11, v13, v36,
+        v6, v7, v0, v14, v37,
+        v1, v3, v38, v2, v39,
+        v4, v8, v10, v4, v40,
+        v8, v9, v8, v15, v15,
+        v10, v8, v9, v10, v41,
+        v11, v10, v8, v16, v16,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_subdblsub", cases); *cursor; case_number++) {
@@ -630,38 +787,14 @@ static void test_fe_subdblsub(void)
 static void test_fe_subsub(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "6f2b3d68cd44c13958c60a40e42145cb",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000010000000000000000",
-         "3757f8520cb498434851f5d30ee87776",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1405464c5856bb3c4295dc23ca1db902",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "2968a08906de2e2579cbe59c1831a95e",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "0c7d3ef432d9593c7495076d8e89e244",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "ba3d632039996cea2105db5b34106392",
+        v0, v1, v0, v3,
+        v3, v4, v11, v42,
+        v6, v7, v0, v43,
+        v1, v3, v38, v44,
+        v4, v8, v10, v45,
+        v8, v9, v8, v15,
+        v10, v8, v9, v46,
+        v11, v10, v8, v16,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_subsub", cases); *cursor; case_number++) {
@@ -685,38 +818,14 @@ static void test_fe_subsub(void)
 static void test_fe_addsub(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000010000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "6f2b3d68cd44c13a58c60a40e42145cb",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000010000000000000000",
-         "c8a807adf34b67ba37ae0a2cf1178889",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1405464c5856bb3a4295dc23ca1db902",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "2968a08906de2e2579cbe59c1831a95e",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "0c7d3ef432d9593c7495076d8e89e244",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "676c220e2bdd109f2d6e102303ad10d6",
+        v0, v1, v0, v0,
+        v3, v4, v11, v47,
+        v6, v7, v0, v48,
+        v1, v3, v38, v49,
+        v4, v8, v10, v45,
+        v8, v9, v8, v9,
+        v10, v8, v9, v46,
+        v11, v10, v8, v12,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_addsub", cases); *cursor; case_number++) {
@@ -740,38 +849,14 @@ static void test_fe_addsub(void)
 static void test_fe_sumdiff(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000020000000000000000",
-         "00000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff3fffffffffffffff",
-         "fffffffffffffffe3fffffffffffffff",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "3757f8520cb498444851f5d30ee87776",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000020000000000000000",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "00000000000000004000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ca1a2082c648789d519f12f65944745d",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a1",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "676c220e2bdd109f2d6e102303ad10d6",
-         "ba3d632039996cea2105db5b34106392",
+        v0, v1, v2, v6,
+        v3, v4, v5, v13,
+        v6, v7, v7, v14,
+        v1, v3, v6, v2,
+        v4, v8, v4, v4,
+        v8, v9, v9, v15,
+        v10, v8, v10, v10,
+        v11, v10, v12, v16,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_sumdiff", cases); *cursor; case_number++) {
@@ -795,54 +880,14 @@ static void test_fe_sumdiff(void)
 static void test_fe_sub2(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000008000000000000000",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "fffffffffffffffe3fffffffffffffff",
-         "a4da08e38b11f9ff29cfd1e2e5fc7336",
-        "00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000010000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "3757f8520cb498444851f5d30ee87776",
-         "35e5df7d39b787632e60ed09a6bb8ba2",
-        "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000020000000000000000",
-         "2352b205b45ddd0a05bc19af44cabe74",
-        "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "45c29cdfc66693155efa24a4cbef9c6d",
-        "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-         "2968a08906de2e2539cbe59c1831a95e",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ca1a2082c648789d519f12f65944745d",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "ba3d632039996cea2105db5b34106392",
-         "ffffffffffffffff3fffffffffffffff",
+        v0, v1, v0, v1, v6, v6,
+        v3, v4, v11, v38, v13, v50,
+        v6, v7, v0, v9, v14, v51,
+        v1, v3, v38, v7, v2, v52,
+        v4, v8, v10, v11, v4, v53,
+        v8, v9, v8, v10, v15, v18,
+        v10, v8, v9, v8, v10, v9,
+        v11, v10, v8, v4, v16, v5,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_sub2", cases); *cursor; case_number++) {
@@ -872,22 +917,14 @@ static void test_fe_sub2(void)
 static void test_fe_mul3div2(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000014000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe3fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000014000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000006000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "c1e30f3275b2bac7694e2795dbb581f2",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d93f23e2cc18de271ad6f09ea9ce174e",
+        v0, v28,
+        v3, v13,
+        v6, v6,
+        v1, v28,
+        v4, v54,
+        v8, v6,
+        v10, v55,
+        v11, v56,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_mul3div2", cases); *cursor; case_number++) {
@@ -905,30 +942,14 @@ static void test_fe_mul3div2(void)
 static void test_fe_mul2mul3(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000020000000000000000",
-         "00000000000000030000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffd7fffffffffffffff",
-         "fffffffffffffffc7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000020000000000000000",
-         "00000000000000030000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000014000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "ad2ebeedf243a3b50c6834c7cf9cad43",
-         "83c61e64eb65758f529c4f2bb76b03e5",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "21a9852e65767d894e73eb7e37bd7469",
-         "b27e47c59831bc4e35ade13d539c2e9d",
+        v0, v2, v26,
+        v3, v23, v27,
+        v6, v6, v6,
+        v1, v2, v26,
+        v4, v0, v28,
+        v8, v6, v6,
+        v10, v24, v29,
+        v11, v25, v30,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_mul2mul3", cases); *cursor; case_number++) {
@@ -949,39 +970,17 @@ static void test_fe_mul2mul3(void)
 static void test_fe_from_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffff",
-         "0",
-         "00000000000000010000000000000000",
-        "feffffffffffffffffffffffffffff7f",
-         "1",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "1",
-         "00000000000000000000000000000000",
-        "01000000000000000000000000000000",
-         "1",
-         "00000000000000010000000000000000",
-        "00000000000000000000000000000040",
-         "1",
-         "00000000000000004000000000000000",
-        "ffffffffffffffffffffffffffffff7f",
-         "0",
-         "00000000000000000000000000000000",
-        "dad121f9765f97d6a156cee7631a3446",
-         "1",
-         "d6975f76f921d1da46341a63e7ce56a1",
-        "c43ebb3297c2d49034bade1bbff53967",
-         "1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-        "bb674bf3ad07a8c8898817f12c0aae37",
-         "1",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-        "9d7848c682201aca5d744459f6129f51",
-         "1",
-         "ca1a2082c648789d519f12f65944745d",
-        "c544a9a7b3b9faebfd46e235dc236a3d",
-         "1",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
+        v57, "0", v0,
+        v58, "1", v3,
+        v6, "1", v6,
+        v59, "1", v0,
+        v60, "1", v4,
+        v61, "0", v6,
+        v62, "1", v10,
+        v63, "1", v11,
+        v64, "1", v7,
+        v65, "1", v9,
+        v66, "1", v38,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_from_bytes", cases); *cursor; case_number++) {
@@ -999,10 +998,8 @@ static void test_fe_from_bytes(void)
 static void test_fe_from_wide_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "00000000000000030000000000000000",
-        "affd5d5d66d60012000e6967376ebd861ec5c1db6edd79d8434cfe834cffadce",
-         "c2f4914414e187ef24196cd06f65a687",
+        v67, v26,
+        v68, v69,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_from_wide_bytes", cases); *cursor; case_number++) {
@@ -1020,28 +1017,17 @@ static void test_fe_from_wide_bytes(void)
 static void test_fe_to_bytes(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "01000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "feffffffffffffffffffffffffffff7f",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "01000000000000000000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000000000000000000040",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "dad121f9765f97d6a156cee7631a3446",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "c43ebb3297c2d49034bade1bbff53967",
-        "c8a807adf34b67bb37ae0a2cf1178889",
-         "bb674bf3ad07a8c8898817f12c0aae37",
-        "ca1a2082c648789d519f12f65944745d",
-         "9d7848c682201aca5d744459f6129f51",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "c544a9a7b3b9faebfd46e235dc236a3d",
+        v0, v59,
+        v3, v58,
+        v6, v6,
+        v1, v59,
+        v4, v60,
+        v8, v6,
+        v10, v62,
+        v11, v63,
+        v7, v64,
+        v9, v65,
+        v38, v66,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_to_bytes", cases); *cursor; case_number++) {
@@ -1059,12 +1045,9 @@ static void test_fe_to_bytes(void)
 static void test_fe_set_u64(void)
 {
     static const char *const cases[] = {
-        "0",
-         "00000000000000000000000000000000",
-        "1",
-         "00000000000000010000000000000000",
-        "ffffffffffffffff",
-         "ffffffffffffffff0000000000000000",
+        "0", v6,
+        "1", v0,
+        "ffffffffffffffff", v70,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_set_u64", cases); *cursor; case_number++) {
@@ -1080,21 +1063,11 @@ static void test_fe_set_u64(void)
 static void test_fe_mul_small(void)
 {
     static const char *const cases[] = {
-        "3",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "ffffffff",
-         "00000000000000010000000000000000",
-         "00000000ffffffff0000000000000000",
-        "ffffffff",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffff000000007fffffffffffffff",
-        "0",
-         "ca1a2082c648789d519f12f65944745d",
-         "00000000000000000000000000000000",
-        "13",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "839bc85571901aa80ee0a957ffcb44d8",
+        "3", v8, v6,
+        "ffffffff", v0, v71,
+        "ffffffff", v3, v72,
+        "0", v9, v6,
+        "13", v38, v73,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_mul_small", cases); *cursor; case_number++) {
@@ -1113,21 +1086,11 @@ static void test_fe_mul_small(void)
 static void test_fe_sqr_n(void)
 {
     static const char *const cases[] = {
-        "1",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "1",
-         "00000000000000010000000000000000",
-         "00000000000000010000000000000000",
-        "2",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000010000000000000000",
-        "0",
-         "ca1a2082c648789d519f12f65944745d",
-         "ca1a2082c648789d519f12f65944745d",
-        "5",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "6e2fbeb6c4ca6fa21019c3af468c6dbb",
+        "1", v8, v6,
+        "1", v0, v0,
+        "2", v3, v0,
+        "0", v9, v9,
+        "5", v38, v74,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_sqr_n", cases); *cursor; case_number++) {
@@ -1146,28 +1109,17 @@ static void test_fe_sqr_n(void)
 static void test_fe_inv(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000010000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000020000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "5a599186ac7192327df121079f0456b7",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "6720888fcd61d8bc69df8fab23b6e4d4",
-        "c8a807adf34b67bb37ae0a2cf1178889",
-         "94563a103e38ac30385a266f66a7b270",
-        "ca1a2082c648789d519f12f65944745d",
-         "72b9b8b6e4deebae07f5a314ac3d7142",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
+        v0, v0,
+        v3, v3,
+        v6, v6,
+        v1, v0,
+        v4, v2,
+        v8, v6,
+        v10, v75,
+        v11, v76,
+        v7, v77,
+        v9, v78,
+        v38, v79,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_inv", cases); *cursor; case_number++) {
@@ -1185,39 +1137,17 @@ static void test_fe_inv(void)
 static void test_fe_sqrt(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "1",
-         "fffffffffffffffe7fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff",
-         "1",
-         "00000000000000000000000000000000",
-        "00000000000000010000000000000000",
-         "1",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000002000000000000000",
-         "1",
-         "00000000000000004000000000000000",
-        "00000000000000000000000000000000",
-         "1",
-         "00000000000000000000000000000000",
-        "2eebc9e6326870ab595913f8a2ff4bb1",
-         "1",
-         "d6975f76f921d1da46341a63e7ce56a1",
-        "663098c5cc3a95e34e247d16257c789d",
-         "1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-        "00000000000000028000000000000000",
-         "0",
-         "00000000000000000000000000000000",
-        "00000000000000030000000000000000",
-         "0",
-         "00000000000000000000000000000000",
-        "5860491f9720e64075f5436aa85b303e",
-         "0",
-         "00000000000000000000000000000000",
-        "94768251566e7f312eddca3c00a3982f",
-         "0",
-         "00000000000000000000000000000000",
+        v0, "1", v3,
+        v8, "1", v6,
+        v0, "1", v3,
+        v20, "1", v4,
+        v6, "1", v6,
+        v21, "1", v10,
+        v22, "1", v11,
+        v80, "0", v6,
+        v26, "0", v6,
+        v81, "0", v6,
+        v82, "0", v6,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_sqrt", cases); *cursor; case_number++) {
@@ -1235,22 +1165,14 @@ static void test_fe_sqrt(void)
 static void test_fe_is_zero(void)
 {
     static const char *const cases[] = {
-        "00000000000000000000000000000000",
-         "1",
-        "ffffffffffffffff7fffffffffffffff",
-         "1",
-        "00000000000000010000000000000000",
-         "0",
-        "fffffffffffffffe7fffffffffffffff",
-         "0",
-        "ca1a2082c648789d519f12f65944745d",
-         "0",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "0",
-        "00000000000000000000000000000000",
-         "1",
-        "00000000000000008000000000000000",
-         "0",
+        v6, "1",
+        v8, "1",
+        v0, "0",
+        v3, "0",
+        v9, "0",
+        v38, "0",
+        v6, "1",
+        v1, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_is_zero", cases); *cursor; case_number++) {
@@ -1265,28 +1187,17 @@ static void test_fe_is_zero(void)
 static void test_fe_is_odd(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "1",
-        "fffffffffffffffe7fffffffffffffff",
-         "0",
-        "00000000000000000000000000000000",
-         "0",
-        "00000000000000008000000000000000",
-         "1",
-        "00000000000000004000000000000000",
-         "0",
-        "ffffffffffffffff7fffffffffffffff",
-         "0",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "0",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "0",
-        "c8a807adf34b67bb37ae0a2cf1178889",
-         "1",
-        "ca1a2082c648789d519f12f65944745d",
-         "1",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1",
+        v0, "1",
+        v3, "0",
+        v6, "0",
+        v1, "1",
+        v4, "0",
+        v8, "0",
+        v10, "0",
+        v11, "0",
+        v7, "1",
+        v9, "1",
+        v38, "1",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_is_odd", cases); *cursor; case_number++) {
@@ -1301,28 +1212,17 @@ static void test_fe_is_odd(void)
 static void test_fe_is_square(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "1",
-        "ffffffffffffffff7fffffffffffffff",
-         "1",
-        "00000000000000010000000000000000",
-         "1",
-        "00000000000000002000000000000000",
-         "1",
-        "00000000000000000000000000000000",
-         "1",
-        "2eebc9e6326870ab595913f8a2ff4bb1",
-         "1",
-        "663098c5cc3a95e34e247d16257c789d",
-         "1",
-        "00000000000000028000000000000000",
-         "0",
-        "00000000000000030000000000000000",
-         "0",
-        "5860491f9720e64075f5436aa85b303e",
-         "0",
-        "94768251566e7f312eddca3c00a3982f",
-         "0",
+        v0, "1",
+        v8, "1",
+        v0, "1",
+        v20, "1",
+        v6, "1",
+        v21, "1",
+        v22, "1",
+        v80, "0",
+        v26, "0",
+        v81, "0",
+        v82, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_is_square", cases); *cursor; case_number++) {
@@ -1337,33 +1237,15 @@ static void test_fe_is_square(void)
 static void test_fe_equal(void)
 {
     static const char *const cases[] = {
-        "00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "1",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000010000000000000000",
-         "0",
-        "00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "1",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff",
-         "1",
-        "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "0",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff",
-         "1",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c63d6a23dc35e246fd",
-         "0",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1",
+        v6, v8, "1",
+        v8, v0, "0",
+        v6, v8, "1",
+        v3, v3, "1",
+        v3, v8, "0",
+        v3, v3, "1",
+        v38, v38, "1",
+        v38, v83, "0",
+        v38, v38, "1",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_equal", cases); *cursor; case_number++) {
@@ -1381,26 +1263,11 @@ static void test_fe_equal(void)
 static void test_fe_cmov(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-        "1",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "80000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "100000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "8000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
+        "0", v9, v38, v9,
+        "1", v9, v38, v38,
+        "80000000", v9, v38, v38,
+        "100000000", v9, v38, v38,
+        "8000000000000000", v9, v38, v38,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_cmov", cases); *cursor; case_number++) {
@@ -1420,31 +1287,11 @@ static void test_fe_cmov(void)
 static void test_fe_cswap(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "1",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-        "80000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-        "100000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-        "8000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
+        "0", v9, v38, v9, v38,
+        "1", v9, v38, v38, v9,
+        "80000000", v9, v38, v38, v9,
+        "100000000", v9, v38, v38, v9,
+        "8000000000000000", v9, v38, v38, v9,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_cswap", cases); *cursor; case_number++) {
@@ -1465,28 +1312,17 @@ static void test_fe_cswap(void)
 static void test_fe_inv_vartime(void)
 {
     static const char *const cases[] = {
-        "00000000000000010000000000000000",
-         "00000000000000010000000000000000",
-        "fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000010000000000000000",
-        "00000000000000004000000000000000",
-         "00000000000000020000000000000000",
-        "ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a1",
-         "5a599186ac7192327df121079f0456b7",
-        "90d4c29732bb3ec46739f5bf1bdeba34",
-         "6720888fcd61d8bc69df8fab23b6e4d4",
-        "c8a807adf34b67bb37ae0a2cf1178889",
-         "94563a103e38ac30385a266f66a7b270",
-        "ca1a2082c648789d519f12f65944745d",
-         "72b9b8b6e4deebae07f5a314ac3d7142",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
+        v0, v0,
+        v3, v3,
+        v6, v6,
+        v1, v0,
+        v4, v2,
+        v8, v6,
+        v10, v75,
+        v11, v76,
+        v7, v77,
+        v9, v78,
+        v38, v79,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_inv_vartime", cases); *cursor; case_number++) {
@@ -1504,27 +1340,13 @@ static void test_fe_inv_vartime(void)
 static void test_fe_from_be_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffff",
-         "0",
-         "00000000000000010000000000000000",
-        "7ffffffffffffffffffffffffffffffe",
-         "1",
-         "fffffffffffffffe7fffffffffffffff",
-        "00000000000000000000000000000000",
-         "1",
-         "00000000000000000000000000000000",
-        "00000000000000000000000000000001",
-         "1",
-         "00000000000000010000000000000000",
-        "40000000000000000000000000000000",
-         "1",
-         "00000000000000004000000000000000",
-        "7fffffffffffffffffffffffffffffff",
-         "0",
-         "00000000000000000000000000000000",
-        "46341a63e7ce56a1d6975f76f921d1da",
-         "1",
-         "d6975f76f921d1da46341a63e7ce56a1",
+        v57, "0", v0,
+        v84, "1", v3,
+        v6, "1", v6,
+        v85, "1", v0,
+        v86, "1", v4,
+        v87, "0", v6,
+        v88, "1", v10,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_from_be_bytes", cases); *cursor; case_number++) {
@@ -1542,16 +1364,11 @@ static void test_fe_from_be_bytes(void)
 static void test_fe_to_be_bytes(void)
 {
     static const char *const cases[] = {
-        "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-        "00000000000000008000000000000000",
-         "00000000000000000000000000000001",
-        "fffffffffffffffe7fffffffffffffff",
-         "7ffffffffffffffffffffffffffffffe",
-        "ca1a2082c648789d519f12f65944745d",
-         "519f12f65944745dca1a2082c648789d",
-        "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "3d6a23dc35e246fdebfab9b3a7a944c5",
+        v6, v6,
+        v1, v85,
+        v3, v84,
+        v9, v89,
+        v38, v90,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_to_be_bytes", cases); *cursor; case_number++) {
@@ -1569,21 +1386,11 @@ static void test_fe_to_be_bytes(void)
 static void test_fe_reduce_bytes(void)
 {
     static const char *const cases[] = {
-        "0",
-         "",
-         "00000000000000000000000000000000",
-        "20",
-         "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "00000000000000030000000000000000",
-        "1",
-         "28",
-         "00000000000000280000000000000000",
-        "10",
-         "2841436eda1dc2f41f2aa2f810967123",
-         "f4c21dda6e43412823719610f8a22a1f",
-        "23",
-         "2841436eda1dc2f41f2aa2f810967123ff35455c5d50b803a66169d8f642597bcbcb29",
-         "fc32be952774dc541a241bfea974ed6b",
+        "0", "", v6,
+        "20", v67, v26,
+        "1", "28", v91,
+        "10", v92, v93,
+        "23", v94, v95,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_reduce_bytes", cases); *cursor; case_number++) {
@@ -1602,26 +1409,11 @@ static void test_fe_reduce_bytes(void)
 static void test_fe_pow(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ffffffffffffffff7fffffffffffffff",
-         "",
-         "00000000000000010000000000000000",
-        "1",
-         "00000000000000000000000000000000",
-         "00",
-         "00000000000000010000000000000000",
-        "1",
-         "ffffffffffffffff7fffffffffffffff",
-         "03",
-         "00000000000000000000000000000000",
-        "1",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "f0",
-         "688a769888ecd7186c2d062f9a268e45",
-        "9",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1032547698badcfe00",
-         "0a7d1bc18cabb0a72a313cdc0d35bc05",
+        "0", v8, "", v0,
+        "1", v6, "00", v0,
+        "1", v8, "03", v6,
+        "1", v38, "f0", v96,
+        "9", v38, v97, v98,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_pow", cases); *cursor; case_number++) {
@@ -1644,54 +1436,9 @@ static void test_fe_batch_add(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff3fffffffffffffff",
-        "1f",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff3fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000000000000000000000",
-         "00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "676c220e2bdd109f2d6e102303ad10d6",
-        "19",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff3fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000000000000000000000",
-         "00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "676c220e2bdd109f2d6e102303ad10d6",
+        "1", v3, v4, v5,
+        "1f", v3, v8, v1, v4, v8, v10, v11, v4, v7, v3, v6, v9, v6, v10, v5, v7, v6, v4, v9, v10, v12,
+        "19", v3, v6, v0, v4, v6, v10, v11, v4, v7, v3, v8, v9, v8, v10, v5, v7, v6, v4, v9, v10, v12,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_batch_add", cases); *cursor; case_number++) {
@@ -1714,54 +1461,9 @@ static void test_fe_batch_sub(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "fffffffffffffffe3fffffffffffffff",
-        "1f",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "fffffffffffffffe3fffffffffffffff",
-         "3757f8520cb498444851f5d30ee87776",
-         "00000000000000020000000000000000",
-         "00000000000000004000000000000000",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ba3d632039996cea2105db5b34106392",
-        "19",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "fffffffffffffffe3fffffffffffffff",
-         "3757f8520cb498444851f5d30ee87776",
-         "00000000000000020000000000000000",
-         "00000000000000004000000000000000",
-         "35e5df7d39b787622e60ed09a6bb8ba2",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ba3d632039996cea2105db5b34106392",
+        "1", v3, v4, v13,
+        "1f", v3, v8, v1, v4, v8, v10, v11, v4, v7, v3, v6, v9, v6, v10, v13, v14, v2, v4, v15, v10, v16,
+        "19", v3, v6, v0, v4, v6, v10, v11, v4, v7, v3, v8, v9, v8, v10, v13, v14, v2, v4, v15, v10, v16,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_batch_sub", cases); *cursor; case_number++) {
@@ -1784,54 +1486,9 @@ static void test_fe_batch_mul(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff3fffffffffffffff",
-        "1f",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "ca1a2082c648789d519f12f65944745d",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff3fffffffffffffff",
-         "00000000000000000000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-         "f3aba6726437eeb75566fcea7255add2",
-        "11",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff3fffffffffffffff",
-         "00000000000000000000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-         "00000000000000000000000000000000",
-         "f3aba6726437eeb75566fcea7255add2",
+        "1", v3, v4, v5,
+        "1f", v3, v8, v1, v4, v8, v10, v11, v4, v7, v3, v6, v9, v6, v10, v5, v6, v3, v6, v6, v6, v17,
+        "11", v3, v6, v0, v4, v6, v10, v11, v4, v7, v3, v8, v9, v8, v10, v5, v6, v3, v6, v6, v6, v17,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_batch_mul", cases); *cursor; case_number++) {
@@ -1854,39 +1511,9 @@ static void test_fe_batch_sqr(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000010000000000000000",
-        "1f",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000010000000000000000",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000002000000000000000",
-         "00000000000000000000000000000000",
-         "2eebc9e6326870ab595913f8a2ff4bb1",
-         "663098c5cc3a95e34e247d16257c789d",
-        "11",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000010000000000000000",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000002000000000000000",
-         "00000000000000000000000000000000",
-         "2eebc9e6326870ab595913f8a2ff4bb1",
-         "663098c5cc3a95e34e247d16257c789d",
+        "1", v3, v0,
+        "1f", v3, v8, v1, v4, v8, v10, v11, v0, v6, v0, v20, v6, v21, v22,
+        "11", v3, v6, v0, v4, v6, v10, v11, v0, v6, v0, v20, v6, v21, v22,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_batch_sqr", cases); *cursor; case_number++) {
@@ -1905,44 +1532,10 @@ static void test_fe_batch_sqr(void)
 static void test_fe_batch_scale(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "1",
-         "00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "1f",
-         "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1405464c5856bb3a4295dc23ca1db902",
-         "00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "f5fd5cd9d3d4a2625eb511ee1af1237e",
-         "00000000000000000000000000000000",
-         "17ef8d8f36b26d276234879e2d1dc932",
-        "11",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "1405464c5856bb3a4295dc23ca1db902",
-         "00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "f5fd5cd9d3d4a2625eb511ee1af1237e",
-         "00000000000000000000000000000000",
-         "17ef8d8f36b26d276234879e2d1dc932",
+        "0", v38,
+        "1", v0, v38, v38,
+        "1f", v1, v3, v8, v1, v4, v8, v10, v38, v38, v49, v6, v38, v99, v6, v100,
+        "11", v0, v3, v6, v0, v4, v6, v10, v38, v38, v49, v6, v38, v99, v6, v100,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_batch_scale", cases); *cursor; case_number++) {
@@ -1964,44 +1557,10 @@ static void test_fe_batch_scale(void)
 static void test_fe_dot(void)
 {
     static const char *const cases[] = {
-        "0",
-         "00000000000000000000000000000000",
-        "1",
-         "00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-        "7f",
-         "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "00000000000000004000000000000000",
-         "ffffffffffffffff7fffffffffffffff",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000",
-         "00000000000000004000000000000000",
-         "935fe4229602cac7036e767bfb264553",
-        "41",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "00000000000000004000000000000000",
-         "00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ca1a2082c648789d519f12f65944745d",
-         "c8a807adf34b67bb37ae0a2cf1178889",
-         "90d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a1",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000004000000000000000",
-         "f5932e68588d8f284ecd3a35bf3fd1ca",
+        "0", v6,
+        "1", v0, v38, v38,
+        "7f", v1, v3, v8, v1, v4, v8, v10, v38, v9, v7, v11, v10, v6, v4, v101,
+        "41", v0, v3, v6, v0, v4, v6, v10, v38, v9, v7, v11, v10, v8, v4, v102,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe_dot", cases); *cursor; case_number++) {
@@ -2024,54 +1583,10 @@ static void test_fe_batch_inv(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "00000000000000010000000000000000",
-         "00000000000000010000000000000000",
-        "82",
-         "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d7142",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
-        "af",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d7142",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
-        "a1",
-         "00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ffffffffffffffff7fffffffffffffff",
-         "00000000000000008000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d7142",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
-         "00000000000000000000000000000000",
-         "00000000000000010000000000000000",
-         "7ad8f132735fb9a23f30a94b8de6c4be",
+        "1", v0, v0,
+        "82", v1, v3, v9, v38, v8, v1, v38, v0, v3, v78, v79, v6, v0, v79,
+        "af", v0, v3, v9, v38, v6, v0, v38, v0, v3, v78, v79, v6, v0, v79,
+        "a1", v1, v3, v9, v38, v8, v1, v38, v0, v3, v78, v79, v6, v0, v79,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe_batch_inv", cases); *cursor; case_number++) {
@@ -2090,30 +1605,14 @@ static void test_fe_batch_inv(void)
 static void test_fe2_add(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000002000000000000000000000000000000020000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffff00000000000000000000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889d6975f76f921d1da46341a63e7ce56a1",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000ca1a2082c648789e519f12f65944745d",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000004000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a1676c220e2bdd109f2d6e102303ad10d6",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838a24a4199b51c10132",
+        v103, v104, v105,
+        v106, v107, v108,
+        v109, v110, v111,
+        v112, v113, v114,
+        v107, v115, v116,
+        v115, v117, v118,
+        v119, v120, v121,
+        v122, v119, v123,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_add", cases); *cursor; case_number++) {
@@ -2134,30 +1633,14 @@ static void test_fe2_add(void)
 static void test_fe2_sub(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9",
+        v103, v104, v124,
+        v106, v107, v125,
+        v109, v110, v126,
+        v112, v113, v127,
+        v107, v115, v128,
+        v115, v117, v129,
+        v119, v120, v130,
+        v122, v119, v131,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_sub", cases); *cursor; case_number++) {
@@ -2178,30 +1661,14 @@ static void test_fe2_sub(void)
 static void test_fe2_mul(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000000000000000000020000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000400000000000000000000000000000014000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000c022c20018e89a5174503de9fe1667a4",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "35e5df7d39b787612e60ed09a6bb8ba235e5df7d39b787632e60ed09a6bb8ba2",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000400000000000000000000000000000002000000000000000",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "00000000000000000000000000000000e50d104163243c4e68cf897b2ca23a2e",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "0c54598d9bc811482a9903158daa522d2eebc9e6326870ab595913f8a2ff4bb1",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "55268bab191192d214f6550f6da04e557e20265502ed030b305904b4529a41cf",
+        v103, v104, v132,
+        v106, v107, v133,
+        v109, v110, v134,
+        v112, v113, v135,
+        v107, v115, v136,
+        v115, v117, v137,
+        v119, v120, v138,
+        v122, v119, v139,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_mul", cases); *cursor; case_number++) {
@@ -2222,22 +1689,14 @@ static void test_fe2_mul(void)
 static void test_fe2_neg(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "fffffffffffffffe7ffffffffffffffffffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000010000000000000000fffffffffffffffe7fffffffffffffff",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "000000000000000000000000000000002968a08906de2e2539cbe59c1831a95e",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff35e5df7d39b787622e60ed09a6bb8ba2",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffff00000000000000010000000000000000",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000000000000000000000ffffffffffffffff3fffffffffffffff",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "2968a08906de2e2539cbe59c1831a95e6f2b3d68cd44c13b18c60a40e42145cb",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "6f2b3d68cd44c13b18c60a40e42145cb1405464c5856bb3a4295dc23ca1db902",
+        v103, v140,
+        v106, v141,
+        v109, v142,
+        v112, v143,
+        v107, v144,
+        v115, v145,
+        v119, v146,
+        v122, v147,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_neg", cases); *cursor; case_number++) {
@@ -2255,22 +1714,14 @@ static void test_fe2_neg(void)
 static void test_fe2_sqr(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000020000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "d1143619cd978f5426a6ec075d00b44e00000000000000000000000000000000",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "37dfe7a022f508960358e9871d36efeb943441058c90f13b233e25ecb288e8bb",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff1ffffffffffffffffffffffffffffffe7fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ffffffffffffffff5fffffffffffffff00000000000000000000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "c8bb3120662ddac80b3496e27d82d313e7574ce4c86fdd6f2acdf9d4e4ab5ba5",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "34b3c2aaaf6b16283e8539accff09b383d0a358e964cb7cb00e14fb6096abefb",
+        v103, v132,
+        v106, v148,
+        v109, v149,
+        v112, v150,
+        v107, v151,
+        v115, v152,
+        v119, v153,
+        v122, v154,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_sqr", cases); *cursor; case_number++) {
@@ -2288,22 +1739,14 @@ static void test_fe2_sqr(void)
 static void test_fe2_mul2(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000002000000000000000000000000000000020000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffd7fffffffffffffff00000000000000020000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000ad2ebeedf243a3b50c6834c7cf9cad43",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000020000000000000000943441058c90f13b233e25ecb288e8bb",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "00000000000000010000000000000000fffffffffffffffd7fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000000000000000000000000000000000010000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ad2ebeedf243a3b50c6834c7cf9cad4321a9852e65767d894e73eb7e37bd7469",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "21a9852e65767d894e73eb7e37bd7469d7f573674f52898a7ad447b86bc48dfb",
+        v103, v105,
+        v106, v155,
+        v109, v156,
+        v112, v157,
+        v107, v158,
+        v115, v159,
+        v119, v160,
+        v122, v161,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_mul2", cases); *cursor; case_number++) {
@@ -2321,22 +1764,14 @@ static void test_fe2_mul2(void)
 static void test_fe2_mul3(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000003000000000000000000000000000000030000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffc7fffffffffffffff00000000000000030000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "0000000000000000000000000000000083c61e64eb65758f529c4f2bb76b03e5",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "000000000000000300000000000000005e4e618852d969d874dd38e30bcd5d19",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "00000000000000014000000000000000fffffffffffffffc7fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000000000000000000000000000000000014000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "83c61e64eb65758f529c4f2bb76b03e5b27e47c59831bc4e35ade13d539c2e9d",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "b27e47c59831bc4e35ade13d539c2e9dc3f02d1af6fbce50383e6b94a1a6d4f9",
+        v103, v162,
+        v106, v163,
+        v109, v164,
+        v112, v165,
+        v107, v166,
+        v115, v167,
+        v119, v168,
+        v122, v169,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_mul3", cases); *cursor; case_number++) {
@@ -2354,22 +1789,14 @@ static void test_fe2_mul3(void)
 static void test_fe2_div2(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000400000000000000000000000000000004000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff3fffffffffffffff00000000000000004000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000eb4bafbb7c90e8ed231a0d31f3e72b50",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000e50d104163243c4e68cf897b2ca23a2e",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "00000000000000002000000000000000ffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000000000000000000000000000000000002000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "eb4bafbb7c90e8ed231a0d31f3e72b50486a614b995d9f62339cfadf8def5d1a",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "486a614b995d9f62339cfadf8def5d1af5fd5cd9d3d4a2625eb511ee1af1237e",
+        v103, v170,
+        v106, v171,
+        v109, v172,
+        v112, v173,
+        v107, v174,
+        v115, v175,
+        v119, v176,
+        v122, v177,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_div2", cases); *cursor; case_number++) {
@@ -2387,22 +1814,14 @@ static void test_fe2_div2(void)
 static void test_fe2_conj(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "00000000000000010000000000000000fffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffe7ffffffffffffffffffffffffffffffe7fffffffffffffff",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "000000000000000000000000000000002968a08906de2e2539cbe59c1831a95e",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "0000000000000001000000000000000035e5df7d39b787622e60ed09a6bb8ba2",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000400000000000000000000000000000010000000000000000",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000000000000000000000ffffffffffffffff3fffffffffffffff",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "d6975f76f921d1da46341a63e7ce56a16f2b3d68cd44c13b18c60a40e42145cb",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "90d4c29732bb3ec46739f5bf1bdeba341405464c5856bb3a4295dc23ca1db902",
+        v103, v141,
+        v106, v140,
+        v109, v142,
+        v112, v178,
+        v107, v179,
+        v115, v145,
+        v119, v180,
+        v122, v181,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_conj", cases); *cursor; case_number++) {
@@ -2420,30 +1839,14 @@ static void test_fe2_conj(void)
 static void test_fe2_dblsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "fffffffffffffffe7ffffffffffffffffffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffd7fffffffffffffff00000000000000030000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "6eaff0a41969308910a3eba61dd0eeecd6975f76f921d1da46341a63e7ce56a1",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000030000000000000000ca1a2082c648789b519f12f65944745d",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000004000000000000000fffffffffffffffd7fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "6bcbbefa736f0ec45cc1da134d77174400000000000000004000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a1e3a603a940779b0f5ad1c0f74c420cf0",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "e3a603a940779b0f5ad1c0f74c420cf0ca5134854232c73b6ef6385dfe24d294",
+        v103, v104, v140,
+        v106, v107, v182,
+        v109, v110, v183,
+        v112, v113, v184,
+        v107, v115, v185,
+        v115, v117, v186,
+        v119, v120, v187,
+        v122, v119, v188,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_dblsub", cases); *cursor; case_number++) {
@@ -2464,46 +1867,14 @@ static void test_fe2_dblsub(void)
 static void test_fe2_subdblsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "fffffffffffffffd7ffffffffffffffffffffffffffffffd7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-         "de567ad19a898274718c1481c8428b96280a8c98b0ad7677052bb847943b7204",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1",
-         "3757f8520cb498424851f5d30ee8777642631e716c90e09f22f5f47735456de6",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d",
-         "280a8c98b0ad7677052bb847943b720438ca1126dfb1a9256242fe9c7715634a",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff",
-         "52d141120dbc5c4b3397cb38306352bcde567ad19a898274718c1481c8428b96",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000",
-         "35e5df7d39b787622e60ed09a6bb8ba252d141120dbc5c4b3397cb38306352bc",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392",
-         "42631e716c90e09f22f5f47735456de6ba3d632039996cea2105db5b34106392",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee05ff56302e1d1a038cc9",
+        v103, v104, v103, v124, v189,
+        v106, v107, v122, v125, v190,
+        v109, v110, v191, v126, v192,
+        v112, v113, v193, v127, v194,
+        v107, v115, v119, v128, v195,
+        v115, v117, v120, v129, v196,
+        v119, v120, v117, v130, v197,
+        v122, v119, v115, v131, v198,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_subdblsub", cases); *cursor; case_number++) {
@@ -2530,38 +1901,14 @@ static void test_fe2_subdblsub(void)
 static void test_fe2_subsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "fffffffffffffffe7ffffffffffffffffffffffffffffffe7fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "6f2b3d68cd44c13958c60a40e42145cb1405464c5856bb3c4295dc23ca1db902",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "3757f8520cb498434851f5d30ee877760c7d3ef432d9593c7495076d8e89e244",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "1405464c5856bb3c4295dc23ca1db902017218d4d2fd10e119f108c9682cebd4",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "2968a08906de2e2579cbe59c1831a95e6f2b3d68cd44c13958c60a40e42145cb",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "35e5df7d39b787622e60ed09a6bb8ba22968a08906de2e2579cbe59c1831a95e",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "0c7d3ef432d9593c7495076d8e89e244ba3d632039996cea2105db5b34106392",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060016302e1d1a038cc9",
+        v103, v104, v103, v140,
+        v106, v107, v122, v199,
+        v109, v110, v191, v200,
+        v112, v113, v193, v201,
+        v107, v115, v119, v202,
+        v115, v117, v120, v203,
+        v119, v120, v117, v204,
+        v122, v119, v115, v205,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_subsub", cases); *cursor; case_number++) {
@@ -2585,38 +1932,14 @@ static void test_fe2_subsub(void)
 static void test_fe2_addsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "6f2b3d68cd44c13a58c60a40e42145cb1405464c5856bb3a4295dc23ca1db902",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "c8a807adf34b67ba37ae0a2cf11788890c7d3ef432d9593c7495076d8e89e244",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "1405464c5856bb3a4295dc23ca1db902017218d4d2fd10e319f108c9682cebd4",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "2968a08906de2e2579cbe59c1831a95e6f2b3d68cd44c13a58c60a40e42145cb",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "ca1a2082c648789d519f12f65944745d2968a08906de2e2579cbe59c1831a95e",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "0c7d3ef432d9593c7495076d8e89e244676c220e2bdd109f2d6e102303ad10d6",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838964a4199b51c10132",
+        v103, v104, v103, v103,
+        v106, v107, v122, v206,
+        v109, v110, v191, v207,
+        v112, v113, v193, v208,
+        v107, v115, v119, v209,
+        v115, v117, v120, v210,
+        v119, v120, v117, v211,
+        v122, v119, v115, v212,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_addsub", cases); *cursor; case_number++) {
@@ -2640,38 +1963,14 @@ static void test_fe2_addsub(void)
 static void test_fe2_sumdiff(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000002000000000000000000000000000000020000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffff00000000000000000000000000000000",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889d6975f76f921d1da46341a63e7ce56a1",
-         "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000ca1a2082c648789e519f12f65944745d",
-         "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000004000000000000000",
-         "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a1676c220e2bdd109f2d6e102303ad10d6",
-         "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838a24a4199b51c10132",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9",
+        v103, v104, v105, v124,
+        v106, v107, v108, v125,
+        v109, v110, v111, v126,
+        v112, v113, v114, v127,
+        v107, v115, v116, v128,
+        v115, v117, v118, v129,
+        v119, v120, v121, v130,
+        v122, v119, v123, v131,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_sumdiff", cases); *cursor; case_number++) {
@@ -2695,54 +1994,14 @@ static void test_fe2_sumdiff(void)
 static void test_fe2_sub2(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-         "a4da08e38b11f9ff29cfd1e2e5fc73362352b205b45ddd0a05bc19af44cabe74",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1",
-         "35e5df7d39b787632e60ed09a6bb8ba2ca1a2082c648789d519f12f65944745d",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d",
-         "2352b205b45ddd0a05bc19af44cabe74c8a807adf34b67bb37ae0a2cf1178889",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff",
-         "45c29cdfc66693155efa24a4cbef9c6da4da08e38b11f9ff29cfd1e2e5fc7336",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000",
-         "2968a08906de2e2539cbe59c1831a95e45c29cdfc66693155efa24a4cbef9c6d",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff3fffffffffffffff",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9",
-         "ffffffffffffffff3fffffffffffffff00000000000000014000000000000000",
+        v103, v104, v103, v104, v124, v124,
+        v106, v107, v122, v193, v125, v213,
+        v109, v110, v191, v214, v126, v215,
+        v112, v113, v193, v216, v127, v217,
+        v107, v115, v119, v122, v128, v218,
+        v115, v117, v120, v119, v129, v219,
+        v119, v120, v117, v115, v130, v220,
+        v122, v119, v115, v107, v131, v221,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_sub2", cases); *cursor; case_number++) {
@@ -2772,22 +2031,14 @@ static void test_fe2_sub2(void)
 static void test_fe2_mul3div2(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000001400000000000000000000000000000014000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffe3fffffffffffffff00000000000000014000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000c1e30f3275b2bac7694e2795dbb581f2",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000014000000000000000af2730c4296cb4ec3a6e9c7185e6ae8c",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "00000000000000006000000000000000fffffffffffffffe3fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000000000000000000000000000000000006000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "c1e30f3275b2bac7694e2795dbb581f2d93f23e2cc18de271ad6f09ea9ce174e",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d93f23e2cc18de271ad6f09ea9ce174ee1f8168d7b7de7281c1f35ca50d36a7c",
+        v103, v222,
+        v106, v223,
+        v109, v224,
+        v112, v225,
+        v107, v226,
+        v115, v227,
+        v119, v228,
+        v122, v229,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_mul3div2", cases); *cursor; case_number++) {
@@ -2805,30 +2056,14 @@ static void test_fe2_mul3div2(void)
 static void test_fe2_mul2mul3(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000002000000000000000000000000000000020000000000000000",
-         "0000000000000003000000000000000000000000000000030000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffd7fffffffffffffff00000000000000020000000000000000",
-         "fffffffffffffffc7fffffffffffffff00000000000000030000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000ad2ebeedf243a3b50c6834c7cf9cad43",
-         "0000000000000000000000000000000083c61e64eb65758f529c4f2bb76b03e5",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000020000000000000000943441058c90f13b233e25ecb288e8bb",
-         "000000000000000300000000000000005e4e618852d969d874dd38e30bcd5d19",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "00000000000000010000000000000000fffffffffffffffd7fffffffffffffff",
-         "00000000000000014000000000000000fffffffffffffffc7fffffffffffffff",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000000000000000000000000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000014000000000000000",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ad2ebeedf243a3b50c6834c7cf9cad4321a9852e65767d894e73eb7e37bd7469",
-         "83c61e64eb65758f529c4f2bb76b03e5b27e47c59831bc4e35ade13d539c2e9d",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "21a9852e65767d894e73eb7e37bd7469d7f573674f52898a7ad447b86bc48dfb",
-         "b27e47c59831bc4e35ade13d539c2e9dc3f02d1af6fbce50383e6b94a1a6d4f9",
+        v103, v105, v162,
+        v106, v155, v163,
+        v109, v156, v164,
+        v112, v157, v165,
+        v107, v158, v166,
+        v115, v159, v167,
+        v119, v160, v168,
+        v122, v161, v169,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_mul2mul3", cases); *cursor; case_number++) {
@@ -2849,39 +2084,17 @@ static void test_fe2_mul2mul3(void)
 static void test_fe2_from_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "0",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-        "feffffffffffffffffffffffffffff7f01000000000000000000000000000000",
-         "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-        "00000000000000000000000000000000dad121f9765f97d6a156cee7631a3446",
-         "1",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-        "010000000000000000000000000000009d7848c682201aca5d744459f6129f51",
-         "1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-        "00000000000000000000000000000040feffffffffffffffffffffffffffff7f",
-         "1",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-        "ffffffffffffffffffffffffffffff7f00000000000000000000000000000040",
-         "0",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-        "dad121f9765f97d6a156cee7631a3446c43ebb3297c2d49034bade1bbff53967",
-         "1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-        "c43ebb3297c2d49034bade1bbff53967c544a9a7b3b9faebfd46e235dc236a3d",
-         "1",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-        "bb674bf3ad07a8c8898817f12c0aae3700000000000000000000000000000000",
-         "1",
-         "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-        "9d7848c682201aca5d744459f6129f51ffffffffffffffffffffffffffffff7f",
-         "0",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-        "c544a9a7b3b9faebfd46e235dc236a3dbb674bf3ad07a8c8898817f12c0aae37",
-         "1",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
+        v67, "0", v103,
+        v230, "1", v113,
+        v231, "1", v109,
+        v232, "1", v191,
+        v233, "1", v107,
+        v234, "0", v235,
+        v236, "1", v119,
+        v237, "1", v122,
+        v238, "1", v216,
+        v239, "0", v117,
+        v240, "1", v193,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_from_bytes", cases); *cursor; case_number++) {
@@ -2899,28 +2112,17 @@ static void test_fe2_from_bytes(void)
 static void test_fe2_to_bytes(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0100000000000000000000000000000001000000000000000000000000000000",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "feffffffffffffffffffffffffffff7f01000000000000000000000000000000",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000dad121f9765f97d6a156cee7631a3446",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "010000000000000000000000000000009d7848c682201aca5d744459f6129f51",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "00000000000000000000000000000040feffffffffffffffffffffffffffff7f",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000040",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "dad121f9765f97d6a156cee7631a3446c43ebb3297c2d49034bade1bbff53967",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "c43ebb3297c2d49034bade1bbff53967c544a9a7b3b9faebfd46e235dc236a3d",
-        "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "bb674bf3ad07a8c8898817f12c0aae3700000000000000000000000000000000",
-        "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "9d7848c682201aca5d744459f6129f5100000000000000000000000000000000",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "c544a9a7b3b9faebfd46e235dc236a3dbb674bf3ad07a8c8898817f12c0aae37",
+        v103, v241,
+        v106, v230,
+        v109, v231,
+        v112, v232,
+        v107, v233,
+        v115, v242,
+        v119, v236,
+        v122, v237,
+        v216, v238,
+        v214, v243,
+        v193, v240,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_to_bytes", cases); *cursor; case_number++) {
@@ -2938,12 +2140,9 @@ static void test_fe2_to_bytes(void)
 static void test_fe2_set_u64(void)
 {
     static const char *const cases[] = {
-        "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "ffffffffffffffff",
-         "ffffffffffffffff000000000000000000000000000000000000000000000000",
+        "0", v124,
+        "1", v244,
+        "ffffffffffffffff", v245,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_set_u64", cases); *cursor; case_number++) {
@@ -2959,21 +2158,11 @@ static void test_fe2_set_u64(void)
 static void test_fe2_mul_small(void)
 {
     static const char *const cases[] = {
-        "3",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffff",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "00000000ffffffff000000000000000000000000ffffffff0000000000000000",
-        "ffffffff",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffff000000007fffffffffffffff00000000ffffffff0000000000000000",
-        "0",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "13",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "839bc85571901aa80ee0a957ffcb44d8e47891e90e98b2e921eac155e4bf2239",
+        "3", v246, v124,
+        "ffffffff", v103, v247,
+        "ffffffff", v106, v248,
+        "0", v117, v124,
+        "13", v193, v249,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_mul_small", cases); *cursor; case_number++) {
@@ -2992,21 +2181,11 @@ static void test_fe2_mul_small(void)
 static void test_fe2_sqr_n(void)
 {
     static const char *const cases[] = {
-        "1",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000020000000000000000",
-        "2",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffb7fffffffffffffff00000000000000000000000000000000",
-        "0",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-        "5",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "f769eb2d7d6b4bfe355aaff62f4561f927b9bf14e78d9e150be6a64620320d73",
+        "1", v246, v124,
+        "1", v103, v132,
+        "2", v106, v250,
+        "0", v117, v117,
+        "5", v193, v251,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_sqr_n", cases); *cursor; case_number++) {
@@ -3025,28 +2204,17 @@ static void test_fe2_sqr_n(void)
 static void test_fe2_inv(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff3fffffffffffffffffffffffffffffff3fffffffffffffff",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000a5a66e79538e6dcd020edef860fba948",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "37af8260cc32777733d3e1ab2300d0b2bb5e1b17c576f3f61322d72b7634109a",
-        "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "66666666666666666666666666666666cccccccccccccccd4ccccccccccccccc",
-        "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-        "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "4a07810c1253e9237aaf9e1dda68bc9887aca9f779c0dc41120203c5fbacfecc",
-        "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "c70cf09bd6d209697032fa51bb487156b01ba5494b09c1a3116e9112a087047b",
-        "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "94563a103e38ac30385a266f66a7b27000000000000000000000000000000000",
-        "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d714200000000000000000000000000000000",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
+        v103, v116,
+        v106, v252,
+        v109, v253,
+        v112, v254,
+        v107, v255,
+        v115, v148,
+        v119, v256,
+        v122, v257,
+        v216, v258,
+        v214, v259,
+        v193, v260,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_inv", cases); *cursor; case_number++) {
@@ -3064,39 +2232,17 @@ static void test_fe2_inv(void)
 static void test_fe2_sqrt(void)
 {
     static const char *const cases[] = {
-        "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-         "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-        "d1143619cd978f5426a6ec075d00b44effffffffffffffff7fffffffffffffff",
-         "1",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-        "37dfe7a022f508960358e9871d36efeb943441058c90f13b233e25ecb288e8bb",
-         "1",
-         "fffffffffffffffe7fffffffffffffff35e5df7d39b787622e60ed09a6bb8ba2",
-        "ffffffffffffffff1ffffffffffffffffffffffffffffffe7fffffffffffffff",
-         "1",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-        "ffffffffffffffff5fffffffffffffff00000000000000000000000000000000",
-         "1",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-        "c8bb3120662ddac80b3496e27d82d313e7574ce4c86fdd6f2acdf9d4e4ab5ba5",
-         "1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-        "34b3c2aaaf6b16283e8539accff09b383d0a358e964cb7cb00e14fb6096abefb",
-         "1",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-        "fffffffffffffffd7fffffffffffffff00000000000000038000000000000000",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "00000000000000020000000000000000fffffffffffffffb7fffffffffffffff",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "904030bfba15eed5794e2cf1c5922029c820185fdd0af76a7ca71678e2c91014",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "8afaa3d367a3a4746dc3d0e34677aae0d2f9bd8abb5379e5054259d50fd4f3e0",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
+        v148, "1", v113,
+        v261, "1", v109,
+        v150, "1", v143,
+        v151, "1", v107,
+        v152, "1", v235,
+        v153, "1", v119,
+        v154, "1", v122,
+        v262, "0", v124,
+        v263, "0", v124,
+        v264, "0", v124,
+        v265, "0", v124,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_sqrt", cases); *cursor; case_number++) {
@@ -3114,22 +2260,14 @@ static void test_fe2_sqrt(void)
 static void test_fe2_is_zero(void)
 {
     static const char *const cases[] = {
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-        "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "0000000000000001000000000000000000000000000000010000000000000000",
-         "0",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "0",
-        "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "0",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "0",
-        "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "0",
-        "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "0",
+        v124, "1",
+        v246, "1",
+        v103, "0",
+        v106, "0",
+        v117, "0",
+        v193, "0",
+        v109, "0",
+        v112, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_is_zero", cases); *cursor; case_number++) {
@@ -3144,28 +2282,17 @@ static void test_fe2_is_zero(void)
 static void test_fe2_is_square(void)
 {
     static const char *const cases[] = {
-        "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-         "1",
-        "d1143619cd978f5426a6ec075d00b44effffffffffffffff7fffffffffffffff",
-         "1",
-        "37dfe7a022f508960358e9871d36efeb943441058c90f13b233e25ecb288e8bb",
-         "1",
-        "ffffffffffffffff1ffffffffffffffffffffffffffffffe7fffffffffffffff",
-         "1",
-        "ffffffffffffffff5fffffffffffffff00000000000000000000000000000000",
-         "1",
-        "c8bb3120662ddac80b3496e27d82d313e7574ce4c86fdd6f2acdf9d4e4ab5ba5",
-         "1",
-        "34b3c2aaaf6b16283e8539accff09b383d0a358e964cb7cb00e14fb6096abefb",
-         "1",
-        "fffffffffffffffd7fffffffffffffff00000000000000038000000000000000",
-         "0",
-        "00000000000000020000000000000000fffffffffffffffb7fffffffffffffff",
-         "0",
-        "904030bfba15eed5794e2cf1c5922029c820185fdd0af76a7ca71678e2c91014",
-         "0",
-        "8afaa3d367a3a4746dc3d0e34677aae0d2f9bd8abb5379e5054259d50fd4f3e0",
-         "0",
+        v148, "1",
+        v261, "1",
+        v150, "1",
+        v151, "1",
+        v152, "1",
+        v153, "1",
+        v154, "1",
+        v262, "0",
+        v263, "0",
+        v264, "0",
+        v265, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_is_square", cases); *cursor; case_number++) {
@@ -3180,33 +2307,15 @@ static void test_fe2_is_square(void)
 static void test_fe2_equal(void)
 {
     static const char *const cases[] = {
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "0",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "1",
-        "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "ffffffffffffffff7fffffffffffffff00000000000000008000000000000000",
-         "0",
-        "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000000000000000000000",
-         "0",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "1",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c63d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "0",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdffffffffffffffff7fffffffffffffff",
-         "0",
+        v124, v246, "1",
+        v246, v244, "0",
+        v124, v246, "1",
+        v106, v113, "1",
+        v113, v266, "0",
+        v106, v267, "0",
+        v193, v193, "1",
+        v193, v268, "0",
+        v193, v269, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_equal", cases); *cursor; case_number++) {
@@ -3224,26 +2333,11 @@ static void test_fe2_equal(void)
 static void test_fe2_cmov(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-        "1",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-        "80000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-        "100000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-        "8000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
+        "0", v214, v193, v117,
+        "1", v117, v193, v193,
+        "80000000", v214, v193, v193,
+        "100000000", v117, v193, v193,
+        "8000000000000000", v214, v193, v193,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_cmov", cases); *cursor; case_number++) {
@@ -3263,31 +2357,11 @@ static void test_fe2_cmov(void)
 static void test_fe2_cswap(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-        "1",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-        "80000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-        "100000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-        "8000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
+        "0", v214, v193, v117, v193,
+        "1", v117, v193, v193, v117,
+        "80000000", v214, v193, v193, v117,
+        "100000000", v117, v193, v193, v117,
+        "8000000000000000", v214, v193, v193, v117,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_cswap", cases); *cursor; case_number++) {
@@ -3308,27 +2382,13 @@ static void test_fe2_cswap(void)
 static void test_fe2_from_be_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "0",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-        "000000000000000000000000000000017ffffffffffffffffffffffffffffffe",
-         "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-        "46341a63e7ce56a1d6975f76f921d1da00000000000000000000000000000000",
-         "1",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-        "519f12f65944745dca1a2082c648789d00000000000000000000000000000001",
-         "1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-        "7ffffffffffffffffffffffffffffffe40000000000000000000000000000000",
-         "1",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-        "400000000000000000000000000000007fffffffffffffffffffffffffffffff",
-         "0",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-        "6739f5bf1bdeba3490d4c29732bb3ec446341a63e7ce56a1d6975f76f921d1da",
-         "1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
+        v67, "0", v103,
+        v270, "1", v113,
+        v271, "1", v109,
+        v272, "1", v191,
+        v273, "1", v107,
+        v274, "0", v235,
+        v275, "1", v119,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_from_be_bytes", cases); *cursor; case_number++) {
@@ -3346,16 +2406,11 @@ static void test_fe2_from_be_bytes(void)
 static void test_fe2_to_be_bytes(void)
 {
     static const char *const cases[] = {
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "0000000000000000800000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000100000000000000000000000000000001",
-        "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "000000000000000000000000000000017ffffffffffffffffffffffffffffffe",
-        "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "00000000000000000000000000000000519f12f65944745dca1a2082c648789d",
-        "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "37ae0a2cf1178889c8a807adf34b67bb3d6a23dc35e246fdebfab9b3a7a944c5",
+        v124, v124,
+        v104, v276,
+        v113, v270,
+        v214, v277,
+        v193, v278,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_to_be_bytes", cases); *cursor; case_number++) {
@@ -3373,26 +2428,11 @@ static void test_fe2_to_be_bytes(void)
 static void test_fe2_pow(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "00",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "1",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "03",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "f0",
-         "d55895d8d8e565c8791734a8386c9ae011139f6888fe296649aa9e026fae7e79",
-        "9",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "1032547698badcfe00",
-         "99d78830332b99601617ff454326eecf07ebe5602787891b5f578c7d537f1452",
+        "0", v246, "", v244,
+        "1", v124, "00", v244,
+        "1", v246, "03", v124,
+        "1", v193, "f0", v279,
+        "9", v193, v97, v280,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_pow", cases); *cursor; case_number++) {
@@ -3415,54 +2455,9 @@ static void test_fe2_batch_add(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffff00000000000000000000000000000000",
-        "27",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff3fffffffffffffff00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000ca1a2082c648789e519f12f65944745d",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1676c220e2bdd109f2d6e102303ad10d6",
-         "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838a24a4199b51c10132",
-        "21",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff3fffffffffffffff00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf1178889d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000000000000000000000ca1a2082c648789e519f12f65944745d",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "ca1a2082c648789d519f12f65944745d00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1676c220e2bdd109f2d6e102303ad10d6",
-         "676c220e2bdd109f2d6e102303ad10d67ccf7c4ada64838a24a4199b51c10132",
+        "1", v113, v107, v108,
+        "27", v106, v120, v112, v107, v115, v119, v122, v107, v216, v113, v235, v117, v109, v119, v108, v111, v114, v116, v118, v121, v123,
+        "21", v113, v109, v191, v107, v235, v119, v122, v107, v110, v106, v115, v214, v120, v119, v108, v111, v114, v116, v118, v121, v123,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_batch_add", cases); *cursor; case_number++) {
@@ -3485,54 +2480,9 @@ static void test_fe2_batch_sub(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-        "2f",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-         "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff",
-         "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9",
-        "29",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "fffffffffffffffe3fffffffffffffff00000000000000020000000000000000",
-         "3757f8520cb498444851f5d30ee87776d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000020000000000000000ca1a2082c648789c519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe3fffffffffffffff",
-         "35e5df7d39b787622e60ed09a6bb8ba200000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a1ba3d632039996cea2105db5b34106392",
-         "ba3d632039996cea2105db5b341063925b25f71c74ee060056302e1d1a038cc9",
+        "1", v113, v107, v125,
+        "2f", v106, v120, v112, v107, v115, v119, v122, v107, v216, v113, v235, v117, v109, v119, v125, v126, v127, v128, v129, v130, v131,
+        "29", v113, v109, v191, v107, v235, v119, v122, v107, v110, v106, v115, v214, v120, v119, v125, v126, v127, v128, v129, v130, v131,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_batch_sub", cases); *cursor; case_number++) {
@@ -3555,54 +2505,9 @@ static void test_fe2_batch_mul(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000400000000000000000000000000000014000000000000000",
-        "1f",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "0000000000000000400000000000000000000000000000014000000000000000",
-         "00000000000000000000000000000000c022c20018e89a5174503de9fe1667a4",
-         "35e5df7d39b787612e60ed09a6bb8ba235e5df7d39b787632e60ed09a6bb8ba2",
-         "0000000000000000400000000000000000000000000000002000000000000000",
-         "00000000000000000000000000000000e50d104163243c4e68cf897b2ca23a2e",
-         "0c54598d9bc811482a9903158daa522d2eebc9e6326870ab595913f8a2ff4bb1",
-         "55268bab191192d214f6550f6da04e557e20265502ed030b305904b4529a41cf",
-        "11",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "0000000000000000400000000000000000000000000000014000000000000000",
-         "00000000000000000000000000000000c022c20018e89a5174503de9fe1667a4",
-         "35e5df7d39b787612e60ed09a6bb8ba235e5df7d39b787632e60ed09a6bb8ba2",
-         "0000000000000000400000000000000000000000000000002000000000000000",
-         "00000000000000000000000000000000e50d104163243c4e68cf897b2ca23a2e",
-         "0c54598d9bc811482a9903158daa522d2eebc9e6326870ab595913f8a2ff4bb1",
-         "55268bab191192d214f6550f6da04e557e20265502ed030b305904b4529a41cf",
+        "1", v113, v107, v133,
+        "1f", v106, v120, v112, v107, v115, v119, v122, v107, v216, v113, v235, v117, v109, v119, v133, v134, v135, v136, v137, v138, v139,
+        "11", v113, v109, v191, v107, v235, v119, v122, v107, v110, v106, v115, v214, v120, v119, v133, v134, v135, v136, v137, v138, v139,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_batch_mul", cases); *cursor; case_number++) {
@@ -3625,39 +2530,9 @@ static void test_fe2_batch_sqr(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-        "1f",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-         "d1143619cd978f5426a6ec075d00b44e00000000000000000000000000000000",
-         "37dfe7a022f508960358e9871d36efeb943441058c90f13b233e25ecb288e8bb",
-         "ffffffffffffffff1ffffffffffffffffffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff5fffffffffffffff00000000000000000000000000000000",
-         "c8bb3120662ddac80b3496e27d82d313e7574ce4c86fdd6f2acdf9d4e4ab5ba5",
-         "34b3c2aaaf6b16283e8539accff09b383d0a358e964cb7cb00e14fb6096abefb",
-        "11",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "00000000000000000000000000000000fffffffffffffffd7fffffffffffffff",
-         "d1143619cd978f5426a6ec075d00b44e00000000000000000000000000000000",
-         "37dfe7a022f508960358e9871d36efeb943441058c90f13b233e25ecb288e8bb",
-         "ffffffffffffffff1ffffffffffffffffffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff5fffffffffffffff00000000000000000000000000000000",
-         "c8bb3120662ddac80b3496e27d82d313e7574ce4c86fdd6f2acdf9d4e4ab5ba5",
-         "34b3c2aaaf6b16283e8539accff09b383d0a358e964cb7cb00e14fb6096abefb",
+        "1", v113, v148,
+        "1f", v106, v120, v112, v107, v115, v119, v122, v148, v149, v150, v151, v152, v153, v154,
+        "11", v113, v109, v191, v107, v235, v119, v122, v148, v149, v150, v151, v152, v153, v154,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_batch_sqr", cases); *cursor; case_number++) {
@@ -3676,44 +2551,10 @@ static void test_fe2_batch_sqr(void)
 static void test_fe2_batch_scale(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-        "1",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "2352b205b45ddd0a05bc19af44cabe74b4a2c1619af4ac8075182e0926f9cf87",
-        "1f",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "2352b205b45ddd0a05bc19af44cabe74b4a2c1619af4ac8075182e0926f9cf87",
-         "4b5d3e9e650b537f0ae7d1f6d90630782352b205b45ddd0a05bc19af44cabe74",
-         "3fdd3dffe71765ae0bafc21601e9985b17ef8d8f36b26d276234879e2d1dc932",
-         "b453b8d7306fea6b0ebeb0c9955e3ffb8be14e968a5e54031736b18497a1a42f",
-         "bea56487c7200a1e16631c1b0c08ac08f8594a2351fc6f181e6ce13a42a97d46",
-         "1babfc29065a4c222428fae987743bbbf5fd5cd9d3d4a2625eb511ee1af1237e",
-         "14534694f9d8ce8a3bf6039e8331343e5ea7dcc7640ef63734c0e5c502cbc722",
-        "11",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "2352b205b45ddd0a05bc19af44cabe74b4a2c1619af4ac8075182e0926f9cf87",
-         "4b5d3e9e650b537f0ae7d1f6d90630782352b205b45ddd0a05bc19af44cabe74",
-         "3fdd3dffe71765ae0bafc21601e9985b17ef8d8f36b26d276234879e2d1dc932",
-         "b453b8d7306fea6b0ebeb0c9955e3ffb8be14e968a5e54031736b18497a1a42f",
-         "bea56487c7200a1e16631c1b0c08ac08f8594a2351fc6f181e6ce13a42a97d46",
-         "1babfc29065a4c222428fae987743bbbf5fd5cd9d3d4a2625eb511ee1af1237e",
-         "14534694f9d8ce8a3bf6039e8331343e5ea7dcc7640ef63734c0e5c502cbc722",
+        "0", v193,
+        "1", v103, v193, v281,
+        "1f", v104, v106, v120, v112, v107, v115, v119, v193, v281, v282, v283, v284, v285, v286, v287,
+        "11", v103, v113, v109, v191, v107, v235, v119, v193, v281, v282, v283, v284, v285, v286, v287,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_batch_scale", cases); *cursor; case_number++) {
@@ -3735,44 +2576,10 @@ static void test_fe2_batch_scale(void)
 static void test_fe2_dot(void)
 {
     static const char *const cases[] = {
-        "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "2352b205b45ddd0a05bc19af44cabe74b4a2c1619af4ac8075182e0926f9cf87",
-        "7f",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ffffffffffffffff7fffffffffffffffd6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000008000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "c8a807adf34b67bb37ae0a2cf117888900000000000000000000000000000000",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "52cbb3220a6a4e7a6e0e7fdc4c0360d62d23500767e196aa79a0503e4c307ffd",
-        "41",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "00000000000000000000000000000000d6975f76f921d1da46341a63e7ce56a1",
-         "00000000000000010000000000000000ca1a2082c648789d519f12f65944745d",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000004000000000000000",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "c8a807adf34b67bb37ae0a2cf1178889ffffffffffffffff7fffffffffffffff",
-         "90d4c29732bb3ec46739f5bf1bdeba34ebfab9b3a7a944c53d6a23dc35e246fd",
-         "d6975f76f921d1da46341a63e7ce56a190d4c29732bb3ec46739f5bf1bdeba34",
-         "ffffffffffffffff7fffffffffffffff00000000000000004000000000000000",
-         "00000000000000004000000000000000fffffffffffffffe7fffffffffffffff",
-         "70f51211191b9d24684639cf6f229b473afd293747b39a3348fb521a12d99c20",
+        "0", v124,
+        "1", v103, v193, v281,
+        "7f", v104, v106, v120, v112, v107, v115, v119, v193, v117, v216, v122, v119, v235, v107, v288,
+        "41", v103, v113, v109, v191, v107, v235, v119, v193, v214, v110, v122, v119, v115, v107, v289,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p127_1_fe2_dot", cases); *cursor; case_number++) {
@@ -3795,54 +2602,10 @@ static void test_fe2_batch_inv(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-        "82",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffffffffffffffffffff3fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d714200000000000000000000000000000000",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
-        "3f",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000010000000000000000",
-         "ca1a2082c648789d519f12f65944745d00000000000000000000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000010000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffffffffffffffffffff3fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d714200000000000000000000000000000000",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
-        "31",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "fffffffffffffffe7fffffffffffffff00000000000000008000000000000000",
-         "ca1a2082c648789d519f12f65944745dffffffffffffffff7fffffffffffffff",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "ffffffffffffffff7fffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000800000000000000000000000000000008000000000000000",
-         "ebfab9b3a7a944c53d6a23dc35e246fdc8a807adf34b67bb37ae0a2cf1178889",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffff3fffffffffffffffffffffffffffffff3fffffffffffffff",
-         "72b9b8b6e4deebae07f5a314ac3d714200000000000000000000000000000000",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "00000000000000004000000000000000ffffffffffffffff3fffffffffffffff",
-         "0b116e7ca15e85e32b36e296a47649039a0ae0b8b70f4cb50d2f2ce1aa6fd023",
+        "1", v103, v116,
+        "82", v104, v106, v214, v193, v246, v104, v193, v116, v252, v259, v260, v124, v116, v260,
+        "3f", v103, v113, v117, v193, v124, v103, v193, v116, v252, v259, v260, v124, v116, v260,
+        "31", v104, v106, v214, v193, v246, v104, v193, v116, v252, v259, v260, v124, v116, v260,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p127_1_fe2_batch_inv", cases); *cursor; case_number++) {

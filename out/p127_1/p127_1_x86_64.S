@@ -9,6 +9,9 @@
  * The p127_1_adx kernels need BMI2 and ADX; the p127_1_x64 kernels run on any x86-64, and serve
  * both paths where there is no other. They follow the System V calling convention.
  *
+ * The constants at the end are named by what they are, or else by their value. p_word3 is the fourth word of p.
+ * A vector is 8x_NAME if its eight lanes are equal, and else starts with lanes_.
+ *
  * Comments that start with @ or = are hints for the prover, which checks them and trusts none.
  *   = t.2 t.3            beside an instruction: its results are words 2 and 3 of the value t
  *   @ t = a + b[64:]     t is exactly this; x[i:j] are bits of x, and x.i is a word
@@ -173,7 +176,7 @@ win64_\kernel:
 
 /* r = a*b
  * rdi: r[2], rsi: a[2], rdx: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 4 */
 ECGEN_EXPORT p127_1_adx_fe_mul, 3, 16
 ECGEN_BEGIN p127_1_adx_fe_mul
@@ -235,14 +238,13 @@ p127_1_adx_fe_mul:
 	/*@ outputs r */
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
 
 /* r = a^2
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 3 */
 ECGEN_EXPORT p127_1_adx_fe_sqr, 2, 8
 ECGEN_BEGIN p127_1_adx_fe_sqr
@@ -299,7 +301,7 @@ ECGEN_END p127_1_adx_fe_sqr, 1, 4, 0, 0
 
 /* r = k*a
  * rdi: r[2], rsi: a[2], rdx: k
- * r below 1.01p, a below 1.01p, k below p
+ * r, a below 1.01p; k below p
  * Word multiplications: 2 */
 ECGEN_EXPORT p127_1_adx_fe_mul_small, 3, 8
 ECGEN_BEGIN p127_1_adx_fe_mul_small
@@ -427,13 +429,10 @@ p127_1_adx_fe_shared_inv_finish:
 	/*@ r = t_6 */
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_shared_inv_finish, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
@@ -713,22 +712,16 @@ p127_1_adx_fe_inv:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_inv, 1, 21, 8, 0, 21, 1, 27, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -799,22 +792,16 @@ p127_1_adx_fe_is_square:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_is_square, 1, 21, 8, 0, 21, 1, 23, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -860,22 +847,16 @@ p127_1_adx_fe_shared_inv_update:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_shared_inv_update, 1, 18, 7, 0, 18, 34, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -1056,22 +1037,16 @@ p127_1_adx_fe_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_shared_pow_byte, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -1276,25 +1251,105 @@ p127_1_adx_fe_shared_invert_all:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe_shared_invert_all, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * rdi: r[2], rsi: a[2], rdx: n */
+ECGEN_EXPORT p127_1_adx_fe_shared_inv_pieces, 3, 2512
+ECGEN_BEGIN p127_1_adx_fe_shared_inv_pieces
+.p2align 6
+p127_1_adx_fe_shared_inv_pieces:
+	.cfi_startproc
+	endbr64
+	sub $2072, %rsp
+	.cfi_def_cfa_offset 2080
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $128, %edx
+	lea 24(%rsp), %rcx
+	call p127_1_adx_fe_shared_invert_all
+	mov (%rsp), %rax
+	add $2048, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $2048, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-128, %rax
+	mov %rax, 16(%rsp)
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	lea 24(%rsp), %rcx
+	call p127_1_adx_fe_shared_invert_all
+	add $2072, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_adx_fe_shared_inv_pieces, 1, 11, 2, 0, 11, 1, 3, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[2], rsi: a[2], rdx: n */
+ECGEN_EXPORT p127_1_adx_fe_batch_inv, 3, 2544
+ECGEN_BEGIN p127_1_adx_fe_batch_inv
+.p2align 6
+p127_1_adx_fe_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 1f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p127_1_adx_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_adx_fe_shared_inv_pieces
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_adx_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a^((q - 1)/2), where p - 1 = 2^1 q, in 11 products and 124 squares
  * rdi: r[2], rsi: a[2] */
@@ -1501,7 +1556,7 @@ ECGEN_END p127_1_adx_fe_sqrt, 1, 8, 1, 0, 8, 130, 0, 0
 
 /* r = a^2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 8 */
 ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 16
 ECGEN_BEGIN p127_1_adx_fe2_sqr
@@ -1632,7 +1687,6 @@ p127_1_adx_fe2_sqr:
 	/*@ outputs r_re r_im */
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe2_sqr, 1, 5, 1, 0, 5, 48, 0, 0
@@ -1681,7 +1735,7 @@ ECGEN_END p127_1_adx_fe2_sqr_n, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a*b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 16 */
 ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 72
 ECGEN_BEGIN p127_1_adx_fe2_mul
@@ -1882,22 +1936,16 @@ p127_1_adx_fe2_mul:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe2_mul, 1, 18, 7, 0, 18, 18, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -2050,22 +2098,16 @@ p127_1_adx_fe2_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe2_shared_pow_byte, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -2336,25 +2378,108 @@ p127_1_adx_fe2_shared_invert_all:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe2_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p127_1_adx_fe2_shared_inv_pieces, 3, 4688
+ECGEN_BEGIN p127_1_adx_fe2_shared_inv_pieces
+.p2align 6
+p127_1_adx_fe2_shared_inv_pieces:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $40, %rsp
+	.cfi_def_cfa_offset 4128
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $128, %edx
+	lea 24(%rsp), %rcx
+	call p127_1_adx_fe2_shared_invert_all
+	mov (%rsp), %rax
+	add $4096, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $4096, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-128, %rax
+	mov %rax, 16(%rsp)
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	lea 24(%rsp), %rcx
+	call p127_1_adx_fe2_shared_invert_all
+	add $4120, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_adx_fe2_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p127_1_adx_fe2_batch_inv, 3, 4720
+ECGEN_BEGIN p127_1_adx_fe2_batch_inv
+.p2align 6
+p127_1_adx_fe2_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 1f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p127_1_adx_fe2_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_adx_fe2_shared_inv_pieces
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_adx_fe2_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a root of a, if it is a square
  * rdi: r[4], rsi: a[4]
@@ -2532,29 +2657,23 @@ p127_1_adx_fe2_sqrt:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_adx_fe2_sqrt, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = a + b
  * rdi: r[2], rsi: a[2], rdx: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_add, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_add
 .p2align 6
@@ -2590,7 +2709,7 @@ ECGEN_END p127_1_x64_fe_add, 1, 4, 0, 0
 
 /* r = a - b
  * rdi: r[2], rsi: a[2], rdx: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_sub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_sub
 .p2align 6
@@ -2630,7 +2749,7 @@ ECGEN_END p127_1_x64_fe_sub, 1, 4, 0, 0
 
 /* r = a*b
  * rdi: r[2], rsi: a[2], rdx: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 4 */
 ECGEN_EXPORT p127_1_x64_fe_mul, 3, 16
 ECGEN_BEGIN p127_1_x64_fe_mul
@@ -2695,14 +2814,13 @@ p127_1_x64_fe_mul:
 	/*@ outputs r */
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
 
 /* r = -a
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_neg, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_neg
 .p2align 6
@@ -2732,7 +2850,7 @@ ECGEN_END p127_1_x64_fe_neg, 1, 4, 0, 0
 
 /* r = a^2
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 3 */
 ECGEN_EXPORT p127_1_x64_fe_sqr, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_sqr
@@ -2797,7 +2915,7 @@ ECGEN_END p127_1_x64_fe_sqr, 1, 4, 0, 0
 
 /* r = 2*a
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_mul2
 .p2align 6
@@ -2833,7 +2951,7 @@ ECGEN_END p127_1_x64_fe_mul2, 1, 4, 0, 0
 
 /* r = 3*a
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul3, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_mul3
 .p2align 6
@@ -2873,7 +2991,7 @@ ECGEN_END p127_1_x64_fe_mul3, 1, 4, 0, 0
 
 /* r = a/2
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p */
+ * r below 1.01p; a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_div2
 .p2align 6
@@ -2906,7 +3024,7 @@ ECGEN_END p127_1_x64_fe_div2, 1, 4, 0, 0
 
 /* r = a - 2*b
  * rdi: r[2], rsi: a[2], rdx: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_dblsub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_dblsub
 .p2align 6
@@ -2950,7 +3068,7 @@ ECGEN_END p127_1_x64_fe_dblsub, 1, 4, 0, 0
 
 /* r = a - b, s = a - b - 2*c
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, s, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_subdblsub, 5, 8
 ECGEN_BEGIN p127_1_x64_fe_subdblsub
 .p2align 6
@@ -3019,7 +3137,7 @@ ECGEN_END p127_1_x64_fe_subdblsub, 1, 4, 0, 0
 
 /* r = a - b - c
  * rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_subsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe_subsub
 .p2align 6
@@ -3063,7 +3181,7 @@ ECGEN_END p127_1_x64_fe_subsub, 1, 4, 0, 0
 
 /* r = a + b - c
  * rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_addsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe_addsub
 .p2align 6
@@ -3107,7 +3225,7 @@ ECGEN_END p127_1_x64_fe_addsub, 1, 4, 0, 0
 
 /* r = a + b, s = a - b
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p */
+ * r, s, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_sumdiff, 4, 8
 ECGEN_BEGIN p127_1_x64_fe_sumdiff
 .p2align 6
@@ -3168,7 +3286,7 @@ ECGEN_END p127_1_x64_fe_sumdiff, 1, 4, 0, 0
 
 /* r = a - b, s = c - d
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2], r9: d[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p */
+ * r, s, a, b, c, d below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_sub2, 6, 8
 ECGEN_BEGIN p127_1_x64_fe_sub2
 .p2align 6
@@ -3233,7 +3351,7 @@ ECGEN_END p127_1_x64_fe_sub2, 1, 4, 0, 0
 
 /* r = 3*a/2
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul3div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_mul3div2
 .p2align 6
@@ -3291,7 +3409,7 @@ ECGEN_END p127_1_x64_fe_mul3div2, 1, 4, 0, 0
 
 /* r = 2*a, s = 3*a
  * rdi: r[2], rsi: s[2], rdx: a[2]
- * r below 1.01p, s below 1.01p, a below 1.01p */
+ * r, s, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_mul2mul3, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_mul2mul3
 .p2align 6
@@ -3392,7 +3510,7 @@ ECGEN_END p127_1_x64_fe_cswap, 1, 4, 0, 0
 
 /* r = a, stored as its least representative
  * rdi: r[2], rsi: a[2]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_canonical, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_canonical
 .p2align 6
@@ -3420,7 +3538,7 @@ ECGEN_END p127_1_x64_fe_canonical, 1, 4, 0, 0
 
 /* r = k*a
  * rdi: r[2], rsi: a[2], rdx: k
- * r below 1.01p, a below 1.01p, k below p
+ * r, a below 1.01p; k below p
  * Word multiplications: 2 */
 ECGEN_EXPORT p127_1_x64_fe_mul_small, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_mul_small
@@ -3551,7 +3669,6 @@ p127_1_x64_fe_shared_inv_finish:
 	/*@ r = t_6 */
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_inv_finish, 1, 5, 1, 0, 5, 48, 0, 0
@@ -4564,22 +4681,16 @@ p127_1_x64_fe_inv:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_inv, 1, 21, 8, 0, 21, 1, 27, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -5091,22 +5202,16 @@ p127_1_x64_fe_is_square:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_is_square, 1, 21, 8, 0, 21, 1, 23, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -5152,29 +5257,23 @@ p127_1_x64_fe_shared_inv_update:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_inv_update, 1, 18, 7, 0, 18, 34, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = the element that the integer a stands for
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 2^128 */
+ * r below 1.01p; a below 2^128 */
 ECGEN_EXPORT p127_1_x64_fe_import, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_import
 .p2align 6
@@ -5252,7 +5351,7 @@ ECGEN_END p127_1_x64_fe_from_bytes, 1, 8, 1, 0, 8, 66, 0, 0
 
 /* r = the integer in [0, p) that a stands for
  * rdi: r[2], rsi: a[2]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_export, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_export
 .p2align 6
@@ -5675,22 +5774,16 @@ p127_1_x64_fe_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_pow_byte, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -5747,7 +5840,7 @@ ECGEN_END p127_1_x64_fe_pow, 1, 11, 2, 0, 11, 1, 39, 0
 
 /* r = 1 unless a is 0 modulo p
  * rdi: r[1], rsi: a[2]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe_shared_is_nonzero, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_shared_is_nonzero
 .p2align 6
@@ -5898,7 +5991,7 @@ ECGEN_END p127_1_x64_fe_from_wide_bytes, 1, 8, 1, 0, 8, 130, 0, 0
 
 /* r = a and s = b, or r = 1 and s = 0 if a is 0
  * rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_x64_fe_shared_or_one_zero
 .p2align 6
@@ -5956,7 +6049,7 @@ ECGEN_END p127_1_x64_fe_shared_or_one_zero, 1, 0, 0, 0
 
 /* r = a, or 1 if a is 0
  * rdi: r[2], rsi: a[2]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_x64_fe_shared_or_one
 .p2align 6
@@ -6108,29 +6201,109 @@ p127_1_x64_fe_shared_invert_all:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_shared_invert_all, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * rdi: r[2], rsi: a[2], rdx: n */
+ECGEN_EXPORT p127_1_x64_fe_shared_inv_pieces, 3, 2496
+ECGEN_BEGIN p127_1_x64_fe_shared_inv_pieces
+.p2align 6
+p127_1_x64_fe_shared_inv_pieces:
+	.cfi_startproc
+	endbr64
+	sub $2072, %rsp
+	.cfi_def_cfa_offset 2080
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $128, %edx
+	lea 24(%rsp), %rcx
+	call p127_1_x64_fe_shared_invert_all
+	mov (%rsp), %rax
+	add $2048, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $2048, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-128, %rax
+	mov %rax, 16(%rsp)
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	lea 24(%rsp), %rcx
+	call p127_1_x64_fe_shared_invert_all
+	add $2072, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_x64_fe_shared_inv_pieces, 1, 11, 2, 0, 11, 1, 3, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[2], rsi: a[2], rdx: n */
+ECGEN_EXPORT p127_1_x64_fe_batch_inv, 3, 2528
+ECGEN_BEGIN p127_1_x64_fe_batch_inv
+.p2align 6
+p127_1_x64_fe_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 1f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p127_1_x64_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_x64_fe_shared_inv_pieces
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_x64_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 /* r = 256^16 a + b
  * rdi: r[2], rsi: a[2], rdx: b[2]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_x64_fe_shared_next_piece
 .p2align 6
@@ -6282,22 +6455,16 @@ p127_1_x64_fe_reduce_bytes:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe_reduce_bytes, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -6790,7 +6957,7 @@ ECGEN_END p127_1_x64_fe2_set_u64, 1, 8, 1, 0, 8, 66, 0, 0
 
 /* r = a^2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 8 */
 ECGEN_EXPORT p127_1_x64_fe2_sqr, 2, 16
 ECGEN_BEGIN p127_1_x64_fe2_sqr
@@ -6930,7 +7097,6 @@ p127_1_x64_fe2_sqr:
 	/*@ outputs r_re r_im */
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_sqr, 1, 5, 1, 0, 5, 48, 0, 0
@@ -6979,7 +7145,7 @@ ECGEN_END p127_1_x64_fe2_sqr_n, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a*b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 16 */
 ECGEN_EXPORT p127_1_x64_fe2_mul, 3, 64
 ECGEN_BEGIN p127_1_x64_fe2_mul
@@ -7183,22 +7349,16 @@ p127_1_x64_fe2_mul:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_mul, 1, 18, 7, 0, 18, 2, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -7446,22 +7606,16 @@ p127_1_x64_fe2_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_shared_pow_byte, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -7555,7 +7709,7 @@ ECGEN_END p127_1_x64_fe2_is_zero, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a - b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_sub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_sub
 .p2align 6
@@ -7653,7 +7807,7 @@ ECGEN_END p127_1_x64_fe2_equal, 1, 8, 1, 0, 8, 130, 0, 0
 
 /* r = conj(a)
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_conj, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_conj
 .p2align 6
@@ -7780,7 +7934,7 @@ ECGEN_END p127_1_x64_fe2_mul_small, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a and s = b, or r = 1 and s = 0 if a is 0
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_x64_fe2_shared_or_one_zero
 .p2align 6
@@ -7883,7 +8037,7 @@ ECGEN_END p127_1_x64_fe2_shared_or_one_zero, 1, 0, 0, 0
 
 /* r = a, or 1 if a is 0
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p127_1_x64_fe2_shared_or_one
 .p2align 6
@@ -8069,25 +8223,108 @@ p127_1_x64_fe2_shared_invert_all:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p127_1_x64_fe2_shared_inv_pieces, 3, 4672
+ECGEN_BEGIN p127_1_x64_fe2_shared_inv_pieces
+.p2align 6
+p127_1_x64_fe2_shared_inv_pieces:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $40, %rsp
+	.cfi_def_cfa_offset 4128
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $128, %edx
+	lea 24(%rsp), %rcx
+	call p127_1_x64_fe2_shared_invert_all
+	mov (%rsp), %rax
+	add $4096, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $4096, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-128, %rax
+	mov %rax, 16(%rsp)
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	lea 24(%rsp), %rcx
+	call p127_1_x64_fe2_shared_invert_all
+	add $4120, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_x64_fe2_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p127_1_x64_fe2_batch_inv, 3, 4704
+ECGEN_BEGIN p127_1_x64_fe2_batch_inv
+.p2align 6
+p127_1_x64_fe2_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 1f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p127_1_x64_fe2_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_x64_fe2_shared_inv_pieces
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_x64_fe2_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* r = a root of a, if it is a square
  * rdi: r[4], rsi: a[4]
@@ -8223,7 +8460,7 @@ ECGEN_END p127_1_x64_fe2_is_odd, 1, 8, 1, 0, 8, 66, 0, 0
 
 /* r = -a
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_neg, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_neg
 .p2align 6
@@ -8366,29 +8603,23 @@ p127_1_x64_fe2_sqrt:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_sqrt, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = a + b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_add, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_add
 .p2align 6
@@ -8445,7 +8676,7 @@ ECGEN_END p127_1_x64_fe2_add, 1, 4, 0, 0
 
 /* r = 2*a
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul2
 .p2align 6
@@ -8502,7 +8733,7 @@ ECGEN_END p127_1_x64_fe2_mul2, 1, 4, 0, 0
 
 /* r = 3*a
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul3, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul3
 .p2align 6
@@ -8567,7 +8798,7 @@ ECGEN_END p127_1_x64_fe2_mul3, 1, 4, 0, 0
 
 /* r = a/2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r below 1.01p; a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_div2
 .p2align 6
@@ -8618,7 +8849,7 @@ ECGEN_END p127_1_x64_fe2_div2, 1, 4, 0, 0
 
 /* r = a - 2*b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p */
+ * r, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_dblsub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_dblsub
 .p2align 6
@@ -8691,7 +8922,7 @@ ECGEN_END p127_1_x64_fe2_dblsub, 1, 4, 0, 0
 
 /* r = a - b, s = a - b - 2*c
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, s, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_subdblsub, 5, 16
 ECGEN_BEGIN p127_1_x64_fe2_subdblsub
 .p2align 6
@@ -8813,14 +9044,13 @@ p127_1_x64_fe2_subdblsub:
 	/*@ outputs r_re r_im s_re s_im */
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_subdblsub, 1, 5, 1, 0, 5, 48, 0, 0
 
 /* r = a - b - c
  * rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_subsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe2_subsub
 .p2align 6
@@ -8893,7 +9123,7 @@ ECGEN_END p127_1_x64_fe2_subsub, 1, 4, 0, 0
 
 /* r = a + b - c
  * rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p */
+ * r, a, b, c below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_addsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe2_addsub
 .p2align 6
@@ -8966,7 +9196,7 @@ ECGEN_END p127_1_x64_fe2_addsub, 1, 4, 0, 0
 
 /* r = a + b, s = a - b
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p */
+ * r, s, a, b below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_sumdiff, 4, 24
 ECGEN_BEGIN p127_1_x64_fe2_sumdiff
 .p2align 6
@@ -9075,17 +9305,15 @@ p127_1_x64_fe2_sumdiff:
 	/*@ outputs r_re r_im s_re s_im */
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_sumdiff, 1, 6, 2, 0, 6, 80, 5, 48
 
 /* r = a - b, s = c - d
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p */
+ * r, s, a, b, c, d below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_sub2, 6, 24
 ECGEN_BEGIN p127_1_x64_fe2_sub2
 .p2align 6
@@ -9202,17 +9430,15 @@ p127_1_x64_fe2_sub2:
 	/*@ outputs r_re r_im s_re s_im */
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_x64_fe2_sub2, 1, 6, 2, 0, 6, 80, 5, 48
 
 /* r = 3*a/2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul3div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul3div2
 .p2align 6
@@ -9313,7 +9539,7 @@ ECGEN_END p127_1_x64_fe2_mul3div2, 1, 4, 0, 0
 
 /* r = 2*a, s = 3*a
  * rdi: r[4], rsi: s[4], rdx: a[4]
- * r below 1.01p, s below 1.01p, a below 1.01p */
+ * r, s, a below 1.01p */
 ECGEN_EXPORT p127_1_x64_fe2_mul2mul3, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul2mul3
 .p2align 6
@@ -9456,51 +9682,51 @@ p127_1_avx2_fe2_shared_scan_16x1:
 	.cfi_startproc
 	vmovq %rdx, %xmm0
 	vpermq $0, %ymm0, %ymm0
-	vpcmpeqq p127_1_constants_4+1600(%rip), %ymm0, %ymm1
+	vpcmpeqq p127_1_constants_4x_zero(%rip), %ymm0, %ymm1
 	vpand (%rsi), %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1632(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number1(%rip), %ymm0, %ymm2
 	vpand 32(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1664(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number2(%rip), %ymm0, %ymm2
 	vpand 64(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1696(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number3(%rip), %ymm0, %ymm2
 	vpand 96(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1728(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number4(%rip), %ymm0, %ymm2
 	vpand 128(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1760(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number5(%rip), %ymm0, %ymm2
 	vpand 160(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1792(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number6(%rip), %ymm0, %ymm2
 	vpand 192(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1824(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number7(%rip), %ymm0, %ymm2
 	vpand 224(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1856(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number8(%rip), %ymm0, %ymm2
 	vpand 256(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1888(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number9(%rip), %ymm0, %ymm2
 	vpand 288(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1920(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number10(%rip), %ymm0, %ymm2
 	vpand 320(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1952(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number11(%rip), %ymm0, %ymm2
 	vpand 352(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+1984(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number12(%rip), %ymm0, %ymm2
 	vpand 384(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+2016(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number13(%rip), %ymm0, %ymm2
 	vpand 416(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+2048(%rip), %ymm0, %ymm2
+	vpcmpeqq p127_1_constants_4x_number14(%rip), %ymm0, %ymm2
 	vpand 448(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p127_1_constants_4+2080(%rip), %ymm0, %ymm0
+	vpcmpeqq p127_1_constants_4x_number15(%rip), %ymm0, %ymm0
 	vpand 480(%rsi), %ymm0, %ymm0
 	vpor %ymm0, %ymm1, %ymm0
 	vmovdqu %ymm0, (%rdi)
@@ -9588,22 +9814,16 @@ p127_1_avx2_fe2_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p127_1_avx2_fe2_shared_pow_byte, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -9666,6 +9886,995 @@ p127_1_avx2_fe2_pow:
 	.cfi_endproc
 ECGEN_END p127_1_avx2_fe2_pow, 1, 11, 2, 0, 11, 1, 73, 0
 
+/* running = a
+ * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+ * rdi: running[48], rsi: a[32] */
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_enter, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_enter
+.p2align 6
+p127_1_ifma_batch16_fe_inv_enter:
+	.cfi_startproc
+	endbr64
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
+	vmovdqu64 64(%rsi), %zmm1
+	vmovdqu64 (%rsi), %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_1.0 */
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
+	vmovdqu64 (%rsi), %zmm4
+	vpermt2q %zmm1, %zmm3, %zmm4
+	vmovdqu64 192(%rsi), %zmm1
+	vmovdqu64 128(%rsi), %zmm5
+	vpermt2q %zmm1, %zmm0, %zmm5	/*= a_2.0 */
+	vmovdqu64 128(%rsi), %zmm0
+	vpermt2q %zmm1, %zmm3, %zmm0
+	vpshrdq $52, %zmm4, %zmm2, %zmm1	/*= a_1.1 */
+	vpsrlq $40, %zmm4, %zmm3	/*= a_1.2 */
+	/*@ digits a_1 = a_1.0..2 */
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm4
+	vpandq %zmm4, %zmm2, %zmm2
+	vpshrdq $52, %zmm0, %zmm5, %zmm6	/*= a_2.1 */
+	vpsrlq $40, %zmm0, %zmm0	/*= a_2.2 */
+	/*@ digits a_2 = a_2.0..2 */
+	vpandq %zmm4, %zmm5, %zmm5
+	vpandq %zmm4, %zmm1, %zmm1
+	vmovdqu64 %zmm2, (%rdi)
+	vmovdqu64 %zmm3, 128(%rdi)
+	vpandq %zmm4, %zmm6, %zmm2
+	vmovdqu64 %zmm5, 192(%rdi)
+	vmovdqu64 %zmm0, 320(%rdi)
+	vmovdqu64 %zmm1, 64(%rdi)
+	vmovdqu64 %zmm2, 256(%rdi)
+	vzeroupper
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe_inv_enter, 1, 4, 0, 0
+
+/* saved = running, and running *= a unless a = 0
+ * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+ * rdi: running[48], rsi: saved[48], rdx: a[32]
+ * Word multiplications: 400 */
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_up, 3, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_up
+.p2align 6
+p127_1_ifma_batch16_fe_inv_up:
+	.cfi_startproc
+	endbr64
+	vmovdqu64 (%rdi), %zmm0
+	vmovdqu64 %zmm0, %zmm1
+	vmovdqu64 64(%rdi), %zmm2
+	vmovdqu64 128(%rdi), %zmm3
+	vmovdqu64 %zmm3, %zmm4
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
+	vmovdqu64 64(%rdx), %zmm6
+	vmovdqu64 (%rdx), %zmm7
+	vpermt2q %zmm6, %zmm5, %zmm7	/*= a_3.0 */
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm8
+	vmovdqu64 (%rdx), %zmm9
+	vpermt2q %zmm6, %zmm8, %zmm9
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm6
+	vpandq %zmm6, %zmm3, %zmm10	/*= next_1.2 */
+	vpsrlq $23, %zmm3, %zmm3
+	vmovdqu64 192(%rdi), %zmm11
+	vmovdqu64 %zmm11, %zmm12
+	vmovdqu64 256(%rdi), %zmm13
+	vmovdqu64 320(%rdi), %zmm14
+	vmovdqu64 %zmm14, %zmm15
+	vmovdqu64 192(%rdx), %zmm16
+	vmovdqu64 128(%rdx), %zmm17
+	vpermt2q %zmm16, %zmm5, %zmm17	/*= a_4.0 */
+	vmovdqu64 128(%rdx), %zmm5
+	vpermt2q %zmm16, %zmm8, %zmm5
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm8
+	vpmadd52luq %zmm8, %zmm3, %zmm0	/*= next_1.0 */
+	/*@ columns next_1 = next_1.0 arg0.1 next_1.2 */
+	vpandq %zmm6, %zmm14, %zmm3	/*= next_2.2 */
+	vpsrlq $23, %zmm14, %zmm14
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm16
+	vpandq %zmm16, %zmm7, %zmm18
+	vmovdqu64 %zmm15, 320(%rsi)
+	vpmadd52luq %zmm8, %zmm14, %zmm11	/*= next_2.0 */
+	/*@ columns next_2 = next_2.0 arg0.4 next_2.2 */
+	vpshrdq $52, %zmm9, %zmm7, %zmm14	/*= a_3.1 */
+	vpsrlq $40, %zmm9, %zmm9	/*= a_3.2 */
+	/*@ digits a_3 = a_3.0..2 */
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm15
+	vpaddq %zmm15, %zmm18, %zmm18	/*= t_5.0 */
+	vmovdqu64 %zmm1, (%rsi)
+	vpsrlq $52, %zmm0, %zmm1
+	vmovdqu64 %zmm4, 128(%rsi)
+	vpandq %zmm16, %zmm14, %zmm4
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm19
+	vpaddq %zmm19, %zmm9, %zmm20	/*= t_5.2 */
+	vpshrdq $52, %zmm5, %zmm17, %zmm21	/*= a_4.1 */
+	vpsrlq $40, %zmm5, %zmm5	/*= a_4.2 */
+	/*@ digits a_4 = a_4.0..2 */
+	vpsraq $52, %zmm18, %zmm22
+	vpaddq 64(%rdi), %zmm1, %zmm1	/*= next_7.1 */
+	vpandq %zmm16, %zmm17, %zmm23
+	vmovdqu64 %zmm12, 192(%rsi)
+	vpaddq %zmm15, %zmm4, %zmm4	/*= t_5.1 */
+	/*@ columns t_5 = t_5.0..2 */
+	vpandq %zmm16, %zmm21, %zmm12
+	vpaddq %zmm19, %zmm5, %zmm19	/*= t_6.2 */
+	vpsrlq $52, %zmm11, %zmm24
+	vmovdqu64 %zmm2, 64(%rsi)
+	vpsrlq $52, %zmm1, %zmm2
+	vpaddq %zmm15, %zmm23, %zmm23	/*= t_6.0 */
+	vpaddq %zmm22, %zmm4, %zmm22	/*= t_8.1 */
+	vpaddq %zmm15, %zmm12, %zmm12	/*= t_6.1 */
+	/*@ columns t_6 = t_6.0..2 */
+	vpaddq 256(%rdi), %zmm24, %zmm15	/*= next_9.1 */
+	vpaddq %zmm2, %zmm10, %zmm2	/*= next_7.2 */
+	/*@ digits next_7 = next_1.0 next_7.1..2 */
+	vpsraq $52, %zmm23, %zmm10
+	vpsraq $52, %zmm22, %zmm22
+	vmovdqu64 %zmm13, 256(%rsi)
+	vpsrlq $52, %zmm15, %zmm13
+	vpaddq %zmm10, %zmm12, %zmm10	/*= t_10.1 */
+	vpaddq %zmm22, %zmm20, %zmm22	/*= t_8.2 */
+	/*@ digits t_8 = t_5.0 t_8.1..2 */
+	vpaddq %zmm13, %zmm3, %zmm3	/*= next_9.2 */
+	/*@ digits next_9 = next_2.0 next_9.1..2 */
+	vpsraq $52, %zmm10, %zmm10
+	vpsrlq $63, %zmm22, %zmm13
+	vpaddq %zmm10, %zmm19, %zmm10	/*= t_10.2 */
+	/*@ digits t_10 = t_6.0 t_10.1..2 */
+	vpmadd52luq %zmm16, %zmm13, %zmm18	/*= t_11.0 */
+	vpmadd52luq %zmm16, %zmm13, %zmm4	/*= t_11.1 */
+	vpmadd52luq %zmm6, %zmm13, %zmm20	/*= t_11.2 */
+	/*@ columns t_11 = t_11.0..2 */
+	vpsrlq $63, %zmm10, %zmm10
+	vpmadd52luq %zmm16, %zmm10, %zmm23	/*= t_13.0 */
+	vpmadd52luq %zmm16, %zmm10, %zmm12	/*= t_13.1 */
+	vmovdqu64 p127_1_constants_8x_all_ones(%rip), %zmm13
+	vpaddq %zmm13, %zmm18, %zmm16	/*= t_12.0 */
+	/*@ columns t_12 = t_12.0 t_11.1..2 */
+	vpmadd52luq %zmm6, %zmm10, %zmm19	/*= t_13.2 */
+	/*@ columns t_13 = t_13.0..2 */
+	vpsraq $52, %zmm16, %zmm6
+	vpaddq %zmm13, %zmm23, %zmm10	/*= t_14.0 */
+	/*@ columns t_14 = t_14.0 t_13.1..2 */
+	vpaddq %zmm6, %zmm4, %zmm4	/*= t_15.1 */
+	vpsraq $52, %zmm10, %zmm6
+	vpsraq $52, %zmm4, %zmm4
+	vpaddq %zmm6, %zmm12, %zmm6	/*= t_16.1 */
+	vpaddq %zmm4, %zmm20, %zmm4	/*= t_15.2 */
+	/*@ digits t_15 = t_12.0 t_15.1..2 */
+	vpsraq $52, %zmm6, %zmm6
+	vpsraq $63, %zmm4, %zmm4
+	vpaddq %zmm6, %zmm19, %zmm6	/*= t_16.2 */
+	/*@ digits t_16 = t_14.0 t_16.1..2 */
+	vpternlogq $184, %zmm8, %zmm4, %zmm7	/*= t_17.0 */
+	vmovdqu64 p127_1_constants_8x_zero(%rip), %zmm10
+	vpternlogq $184, %zmm10, %zmm4, %zmm14	/*= t_17.1 */
+	vpternlogq $184, %zmm10, %zmm4, %zmm9	/*= t_17.2 */
+	/*@ digits t_17 = t_17.0..2 */
+	vpsraq $63, %zmm6, %zmm4
+	vmovdqu64 %zmm10, %zmm6
+	vpmadd52luq %zmm7, %zmm0, %zmm6
+	vmovdqu64 %zmm10, %zmm12
+	vpmadd52luq %zmm14, %zmm0, %zmm12
+	vmovdqu64 %zmm10, %zmm13
+	vpmadd52luq %zmm9, %zmm0, %zmm13
+	vmovdqu64 %zmm10, %zmm16
+	vpmadd52huq %zmm9, %zmm0, %zmm16
+	vpternlogq $184, %zmm8, %zmm4, %zmm17	/*= t_18.0 */
+	vpternlogq $184, %zmm10, %zmm4, %zmm21	/*= t_18.1 */
+	vmovdqu64 %zmm10, %zmm8
+	vpmadd52huq %zmm9, %zmm1, %zmm8
+	vpternlogq $184, %zmm10, %zmm4, %zmm5	/*= t_18.2 */
+	/*@ digits t_18 = t_18.0..2 */
+	vmovdqu64 %zmm10, %zmm4
+	vpmadd52luq %zmm17, %zmm11, %zmm4
+	vmovdqu64 %zmm10, %zmm18
+	vpmadd52luq %zmm21, %zmm11, %zmm18
+	vpmadd52huq %zmm7, %zmm0, %zmm12
+	vmovdqu64 %zmm10, %zmm19
+	vpmadd52luq %zmm5, %zmm11, %zmm19
+	vpmadd52huq %zmm14, %zmm0, %zmm13
+	vpmadd52luq %zmm9, %zmm1, %zmm16
+	vpmadd52luq %zmm9, %zmm2, %zmm8
+	vmovdqu64 %zmm10, %zmm0
+	vpmadd52huq %zmm5, %zmm11, %zmm0
+	vpmadd52huq %zmm17, %zmm11, %zmm18
+	vpmadd52huq %zmm5, %zmm15, %zmm10
+	vpmadd52luq %zmm7, %zmm1, %zmm12
+	vpmadd52huq %zmm21, %zmm11, %zmm19
+	vpmadd52luq %zmm14, %zmm1, %zmm13
+	vpmadd52huq %zmm14, %zmm1, %zmm16
+	vpmadd52huq %zmm14, %zmm2, %zmm8
+	vpmadd52luq %zmm5, %zmm15, %zmm0
+	vpmadd52luq %zmm17, %zmm15, %zmm18
+	vpmadd52luq %zmm5, %zmm3, %zmm10
+	vpmadd52luq %zmm21, %zmm15, %zmm19
+	vpmadd52huq %zmm7, %zmm1, %zmm13
+	vpmadd52luq %zmm14, %zmm2, %zmm16
+	vpmadd52huq %zmm21, %zmm15, %zmm0
+	vpmadd52huq %zmm21, %zmm3, %zmm10
+	vpmadd52huq %zmm17, %zmm15, %zmm19
+	vpmadd52luq %zmm7, %zmm2, %zmm13
+	vpmadd52huq %zmm7, %zmm2, %zmm16
+	vpmadd52luq %zmm21, %zmm3, %zmm0
+	vpmadd52luq %zmm17, %zmm3, %zmm19
+	vpsrlq $52, %zmm16, %zmm1
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm2
+	vpmadd52luq %zmm2, %zmm16, %zmm6	/*= next_19.0 */
+	vpmadd52huq %zmm2, %zmm16, %zmm12
+	vpmadd52huq %zmm17, %zmm3, %zmm0
+	vpaddq %zmm1, %zmm8, %zmm1
+	vpmadd52luq %zmm2, %zmm1, %zmm12	/*= next_19.1 */
+	vpmadd52huq %zmm2, %zmm1, %zmm13	/*= next_19.2 */
+	/*@ columns next_19 = next_19.0..2 */
+	vmovdqu64 %zmm6, (%rdi)
+	vpsrlq $52, %zmm0, %zmm1
+	vpmadd52luq %zmm2, %zmm0, %zmm4	/*= next_20.0 */
+	vpmadd52huq %zmm2, %zmm0, %zmm18
+	vpaddq %zmm1, %zmm10, %zmm0
+	vmovdqu64 %zmm12, 64(%rdi)
+	vmovdqu64 %zmm13, 128(%rdi)
+	vpmadd52luq %zmm2, %zmm0, %zmm18	/*= next_20.1 */
+	vpmadd52huq %zmm2, %zmm0, %zmm19	/*= next_20.2 */
+	/*@ columns next_20 = next_20.0..2 */
+	vmovdqu64 %zmm4, 192(%rdi)
+	vmovdqu64 %zmm18, 256(%rdi)
+	vmovdqu64 %zmm19, 320(%rdi)
+	vzeroupper
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe_inv_up, 1, 4, 0, 0
+
+/* r = running
+ * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+ * rdi: r[32], rsi: running[48]
+ * Word multiplications: 64 */
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_leave, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_leave
+.p2align 6
+p127_1_ifma_batch16_fe_inv_leave:
+	.cfi_startproc
+	endbr64
+	vmovdqu64 128(%rsi), %zmm0
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm1
+	vpandq %zmm1, %zmm0, %zmm2	/*= t_1.2 */
+	vpsrlq $23, %zmm0, %zmm0
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm3
+	vpaddq 64(%rsi), %zmm3, %zmm4	/*= t_3.1 */
+	vmovdqu64 320(%rsi), %zmm5
+	vpandq %zmm1, %zmm5, %zmm6	/*= t_2.2 */
+	vpsrlq $23, %zmm5, %zmm5
+	vpaddq 256(%rsi), %zmm3, %zmm7	/*= t_4.1 */
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm8
+	vmovdqu64 (%rsi), %zmm9
+	vpmadd52luq %zmm8, %zmm0, %zmm9	/*= t_1.0 */
+	/*@ columns t_1 = t_1.0 arg1.1 t_1.2 */
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm0
+	vpaddq %zmm0, %zmm2, %zmm2	/*= t_3.2 */
+	vpaddq %zmm0, %zmm6, %zmm0	/*= t_4.2 */
+	vmovdqu64 192(%rsi), %zmm6
+	vpmadd52luq %zmm8, %zmm5, %zmm6	/*= t_2.0 */
+	/*@ columns t_2 = t_2.0 arg1.4 t_2.2 */
+	vpaddq %zmm3, %zmm9, %zmm5	/*= t_3.0 */
+	/*@ columns t_3 = t_3.0..2 */
+	vpaddq %zmm3, %zmm6, %zmm3	/*= t_4.0 */
+	/*@ columns t_4 = t_4.0..2 */
+	vpsraq $52, %zmm5, %zmm6
+	vpsraq $52, %zmm3, %zmm8
+	vpaddq %zmm6, %zmm4, %zmm6	/*= t_5.1 */
+	vpaddq %zmm8, %zmm7, %zmm8	/*= t_6.1 */
+	vpsraq $52, %zmm6, %zmm6
+	vpsraq $52, %zmm8, %zmm8
+	vpaddq %zmm6, %zmm2, %zmm6	/*= t_5.2 */
+	/*@ digits t_5 = t_3.0 t_5.1..2 */
+	vpaddq %zmm8, %zmm0, %zmm8	/*= t_6.2 */
+	/*@ digits t_6 = t_4.0 t_6.1..2 */
+	vpsrlq $63, %zmm6, %zmm6
+	vpsrlq $63, %zmm8, %zmm8
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm9
+	vpmadd52luq %zmm9, %zmm6, %zmm5	/*= t_7.0 */
+	vpmadd52luq %zmm9, %zmm6, %zmm4	/*= t_7.1 */
+	vpmadd52luq %zmm1, %zmm6, %zmm2	/*= t_7.2 */
+	/*@ columns t_7 = t_7.0..2 */
+	vpmadd52luq %zmm9, %zmm8, %zmm3	/*= t_8.0 */
+	vpmadd52luq %zmm9, %zmm8, %zmm7	/*= t_8.1 */
+	vpmadd52luq %zmm1, %zmm8, %zmm0	/*= t_8.2 */
+	/*@ columns t_8 = t_8.0..2 */
+	vpsraq $52, %zmm5, %zmm1
+	vpsllq $12, %zmm5, %zmm5
+	vpsraq $52, %zmm3, %zmm6
+	vpsllq $12, %zmm3, %zmm3
+	vpaddq %zmm1, %zmm4, %zmm1	/*= t_9.1 */
+	vpaddq %zmm6, %zmm7, %zmm4	/*= t_10.1 */
+	vpsraq $52, %zmm1, %zmm6
+	vpshrdq $12, %zmm1, %zmm5, %zmm5
+	vpsllq $12, %zmm1, %zmm1
+	vpsraq $52, %zmm4, %zmm7
+	vpaddq %zmm6, %zmm2, %zmm2	/*= t_9.2 */
+	/*@ digits t_9 = t_7.0 t_9.1..2 */
+	vpshrdq $12, %zmm4, %zmm3, %zmm3
+	vpsllq $12, %zmm4, %zmm4
+	vpaddq %zmm7, %zmm0, %zmm0	/*= t_10.2 */
+	/*@ digits t_10 = t_8.0 t_10.1..2 */
+	vpshrdq $24, %zmm2, %zmm1, %zmm1
+	vpshrdq $24, %zmm0, %zmm4, %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm2
+	vmovdqu64 %zmm5, %zmm4
+	vpermt2q %zmm1, %zmm2, %zmm4
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm6
+	vpermt2q %zmm1, %zmm6, %zmm5
+	vmovdqu64 %zmm3, %zmm1
+	vpermt2q %zmm0, %zmm2, %zmm1
+	vpermt2q %zmm0, %zmm6, %zmm3
+	vmovdqu64 %zmm4, (%rdi)
+	vmovdqu64 %zmm5, 64(%rdi)
+	vmovdqu64 %zmm1, 128(%rdi)
+	vmovdqu64 %zmm3, 192(%rdi)
+	vzeroupper
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe_inv_leave, 1, 4, 0, 0
+
+/* r = running*saved, and running *= a, unless a = 0, for which r = 0
+ * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+ * rdi: running[48], rsi: r[32], rdx: saved[48], rcx: a[32]
+ * Word multiplications: 816 */
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_down, 4, 384
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_down
+.p2align 6
+p127_1_ifma_batch16_fe_inv_down:
+	.cfi_startproc
+	endbr64
+	sub $376, %rsp
+	.cfi_def_cfa_offset 384
+	lea 56(%rsp), %rax
+	and $-64, %rax
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
+	vmovdqu64 64(%rcx), %zmm1
+	vmovdqu64 (%rcx), %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_3.0 */
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
+	vmovdqu64 (%rcx), %zmm4
+	vpermt2q %zmm1, %zmm3, %zmm4
+	vmovdqu64 128(%rdi), %zmm1
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm5
+	vpandq %zmm5, %zmm1, %zmm6	/*= next_1.2 */
+	vmovdqu64 320(%rdi), %zmm7
+	vpandq %zmm5, %zmm7, %zmm8	/*= next_2.2 */
+	vpsrlq $23, %zmm1, %zmm1
+	vmovdqu64 192(%rcx), %zmm9
+	vmovdqu64 128(%rcx), %zmm10
+	vpermt2q %zmm9, %zmm0, %zmm10	/*= a_6.0 */
+	vmovdqu64 128(%rdx), %zmm0
+	vpandq %zmm5, %zmm0, %zmm11	/*= t_4.2 */
+	vmovdqu64 320(%rdx), %zmm12
+	vpandq %zmm5, %zmm12, %zmm13	/*= t_5.2 */
+	vmovdqu64 128(%rcx), %zmm14
+	vpermt2q %zmm9, %zmm3, %zmm14
+	vpsrlq $23, %zmm7, %zmm3
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm7
+	vmovdqu64 (%rdi), %zmm9
+	vpmadd52luq %zmm7, %zmm1, %zmm9	/*= next_1.0 */
+	/*@ columns next_1 = next_1.0 arg0.1 next_1.2 */
+	vpsrlq $23, %zmm0, %zmm0
+	vpsrlq $23, %zmm12, %zmm1
+	vmovdqu64 192(%rdi), %zmm12
+	vpmadd52luq %zmm7, %zmm3, %zmm12	/*= next_2.0 */
+	/*@ columns next_2 = next_2.0 arg0.4 next_2.2 */
+	vpshrdq $52, %zmm4, %zmm2, %zmm3	/*= a_3.1 */
+	vpsrlq $40, %zmm4, %zmm4	/*= a_3.2 */
+	/*@ digits a_3 = a_3.0..2 */
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm15
+	vpandq %zmm15, %zmm2, %zmm16
+	vmovdqu64 (%rdx), %zmm17
+	vpmadd52luq %zmm7, %zmm0, %zmm17	/*= t_4.0 */
+	/*@ columns t_4 = t_4.0 arg2.1 t_4.2 */
+	vpandq %zmm15, %zmm10, %zmm0
+	vmovdqu64 192(%rdx), %zmm18
+	vpmadd52luq %zmm7, %zmm1, %zmm18	/*= t_5.0 */
+	/*@ columns t_5 = t_5.0 arg2.4 t_5.2 */
+	vpandq %zmm15, %zmm3, %zmm1
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm19
+	vpaddq %zmm19, %zmm16, %zmm16	/*= t_7.0 */
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm20
+	vpaddq %zmm20, %zmm4, %zmm21	/*= t_7.2 */
+	vpsrlq $52, %zmm9, %zmm22
+	vpshrdq $52, %zmm14, %zmm10, %zmm23	/*= a_6.1 */
+	vpsrlq $40, %zmm14, %zmm14	/*= a_6.2 */
+	/*@ digits a_6 = a_6.0..2 */
+	vpaddq %zmm19, %zmm0, %zmm0	/*= t_8.0 */
+	vpaddq %zmm19, %zmm1, %zmm1	/*= t_7.1 */
+	/*@ columns t_7 = t_7.0..2 */
+	vpsraq $52, %zmm16, %zmm24
+	vpaddq 64(%rdi), %zmm22, %zmm22	/*= next_9.1 */
+	vpsrlq $52, %zmm12, %zmm25
+	vpandq %zmm15, %zmm23, %zmm26
+	vpaddq %zmm20, %zmm14, %zmm27	/*= t_8.2 */
+	vpaddq %zmm24, %zmm1, %zmm24	/*= t_10.1 */
+	vpaddq 256(%rdi), %zmm25, %zmm25	/*= next_11.1 */
+	vpsrlq $52, %zmm22, %zmm28
+	vpaddq %zmm19, %zmm26, %zmm26	/*= t_8.1 */
+	/*@ columns t_8 = t_8.0..2 */
+	vpsraq $52, %zmm0, %zmm29
+	vpsraq $52, %zmm24, %zmm24
+	vpsrlq $52, %zmm25, %zmm30
+	vpxorq %zmm31, %zmm31, %zmm31
+	vpmadd52luq %zmm17, %zmm9, %zmm31
+	vpaddq %zmm28, %zmm6, %zmm6	/*= next_9.2 */
+	/*@ digits next_9 = next_1.0 next_9.1..2 */
+	vpaddq %zmm29, %zmm26, %zmm28	/*= t_12.1 */
+	vpaddq %zmm24, %zmm21, %zmm24	/*= t_10.2 */
+	/*@ digits t_10 = t_7.0 t_10.1..2 */
+	vpaddq %zmm30, %zmm8, %zmm8	/*= next_11.2 */
+	/*@ digits next_11 = next_2.0 next_11.1..2 */
+	vpsraq $52, %zmm28, %zmm28
+	vpsrlq $63, %zmm24, %zmm24
+	vpsrlq $52, %zmm17, %zmm29
+	vpaddq %zmm28, %zmm27, %zmm28	/*= t_12.2 */
+	/*@ digits t_12 = t_8.0 t_12.1..2 */
+	vpsrlq $52, %zmm18, %zmm30
+	vpmadd52luq %zmm15, %zmm24, %zmm16	/*= t_13.0 */
+	vpmadd52luq %zmm15, %zmm24, %zmm1	/*= t_13.1 */
+	vpaddq 64(%rdx), %zmm29, %zmm29	/*= t_16.1 */
+	vpmadd52luq %zmm5, %zmm24, %zmm21	/*= t_13.2 */
+	/*@ columns t_13 = t_13.0..2 */
+	vpsrlq $63, %zmm28, %zmm24
+	vpaddq 256(%rdx), %zmm30, %zmm28	/*= t_17.1 */
+	vpxorq %zmm30, %zmm30, %zmm30
+	vpmadd52luq %zmm18, %zmm12, %zmm30
+	vpsrlq $52, %zmm29, %zmm20
+	vpxorq %zmm19, %zmm19, %zmm19
+	vpmadd52luq %zmm29, %zmm9, %zmm19
+	vpmadd52luq %zmm15, %zmm24, %zmm0	/*= t_15.0 */
+	vpmadd52luq %zmm15, %zmm24, %zmm26	/*= t_15.1 */
+	vpsrlq $52, %zmm28, %zmm15
+	vmovdqu64 %zmm30, (%rax)
+	vmovdqu64 p127_1_constants_8x_all_ones(%rip), %zmm30
+	vpaddq %zmm30, %zmm16, %zmm16	/*= t_14.0 */
+	/*@ columns t_14 = t_14.0 t_13.1..2 */
+	vpmadd52luq %zmm5, %zmm24, %zmm27	/*= t_15.2 */
+	/*@ columns t_15 = t_15.0..2 */
+	vpaddq %zmm20, %zmm11, %zmm11	/*= t_16.2 */
+	/*@ digits t_16 = t_4.0 t_16.1..2 */
+	vpxorq %zmm20, %zmm20, %zmm20
+	vpmadd52luq %zmm28, %zmm12, %zmm20
+	vpaddq %zmm15, %zmm13, %zmm13	/*= t_17.2 */
+	/*@ digits t_17 = t_5.0 t_17.1..2 */
+	vpsraq $52, %zmm16, %zmm15
+	vpxorq %zmm16, %zmm16, %zmm16
+	vpmadd52luq %zmm11, %zmm9, %zmm16
+	vpmadd52huq %zmm17, %zmm9, %zmm19
+	vpaddq %zmm30, %zmm0, %zmm0	/*= t_18.0 */
+	/*@ columns t_18 = t_18.0 t_15.1..2 */
+	vpxorq %zmm24, %zmm24, %zmm24
+	vpmadd52huq %zmm11, %zmm9, %zmm24
+	vpxorq %zmm30, %zmm30, %zmm30
+	vpmadd52huq %zmm11, %zmm22, %zmm30
+	vpaddq %zmm15, %zmm1, %zmm1	/*= t_19.1 */
+	vpxorq %zmm15, %zmm15, %zmm15
+	vpmadd52luq %zmm13, %zmm12, %zmm15
+	vpmadd52huq %zmm18, %zmm12, %zmm20
+	vpsraq $52, %zmm0, %zmm0
+	vpxorq %zmm5, %zmm5, %zmm5
+	vpmadd52huq %zmm13, %zmm12, %zmm5
+	vmovdqu64 %zmm31, 64(%rax)
+	vpxorq %zmm31, %zmm31, %zmm31
+	vpmadd52huq %zmm13, %zmm25, %zmm31
+	vpsraq $52, %zmm1, %zmm1
+	vpmadd52huq %zmm29, %zmm9, %zmm16
+	vpmadd52luq %zmm17, %zmm22, %zmm19
+	vpaddq %zmm0, %zmm26, %zmm0	/*= t_20.1 */
+	vpmadd52luq %zmm11, %zmm22, %zmm24
+	vpmadd52luq %zmm11, %zmm6, %zmm30
+	vpaddq %zmm1, %zmm21, %zmm1	/*= t_19.2 */
+	/*@ digits t_19 = t_14.0 t_19.1..2 */
+	vpmadd52huq %zmm28, %zmm12, %zmm15
+	vpmadd52luq %zmm18, %zmm25, %zmm20
+	vpsraq $52, %zmm0, %zmm0
+	vpmadd52luq %zmm13, %zmm25, %zmm5
+	vpmadd52luq %zmm13, %zmm8, %zmm31
+	vpsraq $63, %zmm1, %zmm1
+	vpmadd52luq %zmm29, %zmm22, %zmm16
+	vpaddq %zmm0, %zmm27, %zmm0	/*= t_20.2 */
+	/*@ digits t_20 = t_18.0 t_20.1..2 */
+	vpmadd52huq %zmm29, %zmm22, %zmm24
+	vpmadd52huq %zmm29, %zmm6, %zmm30
+	vpternlogq $184, %zmm7, %zmm1, %zmm2	/*= t_21.0 */
+	vmovdqu64 p127_1_constants_8x_zero(%rip), %zmm11
+	vpternlogq $184, %zmm11, %zmm1, %zmm3	/*= t_21.1 */
+	vpternlogq $184, %zmm11, %zmm1, %zmm4	/*= t_21.2 */
+	/*@ digits t_21 = t_21.0..2 */
+	vpmadd52luq %zmm28, %zmm25, %zmm15
+	vpsraq $63, %zmm0, %zmm0
+	vpmadd52huq %zmm28, %zmm25, %zmm5
+	vpmadd52huq %zmm28, %zmm8, %zmm31
+	vmovdqu64 %zmm11, %zmm13
+	vpmadd52luq %zmm2, %zmm9, %zmm13
+	vmovdqu64 %zmm11, %zmm21
+	vpmadd52luq %zmm3, %zmm9, %zmm21
+	vmovdqu64 %zmm11, %zmm26
+	vpmadd52luq %zmm4, %zmm9, %zmm26
+	vmovdqu64 %zmm11, %zmm27
+	vpmadd52huq %zmm4, %zmm9, %zmm27
+	vpternlogq $184, %zmm7, %zmm0, %zmm10	/*= t_22.0 */
+	vpternlogq $184, %zmm11, %zmm0, %zmm23	/*= t_22.1 */
+	vmovdqu64 %zmm11, %zmm7
+	vpmadd52huq %zmm4, %zmm22, %zmm7
+	vpternlogq $184, %zmm11, %zmm0, %zmm14	/*= t_22.2 */
+	/*@ digits t_22 = t_22.0..2 */
+	vpmadd52huq %zmm17, %zmm22, %zmm16
+	vpmadd52luq %zmm29, %zmm6, %zmm24
+	vpmadd52huq %zmm18, %zmm25, %zmm15
+	vpmadd52huq %zmm2, %zmm9, %zmm21
+	vpmadd52luq %zmm28, %zmm8, %zmm5
+	vpmadd52huq %zmm3, %zmm9, %zmm26
+	vpmadd52luq %zmm4, %zmm22, %zmm27
+	vpmadd52luq %zmm4, %zmm6, %zmm7
+	vmovdqu64 %zmm11, %zmm4
+	vpmadd52luq %zmm10, %zmm12, %zmm4
+	vpmadd52luq %zmm17, %zmm6, %zmm16
+	vpmadd52huq %zmm17, %zmm6, %zmm24
+	vpmadd52luq %zmm2, %zmm22, %zmm21
+	vmovdqu64 %zmm11, %zmm9
+	vpmadd52luq %zmm23, %zmm12, %zmm9
+	vpmadd52luq %zmm3, %zmm22, %zmm26
+	vpmadd52huq %zmm3, %zmm22, %zmm27
+	vpmadd52huq %zmm3, %zmm6, %zmm7
+	vmovdqu64 %zmm11, %zmm17
+	vpmadd52luq %zmm14, %zmm12, %zmm17
+	vmovdqu64 %zmm11, %zmm28
+	vpmadd52huq %zmm14, %zmm12, %zmm28
+	vmovdqu64 %zmm11, %zmm29
+	vpmadd52huq %zmm14, %zmm25, %zmm29
+	vpmadd52huq %zmm10, %zmm12, %zmm9
+	vmovdqu64 %zmm4, 128(%rax)
+	vpsrlq $52, %zmm24, %zmm4
+	vmovdqu64 %zmm0, 192(%rax)
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm0
+	vmovdqu64 %zmm20, 256(%rax)
+	vmovdqu64 64(%rax), %zmm20
+	vpmadd52luq %zmm0, %zmm24, %zmm20	/*= t_23.0 */
+	vpmadd52huq %zmm2, %zmm22, %zmm26
+	vpmadd52luq %zmm3, %zmm6, %zmm27
+	vpmadd52huq %zmm23, %zmm12, %zmm17
+	vpaddq %zmm4, %zmm30, %zmm3
+	vpmadd52huq %zmm0, %zmm24, %zmm19
+	vpmadd52luq %zmm14, %zmm25, %zmm28
+	vpmadd52luq %zmm14, %zmm8, %zmm29
+	vpmadd52luq %zmm10, %zmm25, %zmm9
+	vpmadd52huq %zmm0, %zmm3, %zmm16	/*= t_23.2 */
+	vpternlogq $184, %zmm11, %zmm1, %zmm20	/*= r_24.0 */
+	vpmadd52luq %zmm2, %zmm6, %zmm26
+	vpmadd52huq %zmm2, %zmm6, %zmm27
+	vpmadd52luq %zmm23, %zmm25, %zmm17
+	vpmadd52luq %zmm0, %zmm3, %zmm19	/*= t_23.1 */
+	/*@ columns t_23 = t_23.0..2 */
+	vpmadd52huq %zmm23, %zmm25, %zmm28
+	vpmadd52huq %zmm23, %zmm8, %zmm29
+	vpternlogq $184, %zmm11, %zmm1, %zmm16	/*= r_24.2 */
+	vpmadd52luq %zmm18, %zmm8, %zmm15
+	vpmadd52huq %zmm18, %zmm8, %zmm5
+	vpsrlq $52, %zmm27, %zmm2
+	vpmadd52luq %zmm0, %zmm27, %zmm13	/*= next_26.0 */
+	vpmadd52huq %zmm0, %zmm27, %zmm21
+	vpmadd52huq %zmm10, %zmm25, %zmm17
+	vpternlogq $184, %zmm11, %zmm1, %zmm19	/*= r_24.1 */
+	/*@ columns r_24 = r_24.0..2 */
+	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm16, %zmm1	/*= t_25.2 */
+	vpsrlq $23, %zmm16, %zmm3
+	vpaddq %zmm2, %zmm7, %zmm2
+	vpmadd52luq %zmm23, %zmm8, %zmm28
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm3, %zmm20	/*= t_25.0 */
+	/*@ columns t_25 = t_25.0 r_24.1 t_25.2 */
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm3
+	vpaddq %zmm3, %zmm19, %zmm4	/*= t_27.1 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm1, %zmm1	/*= t_27.2 */
+	vpsrlq $52, %zmm5, %zmm6
+	vpmadd52luq %zmm0, %zmm2, %zmm21	/*= next_26.1 */
+	vpmadd52huq %zmm0, %zmm2, %zmm26	/*= next_26.2 */
+	/*@ columns next_26 = next_26.0..2 */
+	vmovdqu64 %zmm13, (%rdi)
+	vpmadd52luq %zmm10, %zmm8, %zmm17
+	vpaddq %zmm6, %zmm31, %zmm2
+	vmovdqu64 (%rax), %zmm6
+	vpmadd52luq %zmm0, %zmm5, %zmm6	/*= t_28.0 */
+	vpmadd52huq %zmm10, %zmm8, %zmm28
+	vmovdqu64 256(%rax), %zmm7
+	vpmadd52huq %zmm0, %zmm5, %zmm7
+	vpaddq %zmm3, %zmm20, %zmm5	/*= t_27.0 */
+	/*@ columns t_27 = t_27.0..2 */
+	vpmadd52huq %zmm0, %zmm2, %zmm15	/*= t_28.2 */
+	vmovdqu64 %zmm26, 128(%rdi)
+	vmovdqu64 %zmm21, 64(%rdi)
+	vpsraq $52, %zmm5, %zmm8
+	vmovdqu64 192(%rax), %zmm10
+	vpternlogq $184, %zmm11, %zmm10, %zmm6	/*= r_31.0 */
+	vpsrlq $52, %zmm28, %zmm12
+	vmovdqu64 128(%rax), %zmm13
+	vpmadd52luq %zmm0, %zmm28, %zmm13	/*= next_29.0 */
+	vpmadd52huq %zmm0, %zmm28, %zmm9
+	vpaddq %zmm8, %zmm4, %zmm8	/*= t_30.1 */
+	vpmadd52luq %zmm0, %zmm2, %zmm7	/*= t_28.1 */
+	/*@ columns t_28 = t_28.0..2 */
+	vpternlogq $184, %zmm11, %zmm10, %zmm15	/*= r_31.2 */
+	vpaddq %zmm12, %zmm29, %zmm2
+	vpsraq $52, %zmm8, %zmm8
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm12
+	vpandq %zmm12, %zmm15, %zmm14	/*= t_32.2 */
+	vpsrlq $23, %zmm15, %zmm15
+	vpmadd52luq %zmm0, %zmm2, %zmm9	/*= next_29.1 */
+	vpmadd52huq %zmm0, %zmm2, %zmm17	/*= next_29.2 */
+	/*@ columns next_29 = next_29.0..2 */
+	vmovdqu64 %zmm13, 192(%rdi)
+	vpaddq %zmm8, %zmm1, %zmm0	/*= t_30.2 */
+	/*@ digits t_30 = t_27.0 t_30.1..2 */
+	vpternlogq $184, %zmm11, %zmm10, %zmm7	/*= r_31.1 */
+	/*@ columns r_31 = r_31.0..2 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm15, %zmm6	/*= t_32.0 */
+	/*@ columns t_32 = t_32.0 r_31.1 t_32.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm14, %zmm2	/*= t_33.2 */
+	vpsrlq $63, %zmm0, %zmm0
+	vpaddq %zmm3, %zmm7, %zmm7	/*= t_33.1 */
+	vmovdqu64 %zmm17, 320(%rdi)
+	vmovdqu64 %zmm9, 256(%rdi)
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm8
+	vpmadd52luq %zmm8, %zmm0, %zmm5	/*= t_34.0 */
+	vpmadd52luq %zmm8, %zmm0, %zmm4	/*= t_34.1 */
+	vpaddq %zmm3, %zmm6, %zmm3	/*= t_33.0 */
+	/*@ columns t_33 = t_33.0..2 */
+	vpmadd52luq %zmm12, %zmm0, %zmm1	/*= t_34.2 */
+	/*@ columns t_34 = t_34.0..2 */
+	vpsraq $52, %zmm3, %zmm0
+	vpsraq $52, %zmm5, %zmm6
+	vpsllq $12, %zmm5, %zmm5
+	vpaddq %zmm0, %zmm7, %zmm0	/*= t_35.1 */
+	vpaddq %zmm6, %zmm4, %zmm4	/*= t_36.1 */
+	vpsraq $52, %zmm0, %zmm0
+	vpsraq $52, %zmm4, %zmm6
+	vpshrdq $12, %zmm4, %zmm5, %zmm5
+	vpaddq %zmm0, %zmm2, %zmm0	/*= t_35.2 */
+	/*@ digits t_35 = t_33.0 t_35.1..2 */
+	vpsllq $12, %zmm4, %zmm4
+	vpaddq %zmm6, %zmm1, %zmm1	/*= t_36.2 */
+	/*@ digits t_36 = t_34.0 t_36.1..2 */
+	vpsrlq $63, %zmm0, %zmm0
+	vpshrdq $24, %zmm1, %zmm4, %zmm1
+	vpmadd52luq %zmm8, %zmm0, %zmm3	/*= t_37.0 */
+	vpmadd52luq %zmm8, %zmm0, %zmm7	/*= t_37.1 */
+	vpmadd52luq %zmm12, %zmm0, %zmm2	/*= t_37.2 */
+	/*@ columns t_37 = t_37.0..2 */
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm0
+	vmovdqu64 %zmm5, %zmm4
+	vpermt2q %zmm1, %zmm0, %zmm4
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm6
+	vpermt2q %zmm1, %zmm6, %zmm5
+	vpsraq $52, %zmm3, %zmm1
+	vpsllq $12, %zmm3, %zmm3
+	vpaddq %zmm1, %zmm7, %zmm1	/*= t_38.1 */
+	vmovdqu64 %zmm4, (%rsi)
+	vmovdqu64 %zmm5, 64(%rsi)
+	vpsraq $52, %zmm1, %zmm4
+	vpshrdq $12, %zmm1, %zmm3, %zmm3
+	vpsllq $12, %zmm1, %zmm1
+	vpaddq %zmm4, %zmm2, %zmm2	/*= t_38.2 */
+	/*@ digits t_38 = t_37.0 t_38.1..2 */
+	vpshrdq $24, %zmm2, %zmm1, %zmm1
+	vmovdqu64 %zmm3, %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2
+	vpermt2q %zmm1, %zmm6, %zmm3
+	vmovdqu64 %zmm2, 128(%rsi)
+	vmovdqu64 %zmm3, 192(%rsi)
+	vzeroupper
+	add $376, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 47, 0
+
+/* r = 1/a in n rows of 16, and last_r = 1/last_a in one more; saved is room for n rows
+ * rdi: r[32], rsi: a[32], rdx: n, rcx: saved[48], r8: last_r[32], r9: last_a[32] */
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_rows, 6, 2176
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_rows
+.p2align 6
+p127_1_ifma_batch16_fe_inv_rows:
+	.cfi_startproc
+	endbr64
+	sub $1736, %rsp
+	.cfi_def_cfa_offset 1744
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov %rcx, 24(%rsp)
+	mov %r8, 32(%rsp)
+	mov %r9, 40(%rsp)
+	lea 616(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 1000(%rsp)
+	lea 1064(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 1448(%rsp)
+	mov $0, %eax
+1:
+	mov %rax, 1720(%rsp)
+	mov $1, %eax
+	lea (%rsp), %r10
+	mov 1720(%rsp), %r11
+	imul $16, %r11, %r11
+	add %r11, %r10
+	mov %rax, 48(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 1720(%rsp), %r11
+	imul $16, %r11, %r11
+	add %r11, %r10
+	mov %rax, 56(%r10)
+	lea (%rsp), %r10
+	mov 1720(%rsp), %rax
+	imul $16, %rax, %rax
+	add %rax, %r10
+	mov 40(%rsp), %r11
+	mov 1720(%rsp), %rax
+	imul $16, %rax, %rax
+	add %rax, %r11
+	mov (%r11), %rax
+	mov %rax, 304(%r10)
+	mov 8(%r11), %rax
+	mov %rax, 312(%r10)
+	mov 1720(%rsp), %rax
+	add $1, %rax
+	cmp $16, %rax
+	jne 1b
+	mov 1000(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	call p127_1_ifma_batch16_fe_inv_enter
+	mov 1000(%rsp), %rdi
+	mov 1448(%rsp), %rsi
+	lea 304(%rsp), %rdx
+	call p127_1_ifma_batch16_fe_inv_up
+	mov 16(%rsp), %rax
+	mov %rax, 1456(%rsp)
+	cmp $0, %rax
+	je 2f
+3:
+	mov %rax, 1456(%rsp)
+	mov 1000(%rsp), %rdi
+	mov 24(%rsp), %rsi
+	mov 1456(%rsp), %rax
+	imul $384, %rax, %rax
+	add %rax, %rsi
+	lea -384(%rsi), %rsi
+	mov 8(%rsp), %rdx
+	mov 1456(%rsp), %rax
+	imul $256, %rax, %rax
+	add %rax, %rdx
+	lea -256(%rdx), %rdx
+	call p127_1_ifma_batch16_fe_inv_up
+	mov 1456(%rsp), %rax
+	add $-1, %rax
+	cmp $0, %rax
+	jne 3b
+2:
+	lea 48(%rsp), %rdi
+	mov 1000(%rsp), %rsi
+	call p127_1_ifma_batch16_fe_inv_leave
+	lea 48(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	mov $16, %edx
+	lea 1464(%rsp), %rcx
+	call p127_1_adx_fe_shared_invert_all
+	mov 1000(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	call p127_1_ifma_batch16_fe_inv_enter
+	mov 16(%rsp), %rax
+	mov %rax, 1456(%rsp)
+	cmp $0, %rax
+	je 4f
+5:
+	mov %rax, 1456(%rsp)
+	mov 1000(%rsp), %rdi
+	mov (%rsp), %rsi
+	mov 16(%rsp), %rax
+	imul $256, %rax, %rax
+	add %rax, %rsi
+	mov 1456(%rsp), %rax
+	imul $-256, %rax, %rax
+	add %rax, %rsi
+	mov 24(%rsp), %rdx
+	mov 16(%rsp), %rax
+	imul $384, %rax, %rax
+	add %rax, %rdx
+	mov 1456(%rsp), %rax
+	imul $-384, %rax, %rax
+	add %rax, %rdx
+	mov 8(%rsp), %rcx
+	mov 16(%rsp), %rax
+	imul $256, %rax, %rax
+	add %rax, %rcx
+	mov 1456(%rsp), %rax
+	imul $-256, %rax, %rax
+	add %rax, %rcx
+	call p127_1_ifma_batch16_fe_inv_down
+	mov 1456(%rsp), %rax
+	add $-1, %rax
+	cmp $0, %rax
+	jne 5b
+4:
+	mov 1000(%rsp), %rdi
+	mov 32(%rsp), %rsi
+	mov 1448(%rsp), %rdx
+	lea 304(%rsp), %rcx
+	call p127_1_ifma_batch16_fe_inv_down
+	add $1736, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe_inv_rows, 1, 11, 2, 0, 11, 1, 217, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, in lanes
+ * rdi: r[2], rsi: a[2], rdx: n */
+ECGEN_EXPORT p127_1_ifma_fe_shared_batch_inv, 3, 49504
+ECGEN_BEGIN p127_1_ifma_fe_shared_batch_inv
+.p2align 6
+p127_1_ifma_fe_shared_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 8168
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 12248
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 16328
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 20408
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 24488
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 28568
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 32648
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 36728
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 40808
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 44888
+	movq $0, (%rsp)	/* touches this page */
+	sub $2440, %rsp
+	.cfi_def_cfa_offset 47328
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	lea 80(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 47312(%rsp)
+	mov 16(%rsp), %rax
+	add $-1985, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $123, %edx
+	mov 47312(%rsp), %rcx
+	mov (%rsp), %r8
+	lea 31488(%r8), %r8
+	mov 8(%rsp), %r9
+	lea 31488(%r9), %r9
+	call p127_1_ifma_batch16_fe_inv_rows
+	mov (%rsp), %rax
+	add $31744, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $31744, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-1984, %rax
+	mov %rax, 16(%rsp)
+	add $-1985, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov 16(%rsp), %rax
+	add $-160, %rax
+	shr $63, %rax
+	cmp $0, %rax
+	je 3f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov 47312(%rsp), %rcx
+	call p127_1_adx_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 4f
+3:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	add $-1, %rdx
+	shr $4, %rdx
+	mov 47312(%rsp), %rcx
+	mov (%rsp), %r8
+	mov 16(%rsp), %rax
+	imul $16, %rax, %rax
+	add %rax, %r8
+	lea -256(%r8), %r8
+	mov 8(%rsp), %r9
+	mov 16(%rsp), %rax
+	imul $16, %rax, %rax
+	add %rax, %r9
+	lea -256(%r9), %r9
+	call p127_1_ifma_batch16_fe_inv_rows
+4:
+	add $47320, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_fe_shared_batch_inv, 1, 176, 24, 0, 176, 1, 49, 1, 161, 1, 254, 1, 146, 1, 254, 1, 131, 1, 254, 1, 116, 1, 254, 1, 101, 1, 254, 1, 86, 1, 254, 1, 71, 1, 254, 1, 56, 1, 254, 1, 41, 1, 254, 1, 26, 1, 254, 1, 11, 1, 254, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[2], rsi: a[2], rdx: n */
+ECGEN_EXPORT p127_1_ifma_fe_batch_inv, 3, 49536
+ECGEN_BEGIN p127_1_ifma_fe_batch_inv
+.p2align 6
+p127_1_ifma_fe_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-160, %rax
+	shr $63, %rax
+	cmp $0, %rax
+	je 1f
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 3f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p127_1_adx_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 4f
+3:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_adx_fe_shared_inv_pieces
+4:
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_ifma_fe_shared_batch_inv
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 /* 8 times: r = a + b
  * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
  * rdi: r[16], rsi: a[16], rdx: b[16]
@@ -9676,11 +10885,11 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe_add
 p127_1_ifma_batch8_fe_add:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
 	vmovdqu64 (%rsi), %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
 	vmovdqu64 64(%rdx), %zmm1
@@ -9691,7 +10900,7 @@ p127_1_ifma_batch8_fe_add:
 	vpshrdq $52, %zmm4, %zmm2, %zmm1	/*= a_1.1 */
 	vpsrlq $40, %zmm4, %zmm3	/*= a_1.2 */
 	/*@ digits a_1 = a_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm4
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm4
 	vpandq %zmm4, %zmm2, %zmm2
 	vpshrdq $52, %zmm0, %zmm5, %zmm6	/*= b_2.1 */
 	vpsrlq $40, %zmm0, %zmm0	/*= b_2.2 */
@@ -9703,14 +10912,14 @@ p127_1_ifma_batch8_fe_add:
 	vpaddq %zmm0, %zmm3, %zmm0	/*= r_3.2 */
 	vpaddq %zmm6, %zmm1, %zmm1	/*= r_3.1 */
 	/*@ columns r_3 = r_3.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm3
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm3
 	vpandq %zmm3, %zmm0, %zmm5	/*= t_4.2 */
 	vpsrlq $23, %zmm0, %zmm0
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm0, %zmm2	/*= t_4.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm0, %zmm2	/*= t_4.0 */
 	/*@ columns t_4 = t_4.0 r_3.1 t_4.2 */
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm0
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm0
 	vpaddq %zmm0, %zmm1, %zmm1	/*= t_5.1 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm5, %zmm5	/*= t_5.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm5, %zmm5	/*= t_5.2 */
 	vpaddq %zmm0, %zmm2, %zmm0	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0..2 */
 	vpsraq $52, %zmm0, %zmm2
@@ -9732,10 +10941,10 @@ p127_1_ifma_batch8_fe_add:
 	vpaddq %zmm2, %zmm5, %zmm2	/*= t_8.2 */
 	/*@ digits t_8 = t_7.0 t_8.1..2 */
 	vpshrdq $24, %zmm2, %zmm1, %zmm1
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm2
 	vmovdqu64 %zmm0, %zmm3
 	vpermt2q %zmm1, %zmm2, %zmm3
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm2
 	vpermt2q %zmm1, %zmm2, %zmm0
 	vmovdqu64 %zmm3, (%rdi)
 	vmovdqu64 %zmm0, 64(%rdi)
@@ -9754,11 +10963,11 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe_sub
 p127_1_ifma_batch8_fe_sub:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
 	vmovdqu64 (%rsi), %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
 	vmovdqu64 64(%rdx), %zmm1
@@ -9769,7 +10978,7 @@ p127_1_ifma_batch8_fe_sub:
 	vpshrdq $52, %zmm4, %zmm2, %zmm1	/*= a_1.1 */
 	vpsrlq $40, %zmm4, %zmm3	/*= a_1.2 */
 	/*@ digits a_1 = a_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm4
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm4
 	vpandq %zmm4, %zmm2, %zmm2
 	vpshrdq $52, %zmm0, %zmm5, %zmm6	/*= b_2.1 */
 	vpsrlq $40, %zmm0, %zmm0	/*= b_2.2 */
@@ -9781,19 +10990,19 @@ p127_1_ifma_batch8_fe_sub:
 	vpsubq %zmm0, %zmm3, %zmm0	/*= r_3.2 */
 	vpsubq %zmm6, %zmm1, %zmm1	/*= r_3.1 */
 	/*@ columns r_3 = r_3.0..2 */
-	vmovdqu64 p127_1_constants_4+576(%rip), %zmm3
+	vmovdqu64 p127_1_constants_8x_0x1ffffffffffffe(%rip), %zmm3
 	vpaddq %zmm3, %zmm2, %zmm2	/*= t_4.0 */
-	vpaddq p127_1_constants_4+640(%rip), %zmm0, %zmm0	/*= t_4.2 */
+	vpaddq p127_1_constants_8x_0xfffffe(%rip), %zmm0, %zmm0	/*= t_4.2 */
 	vpaddq %zmm3, %zmm1, %zmm1	/*= t_4.1 */
 	/*@ columns t_4 = t_4.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm3
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm3
 	vpandq %zmm3, %zmm0, %zmm5	/*= t_5.2 */
 	vpsrlq $23, %zmm0, %zmm0
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm0, %zmm2	/*= t_5.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm0, %zmm2	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0 t_4.1 t_5.2 */
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm0
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm0
 	vpaddq %zmm0, %zmm1, %zmm1	/*= t_6.1 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm5, %zmm5	/*= t_6.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm5, %zmm5	/*= t_6.2 */
 	vpaddq %zmm0, %zmm2, %zmm0	/*= t_6.0 */
 	/*@ columns t_6 = t_6.0..2 */
 	vpsrlq $52, %zmm0, %zmm2
@@ -9815,10 +11024,10 @@ p127_1_ifma_batch8_fe_sub:
 	vpaddq %zmm2, %zmm5, %zmm2	/*= t_9.2 */
 	/*@ digits t_9 = t_8.0 t_9.1..2 */
 	vpshrdq $24, %zmm2, %zmm1, %zmm1
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm2
 	vmovdqu64 %zmm0, %zmm3
 	vpermt2q %zmm1, %zmm2, %zmm3
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm2
 	vpermt2q %zmm1, %zmm2, %zmm0
 	vmovdqu64 %zmm3, (%rdi)
 	vmovdqu64 %zmm0, 64(%rdi)
@@ -9837,11 +11046,11 @@ ECGEN_BEGIN p127_1_ifma_batch16_fe_mul
 p127_1_ifma_batch16_fe_mul:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
 	vmovdqu64 (%rsi), %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
 	vmovdqu64 64(%rdx), %zmm1
@@ -9916,7 +11125,7 @@ p127_1_ifma_batch16_fe_mul:
 	vpmadd52luq %zmm9, %zmm8, %zmm19
 	vpmadd52huq %zmm9, %zmm8, %zmm20
 	vpsrlq $52, %zmm15, %zmm0
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm1
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm1
 	vpmadd52luq %zmm1, %zmm15, %zmm10	/*= r_5.0 */
 	vpmadd52huq %zmm1, %zmm15, %zmm12
 	vpaddq %zmm0, %zmm16, %zmm0
@@ -9930,15 +11139,15 @@ p127_1_ifma_batch16_fe_mul:
 	vpmadd52luq %zmm1, %zmm0, %zmm18	/*= r_6.1 */
 	vpmadd52huq %zmm1, %zmm0, %zmm19	/*= r_6.2 */
 	/*@ columns r_6 = r_6.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm0
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm0
 	vpandq %zmm0, %zmm13, %zmm1	/*= t_7.2 */
 	vpsrlq $23, %zmm13, %zmm2
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm3
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm3
 	vpaddq %zmm3, %zmm12, %zmm4	/*= t_9.1 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm5
 	vpmadd52luq %zmm5, %zmm2, %zmm10	/*= t_7.0 */
 	/*@ columns t_7 = t_7.0 r_5.1 t_7.2 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm2
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm2
 	vpaddq %zmm2, %zmm1, %zmm1	/*= t_9.2 */
 	vpandq %zmm0, %zmm19, %zmm6	/*= t_8.2 */
 	vpsrlq $23, %zmm19, %zmm7
@@ -9961,7 +11170,7 @@ p127_1_ifma_batch16_fe_mul:
 	vpsrlq $63, %zmm6, %zmm6
 	vpaddq %zmm7, %zmm2, %zmm7	/*= t_12.2 */
 	/*@ digits t_12 = t_10.0 t_12.1..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm9
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm9
 	vpmadd52luq %zmm9, %zmm6, %zmm5	/*= t_13.0 */
 	vpmadd52luq %zmm9, %zmm6, %zmm4	/*= t_13.1 */
 	vpsrlq $63, %zmm7, %zmm7
@@ -9988,10 +11197,10 @@ p127_1_ifma_batch16_fe_mul:
 	vpshrdq $24, %zmm1, %zmm0, %zmm0
 	vpaddq %zmm6, %zmm2, %zmm1	/*= t_16.2 */
 	/*@ digits t_16 = t_14.0 t_16.1..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm2
 	vmovdqu64 %zmm5, %zmm6
 	vpermt2q %zmm0, %zmm2, %zmm6
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm7
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm0, %zmm7, %zmm5
 	vpshrdq $24, %zmm1, %zmm4, %zmm0
 	vmovdqu64 %zmm3, %zmm1
@@ -10016,11 +11225,11 @@ ECGEN_BEGIN p127_1_ifma_batch16_fe_sqr
 p127_1_ifma_batch16_fe_sqr:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
 	vmovdqu64 (%rsi), %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
 	vmovdqu64 192(%rsi), %zmm1
@@ -10075,7 +11284,7 @@ p127_1_ifma_batch16_fe_sqr:
 	vpmadd52luq %zmm6, %zmm6, %zmm0
 	vpmadd52huq %zmm6, %zmm6, %zmm1
 	vpsrlq $52, %zmm5, %zmm6
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm10
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm10
 	vpmadd52luq %zmm10, %zmm5, %zmm4	/*= r_3.0 */
 	vpmadd52huq %zmm10, %zmm5, %zmm8
 	vpaddq %zmm6, %zmm11, %zmm5
@@ -10089,15 +11298,15 @@ p127_1_ifma_batch16_fe_sqr:
 	vpmadd52luq %zmm10, %zmm1, %zmm2	/*= r_4.1 */
 	vpmadd52huq %zmm10, %zmm1, %zmm0	/*= r_4.2 */
 	/*@ columns r_4 = r_4.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm1
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm1
 	vpandq %zmm1, %zmm9, %zmm3	/*= t_5.2 */
 	vpsrlq $23, %zmm9, %zmm5
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm6
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm6
 	vpaddq %zmm6, %zmm8, %zmm8	/*= t_7.1 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm9
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm9
 	vpmadd52luq %zmm9, %zmm5, %zmm4	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0 r_3.1 t_5.2 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm5
 	vpaddq %zmm5, %zmm3, %zmm3	/*= t_7.2 */
 	vpandq %zmm1, %zmm0, %zmm10	/*= t_6.2 */
 	vpsrlq $23, %zmm0, %zmm0
@@ -10120,7 +11329,7 @@ p127_1_ifma_batch16_fe_sqr:
 	vpsrlq $63, %zmm5, %zmm5
 	vpaddq %zmm7, %zmm0, %zmm7	/*= t_10.2 */
 	/*@ digits t_10 = t_8.0 t_10.1..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm9
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm9
 	vpmadd52luq %zmm9, %zmm5, %zmm4	/*= t_11.0 */
 	vpmadd52luq %zmm9, %zmm5, %zmm8	/*= t_11.1 */
 	vpsrlq $63, %zmm7, %zmm7
@@ -10147,10 +11356,10 @@ p127_1_ifma_batch16_fe_sqr:
 	vpshrdq $24, %zmm3, %zmm1, %zmm1
 	vpaddq %zmm5, %zmm0, %zmm0	/*= t_14.2 */
 	/*@ digits t_14 = t_12.0 t_14.1..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm3
 	vmovdqu64 %zmm4, %zmm5
 	vpermt2q %zmm1, %zmm3, %zmm5
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm7
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm1, %zmm7, %zmm4
 	vpshrdq $24, %zmm0, %zmm2, %zmm0
 	vmovdqu64 %zmm6, %zmm1
@@ -10175,11 +11384,11 @@ ECGEN_BEGIN p127_1_ifma_batch16_fe_scale
 p127_1_ifma_batch16_fe_scale:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_2.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
 	vmovdqu64 (%rsi), %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
 	vpbroadcastq (%rdx), %zmm1	/*= c_1.0 */
@@ -10243,7 +11452,7 @@ p127_1_ifma_batch16_fe_scale:
 	vpmadd52luq %zmm1, %zmm0, %zmm16
 	vpmadd52huq %zmm1, %zmm0, %zmm17
 	vpsrlq $52, %zmm11, %zmm0
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm1
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm1
 	vpmadd52luq %zmm1, %zmm11, %zmm7	/*= r_4.0 */
 	vpmadd52huq %zmm1, %zmm11, %zmm9
 	vpaddq %zmm0, %zmm12, %zmm0
@@ -10257,15 +11466,15 @@ p127_1_ifma_batch16_fe_scale:
 	vpmadd52luq %zmm1, %zmm0, %zmm15	/*= r_5.1 */
 	vpmadd52huq %zmm1, %zmm0, %zmm16	/*= r_5.2 */
 	/*@ columns r_5 = r_5.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm0
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm0
 	vpandq %zmm0, %zmm10, %zmm1	/*= t_6.2 */
 	vpsrlq $23, %zmm10, %zmm2
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm3
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm3
 	vpaddq %zmm3, %zmm9, %zmm4	/*= t_8.1 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm5
 	vpmadd52luq %zmm5, %zmm2, %zmm7	/*= t_6.0 */
 	/*@ columns t_6 = t_6.0 r_4.1 t_6.2 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm2
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm2
 	vpaddq %zmm2, %zmm1, %zmm1	/*= t_8.2 */
 	vpandq %zmm0, %zmm16, %zmm6	/*= t_7.2 */
 	vpsrlq $23, %zmm16, %zmm8
@@ -10288,7 +11497,7 @@ p127_1_ifma_batch16_fe_scale:
 	vpsrlq $63, %zmm6, %zmm6
 	vpaddq %zmm7, %zmm2, %zmm7	/*= t_11.2 */
 	/*@ digits t_11 = t_9.0 t_11.1..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm8
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm8
 	vpmadd52luq %zmm8, %zmm6, %zmm5	/*= t_12.0 */
 	vpmadd52luq %zmm8, %zmm6, %zmm4	/*= t_12.1 */
 	vpmadd52luq %zmm0, %zmm6, %zmm1	/*= t_12.2 */
@@ -10315,17 +11524,17 @@ p127_1_ifma_batch16_fe_scale:
 	vpsllq $12, %zmm4, %zmm1
 	vpaddq %zmm6, %zmm2, %zmm2	/*= t_15.2 */
 	/*@ digits t_15 = t_13.0 t_15.1..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm4
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm4
 	vmovdqu64 %zmm5, %zmm6
 	vpermt2q %zmm0, %zmm4, %zmm6
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm7
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm0, %zmm7, %zmm5
 	vpshrdq $24, %zmm2, %zmm1, %zmm0
 	vmovdqu64 %zmm3, %zmm1
 	vpermt2q %zmm0, %zmm4, %zmm1
 	vpermt2q %zmm0, %zmm7, %zmm3
-	vmovdqu64 %zmm6, (%rdi)
 	vmovdqu64 %zmm5, 64(%rdi)
+	vmovdqu64 %zmm6, (%rdi)
 	vmovdqu64 %zmm1, 128(%rdi)
 	vmovdqu64 %zmm3, 192(%rdi)
 	vzeroupper
@@ -10347,11 +11556,11 @@ p127_1_ifma_batch64_fe_dot:
 	.cfi_def_cfa_offset 640
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 64(%rdi), %zmm1
 	vmovdqu64 (%rdi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2	/*= sums_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm3
 	vmovdqu64 (%rdi), %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
 	vmovdqu64 960(%rsi), %zmm1
@@ -10377,7 +11586,7 @@ p127_1_ifma_batch64_fe_dot:
 	vpshrdq $52, %zmm4, %zmm2, %zmm1	/*= sums_1.1 */
 	vpsrlq $40, %zmm4, %zmm4	/*= sums_1.2 */
 	/*@ digits sums_1 = sums_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm13
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm13
 	vpandq %zmm13, %zmm2, %zmm2
 	vpshrdq $52, %zmm6, %zmm5, %zmm14	/*= a7_2.1 */
 	vpsrlq $40, %zmm6, %zmm6	/*= a7_2.2 */
@@ -10655,7 +11864,7 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq %zmm4, %zmm19, %zmm0
 	vpaddq %zmm9, %zmm8, %zmm1
 	vpsrlq $52, %zmm1, %zmm3
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm4
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm4
 	vpmadd52luq %zmm4, %zmm1, %zmm7	/*= r_18.0 */
 	vpmadd52huq %zmm4, %zmm1, %zmm6
 	vpaddq %zmm3, %zmm2, %zmm1
@@ -10666,14 +11875,14 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq 64(%rax), %zmm6, %zmm2	/*= r_19.1 */
 	vpaddq (%rax), %zmm0, %zmm0	/*= r_19.2 */
 	/*@ columns r_19 = r_19.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm3
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm3
 	vpandq %zmm3, %zmm0, %zmm4	/*= t_20.2 */
 	vpsrlq $23, %zmm0, %zmm0
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm5
 	vpaddq %zmm5, %zmm2, %zmm2	/*= t_21.1 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm0, %zmm1	/*= t_20.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm0, %zmm1	/*= t_20.0 */
 	/*@ columns t_20 = t_20.0 r_19.1 t_20.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm4, %zmm0	/*= t_21.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm4, %zmm0	/*= t_21.2 */
 	vpaddq %zmm5, %zmm1, %zmm1	/*= t_21.0 */
 	/*@ columns t_21 = t_21.0..2 */
 	vpsraq $52, %zmm1, %zmm4
@@ -10682,7 +11891,7 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq %zmm4, %zmm0, %zmm4	/*= t_22.2 */
 	/*@ digits t_22 = t_21.0 t_22.1..2 */
 	vpsrlq $63, %zmm4, %zmm4
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm5
 	vpmadd52luq %zmm5, %zmm4, %zmm1	/*= t_23.0 */
 	vpmadd52luq %zmm5, %zmm4, %zmm2	/*= t_23.1 */
 	vpmadd52luq %zmm3, %zmm4, %zmm0	/*= t_23.2 */
@@ -10696,10 +11905,10 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq %zmm3, %zmm0, %zmm0	/*= t_24.2 */
 	/*@ digits t_24 = t_23.0 t_24.1..2 */
 	vpshrdq $24, %zmm0, %zmm2, %zmm0
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm2
 	vmovdqu64 %zmm1, %zmm3
 	vpermt2q %zmm0, %zmm2, %zmm3
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm2
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm2
 	vpermt2q %zmm0, %zmm2, %zmm1
 	vmovdqu64 %zmm3, (%rdi)
 	vmovdqu64 %zmm1, 64(%rdi)
@@ -10710,639 +11919,2086 @@ p127_1_ifma_batch64_fe_dot:
 	.cfi_endproc
 ECGEN_END p127_1_ifma_batch64_fe_dot, 1, 11, 2, 0, 11, 1, 79, 0
 
-/* saved = running, and running *= a unless a = 0
+/* running = a
  * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: running[48], rsi: saved[48], rdx: a[32]
- * Word multiplications: 400 */
-ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_up, 3, 8
-ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_up
+ * rdi: running[96], rsi: a[64] */
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_enter, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_enter
 .p2align 6
-p127_1_ifma_batch16_fe_inv_up:
+p127_1_ifma_batch16_fe2_inv_enter:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 (%rdi), %zmm0
-	vmovdqu64 %zmm0, %zmm1
-	vmovdqu64 64(%rdi), %zmm2
-	vmovdqu64 128(%rdi), %zmm3
-	vmovdqu64 %zmm3, %zmm4
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm5
-	vmovdqu64 64(%rdx), %zmm6
-	vmovdqu64 (%rdx), %zmm7
-	vpermt2q %zmm6, %zmm5, %zmm7	/*= a_3.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm8
-	vmovdqu64 (%rdx), %zmm9
-	vpermt2q %zmm6, %zmm8, %zmm9
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm6
-	vpandq %zmm6, %zmm3, %zmm10	/*= next_1.2 */
-	vpsrlq $23, %zmm3, %zmm3
-	vmovdqu64 192(%rdi), %zmm11
-	vmovdqu64 %zmm11, %zmm12
-	vmovdqu64 256(%rdi), %zmm13
-	vmovdqu64 320(%rdi), %zmm14
-	vmovdqu64 %zmm14, %zmm15
-	vmovdqu64 192(%rdx), %zmm16
-	vmovdqu64 128(%rdx), %zmm17
-	vpermt2q %zmm16, %zmm5, %zmm17	/*= a_4.0 */
-	vmovdqu64 128(%rdx), %zmm5
-	vpermt2q %zmm16, %zmm8, %zmm5
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm8
-	vpmadd52luq %zmm8, %zmm3, %zmm0	/*= next_1.0 */
-	/*@ columns next_1 = next_1.0 arg0.1 next_1.2 */
-	vpandq %zmm6, %zmm14, %zmm3	/*= next_2.2 */
-	vpsrlq $23, %zmm14, %zmm14
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm16
-	vpandq %zmm16, %zmm7, %zmm18
-	vmovdqu64 %zmm15, 320(%rsi)
-	vpmadd52luq %zmm8, %zmm14, %zmm11	/*= next_2.0 */
-	/*@ columns next_2 = next_2.0 arg0.4 next_2.2 */
-	vpshrdq $52, %zmm9, %zmm7, %zmm14	/*= a_3.1 */
-	vpsrlq $40, %zmm9, %zmm9	/*= a_3.2 */
-	/*@ digits a_3 = a_3.0..2 */
-	vmovdqu64 %zmm1, (%rsi)
-	vmovdqu64 %zmm4, 128(%rsi)
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm1
-	vpaddq %zmm1, %zmm18, %zmm4	/*= t_5.0 */
-	vpsrlq $52, %zmm0, %zmm15
-	vpandq %zmm16, %zmm14, %zmm18
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm19
-	vpaddq %zmm19, %zmm9, %zmm20	/*= t_5.2 */
-	vpshrdq $52, %zmm5, %zmm17, %zmm21	/*= a_4.1 */
-	vpsrlq $40, %zmm5, %zmm5	/*= a_4.2 */
-	/*@ digits a_4 = a_4.0..2 */
-	vpsraq $52, %zmm4, %zmm22
-	vpaddq 64(%rdi), %zmm15, %zmm15	/*= next_7.1 */
-	vmovdqu64 %zmm12, 192(%rsi)
-	vpandq %zmm16, %zmm17, %zmm12
-	vpaddq %zmm1, %zmm18, %zmm18	/*= t_5.1 */
-	/*@ columns t_5 = t_5.0..2 */
-	vpandq %zmm16, %zmm21, %zmm23
-	vpaddq %zmm19, %zmm5, %zmm19	/*= t_6.2 */
-	vpsrlq $52, %zmm11, %zmm24
-	vmovdqu64 %zmm2, 64(%rsi)
-	vpsrlq $52, %zmm15, %zmm2
-	vpaddq %zmm1, %zmm12, %zmm12	/*= t_6.0 */
-	vpaddq %zmm22, %zmm18, %zmm22	/*= t_8.1 */
-	vpaddq %zmm1, %zmm23, %zmm1	/*= t_6.1 */
-	/*@ columns t_6 = t_6.0..2 */
-	vpaddq 256(%rdi), %zmm24, %zmm23	/*= next_9.1 */
-	vpaddq %zmm2, %zmm10, %zmm2	/*= next_7.2 */
-	/*@ digits next_7 = next_1.0 next_7.1..2 */
-	vpsraq $52, %zmm12, %zmm10
-	vpsraq $52, %zmm22, %zmm22
-	vmovdqu64 %zmm13, 256(%rsi)
-	vpsrlq $52, %zmm23, %zmm13
-	vpaddq %zmm10, %zmm1, %zmm10	/*= t_10.1 */
-	vpaddq %zmm22, %zmm20, %zmm22	/*= t_8.2 */
-	/*@ digits t_8 = t_5.0 t_8.1..2 */
-	vpaddq %zmm13, %zmm3, %zmm3	/*= next_9.2 */
-	/*@ digits next_9 = next_2.0 next_9.1..2 */
-	vpsraq $52, %zmm10, %zmm10
-	vpsrlq $63, %zmm22, %zmm13
-	vpaddq %zmm10, %zmm19, %zmm10	/*= t_10.2 */
-	/*@ digits t_10 = t_6.0 t_10.1..2 */
-	vpmadd52luq %zmm16, %zmm13, %zmm4	/*= t_11.0 */
-	vpmadd52luq %zmm16, %zmm13, %zmm18	/*= t_11.1 */
-	vpmadd52luq %zmm6, %zmm13, %zmm20	/*= t_11.2 */
-	/*@ columns t_11 = t_11.0..2 */
-	vpsrlq $63, %zmm10, %zmm10
-	vpmadd52luq %zmm16, %zmm10, %zmm12	/*= t_13.0 */
-	vpmadd52luq %zmm16, %zmm10, %zmm1	/*= t_13.1 */
-	vmovdqu64 p127_1_constants_4+768(%rip), %zmm13
-	vpaddq %zmm13, %zmm4, %zmm4	/*= t_12.0 */
-	/*@ columns t_12 = t_12.0 t_11.1..2 */
-	vpmadd52luq %zmm6, %zmm10, %zmm19	/*= t_13.2 */
-	/*@ columns t_13 = t_13.0..2 */
-	vpsraq $52, %zmm4, %zmm4
-	vpaddq %zmm13, %zmm12, %zmm6	/*= t_14.0 */
-	/*@ columns t_14 = t_14.0 t_13.1..2 */
-	vpaddq %zmm4, %zmm18, %zmm4	/*= t_15.1 */
-	vpsraq $52, %zmm6, %zmm6
-	vpsraq $52, %zmm4, %zmm4
-	vpaddq %zmm6, %zmm1, %zmm1	/*= t_16.1 */
-	vpaddq %zmm4, %zmm20, %zmm4	/*= t_15.2 */
-	/*@ digits t_15 = t_12.0 t_15.1..2 */
-	vpsraq $52, %zmm1, %zmm1
-	vpsraq $63, %zmm4, %zmm4
-	vpaddq %zmm1, %zmm19, %zmm1	/*= t_16.2 */
-	/*@ digits t_16 = t_14.0 t_16.1..2 */
-	vpternlogq $184, %zmm8, %zmm4, %zmm7	/*= t_17.0 */
-	vmovdqu64 p127_1_constants_4+832(%rip), %zmm6
-	vpternlogq $184, %zmm6, %zmm4, %zmm14	/*= t_17.1 */
-	vpternlogq $184, %zmm6, %zmm4, %zmm9	/*= t_17.2 */
-	/*@ digits t_17 = t_17.0..2 */
-	vpsraq $63, %zmm1, %zmm1
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
+	vmovdqu64 64(%rsi), %zmm1
+	vmovdqu64 (%rsi), %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2
+	vmovdqu64 192(%rsi), %zmm3
+	vmovdqu64 128(%rsi), %zmm4
+	vpermt2q %zmm3, %zmm0, %zmm4
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
+	vmovdqu64 (%rsi), %zmm6
+	vpermt2q %zmm1, %zmm5, %zmm6
+	vmovdqu64 128(%rsi), %zmm1
+	vpermt2q %zmm3, %zmm5, %zmm1
+	vmovdqu64 320(%rsi), %zmm3
+	vmovdqu64 256(%rsi), %zmm7
+	vpermt2q %zmm3, %zmm0, %zmm7
+	vmovdqu64 448(%rsi), %zmm8
+	vmovdqu64 384(%rsi), %zmm9
+	vpermt2q %zmm8, %zmm0, %zmm9
+	vmovdqu64 256(%rsi), %zmm0
+	vpermt2q %zmm3, %zmm5, %zmm0
+	vmovdqu64 384(%rsi), %zmm3
+	vpermt2q %zmm8, %zmm5, %zmm3
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
+	vmovdqu64 %zmm2, %zmm8
+	vpermt2q %zmm4, %zmm5, %zmm8	/*= a_re_1.0 */
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
+	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
-	vpmadd52luq %zmm7, %zmm0, %zmm4
-	vmovdqu64 %zmm6, %zmm10
-	vpmadd52luq %zmm14, %zmm0, %zmm10
-	vmovdqu64 %zmm6, %zmm12
-	vpmadd52luq %zmm9, %zmm0, %zmm12
-	vmovdqu64 %zmm6, %zmm13
-	vpmadd52huq %zmm9, %zmm0, %zmm13
-	vpternlogq $184, %zmm8, %zmm1, %zmm17	/*= t_18.0 */
-	vpternlogq $184, %zmm6, %zmm1, %zmm21	/*= t_18.1 */
-	vmovdqu64 %zmm6, %zmm8
-	vpmadd52huq %zmm9, %zmm15, %zmm8
-	vpternlogq $184, %zmm6, %zmm1, %zmm5	/*= t_18.2 */
-	/*@ digits t_18 = t_18.0..2 */
-	vmovdqu64 %zmm6, %zmm1
-	vpmadd52luq %zmm17, %zmm11, %zmm1
-	vmovdqu64 %zmm6, %zmm16
-	vpmadd52luq %zmm21, %zmm11, %zmm16
-	vpmadd52huq %zmm7, %zmm0, %zmm10
-	vmovdqu64 %zmm6, %zmm18
-	vpmadd52luq %zmm5, %zmm11, %zmm18
-	vpmadd52huq %zmm14, %zmm0, %zmm12
-	vpmadd52luq %zmm9, %zmm15, %zmm13
-	vpmadd52luq %zmm9, %zmm2, %zmm8
-	vmovdqu64 %zmm6, %zmm0
-	vpmadd52huq %zmm5, %zmm11, %zmm0
-	vpmadd52huq %zmm17, %zmm11, %zmm16
-	vpmadd52huq %zmm5, %zmm23, %zmm6
-	vpmadd52luq %zmm7, %zmm15, %zmm10
-	vpmadd52huq %zmm21, %zmm11, %zmm18
-	vpmadd52luq %zmm14, %zmm15, %zmm12
-	vpmadd52huq %zmm14, %zmm15, %zmm13
-	vpmadd52huq %zmm14, %zmm2, %zmm8
-	vpmadd52luq %zmm5, %zmm23, %zmm0
-	vpmadd52luq %zmm17, %zmm23, %zmm16
-	vpmadd52luq %zmm5, %zmm3, %zmm6
-	vpmadd52luq %zmm21, %zmm23, %zmm18
-	vpmadd52huq %zmm7, %zmm15, %zmm12
-	vpmadd52luq %zmm14, %zmm2, %zmm13
-	vpmadd52huq %zmm21, %zmm23, %zmm0
-	vpmadd52huq %zmm21, %zmm3, %zmm6
-	vpmadd52huq %zmm17, %zmm23, %zmm18
-	vpmadd52luq %zmm7, %zmm2, %zmm12
-	vpmadd52huq %zmm7, %zmm2, %zmm13
-	vpmadd52luq %zmm21, %zmm3, %zmm0
-	vpmadd52luq %zmm17, %zmm3, %zmm18
-	vpsrlq $52, %zmm13, %zmm2
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm5
-	vpmadd52luq %zmm5, %zmm13, %zmm4	/*= next_19.0 */
-	vpmadd52huq %zmm5, %zmm13, %zmm10
-	vpmadd52huq %zmm17, %zmm3, %zmm0
-	vpaddq %zmm2, %zmm8, %zmm2
-	vpmadd52luq %zmm5, %zmm2, %zmm10	/*= next_19.1 */
-	vpmadd52huq %zmm5, %zmm2, %zmm12	/*= next_19.2 */
-	/*@ columns next_19 = next_19.0..2 */
-	vmovdqu64 %zmm4, (%rdi)
-	vpsrlq $52, %zmm0, %zmm2
-	vpmadd52luq %zmm5, %zmm0, %zmm1	/*= next_20.0 */
-	vpmadd52huq %zmm5, %zmm0, %zmm16
-	vpaddq %zmm2, %zmm6, %zmm0
-	vmovdqu64 %zmm10, 64(%rdi)
-	vmovdqu64 %zmm12, 128(%rdi)
-	vpmadd52luq %zmm5, %zmm0, %zmm16	/*= next_20.1 */
-	vpmadd52huq %zmm5, %zmm0, %zmm18	/*= next_20.2 */
-	/*@ columns next_20 = next_20.0..2 */
-	vmovdqu64 %zmm1, 192(%rdi)
-	vmovdqu64 %zmm16, 256(%rdi)
-	vmovdqu64 %zmm18, 320(%rdi)
+	vpermt2q %zmm1, %zmm5, %zmm4	/*= a_im_2.0 */
+	vpermt2q %zmm1, %zmm10, %zmm6
+	vmovdqu64 %zmm7, %zmm1
+	vpermt2q %zmm9, %zmm5, %zmm1	/*= a_re_3.0 */
+	vpermt2q %zmm9, %zmm10, %zmm7
+	vmovdqu64 %zmm0, %zmm9
+	vpermt2q %zmm3, %zmm5, %zmm9	/*= a_im_4.0 */
+	vpermt2q %zmm3, %zmm10, %zmm0
+	vpshrdq $52, %zmm2, %zmm8, %zmm3	/*= a_re_1.1 */
+	vpsrlq $40, %zmm2, %zmm2	/*= a_re_1.2 */
+	/*@ digits a_re_1 = a_re_1.0..2 */
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm5
+	vpandq %zmm5, %zmm8, %zmm8
+	vpshrdq $52, %zmm6, %zmm4, %zmm10	/*= a_im_2.1 */
+	vpsrlq $40, %zmm6, %zmm6	/*= a_im_2.2 */
+	/*@ digits a_im_2 = a_im_2.0..2 */
+	vpandq %zmm5, %zmm4, %zmm4
+	vpandq %zmm5, %zmm3, %zmm3
+	vmovdqu64 %zmm8, (%rdi)
+	vmovdqu64 %zmm2, 128(%rdi)
+	vpshrdq $52, %zmm7, %zmm1, %zmm2	/*= a_re_3.1 */
+	vpandq %zmm5, %zmm10, %zmm8
+	vmovdqu64 %zmm4, 192(%rdi)
+	vpsrlq $40, %zmm7, %zmm4	/*= a_re_3.2 */
+	/*@ digits a_re_3 = a_re_3.0..2 */
+	vpandq %zmm5, %zmm1, %zmm1
+	vmovdqu64 %zmm3, 64(%rdi)
+	vpandq %zmm5, %zmm2, %zmm2
+	vmovdqu64 %zmm6, 320(%rdi)
+	vpshrdq $52, %zmm0, %zmm9, %zmm3	/*= a_im_4.1 */
+	vmovdqu64 %zmm4, 512(%rdi)
+	vmovdqu64 %zmm8, 256(%rdi)
+	vmovdqu64 %zmm1, 384(%rdi)
+	vpsrlq $40, %zmm0, %zmm0	/*= a_im_4.2 */
+	/*@ digits a_im_4 = a_im_4.0..2 */
+	vmovdqu64 %zmm2, 448(%rdi)
+	vpandq %zmm5, %zmm9, %zmm1
+	vpandq %zmm5, %zmm3, %zmm2
+	vmovdqu64 %zmm0, 704(%rdi)
+	vmovdqu64 %zmm1, 576(%rdi)
+	vmovdqu64 %zmm2, 640(%rdi)
 	vzeroupper
 	ret
 	.cfi_endproc
-ECGEN_END p127_1_ifma_batch16_fe_inv_up, 1, 4, 0, 0
+ECGEN_END p127_1_ifma_batch16_fe2_inv_enter, 1, 4, 0, 0
 
-/* r = running*saved, and running *= a, unless a = 0, for which r = 0
+/* saved = running, and running *= a unless a = 0
  * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: r[32], rsi: running[48], rdx: saved[48], rcx: a[32]
- * Word multiplications: 816 */
-ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_down, 4, 384
-ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_down
+ * rdi: running[96], rsi: saved[96], rdx: a[64]
+ * Word multiplications: 1360 */
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_up, 3, 1280
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_up
 .p2align 6
-p127_1_ifma_batch16_fe_inv_down:
+p127_1_ifma_batch16_fe2_inv_up:
 	.cfi_startproc
 	endbr64
-	sub $376, %rsp
-	.cfi_def_cfa_offset 384
+	sub $1272, %rsp
+	.cfi_def_cfa_offset 1280
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
-	vmovdqu64 64(%rcx), %zmm1
-	vmovdqu64 (%rcx), %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2	/*= a_3.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm3
-	vmovdqu64 (%rcx), %zmm4
-	vpermt2q %zmm1, %zmm3, %zmm4
-	vmovdqu64 128(%rsi), %zmm1
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm5
-	vpandq %zmm5, %zmm1, %zmm6	/*= next_1.2 */
-	vmovdqu64 320(%rsi), %zmm7
-	vpandq %zmm5, %zmm7, %zmm8	/*= next_2.2 */
-	vpsrlq $23, %zmm1, %zmm1
-	vmovdqu64 192(%rcx), %zmm9
-	vmovdqu64 128(%rcx), %zmm10
-	vpermt2q %zmm9, %zmm0, %zmm10	/*= a_6.0 */
-	vmovdqu64 128(%rdx), %zmm0
-	vpandq %zmm5, %zmm0, %zmm11	/*= t_4.2 */
-	vmovdqu64 320(%rdx), %zmm12
-	vpandq %zmm5, %zmm12, %zmm13	/*= t_5.2 */
-	vmovdqu64 128(%rcx), %zmm14
-	vpermt2q %zmm9, %zmm3, %zmm14
-	vpsrlq $23, %zmm7, %zmm3
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm7
-	vmovdqu64 (%rsi), %zmm9
-	vpmadd52luq %zmm7, %zmm1, %zmm9	/*= next_1.0 */
-	/*@ columns next_1 = next_1.0 arg1.1 next_1.2 */
-	vpsrlq $23, %zmm0, %zmm0
-	vpsrlq $23, %zmm12, %zmm1
-	vmovdqu64 192(%rsi), %zmm12
-	vpmadd52luq %zmm7, %zmm3, %zmm12	/*= next_2.0 */
-	/*@ columns next_2 = next_2.0 arg1.4 next_2.2 */
-	vpshrdq $52, %zmm4, %zmm2, %zmm3	/*= a_3.1 */
-	vpsrlq $40, %zmm4, %zmm4	/*= a_3.2 */
-	/*@ digits a_3 = a_3.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm15
-	vpandq %zmm15, %zmm2, %zmm16
-	vmovdqu64 (%rdx), %zmm17
-	vpmadd52luq %zmm7, %zmm0, %zmm17	/*= t_4.0 */
-	/*@ columns t_4 = t_4.0 arg2.1 t_4.2 */
-	vpandq %zmm15, %zmm10, %zmm0
-	vmovdqu64 192(%rdx), %zmm18
-	vpmadd52luq %zmm7, %zmm1, %zmm18	/*= t_5.0 */
-	/*@ columns t_5 = t_5.0 arg2.4 t_5.2 */
-	vpandq %zmm15, %zmm3, %zmm1
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm19
-	vpaddq %zmm19, %zmm16, %zmm16	/*= t_7.0 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm20
-	vpaddq %zmm20, %zmm4, %zmm21	/*= t_7.2 */
-	vpsrlq $52, %zmm9, %zmm22
-	vpshrdq $52, %zmm14, %zmm10, %zmm23	/*= a_6.1 */
-	vpsrlq $40, %zmm14, %zmm14	/*= a_6.2 */
-	/*@ digits a_6 = a_6.0..2 */
-	vpaddq %zmm19, %zmm0, %zmm0	/*= t_8.0 */
-	vpaddq %zmm19, %zmm1, %zmm1	/*= t_7.1 */
-	/*@ columns t_7 = t_7.0..2 */
-	vpsraq $52, %zmm16, %zmm24
-	vpaddq 64(%rsi), %zmm22, %zmm22	/*= next_9.1 */
-	vpsrlq $52, %zmm12, %zmm25
-	vpandq %zmm15, %zmm23, %zmm26
-	vpaddq %zmm20, %zmm14, %zmm27	/*= t_8.2 */
-	vpaddq %zmm24, %zmm1, %zmm24	/*= t_10.1 */
-	vpaddq 256(%rsi), %zmm25, %zmm25	/*= next_11.1 */
-	vpsrlq $52, %zmm22, %zmm28
-	vpaddq %zmm19, %zmm26, %zmm26	/*= t_8.1 */
-	/*@ columns t_8 = t_8.0..2 */
-	vpsraq $52, %zmm0, %zmm29
-	vpsraq $52, %zmm24, %zmm24
-	vpsrlq $52, %zmm25, %zmm30
-	vpxorq %zmm31, %zmm31, %zmm31
-	vpmadd52luq %zmm17, %zmm9, %zmm31
-	vpaddq %zmm28, %zmm6, %zmm6	/*= next_9.2 */
-	/*@ digits next_9 = next_1.0 next_9.1..2 */
-	vpaddq %zmm29, %zmm26, %zmm28	/*= t_12.1 */
-	vpaddq %zmm24, %zmm21, %zmm24	/*= t_10.2 */
-	/*@ digits t_10 = t_7.0 t_10.1..2 */
-	vpaddq %zmm30, %zmm8, %zmm8	/*= next_11.2 */
-	/*@ digits next_11 = next_2.0 next_11.1..2 */
+	vmovdqu64 (%rdi), %zmm0
+	vmovdqu64 64(%rdi), %zmm1
+	vmovdqu64 128(%rdi), %zmm2
+	vmovdqu64 %zmm2, %zmm3
+	vmovdqu64 192(%rdi), %zmm4
+	vmovdqu64 256(%rdi), %zmm5
+	vmovdqu64 320(%rdi), %zmm6
+	vmovdqu64 %zmm6, %zmm7
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm8
+	vmovdqu64 64(%rdx), %zmm9
+	vmovdqu64 (%rdx), %zmm10
+	vpermt2q %zmm9, %zmm8, %zmm10
+	vmovdqu64 192(%rdx), %zmm11
+	vmovdqu64 128(%rdx), %zmm12
+	vpermt2q %zmm11, %zmm8, %zmm12
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm13
+	vmovdqu64 (%rdx), %zmm14
+	vpermt2q %zmm9, %zmm13, %zmm14
+	vmovdqu64 128(%rdx), %zmm9
+	vpermt2q %zmm11, %zmm13, %zmm9
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm11
+	vpandq %zmm11, %zmm2, %zmm15	/*= next_re_1.2 */
+	vpandq %zmm11, %zmm6, %zmm16	/*= next_re_2.2 */
+	vpsrlq $23, %zmm2, %zmm2
+	vpsrlq $23, %zmm6, %zmm6
+	vmovdqu64 384(%rdi), %zmm17
+	vmovdqu64 448(%rdi), %zmm18
+	vmovdqu64 512(%rdi), %zmm19
+	vmovdqu64 576(%rdi), %zmm20
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm21
+	vmovdqu64 (%rdi), %zmm22
+	vpmadd52luq %zmm21, %zmm2, %zmm22	/*= next_re_1.0 */
+	/*@ columns next_re_1 = next_re_1.0 arg0.1 next_re_1.2 */
+	vmovdqu64 192(%rdi), %zmm2
+	vpmadd52luq %zmm21, %zmm6, %zmm2	/*= next_re_2.0 */
+	/*@ columns next_re_2 = next_re_2.0 arg0.4 next_re_2.2 */
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm6
+	vmovdqu64 %zmm10, %zmm23
+	vpermt2q %zmm12, %zmm6, %zmm23	/*= a_re_3.0 */
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm24
+	vpermt2q %zmm12, %zmm24, %zmm10
+	vmovdqu64 %zmm14, %zmm12
+	vpermt2q %zmm9, %zmm6, %zmm12	/*= a_im_4.0 */
+	vpermt2q %zmm9, %zmm24, %zmm14
+	vmovdqu64 %zmm3, 128(%rsi)
+	vmovdqu64 %zmm0, (%rsi)
+	vmovdqu64 %zmm4, 192(%rsi)
+	vpsrlq $52, %zmm2, %zmm0
+	vpshrdq $52, %zmm10, %zmm23, %zmm3	/*= a_re_3.1 */
+	vpsrlq $40, %zmm10, %zmm4	/*= a_re_3.2 */
+	/*@ digits a_re_3 = a_re_3.0..2 */
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm9
+	vpandq %zmm9, %zmm23, %zmm10
+	vpaddq 256(%rdi), %zmm0, %zmm0	/*= next_re_7.1 */
+	vpshrdq $52, %zmm14, %zmm12, %zmm25	/*= a_im_4.1 */
+	vpsrlq $40, %zmm14, %zmm14	/*= a_im_4.2 */
+	/*@ digits a_im_4 = a_im_4.0..2 */
+	vpandq %zmm9, %zmm12, %zmm26
+	vpandq %zmm9, %zmm3, %zmm27
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm28
+	vpaddq %zmm28, %zmm10, %zmm10	/*= t_5.0 */
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm29
+	vpaddq %zmm29, %zmm4, %zmm30	/*= t_5.2 */
+	vpandq %zmm9, %zmm25, %zmm31
+	vpaddq %zmm28, %zmm26, %zmm26	/*= t_6.0 */
+	vmovdqu64 %zmm2, (%rax)	/* next_re_2.0 */
+	vpaddq %zmm29, %zmm14, %zmm2	/*= t_6.2 */
+	vpaddq %zmm28, %zmm27, %zmm27	/*= t_5.1 */
+	/*@ columns t_5 = t_5.0..2 */
+	vpsraq $52, %zmm10, %zmm29
+	vmovdqu64 %zmm22, 64(%rax)	/* next_re_1.0 */
+	vpsrlq $52, %zmm22, %zmm22
+	vmovdqu64 %zmm14, 128(%rax)	/* a_im_4.2 */
+	vmovdqu64 640(%rdi), %zmm14
+	vpaddq %zmm28, %zmm31, %zmm31	/*= t_6.1 */
+	/*@ columns t_6 = t_6.0..2 */
+	vpsraq $52, %zmm26, %zmm28
+	vmovdqu64 %zmm0, 192(%rax)	/* next_re_7.1 */
+	vpsrlq $52, %zmm0, %zmm0
+	vmovdqu64 %zmm25, 256(%rax)	/* a_im_4.1 */
+	vmovdqu64 704(%rdi), %zmm25
+	vpaddq %zmm29, %zmm27, %zmm29	/*= t_8.1 */
+	vpaddq 64(%rdi), %zmm22, %zmm22	/*= next_re_9.1 */
+	vpaddq %zmm28, %zmm31, %zmm28	/*= t_10.1 */
+	vpaddq %zmm0, %zmm16, %zmm0	/*= next_re_7.2 */
+	/*@ digits next_re_7 = next_re_2.0 next_re_7.1..2 */
+	vpsraq $52, %zmm29, %zmm16
+	vmovdqu64 %zmm1, 64(%rsi)
+	vpsrlq $52, %zmm22, %zmm1
+	vpandq 512(%rdi), %zmm11, %zmm29	/*= next_re_13.2 */
 	vpsraq $52, %zmm28, %zmm28
-	vpsrlq $63, %zmm24, %zmm24
-	vpsrlq $52, %zmm17, %zmm29
-	vpaddq %zmm28, %zmm27, %zmm28	/*= t_12.2 */
-	/*@ digits t_12 = t_8.0 t_12.1..2 */
-	vpsrlq $52, %zmm18, %zmm30
-	vpmadd52luq %zmm15, %zmm24, %zmm16	/*= t_13.0 */
-	vpmadd52luq %zmm15, %zmm24, %zmm1	/*= t_13.1 */
-	vpaddq 64(%rdx), %zmm29, %zmm29	/*= t_16.1 */
-	vpmadd52luq %zmm5, %zmm24, %zmm21	/*= t_13.2 */
-	/*@ columns t_13 = t_13.0..2 */
-	vpsrlq $63, %zmm28, %zmm24
-	vpaddq 256(%rdx), %zmm30, %zmm28	/*= t_17.1 */
-	vpxorq %zmm30, %zmm30, %zmm30
-	vpmadd52luq %zmm18, %zmm12, %zmm30
-	vpsrlq $52, %zmm29, %zmm20
-	vpxorq %zmm19, %zmm19, %zmm19
-	vpmadd52luq %zmm29, %zmm9, %zmm19
-	vpmadd52luq %zmm15, %zmm24, %zmm0	/*= t_15.0 */
-	vpmadd52luq %zmm15, %zmm24, %zmm26	/*= t_15.1 */
-	vpsrlq $52, %zmm28, %zmm15
-	vmovdqu64 %zmm30, (%rax)
-	vmovdqu64 p127_1_constants_4+768(%rip), %zmm30
-	vpaddq %zmm30, %zmm16, %zmm16	/*= t_14.0 */
-	/*@ columns t_14 = t_14.0 t_13.1..2 */
-	vpmadd52luq %zmm5, %zmm24, %zmm27	/*= t_15.2 */
+	vpaddq %zmm16, %zmm30, %zmm16	/*= t_8.2 */
+	/*@ digits t_8 = t_5.0 t_8.1..2 */
+	vpaddq %zmm1, %zmm15, %zmm1	/*= next_re_9.2 */
+	/*@ digits next_re_9 = next_re_1.0 next_re_9.1..2 */
+	vpaddq %zmm28, %zmm2, %zmm15	/*= t_10.2 */
+	/*@ digits t_10 = t_6.0 t_10.1..2 */
+	vpsrlq $63, %zmm16, %zmm16
+	vpsrlq $63, %zmm15, %zmm15
+	vmovdqu64 320(%rdx), %zmm28
+	vmovdqu64 %zmm0, 320(%rax)	/* next_re_7.2 */
+	vmovdqu64 256(%rdx), %zmm0
+	vpermt2q %zmm28, %zmm8, %zmm0
+	vpmadd52luq %zmm9, %zmm16, %zmm10	/*= t_11.0 */
+	vpmadd52luq %zmm9, %zmm16, %zmm27	/*= t_11.1 */
+	vpmadd52luq %zmm11, %zmm16, %zmm30	/*= t_11.2 */
+	/*@ columns t_11 = t_11.0..2 */
+	vpmadd52luq %zmm9, %zmm15, %zmm26	/*= t_12.0 */
+	vmovdqu64 448(%rdx), %zmm16
+	vmovdqu64 %zmm1, 384(%rax)	/* next_re_9.2 */
+	vmovdqu64 384(%rdx), %zmm1
+	vpermt2q %zmm16, %zmm8, %zmm1
+	vmovdqu64 256(%rdx), %zmm8
+	vpermt2q %zmm28, %zmm13, %zmm8
+	vpmadd52luq %zmm9, %zmm15, %zmm31	/*= t_12.1 */
+	vpmadd52luq %zmm11, %zmm15, %zmm2	/*= t_12.2 */
+	/*@ columns t_12 = t_12.0..2 */
+	vmovdqu64 384(%rdx), %zmm15
+	vpermt2q %zmm16, %zmm13, %zmm15
+	vpsrlq $23, 512(%rdi), %zmm13
+	vmovdqu64 704(%rdi), %zmm16
+	vpandq %zmm11, %zmm16, %zmm28	/*= next_re_14.2 */
+	vpsrlq $23, %zmm16, %zmm16
+	vmovdqu64 %zmm19, 512(%rsi)
+	vmovdqu64 384(%rdi), %zmm19
+	vpmadd52luq %zmm21, %zmm13, %zmm19	/*= next_re_13.0 */
+	/*@ columns next_re_13 = next_re_13.0 arg0.7 next_re_13.2 */
+	vpaddq %zmm26, %zmm10, %zmm10
+	vmovdqu64 %zmm25, 704(%rsi)
+	vmovdqu64 576(%rdi), %zmm13
+	vpmadd52luq %zmm21, %zmm16, %zmm13	/*= next_re_14.0 */
+	/*@ columns next_re_14 = next_re_14.0 arg0.10 next_re_14.2 */
+	vpaddq %zmm31, %zmm27, %zmm16	/*= t_15.1 */
+	vpaddq %zmm2, %zmm30, %zmm2	/*= t_15.2 */
+	vmovdqu64 %zmm0, %zmm25
+	vpermt2q %zmm1, %zmm6, %zmm25	/*= a_re_16.0 */
+	vpermt2q %zmm1, %zmm24, %zmm0
+	vpaddq p127_1_constants_8x_all_ones(%rip), %zmm10, %zmm1	/*= t_15.0 */
 	/*@ columns t_15 = t_15.0..2 */
-	vpaddq %zmm20, %zmm11, %zmm11	/*= t_16.2 */
-	/*@ digits t_16 = t_4.0 t_16.1..2 */
-	vpxorq %zmm20, %zmm20, %zmm20
-	vpmadd52luq %zmm28, %zmm12, %zmm20
-	vpaddq %zmm15, %zmm13, %zmm13	/*= t_17.2 */
-	/*@ digits t_17 = t_5.0 t_17.1..2 */
-	vpsraq $52, %zmm16, %zmm15
-	vpxorq %zmm16, %zmm16, %zmm16
-	vpmadd52luq %zmm11, %zmm9, %zmm16
-	vpmadd52huq %zmm17, %zmm9, %zmm19
-	vpaddq %zmm30, %zmm0, %zmm0	/*= t_18.0 */
-	/*@ columns t_18 = t_18.0 t_15.1..2 */
-	vpxorq %zmm24, %zmm24, %zmm24
-	vpmadd52huq %zmm11, %zmm9, %zmm24
-	vpxorq %zmm30, %zmm30, %zmm30
-	vpmadd52huq %zmm11, %zmm22, %zmm30
-	vpaddq %zmm15, %zmm1, %zmm1	/*= t_19.1 */
-	vpxorq %zmm15, %zmm15, %zmm15
-	vpmadd52luq %zmm13, %zmm12, %zmm15
-	vpmadd52huq %zmm18, %zmm12, %zmm20
-	vpsraq $52, %zmm0, %zmm0
-	vpxorq %zmm5, %zmm5, %zmm5
-	vpmadd52huq %zmm13, %zmm12, %zmm5
-	vmovdqu64 %zmm31, 64(%rax)
-	vpxorq %zmm31, %zmm31, %zmm31
-	vpmadd52huq %zmm13, %zmm25, %zmm31
+	vmovdqu64 %zmm5, 256(%rsi)
+	vmovdqu64 %zmm7, 320(%rsi)
+	vmovdqu64 %zmm8, %zmm5
+	vpermt2q %zmm15, %zmm6, %zmm5	/*= a_im_17.0 */
+	vpermt2q %zmm15, %zmm24, %zmm8
+	vmovdqu64 %zmm17, 384(%rsi)
+	vpsrlq $52, %zmm19, %zmm6
 	vpsraq $52, %zmm1, %zmm1
-	vpmadd52huq %zmm29, %zmm9, %zmm16
-	vpmadd52luq %zmm17, %zmm22, %zmm19
-	vpaddq %zmm0, %zmm26, %zmm0	/*= t_20.1 */
-	vpmadd52luq %zmm11, %zmm22, %zmm24
-	vpmadd52luq %zmm11, %zmm6, %zmm30
-	vpaddq %zmm1, %zmm21, %zmm1	/*= t_19.2 */
-	/*@ digits t_19 = t_14.0 t_19.1..2 */
-	vpmadd52huq %zmm28, %zmm12, %zmm15
-	vpmadd52luq %zmm18, %zmm25, %zmm20
-	vpsraq $52, %zmm0, %zmm0
-	vpmadd52luq %zmm13, %zmm25, %zmm5
-	vpmadd52luq %zmm13, %zmm8, %zmm31
+	vmovdqu64 %zmm20, 576(%rsi)
+	vpsrlq $52, %zmm13, %zmm7
+	vpaddq 448(%rdi), %zmm6, %zmm6	/*= next_re_18.1 */
+	vpaddq %zmm1, %zmm16, %zmm1	/*= t_19.1 */
+	vpshrdq $52, %zmm0, %zmm25, %zmm10	/*= a_re_16.1 */
+	vpsrlq $40, %zmm0, %zmm0	/*= a_re_16.2 */
+	/*@ digits a_re_16 = a_re_16.0..2 */
+	vpandq %zmm9, %zmm25, %zmm15
+	vpandq %zmm9, %zmm5, %zmm16
+	vmovdqu64 %zmm18, 448(%rsi)
+	vpsrlq $52, %zmm6, %zmm17
+	vpaddq 640(%rdi), %zmm7, %zmm7	/*= next_re_22.1 */
+	vpsraq $52, %zmm1, %zmm1
+	vpandq %zmm9, %zmm10, %zmm18
+	vpshrdq $52, %zmm8, %zmm5, %zmm20	/*= a_im_17.1 */
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm24
+	vpaddq %zmm24, %zmm15, %zmm15	/*= t_20.0 */
+	vpsrlq $40, %zmm8, %zmm8	/*= a_im_17.2 */
+	/*@ digits a_im_17 = a_im_17.0..2 */
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm26
+	vpaddq %zmm26, %zmm0, %zmm27	/*= t_20.2 */
+	vpaddq %zmm24, %zmm16, %zmm16	/*= t_21.0 */
+	vpaddq %zmm17, %zmm29, %zmm17	/*= next_re_18.2 */
+	/*@ digits next_re_18 = next_re_13.0 next_re_18.1..2 */
+	vpaddq %zmm1, %zmm2, %zmm1	/*= t_19.2 */
+	/*@ digits t_19 = t_15.0 t_19.1..2 */
+	vpandq %zmm9, %zmm20, %zmm2
+	vpaddq %zmm24, %zmm18, %zmm18	/*= t_20.1 */
+	/*@ columns t_20 = t_20.0..2 */
+	vpsraq $52, %zmm15, %zmm29
+	vpaddq %zmm26, %zmm8, %zmm26	/*= t_21.2 */
+	vpsraq $52, %zmm16, %zmm30
+	vmovdqu64 %zmm14, 640(%rsi)
+	vpsrlq $52, %zmm7, %zmm14
 	vpsraq $63, %zmm1, %zmm1
-	vpmadd52luq %zmm29, %zmm22, %zmm16
-	vpaddq %zmm0, %zmm27, %zmm0	/*= t_20.2 */
-	/*@ digits t_20 = t_18.0 t_20.1..2 */
-	vpmadd52huq %zmm29, %zmm22, %zmm24
-	vpmadd52huq %zmm29, %zmm6, %zmm30
-	vpternlogq $184, %zmm7, %zmm1, %zmm2	/*= t_21.0 */
-	vmovdqu64 p127_1_constants_4+832(%rip), %zmm11
-	vpternlogq $184, %zmm11, %zmm1, %zmm3	/*= t_21.1 */
-	vpternlogq $184, %zmm11, %zmm1, %zmm4	/*= t_21.2 */
-	/*@ digits t_21 = t_21.0..2 */
-	vpmadd52luq %zmm28, %zmm25, %zmm15
-	vpsraq $63, %zmm0, %zmm0
-	vpmadd52huq %zmm28, %zmm25, %zmm5
-	vpmadd52huq %zmm28, %zmm8, %zmm31
-	vmovdqu64 %zmm11, %zmm13
-	vpmadd52luq %zmm2, %zmm9, %zmm13
-	vmovdqu64 %zmm11, %zmm21
-	vpmadd52luq %zmm3, %zmm9, %zmm21
-	vmovdqu64 %zmm11, %zmm26
-	vpmadd52luq %zmm4, %zmm9, %zmm26
-	vmovdqu64 %zmm11, %zmm27
-	vpmadd52huq %zmm4, %zmm9, %zmm27
-	vpternlogq $184, %zmm7, %zmm0, %zmm10	/*= t_22.0 */
-	vpternlogq $184, %zmm11, %zmm0, %zmm23	/*= t_22.1 */
-	vmovdqu64 %zmm11, %zmm7
-	vpmadd52huq %zmm4, %zmm22, %zmm7
-	vpternlogq $184, %zmm11, %zmm0, %zmm14	/*= t_22.2 */
-	/*@ digits t_22 = t_22.0..2 */
-	vpmadd52huq %zmm17, %zmm22, %zmm16
-	vpmadd52luq %zmm29, %zmm6, %zmm24
-	vpmadd52huq %zmm18, %zmm25, %zmm15
-	vpmadd52huq %zmm2, %zmm9, %zmm21
-	vpmadd52luq %zmm28, %zmm8, %zmm5
-	vpmadd52huq %zmm3, %zmm9, %zmm26
-	vpmadd52luq %zmm4, %zmm22, %zmm27
-	vpmadd52luq %zmm4, %zmm6, %zmm7
-	vmovdqu64 %zmm11, %zmm4
-	vpmadd52luq %zmm10, %zmm12, %zmm4
-	vpmadd52luq %zmm17, %zmm6, %zmm16
-	vpmadd52huq %zmm17, %zmm6, %zmm24
-	vpmadd52luq %zmm2, %zmm22, %zmm21
-	vmovdqu64 %zmm11, %zmm9
-	vpmadd52luq %zmm23, %zmm12, %zmm9
-	vpmadd52luq %zmm3, %zmm22, %zmm26
-	vpmadd52huq %zmm3, %zmm22, %zmm27
-	vpmadd52huq %zmm3, %zmm6, %zmm7
-	vmovdqu64 %zmm11, %zmm17
-	vpmadd52luq %zmm14, %zmm12, %zmm17
-	vmovdqu64 %zmm11, %zmm28
-	vpmadd52huq %zmm14, %zmm12, %zmm28
-	vmovdqu64 %zmm11, %zmm29
-	vpmadd52huq %zmm14, %zmm25, %zmm29
-	vpmadd52huq %zmm10, %zmm12, %zmm9
-	vmovdqu64 %zmm4, 128(%rax)
-	vpsrlq $52, %zmm24, %zmm4
-	vmovdqu64 %zmm0, 192(%rax)
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm0
-	vmovdqu64 %zmm20, 256(%rax)
-	vmovdqu64 64(%rax), %zmm20
-	vpmadd52luq %zmm0, %zmm24, %zmm20	/*= t_23.0 */
-	vpmadd52huq %zmm2, %zmm22, %zmm26
-	vpmadd52luq %zmm3, %zmm6, %zmm27
-	vpmadd52huq %zmm23, %zmm12, %zmm17
-	vpaddq %zmm4, %zmm30, %zmm3
-	vpmadd52huq %zmm0, %zmm24, %zmm19
-	vpmadd52luq %zmm14, %zmm25, %zmm28
-	vpmadd52luq %zmm14, %zmm8, %zmm29
-	vpmadd52luq %zmm10, %zmm25, %zmm9
-	vpmadd52huq %zmm0, %zmm3, %zmm16	/*= t_23.2 */
-	vpternlogq $184, %zmm11, %zmm1, %zmm20	/*= r_24.0 */
-	vpmadd52luq %zmm2, %zmm6, %zmm26
-	vpmadd52huq %zmm2, %zmm6, %zmm27
-	vpmadd52luq %zmm23, %zmm25, %zmm17
-	vpmadd52luq %zmm0, %zmm3, %zmm19	/*= t_23.1 */
-	/*@ columns t_23 = t_23.0..2 */
-	vpmadd52huq %zmm23, %zmm25, %zmm28
-	vpmadd52huq %zmm23, %zmm8, %zmm29
-	vpternlogq $184, %zmm11, %zmm1, %zmm16	/*= r_24.2 */
-	vpmadd52luq %zmm18, %zmm8, %zmm15
-	vpmadd52huq %zmm18, %zmm8, %zmm5
-	vpsrlq $52, %zmm27, %zmm2
-	vpmadd52luq %zmm0, %zmm27, %zmm13	/*= next_26.0 */
-	vpmadd52huq %zmm0, %zmm27, %zmm21
-	vpmadd52huq %zmm10, %zmm25, %zmm17
-	vpternlogq $184, %zmm11, %zmm1, %zmm19	/*= r_24.1 */
-	/*@ columns r_24 = r_24.0..2 */
-	vpandq p127_1_constants_4+192(%rip), %zmm16, %zmm1	/*= t_25.2 */
-	vpsrlq $23, %zmm16, %zmm3
-	vpaddq %zmm2, %zmm7, %zmm2
-	vpmadd52luq %zmm23, %zmm8, %zmm28
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm3, %zmm20	/*= t_25.0 */
-	/*@ columns t_25 = t_25.0 r_24.1 t_25.2 */
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm3
-	vpaddq %zmm3, %zmm19, %zmm4	/*= t_27.1 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm1, %zmm1	/*= t_27.2 */
-	vpsrlq $52, %zmm5, %zmm6
-	vpmadd52luq %zmm0, %zmm2, %zmm21	/*= next_26.1 */
-	vpmadd52huq %zmm0, %zmm2, %zmm26	/*= next_26.2 */
-	/*@ columns next_26 = next_26.0..2 */
-	vmovdqu64 %zmm13, (%rsi)
-	vpmadd52luq %zmm10, %zmm8, %zmm17
-	vpaddq %zmm6, %zmm31, %zmm2
-	vmovdqu64 (%rax), %zmm6
-	vpmadd52luq %zmm0, %zmm5, %zmm6	/*= t_28.0 */
-	vpmadd52huq %zmm10, %zmm8, %zmm28
-	vmovdqu64 256(%rax), %zmm7
-	vpmadd52huq %zmm0, %zmm5, %zmm7
-	vpaddq %zmm3, %zmm20, %zmm5	/*= t_27.0 */
+	vpaddq %zmm29, %zmm18, %zmm29	/*= t_25.1 */
+	vpaddq %zmm24, %zmm2, %zmm2	/*= t_21.1 */
+	/*@ columns t_21 = t_21.0..2 */
+	vpaddq %zmm14, %zmm28, %zmm14	/*= next_re_22.2 */
+	/*@ digits next_re_22 = next_re_14.0 next_re_22.1..2 */
+	vpternlogq $184, %zmm21, %zmm1, %zmm23	/*= t_23.0 */
+	vmovdqu64 p127_1_constants_8x_zero(%rip), %zmm24
+	vpternlogq $184, %zmm24, %zmm1, %zmm3	/*= t_23.1 */
+	vpternlogq $184, %zmm24, %zmm1, %zmm4	/*= t_23.2 */
+	/*@ digits t_23 = t_23.0..2 */
+	vpternlogq $184, %zmm24, %zmm1, %zmm12	/*= t_24.0 */
+	vmovdqu64 256(%rax), %zmm28	/* a_im_4.1 */
+	vpternlogq $184, %zmm24, %zmm1, %zmm28	/*= t_24.1 */
+	vmovdqu64 128(%rax), %zmm31	/* a_im_4.2 */
+	vpternlogq $184, %zmm24, %zmm1, %zmm31	/*= t_24.2 */
+	/*@ digits t_24 = t_24.0..2 */
+	vpsraq $52, %zmm29, %zmm1
+	vpaddq %zmm30, %zmm2, %zmm29	/*= t_26.1 */
+	vmovdqu64 64(%rax), %zmm30	/* next_re_1.0 */
+	vmovdqu64 %zmm14, 128(%rax)	/* next_re_22.2 */
+	vmovdqu64 %zmm24, %zmm14
+	vpmadd52luq %zmm23, %zmm30, %zmm14
+	vmovdqu64 %zmm7, 256(%rax)	/* next_re_22.1 */
+	vmovdqu64 %zmm24, %zmm7
+	vpmadd52luq %zmm3, %zmm30, %zmm7
+	vmovdqu64 %zmm24, %zmm21
+	vpmadd52luq %zmm4, %zmm30, %zmm21
+	vmovdqu64 %zmm17, 448(%rax)	/* next_re_18.2 */
+	vmovdqu64 %zmm24, %zmm17
+	vpmadd52huq %zmm4, %zmm30, %zmm17
+	vpaddq %zmm1, %zmm27, %zmm1	/*= t_25.2 */
+	/*@ digits t_25 = t_20.0 t_25.1..2 */
+	vpsraq $52, %zmm29, %zmm29
+	vmovdqu64 %zmm13, 512(%rax)	/* next_re_14.0 */
+	vmovdqu64 %zmm24, %zmm13
+	vpmadd52huq %zmm4, %zmm22, %zmm13
+	vpsrlq $63, %zmm1, %zmm1
+	vpaddq %zmm29, %zmm26, %zmm29	/*= t_26.2 */
+	/*@ digits t_26 = t_21.0 t_26.1..2 */
+	vpmadd52huq %zmm23, %zmm30, %zmm7
+	vpmadd52huq %zmm3, %zmm30, %zmm21
+	vpmadd52luq %zmm4, %zmm22, %zmm17
+	vpsrlq $63, %zmm29, %zmm29
+	vmovdqu64 %zmm6, 576(%rax)	/* next_re_18.1 */
+	vmovdqu64 384(%rax), %zmm6	/* next_re_9.2 */
+	vpmadd52luq %zmm4, %zmm6, %zmm13
+	vmovdqu64 %zmm19, 640(%rax)	/* next_re_13.0 */
+	vmovdqu64 (%rax), %zmm19	/* next_re_2.0 */
+	vmovdqu64 %zmm8, 704(%rax)	/* a_im_17.2 */
+	vmovdqu64 %zmm24, %zmm8
+	vpmadd52luq %zmm12, %zmm19, %zmm8
+	vmovdqu64 %zmm20, 768(%rax)	/* a_im_17.1 */
+	vmovdqu64 %zmm24, %zmm20
+	vpmadd52luq %zmm28, %zmm19, %zmm20
+	vmovdqu64 %zmm5, 832(%rax)	/* a_im_17.0 */
+	vmovdqu64 %zmm24, %zmm5
+	vpmadd52luq %zmm31, %zmm19, %zmm5
+	vpmadd52luq %zmm23, %zmm22, %zmm7
+	vmovdqu64 %zmm0, 896(%rax)	/* a_re_16.2 */
+	vmovdqu64 %zmm24, %zmm0
+	vpmadd52huq %zmm31, %zmm19, %zmm0
+	vpmadd52luq %zmm3, %zmm22, %zmm21
+	vpmadd52huq %zmm3, %zmm22, %zmm17
+	vpmadd52huq %zmm3, %zmm6, %zmm13
+	vmovdqu64 %zmm10, 960(%rax)	/* a_re_16.1 */
+	vmovdqu64 192(%rax), %zmm10	/* next_re_7.1 */
+	vmovdqu64 %zmm25, 1024(%rax)	/* a_re_16.0 */
+	vmovdqu64 %zmm24, %zmm25
+	vpmadd52huq %zmm31, %zmm10, %zmm25
+	vpsubq %zmm8, %zmm14, %zmm8
+	vpmadd52huq %zmm12, %zmm19, %zmm20
+	vpmadd52huq %zmm28, %zmm19, %zmm5
+	vpmadd52luq %zmm31, %zmm10, %zmm0
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm8, %zmm8
+	vmovdqu64 %zmm24, %zmm14
+	vpmadd52luq %zmm12, %zmm30, %zmm14
+	vpmadd52huq %zmm23, %zmm22, %zmm21
+	vpmadd52luq %zmm3, %zmm6, %zmm17
+	vmovdqu64 %zmm4, 1088(%rax)	/* t_23.2 */
+	vmovdqu64 320(%rax), %zmm4	/* next_re_7.2 */
+	vpmadd52luq %zmm31, %zmm4, %zmm25
+	vmovdqu64 %zmm24, %zmm11
+	vpmadd52luq %zmm28, %zmm30, %zmm11
+	vpmadd52luq %zmm12, %zmm10, %zmm20
+	vpmadd52luq %zmm28, %zmm10, %zmm5
+	vpmadd52huq %zmm28, %zmm10, %zmm0
+	vmovdqu64 %zmm8, 1152(%rax)
+	vmovdqu64 %zmm24, %zmm8
+	vpmadd52luq %zmm31, %zmm30, %zmm8
+	vpmadd52luq %zmm23, %zmm6, %zmm21
+	vpmadd52huq %zmm23, %zmm6, %zmm17
+	vpmadd52huq %zmm28, %zmm4, %zmm25
+	vpmadd52huq %zmm12, %zmm30, %zmm11
+	vpmadd52huq %zmm12, %zmm10, %zmm5
+	vpsubq %zmm20, %zmm7, %zmm7
+	vmovdqu64 %zmm24, %zmm20
+	vpmadd52huq %zmm31, %zmm30, %zmm20
+	vpmadd52luq %zmm28, %zmm4, %zmm0
+	vpmadd52huq %zmm28, %zmm30, %zmm8
+	vpaddq %zmm9, %zmm7, %zmm7
+	vmovdqu64 %zmm24, %zmm30
+	vpmadd52huq %zmm31, %zmm22, %zmm30
+	vpmadd52luq %zmm23, %zmm19, %zmm14
+	vpsubq %zmm25, %zmm13, %zmm13
+	vpmadd52luq %zmm12, %zmm22, %zmm11
+	vpmadd52luq %zmm9, %zmm1, %zmm15	/*= t_27.0 */
+	vpmadd52luq %zmm12, %zmm4, %zmm5
+	vpmadd52luq %zmm31, %zmm22, %zmm20
+	vpmadd52huq %zmm12, %zmm4, %zmm0
+	vpmadd52luq %zmm28, %zmm22, %zmm8
+	vpmadd52luq %zmm31, %zmm6, %zmm30
+	vpmadd52luq %zmm9, %zmm1, %zmm18	/*= t_27.1 */
+	vpmadd52luq %zmm3, %zmm19, %zmm11
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm25
+	vpmadd52luq %zmm25, %zmm1, %zmm27	/*= t_27.2 */
 	/*@ columns t_27 = t_27.0..2 */
-	vpmadd52huq %zmm0, %zmm2, %zmm15	/*= t_28.2 */
-	vmovdqu64 %zmm21, 64(%rsi)
-	vmovdqu64 %zmm26, 128(%rsi)
-	vpsraq $52, %zmm5, %zmm8
-	vmovdqu64 192(%rax), %zmm10
-	vpternlogq $184, %zmm11, %zmm10, %zmm6	/*= r_31.0 */
-	vpsrlq $52, %zmm28, %zmm12
-	vmovdqu64 128(%rax), %zmm13
-	vpmadd52luq %zmm0, %zmm28, %zmm13	/*= next_29.0 */
-	vpmadd52huq %zmm0, %zmm28, %zmm9
-	vpaddq %zmm8, %zmm4, %zmm8	/*= t_30.1 */
-	vpmadd52luq %zmm0, %zmm2, %zmm7	/*= t_28.1 */
+	vpsubq %zmm5, %zmm21, %zmm1
+	vpmadd52huq %zmm28, %zmm22, %zmm20
+	vpmadd52luq %zmm9, %zmm29, %zmm16	/*= t_28.0 */
+	vpsubq %zmm0, %zmm17, %zmm0
+	vpmadd52huq %zmm12, %zmm22, %zmm8
+	vpmadd52luq %zmm9, %zmm29, %zmm2	/*= t_28.1 */
+	vpaddq %zmm25, %zmm1, %zmm1
+	vpmadd52huq %zmm28, %zmm6, %zmm30
+	vpmadd52luq %zmm25, %zmm29, %zmm26	/*= t_28.2 */
 	/*@ columns t_28 = t_28.0..2 */
-	vpternlogq $184, %zmm11, %zmm10, %zmm15	/*= r_31.2 */
-	vpaddq %zmm12, %zmm29, %zmm2
-	vpsraq $52, %zmm8, %zmm8
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm12
-	vpandq %zmm12, %zmm15, %zmm14	/*= t_32.2 */
-	vpsrlq $23, %zmm15, %zmm15
-	vpmadd52luq %zmm0, %zmm2, %zmm9	/*= next_29.1 */
-	vpmadd52huq %zmm0, %zmm2, %zmm17	/*= next_29.2 */
-	/*@ columns next_29 = next_29.0..2 */
-	vmovdqu64 %zmm13, 192(%rsi)
-	vpaddq %zmm8, %zmm1, %zmm0	/*= t_30.2 */
-	/*@ digits t_30 = t_27.0 t_30.1..2 */
-	vpternlogq $184, %zmm11, %zmm10, %zmm7	/*= r_31.1 */
-	/*@ columns r_31 = r_31.0..2 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm15, %zmm6	/*= t_32.0 */
-	/*@ columns t_32 = t_32.0 r_31.1 t_32.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm14, %zmm2	/*= t_33.2 */
-	vpsrlq $63, %zmm0, %zmm0
-	vpaddq %zmm3, %zmm7, %zmm7	/*= t_33.1 */
-	vmovdqu64 %zmm9, 256(%rsi)
-	vmovdqu64 %zmm17, 320(%rsi)
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm8
-	vpmadd52luq %zmm8, %zmm0, %zmm5	/*= t_34.0 */
-	vpmadd52luq %zmm8, %zmm0, %zmm4	/*= t_34.1 */
-	vpaddq %zmm3, %zmm6, %zmm3	/*= t_33.0 */
-	/*@ columns t_33 = t_33.0..2 */
-	vpmadd52luq %zmm12, %zmm0, %zmm1	/*= t_34.2 */
-	/*@ columns t_34 = t_34.0..2 */
-	vpsraq $52, %zmm3, %zmm0
-	vpsraq $52, %zmm5, %zmm6
-	vpsllq $12, %zmm5, %zmm5
-	vpaddq %zmm0, %zmm7, %zmm0	/*= t_35.1 */
-	vpaddq %zmm6, %zmm4, %zmm4	/*= t_36.1 */
+	vpsraq $52, %zmm0, %zmm5
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm17
+	vmovdqu64 1152(%rax), %zmm21
+	vpmadd52luq %zmm17, %zmm0, %zmm21	/*= next_re_30.0 */
+	vpmadd52huq %zmm17, %zmm0, %zmm7
+	vpmadd52luq %zmm28, %zmm6, %zmm20
+	vpmadd52huq %zmm23, %zmm19, %zmm11
+	vpaddq %zmm16, %zmm15, %zmm0
+	vpaddq %zmm5, %zmm13, %zmm5
+	vpmadd52luq %zmm12, %zmm6, %zmm8
+	vpaddq %zmm2, %zmm18, %zmm2	/*= t_29.1 */
+	vmovdqu64 1088(%rax), %zmm13	/* t_23.2 */
+	vpmadd52huq %zmm13, %zmm10, %zmm30
+	vpaddq %zmm26, %zmm27, %zmm15	/*= t_29.2 */
+	vpaddq p127_1_constants_8x_all_ones(%rip), %zmm0, %zmm0	/*= t_29.0 */
+	/*@ columns t_29 = t_29.0..2 */
+	vpsraq $52, %zmm5, %zmm16
+	vpmadd52luq %zmm17, %zmm5, %zmm7	/*= next_re_30.1 */
+	vpmadd52huq %zmm17, %zmm5, %zmm1
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm21, %zmm5	/*= t_32.0 */
+	vpmadd52huq %zmm12, %zmm6, %zmm20
+	vpmadd52luq %zmm23, %zmm10, %zmm11
 	vpsraq $52, %zmm0, %zmm0
-	vpsraq $52, %zmm4, %zmm6
-	vpshrdq $12, %zmm4, %zmm5, %zmm5
-	vpaddq %zmm0, %zmm2, %zmm0	/*= t_35.2 */
-	/*@ digits t_35 = t_33.0 t_35.1..2 */
-	vpsllq $12, %zmm4, %zmm4
-	vpaddq %zmm6, %zmm1, %zmm1	/*= t_36.2 */
-	/*@ digits t_36 = t_34.0 t_36.1..2 */
-	vpsrlq $63, %zmm0, %zmm0
-	vpshrdq $24, %zmm1, %zmm4, %zmm1
-	vpmadd52luq %zmm8, %zmm0, %zmm3	/*= t_37.0 */
-	vpmadd52luq %zmm8, %zmm0, %zmm7	/*= t_37.1 */
-	vpmadd52luq %zmm12, %zmm0, %zmm2	/*= t_37.2 */
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm6
+	vpaddq %zmm6, %zmm16, %zmm12
+	vmovdqu64 %zmm5, (%rdi)
+	vpmadd52luq %zmm13, %zmm19, %zmm8
+	vpmadd52luq %zmm13, %zmm4, %zmm30
+	vpaddq %zmm0, %zmm2, %zmm0	/*= t_31.1 */
+	vpmadd52luq %zmm17, %zmm12, %zmm1	/*= next_re_30.2 */
+	/*@ columns next_re_30 = next_re_30.0..2 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm7, %zmm2	/*= t_32.1 */
+	vpmadd52huq %zmm13, %zmm19, %zmm20
+	vpsraq $52, %zmm0, %zmm0
+	vmovdqu64 %zmm2, 64(%rdi)
+	vpmadd52huq %zmm3, %zmm19, %zmm8
+	vpmadd52huq %zmm3, %zmm4, %zmm30
+	vpaddq %zmm0, %zmm15, %zmm0	/*= t_31.2 */
+	/*@ digits t_31 = t_29.0 t_31.1..2 */
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm1, %zmm1	/*= t_32.2 */
+	/*@ columns t_32 = t_32.0..2 */
+	vpmadd52luq %zmm13, %zmm10, %zmm20
+	vpsraq $63, %zmm0, %zmm0
+	vmovdqu64 %zmm1, 128(%rdi)
+	vpmadd52luq %zmm3, %zmm10, %zmm8
+	vmovdqu64 1024(%rax), %zmm1	/* a_re_16.0 */
+	vpternlogq $184, %zmm6, %zmm0, %zmm1	/*= t_33.0 */
+	vmovdqu64 960(%rax), %zmm2	/* a_re_16.1 */
+	vpternlogq $184, %zmm24, %zmm0, %zmm2	/*= t_33.1 */
+	vmovdqu64 896(%rax), %zmm5	/* a_re_16.2 */
+	vpternlogq $184, %zmm24, %zmm0, %zmm5	/*= t_33.2 */
+	/*@ digits t_33 = t_33.0..2 */
+	vmovdqu64 832(%rax), %zmm7	/* a_im_17.0 */
+	vpternlogq $184, %zmm24, %zmm0, %zmm7	/*= t_34.0 */
+	vmovdqu64 768(%rax), %zmm12	/* a_im_17.1 */
+	vpternlogq $184, %zmm24, %zmm0, %zmm12	/*= t_34.1 */
+	vmovdqu64 704(%rax), %zmm13	/* a_im_17.2 */
+	vpternlogq $184, %zmm24, %zmm0, %zmm13	/*= t_34.2 */
+	/*@ digits t_34 = t_34.0..2 */
+	vpmadd52huq %zmm3, %zmm10, %zmm20
+	vmovdqu64 640(%rax), %zmm0	/* next_re_13.0 */
+	vmovdqu64 %zmm24, %zmm15
+	vpmadd52luq %zmm1, %zmm0, %zmm15
+	vpmadd52huq %zmm23, %zmm10, %zmm8
+	vmovdqu64 %zmm24, %zmm10
+	vpmadd52luq %zmm2, %zmm0, %zmm10
+	vmovdqu64 %zmm24, %zmm16
+	vpmadd52luq %zmm5, %zmm0, %zmm16
+	vmovdqu64 %zmm24, %zmm18
+	vpmadd52huq %zmm5, %zmm0, %zmm18
+	vmovdqu64 576(%rax), %zmm19	/* next_re_18.1 */
+	vmovdqu64 %zmm24, %zmm21
+	vpmadd52huq %zmm5, %zmm19, %zmm21
+	vmovdqu64 512(%rax), %zmm22	/* next_re_14.0 */
+	vmovdqu64 %zmm24, %zmm26
+	vpmadd52luq %zmm7, %zmm22, %zmm26
+	vpmadd52luq %zmm3, %zmm4, %zmm20
+	vmovdqu64 %zmm24, %zmm3
+	vpmadd52luq %zmm12, %zmm22, %zmm3
+	vpmadd52luq %zmm23, %zmm4, %zmm8
+	vpmadd52huq %zmm1, %zmm0, %zmm10
+	vpmadd52huq %zmm2, %zmm0, %zmm16
+	vpmadd52luq %zmm5, %zmm19, %zmm18
+	vmovdqu64 448(%rax), %zmm27	/* next_re_18.2 */
+	vpmadd52luq %zmm5, %zmm27, %zmm21
+	vmovdqu64 %zmm24, %zmm28
+	vpmadd52luq %zmm13, %zmm22, %zmm28
+	vpsubq %zmm26, %zmm15, %zmm15
+	vpmadd52huq %zmm23, %zmm4, %zmm20
+	vpmadd52huq %zmm7, %zmm22, %zmm3
+	vpmadd52luq %zmm1, %zmm19, %zmm10
+	vmovdqu64 %zmm24, %zmm4
+	vpmadd52huq %zmm13, %zmm22, %zmm4
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm15, %zmm15
+	vpmadd52luq %zmm2, %zmm19, %zmm16
+	vpmadd52huq %zmm2, %zmm19, %zmm18
+	vpmadd52huq %zmm2, %zmm27, %zmm21
+	vpmadd52huq %zmm12, %zmm22, %zmm28
+	vpsrlq $52, %zmm20, %zmm23
+	vpmadd52luq %zmm17, %zmm20, %zmm14	/*= next_im_35.0 */
+	vpmadd52huq %zmm17, %zmm20, %zmm11
+	vmovdqu64 256(%rax), %zmm20	/* next_re_22.1 */
+	vpmadd52luq %zmm7, %zmm20, %zmm3
+	vpmadd52luq %zmm13, %zmm20, %zmm4
+	vpaddq %zmm23, %zmm30, %zmm23
+	vpmadd52huq %zmm1, %zmm19, %zmm16
+	vpmadd52luq %zmm2, %zmm27, %zmm18
+	vpmadd52luq %zmm12, %zmm20, %zmm28
+	vmovdqu64 %zmm24, %zmm26
+	vpmadd52huq %zmm13, %zmm20, %zmm26
+	vpmadd52luq %zmm17, %zmm23, %zmm11	/*= next_im_35.1 */
+	vpmadd52huq %zmm17, %zmm23, %zmm8	/*= next_im_35.2 */
+	/*@ columns next_im_35 = next_im_35.0..2 */
+	vmovdqu64 %zmm14, 192(%rdi)
+	vpmadd52huq %zmm12, %zmm20, %zmm4
+	vpsubq %zmm3, %zmm10, %zmm3
+	vmovdqu64 %zmm24, %zmm10
+	vpmadd52luq %zmm7, %zmm0, %zmm10
+	vpmadd52luq %zmm1, %zmm27, %zmm16
+	vpmadd52huq %zmm1, %zmm27, %zmm18
+	vpmadd52huq %zmm7, %zmm20, %zmm28
+	vmovdqu64 128(%rax), %zmm14	/* next_re_22.2 */
+	vpmadd52luq %zmm13, %zmm14, %zmm26
+	vpaddq %zmm9, %zmm3, %zmm3
+	vmovdqu64 %zmm11, 256(%rdi)
+	vmovdqu64 %zmm8, 320(%rdi)
+	vmovdqu64 %zmm24, %zmm8
+	vpmadd52luq %zmm12, %zmm0, %zmm8
+	vmovdqu64 %zmm24, %zmm9
+	vpmadd52luq %zmm13, %zmm0, %zmm9
+	vpmadd52luq %zmm12, %zmm14, %zmm4
+	vmovdqu64 %zmm24, %zmm11
+	vpmadd52huq %zmm13, %zmm0, %zmm11
+	vpmadd52huq %zmm13, %zmm19, %zmm24
+	vpmadd52luq %zmm1, %zmm22, %zmm10
+	vpmadd52luq %zmm7, %zmm14, %zmm28
+	vpmadd52huq %zmm12, %zmm14, %zmm26
+	vpmadd52huq %zmm7, %zmm0, %zmm8
+	vpmadd52huq %zmm12, %zmm0, %zmm9
+	vpmadd52huq %zmm7, %zmm14, %zmm4
+	vpmadd52luq %zmm13, %zmm19, %zmm11
+	vpmadd52luq %zmm13, %zmm27, %zmm24
+	vpsubq %zmm28, %zmm16, %zmm0
+	vpsubq %zmm26, %zmm21, %zmm13
+	vpmadd52luq %zmm7, %zmm19, %zmm8
+	vpmadd52luq %zmm12, %zmm19, %zmm9
+	vpsubq %zmm4, %zmm18, %zmm4
+	vpaddq %zmm25, %zmm0, %zmm0
+	vpmadd52huq %zmm12, %zmm19, %zmm11
+	vpmadd52huq %zmm12, %zmm27, %zmm24
+	vpsraq $52, %zmm4, %zmm16
+	vpmadd52luq %zmm17, %zmm4, %zmm15	/*= next_re_36.0 */
+	vpmadd52huq %zmm17, %zmm4, %zmm3
+	vpmadd52huq %zmm7, %zmm19, %zmm9
+	vpmadd52luq %zmm2, %zmm22, %zmm8
+	vpaddq %zmm16, %zmm13, %zmm4
+	vpmadd52luq %zmm12, %zmm27, %zmm11
+	vpmadd52huq %zmm5, %zmm20, %zmm24
+	vpsraq $52, %zmm4, %zmm12
+	vpmadd52luq %zmm17, %zmm4, %zmm3	/*= next_re_36.1 */
+	vpmadd52huq %zmm17, %zmm4, %zmm0
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm15, %zmm4	/*= t_37.0 */
+	vpmadd52luq %zmm7, %zmm27, %zmm9
+	vpmadd52huq %zmm1, %zmm22, %zmm8
+	vpaddq %zmm6, %zmm12, %zmm6
+	vmovdqu64 %zmm4, 384(%rdi)
+	vpmadd52huq %zmm7, %zmm27, %zmm11
+	vpmadd52luq %zmm5, %zmm14, %zmm24
+	vpmadd52luq %zmm17, %zmm6, %zmm0	/*= next_re_36.2 */
+	/*@ columns next_re_36 = next_re_36.0..2 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm3, %zmm3	/*= t_37.1 */
+	vpmadd52luq %zmm5, %zmm22, %zmm9
+	vpmadd52luq %zmm1, %zmm20, %zmm8
+	vmovdqu64 %zmm3, 448(%rdi)
+	vpmadd52huq %zmm5, %zmm22, %zmm11
+	vpmadd52huq %zmm2, %zmm14, %zmm24
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm0, %zmm0	/*= t_37.2 */
 	/*@ columns t_37 = t_37.0..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm0
-	vmovdqu64 %zmm5, %zmm4
-	vpermt2q %zmm1, %zmm0, %zmm4
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm6
-	vpermt2q %zmm1, %zmm6, %zmm5
-	vpsraq $52, %zmm3, %zmm1
-	vpsllq $12, %zmm3, %zmm3
-	vpaddq %zmm1, %zmm7, %zmm1	/*= t_38.1 */
-	vmovdqu64 %zmm4, (%rdi)
-	vmovdqu64 %zmm5, 64(%rdi)
-	vpsraq $52, %zmm1, %zmm4
-	vpshrdq $12, %zmm1, %zmm3, %zmm3
-	vpsllq $12, %zmm1, %zmm1
-	vpaddq %zmm4, %zmm2, %zmm2	/*= t_38.2 */
-	/*@ digits t_38 = t_37.0 t_38.1..2 */
-	vpshrdq $24, %zmm2, %zmm1, %zmm1
-	vmovdqu64 %zmm3, %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2
-	vpermt2q %zmm1, %zmm6, %zmm3
-	vmovdqu64 %zmm2, 128(%rdi)
-	vmovdqu64 %zmm3, 192(%rdi)
+	vpmadd52huq %zmm2, %zmm22, %zmm9
+	vmovdqu64 %zmm0, 512(%rdi)
+	vpmadd52luq %zmm5, %zmm20, %zmm11
+	vpmadd52luq %zmm2, %zmm20, %zmm9
+	vpmadd52huq %zmm2, %zmm20, %zmm11
+	vpmadd52huq %zmm1, %zmm20, %zmm9
+	vpmadd52luq %zmm2, %zmm14, %zmm11
+	vpmadd52luq %zmm1, %zmm14, %zmm9
+	vpmadd52huq %zmm1, %zmm14, %zmm11
+	vpsrlq $52, %zmm11, %zmm0
+	vpmadd52luq %zmm17, %zmm11, %zmm10	/*= next_im_38.0 */
+	vpmadd52huq %zmm17, %zmm11, %zmm8
+	vpaddq %zmm0, %zmm24, %zmm0
+	vpmadd52luq %zmm17, %zmm0, %zmm8	/*= next_im_38.1 */
+	vpmadd52huq %zmm17, %zmm0, %zmm9	/*= next_im_38.2 */
+	/*@ columns next_im_38 = next_im_38.0..2 */
+	vmovdqu64 %zmm10, 576(%rdi)
+	vmovdqu64 %zmm8, 640(%rdi)
+	vmovdqu64 %zmm9, 704(%rdi)
 	vzeroupper
-	add $376, %rsp
+	add $1272, %rsp
 	.cfi_def_cfa_offset 8
 	ret
 	.cfi_endproc
-ECGEN_END p127_1_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 47, 0
+ECGEN_END p127_1_ifma_batch16_fe2_inv_up, 1, 11, 2, 0, 11, 1, 159, 0
 
-/* r = the ordinary elements a, in lanes
+/* r = running
  * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: r[24], rsi: a[16] */
-ECGEN_EXPORT p127_1_ifma_group_fe_enter_1, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_enter_1
+ * rdi: r[64], rsi: running[96]
+ * Word multiplications: 128 */
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_leave, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_leave
 .p2align 6
-p127_1_ifma_group_fe_enter_1:
-	.cfi_startproc
-	endbr64
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
-	vmovdqu64 64(%rsi), %zmm1
-	vmovdqu64 (%rsi), %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2	/*= a0_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm0
-	vmovdqu64 (%rsi), %zmm3
-	vpermt2q %zmm1, %zmm0, %zmm3
-	vpshrdq $52, %zmm3, %zmm2, %zmm0	/*= a0_1.1 */
-	vpsrlq $40, %zmm3, %zmm1	/*= a0_1.2 */
-	/*@ digits a0_1 = a0_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm3
-	vpandq %zmm3, %zmm2, %zmm2
-	vpandq %zmm3, %zmm0, %zmm0
-	vmovdqu64 %zmm2, (%rdi)
-	vmovdqu64 %zmm1, 128(%rdi)
-	vmovdqu64 %zmm0, 64(%rdi)
-	vzeroupper
-	ret
-	.cfi_endproc
-ECGEN_END p127_1_ifma_group_fe_enter_1, 1, 4, 0, 0
-
-/* r = the elements a, which are in lanes, as ordinary ones
- * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: r[16], rsi: a[24]
- * Word multiplications: 32 */
-ECGEN_EXPORT p127_1_ifma_group_fe_leave_1, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_leave_1
-.p2align 6
-p127_1_ifma_group_fe_leave_1:
+p127_1_ifma_batch16_fe2_inv_leave:
 	.cfi_startproc
 	endbr64
 	vmovdqu64 128(%rsi), %zmm0
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm1
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm1
 	vpandq %zmm1, %zmm0, %zmm2	/*= t_1.2 */
 	vpsrlq $23, %zmm0, %zmm0
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm3
-	vpaddq 64(%rsi), %zmm3, %zmm4	/*= t_2.1 */
-	vmovdqu64 (%rsi), %zmm5
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm0, %zmm5	/*= t_1.0 */
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm3
+	vpaddq 64(%rsi), %zmm3, %zmm4	/*= t_4.1 */
+	vmovdqu64 320(%rsi), %zmm5
+	vpandq %zmm1, %zmm5, %zmm6	/*= t_2.2 */
+	vpsrlq $23, %zmm5, %zmm5
+	vpaddq 256(%rsi), %zmm3, %zmm7	/*= t_6.1 */
+	vmovdqu64 512(%rsi), %zmm8
+	vpandq %zmm1, %zmm8, %zmm9	/*= t_3.2 */
+	vpsrlq $23, %zmm8, %zmm8
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm10
+	vmovdqu64 (%rsi), %zmm11
+	vpmadd52luq %zmm10, %zmm0, %zmm11	/*= t_1.0 */
 	/*@ columns t_1 = t_1.0 arg1.1 t_1.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm2, %zmm0	/*= t_2.2 */
-	vpaddq %zmm3, %zmm5, %zmm2	/*= t_2.0 */
-	/*@ columns t_2 = t_2.0..2 */
-	vpsraq $52, %zmm2, %zmm3
-	vpaddq %zmm3, %zmm4, %zmm3	/*= t_3.1 */
-	vpsraq $52, %zmm3, %zmm3
-	vpaddq %zmm3, %zmm0, %zmm3	/*= t_3.2 */
-	/*@ digits t_3 = t_2.0 t_3.1..2 */
-	vpsrlq $63, %zmm3, %zmm3
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm5
-	vpmadd52luq %zmm5, %zmm3, %zmm2	/*= t_4.0 */
-	vpmadd52luq %zmm5, %zmm3, %zmm4	/*= t_4.1 */
-	vpmadd52luq %zmm1, %zmm3, %zmm0	/*= t_4.2 */
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm0
+	vpaddq %zmm0, %zmm2, %zmm2	/*= t_4.2 */
+	vpaddq %zmm0, %zmm6, %zmm6	/*= t_6.2 */
+	vpaddq 448(%rsi), %zmm3, %zmm12	/*= t_7.1 */
+	vmovdqu64 192(%rsi), %zmm13
+	vpmadd52luq %zmm10, %zmm5, %zmm13	/*= t_2.0 */
+	/*@ columns t_2 = t_2.0 arg1.4 t_2.2 */
+	vmovdqu64 384(%rsi), %zmm5
+	vpmadd52luq %zmm10, %zmm8, %zmm5	/*= t_3.0 */
+	/*@ columns t_3 = t_3.0 arg1.7 t_3.2 */
+	vpaddq %zmm0, %zmm9, %zmm8	/*= t_7.2 */
+	vmovdqu64 704(%rsi), %zmm9
+	vpandq %zmm1, %zmm9, %zmm14	/*= t_5.2 */
+	vpsrlq $23, %zmm9, %zmm9
+	vpaddq 640(%rsi), %zmm3, %zmm15	/*= t_8.1 */
+	vpaddq %zmm0, %zmm14, %zmm0	/*= t_8.2 */
+	vpaddq %zmm3, %zmm11, %zmm11	/*= t_4.0 */
 	/*@ columns t_4 = t_4.0..2 */
-	vpsraq $52, %zmm2, %zmm1
-	vpsllq $12, %zmm2, %zmm2
-	vpaddq %zmm1, %zmm4, %zmm1	/*= t_5.1 */
-	vpsraq $52, %zmm1, %zmm3
-	vpshrdq $12, %zmm1, %zmm2, %zmm2
+	vmovdqu64 576(%rsi), %zmm14
+	vpmadd52luq %zmm10, %zmm9, %zmm14	/*= t_5.0 */
+	/*@ columns t_5 = t_5.0 arg1.10 t_5.2 */
+	vpaddq %zmm3, %zmm13, %zmm9	/*= t_6.0 */
+	/*@ columns t_6 = t_6.0..2 */
+	vpaddq %zmm3, %zmm5, %zmm5	/*= t_7.0 */
+	/*@ columns t_7 = t_7.0..2 */
+	vpsraq $52, %zmm11, %zmm10
+	vpsraq $52, %zmm9, %zmm13
+	vpsraq $52, %zmm5, %zmm16
+	vpaddq %zmm10, %zmm4, %zmm10	/*= t_9.1 */
+	vpaddq %zmm3, %zmm14, %zmm3	/*= t_8.0 */
+	/*@ columns t_8 = t_8.0..2 */
+	vpaddq %zmm13, %zmm7, %zmm13	/*= t_10.1 */
+	vpaddq %zmm16, %zmm12, %zmm14	/*= t_11.1 */
+	vpsraq $52, %zmm10, %zmm10
+	vpsraq $52, %zmm3, %zmm16
+	vpsraq $52, %zmm13, %zmm13
+	vpsraq $52, %zmm14, %zmm14
+	vpaddq %zmm10, %zmm2, %zmm10	/*= t_9.2 */
+	/*@ digits t_9 = t_4.0 t_9.1..2 */
+	vpaddq %zmm16, %zmm15, %zmm16	/*= t_12.1 */
+	vpaddq %zmm13, %zmm6, %zmm13	/*= t_10.2 */
+	/*@ digits t_10 = t_6.0 t_10.1..2 */
+	vpaddq %zmm14, %zmm8, %zmm14	/*= t_11.2 */
+	/*@ digits t_11 = t_7.0 t_11.1..2 */
+	vpsrlq $63, %zmm10, %zmm10
+	vpsraq $52, %zmm16, %zmm16
+	vpsrlq $63, %zmm13, %zmm13
+	vpsrlq $63, %zmm14, %zmm14
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm17
+	vpmadd52luq %zmm17, %zmm10, %zmm11	/*= t_13.0 */
+	vpmadd52luq %zmm17, %zmm10, %zmm4	/*= t_13.1 */
+	vpaddq %zmm16, %zmm0, %zmm16	/*= t_12.2 */
+	/*@ digits t_12 = t_8.0 t_12.1..2 */
+	vpmadd52luq %zmm1, %zmm10, %zmm2	/*= t_13.2 */
+	/*@ columns t_13 = t_13.0..2 */
+	vpmadd52luq %zmm17, %zmm13, %zmm9	/*= t_14.0 */
+	vpmadd52luq %zmm17, %zmm13, %zmm7	/*= t_14.1 */
+	vpmadd52luq %zmm1, %zmm13, %zmm6	/*= t_14.2 */
+	/*@ columns t_14 = t_14.0..2 */
+	vpsrlq $63, %zmm16, %zmm10
+	vpmadd52luq %zmm17, %zmm14, %zmm5	/*= t_15.0 */
+	vpmadd52luq %zmm17, %zmm14, %zmm12	/*= t_15.1 */
+	vpsraq $52, %zmm11, %zmm13
+	vpsllq $12, %zmm11, %zmm11
+	vpmadd52luq %zmm1, %zmm14, %zmm8	/*= t_15.2 */
+	/*@ columns t_15 = t_15.0..2 */
+	vpmadd52luq %zmm17, %zmm10, %zmm3	/*= t_16.0 */
+	vpsraq $52, %zmm9, %zmm14
+	vpsllq $12, %zmm9, %zmm9
+	vpmadd52luq %zmm17, %zmm10, %zmm15	/*= t_16.1 */
+	vpmadd52luq %zmm1, %zmm10, %zmm0	/*= t_16.2 */
+	/*@ columns t_16 = t_16.0..2 */
+	vpaddq %zmm13, %zmm4, %zmm1	/*= t_17.1 */
+	vpaddq %zmm14, %zmm7, %zmm4	/*= t_18.1 */
+	vpsraq $52, %zmm5, %zmm7
+	vpsllq $12, %zmm5, %zmm5
+	vpsraq $52, %zmm1, %zmm10
+	vpshrdq $12, %zmm1, %zmm11, %zmm11
 	vpsllq $12, %zmm1, %zmm1
-	vpaddq %zmm3, %zmm0, %zmm0	/*= t_5.2 */
-	/*@ digits t_5 = t_4.0 t_5.1..2 */
-	vpshrdq $24, %zmm0, %zmm1, %zmm0
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm1
-	vmovdqu64 %zmm2, %zmm3
-	vpermt2q %zmm0, %zmm1, %zmm3
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm1
-	vpermt2q %zmm0, %zmm1, %zmm2
-	vmovdqu64 %zmm3, (%rdi)
-	vmovdqu64 %zmm2, 64(%rdi)
+	vpsraq $52, %zmm4, %zmm13
+	vpaddq %zmm7, %zmm12, %zmm7	/*= t_19.1 */
+	vpaddq %zmm10, %zmm2, %zmm2	/*= t_17.2 */
+	/*@ digits t_17 = t_13.0 t_17.1..2 */
+	vpshrdq $12, %zmm4, %zmm9, %zmm9
+	vpsllq $12, %zmm4, %zmm4
+	vpaddq %zmm13, %zmm6, %zmm6	/*= t_18.2 */
+	/*@ digits t_18 = t_14.0 t_18.1..2 */
+	vpsraq $52, %zmm7, %zmm10
+	vpshrdq $12, %zmm7, %zmm5, %zmm5
+	vpshrdq $24, %zmm2, %zmm1, %zmm1
+	vpsllq $12, %zmm7, %zmm2
+	vpshrdq $24, %zmm6, %zmm4, %zmm4
+	vpaddq %zmm10, %zmm8, %zmm6	/*= t_19.2 */
+	/*@ digits t_19 = t_15.0 t_19.1..2 */
+	vpsraq $52, %zmm3, %zmm7
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm8
+	vmovdqu64 %zmm11, %zmm10
+	vpermt2q %zmm1, %zmm8, %zmm10
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm12
+	vpermt2q %zmm1, %zmm12, %zmm11
+	vmovdqu64 %zmm9, %zmm1
+	vpermt2q %zmm4, %zmm8, %zmm1
+	vpermt2q %zmm4, %zmm12, %zmm9
+	vpaddq %zmm7, %zmm15, %zmm4	/*= t_20.1 */
+	vpshrdq $24, %zmm6, %zmm2, %zmm2
+	vpsllq $12, %zmm3, %zmm3
+	vpsraq $52, %zmm4, %zmm6
+	vpsllq $12, %zmm4, %zmm7
+	vpshrdq $12, %zmm4, %zmm3, %zmm3
+	vmovdqu64 %zmm5, %zmm4
+	vpermt2q %zmm2, %zmm8, %zmm4
+	vpaddq %zmm6, %zmm0, %zmm0	/*= t_20.2 */
+	/*@ digits t_20 = t_16.0 t_20.1..2 */
+	vpermt2q %zmm2, %zmm12, %zmm5
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm2
+	vmovdqu64 %zmm10, %zmm6
+	vpermt2q %zmm1, %zmm2, %zmm6
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm13
+	vpermt2q %zmm1, %zmm13, %zmm10
+	vmovdqu64 %zmm11, %zmm1
+	vpermt2q %zmm9, %zmm2, %zmm1
+	vpermt2q %zmm9, %zmm13, %zmm11
+	vpshrdq $24, %zmm0, %zmm7, %zmm0
+	vmovdqu64 %zmm3, %zmm7
+	vpermt2q %zmm0, %zmm8, %zmm7
+	vpermt2q %zmm0, %zmm12, %zmm3
+	vmovdqu64 %zmm6, (%rdi)
+	vmovdqu64 %zmm10, 64(%rdi)
+	vmovdqu64 %zmm1, 128(%rdi)
+	vmovdqu64 %zmm11, 192(%rdi)
+	vmovdqu64 %zmm4, %zmm0
+	vpermt2q %zmm7, %zmm2, %zmm0
+	vpermt2q %zmm7, %zmm13, %zmm4
+	vmovdqu64 %zmm5, %zmm1
+	vpermt2q %zmm3, %zmm2, %zmm1
+	vpermt2q %zmm3, %zmm13, %zmm5
+	vmovdqu64 %zmm0, 256(%rdi)
+	vmovdqu64 %zmm4, 320(%rdi)
+	vmovdqu64 %zmm1, 384(%rdi)
+	vmovdqu64 %zmm5, 448(%rdi)
 	vzeroupper
 	ret
 	.cfi_endproc
-ECGEN_END p127_1_ifma_group_fe_leave_1, 1, 4, 0, 0
+ECGEN_END p127_1_ifma_batch16_fe2_inv_leave, 1, 4, 0, 0
+
+/* r = running*saved, and running *= a, unless a = 0, for which r = 0
+ * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+ * rdi: running[96], rsi: r[64], rdx: saved[96], rcx: a[64]
+ * Word multiplications: 2752 */
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_down, 4, 1984
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_down
+.p2align 6
+p127_1_ifma_batch16_fe2_inv_down:
+	.cfi_startproc
+	endbr64
+	sub $1976, %rsp
+	.cfi_def_cfa_offset 1984
+	lea 56(%rsp), %rax
+	and $-64, %rax
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
+	vmovdqu64 64(%rcx), %zmm1
+	vmovdqu64 (%rcx), %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2
+	vmovdqu64 192(%rcx), %zmm3
+	vmovdqu64 128(%rcx), %zmm4
+	vpermt2q %zmm3, %zmm0, %zmm4
+	vmovdqu64 128(%rdi), %zmm5
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm6
+	vpandq %zmm6, %zmm5, %zmm7	/*= next_re_1.2 */
+	vmovdqu64 320(%rdi), %zmm8
+	vpandq %zmm6, %zmm8, %zmm9	/*= next_re_2.2 */
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm10
+	vmovdqu64 (%rcx), %zmm11
+	vpermt2q %zmm1, %zmm10, %zmm11
+	vmovdqu64 128(%rcx), %zmm1
+	vpermt2q %zmm3, %zmm10, %zmm1
+	vpandq 512(%rdi), %zmm6, %zmm3	/*= next_re_3.2 */
+	vpandq 704(%rdi), %zmm6, %zmm12	/*= next_re_4.2 */
+	vpsrlq $23, %zmm5, %zmm5
+	vpsrlq $23, %zmm8, %zmm8
+	vpandq 128(%rdx), %zmm6, %zmm13	/*= t_24.2 */
+	vpandq 320(%rdx), %zmm6, %zmm14	/*= t_25.2 */
+	vmovdqu64 320(%rcx), %zmm15
+	vmovdqu64 256(%rcx), %zmm16
+	vpermt2q %zmm15, %zmm0, %zmm16
+	vmovdqu64 448(%rcx), %zmm17
+	vmovdqu64 384(%rcx), %zmm18
+	vpermt2q %zmm17, %zmm0, %zmm18
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm0
+	vmovdqu64 (%rdi), %zmm19
+	vpmadd52luq %zmm0, %zmm5, %zmm19	/*= next_re_1.0 */
+	/*@ columns next_re_1 = next_re_1.0 arg0.1 next_re_1.2 */
+	vmovdqu64 192(%rdi), %zmm5
+	vpmadd52luq %zmm0, %zmm8, %zmm5	/*= next_re_2.0 */
+	/*@ columns next_re_2 = next_re_2.0 arg0.4 next_re_2.2 */
+	vmovdqu64 256(%rcx), %zmm8
+	vpermt2q %zmm15, %zmm10, %zmm8
+	vmovdqu64 384(%rcx), %zmm15
+	vpermt2q %zmm17, %zmm10, %zmm15
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm10
+	vmovdqu64 %zmm2, %zmm17
+	vpermt2q %zmm4, %zmm10, %zmm17	/*= a_re_5.0 */
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm20
+	vpermt2q %zmm4, %zmm20, %zmm2
+	vmovdqu64 %zmm11, %zmm4
+	vpermt2q %zmm1, %zmm10, %zmm4	/*= a_im_6.0 */
+	vpermt2q %zmm1, %zmm20, %zmm11
+	vpsrlq $23, 512(%rdi), %zmm1
+	vpsrlq $23, 704(%rdi), %zmm21
+	vpsrlq $52, %zmm19, %zmm22
+	vpsrlq $52, %zmm5, %zmm23
+	vmovdqu64 %zmm16, %zmm24
+	vpermt2q %zmm18, %zmm10, %zmm24	/*= a_re_11.0 */
+	vpermt2q %zmm18, %zmm20, %zmm16
+	vmovdqu64 384(%rdi), %zmm18
+	vpmadd52luq %zmm0, %zmm1, %zmm18	/*= next_re_3.0 */
+	/*@ columns next_re_3 = next_re_3.0 arg0.7 next_re_3.2 */
+	vmovdqu64 576(%rdi), %zmm1
+	vpmadd52luq %zmm0, %zmm21, %zmm1	/*= next_re_4.0 */
+	/*@ columns next_re_4 = next_re_4.0 arg0.10 next_re_4.2 */
+	vpshrdq $52, %zmm2, %zmm17, %zmm21	/*= a_re_5.1 */
+	vpsrlq $40, %zmm2, %zmm2	/*= a_re_5.2 */
+	/*@ digits a_re_5 = a_re_5.0..2 */
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm25
+	vpandq %zmm25, %zmm17, %zmm26
+	vpaddq 64(%rdi), %zmm22, %zmm22	/*= next_re_12.1 */
+	vpshrdq $52, %zmm11, %zmm4, %zmm27	/*= a_im_6.1 */
+	vpsrlq $40, %zmm11, %zmm11	/*= a_im_6.2 */
+	/*@ digits a_im_6 = a_im_6.0..2 */
+	vpandq %zmm25, %zmm4, %zmm28
+	vpaddq 256(%rdi), %zmm23, %zmm23	/*= next_re_13.1 */
+	vpandq %zmm25, %zmm21, %zmm29
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm30
+	vpaddq %zmm30, %zmm26, %zmm26	/*= t_7.0 */
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm31
+	vmovdqu64 %zmm14, (%rax)	/* t_25.2 */
+	vpaddq %zmm31, %zmm2, %zmm14	/*= t_7.2 */
+	vmovdqu64 %zmm13, 64(%rax)	/* t_24.2 */
+	vpandq %zmm25, %zmm27, %zmm13
+	vpaddq %zmm30, %zmm28, %zmm28	/*= t_8.0 */
+	vpaddq %zmm31, %zmm11, %zmm0	/*= t_8.2 */
+	vpaddq %zmm30, %zmm29, %zmm29	/*= t_7.1 */
+	/*@ columns t_7 = t_7.0..2 */
+	vmovdqu64 %zmm11, 128(%rax)	/* a_im_6.2 */
+	vpsraq $52, %zmm26, %zmm11
+	vpaddq %zmm30, %zmm13, %zmm13	/*= t_8.1 */
+	/*@ columns t_8 = t_8.0..2 */
+	vmovdqu64 %zmm27, 192(%rax)	/* a_im_6.1 */
+	vpsraq $52, %zmm28, %zmm27
+	vpaddq %zmm11, %zmm29, %zmm11	/*= t_9.1 */
+	vpaddq %zmm27, %zmm13, %zmm27	/*= t_10.1 */
+	vpsraq $52, %zmm11, %zmm11
+	vpsraq $52, %zmm27, %zmm27
+	vpaddq %zmm11, %zmm14, %zmm11	/*= t_9.2 */
+	/*@ digits t_9 = t_7.0 t_9.1..2 */
+	vmovdqu64 %zmm22, 256(%rax)	/* next_re_12.1 */
+	vpsrlq $52, %zmm22, %zmm22
+	vmovdqu64 %zmm23, 320(%rax)	/* next_re_13.1 */
+	vpsrlq $52, %zmm23, %zmm23
+	vpaddq %zmm27, %zmm0, %zmm27	/*= t_10.2 */
+	/*@ digits t_10 = t_8.0 t_10.1..2 */
+	vmovdqu64 %zmm4, 384(%rax)	/* a_im_6.0 */
+	vpshrdq $52, %zmm16, %zmm24, %zmm4	/*= a_re_11.1 */
+	vpsrlq $40, %zmm16, %zmm16	/*= a_re_11.2 */
+	/*@ digits a_re_11 = a_re_11.0..2 */
+	vmovdqu64 %zmm24, 448(%rax)	/* a_re_11.0 */
+	vpandq %zmm25, %zmm24, %zmm24
+	vpsrlq $63, %zmm11, %zmm11
+	vpaddq %zmm22, %zmm7, %zmm7	/*= next_re_12.2 */
+	/*@ digits next_re_12 = next_re_1.0 next_re_12.1..2 */
+	vpaddq %zmm23, %zmm9, %zmm9	/*= next_re_13.2 */
+	/*@ digits next_re_13 = next_re_2.0 next_re_13.1..2 */
+	vmovdqu64 %zmm8, %zmm22
+	vpermt2q %zmm15, %zmm10, %zmm22	/*= a_im_17.0 */
+	vpsrlq $63, %zmm27, %zmm10
+	vpandq %zmm25, %zmm4, %zmm23
+	vpermt2q %zmm15, %zmm20, %zmm8
+	vpaddq %zmm30, %zmm24, %zmm15	/*= t_15.0 */
+	vpmadd52luq %zmm25, %zmm11, %zmm26	/*= t_14.0 */
+	vpmadd52luq %zmm25, %zmm11, %zmm29	/*= t_14.1 */
+	vpaddq %zmm31, %zmm16, %zmm20	/*= t_15.2 */
+	vpsrlq $52, %zmm18, %zmm24
+	vpmadd52luq %zmm6, %zmm11, %zmm14	/*= t_14.2 */
+	/*@ columns t_14 = t_14.0..2 */
+	vpmadd52luq %zmm25, %zmm10, %zmm28	/*= t_16.0 */
+	vpaddq %zmm30, %zmm23, %zmm11	/*= t_15.1 */
+	/*@ columns t_15 = t_15.0..2 */
+	vpsraq $52, %zmm15, %zmm23
+	vpmadd52luq %zmm25, %zmm10, %zmm13	/*= t_16.1 */
+	vpmadd52luq %zmm6, %zmm10, %zmm0	/*= t_16.2 */
+	/*@ columns t_16 = t_16.0..2 */
+	vpaddq 448(%rdi), %zmm24, %zmm10	/*= next_re_20.1 */
+	vpsrlq $52, %zmm1, %zmm24
+	vpandq %zmm25, %zmm22, %zmm27
+	vpaddq %zmm23, %zmm11, %zmm23	/*= t_19.1 */
+	vpaddq 640(%rdi), %zmm24, %zmm24	/*= next_re_22.1 */
+	vpaddq %zmm28, %zmm26, %zmm26
+	vpshrdq $52, %zmm8, %zmm22, %zmm28	/*= a_im_17.1 */
+	vpsrlq $40, %zmm8, %zmm8	/*= a_im_17.2 */
+	/*@ digits a_im_17 = a_im_17.0..2 */
+	vpaddq %zmm30, %zmm27, %zmm27	/*= t_21.0 */
+	vpaddq %zmm13, %zmm29, %zmm13	/*= t_18.1 */
+	vpaddq %zmm0, %zmm14, %zmm0	/*= t_18.2 */
+	vpsraq $52, %zmm23, %zmm14
+	vpsrlq $52, %zmm10, %zmm23
+	vpaddq p127_1_constants_8x_all_ones(%rip), %zmm26, %zmm26	/*= t_18.0 */
+	/*@ columns t_18 = t_18.0..2 */
+	vpandq %zmm25, %zmm28, %zmm29
+	vpaddq %zmm14, %zmm20, %zmm14	/*= t_19.2 */
+	/*@ digits t_19 = t_15.0 t_19.1..2 */
+	vpaddq %zmm31, %zmm8, %zmm31	/*= t_21.2 */
+	vpaddq %zmm23, %zmm3, %zmm3	/*= next_re_20.2 */
+	/*@ digits next_re_20 = next_re_3.0 next_re_20.1..2 */
+	vpsraq $52, %zmm26, %zmm23
+	vpsraq $52, %zmm27, %zmm26
+	vpsrlq $63, %zmm14, %zmm14
+	vpaddq %zmm30, %zmm29, %zmm29	/*= t_21.1 */
+	/*@ columns t_21 = t_21.0..2 */
+	vpsrlq $52, %zmm24, %zmm30
+	vpaddq %zmm23, %zmm13, %zmm13	/*= t_26.1 */
+	vpsrlq $23, 128(%rdx), %zmm23
+	vmovdqu64 %zmm24, 512(%rax)	/* next_re_22.1 */
+	vpsrlq $23, 320(%rdx), %zmm24
+	vpmadd52luq %zmm25, %zmm14, %zmm15	/*= t_23.0 */
+	vpmadd52luq %zmm25, %zmm14, %zmm11	/*= t_23.1 */
+	vpaddq %zmm26, %zmm29, %zmm26	/*= t_27.1 */
+	vpaddq %zmm30, %zmm12, %zmm12	/*= next_re_22.2 */
+	/*@ digits next_re_22 = next_re_4.0 next_re_22.1..2 */
+	vpsraq $52, %zmm13, %zmm13
+	vpmadd52luq %zmm6, %zmm14, %zmm20	/*= t_23.2 */
+	/*@ columns t_23 = t_23.0..2 */
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm14
+	vmovdqu64 (%rdx), %zmm30
+	vpmadd52luq %zmm14, %zmm23, %zmm30	/*= t_24.0 */
+	/*@ columns t_24 = t_24.0 arg2.1 t_24.2 */
+	vpsraq $52, %zmm26, %zmm23
+	vmovdqu64 192(%rdx), %zmm26
+	vpmadd52luq %zmm14, %zmm24, %zmm26	/*= t_25.0 */
+	/*@ columns t_25 = t_25.0 arg2.4 t_25.2 */
+	vpaddq %zmm13, %zmm0, %zmm0	/*= t_26.2 */
+	/*@ digits t_26 = t_18.0 t_26.1..2 */
+	vpaddq %zmm23, %zmm31, %zmm13	/*= t_27.2 */
+	/*@ digits t_27 = t_21.0 t_27.1..2 */
+	vpsraq $63, %zmm0, %zmm0
+	vpsrlq $52, %zmm30, %zmm23
+	vpxorq %zmm24, %zmm24, %zmm24
+	vpmadd52luq %zmm30, %zmm19, %zmm24
+	vpsrlq $63, %zmm13, %zmm13
+	vmovdqu64 %zmm30, 576(%rax)	/* t_24.0 */
+	vpsrlq $52, %zmm26, %zmm30
+	vmovdqu64 %zmm12, 640(%rax)	/* next_re_22.2 */
+	vpxorq %zmm12, %zmm12, %zmm12
+	vpmadd52luq %zmm26, %zmm5, %zmm12
+	vpternlogq $184, %zmm14, %zmm0, %zmm17	/*= t_28.0 */
+	vmovdqu64 %zmm26, 704(%rax)	/* t_25.0 */
+	vmovdqu64 p127_1_constants_8x_zero(%rip), %zmm26
+	vpternlogq $184, %zmm26, %zmm0, %zmm21	/*= t_28.1 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm2	/*= t_28.2 */
+	/*@ digits t_28 = t_28.0..2 */
+	vmovdqu64 %zmm1, 768(%rax)	/* next_re_4.0 */
+	vmovdqu64 384(%rax), %zmm1	/* a_im_6.0 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm1	/*= t_29.0 */
+	vmovdqu64 %zmm3, 384(%rax)	/* next_re_20.2 */
+	vmovdqu64 192(%rax), %zmm3	/* a_im_6.1 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm3	/*= t_29.1 */
+	vmovdqu64 %zmm10, 192(%rax)	/* next_re_20.1 */
+	vmovdqu64 128(%rax), %zmm10	/* a_im_6.2 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm10	/*= t_29.2 */
+	/*@ digits t_29 = t_29.0..2 */
+	vpmadd52luq %zmm25, %zmm13, %zmm27	/*= t_30.0 */
+	vpmadd52luq %zmm25, %zmm13, %zmm29	/*= t_30.1 */
+	vmovdqu64 %zmm0, 128(%rax)
+	vmovdqu64 %zmm26, %zmm0
+	vpmadd52luq %zmm17, %zmm19, %zmm0
+	vmovdqu64 %zmm26, %zmm25
+	vpmadd52luq %zmm21, %zmm19, %zmm25
+	vpaddq 64(%rdx), %zmm23, %zmm23	/*= t_32.1 */
+	vpaddq 256(%rdx), %zmm30, %zmm30	/*= t_33.1 */
+	vmovdqu64 %zmm18, 832(%rax)	/* next_re_3.0 */
+	vmovdqu64 %zmm26, %zmm18
+	vpmadd52luq %zmm2, %zmm19, %zmm18
+	vmovdqu64 %zmm26, %zmm14
+	vpmadd52huq %zmm2, %zmm19, %zmm14
+	vpsubq %zmm12, %zmm24, %zmm12
+	vmovdqu64 256(%rax), %zmm24	/* next_re_12.1 */
+	vmovdqu64 %zmm8, 896(%rax)	/* a_im_17.2 */
+	vmovdqu64 %zmm26, %zmm8
+	vpmadd52huq %zmm2, %zmm24, %zmm8
+	vpmadd52luq %zmm6, %zmm13, %zmm31	/*= t_30.2 */
+	/*@ columns t_30 = t_30.0..2 */
+	vpaddq %zmm27, %zmm15, %zmm13
+	vpaddq %zmm29, %zmm11, %zmm11	/*= t_31.1 */
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm12, %zmm12
+	vpmadd52huq %zmm17, %zmm19, %zmm25
+	vpmadd52huq %zmm21, %zmm19, %zmm18
+	vpmadd52luq %zmm2, %zmm24, %zmm14
+	vpaddq p127_1_constants_8x_all_ones(%rip), %zmm13, %zmm13	/*= t_31.0 */
+	vpmadd52luq %zmm2, %zmm7, %zmm8
+	vpaddq %zmm31, %zmm20, %zmm15	/*= t_31.2 */
+	/*@ columns t_31 = t_31.0..2 */
+	vpsraq $52, %zmm13, %zmm13
+	vpmadd52luq %zmm17, %zmm24, %zmm25
+	vpmadd52luq %zmm21, %zmm24, %zmm18
+	vpmadd52huq %zmm21, %zmm24, %zmm14
+	vpaddq %zmm13, %zmm11, %zmm11	/*= t_34.1 */
+	vpsrlq $52, %zmm23, %zmm13
+	vpmadd52huq %zmm21, %zmm7, %zmm8
+	vmovdqu64 %zmm26, %zmm20
+	vpmadd52luq %zmm1, %zmm5, %zmm20
+	vpsrlq $52, %zmm30, %zmm27
+	vmovdqu64 %zmm26, %zmm29
+	vpmadd52luq %zmm3, %zmm5, %zmm29
+	vmovdqu64 %zmm26, %zmm31
+	vpmadd52luq %zmm10, %zmm5, %zmm31
+	vpsraq $52, %zmm11, %zmm11
+	vpaddq 64(%rax), %zmm13, %zmm13	/*= t_32.2 */
+	/*@ digits t_32 = t_24.0 t_32.1..2 */
+	vmovdqu64 %zmm12, 64(%rax)
+	vmovdqu64 %zmm26, %zmm12
+	vpmadd52huq %zmm10, %zmm5, %zmm12
+	vpaddq (%rax), %zmm27, %zmm27	/*= t_33.2 */
+	/*@ digits t_33 = t_25.0 t_33.1..2 */
+	vpmadd52huq %zmm17, %zmm24, %zmm18
+	vpmadd52luq %zmm21, %zmm7, %zmm14
+	vpaddq %zmm11, %zmm15, %zmm11	/*= t_34.2 */
+	/*@ digits t_34 = t_31.0 t_34.1..2 */
+	vmovdqu64 320(%rax), %zmm15	/* next_re_13.1 */
+	vmovdqu64 %zmm27, (%rax)	/* t_33.2 */
+	vmovdqu64 %zmm26, %zmm27
+	vpmadd52huq %zmm10, %zmm15, %zmm27
+	vpsubq %zmm20, %zmm0, %zmm0
+	vpmadd52huq %zmm1, %zmm5, %zmm29
+	vpmadd52huq %zmm3, %zmm5, %zmm31
+	vpsraq $63, %zmm11, %zmm11
+	vpmadd52luq %zmm10, %zmm15, %zmm12
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm0, %zmm0
+	vmovdqu64 %zmm26, %zmm20
+	vpmadd52luq %zmm1, %zmm19, %zmm20
+	vpmadd52luq %zmm17, %zmm7, %zmm18
+	vpmadd52huq %zmm17, %zmm7, %zmm14
+	vmovdqu64 %zmm30, 960(%rax)	/* t_33.1 */
+	vmovdqu64 448(%rax), %zmm30	/* a_re_11.0 */
+	vpternlogq $184, p127_1_constants_8x_number1(%rip), %zmm11, %zmm30	/*= t_35.0 */
+	vpternlogq $184, %zmm26, %zmm11, %zmm4	/*= t_35.1 */
+	vpmadd52luq %zmm10, %zmm9, %zmm27
+	vpternlogq $184, %zmm26, %zmm11, %zmm16	/*= t_35.2 */
+	/*@ digits t_35 = t_35.0..2 */
+	vpternlogq $184, %zmm26, %zmm11, %zmm22	/*= t_36.0 */
+	vpternlogq $184, %zmm26, %zmm11, %zmm28	/*= t_36.1 */
+	vpmadd52luq %zmm1, %zmm15, %zmm29
+	vpmadd52luq %zmm3, %zmm15, %zmm31
+	vmovdqu64 %zmm13, 448(%rax)	/* t_32.2 */
+	vmovdqu64 896(%rax), %zmm13	/* a_im_17.2 */
+	vpternlogq $184, %zmm26, %zmm11, %zmm13	/*= t_36.2 */
+	/*@ digits t_36 = t_36.0..2 */
+	vpmadd52huq %zmm3, %zmm15, %zmm12
+	vpmadd52luq %zmm17, %zmm5, %zmm20
+	vpmadd52huq %zmm3, %zmm9, %zmm27
+	vpmadd52huq %zmm1, %zmm15, %zmm31
+	vpsubq %zmm29, %zmm25, %zmm25
+	vpmadd52luq %zmm3, %zmm9, %zmm12
+	vpaddq p127_1_constants_8x_low52_ones(%rip), %zmm25, %zmm25
+	vpsubq %zmm27, %zmm8, %zmm8
+	vpmadd52luq %zmm1, %zmm9, %zmm31
+	vpmadd52huq %zmm1, %zmm9, %zmm12
+	vmovdqu64 %zmm26, %zmm27
+	vpmadd52luq %zmm3, %zmm19, %zmm27
+	vmovdqu64 512(%rdx), %zmm29
+	vmovdqu64 %zmm11, 896(%rax)
+	vpandq %zmm6, %zmm29, %zmm11	/*= t_37.2 */
+	vmovdqu64 %zmm23, 1024(%rax)	/* t_32.1 */
+	vmovdqu64 %zmm26, %zmm23
+	vpmadd52luq %zmm10, %zmm19, %zmm23
+	vmovdqu64 %zmm20, 1088(%rax)
+	vmovdqu64 %zmm26, %zmm20
+	vpmadd52huq %zmm10, %zmm19, %zmm20
+	vpsrlq $23, %zmm29, %zmm29
+	vmovdqu64 %zmm13, 1152(%rax)	/* t_36.2 */
+	vmovdqu64 %zmm26, %zmm13
+	vpmadd52huq %zmm10, %zmm24, %zmm13
+	vmovdqu64 %zmm28, 1216(%rax)	/* t_36.1 */
+	vmovdqu64 832(%rax), %zmm28	/* next_re_3.0 */
+	vmovdqu64 %zmm22, 1280(%rax)	/* t_36.0 */
+	vmovdqu64 %zmm26, %zmm22
+	vpmadd52luq %zmm30, %zmm28, %zmm22
+	vpsubq %zmm31, %zmm18, %zmm18
+	vmovdqu64 %zmm26, %zmm31
+	vpmadd52luq %zmm4, %zmm28, %zmm31
+	vmovdqu64 %zmm22, 1344(%rax)
+	vmovdqu64 384(%rdx), %zmm22
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm29, %zmm22	/*= t_37.0 */
+	/*@ columns t_37 = t_37.0 arg2.7 t_37.2 */
+	vpsubq %zmm12, %zmm14, %zmm12
+	vpmadd52huq %zmm1, %zmm19, %zmm27
+	vmovdqu64 %zmm26, %zmm14
+	vpmadd52luq %zmm16, %zmm28, %zmm14
+	vpaddq %zmm6, %zmm18, %zmm18
+	vpmadd52huq %zmm3, %zmm19, %zmm23
+	vpmadd52luq %zmm10, %zmm24, %zmm20
+	vpsraq $52, %zmm12, %zmm29
+	vmovdqu64 %zmm19, 1408(%rax)	/* next_re_1.0 */
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm19
+	vpmadd52luq %zmm19, %zmm12, %zmm0	/*= next_re_38.0 */
+	vpmadd52huq %zmm19, %zmm12, %zmm25
+	vpmadd52luq %zmm10, %zmm7, %zmm13
+	vpmadd52huq %zmm30, %zmm28, %zmm31
+	vpaddq %zmm29, %zmm8, %zmm8
+	vpmadd52luq %zmm1, %zmm24, %zmm27
+	vpmadd52huq %zmm4, %zmm28, %zmm14
+	vpmadd52luq %zmm3, %zmm24, %zmm23
+	vpmadd52huq %zmm3, %zmm24, %zmm20
+	vpsrlq $52, %zmm22, %zmm10
+	vpsraq $52, %zmm8, %zmm12
+	vpmadd52luq %zmm19, %zmm8, %zmm25	/*= next_re_38.1 */
+	vpmadd52huq %zmm19, %zmm8, %zmm18
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm0, %zmm0	/*= t_39.0 */
+	vpmadd52huq %zmm3, %zmm7, %zmm13
+	vmovdqu64 192(%rax), %zmm8	/* next_re_20.1 */
+	vpmadd52luq %zmm30, %zmm8, %zmm31
+	vpaddq 448(%rdx), %zmm10, %zmm10	/*= t_40.1 */
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm12, %zmm12
+	vpmadd52luq %zmm21, %zmm5, %zmm27
+	vpmadd52luq %zmm4, %zmm8, %zmm14
+	vmovdqu64 %zmm0, (%rdi)
+	vpmadd52huq %zmm1, %zmm24, %zmm23
+	vpmadd52luq %zmm3, %zmm7, %zmm20
+	vpmadd52luq %zmm19, %zmm12, %zmm18	/*= next_re_38.2 */
+	/*@ columns next_re_38 = next_re_38.0..2 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm25, %zmm0	/*= t_39.1 */
+	vmovdqu64 %zmm26, %zmm3
+	vpmadd52huq %zmm16, %zmm28, %zmm3
+	vpmadd52huq %zmm2, %zmm15, %zmm13
+	vpmadd52huq %zmm17, %zmm5, %zmm27
+	vpmadd52huq %zmm30, %zmm8, %zmm14
+	vmovdqu64 %zmm0, 64(%rdi)
+	vpmadd52luq %zmm1, %zmm7, %zmm23
+	vpmadd52huq %zmm1, %zmm7, %zmm20
+	vpsrlq $52, %zmm10, %zmm0
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm18, %zmm1	/*= t_39.2 */
+	/*@ columns t_39 = t_39.0..2 */
+	vpmadd52luq %zmm16, %zmm8, %zmm3
+	vpmadd52luq %zmm2, %zmm9, %zmm13
+	vpaddq %zmm0, %zmm11, %zmm0	/*= t_40.2 */
+	/*@ digits t_40 = t_37.0 t_40.1..2 */
+	vpmadd52luq %zmm17, %zmm15, %zmm27
+	vmovdqu64 384(%rax), %zmm11	/* next_re_20.2 */
+	vpmadd52luq %zmm30, %zmm11, %zmm14
+	vmovdqu64 %zmm1, 128(%rdi)
+	vpmadd52luq %zmm2, %zmm5, %zmm23
+	vpmadd52huq %zmm2, %zmm5, %zmm20
+	vpmadd52huq %zmm4, %zmm8, %zmm3
+	vpmadd52huq %zmm21, %zmm9, %zmm13
+	vmovdqu64 %zmm26, %zmm1
+	vpmadd52huq %zmm16, %zmm8, %zmm1
+	vmovdqu64 768(%rax), %zmm12	/* next_re_4.0 */
+	vmovdqu64 1280(%rax), %zmm18	/* t_36.0 */
+	vmovdqu64 %zmm26, %zmm25
+	vpmadd52luq %zmm18, %zmm12, %zmm25
+	vpmadd52huq %zmm21, %zmm5, %zmm23
+	vpmadd52luq %zmm2, %zmm15, %zmm20
+	vpmadd52luq %zmm4, %zmm11, %zmm3
+	vmovdqu64 1216(%rax), %zmm2	/* t_36.1 */
+	vmovdqu64 %zmm26, %zmm29
+	vpmadd52luq %zmm2, %zmm12, %zmm29
+	vmovdqu64 %zmm0, 1472(%rax)	/* t_40.2 */
+	vmovdqu64 704(%rdx), %zmm0
+	vmovdqu64 %zmm10, 1536(%rax)	/* t_40.1 */
+	vpandq %zmm6, %zmm0, %zmm10	/*= t_44.2 */
+	vpmadd52luq %zmm16, %zmm11, %zmm1
+	vmovdqu64 %zmm22, 1600(%rax)	/* t_37.0 */
+	vmovdqu64 1344(%rax), %zmm22
+	vpsubq %zmm25, %zmm22, %zmm22
+	vpmadd52luq %zmm21, %zmm15, %zmm23
+	vpmadd52huq %zmm21, %zmm15, %zmm20
+	vpmadd52huq %zmm30, %zmm11, %zmm3
+	vmovdqu64 1152(%rax), %zmm25	/* t_36.2 */
+	vmovdqu64 %zmm10, 1344(%rax)	/* t_44.2 */
+	vmovdqu64 %zmm26, %zmm10
+	vpmadd52luq %zmm25, %zmm12, %zmm10
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm22, %zmm22
+	vpmadd52huq %zmm4, %zmm11, %zmm1
+	vpmadd52huq %zmm18, %zmm12, %zmm29
+	vmovdqu64 %zmm5, 1664(%rax)	/* next_re_2.0 */
+	vmovdqu64 %zmm26, %zmm5
+	vpmadd52huq %zmm25, %zmm12, %zmm5
+	vmovdqu64 512(%rax), %zmm24	/* next_re_22.1 */
+	vmovdqu64 %zmm7, 1728(%rax)	/* next_re_12.2 */
+	vmovdqu64 %zmm26, %zmm7
+	vpmadd52huq %zmm25, %zmm24, %zmm7
+	vpmadd52huq %zmm17, %zmm15, %zmm23
+	vpmadd52luq %zmm21, %zmm9, %zmm20
+	vpmadd52huq %zmm2, %zmm12, %zmm10
+	vpmadd52luq %zmm18, %zmm24, %zmm29
+	vmovdqu64 %zmm26, %zmm21
+	vpmadd52luq %zmm18, %zmm28, %zmm21
+	vpmadd52luq %zmm25, %zmm24, %zmm5
+	vmovdqu64 640(%rax), %zmm15	/* next_re_22.2 */
+	vpmadd52luq %zmm25, %zmm15, %zmm7
+	vpmadd52luq %zmm17, %zmm9, %zmm23
+	vpmadd52huq %zmm17, %zmm9, %zmm20
+	vpmadd52luq %zmm2, %zmm24, %zmm10
+	vmovdqu64 %zmm26, %zmm17
+	vpmadd52luq %zmm2, %zmm28, %zmm17
+	vpsrlq $23, %zmm0, %zmm0
+	vpsubq %zmm29, %zmm31, %zmm29
+	vmovdqu64 %zmm26, %zmm31
+	vpmadd52luq %zmm25, %zmm28, %zmm31
+	vmovdqu64 %zmm9, 1792(%rax)	/* next_re_13.2 */
+	vmovdqu64 %zmm26, %zmm9
+	vpmadd52huq %zmm25, %zmm28, %zmm9
+	vpmadd52huq %zmm2, %zmm24, %zmm5
+	vpmadd52huq %zmm2, %zmm15, %zmm7
+	vmovdqu64 %zmm0, 1856(%rax)
+	vpsrlq $52, %zmm20, %zmm0
+	vmovdqu64 1088(%rax), %zmm6
+	vpmadd52luq %zmm19, %zmm20, %zmm6	/*= next_im_41.0 */
+	vpmadd52huq %zmm19, %zmm20, %zmm27
+	vpaddq p127_1_constants_8x_low52_ones(%rip), %zmm29, %zmm20
+	vpmadd52huq %zmm18, %zmm24, %zmm10
+	vpmadd52huq %zmm18, %zmm28, %zmm17
+	vpaddq %zmm0, %zmm13, %zmm0
+	vpmadd52huq %zmm2, %zmm28, %zmm31
+	vpmadd52luq %zmm25, %zmm8, %zmm9
+	vpmadd52luq %zmm2, %zmm15, %zmm5
+	vpsubq %zmm7, %zmm1, %zmm1
+	vmovdqu64 %zmm26, %zmm7
+	vpmadd52huq %zmm25, %zmm8, %zmm7
+	vpmadd52luq %zmm19, %zmm0, %zmm27	/*= next_im_41.1 */
+	vpmadd52huq %zmm19, %zmm0, %zmm23	/*= next_im_41.2 */
+	/*@ columns next_im_41 = next_im_41.0..2 */
+	vmovdqu64 %zmm6, 192(%rdi)
+	vpmadd52luq %zmm18, %zmm15, %zmm10
+	vpmadd52luq %zmm18, %zmm8, %zmm17
+	vpmadd52luq %zmm2, %zmm8, %zmm31
+	vpmadd52huq %zmm2, %zmm8, %zmm9
+	vpmadd52huq %zmm18, %zmm15, %zmm5
+	vpmadd52luq %zmm25, %zmm11, %zmm7
+	vpmadd52luq %zmm30, %zmm12, %zmm21
+	vmovdqu64 1408(%rax), %zmm0	/* next_re_1.0 */
+	vmovdqu64 1024(%rax), %zmm6	/* t_32.1 */
+	vmovdqu64 %zmm26, %zmm13
+	vpmadd52luq %zmm6, %zmm0, %zmm13
+	vmovdqu64 %zmm23, 320(%rdi)
+	vmovdqu64 %zmm27, 256(%rdi)
+	vpsubq %zmm10, %zmm14, %zmm10
+	vpmadd52luq %zmm4, %zmm12, %zmm17
+	vmovdqu64 448(%rax), %zmm14	/* t_32.2 */
+	vmovdqu64 %zmm26, %zmm23
+	vpmadd52luq %zmm14, %zmm0, %zmm23
+	vpmadd52huq %zmm18, %zmm8, %zmm31
+	vpmadd52luq %zmm2, %zmm11, %zmm9
+	vpsubq %zmm5, %zmm3, %zmm3
+	vpaddq p127_1_constants_8x_low23_ones(%rip), %zmm10, %zmm5
+	vpmadd52huq %zmm2, %zmm11, %zmm7
+	vmovdqu64 %zmm26, %zmm2
+	vpmadd52huq %zmm14, %zmm0, %zmm2
+	vmovdqu64 576(%rax), %zmm10	/* t_24.0 */
+	vpmadd52huq %zmm10, %zmm0, %zmm13
+	vmovdqu64 256(%rax), %zmm25	/* next_re_12.1 */
+	vmovdqu64 %zmm26, %zmm27
+	vpmadd52huq %zmm14, %zmm25, %zmm27
+	vpsraq $52, %zmm3, %zmm29
+	vpmadd52luq %zmm19, %zmm3, %zmm22	/*= next_re_42.0 */
+	vpmadd52huq %zmm19, %zmm3, %zmm20
+	vpmadd52luq %zmm18, %zmm11, %zmm31
+	vpmadd52huq %zmm18, %zmm11, %zmm9
+	vpaddq %zmm29, %zmm1, %zmm1
+	vpmadd52huq %zmm30, %zmm12, %zmm17
+	vpmadd52huq %zmm16, %zmm24, %zmm7
+	vpmadd52huq %zmm6, %zmm0, %zmm23
+	vpmadd52luq %zmm10, %zmm25, %zmm13
+	vpsraq $52, %zmm1, %zmm3
+	vpmadd52luq %zmm19, %zmm1, %zmm20	/*= next_re_42.1 */
+	vpmadd52huq %zmm19, %zmm1, %zmm5
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm22, %zmm1	/*= t_43.0 */
+	vpmadd52luq %zmm16, %zmm12, %zmm31
+	vpmadd52huq %zmm16, %zmm12, %zmm9
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm18
+	vpaddq %zmm18, %zmm3, %zmm3
+	vpmadd52luq %zmm30, %zmm24, %zmm17
+	vpmadd52luq %zmm16, %zmm15, %zmm7
+	vmovdqu64 %zmm1, 384(%rdi)
+	vpmadd52luq %zmm6, %zmm25, %zmm23
+	vpmadd52luq %zmm14, %zmm25, %zmm2
+	vpmadd52luq %zmm19, %zmm3, %zmm5	/*= next_re_42.2 */
+	/*@ columns next_re_42 = next_re_42.0..2 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm20, %zmm1	/*= t_43.1 */
+	vmovdqu64 1728(%rax), %zmm3	/* next_re_12.2 */
+	vpmadd52luq %zmm14, %zmm3, %zmm27
+	vpmadd52huq %zmm4, %zmm12, %zmm31
+	vpmadd52luq %zmm16, %zmm24, %zmm9
+	vpmadd52huq %zmm4, %zmm15, %zmm7
+	vmovdqu64 1664(%rax), %zmm16	/* next_re_2.0 */
+	vmovdqu64 960(%rax), %zmm20	/* t_33.1 */
+	vmovdqu64 %zmm26, %zmm22
+	vpmadd52luq %zmm20, %zmm16, %zmm22
+	vmovdqu64 %zmm1, 448(%rdi)
+	vpmadd52huq %zmm10, %zmm25, %zmm23
+	vpmadd52huq %zmm6, %zmm25, %zmm2
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm5, %zmm1	/*= t_43.2 */
+	/*@ columns t_43 = t_43.0..2 */
+	vpmadd52huq %zmm6, %zmm3, %zmm27
+	vmovdqu64 576(%rdx), %zmm5
+	vpmadd52luq 1856(%rax), %zmm18, %zmm5	/*= t_44.0 */
+	/*@ columns t_44 = t_44.0 arg2.10 t_44.2 */
+	vpmadd52luq %zmm4, %zmm24, %zmm31
+	vpmadd52huq %zmm4, %zmm24, %zmm9
+	vmovdqu64 704(%rax), %zmm29	/* t_25.0 */
+	vpmadd52huq %zmm29, %zmm16, %zmm22
+	vmovdqu64 %zmm1, 512(%rdi)
+	vpmadd52luq %zmm10, %zmm3, %zmm23
+	vpmadd52luq %zmm6, %zmm3, %zmm2
+	vmovdqu64 (%rax), %zmm1	/* t_33.2 */
+	vmovdqu64 %zmm26, %zmm12
+	vpmadd52luq %zmm1, %zmm16, %zmm12
+	vpmadd52huq %zmm30, %zmm24, %zmm31
+	vpmadd52luq %zmm4, %zmm15, %zmm9
+	vmovdqu64 %zmm26, %zmm4
+	vpmadd52huq %zmm1, %zmm16, %zmm4
+	vmovdqu64 320(%rax), %zmm24	/* next_re_13.1 */
+	vpmadd52luq %zmm29, %zmm24, %zmm22
+	vpmadd52huq %zmm10, %zmm3, %zmm2
+	vpmadd52huq %zmm20, %zmm16, %zmm12
+	vmovdqu64 %zmm26, %zmm11
+	vpmadd52huq %zmm1, %zmm24, %zmm11
+	vpsrlq $52, %zmm5, %zmm18
+	vpmadd52luq %zmm30, %zmm15, %zmm31
+	vpmadd52huq %zmm30, %zmm15, %zmm9
+	vpmadd52luq %zmm1, %zmm24, %zmm4
+	vpsubq %zmm22, %zmm13, %zmm13
+	vmovdqu64 %zmm26, %zmm22
+	vpmadd52luq %zmm29, %zmm0, %zmm22
+	vpaddq 640(%rdx), %zmm18, %zmm18	/*= t_45.1 */
+	vmovdqu64 %zmm26, %zmm30
+	vpmadd52luq %zmm20, %zmm0, %zmm30
+	vmovdqu64 %zmm26, %zmm15
+	vpmadd52luq %zmm1, %zmm0, %zmm15
+	vpmadd52luq %zmm20, %zmm24, %zmm12
+	vmovdqu64 %zmm5, 1856(%rax)	/* t_44.0 */
+	vmovdqu64 1792(%rax), %zmm5	/* next_re_13.2 */
+	vpmadd52luq %zmm1, %zmm5, %zmm11
+	vpaddq p127_1_constants_8x_low52_ones(%rip), %zmm13, %zmm13
+	vmovdqu64 %zmm18, 1280(%rax)	/* t_45.1 */
+	vpsrlq $52, %zmm18, %zmm18
+	vpsrlq $52, %zmm9, %zmm14
+	vpmadd52luq %zmm19, %zmm9, %zmm21	/*= next_im_46.0 */
+	vpmadd52huq %zmm19, %zmm9, %zmm17
+	vpmadd52huq %zmm20, %zmm24, %zmm4
+	vpmadd52luq %zmm10, %zmm16, %zmm22
+	vpaddq 1344(%rax), %zmm18, %zmm9	/*= t_45.2 */
+	/*@ digits t_45 = t_44.0 t_45.1..2 */
+	vpaddq %zmm14, %zmm7, %zmm7
+	vpmadd52huq %zmm29, %zmm0, %zmm30
+	vpmadd52huq %zmm20, %zmm0, %zmm15
+	vpmadd52huq %zmm29, %zmm24, %zmm12
+	vpmadd52huq %zmm20, %zmm5, %zmm11
+	vpmadd52luq %zmm19, %zmm7, %zmm17	/*= next_im_46.1 */
+	vpmadd52huq %zmm19, %zmm7, %zmm31	/*= next_im_46.2 */
+	/*@ columns next_im_46 = next_im_46.0..2 */
+	vmovdqu64 %zmm21, 576(%rdi)
+	vpmadd52luq %zmm20, %zmm5, %zmm4
+	vmovdqu64 %zmm26, %zmm7
+	vpmadd52huq %zmm1, %zmm0, %zmm7
+	vpmadd52luq %zmm29, %zmm25, %zmm30
+	vpmadd52luq %zmm20, %zmm25, %zmm15
+	vpmadd52luq %zmm29, %zmm5, %zmm12
+	vpsubq %zmm11, %zmm27, %zmm0
+	vmovdqu64 %zmm26, %zmm11
+	vpmadd52huq %zmm1, %zmm25, %zmm11
+	vmovdqu64 1600(%rax), %zmm14	/* t_37.0 */
+	vmovdqu64 %zmm26, %zmm18
+	vpmadd52luq %zmm14, %zmm28, %zmm18
+	vmovdqu64 1536(%rax), %zmm21	/* t_40.1 */
+	vmovdqu64 %zmm26, %zmm27
+	vpmadd52luq %zmm21, %zmm28, %zmm27
+	vmovdqu64 %zmm31, 704(%rdi)
+	vmovdqu64 %zmm17, 640(%rdi)
+	vpmadd52huq %zmm29, %zmm5, %zmm4
+	vpmadd52luq %zmm1, %zmm25, %zmm7
+	vpmadd52huq %zmm29, %zmm25, %zmm15
+	vpmadd52luq %zmm6, %zmm16, %zmm30
+	vpsubq %zmm12, %zmm23, %zmm12
+	vpmadd52luq %zmm1, %zmm3, %zmm11
+	vmovdqu64 1472(%rax), %zmm1	/* t_40.2 */
+	vmovdqu64 %zmm26, %zmm17
+	vpmadd52luq %zmm1, %zmm28, %zmm17
+	vpmadd52huq %zmm14, %zmm28, %zmm27
+	vmovdqu64 %zmm26, %zmm23
+	vpmadd52huq %zmm1, %zmm28, %zmm23
+	vpsubq %zmm4, %zmm2, %zmm2
+	vpaddq p127_1_constants_8x_low23_ones(%rip), %zmm12, %zmm4
+	vpmadd52huq %zmm20, %zmm25, %zmm7
+	vmovdqu64 %zmm26, %zmm12
+	vpmadd52huq %zmm1, %zmm8, %zmm12
+	vpmadd52luq %zmm29, %zmm3, %zmm15
+	vpmadd52huq %zmm10, %zmm16, %zmm30
+	vpsraq $52, %zmm2, %zmm25
+	vmovdqu64 64(%rax), %zmm31
+	vpmadd52luq %zmm19, %zmm2, %zmm31	/*= t_47.0 */
+	vpmadd52huq %zmm19, %zmm2, %zmm13
+	vpmadd52huq %zmm20, %zmm3, %zmm11
+	vpmadd52huq %zmm21, %zmm28, %zmm17
+	vpaddq %zmm25, %zmm0, %zmm0
+	vpmadd52luq %zmm20, %zmm3, %zmm7
+	vpmadd52luq %zmm14, %zmm8, %zmm27
+	vmovdqu64 448(%rax), %zmm2	/* t_32.2 */
+	vpmadd52luq %zmm2, %zmm16, %zmm15
+	vpmadd52luq %zmm10, %zmm24, %zmm30
+	vpsraq $52, %zmm0, %zmm20
+	vpmadd52luq %zmm19, %zmm0, %zmm13	/*= t_47.1 */
+	vpmadd52huq %zmm19, %zmm0, %zmm4
+	vmovdqu64 128(%rax), %zmm0
+	vpternlogq $184, %zmm26, %zmm0, %zmm31	/*= r_re_48.0 */
+	vpmadd52huq %zmm2, %zmm24, %zmm11
+	vpmadd52luq %zmm21, %zmm8, %zmm17
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm20, %zmm20
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm31, %zmm25	/*= t_49.0 */
+	vpmadd52huq %zmm29, %zmm3, %zmm7
+	vpmadd52luq %zmm1, %zmm8, %zmm23
+	vpmadd52huq %zmm6, %zmm16, %zmm15
+	vmovdqu64 384(%rax), %zmm3	/* next_re_20.2 */
+	vpmadd52luq %zmm1, %zmm3, %zmm12
+	vpmadd52luq %zmm19, %zmm20, %zmm4	/*= t_47.2 */
+	/*@ columns t_47 = t_47.0..2 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm13	/*= r_re_48.1 */
+	vpmadd52luq %zmm2, %zmm5, %zmm11
+	vpmadd52huq %zmm14, %zmm8, %zmm17
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm13, %zmm13	/*= t_49.1 */
+	vpmadd52huq %zmm2, %zmm16, %zmm7
+	vpmadd52huq %zmm21, %zmm8, %zmm23
+	vpmadd52luq %zmm6, %zmm24, %zmm15
+	vpmadd52huq %zmm21, %zmm3, %zmm12
+	vpternlogq $184, %zmm26, %zmm0, %zmm4	/*= r_re_48.2 */
+	/*@ columns r_re_48 = r_re_48.0..2 */
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm16
+	vpaddq %zmm16, %zmm13, %zmm13	/*= t_51.1 */
+	vpmadd52huq %zmm6, %zmm5, %zmm11
+	vpmadd52luq %zmm14, %zmm3, %zmm17
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm4, %zmm4	/*= t_49.2 */
+	/*@ columns t_49 = t_49.0..2 */
+	vpmadd52luq %zmm2, %zmm24, %zmm7
+	vpmadd52luq %zmm21, %zmm3, %zmm23
+	vpmadd52huq %zmm10, %zmm24, %zmm15
+	vmovdqu64 768(%rax), %zmm2	/* next_re_4.0 */
+	vmovdqu64 1856(%rax), %zmm20	/* t_44.0 */
+	vmovdqu64 %zmm26, %zmm29
+	vpmadd52luq %zmm20, %zmm2, %zmm29
+	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm4, %zmm31	/*= t_50.2 */
+	vpsrlq $23, %zmm4, %zmm4
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm4, %zmm25	/*= t_50.0 */
+	/*@ columns t_50 = t_50.0 t_49.1 t_50.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm31, %zmm4	/*= t_51.2 */
+	vpmadd52huq %zmm6, %zmm24, %zmm7
+	vpmadd52luq %zmm10, %zmm5, %zmm15
+	vpmadd52huq %zmm14, %zmm3, %zmm23
+	vpsubq %zmm29, %zmm18, %zmm18
+	vmovdqu64 1280(%rax), %zmm24	/* t_45.1 */
+	vmovdqu64 %zmm26, %zmm29
+	vpmadd52luq %zmm24, %zmm2, %zmm29
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm18, %zmm18
+	vpaddq %zmm16, %zmm25, %zmm25	/*= t_51.0 */
+	/*@ columns t_51 = t_51.0..2 */
+	vpmadd52luq %zmm6, %zmm5, %zmm7
+	vmovdqu64 %zmm26, %zmm6
+	vpmadd52luq %zmm9, %zmm2, %zmm6
+	vmovdqu64 %zmm26, %zmm31
+	vpmadd52huq %zmm9, %zmm2, %zmm31
+	vpsraq $52, %zmm25, %zmm1
+	vpmadd52huq %zmm20, %zmm2, %zmm29
+	vmovdqu64 512(%rax), %zmm3	/* next_re_22.1 */
+	vmovdqu64 %zmm26, %zmm21
+	vpmadd52huq %zmm9, %zmm3, %zmm21
+	vmovdqu64 %zmm26, %zmm16
+	vpmadd52luq %zmm20, %zmm28, %zmm16
+	vpaddq %zmm1, %zmm13, %zmm1	/*= t_52.1 */
+	vpmadd52huq %zmm10, %zmm5, %zmm7
+	vpmadd52huq %zmm24, %zmm2, %zmm6
+	vpmadd52luq %zmm9, %zmm3, %zmm31
+	vmovdqu64 %zmm26, %zmm5
+	vpmadd52luq %zmm24, %zmm28, %zmm5
+	vpsraq $52, %zmm1, %zmm1
+	vpmadd52luq %zmm20, %zmm3, %zmm29
+	vmovdqu64 640(%rax), %zmm10	/* next_re_22.2 */
+	vpmadd52luq %zmm9, %zmm10, %zmm21
+	vmovdqu64 %zmm18, 576(%rax)
+	vmovdqu64 %zmm26, %zmm18
+	vpmadd52luq %zmm9, %zmm28, %zmm18
+	vpmadd52luq %zmm14, %zmm2, %zmm16
+	vpaddq %zmm1, %zmm4, %zmm1	/*= t_52.2 */
+	/*@ digits t_52 = t_51.0 t_52.1..2 */
+	vmovdqu64 %zmm16, 1792(%rax)
+	vpsrlq $52, %zmm7, %zmm16
+	vpmadd52luq %zmm19, %zmm7, %zmm22	/*= t_54.0 */
+	vpmadd52huq %zmm19, %zmm7, %zmm30
+	vpmadd52luq %zmm24, %zmm3, %zmm6
+	vpmadd52huq %zmm24, %zmm3, %zmm31
+	vpsrlq $63, %zmm1, %zmm1
+	vpaddq %zmm16, %zmm11, %zmm7
+	vpmadd52huq %zmm24, %zmm10, %zmm21
+	vpsubq %zmm29, %zmm27, %zmm11
+	vpmadd52huq %zmm20, %zmm28, %zmm5
+	vpmadd52huq %zmm24, %zmm28, %zmm18
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm16
+	vpmadd52luq %zmm16, %zmm1, %zmm25	/*= t_53.0 */
+	vpmadd52luq %zmm16, %zmm1, %zmm13	/*= t_53.1 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm22	/*= r_im_55.0 */
+	vpaddq %zmm16, %zmm11, %zmm11
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm27
+	vpmadd52luq %zmm27, %zmm1, %zmm4	/*= t_53.2 */
+	/*@ columns t_53 = t_53.0..2 */
+	vpmadd52luq %zmm19, %zmm7, %zmm30	/*= t_54.1 */
+	vpmadd52huq %zmm19, %zmm7, %zmm15	/*= t_54.2 */
+	/*@ columns t_54 = t_54.0..2 */
+	vpmadd52huq %zmm20, %zmm3, %zmm6
+	vpsubq %zmm21, %zmm12, %zmm1
+	vpmadd52luq %zmm24, %zmm10, %zmm31
+	vmovdqu64 %zmm26, %zmm7
+	vpmadd52huq %zmm9, %zmm28, %zmm7
+	vpsraq $52, %zmm25, %zmm12
+	vpsllq $12, %zmm25, %zmm21
+	vpmadd52luq %zmm20, %zmm8, %zmm5
+	vpmadd52luq %zmm24, %zmm8, %zmm18
+	vpternlogq $184, %zmm26, %zmm0, %zmm30	/*= r_im_55.1 */
+	vpaddq %zmm12, %zmm13, %zmm12	/*= t_56.1 */
+	vpternlogq $184, %zmm26, %zmm0, %zmm15	/*= r_im_55.2 */
+	/*@ columns r_im_55 = r_im_55.0..2 */
+	vpmadd52luq %zmm20, %zmm10, %zmm6
+	vmovdqu64 %zmm26, %zmm0
+	vpmadd52huq %zmm9, %zmm8, %zmm0
+	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm30, %zmm13	/*= t_58.1 */
+	vpmadd52huq %zmm20, %zmm10, %zmm31
+	vpmadd52luq %zmm9, %zmm8, %zmm7
+	vpsraq $52, %zmm12, %zmm25
+	vpshrdq $12, %zmm12, %zmm21, %zmm21
+	vpandq %zmm27, %zmm15, %zmm28	/*= t_57.2 */
+	vpmadd52huq %zmm20, %zmm8, %zmm18
+	vpsllq $12, %zmm12, %zmm12
+	vpsrlq $23, %zmm15, %zmm15
+	vpmadd52luq 1536(%rax), %zmm2, %zmm5
+	vpaddq %zmm25, %zmm4, %zmm4	/*= t_56.2 */
+	/*@ digits t_56 = t_53.0 t_56.1..2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm28, %zmm25	/*= t_58.2 */
+	vpsubq %zmm6, %zmm17, %zmm6
+	vmovdqu64 384(%rax), %zmm17	/* next_re_20.2 */
+	vpmadd52luq %zmm9, %zmm17, %zmm0
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm15, %zmm22	/*= t_57.0 */
+	/*@ columns t_57 = t_57.0 r_im_55.1 t_57.2 */
+	vpsubq %zmm31, %zmm23, %zmm9
+	vpmadd52huq %zmm24, %zmm8, %zmm7
+	vpshrdq $24, %zmm4, %zmm12, %zmm4
+	vpaddq %zmm27, %zmm6, %zmm6
+	vpmadd52luq %zmm20, %zmm17, %zmm18
+	vpsraq $52, %zmm9, %zmm8
+	vmovdqu64 576(%rax), %zmm12
+	vpmadd52luq %zmm19, %zmm9, %zmm12	/*= t_59.0 */
+	vpmadd52huq %zmm19, %zmm9, %zmm11
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm9
+	vmovdqu64 %zmm21, %zmm15
+	vpermt2q %zmm4, %zmm9, %zmm15
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm23
+	vpermt2q %zmm4, %zmm23, %zmm21
+	vpmadd52huq %zmm24, %zmm17, %zmm0
+	vpmadd52huq %zmm14, %zmm2, %zmm5
+	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm22, %zmm4	/*= t_58.0 */
+	/*@ columns t_58 = t_58.0..2 */
+	vpaddq %zmm8, %zmm1, %zmm1
+	vpmadd52luq %zmm24, %zmm17, %zmm7
+	vmovdqu64 1472(%rax), %zmm8	/* t_40.2 */
+	vpmadd52luq %zmm8, %zmm2, %zmm18
+	vpsraq $52, %zmm4, %zmm22
+	vpmadd52luq %zmm19, %zmm1, %zmm11	/*= t_59.1 */
+	vpmadd52huq %zmm19, %zmm1, %zmm6
+	vmovdqu64 896(%rax), %zmm24
+	vpternlogq $184, %zmm26, %zmm24, %zmm12	/*= r_re_61.0 */
+	vpsraq $52, %zmm1, %zmm1
+	vpmadd52luq %zmm14, %zmm3, %zmm5
+	vpmadd52huq %zmm8, %zmm3, %zmm0
+	vpaddq %zmm22, %zmm13, %zmm22	/*= t_60.1 */
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm12, %zmm12	/*= t_63.0 */
+	vpmadd52huq %zmm20, %zmm17, %zmm7
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm1, %zmm1
+	vmovdqu64 1536(%rax), %zmm17	/* t_40.1 */
+	vpmadd52huq %zmm17, %zmm2, %zmm18
+	vpsraq $52, %zmm22, %zmm20
+	vpternlogq $184, %zmm26, %zmm24, %zmm11	/*= r_re_61.1 */
+	vpmadd52luq %zmm19, %zmm1, %zmm6	/*= t_59.2 */
+	/*@ columns t_59 = t_59.0..2 */
+	vpmadd52luq %zmm8, %zmm10, %zmm0
+	vpaddq %zmm20, %zmm25, %zmm1	/*= t_60.2 */
+	/*@ digits t_60 = t_58.0 t_60.1..2 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm11, %zmm11	/*= t_63.1 */
+	vpmadd52huq %zmm8, %zmm2, %zmm7
+	vpmadd52luq %zmm17, %zmm3, %zmm18
+	vpsrlq $63, %zmm1, %zmm1
+	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm11, %zmm2	/*= t_65.1 */
+	vpternlogq $184, %zmm26, %zmm24, %zmm6	/*= r_re_61.2 */
+	/*@ columns r_re_61 = r_re_61.0..2 */
+	vpmadd52huq %zmm17, %zmm10, %zmm0
+	vpmadd52luq %zmm16, %zmm1, %zmm4	/*= t_62.0 */
+	vpmadd52luq %zmm16, %zmm1, %zmm13	/*= t_62.1 */
+	vpmadd52luq %zmm27, %zmm1, %zmm25	/*= t_62.2 */
+	/*@ columns t_62 = t_62.0..2 */
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm6, %zmm1	/*= t_63.2 */
+	/*@ columns t_63 = t_63.0..2 */
+	vpmadd52luq %zmm8, %zmm3, %zmm7
+	vpmadd52huq %zmm14, %zmm3, %zmm18
+	vpandq %zmm27, %zmm1, %zmm6	/*= t_64.2 */
+	vpsrlq $23, %zmm1, %zmm1
+	vpsraq $52, %zmm4, %zmm8
+	vpsllq $12, %zmm4, %zmm4
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm1, %zmm12	/*= t_64.0 */
+	/*@ columns t_64 = t_64.0 t_63.1 t_64.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm6, %zmm1	/*= t_65.2 */
+	vpmadd52huq %zmm17, %zmm3, %zmm7
+	vpaddq %zmm8, %zmm13, %zmm3	/*= t_66.1 */
+	vpmadd52luq %zmm14, %zmm10, %zmm18
+	vpsraq $52, %zmm3, %zmm6
+	vpshrdq $12, %zmm3, %zmm4, %zmm4
+	vpsllq $12, %zmm3, %zmm3
+	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm12, %zmm8	/*= t_65.0 */
+	/*@ columns t_65 = t_65.0..2 */
+	vpmadd52luq %zmm17, %zmm10, %zmm7
+	vpaddq %zmm6, %zmm25, %zmm6	/*= t_66.2 */
+	/*@ digits t_66 = t_62.0 t_66.1..2 */
+	vpsraq $52, %zmm8, %zmm11
+	vpshrdq $24, %zmm6, %zmm3, %zmm3
+	vpaddq %zmm11, %zmm2, %zmm6	/*= t_67.1 */
+	vpmadd52huq %zmm14, %zmm10, %zmm7
+	vmovdqu64 %zmm4, %zmm10
+	vpermt2q %zmm3, %zmm9, %zmm10
+	vpermt2q %zmm3, %zmm23, %zmm4
+	vpsraq $52, %zmm6, %zmm3
+	vpaddq %zmm3, %zmm1, %zmm3	/*= t_67.2 */
+	/*@ digits t_67 = t_65.0 t_67.1..2 */
+	vpsrlq $52, %zmm7, %zmm6
+	vmovdqu64 1792(%rax), %zmm11
+	vpmadd52luq %zmm19, %zmm7, %zmm11	/*= t_68.0 */
+	vpmadd52huq %zmm19, %zmm7, %zmm5
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm7
+	vmovdqu64 %zmm15, %zmm12
+	vpermt2q %zmm10, %zmm7, %zmm12
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm13
+	vpermt2q %zmm10, %zmm13, %zmm15
+	vpaddq %zmm6, %zmm0, %zmm0
+	vmovdqu64 %zmm21, %zmm6
+	vpermt2q %zmm4, %zmm7, %zmm6
+	vpermt2q %zmm4, %zmm13, %zmm21
+	vpsrlq $63, %zmm3, %zmm3
+	vpmadd52luq %zmm19, %zmm0, %zmm5	/*= t_68.1 */
+	vpmadd52huq %zmm19, %zmm0, %zmm18	/*= t_68.2 */
+	/*@ columns t_68 = t_68.0..2 */
+	vpternlogq $184, %zmm26, %zmm24, %zmm11	/*= r_im_70.0 */
+	vpmadd52luq %zmm16, %zmm3, %zmm8	/*= t_69.0 */
+	vpmadd52luq %zmm16, %zmm3, %zmm2	/*= t_69.1 */
+	vmovdqu64 %zmm12, (%rsi)
+	vmovdqu64 %zmm15, 64(%rsi)
+	vpmadd52luq %zmm27, %zmm3, %zmm1	/*= t_69.2 */
+	/*@ columns t_69 = t_69.0..2 */
+	vmovdqu64 %zmm6, 128(%rsi)
+	vmovdqu64 %zmm21, 192(%rsi)
+	vpternlogq $184, %zmm26, %zmm24, %zmm5	/*= r_im_70.1 */
+	vpternlogq $184, %zmm26, %zmm24, %zmm18	/*= r_im_70.2 */
+	/*@ columns r_im_70 = r_im_70.0..2 */
+	vpsraq $52, %zmm8, %zmm0
+	vpsllq $12, %zmm8, %zmm3
+	vpandq %zmm27, %zmm18, %zmm4	/*= t_71.2 */
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm6
+	vpaddq %zmm6, %zmm5, %zmm5	/*= t_73.1 */
+	vpsrlq $23, %zmm18, %zmm8
+	vpaddq %zmm0, %zmm2, %zmm0	/*= t_72.1 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm4, %zmm2	/*= t_73.2 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm8, %zmm11	/*= t_71.0 */
+	/*@ columns t_71 = t_71.0 r_im_70.1 t_71.2 */
+	vpsraq $52, %zmm0, %zmm4
+	vpshrdq $12, %zmm0, %zmm3, %zmm3
+	vpsllq $12, %zmm0, %zmm0
+	vpaddq %zmm4, %zmm1, %zmm1	/*= t_72.2 */
+	/*@ digits t_72 = t_69.0 t_72.1..2 */
+	vpaddq %zmm6, %zmm11, %zmm4	/*= t_73.0 */
+	/*@ columns t_73 = t_73.0..2 */
+	vpshrdq $24, %zmm1, %zmm0, %zmm0
+	vpsraq $52, %zmm4, %zmm1
+	vmovdqu64 %zmm3, %zmm6
+	vpermt2q %zmm0, %zmm9, %zmm6
+	vpermt2q %zmm0, %zmm23, %zmm3
+	vpaddq %zmm1, %zmm5, %zmm0	/*= t_74.1 */
+	vpsraq $52, %zmm0, %zmm0
+	vpaddq %zmm0, %zmm2, %zmm0	/*= t_74.2 */
+	/*@ digits t_74 = t_73.0 t_74.1..2 */
+	vpsrlq $63, %zmm0, %zmm0
+	vpmadd52luq %zmm16, %zmm0, %zmm4	/*= t_75.0 */
+	vpmadd52luq %zmm16, %zmm0, %zmm5	/*= t_75.1 */
+	vpmadd52luq %zmm27, %zmm0, %zmm2	/*= t_75.2 */
+	/*@ columns t_75 = t_75.0..2 */
+	vpsraq $52, %zmm4, %zmm0
+	vpsllq $12, %zmm4, %zmm1
+	vpaddq %zmm0, %zmm5, %zmm0	/*= t_76.1 */
+	vpsraq $52, %zmm0, %zmm4
+	vpshrdq $12, %zmm0, %zmm1, %zmm1
+	vpsllq $12, %zmm0, %zmm0
+	vpaddq %zmm4, %zmm2, %zmm2	/*= t_76.2 */
+	/*@ digits t_76 = t_75.0 t_76.1..2 */
+	vpshrdq $24, %zmm2, %zmm0, %zmm0
+	vmovdqu64 %zmm1, %zmm2
+	vpermt2q %zmm0, %zmm9, %zmm2
+	vpermt2q %zmm0, %zmm23, %zmm1
+	vmovdqu64 %zmm6, %zmm0
+	vpermt2q %zmm2, %zmm7, %zmm0
+	vpermt2q %zmm2, %zmm13, %zmm6
+	vmovdqu64 %zmm3, %zmm2
+	vpermt2q %zmm1, %zmm7, %zmm2
+	vpermt2q %zmm1, %zmm13, %zmm3
+	vmovdqu64 %zmm0, 256(%rsi)
+	vmovdqu64 %zmm6, 320(%rsi)
+	vmovdqu64 %zmm2, 384(%rsi)
+	vmovdqu64 %zmm3, 448(%rsi)
+	vzeroupper
+	add $1976, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe2_inv_down, 1, 11, 2, 0, 11, 1, 247, 0
+
+/* r = 1/a in n rows of 16, and last_r = 1/last_a in one more; saved is room for n rows
+ * rdi: r[64], rsi: a[64], rdx: n, rcx: saved[96], r8: last_r[64], r9: last_a[64] */
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_rows, 6, 5264
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_rows
+.p2align 6
+p127_1_ifma_batch16_fe2_inv_rows:
+	.cfi_startproc
+	endbr64
+	sub $3272, %rsp
+	.cfi_def_cfa_offset 3280
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov %rcx, 24(%rsp)
+	mov %r8, 32(%rsp)
+	mov %r9, 40(%rsp)
+	lea 1128(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 1896(%rsp)
+	lea 1960(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 2728(%rsp)
+	mov $0, %eax
+1:
+	mov %rax, 3256(%rsp)
+	mov $1, %eax
+	lea (%rsp), %r10
+	mov 3256(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 48(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 3256(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 56(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 3256(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 64(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 3256(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 72(%r10)
+	lea (%rsp), %r10
+	mov 3256(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r10
+	mov 40(%rsp), %r11
+	mov 3256(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r11
+	mov (%r11), %rax
+	mov %rax, 560(%r10)
+	mov 8(%r11), %rax
+	mov %rax, 568(%r10)
+	mov 16(%r11), %rax
+	mov %rax, 576(%r10)
+	mov 24(%r11), %rax
+	mov %rax, 584(%r10)
+	mov 3256(%rsp), %rax
+	add $1, %rax
+	cmp $16, %rax
+	jne 1b
+	mov 1896(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	call p127_1_ifma_batch16_fe2_inv_enter
+	mov 1896(%rsp), %rdi
+	mov 2728(%rsp), %rsi
+	lea 560(%rsp), %rdx
+	call p127_1_ifma_batch16_fe2_inv_up
+	mov 16(%rsp), %rax
+	mov %rax, 2736(%rsp)
+	cmp $0, %rax
+	je 2f
+3:
+	mov %rax, 2736(%rsp)
+	mov 1896(%rsp), %rdi
+	mov 24(%rsp), %rsi
+	mov 2736(%rsp), %rax
+	imul $768, %rax, %rax
+	add %rax, %rsi
+	lea -768(%rsi), %rsi
+	mov 8(%rsp), %rdx
+	mov 2736(%rsp), %rax
+	imul $512, %rax, %rax
+	add %rax, %rdx
+	lea -512(%rdx), %rdx
+	call p127_1_ifma_batch16_fe2_inv_up
+	mov 2736(%rsp), %rax
+	add $-1, %rax
+	cmp $0, %rax
+	jne 3b
+2:
+	lea 48(%rsp), %rdi
+	mov 1896(%rsp), %rsi
+	call p127_1_ifma_batch16_fe2_inv_leave
+	lea 48(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	mov $16, %edx
+	lea 2744(%rsp), %rcx
+	call p127_1_adx_fe2_shared_invert_all
+	mov 1896(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	call p127_1_ifma_batch16_fe2_inv_enter
+	mov 16(%rsp), %rax
+	mov %rax, 2736(%rsp)
+	cmp $0, %rax
+	je 4f
+5:
+	mov %rax, 2736(%rsp)
+	mov 1896(%rsp), %rdi
+	mov (%rsp), %rsi
+	mov 16(%rsp), %rax
+	imul $512, %rax, %rax
+	add %rax, %rsi
+	mov 2736(%rsp), %rax
+	imul $-512, %rax, %rax
+	add %rax, %rsi
+	mov 24(%rsp), %rdx
+	mov 16(%rsp), %rax
+	imul $768, %rax, %rax
+	add %rax, %rdx
+	mov 2736(%rsp), %rax
+	imul $-768, %rax, %rax
+	add %rax, %rdx
+	mov 8(%rsp), %rcx
+	mov 16(%rsp), %rax
+	imul $512, %rax, %rax
+	add %rax, %rcx
+	mov 2736(%rsp), %rax
+	imul $-512, %rax, %rax
+	add %rax, %rcx
+	call p127_1_ifma_batch16_fe2_inv_down
+	mov 2736(%rsp), %rax
+	add $-1, %rax
+	cmp $0, %rax
+	jne 5b
+4:
+	mov 1896(%rsp), %rdi
+	mov 32(%rsp), %rsi
+	mov 2728(%rsp), %rdx
+	lea 560(%rsp), %rcx
+	call p127_1_ifma_batch16_fe2_inv_down
+	add $3272, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_batch16_fe2_inv_rows, 1, 11, 2, 0, 11, 1, 153, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, in lanes
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p127_1_ifma_fe2_shared_batch_inv, 3, 50672
+ECGEN_BEGIN p127_1_ifma_fe2_shared_batch_inv
+.p2align 6
+p127_1_ifma_fe2_shared_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 8168
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 12248
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 16328
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 20408
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 24488
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 28568
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 32648
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 36728
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 40808
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 44888
+	movq $0, (%rsp)	/* touches this page */
+	sub $520, %rsp
+	.cfi_def_cfa_offset 45408
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	lea 80(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 45392(%rsp)
+	mov 16(%rsp), %rax
+	add $-961, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $59, %edx
+	mov 45392(%rsp), %rcx
+	mov (%rsp), %r8
+	lea 30208(%r8), %r8
+	mov 8(%rsp), %r9
+	lea 30208(%r9), %r9
+	call p127_1_ifma_batch16_fe2_inv_rows
+	mov (%rsp), %rax
+	add $30720, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $30720, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-960, %rax
+	mov %rax, 16(%rsp)
+	add $-961, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov 16(%rsp), %rax
+	add $-48, %rax
+	shr $63, %rax
+	cmp $0, %rax
+	je 3f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov 45392(%rsp), %rcx
+	call p127_1_adx_fe2_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 4f
+3:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	add $-1, %rdx
+	shr $4, %rdx
+	mov 45392(%rsp), %rcx
+	mov (%rsp), %r8
+	mov 16(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r8
+	lea -512(%r8), %r8
+	mov 8(%rsp), %r9
+	mov 16(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r9
+	lea -512(%r9), %r9
+	call p127_1_ifma_batch16_fe2_inv_rows
+4:
+	add $45400, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_fe2_shared_batch_inv, 1, 176, 24, 0, 176, 1, 65, 0, 161, 1, 254, 1, 146, 1, 254, 1, 131, 1, 254, 1, 116, 1, 254, 1, 101, 1, 254, 1, 86, 1, 254, 1, 71, 1, 254, 1, 56, 1, 254, 1, 41, 1, 254, 1, 26, 1, 254, 1, 11, 1, 254, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p127_1_ifma_fe2_batch_inv, 3, 50704
+ECGEN_BEGIN p127_1_ifma_fe2_batch_inv
+.p2align 6
+p127_1_ifma_fe2_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-48, %rax
+	shr $63, %rax
+	cmp $0, %rax
+	je 1f
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 3f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p127_1_adx_fe2_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 4f
+3:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_adx_fe2_shared_inv_pieces
+4:
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p127_1_ifma_fe2_shared_batch_inv
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p127_1_ifma_fe2_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
 
 /* 8 times: r = a + b
  * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
@@ -11354,7 +14010,7 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe2_add
 p127_1_ifma_batch8_fe2_add:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -11367,7 +14023,7 @@ p127_1_ifma_batch8_fe2_add:
 	vmovdqu64 192(%rdx), %zmm7
 	vmovdqu64 128(%rdx), %zmm8
 	vpermt2q %zmm7, %zmm0, %zmm8
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm0
 	vmovdqu64 (%rsi), %zmm9
 	vpermt2q %zmm1, %zmm0, %zmm9
 	vmovdqu64 128(%rsi), %zmm1
@@ -11376,10 +14032,10 @@ p127_1_ifma_batch8_fe2_add:
 	vpermt2q %zmm5, %zmm0, %zmm3
 	vmovdqu64 128(%rdx), %zmm5
 	vpermt2q %zmm7, %zmm0, %zmm5
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 %zmm2, %zmm7
 	vpermt2q %zmm4, %zmm0, %zmm7	/*= a_re_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm10
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
 	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm8, %zmm0, %zmm4	/*= b_re_2.0 */
@@ -11393,7 +14049,7 @@ p127_1_ifma_batch8_fe2_add:
 	vpshrdq $52, %zmm2, %zmm7, %zmm0	/*= a_re_1.1 */
 	vpsrlq $40, %zmm2, %zmm2	/*= a_re_1.2 */
 	/*@ digits a_re_1 = a_re_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm5
 	vpandq %zmm5, %zmm7, %zmm7
 	vpshrdq $52, %zmm6, %zmm4, %zmm10	/*= b_re_2.1 */
 	vpsrlq $40, %zmm6, %zmm6	/*= b_re_2.2 */
@@ -11414,18 +14070,18 @@ p127_1_ifma_batch8_fe2_add:
 	vpandq %zmm5, %zmm1, %zmm1
 	vpaddq %zmm10, %zmm0, %zmm0	/*= r_re_5.1 */
 	/*@ columns r_re_5 = r_re_5.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm10
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm10
 	vpandq %zmm10, %zmm2, %zmm11	/*= t_6.2 */
 	vpsrlq $23, %zmm2, %zmm2
 	vpandq %zmm5, %zmm6, %zmm6
 	vpaddq %zmm1, %zmm8, %zmm1	/*= r_im_7.0 */
 	vpaddq %zmm3, %zmm9, %zmm3	/*= r_im_7.2 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm8
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm8
 	vpmadd52luq %zmm8, %zmm2, %zmm4	/*= t_6.0 */
 	/*@ columns t_6 = t_6.0 r_re_5.1 t_6.2 */
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm2
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm2
 	vpaddq %zmm2, %zmm0, %zmm0	/*= t_9.1 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm9
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm9
 	vpaddq %zmm9, %zmm11, %zmm11	/*= t_9.2 */
 	vpaddq %zmm6, %zmm7, %zmm6	/*= r_im_7.1 */
 	/*@ columns r_im_7 = r_im_7.0..2 */
@@ -11476,19 +14132,19 @@ p127_1_ifma_batch8_fe2_add:
 	vpsllq $12, %zmm2, %zmm2
 	vpaddq %zmm6, %zmm3, %zmm3	/*= t_16.2 */
 	/*@ digits t_16 = t_14.0 t_16.1..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm5
 	vmovdqu64 %zmm4, %zmm6
 	vpermt2q %zmm0, %zmm5, %zmm6
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm7
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm0, %zmm7, %zmm4
 	vpshrdq $24, %zmm3, %zmm2, %zmm0
 	vmovdqu64 %zmm1, %zmm2
 	vpermt2q %zmm0, %zmm5, %zmm2
 	vpermt2q %zmm0, %zmm7, %zmm1
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm0
 	vmovdqu64 %zmm6, %zmm3
 	vpermt2q %zmm2, %zmm0, %zmm3
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm5
 	vpermt2q %zmm2, %zmm5, %zmm6
 	vmovdqu64 %zmm4, %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -11512,7 +14168,7 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe2_sub
 p127_1_ifma_batch8_fe2_sub:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -11525,7 +14181,7 @@ p127_1_ifma_batch8_fe2_sub:
 	vmovdqu64 192(%rdx), %zmm7
 	vmovdqu64 128(%rdx), %zmm8
 	vpermt2q %zmm7, %zmm0, %zmm8
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm0
 	vmovdqu64 (%rsi), %zmm9
 	vpermt2q %zmm1, %zmm0, %zmm9
 	vmovdqu64 128(%rsi), %zmm1
@@ -11534,10 +14190,10 @@ p127_1_ifma_batch8_fe2_sub:
 	vpermt2q %zmm5, %zmm0, %zmm3
 	vmovdqu64 128(%rdx), %zmm5
 	vpermt2q %zmm7, %zmm0, %zmm5
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 %zmm2, %zmm7
 	vpermt2q %zmm4, %zmm0, %zmm7	/*= a_re_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm10
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
 	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm8, %zmm0, %zmm4	/*= b_re_2.0 */
@@ -11551,7 +14207,7 @@ p127_1_ifma_batch8_fe2_sub:
 	vpshrdq $52, %zmm2, %zmm7, %zmm0	/*= a_re_1.1 */
 	vpsrlq $40, %zmm2, %zmm2	/*= a_re_1.2 */
 	/*@ digits a_re_1 = a_re_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm5
 	vpandq %zmm5, %zmm7, %zmm7
 	vpshrdq $52, %zmm6, %zmm4, %zmm10	/*= b_re_2.1 */
 	vpsrlq $40, %zmm6, %zmm6	/*= b_re_2.2 */
@@ -11572,28 +14228,28 @@ p127_1_ifma_batch8_fe2_sub:
 	vpandq %zmm5, %zmm1, %zmm1
 	vpsubq %zmm10, %zmm0, %zmm0	/*= r_re_5.1 */
 	/*@ columns r_re_5 = r_re_5.0..2 */
-	vmovdqu64 p127_1_constants_4+576(%rip), %zmm10
+	vmovdqu64 p127_1_constants_8x_0x1ffffffffffffe(%rip), %zmm10
 	vpaddq %zmm10, %zmm4, %zmm4	/*= t_6.0 */
-	vmovdqu64 p127_1_constants_4+640(%rip), %zmm11
+	vmovdqu64 p127_1_constants_8x_0xfffffe(%rip), %zmm11
 	vpaddq %zmm11, %zmm2, %zmm2	/*= t_6.2 */
 	vpandq %zmm5, %zmm6, %zmm6
 	vpsubq %zmm1, %zmm8, %zmm1	/*= r_im_7.0 */
 	vpsubq %zmm3, %zmm9, %zmm3	/*= r_im_7.2 */
 	vpaddq %zmm10, %zmm0, %zmm0	/*= t_6.1 */
 	/*@ columns t_6 = t_6.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm8
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm8
 	vpandq %zmm8, %zmm2, %zmm9	/*= t_8.2 */
 	vpsrlq $23, %zmm2, %zmm2
 	vpsubq %zmm6, %zmm7, %zmm6	/*= r_im_7.1 */
 	/*@ columns r_im_7 = r_im_7.0..2 */
 	vpaddq %zmm10, %zmm1, %zmm1	/*= t_9.0 */
 	vpaddq %zmm11, %zmm3, %zmm3	/*= t_9.2 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm7
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm7
 	vpmadd52luq %zmm7, %zmm2, %zmm4	/*= t_8.0 */
 	/*@ columns t_8 = t_8.0 t_6.1 t_8.2 */
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm2
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm2
 	vpaddq %zmm2, %zmm0, %zmm0	/*= t_11.1 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm11
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm11
 	vpaddq %zmm11, %zmm9, %zmm9	/*= t_11.2 */
 	vpaddq %zmm10, %zmm6, %zmm6	/*= t_9.1 */
 	/*@ columns t_9 = t_9.0..2 */
@@ -11644,19 +14300,19 @@ p127_1_ifma_batch8_fe2_sub:
 	vpsllq $12, %zmm2, %zmm2
 	vpaddq %zmm6, %zmm3, %zmm3	/*= t_18.2 */
 	/*@ digits t_18 = t_16.0 t_18.1..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm5
 	vmovdqu64 %zmm4, %zmm6
 	vpermt2q %zmm0, %zmm5, %zmm6
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm7
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm0, %zmm7, %zmm4
 	vpshrdq $24, %zmm3, %zmm2, %zmm0
 	vmovdqu64 %zmm1, %zmm2
 	vpermt2q %zmm0, %zmm5, %zmm2
 	vpermt2q %zmm0, %zmm7, %zmm1
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm0
 	vmovdqu64 %zmm6, %zmm3
 	vpermt2q %zmm2, %zmm0, %zmm3
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm5
 	vpermt2q %zmm2, %zmm5, %zmm6
 	vmovdqu64 %zmm4, %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -11684,7 +14340,7 @@ p127_1_ifma_batch16_fe2_mul:
 	.cfi_def_cfa_offset 256
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -11697,7 +14353,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vmovdqu64 192(%rdx), %zmm7
 	vmovdqu64 128(%rdx), %zmm8
 	vpermt2q %zmm7, %zmm0, %zmm8
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm9
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm9
 	vmovdqu64 (%rsi), %zmm10
 	vpermt2q %zmm1, %zmm9, %zmm10
 	vmovdqu64 128(%rsi), %zmm1
@@ -11710,10 +14366,10 @@ p127_1_ifma_batch16_fe2_mul:
 	vpermt2q 320(%rsi), %zmm0, %zmm7
 	vmovdqu64 384(%rsi), %zmm11
 	vpermt2q 448(%rsi), %zmm0, %zmm11
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm12
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm12
 	vmovdqu64 %zmm2, %zmm13
 	vpermt2q %zmm4, %zmm12, %zmm13	/*= a_re_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm14
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm14
 	vpermt2q %zmm4, %zmm14, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm8, %zmm12, %zmm4	/*= b_re_2.0 */
@@ -11769,7 +14425,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52huq %zmm20, %zmm8, %zmm25
 	vpmadd52luq %zmm4, %zmm11, %zmm18
 	vpmadd52luq %zmm15, %zmm11, %zmm19
-	vpaddq p127_1_constants_4+1152(%rip), %zmm16, %zmm16
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm16, %zmm16
 	vpmadd52huq %zmm15, %zmm11, %zmm21
 	vpmadd52huq %zmm15, %zmm2, %zmm22
 	vpxorq %zmm23, %zmm23, %zmm23
@@ -11791,7 +14447,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vmovdqu64 384(%rsi), %zmm29
 	vpermt2q 448(%rsi), %zmm9, %zmm29
 	vpmadd52huq %zmm4, %zmm2, %zmm21
-	vpaddq p127_1_constants_4+128(%rip), %zmm18, %zmm18
+	vpaddq p127_1_constants_8x_low52_ones(%rip), %zmm18, %zmm18
 	vpxorq %zmm30, %zmm30, %zmm30
 	vpmadd52luq %zmm1, %zmm13, %zmm30
 	vpmadd52huq %zmm20, %zmm17, %zmm23
@@ -11814,7 +14470,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vpermt2q %zmm24, %zmm12, %zmm30	/*= b_re_6.0 */
 	vpmadd52huq %zmm20, %zmm13, %zmm7
 	vpermt2q %zmm24, %zmm14, %zmm27
-	vpaddq p127_1_constants_4+192(%rip), %zmm19, %zmm13
+	vpaddq p127_1_constants_8x_low23_ones(%rip), %zmm19, %zmm13
 	vpmadd52huq %zmm1, %zmm10, %zmm23
 	vpsubq %zmm28, %zmm22, %zmm19
 	vpxorq %zmm22, %zmm22, %zmm22
@@ -11838,7 +14494,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq %zmm15, %zmm8, %zmm31
 	vpsraq $52, %zmm21, %zmm27
 	vmovdqu64 %zmm28, 128(%rax)
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm28
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm28
 	vpmadd52luq %zmm28, %zmm21, %zmm16	/*= r_re_8.0 */
 	vpmadd52huq %zmm28, %zmm21, %zmm18
 	vpmadd52huq %zmm1, %zmm11, %zmm7
@@ -11849,9 +14505,9 @@ p127_1_ifma_batch16_fe2_mul:
 	vpsraq $52, %zmm11, %zmm19
 	vpmadd52luq %zmm28, %zmm11, %zmm18	/*= r_re_8.1 */
 	vpmadd52huq %zmm28, %zmm11, %zmm13
-	vpaddq p127_1_constants_4+1216(%rip), %zmm16, %zmm11	/*= t_9.0 */
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm16, %zmm11	/*= t_9.0 */
 	vpmadd52luq %zmm1, %zmm2, %zmm7
-	vpaddq p127_1_constants_4+256(%rip), %zmm19, %zmm16
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm19, %zmm16
 	vpmadd52huq %zmm6, %zmm17, %zmm22
 	vpmadd52huq %zmm1, %zmm2, %zmm25
 	vpmadd52luq %zmm4, %zmm17, %zmm31
@@ -11860,7 +14516,7 @@ p127_1_ifma_batch16_fe2_mul:
 	/*@ digits a_im_7 = a_im_7.0..2 */
 	vpmadd52luq %zmm28, %zmm16, %zmm13	/*= r_re_8.2 */
 	/*@ columns r_re_8 = r_re_8.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm18, %zmm2	/*= t_9.1 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm18, %zmm2	/*= t_9.1 */
 	vpxorq %zmm16, %zmm16, %zmm16
 	vpmadd52luq %zmm3, %zmm5, %zmm16
 	vmovdqu64 384(%rdx), %zmm18
@@ -11868,25 +14524,25 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq %zmm6, %zmm8, %zmm7
 	vpxorq %zmm9, %zmm9, %zmm9
 	vpmadd52luq %zmm23, %zmm5, %zmm9
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm19
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm19
 	vpaddq %zmm19, %zmm2, %zmm2	/*= t_11.1 */
 	vpmadd52luq %zmm6, %zmm10, %zmm22
 	vpmadd52huq %zmm6, %zmm8, %zmm25
 	vpxorq %zmm20, %zmm20, %zmm20
 	vpmadd52huq %zmm23, %zmm5, %zmm20
-	vpaddq p127_1_constants_4+1344(%rip), %zmm13, %zmm13	/*= t_9.2 */
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm13, %zmm13	/*= t_9.2 */
 	/*@ columns t_9 = t_9.0..2 */
 	vpmadd52huq %zmm30, %zmm5, %zmm16
 	vpmadd52huq %zmm15, %zmm8, %zmm7
 	vpmadd52huq %zmm3, %zmm5, %zmm9
-	vpandq p127_1_constants_4+192(%rip), %zmm13, %zmm8	/*= t_10.2 */
+	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm13, %zmm8	/*= t_10.2 */
 	vpsrlq $23, %zmm13, %zmm13
 	vpmadd52huq %zmm15, %zmm10, %zmm22
 	vpmadd52luq %zmm6, %zmm17, %zmm25
 	vpmadd52luq %zmm23, %zmm26, %zmm20
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm13, %zmm11	/*= t_10.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm13, %zmm11	/*= t_10.0 */
 	/*@ columns t_10 = t_10.0 t_9.1 t_10.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm8, %zmm6	/*= t_11.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm8, %zmm6	/*= t_11.2 */
 	vpmadd52luq %zmm30, %zmm26, %zmm16
 	vpmadd52luq %zmm15, %zmm17, %zmm7
 	vpmadd52luq %zmm3, %zmm26, %zmm9
@@ -11938,13 +14594,13 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq %zmm28, %zmm25, %zmm14	/*= r_im_15.0 */
 	vpmadd52huq %zmm28, %zmm25, %zmm31
 	vmovdqu64 %zmm23, 64(%rax)	/* b_re_6.2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm23
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm23
 	vpmadd52luq %zmm23, %zmm4, %zmm11	/*= t_14.0 */
 	vpmadd52luq %zmm23, %zmm4, %zmm2	/*= t_14.1 */
 	vpsrlq $52, %zmm25, %zmm25
-	vpaddq p127_1_constants_4+1152(%rip), %zmm18, %zmm18
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm18, %zmm18
 	vmovdqu64 %zmm18, 128(%rax)
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm18
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm18
 	vpmadd52luq %zmm18, %zmm4, %zmm6	/*= t_14.2 */
 	/*@ columns t_14 = t_14.0..2 */
 	vpmadd52huq %zmm15, %zmm24, %zmm10
@@ -11975,9 +14631,9 @@ p127_1_ifma_batch16_fe2_mul:
 	vpaddq %zmm23, %zmm4, %zmm4
 	vpaddq %zmm21, %zmm6, %zmm6	/*= t_16.2 */
 	/*@ digits t_16 = t_14.0 t_16.1..2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm22, %zmm21	/*= t_18.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm22, %zmm21	/*= t_18.2 */
 	vpmadd52luq %zmm15, %zmm0, %zmm13
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm7, %zmm14	/*= t_17.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm7, %zmm14	/*= t_17.0 */
 	/*@ columns t_17 = t_17.0 r_im_15.1 t_17.2 */
 	vpsubq %zmm27, %zmm12, %zmm7
 	vpmadd52huq %zmm8, %zmm5, %zmm16
@@ -11990,10 +14646,10 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52huq %zmm8, %zmm0, %zmm13
 	vpaddq %zmm19, %zmm14, %zmm14	/*= t_18.0 */
 	/*@ columns t_18 = t_18.0..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm22
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm22
 	vmovdqu64 %zmm11, %zmm27
 	vpermt2q %zmm2, %zmm22, %zmm27
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm31
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm31
 	vpermt2q %zmm2, %zmm31, %zmm11
 	vpmadd52luq %zmm8, %zmm26, %zmm16
 	vpmadd52huq %zmm15, %zmm5, %zmm6
@@ -12019,7 +14675,7 @@ p127_1_ifma_batch16_fe2_mul:
 	/*@ digits t_19 = t_18.0 t_19.1..2 */
 	vpaddq %zmm10, %zmm7, %zmm7
 	vpmadd52huq %zmm30, %zmm24, %zmm16
-	vpaddq p127_1_constants_4+1216(%rip), %zmm13, %zmm10	/*= t_22.0 */
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm13, %zmm10	/*= t_22.0 */
 	vpsrlq $63, %zmm2, %zmm2
 	vpsraq $52, %zmm7, %zmm13
 	vpmadd52luq %zmm28, %zmm7, %zmm4	/*= r_re_21.1 */
@@ -12028,13 +14684,13 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq %zmm15, %zmm20, %zmm12
 	vpmadd52luq %zmm23, %zmm2, %zmm14	/*= t_20.0 */
 	vpmadd52luq %zmm23, %zmm2, %zmm25	/*= t_20.1 */
-	vpaddq p127_1_constants_4+256(%rip), %zmm13, %zmm7
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm13, %zmm7
 	vpmadd52luq %zmm18, %zmm2, %zmm21	/*= t_20.2 */
 	/*@ columns t_20 = t_20.0..2 */
 	vpmadd52huq %zmm15, %zmm20, %zmm9
 	vpmadd52luq %zmm28, %zmm7, %zmm5	/*= r_re_21.2 */
 	/*@ columns r_re_21 = r_re_21.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm4, %zmm2	/*= t_22.1 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm4, %zmm2	/*= t_22.1 */
 	vpmadd52luq %zmm30, %zmm1, %zmm16
 	vpmadd52luq %zmm8, %zmm20, %zmm6
 	vpmadd52huq %zmm8, %zmm20, %zmm12
@@ -12044,7 +14700,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vmovdqu64 64(%rax), %zmm8	/* b_re_6.2 */
 	vpmadd52huq %zmm8, %zmm1, %zmm9
 	vpaddq %zmm4, %zmm25, %zmm4	/*= t_23.1 */
-	vpaddq p127_1_constants_4+1344(%rip), %zmm5, %zmm5	/*= t_22.2 */
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm5, %zmm5	/*= t_22.2 */
 	/*@ columns t_22 = t_22.0..2 */
 	vpmadd52luq %zmm8, %zmm24, %zmm6
 	vpmadd52huq %zmm8, %zmm24, %zmm12
@@ -12056,8 +14712,8 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq %zmm8, %zmm0, %zmm9
 	vpaddq %zmm13, %zmm21, %zmm13	/*= t_23.2 */
 	/*@ digits t_23 = t_20.0 t_23.1..2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm14, %zmm14	/*= t_25.2 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm5, %zmm10	/*= t_24.0 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm14, %zmm14	/*= t_25.2 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm5, %zmm10	/*= t_24.0 */
 	/*@ columns t_24 = t_24.0 t_22.1 t_24.2 */
 	vpmadd52huq %zmm3, %zmm24, %zmm6
 	vpshrdq $24, %zmm13, %zmm4, %zmm4
@@ -12071,10 +14727,10 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq %zmm3, %zmm1, %zmm6
 	vpmadd52huq %zmm3, %zmm1, %zmm12
 	vpsraq $52, %zmm4, %zmm8
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm10
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm10
 	vmovdqu64 %zmm27, %zmm13
 	vpermt2q %zmm5, %zmm10, %zmm13
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm15
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm15
 	vpermt2q %zmm5, %zmm15, %zmm27
 	vpaddq %zmm8, %zmm2, %zmm5	/*= t_26.1 */
 	vpmadd52huq %zmm30, %zmm1, %zmm6
@@ -12114,9 +14770,9 @@ p127_1_ifma_batch16_fe2_mul:
 	vpaddq %zmm0, %zmm14, %zmm0	/*= t_29.2 */
 	/*@ digits t_29 = t_27.0 t_29.1..2 */
 	vpaddq %zmm19, %zmm16, %zmm5	/*= t_31.1 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm4, %zmm29	/*= t_30.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm4, %zmm29	/*= t_30.0 */
 	/*@ columns t_30 = t_30.0 r_im_28.1 t_30.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm3, %zmm3	/*= t_31.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm3, %zmm3	/*= t_31.2 */
 	vpshrdq $24, %zmm0, %zmm1, %zmm0
 	vmovdqu64 %zmm2, %zmm1
 	vpermt2q %zmm0, %zmm22, %zmm1
@@ -12176,14 +14832,14 @@ p127_1_ifma_batch16_fe2_sqr:
 	.cfi_def_cfa_offset 128
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rsi), %zmm3
 	vmovdqu64 128(%rsi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rsi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rsi), %zmm1
@@ -12198,10 +14854,10 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpermt2q %zmm3, %zmm5, %zmm0
 	vmovdqu64 384(%rsi), %zmm3
 	vpermt2q %zmm8, %zmm5, %zmm3
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
 	vmovdqu64 %zmm2, %zmm8
 	vpermt2q %zmm4, %zmm5, %zmm8	/*= a_re_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm10
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
 	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm5, %zmm4	/*= a_im_2.0 */
@@ -12215,7 +14871,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpshrdq $52, %zmm2, %zmm8, %zmm3	/*= a_re_1.1 */
 	vpsrlq $40, %zmm2, %zmm2	/*= a_re_1.2 */
 	/*@ digits a_re_1 = a_re_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm5
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm5
 	vpandq %zmm5, %zmm8, %zmm10
 	vpshrdq $52, %zmm6, %zmm4, %zmm11	/*= a_im_2.1 */
 	vpsrlq $40, %zmm6, %zmm6	/*= a_im_2.2 */
@@ -12246,7 +14902,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsubq %zmm17, %zmm14, %zmm14	/*= r_re_5.1 */
 	vpsubq %zmm6, %zmm2, %zmm17	/*= r_re_5.2 */
 	/*@ columns r_re_5 = r_re_5.0..2 */
-	vmovdqu64 p127_1_constants_4+576(%rip), %zmm25
+	vmovdqu64 p127_1_constants_8x_0x1ffffffffffffe(%rip), %zmm25
 	vpaddq %zmm25, %zmm10, %zmm10	/*= r_re_6.0 */
 	vpandq %zmm5, %zmm15, %zmm26
 	vpmadd52huq %zmm4, %zmm8, %zmm18
@@ -12255,7 +14911,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpaddq %zmm25, %zmm14, %zmm12	/*= r_re_6.1 */
 	vpmadd52luq %zmm6, %zmm3, %zmm21
 	vpmadd52luq %zmm6, %zmm2, %zmm22
-	vpaddq p127_1_constants_4+640(%rip), %zmm17, %zmm6	/*= r_re_6.2 */
+	vpaddq p127_1_constants_8x_0xfffffe(%rip), %zmm17, %zmm6	/*= r_re_6.2 */
 	/*@ columns r_re_6 = r_re_6.0..2 */
 	vpsrlq $52, %zmm10, %zmm14
 	vpsrlq $52, %zmm8, %zmm17
@@ -12312,7 +14968,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsrlq $52, %zmm30, %zmm31
 	vpsrlq $52, %zmm21, %zmm5
 	vmovdqu64 %zmm6, (%rax)
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm6
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm6
 	vpmadd52luq %zmm6, %zmm21, %zmm13	/*= r_im_11.0 */
 	vpmadd52huq %zmm6, %zmm21, %zmm18
 	vpmadd52luq %zmm3, %zmm17, %zmm2
@@ -12338,7 +14994,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpmadd52huq %zmm10, %zmm8, %zmm23
 	vpxorq %zmm8, %zmm8, %zmm8
 	vpmadd52huq %zmm0, %zmm15, %zmm8
-	vpaddq p127_1_constants_4+640(%rip), %zmm5, %zmm5	/*= r_re_14.2 */
+	vpaddq p127_1_constants_8x_0xfffffe(%rip), %zmm5, %zmm5	/*= r_re_14.2 */
 	/*@ columns r_re_14 = r_re_14.0..2 */
 	vpmadd52luq %zmm12, %zmm17, %zmm28
 	vpmadd52huq %zmm24, %zmm15, %zmm26
@@ -12352,18 +15008,18 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsrlq $52, %zmm12, %zmm15
 	vpxorq %zmm20, %zmm20, %zmm20
 	vpmadd52luq %zmm12, %zmm30, %zmm20
-	vpandq p127_1_constants_4+192(%rip), %zmm18, %zmm21	/*= t_17.2 */
+	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm18, %zmm21	/*= t_17.2 */
 	vpsrlq $23, %zmm18, %zmm18
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm22
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm22
 	vpaddq %zmm22, %zmm13, %zmm13	/*= t_18.1 */
 	vpmadd52luq %zmm10, %zmm17, %zmm23
 	vpmadd52huq %zmm10, %zmm17, %zmm28
 	vpmadd52luq %zmm24, %zmm7, %zmm26
 	vpaddq %zmm15, %zmm5, %zmm5	/*= r_re_16.2 */
 	/*@ digits r_re_16 = r_re_14.0 r_re_16.1..2 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm18, %zmm3	/*= t_17.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm18, %zmm3	/*= t_17.0 */
 	/*@ columns t_17 = t_17.0 r_im_15.1 t_17.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm21, %zmm10	/*= t_18.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm21, %zmm10	/*= t_18.2 */
 	vpmadd52luq %zmm0, %zmm7, %zmm8
 	vpmadd52luq %zmm9, %zmm7, %zmm29
 	vpxorq %zmm0, %zmm0, %zmm0
@@ -12398,7 +15054,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsraq $52, %zmm2, %zmm2
 	vpaddq %zmm9, %zmm8, %zmm5
 	vpmadd52huq %zmm12, %zmm1, %zmm15
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm8
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm8
 	vpandq %zmm8, %zmm23, %zmm9	/*= t_22.2 */
 	vpsrlq $23, %zmm23, %zmm18
 	vpaddq %zmm22, %zmm27, %zmm21	/*= t_25.1 */
@@ -12408,16 +15064,16 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpmadd52huq %zmm6, %zmm5, %zmm29	/*= r_im_21.2 */
 	/*@ columns r_im_21 = r_im_21.0..2 */
 	vpaddq %zmm17, %zmm17, %zmm5	/*= r_im_23.0 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm17
+	vmovdqu64 p127_1_constants_8x_number1(%rip), %zmm17
 	vpmadd52luq %zmm17, %zmm18, %zmm14	/*= t_22.0 */
 	/*@ columns t_22 = t_22.0 r_re_19.1 t_22.2 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm18
+	vmovdqu64 p127_1_constants_8x_0xffffffffff800001(%rip), %zmm18
 	vpaddq %zmm18, %zmm9, %zmm9	/*= t_25.2 */
 	vpmadd52huq %zmm16, %zmm1, %zmm0
 	vpsrlq $63, %zmm2, %zmm1
 	vpmadd52luq %zmm12, %zmm4, %zmm15
 	vpmadd52huq %zmm12, %zmm4, %zmm7
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm2
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm2
 	vpmadd52luq %zmm2, %zmm1, %zmm3	/*= t_24.0 */
 	vpmadd52luq %zmm2, %zmm1, %zmm13	/*= t_24.1 */
 	vpaddq %zmm11, %zmm11, %zmm11	/*= r_im_23.1 */
@@ -12465,10 +15121,10 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpmadd52luq %zmm2, %zmm4, %zmm21	/*= t_31.1 */
 	vpmadd52luq %zmm8, %zmm4, %zmm9	/*= t_31.2 */
 	/*@ columns t_31 = t_31.0..2 */
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm4
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm4
 	vmovdqu64 %zmm3, %zmm10
 	vpermt2q %zmm6, %zmm4, %zmm10
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm13
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm13
 	vpermt2q %zmm6, %zmm13, %zmm3
 	vpandq %zmm8, %zmm0, %zmm6	/*= t_33.2 */
 	vpsraq $52, %zmm7, %zmm7
@@ -12511,10 +15167,10 @@ p127_1_ifma_batch16_fe2_sqr:
 	/*@ digits t_37 = t_35.0 t_37.1..2 */
 	vpaddq %zmm11, %zmm12, %zmm11	/*= t_38.2 */
 	/*@ digits t_38 = t_34.0 t_38.1..2 */
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm12
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm12
 	vmovdqu64 %zmm16, %zmm15
 	vpermt2q %zmm10, %zmm12, %zmm15
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm17
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm17
 	vpermt2q %zmm10, %zmm17, %zmm16
 	vmovdqu64 %zmm1, %zmm10
 	vpermt2q %zmm3, %zmm12, %zmm10
@@ -12575,7 +15231,7 @@ p127_1_ifma_batch16_fe2_scale:
 	.cfi_def_cfa_offset 256
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -12587,7 +15243,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpshrdq $52, %zmm6, %zmm5, %zmm7	/*= c_re_1.1 */
 	vpsrlq $40, %zmm6, %zmm6	/*= c_re_1.2 */
 	/*@ digits c_re_1 = c_re_1.0..2 */
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm8
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm8
 	vmovdqu64 (%rsi), %zmm9
 	vpermt2q %zmm1, %zmm8, %zmm9
 	vmovdqu64 128(%rsi), %zmm1
@@ -12603,10 +15259,10 @@ p127_1_ifma_batch16_fe2_scale:
 	vmovdqu64 448(%rsi), %zmm14
 	vmovdqu64 384(%rsi), %zmm15
 	vpermt2q %zmm14, %zmm0, %zmm15
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 %zmm2, %zmm16
 	vpermt2q %zmm4, %zmm0, %zmm16	/*= a_re_3.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm17
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm17
 	vpermt2q %zmm4, %zmm17, %zmm2
 	vmovdqu64 256(%rsi), %zmm4
 	vpermt2q %zmm12, %zmm8, %zmm4
@@ -12662,7 +15318,7 @@ p127_1_ifma_batch16_fe2_scale:
 	/*@ digits a_im_6 = a_im_6.0..2 */
 	vpmadd52luq %zmm5, %zmm14, %zmm18
 	vpmadd52luq %zmm10, %zmm12, %zmm24
-	vpaddq p127_1_constants_4+1152(%rip), %zmm15, %zmm15
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm15, %zmm15
 	vpmadd52luq %zmm7, %zmm14, %zmm19
 	vpmadd52huq %zmm7, %zmm14, %zmm20
 	vpmadd52huq %zmm7, %zmm2, %zmm0
@@ -12680,7 +15336,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq %zmm3, %zmm16, %zmm22
 	vpmadd52luq %zmm5, %zmm2, %zmm19
 	vpmadd52huq %zmm5, %zmm2, %zmm20
-	vpaddq p127_1_constants_4+128(%rip), %zmm18, %zmm18
+	vpaddq p127_1_constants_8x_low52_ones(%rip), %zmm18, %zmm18
 	vpsubq %zmm26, %zmm0, %zmm0
 	vpxorq %zmm26, %zmm26, %zmm26
 	vpmadd52luq %zmm11, %zmm16, %zmm26
@@ -12705,12 +15361,12 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq %zmm10, %zmm2, %zmm29
 	vpxorq %zmm23, %zmm23, %zmm23
 	vpmadd52luq %zmm6, %zmm1, %zmm23
-	vpaddq p127_1_constants_4+192(%rip), %zmm16, %zmm16
+	vpaddq p127_1_constants_8x_low23_ones(%rip), %zmm16, %zmm16
 	vpxorq %zmm24, %zmm24, %zmm24
 	vpmadd52huq %zmm6, %zmm1, %zmm24
 	vpsraq $52, %zmm20, %zmm31
 	vmovdqu64 %zmm22, (%rax)
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm22
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm22
 	vpmadd52luq %zmm22, %zmm20, %zmm15	/*= r_re_7.0 */
 	vpmadd52huq %zmm22, %zmm20, %zmm18
 	vpmadd52luq %zmm3, %zmm14, %zmm26
@@ -12723,41 +15379,41 @@ p127_1_ifma_batch16_fe2_scale:
 	vpsraq $52, %zmm0, %zmm20
 	vpmadd52luq %zmm22, %zmm0, %zmm18	/*= r_re_7.1 */
 	vpmadd52huq %zmm22, %zmm0, %zmm16
-	vpaddq p127_1_constants_4+1216(%rip), %zmm15, %zmm0	/*= t_8.0 */
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm15, %zmm0	/*= t_8.0 */
 	vpmadd52huq %zmm3, %zmm14, %zmm27
 	vpmadd52luq %zmm7, %zmm8, %zmm26
-	vpaddq p127_1_constants_4+256(%rip), %zmm20, %zmm14
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm20, %zmm14
 	vpmadd52luq %zmm11, %zmm2, %zmm28
 	vpmadd52huq %zmm6, %zmm12, %zmm29
 	vpmadd52luq %zmm5, %zmm25, %zmm19
 	vpmadd52luq %zmm7, %zmm25, %zmm23
 	vpmadd52luq %zmm22, %zmm14, %zmm16	/*= r_re_7.2 */
 	/*@ columns r_re_7 = r_re_7.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm18, %zmm14	/*= t_8.1 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm18, %zmm14	/*= t_8.1 */
 	vpmadd52luq %zmm6, %zmm25, %zmm24
 	vpmadd52luq %zmm3, %zmm2, %zmm27
 	vpmadd52huq %zmm5, %zmm8, %zmm26
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm15
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm15
 	vpaddq %zmm15, %zmm14, %zmm14	/*= t_10.1 */
 	vpmadd52huq %zmm3, %zmm2, %zmm28
 	vpmadd52luq %zmm6, %zmm9, %zmm29
 	vpmadd52huq %zmm5, %zmm25, %zmm23
 	vpxorq %zmm2, %zmm2, %zmm2
 	vpmadd52huq %zmm6, %zmm25, %zmm2
-	vpaddq p127_1_constants_4+1344(%rip), %zmm16, %zmm16	/*= t_8.2 */
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm16, %zmm16	/*= t_8.2 */
 	/*@ columns t_8 = t_8.0..2 */
 	vpmadd52huq %zmm7, %zmm25, %zmm24
 	vpmadd52luq %zmm6, %zmm8, %zmm27
 	vpmadd52luq %zmm5, %zmm12, %zmm26
-	vpandq p127_1_constants_4+192(%rip), %zmm16, %zmm18	/*= t_9.2 */
+	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm16, %zmm18	/*= t_9.2 */
 	vpsrlq $23, %zmm16, %zmm16
 	vpmadd52huq %zmm6, %zmm8, %zmm28
 	vpmadd52huq %zmm7, %zmm9, %zmm29
 	vpmadd52luq %zmm5, %zmm13, %zmm23
 	vpmadd52luq %zmm6, %zmm13, %zmm2
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm16, %zmm0	/*= t_9.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm16, %zmm0	/*= t_9.0 */
 	/*@ columns t_9 = t_9.0 t_8.1 t_9.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm18, %zmm16	/*= t_10.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm18, %zmm16	/*= t_10.2 */
 	vpmadd52luq %zmm7, %zmm13, %zmm24
 	vpmadd52huq %zmm7, %zmm8, %zmm27
 	vpmadd52luq %zmm6, %zmm12, %zmm28
@@ -12777,7 +15433,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpxorq %zmm30, %zmm30, %zmm30
 	vpmadd52luq %zmm10, %zmm21, %zmm30
 	vpmadd52huq %zmm3, %zmm21, %zmm18
-	vpaddq p127_1_constants_4+1152(%rip), %zmm8, %zmm8
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm8, %zmm8
 	vpmadd52huq %zmm5, %zmm12, %zmm27
 	vpxorq %zmm12, %zmm12, %zmm12
 	vpmadd52huq %zmm10, %zmm21, %zmm12
@@ -12802,11 +15458,11 @@ p127_1_ifma_batch16_fe2_scale:
 	vmovdqu64 %zmm8, 128(%rax)
 	vpxorq %zmm8, %zmm8, %zmm8
 	vpmadd52luq %zmm10, %zmm1, %zmm8
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm15
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm15
 	vpmadd52luq %zmm15, %zmm20, %zmm0	/*= t_12.0 */
 	vpmadd52luq %zmm15, %zmm20, %zmm14	/*= t_12.1 */
 	vpsubq %zmm18, %zmm19, %zmm18
-	vpmadd52luq p127_1_constants_4+192(%rip), %zmm20, %zmm16	/*= t_12.2 */
+	vpmadd52luq p127_1_constants_8x_low23_ones(%rip), %zmm20, %zmm16	/*= t_12.2 */
 	/*@ columns t_12 = t_12.0..2 */
 	vpmadd52luq %zmm11, %zmm17, %zmm30
 	vpsrlq $52, %zmm28, %zmm19
@@ -12840,25 +15496,25 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq %zmm11, %zmm25, %zmm8
 	vpaddq %zmm1, %zmm16, %zmm1	/*= t_14.2 */
 	/*@ digits t_14 = t_12.0 t_14.1..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm16
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm16
 	vpandq %zmm16, %zmm27, %zmm29	/*= t_15.2 */
 	vpsrlq $23, %zmm27, %zmm27
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm31
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm31
 	vpaddq %zmm31, %zmm26, %zmm26	/*= t_16.1 */
 	vpmadd52huq %zmm3, %zmm4, %zmm12
 	vpmadd52luq %zmm10, %zmm25, %zmm19
 	vpshrdq $24, %zmm1, %zmm14, %zmm1
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm27, %zmm20	/*= t_15.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm27, %zmm20	/*= t_15.0 */
 	/*@ columns t_15 = t_15.0 r_im_13.1 t_15.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm29, %zmm14	/*= t_16.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm29, %zmm14	/*= t_16.2 */
 	vpmadd52luq %zmm10, %zmm13, %zmm28
 	vpsubq %zmm30, %zmm23, %zmm10
 	vpmadd52huq %zmm3, %zmm25, %zmm8
 	vpmadd52luq %zmm5, %zmm21, %zmm6
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm23
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm23
 	vmovdqu64 %zmm0, %zmm27
 	vpermt2q %zmm1, %zmm23, %zmm27
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm29
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm29
 	vpermt2q %zmm1, %zmm29, %zmm0
 	vpmadd52luq %zmm7, %zmm21, %zmm9
 	vpsubq %zmm12, %zmm24, %zmm1
@@ -12881,7 +15537,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52huq %zmm11, %zmm17, %zmm28
 	vpmadd52luq %zmm22, %zmm2, %zmm18	/*= r_re_18.1 */
 	vpmadd52huq %zmm22, %zmm2, %zmm10
-	vpaddq p127_1_constants_4+1216(%rip), %zmm24, %zmm20	/*= t_20.0 */
+	vpaddq p127_1_constants_8x_0xfffff60000001(%rip), %zmm24, %zmm20	/*= t_20.0 */
 	vpsraq $52, %zmm1, %zmm1
 	vpsraq $52, %zmm2, %zmm2
 	vpmadd52luq %zmm11, %zmm21, %zmm8
@@ -12889,9 +15545,9 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52huq %zmm3, %zmm13, %zmm19
 	vpaddq %zmm1, %zmm14, %zmm1	/*= t_17.2 */
 	/*@ digits t_17 = t_16.0 t_17.1..2 */
-	vpaddq p127_1_constants_4+256(%rip), %zmm2, %zmm2
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm2, %zmm2
 	vpmadd52luq %zmm11, %zmm4, %zmm28
-	vpaddq p127_1_constants_4+1280(%rip), %zmm18, %zmm3	/*= t_20.1 */
+	vpaddq p127_1_constants_8x_low53_ones(%rip), %zmm18, %zmm3	/*= t_20.1 */
 	vpsrlq $63, %zmm1, %zmm1
 	vpmadd52luq %zmm22, %zmm2, %zmm10	/*= r_re_18.2 */
 	/*@ columns r_re_18 = r_re_18.0..2 */
@@ -12903,7 +15559,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq %zmm16, %zmm1, %zmm14	/*= t_19.2 */
 	/*@ columns t_19 = t_19.0..2 */
 	vpmadd52huq %zmm7, %zmm4, %zmm28
-	vpaddq p127_1_constants_4+1344(%rip), %zmm10, %zmm1	/*= t_20.2 */
+	vpaddq p127_1_constants_8x_0x4fffffff7ffffe(%rip), %zmm10, %zmm1	/*= t_20.2 */
 	/*@ columns t_20 = t_20.0..2 */
 	vpmadd52luq %zmm7, %zmm17, %zmm8
 	vpmadd52luq %zmm11, %zmm17, %zmm19
@@ -12912,9 +15568,9 @@ p127_1_ifma_batch16_fe2_scale:
 	vpandq %zmm16, %zmm1, %zmm11	/*= t_21.2 */
 	vpsrlq $23, %zmm1, %zmm1
 	vpaddq %zmm3, %zmm26, %zmm3	/*= t_22.1 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm11, %zmm11	/*= t_23.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm11, %zmm11	/*= t_23.2 */
 	vpmadd52huq %zmm5, %zmm17, %zmm8
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm1, %zmm20	/*= t_21.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm1, %zmm20	/*= t_21.0 */
 	/*@ columns t_21 = t_21.0 t_20.1 t_21.2 */
 	vpmadd52huq %zmm7, %zmm17, %zmm19
 	vpsraq $52, %zmm3, %zmm1
@@ -12934,10 +15590,10 @@ p127_1_ifma_batch16_fe2_scale:
 	vpaddq %zmm3, %zmm2, %zmm1	/*= t_24.1 */
 	vpmadd52huq %zmm5, %zmm4, %zmm19
 	vpsraq $52, %zmm1, %zmm1
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm3
 	vmovdqu64 %zmm27, %zmm4
 	vpermt2q %zmm7, %zmm3, %zmm4
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm5
 	vpermt2q %zmm7, %zmm5, %zmm27
 	vpaddq %zmm1, %zmm11, %zmm1	/*= t_24.2 */
 	/*@ digits t_24 = t_23.0 t_24.1..2 */
@@ -12951,10 +15607,10 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq %zmm15, %zmm1, %zmm12	/*= t_25.0 */
 	vpmadd52luq %zmm15, %zmm1, %zmm2	/*= t_25.1 */
 	vpaddq %zmm10, %zmm28, %zmm10
-	vmovdqu64 %zmm4, (%rdi)
 	vmovdqu64 %zmm27, 64(%rdi)
 	vpmadd52luq %zmm16, %zmm1, %zmm11	/*= t_25.2 */
 	/*@ columns t_25 = t_25.0..2 */
+	vmovdqu64 %zmm4, (%rdi)
 	vmovdqu64 %zmm7, 128(%rdi)
 	vmovdqu64 %zmm0, 192(%rdi)
 	vpmadd52luq %zmm22, %zmm10, %zmm9	/*= r_im_26.1 */
@@ -12968,9 +15624,9 @@ p127_1_ifma_batch16_fe2_scale:
 	vpaddq %zmm31, %zmm9, %zmm7	/*= t_29.1 */
 	vpsraq $52, %zmm0, %zmm8
 	vpshrdq $12, %zmm0, %zmm1, %zmm1
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm4, %zmm6	/*= t_27.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm4, %zmm6	/*= t_27.0 */
 	/*@ columns t_27 = t_27.0 r_im_26.1 t_27.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm2, %zmm2	/*= t_29.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm2, %zmm2	/*= t_29.2 */
 	vpsllq $12, %zmm0, %zmm0
 	vpaddq %zmm8, %zmm11, %zmm4	/*= t_28.2 */
 	/*@ digits t_28 = t_25.0 t_28.1..2 */
@@ -13036,7 +15692,7 @@ p127_1_ifma_batch64_fe2_dot:
 	.cfi_def_cfa_offset 4544
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 (%rdi), %zmm1
 	vpermt2q 64(%rdi), %zmm0, %zmm1
 	vmovdqu64 128(%rdi), %zmm2
@@ -13053,7 +15709,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 704(%rdx), %zmm9
 	vmovdqu64 640(%rdx), %zmm10
 	vpermt2q %zmm9, %zmm0, %zmm10
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm11
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm11
 	vmovdqu64 512(%rsi), %zmm12
 	vpermt2q %zmm3, %zmm11, %zmm12
 	vmovdqu64 640(%rsi), %zmm3
@@ -13062,10 +15718,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q %zmm7, %zmm11, %zmm5
 	vmovdqu64 640(%rdx), %zmm7
 	vpermt2q %zmm9, %zmm11, %zmm7
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm9
+	vmovdqu64 p127_1_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm9
 	vmovdqu64 %zmm1, %zmm13
 	vpermt2q %zmm2, %zmm9, %zmm13	/*= sums_re_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm14
+	vmovdqu64 p127_1_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm14
 	vpermt2q %zmm2, %zmm14, %zmm1
 	vmovdqu64 %zmm4, %zmm2
 	vpermt2q %zmm6, %zmm9, %zmm2	/*= a2_re_2.0 */
@@ -13082,7 +15738,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpshrdq $52, %zmm1, %zmm13, %zmm7	/*= sums_re_1.1 */
 	vpsrlq $40, %zmm1, %zmm1	/*= sums_re_1.2 */
 	/*@ digits sums_re_1 = sums_re_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm15
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm15
 	vpandq %zmm15, %zmm13, %zmm13
 	vpshrdq $52, %zmm4, %zmm2, %zmm16	/*= a2_re_2.1 */
 	vpsrlq $40, %zmm4, %zmm4	/*= a2_re_2.2 */
@@ -13590,7 +16246,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq 3264(%rax), %zmm2, %zmm2
 	vpmadd52luq %zmm20, %zmm19, %zmm23
 	vpmadd52luq %zmm30, %zmm25, %zmm18
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm13
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm13
 	vmovdqu64 1280(%rsi), %zmm22
 	vpermt2q 1344(%rsi), %zmm13, %zmm22
 	vpmadd52huq %zmm30, %zmm25, %zmm29
@@ -13849,7 +16505,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpxorq %zmm22, %zmm22, %zmm22
 	vpmadd52luq 4224(%rax), %zmm17, %zmm22
 	vpmadd52luq %zmm28, %zmm29, %zmm7
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm27
+	vmovdqu64 p127_1_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm27
 	vmovdqu64 1792(%rsi), %zmm30
 	vpermt2q 1856(%rsi), %zmm27, %zmm30
 	vpmadd52huq %zmm28, %zmm29, %zmm21
@@ -14059,8 +16715,8 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm10, %zmm7, %zmm29
 	vpmadd52luq %zmm17, %zmm6, %zmm30
 	vpmadd52luq %zmm17, %zmm18, %zmm12
-	vpaddq p127_1_constants_4+1152(%rip), %zmm0, %zmm0
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm26
+	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm0, %zmm0
+	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm26
 	vmovdqu64 %zmm31, 704(%rax)	/* a7_re_30.1 */
 	vmovdqu64 128(%rdi), %zmm31
 	vpermt2q 192(%rdi), %zmm26, %zmm31
@@ -14096,7 +16752,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq 256(%rax), %zmm3, %zmm21
 	vpmadd52luq %zmm10, %zmm18, %zmm30
 	vpsubq %zmm12, %zmm1, %zmm1
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm12
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm12
 	vpaddq %zmm12, %zmm8, %zmm8
 	vpaddq 2240(%rax), %zmm23, %zmm23
 	vpmadd52luq %zmm26, %zmm25, %zmm13
@@ -14125,12 +16781,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq %zmm30, %zmm19, %zmm19
 	vmovdqu64 1280(%rax), %zmm25	/* b4_re_19.0 */
 	vpmadd52huq %zmm25, %zmm9, %zmm21
-	vpaddq p127_1_constants_4+192(%rip), %zmm2, %zmm2
+	vpaddq p127_1_constants_8x_low23_ones(%rip), %zmm2, %zmm2
 	vpmadd52luq %zmm14, %zmm28, %zmm13
 	vmovdqu64 4032(%rax), %zmm14	/* a5_im_24.0 */
 	vpmadd52luq 3776(%rax), %zmm14, %zmm15
 	vpsraq $52, %zmm19, %zmm29
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm30
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm30
 	vpmadd52luq %zmm30, %zmm19, %zmm0	/*= r_re_35.0 */
 	vpmadd52huq %zmm30, %zmm19, %zmm8
 	vpmadd52luq %zmm11, %zmm28, %zmm17
@@ -14148,8 +16804,8 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm19, %zmm16, %zmm17
 	vmovdqu64 384(%rax), %zmm1	/* a3_im_16.2 */
 	vpmadd52luq %zmm19, %zmm1, %zmm31
-	vpaddq p127_1_constants_4+256(%rip), %zmm28, %zmm28
-	vpaddq p127_1_constants_4+1408(%rip), %zmm0, %zmm0	/*= t_37.0 */
+	vpaddq p127_1_constants_8x_number1(%rip), %zmm28, %zmm28
+	vpaddq p127_1_constants_8x_0x7ffffb00000001(%rip), %zmm0, %zmm0	/*= t_37.0 */
 	vpaddq 1472(%rax), %zmm21, %zmm21
 	vpmadd52huq %zmm19, %zmm16, %zmm13
 	vmovdqu64 4160(%rax), %zmm29	/* b5_im_25.1 */
@@ -14165,7 +16821,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 2496(%rax), %zmm18	/* b3_re_15.1 */
 	vpmadd52huq %zmm18, %zmm16, %zmm17
 	vpmadd52huq %zmm18, %zmm1, %zmm31
-	vpaddq p127_1_constants_4+1472(%rip), %zmm8, %zmm8	/*= t_37.1 */
+	vpaddq p127_1_constants_8x_0x16ffffffffffff8(%rip), %zmm8, %zmm8	/*= t_37.1 */
 	vpxorq %zmm16, %zmm16, %zmm16
 	vpmadd52huq %zmm28, %zmm26, %zmm16
 	vmovdqu64 %zmm23, 3136(%rax)
@@ -14178,7 +16834,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm19, %zmm26, %zmm25
 	vpaddq (%rax), %zmm2, %zmm2	/*= r_re_36.2 */
 	/*@ columns r_re_36 = r_re_36.0..2 */
-	vpaddq p127_1_constants_4+320(%rip), %zmm8, %zmm8	/*= t_39.1 */
+	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm8, %zmm8	/*= t_39.1 */
 	vpmadd52huq %zmm29, %zmm26, %zmm30
 	vmovdqu64 3648(%rax), %zmm26	/* a5_re_22.1 */
 	vmovdqu64 %zmm5, 3520(%rax)
@@ -14187,13 +16843,13 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm18, %zmm6, %zmm17
 	vmovdqu64 2176(%rax), %zmm23	/* b4_im_21.2 */
 	vpmadd52huq 256(%rax), %zmm23, %zmm31
-	vpaddq p127_1_constants_4+1536(%rip), %zmm2, %zmm2	/*= t_37.2 */
+	vpaddq p127_1_constants_8x_0x27fffffff7fffe9(%rip), %zmm2, %zmm2	/*= t_37.2 */
 	/*@ columns t_37 = t_37.0..2 */
 	vpmadd52luq %zmm28, %zmm26, %zmm16
 	vpaddq 1344(%rax), %zmm15, %zmm15
 	vpmadd52huq %zmm18, %zmm6, %zmm13
 	vpmadd52luq %zmm19, %zmm26, %zmm25
-	vpandq p127_1_constants_4+192(%rip), %zmm2, %zmm9	/*= t_38.2 */
+	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm2, %zmm9	/*= t_38.2 */
 	vpsrlq $23, %zmm2, %zmm2
 	vpmadd52luq %zmm29, %zmm26, %zmm30
 	vmovdqu64 %zmm21, 1344(%rax)
@@ -14202,9 +16858,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm24, %zmm6, %zmm17
 	vmovdqu64 3264(%rax), %zmm6	/* a4_re_18.2 */
 	vpmadd52luq %zmm23, %zmm6, %zmm31
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm2, %zmm0	/*= t_38.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm2, %zmm0	/*= t_38.0 */
 	/*@ columns t_38 = t_38.0 t_37.1 t_38.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm9, %zmm2	/*= t_39.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm9, %zmm2	/*= t_39.2 */
 	vpmadd52huq %zmm29, %zmm26, %zmm16
 	vpmadd52luq %zmm18, %zmm1, %zmm13
 	vpmadd52luq 3584(%rax), %zmm14, %zmm25
@@ -14213,7 +16869,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm24, %zmm1, %zmm17
 	vmovdqu64 2880(%rax), %zmm9	/* b4_im_21.1 */
 	vpmadd52huq %zmm9, %zmm6, %zmm31
-	vpaddq p127_1_constants_4+320(%rip), %zmm0, %zmm0	/*= t_39.0 */
+	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm0, %zmm0	/*= t_39.0 */
 	/*@ columns t_39 = t_39.0..2 */
 	vpmadd52luq %zmm29, %zmm21, %zmm16
 	vpxorq %zmm18, %zmm18, %zmm18
@@ -14256,7 +16912,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq 640(%rax), %zmm22, %zmm31
 	vpmadd52luq %zmm12, %zmm19, %zmm0	/*= t_41.0 */
 	vpmadd52luq %zmm12, %zmm19, %zmm8	/*= t_41.1 */
-	vpmadd52luq p127_1_constants_4+192(%rip), %zmm19, %zmm2	/*= t_41.2 */
+	vpmadd52luq p127_1_constants_8x_low23_ones(%rip), %zmm19, %zmm2	/*= t_41.2 */
 	/*@ columns t_41 = t_41.0..2 */
 	vpmadd52huq %zmm9, %zmm18, %zmm13
 	vpmadd52luq %zmm23, %zmm26, %zmm30
@@ -14303,10 +16959,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm10, %zmm4, %zmm6
 	vpmadd52huq %zmm1, %zmm21, %zmm16
 	vpmadd52luq %zmm28, %zmm11, %zmm30
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm1
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm1
 	vmovdqu64 %zmm0, %zmm21
 	vpermt2q %zmm2, %zmm1, %zmm21
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm31
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm31
 	vpermt2q %zmm2, %zmm31, %zmm0
 	vmovdqu64 640(%rax), %zmm2	/* b4_re_19.1 */
 	vpmadd52huq %zmm2, %zmm19, %zmm17
@@ -14395,7 +17051,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq %zmm13, %zmm16, %zmm3
 	vpaddq %zmm3, %zmm12, %zmm3
 	vpsrlq $52, %zmm3, %zmm5
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm6
+	vmovdqu64 p127_1_constants_8x_bit29(%rip), %zmm6
 	vpmadd52luq %zmm6, %zmm3, %zmm15	/*= r_im_43.0 */
 	vpmadd52huq %zmm6, %zmm3, %zmm4
 	vpaddq %zmm5, %zmm2, %zmm2
@@ -14406,14 +17062,14 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq 2240(%rax), %zmm4, %zmm3	/*= r_im_44.1 */
 	vpaddq 1216(%rax), %zmm1, %zmm1	/*= r_im_44.2 */
 	/*@ columns r_im_44 = r_im_44.0..2 */
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm4
+	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm4
 	vpandq %zmm4, %zmm1, %zmm5	/*= t_45.2 */
 	vpsrlq $23, %zmm1, %zmm1
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm6
+	vmovdqu64 p127_1_constants_8x_0xfff0000000000001(%rip), %zmm6
 	vpaddq %zmm6, %zmm3, %zmm3	/*= t_46.1 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm1, %zmm2	/*= t_45.0 */
+	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm1, %zmm2	/*= t_45.0 */
 	/*@ columns t_45 = t_45.0 r_im_44.1 t_45.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm5, %zmm1	/*= t_46.2 */
+	vpaddq p127_1_constants_8x_0xffffffffff800001(%rip), %zmm5, %zmm1	/*= t_46.2 */
 	vpaddq %zmm6, %zmm2, %zmm2	/*= t_46.0 */
 	/*@ columns t_46 = t_46.0..2 */
 	vpsraq $52, %zmm2, %zmm5
@@ -14422,7 +17078,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq %zmm5, %zmm1, %zmm5	/*= t_47.2 */
 	/*@ digits t_47 = t_46.0 t_47.1..2 */
 	vpsrlq $63, %zmm5, %zmm5
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm6
+	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm6
 	vpmadd52luq %zmm6, %zmm5, %zmm2	/*= t_48.0 */
 	vpmadd52luq %zmm6, %zmm5, %zmm3	/*= t_48.1 */
 	vpmadd52luq %zmm4, %zmm5, %zmm1	/*= t_48.2 */
@@ -14436,15 +17092,15 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq %zmm4, %zmm1, %zmm1	/*= t_49.2 */
 	/*@ digits t_49 = t_48.0 t_49.1..2 */
 	vpshrdq $24, %zmm1, %zmm3, %zmm1
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm3
 	vmovdqu64 %zmm2, %zmm4
 	vpermt2q %zmm1, %zmm3, %zmm4
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm3
+	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm3
 	vpermt2q %zmm1, %zmm3, %zmm2
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm1
+	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm1
 	vmovdqu64 %zmm21, %zmm3
 	vpermt2q %zmm4, %zmm1, %zmm3
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm5
+	vmovdqu64 p127_1_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm5
 	vpermt2q %zmm4, %zmm5, %zmm21
 	vmovdqu64 %zmm0, %zmm4
 	vpermt2q %zmm2, %zmm1, %zmm4
@@ -14460,1693 +17116,90 @@ p127_1_ifma_batch64_fe2_dot:
 	.cfi_endproc
 ECGEN_END p127_1_ifma_batch64_fe2_dot, 1, 26, 4, 0, 26, 1, 57, 0, 11, 1, 254, 1
 
-/* saved = running, and running *= a unless a = 0
- * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: running[96], rsi: saved[96], rdx: a[64]
- * Word multiplications: 1360 */
-ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_up, 3, 896
-ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_up
+ECGEN_TABLE p127_1_constants_lanes_0_2_4_6_8_10_12_14
 .p2align 6
-p127_1_ifma_batch16_fe2_inv_up:
-	.cfi_startproc
-	endbr64
-	sub $888, %rsp
-	.cfi_def_cfa_offset 896
-	lea 56(%rsp), %rax
-	and $-64, %rax
-	vmovdqu64 (%rdi), %zmm0
-	vmovdqu64 64(%rdi), %zmm1
-	vmovdqu64 128(%rdi), %zmm2
-	vmovdqu64 %zmm2, %zmm3
-	vmovdqu64 192(%rdi), %zmm4
-	vmovdqu64 256(%rdi), %zmm5
-	vmovdqu64 320(%rdi), %zmm6
-	vmovdqu64 %zmm6, %zmm7
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm8
-	vmovdqu64 64(%rdx), %zmm9
-	vmovdqu64 (%rdx), %zmm10
-	vpermt2q %zmm9, %zmm8, %zmm10
-	vmovdqu64 192(%rdx), %zmm11
-	vmovdqu64 128(%rdx), %zmm12
-	vpermt2q %zmm11, %zmm8, %zmm12
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm13
-	vmovdqu64 (%rdx), %zmm14
-	vpermt2q %zmm9, %zmm13, %zmm14
-	vmovdqu64 128(%rdx), %zmm9
-	vpermt2q %zmm11, %zmm13, %zmm9
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm11
-	vpandq %zmm11, %zmm2, %zmm15	/*= next_re_1.2 */
-	vpandq %zmm11, %zmm6, %zmm16	/*= next_re_2.2 */
-	vpsrlq $23, %zmm2, %zmm2
-	vpsrlq $23, %zmm6, %zmm6
-	vmovdqu64 384(%rdi), %zmm17
-	vmovdqu64 448(%rdi), %zmm18
-	vmovdqu64 512(%rdi), %zmm19
-	vmovdqu64 576(%rdi), %zmm20
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm21
-	vmovdqu64 (%rdi), %zmm22
-	vpmadd52luq %zmm21, %zmm2, %zmm22	/*= next_re_1.0 */
-	/*@ columns next_re_1 = next_re_1.0 arg0.1 next_re_1.2 */
-	vmovdqu64 192(%rdi), %zmm2
-	vpmadd52luq %zmm21, %zmm6, %zmm2	/*= next_re_2.0 */
-	/*@ columns next_re_2 = next_re_2.0 arg0.4 next_re_2.2 */
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm6
-	vmovdqu64 %zmm10, %zmm23
-	vpermt2q %zmm12, %zmm6, %zmm23	/*= a_re_3.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm24
-	vpermt2q %zmm12, %zmm24, %zmm10
-	vmovdqu64 %zmm3, 128(%rsi)
-	vmovdqu64 %zmm0, (%rsi)
-	vmovdqu64 %zmm4, 192(%rsi)
-	vmovdqu64 %zmm14, %zmm0
-	vpermt2q %zmm9, %zmm6, %zmm0	/*= a_im_4.0 */
-	vpermt2q %zmm9, %zmm24, %zmm14
-	vpsrlq $52, %zmm22, %zmm3
-	vpshrdq $52, %zmm10, %zmm23, %zmm4	/*= a_re_3.1 */
-	vpsrlq $40, %zmm10, %zmm9	/*= a_re_3.2 */
-	/*@ digits a_re_3 = a_re_3.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm10
-	vpandq %zmm10, %zmm23, %zmm12
-	vpaddq 64(%rdi), %zmm3, %zmm3	/*= next_re_6.1 */
-	vpandq %zmm10, %zmm4, %zmm25
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm26
-	vpaddq %zmm26, %zmm12, %zmm12	/*= t_5.0 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm27
-	vpaddq %zmm27, %zmm9, %zmm28	/*= t_5.2 */
-	vmovdqu64 %zmm1, 64(%rsi)
-	vpshrdq $52, %zmm14, %zmm0, %zmm1	/*= a_im_4.1 */
-	vpsrlq $40, %zmm14, %zmm14	/*= a_im_4.2 */
-	/*@ digits a_im_4 = a_im_4.0..2 */
-	vpandq %zmm10, %zmm0, %zmm29
-	vpaddq %zmm26, %zmm25, %zmm25	/*= t_5.1 */
-	/*@ columns t_5 = t_5.0..2 */
-	vpsraq $52, %zmm12, %zmm30
-	vpsrlq $52, %zmm3, %zmm31
-	vmovdqu64 %zmm3, (%rax)	/* next_re_6.1 */
-	vmovdqu64 640(%rdi), %zmm3
-	vmovdqu64 %zmm22, 64(%rax)	/* next_re_1.0 */
-	vpandq %zmm10, %zmm1, %zmm22
-	vpaddq %zmm26, %zmm29, %zmm29	/*= t_7.0 */
-	vmovdqu64 %zmm14, 128(%rax)	/* a_im_4.2 */
-	vpaddq %zmm27, %zmm14, %zmm14	/*= t_7.2 */
-	vmovdqu64 %zmm2, 192(%rax)	/* next_re_2.0 */
-	vpsrlq $52, %zmm2, %zmm2
-	vpaddq %zmm30, %zmm25, %zmm30	/*= t_8.1 */
-	vpaddq %zmm31, %zmm15, %zmm15	/*= next_re_6.2 */
-	/*@ digits next_re_6 = next_re_1.0 next_re_6.1..2 */
-	vmovdqu64 704(%rdi), %zmm31
-	vmovdqu64 %zmm15, 256(%rax)	/* next_re_6.2 */
-	vmovdqu64 320(%rdx), %zmm15
-	vmovdqu64 %zmm1, 320(%rax)	/* a_im_4.1 */
-	vmovdqu64 256(%rdx), %zmm1
-	vpermt2q %zmm15, %zmm8, %zmm1
-	vpaddq %zmm26, %zmm22, %zmm22	/*= t_7.1 */
-	/*@ columns t_7 = t_7.0..2 */
-	vmovdqu64 %zmm0, 384(%rax)	/* a_im_4.0 */
-	vpsraq $52, %zmm29, %zmm0
-	vpaddq 256(%rdi), %zmm2, %zmm2	/*= next_re_11.1 */
-	vpsraq $52, %zmm30, %zmm30
-	vpaddq %zmm0, %zmm22, %zmm0	/*= t_9.1 */
-	vpaddq %zmm30, %zmm28, %zmm30	/*= t_8.2 */
-	/*@ digits t_8 = t_5.0 t_8.1..2 */
-	vpsraq $52, %zmm0, %zmm0
-	vpsrlq $63, %zmm30, %zmm30
-	vpaddq %zmm0, %zmm14, %zmm0	/*= t_9.2 */
-	/*@ digits t_9 = t_7.0 t_9.1..2 */
-	vpmadd52luq %zmm10, %zmm30, %zmm12	/*= t_10.0 */
-	vpmadd52luq %zmm10, %zmm30, %zmm25	/*= t_10.1 */
-	vmovdqu64 %zmm2, 448(%rax)	/* next_re_11.1 */
-	vpsrlq $52, %zmm2, %zmm2
-	vmovdqu64 %zmm9, 512(%rax)	/* a_re_3.2 */
-	vmovdqu64 448(%rdx), %zmm9
-	vmovdqu64 %zmm4, 576(%rax)	/* a_re_3.1 */
-	vmovdqu64 384(%rdx), %zmm4
-	vpermt2q %zmm9, %zmm8, %zmm4
-	vpmadd52luq %zmm11, %zmm30, %zmm28	/*= t_10.2 */
-	/*@ columns t_10 = t_10.0..2 */
-	vpsrlq $63, %zmm0, %zmm0
-	vpaddq %zmm2, %zmm16, %zmm2	/*= next_re_11.2 */
-	/*@ digits next_re_11 = next_re_2.0 next_re_11.1..2 */
-	vmovdqu64 256(%rdx), %zmm8
-	vpermt2q %zmm15, %zmm13, %zmm8
-	vmovdqu64 384(%rdx), %zmm15
-	vpermt2q %zmm9, %zmm13, %zmm15
-	vmovdqu64 512(%rdi), %zmm9
-	vpandq %zmm11, %zmm9, %zmm13	/*= next_re_13.2 */
-	vpmadd52luq %zmm10, %zmm0, %zmm29	/*= t_12.0 */
-	vpmadd52luq %zmm10, %zmm0, %zmm22	/*= t_12.1 */
-	vpsrlq $23, %zmm9, %zmm9
-	vmovdqu64 704(%rdi), %zmm16
-	vpandq %zmm11, %zmm16, %zmm30	/*= next_re_14.2 */
-	vpmadd52luq %zmm11, %zmm0, %zmm14	/*= t_12.2 */
-	/*@ columns t_12 = t_12.0..2 */
-	vpsrlq $23, %zmm16, %zmm0
-	vmovdqu64 %zmm19, 512(%rsi)
-	vmovdqu64 %zmm1, %zmm16
-	vpermt2q %zmm4, %zmm6, %zmm16	/*= a_re_16.0 */
-	vpermt2q %zmm4, %zmm24, %zmm1
-	vmovdqu64 384(%rdi), %zmm4
-	vpmadd52luq %zmm21, %zmm9, %zmm4	/*= next_re_13.0 */
-	/*@ columns next_re_13 = next_re_13.0 arg0.7 next_re_13.2 */
-	vmovdqu64 %zmm31, 704(%rsi)
-	vmovdqu64 576(%rdi), %zmm9
-	vpmadd52luq %zmm21, %zmm0, %zmm9	/*= next_re_14.0 */
-	/*@ columns next_re_14 = next_re_14.0 arg0.10 next_re_14.2 */
-	vmovdqu64 %zmm5, 256(%rsi)
-	vmovdqu64 %zmm7, 320(%rsi)
-	vpaddq %zmm29, %zmm12, %zmm0
-	vpaddq %zmm22, %zmm25, %zmm5	/*= t_15.1 */
-	vpaddq %zmm14, %zmm28, %zmm7	/*= t_15.2 */
-	vmovdqu64 %zmm8, %zmm12
-	vpermt2q %zmm15, %zmm6, %zmm12	/*= a_im_17.0 */
-	vpermt2q %zmm15, %zmm24, %zmm8
-	vpaddq p127_1_constants_4+768(%rip), %zmm0, %zmm0	/*= t_15.0 */
-	/*@ columns t_15 = t_15.0..2 */
-	vmovdqu64 %zmm17, 384(%rsi)
-	vpsrlq $52, %zmm4, %zmm6
-	vmovdqu64 %zmm20, 576(%rsi)
-	vpshrdq $52, %zmm1, %zmm16, %zmm14	/*= a_re_16.1 */
-	vpsrlq $40, %zmm1, %zmm1	/*= a_re_16.2 */
-	/*@ digits a_re_16 = a_re_16.0..2 */
-	vpandq %zmm10, %zmm16, %zmm15
-	vpsraq $52, %zmm0, %zmm0
-	vpaddq 448(%rdi), %zmm6, %zmm6	/*= next_re_19.1 */
-	vpsrlq $52, %zmm9, %zmm17
-	vpandq %zmm10, %zmm14, %zmm19
-	vpaddq %zmm26, %zmm15, %zmm15	/*= t_18.0 */
-	vpaddq %zmm27, %zmm1, %zmm20	/*= t_18.2 */
-	vpaddq %zmm0, %zmm5, %zmm0	/*= t_20.1 */
-	vmovdqu64 %zmm18, 448(%rsi)
-	vpshrdq $52, %zmm8, %zmm12, %zmm5	/*= a_im_17.1 */
-	vpsrlq $40, %zmm8, %zmm8	/*= a_im_17.2 */
-	/*@ digits a_im_17 = a_im_17.0..2 */
-	vpandq %zmm10, %zmm12, %zmm18
-	vpaddq %zmm26, %zmm19, %zmm19	/*= t_18.1 */
-	/*@ columns t_18 = t_18.0..2 */
-	vpsraq $52, %zmm15, %zmm22
-	vpsrlq $52, %zmm6, %zmm24
-	vpsraq $52, %zmm0, %zmm0
-	vpandq %zmm10, %zmm5, %zmm25
-	vpaddq %zmm27, %zmm8, %zmm27	/*= t_21.2 */
-	vpaddq 640(%rdi), %zmm17, %zmm17	/*= next_re_22.1 */
-	vpaddq %zmm22, %zmm19, %zmm22	/*= t_23.1 */
-	vpaddq %zmm26, %zmm18, %zmm18	/*= t_21.0 */
-	vpaddq %zmm24, %zmm13, %zmm13	/*= next_re_19.2 */
-	/*@ digits next_re_19 = next_re_13.0 next_re_19.1..2 */
-	vpaddq %zmm0, %zmm7, %zmm0	/*= t_20.2 */
-	/*@ digits t_20 = t_15.0 t_20.1..2 */
-	vmovdqu64 %zmm3, 640(%rsi)
-	vpaddq %zmm26, %zmm25, %zmm3	/*= t_21.1 */
-	/*@ columns t_21 = t_21.0..2 */
-	vpsrlq $52, %zmm17, %zmm7
-	vpsraq $52, %zmm22, %zmm22
-	vpsraq $52, %zmm18, %zmm24
-	vpsraq $63, %zmm0, %zmm0
-	vpaddq %zmm7, %zmm30, %zmm7	/*= next_re_22.2 */
-	/*@ digits next_re_22 = next_re_14.0 next_re_22.1..2 */
-	vpaddq %zmm22, %zmm20, %zmm22	/*= t_23.2 */
-	/*@ digits t_23 = t_18.0 t_23.1..2 */
-	vpaddq %zmm24, %zmm3, %zmm24	/*= t_26.1 */
-	vpternlogq $184, %zmm21, %zmm0, %zmm23	/*= t_24.0 */
-	vmovdqu64 p127_1_constants_4+832(%rip), %zmm25
-	vmovdqu64 576(%rax), %zmm26	/* a_re_3.1 */
-	vpternlogq $184, %zmm25, %zmm0, %zmm26	/*= t_24.1 */
-	vmovdqu64 512(%rax), %zmm28	/* a_re_3.2 */
-	vpternlogq $184, %zmm25, %zmm0, %zmm28	/*= t_24.2 */
-	/*@ digits t_24 = t_24.0..2 */
-	vmovdqu64 384(%rax), %zmm29	/* a_im_4.0 */
-	vpternlogq $184, %zmm25, %zmm0, %zmm29	/*= t_25.0 */
-	vmovdqu64 320(%rax), %zmm30	/* a_im_4.1 */
-	vpternlogq $184, %zmm25, %zmm0, %zmm30	/*= t_25.1 */
-	vmovdqu64 128(%rax), %zmm31	/* a_im_4.2 */
-	vpternlogq $184, %zmm25, %zmm0, %zmm31	/*= t_25.2 */
-	/*@ digits t_25 = t_25.0..2 */
-	vpsrlq $63, %zmm22, %zmm0
-	vpsraq $52, %zmm24, %zmm22
-	vmovdqu64 64(%rax), %zmm24	/* next_re_1.0 */
-	vmovdqu64 %zmm7, 128(%rax)	/* next_re_22.2 */
-	vmovdqu64 %zmm25, %zmm7
-	vpmadd52luq %zmm23, %zmm24, %zmm7
-	vmovdqu64 %zmm17, 320(%rax)	/* next_re_22.1 */
-	vmovdqu64 %zmm25, %zmm17
-	vpmadd52luq %zmm26, %zmm24, %zmm17
-	vmovdqu64 %zmm13, 384(%rax)	/* next_re_19.2 */
-	vmovdqu64 %zmm25, %zmm13
-	vpmadd52luq %zmm28, %zmm24, %zmm13
-	vmovdqu64 %zmm9, 512(%rax)	/* next_re_14.0 */
-	vmovdqu64 %zmm25, %zmm9
-	vpmadd52huq %zmm28, %zmm24, %zmm9
-	vpaddq %zmm22, %zmm27, %zmm22	/*= t_26.2 */
-	/*@ digits t_26 = t_21.0 t_26.1..2 */
-	vmovdqu64 %zmm6, 576(%rax)	/* next_re_19.1 */
-	vmovdqu64 (%rax), %zmm6	/* next_re_6.1 */
-	vmovdqu64 %zmm25, %zmm21
-	vpmadd52huq %zmm28, %zmm6, %zmm21
-	vpmadd52luq %zmm10, %zmm0, %zmm15	/*= t_27.0 */
-	vpmadd52luq %zmm10, %zmm0, %zmm19	/*= t_27.1 */
-	vpmadd52luq %zmm11, %zmm0, %zmm20	/*= t_27.2 */
-	/*@ columns t_27 = t_27.0..2 */
-	vpsrlq $63, %zmm22, %zmm0
-	vpmadd52huq %zmm23, %zmm24, %zmm17
-	vmovdqu64 192(%rax), %zmm22	/* next_re_2.0 */
-	vmovdqu64 %zmm4, 640(%rax)	/* next_re_13.0 */
-	vmovdqu64 %zmm25, %zmm4
-	vpmadd52luq %zmm29, %zmm22, %zmm4
-	vpmadd52huq %zmm26, %zmm24, %zmm13
-	vpmadd52luq %zmm28, %zmm6, %zmm9
-	vmovdqu64 %zmm8, 704(%rax)	/* a_im_17.2 */
-	vmovdqu64 256(%rax), %zmm8	/* next_re_6.2 */
-	vpmadd52luq %zmm28, %zmm8, %zmm21
-	vpmadd52luq %zmm10, %zmm0, %zmm18	/*= t_28.0 */
-	vpmadd52luq %zmm10, %zmm0, %zmm3	/*= t_28.1 */
-	vpmadd52luq %zmm11, %zmm0, %zmm27	/*= t_28.2 */
-	/*@ columns t_28 = t_28.0..2 */
-	vpmadd52luq %zmm23, %zmm6, %zmm17
-	vmovdqu64 %zmm25, %zmm0
-	vpmadd52luq %zmm30, %zmm22, %zmm0
-	vpsubq %zmm4, %zmm7, %zmm4
-	vpmadd52luq %zmm26, %zmm6, %zmm13
-	vpmadd52huq %zmm26, %zmm6, %zmm9
-	vpmadd52huq %zmm26, %zmm8, %zmm21
-	vmovdqu64 %zmm25, %zmm7
-	vpmadd52luq %zmm31, %zmm22, %zmm7
-	vpaddq p127_1_constants_4+1152(%rip), %zmm4, %zmm4
-	vpaddq %zmm18, %zmm15, %zmm15
-	vmovdqu64 %zmm25, %zmm18
-	vpmadd52huq %zmm31, %zmm22, %zmm18
-	vmovdqu64 448(%rax), %zmm11	/* next_re_11.1 */
-	vmovdqu64 %zmm28, 768(%rax)	/* t_24.2 */
-	vmovdqu64 %zmm25, %zmm28
-	vpmadd52huq %zmm31, %zmm11, %zmm28
-	vpaddq %zmm3, %zmm19, %zmm3	/*= t_29.1 */
-	vpaddq %zmm27, %zmm20, %zmm19	/*= t_29.2 */
-	vpmadd52huq %zmm29, %zmm22, %zmm0
-	vmovdqu64 %zmm25, %zmm20
-	vpmadd52luq %zmm29, %zmm24, %zmm20
-	vpaddq p127_1_constants_4+768(%rip), %zmm15, %zmm15	/*= t_29.0 */
-	/*@ columns t_29 = t_29.0..2 */
-	vpmadd52huq %zmm23, %zmm6, %zmm13
-	vpmadd52luq %zmm26, %zmm8, %zmm9
-	vpmadd52huq %zmm30, %zmm22, %zmm7
-	vpsraq $52, %zmm15, %zmm15
-	vpmadd52luq %zmm31, %zmm11, %zmm18
-	vpmadd52luq %zmm31, %zmm2, %zmm28
-	vpmadd52luq %zmm29, %zmm11, %zmm0
-	vpmadd52luq %zmm23, %zmm22, %zmm20
-	vpaddq %zmm15, %zmm3, %zmm3	/*= t_30.1 */
-	vpmadd52luq %zmm23, %zmm8, %zmm13
-	vpmadd52huq %zmm23, %zmm8, %zmm9
-	vpmadd52luq %zmm30, %zmm11, %zmm7
-	vmovdqu64 %zmm25, %zmm15
-	vpmadd52luq %zmm30, %zmm24, %zmm15
-	vpsraq $52, %zmm3, %zmm3
-	vpmadd52huq %zmm30, %zmm11, %zmm18
-	vpmadd52huq %zmm30, %zmm2, %zmm28
-	vpsubq %zmm0, %zmm17, %zmm0
-	vmovdqu64 %zmm25, %zmm17
-	vpmadd52luq %zmm31, %zmm24, %zmm17
-	vmovdqu64 %zmm25, %zmm27
-	vpmadd52huq %zmm31, %zmm24, %zmm27
-	vpaddq %zmm3, %zmm19, %zmm3	/*= t_30.2 */
-	/*@ digits t_30 = t_29.0 t_30.1..2 */
-	vmovdqu64 %zmm25, %zmm19
-	vpmadd52huq %zmm31, %zmm6, %zmm19
-	vpmadd52huq %zmm29, %zmm11, %zmm7
-	vpaddq %zmm10, %zmm0, %zmm0
-	vpmadd52huq %zmm29, %zmm24, %zmm15
-	vpsraq $63, %zmm3, %zmm3
-	vpmadd52luq %zmm30, %zmm2, %zmm18
-	vpsubq %zmm28, %zmm21, %zmm21
-	vpmadd52huq %zmm30, %zmm24, %zmm17
-	vpmadd52luq %zmm31, %zmm6, %zmm27
-	vpternlogq $184, p127_1_constants_4+256(%rip), %zmm3, %zmm16	/*= t_31.0 */
-	vpternlogq $184, %zmm25, %zmm3, %zmm14	/*= t_31.1 */
-	vpmadd52luq %zmm31, %zmm8, %zmm19
-	vpternlogq $184, %zmm25, %zmm3, %zmm1	/*= t_31.2 */
-	/*@ digits t_31 = t_31.0..2 */
-	vpternlogq $184, %zmm25, %zmm3, %zmm12	/*= t_32.0 */
-	vpternlogq $184, %zmm25, %zmm3, %zmm5	/*= t_32.1 */
-	vpmadd52luq %zmm29, %zmm2, %zmm7
-	vpmadd52luq %zmm29, %zmm6, %zmm15
-	vmovdqu64 704(%rax), %zmm24	/* a_im_17.2 */
-	vpternlogq $184, %zmm25, %zmm3, %zmm24	/*= t_32.2 */
-	/*@ digits t_32 = t_32.0..2 */
-	vpmadd52huq %zmm29, %zmm2, %zmm18
-	vpmadd52luq %zmm30, %zmm6, %zmm17
-	vpmadd52huq %zmm30, %zmm6, %zmm27
-	vpmadd52huq %zmm30, %zmm8, %zmm19
-	vmovdqu64 640(%rax), %zmm3	/* next_re_13.0 */
-	vmovdqu64 %zmm25, %zmm28
-	vpmadd52luq %zmm16, %zmm3, %zmm28
-	vpsubq %zmm7, %zmm13, %zmm7
-	vpmadd52luq %zmm26, %zmm22, %zmm15
-	vmovdqu64 %zmm25, %zmm13
-	vpmadd52luq %zmm14, %zmm3, %zmm13
-	vpsubq %zmm18, %zmm9, %zmm9
-	vpaddq p127_1_constants_4+192(%rip), %zmm7, %zmm7
-	vpmadd52huq %zmm29, %zmm6, %zmm17
-	vpmadd52luq %zmm30, %zmm8, %zmm27
-	vpsraq $52, %zmm9, %zmm6
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm18
-	vpmadd52luq %zmm18, %zmm9, %zmm4	/*= next_re_33.0 */
-	vpmadd52huq %zmm18, %zmm9, %zmm0
-	vpmadd52huq %zmm23, %zmm22, %zmm15
-	vmovdqu64 768(%rax), %zmm9	/* t_24.2 */
-	vpmadd52huq %zmm9, %zmm11, %zmm19
-	vpaddq %zmm6, %zmm21, %zmm6
-	vpmadd52huq %zmm16, %zmm3, %zmm13
-	vpmadd52luq %zmm29, %zmm8, %zmm17
-	vpmadd52huq %zmm29, %zmm8, %zmm27
-	vpsraq $52, %zmm6, %zmm8
-	vpmadd52luq %zmm18, %zmm6, %zmm0	/*= next_re_33.1 */
-	vpmadd52huq %zmm18, %zmm6, %zmm7
-	vpaddq p127_1_constants_4+1216(%rip), %zmm4, %zmm4	/*= t_34.0 */
-	vpmadd52luq %zmm23, %zmm11, %zmm15
-	vpmadd52luq %zmm9, %zmm2, %zmm19
-	vpaddq p127_1_constants_4+256(%rip), %zmm8, %zmm6
-	vmovdqu64 %zmm4, (%rdi)
-	vmovdqu64 %zmm25, %zmm4
-	vpmadd52luq %zmm1, %zmm3, %zmm4
-	vmovdqu64 %zmm25, %zmm8
-	vpmadd52huq %zmm1, %zmm3, %zmm8
-	vpmadd52luq %zmm9, %zmm22, %zmm17
-	vpmadd52huq %zmm9, %zmm22, %zmm27
-	vpmadd52luq %zmm18, %zmm6, %zmm7	/*= next_re_33.2 */
-	/*@ columns next_re_33 = next_re_33.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm0, %zmm0	/*= t_34.1 */
-	vmovdqu64 576(%rax), %zmm6	/* next_re_19.1 */
-	vpmadd52luq %zmm16, %zmm6, %zmm13
-	vpmadd52huq %zmm26, %zmm2, %zmm19
-	vmovdqu64 %zmm25, %zmm21
-	vpmadd52huq %zmm1, %zmm6, %zmm21
-	vmovdqu64 %zmm0, 64(%rdi)
-	vpmadd52huq %zmm14, %zmm3, %zmm4
-	vpmadd52luq %zmm1, %zmm6, %zmm8
-	vpmadd52huq %zmm26, %zmm22, %zmm17
-	vpmadd52luq %zmm9, %zmm11, %zmm27
-	vpaddq p127_1_constants_4+1344(%rip), %zmm7, %zmm0	/*= t_34.2 */
-	/*@ columns t_34 = t_34.0..2 */
-	vmovdqu64 512(%rax), %zmm7	/* next_re_14.0 */
-	vmovdqu64 %zmm25, %zmm9
-	vpmadd52luq %zmm12, %zmm7, %zmm9
-	vmovdqu64 %zmm25, %zmm22
-	vpmadd52luq %zmm5, %zmm7, %zmm22
-	vmovdqu64 384(%rax), %zmm29	/* next_re_19.2 */
-	vpmadd52luq %zmm1, %zmm29, %zmm21
-	vmovdqu64 %zmm0, 128(%rdi)
-	vpmadd52luq %zmm14, %zmm6, %zmm4
-	vpmadd52huq %zmm14, %zmm6, %zmm8
-	vpmadd52luq %zmm26, %zmm11, %zmm17
-	vpmadd52huq %zmm26, %zmm11, %zmm27
-	vpmadd52huq %zmm12, %zmm7, %zmm22
-	vpsubq %zmm9, %zmm28, %zmm0
-	vpmadd52huq %zmm14, %zmm29, %zmm21
-	vmovdqu64 %zmm25, %zmm9
-	vpmadd52luq %zmm24, %zmm7, %zmm9
-	vpmadd52huq %zmm16, %zmm6, %zmm4
-	vpmadd52luq %zmm14, %zmm29, %zmm8
-	vpaddq p127_1_constants_4+1152(%rip), %zmm0, %zmm0
-	vpmadd52huq %zmm23, %zmm11, %zmm17
-	vpmadd52luq %zmm26, %zmm2, %zmm27
-	vmovdqu64 %zmm25, %zmm11
-	vpmadd52huq %zmm24, %zmm7, %zmm11
-	vmovdqu64 320(%rax), %zmm26	/* next_re_22.1 */
-	vpmadd52luq %zmm12, %zmm26, %zmm22
-	vpmadd52huq %zmm5, %zmm7, %zmm9
-	vmovdqu64 %zmm25, %zmm28
-	vpmadd52huq %zmm24, %zmm26, %zmm28
-	vpmadd52luq %zmm16, %zmm29, %zmm4
-	vpmadd52huq %zmm16, %zmm29, %zmm8
-	vpmadd52luq %zmm23, %zmm2, %zmm17
-	vpmadd52huq %zmm23, %zmm2, %zmm27
-	vpmadd52luq %zmm24, %zmm26, %zmm11
-	vpsubq %zmm22, %zmm13, %zmm2
-	vmovdqu64 %zmm25, %zmm13
-	vpmadd52luq %zmm12, %zmm3, %zmm13
-	vpmadd52luq %zmm5, %zmm26, %zmm9
-	vmovdqu64 128(%rax), %zmm22	/* next_re_22.2 */
-	vpmadd52luq %zmm24, %zmm22, %zmm28
-	vpaddq %zmm10, %zmm2, %zmm2
-	vmovdqu64 %zmm25, %zmm10
-	vpmadd52luq %zmm5, %zmm3, %zmm10
-	vmovdqu64 %zmm25, %zmm23
-	vpmadd52luq %zmm24, %zmm3, %zmm23
-	vpsrlq $52, %zmm27, %zmm30
-	vpmadd52luq %zmm18, %zmm27, %zmm20	/*= next_im_35.0 */
-	vpmadd52huq %zmm18, %zmm27, %zmm15
-	vpmadd52huq %zmm5, %zmm26, %zmm11
-	vpmadd52luq %zmm16, %zmm7, %zmm13
-	vpaddq %zmm30, %zmm19, %zmm19
-	vpmadd52huq %zmm12, %zmm26, %zmm9
-	vpmadd52huq %zmm5, %zmm22, %zmm28
-	vpmadd52huq %zmm12, %zmm3, %zmm10
-	vpmadd52huq %zmm5, %zmm3, %zmm23
-	vpmadd52luq %zmm18, %zmm19, %zmm15	/*= next_im_35.1 */
-	vpmadd52huq %zmm18, %zmm19, %zmm17	/*= next_im_35.2 */
-	/*@ columns next_im_35 = next_im_35.0..2 */
-	vmovdqu64 %zmm20, 192(%rdi)
-	vpmadd52luq %zmm5, %zmm22, %zmm11
-	vmovdqu64 %zmm25, %zmm19
-	vpmadd52huq %zmm24, %zmm3, %zmm19
-	vpmadd52luq %zmm12, %zmm22, %zmm9
-	vpsubq %zmm28, %zmm21, %zmm3
-	vpmadd52huq %zmm24, %zmm6, %zmm25
-	vpmadd52luq %zmm12, %zmm6, %zmm10
-	vpmadd52luq %zmm5, %zmm6, %zmm23
-	vmovdqu64 %zmm15, 256(%rdi)
-	vmovdqu64 %zmm17, 320(%rdi)
-	vpmadd52huq %zmm12, %zmm22, %zmm11
-	vpmadd52luq %zmm24, %zmm6, %zmm19
-	vpsubq %zmm9, %zmm4, %zmm4
-	vpmadd52luq %zmm24, %zmm29, %zmm25
-	vpmadd52huq %zmm12, %zmm6, %zmm23
-	vpmadd52luq %zmm14, %zmm7, %zmm10
-	vpaddq p127_1_constants_4+192(%rip), %zmm4, %zmm4
-	vpsubq %zmm11, %zmm8, %zmm8
-	vpmadd52huq %zmm5, %zmm6, %zmm19
-	vpmadd52huq %zmm5, %zmm29, %zmm25
-	vpsraq $52, %zmm8, %zmm6
-	vpmadd52luq %zmm18, %zmm8, %zmm0	/*= next_re_36.0 */
-	vpmadd52huq %zmm18, %zmm8, %zmm2
-	vpmadd52luq %zmm12, %zmm29, %zmm23
-	vpmadd52huq %zmm16, %zmm7, %zmm10
-	vpaddq %zmm6, %zmm3, %zmm3
-	vpmadd52luq %zmm5, %zmm29, %zmm19
-	vpmadd52huq %zmm1, %zmm26, %zmm25
-	vpsraq $52, %zmm3, %zmm5
-	vpmadd52luq %zmm18, %zmm3, %zmm2	/*= next_re_36.1 */
-	vpmadd52huq %zmm18, %zmm3, %zmm4
-	vpaddq p127_1_constants_4+1216(%rip), %zmm0, %zmm0	/*= t_37.0 */
-	vpmadd52luq %zmm1, %zmm7, %zmm23
-	vpmadd52luq %zmm16, %zmm26, %zmm10
-	vpaddq p127_1_constants_4+256(%rip), %zmm5, %zmm3
-	vmovdqu64 %zmm0, 384(%rdi)
-	vpmadd52huq %zmm12, %zmm29, %zmm19
-	vpmadd52luq %zmm1, %zmm22, %zmm25
-	vpmadd52luq %zmm18, %zmm3, %zmm4	/*= next_re_36.2 */
-	/*@ columns next_re_36 = next_re_36.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm2, %zmm0	/*= t_37.1 */
-	vpmadd52huq %zmm14, %zmm7, %zmm23
-	vmovdqu64 %zmm0, 448(%rdi)
-	vpmadd52huq %zmm1, %zmm7, %zmm19
-	vpmadd52huq %zmm14, %zmm22, %zmm25
-	vpaddq p127_1_constants_4+1344(%rip), %zmm4, %zmm0	/*= t_37.2 */
-	/*@ columns t_37 = t_37.0..2 */
-	vpmadd52luq %zmm14, %zmm26, %zmm23
-	vmovdqu64 %zmm0, 512(%rdi)
-	vpmadd52luq %zmm1, %zmm26, %zmm19
-	vpmadd52huq %zmm16, %zmm26, %zmm23
-	vpmadd52huq %zmm14, %zmm26, %zmm19
-	vpmadd52luq %zmm16, %zmm22, %zmm23
-	vpmadd52luq %zmm14, %zmm22, %zmm19
-	vpmadd52huq %zmm16, %zmm22, %zmm19
-	vpsrlq $52, %zmm19, %zmm0
-	vpmadd52luq %zmm18, %zmm19, %zmm13	/*= next_im_38.0 */
-	vpmadd52huq %zmm18, %zmm19, %zmm10
-	vpaddq %zmm0, %zmm25, %zmm0
-	vpmadd52luq %zmm18, %zmm0, %zmm10	/*= next_im_38.1 */
-	vpmadd52huq %zmm18, %zmm0, %zmm23	/*= next_im_38.2 */
-	/*@ columns next_im_38 = next_im_38.0..2 */
-	vmovdqu64 %zmm13, 576(%rdi)
-	vmovdqu64 %zmm10, 640(%rdi)
-	vmovdqu64 %zmm23, 704(%rdi)
-	vzeroupper
-	add $888, %rsp
-	.cfi_def_cfa_offset 8
-	ret
-	.cfi_endproc
-ECGEN_END p127_1_ifma_batch16_fe2_inv_up, 1, 11, 2, 0, 11, 1, 111, 0
-
-/* r = running*saved, and running *= a, unless a = 0, for which r = 0
- * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: r[64], rsi: running[96], rdx: saved[96], rcx: a[64]
- * Word multiplications: 2752 */
-ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_down, 4, 1920
-ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_down
-.p2align 6
-p127_1_ifma_batch16_fe2_inv_down:
-	.cfi_startproc
-	endbr64
-	sub $1912, %rsp
-	.cfi_def_cfa_offset 1920
-	lea 56(%rsp), %rax
-	and $-64, %rax
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
-	vmovdqu64 64(%rcx), %zmm1
-	vmovdqu64 (%rcx), %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2
-	vmovdqu64 192(%rcx), %zmm3
-	vmovdqu64 128(%rcx), %zmm4
-	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 128(%rsi), %zmm5
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm6
-	vpandq %zmm6, %zmm5, %zmm7	/*= next_re_1.2 */
-	vmovdqu64 320(%rsi), %zmm8
-	vpandq %zmm6, %zmm8, %zmm9	/*= next_re_2.2 */
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm10
-	vmovdqu64 (%rcx), %zmm11
-	vpermt2q %zmm1, %zmm10, %zmm11
-	vmovdqu64 128(%rcx), %zmm1
-	vpermt2q %zmm3, %zmm10, %zmm1
-	vpandq 512(%rsi), %zmm6, %zmm3	/*= next_re_3.2 */
-	vpandq 704(%rsi), %zmm6, %zmm12	/*= next_re_4.2 */
-	vpsrlq $23, %zmm5, %zmm5
-	vpsrlq $23, %zmm8, %zmm8
-	vpandq 128(%rdx), %zmm6, %zmm13	/*= t_24.2 */
-	vpandq 320(%rdx), %zmm6, %zmm14	/*= t_25.2 */
-	vmovdqu64 320(%rcx), %zmm15
-	vmovdqu64 256(%rcx), %zmm16
-	vpermt2q %zmm15, %zmm0, %zmm16
-	vmovdqu64 448(%rcx), %zmm17
-	vmovdqu64 384(%rcx), %zmm18
-	vpermt2q %zmm17, %zmm0, %zmm18
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm0
-	vmovdqu64 (%rsi), %zmm19
-	vpmadd52luq %zmm0, %zmm5, %zmm19	/*= next_re_1.0 */
-	/*@ columns next_re_1 = next_re_1.0 arg1.1 next_re_1.2 */
-	vmovdqu64 192(%rsi), %zmm5
-	vpmadd52luq %zmm0, %zmm8, %zmm5	/*= next_re_2.0 */
-	/*@ columns next_re_2 = next_re_2.0 arg1.4 next_re_2.2 */
-	vmovdqu64 256(%rcx), %zmm8
-	vpermt2q %zmm15, %zmm10, %zmm8
-	vmovdqu64 384(%rcx), %zmm15
-	vpermt2q %zmm17, %zmm10, %zmm15
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm10
-	vmovdqu64 %zmm2, %zmm17
-	vpermt2q %zmm4, %zmm10, %zmm17	/*= a_re_5.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm20
-	vpermt2q %zmm4, %zmm20, %zmm2
-	vmovdqu64 %zmm11, %zmm4
-	vpermt2q %zmm1, %zmm10, %zmm4	/*= a_im_6.0 */
-	vpermt2q %zmm1, %zmm20, %zmm11
-	vpsrlq $23, 512(%rsi), %zmm1
-	vpsrlq $23, 704(%rsi), %zmm21
-	vpsrlq $52, %zmm19, %zmm22
-	vpsrlq $52, %zmm5, %zmm23
-	vmovdqu64 %zmm16, %zmm24
-	vpermt2q %zmm18, %zmm10, %zmm24	/*= a_re_11.0 */
-	vpermt2q %zmm18, %zmm20, %zmm16
-	vmovdqu64 384(%rsi), %zmm18
-	vpmadd52luq %zmm0, %zmm1, %zmm18	/*= next_re_3.0 */
-	/*@ columns next_re_3 = next_re_3.0 arg1.7 next_re_3.2 */
-	vmovdqu64 576(%rsi), %zmm1
-	vpmadd52luq %zmm0, %zmm21, %zmm1	/*= next_re_4.0 */
-	/*@ columns next_re_4 = next_re_4.0 arg1.10 next_re_4.2 */
-	vpshrdq $52, %zmm2, %zmm17, %zmm21	/*= a_re_5.1 */
-	vpsrlq $40, %zmm2, %zmm2	/*= a_re_5.2 */
-	/*@ digits a_re_5 = a_re_5.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm25
-	vpandq %zmm25, %zmm17, %zmm26
-	vpaddq 64(%rsi), %zmm22, %zmm22	/*= next_re_12.1 */
-	vpshrdq $52, %zmm11, %zmm4, %zmm27	/*= a_im_6.1 */
-	vpsrlq $40, %zmm11, %zmm11	/*= a_im_6.2 */
-	/*@ digits a_im_6 = a_im_6.0..2 */
-	vpandq %zmm25, %zmm4, %zmm28
-	vpaddq 256(%rsi), %zmm23, %zmm23	/*= next_re_13.1 */
-	vpandq %zmm25, %zmm21, %zmm29
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm30
-	vpaddq %zmm30, %zmm26, %zmm26	/*= t_7.0 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm31
-	vmovdqu64 %zmm14, (%rax)	/* t_25.2 */
-	vpaddq %zmm31, %zmm2, %zmm14	/*= t_7.2 */
-	vmovdqu64 %zmm13, 64(%rax)	/* t_24.2 */
-	vpandq %zmm25, %zmm27, %zmm13
-	vpaddq %zmm30, %zmm28, %zmm28	/*= t_8.0 */
-	vpaddq %zmm31, %zmm11, %zmm0	/*= t_8.2 */
-	vpaddq %zmm30, %zmm29, %zmm29	/*= t_7.1 */
-	/*@ columns t_7 = t_7.0..2 */
-	vmovdqu64 %zmm11, 128(%rax)	/* a_im_6.2 */
-	vpsraq $52, %zmm26, %zmm11
-	vpaddq %zmm30, %zmm13, %zmm13	/*= t_8.1 */
-	/*@ columns t_8 = t_8.0..2 */
-	vmovdqu64 %zmm27, 192(%rax)	/* a_im_6.1 */
-	vpsraq $52, %zmm28, %zmm27
-	vpaddq %zmm11, %zmm29, %zmm11	/*= t_9.1 */
-	vpaddq %zmm27, %zmm13, %zmm27	/*= t_10.1 */
-	vpsraq $52, %zmm11, %zmm11
-	vpsraq $52, %zmm27, %zmm27
-	vpaddq %zmm11, %zmm14, %zmm11	/*= t_9.2 */
-	/*@ digits t_9 = t_7.0 t_9.1..2 */
-	vmovdqu64 %zmm22, 256(%rax)	/* next_re_12.1 */
-	vpsrlq $52, %zmm22, %zmm22
-	vmovdqu64 %zmm23, 320(%rax)	/* next_re_13.1 */
-	vpsrlq $52, %zmm23, %zmm23
-	vpaddq %zmm27, %zmm0, %zmm27	/*= t_10.2 */
-	/*@ digits t_10 = t_8.0 t_10.1..2 */
-	vmovdqu64 %zmm4, 384(%rax)	/* a_im_6.0 */
-	vpshrdq $52, %zmm16, %zmm24, %zmm4	/*= a_re_11.1 */
-	vpsrlq $40, %zmm16, %zmm16	/*= a_re_11.2 */
-	/*@ digits a_re_11 = a_re_11.0..2 */
-	vmovdqu64 %zmm24, 448(%rax)	/* a_re_11.0 */
-	vpandq %zmm25, %zmm24, %zmm24
-	vpsrlq $63, %zmm11, %zmm11
-	vpaddq %zmm22, %zmm7, %zmm7	/*= next_re_12.2 */
-	/*@ digits next_re_12 = next_re_1.0 next_re_12.1..2 */
-	vpaddq %zmm23, %zmm9, %zmm9	/*= next_re_13.2 */
-	/*@ digits next_re_13 = next_re_2.0 next_re_13.1..2 */
-	vmovdqu64 %zmm8, %zmm22
-	vpermt2q %zmm15, %zmm10, %zmm22	/*= a_im_17.0 */
-	vpsrlq $63, %zmm27, %zmm10
-	vpandq %zmm25, %zmm4, %zmm23
-	vpermt2q %zmm15, %zmm20, %zmm8
-	vpaddq %zmm30, %zmm24, %zmm15	/*= t_15.0 */
-	vpmadd52luq %zmm25, %zmm11, %zmm26	/*= t_14.0 */
-	vpmadd52luq %zmm25, %zmm11, %zmm29	/*= t_14.1 */
-	vpaddq %zmm31, %zmm16, %zmm20	/*= t_15.2 */
-	vpsrlq $52, %zmm18, %zmm24
-	vpmadd52luq %zmm6, %zmm11, %zmm14	/*= t_14.2 */
-	/*@ columns t_14 = t_14.0..2 */
-	vpmadd52luq %zmm25, %zmm10, %zmm28	/*= t_16.0 */
-	vpaddq %zmm30, %zmm23, %zmm11	/*= t_15.1 */
-	/*@ columns t_15 = t_15.0..2 */
-	vpsraq $52, %zmm15, %zmm23
-	vpmadd52luq %zmm25, %zmm10, %zmm13	/*= t_16.1 */
-	vpmadd52luq %zmm6, %zmm10, %zmm0	/*= t_16.2 */
-	/*@ columns t_16 = t_16.0..2 */
-	vpaddq 448(%rsi), %zmm24, %zmm10	/*= next_re_20.1 */
-	vpsrlq $52, %zmm1, %zmm24
-	vpandq %zmm25, %zmm22, %zmm27
-	vpaddq %zmm23, %zmm11, %zmm23	/*= t_19.1 */
-	vpaddq 640(%rsi), %zmm24, %zmm24	/*= next_re_22.1 */
-	vpaddq %zmm28, %zmm26, %zmm26
-	vpshrdq $52, %zmm8, %zmm22, %zmm28	/*= a_im_17.1 */
-	vpsrlq $40, %zmm8, %zmm8	/*= a_im_17.2 */
-	/*@ digits a_im_17 = a_im_17.0..2 */
-	vpaddq %zmm30, %zmm27, %zmm27	/*= t_21.0 */
-	vpaddq %zmm13, %zmm29, %zmm13	/*= t_18.1 */
-	vpaddq %zmm0, %zmm14, %zmm0	/*= t_18.2 */
-	vpsraq $52, %zmm23, %zmm14
-	vpsrlq $52, %zmm10, %zmm23
-	vpaddq p127_1_constants_4+768(%rip), %zmm26, %zmm26	/*= t_18.0 */
-	/*@ columns t_18 = t_18.0..2 */
-	vpandq %zmm25, %zmm28, %zmm29
-	vpaddq %zmm14, %zmm20, %zmm14	/*= t_19.2 */
-	/*@ digits t_19 = t_15.0 t_19.1..2 */
-	vpaddq %zmm31, %zmm8, %zmm31	/*= t_21.2 */
-	vpaddq %zmm23, %zmm3, %zmm3	/*= next_re_20.2 */
-	/*@ digits next_re_20 = next_re_3.0 next_re_20.1..2 */
-	vpsraq $52, %zmm26, %zmm23
-	vpsraq $52, %zmm27, %zmm26
-	vpsrlq $63, %zmm14, %zmm14
-	vpaddq %zmm30, %zmm29, %zmm29	/*= t_21.1 */
-	/*@ columns t_21 = t_21.0..2 */
-	vpsrlq $52, %zmm24, %zmm30
-	vpaddq %zmm23, %zmm13, %zmm13	/*= t_26.1 */
-	vpsrlq $23, 128(%rdx), %zmm23
-	vmovdqu64 %zmm24, 512(%rax)	/* next_re_22.1 */
-	vpsrlq $23, 320(%rdx), %zmm24
-	vpmadd52luq %zmm25, %zmm14, %zmm15	/*= t_23.0 */
-	vpmadd52luq %zmm25, %zmm14, %zmm11	/*= t_23.1 */
-	vpaddq %zmm26, %zmm29, %zmm26	/*= t_27.1 */
-	vpaddq %zmm30, %zmm12, %zmm12	/*= next_re_22.2 */
-	/*@ digits next_re_22 = next_re_4.0 next_re_22.1..2 */
-	vpsraq $52, %zmm13, %zmm13
-	vpmadd52luq %zmm6, %zmm14, %zmm20	/*= t_23.2 */
-	/*@ columns t_23 = t_23.0..2 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm14
-	vmovdqu64 (%rdx), %zmm30
-	vpmadd52luq %zmm14, %zmm23, %zmm30	/*= t_24.0 */
-	/*@ columns t_24 = t_24.0 arg2.1 t_24.2 */
-	vpsraq $52, %zmm26, %zmm23
-	vmovdqu64 192(%rdx), %zmm26
-	vpmadd52luq %zmm14, %zmm24, %zmm26	/*= t_25.0 */
-	/*@ columns t_25 = t_25.0 arg2.4 t_25.2 */
-	vpaddq %zmm13, %zmm0, %zmm0	/*= t_26.2 */
-	/*@ digits t_26 = t_18.0 t_26.1..2 */
-	vpaddq %zmm23, %zmm31, %zmm13	/*= t_27.2 */
-	/*@ digits t_27 = t_21.0 t_27.1..2 */
-	vpsraq $63, %zmm0, %zmm0
-	vpsrlq $52, %zmm30, %zmm23
-	vpxorq %zmm24, %zmm24, %zmm24
-	vpmadd52luq %zmm30, %zmm19, %zmm24
-	vpsrlq $63, %zmm13, %zmm13
-	vmovdqu64 %zmm30, 576(%rax)	/* t_24.0 */
-	vpsrlq $52, %zmm26, %zmm30
-	vmovdqu64 %zmm12, 640(%rax)	/* next_re_22.2 */
-	vpxorq %zmm12, %zmm12, %zmm12
-	vpmadd52luq %zmm26, %zmm5, %zmm12
-	vpternlogq $184, %zmm14, %zmm0, %zmm17	/*= t_28.0 */
-	vmovdqu64 %zmm26, 704(%rax)	/* t_25.0 */
-	vmovdqu64 p127_1_constants_4+832(%rip), %zmm26
-	vpternlogq $184, %zmm26, %zmm0, %zmm21	/*= t_28.1 */
-	vpternlogq $184, %zmm26, %zmm0, %zmm2	/*= t_28.2 */
-	/*@ digits t_28 = t_28.0..2 */
-	vmovdqu64 %zmm1, 768(%rax)	/* next_re_4.0 */
-	vmovdqu64 384(%rax), %zmm1	/* a_im_6.0 */
-	vpternlogq $184, %zmm26, %zmm0, %zmm1	/*= t_29.0 */
-	vmovdqu64 %zmm3, 384(%rax)	/* next_re_20.2 */
-	vmovdqu64 192(%rax), %zmm3	/* a_im_6.1 */
-	vpternlogq $184, %zmm26, %zmm0, %zmm3	/*= t_29.1 */
-	vmovdqu64 %zmm10, 192(%rax)	/* next_re_20.1 */
-	vmovdqu64 128(%rax), %zmm10	/* a_im_6.2 */
-	vpternlogq $184, %zmm26, %zmm0, %zmm10	/*= t_29.2 */
-	/*@ digits t_29 = t_29.0..2 */
-	vpmadd52luq %zmm25, %zmm13, %zmm27	/*= t_30.0 */
-	vpmadd52luq %zmm25, %zmm13, %zmm29	/*= t_30.1 */
-	vmovdqu64 %zmm0, 128(%rax)
-	vmovdqu64 %zmm26, %zmm0
-	vpmadd52luq %zmm17, %zmm19, %zmm0
-	vmovdqu64 %zmm26, %zmm25
-	vpmadd52luq %zmm21, %zmm19, %zmm25
-	vpaddq 64(%rdx), %zmm23, %zmm23	/*= t_32.1 */
-	vpaddq 256(%rdx), %zmm30, %zmm30	/*= t_33.1 */
-	vmovdqu64 %zmm18, 832(%rax)	/* next_re_3.0 */
-	vmovdqu64 %zmm26, %zmm18
-	vpmadd52luq %zmm2, %zmm19, %zmm18
-	vmovdqu64 %zmm26, %zmm14
-	vpmadd52huq %zmm2, %zmm19, %zmm14
-	vpsubq %zmm12, %zmm24, %zmm12
-	vmovdqu64 256(%rax), %zmm24	/* next_re_12.1 */
-	vmovdqu64 %zmm8, 896(%rax)	/* a_im_17.2 */
-	vmovdqu64 %zmm26, %zmm8
-	vpmadd52huq %zmm2, %zmm24, %zmm8
-	vpmadd52luq %zmm6, %zmm13, %zmm31	/*= t_30.2 */
-	/*@ columns t_30 = t_30.0..2 */
-	vpaddq %zmm27, %zmm15, %zmm13
-	vpaddq %zmm29, %zmm11, %zmm11	/*= t_31.1 */
-	vpaddq p127_1_constants_4+1152(%rip), %zmm12, %zmm12
-	vpmadd52huq %zmm17, %zmm19, %zmm25
-	vpmadd52huq %zmm21, %zmm19, %zmm18
-	vpmadd52luq %zmm2, %zmm24, %zmm14
-	vpaddq p127_1_constants_4+768(%rip), %zmm13, %zmm13	/*= t_31.0 */
-	vpmadd52luq %zmm2, %zmm7, %zmm8
-	vpaddq %zmm31, %zmm20, %zmm15	/*= t_31.2 */
-	/*@ columns t_31 = t_31.0..2 */
-	vpsraq $52, %zmm13, %zmm13
-	vpmadd52luq %zmm17, %zmm24, %zmm25
-	vpmadd52luq %zmm21, %zmm24, %zmm18
-	vpmadd52huq %zmm21, %zmm24, %zmm14
-	vpaddq %zmm13, %zmm11, %zmm11	/*= t_34.1 */
-	vpsrlq $52, %zmm23, %zmm13
-	vpmadd52huq %zmm21, %zmm7, %zmm8
-	vmovdqu64 %zmm26, %zmm20
-	vpmadd52luq %zmm1, %zmm5, %zmm20
-	vpsrlq $52, %zmm30, %zmm27
-	vmovdqu64 %zmm26, %zmm29
-	vpmadd52luq %zmm3, %zmm5, %zmm29
-	vmovdqu64 %zmm26, %zmm31
-	vpmadd52luq %zmm10, %zmm5, %zmm31
-	vpsraq $52, %zmm11, %zmm11
-	vpaddq 64(%rax), %zmm13, %zmm13	/*= t_32.2 */
-	/*@ digits t_32 = t_24.0 t_32.1..2 */
-	vmovdqu64 %zmm12, 64(%rax)
-	vmovdqu64 %zmm26, %zmm12
-	vpmadd52huq %zmm10, %zmm5, %zmm12
-	vpaddq (%rax), %zmm27, %zmm27	/*= t_33.2 */
-	/*@ digits t_33 = t_25.0 t_33.1..2 */
-	vpmadd52huq %zmm17, %zmm24, %zmm18
-	vpmadd52luq %zmm21, %zmm7, %zmm14
-	vpaddq %zmm11, %zmm15, %zmm11	/*= t_34.2 */
-	/*@ digits t_34 = t_31.0 t_34.1..2 */
-	vmovdqu64 320(%rax), %zmm15	/* next_re_13.1 */
-	vmovdqu64 %zmm27, (%rax)	/* t_33.2 */
-	vmovdqu64 %zmm26, %zmm27
-	vpmadd52huq %zmm10, %zmm15, %zmm27
-	vpsubq %zmm20, %zmm0, %zmm0
-	vpmadd52huq %zmm1, %zmm5, %zmm29
-	vpmadd52huq %zmm3, %zmm5, %zmm31
-	vpsraq $63, %zmm11, %zmm11
-	vpmadd52luq %zmm10, %zmm15, %zmm12
-	vpaddq p127_1_constants_4+1152(%rip), %zmm0, %zmm0
-	vmovdqu64 %zmm26, %zmm20
-	vpmadd52luq %zmm1, %zmm19, %zmm20
-	vpmadd52luq %zmm17, %zmm7, %zmm18
-	vpmadd52huq %zmm17, %zmm7, %zmm14
-	vmovdqu64 %zmm30, 960(%rax)	/* t_33.1 */
-	vmovdqu64 448(%rax), %zmm30	/* a_re_11.0 */
-	vpternlogq $184, p127_1_constants_4+256(%rip), %zmm11, %zmm30	/*= t_35.0 */
-	vpternlogq $184, %zmm26, %zmm11, %zmm4	/*= t_35.1 */
-	vpmadd52luq %zmm10, %zmm9, %zmm27
-	vpternlogq $184, %zmm26, %zmm11, %zmm16	/*= t_35.2 */
-	/*@ digits t_35 = t_35.0..2 */
-	vpternlogq $184, %zmm26, %zmm11, %zmm22	/*= t_36.0 */
-	vpternlogq $184, %zmm26, %zmm11, %zmm28	/*= t_36.1 */
-	vpmadd52luq %zmm1, %zmm15, %zmm29
-	vpmadd52luq %zmm3, %zmm15, %zmm31
-	vmovdqu64 %zmm13, 448(%rax)	/* t_32.2 */
-	vmovdqu64 896(%rax), %zmm13	/* a_im_17.2 */
-	vpternlogq $184, %zmm26, %zmm11, %zmm13	/*= t_36.2 */
-	/*@ digits t_36 = t_36.0..2 */
-	vpmadd52huq %zmm3, %zmm15, %zmm12
-	vpmadd52luq %zmm17, %zmm5, %zmm20
-	vpmadd52huq %zmm3, %zmm9, %zmm27
-	vpmadd52huq %zmm1, %zmm15, %zmm31
-	vpsubq %zmm29, %zmm25, %zmm25
-	vpmadd52luq %zmm3, %zmm9, %zmm12
-	vpaddq p127_1_constants_4+128(%rip), %zmm25, %zmm25
-	vpsubq %zmm27, %zmm8, %zmm8
-	vpmadd52luq %zmm1, %zmm9, %zmm31
-	vpmadd52huq %zmm1, %zmm9, %zmm12
-	vmovdqu64 %zmm26, %zmm27
-	vpmadd52luq %zmm3, %zmm19, %zmm27
-	vmovdqu64 %zmm26, %zmm29
-	vpmadd52luq %zmm10, %zmm19, %zmm29
-	vmovdqu64 %zmm11, 896(%rax)
-	vmovdqu64 %zmm26, %zmm11
-	vpmadd52huq %zmm10, %zmm19, %zmm11
-	vmovdqu64 %zmm23, 1024(%rax)	/* t_32.1 */
-	vmovdqu64 %zmm26, %zmm23
-	vpmadd52huq %zmm10, %zmm24, %zmm23
-	vmovdqu64 %zmm20, 1088(%rax)
-	vmovdqu64 832(%rax), %zmm20	/* next_re_3.0 */
-	vmovdqu64 %zmm13, 1152(%rax)	/* t_36.2 */
-	vmovdqu64 %zmm26, %zmm13
-	vpmadd52luq %zmm30, %zmm20, %zmm13
-	vpsubq %zmm31, %zmm18, %zmm18
-	vmovdqu64 %zmm26, %zmm31
-	vpmadd52luq %zmm4, %zmm20, %zmm31
-	vmovdqu64 %zmm28, 1216(%rax)	/* t_36.1 */
-	vmovdqu64 %zmm26, %zmm28
-	vpmadd52luq %zmm16, %zmm20, %zmm28
-	vpsubq %zmm12, %zmm14, %zmm12
-	vpmadd52huq %zmm1, %zmm19, %zmm27
-	vmovdqu64 %zmm26, %zmm14
-	vpmadd52huq %zmm16, %zmm20, %zmm14
-	vpaddq %zmm6, %zmm18, %zmm18
-	vpmadd52huq %zmm3, %zmm19, %zmm29
-	vpmadd52luq %zmm10, %zmm24, %zmm11
-	vmovdqu64 %zmm19, 1280(%rax)	/* next_re_1.0 */
-	vmovdqu64 512(%rdx), %zmm19
-	vpandq %zmm6, %zmm19, %zmm6	/*= t_38.2 */
-	vmovdqu64 %zmm6, 1344(%rax)	/* t_38.2 */
-	vpsraq $52, %zmm12, %zmm6
-	vmovdqu64 %zmm13, 1408(%rax)
-	vmovdqu64 p127_1_constants_4+704(%rip), %zmm13
-	vpmadd52luq %zmm13, %zmm12, %zmm0	/*= next_re_37.0 */
-	vpmadd52huq %zmm13, %zmm12, %zmm25
-	vpmadd52luq %zmm10, %zmm7, %zmm23
-	vpmadd52huq %zmm30, %zmm20, %zmm31
-	vpaddq %zmm6, %zmm8, %zmm6
-	vpmadd52luq %zmm1, %zmm24, %zmm27
-	vpmadd52huq %zmm4, %zmm20, %zmm28
-	vpmadd52luq %zmm3, %zmm24, %zmm29
-	vpmadd52huq %zmm3, %zmm24, %zmm11
-	vpsrlq $23, %zmm19, %zmm8
-	vpsraq $52, %zmm6, %zmm10
-	vpmadd52luq %zmm13, %zmm6, %zmm25	/*= next_re_37.1 */
-	vpmadd52huq %zmm13, %zmm6, %zmm18
-	vpaddq p127_1_constants_4+1216(%rip), %zmm0, %zmm0	/*= t_39.0 */
-	vpmadd52huq %zmm3, %zmm7, %zmm23
-	vmovdqu64 192(%rax), %zmm6	/* next_re_20.1 */
-	vpmadd52luq %zmm30, %zmm6, %zmm31
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm12
-	vpaddq %zmm12, %zmm10, %zmm10
-	vmovdqu64 %zmm0, (%rsi)
-	vpmadd52luq %zmm21, %zmm5, %zmm27
-	vpmadd52luq %zmm4, %zmm6, %zmm28
-	vpmadd52huq %zmm1, %zmm24, %zmm29
-	vpmadd52luq %zmm3, %zmm7, %zmm11
-	vpmadd52luq %zmm13, %zmm10, %zmm18	/*= next_re_37.2 */
-	/*@ columns next_re_37 = next_re_37.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm25, %zmm0	/*= t_39.1 */
-	vpmadd52luq %zmm16, %zmm6, %zmm14
-	vpmadd52huq %zmm2, %zmm15, %zmm23
-	vmovdqu64 384(%rdx), %zmm3
-	vpmadd52luq %zmm12, %zmm8, %zmm3	/*= t_38.0 */
-	/*@ columns t_38 = t_38.0 arg2.7 t_38.2 */
-	vmovdqu64 %zmm0, 64(%rsi)
-	vpmadd52huq %zmm17, %zmm5, %zmm27
-	vpmadd52huq %zmm30, %zmm6, %zmm28
-	vpmadd52luq %zmm1, %zmm7, %zmm29
-	vpmadd52huq %zmm1, %zmm7, %zmm11
-	vpaddq p127_1_constants_4+1344(%rip), %zmm18, %zmm0	/*= t_39.2 */
-	/*@ columns t_39 = t_39.0..2 */
-	vpmadd52huq %zmm4, %zmm6, %zmm14
-	vmovdqu64 %zmm26, %zmm1
-	vpmadd52huq %zmm16, %zmm6, %zmm1
-	vpmadd52luq %zmm2, %zmm9, %zmm23
-	vmovdqu64 %zmm0, 128(%rsi)
-	vpmadd52luq %zmm17, %zmm15, %zmm27
-	vmovdqu64 384(%rax), %zmm0	/* next_re_20.2 */
-	vpmadd52luq %zmm30, %zmm0, %zmm28
-	vpmadd52luq %zmm2, %zmm5, %zmm29
-	vpmadd52huq %zmm2, %zmm5, %zmm11
-	vpmadd52luq %zmm4, %zmm0, %zmm14
-	vpmadd52luq %zmm16, %zmm0, %zmm1
-	vpsrlq $52, %zmm3, %zmm8
-	vpmadd52huq %zmm21, %zmm9, %zmm23
-	vmovdqu64 768(%rax), %zmm10	/* next_re_4.0 */
-	vmovdqu64 %zmm26, %zmm18
-	vpmadd52luq %zmm22, %zmm10, %zmm18
-	vpaddq 448(%rdx), %zmm8, %zmm8	/*= t_40.1 */
-	vpmadd52huq %zmm21, %zmm5, %zmm29
-	vpmadd52luq %zmm2, %zmm15, %zmm11
-	vpmadd52huq %zmm30, %zmm0, %zmm14
-	vpmadd52huq %zmm4, %zmm0, %zmm1
-	vpsrlq $52, %zmm8, %zmm2
-	vmovdqu64 704(%rdx), %zmm19
-	vpandq p127_1_constants_4+192(%rip), %zmm19, %zmm25	/*= t_41.2 */
-	vmovdqu64 %zmm8, 1472(%rax)	/* t_40.1 */
-	vmovdqu64 1408(%rax), %zmm8
-	vpsubq %zmm18, %zmm8, %zmm8
-	vpaddq 1344(%rax), %zmm2, %zmm2	/*= t_40.2 */
-	/*@ digits t_40 = t_38.0 t_40.1..2 */
-	vpmadd52luq %zmm21, %zmm15, %zmm29
-	vpmadd52huq %zmm21, %zmm15, %zmm11
-	vpaddq p127_1_constants_4+1152(%rip), %zmm8, %zmm8
-	vmovdqu64 1216(%rax), %zmm18	/* t_36.1 */
-	vmovdqu64 %zmm2, 1344(%rax)	/* t_40.2 */
-	vmovdqu64 %zmm26, %zmm2
-	vpmadd52luq %zmm18, %zmm10, %zmm2
-	vmovdqu64 %zmm3, 1408(%rax)	/* t_38.0 */
-	vmovdqu64 1152(%rax), %zmm3	/* t_36.2 */
-	vmovdqu64 %zmm26, %zmm24
-	vpmadd52luq %zmm3, %zmm10, %zmm24
-	vpmadd52huq %zmm17, %zmm15, %zmm29
-	vpmadd52luq %zmm21, %zmm9, %zmm11
-	vpmadd52huq %zmm22, %zmm10, %zmm2
-	vmovdqu64 %zmm26, %zmm21
-	vpmadd52huq %zmm3, %zmm10, %zmm21
-	vpsrlq $23, %zmm19, %zmm19
-	vmovdqu64 512(%rax), %zmm15	/* next_re_22.1 */
-	vmovdqu64 %zmm7, 1536(%rax)	/* next_re_12.2 */
-	vmovdqu64 %zmm26, %zmm7
-	vpmadd52huq %zmm3, %zmm15, %zmm7
-	vpmadd52huq %zmm18, %zmm10, %zmm24
-	vmovdqu64 %zmm5, 1600(%rax)	/* next_re_2.0 */
-	vmovdqu64 576(%rdx), %zmm5
-	vpmadd52luq %zmm12, %zmm19, %zmm5	/*= t_41.0 */
-	/*@ columns t_41 = t_41.0 arg2.10 t_41.2 */
-	vpmadd52luq %zmm17, %zmm9, %zmm29
-	vpmadd52huq %zmm17, %zmm9, %zmm11
-	vpmadd52luq %zmm22, %zmm15, %zmm2
-	vpmadd52luq %zmm3, %zmm15, %zmm21
-	vmovdqu64 640(%rax), %zmm17	/* next_re_22.2 */
-	vpmadd52luq %zmm3, %zmm17, %zmm7
-	vmovdqu64 %zmm26, %zmm19
-	vpmadd52luq %zmm22, %zmm20, %zmm19
-	vpmadd52luq %zmm18, %zmm15, %zmm24
-	vmovdqu64 %zmm9, 1664(%rax)	/* next_re_13.2 */
-	vmovdqu64 %zmm26, %zmm9
-	vpmadd52luq %zmm18, %zmm20, %zmm9
-	vmovdqu64 %zmm5, 1728(%rax)	/* t_41.0 */
-	vpsrlq $52, %zmm5, %zmm5
-	vpsrlq $52, %zmm11, %zmm12
-	vmovdqu64 %zmm16, 1792(%rax)	/* t_35.2 */
-	vmovdqu64 1088(%rax), %zmm16
-	vpmadd52luq %zmm13, %zmm11, %zmm16	/*= next_im_42.0 */
-	vpmadd52huq %zmm13, %zmm11, %zmm27
-	vpmadd52huq %zmm18, %zmm15, %zmm21
-	vpsubq %zmm2, %zmm31, %zmm2
-	vmovdqu64 %zmm26, %zmm11
-	vpmadd52luq %zmm3, %zmm20, %zmm11
-	vpaddq 640(%rdx), %zmm5, %zmm5	/*= t_43.1 */
-	vpaddq %zmm12, %zmm23, %zmm12
-	vpmadd52huq %zmm18, %zmm17, %zmm7
-	vmovdqu64 %zmm26, %zmm23
-	vpmadd52huq %zmm3, %zmm20, %zmm23
-	vpmadd52huq %zmm22, %zmm15, %zmm24
-	vpaddq p127_1_constants_4+128(%rip), %zmm2, %zmm2
-	vpmadd52huq %zmm22, %zmm20, %zmm9
-	vpsrlq $52, %zmm5, %zmm31
-	vpmadd52luq %zmm13, %zmm12, %zmm27	/*= next_im_42.1 */
-	vpmadd52huq %zmm13, %zmm12, %zmm29	/*= next_im_42.2 */
-	/*@ columns next_im_42 = next_im_42.0..2 */
-	vmovdqu64 %zmm16, 192(%rsi)
-	vpmadd52luq %zmm18, %zmm17, %zmm21
-	vpmadd52huq %zmm18, %zmm20, %zmm11
-	vpaddq %zmm31, %zmm25, %zmm12	/*= t_43.2 */
-	/*@ digits t_43 = t_41.0 t_43.1..2 */
-	vpsubq %zmm7, %zmm1, %zmm1
-	vpmadd52luq %zmm3, %zmm6, %zmm23
-	vmovdqu64 %zmm26, %zmm7
-	vpmadd52huq %zmm3, %zmm6, %zmm7
-	vpmadd52luq %zmm22, %zmm17, %zmm24
-	vpmadd52luq %zmm22, %zmm6, %zmm9
-	vmovdqu64 %zmm27, 256(%rsi)
-	vmovdqu64 %zmm29, 320(%rsi)
-	vpmadd52luq %zmm30, %zmm10, %zmm19
-	vmovdqu64 1280(%rax), %zmm16	/* next_re_1.0 */
-	vmovdqu64 1024(%rax), %zmm25	/* t_32.1 */
-	vmovdqu64 %zmm26, %zmm27
-	vpmadd52luq %zmm25, %zmm16, %zmm27
-	vpmadd52huq %zmm22, %zmm17, %zmm21
-	vpmadd52luq %zmm18, %zmm6, %zmm11
-	vpmadd52huq %zmm18, %zmm6, %zmm23
-	vpmadd52luq %zmm3, %zmm0, %zmm7
-	vpsubq %zmm24, %zmm28, %zmm3
-	vpmadd52luq %zmm4, %zmm10, %zmm9
-	vmovdqu64 448(%rax), %zmm24	/* t_32.2 */
-	vmovdqu64 %zmm26, %zmm28
-	vpmadd52luq %zmm24, %zmm16, %zmm28
-	vmovdqu64 576(%rax), %zmm29	/* t_24.0 */
-	vpmadd52huq %zmm29, %zmm16, %zmm27
-	vpsubq %zmm21, %zmm14, %zmm14
-	vpaddq p127_1_constants_4+192(%rip), %zmm3, %zmm3
-	vpmadd52huq %zmm22, %zmm6, %zmm11
-	vpmadd52luq %zmm18, %zmm0, %zmm23
-	vpmadd52huq %zmm18, %zmm0, %zmm7
-	vpsraq $52, %zmm14, %zmm18
-	vpmadd52luq %zmm13, %zmm14, %zmm8	/*= next_re_44.0 */
-	vpmadd52huq %zmm13, %zmm14, %zmm2
-	vpmadd52huq %zmm30, %zmm10, %zmm9
-	vpmadd52huq %zmm25, %zmm16, %zmm28
-	vpaddq %zmm18, %zmm1, %zmm1
-	vpmadd52luq %zmm22, %zmm0, %zmm11
-	vmovdqu64 %zmm26, %zmm14
-	vpmadd52huq %zmm24, %zmm16, %zmm14
-	vpmadd52huq %zmm22, %zmm0, %zmm23
-	vmovdqu64 1792(%rax), %zmm18	/* t_35.2 */
-	vpmadd52huq %zmm18, %zmm15, %zmm7
-	vpsraq $52, %zmm1, %zmm21
-	vpmadd52luq %zmm13, %zmm1, %zmm2	/*= next_re_44.1 */
-	vpmadd52huq %zmm13, %zmm1, %zmm3
-	vpaddq p127_1_constants_4+1216(%rip), %zmm8, %zmm1	/*= t_45.0 */
-	vpmadd52luq %zmm30, %zmm15, %zmm9
-	vmovdqu64 256(%rax), %zmm8	/* next_re_12.1 */
-	vpmadd52luq %zmm29, %zmm8, %zmm27
-	vpaddq p127_1_constants_4+256(%rip), %zmm21, %zmm21
-	vmovdqu64 %zmm1, 384(%rsi)
-	vpmadd52luq %zmm18, %zmm10, %zmm11
-	vpmadd52luq %zmm25, %zmm8, %zmm28
-	vpmadd52huq %zmm18, %zmm10, %zmm23
-	vpmadd52luq %zmm18, %zmm17, %zmm7
-	vpmadd52luq %zmm13, %zmm21, %zmm3	/*= next_re_44.2 */
-	/*@ columns next_re_44 = next_re_44.0..2 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm2, %zmm1	/*= t_45.1 */
-	vpmadd52luq %zmm24, %zmm8, %zmm14
-	vmovdqu64 %zmm26, %zmm2
-	vpmadd52huq %zmm24, %zmm8, %zmm2
-	vmovdqu64 %zmm1, 448(%rsi)
-	vpmadd52huq %zmm4, %zmm10, %zmm11
-	vpmadd52huq %zmm29, %zmm8, %zmm28
-	vpmadd52luq %zmm18, %zmm15, %zmm23
-	vpmadd52huq %zmm4, %zmm17, %zmm7
-	vpaddq p127_1_constants_4+1344(%rip), %zmm3, %zmm1	/*= t_45.2 */
-	/*@ columns t_45 = t_45.0..2 */
-	vpmadd52huq %zmm25, %zmm8, %zmm14
-	vmovdqu64 1600(%rax), %zmm3	/* next_re_2.0 */
-	vmovdqu64 960(%rax), %zmm18	/* t_33.1 */
-	vmovdqu64 %zmm26, %zmm21
-	vpmadd52luq %zmm18, %zmm3, %zmm21
-	vmovdqu64 1536(%rax), %zmm22	/* next_re_12.2 */
-	vpmadd52luq %zmm24, %zmm22, %zmm2
-	vmovdqu64 %zmm1, 512(%rsi)
-	vpmadd52luq %zmm4, %zmm15, %zmm11
-	vpmadd52luq %zmm29, %zmm22, %zmm28
-	vpmadd52huq %zmm4, %zmm15, %zmm23
-	vmovdqu64 (%rax), %zmm1	/* t_33.2 */
-	vmovdqu64 %zmm26, %zmm31
-	vpmadd52luq %zmm1, %zmm3, %zmm31
-	vpmadd52luq %zmm25, %zmm22, %zmm14
-	vmovdqu64 704(%rax), %zmm0	/* t_25.0 */
-	vpmadd52huq %zmm0, %zmm3, %zmm21
-	vpmadd52huq %zmm25, %zmm22, %zmm2
-	vmovdqu64 %zmm26, %zmm10
-	vpmadd52huq %zmm1, %zmm3, %zmm10
-	vpmadd52huq %zmm30, %zmm15, %zmm11
-	vmovdqu64 320(%rax), %zmm15	/* next_re_13.1 */
-	vmovdqu64 %zmm12, 1792(%rax)	/* t_43.2 */
-	vmovdqu64 %zmm26, %zmm12
-	vpmadd52huq %zmm1, %zmm15, %zmm12
-	vpmadd52luq %zmm4, %zmm17, %zmm23
-	vpmadd52huq %zmm18, %zmm3, %zmm31
-	vpmadd52huq %zmm29, %zmm22, %zmm14
-	vpmadd52luq %zmm0, %zmm15, %zmm21
-	vpmadd52luq %zmm1, %zmm15, %zmm10
-	vmovdqu64 %zmm26, %zmm4
-	vpmadd52luq %zmm0, %zmm16, %zmm4
-	vpmadd52luq %zmm30, %zmm17, %zmm11
-	vmovdqu64 %zmm5, 1216(%rax)	/* t_43.1 */
-	vmovdqu64 1664(%rax), %zmm5	/* next_re_13.2 */
-	vpmadd52luq %zmm1, %zmm5, %zmm12
-	vpmadd52huq %zmm30, %zmm17, %zmm23
-	vpmadd52luq %zmm18, %zmm15, %zmm31
-	vpsubq %zmm21, %zmm27, %zmm21
-	vmovdqu64 %zmm26, %zmm27
-	vpmadd52luq %zmm18, %zmm16, %zmm27
-	vmovdqu64 %zmm26, %zmm30
-	vpmadd52luq %zmm1, %zmm16, %zmm30
-	vpmadd52huq %zmm18, %zmm15, %zmm10
-	vmovdqu64 %zmm26, %zmm17
-	vpmadd52huq %zmm1, %zmm16, %zmm17
-	vpmadd52huq %zmm18, %zmm5, %zmm12
-	vpaddq p127_1_constants_4+128(%rip), %zmm21, %zmm21
-	vmovdqu64 %zmm26, %zmm6
-	vpmadd52huq %zmm1, %zmm8, %zmm6
-	vpsrlq $52, %zmm23, %zmm24
-	vpmadd52luq %zmm13, %zmm23, %zmm19	/*= next_im_46.0 */
-	vpmadd52huq %zmm13, %zmm23, %zmm9
-	vpmadd52huq %zmm0, %zmm15, %zmm31
-	vpmadd52huq %zmm0, %zmm16, %zmm27
-	vpaddq %zmm24, %zmm7, %zmm7
-	vpmadd52luq %zmm18, %zmm5, %zmm10
-	vpmadd52huq %zmm18, %zmm16, %zmm30
-	vpsubq %zmm12, %zmm2, %zmm2
-	vpmadd52luq %zmm1, %zmm8, %zmm17
-	vpmadd52luq %zmm1, %zmm22, %zmm6
-	vpmadd52luq %zmm13, %zmm7, %zmm9	/*= next_im_46.1 */
-	vpmadd52huq %zmm13, %zmm7, %zmm11	/*= next_im_46.2 */
-	/*@ columns next_im_46 = next_im_46.0..2 */
-	vmovdqu64 %zmm19, 576(%rsi)
-	vpmadd52luq %zmm0, %zmm5, %zmm31
-	vpmadd52luq %zmm0, %zmm8, %zmm27
-	vpmadd52huq %zmm0, %zmm5, %zmm10
-	vpmadd52luq %zmm18, %zmm8, %zmm30
-	vpmadd52huq %zmm18, %zmm8, %zmm17
-	vpmadd52huq %zmm18, %zmm22, %zmm6
-	vmovdqu64 %zmm9, 640(%rsi)
-	vmovdqu64 %zmm11, 704(%rsi)
-	vpmadd52luq %zmm29, %zmm3, %zmm4
-	vmovdqu64 1408(%rax), %zmm1	/* t_38.0 */
-	vmovdqu64 %zmm26, %zmm7
-	vpmadd52luq %zmm1, %zmm20, %zmm7
-	vpsubq %zmm31, %zmm28, %zmm9
-	vpmadd52luq %zmm25, %zmm3, %zmm27
-	vmovdqu64 1472(%rax), %zmm11	/* t_40.1 */
-	vmovdqu64 %zmm26, %zmm12
-	vpmadd52luq %zmm11, %zmm20, %zmm12
-	vpsubq %zmm10, %zmm14, %zmm10
-	vpmadd52huq %zmm0, %zmm8, %zmm30
-	vmovdqu64 1344(%rax), %zmm8	/* t_40.2 */
-	vmovdqu64 %zmm26, %zmm14
-	vpmadd52luq %zmm8, %zmm20, %zmm14
-	vpaddq p127_1_constants_4+192(%rip), %zmm9, %zmm9
-	vpmadd52luq %zmm18, %zmm22, %zmm17
-	vmovdqu64 448(%rax), %zmm16	/* t_32.2 */
-	vpmadd52huq %zmm16, %zmm15, %zmm6
-	vpsraq $52, %zmm10, %zmm18
-	vmovdqu64 64(%rax), %zmm19
-	vpmadd52luq %zmm13, %zmm10, %zmm19	/*= t_47.0 */
-	vpmadd52huq %zmm13, %zmm10, %zmm21
-	vpmadd52huq %zmm29, %zmm3, %zmm27
-	vpmadd52huq %zmm1, %zmm20, %zmm12
-	vpaddq %zmm18, %zmm2, %zmm2
-	vpmadd52luq %zmm0, %zmm22, %zmm30
-	vpmadd52huq %zmm11, %zmm20, %zmm14
-	vpmadd52huq %zmm0, %zmm22, %zmm17
-	vpmadd52luq %zmm16, %zmm5, %zmm6
-	vpsraq $52, %zmm2, %zmm0
-	vpmadd52luq %zmm13, %zmm2, %zmm21	/*= t_47.1 */
-	vpmadd52huq %zmm13, %zmm2, %zmm9
-	vmovdqu64 128(%rax), %zmm2
-	vpternlogq $184, %zmm26, %zmm2, %zmm19	/*= r_re_48.0 */
-	vpmadd52luq %zmm29, %zmm15, %zmm27
-	vmovdqu64 %zmm26, %zmm10
-	vpmadd52huq %zmm8, %zmm20, %zmm10
-	vpaddq p127_1_constants_4+256(%rip), %zmm0, %zmm0
-	vpaddq p127_1_constants_4+1216(%rip), %zmm19, %zmm18	/*= t_49.0 */
-	vpmadd52luq %zmm16, %zmm3, %zmm30
-	vmovdqu64 192(%rax), %zmm19	/* next_re_20.1 */
-	vpmadd52luq %zmm1, %zmm19, %zmm12
-	vpmadd52huq %zmm16, %zmm3, %zmm17
-	vpmadd52huq %zmm25, %zmm5, %zmm6
-	vpmadd52luq %zmm13, %zmm0, %zmm9	/*= t_47.2 */
-	/*@ columns t_47 = t_47.0..2 */
-	vpternlogq $184, %zmm26, %zmm2, %zmm21	/*= r_re_48.1 */
-	vpmadd52luq %zmm11, %zmm19, %zmm14
-	vpmadd52luq %zmm8, %zmm19, %zmm10
-	vmovdqu64 %zmm26, %zmm0
-	vpmadd52huq %zmm8, %zmm19, %zmm0
-	vpaddq p127_1_constants_4+1280(%rip), %zmm21, %zmm21	/*= t_49.1 */
-	vpmadd52huq %zmm25, %zmm3, %zmm30
-	vpmadd52luq %zmm16, %zmm15, %zmm17
-	vmovdqu64 768(%rax), %zmm3	/* next_re_4.0 */
-	vmovdqu64 %zmm26, %zmm16
-	vpmadd52luq 1728(%rax), %zmm3, %zmm16
-	vpternlogq $184, %zmm26, %zmm2, %zmm9	/*= r_re_48.2 */
-	/*@ columns r_re_48 = r_re_48.0..2 */
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm22
-	vpaddq %zmm22, %zmm21, %zmm21	/*= t_51.1 */
-	vpmadd52huq %zmm1, %zmm19, %zmm14
-	vpmadd52huq %zmm11, %zmm19, %zmm10
-	vmovdqu64 384(%rax), %zmm23	/* next_re_20.2 */
-	vpmadd52luq %zmm8, %zmm23, %zmm0
-	vpaddq p127_1_constants_4+1344(%rip), %zmm9, %zmm9	/*= t_49.2 */
-	/*@ columns t_49 = t_49.0..2 */
-	vpmadd52luq %zmm25, %zmm15, %zmm30
-	vpmadd52huq %zmm25, %zmm15, %zmm17
-	vpsubq %zmm16, %zmm7, %zmm7
-	vpandq p127_1_constants_4+192(%rip), %zmm9, %zmm16	/*= t_50.2 */
-	vpsrlq $23, %zmm9, %zmm9
-	vpmadd52luq %zmm1, %zmm23, %zmm14
-	vpmadd52luq %zmm11, %zmm23, %zmm10
-	vpmadd52huq %zmm11, %zmm23, %zmm0
-	vpaddq p127_1_constants_4+1152(%rip), %zmm7, %zmm7
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm9, %zmm18	/*= t_50.0 */
-	/*@ columns t_50 = t_50.0 t_49.1 t_50.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm16, %zmm9	/*= t_51.2 */
-	vpmadd52huq %zmm29, %zmm15, %zmm30
-	vpmadd52luq %zmm25, %zmm5, %zmm17
-	vmovdqu64 1216(%rax), %zmm15	/* t_43.1 */
-	vmovdqu64 %zmm26, %zmm16
-	vpmadd52luq %zmm15, %zmm3, %zmm16
-	vpmadd52huq %zmm1, %zmm23, %zmm10
-	vpaddq %zmm22, %zmm18, %zmm18	/*= t_51.0 */
-	/*@ columns t_51 = t_51.0..2 */
-	vpmadd52luq %zmm29, %zmm5, %zmm30
-	vmovdqu64 1792(%rax), %zmm24	/* t_43.2 */
-	vmovdqu64 %zmm26, %zmm25
-	vpmadd52luq %zmm24, %zmm3, %zmm25
-	vpmadd52huq %zmm29, %zmm5, %zmm17
-	vmovdqu64 1728(%rax), %zmm5	/* t_41.0 */
-	vpmadd52huq %zmm5, %zmm3, %zmm16
-	vpsraq $52, %zmm18, %zmm28
-	vmovdqu64 %zmm26, %zmm29
-	vpmadd52huq %zmm24, %zmm3, %zmm29
-	vmovdqu64 512(%rax), %zmm31	/* next_re_22.1 */
-	vmovdqu64 %zmm26, %zmm8
-	vpmadd52huq %zmm24, %zmm31, %zmm8
-	vmovdqu64 %zmm26, %zmm23
-	vpmadd52luq %zmm5, %zmm20, %zmm23
-	vpaddq %zmm28, %zmm21, %zmm28	/*= t_52.1 */
-	vpmadd52huq %zmm15, %zmm3, %zmm25
-	vpmadd52luq %zmm13, %zmm17, %zmm4	/*= t_53.0 */
-	vpmadd52huq %zmm13, %zmm17, %zmm27
-	vpsraq $52, %zmm28, %zmm28
-	vpsrlq $52, %zmm17, %zmm17
-	vpmadd52luq %zmm5, %zmm31, %zmm16
-	vpmadd52luq %zmm24, %zmm31, %zmm29
-	vmovdqu64 640(%rax), %zmm11	/* next_re_22.2 */
-	vpmadd52luq %zmm24, %zmm11, %zmm8
-	vpmadd52luq %zmm1, %zmm3, %zmm23
-	vpaddq %zmm28, %zmm9, %zmm28	/*= t_52.2 */
-	/*@ digits t_52 = t_51.0 t_52.1..2 */
-	vpaddq %zmm17, %zmm6, %zmm6
-	vpmadd52luq %zmm15, %zmm31, %zmm25
-	vmovdqu64 %zmm26, %zmm17
-	vpmadd52luq %zmm15, %zmm20, %zmm17
-	vpternlogq $184, %zmm26, %zmm2, %zmm4	/*= r_im_55.0 */
-	vpsrlq $63, %zmm28, %zmm28
-	vpmadd52luq %zmm13, %zmm6, %zmm27	/*= t_53.1 */
-	vpmadd52huq %zmm13, %zmm6, %zmm30	/*= t_53.2 */
-	/*@ columns t_53 = t_53.0..2 */
-	vpsubq %zmm16, %zmm12, %zmm6
-	vpmadd52huq %zmm15, %zmm31, %zmm29
-	vpmadd52huq %zmm15, %zmm11, %zmm8
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm12
-	vpmadd52luq %zmm12, %zmm28, %zmm18	/*= t_54.0 */
-	vpmadd52luq %zmm12, %zmm28, %zmm21	/*= t_54.1 */
-	vpaddq %zmm12, %zmm6, %zmm6
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm16
-	vpmadd52luq %zmm16, %zmm28, %zmm9	/*= t_54.2 */
-	/*@ columns t_54 = t_54.0..2 */
-	vpmadd52huq %zmm5, %zmm31, %zmm25
-	vpternlogq $184, %zmm26, %zmm2, %zmm27	/*= r_im_55.1 */
-	vpternlogq $184, %zmm26, %zmm2, %zmm30	/*= r_im_55.2 */
-	/*@ columns r_im_55 = r_im_55.0..2 */
-	vmovdqu64 %zmm26, %zmm2
-	vpmadd52luq %zmm24, %zmm20, %zmm2
-	vpmadd52huq %zmm5, %zmm20, %zmm17
-	vpmadd52luq %zmm15, %zmm11, %zmm29
-	vpsubq %zmm8, %zmm0, %zmm0
-	vmovdqu64 %zmm26, %zmm8
-	vpmadd52huq %zmm24, %zmm20, %zmm8
-	vpsraq $52, %zmm18, %zmm28
-	vpsllq $12, %zmm18, %zmm18
-	vmovdqu64 %zmm23, 128(%rax)
-	vpandq %zmm16, %zmm30, %zmm23	/*= t_56.2 */
-	vpaddq %zmm22, %zmm27, %zmm27	/*= t_58.1 */
-	vpsrlq $23, %zmm30, %zmm30
-	vpmadd52luq %zmm5, %zmm11, %zmm25
-	vpaddq %zmm28, %zmm21, %zmm21	/*= t_57.1 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm23, %zmm23	/*= t_58.2 */
-	vpmadd52huq %zmm15, %zmm20, %zmm2
-	vpmadd52luq %zmm5, %zmm19, %zmm17
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm30, %zmm4	/*= t_56.0 */
-	/*@ columns t_56 = t_56.0 r_im_55.1 t_56.2 */
-	vpmadd52huq %zmm5, %zmm11, %zmm29
-	vpsraq $52, %zmm21, %zmm20
-	vpshrdq $12, %zmm21, %zmm18, %zmm18
-	vpmadd52luq %zmm24, %zmm19, %zmm8
-	vmovdqu64 %zmm26, %zmm28
-	vpmadd52huq %zmm24, %zmm19, %zmm28
-	vpsllq $12, %zmm21, %zmm21
-	vpsubq %zmm25, %zmm14, %zmm14
-	vpaddq %zmm20, %zmm9, %zmm9	/*= t_57.2 */
-	/*@ digits t_57 = t_54.0 t_57.1..2 */
-	vpmadd52luq %zmm15, %zmm19, %zmm2
-	vpmadd52luq 1472(%rax), %zmm3, %zmm17
-	vpaddq %zmm22, %zmm4, %zmm4	/*= t_58.0 */
-	/*@ columns t_58 = t_58.0..2 */
-	vpsubq %zmm29, %zmm10, %zmm10
-	vpaddq %zmm16, %zmm14, %zmm14
-	vpshrdq $24, %zmm9, %zmm21, %zmm9
-	vpmadd52huq %zmm15, %zmm19, %zmm8
-	vmovdqu64 384(%rax), %zmm20	/* next_re_20.2 */
-	vpmadd52luq %zmm24, %zmm20, %zmm28
-	vpsraq $52, %zmm4, %zmm21
-	vpsraq $52, %zmm10, %zmm24
-	vpmadd52luq %zmm13, %zmm10, %zmm7	/*= t_60.0 */
-	vpmadd52huq %zmm13, %zmm10, %zmm6
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm10
-	vmovdqu64 %zmm18, %zmm25
-	vpermt2q %zmm9, %zmm10, %zmm25
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm29
-	vpermt2q %zmm9, %zmm29, %zmm18
-	vpmadd52huq %zmm5, %zmm19, %zmm2
-	vpmadd52huq %zmm1, %zmm3, %zmm17
-	vpaddq %zmm21, %zmm27, %zmm9	/*= t_59.1 */
-	vpaddq %zmm24, %zmm0, %zmm0
-	vpmadd52luq %zmm15, %zmm20, %zmm8
-	vpmadd52huq %zmm15, %zmm20, %zmm28
-	vpsraq $52, %zmm9, %zmm9
-	vpmadd52luq %zmm13, %zmm0, %zmm6	/*= t_60.1 */
-	vpmadd52huq %zmm13, %zmm0, %zmm14
-	vmovdqu64 896(%rax), %zmm15
-	vpternlogq $184, %zmm26, %zmm15, %zmm7	/*= r_re_62.0 */
-	vpsraq $52, %zmm0, %zmm0
-	vpmadd52luq %zmm5, %zmm20, %zmm2
-	vpmadd52luq %zmm1, %zmm31, %zmm17
-	vpaddq %zmm9, %zmm23, %zmm9	/*= t_59.2 */
-	/*@ digits t_59 = t_58.0 t_59.1..2 */
-	vpaddq p127_1_constants_4+1216(%rip), %zmm7, %zmm7	/*= t_63.0 */
-	vpaddq p127_1_constants_4+256(%rip), %zmm0, %zmm0
-	vpmadd52huq %zmm5, %zmm20, %zmm8
-	vmovdqu64 1344(%rax), %zmm5	/* t_40.2 */
-	vpmadd52huq %zmm5, %zmm31, %zmm28
-	vpsrlq $63, %zmm9, %zmm9
-	vpternlogq $184, %zmm26, %zmm15, %zmm6	/*= r_re_62.1 */
-	vpmadd52luq %zmm13, %zmm0, %zmm14	/*= t_60.2 */
-	/*@ columns t_60 = t_60.0..2 */
-	vpmadd52luq %zmm5, %zmm3, %zmm2
-	vpmadd52luq %zmm12, %zmm9, %zmm4	/*= t_61.0 */
-	vpmadd52luq %zmm12, %zmm9, %zmm27	/*= t_61.1 */
-	vpaddq p127_1_constants_4+1280(%rip), %zmm6, %zmm0	/*= t_63.1 */
-	vpmadd52luq %zmm16, %zmm9, %zmm23	/*= t_61.2 */
-	/*@ columns t_61 = t_61.0..2 */
-	vpmadd52huq %zmm5, %zmm3, %zmm8
-	vpaddq %zmm22, %zmm0, %zmm0	/*= t_66.1 */
-	vpmadd52luq %zmm5, %zmm11, %zmm28
-	vpternlogq $184, %zmm26, %zmm15, %zmm14	/*= r_re_62.2 */
-	/*@ columns r_re_62 = r_re_62.0..2 */
-	vmovdqu64 1472(%rax), %zmm6	/* t_40.1 */
-	vpmadd52huq %zmm6, %zmm3, %zmm2
-	vpsraq $52, %zmm4, %zmm3
-	vpsllq $12, %zmm4, %zmm4
-	vpaddq p127_1_constants_4+1344(%rip), %zmm14, %zmm9	/*= t_63.2 */
-	/*@ columns t_63 = t_63.0..2 */
-	vpmadd52luq %zmm5, %zmm31, %zmm8
-	vpaddq %zmm3, %zmm27, %zmm3	/*= t_65.1 */
-	vpmadd52huq %zmm6, %zmm11, %zmm28
-	vpandq %zmm16, %zmm9, %zmm5	/*= t_64.2 */
-	vpsrlq $23, %zmm9, %zmm9
-	vpmadd52luq %zmm6, %zmm31, %zmm2
-	vpsraq $52, %zmm3, %zmm14
-	vpshrdq $12, %zmm3, %zmm4, %zmm4
-	vpsllq $12, %zmm3, %zmm3
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm9, %zmm7	/*= t_64.0 */
-	/*@ columns t_64 = t_64.0 t_63.1 t_64.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm5, %zmm5	/*= t_66.2 */
-	vpmadd52huq %zmm6, %zmm31, %zmm8
-	vpaddq %zmm14, %zmm23, %zmm9	/*= t_65.2 */
-	/*@ digits t_65 = t_61.0 t_65.1..2 */
-	vpmadd52huq %zmm1, %zmm31, %zmm2
-	vpshrdq $24, %zmm9, %zmm3, %zmm3
-	vpaddq %zmm22, %zmm7, %zmm7	/*= t_66.0 */
-	/*@ columns t_66 = t_66.0..2 */
-	vpmadd52luq %zmm6, %zmm11, %zmm8
-	vmovdqu64 %zmm4, %zmm6
-	vpermt2q %zmm3, %zmm10, %zmm6
-	vpermt2q %zmm3, %zmm29, %zmm4
-	vpsraq $52, %zmm7, %zmm3
-	vpmadd52luq %zmm1, %zmm11, %zmm2
-	vpaddq %zmm3, %zmm0, %zmm3	/*= t_67.1 */
-	vpmadd52huq %zmm1, %zmm11, %zmm8
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm1
-	vmovdqu64 %zmm25, %zmm9
-	vpermt2q %zmm6, %zmm1, %zmm9
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm11
-	vpermt2q %zmm6, %zmm11, %zmm25
-	vmovdqu64 %zmm18, %zmm6
-	vpermt2q %zmm4, %zmm1, %zmm6
-	vpermt2q %zmm4, %zmm11, %zmm18
-	vpsraq $52, %zmm3, %zmm3
-	vpsrlq $52, %zmm8, %zmm4
-	vmovdqu64 128(%rax), %zmm14
-	vpmadd52luq %zmm13, %zmm8, %zmm14	/*= t_68.0 */
-	vpmadd52huq %zmm13, %zmm8, %zmm17
-	vpaddq %zmm3, %zmm5, %zmm3	/*= t_67.2 */
-	/*@ digits t_67 = t_66.0 t_67.1..2 */
-	vpaddq %zmm4, %zmm28, %zmm4
-	vmovdqu64 %zmm9, (%rdi)
-	vmovdqu64 %zmm25, 64(%rdi)
-	vmovdqu64 %zmm6, 128(%rdi)
-	vmovdqu64 %zmm18, 192(%rdi)
-	vpsrlq $63, %zmm3, %zmm3
-	vpmadd52luq %zmm13, %zmm4, %zmm17	/*= t_68.1 */
-	vpmadd52huq %zmm13, %zmm4, %zmm2	/*= t_68.2 */
-	/*@ columns t_68 = t_68.0..2 */
-	vpternlogq $184, %zmm26, %zmm15, %zmm14	/*= r_im_70.0 */
-	vpmadd52luq %zmm12, %zmm3, %zmm7	/*= t_69.0 */
-	vpmadd52luq %zmm12, %zmm3, %zmm0	/*= t_69.1 */
-	vpmadd52luq %zmm16, %zmm3, %zmm5	/*= t_69.2 */
-	/*@ columns t_69 = t_69.0..2 */
-	vpternlogq $184, %zmm26, %zmm15, %zmm17	/*= r_im_70.1 */
-	vpternlogq $184, %zmm26, %zmm15, %zmm2	/*= r_im_70.2 */
-	/*@ columns r_im_70 = r_im_70.0..2 */
-	vpsraq $52, %zmm7, %zmm3
-	vpsllq $12, %zmm7, %zmm4
-	vpaddq %zmm22, %zmm17, %zmm6	/*= t_73.1 */
-	vpandq %zmm16, %zmm2, %zmm7	/*= t_71.2 */
-	vpsrlq $23, %zmm2, %zmm2
-	vpaddq %zmm3, %zmm0, %zmm0	/*= t_72.1 */
-	vpmadd52luq p127_1_constants_4+256(%rip), %zmm2, %zmm14	/*= t_71.0 */
-	/*@ columns t_71 = t_71.0 r_im_70.1 t_71.2 */
-	vpaddq p127_1_constants_4+384(%rip), %zmm7, %zmm2	/*= t_73.2 */
-	vpsraq $52, %zmm0, %zmm3
-	vpshrdq $12, %zmm0, %zmm4, %zmm4
-	vpsllq $12, %zmm0, %zmm0
-	vpaddq %zmm3, %zmm5, %zmm3	/*= t_72.2 */
-	/*@ digits t_72 = t_69.0 t_72.1..2 */
-	vpaddq %zmm22, %zmm14, %zmm5	/*= t_73.0 */
-	/*@ columns t_73 = t_73.0..2 */
-	vpshrdq $24, %zmm3, %zmm0, %zmm0
-	vpsraq $52, %zmm5, %zmm3
-	vmovdqu64 %zmm4, %zmm7
-	vpermt2q %zmm0, %zmm10, %zmm7
-	vpermt2q %zmm0, %zmm29, %zmm4
-	vpaddq %zmm3, %zmm6, %zmm0	/*= t_74.1 */
-	vpsraq $52, %zmm0, %zmm0
-	vpaddq %zmm0, %zmm2, %zmm0	/*= t_74.2 */
-	/*@ digits t_74 = t_73.0 t_74.1..2 */
-	vpsrlq $63, %zmm0, %zmm0
-	vpmadd52luq %zmm12, %zmm0, %zmm5	/*= t_75.0 */
-	vpmadd52luq %zmm12, %zmm0, %zmm6	/*= t_75.1 */
-	vpmadd52luq %zmm16, %zmm0, %zmm2	/*= t_75.2 */
-	/*@ columns t_75 = t_75.0..2 */
-	vpsraq $52, %zmm5, %zmm0
-	vpsllq $12, %zmm5, %zmm3
-	vpaddq %zmm0, %zmm6, %zmm0	/*= t_76.1 */
-	vpsraq $52, %zmm0, %zmm5
-	vpshrdq $12, %zmm0, %zmm3, %zmm3
-	vpsllq $12, %zmm0, %zmm0
-	vpaddq %zmm5, %zmm2, %zmm2	/*= t_76.2 */
-	/*@ digits t_76 = t_75.0 t_76.1..2 */
-	vpshrdq $24, %zmm2, %zmm0, %zmm0
-	vmovdqu64 %zmm3, %zmm2
-	vpermt2q %zmm0, %zmm10, %zmm2
-	vpermt2q %zmm0, %zmm29, %zmm3
-	vmovdqu64 %zmm7, %zmm0
-	vpermt2q %zmm2, %zmm1, %zmm0
-	vpermt2q %zmm2, %zmm11, %zmm7
-	vmovdqu64 %zmm4, %zmm2
-	vpermt2q %zmm3, %zmm1, %zmm2
-	vpermt2q %zmm3, %zmm11, %zmm4
-	vmovdqu64 %zmm0, 256(%rdi)
-	vmovdqu64 %zmm7, 320(%rdi)
-	vmovdqu64 %zmm2, 384(%rdi)
-	vmovdqu64 %zmm4, 448(%rdi)
-	vzeroupper
-	add $1912, %rsp
-	.cfi_def_cfa_offset 8
-	ret
-	.cfi_endproc
-ECGEN_END p127_1_ifma_batch16_fe2_inv_down, 1, 11, 2, 0, 11, 1, 239, 0
-
-/* r = the ordinary elements a, in lanes
- * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: r[48], rsi: a[32] */
-ECGEN_EXPORT p127_1_ifma_group_fe_enter_2, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_enter_2
-.p2align 6
-p127_1_ifma_group_fe_enter_2:
-	.cfi_startproc
-	endbr64
-	vmovdqu64 p127_1_constants_4+896(%rip), %zmm0
-	vmovdqu64 64(%rsi), %zmm1
-	vmovdqu64 (%rsi), %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2
-	vmovdqu64 192(%rsi), %zmm3
-	vmovdqu64 128(%rsi), %zmm4
-	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p127_1_constants_4+960(%rip), %zmm0
-	vmovdqu64 (%rsi), %zmm5
-	vpermt2q %zmm1, %zmm0, %zmm5
-	vmovdqu64 128(%rsi), %zmm1
-	vpermt2q %zmm3, %zmm0, %zmm1
-	vmovdqu64 p127_1_constants_4+0(%rip), %zmm0
-	vmovdqu64 %zmm2, %zmm3
-	vpermt2q %zmm4, %zmm0, %zmm3	/*= a0_1.0 */
-	vmovdqu64 p127_1_constants_4+64(%rip), %zmm6
-	vpermt2q %zmm4, %zmm6, %zmm2
-	vmovdqu64 %zmm5, %zmm4
-	vpermt2q %zmm1, %zmm0, %zmm4	/*= a1_2.0 */
-	vpermt2q %zmm1, %zmm6, %zmm5
-	vpshrdq $52, %zmm2, %zmm3, %zmm0	/*= a0_1.1 */
-	vpsrlq $40, %zmm2, %zmm1	/*= a0_1.2 */
-	/*@ digits a0_1 = a0_1.0..2 */
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm2
-	vpandq %zmm2, %zmm3, %zmm3
-	vpshrdq $52, %zmm5, %zmm4, %zmm6	/*= a1_2.1 */
-	vpsrlq $40, %zmm5, %zmm5	/*= a1_2.2 */
-	/*@ digits a1_2 = a1_2.0..2 */
-	vpandq %zmm2, %zmm4, %zmm4
-	vpandq %zmm2, %zmm0, %zmm0
-	vmovdqu64 %zmm3, (%rdi)
-	vmovdqu64 %zmm1, 128(%rdi)
-	vpandq %zmm2, %zmm6, %zmm1
-	vmovdqu64 %zmm4, 192(%rdi)
-	vmovdqu64 %zmm5, 320(%rdi)
-	vmovdqu64 %zmm0, 64(%rdi)
-	vmovdqu64 %zmm1, 256(%rdi)
-	vzeroupper
-	ret
-	.cfi_endproc
-ECGEN_END p127_1_ifma_group_fe_enter_2, 1, 4, 0, 0
-
-/* r = the elements a, which are in lanes, as ordinary ones
- * Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
- * rdi: r[32], rsi: a[48]
- * Word multiplications: 64 */
-ECGEN_EXPORT p127_1_ifma_group_fe_leave_2, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_leave_2
-.p2align 6
-p127_1_ifma_group_fe_leave_2:
-	.cfi_startproc
-	endbr64
-	vmovdqu64 128(%rsi), %zmm0
-	vmovdqu64 p127_1_constants_4+192(%rip), %zmm1
-	vpandq %zmm1, %zmm0, %zmm2	/*= t_1.2 */
-	vpsrlq $23, %zmm0, %zmm0
-	vmovdqu64 p127_1_constants_4+320(%rip), %zmm3
-	vpaddq 64(%rsi), %zmm3, %zmm4	/*= t_3.1 */
-	vmovdqu64 320(%rsi), %zmm5
-	vpandq %zmm1, %zmm5, %zmm6	/*= t_2.2 */
-	vpsrlq $23, %zmm5, %zmm5
-	vpaddq 256(%rsi), %zmm3, %zmm7	/*= t_4.1 */
-	vmovdqu64 p127_1_constants_4+256(%rip), %zmm8
-	vmovdqu64 (%rsi), %zmm9
-	vpmadd52luq %zmm8, %zmm0, %zmm9	/*= t_1.0 */
-	/*@ columns t_1 = t_1.0 arg1.1 t_1.2 */
-	vmovdqu64 p127_1_constants_4+384(%rip), %zmm0
-	vpaddq %zmm0, %zmm2, %zmm2	/*= t_3.2 */
-	vpaddq %zmm0, %zmm6, %zmm0	/*= t_4.2 */
-	vmovdqu64 192(%rsi), %zmm6
-	vpmadd52luq %zmm8, %zmm5, %zmm6	/*= t_2.0 */
-	/*@ columns t_2 = t_2.0 arg1.4 t_2.2 */
-	vpaddq %zmm3, %zmm9, %zmm5	/*= t_3.0 */
-	/*@ columns t_3 = t_3.0..2 */
-	vpaddq %zmm3, %zmm6, %zmm3	/*= t_4.0 */
-	/*@ columns t_4 = t_4.0..2 */
-	vpsraq $52, %zmm5, %zmm6
-	vpsraq $52, %zmm3, %zmm8
-	vpaddq %zmm6, %zmm4, %zmm6	/*= t_5.1 */
-	vpaddq %zmm8, %zmm7, %zmm8	/*= t_6.1 */
-	vpsraq $52, %zmm6, %zmm6
-	vpsraq $52, %zmm8, %zmm8
-	vpaddq %zmm6, %zmm2, %zmm6	/*= t_5.2 */
-	/*@ digits t_5 = t_3.0 t_5.1..2 */
-	vpaddq %zmm8, %zmm0, %zmm8	/*= t_6.2 */
-	/*@ digits t_6 = t_4.0 t_6.1..2 */
-	vpsrlq $63, %zmm6, %zmm6
-	vpsrlq $63, %zmm8, %zmm8
-	vmovdqu64 p127_1_constants_4+128(%rip), %zmm9
-	vpmadd52luq %zmm9, %zmm6, %zmm5	/*= t_7.0 */
-	vpmadd52luq %zmm9, %zmm6, %zmm4	/*= t_7.1 */
-	vpmadd52luq %zmm1, %zmm6, %zmm2	/*= t_7.2 */
-	/*@ columns t_7 = t_7.0..2 */
-	vpmadd52luq %zmm9, %zmm8, %zmm3	/*= t_8.0 */
-	vpmadd52luq %zmm9, %zmm8, %zmm7	/*= t_8.1 */
-	vpmadd52luq %zmm1, %zmm8, %zmm0	/*= t_8.2 */
-	/*@ columns t_8 = t_8.0..2 */
-	vpsraq $52, %zmm5, %zmm1
-	vpsllq $12, %zmm5, %zmm5
-	vpsraq $52, %zmm3, %zmm6
-	vpsllq $12, %zmm3, %zmm3
-	vpaddq %zmm1, %zmm4, %zmm1	/*= t_9.1 */
-	vpaddq %zmm6, %zmm7, %zmm4	/*= t_10.1 */
-	vpsraq $52, %zmm1, %zmm6
-	vpshrdq $12, %zmm1, %zmm5, %zmm5
-	vpsllq $12, %zmm1, %zmm1
-	vpsraq $52, %zmm4, %zmm7
-	vpaddq %zmm6, %zmm2, %zmm2	/*= t_9.2 */
-	/*@ digits t_9 = t_7.0 t_9.1..2 */
-	vpshrdq $12, %zmm4, %zmm3, %zmm3
-	vpsllq $12, %zmm4, %zmm4
-	vpaddq %zmm7, %zmm0, %zmm0	/*= t_10.2 */
-	/*@ digits t_10 = t_8.0 t_10.1..2 */
-	vpshrdq $24, %zmm2, %zmm1, %zmm1
-	vpshrdq $24, %zmm0, %zmm4, %zmm0
-	vmovdqu64 p127_1_constants_4+448(%rip), %zmm2
-	vmovdqu64 %zmm5, %zmm4
-	vpermt2q %zmm1, %zmm2, %zmm4
-	vmovdqu64 p127_1_constants_4+512(%rip), %zmm6
-	vpermt2q %zmm1, %zmm6, %zmm5
-	vmovdqu64 %zmm3, %zmm1
-	vpermt2q %zmm0, %zmm2, %zmm1
-	vpermt2q %zmm0, %zmm6, %zmm3
-	vmovdqu64 p127_1_constants_4+1024(%rip), %zmm0
-	vmovdqu64 %zmm4, %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2
-	vmovdqu64 p127_1_constants_4+1088(%rip), %zmm6
-	vpermt2q %zmm1, %zmm6, %zmm4
-	vmovdqu64 %zmm5, %zmm1
-	vpermt2q %zmm3, %zmm0, %zmm1
-	vpermt2q %zmm3, %zmm6, %zmm5
-	vmovdqu64 %zmm2, (%rdi)
-	vmovdqu64 %zmm4, 64(%rdi)
-	vmovdqu64 %zmm1, 128(%rdi)
-	vmovdqu64 %zmm5, 192(%rdi)
-	vzeroupper
-	ret
-	.cfi_endproc
-ECGEN_END p127_1_ifma_group_fe_leave_2, 1, 4, 0, 0
-
-ECGEN_TABLE p127_1_constants_4
-.p2align 6
-p127_1_constants_4:
-    .quad 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe /* +0 */
-    .quad 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf /* +64 */
-    .quad 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff /* +128 */
-    .quad 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff /* +192 */
-    .quad 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1 /* +256 */
-    .quad 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001 /* +320 */
-    .quad 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001 /* +384 */
-    .quad 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb /* +448 */
-    .quad 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf /* +512 */
-    .quad 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe /* +576 */
-    .quad 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe /* +640 */
-    .quad 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000 /* +704 */
-    .quad 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff /* +768 */
-    .quad 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0 /* +832 */
-    .quad 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd /* +896 */
-    .quad 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf /* +960 */
-    .quad 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb /* +1024 */
-    .quad 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf /* +1088 */
-    .quad 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf /* +1152 */
-    .quad 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001 /* +1216 */
-    .quad 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff /* +1280 */
-    .quad 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe /* +1344 */
-    .quad 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001 /* +1408 */
-    .quad 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8 /* +1472 */
-    .quad 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9 /* +1536 */
-    .quad 0x0, 0x0, 0x0, 0x0 /* +1600 */
-    .quad 0x1, 0x1, 0x1, 0x1 /* +1632 */
-    .quad 0x2, 0x2, 0x2, 0x2 /* +1664 */
-    .quad 0x3, 0x3, 0x3, 0x3 /* +1696 */
-    .quad 0x4, 0x4, 0x4, 0x4 /* +1728 */
-    .quad 0x5, 0x5, 0x5, 0x5 /* +1760 */
-    .quad 0x6, 0x6, 0x6, 0x6 /* +1792 */
-    .quad 0x7, 0x7, 0x7, 0x7 /* +1824 */
-    .quad 0x8, 0x8, 0x8, 0x8 /* +1856 */
-    .quad 0x9, 0x9, 0x9, 0x9 /* +1888 */
-    .quad 0xa, 0xa, 0xa, 0xa /* +1920 */
-    .quad 0xb, 0xb, 0xb, 0xb /* +1952 */
-    .quad 0xc, 0xc, 0xc, 0xc /* +1984 */
-    .quad 0xd, 0xd, 0xd, 0xd /* +2016 */
-    .quad 0xe, 0xe, 0xe, 0xe /* +2048 */
-    .quad 0xf, 0xf, 0xf, 0xf /* +2080 */
+p127_1_constants_lanes_0_2_4_6_8_10_12_14:
+    .quad 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe
+p127_1_constants_lanes_1_3_5_7_9_11_13_15:
+    .quad 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf
+p127_1_constants_8x_low52_ones:
+    .quad 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff
+p127_1_constants_8x_low23_ones:
+    .quad 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff
+p127_1_constants_8x_number1:
+    .quad 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1
+p127_1_constants_8x_0xfff0000000000001:
+    .quad 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001
+p127_1_constants_8x_0xffffffffff800001:
+    .quad 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001
+p127_1_constants_8x_all_ones:
+    .quad 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+p127_1_constants_8x_zero:
+    .quad 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0
+p127_1_constants_8x_bit29:
+    .quad 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000
+p127_1_constants_lanes_0_8_1_9_2_10_3_11:
+    .quad 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb
+p127_1_constants_lanes_4_12_5_13_6_14_7_15:
+    .quad 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf
+p127_1_constants_8x_0x1ffffffffffffe:
+    .quad 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe
+p127_1_constants_8x_0xfffffe:
+    .quad 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe
+p127_1_constants_lanes_0_1_4_5_8_9_12_13:
+    .quad 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd
+p127_1_constants_lanes_2_3_6_7_10_11_14_15:
+    .quad 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf
+p127_1_constants_8x_0xfffffffffffbf:
+    .quad 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf
+p127_1_constants_8x_0xfffff60000001:
+    .quad 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001
+p127_1_constants_8x_low53_ones:
+    .quad 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff
+p127_1_constants_8x_0x4fffffff7ffffe:
+    .quad 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe
+p127_1_constants_lanes_0_1_8_9_2_3_10_11:
+    .quad 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb
+p127_1_constants_lanes_4_5_12_13_6_7_14_15:
+    .quad 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf
+p127_1_constants_8x_0x7ffffb00000001:
+    .quad 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001
+p127_1_constants_8x_0x16ffffffffffff8:
+    .quad 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8
+p127_1_constants_8x_0x27fffffff7fffe9:
+    .quad 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9
+p127_1_constants_4x_zero:
+    .quad 0x0, 0x0, 0x0, 0x0
+p127_1_constants_4x_number1:
+    .quad 0x1, 0x1, 0x1, 0x1
+p127_1_constants_4x_number2:
+    .quad 0x2, 0x2, 0x2, 0x2
+p127_1_constants_4x_number3:
+    .quad 0x3, 0x3, 0x3, 0x3
+p127_1_constants_4x_number4:
+    .quad 0x4, 0x4, 0x4, 0x4
+p127_1_constants_4x_number5:
+    .quad 0x5, 0x5, 0x5, 0x5
+p127_1_constants_4x_number6:
+    .quad 0x6, 0x6, 0x6, 0x6
+p127_1_constants_4x_number7:
+    .quad 0x7, 0x7, 0x7, 0x7
+p127_1_constants_4x_number8:
+    .quad 0x8, 0x8, 0x8, 0x8
+p127_1_constants_4x_number9:
+    .quad 0x9, 0x9, 0x9, 0x9
+p127_1_constants_4x_number10:
+    .quad 0xa, 0xa, 0xa, 0xa
+p127_1_constants_4x_number11:
+    .quad 0xb, 0xb, 0xb, 0xb
+p127_1_constants_4x_number12:
+    .quad 0xc, 0xc, 0xc, 0xc
+p127_1_constants_4x_number13:
+    .quad 0xd, 0xd, 0xd, 0xd
+p127_1_constants_4x_number14:
+    .quad 0xe, 0xe, 0xe, 0xe
+p127_1_constants_4x_number15:
+    .quad 0xf, 0xf, 0xf, 0xf
 
 ECGEN_TABLE p127_1_constants_low63_ones
 .p2align 6
@@ -16157,7 +17210,7 @@ p127_1_constants_bit60:
 p127_1_constants_bit63:
     .quad 0x8000000000000000
 p127_1_constants_number2:
-    .quad 0x0000000000000002
+    .quad 0x2
 p127_1_constants_bit62:
     .quad 0x4000000000000000
 p127_1_constants_0xffffff0000000000:
@@ -16165,18 +17218,18 @@ p127_1_constants_0xffffff0000000000:
 p127_1_constants_0xc000000000000000:
     .quad 0xc000000000000000
 p127_1_constants_0x40000200000:
-    .quad 0x0000040000200000
+    .quad 0x40000200000
 p127_1_constants_0x20000100000:
-    .quad 0x0000020000100000
+    .quad 0x20000100000
 p127_1_constants_0x10000080000:
-    .quad 0x0000010000080000
+    .quad 0x10000080000
 p127_1_constants_number1:
-    .quad 0x0000000000000001
+    .quad 0x1
 p127_1_constants_zero:
-    .quad 0x0000000000000000
+    .quad 0x0
 
 /* p127_1.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p127_1_stamp_79ab178f7976b661
+ECGEN_STAMP p127_1_stamp_22f173681415be10
 
 #endif
 

@@ -7,6 +7,9 @@
 ; The p127_1_adx kernels need BMI2 and ADX; the p127_1_x64 kernels run on any x86-64, and serve
 ; both paths where there is no other. They follow the System V calling convention.
 ;
+; The constants at the end are named by what they are, or else by their value. p_word3 is the fourth word of p.
+; A vector is 8x_NAME if its eight lanes are equal, and else starts with lanes_.
+;
 ; Comments that start with @ or = are hints for the prover, which checks them and trusts none.
 ;   = t.2 t.3            beside an instruction: its results are words 2 and 3 of the value t
 ;   @ t = a + b[64:]     t is exactly this; x[i:j] are bits of x, and x.i is a word
@@ -20,6 +23,7 @@
 ;   ECGEN_END    kernel, its unwind information for Windows
 ;   ECGEN_TABLE  table of constants, which gets one too
 ;   ECGEN_STAMP  symbol that marks the library to which this file belongs
+;   ECGEN_UNWIND kernel, and for each of its .frame labels a group of DWARF instructions; only on ELF
 %undef ECGEN_SUPPORTED
 %ifidn __OUTPUT_FORMAT__, elf64
 
@@ -42,6 +46,26 @@
   ECGEN_TABLE %1
   global %1:data hidden
   %1: db 0
+%endmacro
+%macro ECGEN_UNWIND 1-*
+  dd %%end - $ - 4
+  dd $ - ..@common
+  dd %1 - $
+  dd %1.end - %1
+  db 0
+  %xdefine %%kernel %1
+  %xdefine %%previous %1
+  %assign %%count 0
+  %rep %0 - 1
+    %rotate 1
+    %assign %%count %%count + 1
+    db 4 ; DW_CFA_advance_loc4
+    dd %[%%kernel].frame%[%%count] - %%previous
+    db %1
+    %xdefine %%previous %[%%kernel].frame%[%%count]
+  %endrep
+  align 8, db 0
+  %%end:
 %endmacro
 
 %elifidn __OUTPUT_FORMAT__, macho64
@@ -167,7 +191,7 @@ section .text
 
 ; r = a*b
 ; rdi: r[2], rsi: a[2], rdx: b[2]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 4
 ECGEN_EXPORT p127_1_adx_fe_mul, 3, 16
 ECGEN_BEGIN p127_1_adx_fe_mul
@@ -233,7 +257,7 @@ ECGEN_END p127_1_adx_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
 
 ; r = a^2
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 3
 ECGEN_EXPORT p127_1_adx_fe_sqr, 2, 8
 ECGEN_BEGIN p127_1_adx_fe_sqr
@@ -289,7 +313,7 @@ ECGEN_END p127_1_adx_fe_sqr, 1, 4, 0, 0
 
 ; r = k*a
 ; rdi: r[2], rsi: a[2], rdx: k
-; r below 1.01p, a below 1.01p, k below p
+; r, a below 1.01p; k below p
 ; Word multiplications: 2
 ECGEN_EXPORT p127_1_adx_fe_mul_small, 3, 8
 ECGEN_BEGIN p127_1_adx_fe_mul_small
@@ -1209,6 +1233,90 @@ p127_1_adx_fe_shared_invert_all:
 .end:
 ECGEN_END p127_1_adx_fe_shared_invert_all, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+; r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+; rdi: r[2], rsi: a[2], rdx: n
+ECGEN_EXPORT p127_1_adx_fe_shared_inv_pieces, 3, 2512
+ECGEN_BEGIN p127_1_adx_fe_shared_inv_pieces
+align 64
+p127_1_adx_fe_shared_inv_pieces:
+	endbr64
+	sub rsp, 2072
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 128
+	lea rcx, [rsp+24]
+	call p127_1_adx_fe_shared_invert_all
+	mov rax, [rsp]
+	add rax, 2048
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 2048
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -128
+	mov [rsp+16], rax
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	lea rcx, [rsp+24]
+	call p127_1_adx_fe_shared_invert_all
+	add rsp, 2072
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_adx_fe_shared_inv_pieces, 1, 11, 2, 0, 11, 1, 3, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[2], rsi: a[2], rdx: n
+ECGEN_EXPORT p127_1_adx_fe_batch_inv, 3, 2544
+ECGEN_BEGIN p127_1_adx_fe_batch_inv
+align 64
+p127_1_adx_fe_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop1
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p127_1_adx_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_adx_fe_shared_inv_pieces
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_adx_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; r = a^((q - 1)/2), where p - 1 = 2^1 q, in 11 products and 124 squares
 ; rdi: r[2], rsi: a[2]
 ECGEN_EXPORT p127_1_adx_fe_shared_root_power, 2, 80
@@ -1412,7 +1520,7 @@ ECGEN_END p127_1_adx_fe_sqrt, 1, 8, 1, 0, 8, 130, 0, 0
 
 ; r = a^2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 8
 ECGEN_EXPORT p127_1_adx_fe2_sqr, 2, 16
 ECGEN_BEGIN p127_1_adx_fe2_sqr
@@ -1588,7 +1696,7 @@ ECGEN_END p127_1_adx_fe2_sqr_n, 1, 8, 1, 0, 8, 34, 0, 0
 
 ; r = a*b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 16
 ECGEN_EXPORT p127_1_adx_fe2_mul, 3, 72
 ECGEN_BEGIN p127_1_adx_fe2_mul
@@ -2219,6 +2327,93 @@ p127_1_adx_fe2_shared_invert_all:
 .end:
 ECGEN_END p127_1_adx_fe2_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+; r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p127_1_adx_fe2_shared_inv_pieces, 3, 4688
+ECGEN_BEGIN p127_1_adx_fe2_shared_inv_pieces
+align 64
+p127_1_adx_fe2_shared_inv_pieces:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 40
+.frame2:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 128
+	lea rcx, [rsp+24]
+	call p127_1_adx_fe2_shared_invert_all
+	mov rax, [rsp]
+	add rax, 4096
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 4096
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -128
+	mov [rsp+16], rax
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	lea rcx, [rsp+24]
+	call p127_1_adx_fe2_shared_invert_all
+	add rsp, 4120
+.frame3:
+	ret
+.end:
+ECGEN_END p127_1_adx_fe2_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p127_1_adx_fe2_batch_inv, 3, 4720
+ECGEN_BEGIN p127_1_adx_fe2_batch_inv
+align 64
+p127_1_adx_fe2_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop1
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p127_1_adx_fe2_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_adx_fe2_shared_inv_pieces
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_adx_fe2_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; r = a root of a, if it is a square
 ; rdi: r[4], rsi: a[4]
 ; Called only from this file. Its callers expect no register to survive.
@@ -2404,7 +2599,7 @@ ECGEN_END p127_1_adx_fe2_sqrt, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 
 
 ; r = a + b
 ; rdi: r[2], rsi: a[2], rdx: b[2]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_add, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_add
 align 64
@@ -2439,7 +2634,7 @@ ECGEN_END p127_1_x64_fe_add, 1, 4, 0, 0
 
 ; r = a - b
 ; rdi: r[2], rsi: a[2], rdx: b[2]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_sub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_sub
 align 64
@@ -2478,7 +2673,7 @@ ECGEN_END p127_1_x64_fe_sub, 1, 4, 0, 0
 
 ; r = a*b
 ; rdi: r[2], rsi: a[2], rdx: b[2]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 4
 ECGEN_EXPORT p127_1_x64_fe_mul, 3, 16
 ECGEN_BEGIN p127_1_x64_fe_mul
@@ -2547,7 +2742,7 @@ ECGEN_END p127_1_x64_fe_mul, 1, 5, 1, 0, 5, 48, 0, 0
 
 ; r = -a
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_neg, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_neg
 align 64
@@ -2576,7 +2771,7 @@ ECGEN_END p127_1_x64_fe_neg, 1, 4, 0, 0
 
 ; r = a^2
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 3
 ECGEN_EXPORT p127_1_x64_fe_sqr, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_sqr
@@ -2640,7 +2835,7 @@ ECGEN_END p127_1_x64_fe_sqr, 1, 4, 0, 0
 
 ; r = 2*a
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_mul2
 align 64
@@ -2675,7 +2870,7 @@ ECGEN_END p127_1_x64_fe_mul2, 1, 4, 0, 0
 
 ; r = 3*a
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul3, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_mul3
 align 64
@@ -2714,7 +2909,7 @@ ECGEN_END p127_1_x64_fe_mul3, 1, 4, 0, 0
 
 ; r = a/2
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r below 1.01p; a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_div2
 align 64
@@ -2746,7 +2941,7 @@ ECGEN_END p127_1_x64_fe_div2, 1, 4, 0, 0
 
 ; r = a - 2*b
 ; rdi: r[2], rsi: a[2], rdx: b[2]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_dblsub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_dblsub
 align 64
@@ -2789,7 +2984,7 @@ ECGEN_END p127_1_x64_fe_dblsub, 1, 4, 0, 0
 
 ; r = a - b, s = a - b - 2*c
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, s, a, b, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_subdblsub, 5, 8
 ECGEN_BEGIN p127_1_x64_fe_subdblsub
 align 64
@@ -2857,7 +3052,7 @@ ECGEN_END p127_1_x64_fe_subdblsub, 1, 4, 0, 0
 
 ; r = a - b - c
 ; rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
-; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, a, b, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_subsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe_subsub
 align 64
@@ -2900,7 +3095,7 @@ ECGEN_END p127_1_x64_fe_subsub, 1, 4, 0, 0
 
 ; r = a + b - c
 ; rdi: r[2], rsi: a[2], rdx: b[2], rcx: c[2]
-; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, a, b, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_addsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe_addsub
 align 64
@@ -2943,7 +3138,7 @@ ECGEN_END p127_1_x64_fe_addsub, 1, 4, 0, 0
 
 ; r = a + b, s = a - b
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+; r, s, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_sumdiff, 4, 8
 ECGEN_BEGIN p127_1_x64_fe_sumdiff
 align 64
@@ -3003,7 +3198,7 @@ ECGEN_END p127_1_x64_fe_sumdiff, 1, 4, 0, 0
 
 ; r = a - b, s = c - d
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2], r8: c[2], r9: d[2]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
+; r, s, a, b, c, d below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_sub2, 6, 8
 ECGEN_BEGIN p127_1_x64_fe_sub2
 align 64
@@ -3067,7 +3262,7 @@ ECGEN_END p127_1_x64_fe_sub2, 1, 4, 0, 0
 
 ; r = 3*a/2
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul3div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_mul3div2
 align 64
@@ -3124,7 +3319,7 @@ ECGEN_END p127_1_x64_fe_mul3div2, 1, 4, 0, 0
 
 ; r = 2*a, s = 3*a
 ; rdi: r[2], rsi: s[2], rdx: a[2]
-; r below 1.01p, s below 1.01p, a below 1.01p
+; r, s, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_mul2mul3, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_mul2mul3
 align 64
@@ -3222,7 +3417,7 @@ ECGEN_END p127_1_x64_fe_cswap, 1, 4, 0, 0
 
 ; r = a, stored as its least representative
 ; rdi: r[2], rsi: a[2]
-; r below p, a below 1.01p
+; r below p; a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_canonical, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_canonical
 align 64
@@ -3249,7 +3444,7 @@ ECGEN_END p127_1_x64_fe_canonical, 1, 4, 0, 0
 
 ; r = k*a
 ; rdi: r[2], rsi: a[2], rdx: k
-; r below 1.01p, a below 1.01p, k below p
+; r, a below 1.01p; k below p
 ; Word multiplications: 2
 ECGEN_EXPORT p127_1_x64_fe_mul_small, 3, 8
 ECGEN_BEGIN p127_1_x64_fe_mul_small
@@ -4960,7 +5155,7 @@ ECGEN_END p127_1_x64_fe_shared_inv_update, 1, 18, 7, 0, 18, 34, 14, 240, 12, 224
 
 ; r = the element that the integer a stands for
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 2^128
+; r below 1.01p; a below 2^128
 ECGEN_EXPORT p127_1_x64_fe_import, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_import
 align 64
@@ -5035,7 +5230,7 @@ ECGEN_END p127_1_x64_fe_from_bytes, 1, 8, 1, 0, 8, 66, 0, 0
 
 ; r = the integer in [0, p) that a stands for
 ; rdi: r[2], rsi: a[2]
-; r below p, a below 1.01p
+; r below p; a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_export, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_export
 align 64
@@ -5509,7 +5704,7 @@ ECGEN_END p127_1_x64_fe_pow, 1, 11, 2, 0, 11, 1, 39, 0
 
 ; r = 1 unless a is 0 modulo p
 ; rdi: r[1], rsi: a[2]
-; r below p, a below 1.01p
+; r below p; a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe_shared_is_nonzero, 2, 8
 ECGEN_BEGIN p127_1_x64_fe_shared_is_nonzero
 align 64
@@ -5655,7 +5850,7 @@ ECGEN_END p127_1_x64_fe_from_wide_bytes, 1, 8, 1, 0, 8, 130, 0, 0
 
 ; r = a and s = b, or r = 1 and s = 0 if a is 0
 ; rdi: r[2], rsi: s[2], rdx: a[2], rcx: b[2]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+; r, s, a, b below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p127_1_x64_fe_shared_or_one_zero
 ECGEN_BEGIN p127_1_x64_fe_shared_or_one_zero
@@ -5713,7 +5908,7 @@ ECGEN_END p127_1_x64_fe_shared_or_one_zero, 1, 0, 0, 0
 
 ; r = a, or 1 if a is 0
 ; rdi: r[2], rsi: a[2]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p127_1_x64_fe_shared_or_one
 ECGEN_BEGIN p127_1_x64_fe_shared_or_one
@@ -5872,9 +6067,93 @@ p127_1_x64_fe_shared_invert_all:
 .end:
 ECGEN_END p127_1_x64_fe_shared_invert_all, 1, 18, 7, 0, 18, 130, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+; r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+; rdi: r[2], rsi: a[2], rdx: n
+ECGEN_EXPORT p127_1_x64_fe_shared_inv_pieces, 3, 2496
+ECGEN_BEGIN p127_1_x64_fe_shared_inv_pieces
+align 64
+p127_1_x64_fe_shared_inv_pieces:
+	endbr64
+	sub rsp, 2072
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 128
+	lea rcx, [rsp+24]
+	call p127_1_x64_fe_shared_invert_all
+	mov rax, [rsp]
+	add rax, 2048
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 2048
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -128
+	mov [rsp+16], rax
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	lea rcx, [rsp+24]
+	call p127_1_x64_fe_shared_invert_all
+	add rsp, 2072
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_x64_fe_shared_inv_pieces, 1, 11, 2, 0, 11, 1, 3, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[2], rsi: a[2], rdx: n
+ECGEN_EXPORT p127_1_x64_fe_batch_inv, 3, 2528
+ECGEN_BEGIN p127_1_x64_fe_batch_inv
+align 64
+p127_1_x64_fe_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop1
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p127_1_x64_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_x64_fe_shared_inv_pieces
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_x64_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; r = 256^16 a + b
 ; rdi: r[2], rsi: a[2], rdx: b[2]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p127_1_x64_fe_shared_next_piece
 ECGEN_BEGIN p127_1_x64_fe_shared_next_piece
@@ -6514,7 +6793,7 @@ ECGEN_END p127_1_x64_fe2_set_u64, 1, 8, 1, 0, 8, 66, 0, 0
 
 ; r = a^2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 8
 ECGEN_EXPORT p127_1_x64_fe2_sqr, 2, 16
 ECGEN_BEGIN p127_1_x64_fe2_sqr
@@ -6699,7 +6978,7 @@ ECGEN_END p127_1_x64_fe2_sqr_n, 1, 8, 1, 0, 8, 34, 0, 0
 
 ; r = a*b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 16
 ECGEN_EXPORT p127_1_x64_fe2_mul, 3, 64
 ECGEN_BEGIN p127_1_x64_fe2_mul
@@ -7246,7 +7525,7 @@ ECGEN_END p127_1_x64_fe2_is_zero, 1, 8, 1, 0, 8, 34, 0, 0
 
 ; r = a - b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_sub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_sub
 align 64
@@ -7342,7 +7621,7 @@ ECGEN_END p127_1_x64_fe2_equal, 1, 8, 1, 0, 8, 130, 0, 0
 
 ; r = conj(a)
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_conj, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_conj
 align 64
@@ -7465,7 +7744,7 @@ ECGEN_END p127_1_x64_fe2_mul_small, 1, 8, 1, 0, 8, 34, 0, 0
 
 ; r = a and s = b, or r = 1 and s = 0 if a is 0
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+; r, s, a, b below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p127_1_x64_fe2_shared_or_one_zero
 ECGEN_BEGIN p127_1_x64_fe2_shared_or_one_zero
@@ -7568,7 +7847,7 @@ ECGEN_END p127_1_x64_fe2_shared_or_one_zero, 1, 0, 0, 0
 
 ; r = a, or 1 if a is 0
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p127_1_x64_fe2_shared_or_one
 ECGEN_BEGIN p127_1_x64_fe2_shared_or_one
@@ -7761,6 +8040,93 @@ p127_1_x64_fe2_shared_invert_all:
 .end:
 ECGEN_END p127_1_x64_fe2_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+; r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p127_1_x64_fe2_shared_inv_pieces, 3, 4672
+ECGEN_BEGIN p127_1_x64_fe2_shared_inv_pieces
+align 64
+p127_1_x64_fe2_shared_inv_pieces:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 40
+.frame2:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 128
+	lea rcx, [rsp+24]
+	call p127_1_x64_fe2_shared_invert_all
+	mov rax, [rsp]
+	add rax, 4096
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 4096
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -128
+	mov [rsp+16], rax
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	lea rcx, [rsp+24]
+	call p127_1_x64_fe2_shared_invert_all
+	add rsp, 4120
+.frame3:
+	ret
+.end:
+ECGEN_END p127_1_x64_fe2_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p127_1_x64_fe2_batch_inv, 3, 4704
+ECGEN_BEGIN p127_1_x64_fe2_batch_inv
+align 64
+p127_1_x64_fe2_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop1
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p127_1_x64_fe2_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_x64_fe2_shared_inv_pieces
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_x64_fe2_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; r = a root of a, if it is a square
 ; rdi: r[4], rsi: a[4]
 ; Called only from this file. Its callers expect no register to survive.
@@ -7894,7 +8260,7 @@ ECGEN_END p127_1_x64_fe2_is_odd, 1, 8, 1, 0, 8, 66, 0, 0
 
 ; r = -a
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_neg, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_neg
 align 64
@@ -8044,7 +8410,7 @@ ECGEN_END p127_1_x64_fe2_sqrt, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 
 
 ; r = a + b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_add, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_add
 align 64
@@ -8100,7 +8466,7 @@ ECGEN_END p127_1_x64_fe2_add, 1, 4, 0, 0
 
 ; r = 2*a
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul2
 align 64
@@ -8156,7 +8522,7 @@ ECGEN_END p127_1_x64_fe2_mul2, 1, 4, 0, 0
 
 ; r = 3*a
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul3, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul3
 align 64
@@ -8220,7 +8586,7 @@ ECGEN_END p127_1_x64_fe2_mul3, 1, 4, 0, 0
 
 ; r = a/2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r below 1.01p; a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_div2
 align 64
@@ -8270,7 +8636,7 @@ ECGEN_END p127_1_x64_fe2_div2, 1, 4, 0, 0
 
 ; r = a - 2*b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_dblsub, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_dblsub
 align 64
@@ -8342,7 +8708,7 @@ ECGEN_END p127_1_x64_fe2_dblsub, 1, 4, 0, 0
 
 ; r = a - b, s = a - b - 2*c
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, s, a, b, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_subdblsub, 5, 16
 ECGEN_BEGIN p127_1_x64_fe2_subdblsub
 align 64
@@ -8468,7 +8834,7 @@ ECGEN_END p127_1_x64_fe2_subdblsub, 1, 5, 1, 0, 5, 48, 0, 0
 
 ; r = a - b - c
 ; rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
-; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, a, b, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_subsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe2_subsub
 align 64
@@ -8540,7 +8906,7 @@ ECGEN_END p127_1_x64_fe2_subsub, 1, 4, 0, 0
 
 ; r = a + b - c
 ; rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
-; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, a, b, c below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_addsub, 4, 8
 ECGEN_BEGIN p127_1_x64_fe2_addsub
 align 64
@@ -8612,7 +8978,7 @@ ECGEN_END p127_1_x64_fe2_addsub, 1, 4, 0, 0
 
 ; r = a + b, s = a - b
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+; r, s, a, b below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_sumdiff, 4, 24
 ECGEN_BEGIN p127_1_x64_fe2_sumdiff
 align 64
@@ -8726,7 +9092,7 @@ ECGEN_END p127_1_x64_fe2_sumdiff, 1, 6, 2, 0, 6, 80, 5, 48
 
 ; r = a - b, s = c - d
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
+; r, s, a, b, c, d below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_sub2, 6, 24
 ECGEN_BEGIN p127_1_x64_fe2_sub2
 align 64
@@ -8848,7 +9214,7 @@ ECGEN_END p127_1_x64_fe2_sub2, 1, 6, 2, 0, 6, 80, 5, 48
 
 ; r = 3*a/2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul3div2, 2, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul3div2
 align 64
@@ -8948,7 +9314,7 @@ ECGEN_END p127_1_x64_fe2_mul3div2, 1, 4, 0, 0
 
 ; r = 2*a, s = 3*a
 ; rdi: r[4], rsi: s[4], rdx: a[4]
-; r below 1.01p, s below 1.01p, a below 1.01p
+; r, s, a below 1.01p
 ECGEN_EXPORT p127_1_x64_fe2_mul2mul3, 3, 8
 ECGEN_BEGIN p127_1_x64_fe2_mul2mul3
 align 64
@@ -9089,51 +9455,51 @@ align 64
 p127_1_avx2_fe2_shared_scan_16x1:
 	vmovq xmm0, rdx
 	vpermq ymm0, ymm0, 0
-	vpcmpeqq ymm1, ymm0, [rel p127_1_constants_4+1600]
+	vpcmpeqq ymm1, ymm0, [rel p127_1_constants_4x_zero]
 	vpand ymm1, ymm1, [rsi]
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1632]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number1]
 	vpand ymm2, ymm2, [rsi+32]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1664]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number2]
 	vpand ymm2, ymm2, [rsi+64]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1696]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number3]
 	vpand ymm2, ymm2, [rsi+96]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1728]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number4]
 	vpand ymm2, ymm2, [rsi+128]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1760]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number5]
 	vpand ymm2, ymm2, [rsi+160]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1792]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number6]
 	vpand ymm2, ymm2, [rsi+192]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1824]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number7]
 	vpand ymm2, ymm2, [rsi+224]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1856]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number8]
 	vpand ymm2, ymm2, [rsi+256]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1888]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number9]
 	vpand ymm2, ymm2, [rsi+288]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1920]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number10]
 	vpand ymm2, ymm2, [rsi+320]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1952]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number11]
 	vpand ymm2, ymm2, [rsi+352]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+1984]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number12]
 	vpand ymm2, ymm2, [rsi+384]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+2016]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number13]
 	vpand ymm2, ymm2, [rsi+416]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4+2048]
+	vpcmpeqq ymm2, ymm0, [rel p127_1_constants_4x_number14]
 	vpand ymm2, ymm2, [rsi+448]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm0, ymm0, [rel p127_1_constants_4+2080]
+	vpcmpeqq ymm0, ymm0, [rel p127_1_constants_4x_number15]
 	vpand ymm0, ymm0, [rsi+480]
 	vpor ymm0, ymm1, ymm0
 	vmovdqu [rdi], ymm0
@@ -9285,6 +9651,988 @@ p127_1_avx2_fe2_pow:
 .end:
 ECGEN_END p127_1_avx2_fe2_pow, 1, 11, 2, 0, 11, 1, 73, 0
 
+; running = a
+; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+; rdi: running[48], rsi: a[32]
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_enter, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_enter
+align 64
+p127_1_ifma_batch16_fe_inv_enter:
+	endbr64
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm1, [rsi+64]
+	vmovdqu64 zmm2, [rsi]
+	vpermt2q zmm2, zmm0, zmm1	;= a_1.0
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
+	vmovdqu64 zmm4, [rsi]
+	vpermt2q zmm4, zmm3, zmm1
+	vmovdqu64 zmm1, [rsi+192]
+	vmovdqu64 zmm5, [rsi+128]
+	vpermt2q zmm5, zmm0, zmm1	;= a_2.0
+	vmovdqu64 zmm0, [rsi+128]
+	vpermt2q zmm0, zmm3, zmm1
+	vpshrdq zmm1, zmm2, zmm4, 52	;= a_1.1
+	vpsrlq zmm3, zmm4, 40	;= a_1.2
+	;@ digits a_1 = a_1.0..2
+	vmovdqu64 zmm4, [rel p127_1_constants_8x_low52_ones]
+	vpandq zmm2, zmm2, zmm4
+	vpshrdq zmm6, zmm5, zmm0, 52	;= a_2.1
+	vpsrlq zmm0, zmm0, 40	;= a_2.2
+	;@ digits a_2 = a_2.0..2
+	vpandq zmm5, zmm5, zmm4
+	vpandq zmm1, zmm1, zmm4
+	vmovdqu64 [rdi], zmm2
+	vmovdqu64 [rdi+128], zmm3
+	vpandq zmm2, zmm6, zmm4
+	vmovdqu64 [rdi+192], zmm5
+	vmovdqu64 [rdi+320], zmm0
+	vmovdqu64 [rdi+64], zmm1
+	vmovdqu64 [rdi+256], zmm2
+	vzeroupper
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe_inv_enter, 1, 4, 0, 0
+
+; saved = running, and running *= a unless a = 0
+; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+; rdi: running[48], rsi: saved[48], rdx: a[32]
+; Word multiplications: 400
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_up, 3, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_up
+align 64
+p127_1_ifma_batch16_fe_inv_up:
+	endbr64
+	vmovdqu64 zmm0, [rdi]
+	vmovdqu64 zmm1, zmm0
+	vmovdqu64 zmm2, [rdi+64]
+	vmovdqu64 zmm3, [rdi+128]
+	vmovdqu64 zmm4, zmm3
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm6, [rdx+64]
+	vmovdqu64 zmm7, [rdx]
+	vpermt2q zmm7, zmm5, zmm6	;= a_3.0
+	vmovdqu64 zmm8, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
+	vmovdqu64 zmm9, [rdx]
+	vpermt2q zmm9, zmm8, zmm6
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_low23_ones]
+	vpandq zmm10, zmm3, zmm6	;= next_1.2
+	vpsrlq zmm3, zmm3, 23
+	vmovdqu64 zmm11, [rdi+192]
+	vmovdqu64 zmm12, zmm11
+	vmovdqu64 zmm13, [rdi+256]
+	vmovdqu64 zmm14, [rdi+320]
+	vmovdqu64 zmm15, zmm14
+	vmovdqu64 zmm16, [rdx+192]
+	vmovdqu64 zmm17, [rdx+128]
+	vpermt2q zmm17, zmm5, zmm16	;= a_4.0
+	vmovdqu64 zmm5, [rdx+128]
+	vpermt2q zmm5, zmm8, zmm16
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_number1]
+	vpmadd52luq zmm0, zmm3, zmm8	;= next_1.0
+	;@ columns next_1 = next_1.0 arg0.1 next_1.2
+	vpandq zmm3, zmm14, zmm6	;= next_2.2
+	vpsrlq zmm14, zmm14, 23
+	vmovdqu64 zmm16, [rel p127_1_constants_8x_low52_ones]
+	vpandq zmm18, zmm7, zmm16
+	vmovdqu64 [rsi+320], zmm15
+	vpmadd52luq zmm11, zmm14, zmm8	;= next_2.0
+	;@ columns next_2 = next_2.0 arg0.4 next_2.2
+	vpshrdq zmm14, zmm7, zmm9, 52	;= a_3.1
+	vpsrlq zmm9, zmm9, 40	;= a_3.2
+	;@ digits a_3 = a_3.0..2
+	vmovdqu64 zmm15, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm18, zmm18, zmm15	;= t_5.0
+	vmovdqu64 [rsi], zmm1
+	vpsrlq zmm1, zmm0, 52
+	vmovdqu64 [rsi+128], zmm4
+	vpandq zmm4, zmm14, zmm16
+	vmovdqu64 zmm19, [rel p127_1_constants_8x_0xffffffffff800001]
+	vpaddq zmm20, zmm9, zmm19	;= t_5.2
+	vpshrdq zmm21, zmm17, zmm5, 52	;= a_4.1
+	vpsrlq zmm5, zmm5, 40	;= a_4.2
+	;@ digits a_4 = a_4.0..2
+	vpsraq zmm22, zmm18, 52
+	vpaddq zmm1, zmm1, [rdi+64]	;= next_7.1
+	vpandq zmm23, zmm17, zmm16
+	vmovdqu64 [rsi+192], zmm12
+	vpaddq zmm4, zmm4, zmm15	;= t_5.1
+	;@ columns t_5 = t_5.0..2
+	vpandq zmm12, zmm21, zmm16
+	vpaddq zmm19, zmm5, zmm19	;= t_6.2
+	vpsrlq zmm24, zmm11, 52
+	vmovdqu64 [rsi+64], zmm2
+	vpsrlq zmm2, zmm1, 52
+	vpaddq zmm23, zmm23, zmm15	;= t_6.0
+	vpaddq zmm22, zmm4, zmm22	;= t_8.1
+	vpaddq zmm12, zmm12, zmm15	;= t_6.1
+	;@ columns t_6 = t_6.0..2
+	vpaddq zmm15, zmm24, [rdi+256]	;= next_9.1
+	vpaddq zmm2, zmm10, zmm2	;= next_7.2
+	;@ digits next_7 = next_1.0 next_7.1..2
+	vpsraq zmm10, zmm23, 52
+	vpsraq zmm22, zmm22, 52
+	vmovdqu64 [rsi+256], zmm13
+	vpsrlq zmm13, zmm15, 52
+	vpaddq zmm10, zmm12, zmm10	;= t_10.1
+	vpaddq zmm22, zmm20, zmm22	;= t_8.2
+	;@ digits t_8 = t_5.0 t_8.1..2
+	vpaddq zmm3, zmm3, zmm13	;= next_9.2
+	;@ digits next_9 = next_2.0 next_9.1..2
+	vpsraq zmm10, zmm10, 52
+	vpsrlq zmm13, zmm22, 63
+	vpaddq zmm10, zmm19, zmm10	;= t_10.2
+	;@ digits t_10 = t_6.0 t_10.1..2
+	vpmadd52luq zmm18, zmm13, zmm16	;= t_11.0
+	vpmadd52luq zmm4, zmm13, zmm16	;= t_11.1
+	vpmadd52luq zmm20, zmm13, zmm6	;= t_11.2
+	;@ columns t_11 = t_11.0..2
+	vpsrlq zmm10, zmm10, 63
+	vpmadd52luq zmm23, zmm10, zmm16	;= t_13.0
+	vpmadd52luq zmm12, zmm10, zmm16	;= t_13.1
+	vmovdqu64 zmm13, [rel p127_1_constants_8x_all_ones]
+	vpaddq zmm16, zmm18, zmm13	;= t_12.0
+	;@ columns t_12 = t_12.0 t_11.1..2
+	vpmadd52luq zmm19, zmm10, zmm6	;= t_13.2
+	;@ columns t_13 = t_13.0..2
+	vpsraq zmm6, zmm16, 52
+	vpaddq zmm10, zmm23, zmm13	;= t_14.0
+	;@ columns t_14 = t_14.0 t_13.1..2
+	vpaddq zmm4, zmm4, zmm6	;= t_15.1
+	vpsraq zmm6, zmm10, 52
+	vpsraq zmm4, zmm4, 52
+	vpaddq zmm6, zmm12, zmm6	;= t_16.1
+	vpaddq zmm4, zmm20, zmm4	;= t_15.2
+	;@ digits t_15 = t_12.0 t_15.1..2
+	vpsraq zmm6, zmm6, 52
+	vpsraq zmm4, zmm4, 63
+	vpaddq zmm6, zmm19, zmm6	;= t_16.2
+	;@ digits t_16 = t_14.0 t_16.1..2
+	vpternlogq zmm7, zmm4, zmm8, 184	;= t_17.0
+	vmovdqu64 zmm10, [rel p127_1_constants_8x_zero]
+	vpternlogq zmm14, zmm4, zmm10, 184	;= t_17.1
+	vpternlogq zmm9, zmm4, zmm10, 184	;= t_17.2
+	;@ digits t_17 = t_17.0..2
+	vpsraq zmm4, zmm6, 63
+	vmovdqu64 zmm6, zmm10
+	vpmadd52luq zmm6, zmm0, zmm7
+	vmovdqu64 zmm12, zmm10
+	vpmadd52luq zmm12, zmm0, zmm14
+	vmovdqu64 zmm13, zmm10
+	vpmadd52luq zmm13, zmm0, zmm9
+	vmovdqu64 zmm16, zmm10
+	vpmadd52huq zmm16, zmm0, zmm9
+	vpternlogq zmm17, zmm4, zmm8, 184	;= t_18.0
+	vpternlogq zmm21, zmm4, zmm10, 184	;= t_18.1
+	vmovdqu64 zmm8, zmm10
+	vpmadd52huq zmm8, zmm1, zmm9
+	vpternlogq zmm5, zmm4, zmm10, 184	;= t_18.2
+	;@ digits t_18 = t_18.0..2
+	vmovdqu64 zmm4, zmm10
+	vpmadd52luq zmm4, zmm11, zmm17
+	vmovdqu64 zmm18, zmm10
+	vpmadd52luq zmm18, zmm11, zmm21
+	vpmadd52huq zmm12, zmm0, zmm7
+	vmovdqu64 zmm19, zmm10
+	vpmadd52luq zmm19, zmm11, zmm5
+	vpmadd52huq zmm13, zmm0, zmm14
+	vpmadd52luq zmm16, zmm1, zmm9
+	vpmadd52luq zmm8, zmm2, zmm9
+	vmovdqu64 zmm0, zmm10
+	vpmadd52huq zmm0, zmm11, zmm5
+	vpmadd52huq zmm18, zmm11, zmm17
+	vpmadd52huq zmm10, zmm15, zmm5
+	vpmadd52luq zmm12, zmm1, zmm7
+	vpmadd52huq zmm19, zmm11, zmm21
+	vpmadd52luq zmm13, zmm1, zmm14
+	vpmadd52huq zmm16, zmm1, zmm14
+	vpmadd52huq zmm8, zmm2, zmm14
+	vpmadd52luq zmm0, zmm15, zmm5
+	vpmadd52luq zmm18, zmm15, zmm17
+	vpmadd52luq zmm10, zmm3, zmm5
+	vpmadd52luq zmm19, zmm15, zmm21
+	vpmadd52huq zmm13, zmm1, zmm7
+	vpmadd52luq zmm16, zmm2, zmm14
+	vpmadd52huq zmm0, zmm15, zmm21
+	vpmadd52huq zmm10, zmm3, zmm21
+	vpmadd52huq zmm19, zmm15, zmm17
+	vpmadd52luq zmm13, zmm2, zmm7
+	vpmadd52huq zmm16, zmm2, zmm7
+	vpmadd52luq zmm0, zmm3, zmm21
+	vpmadd52luq zmm19, zmm3, zmm17
+	vpsrlq zmm1, zmm16, 52
+	vmovdqu64 zmm2, [rel p127_1_constants_8x_bit29]
+	vpmadd52luq zmm6, zmm16, zmm2	;= next_19.0
+	vpmadd52huq zmm12, zmm16, zmm2
+	vpmadd52huq zmm0, zmm3, zmm17
+	vpaddq zmm1, zmm8, zmm1
+	vpmadd52luq zmm12, zmm1, zmm2	;= next_19.1
+	vpmadd52huq zmm13, zmm1, zmm2	;= next_19.2
+	;@ columns next_19 = next_19.0..2
+	vmovdqu64 [rdi], zmm6
+	vpsrlq zmm1, zmm0, 52
+	vpmadd52luq zmm4, zmm0, zmm2	;= next_20.0
+	vpmadd52huq zmm18, zmm0, zmm2
+	vpaddq zmm0, zmm10, zmm1
+	vmovdqu64 [rdi+64], zmm12
+	vmovdqu64 [rdi+128], zmm13
+	vpmadd52luq zmm18, zmm0, zmm2	;= next_20.1
+	vpmadd52huq zmm19, zmm0, zmm2	;= next_20.2
+	;@ columns next_20 = next_20.0..2
+	vmovdqu64 [rdi+192], zmm4
+	vmovdqu64 [rdi+256], zmm18
+	vmovdqu64 [rdi+320], zmm19
+	vzeroupper
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe_inv_up, 1, 4, 0, 0
+
+; r = running
+; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+; rdi: r[32], rsi: running[48]
+; Word multiplications: 64
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_leave, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_leave
+align 64
+p127_1_ifma_batch16_fe_inv_leave:
+	endbr64
+	vmovdqu64 zmm0, [rsi+128]
+	vmovdqu64 zmm1, [rel p127_1_constants_8x_low23_ones]
+	vpandq zmm2, zmm0, zmm1	;= t_1.2
+	vpsrlq zmm0, zmm0, 23
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm4, zmm3, [rsi+64]	;= t_3.1
+	vmovdqu64 zmm5, [rsi+320]
+	vpandq zmm6, zmm5, zmm1	;= t_2.2
+	vpsrlq zmm5, zmm5, 23
+	vpaddq zmm7, zmm3, [rsi+256]	;= t_4.1
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm9, [rsi]
+	vpmadd52luq zmm9, zmm0, zmm8	;= t_1.0
+	;@ columns t_1 = t_1.0 arg1.1 t_1.2
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_0xffffffffff800001]
+	vpaddq zmm2, zmm2, zmm0	;= t_3.2
+	vpaddq zmm0, zmm6, zmm0	;= t_4.2
+	vmovdqu64 zmm6, [rsi+192]
+	vpmadd52luq zmm6, zmm5, zmm8	;= t_2.0
+	;@ columns t_2 = t_2.0 arg1.4 t_2.2
+	vpaddq zmm5, zmm9, zmm3	;= t_3.0
+	;@ columns t_3 = t_3.0..2
+	vpaddq zmm3, zmm6, zmm3	;= t_4.0
+	;@ columns t_4 = t_4.0..2
+	vpsraq zmm6, zmm5, 52
+	vpsraq zmm8, zmm3, 52
+	vpaddq zmm6, zmm4, zmm6	;= t_5.1
+	vpaddq zmm8, zmm7, zmm8	;= t_6.1
+	vpsraq zmm6, zmm6, 52
+	vpsraq zmm8, zmm8, 52
+	vpaddq zmm6, zmm2, zmm6	;= t_5.2
+	;@ digits t_5 = t_3.0 t_5.1..2
+	vpaddq zmm8, zmm0, zmm8	;= t_6.2
+	;@ digits t_6 = t_4.0 t_6.1..2
+	vpsrlq zmm6, zmm6, 63
+	vpsrlq zmm8, zmm8, 63
+	vmovdqu64 zmm9, [rel p127_1_constants_8x_low52_ones]
+	vpmadd52luq zmm5, zmm6, zmm9	;= t_7.0
+	vpmadd52luq zmm4, zmm6, zmm9	;= t_7.1
+	vpmadd52luq zmm2, zmm6, zmm1	;= t_7.2
+	;@ columns t_7 = t_7.0..2
+	vpmadd52luq zmm3, zmm8, zmm9	;= t_8.0
+	vpmadd52luq zmm7, zmm8, zmm9	;= t_8.1
+	vpmadd52luq zmm0, zmm8, zmm1	;= t_8.2
+	;@ columns t_8 = t_8.0..2
+	vpsraq zmm1, zmm5, 52
+	vpsllq zmm5, zmm5, 12
+	vpsraq zmm6, zmm3, 52
+	vpsllq zmm3, zmm3, 12
+	vpaddq zmm1, zmm4, zmm1	;= t_9.1
+	vpaddq zmm4, zmm7, zmm6	;= t_10.1
+	vpsraq zmm6, zmm1, 52
+	vpshrdq zmm5, zmm5, zmm1, 12
+	vpsllq zmm1, zmm1, 12
+	vpsraq zmm7, zmm4, 52
+	vpaddq zmm2, zmm2, zmm6	;= t_9.2
+	;@ digits t_9 = t_7.0 t_9.1..2
+	vpshrdq zmm3, zmm3, zmm4, 12
+	vpsllq zmm4, zmm4, 12
+	vpaddq zmm0, zmm0, zmm7	;= t_10.2
+	;@ digits t_10 = t_8.0 t_10.1..2
+	vpshrdq zmm1, zmm1, zmm2, 24
+	vpshrdq zmm0, zmm4, zmm0, 24
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
+	vmovdqu64 zmm4, zmm5
+	vpermt2q zmm4, zmm2, zmm1
+	vmovdqu64 zmm6, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
+	vpermt2q zmm5, zmm6, zmm1
+	vmovdqu64 zmm1, zmm3
+	vpermt2q zmm1, zmm2, zmm0
+	vpermt2q zmm3, zmm6, zmm0
+	vmovdqu64 [rdi], zmm4
+	vmovdqu64 [rdi+64], zmm5
+	vmovdqu64 [rdi+128], zmm1
+	vmovdqu64 [rdi+192], zmm3
+	vzeroupper
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe_inv_leave, 1, 4, 0, 0
+
+; r = running*saved, and running *= a, unless a = 0, for which r = 0
+; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+; rdi: running[48], rsi: r[32], rdx: saved[48], rcx: a[32]
+; Word multiplications: 816
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_down, 4, 384
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_down
+align 64
+p127_1_ifma_batch16_fe_inv_down:
+	endbr64
+	sub rsp, 376
+.frame1:
+	lea rax, [rsp+56]
+	and rax, -64
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm1, [rcx+64]
+	vmovdqu64 zmm2, [rcx]
+	vpermt2q zmm2, zmm0, zmm1	;= a_3.0
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
+	vmovdqu64 zmm4, [rcx]
+	vpermt2q zmm4, zmm3, zmm1
+	vmovdqu64 zmm1, [rdi+128]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_low23_ones]
+	vpandq zmm6, zmm1, zmm5	;= next_1.2
+	vmovdqu64 zmm7, [rdi+320]
+	vpandq zmm8, zmm7, zmm5	;= next_2.2
+	vpsrlq zmm1, zmm1, 23
+	vmovdqu64 zmm9, [rcx+192]
+	vmovdqu64 zmm10, [rcx+128]
+	vpermt2q zmm10, zmm0, zmm9	;= a_6.0
+	vmovdqu64 zmm0, [rdx+128]
+	vpandq zmm11, zmm0, zmm5	;= t_4.2
+	vmovdqu64 zmm12, [rdx+320]
+	vpandq zmm13, zmm12, zmm5	;= t_5.2
+	vmovdqu64 zmm14, [rcx+128]
+	vpermt2q zmm14, zmm3, zmm9
+	vpsrlq zmm3, zmm7, 23
+	vmovdqu64 zmm7, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm9, [rdi]
+	vpmadd52luq zmm9, zmm1, zmm7	;= next_1.0
+	;@ columns next_1 = next_1.0 arg0.1 next_1.2
+	vpsrlq zmm0, zmm0, 23
+	vpsrlq zmm1, zmm12, 23
+	vmovdqu64 zmm12, [rdi+192]
+	vpmadd52luq zmm12, zmm3, zmm7	;= next_2.0
+	;@ columns next_2 = next_2.0 arg0.4 next_2.2
+	vpshrdq zmm3, zmm2, zmm4, 52	;= a_3.1
+	vpsrlq zmm4, zmm4, 40	;= a_3.2
+	;@ digits a_3 = a_3.0..2
+	vmovdqu64 zmm15, [rel p127_1_constants_8x_low52_ones]
+	vpandq zmm16, zmm2, zmm15
+	vmovdqu64 zmm17, [rdx]
+	vpmadd52luq zmm17, zmm0, zmm7	;= t_4.0
+	;@ columns t_4 = t_4.0 arg2.1 t_4.2
+	vpandq zmm0, zmm10, zmm15
+	vmovdqu64 zmm18, [rdx+192]
+	vpmadd52luq zmm18, zmm1, zmm7	;= t_5.0
+	;@ columns t_5 = t_5.0 arg2.4 t_5.2
+	vpandq zmm1, zmm3, zmm15
+	vmovdqu64 zmm19, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm16, zmm16, zmm19	;= t_7.0
+	vmovdqu64 zmm20, [rel p127_1_constants_8x_0xffffffffff800001]
+	vpaddq zmm21, zmm4, zmm20	;= t_7.2
+	vpsrlq zmm22, zmm9, 52
+	vpshrdq zmm23, zmm10, zmm14, 52	;= a_6.1
+	vpsrlq zmm14, zmm14, 40	;= a_6.2
+	;@ digits a_6 = a_6.0..2
+	vpaddq zmm0, zmm0, zmm19	;= t_8.0
+	vpaddq zmm1, zmm1, zmm19	;= t_7.1
+	;@ columns t_7 = t_7.0..2
+	vpsraq zmm24, zmm16, 52
+	vpaddq zmm22, zmm22, [rdi+64]	;= next_9.1
+	vpsrlq zmm25, zmm12, 52
+	vpandq zmm26, zmm23, zmm15
+	vpaddq zmm27, zmm14, zmm20	;= t_8.2
+	vpaddq zmm24, zmm1, zmm24	;= t_10.1
+	vpaddq zmm25, zmm25, [rdi+256]	;= next_11.1
+	vpsrlq zmm28, zmm22, 52
+	vpaddq zmm26, zmm26, zmm19	;= t_8.1
+	;@ columns t_8 = t_8.0..2
+	vpsraq zmm29, zmm0, 52
+	vpsraq zmm24, zmm24, 52
+	vpsrlq zmm30, zmm25, 52
+	vpxorq zmm31, zmm31, zmm31
+	vpmadd52luq zmm31, zmm9, zmm17
+	vpaddq zmm6, zmm6, zmm28	;= next_9.2
+	;@ digits next_9 = next_1.0 next_9.1..2
+	vpaddq zmm28, zmm26, zmm29	;= t_12.1
+	vpaddq zmm24, zmm21, zmm24	;= t_10.2
+	;@ digits t_10 = t_7.0 t_10.1..2
+	vpaddq zmm8, zmm8, zmm30	;= next_11.2
+	;@ digits next_11 = next_2.0 next_11.1..2
+	vpsraq zmm28, zmm28, 52
+	vpsrlq zmm24, zmm24, 63
+	vpsrlq zmm29, zmm17, 52
+	vpaddq zmm28, zmm27, zmm28	;= t_12.2
+	;@ digits t_12 = t_8.0 t_12.1..2
+	vpsrlq zmm30, zmm18, 52
+	vpmadd52luq zmm16, zmm24, zmm15	;= t_13.0
+	vpmadd52luq zmm1, zmm24, zmm15	;= t_13.1
+	vpaddq zmm29, zmm29, [rdx+64]	;= t_16.1
+	vpmadd52luq zmm21, zmm24, zmm5	;= t_13.2
+	;@ columns t_13 = t_13.0..2
+	vpsrlq zmm24, zmm28, 63
+	vpaddq zmm28, zmm30, [rdx+256]	;= t_17.1
+	vpxorq zmm30, zmm30, zmm30
+	vpmadd52luq zmm30, zmm12, zmm18
+	vpsrlq zmm20, zmm29, 52
+	vpxorq zmm19, zmm19, zmm19
+	vpmadd52luq zmm19, zmm9, zmm29
+	vpmadd52luq zmm0, zmm24, zmm15	;= t_15.0
+	vpmadd52luq zmm26, zmm24, zmm15	;= t_15.1
+	vpsrlq zmm15, zmm28, 52
+	vmovdqu64 [rax], zmm30
+	vmovdqu64 zmm30, [rel p127_1_constants_8x_all_ones]
+	vpaddq zmm16, zmm16, zmm30	;= t_14.0
+	;@ columns t_14 = t_14.0 t_13.1..2
+	vpmadd52luq zmm27, zmm24, zmm5	;= t_15.2
+	;@ columns t_15 = t_15.0..2
+	vpaddq zmm11, zmm11, zmm20	;= t_16.2
+	;@ digits t_16 = t_4.0 t_16.1..2
+	vpxorq zmm20, zmm20, zmm20
+	vpmadd52luq zmm20, zmm12, zmm28
+	vpaddq zmm13, zmm13, zmm15	;= t_17.2
+	;@ digits t_17 = t_5.0 t_17.1..2
+	vpsraq zmm15, zmm16, 52
+	vpxorq zmm16, zmm16, zmm16
+	vpmadd52luq zmm16, zmm9, zmm11
+	vpmadd52huq zmm19, zmm9, zmm17
+	vpaddq zmm0, zmm0, zmm30	;= t_18.0
+	;@ columns t_18 = t_18.0 t_15.1..2
+	vpxorq zmm24, zmm24, zmm24
+	vpmadd52huq zmm24, zmm9, zmm11
+	vpxorq zmm30, zmm30, zmm30
+	vpmadd52huq zmm30, zmm22, zmm11
+	vpaddq zmm1, zmm1, zmm15	;= t_19.1
+	vpxorq zmm15, zmm15, zmm15
+	vpmadd52luq zmm15, zmm12, zmm13
+	vpmadd52huq zmm20, zmm12, zmm18
+	vpsraq zmm0, zmm0, 52
+	vpxorq zmm5, zmm5, zmm5
+	vpmadd52huq zmm5, zmm12, zmm13
+	vmovdqu64 [rax+64], zmm31
+	vpxorq zmm31, zmm31, zmm31
+	vpmadd52huq zmm31, zmm25, zmm13
+	vpsraq zmm1, zmm1, 52
+	vpmadd52huq zmm16, zmm9, zmm29
+	vpmadd52luq zmm19, zmm22, zmm17
+	vpaddq zmm0, zmm26, zmm0	;= t_20.1
+	vpmadd52luq zmm24, zmm22, zmm11
+	vpmadd52luq zmm30, zmm6, zmm11
+	vpaddq zmm1, zmm21, zmm1	;= t_19.2
+	;@ digits t_19 = t_14.0 t_19.1..2
+	vpmadd52huq zmm15, zmm12, zmm28
+	vpmadd52luq zmm20, zmm25, zmm18
+	vpsraq zmm0, zmm0, 52
+	vpmadd52luq zmm5, zmm25, zmm13
+	vpmadd52luq zmm31, zmm8, zmm13
+	vpsraq zmm1, zmm1, 63
+	vpmadd52luq zmm16, zmm22, zmm29
+	vpaddq zmm0, zmm27, zmm0	;= t_20.2
+	;@ digits t_20 = t_18.0 t_20.1..2
+	vpmadd52huq zmm24, zmm22, zmm29
+	vpmadd52huq zmm30, zmm6, zmm29
+	vpternlogq zmm2, zmm1, zmm7, 184	;= t_21.0
+	vmovdqu64 zmm11, [rel p127_1_constants_8x_zero]
+	vpternlogq zmm3, zmm1, zmm11, 184	;= t_21.1
+	vpternlogq zmm4, zmm1, zmm11, 184	;= t_21.2
+	;@ digits t_21 = t_21.0..2
+	vpmadd52luq zmm15, zmm25, zmm28
+	vpsraq zmm0, zmm0, 63
+	vpmadd52huq zmm5, zmm25, zmm28
+	vpmadd52huq zmm31, zmm8, zmm28
+	vmovdqu64 zmm13, zmm11
+	vpmadd52luq zmm13, zmm9, zmm2
+	vmovdqu64 zmm21, zmm11
+	vpmadd52luq zmm21, zmm9, zmm3
+	vmovdqu64 zmm26, zmm11
+	vpmadd52luq zmm26, zmm9, zmm4
+	vmovdqu64 zmm27, zmm11
+	vpmadd52huq zmm27, zmm9, zmm4
+	vpternlogq zmm10, zmm0, zmm7, 184	;= t_22.0
+	vpternlogq zmm23, zmm0, zmm11, 184	;= t_22.1
+	vmovdqu64 zmm7, zmm11
+	vpmadd52huq zmm7, zmm22, zmm4
+	vpternlogq zmm14, zmm0, zmm11, 184	;= t_22.2
+	;@ digits t_22 = t_22.0..2
+	vpmadd52huq zmm16, zmm22, zmm17
+	vpmadd52luq zmm24, zmm6, zmm29
+	vpmadd52huq zmm15, zmm25, zmm18
+	vpmadd52huq zmm21, zmm9, zmm2
+	vpmadd52luq zmm5, zmm8, zmm28
+	vpmadd52huq zmm26, zmm9, zmm3
+	vpmadd52luq zmm27, zmm22, zmm4
+	vpmadd52luq zmm7, zmm6, zmm4
+	vmovdqu64 zmm4, zmm11
+	vpmadd52luq zmm4, zmm12, zmm10
+	vpmadd52luq zmm16, zmm6, zmm17
+	vpmadd52huq zmm24, zmm6, zmm17
+	vpmadd52luq zmm21, zmm22, zmm2
+	vmovdqu64 zmm9, zmm11
+	vpmadd52luq zmm9, zmm12, zmm23
+	vpmadd52luq zmm26, zmm22, zmm3
+	vpmadd52huq zmm27, zmm22, zmm3
+	vpmadd52huq zmm7, zmm6, zmm3
+	vmovdqu64 zmm17, zmm11
+	vpmadd52luq zmm17, zmm12, zmm14
+	vmovdqu64 zmm28, zmm11
+	vpmadd52huq zmm28, zmm12, zmm14
+	vmovdqu64 zmm29, zmm11
+	vpmadd52huq zmm29, zmm25, zmm14
+	vpmadd52huq zmm9, zmm12, zmm10
+	vmovdqu64 [rax+128], zmm4
+	vpsrlq zmm4, zmm24, 52
+	vmovdqu64 [rax+192], zmm0
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_bit29]
+	vmovdqu64 [rax+256], zmm20
+	vmovdqu64 zmm20, [rax+64]
+	vpmadd52luq zmm20, zmm24, zmm0	;= t_23.0
+	vpmadd52huq zmm26, zmm22, zmm2
+	vpmadd52luq zmm27, zmm6, zmm3
+	vpmadd52huq zmm17, zmm12, zmm23
+	vpaddq zmm3, zmm30, zmm4
+	vpmadd52huq zmm19, zmm24, zmm0
+	vpmadd52luq zmm28, zmm25, zmm14
+	vpmadd52luq zmm29, zmm8, zmm14
+	vpmadd52luq zmm9, zmm25, zmm10
+	vpmadd52huq zmm16, zmm3, zmm0	;= t_23.2
+	vpternlogq zmm20, zmm1, zmm11, 184	;= r_24.0
+	vpmadd52luq zmm26, zmm6, zmm2
+	vpmadd52huq zmm27, zmm6, zmm2
+	vpmadd52luq zmm17, zmm25, zmm23
+	vpmadd52luq zmm19, zmm3, zmm0	;= t_23.1
+	;@ columns t_23 = t_23.0..2
+	vpmadd52huq zmm28, zmm25, zmm23
+	vpmadd52huq zmm29, zmm8, zmm23
+	vpternlogq zmm16, zmm1, zmm11, 184	;= r_24.2
+	vpmadd52luq zmm15, zmm8, zmm18
+	vpmadd52huq zmm5, zmm8, zmm18
+	vpsrlq zmm2, zmm27, 52
+	vpmadd52luq zmm13, zmm27, zmm0	;= next_26.0
+	vpmadd52huq zmm21, zmm27, zmm0
+	vpmadd52huq zmm17, zmm25, zmm10
+	vpternlogq zmm19, zmm1, zmm11, 184	;= r_24.1
+	;@ columns r_24 = r_24.0..2
+	vpandq zmm1, zmm16, [rel p127_1_constants_8x_low23_ones]	;= t_25.2
+	vpsrlq zmm3, zmm16, 23
+	vpaddq zmm2, zmm7, zmm2
+	vpmadd52luq zmm28, zmm8, zmm23
+	vpmadd52luq zmm20, zmm3, [rel p127_1_constants_8x_number1]	;= t_25.0
+	;@ columns t_25 = t_25.0 r_24.1 t_25.2
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm4, zmm19, zmm3	;= t_27.1
+	vpaddq zmm1, zmm1, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_27.2
+	vpsrlq zmm6, zmm5, 52
+	vpmadd52luq zmm21, zmm2, zmm0	;= next_26.1
+	vpmadd52huq zmm26, zmm2, zmm0	;= next_26.2
+	;@ columns next_26 = next_26.0..2
+	vmovdqu64 [rdi], zmm13
+	vpmadd52luq zmm17, zmm8, zmm10
+	vpaddq zmm2, zmm31, zmm6
+	vmovdqu64 zmm6, [rax]
+	vpmadd52luq zmm6, zmm5, zmm0	;= t_28.0
+	vpmadd52huq zmm28, zmm8, zmm10
+	vmovdqu64 zmm7, [rax+256]
+	vpmadd52huq zmm7, zmm5, zmm0
+	vpaddq zmm5, zmm20, zmm3	;= t_27.0
+	;@ columns t_27 = t_27.0..2
+	vpmadd52huq zmm15, zmm2, zmm0	;= t_28.2
+	vmovdqu64 [rdi+128], zmm26
+	vmovdqu64 [rdi+64], zmm21
+	vpsraq zmm8, zmm5, 52
+	vmovdqu64 zmm10, [rax+192]
+	vpternlogq zmm6, zmm10, zmm11, 184	;= r_31.0
+	vpsrlq zmm12, zmm28, 52
+	vmovdqu64 zmm13, [rax+128]
+	vpmadd52luq zmm13, zmm28, zmm0	;= next_29.0
+	vpmadd52huq zmm9, zmm28, zmm0
+	vpaddq zmm8, zmm4, zmm8	;= t_30.1
+	vpmadd52luq zmm7, zmm2, zmm0	;= t_28.1
+	;@ columns t_28 = t_28.0..2
+	vpternlogq zmm15, zmm10, zmm11, 184	;= r_31.2
+	vpaddq zmm2, zmm29, zmm12
+	vpsraq zmm8, zmm8, 52
+	vmovdqu64 zmm12, [rel p127_1_constants_8x_low23_ones]
+	vpandq zmm14, zmm15, zmm12	;= t_32.2
+	vpsrlq zmm15, zmm15, 23
+	vpmadd52luq zmm9, zmm2, zmm0	;= next_29.1
+	vpmadd52huq zmm17, zmm2, zmm0	;= next_29.2
+	;@ columns next_29 = next_29.0..2
+	vmovdqu64 [rdi+192], zmm13
+	vpaddq zmm0, zmm1, zmm8	;= t_30.2
+	;@ digits t_30 = t_27.0 t_30.1..2
+	vpternlogq zmm7, zmm10, zmm11, 184	;= r_31.1
+	;@ columns r_31 = r_31.0..2
+	vpmadd52luq zmm6, zmm15, [rel p127_1_constants_8x_number1]	;= t_32.0
+	;@ columns t_32 = t_32.0 r_31.1 t_32.2
+	vpaddq zmm2, zmm14, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_33.2
+	vpsrlq zmm0, zmm0, 63
+	vpaddq zmm7, zmm7, zmm3	;= t_33.1
+	vmovdqu64 [rdi+320], zmm17
+	vmovdqu64 [rdi+256], zmm9
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_low52_ones]
+	vpmadd52luq zmm5, zmm0, zmm8	;= t_34.0
+	vpmadd52luq zmm4, zmm0, zmm8	;= t_34.1
+	vpaddq zmm3, zmm6, zmm3	;= t_33.0
+	;@ columns t_33 = t_33.0..2
+	vpmadd52luq zmm1, zmm0, zmm12	;= t_34.2
+	;@ columns t_34 = t_34.0..2
+	vpsraq zmm0, zmm3, 52
+	vpsraq zmm6, zmm5, 52
+	vpsllq zmm5, zmm5, 12
+	vpaddq zmm0, zmm7, zmm0	;= t_35.1
+	vpaddq zmm4, zmm4, zmm6	;= t_36.1
+	vpsraq zmm0, zmm0, 52
+	vpsraq zmm6, zmm4, 52
+	vpshrdq zmm5, zmm5, zmm4, 12
+	vpaddq zmm0, zmm2, zmm0	;= t_35.2
+	;@ digits t_35 = t_33.0 t_35.1..2
+	vpsllq zmm4, zmm4, 12
+	vpaddq zmm1, zmm1, zmm6	;= t_36.2
+	;@ digits t_36 = t_34.0 t_36.1..2
+	vpsrlq zmm0, zmm0, 63
+	vpshrdq zmm1, zmm4, zmm1, 24
+	vpmadd52luq zmm3, zmm0, zmm8	;= t_37.0
+	vpmadd52luq zmm7, zmm0, zmm8	;= t_37.1
+	vpmadd52luq zmm2, zmm0, zmm12	;= t_37.2
+	;@ columns t_37 = t_37.0..2
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
+	vmovdqu64 zmm4, zmm5
+	vpermt2q zmm4, zmm0, zmm1
+	vmovdqu64 zmm6, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
+	vpermt2q zmm5, zmm6, zmm1
+	vpsraq zmm1, zmm3, 52
+	vpsllq zmm3, zmm3, 12
+	vpaddq zmm1, zmm7, zmm1	;= t_38.1
+	vmovdqu64 [rsi], zmm4
+	vmovdqu64 [rsi+64], zmm5
+	vpsraq zmm4, zmm1, 52
+	vpshrdq zmm3, zmm3, zmm1, 12
+	vpsllq zmm1, zmm1, 12
+	vpaddq zmm2, zmm2, zmm4	;= t_38.2
+	;@ digits t_38 = t_37.0 t_38.1..2
+	vpshrdq zmm1, zmm1, zmm2, 24
+	vmovdqu64 zmm2, zmm3
+	vpermt2q zmm2, zmm0, zmm1
+	vpermt2q zmm3, zmm6, zmm1
+	vmovdqu64 [rsi+128], zmm2
+	vmovdqu64 [rsi+192], zmm3
+	vzeroupper
+	add rsp, 376
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 47, 0
+
+; r = 1/a in n rows of 16, and last_r = 1/last_a in one more; saved is room for n rows
+; rdi: r[32], rsi: a[32], rdx: n, rcx: saved[48], r8: last_r[32], r9: last_a[32]
+ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_rows, 6, 2176
+ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_rows
+align 64
+p127_1_ifma_batch16_fe_inv_rows:
+	endbr64
+	sub rsp, 1736
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov [rsp+24], rcx
+	mov [rsp+32], r8
+	mov [rsp+40], r9
+	lea rax, [rsp+616]
+	and rax, -64
+	mov [rsp+1000], rax
+	lea rax, [rsp+1064]
+	and rax, -64
+	mov [rsp+1448], rax
+	mov eax, 0
+.loop1:
+	mov [rsp+1720], rax
+	mov eax, 1
+	lea r10, [rsp]
+	mov r11, [rsp+1720]
+	imul r11, r11, 16
+	add r10, r11
+	mov [r10+48], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+1720]
+	imul r11, r11, 16
+	add r10, r11
+	mov [r10+56], rax
+	lea r10, [rsp]
+	mov rax, [rsp+1720]
+	imul rax, rax, 16
+	add r10, rax
+	mov r11, [rsp+40]
+	mov rax, [rsp+1720]
+	imul rax, rax, 16
+	add r11, rax
+	mov rax, [r11]
+	mov [r10+304], rax
+	mov rax, [r11+8]
+	mov [r10+312], rax
+	mov rax, [rsp+1720]
+	add rax, 1
+	cmp rax, 16
+	jne .loop1
+	mov rdi, [rsp+1000]
+	lea rsi, [rsp+48]
+	call p127_1_ifma_batch16_fe_inv_enter
+	mov rdi, [rsp+1000]
+	mov rsi, [rsp+1448]
+	lea rdx, [rsp+304]
+	call p127_1_ifma_batch16_fe_inv_up
+	mov rax, [rsp+16]
+	mov [rsp+1456], rax
+	cmp rax, 0
+	je .loop2
+.loop3:
+	mov [rsp+1456], rax
+	mov rdi, [rsp+1000]
+	mov rsi, [rsp+24]
+	mov rax, [rsp+1456]
+	imul rax, rax, 384
+	add rsi, rax
+	lea rsi, [rsi-384]
+	mov rdx, [rsp+8]
+	mov rax, [rsp+1456]
+	imul rax, rax, 256
+	add rdx, rax
+	lea rdx, [rdx-256]
+	call p127_1_ifma_batch16_fe_inv_up
+	mov rax, [rsp+1456]
+	add rax, -1
+	cmp rax, 0
+	jne .loop3
+.loop2:
+	lea rdi, [rsp+48]
+	mov rsi, [rsp+1000]
+	call p127_1_ifma_batch16_fe_inv_leave
+	lea rdi, [rsp+48]
+	lea rsi, [rsp+48]
+	mov edx, 16
+	lea rcx, [rsp+1464]
+	call p127_1_adx_fe_shared_invert_all
+	mov rdi, [rsp+1000]
+	lea rsi, [rsp+48]
+	call p127_1_ifma_batch16_fe_inv_enter
+	mov rax, [rsp+16]
+	mov [rsp+1456], rax
+	cmp rax, 0
+	je .loop4
+.loop5:
+	mov [rsp+1456], rax
+	mov rdi, [rsp+1000]
+	mov rsi, [rsp]
+	mov rax, [rsp+16]
+	imul rax, rax, 256
+	add rsi, rax
+	mov rax, [rsp+1456]
+	imul rax, rax, -256
+	add rsi, rax
+	mov rdx, [rsp+24]
+	mov rax, [rsp+16]
+	imul rax, rax, 384
+	add rdx, rax
+	mov rax, [rsp+1456]
+	imul rax, rax, -384
+	add rdx, rax
+	mov rcx, [rsp+8]
+	mov rax, [rsp+16]
+	imul rax, rax, 256
+	add rcx, rax
+	mov rax, [rsp+1456]
+	imul rax, rax, -256
+	add rcx, rax
+	call p127_1_ifma_batch16_fe_inv_down
+	mov rax, [rsp+1456]
+	add rax, -1
+	cmp rax, 0
+	jne .loop5
+.loop4:
+	mov rdi, [rsp+1000]
+	mov rsi, [rsp+32]
+	mov rdx, [rsp+1448]
+	lea rcx, [rsp+304]
+	call p127_1_ifma_batch16_fe_inv_down
+	add rsp, 1736
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe_inv_rows, 1, 11, 2, 0, 11, 1, 217, 0
+
+; r[k] = 1/a[k] for k < n, and 0 for 0, in lanes
+; rdi: r[2], rsi: a[2], rdx: n
+ECGEN_EXPORT p127_1_ifma_fe_shared_batch_inv, 3, 49504
+ECGEN_BEGIN p127_1_ifma_fe_shared_batch_inv
+align 64
+p127_1_ifma_fe_shared_batch_inv:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame2:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame3:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame4:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame5:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame6:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame7:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame8:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame9:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame10:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame11:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 2440
+.frame12:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	lea rax, [rsp+80]
+	and rax, -64
+	mov [rsp+47312], rax
+	mov rax, [rsp+16]
+	add rax, -1985
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 123
+	mov rcx, [rsp+47312]
+	mov r8, [rsp]
+	lea r8, [r8+31488]
+	mov r9, [rsp+8]
+	lea r9, [r9+31488]
+	call p127_1_ifma_batch16_fe_inv_rows
+	mov rax, [rsp]
+	add rax, 31744
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 31744
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -1984
+	mov [rsp+16], rax
+	add rax, -1985
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rax, [rsp+16]
+	add rax, -160
+	shr rax, 63
+	cmp rax, 0
+	je .loop3
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp+47312]
+	call p127_1_adx_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop4
+.loop3:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	add rdx, -1
+	shr rdx, 4
+	mov rcx, [rsp+47312]
+	mov r8, [rsp]
+	mov rax, [rsp+16]
+	imul rax, rax, 16
+	add r8, rax
+	lea r8, [r8-256]
+	mov r9, [rsp+8]
+	mov rax, [rsp+16]
+	imul rax, rax, 16
+	add r9, rax
+	lea r9, [r9-256]
+	call p127_1_ifma_batch16_fe_inv_rows
+.loop4:
+	add rsp, 47320
+.frame13:
+	ret
+.end:
+ECGEN_END p127_1_ifma_fe_shared_batch_inv, 1, 176, 24, 0, 176, 1, 49, 1, 161, 1, 254, 1, 146, 1, 254, 1, 131, 1, 254, 1, 116, 1, 254, 1, 101, 1, 254, 1, 86, 1, 254, 1, 71, 1, 254, 1, 56, 1, 254, 1, 41, 1, 254, 1, 26, 1, 254, 1, 11, 1, 254, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[2], rsi: a[2], rdx: n
+ECGEN_EXPORT p127_1_ifma_fe_batch_inv, 3, 49536
+ECGEN_BEGIN p127_1_ifma_fe_batch_inv
+align 64
+p127_1_ifma_fe_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -160
+	shr rax, 63
+	cmp rax, 0
+	je .loop1
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop3
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p127_1_adx_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop4
+.loop3:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_adx_fe_shared_inv_pieces
+.loop4:
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_ifma_fe_shared_batch_inv
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_ifma_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; 8 times: r = a + b
 ; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
 ; rdi: r[16], rsi: a[16], rdx: b[16]
@@ -9294,11 +10642,11 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe_add
 align 64
 p127_1_ifma_batch8_fe_add:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1	;= a_1.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vmovdqu64 zmm4, [rsi]
 	vpermt2q zmm4, zmm3, zmm1
 	vmovdqu64 zmm1, [rdx+64]
@@ -9309,7 +10657,7 @@ p127_1_ifma_batch8_fe_add:
 	vpshrdq zmm1, zmm2, zmm4, 52	;= a_1.1
 	vpsrlq zmm3, zmm4, 40	;= a_1.2
 	;@ digits a_1 = a_1.0..2
-	vmovdqu64 zmm4, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm4, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm2, zmm2, zmm4
 	vpshrdq zmm6, zmm5, zmm0, 52	;= b_2.1
 	vpsrlq zmm0, zmm0, 40	;= b_2.2
@@ -9321,14 +10669,14 @@ p127_1_ifma_batch8_fe_add:
 	vpaddq zmm0, zmm3, zmm0	;= r_3.2
 	vpaddq zmm1, zmm1, zmm6	;= r_3.1
 	;@ columns r_3 = r_3.0..2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm5, zmm0, zmm3	;= t_4.2
 	vpsrlq zmm0, zmm0, 23
-	vpmadd52luq zmm2, zmm0, [rel p127_1_constants_4+256]	;= t_4.0
+	vpmadd52luq zmm2, zmm0, [rel p127_1_constants_8x_number1]	;= t_4.0
 	;@ columns t_4 = t_4.0 r_3.1 t_4.2
-	vmovdqu64 zmm0, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm1, zmm1, zmm0	;= t_5.1
-	vpaddq zmm5, zmm5, [rel p127_1_constants_4+384]	;= t_5.2
+	vpaddq zmm5, zmm5, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_5.2
 	vpaddq zmm0, zmm2, zmm0	;= t_5.0
 	;@ columns t_5 = t_5.0..2
 	vpsraq zmm2, zmm0, 52
@@ -9350,10 +10698,10 @@ p127_1_ifma_batch8_fe_add:
 	vpaddq zmm2, zmm5, zmm2	;= t_8.2
 	;@ digits t_8 = t_7.0 t_8.1..2
 	vpshrdq zmm1, zmm1, zmm2, 24
-	vmovdqu64 zmm2, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm3, zmm0
 	vpermt2q zmm3, zmm2, zmm1
-	vmovdqu64 zmm2, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm0, zmm2, zmm1
 	vmovdqu64 [rdi], zmm3
 	vmovdqu64 [rdi+64], zmm0
@@ -9371,11 +10719,11 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe_sub
 align 64
 p127_1_ifma_batch8_fe_sub:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1	;= a_1.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vmovdqu64 zmm4, [rsi]
 	vpermt2q zmm4, zmm3, zmm1
 	vmovdqu64 zmm1, [rdx+64]
@@ -9386,7 +10734,7 @@ p127_1_ifma_batch8_fe_sub:
 	vpshrdq zmm1, zmm2, zmm4, 52	;= a_1.1
 	vpsrlq zmm3, zmm4, 40	;= a_1.2
 	;@ digits a_1 = a_1.0..2
-	vmovdqu64 zmm4, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm4, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm2, zmm2, zmm4
 	vpshrdq zmm6, zmm5, zmm0, 52	;= b_2.1
 	vpsrlq zmm0, zmm0, 40	;= b_2.2
@@ -9398,19 +10746,19 @@ p127_1_ifma_batch8_fe_sub:
 	vpsubq zmm0, zmm3, zmm0	;= r_3.2
 	vpsubq zmm1, zmm1, zmm6	;= r_3.1
 	;@ columns r_3 = r_3.0..2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+576]
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_0x1ffffffffffffe]
 	vpaddq zmm2, zmm2, zmm3	;= t_4.0
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+640]	;= t_4.2
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfffffe]	;= t_4.2
 	vpaddq zmm1, zmm1, zmm3	;= t_4.1
 	;@ columns t_4 = t_4.0..2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm5, zmm0, zmm3	;= t_5.2
 	vpsrlq zmm0, zmm0, 23
-	vpmadd52luq zmm2, zmm0, [rel p127_1_constants_4+256]	;= t_5.0
+	vpmadd52luq zmm2, zmm0, [rel p127_1_constants_8x_number1]	;= t_5.0
 	;@ columns t_5 = t_5.0 t_4.1 t_5.2
-	vmovdqu64 zmm0, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm1, zmm1, zmm0	;= t_6.1
-	vpaddq zmm5, zmm5, [rel p127_1_constants_4+384]	;= t_6.2
+	vpaddq zmm5, zmm5, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_6.2
 	vpaddq zmm0, zmm2, zmm0	;= t_6.0
 	;@ columns t_6 = t_6.0..2
 	vpsrlq zmm2, zmm0, 52
@@ -9432,10 +10780,10 @@ p127_1_ifma_batch8_fe_sub:
 	vpaddq zmm2, zmm5, zmm2	;= t_9.2
 	;@ digits t_9 = t_8.0 t_9.1..2
 	vpshrdq zmm1, zmm1, zmm2, 24
-	vmovdqu64 zmm2, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm3, zmm0
 	vpermt2q zmm3, zmm2, zmm1
-	vmovdqu64 zmm2, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm0, zmm2, zmm1
 	vmovdqu64 [rdi], zmm3
 	vmovdqu64 [rdi+64], zmm0
@@ -9453,11 +10801,11 @@ ECGEN_BEGIN p127_1_ifma_batch16_fe_mul
 align 64
 p127_1_ifma_batch16_fe_mul:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1	;= a_1.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vmovdqu64 zmm4, [rsi]
 	vpermt2q zmm4, zmm3, zmm1
 	vmovdqu64 zmm1, [rdx+64]
@@ -9532,7 +10880,7 @@ p127_1_ifma_batch16_fe_mul:
 	vpmadd52luq zmm19, zmm8, zmm9
 	vpmadd52huq zmm20, zmm8, zmm9
 	vpsrlq zmm0, zmm15, 52
-	vmovdqu64 zmm1, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm1, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm10, zmm15, zmm1	;= r_5.0
 	vpmadd52huq zmm12, zmm15, zmm1
 	vpaddq zmm0, zmm16, zmm0
@@ -9546,15 +10894,15 @@ p127_1_ifma_batch16_fe_mul:
 	vpmadd52luq zmm18, zmm0, zmm1	;= r_6.1
 	vpmadd52huq zmm19, zmm0, zmm1	;= r_6.2
 	;@ columns r_6 = r_6.0..2
-	vmovdqu64 zmm0, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm1, zmm13, zmm0	;= t_7.2
 	vpsrlq zmm2, zmm13, 23
-	vmovdqu64 zmm3, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm4, zmm12, zmm3	;= t_9.1
-	vmovdqu64 zmm5, [rel p127_1_constants_4+256]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm10, zmm2, zmm5	;= t_7.0
 	;@ columns t_7 = t_7.0 r_5.1 t_7.2
-	vmovdqu64 zmm2, [rel p127_1_constants_4+384]
+	vmovdqu64 zmm2, [rel p127_1_constants_8x_0xffffffffff800001]
 	vpaddq zmm1, zmm1, zmm2	;= t_9.2
 	vpandq zmm6, zmm19, zmm0	;= t_8.2
 	vpsrlq zmm7, zmm19, 23
@@ -9577,7 +10925,7 @@ p127_1_ifma_batch16_fe_mul:
 	vpsrlq zmm6, zmm6, 63
 	vpaddq zmm7, zmm2, zmm7	;= t_12.2
 	;@ digits t_12 = t_10.0 t_12.1..2
-	vmovdqu64 zmm9, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm9, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm5, zmm6, zmm9	;= t_13.0
 	vpmadd52luq zmm4, zmm6, zmm9	;= t_13.1
 	vpsrlq zmm7, zmm7, 63
@@ -9604,10 +10952,10 @@ p127_1_ifma_batch16_fe_mul:
 	vpshrdq zmm0, zmm0, zmm1, 24
 	vpaddq zmm1, zmm2, zmm6	;= t_16.2
 	;@ digits t_16 = t_14.0 t_16.1..2
-	vmovdqu64 zmm2, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm6, zmm5
 	vpermt2q zmm6, zmm2, zmm0
-	vmovdqu64 zmm7, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm7, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm5, zmm7, zmm0
 	vpshrdq zmm0, zmm4, zmm1, 24
 	vmovdqu64 zmm1, zmm3
@@ -9631,11 +10979,11 @@ ECGEN_BEGIN p127_1_ifma_batch16_fe_sqr
 align 64
 p127_1_ifma_batch16_fe_sqr:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1	;= a_1.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vmovdqu64 zmm4, [rsi]
 	vpermt2q zmm4, zmm3, zmm1
 	vmovdqu64 zmm1, [rsi+192]
@@ -9690,7 +11038,7 @@ p127_1_ifma_batch16_fe_sqr:
 	vpmadd52luq zmm0, zmm6, zmm6
 	vpmadd52huq zmm1, zmm6, zmm6
 	vpsrlq zmm6, zmm5, 52
-	vmovdqu64 zmm10, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm10, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm4, zmm5, zmm10	;= r_3.0
 	vpmadd52huq zmm8, zmm5, zmm10
 	vpaddq zmm5, zmm11, zmm6
@@ -9704,15 +11052,15 @@ p127_1_ifma_batch16_fe_sqr:
 	vpmadd52luq zmm2, zmm1, zmm10	;= r_4.1
 	vpmadd52huq zmm0, zmm1, zmm10	;= r_4.2
 	;@ columns r_4 = r_4.0..2
-	vmovdqu64 zmm1, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm1, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm3, zmm9, zmm1	;= t_5.2
 	vpsrlq zmm5, zmm9, 23
-	vmovdqu64 zmm6, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm8, zmm8, zmm6	;= t_7.1
-	vmovdqu64 zmm9, [rel p127_1_constants_4+256]
+	vmovdqu64 zmm9, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm4, zmm5, zmm9	;= t_5.0
 	;@ columns t_5 = t_5.0 r_3.1 t_5.2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+384]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_0xffffffffff800001]
 	vpaddq zmm3, zmm3, zmm5	;= t_7.2
 	vpandq zmm10, zmm0, zmm1	;= t_6.2
 	vpsrlq zmm0, zmm0, 23
@@ -9735,7 +11083,7 @@ p127_1_ifma_batch16_fe_sqr:
 	vpsrlq zmm5, zmm5, 63
 	vpaddq zmm7, zmm0, zmm7	;= t_10.2
 	;@ digits t_10 = t_8.0 t_10.1..2
-	vmovdqu64 zmm9, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm9, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm4, zmm5, zmm9	;= t_11.0
 	vpmadd52luq zmm8, zmm5, zmm9	;= t_11.1
 	vpsrlq zmm7, zmm7, 63
@@ -9762,10 +11110,10 @@ p127_1_ifma_batch16_fe_sqr:
 	vpshrdq zmm1, zmm1, zmm3, 24
 	vpaddq zmm0, zmm0, zmm5	;= t_14.2
 	;@ digits t_14 = t_12.0 t_14.1..2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm5, zmm4
 	vpermt2q zmm5, zmm3, zmm1
-	vmovdqu64 zmm7, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm7, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm4, zmm7, zmm1
 	vpshrdq zmm0, zmm2, zmm0, 24
 	vmovdqu64 zmm1, zmm6
@@ -9789,11 +11137,11 @@ ECGEN_BEGIN p127_1_ifma_batch16_fe_scale
 align 64
 p127_1_ifma_batch16_fe_scale:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1	;= a_2.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vmovdqu64 zmm4, [rsi]
 	vpermt2q zmm4, zmm3, zmm1
 	vpbroadcastq zmm1, [rdx]	;= c_1.0
@@ -9857,7 +11205,7 @@ p127_1_ifma_batch16_fe_scale:
 	vpmadd52luq zmm16, zmm0, zmm1
 	vpmadd52huq zmm17, zmm0, zmm1
 	vpsrlq zmm0, zmm11, 52
-	vmovdqu64 zmm1, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm1, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm7, zmm11, zmm1	;= r_4.0
 	vpmadd52huq zmm9, zmm11, zmm1
 	vpaddq zmm0, zmm12, zmm0
@@ -9871,15 +11219,15 @@ p127_1_ifma_batch16_fe_scale:
 	vpmadd52luq zmm15, zmm0, zmm1	;= r_5.1
 	vpmadd52huq zmm16, zmm0, zmm1	;= r_5.2
 	;@ columns r_5 = r_5.0..2
-	vmovdqu64 zmm0, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm1, zmm10, zmm0	;= t_6.2
 	vpsrlq zmm2, zmm10, 23
-	vmovdqu64 zmm3, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm4, zmm9, zmm3	;= t_8.1
-	vmovdqu64 zmm5, [rel p127_1_constants_4+256]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm7, zmm2, zmm5	;= t_6.0
 	;@ columns t_6 = t_6.0 r_4.1 t_6.2
-	vmovdqu64 zmm2, [rel p127_1_constants_4+384]
+	vmovdqu64 zmm2, [rel p127_1_constants_8x_0xffffffffff800001]
 	vpaddq zmm1, zmm1, zmm2	;= t_8.2
 	vpandq zmm6, zmm16, zmm0	;= t_7.2
 	vpsrlq zmm8, zmm16, 23
@@ -9902,7 +11250,7 @@ p127_1_ifma_batch16_fe_scale:
 	vpsrlq zmm6, zmm6, 63
 	vpaddq zmm7, zmm2, zmm7	;= t_11.2
 	;@ digits t_11 = t_9.0 t_11.1..2
-	vmovdqu64 zmm8, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm5, zmm6, zmm8	;= t_12.0
 	vpmadd52luq zmm4, zmm6, zmm8	;= t_12.1
 	vpmadd52luq zmm1, zmm6, zmm0	;= t_12.2
@@ -9929,17 +11277,17 @@ p127_1_ifma_batch16_fe_scale:
 	vpsllq zmm1, zmm4, 12
 	vpaddq zmm2, zmm2, zmm6	;= t_15.2
 	;@ digits t_15 = t_13.0 t_15.1..2
-	vmovdqu64 zmm4, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm4, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm6, zmm5
 	vpermt2q zmm6, zmm4, zmm0
-	vmovdqu64 zmm7, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm7, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm5, zmm7, zmm0
 	vpshrdq zmm0, zmm1, zmm2, 24
 	vmovdqu64 zmm1, zmm3
 	vpermt2q zmm1, zmm4, zmm0
 	vpermt2q zmm3, zmm7, zmm0
-	vmovdqu64 [rdi], zmm6
 	vmovdqu64 [rdi+64], zmm5
+	vmovdqu64 [rdi], zmm6
 	vmovdqu64 [rdi+128], zmm1
 	vmovdqu64 [rdi+192], zmm3
 	vzeroupper
@@ -9960,11 +11308,11 @@ p127_1_ifma_batch64_fe_dot:
 .frame1:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm1, [rdi+64]
 	vmovdqu64 zmm2, [rdi]
 	vpermt2q zmm2, zmm0, zmm1	;= sums_1.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vmovdqu64 zmm4, [rdi]
 	vpermt2q zmm4, zmm3, zmm1
 	vmovdqu64 zmm1, [rsi+960]
@@ -9990,7 +11338,7 @@ p127_1_ifma_batch64_fe_dot:
 	vpshrdq zmm1, zmm2, zmm4, 52	;= sums_1.1
 	vpsrlq zmm4, zmm4, 40	;= sums_1.2
 	;@ digits sums_1 = sums_1.0..2
-	vmovdqu64 zmm13, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm13, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm2, zmm2, zmm13
 	vpshrdq zmm14, zmm5, zmm6, 52	;= a7_2.1
 	vpsrlq zmm6, zmm6, 40	;= a7_2.2
@@ -10268,7 +11616,7 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq zmm0, zmm19, zmm4
 	vpaddq zmm1, zmm8, zmm9
 	vpsrlq zmm3, zmm1, 52
-	vmovdqu64 zmm4, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm4, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm7, zmm1, zmm4	;= r_18.0
 	vpmadd52huq zmm6, zmm1, zmm4
 	vpaddq zmm1, zmm2, zmm3
@@ -10279,14 +11627,14 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq zmm2, zmm6, [rax+64]	;= r_19.1
 	vpaddq zmm0, zmm0, [rax]	;= r_19.2
 	;@ columns r_19 = r_19.0..2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm4, zmm0, zmm3	;= t_20.2
 	vpsrlq zmm0, zmm0, 23
-	vmovdqu64 zmm5, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm2, zmm2, zmm5	;= t_21.1
-	vpmadd52luq zmm1, zmm0, [rel p127_1_constants_4+256]	;= t_20.0
+	vpmadd52luq zmm1, zmm0, [rel p127_1_constants_8x_number1]	;= t_20.0
 	;@ columns t_20 = t_20.0 r_19.1 t_20.2
-	vpaddq zmm0, zmm4, [rel p127_1_constants_4+384]	;= t_21.2
+	vpaddq zmm0, zmm4, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_21.2
 	vpaddq zmm1, zmm1, zmm5	;= t_21.0
 	;@ columns t_21 = t_21.0..2
 	vpsraq zmm4, zmm1, 52
@@ -10295,7 +11643,7 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq zmm4, zmm0, zmm4	;= t_22.2
 	;@ digits t_22 = t_21.0 t_22.1..2
 	vpsrlq zmm4, zmm4, 63
-	vmovdqu64 zmm5, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm1, zmm4, zmm5	;= t_23.0
 	vpmadd52luq zmm2, zmm4, zmm5	;= t_23.1
 	vpmadd52luq zmm0, zmm4, zmm3	;= t_23.2
@@ -10309,10 +11657,10 @@ p127_1_ifma_batch64_fe_dot:
 	vpaddq zmm0, zmm0, zmm3	;= t_24.2
 	;@ digits t_24 = t_23.0 t_24.1..2
 	vpshrdq zmm0, zmm2, zmm0, 24
-	vmovdqu64 zmm2, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm3, zmm1
 	vpermt2q zmm3, zmm2, zmm0
-	vmovdqu64 zmm2, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm1, zmm2, zmm0
 	vmovdqu64 [rdi], zmm3
 	vmovdqu64 [rdi+64], zmm1
@@ -10323,635 +11671,2079 @@ p127_1_ifma_batch64_fe_dot:
 .end:
 ECGEN_END p127_1_ifma_batch64_fe_dot, 1, 11, 2, 0, 11, 1, 79, 0
 
-; saved = running, and running *= a unless a = 0
+; running = a
 ; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: running[48], rsi: saved[48], rdx: a[32]
-; Word multiplications: 400
-ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_up, 3, 8
-ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_up
+; rdi: running[96], rsi: a[64]
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_enter, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_enter
 align 64
-p127_1_ifma_batch16_fe_inv_up:
+p127_1_ifma_batch16_fe2_inv_enter:
 	endbr64
-	vmovdqu64 zmm0, [rdi]
-	vmovdqu64 zmm1, zmm0
-	vmovdqu64 zmm2, [rdi+64]
-	vmovdqu64 zmm3, [rdi+128]
-	vmovdqu64 zmm4, zmm3
-	vmovdqu64 zmm5, [rel p127_1_constants_4+0]
-	vmovdqu64 zmm6, [rdx+64]
-	vmovdqu64 zmm7, [rdx]
-	vpermt2q zmm7, zmm5, zmm6	;= a_3.0
-	vmovdqu64 zmm8, [rel p127_1_constants_4+64]
-	vmovdqu64 zmm9, [rdx]
-	vpermt2q zmm9, zmm8, zmm6
-	vmovdqu64 zmm6, [rel p127_1_constants_4+192]
-	vpandq zmm10, zmm3, zmm6	;= next_1.2
-	vpsrlq zmm3, zmm3, 23
-	vmovdqu64 zmm11, [rdi+192]
-	vmovdqu64 zmm12, zmm11
-	vmovdqu64 zmm13, [rdi+256]
-	vmovdqu64 zmm14, [rdi+320]
-	vmovdqu64 zmm15, zmm14
-	vmovdqu64 zmm16, [rdx+192]
-	vmovdqu64 zmm17, [rdx+128]
-	vpermt2q zmm17, zmm5, zmm16	;= a_4.0
-	vmovdqu64 zmm5, [rdx+128]
-	vpermt2q zmm5, zmm8, zmm16
-	vmovdqu64 zmm8, [rel p127_1_constants_4+256]
-	vpmadd52luq zmm0, zmm3, zmm8	;= next_1.0
-	;@ columns next_1 = next_1.0 arg0.1 next_1.2
-	vpandq zmm3, zmm14, zmm6	;= next_2.2
-	vpsrlq zmm14, zmm14, 23
-	vmovdqu64 zmm16, [rel p127_1_constants_4+128]
-	vpandq zmm18, zmm7, zmm16
-	vmovdqu64 [rsi+320], zmm15
-	vpmadd52luq zmm11, zmm14, zmm8	;= next_2.0
-	;@ columns next_2 = next_2.0 arg0.4 next_2.2
-	vpshrdq zmm14, zmm7, zmm9, 52	;= a_3.1
-	vpsrlq zmm9, zmm9, 40	;= a_3.2
-	;@ digits a_3 = a_3.0..2
-	vmovdqu64 [rsi], zmm1
-	vmovdqu64 [rsi+128], zmm4
-	vmovdqu64 zmm1, [rel p127_1_constants_4+320]
-	vpaddq zmm4, zmm18, zmm1	;= t_5.0
-	vpsrlq zmm15, zmm0, 52
-	vpandq zmm18, zmm14, zmm16
-	vmovdqu64 zmm19, [rel p127_1_constants_4+384]
-	vpaddq zmm20, zmm9, zmm19	;= t_5.2
-	vpshrdq zmm21, zmm17, zmm5, 52	;= a_4.1
-	vpsrlq zmm5, zmm5, 40	;= a_4.2
-	;@ digits a_4 = a_4.0..2
-	vpsraq zmm22, zmm4, 52
-	vpaddq zmm15, zmm15, [rdi+64]	;= next_7.1
-	vmovdqu64 [rsi+192], zmm12
-	vpandq zmm12, zmm17, zmm16
-	vpaddq zmm18, zmm18, zmm1	;= t_5.1
-	;@ columns t_5 = t_5.0..2
-	vpandq zmm23, zmm21, zmm16
-	vpaddq zmm19, zmm5, zmm19	;= t_6.2
-	vpsrlq zmm24, zmm11, 52
-	vmovdqu64 [rsi+64], zmm2
-	vpsrlq zmm2, zmm15, 52
-	vpaddq zmm12, zmm12, zmm1	;= t_6.0
-	vpaddq zmm22, zmm18, zmm22	;= t_8.1
-	vpaddq zmm1, zmm23, zmm1	;= t_6.1
-	;@ columns t_6 = t_6.0..2
-	vpaddq zmm23, zmm24, [rdi+256]	;= next_9.1
-	vpaddq zmm2, zmm10, zmm2	;= next_7.2
-	;@ digits next_7 = next_1.0 next_7.1..2
-	vpsraq zmm10, zmm12, 52
-	vpsraq zmm22, zmm22, 52
-	vmovdqu64 [rsi+256], zmm13
-	vpsrlq zmm13, zmm23, 52
-	vpaddq zmm10, zmm1, zmm10	;= t_10.1
-	vpaddq zmm22, zmm20, zmm22	;= t_8.2
-	;@ digits t_8 = t_5.0 t_8.1..2
-	vpaddq zmm3, zmm3, zmm13	;= next_9.2
-	;@ digits next_9 = next_2.0 next_9.1..2
-	vpsraq zmm10, zmm10, 52
-	vpsrlq zmm13, zmm22, 63
-	vpaddq zmm10, zmm19, zmm10	;= t_10.2
-	;@ digits t_10 = t_6.0 t_10.1..2
-	vpmadd52luq zmm4, zmm13, zmm16	;= t_11.0
-	vpmadd52luq zmm18, zmm13, zmm16	;= t_11.1
-	vpmadd52luq zmm20, zmm13, zmm6	;= t_11.2
-	;@ columns t_11 = t_11.0..2
-	vpsrlq zmm10, zmm10, 63
-	vpmadd52luq zmm12, zmm10, zmm16	;= t_13.0
-	vpmadd52luq zmm1, zmm10, zmm16	;= t_13.1
-	vmovdqu64 zmm13, [rel p127_1_constants_4+768]
-	vpaddq zmm4, zmm4, zmm13	;= t_12.0
-	;@ columns t_12 = t_12.0 t_11.1..2
-	vpmadd52luq zmm19, zmm10, zmm6	;= t_13.2
-	;@ columns t_13 = t_13.0..2
-	vpsraq zmm4, zmm4, 52
-	vpaddq zmm6, zmm12, zmm13	;= t_14.0
-	;@ columns t_14 = t_14.0 t_13.1..2
-	vpaddq zmm4, zmm18, zmm4	;= t_15.1
-	vpsraq zmm6, zmm6, 52
-	vpsraq zmm4, zmm4, 52
-	vpaddq zmm1, zmm1, zmm6	;= t_16.1
-	vpaddq zmm4, zmm20, zmm4	;= t_15.2
-	;@ digits t_15 = t_12.0 t_15.1..2
-	vpsraq zmm1, zmm1, 52
-	vpsraq zmm4, zmm4, 63
-	vpaddq zmm1, zmm19, zmm1	;= t_16.2
-	;@ digits t_16 = t_14.0 t_16.1..2
-	vpternlogq zmm7, zmm4, zmm8, 184	;= t_17.0
-	vmovdqu64 zmm6, [rel p127_1_constants_4+832]
-	vpternlogq zmm14, zmm4, zmm6, 184	;= t_17.1
-	vpternlogq zmm9, zmm4, zmm6, 184	;= t_17.2
-	;@ digits t_17 = t_17.0..2
-	vpsraq zmm1, zmm1, 63
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
+	vmovdqu64 zmm1, [rsi+64]
+	vmovdqu64 zmm2, [rsi]
+	vpermt2q zmm2, zmm0, zmm1
+	vmovdqu64 zmm3, [rsi+192]
+	vmovdqu64 zmm4, [rsi+128]
+	vpermt2q zmm4, zmm0, zmm3
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
+	vmovdqu64 zmm6, [rsi]
+	vpermt2q zmm6, zmm5, zmm1
+	vmovdqu64 zmm1, [rsi+128]
+	vpermt2q zmm1, zmm5, zmm3
+	vmovdqu64 zmm3, [rsi+320]
+	vmovdqu64 zmm7, [rsi+256]
+	vpermt2q zmm7, zmm0, zmm3
+	vmovdqu64 zmm8, [rsi+448]
+	vmovdqu64 zmm9, [rsi+384]
+	vpermt2q zmm9, zmm0, zmm8
+	vmovdqu64 zmm0, [rsi+256]
+	vpermt2q zmm0, zmm5, zmm3
+	vmovdqu64 zmm3, [rsi+384]
+	vpermt2q zmm3, zmm5, zmm8
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm8, zmm2
+	vpermt2q zmm8, zmm5, zmm4	;= a_re_1.0
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
+	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
-	vpmadd52luq zmm4, zmm0, zmm7
-	vmovdqu64 zmm10, zmm6
-	vpmadd52luq zmm10, zmm0, zmm14
-	vmovdqu64 zmm12, zmm6
-	vpmadd52luq zmm12, zmm0, zmm9
-	vmovdqu64 zmm13, zmm6
-	vpmadd52huq zmm13, zmm0, zmm9
-	vpternlogq zmm17, zmm1, zmm8, 184	;= t_18.0
-	vpternlogq zmm21, zmm1, zmm6, 184	;= t_18.1
-	vmovdqu64 zmm8, zmm6
-	vpmadd52huq zmm8, zmm15, zmm9
-	vpternlogq zmm5, zmm1, zmm6, 184	;= t_18.2
-	;@ digits t_18 = t_18.0..2
-	vmovdqu64 zmm1, zmm6
-	vpmadd52luq zmm1, zmm11, zmm17
-	vmovdqu64 zmm16, zmm6
-	vpmadd52luq zmm16, zmm11, zmm21
-	vpmadd52huq zmm10, zmm0, zmm7
-	vmovdqu64 zmm18, zmm6
-	vpmadd52luq zmm18, zmm11, zmm5
-	vpmadd52huq zmm12, zmm0, zmm14
-	vpmadd52luq zmm13, zmm15, zmm9
-	vpmadd52luq zmm8, zmm2, zmm9
-	vmovdqu64 zmm0, zmm6
-	vpmadd52huq zmm0, zmm11, zmm5
-	vpmadd52huq zmm16, zmm11, zmm17
-	vpmadd52huq zmm6, zmm23, zmm5
-	vpmadd52luq zmm10, zmm15, zmm7
-	vpmadd52huq zmm18, zmm11, zmm21
-	vpmadd52luq zmm12, zmm15, zmm14
-	vpmadd52huq zmm13, zmm15, zmm14
-	vpmadd52huq zmm8, zmm2, zmm14
-	vpmadd52luq zmm0, zmm23, zmm5
-	vpmadd52luq zmm16, zmm23, zmm17
-	vpmadd52luq zmm6, zmm3, zmm5
-	vpmadd52luq zmm18, zmm23, zmm21
-	vpmadd52huq zmm12, zmm15, zmm7
-	vpmadd52luq zmm13, zmm2, zmm14
-	vpmadd52huq zmm0, zmm23, zmm21
-	vpmadd52huq zmm6, zmm3, zmm21
-	vpmadd52huq zmm18, zmm23, zmm17
-	vpmadd52luq zmm12, zmm2, zmm7
-	vpmadd52huq zmm13, zmm2, zmm7
-	vpmadd52luq zmm0, zmm3, zmm21
-	vpmadd52luq zmm18, zmm3, zmm17
-	vpsrlq zmm2, zmm13, 52
-	vmovdqu64 zmm5, [rel p127_1_constants_4+704]
-	vpmadd52luq zmm4, zmm13, zmm5	;= next_19.0
-	vpmadd52huq zmm10, zmm13, zmm5
-	vpmadd52huq zmm0, zmm3, zmm17
-	vpaddq zmm2, zmm8, zmm2
-	vpmadd52luq zmm10, zmm2, zmm5	;= next_19.1
-	vpmadd52huq zmm12, zmm2, zmm5	;= next_19.2
-	;@ columns next_19 = next_19.0..2
-	vmovdqu64 [rdi], zmm4
-	vpsrlq zmm2, zmm0, 52
-	vpmadd52luq zmm1, zmm0, zmm5	;= next_20.0
-	vpmadd52huq zmm16, zmm0, zmm5
-	vpaddq zmm0, zmm6, zmm2
-	vmovdqu64 [rdi+64], zmm10
-	vmovdqu64 [rdi+128], zmm12
-	vpmadd52luq zmm16, zmm0, zmm5	;= next_20.1
-	vpmadd52huq zmm18, zmm0, zmm5	;= next_20.2
-	;@ columns next_20 = next_20.0..2
-	vmovdqu64 [rdi+192], zmm1
-	vmovdqu64 [rdi+256], zmm16
-	vmovdqu64 [rdi+320], zmm18
+	vpermt2q zmm4, zmm5, zmm1	;= a_im_2.0
+	vpermt2q zmm6, zmm10, zmm1
+	vmovdqu64 zmm1, zmm7
+	vpermt2q zmm1, zmm5, zmm9	;= a_re_3.0
+	vpermt2q zmm7, zmm10, zmm9
+	vmovdqu64 zmm9, zmm0
+	vpermt2q zmm9, zmm5, zmm3	;= a_im_4.0
+	vpermt2q zmm0, zmm10, zmm3
+	vpshrdq zmm3, zmm8, zmm2, 52	;= a_re_1.1
+	vpsrlq zmm2, zmm2, 40	;= a_re_1.2
+	;@ digits a_re_1 = a_re_1.0..2
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_low52_ones]
+	vpandq zmm8, zmm8, zmm5
+	vpshrdq zmm10, zmm4, zmm6, 52	;= a_im_2.1
+	vpsrlq zmm6, zmm6, 40	;= a_im_2.2
+	;@ digits a_im_2 = a_im_2.0..2
+	vpandq zmm4, zmm4, zmm5
+	vpandq zmm3, zmm3, zmm5
+	vmovdqu64 [rdi], zmm8
+	vmovdqu64 [rdi+128], zmm2
+	vpshrdq zmm2, zmm1, zmm7, 52	;= a_re_3.1
+	vpandq zmm8, zmm10, zmm5
+	vmovdqu64 [rdi+192], zmm4
+	vpsrlq zmm4, zmm7, 40	;= a_re_3.2
+	;@ digits a_re_3 = a_re_3.0..2
+	vpandq zmm1, zmm1, zmm5
+	vmovdqu64 [rdi+64], zmm3
+	vpandq zmm2, zmm2, zmm5
+	vmovdqu64 [rdi+320], zmm6
+	vpshrdq zmm3, zmm9, zmm0, 52	;= a_im_4.1
+	vmovdqu64 [rdi+512], zmm4
+	vmovdqu64 [rdi+256], zmm8
+	vmovdqu64 [rdi+384], zmm1
+	vpsrlq zmm0, zmm0, 40	;= a_im_4.2
+	;@ digits a_im_4 = a_im_4.0..2
+	vmovdqu64 [rdi+448], zmm2
+	vpandq zmm1, zmm9, zmm5
+	vpandq zmm2, zmm3, zmm5
+	vmovdqu64 [rdi+704], zmm0
+	vmovdqu64 [rdi+576], zmm1
+	vmovdqu64 [rdi+640], zmm2
 	vzeroupper
 	ret
 .end:
-ECGEN_END p127_1_ifma_batch16_fe_inv_up, 1, 4, 0, 0
+ECGEN_END p127_1_ifma_batch16_fe2_inv_enter, 1, 4, 0, 0
 
-; r = running*saved, and running *= a, unless a = 0, for which r = 0
+; saved = running, and running *= a unless a = 0
 ; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: r[32], rsi: running[48], rdx: saved[48], rcx: a[32]
-; Word multiplications: 816
-ECGEN_EXPORT p127_1_ifma_batch16_fe_inv_down, 4, 384
-ECGEN_BEGIN p127_1_ifma_batch16_fe_inv_down
+; rdi: running[96], rsi: saved[96], rdx: a[64]
+; Word multiplications: 1360
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_up, 3, 1280
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_up
 align 64
-p127_1_ifma_batch16_fe_inv_down:
+p127_1_ifma_batch16_fe2_inv_up:
 	endbr64
-	sub rsp, 376
+	sub rsp, 1272
 .frame1:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
-	vmovdqu64 zmm1, [rcx+64]
-	vmovdqu64 zmm2, [rcx]
-	vpermt2q zmm2, zmm0, zmm1	;= a_3.0
-	vmovdqu64 zmm3, [rel p127_1_constants_4+64]
-	vmovdqu64 zmm4, [rcx]
-	vpermt2q zmm4, zmm3, zmm1
-	vmovdqu64 zmm1, [rsi+128]
-	vmovdqu64 zmm5, [rel p127_1_constants_4+192]
-	vpandq zmm6, zmm1, zmm5	;= next_1.2
-	vmovdqu64 zmm7, [rsi+320]
-	vpandq zmm8, zmm7, zmm5	;= next_2.2
-	vpsrlq zmm1, zmm1, 23
-	vmovdqu64 zmm9, [rcx+192]
-	vmovdqu64 zmm10, [rcx+128]
-	vpermt2q zmm10, zmm0, zmm9	;= a_6.0
-	vmovdqu64 zmm0, [rdx+128]
-	vpandq zmm11, zmm0, zmm5	;= t_4.2
-	vmovdqu64 zmm12, [rdx+320]
-	vpandq zmm13, zmm12, zmm5	;= t_5.2
-	vmovdqu64 zmm14, [rcx+128]
-	vpermt2q zmm14, zmm3, zmm9
-	vpsrlq zmm3, zmm7, 23
-	vmovdqu64 zmm7, [rel p127_1_constants_4+256]
-	vmovdqu64 zmm9, [rsi]
-	vpmadd52luq zmm9, zmm1, zmm7	;= next_1.0
-	;@ columns next_1 = next_1.0 arg1.1 next_1.2
-	vpsrlq zmm0, zmm0, 23
-	vpsrlq zmm1, zmm12, 23
-	vmovdqu64 zmm12, [rsi+192]
-	vpmadd52luq zmm12, zmm3, zmm7	;= next_2.0
-	;@ columns next_2 = next_2.0 arg1.4 next_2.2
-	vpshrdq zmm3, zmm2, zmm4, 52	;= a_3.1
-	vpsrlq zmm4, zmm4, 40	;= a_3.2
-	;@ digits a_3 = a_3.0..2
-	vmovdqu64 zmm15, [rel p127_1_constants_4+128]
-	vpandq zmm16, zmm2, zmm15
-	vmovdqu64 zmm17, [rdx]
-	vpmadd52luq zmm17, zmm0, zmm7	;= t_4.0
-	;@ columns t_4 = t_4.0 arg2.1 t_4.2
-	vpandq zmm0, zmm10, zmm15
-	vmovdqu64 zmm18, [rdx+192]
-	vpmadd52luq zmm18, zmm1, zmm7	;= t_5.0
-	;@ columns t_5 = t_5.0 arg2.4 t_5.2
-	vpandq zmm1, zmm3, zmm15
-	vmovdqu64 zmm19, [rel p127_1_constants_4+320]
-	vpaddq zmm16, zmm16, zmm19	;= t_7.0
-	vmovdqu64 zmm20, [rel p127_1_constants_4+384]
-	vpaddq zmm21, zmm4, zmm20	;= t_7.2
-	vpsrlq zmm22, zmm9, 52
-	vpshrdq zmm23, zmm10, zmm14, 52	;= a_6.1
-	vpsrlq zmm14, zmm14, 40	;= a_6.2
-	;@ digits a_6 = a_6.0..2
-	vpaddq zmm0, zmm0, zmm19	;= t_8.0
-	vpaddq zmm1, zmm1, zmm19	;= t_7.1
-	;@ columns t_7 = t_7.0..2
-	vpsraq zmm24, zmm16, 52
-	vpaddq zmm22, zmm22, [rsi+64]	;= next_9.1
-	vpsrlq zmm25, zmm12, 52
-	vpandq zmm26, zmm23, zmm15
-	vpaddq zmm27, zmm14, zmm20	;= t_8.2
-	vpaddq zmm24, zmm1, zmm24	;= t_10.1
-	vpaddq zmm25, zmm25, [rsi+256]	;= next_11.1
-	vpsrlq zmm28, zmm22, 52
-	vpaddq zmm26, zmm26, zmm19	;= t_8.1
-	;@ columns t_8 = t_8.0..2
-	vpsraq zmm29, zmm0, 52
-	vpsraq zmm24, zmm24, 52
-	vpsrlq zmm30, zmm25, 52
-	vpxorq zmm31, zmm31, zmm31
-	vpmadd52luq zmm31, zmm9, zmm17
-	vpaddq zmm6, zmm6, zmm28	;= next_9.2
-	;@ digits next_9 = next_1.0 next_9.1..2
-	vpaddq zmm28, zmm26, zmm29	;= t_12.1
-	vpaddq zmm24, zmm21, zmm24	;= t_10.2
-	;@ digits t_10 = t_7.0 t_10.1..2
-	vpaddq zmm8, zmm8, zmm30	;= next_11.2
-	;@ digits next_11 = next_2.0 next_11.1..2
+	vmovdqu64 zmm0, [rdi]
+	vmovdqu64 zmm1, [rdi+64]
+	vmovdqu64 zmm2, [rdi+128]
+	vmovdqu64 zmm3, zmm2
+	vmovdqu64 zmm4, [rdi+192]
+	vmovdqu64 zmm5, [rdi+256]
+	vmovdqu64 zmm6, [rdi+320]
+	vmovdqu64 zmm7, zmm6
+	vmovdqu64 zmm8, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
+	vmovdqu64 zmm9, [rdx+64]
+	vmovdqu64 zmm10, [rdx]
+	vpermt2q zmm10, zmm8, zmm9
+	vmovdqu64 zmm11, [rdx+192]
+	vmovdqu64 zmm12, [rdx+128]
+	vpermt2q zmm12, zmm8, zmm11
+	vmovdqu64 zmm13, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
+	vmovdqu64 zmm14, [rdx]
+	vpermt2q zmm14, zmm13, zmm9
+	vmovdqu64 zmm9, [rdx+128]
+	vpermt2q zmm9, zmm13, zmm11
+	vmovdqu64 zmm11, [rel p127_1_constants_8x_low23_ones]
+	vpandq zmm15, zmm2, zmm11	;= next_re_1.2
+	vpandq zmm16, zmm6, zmm11	;= next_re_2.2
+	vpsrlq zmm2, zmm2, 23
+	vpsrlq zmm6, zmm6, 23
+	vmovdqu64 zmm17, [rdi+384]
+	vmovdqu64 zmm18, [rdi+448]
+	vmovdqu64 zmm19, [rdi+512]
+	vmovdqu64 zmm20, [rdi+576]
+	vmovdqu64 zmm21, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm22, [rdi]
+	vpmadd52luq zmm22, zmm2, zmm21	;= next_re_1.0
+	;@ columns next_re_1 = next_re_1.0 arg0.1 next_re_1.2
+	vmovdqu64 zmm2, [rdi+192]
+	vpmadd52luq zmm2, zmm6, zmm21	;= next_re_2.0
+	;@ columns next_re_2 = next_re_2.0 arg0.4 next_re_2.2
+	vmovdqu64 zmm6, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm23, zmm10
+	vpermt2q zmm23, zmm6, zmm12	;= a_re_3.0
+	vmovdqu64 zmm24, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
+	vpermt2q zmm10, zmm24, zmm12
+	vmovdqu64 zmm12, zmm14
+	vpermt2q zmm12, zmm6, zmm9	;= a_im_4.0
+	vpermt2q zmm14, zmm24, zmm9
+	vmovdqu64 [rsi+128], zmm3
+	vmovdqu64 [rsi], zmm0
+	vmovdqu64 [rsi+192], zmm4
+	vpsrlq zmm0, zmm2, 52
+	vpshrdq zmm3, zmm23, zmm10, 52	;= a_re_3.1
+	vpsrlq zmm4, zmm10, 40	;= a_re_3.2
+	;@ digits a_re_3 = a_re_3.0..2
+	vmovdqu64 zmm9, [rel p127_1_constants_8x_low52_ones]
+	vpandq zmm10, zmm23, zmm9
+	vpaddq zmm0, zmm0, [rdi+256]	;= next_re_7.1
+	vpshrdq zmm25, zmm12, zmm14, 52	;= a_im_4.1
+	vpsrlq zmm14, zmm14, 40	;= a_im_4.2
+	;@ digits a_im_4 = a_im_4.0..2
+	vpandq zmm26, zmm12, zmm9
+	vpandq zmm27, zmm3, zmm9
+	vmovdqu64 zmm28, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm10, zmm10, zmm28	;= t_5.0
+	vmovdqu64 zmm29, [rel p127_1_constants_8x_0xffffffffff800001]
+	vpaddq zmm30, zmm4, zmm29	;= t_5.2
+	vpandq zmm31, zmm25, zmm9
+	vpaddq zmm26, zmm26, zmm28	;= t_6.0
+	vmovdqu64 [rax], zmm2	; next_re_2.0
+	vpaddq zmm2, zmm14, zmm29	;= t_6.2
+	vpaddq zmm27, zmm27, zmm28	;= t_5.1
+	;@ columns t_5 = t_5.0..2
+	vpsraq zmm29, zmm10, 52
+	vmovdqu64 [rax+64], zmm22	; next_re_1.0
+	vpsrlq zmm22, zmm22, 52
+	vmovdqu64 [rax+128], zmm14	; a_im_4.2
+	vmovdqu64 zmm14, [rdi+640]
+	vpaddq zmm31, zmm31, zmm28	;= t_6.1
+	;@ columns t_6 = t_6.0..2
+	vpsraq zmm28, zmm26, 52
+	vmovdqu64 [rax+192], zmm0	; next_re_7.1
+	vpsrlq zmm0, zmm0, 52
+	vmovdqu64 [rax+256], zmm25	; a_im_4.1
+	vmovdqu64 zmm25, [rdi+704]
+	vpaddq zmm29, zmm27, zmm29	;= t_8.1
+	vpaddq zmm22, zmm22, [rdi+64]	;= next_re_9.1
+	vpaddq zmm28, zmm31, zmm28	;= t_10.1
+	vpaddq zmm0, zmm16, zmm0	;= next_re_7.2
+	;@ digits next_re_7 = next_re_2.0 next_re_7.1..2
+	vpsraq zmm16, zmm29, 52
+	vmovdqu64 [rsi+64], zmm1
+	vpsrlq zmm1, zmm22, 52
+	vpandq zmm29, zmm11, [rdi+512]	;= next_re_13.2
 	vpsraq zmm28, zmm28, 52
-	vpsrlq zmm24, zmm24, 63
-	vpsrlq zmm29, zmm17, 52
-	vpaddq zmm28, zmm27, zmm28	;= t_12.2
-	;@ digits t_12 = t_8.0 t_12.1..2
-	vpsrlq zmm30, zmm18, 52
-	vpmadd52luq zmm16, zmm24, zmm15	;= t_13.0
-	vpmadd52luq zmm1, zmm24, zmm15	;= t_13.1
-	vpaddq zmm29, zmm29, [rdx+64]	;= t_16.1
-	vpmadd52luq zmm21, zmm24, zmm5	;= t_13.2
-	;@ columns t_13 = t_13.0..2
-	vpsrlq zmm24, zmm28, 63
-	vpaddq zmm28, zmm30, [rdx+256]	;= t_17.1
-	vpxorq zmm30, zmm30, zmm30
-	vpmadd52luq zmm30, zmm12, zmm18
-	vpsrlq zmm20, zmm29, 52
-	vpxorq zmm19, zmm19, zmm19
-	vpmadd52luq zmm19, zmm9, zmm29
-	vpmadd52luq zmm0, zmm24, zmm15	;= t_15.0
-	vpmadd52luq zmm26, zmm24, zmm15	;= t_15.1
-	vpsrlq zmm15, zmm28, 52
-	vmovdqu64 [rax], zmm30
-	vmovdqu64 zmm30, [rel p127_1_constants_4+768]
-	vpaddq zmm16, zmm16, zmm30	;= t_14.0
-	;@ columns t_14 = t_14.0 t_13.1..2
-	vpmadd52luq zmm27, zmm24, zmm5	;= t_15.2
+	vpaddq zmm16, zmm30, zmm16	;= t_8.2
+	;@ digits t_8 = t_5.0 t_8.1..2
+	vpaddq zmm1, zmm15, zmm1	;= next_re_9.2
+	;@ digits next_re_9 = next_re_1.0 next_re_9.1..2
+	vpaddq zmm15, zmm2, zmm28	;= t_10.2
+	;@ digits t_10 = t_6.0 t_10.1..2
+	vpsrlq zmm16, zmm16, 63
+	vpsrlq zmm15, zmm15, 63
+	vmovdqu64 zmm28, [rdx+320]
+	vmovdqu64 [rax+320], zmm0	; next_re_7.2
+	vmovdqu64 zmm0, [rdx+256]
+	vpermt2q zmm0, zmm8, zmm28
+	vpmadd52luq zmm10, zmm16, zmm9	;= t_11.0
+	vpmadd52luq zmm27, zmm16, zmm9	;= t_11.1
+	vpmadd52luq zmm30, zmm16, zmm11	;= t_11.2
+	;@ columns t_11 = t_11.0..2
+	vpmadd52luq zmm26, zmm15, zmm9	;= t_12.0
+	vmovdqu64 zmm16, [rdx+448]
+	vmovdqu64 [rax+384], zmm1	; next_re_9.2
+	vmovdqu64 zmm1, [rdx+384]
+	vpermt2q zmm1, zmm8, zmm16
+	vmovdqu64 zmm8, [rdx+256]
+	vpermt2q zmm8, zmm13, zmm28
+	vpmadd52luq zmm31, zmm15, zmm9	;= t_12.1
+	vpmadd52luq zmm2, zmm15, zmm11	;= t_12.2
+	;@ columns t_12 = t_12.0..2
+	vmovdqu64 zmm15, [rdx+384]
+	vpermt2q zmm15, zmm13, zmm16
+	vpsrlq zmm13, [rdi+512], 23
+	vmovdqu64 zmm16, [rdi+704]
+	vpandq zmm28, zmm16, zmm11	;= next_re_14.2
+	vpsrlq zmm16, zmm16, 23
+	vmovdqu64 [rsi+512], zmm19
+	vmovdqu64 zmm19, [rdi+384]
+	vpmadd52luq zmm19, zmm13, zmm21	;= next_re_13.0
+	;@ columns next_re_13 = next_re_13.0 arg0.7 next_re_13.2
+	vpaddq zmm10, zmm10, zmm26
+	vmovdqu64 [rsi+704], zmm25
+	vmovdqu64 zmm13, [rdi+576]
+	vpmadd52luq zmm13, zmm16, zmm21	;= next_re_14.0
+	;@ columns next_re_14 = next_re_14.0 arg0.10 next_re_14.2
+	vpaddq zmm16, zmm27, zmm31	;= t_15.1
+	vpaddq zmm2, zmm30, zmm2	;= t_15.2
+	vmovdqu64 zmm25, zmm0
+	vpermt2q zmm25, zmm6, zmm1	;= a_re_16.0
+	vpermt2q zmm0, zmm24, zmm1
+	vpaddq zmm1, zmm10, [rel p127_1_constants_8x_all_ones]	;= t_15.0
 	;@ columns t_15 = t_15.0..2
-	vpaddq zmm11, zmm11, zmm20	;= t_16.2
-	;@ digits t_16 = t_4.0 t_16.1..2
-	vpxorq zmm20, zmm20, zmm20
-	vpmadd52luq zmm20, zmm12, zmm28
-	vpaddq zmm13, zmm13, zmm15	;= t_17.2
-	;@ digits t_17 = t_5.0 t_17.1..2
-	vpsraq zmm15, zmm16, 52
-	vpxorq zmm16, zmm16, zmm16
-	vpmadd52luq zmm16, zmm9, zmm11
-	vpmadd52huq zmm19, zmm9, zmm17
-	vpaddq zmm0, zmm0, zmm30	;= t_18.0
-	;@ columns t_18 = t_18.0 t_15.1..2
-	vpxorq zmm24, zmm24, zmm24
-	vpmadd52huq zmm24, zmm9, zmm11
-	vpxorq zmm30, zmm30, zmm30
-	vpmadd52huq zmm30, zmm22, zmm11
-	vpaddq zmm1, zmm1, zmm15	;= t_19.1
-	vpxorq zmm15, zmm15, zmm15
-	vpmadd52luq zmm15, zmm12, zmm13
-	vpmadd52huq zmm20, zmm12, zmm18
-	vpsraq zmm0, zmm0, 52
-	vpxorq zmm5, zmm5, zmm5
-	vpmadd52huq zmm5, zmm12, zmm13
-	vmovdqu64 [rax+64], zmm31
-	vpxorq zmm31, zmm31, zmm31
-	vpmadd52huq zmm31, zmm25, zmm13
+	vmovdqu64 [rsi+256], zmm5
+	vmovdqu64 [rsi+320], zmm7
+	vmovdqu64 zmm5, zmm8
+	vpermt2q zmm5, zmm6, zmm15	;= a_im_17.0
+	vpermt2q zmm8, zmm24, zmm15
+	vmovdqu64 [rsi+384], zmm17
+	vpsrlq zmm6, zmm19, 52
 	vpsraq zmm1, zmm1, 52
-	vpmadd52huq zmm16, zmm9, zmm29
-	vpmadd52luq zmm19, zmm22, zmm17
-	vpaddq zmm0, zmm26, zmm0	;= t_20.1
-	vpmadd52luq zmm24, zmm22, zmm11
-	vpmadd52luq zmm30, zmm6, zmm11
-	vpaddq zmm1, zmm21, zmm1	;= t_19.2
-	;@ digits t_19 = t_14.0 t_19.1..2
-	vpmadd52huq zmm15, zmm12, zmm28
-	vpmadd52luq zmm20, zmm25, zmm18
-	vpsraq zmm0, zmm0, 52
-	vpmadd52luq zmm5, zmm25, zmm13
-	vpmadd52luq zmm31, zmm8, zmm13
+	vmovdqu64 [rsi+576], zmm20
+	vpsrlq zmm7, zmm13, 52
+	vpaddq zmm6, zmm6, [rdi+448]	;= next_re_18.1
+	vpaddq zmm1, zmm16, zmm1	;= t_19.1
+	vpshrdq zmm10, zmm25, zmm0, 52	;= a_re_16.1
+	vpsrlq zmm0, zmm0, 40	;= a_re_16.2
+	;@ digits a_re_16 = a_re_16.0..2
+	vpandq zmm15, zmm25, zmm9
+	vpandq zmm16, zmm5, zmm9
+	vmovdqu64 [rsi+448], zmm18
+	vpsrlq zmm17, zmm6, 52
+	vpaddq zmm7, zmm7, [rdi+640]	;= next_re_22.1
+	vpsraq zmm1, zmm1, 52
+	vpandq zmm18, zmm10, zmm9
+	vpshrdq zmm20, zmm5, zmm8, 52	;= a_im_17.1
+	vmovdqu64 zmm24, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm15, zmm15, zmm24	;= t_20.0
+	vpsrlq zmm8, zmm8, 40	;= a_im_17.2
+	;@ digits a_im_17 = a_im_17.0..2
+	vmovdqu64 zmm26, [rel p127_1_constants_8x_0xffffffffff800001]
+	vpaddq zmm27, zmm0, zmm26	;= t_20.2
+	vpaddq zmm16, zmm16, zmm24	;= t_21.0
+	vpaddq zmm17, zmm29, zmm17	;= next_re_18.2
+	;@ digits next_re_18 = next_re_13.0 next_re_18.1..2
+	vpaddq zmm1, zmm2, zmm1	;= t_19.2
+	;@ digits t_19 = t_15.0 t_19.1..2
+	vpandq zmm2, zmm20, zmm9
+	vpaddq zmm18, zmm18, zmm24	;= t_20.1
+	;@ columns t_20 = t_20.0..2
+	vpsraq zmm29, zmm15, 52
+	vpaddq zmm26, zmm8, zmm26	;= t_21.2
+	vpsraq zmm30, zmm16, 52
+	vmovdqu64 [rsi+640], zmm14
+	vpsrlq zmm14, zmm7, 52
 	vpsraq zmm1, zmm1, 63
-	vpmadd52luq zmm16, zmm22, zmm29
-	vpaddq zmm0, zmm27, zmm0	;= t_20.2
-	;@ digits t_20 = t_18.0 t_20.1..2
-	vpmadd52huq zmm24, zmm22, zmm29
-	vpmadd52huq zmm30, zmm6, zmm29
-	vpternlogq zmm2, zmm1, zmm7, 184	;= t_21.0
-	vmovdqu64 zmm11, [rel p127_1_constants_4+832]
-	vpternlogq zmm3, zmm1, zmm11, 184	;= t_21.1
-	vpternlogq zmm4, zmm1, zmm11, 184	;= t_21.2
-	;@ digits t_21 = t_21.0..2
-	vpmadd52luq zmm15, zmm25, zmm28
-	vpsraq zmm0, zmm0, 63
-	vpmadd52huq zmm5, zmm25, zmm28
-	vpmadd52huq zmm31, zmm8, zmm28
-	vmovdqu64 zmm13, zmm11
-	vpmadd52luq zmm13, zmm9, zmm2
-	vmovdqu64 zmm21, zmm11
-	vpmadd52luq zmm21, zmm9, zmm3
-	vmovdqu64 zmm26, zmm11
-	vpmadd52luq zmm26, zmm9, zmm4
-	vmovdqu64 zmm27, zmm11
-	vpmadd52huq zmm27, zmm9, zmm4
-	vpternlogq zmm10, zmm0, zmm7, 184	;= t_22.0
-	vpternlogq zmm23, zmm0, zmm11, 184	;= t_22.1
-	vmovdqu64 zmm7, zmm11
-	vpmadd52huq zmm7, zmm22, zmm4
-	vpternlogq zmm14, zmm0, zmm11, 184	;= t_22.2
-	;@ digits t_22 = t_22.0..2
-	vpmadd52huq zmm16, zmm22, zmm17
-	vpmadd52luq zmm24, zmm6, zmm29
-	vpmadd52huq zmm15, zmm25, zmm18
-	vpmadd52huq zmm21, zmm9, zmm2
-	vpmadd52luq zmm5, zmm8, zmm28
-	vpmadd52huq zmm26, zmm9, zmm3
-	vpmadd52luq zmm27, zmm22, zmm4
-	vpmadd52luq zmm7, zmm6, zmm4
-	vmovdqu64 zmm4, zmm11
-	vpmadd52luq zmm4, zmm12, zmm10
-	vpmadd52luq zmm16, zmm6, zmm17
-	vpmadd52huq zmm24, zmm6, zmm17
-	vpmadd52luq zmm21, zmm22, zmm2
-	vmovdqu64 zmm9, zmm11
-	vpmadd52luq zmm9, zmm12, zmm23
-	vpmadd52luq zmm26, zmm22, zmm3
-	vpmadd52huq zmm27, zmm22, zmm3
-	vpmadd52huq zmm7, zmm6, zmm3
-	vmovdqu64 zmm17, zmm11
-	vpmadd52luq zmm17, zmm12, zmm14
-	vmovdqu64 zmm28, zmm11
-	vpmadd52huq zmm28, zmm12, zmm14
-	vmovdqu64 zmm29, zmm11
-	vpmadd52huq zmm29, zmm25, zmm14
-	vpmadd52huq zmm9, zmm12, zmm10
-	vmovdqu64 [rax+128], zmm4
-	vpsrlq zmm4, zmm24, 52
-	vmovdqu64 [rax+192], zmm0
-	vmovdqu64 zmm0, [rel p127_1_constants_4+704]
-	vmovdqu64 [rax+256], zmm20
-	vmovdqu64 zmm20, [rax+64]
-	vpmadd52luq zmm20, zmm24, zmm0	;= t_23.0
-	vpmadd52huq zmm26, zmm22, zmm2
-	vpmadd52luq zmm27, zmm6, zmm3
-	vpmadd52huq zmm17, zmm12, zmm23
-	vpaddq zmm3, zmm30, zmm4
-	vpmadd52huq zmm19, zmm24, zmm0
-	vpmadd52luq zmm28, zmm25, zmm14
-	vpmadd52luq zmm29, zmm8, zmm14
-	vpmadd52luq zmm9, zmm25, zmm10
-	vpmadd52huq zmm16, zmm3, zmm0	;= t_23.2
-	vpternlogq zmm20, zmm1, zmm11, 184	;= r_24.0
-	vpmadd52luq zmm26, zmm6, zmm2
-	vpmadd52huq zmm27, zmm6, zmm2
-	vpmadd52luq zmm17, zmm25, zmm23
-	vpmadd52luq zmm19, zmm3, zmm0	;= t_23.1
-	;@ columns t_23 = t_23.0..2
-	vpmadd52huq zmm28, zmm25, zmm23
-	vpmadd52huq zmm29, zmm8, zmm23
-	vpternlogq zmm16, zmm1, zmm11, 184	;= r_24.2
-	vpmadd52luq zmm15, zmm8, zmm18
-	vpmadd52huq zmm5, zmm8, zmm18
-	vpsrlq zmm2, zmm27, 52
-	vpmadd52luq zmm13, zmm27, zmm0	;= next_26.0
-	vpmadd52huq zmm21, zmm27, zmm0
-	vpmadd52huq zmm17, zmm25, zmm10
-	vpternlogq zmm19, zmm1, zmm11, 184	;= r_24.1
-	;@ columns r_24 = r_24.0..2
-	vpandq zmm1, zmm16, [rel p127_1_constants_4+192]	;= t_25.2
-	vpsrlq zmm3, zmm16, 23
-	vpaddq zmm2, zmm7, zmm2
-	vpmadd52luq zmm28, zmm8, zmm23
-	vpmadd52luq zmm20, zmm3, [rel p127_1_constants_4+256]	;= t_25.0
-	;@ columns t_25 = t_25.0 r_24.1 t_25.2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+320]
-	vpaddq zmm4, zmm19, zmm3	;= t_27.1
-	vpaddq zmm1, zmm1, [rel p127_1_constants_4+384]	;= t_27.2
-	vpsrlq zmm6, zmm5, 52
-	vpmadd52luq zmm21, zmm2, zmm0	;= next_26.1
-	vpmadd52huq zmm26, zmm2, zmm0	;= next_26.2
-	;@ columns next_26 = next_26.0..2
-	vmovdqu64 [rsi], zmm13
-	vpmadd52luq zmm17, zmm8, zmm10
-	vpaddq zmm2, zmm31, zmm6
-	vmovdqu64 zmm6, [rax]
-	vpmadd52luq zmm6, zmm5, zmm0	;= t_28.0
-	vpmadd52huq zmm28, zmm8, zmm10
-	vmovdqu64 zmm7, [rax+256]
-	vpmadd52huq zmm7, zmm5, zmm0
-	vpaddq zmm5, zmm20, zmm3	;= t_27.0
+	vpaddq zmm29, zmm18, zmm29	;= t_25.1
+	vpaddq zmm2, zmm2, zmm24	;= t_21.1
+	;@ columns t_21 = t_21.0..2
+	vpaddq zmm14, zmm28, zmm14	;= next_re_22.2
+	;@ digits next_re_22 = next_re_14.0 next_re_22.1..2
+	vpternlogq zmm23, zmm1, zmm21, 184	;= t_23.0
+	vmovdqu64 zmm24, [rel p127_1_constants_8x_zero]
+	vpternlogq zmm3, zmm1, zmm24, 184	;= t_23.1
+	vpternlogq zmm4, zmm1, zmm24, 184	;= t_23.2
+	;@ digits t_23 = t_23.0..2
+	vpternlogq zmm12, zmm1, zmm24, 184	;= t_24.0
+	vmovdqu64 zmm28, [rax+256]	; a_im_4.1
+	vpternlogq zmm28, zmm1, zmm24, 184	;= t_24.1
+	vmovdqu64 zmm31, [rax+128]	; a_im_4.2
+	vpternlogq zmm31, zmm1, zmm24, 184	;= t_24.2
+	;@ digits t_24 = t_24.0..2
+	vpsraq zmm1, zmm29, 52
+	vpaddq zmm29, zmm2, zmm30	;= t_26.1
+	vmovdqu64 zmm30, [rax+64]	; next_re_1.0
+	vmovdqu64 [rax+128], zmm14	; next_re_22.2
+	vmovdqu64 zmm14, zmm24
+	vpmadd52luq zmm14, zmm30, zmm23
+	vmovdqu64 [rax+256], zmm7	; next_re_22.1
+	vmovdqu64 zmm7, zmm24
+	vpmadd52luq zmm7, zmm30, zmm3
+	vmovdqu64 zmm21, zmm24
+	vpmadd52luq zmm21, zmm30, zmm4
+	vmovdqu64 [rax+448], zmm17	; next_re_18.2
+	vmovdqu64 zmm17, zmm24
+	vpmadd52huq zmm17, zmm30, zmm4
+	vpaddq zmm1, zmm27, zmm1	;= t_25.2
+	;@ digits t_25 = t_20.0 t_25.1..2
+	vpsraq zmm29, zmm29, 52
+	vmovdqu64 [rax+512], zmm13	; next_re_14.0
+	vmovdqu64 zmm13, zmm24
+	vpmadd52huq zmm13, zmm22, zmm4
+	vpsrlq zmm1, zmm1, 63
+	vpaddq zmm29, zmm26, zmm29	;= t_26.2
+	;@ digits t_26 = t_21.0 t_26.1..2
+	vpmadd52huq zmm7, zmm30, zmm23
+	vpmadd52huq zmm21, zmm30, zmm3
+	vpmadd52luq zmm17, zmm22, zmm4
+	vpsrlq zmm29, zmm29, 63
+	vmovdqu64 [rax+576], zmm6	; next_re_18.1
+	vmovdqu64 zmm6, [rax+384]	; next_re_9.2
+	vpmadd52luq zmm13, zmm6, zmm4
+	vmovdqu64 [rax+640], zmm19	; next_re_13.0
+	vmovdqu64 zmm19, [rax]	; next_re_2.0
+	vmovdqu64 [rax+704], zmm8	; a_im_17.2
+	vmovdqu64 zmm8, zmm24
+	vpmadd52luq zmm8, zmm19, zmm12
+	vmovdqu64 [rax+768], zmm20	; a_im_17.1
+	vmovdqu64 zmm20, zmm24
+	vpmadd52luq zmm20, zmm19, zmm28
+	vmovdqu64 [rax+832], zmm5	; a_im_17.0
+	vmovdqu64 zmm5, zmm24
+	vpmadd52luq zmm5, zmm19, zmm31
+	vpmadd52luq zmm7, zmm22, zmm23
+	vmovdqu64 [rax+896], zmm0	; a_re_16.2
+	vmovdqu64 zmm0, zmm24
+	vpmadd52huq zmm0, zmm19, zmm31
+	vpmadd52luq zmm21, zmm22, zmm3
+	vpmadd52huq zmm17, zmm22, zmm3
+	vpmadd52huq zmm13, zmm6, zmm3
+	vmovdqu64 [rax+960], zmm10	; a_re_16.1
+	vmovdqu64 zmm10, [rax+192]	; next_re_7.1
+	vmovdqu64 [rax+1024], zmm25	; a_re_16.0
+	vmovdqu64 zmm25, zmm24
+	vpmadd52huq zmm25, zmm10, zmm31
+	vpsubq zmm8, zmm14, zmm8
+	vpmadd52huq zmm20, zmm19, zmm12
+	vpmadd52huq zmm5, zmm19, zmm28
+	vpmadd52luq zmm0, zmm10, zmm31
+	vpaddq zmm8, zmm8, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vmovdqu64 zmm14, zmm24
+	vpmadd52luq zmm14, zmm30, zmm12
+	vpmadd52huq zmm21, zmm22, zmm23
+	vpmadd52luq zmm17, zmm6, zmm3
+	vmovdqu64 [rax+1088], zmm4	; t_23.2
+	vmovdqu64 zmm4, [rax+320]	; next_re_7.2
+	vpmadd52luq zmm25, zmm4, zmm31
+	vmovdqu64 zmm11, zmm24
+	vpmadd52luq zmm11, zmm30, zmm28
+	vpmadd52luq zmm20, zmm10, zmm12
+	vpmadd52luq zmm5, zmm10, zmm28
+	vpmadd52huq zmm0, zmm10, zmm28
+	vmovdqu64 [rax+1152], zmm8
+	vmovdqu64 zmm8, zmm24
+	vpmadd52luq zmm8, zmm30, zmm31
+	vpmadd52luq zmm21, zmm6, zmm23
+	vpmadd52huq zmm17, zmm6, zmm23
+	vpmadd52huq zmm25, zmm4, zmm28
+	vpmadd52huq zmm11, zmm30, zmm12
+	vpmadd52huq zmm5, zmm10, zmm12
+	vpsubq zmm7, zmm7, zmm20
+	vmovdqu64 zmm20, zmm24
+	vpmadd52huq zmm20, zmm30, zmm31
+	vpmadd52luq zmm0, zmm4, zmm28
+	vpmadd52huq zmm8, zmm30, zmm28
+	vpaddq zmm7, zmm7, zmm9
+	vmovdqu64 zmm30, zmm24
+	vpmadd52huq zmm30, zmm22, zmm31
+	vpmadd52luq zmm14, zmm19, zmm23
+	vpsubq zmm13, zmm13, zmm25
+	vpmadd52luq zmm11, zmm22, zmm12
+	vpmadd52luq zmm15, zmm1, zmm9	;= t_27.0
+	vpmadd52luq zmm5, zmm4, zmm12
+	vpmadd52luq zmm20, zmm22, zmm31
+	vpmadd52huq zmm0, zmm4, zmm12
+	vpmadd52luq zmm8, zmm22, zmm28
+	vpmadd52luq zmm30, zmm6, zmm31
+	vpmadd52luq zmm18, zmm1, zmm9	;= t_27.1
+	vpmadd52luq zmm11, zmm19, zmm3
+	vmovdqu64 zmm25, [rel p127_1_constants_8x_low23_ones]
+	vpmadd52luq zmm27, zmm1, zmm25	;= t_27.2
 	;@ columns t_27 = t_27.0..2
-	vpmadd52huq zmm15, zmm2, zmm0	;= t_28.2
-	vmovdqu64 [rsi+64], zmm21
-	vmovdqu64 [rsi+128], zmm26
-	vpsraq zmm8, zmm5, 52
-	vmovdqu64 zmm10, [rax+192]
-	vpternlogq zmm6, zmm10, zmm11, 184	;= r_31.0
-	vpsrlq zmm12, zmm28, 52
-	vmovdqu64 zmm13, [rax+128]
-	vpmadd52luq zmm13, zmm28, zmm0	;= next_29.0
-	vpmadd52huq zmm9, zmm28, zmm0
-	vpaddq zmm8, zmm4, zmm8	;= t_30.1
-	vpmadd52luq zmm7, zmm2, zmm0	;= t_28.1
+	vpsubq zmm1, zmm21, zmm5
+	vpmadd52huq zmm20, zmm22, zmm28
+	vpmadd52luq zmm16, zmm29, zmm9	;= t_28.0
+	vpsubq zmm0, zmm17, zmm0
+	vpmadd52huq zmm8, zmm22, zmm12
+	vpmadd52luq zmm2, zmm29, zmm9	;= t_28.1
+	vpaddq zmm1, zmm1, zmm25
+	vpmadd52huq zmm30, zmm6, zmm28
+	vpmadd52luq zmm26, zmm29, zmm25	;= t_28.2
 	;@ columns t_28 = t_28.0..2
-	vpternlogq zmm15, zmm10, zmm11, 184	;= r_31.2
-	vpaddq zmm2, zmm29, zmm12
-	vpsraq zmm8, zmm8, 52
-	vmovdqu64 zmm12, [rel p127_1_constants_4+192]
-	vpandq zmm14, zmm15, zmm12	;= t_32.2
-	vpsrlq zmm15, zmm15, 23
-	vpmadd52luq zmm9, zmm2, zmm0	;= next_29.1
-	vpmadd52huq zmm17, zmm2, zmm0	;= next_29.2
-	;@ columns next_29 = next_29.0..2
-	vmovdqu64 [rsi+192], zmm13
-	vpaddq zmm0, zmm1, zmm8	;= t_30.2
-	;@ digits t_30 = t_27.0 t_30.1..2
-	vpternlogq zmm7, zmm10, zmm11, 184	;= r_31.1
-	;@ columns r_31 = r_31.0..2
-	vpmadd52luq zmm6, zmm15, [rel p127_1_constants_4+256]	;= t_32.0
-	;@ columns t_32 = t_32.0 r_31.1 t_32.2
-	vpaddq zmm2, zmm14, [rel p127_1_constants_4+384]	;= t_33.2
-	vpsrlq zmm0, zmm0, 63
-	vpaddq zmm7, zmm7, zmm3	;= t_33.1
-	vmovdqu64 [rsi+256], zmm9
-	vmovdqu64 [rsi+320], zmm17
-	vmovdqu64 zmm8, [rel p127_1_constants_4+128]
-	vpmadd52luq zmm5, zmm0, zmm8	;= t_34.0
-	vpmadd52luq zmm4, zmm0, zmm8	;= t_34.1
-	vpaddq zmm3, zmm6, zmm3	;= t_33.0
-	;@ columns t_33 = t_33.0..2
-	vpmadd52luq zmm1, zmm0, zmm12	;= t_34.2
-	;@ columns t_34 = t_34.0..2
-	vpsraq zmm0, zmm3, 52
-	vpsraq zmm6, zmm5, 52
-	vpsllq zmm5, zmm5, 12
-	vpaddq zmm0, zmm7, zmm0	;= t_35.1
-	vpaddq zmm4, zmm4, zmm6	;= t_36.1
+	vpsraq zmm5, zmm0, 52
+	vmovdqu64 zmm17, [rel p127_1_constants_8x_bit29]
+	vmovdqu64 zmm21, [rax+1152]
+	vpmadd52luq zmm21, zmm0, zmm17	;= next_re_30.0
+	vpmadd52huq zmm7, zmm0, zmm17
+	vpmadd52luq zmm20, zmm6, zmm28
+	vpmadd52huq zmm11, zmm19, zmm23
+	vpaddq zmm0, zmm15, zmm16
+	vpaddq zmm5, zmm13, zmm5
+	vpmadd52luq zmm8, zmm6, zmm12
+	vpaddq zmm2, zmm18, zmm2	;= t_29.1
+	vmovdqu64 zmm13, [rax+1088]	; t_23.2
+	vpmadd52huq zmm30, zmm10, zmm13
+	vpaddq zmm15, zmm27, zmm26	;= t_29.2
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_all_ones]	;= t_29.0
+	;@ columns t_29 = t_29.0..2
+	vpsraq zmm16, zmm5, 52
+	vpmadd52luq zmm7, zmm5, zmm17	;= next_re_30.1
+	vpmadd52huq zmm1, zmm5, zmm17
+	vpaddq zmm5, zmm21, [rel p127_1_constants_8x_0xfffff60000001]	;= t_32.0
+	vpmadd52huq zmm20, zmm6, zmm12
+	vpmadd52luq zmm11, zmm10, zmm23
 	vpsraq zmm0, zmm0, 52
-	vpsraq zmm6, zmm4, 52
-	vpshrdq zmm5, zmm5, zmm4, 12
-	vpaddq zmm0, zmm2, zmm0	;= t_35.2
-	;@ digits t_35 = t_33.0 t_35.1..2
-	vpsllq zmm4, zmm4, 12
-	vpaddq zmm1, zmm1, zmm6	;= t_36.2
-	;@ digits t_36 = t_34.0 t_36.1..2
-	vpsrlq zmm0, zmm0, 63
-	vpshrdq zmm1, zmm4, zmm1, 24
-	vpmadd52luq zmm3, zmm0, zmm8	;= t_37.0
-	vpmadd52luq zmm7, zmm0, zmm8	;= t_37.1
-	vpmadd52luq zmm2, zmm0, zmm12	;= t_37.2
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_number1]
+	vpaddq zmm12, zmm16, zmm6
+	vmovdqu64 [rdi], zmm5
+	vpmadd52luq zmm8, zmm19, zmm13
+	vpmadd52luq zmm30, zmm4, zmm13
+	vpaddq zmm0, zmm2, zmm0	;= t_31.1
+	vpmadd52luq zmm1, zmm12, zmm17	;= next_re_30.2
+	;@ columns next_re_30 = next_re_30.0..2
+	vpaddq zmm2, zmm7, [rel p127_1_constants_8x_low53_ones]	;= t_32.1
+	vpmadd52huq zmm20, zmm19, zmm13
+	vpsraq zmm0, zmm0, 52
+	vmovdqu64 [rdi+64], zmm2
+	vpmadd52huq zmm8, zmm19, zmm3
+	vpmadd52huq zmm30, zmm4, zmm3
+	vpaddq zmm0, zmm15, zmm0	;= t_31.2
+	;@ digits t_31 = t_29.0 t_31.1..2
+	vpaddq zmm1, zmm1, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_32.2
+	;@ columns t_32 = t_32.0..2
+	vpmadd52luq zmm20, zmm10, zmm13
+	vpsraq zmm0, zmm0, 63
+	vmovdqu64 [rdi+128], zmm1
+	vpmadd52luq zmm8, zmm10, zmm3
+	vmovdqu64 zmm1, [rax+1024]	; a_re_16.0
+	vpternlogq zmm1, zmm0, zmm6, 184	;= t_33.0
+	vmovdqu64 zmm2, [rax+960]	; a_re_16.1
+	vpternlogq zmm2, zmm0, zmm24, 184	;= t_33.1
+	vmovdqu64 zmm5, [rax+896]	; a_re_16.2
+	vpternlogq zmm5, zmm0, zmm24, 184	;= t_33.2
+	;@ digits t_33 = t_33.0..2
+	vmovdqu64 zmm7, [rax+832]	; a_im_17.0
+	vpternlogq zmm7, zmm0, zmm24, 184	;= t_34.0
+	vmovdqu64 zmm12, [rax+768]	; a_im_17.1
+	vpternlogq zmm12, zmm0, zmm24, 184	;= t_34.1
+	vmovdqu64 zmm13, [rax+704]	; a_im_17.2
+	vpternlogq zmm13, zmm0, zmm24, 184	;= t_34.2
+	;@ digits t_34 = t_34.0..2
+	vpmadd52huq zmm20, zmm10, zmm3
+	vmovdqu64 zmm0, [rax+640]	; next_re_13.0
+	vmovdqu64 zmm15, zmm24
+	vpmadd52luq zmm15, zmm0, zmm1
+	vpmadd52huq zmm8, zmm10, zmm23
+	vmovdqu64 zmm10, zmm24
+	vpmadd52luq zmm10, zmm0, zmm2
+	vmovdqu64 zmm16, zmm24
+	vpmadd52luq zmm16, zmm0, zmm5
+	vmovdqu64 zmm18, zmm24
+	vpmadd52huq zmm18, zmm0, zmm5
+	vmovdqu64 zmm19, [rax+576]	; next_re_18.1
+	vmovdqu64 zmm21, zmm24
+	vpmadd52huq zmm21, zmm19, zmm5
+	vmovdqu64 zmm22, [rax+512]	; next_re_14.0
+	vmovdqu64 zmm26, zmm24
+	vpmadd52luq zmm26, zmm22, zmm7
+	vpmadd52luq zmm20, zmm4, zmm3
+	vmovdqu64 zmm3, zmm24
+	vpmadd52luq zmm3, zmm22, zmm12
+	vpmadd52luq zmm8, zmm4, zmm23
+	vpmadd52huq zmm10, zmm0, zmm1
+	vpmadd52huq zmm16, zmm0, zmm2
+	vpmadd52luq zmm18, zmm19, zmm5
+	vmovdqu64 zmm27, [rax+448]	; next_re_18.2
+	vpmadd52luq zmm21, zmm27, zmm5
+	vmovdqu64 zmm28, zmm24
+	vpmadd52luq zmm28, zmm22, zmm13
+	vpsubq zmm15, zmm15, zmm26
+	vpmadd52huq zmm20, zmm4, zmm23
+	vpmadd52huq zmm3, zmm22, zmm7
+	vpmadd52luq zmm10, zmm19, zmm1
+	vmovdqu64 zmm4, zmm24
+	vpmadd52huq zmm4, zmm22, zmm13
+	vpaddq zmm15, zmm15, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vpmadd52luq zmm16, zmm19, zmm2
+	vpmadd52huq zmm18, zmm19, zmm2
+	vpmadd52huq zmm21, zmm27, zmm2
+	vpmadd52huq zmm28, zmm22, zmm12
+	vpsrlq zmm23, zmm20, 52
+	vpmadd52luq zmm14, zmm20, zmm17	;= next_im_35.0
+	vpmadd52huq zmm11, zmm20, zmm17
+	vmovdqu64 zmm20, [rax+256]	; next_re_22.1
+	vpmadd52luq zmm3, zmm20, zmm7
+	vpmadd52luq zmm4, zmm20, zmm13
+	vpaddq zmm23, zmm30, zmm23
+	vpmadd52huq zmm16, zmm19, zmm1
+	vpmadd52luq zmm18, zmm27, zmm2
+	vpmadd52luq zmm28, zmm20, zmm12
+	vmovdqu64 zmm26, zmm24
+	vpmadd52huq zmm26, zmm20, zmm13
+	vpmadd52luq zmm11, zmm23, zmm17	;= next_im_35.1
+	vpmadd52huq zmm8, zmm23, zmm17	;= next_im_35.2
+	;@ columns next_im_35 = next_im_35.0..2
+	vmovdqu64 [rdi+192], zmm14
+	vpmadd52huq zmm4, zmm20, zmm12
+	vpsubq zmm3, zmm10, zmm3
+	vmovdqu64 zmm10, zmm24
+	vpmadd52luq zmm10, zmm0, zmm7
+	vpmadd52luq zmm16, zmm27, zmm1
+	vpmadd52huq zmm18, zmm27, zmm1
+	vpmadd52huq zmm28, zmm20, zmm7
+	vmovdqu64 zmm14, [rax+128]	; next_re_22.2
+	vpmadd52luq zmm26, zmm14, zmm13
+	vpaddq zmm3, zmm3, zmm9
+	vmovdqu64 [rdi+256], zmm11
+	vmovdqu64 [rdi+320], zmm8
+	vmovdqu64 zmm8, zmm24
+	vpmadd52luq zmm8, zmm0, zmm12
+	vmovdqu64 zmm9, zmm24
+	vpmadd52luq zmm9, zmm0, zmm13
+	vpmadd52luq zmm4, zmm14, zmm12
+	vmovdqu64 zmm11, zmm24
+	vpmadd52huq zmm11, zmm0, zmm13
+	vpmadd52huq zmm24, zmm19, zmm13
+	vpmadd52luq zmm10, zmm22, zmm1
+	vpmadd52luq zmm28, zmm14, zmm7
+	vpmadd52huq zmm26, zmm14, zmm12
+	vpmadd52huq zmm8, zmm0, zmm7
+	vpmadd52huq zmm9, zmm0, zmm12
+	vpmadd52huq zmm4, zmm14, zmm7
+	vpmadd52luq zmm11, zmm19, zmm13
+	vpmadd52luq zmm24, zmm27, zmm13
+	vpsubq zmm0, zmm16, zmm28
+	vpsubq zmm13, zmm21, zmm26
+	vpmadd52luq zmm8, zmm19, zmm7
+	vpmadd52luq zmm9, zmm19, zmm12
+	vpsubq zmm4, zmm18, zmm4
+	vpaddq zmm0, zmm0, zmm25
+	vpmadd52huq zmm11, zmm19, zmm12
+	vpmadd52huq zmm24, zmm27, zmm12
+	vpsraq zmm16, zmm4, 52
+	vpmadd52luq zmm15, zmm4, zmm17	;= next_re_36.0
+	vpmadd52huq zmm3, zmm4, zmm17
+	vpmadd52huq zmm9, zmm19, zmm7
+	vpmadd52luq zmm8, zmm22, zmm2
+	vpaddq zmm4, zmm13, zmm16
+	vpmadd52luq zmm11, zmm27, zmm12
+	vpmadd52huq zmm24, zmm20, zmm5
+	vpsraq zmm12, zmm4, 52
+	vpmadd52luq zmm3, zmm4, zmm17	;= next_re_36.1
+	vpmadd52huq zmm0, zmm4, zmm17
+	vpaddq zmm4, zmm15, [rel p127_1_constants_8x_0xfffff60000001]	;= t_37.0
+	vpmadd52luq zmm9, zmm27, zmm7
+	vpmadd52huq zmm8, zmm22, zmm1
+	vpaddq zmm6, zmm12, zmm6
+	vmovdqu64 [rdi+384], zmm4
+	vpmadd52huq zmm11, zmm27, zmm7
+	vpmadd52luq zmm24, zmm14, zmm5
+	vpmadd52luq zmm0, zmm6, zmm17	;= next_re_36.2
+	;@ columns next_re_36 = next_re_36.0..2
+	vpaddq zmm3, zmm3, [rel p127_1_constants_8x_low53_ones]	;= t_37.1
+	vpmadd52luq zmm9, zmm22, zmm5
+	vpmadd52luq zmm8, zmm20, zmm1
+	vmovdqu64 [rdi+448], zmm3
+	vpmadd52huq zmm11, zmm22, zmm5
+	vpmadd52huq zmm24, zmm14, zmm2
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_37.2
 	;@ columns t_37 = t_37.0..2
-	vmovdqu64 zmm0, [rel p127_1_constants_4+448]
-	vmovdqu64 zmm4, zmm5
-	vpermt2q zmm4, zmm0, zmm1
-	vmovdqu64 zmm6, [rel p127_1_constants_4+512]
-	vpermt2q zmm5, zmm6, zmm1
-	vpsraq zmm1, zmm3, 52
-	vpsllq zmm3, zmm3, 12
-	vpaddq zmm1, zmm7, zmm1	;= t_38.1
-	vmovdqu64 [rdi], zmm4
-	vmovdqu64 [rdi+64], zmm5
-	vpsraq zmm4, zmm1, 52
-	vpshrdq zmm3, zmm3, zmm1, 12
-	vpsllq zmm1, zmm1, 12
-	vpaddq zmm2, zmm2, zmm4	;= t_38.2
-	;@ digits t_38 = t_37.0 t_38.1..2
-	vpshrdq zmm1, zmm1, zmm2, 24
-	vmovdqu64 zmm2, zmm3
-	vpermt2q zmm2, zmm0, zmm1
-	vpermt2q zmm3, zmm6, zmm1
-	vmovdqu64 [rdi+128], zmm2
-	vmovdqu64 [rdi+192], zmm3
+	vpmadd52huq zmm9, zmm22, zmm2
+	vmovdqu64 [rdi+512], zmm0
+	vpmadd52luq zmm11, zmm20, zmm5
+	vpmadd52luq zmm9, zmm20, zmm2
+	vpmadd52huq zmm11, zmm20, zmm2
+	vpmadd52huq zmm9, zmm20, zmm1
+	vpmadd52luq zmm11, zmm14, zmm2
+	vpmadd52luq zmm9, zmm14, zmm1
+	vpmadd52huq zmm11, zmm14, zmm1
+	vpsrlq zmm0, zmm11, 52
+	vpmadd52luq zmm10, zmm11, zmm17	;= next_im_38.0
+	vpmadd52huq zmm8, zmm11, zmm17
+	vpaddq zmm0, zmm24, zmm0
+	vpmadd52luq zmm8, zmm0, zmm17	;= next_im_38.1
+	vpmadd52huq zmm9, zmm0, zmm17	;= next_im_38.2
+	;@ columns next_im_38 = next_im_38.0..2
+	vmovdqu64 [rdi+576], zmm10
+	vmovdqu64 [rdi+640], zmm8
+	vmovdqu64 [rdi+704], zmm9
 	vzeroupper
-	add rsp, 376
+	add rsp, 1272
 .frame2:
 	ret
 .end:
-ECGEN_END p127_1_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 47, 0
+ECGEN_END p127_1_ifma_batch16_fe2_inv_up, 1, 11, 2, 0, 11, 1, 159, 0
 
-; r = the ordinary elements a, in lanes
+; r = running
 ; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: r[24], rsi: a[16]
-ECGEN_EXPORT p127_1_ifma_group_fe_enter_1, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_enter_1
+; rdi: r[64], rsi: running[96]
+; Word multiplications: 128
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_leave, 2, 8
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_leave
 align 64
-p127_1_ifma_group_fe_enter_1:
-	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
-	vmovdqu64 zmm1, [rsi+64]
-	vmovdqu64 zmm2, [rsi]
-	vpermt2q zmm2, zmm0, zmm1	;= a0_1.0
-	vmovdqu64 zmm0, [rel p127_1_constants_4+64]
-	vmovdqu64 zmm3, [rsi]
-	vpermt2q zmm3, zmm0, zmm1
-	vpshrdq zmm0, zmm2, zmm3, 52	;= a0_1.1
-	vpsrlq zmm1, zmm3, 40	;= a0_1.2
-	;@ digits a0_1 = a0_1.0..2
-	vmovdqu64 zmm3, [rel p127_1_constants_4+128]
-	vpandq zmm2, zmm2, zmm3
-	vpandq zmm0, zmm0, zmm3
-	vmovdqu64 [rdi], zmm2
-	vmovdqu64 [rdi+128], zmm1
-	vmovdqu64 [rdi+64], zmm0
-	vzeroupper
-	ret
-.end:
-ECGEN_END p127_1_ifma_group_fe_enter_1, 1, 4, 0, 0
-
-; r = the elements a, which are in lanes, as ordinary ones
-; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: r[16], rsi: a[24]
-; Word multiplications: 32
-ECGEN_EXPORT p127_1_ifma_group_fe_leave_1, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_leave_1
-align 64
-p127_1_ifma_group_fe_leave_1:
+p127_1_ifma_batch16_fe2_inv_leave:
 	endbr64
 	vmovdqu64 zmm0, [rsi+128]
-	vmovdqu64 zmm1, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm1, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm2, zmm0, zmm1	;= t_1.2
 	vpsrlq zmm0, zmm0, 23
-	vmovdqu64 zmm3, [rel p127_1_constants_4+320]
-	vpaddq zmm4, zmm3, [rsi+64]	;= t_2.1
-	vmovdqu64 zmm5, [rsi]
-	vpmadd52luq zmm5, zmm0, [rel p127_1_constants_4+256]	;= t_1.0
+	vmovdqu64 zmm3, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm4, zmm3, [rsi+64]	;= t_4.1
+	vmovdqu64 zmm5, [rsi+320]
+	vpandq zmm6, zmm5, zmm1	;= t_2.2
+	vpsrlq zmm5, zmm5, 23
+	vpaddq zmm7, zmm3, [rsi+256]	;= t_6.1
+	vmovdqu64 zmm8, [rsi+512]
+	vpandq zmm9, zmm8, zmm1	;= t_3.2
+	vpsrlq zmm8, zmm8, 23
+	vmovdqu64 zmm10, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm11, [rsi]
+	vpmadd52luq zmm11, zmm0, zmm10	;= t_1.0
 	;@ columns t_1 = t_1.0 arg1.1 t_1.2
-	vpaddq zmm0, zmm2, [rel p127_1_constants_4+384]	;= t_2.2
-	vpaddq zmm2, zmm5, zmm3	;= t_2.0
-	;@ columns t_2 = t_2.0..2
-	vpsraq zmm3, zmm2, 52
-	vpaddq zmm3, zmm4, zmm3	;= t_3.1
-	vpsraq zmm3, zmm3, 52
-	vpaddq zmm3, zmm0, zmm3	;= t_3.2
-	;@ digits t_3 = t_2.0 t_3.1..2
-	vpsrlq zmm3, zmm3, 63
-	vmovdqu64 zmm5, [rel p127_1_constants_4+128]
-	vpmadd52luq zmm2, zmm3, zmm5	;= t_4.0
-	vpmadd52luq zmm4, zmm3, zmm5	;= t_4.1
-	vpmadd52luq zmm0, zmm3, zmm1	;= t_4.2
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_0xffffffffff800001]
+	vpaddq zmm2, zmm2, zmm0	;= t_4.2
+	vpaddq zmm6, zmm6, zmm0	;= t_6.2
+	vpaddq zmm12, zmm3, [rsi+448]	;= t_7.1
+	vmovdqu64 zmm13, [rsi+192]
+	vpmadd52luq zmm13, zmm5, zmm10	;= t_2.0
+	;@ columns t_2 = t_2.0 arg1.4 t_2.2
+	vmovdqu64 zmm5, [rsi+384]
+	vpmadd52luq zmm5, zmm8, zmm10	;= t_3.0
+	;@ columns t_3 = t_3.0 arg1.7 t_3.2
+	vpaddq zmm8, zmm9, zmm0	;= t_7.2
+	vmovdqu64 zmm9, [rsi+704]
+	vpandq zmm14, zmm9, zmm1	;= t_5.2
+	vpsrlq zmm9, zmm9, 23
+	vpaddq zmm15, zmm3, [rsi+640]	;= t_8.1
+	vpaddq zmm0, zmm14, zmm0	;= t_8.2
+	vpaddq zmm11, zmm11, zmm3	;= t_4.0
 	;@ columns t_4 = t_4.0..2
-	vpsraq zmm1, zmm2, 52
-	vpsllq zmm2, zmm2, 12
-	vpaddq zmm1, zmm4, zmm1	;= t_5.1
-	vpsraq zmm3, zmm1, 52
-	vpshrdq zmm2, zmm2, zmm1, 12
+	vmovdqu64 zmm14, [rsi+576]
+	vpmadd52luq zmm14, zmm9, zmm10	;= t_5.0
+	;@ columns t_5 = t_5.0 arg1.10 t_5.2
+	vpaddq zmm9, zmm13, zmm3	;= t_6.0
+	;@ columns t_6 = t_6.0..2
+	vpaddq zmm5, zmm5, zmm3	;= t_7.0
+	;@ columns t_7 = t_7.0..2
+	vpsraq zmm10, zmm11, 52
+	vpsraq zmm13, zmm9, 52
+	vpsraq zmm16, zmm5, 52
+	vpaddq zmm10, zmm4, zmm10	;= t_9.1
+	vpaddq zmm3, zmm14, zmm3	;= t_8.0
+	;@ columns t_8 = t_8.0..2
+	vpaddq zmm13, zmm7, zmm13	;= t_10.1
+	vpaddq zmm14, zmm12, zmm16	;= t_11.1
+	vpsraq zmm10, zmm10, 52
+	vpsraq zmm16, zmm3, 52
+	vpsraq zmm13, zmm13, 52
+	vpsraq zmm14, zmm14, 52
+	vpaddq zmm10, zmm2, zmm10	;= t_9.2
+	;@ digits t_9 = t_4.0 t_9.1..2
+	vpaddq zmm16, zmm15, zmm16	;= t_12.1
+	vpaddq zmm13, zmm6, zmm13	;= t_10.2
+	;@ digits t_10 = t_6.0 t_10.1..2
+	vpaddq zmm14, zmm8, zmm14	;= t_11.2
+	;@ digits t_11 = t_7.0 t_11.1..2
+	vpsrlq zmm10, zmm10, 63
+	vpsraq zmm16, zmm16, 52
+	vpsrlq zmm13, zmm13, 63
+	vpsrlq zmm14, zmm14, 63
+	vmovdqu64 zmm17, [rel p127_1_constants_8x_low52_ones]
+	vpmadd52luq zmm11, zmm10, zmm17	;= t_13.0
+	vpmadd52luq zmm4, zmm10, zmm17	;= t_13.1
+	vpaddq zmm16, zmm0, zmm16	;= t_12.2
+	;@ digits t_12 = t_8.0 t_12.1..2
+	vpmadd52luq zmm2, zmm10, zmm1	;= t_13.2
+	;@ columns t_13 = t_13.0..2
+	vpmadd52luq zmm9, zmm13, zmm17	;= t_14.0
+	vpmadd52luq zmm7, zmm13, zmm17	;= t_14.1
+	vpmadd52luq zmm6, zmm13, zmm1	;= t_14.2
+	;@ columns t_14 = t_14.0..2
+	vpsrlq zmm10, zmm16, 63
+	vpmadd52luq zmm5, zmm14, zmm17	;= t_15.0
+	vpmadd52luq zmm12, zmm14, zmm17	;= t_15.1
+	vpsraq zmm13, zmm11, 52
+	vpsllq zmm11, zmm11, 12
+	vpmadd52luq zmm8, zmm14, zmm1	;= t_15.2
+	;@ columns t_15 = t_15.0..2
+	vpmadd52luq zmm3, zmm10, zmm17	;= t_16.0
+	vpsraq zmm14, zmm9, 52
+	vpsllq zmm9, zmm9, 12
+	vpmadd52luq zmm15, zmm10, zmm17	;= t_16.1
+	vpmadd52luq zmm0, zmm10, zmm1	;= t_16.2
+	;@ columns t_16 = t_16.0..2
+	vpaddq zmm1, zmm4, zmm13	;= t_17.1
+	vpaddq zmm4, zmm7, zmm14	;= t_18.1
+	vpsraq zmm7, zmm5, 52
+	vpsllq zmm5, zmm5, 12
+	vpsraq zmm10, zmm1, 52
+	vpshrdq zmm11, zmm11, zmm1, 12
 	vpsllq zmm1, zmm1, 12
-	vpaddq zmm0, zmm0, zmm3	;= t_5.2
-	;@ digits t_5 = t_4.0 t_5.1..2
-	vpshrdq zmm0, zmm1, zmm0, 24
-	vmovdqu64 zmm1, [rel p127_1_constants_4+448]
-	vmovdqu64 zmm3, zmm2
-	vpermt2q zmm3, zmm1, zmm0
-	vmovdqu64 zmm1, [rel p127_1_constants_4+512]
-	vpermt2q zmm2, zmm1, zmm0
-	vmovdqu64 [rdi], zmm3
-	vmovdqu64 [rdi+64], zmm2
+	vpsraq zmm13, zmm4, 52
+	vpaddq zmm7, zmm12, zmm7	;= t_19.1
+	vpaddq zmm2, zmm2, zmm10	;= t_17.2
+	;@ digits t_17 = t_13.0 t_17.1..2
+	vpshrdq zmm9, zmm9, zmm4, 12
+	vpsllq zmm4, zmm4, 12
+	vpaddq zmm6, zmm6, zmm13	;= t_18.2
+	;@ digits t_18 = t_14.0 t_18.1..2
+	vpsraq zmm10, zmm7, 52
+	vpshrdq zmm5, zmm5, zmm7, 12
+	vpshrdq zmm1, zmm1, zmm2, 24
+	vpsllq zmm2, zmm7, 12
+	vpshrdq zmm4, zmm4, zmm6, 24
+	vpaddq zmm6, zmm8, zmm10	;= t_19.2
+	;@ digits t_19 = t_15.0 t_19.1..2
+	vpsraq zmm7, zmm3, 52
+	vmovdqu64 zmm8, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
+	vmovdqu64 zmm10, zmm11
+	vpermt2q zmm10, zmm8, zmm1
+	vmovdqu64 zmm12, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
+	vpermt2q zmm11, zmm12, zmm1
+	vmovdqu64 zmm1, zmm9
+	vpermt2q zmm1, zmm8, zmm4
+	vpermt2q zmm9, zmm12, zmm4
+	vpaddq zmm4, zmm15, zmm7	;= t_20.1
+	vpshrdq zmm2, zmm2, zmm6, 24
+	vpsllq zmm3, zmm3, 12
+	vpsraq zmm6, zmm4, 52
+	vpsllq zmm7, zmm4, 12
+	vpshrdq zmm3, zmm3, zmm4, 12
+	vmovdqu64 zmm4, zmm5
+	vpermt2q zmm4, zmm8, zmm2
+	vpaddq zmm0, zmm0, zmm6	;= t_20.2
+	;@ digits t_20 = t_16.0 t_20.1..2
+	vpermt2q zmm5, zmm12, zmm2
+	vmovdqu64 zmm2, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
+	vmovdqu64 zmm6, zmm10
+	vpermt2q zmm6, zmm2, zmm1
+	vmovdqu64 zmm13, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
+	vpermt2q zmm10, zmm13, zmm1
+	vmovdqu64 zmm1, zmm11
+	vpermt2q zmm1, zmm2, zmm9
+	vpermt2q zmm11, zmm13, zmm9
+	vpshrdq zmm0, zmm7, zmm0, 24
+	vmovdqu64 zmm7, zmm3
+	vpermt2q zmm7, zmm8, zmm0
+	vpermt2q zmm3, zmm12, zmm0
+	vmovdqu64 [rdi], zmm6
+	vmovdqu64 [rdi+64], zmm10
+	vmovdqu64 [rdi+128], zmm1
+	vmovdqu64 [rdi+192], zmm11
+	vmovdqu64 zmm0, zmm4
+	vpermt2q zmm0, zmm2, zmm7
+	vpermt2q zmm4, zmm13, zmm7
+	vmovdqu64 zmm1, zmm5
+	vpermt2q zmm1, zmm2, zmm3
+	vpermt2q zmm5, zmm13, zmm3
+	vmovdqu64 [rdi+256], zmm0
+	vmovdqu64 [rdi+320], zmm4
+	vmovdqu64 [rdi+384], zmm1
+	vmovdqu64 [rdi+448], zmm5
 	vzeroupper
 	ret
 .end:
-ECGEN_END p127_1_ifma_group_fe_leave_1, 1, 4, 0, 0
+ECGEN_END p127_1_ifma_batch16_fe2_inv_leave, 1, 4, 0, 0
+
+; r = running*saved, and running *= a, unless a = 0, for which r = 0
+; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
+; rdi: running[96], rsi: r[64], rdx: saved[96], rcx: a[64]
+; Word multiplications: 2752
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_down, 4, 1984
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_down
+align 64
+p127_1_ifma_batch16_fe2_inv_down:
+	endbr64
+	sub rsp, 1976
+.frame1:
+	lea rax, [rsp+56]
+	and rax, -64
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
+	vmovdqu64 zmm1, [rcx+64]
+	vmovdqu64 zmm2, [rcx]
+	vpermt2q zmm2, zmm0, zmm1
+	vmovdqu64 zmm3, [rcx+192]
+	vmovdqu64 zmm4, [rcx+128]
+	vpermt2q zmm4, zmm0, zmm3
+	vmovdqu64 zmm5, [rdi+128]
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_low23_ones]
+	vpandq zmm7, zmm5, zmm6	;= next_re_1.2
+	vmovdqu64 zmm8, [rdi+320]
+	vpandq zmm9, zmm8, zmm6	;= next_re_2.2
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
+	vmovdqu64 zmm11, [rcx]
+	vpermt2q zmm11, zmm10, zmm1
+	vmovdqu64 zmm1, [rcx+128]
+	vpermt2q zmm1, zmm10, zmm3
+	vpandq zmm3, zmm6, [rdi+512]	;= next_re_3.2
+	vpandq zmm12, zmm6, [rdi+704]	;= next_re_4.2
+	vpsrlq zmm5, zmm5, 23
+	vpsrlq zmm8, zmm8, 23
+	vpandq zmm13, zmm6, [rdx+128]	;= t_24.2
+	vpandq zmm14, zmm6, [rdx+320]	;= t_25.2
+	vmovdqu64 zmm15, [rcx+320]
+	vmovdqu64 zmm16, [rcx+256]
+	vpermt2q zmm16, zmm0, zmm15
+	vmovdqu64 zmm17, [rcx+448]
+	vmovdqu64 zmm18, [rcx+384]
+	vpermt2q zmm18, zmm0, zmm17
+	vmovdqu64 zmm0, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm19, [rdi]
+	vpmadd52luq zmm19, zmm5, zmm0	;= next_re_1.0
+	;@ columns next_re_1 = next_re_1.0 arg0.1 next_re_1.2
+	vmovdqu64 zmm5, [rdi+192]
+	vpmadd52luq zmm5, zmm8, zmm0	;= next_re_2.0
+	;@ columns next_re_2 = next_re_2.0 arg0.4 next_re_2.2
+	vmovdqu64 zmm8, [rcx+256]
+	vpermt2q zmm8, zmm10, zmm15
+	vmovdqu64 zmm15, [rcx+384]
+	vpermt2q zmm15, zmm10, zmm17
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm17, zmm2
+	vpermt2q zmm17, zmm10, zmm4	;= a_re_5.0
+	vmovdqu64 zmm20, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
+	vpermt2q zmm2, zmm20, zmm4
+	vmovdqu64 zmm4, zmm11
+	vpermt2q zmm4, zmm10, zmm1	;= a_im_6.0
+	vpermt2q zmm11, zmm20, zmm1
+	vpsrlq zmm1, [rdi+512], 23
+	vpsrlq zmm21, [rdi+704], 23
+	vpsrlq zmm22, zmm19, 52
+	vpsrlq zmm23, zmm5, 52
+	vmovdqu64 zmm24, zmm16
+	vpermt2q zmm24, zmm10, zmm18	;= a_re_11.0
+	vpermt2q zmm16, zmm20, zmm18
+	vmovdqu64 zmm18, [rdi+384]
+	vpmadd52luq zmm18, zmm1, zmm0	;= next_re_3.0
+	;@ columns next_re_3 = next_re_3.0 arg0.7 next_re_3.2
+	vmovdqu64 zmm1, [rdi+576]
+	vpmadd52luq zmm1, zmm21, zmm0	;= next_re_4.0
+	;@ columns next_re_4 = next_re_4.0 arg0.10 next_re_4.2
+	vpshrdq zmm21, zmm17, zmm2, 52	;= a_re_5.1
+	vpsrlq zmm2, zmm2, 40	;= a_re_5.2
+	;@ digits a_re_5 = a_re_5.0..2
+	vmovdqu64 zmm25, [rel p127_1_constants_8x_low52_ones]
+	vpandq zmm26, zmm17, zmm25
+	vpaddq zmm22, zmm22, [rdi+64]	;= next_re_12.1
+	vpshrdq zmm27, zmm4, zmm11, 52	;= a_im_6.1
+	vpsrlq zmm11, zmm11, 40	;= a_im_6.2
+	;@ digits a_im_6 = a_im_6.0..2
+	vpandq zmm28, zmm4, zmm25
+	vpaddq zmm23, zmm23, [rdi+256]	;= next_re_13.1
+	vpandq zmm29, zmm21, zmm25
+	vmovdqu64 zmm30, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm26, zmm26, zmm30	;= t_7.0
+	vmovdqu64 zmm31, [rel p127_1_constants_8x_0xffffffffff800001]
+	vmovdqu64 [rax], zmm14	; t_25.2
+	vpaddq zmm14, zmm2, zmm31	;= t_7.2
+	vmovdqu64 [rax+64], zmm13	; t_24.2
+	vpandq zmm13, zmm27, zmm25
+	vpaddq zmm28, zmm28, zmm30	;= t_8.0
+	vpaddq zmm0, zmm11, zmm31	;= t_8.2
+	vpaddq zmm29, zmm29, zmm30	;= t_7.1
+	;@ columns t_7 = t_7.0..2
+	vmovdqu64 [rax+128], zmm11	; a_im_6.2
+	vpsraq zmm11, zmm26, 52
+	vpaddq zmm13, zmm13, zmm30	;= t_8.1
+	;@ columns t_8 = t_8.0..2
+	vmovdqu64 [rax+192], zmm27	; a_im_6.1
+	vpsraq zmm27, zmm28, 52
+	vpaddq zmm11, zmm29, zmm11	;= t_9.1
+	vpaddq zmm27, zmm13, zmm27	;= t_10.1
+	vpsraq zmm11, zmm11, 52
+	vpsraq zmm27, zmm27, 52
+	vpaddq zmm11, zmm14, zmm11	;= t_9.2
+	;@ digits t_9 = t_7.0 t_9.1..2
+	vmovdqu64 [rax+256], zmm22	; next_re_12.1
+	vpsrlq zmm22, zmm22, 52
+	vmovdqu64 [rax+320], zmm23	; next_re_13.1
+	vpsrlq zmm23, zmm23, 52
+	vpaddq zmm27, zmm0, zmm27	;= t_10.2
+	;@ digits t_10 = t_8.0 t_10.1..2
+	vmovdqu64 [rax+384], zmm4	; a_im_6.0
+	vpshrdq zmm4, zmm24, zmm16, 52	;= a_re_11.1
+	vpsrlq zmm16, zmm16, 40	;= a_re_11.2
+	;@ digits a_re_11 = a_re_11.0..2
+	vmovdqu64 [rax+448], zmm24	; a_re_11.0
+	vpandq zmm24, zmm24, zmm25
+	vpsrlq zmm11, zmm11, 63
+	vpaddq zmm7, zmm7, zmm22	;= next_re_12.2
+	;@ digits next_re_12 = next_re_1.0 next_re_12.1..2
+	vpaddq zmm9, zmm9, zmm23	;= next_re_13.2
+	;@ digits next_re_13 = next_re_2.0 next_re_13.1..2
+	vmovdqu64 zmm22, zmm8
+	vpermt2q zmm22, zmm10, zmm15	;= a_im_17.0
+	vpsrlq zmm10, zmm27, 63
+	vpandq zmm23, zmm4, zmm25
+	vpermt2q zmm8, zmm20, zmm15
+	vpaddq zmm15, zmm24, zmm30	;= t_15.0
+	vpmadd52luq zmm26, zmm11, zmm25	;= t_14.0
+	vpmadd52luq zmm29, zmm11, zmm25	;= t_14.1
+	vpaddq zmm20, zmm16, zmm31	;= t_15.2
+	vpsrlq zmm24, zmm18, 52
+	vpmadd52luq zmm14, zmm11, zmm6	;= t_14.2
+	;@ columns t_14 = t_14.0..2
+	vpmadd52luq zmm28, zmm10, zmm25	;= t_16.0
+	vpaddq zmm11, zmm23, zmm30	;= t_15.1
+	;@ columns t_15 = t_15.0..2
+	vpsraq zmm23, zmm15, 52
+	vpmadd52luq zmm13, zmm10, zmm25	;= t_16.1
+	vpmadd52luq zmm0, zmm10, zmm6	;= t_16.2
+	;@ columns t_16 = t_16.0..2
+	vpaddq zmm10, zmm24, [rdi+448]	;= next_re_20.1
+	vpsrlq zmm24, zmm1, 52
+	vpandq zmm27, zmm22, zmm25
+	vpaddq zmm23, zmm11, zmm23	;= t_19.1
+	vpaddq zmm24, zmm24, [rdi+640]	;= next_re_22.1
+	vpaddq zmm26, zmm26, zmm28
+	vpshrdq zmm28, zmm22, zmm8, 52	;= a_im_17.1
+	vpsrlq zmm8, zmm8, 40	;= a_im_17.2
+	;@ digits a_im_17 = a_im_17.0..2
+	vpaddq zmm27, zmm27, zmm30	;= t_21.0
+	vpaddq zmm13, zmm29, zmm13	;= t_18.1
+	vpaddq zmm0, zmm14, zmm0	;= t_18.2
+	vpsraq zmm14, zmm23, 52
+	vpsrlq zmm23, zmm10, 52
+	vpaddq zmm26, zmm26, [rel p127_1_constants_8x_all_ones]	;= t_18.0
+	;@ columns t_18 = t_18.0..2
+	vpandq zmm29, zmm28, zmm25
+	vpaddq zmm14, zmm20, zmm14	;= t_19.2
+	;@ digits t_19 = t_15.0 t_19.1..2
+	vpaddq zmm31, zmm8, zmm31	;= t_21.2
+	vpaddq zmm3, zmm3, zmm23	;= next_re_20.2
+	;@ digits next_re_20 = next_re_3.0 next_re_20.1..2
+	vpsraq zmm23, zmm26, 52
+	vpsraq zmm26, zmm27, 52
+	vpsrlq zmm14, zmm14, 63
+	vpaddq zmm29, zmm29, zmm30	;= t_21.1
+	;@ columns t_21 = t_21.0..2
+	vpsrlq zmm30, zmm24, 52
+	vpaddq zmm13, zmm13, zmm23	;= t_26.1
+	vpsrlq zmm23, [rdx+128], 23
+	vmovdqu64 [rax+512], zmm24	; next_re_22.1
+	vpsrlq zmm24, [rdx+320], 23
+	vpmadd52luq zmm15, zmm14, zmm25	;= t_23.0
+	vpmadd52luq zmm11, zmm14, zmm25	;= t_23.1
+	vpaddq zmm26, zmm29, zmm26	;= t_27.1
+	vpaddq zmm12, zmm12, zmm30	;= next_re_22.2
+	;@ digits next_re_22 = next_re_4.0 next_re_22.1..2
+	vpsraq zmm13, zmm13, 52
+	vpmadd52luq zmm20, zmm14, zmm6	;= t_23.2
+	;@ columns t_23 = t_23.0..2
+	vmovdqu64 zmm14, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm30, [rdx]
+	vpmadd52luq zmm30, zmm23, zmm14	;= t_24.0
+	;@ columns t_24 = t_24.0 arg2.1 t_24.2
+	vpsraq zmm23, zmm26, 52
+	vmovdqu64 zmm26, [rdx+192]
+	vpmadd52luq zmm26, zmm24, zmm14	;= t_25.0
+	;@ columns t_25 = t_25.0 arg2.4 t_25.2
+	vpaddq zmm0, zmm0, zmm13	;= t_26.2
+	;@ digits t_26 = t_18.0 t_26.1..2
+	vpaddq zmm13, zmm31, zmm23	;= t_27.2
+	;@ digits t_27 = t_21.0 t_27.1..2
+	vpsraq zmm0, zmm0, 63
+	vpsrlq zmm23, zmm30, 52
+	vpxorq zmm24, zmm24, zmm24
+	vpmadd52luq zmm24, zmm19, zmm30
+	vpsrlq zmm13, zmm13, 63
+	vmovdqu64 [rax+576], zmm30	; t_24.0
+	vpsrlq zmm30, zmm26, 52
+	vmovdqu64 [rax+640], zmm12	; next_re_22.2
+	vpxorq zmm12, zmm12, zmm12
+	vpmadd52luq zmm12, zmm5, zmm26
+	vpternlogq zmm17, zmm0, zmm14, 184	;= t_28.0
+	vmovdqu64 [rax+704], zmm26	; t_25.0
+	vmovdqu64 zmm26, [rel p127_1_constants_8x_zero]
+	vpternlogq zmm21, zmm0, zmm26, 184	;= t_28.1
+	vpternlogq zmm2, zmm0, zmm26, 184	;= t_28.2
+	;@ digits t_28 = t_28.0..2
+	vmovdqu64 [rax+768], zmm1	; next_re_4.0
+	vmovdqu64 zmm1, [rax+384]	; a_im_6.0
+	vpternlogq zmm1, zmm0, zmm26, 184	;= t_29.0
+	vmovdqu64 [rax+384], zmm3	; next_re_20.2
+	vmovdqu64 zmm3, [rax+192]	; a_im_6.1
+	vpternlogq zmm3, zmm0, zmm26, 184	;= t_29.1
+	vmovdqu64 [rax+192], zmm10	; next_re_20.1
+	vmovdqu64 zmm10, [rax+128]	; a_im_6.2
+	vpternlogq zmm10, zmm0, zmm26, 184	;= t_29.2
+	;@ digits t_29 = t_29.0..2
+	vpmadd52luq zmm27, zmm13, zmm25	;= t_30.0
+	vpmadd52luq zmm29, zmm13, zmm25	;= t_30.1
+	vmovdqu64 [rax+128], zmm0
+	vmovdqu64 zmm0, zmm26
+	vpmadd52luq zmm0, zmm19, zmm17
+	vmovdqu64 zmm25, zmm26
+	vpmadd52luq zmm25, zmm19, zmm21
+	vpaddq zmm23, zmm23, [rdx+64]	;= t_32.1
+	vpaddq zmm30, zmm30, [rdx+256]	;= t_33.1
+	vmovdqu64 [rax+832], zmm18	; next_re_3.0
+	vmovdqu64 zmm18, zmm26
+	vpmadd52luq zmm18, zmm19, zmm2
+	vmovdqu64 zmm14, zmm26
+	vpmadd52huq zmm14, zmm19, zmm2
+	vpsubq zmm12, zmm24, zmm12
+	vmovdqu64 zmm24, [rax+256]	; next_re_12.1
+	vmovdqu64 [rax+896], zmm8	; a_im_17.2
+	vmovdqu64 zmm8, zmm26
+	vpmadd52huq zmm8, zmm24, zmm2
+	vpmadd52luq zmm31, zmm13, zmm6	;= t_30.2
+	;@ columns t_30 = t_30.0..2
+	vpaddq zmm13, zmm15, zmm27
+	vpaddq zmm11, zmm11, zmm29	;= t_31.1
+	vpaddq zmm12, zmm12, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vpmadd52huq zmm25, zmm19, zmm17
+	vpmadd52huq zmm18, zmm19, zmm21
+	vpmadd52luq zmm14, zmm24, zmm2
+	vpaddq zmm13, zmm13, [rel p127_1_constants_8x_all_ones]	;= t_31.0
+	vpmadd52luq zmm8, zmm7, zmm2
+	vpaddq zmm15, zmm20, zmm31	;= t_31.2
+	;@ columns t_31 = t_31.0..2
+	vpsraq zmm13, zmm13, 52
+	vpmadd52luq zmm25, zmm24, zmm17
+	vpmadd52luq zmm18, zmm24, zmm21
+	vpmadd52huq zmm14, zmm24, zmm21
+	vpaddq zmm11, zmm11, zmm13	;= t_34.1
+	vpsrlq zmm13, zmm23, 52
+	vpmadd52huq zmm8, zmm7, zmm21
+	vmovdqu64 zmm20, zmm26
+	vpmadd52luq zmm20, zmm5, zmm1
+	vpsrlq zmm27, zmm30, 52
+	vmovdqu64 zmm29, zmm26
+	vpmadd52luq zmm29, zmm5, zmm3
+	vmovdqu64 zmm31, zmm26
+	vpmadd52luq zmm31, zmm5, zmm10
+	vpsraq zmm11, zmm11, 52
+	vpaddq zmm13, zmm13, [rax+64]	;= t_32.2
+	;@ digits t_32 = t_24.0 t_32.1..2
+	vmovdqu64 [rax+64], zmm12
+	vmovdqu64 zmm12, zmm26
+	vpmadd52huq zmm12, zmm5, zmm10
+	vpaddq zmm27, zmm27, [rax]	;= t_33.2
+	;@ digits t_33 = t_25.0 t_33.1..2
+	vpmadd52huq zmm18, zmm24, zmm17
+	vpmadd52luq zmm14, zmm7, zmm21
+	vpaddq zmm11, zmm15, zmm11	;= t_34.2
+	;@ digits t_34 = t_31.0 t_34.1..2
+	vmovdqu64 zmm15, [rax+320]	; next_re_13.1
+	vmovdqu64 [rax], zmm27	; t_33.2
+	vmovdqu64 zmm27, zmm26
+	vpmadd52huq zmm27, zmm15, zmm10
+	vpsubq zmm0, zmm0, zmm20
+	vpmadd52huq zmm29, zmm5, zmm1
+	vpmadd52huq zmm31, zmm5, zmm3
+	vpsraq zmm11, zmm11, 63
+	vpmadd52luq zmm12, zmm15, zmm10
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vmovdqu64 zmm20, zmm26
+	vpmadd52luq zmm20, zmm19, zmm1
+	vpmadd52luq zmm18, zmm7, zmm17
+	vpmadd52huq zmm14, zmm7, zmm17
+	vmovdqu64 [rax+960], zmm30	; t_33.1
+	vmovdqu64 zmm30, [rax+448]	; a_re_11.0
+	vpternlogq zmm30, zmm11, [rel p127_1_constants_8x_number1], 184	;= t_35.0
+	vpternlogq zmm4, zmm11, zmm26, 184	;= t_35.1
+	vpmadd52luq zmm27, zmm9, zmm10
+	vpternlogq zmm16, zmm11, zmm26, 184	;= t_35.2
+	;@ digits t_35 = t_35.0..2
+	vpternlogq zmm22, zmm11, zmm26, 184	;= t_36.0
+	vpternlogq zmm28, zmm11, zmm26, 184	;= t_36.1
+	vpmadd52luq zmm29, zmm15, zmm1
+	vpmadd52luq zmm31, zmm15, zmm3
+	vmovdqu64 [rax+448], zmm13	; t_32.2
+	vmovdqu64 zmm13, [rax+896]	; a_im_17.2
+	vpternlogq zmm13, zmm11, zmm26, 184	;= t_36.2
+	;@ digits t_36 = t_36.0..2
+	vpmadd52huq zmm12, zmm15, zmm3
+	vpmadd52luq zmm20, zmm5, zmm17
+	vpmadd52huq zmm27, zmm9, zmm3
+	vpmadd52huq zmm31, zmm15, zmm1
+	vpsubq zmm25, zmm25, zmm29
+	vpmadd52luq zmm12, zmm9, zmm3
+	vpaddq zmm25, zmm25, [rel p127_1_constants_8x_low52_ones]
+	vpsubq zmm8, zmm8, zmm27
+	vpmadd52luq zmm31, zmm9, zmm1
+	vpmadd52huq zmm12, zmm9, zmm1
+	vmovdqu64 zmm27, zmm26
+	vpmadd52luq zmm27, zmm19, zmm3
+	vmovdqu64 zmm29, [rdx+512]
+	vmovdqu64 [rax+896], zmm11
+	vpandq zmm11, zmm29, zmm6	;= t_37.2
+	vmovdqu64 [rax+1024], zmm23	; t_32.1
+	vmovdqu64 zmm23, zmm26
+	vpmadd52luq zmm23, zmm19, zmm10
+	vmovdqu64 [rax+1088], zmm20
+	vmovdqu64 zmm20, zmm26
+	vpmadd52huq zmm20, zmm19, zmm10
+	vpsrlq zmm29, zmm29, 23
+	vmovdqu64 [rax+1152], zmm13	; t_36.2
+	vmovdqu64 zmm13, zmm26
+	vpmadd52huq zmm13, zmm24, zmm10
+	vmovdqu64 [rax+1216], zmm28	; t_36.1
+	vmovdqu64 zmm28, [rax+832]	; next_re_3.0
+	vmovdqu64 [rax+1280], zmm22	; t_36.0
+	vmovdqu64 zmm22, zmm26
+	vpmadd52luq zmm22, zmm28, zmm30
+	vpsubq zmm18, zmm18, zmm31
+	vmovdqu64 zmm31, zmm26
+	vpmadd52luq zmm31, zmm28, zmm4
+	vmovdqu64 [rax+1344], zmm22
+	vmovdqu64 zmm22, [rdx+384]
+	vpmadd52luq zmm22, zmm29, [rel p127_1_constants_8x_number1]	;= t_37.0
+	;@ columns t_37 = t_37.0 arg2.7 t_37.2
+	vpsubq zmm12, zmm14, zmm12
+	vpmadd52huq zmm27, zmm19, zmm1
+	vmovdqu64 zmm14, zmm26
+	vpmadd52luq zmm14, zmm28, zmm16
+	vpaddq zmm18, zmm18, zmm6
+	vpmadd52huq zmm23, zmm19, zmm3
+	vpmadd52luq zmm20, zmm24, zmm10
+	vpsraq zmm29, zmm12, 52
+	vmovdqu64 [rax+1408], zmm19	; next_re_1.0
+	vmovdqu64 zmm19, [rel p127_1_constants_8x_bit29]
+	vpmadd52luq zmm0, zmm12, zmm19	;= next_re_38.0
+	vpmadd52huq zmm25, zmm12, zmm19
+	vpmadd52luq zmm13, zmm7, zmm10
+	vpmadd52huq zmm31, zmm28, zmm30
+	vpaddq zmm8, zmm8, zmm29
+	vpmadd52luq zmm27, zmm24, zmm1
+	vpmadd52huq zmm14, zmm28, zmm4
+	vpmadd52luq zmm23, zmm24, zmm3
+	vpmadd52huq zmm20, zmm24, zmm3
+	vpsrlq zmm10, zmm22, 52
+	vpsraq zmm12, zmm8, 52
+	vpmadd52luq zmm25, zmm8, zmm19	;= next_re_38.1
+	vpmadd52huq zmm18, zmm8, zmm19
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfffff60000001]	;= t_39.0
+	vpmadd52huq zmm13, zmm7, zmm3
+	vmovdqu64 zmm8, [rax+192]	; next_re_20.1
+	vpmadd52luq zmm31, zmm8, zmm30
+	vpaddq zmm10, zmm10, [rdx+448]	;= t_40.1
+	vpaddq zmm12, zmm12, [rel p127_1_constants_8x_number1]
+	vpmadd52luq zmm27, zmm5, zmm21
+	vpmadd52luq zmm14, zmm8, zmm4
+	vmovdqu64 [rdi], zmm0
+	vpmadd52huq zmm23, zmm24, zmm1
+	vpmadd52luq zmm20, zmm7, zmm3
+	vpmadd52luq zmm18, zmm12, zmm19	;= next_re_38.2
+	;@ columns next_re_38 = next_re_38.0..2
+	vpaddq zmm0, zmm25, [rel p127_1_constants_8x_low53_ones]	;= t_39.1
+	vmovdqu64 zmm3, zmm26
+	vpmadd52huq zmm3, zmm28, zmm16
+	vpmadd52huq zmm13, zmm15, zmm2
+	vpmadd52huq zmm27, zmm5, zmm17
+	vpmadd52huq zmm14, zmm8, zmm30
+	vmovdqu64 [rdi+64], zmm0
+	vpmadd52luq zmm23, zmm7, zmm1
+	vpmadd52huq zmm20, zmm7, zmm1
+	vpsrlq zmm0, zmm10, 52
+	vpaddq zmm1, zmm18, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_39.2
+	;@ columns t_39 = t_39.0..2
+	vpmadd52luq zmm3, zmm8, zmm16
+	vpmadd52luq zmm13, zmm9, zmm2
+	vpaddq zmm0, zmm11, zmm0	;= t_40.2
+	;@ digits t_40 = t_37.0 t_40.1..2
+	vpmadd52luq zmm27, zmm15, zmm17
+	vmovdqu64 zmm11, [rax+384]	; next_re_20.2
+	vpmadd52luq zmm14, zmm11, zmm30
+	vmovdqu64 [rdi+128], zmm1
+	vpmadd52luq zmm23, zmm5, zmm2
+	vpmadd52huq zmm20, zmm5, zmm2
+	vpmadd52huq zmm3, zmm8, zmm4
+	vpmadd52huq zmm13, zmm9, zmm21
+	vmovdqu64 zmm1, zmm26
+	vpmadd52huq zmm1, zmm8, zmm16
+	vmovdqu64 zmm12, [rax+768]	; next_re_4.0
+	vmovdqu64 zmm18, [rax+1280]	; t_36.0
+	vmovdqu64 zmm25, zmm26
+	vpmadd52luq zmm25, zmm12, zmm18
+	vpmadd52huq zmm23, zmm5, zmm21
+	vpmadd52luq zmm20, zmm15, zmm2
+	vpmadd52luq zmm3, zmm11, zmm4
+	vmovdqu64 zmm2, [rax+1216]	; t_36.1
+	vmovdqu64 zmm29, zmm26
+	vpmadd52luq zmm29, zmm12, zmm2
+	vmovdqu64 [rax+1472], zmm0	; t_40.2
+	vmovdqu64 zmm0, [rdx+704]
+	vmovdqu64 [rax+1536], zmm10	; t_40.1
+	vpandq zmm10, zmm0, zmm6	;= t_44.2
+	vpmadd52luq zmm1, zmm11, zmm16
+	vmovdqu64 [rax+1600], zmm22	; t_37.0
+	vmovdqu64 zmm22, [rax+1344]
+	vpsubq zmm22, zmm22, zmm25
+	vpmadd52luq zmm23, zmm15, zmm21
+	vpmadd52huq zmm20, zmm15, zmm21
+	vpmadd52huq zmm3, zmm11, zmm30
+	vmovdqu64 zmm25, [rax+1152]	; t_36.2
+	vmovdqu64 [rax+1344], zmm10	; t_44.2
+	vmovdqu64 zmm10, zmm26
+	vpmadd52luq zmm10, zmm12, zmm25
+	vpaddq zmm22, zmm22, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vpmadd52huq zmm1, zmm11, zmm4
+	vpmadd52huq zmm29, zmm12, zmm18
+	vmovdqu64 [rax+1664], zmm5	; next_re_2.0
+	vmovdqu64 zmm5, zmm26
+	vpmadd52huq zmm5, zmm12, zmm25
+	vmovdqu64 zmm24, [rax+512]	; next_re_22.1
+	vmovdqu64 [rax+1728], zmm7	; next_re_12.2
+	vmovdqu64 zmm7, zmm26
+	vpmadd52huq zmm7, zmm24, zmm25
+	vpmadd52huq zmm23, zmm15, zmm17
+	vpmadd52luq zmm20, zmm9, zmm21
+	vpmadd52huq zmm10, zmm12, zmm2
+	vpmadd52luq zmm29, zmm24, zmm18
+	vmovdqu64 zmm21, zmm26
+	vpmadd52luq zmm21, zmm28, zmm18
+	vpmadd52luq zmm5, zmm24, zmm25
+	vmovdqu64 zmm15, [rax+640]	; next_re_22.2
+	vpmadd52luq zmm7, zmm15, zmm25
+	vpmadd52luq zmm23, zmm9, zmm17
+	vpmadd52huq zmm20, zmm9, zmm17
+	vpmadd52luq zmm10, zmm24, zmm2
+	vmovdqu64 zmm17, zmm26
+	vpmadd52luq zmm17, zmm28, zmm2
+	vpsrlq zmm0, zmm0, 23
+	vpsubq zmm29, zmm31, zmm29
+	vmovdqu64 zmm31, zmm26
+	vpmadd52luq zmm31, zmm28, zmm25
+	vmovdqu64 [rax+1792], zmm9	; next_re_13.2
+	vmovdqu64 zmm9, zmm26
+	vpmadd52huq zmm9, zmm28, zmm25
+	vpmadd52huq zmm5, zmm24, zmm2
+	vpmadd52huq zmm7, zmm15, zmm2
+	vmovdqu64 [rax+1856], zmm0
+	vpsrlq zmm0, zmm20, 52
+	vmovdqu64 zmm6, [rax+1088]
+	vpmadd52luq zmm6, zmm20, zmm19	;= next_im_41.0
+	vpmadd52huq zmm27, zmm20, zmm19
+	vpaddq zmm20, zmm29, [rel p127_1_constants_8x_low52_ones]
+	vpmadd52huq zmm10, zmm24, zmm18
+	vpmadd52huq zmm17, zmm28, zmm18
+	vpaddq zmm0, zmm13, zmm0
+	vpmadd52huq zmm31, zmm28, zmm2
+	vpmadd52luq zmm9, zmm8, zmm25
+	vpmadd52luq zmm5, zmm15, zmm2
+	vpsubq zmm1, zmm1, zmm7
+	vmovdqu64 zmm7, zmm26
+	vpmadd52huq zmm7, zmm8, zmm25
+	vpmadd52luq zmm27, zmm0, zmm19	;= next_im_41.1
+	vpmadd52huq zmm23, zmm0, zmm19	;= next_im_41.2
+	;@ columns next_im_41 = next_im_41.0..2
+	vmovdqu64 [rdi+192], zmm6
+	vpmadd52luq zmm10, zmm15, zmm18
+	vpmadd52luq zmm17, zmm8, zmm18
+	vpmadd52luq zmm31, zmm8, zmm2
+	vpmadd52huq zmm9, zmm8, zmm2
+	vpmadd52huq zmm5, zmm15, zmm18
+	vpmadd52luq zmm7, zmm11, zmm25
+	vpmadd52luq zmm21, zmm12, zmm30
+	vmovdqu64 zmm0, [rax+1408]	; next_re_1.0
+	vmovdqu64 zmm6, [rax+1024]	; t_32.1
+	vmovdqu64 zmm13, zmm26
+	vpmadd52luq zmm13, zmm0, zmm6
+	vmovdqu64 [rdi+320], zmm23
+	vmovdqu64 [rdi+256], zmm27
+	vpsubq zmm10, zmm14, zmm10
+	vpmadd52luq zmm17, zmm12, zmm4
+	vmovdqu64 zmm14, [rax+448]	; t_32.2
+	vmovdqu64 zmm23, zmm26
+	vpmadd52luq zmm23, zmm0, zmm14
+	vpmadd52huq zmm31, zmm8, zmm18
+	vpmadd52luq zmm9, zmm11, zmm2
+	vpsubq zmm3, zmm3, zmm5
+	vpaddq zmm5, zmm10, [rel p127_1_constants_8x_low23_ones]
+	vpmadd52huq zmm7, zmm11, zmm2
+	vmovdqu64 zmm2, zmm26
+	vpmadd52huq zmm2, zmm0, zmm14
+	vmovdqu64 zmm10, [rax+576]	; t_24.0
+	vpmadd52huq zmm13, zmm0, zmm10
+	vmovdqu64 zmm25, [rax+256]	; next_re_12.1
+	vmovdqu64 zmm27, zmm26
+	vpmadd52huq zmm27, zmm25, zmm14
+	vpsraq zmm29, zmm3, 52
+	vpmadd52luq zmm22, zmm3, zmm19	;= next_re_42.0
+	vpmadd52huq zmm20, zmm3, zmm19
+	vpmadd52luq zmm31, zmm11, zmm18
+	vpmadd52huq zmm9, zmm11, zmm18
+	vpaddq zmm1, zmm1, zmm29
+	vpmadd52huq zmm17, zmm12, zmm30
+	vpmadd52huq zmm7, zmm24, zmm16
+	vpmadd52huq zmm23, zmm0, zmm6
+	vpmadd52luq zmm13, zmm25, zmm10
+	vpsraq zmm3, zmm1, 52
+	vpmadd52luq zmm20, zmm1, zmm19	;= next_re_42.1
+	vpmadd52huq zmm5, zmm1, zmm19
+	vpaddq zmm1, zmm22, [rel p127_1_constants_8x_0xfffff60000001]	;= t_43.0
+	vpmadd52luq zmm31, zmm12, zmm16
+	vpmadd52huq zmm9, zmm12, zmm16
+	vmovdqu64 zmm18, [rel p127_1_constants_8x_number1]
+	vpaddq zmm3, zmm3, zmm18
+	vpmadd52luq zmm17, zmm24, zmm30
+	vpmadd52luq zmm7, zmm15, zmm16
+	vmovdqu64 [rdi+384], zmm1
+	vpmadd52luq zmm23, zmm25, zmm6
+	vpmadd52luq zmm2, zmm25, zmm14
+	vpmadd52luq zmm5, zmm3, zmm19	;= next_re_42.2
+	;@ columns next_re_42 = next_re_42.0..2
+	vpaddq zmm1, zmm20, [rel p127_1_constants_8x_low53_ones]	;= t_43.1
+	vmovdqu64 zmm3, [rax+1728]	; next_re_12.2
+	vpmadd52luq zmm27, zmm3, zmm14
+	vpmadd52huq zmm31, zmm12, zmm4
+	vpmadd52luq zmm9, zmm24, zmm16
+	vpmadd52huq zmm7, zmm15, zmm4
+	vmovdqu64 zmm16, [rax+1664]	; next_re_2.0
+	vmovdqu64 zmm20, [rax+960]	; t_33.1
+	vmovdqu64 zmm22, zmm26
+	vpmadd52luq zmm22, zmm16, zmm20
+	vmovdqu64 [rdi+448], zmm1
+	vpmadd52huq zmm23, zmm25, zmm10
+	vpmadd52huq zmm2, zmm25, zmm6
+	vpaddq zmm1, zmm5, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_43.2
+	;@ columns t_43 = t_43.0..2
+	vpmadd52huq zmm27, zmm3, zmm6
+	vmovdqu64 zmm5, [rdx+576]
+	vpmadd52luq zmm5, zmm18, [rax+1856]	;= t_44.0
+	;@ columns t_44 = t_44.0 arg2.10 t_44.2
+	vpmadd52luq zmm31, zmm24, zmm4
+	vpmadd52huq zmm9, zmm24, zmm4
+	vmovdqu64 zmm29, [rax+704]	; t_25.0
+	vpmadd52huq zmm22, zmm16, zmm29
+	vmovdqu64 [rdi+512], zmm1
+	vpmadd52luq zmm23, zmm3, zmm10
+	vpmadd52luq zmm2, zmm3, zmm6
+	vmovdqu64 zmm1, [rax]	; t_33.2
+	vmovdqu64 zmm12, zmm26
+	vpmadd52luq zmm12, zmm16, zmm1
+	vpmadd52huq zmm31, zmm24, zmm30
+	vpmadd52luq zmm9, zmm15, zmm4
+	vmovdqu64 zmm4, zmm26
+	vpmadd52huq zmm4, zmm16, zmm1
+	vmovdqu64 zmm24, [rax+320]	; next_re_13.1
+	vpmadd52luq zmm22, zmm24, zmm29
+	vpmadd52huq zmm2, zmm3, zmm10
+	vpmadd52huq zmm12, zmm16, zmm20
+	vmovdqu64 zmm11, zmm26
+	vpmadd52huq zmm11, zmm24, zmm1
+	vpsrlq zmm18, zmm5, 52
+	vpmadd52luq zmm31, zmm15, zmm30
+	vpmadd52huq zmm9, zmm15, zmm30
+	vpmadd52luq zmm4, zmm24, zmm1
+	vpsubq zmm13, zmm13, zmm22
+	vmovdqu64 zmm22, zmm26
+	vpmadd52luq zmm22, zmm0, zmm29
+	vpaddq zmm18, zmm18, [rdx+640]	;= t_45.1
+	vmovdqu64 zmm30, zmm26
+	vpmadd52luq zmm30, zmm0, zmm20
+	vmovdqu64 zmm15, zmm26
+	vpmadd52luq zmm15, zmm0, zmm1
+	vpmadd52luq zmm12, zmm24, zmm20
+	vmovdqu64 [rax+1856], zmm5	; t_44.0
+	vmovdqu64 zmm5, [rax+1792]	; next_re_13.2
+	vpmadd52luq zmm11, zmm5, zmm1
+	vpaddq zmm13, zmm13, [rel p127_1_constants_8x_low52_ones]
+	vmovdqu64 [rax+1280], zmm18	; t_45.1
+	vpsrlq zmm18, zmm18, 52
+	vpsrlq zmm14, zmm9, 52
+	vpmadd52luq zmm21, zmm9, zmm19	;= next_im_46.0
+	vpmadd52huq zmm17, zmm9, zmm19
+	vpmadd52huq zmm4, zmm24, zmm20
+	vpmadd52luq zmm22, zmm16, zmm10
+	vpaddq zmm9, zmm18, [rax+1344]	;= t_45.2
+	;@ digits t_45 = t_44.0 t_45.1..2
+	vpaddq zmm7, zmm7, zmm14
+	vpmadd52huq zmm30, zmm0, zmm29
+	vpmadd52huq zmm15, zmm0, zmm20
+	vpmadd52huq zmm12, zmm24, zmm29
+	vpmadd52huq zmm11, zmm5, zmm20
+	vpmadd52luq zmm17, zmm7, zmm19	;= next_im_46.1
+	vpmadd52huq zmm31, zmm7, zmm19	;= next_im_46.2
+	;@ columns next_im_46 = next_im_46.0..2
+	vmovdqu64 [rdi+576], zmm21
+	vpmadd52luq zmm4, zmm5, zmm20
+	vmovdqu64 zmm7, zmm26
+	vpmadd52huq zmm7, zmm0, zmm1
+	vpmadd52luq zmm30, zmm25, zmm29
+	vpmadd52luq zmm15, zmm25, zmm20
+	vpmadd52luq zmm12, zmm5, zmm29
+	vpsubq zmm0, zmm27, zmm11
+	vmovdqu64 zmm11, zmm26
+	vpmadd52huq zmm11, zmm25, zmm1
+	vmovdqu64 zmm14, [rax+1600]	; t_37.0
+	vmovdqu64 zmm18, zmm26
+	vpmadd52luq zmm18, zmm28, zmm14
+	vmovdqu64 zmm21, [rax+1536]	; t_40.1
+	vmovdqu64 zmm27, zmm26
+	vpmadd52luq zmm27, zmm28, zmm21
+	vmovdqu64 [rdi+704], zmm31
+	vmovdqu64 [rdi+640], zmm17
+	vpmadd52huq zmm4, zmm5, zmm29
+	vpmadd52luq zmm7, zmm25, zmm1
+	vpmadd52huq zmm15, zmm25, zmm29
+	vpmadd52luq zmm30, zmm16, zmm6
+	vpsubq zmm12, zmm23, zmm12
+	vpmadd52luq zmm11, zmm3, zmm1
+	vmovdqu64 zmm1, [rax+1472]	; t_40.2
+	vmovdqu64 zmm17, zmm26
+	vpmadd52luq zmm17, zmm28, zmm1
+	vpmadd52huq zmm27, zmm28, zmm14
+	vmovdqu64 zmm23, zmm26
+	vpmadd52huq zmm23, zmm28, zmm1
+	vpsubq zmm2, zmm2, zmm4
+	vpaddq zmm4, zmm12, [rel p127_1_constants_8x_low23_ones]
+	vpmadd52huq zmm7, zmm25, zmm20
+	vmovdqu64 zmm12, zmm26
+	vpmadd52huq zmm12, zmm8, zmm1
+	vpmadd52luq zmm15, zmm3, zmm29
+	vpmadd52huq zmm30, zmm16, zmm10
+	vpsraq zmm25, zmm2, 52
+	vmovdqu64 zmm31, [rax+64]
+	vpmadd52luq zmm31, zmm2, zmm19	;= t_47.0
+	vpmadd52huq zmm13, zmm2, zmm19
+	vpmadd52huq zmm11, zmm3, zmm20
+	vpmadd52huq zmm17, zmm28, zmm21
+	vpaddq zmm0, zmm0, zmm25
+	vpmadd52luq zmm7, zmm3, zmm20
+	vpmadd52luq zmm27, zmm8, zmm14
+	vmovdqu64 zmm2, [rax+448]	; t_32.2
+	vpmadd52luq zmm15, zmm16, zmm2
+	vpmadd52luq zmm30, zmm24, zmm10
+	vpsraq zmm20, zmm0, 52
+	vpmadd52luq zmm13, zmm0, zmm19	;= t_47.1
+	vpmadd52huq zmm4, zmm0, zmm19
+	vmovdqu64 zmm0, [rax+128]
+	vpternlogq zmm31, zmm0, zmm26, 184	;= r_re_48.0
+	vpmadd52huq zmm11, zmm24, zmm2
+	vpmadd52luq zmm17, zmm8, zmm21
+	vpaddq zmm20, zmm20, [rel p127_1_constants_8x_number1]
+	vpaddq zmm25, zmm31, [rel p127_1_constants_8x_0xfffff60000001]	;= t_49.0
+	vpmadd52huq zmm7, zmm3, zmm29
+	vpmadd52luq zmm23, zmm8, zmm1
+	vpmadd52huq zmm15, zmm16, zmm6
+	vmovdqu64 zmm3, [rax+384]	; next_re_20.2
+	vpmadd52luq zmm12, zmm3, zmm1
+	vpmadd52luq zmm4, zmm20, zmm19	;= t_47.2
+	;@ columns t_47 = t_47.0..2
+	vpternlogq zmm13, zmm0, zmm26, 184	;= r_re_48.1
+	vpmadd52luq zmm11, zmm5, zmm2
+	vpmadd52huq zmm17, zmm8, zmm14
+	vpaddq zmm13, zmm13, [rel p127_1_constants_8x_low53_ones]	;= t_49.1
+	vpmadd52huq zmm7, zmm16, zmm2
+	vpmadd52huq zmm23, zmm8, zmm21
+	vpmadd52luq zmm15, zmm24, zmm6
+	vpmadd52huq zmm12, zmm3, zmm21
+	vpternlogq zmm4, zmm0, zmm26, 184	;= r_re_48.2
+	;@ columns r_re_48 = r_re_48.0..2
+	vmovdqu64 zmm16, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm13, zmm13, zmm16	;= t_51.1
+	vpmadd52huq zmm11, zmm5, zmm6
+	vpmadd52luq zmm17, zmm3, zmm14
+	vpaddq zmm4, zmm4, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_49.2
+	;@ columns t_49 = t_49.0..2
+	vpmadd52luq zmm7, zmm24, zmm2
+	vpmadd52luq zmm23, zmm3, zmm21
+	vpmadd52huq zmm15, zmm24, zmm10
+	vmovdqu64 zmm2, [rax+768]	; next_re_4.0
+	vmovdqu64 zmm20, [rax+1856]	; t_44.0
+	vmovdqu64 zmm29, zmm26
+	vpmadd52luq zmm29, zmm2, zmm20
+	vpandq zmm31, zmm4, [rel p127_1_constants_8x_low23_ones]	;= t_50.2
+	vpsrlq zmm4, zmm4, 23
+	vpmadd52luq zmm25, zmm4, [rel p127_1_constants_8x_number1]	;= t_50.0
+	;@ columns t_50 = t_50.0 t_49.1 t_50.2
+	vpaddq zmm4, zmm31, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_51.2
+	vpmadd52huq zmm7, zmm24, zmm6
+	vpmadd52luq zmm15, zmm5, zmm10
+	vpmadd52huq zmm23, zmm3, zmm14
+	vpsubq zmm18, zmm18, zmm29
+	vmovdqu64 zmm24, [rax+1280]	; t_45.1
+	vmovdqu64 zmm29, zmm26
+	vpmadd52luq zmm29, zmm2, zmm24
+	vpaddq zmm18, zmm18, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vpaddq zmm25, zmm25, zmm16	;= t_51.0
+	;@ columns t_51 = t_51.0..2
+	vpmadd52luq zmm7, zmm5, zmm6
+	vmovdqu64 zmm6, zmm26
+	vpmadd52luq zmm6, zmm2, zmm9
+	vmovdqu64 zmm31, zmm26
+	vpmadd52huq zmm31, zmm2, zmm9
+	vpsraq zmm1, zmm25, 52
+	vpmadd52huq zmm29, zmm2, zmm20
+	vmovdqu64 zmm3, [rax+512]	; next_re_22.1
+	vmovdqu64 zmm21, zmm26
+	vpmadd52huq zmm21, zmm3, zmm9
+	vmovdqu64 zmm16, zmm26
+	vpmadd52luq zmm16, zmm28, zmm20
+	vpaddq zmm1, zmm13, zmm1	;= t_52.1
+	vpmadd52huq zmm7, zmm5, zmm10
+	vpmadd52huq zmm6, zmm2, zmm24
+	vpmadd52luq zmm31, zmm3, zmm9
+	vmovdqu64 zmm5, zmm26
+	vpmadd52luq zmm5, zmm28, zmm24
+	vpsraq zmm1, zmm1, 52
+	vpmadd52luq zmm29, zmm3, zmm20
+	vmovdqu64 zmm10, [rax+640]	; next_re_22.2
+	vpmadd52luq zmm21, zmm10, zmm9
+	vmovdqu64 [rax+576], zmm18
+	vmovdqu64 zmm18, zmm26
+	vpmadd52luq zmm18, zmm28, zmm9
+	vpmadd52luq zmm16, zmm2, zmm14
+	vpaddq zmm1, zmm4, zmm1	;= t_52.2
+	;@ digits t_52 = t_51.0 t_52.1..2
+	vmovdqu64 [rax+1792], zmm16
+	vpsrlq zmm16, zmm7, 52
+	vpmadd52luq zmm22, zmm7, zmm19	;= t_54.0
+	vpmadd52huq zmm30, zmm7, zmm19
+	vpmadd52luq zmm6, zmm3, zmm24
+	vpmadd52huq zmm31, zmm3, zmm24
+	vpsrlq zmm1, zmm1, 63
+	vpaddq zmm7, zmm11, zmm16
+	vpmadd52huq zmm21, zmm10, zmm24
+	vpsubq zmm11, zmm27, zmm29
+	vpmadd52huq zmm5, zmm28, zmm20
+	vpmadd52huq zmm18, zmm28, zmm24
+	vmovdqu64 zmm16, [rel p127_1_constants_8x_low52_ones]
+	vpmadd52luq zmm25, zmm1, zmm16	;= t_53.0
+	vpmadd52luq zmm13, zmm1, zmm16	;= t_53.1
+	vpternlogq zmm22, zmm0, zmm26, 184	;= r_im_55.0
+	vpaddq zmm11, zmm11, zmm16
+	vmovdqu64 zmm27, [rel p127_1_constants_8x_low23_ones]
+	vpmadd52luq zmm4, zmm1, zmm27	;= t_53.2
+	;@ columns t_53 = t_53.0..2
+	vpmadd52luq zmm30, zmm7, zmm19	;= t_54.1
+	vpmadd52huq zmm15, zmm7, zmm19	;= t_54.2
+	;@ columns t_54 = t_54.0..2
+	vpmadd52huq zmm6, zmm3, zmm20
+	vpsubq zmm1, zmm12, zmm21
+	vpmadd52luq zmm31, zmm10, zmm24
+	vmovdqu64 zmm7, zmm26
+	vpmadd52huq zmm7, zmm28, zmm9
+	vpsraq zmm12, zmm25, 52
+	vpsllq zmm21, zmm25, 12
+	vpmadd52luq zmm5, zmm8, zmm20
+	vpmadd52luq zmm18, zmm8, zmm24
+	vpternlogq zmm30, zmm0, zmm26, 184	;= r_im_55.1
+	vpaddq zmm12, zmm13, zmm12	;= t_56.1
+	vpternlogq zmm15, zmm0, zmm26, 184	;= r_im_55.2
+	;@ columns r_im_55 = r_im_55.0..2
+	vpmadd52luq zmm6, zmm10, zmm20
+	vmovdqu64 zmm0, zmm26
+	vpmadd52huq zmm0, zmm8, zmm9
+	vpaddq zmm13, zmm30, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_58.1
+	vpmadd52huq zmm31, zmm10, zmm20
+	vpmadd52luq zmm7, zmm8, zmm9
+	vpsraq zmm25, zmm12, 52
+	vpshrdq zmm21, zmm21, zmm12, 12
+	vpandq zmm28, zmm15, zmm27	;= t_57.2
+	vpmadd52huq zmm18, zmm8, zmm20
+	vpsllq zmm12, zmm12, 12
+	vpsrlq zmm15, zmm15, 23
+	vpmadd52luq zmm5, zmm2, [rax+1536]
+	vpaddq zmm4, zmm4, zmm25	;= t_56.2
+	;@ digits t_56 = t_53.0 t_56.1..2
+	vpaddq zmm25, zmm28, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_58.2
+	vpsubq zmm6, zmm17, zmm6
+	vmovdqu64 zmm17, [rax+384]	; next_re_20.2
+	vpmadd52luq zmm0, zmm17, zmm9
+	vpmadd52luq zmm22, zmm15, [rel p127_1_constants_8x_number1]	;= t_57.0
+	;@ columns t_57 = t_57.0 r_im_55.1 t_57.2
+	vpsubq zmm9, zmm23, zmm31
+	vpmadd52huq zmm7, zmm8, zmm24
+	vpshrdq zmm4, zmm12, zmm4, 24
+	vpaddq zmm6, zmm6, zmm27
+	vpmadd52luq zmm18, zmm17, zmm20
+	vpsraq zmm8, zmm9, 52
+	vmovdqu64 zmm12, [rax+576]
+	vpmadd52luq zmm12, zmm9, zmm19	;= t_59.0
+	vpmadd52huq zmm11, zmm9, zmm19
+	vmovdqu64 zmm9, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
+	vmovdqu64 zmm15, zmm21
+	vpermt2q zmm15, zmm9, zmm4
+	vmovdqu64 zmm23, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
+	vpermt2q zmm21, zmm23, zmm4
+	vpmadd52huq zmm0, zmm17, zmm24
+	vpmadd52huq zmm5, zmm2, zmm14
+	vpaddq zmm4, zmm22, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_58.0
+	;@ columns t_58 = t_58.0..2
+	vpaddq zmm1, zmm1, zmm8
+	vpmadd52luq zmm7, zmm17, zmm24
+	vmovdqu64 zmm8, [rax+1472]	; t_40.2
+	vpmadd52luq zmm18, zmm2, zmm8
+	vpsraq zmm22, zmm4, 52
+	vpmadd52luq zmm11, zmm1, zmm19	;= t_59.1
+	vpmadd52huq zmm6, zmm1, zmm19
+	vmovdqu64 zmm24, [rax+896]
+	vpternlogq zmm12, zmm24, zmm26, 184	;= r_re_61.0
+	vpsraq zmm1, zmm1, 52
+	vpmadd52luq zmm5, zmm3, zmm14
+	vpmadd52huq zmm0, zmm3, zmm8
+	vpaddq zmm22, zmm13, zmm22	;= t_60.1
+	vpaddq zmm12, zmm12, [rel p127_1_constants_8x_0xfffff60000001]	;= t_63.0
+	vpmadd52huq zmm7, zmm17, zmm20
+	vpaddq zmm1, zmm1, [rel p127_1_constants_8x_number1]
+	vmovdqu64 zmm17, [rax+1536]	; t_40.1
+	vpmadd52huq zmm18, zmm2, zmm17
+	vpsraq zmm20, zmm22, 52
+	vpternlogq zmm11, zmm24, zmm26, 184	;= r_re_61.1
+	vpmadd52luq zmm6, zmm1, zmm19	;= t_59.2
+	;@ columns t_59 = t_59.0..2
+	vpmadd52luq zmm0, zmm10, zmm8
+	vpaddq zmm1, zmm25, zmm20	;= t_60.2
+	;@ digits t_60 = t_58.0 t_60.1..2
+	vpaddq zmm11, zmm11, [rel p127_1_constants_8x_low53_ones]	;= t_63.1
+	vpmadd52huq zmm7, zmm2, zmm8
+	vpmadd52luq zmm18, zmm3, zmm17
+	vpsrlq zmm1, zmm1, 63
+	vpaddq zmm2, zmm11, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_65.1
+	vpternlogq zmm6, zmm24, zmm26, 184	;= r_re_61.2
+	;@ columns r_re_61 = r_re_61.0..2
+	vpmadd52huq zmm0, zmm10, zmm17
+	vpmadd52luq zmm4, zmm1, zmm16	;= t_62.0
+	vpmadd52luq zmm13, zmm1, zmm16	;= t_62.1
+	vpmadd52luq zmm25, zmm1, zmm27	;= t_62.2
+	;@ columns t_62 = t_62.0..2
+	vpaddq zmm1, zmm6, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_63.2
+	;@ columns t_63 = t_63.0..2
+	vpmadd52luq zmm7, zmm3, zmm8
+	vpmadd52huq zmm18, zmm3, zmm14
+	vpandq zmm6, zmm1, zmm27	;= t_64.2
+	vpsrlq zmm1, zmm1, 23
+	vpsraq zmm8, zmm4, 52
+	vpsllq zmm4, zmm4, 12
+	vpmadd52luq zmm12, zmm1, [rel p127_1_constants_8x_number1]	;= t_64.0
+	;@ columns t_64 = t_64.0 t_63.1 t_64.2
+	vpaddq zmm1, zmm6, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_65.2
+	vpmadd52huq zmm7, zmm3, zmm17
+	vpaddq zmm3, zmm13, zmm8	;= t_66.1
+	vpmadd52luq zmm18, zmm10, zmm14
+	vpsraq zmm6, zmm3, 52
+	vpshrdq zmm4, zmm4, zmm3, 12
+	vpsllq zmm3, zmm3, 12
+	vpaddq zmm8, zmm12, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_65.0
+	;@ columns t_65 = t_65.0..2
+	vpmadd52luq zmm7, zmm10, zmm17
+	vpaddq zmm6, zmm25, zmm6	;= t_66.2
+	;@ digits t_66 = t_62.0 t_66.1..2
+	vpsraq zmm11, zmm8, 52
+	vpshrdq zmm3, zmm3, zmm6, 24
+	vpaddq zmm6, zmm2, zmm11	;= t_67.1
+	vpmadd52huq zmm7, zmm10, zmm14
+	vmovdqu64 zmm10, zmm4
+	vpermt2q zmm10, zmm9, zmm3
+	vpermt2q zmm4, zmm23, zmm3
+	vpsraq zmm3, zmm6, 52
+	vpaddq zmm3, zmm1, zmm3	;= t_67.2
+	;@ digits t_67 = t_65.0 t_67.1..2
+	vpsrlq zmm6, zmm7, 52
+	vmovdqu64 zmm11, [rax+1792]
+	vpmadd52luq zmm11, zmm7, zmm19	;= t_68.0
+	vpmadd52huq zmm5, zmm7, zmm19
+	vmovdqu64 zmm7, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
+	vmovdqu64 zmm12, zmm15
+	vpermt2q zmm12, zmm7, zmm10
+	vmovdqu64 zmm13, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
+	vpermt2q zmm15, zmm13, zmm10
+	vpaddq zmm0, zmm0, zmm6
+	vmovdqu64 zmm6, zmm21
+	vpermt2q zmm6, zmm7, zmm4
+	vpermt2q zmm21, zmm13, zmm4
+	vpsrlq zmm3, zmm3, 63
+	vpmadd52luq zmm5, zmm0, zmm19	;= t_68.1
+	vpmadd52huq zmm18, zmm0, zmm19	;= t_68.2
+	;@ columns t_68 = t_68.0..2
+	vpternlogq zmm11, zmm24, zmm26, 184	;= r_im_70.0
+	vpmadd52luq zmm8, zmm3, zmm16	;= t_69.0
+	vpmadd52luq zmm2, zmm3, zmm16	;= t_69.1
+	vmovdqu64 [rsi], zmm12
+	vmovdqu64 [rsi+64], zmm15
+	vpmadd52luq zmm1, zmm3, zmm27	;= t_69.2
+	;@ columns t_69 = t_69.0..2
+	vmovdqu64 [rsi+128], zmm6
+	vmovdqu64 [rsi+192], zmm21
+	vpternlogq zmm5, zmm24, zmm26, 184	;= r_im_70.1
+	vpternlogq zmm18, zmm24, zmm26, 184	;= r_im_70.2
+	;@ columns r_im_70 = r_im_70.0..2
+	vpsraq zmm0, zmm8, 52
+	vpsllq zmm3, zmm8, 12
+	vpandq zmm4, zmm18, zmm27	;= t_71.2
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_0xfff0000000000001]
+	vpaddq zmm5, zmm5, zmm6	;= t_73.1
+	vpsrlq zmm8, zmm18, 23
+	vpaddq zmm0, zmm2, zmm0	;= t_72.1
+	vpaddq zmm2, zmm4, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_73.2
+	vpmadd52luq zmm11, zmm8, [rel p127_1_constants_8x_number1]	;= t_71.0
+	;@ columns t_71 = t_71.0 r_im_70.1 t_71.2
+	vpsraq zmm4, zmm0, 52
+	vpshrdq zmm3, zmm3, zmm0, 12
+	vpsllq zmm0, zmm0, 12
+	vpaddq zmm1, zmm1, zmm4	;= t_72.2
+	;@ digits t_72 = t_69.0 t_72.1..2
+	vpaddq zmm4, zmm11, zmm6	;= t_73.0
+	;@ columns t_73 = t_73.0..2
+	vpshrdq zmm0, zmm0, zmm1, 24
+	vpsraq zmm1, zmm4, 52
+	vmovdqu64 zmm6, zmm3
+	vpermt2q zmm6, zmm9, zmm0
+	vpermt2q zmm3, zmm23, zmm0
+	vpaddq zmm0, zmm5, zmm1	;= t_74.1
+	vpsraq zmm0, zmm0, 52
+	vpaddq zmm0, zmm2, zmm0	;= t_74.2
+	;@ digits t_74 = t_73.0 t_74.1..2
+	vpsrlq zmm0, zmm0, 63
+	vpmadd52luq zmm4, zmm0, zmm16	;= t_75.0
+	vpmadd52luq zmm5, zmm0, zmm16	;= t_75.1
+	vpmadd52luq zmm2, zmm0, zmm27	;= t_75.2
+	;@ columns t_75 = t_75.0..2
+	vpsraq zmm0, zmm4, 52
+	vpsllq zmm1, zmm4, 12
+	vpaddq zmm0, zmm5, zmm0	;= t_76.1
+	vpsraq zmm4, zmm0, 52
+	vpshrdq zmm1, zmm1, zmm0, 12
+	vpsllq zmm0, zmm0, 12
+	vpaddq zmm2, zmm2, zmm4	;= t_76.2
+	;@ digits t_76 = t_75.0 t_76.1..2
+	vpshrdq zmm0, zmm0, zmm2, 24
+	vmovdqu64 zmm2, zmm1
+	vpermt2q zmm2, zmm9, zmm0
+	vpermt2q zmm1, zmm23, zmm0
+	vmovdqu64 zmm0, zmm6
+	vpermt2q zmm0, zmm7, zmm2
+	vpermt2q zmm6, zmm13, zmm2
+	vmovdqu64 zmm2, zmm3
+	vpermt2q zmm2, zmm7, zmm1
+	vpermt2q zmm3, zmm13, zmm1
+	vmovdqu64 [rsi+256], zmm0
+	vmovdqu64 [rsi+320], zmm6
+	vmovdqu64 [rsi+384], zmm2
+	vmovdqu64 [rsi+448], zmm3
+	vzeroupper
+	add rsp, 1976
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe2_inv_down, 1, 11, 2, 0, 11, 1, 247, 0
+
+; r = 1/a in n rows of 16, and last_r = 1/last_a in one more; saved is room for n rows
+; rdi: r[64], rsi: a[64], rdx: n, rcx: saved[96], r8: last_r[64], r9: last_a[64]
+ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_rows, 6, 5264
+ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_rows
+align 64
+p127_1_ifma_batch16_fe2_inv_rows:
+	endbr64
+	sub rsp, 3272
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov [rsp+24], rcx
+	mov [rsp+32], r8
+	mov [rsp+40], r9
+	lea rax, [rsp+1128]
+	and rax, -64
+	mov [rsp+1896], rax
+	lea rax, [rsp+1960]
+	and rax, -64
+	mov [rsp+2728], rax
+	mov eax, 0
+.loop1:
+	mov [rsp+3256], rax
+	mov eax, 1
+	lea r10, [rsp]
+	mov r11, [rsp+3256]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+48], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+3256]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+56], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+3256]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+64], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+3256]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+72], rax
+	lea r10, [rsp]
+	mov rax, [rsp+3256]
+	imul rax, rax, 32
+	add r10, rax
+	mov r11, [rsp+40]
+	mov rax, [rsp+3256]
+	imul rax, rax, 32
+	add r11, rax
+	mov rax, [r11]
+	mov [r10+560], rax
+	mov rax, [r11+8]
+	mov [r10+568], rax
+	mov rax, [r11+16]
+	mov [r10+576], rax
+	mov rax, [r11+24]
+	mov [r10+584], rax
+	mov rax, [rsp+3256]
+	add rax, 1
+	cmp rax, 16
+	jne .loop1
+	mov rdi, [rsp+1896]
+	lea rsi, [rsp+48]
+	call p127_1_ifma_batch16_fe2_inv_enter
+	mov rdi, [rsp+1896]
+	mov rsi, [rsp+2728]
+	lea rdx, [rsp+560]
+	call p127_1_ifma_batch16_fe2_inv_up
+	mov rax, [rsp+16]
+	mov [rsp+2736], rax
+	cmp rax, 0
+	je .loop2
+.loop3:
+	mov [rsp+2736], rax
+	mov rdi, [rsp+1896]
+	mov rsi, [rsp+24]
+	mov rax, [rsp+2736]
+	imul rax, rax, 768
+	add rsi, rax
+	lea rsi, [rsi-768]
+	mov rdx, [rsp+8]
+	mov rax, [rsp+2736]
+	imul rax, rax, 512
+	add rdx, rax
+	lea rdx, [rdx-512]
+	call p127_1_ifma_batch16_fe2_inv_up
+	mov rax, [rsp+2736]
+	add rax, -1
+	cmp rax, 0
+	jne .loop3
+.loop2:
+	lea rdi, [rsp+48]
+	mov rsi, [rsp+1896]
+	call p127_1_ifma_batch16_fe2_inv_leave
+	lea rdi, [rsp+48]
+	lea rsi, [rsp+48]
+	mov edx, 16
+	lea rcx, [rsp+2744]
+	call p127_1_adx_fe2_shared_invert_all
+	mov rdi, [rsp+1896]
+	lea rsi, [rsp+48]
+	call p127_1_ifma_batch16_fe2_inv_enter
+	mov rax, [rsp+16]
+	mov [rsp+2736], rax
+	cmp rax, 0
+	je .loop4
+.loop5:
+	mov [rsp+2736], rax
+	mov rdi, [rsp+1896]
+	mov rsi, [rsp]
+	mov rax, [rsp+16]
+	imul rax, rax, 512
+	add rsi, rax
+	mov rax, [rsp+2736]
+	imul rax, rax, -512
+	add rsi, rax
+	mov rdx, [rsp+24]
+	mov rax, [rsp+16]
+	imul rax, rax, 768
+	add rdx, rax
+	mov rax, [rsp+2736]
+	imul rax, rax, -768
+	add rdx, rax
+	mov rcx, [rsp+8]
+	mov rax, [rsp+16]
+	imul rax, rax, 512
+	add rcx, rax
+	mov rax, [rsp+2736]
+	imul rax, rax, -512
+	add rcx, rax
+	call p127_1_ifma_batch16_fe2_inv_down
+	mov rax, [rsp+2736]
+	add rax, -1
+	cmp rax, 0
+	jne .loop5
+.loop4:
+	mov rdi, [rsp+1896]
+	mov rsi, [rsp+32]
+	mov rdx, [rsp+2728]
+	lea rcx, [rsp+560]
+	call p127_1_ifma_batch16_fe2_inv_down
+	add rsp, 3272
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_ifma_batch16_fe2_inv_rows, 1, 11, 2, 0, 11, 1, 153, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0, in lanes
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p127_1_ifma_fe2_shared_batch_inv, 3, 50672
+ECGEN_BEGIN p127_1_ifma_fe2_shared_batch_inv
+align 64
+p127_1_ifma_fe2_shared_batch_inv:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame2:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame3:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame4:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame5:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame6:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame7:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame8:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame9:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame10:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame11:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 520
+.frame12:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	lea rax, [rsp+80]
+	and rax, -64
+	mov [rsp+45392], rax
+	mov rax, [rsp+16]
+	add rax, -961
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 59
+	mov rcx, [rsp+45392]
+	mov r8, [rsp]
+	lea r8, [r8+30208]
+	mov r9, [rsp+8]
+	lea r9, [r9+30208]
+	call p127_1_ifma_batch16_fe2_inv_rows
+	mov rax, [rsp]
+	add rax, 30720
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 30720
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -960
+	mov [rsp+16], rax
+	add rax, -961
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rax, [rsp+16]
+	add rax, -48
+	shr rax, 63
+	cmp rax, 0
+	je .loop3
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp+45392]
+	call p127_1_adx_fe2_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop4
+.loop3:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	add rdx, -1
+	shr rdx, 4
+	mov rcx, [rsp+45392]
+	mov r8, [rsp]
+	mov rax, [rsp+16]
+	imul rax, rax, 32
+	add r8, rax
+	lea r8, [r8-512]
+	mov r9, [rsp+8]
+	mov rax, [rsp+16]
+	imul rax, rax, 32
+	add r9, rax
+	lea r9, [r9-512]
+	call p127_1_ifma_batch16_fe2_inv_rows
+.loop4:
+	add rsp, 45400
+.frame13:
+	ret
+.end:
+ECGEN_END p127_1_ifma_fe2_shared_batch_inv, 1, 176, 24, 0, 176, 1, 65, 0, 161, 1, 254, 1, 146, 1, 254, 1, 131, 1, 254, 1, 116, 1, 254, 1, 101, 1, 254, 1, 86, 1, 254, 1, 71, 1, 254, 1, 56, 1, 254, 1, 41, 1, 254, 1, 26, 1, 254, 1, 11, 1, 254, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p127_1_ifma_fe2_batch_inv, 3, 50704
+ECGEN_BEGIN p127_1_ifma_fe2_batch_inv
+align 64
+p127_1_ifma_fe2_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -48
+	shr rax, 63
+	cmp rax, 0
+	je .loop1
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop3
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p127_1_adx_fe2_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop4
+.loop3:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_adx_fe2_shared_inv_pieces
+.loop4:
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p127_1_ifma_fe2_shared_batch_inv
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p127_1_ifma_fe2_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
 
 ; 8 times: r = a + b
 ; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
@@ -10962,7 +13754,7 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe2_add
 align 64
 p127_1_ifma_batch8_fe2_add:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
@@ -10975,7 +13767,7 @@ p127_1_ifma_batch8_fe2_add:
 	vmovdqu64 zmm7, [rdx+192]
 	vmovdqu64 zmm8, [rdx+128]
 	vpermt2q zmm8, zmm0, zmm7
-	vmovdqu64 zmm0, [rel p127_1_constants_4+960]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm9, [rsi]
 	vpermt2q zmm9, zmm0, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -10984,10 +13776,10 @@ p127_1_ifma_batch8_fe2_add:
 	vpermt2q zmm3, zmm0, zmm5
 	vmovdqu64 zmm5, [rdx+128]
 	vpermt2q zmm5, zmm0, zmm7
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm7, zmm2
 	vpermt2q zmm7, zmm0, zmm4	;= a_re_1.0
-	vmovdqu64 zmm10, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm0, zmm8	;= b_re_2.0
@@ -11001,7 +13793,7 @@ p127_1_ifma_batch8_fe2_add:
 	vpshrdq zmm0, zmm7, zmm2, 52	;= a_re_1.1
 	vpsrlq zmm2, zmm2, 40	;= a_re_1.2
 	;@ digits a_re_1 = a_re_1.0..2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm7, zmm7, zmm5
 	vpshrdq zmm10, zmm4, zmm6, 52	;= b_re_2.1
 	vpsrlq zmm6, zmm6, 40	;= b_re_2.2
@@ -11022,18 +13814,18 @@ p127_1_ifma_batch8_fe2_add:
 	vpandq zmm1, zmm1, zmm5
 	vpaddq zmm0, zmm0, zmm10	;= r_re_5.1
 	;@ columns r_re_5 = r_re_5.0..2
-	vmovdqu64 zmm10, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm10, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm11, zmm2, zmm10	;= t_6.2
 	vpsrlq zmm2, zmm2, 23
 	vpandq zmm6, zmm6, zmm5
 	vpaddq zmm1, zmm8, zmm1	;= r_im_7.0
 	vpaddq zmm3, zmm9, zmm3	;= r_im_7.2
-	vmovdqu64 zmm8, [rel p127_1_constants_4+256]
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm4, zmm2, zmm8	;= t_6.0
 	;@ columns t_6 = t_6.0 r_re_5.1 t_6.2
-	vmovdqu64 zmm2, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm2, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm0, zmm0, zmm2	;= t_9.1
-	vmovdqu64 zmm9, [rel p127_1_constants_4+384]
+	vmovdqu64 zmm9, [rel p127_1_constants_8x_0xffffffffff800001]
 	vpaddq zmm11, zmm11, zmm9	;= t_9.2
 	vpaddq zmm6, zmm7, zmm6	;= r_im_7.1
 	;@ columns r_im_7 = r_im_7.0..2
@@ -11084,19 +13876,19 @@ p127_1_ifma_batch8_fe2_add:
 	vpsllq zmm2, zmm2, 12
 	vpaddq zmm3, zmm3, zmm6	;= t_16.2
 	;@ digits t_16 = t_14.0 t_16.1..2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm6, zmm4
 	vpermt2q zmm6, zmm5, zmm0
-	vmovdqu64 zmm7, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm7, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm4, zmm7, zmm0
 	vpshrdq zmm0, zmm2, zmm3, 24
 	vmovdqu64 zmm2, zmm1
 	vpermt2q zmm2, zmm5, zmm0
 	vpermt2q zmm1, zmm7, zmm0
-	vmovdqu64 zmm0, [rel p127_1_constants_4+1024]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm3, zmm6
 	vpermt2q zmm3, zmm0, zmm2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+1088]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm6, zmm5, zmm2
 	vmovdqu64 zmm2, zmm4
 	vpermt2q zmm2, zmm0, zmm1
@@ -11119,7 +13911,7 @@ ECGEN_BEGIN p127_1_ifma_batch8_fe2_sub
 align 64
 p127_1_ifma_batch8_fe2_sub:
 	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
@@ -11132,7 +13924,7 @@ p127_1_ifma_batch8_fe2_sub:
 	vmovdqu64 zmm7, [rdx+192]
 	vmovdqu64 zmm8, [rdx+128]
 	vpermt2q zmm8, zmm0, zmm7
-	vmovdqu64 zmm0, [rel p127_1_constants_4+960]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm9, [rsi]
 	vpermt2q zmm9, zmm0, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -11141,10 +13933,10 @@ p127_1_ifma_batch8_fe2_sub:
 	vpermt2q zmm3, zmm0, zmm5
 	vmovdqu64 zmm5, [rdx+128]
 	vpermt2q zmm5, zmm0, zmm7
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm7, zmm2
 	vpermt2q zmm7, zmm0, zmm4	;= a_re_1.0
-	vmovdqu64 zmm10, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm0, zmm8	;= b_re_2.0
@@ -11158,7 +13950,7 @@ p127_1_ifma_batch8_fe2_sub:
 	vpshrdq zmm0, zmm7, zmm2, 52	;= a_re_1.1
 	vpsrlq zmm2, zmm2, 40	;= a_re_1.2
 	;@ digits a_re_1 = a_re_1.0..2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm7, zmm7, zmm5
 	vpshrdq zmm10, zmm4, zmm6, 52	;= b_re_2.1
 	vpsrlq zmm6, zmm6, 40	;= b_re_2.2
@@ -11179,28 +13971,28 @@ p127_1_ifma_batch8_fe2_sub:
 	vpandq zmm1, zmm1, zmm5
 	vpsubq zmm0, zmm0, zmm10	;= r_re_5.1
 	;@ columns r_re_5 = r_re_5.0..2
-	vmovdqu64 zmm10, [rel p127_1_constants_4+576]
+	vmovdqu64 zmm10, [rel p127_1_constants_8x_0x1ffffffffffffe]
 	vpaddq zmm4, zmm4, zmm10	;= t_6.0
-	vmovdqu64 zmm11, [rel p127_1_constants_4+640]
+	vmovdqu64 zmm11, [rel p127_1_constants_8x_0xfffffe]
 	vpaddq zmm2, zmm2, zmm11	;= t_6.2
 	vpandq zmm6, zmm6, zmm5
 	vpsubq zmm1, zmm8, zmm1	;= r_im_7.0
 	vpsubq zmm3, zmm9, zmm3	;= r_im_7.2
 	vpaddq zmm0, zmm0, zmm10	;= t_6.1
 	;@ columns t_6 = t_6.0..2
-	vmovdqu64 zmm8, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm9, zmm2, zmm8	;= t_8.2
 	vpsrlq zmm2, zmm2, 23
 	vpsubq zmm6, zmm7, zmm6	;= r_im_7.1
 	;@ columns r_im_7 = r_im_7.0..2
 	vpaddq zmm1, zmm1, zmm10	;= t_9.0
 	vpaddq zmm3, zmm3, zmm11	;= t_9.2
-	vmovdqu64 zmm7, [rel p127_1_constants_4+256]
+	vmovdqu64 zmm7, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm4, zmm2, zmm7	;= t_8.0
 	;@ columns t_8 = t_8.0 t_6.1 t_8.2
-	vmovdqu64 zmm2, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm2, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm0, zmm0, zmm2	;= t_11.1
-	vmovdqu64 zmm11, [rel p127_1_constants_4+384]
+	vmovdqu64 zmm11, [rel p127_1_constants_8x_0xffffffffff800001]
 	vpaddq zmm9, zmm9, zmm11	;= t_11.2
 	vpaddq zmm6, zmm6, zmm10	;= t_9.1
 	;@ columns t_9 = t_9.0..2
@@ -11251,19 +14043,19 @@ p127_1_ifma_batch8_fe2_sub:
 	vpsllq zmm2, zmm2, 12
 	vpaddq zmm3, zmm3, zmm6	;= t_18.2
 	;@ digits t_18 = t_16.0 t_18.1..2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm6, zmm4
 	vpermt2q zmm6, zmm5, zmm0
-	vmovdqu64 zmm7, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm7, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm4, zmm7, zmm0
 	vpshrdq zmm0, zmm2, zmm3, 24
 	vmovdqu64 zmm2, zmm1
 	vpermt2q zmm2, zmm5, zmm0
 	vpermt2q zmm1, zmm7, zmm0
-	vmovdqu64 zmm0, [rel p127_1_constants_4+1024]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm3, zmm6
 	vpermt2q zmm3, zmm0, zmm2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+1088]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm6, zmm5, zmm2
 	vmovdqu64 zmm2, zmm4
 	vpermt2q zmm2, zmm0, zmm1
@@ -11290,7 +14082,7 @@ p127_1_ifma_batch16_fe2_mul:
 .frame1:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
@@ -11303,7 +14095,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vmovdqu64 zmm7, [rdx+192]
 	vmovdqu64 zmm8, [rdx+128]
 	vpermt2q zmm8, zmm0, zmm7
-	vmovdqu64 zmm9, [rel p127_1_constants_4+960]
+	vmovdqu64 zmm9, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm10, [rsi]
 	vpermt2q zmm10, zmm9, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -11316,10 +14108,10 @@ p127_1_ifma_batch16_fe2_mul:
 	vpermt2q zmm7, zmm0, [rsi+320]
 	vmovdqu64 zmm11, [rsi+384]
 	vpermt2q zmm11, zmm0, [rsi+448]
-	vmovdqu64 zmm12, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm12, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm13, zmm2
 	vpermt2q zmm13, zmm12, zmm4	;= a_re_1.0
-	vmovdqu64 zmm14, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm14, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm14, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm12, zmm8	;= b_re_2.0
@@ -11375,7 +14167,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52huq zmm25, zmm8, zmm20
 	vpmadd52luq zmm18, zmm11, zmm4
 	vpmadd52luq zmm19, zmm11, zmm15
-	vpaddq zmm16, zmm16, [rel p127_1_constants_4+1152]
+	vpaddq zmm16, zmm16, [rel p127_1_constants_8x_0xfffffffffffbf]
 	vpmadd52huq zmm21, zmm11, zmm15
 	vpmadd52huq zmm22, zmm2, zmm15
 	vpxorq zmm23, zmm23, zmm23
@@ -11397,7 +14189,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vmovdqu64 zmm29, [rsi+384]
 	vpermt2q zmm29, zmm9, [rsi+448]
 	vpmadd52huq zmm21, zmm2, zmm4
-	vpaddq zmm18, zmm18, [rel p127_1_constants_4+128]
+	vpaddq zmm18, zmm18, [rel p127_1_constants_8x_low52_ones]
 	vpxorq zmm30, zmm30, zmm30
 	vpmadd52luq zmm30, zmm13, zmm1
 	vpmadd52huq zmm23, zmm17, zmm20
@@ -11420,7 +14212,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vpermt2q zmm30, zmm12, zmm24	;= b_re_6.0
 	vpmadd52huq zmm7, zmm13, zmm20
 	vpermt2q zmm27, zmm14, zmm24
-	vpaddq zmm13, zmm19, [rel p127_1_constants_4+192]
+	vpaddq zmm13, zmm19, [rel p127_1_constants_8x_low23_ones]
 	vpmadd52huq zmm23, zmm10, zmm1
 	vpsubq zmm19, zmm22, zmm28
 	vpxorq zmm22, zmm22, zmm22
@@ -11444,7 +14236,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq zmm31, zmm8, zmm15
 	vpsraq zmm27, zmm21, 52
 	vmovdqu64 [rax+128], zmm28
-	vmovdqu64 zmm28, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm28, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm16, zmm21, zmm28	;= r_re_8.0
 	vpmadd52huq zmm18, zmm21, zmm28
 	vpmadd52huq zmm7, zmm11, zmm1
@@ -11455,9 +14247,9 @@ p127_1_ifma_batch16_fe2_mul:
 	vpsraq zmm19, zmm11, 52
 	vpmadd52luq zmm18, zmm11, zmm28	;= r_re_8.1
 	vpmadd52huq zmm13, zmm11, zmm28
-	vpaddq zmm11, zmm16, [rel p127_1_constants_4+1216]	;= t_9.0
+	vpaddq zmm11, zmm16, [rel p127_1_constants_8x_0xfffff60000001]	;= t_9.0
 	vpmadd52luq zmm7, zmm2, zmm1
-	vpaddq zmm16, zmm19, [rel p127_1_constants_4+256]
+	vpaddq zmm16, zmm19, [rel p127_1_constants_8x_number1]
 	vpmadd52huq zmm22, zmm17, zmm6
 	vpmadd52huq zmm25, zmm2, zmm1
 	vpmadd52luq zmm31, zmm17, zmm4
@@ -11466,7 +14258,7 @@ p127_1_ifma_batch16_fe2_mul:
 	;@ digits a_im_7 = a_im_7.0..2
 	vpmadd52luq zmm13, zmm16, zmm28	;= r_re_8.2
 	;@ columns r_re_8 = r_re_8.0..2
-	vpaddq zmm2, zmm18, [rel p127_1_constants_4+1280]	;= t_9.1
+	vpaddq zmm2, zmm18, [rel p127_1_constants_8x_low53_ones]	;= t_9.1
 	vpxorq zmm16, zmm16, zmm16
 	vpmadd52luq zmm16, zmm5, zmm3
 	vmovdqu64 zmm18, [rdx+384]
@@ -11474,25 +14266,25 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq zmm7, zmm8, zmm6
 	vpxorq zmm9, zmm9, zmm9
 	vpmadd52luq zmm9, zmm5, zmm23
-	vmovdqu64 zmm19, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm19, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm2, zmm2, zmm19	;= t_11.1
 	vpmadd52luq zmm22, zmm10, zmm6
 	vpmadd52huq zmm25, zmm8, zmm6
 	vpxorq zmm20, zmm20, zmm20
 	vpmadd52huq zmm20, zmm5, zmm23
-	vpaddq zmm13, zmm13, [rel p127_1_constants_4+1344]	;= t_9.2
+	vpaddq zmm13, zmm13, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_9.2
 	;@ columns t_9 = t_9.0..2
 	vpmadd52huq zmm16, zmm5, zmm30
 	vpmadd52huq zmm7, zmm8, zmm15
 	vpmadd52huq zmm9, zmm5, zmm3
-	vpandq zmm8, zmm13, [rel p127_1_constants_4+192]	;= t_10.2
+	vpandq zmm8, zmm13, [rel p127_1_constants_8x_low23_ones]	;= t_10.2
 	vpsrlq zmm13, zmm13, 23
 	vpmadd52huq zmm22, zmm10, zmm15
 	vpmadd52luq zmm25, zmm17, zmm6
 	vpmadd52luq zmm20, zmm26, zmm23
-	vpmadd52luq zmm11, zmm13, [rel p127_1_constants_4+256]	;= t_10.0
+	vpmadd52luq zmm11, zmm13, [rel p127_1_constants_8x_number1]	;= t_10.0
 	;@ columns t_10 = t_10.0 t_9.1 t_10.2
-	vpaddq zmm6, zmm8, [rel p127_1_constants_4+384]	;= t_11.2
+	vpaddq zmm6, zmm8, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_11.2
 	vpmadd52luq zmm16, zmm26, zmm30
 	vpmadd52luq zmm7, zmm17, zmm15
 	vpmadd52luq zmm9, zmm26, zmm3
@@ -11544,13 +14336,13 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq zmm14, zmm25, zmm28	;= r_im_15.0
 	vpmadd52huq zmm31, zmm25, zmm28
 	vmovdqu64 [rax+64], zmm23	; b_re_6.2
-	vmovdqu64 zmm23, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm23, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm11, zmm4, zmm23	;= t_14.0
 	vpmadd52luq zmm2, zmm4, zmm23	;= t_14.1
 	vpsrlq zmm25, zmm25, 52
-	vpaddq zmm18, zmm18, [rel p127_1_constants_4+1152]
+	vpaddq zmm18, zmm18, [rel p127_1_constants_8x_0xfffffffffffbf]
 	vmovdqu64 [rax+128], zmm18
-	vmovdqu64 zmm18, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm18, [rel p127_1_constants_8x_low23_ones]
 	vpmadd52luq zmm6, zmm4, zmm18	;= t_14.2
 	;@ columns t_14 = t_14.0..2
 	vpmadd52huq zmm10, zmm24, zmm15
@@ -11581,9 +14373,9 @@ p127_1_ifma_batch16_fe2_mul:
 	vpaddq zmm4, zmm4, zmm23
 	vpaddq zmm6, zmm6, zmm21	;= t_16.2
 	;@ digits t_16 = t_14.0 t_16.1..2
-	vpaddq zmm21, zmm22, [rel p127_1_constants_4+384]	;= t_18.2
+	vpaddq zmm21, zmm22, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_18.2
 	vpmadd52luq zmm13, zmm0, zmm15
-	vpmadd52luq zmm14, zmm7, [rel p127_1_constants_4+256]	;= t_17.0
+	vpmadd52luq zmm14, zmm7, [rel p127_1_constants_8x_number1]	;= t_17.0
 	;@ columns t_17 = t_17.0 r_im_15.1 t_17.2
 	vpsubq zmm7, zmm12, zmm27
 	vpmadd52huq zmm16, zmm5, zmm8
@@ -11596,10 +14388,10 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52huq zmm13, zmm0, zmm8
 	vpaddq zmm14, zmm14, zmm19	;= t_18.0
 	;@ columns t_18 = t_18.0..2
-	vmovdqu64 zmm22, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm22, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm27, zmm11
 	vpermt2q zmm27, zmm22, zmm2
-	vmovdqu64 zmm31, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm31, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm11, zmm31, zmm2
 	vpmadd52luq zmm16, zmm26, zmm8
 	vpmadd52huq zmm6, zmm5, zmm15
@@ -11625,7 +14417,7 @@ p127_1_ifma_batch16_fe2_mul:
 	;@ digits t_19 = t_18.0 t_19.1..2
 	vpaddq zmm7, zmm7, zmm10
 	vpmadd52huq zmm16, zmm24, zmm30
-	vpaddq zmm10, zmm13, [rel p127_1_constants_4+1216]	;= t_22.0
+	vpaddq zmm10, zmm13, [rel p127_1_constants_8x_0xfffff60000001]	;= t_22.0
 	vpsrlq zmm2, zmm2, 63
 	vpsraq zmm13, zmm7, 52
 	vpmadd52luq zmm4, zmm7, zmm28	;= r_re_21.1
@@ -11634,13 +14426,13 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq zmm12, zmm20, zmm15
 	vpmadd52luq zmm14, zmm2, zmm23	;= t_20.0
 	vpmadd52luq zmm25, zmm2, zmm23	;= t_20.1
-	vpaddq zmm7, zmm13, [rel p127_1_constants_4+256]
+	vpaddq zmm7, zmm13, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm21, zmm2, zmm18	;= t_20.2
 	;@ columns t_20 = t_20.0..2
 	vpmadd52huq zmm9, zmm20, zmm15
 	vpmadd52luq zmm5, zmm7, zmm28	;= r_re_21.2
 	;@ columns r_re_21 = r_re_21.0..2
-	vpaddq zmm2, zmm4, [rel p127_1_constants_4+1280]	;= t_22.1
+	vpaddq zmm2, zmm4, [rel p127_1_constants_8x_low53_ones]	;= t_22.1
 	vpmadd52luq zmm16, zmm1, zmm30
 	vpmadd52luq zmm6, zmm20, zmm8
 	vpmadd52huq zmm12, zmm20, zmm8
@@ -11650,7 +14442,7 @@ p127_1_ifma_batch16_fe2_mul:
 	vmovdqu64 zmm8, [rax+64]	; b_re_6.2
 	vpmadd52huq zmm9, zmm1, zmm8
 	vpaddq zmm4, zmm25, zmm4	;= t_23.1
-	vpaddq zmm5, zmm5, [rel p127_1_constants_4+1344]	;= t_22.2
+	vpaddq zmm5, zmm5, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_22.2
 	;@ columns t_22 = t_22.0..2
 	vpmadd52luq zmm6, zmm24, zmm8
 	vpmadd52huq zmm12, zmm24, zmm8
@@ -11662,8 +14454,8 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq zmm9, zmm0, zmm8
 	vpaddq zmm13, zmm21, zmm13	;= t_23.2
 	;@ digits t_23 = t_20.0 t_23.1..2
-	vpaddq zmm14, zmm14, [rel p127_1_constants_4+384]	;= t_25.2
-	vpmadd52luq zmm10, zmm5, [rel p127_1_constants_4+256]	;= t_24.0
+	vpaddq zmm14, zmm14, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_25.2
+	vpmadd52luq zmm10, zmm5, [rel p127_1_constants_8x_number1]	;= t_24.0
 	;@ columns t_24 = t_24.0 t_22.1 t_24.2
 	vpmadd52huq zmm6, zmm24, zmm3
 	vpshrdq zmm4, zmm4, zmm13, 24
@@ -11677,10 +14469,10 @@ p127_1_ifma_batch16_fe2_mul:
 	vpmadd52luq zmm6, zmm1, zmm3
 	vpmadd52huq zmm12, zmm1, zmm3
 	vpsraq zmm8, zmm4, 52
-	vmovdqu64 zmm10, [rel p127_1_constants_4+1024]
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm13, zmm27
 	vpermt2q zmm13, zmm10, zmm5
-	vmovdqu64 zmm15, [rel p127_1_constants_4+1088]
+	vmovdqu64 zmm15, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm27, zmm15, zmm5
 	vpaddq zmm5, zmm2, zmm8	;= t_26.1
 	vpmadd52huq zmm6, zmm1, zmm30
@@ -11720,9 +14512,9 @@ p127_1_ifma_batch16_fe2_mul:
 	vpaddq zmm0, zmm14, zmm0	;= t_29.2
 	;@ digits t_29 = t_27.0 t_29.1..2
 	vpaddq zmm5, zmm16, zmm19	;= t_31.1
-	vpmadd52luq zmm29, zmm4, [rel p127_1_constants_4+256]	;= t_30.0
+	vpmadd52luq zmm29, zmm4, [rel p127_1_constants_8x_number1]	;= t_30.0
 	;@ columns t_30 = t_30.0 r_im_28.1 t_30.2
-	vpaddq zmm3, zmm3, [rel p127_1_constants_4+384]	;= t_31.2
+	vpaddq zmm3, zmm3, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_31.2
 	vpshrdq zmm0, zmm1, zmm0, 24
 	vmovdqu64 zmm1, zmm2
 	vpermt2q zmm1, zmm22, zmm0
@@ -11781,14 +14573,14 @@ p127_1_ifma_batch16_fe2_sqr:
 .frame1:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rsi+192]
 	vmovdqu64 zmm4, [rsi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p127_1_constants_4+960]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rsi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -11803,10 +14595,10 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpermt2q zmm0, zmm5, zmm3
 	vmovdqu64 zmm3, [rsi+384]
 	vpermt2q zmm3, zmm5, zmm8
-	vmovdqu64 zmm5, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm8, zmm2
 	vpermt2q zmm8, zmm5, zmm4	;= a_re_1.0
-	vmovdqu64 zmm10, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm10, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm5, zmm1	;= a_im_2.0
@@ -11820,7 +14612,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpshrdq zmm3, zmm8, zmm2, 52	;= a_re_1.1
 	vpsrlq zmm2, zmm2, 40	;= a_re_1.2
 	;@ digits a_re_1 = a_re_1.0..2
-	vmovdqu64 zmm5, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm5, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm10, zmm8, zmm5
 	vpshrdq zmm11, zmm4, zmm6, 52	;= a_im_2.1
 	vpsrlq zmm6, zmm6, 40	;= a_im_2.2
@@ -11851,7 +14643,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsubq zmm14, zmm14, zmm17	;= r_re_5.1
 	vpsubq zmm17, zmm2, zmm6	;= r_re_5.2
 	;@ columns r_re_5 = r_re_5.0..2
-	vmovdqu64 zmm25, [rel p127_1_constants_4+576]
+	vmovdqu64 zmm25, [rel p127_1_constants_8x_0x1ffffffffffffe]
 	vpaddq zmm10, zmm10, zmm25	;= r_re_6.0
 	vpandq zmm26, zmm15, zmm5
 	vpmadd52huq zmm18, zmm8, zmm4
@@ -11860,7 +14652,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpaddq zmm12, zmm14, zmm25	;= r_re_6.1
 	vpmadd52luq zmm21, zmm3, zmm6
 	vpmadd52luq zmm22, zmm2, zmm6
-	vpaddq zmm6, zmm17, [rel p127_1_constants_4+640]	;= r_re_6.2
+	vpaddq zmm6, zmm17, [rel p127_1_constants_8x_0xfffffe]	;= r_re_6.2
 	;@ columns r_re_6 = r_re_6.0..2
 	vpsrlq zmm14, zmm10, 52
 	vpsrlq zmm17, zmm8, 52
@@ -11917,7 +14709,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsrlq zmm31, zmm30, 52
 	vpsrlq zmm5, zmm21, 52
 	vmovdqu64 [rax], zmm6
-	vmovdqu64 zmm6, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm13, zmm21, zmm6	;= r_im_11.0
 	vpmadd52huq zmm18, zmm21, zmm6
 	vpmadd52luq zmm2, zmm17, zmm3
@@ -11943,7 +14735,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpmadd52huq zmm23, zmm8, zmm10
 	vpxorq zmm8, zmm8, zmm8
 	vpmadd52huq zmm8, zmm15, zmm0
-	vpaddq zmm5, zmm5, [rel p127_1_constants_4+640]	;= r_re_14.2
+	vpaddq zmm5, zmm5, [rel p127_1_constants_8x_0xfffffe]	;= r_re_14.2
 	;@ columns r_re_14 = r_re_14.0..2
 	vpmadd52luq zmm28, zmm17, zmm12
 	vpmadd52huq zmm26, zmm15, zmm24
@@ -11957,18 +14749,18 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsrlq zmm15, zmm12, 52
 	vpxorq zmm20, zmm20, zmm20
 	vpmadd52luq zmm20, zmm30, zmm12
-	vpandq zmm21, zmm18, [rel p127_1_constants_4+192]	;= t_17.2
+	vpandq zmm21, zmm18, [rel p127_1_constants_8x_low23_ones]	;= t_17.2
 	vpsrlq zmm18, zmm18, 23
-	vmovdqu64 zmm22, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm22, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm13, zmm13, zmm22	;= t_18.1
 	vpmadd52luq zmm23, zmm17, zmm10
 	vpmadd52huq zmm28, zmm17, zmm10
 	vpmadd52luq zmm26, zmm7, zmm24
 	vpaddq zmm5, zmm5, zmm15	;= r_re_16.2
 	;@ digits r_re_16 = r_re_14.0 r_re_16.1..2
-	vpmadd52luq zmm3, zmm18, [rel p127_1_constants_4+256]	;= t_17.0
+	vpmadd52luq zmm3, zmm18, [rel p127_1_constants_8x_number1]	;= t_17.0
 	;@ columns t_17 = t_17.0 r_im_15.1 t_17.2
-	vpaddq zmm10, zmm21, [rel p127_1_constants_4+384]	;= t_18.2
+	vpaddq zmm10, zmm21, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_18.2
 	vpmadd52luq zmm8, zmm7, zmm0
 	vpmadd52luq zmm29, zmm7, zmm9
 	vpxorq zmm0, zmm0, zmm0
@@ -12003,7 +14795,7 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpsraq zmm2, zmm2, 52
 	vpaddq zmm5, zmm8, zmm9
 	vpmadd52huq zmm15, zmm1, zmm12
-	vmovdqu64 zmm8, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm8, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm9, zmm23, zmm8	;= t_22.2
 	vpsrlq zmm18, zmm23, 23
 	vpaddq zmm21, zmm27, zmm22	;= t_25.1
@@ -12013,16 +14805,16 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpmadd52huq zmm29, zmm5, zmm6	;= r_im_21.2
 	;@ columns r_im_21 = r_im_21.0..2
 	vpaddq zmm5, zmm17, zmm17	;= r_im_23.0
-	vmovdqu64 zmm17, [rel p127_1_constants_4+256]
+	vmovdqu64 zmm17, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm14, zmm18, zmm17	;= t_22.0
 	;@ columns t_22 = t_22.0 r_re_19.1 t_22.2
-	vmovdqu64 zmm18, [rel p127_1_constants_4+384]
+	vmovdqu64 zmm18, [rel p127_1_constants_8x_0xffffffffff800001]
 	vpaddq zmm9, zmm9, zmm18	;= t_25.2
 	vpmadd52huq zmm0, zmm1, zmm16
 	vpsrlq zmm1, zmm2, 63
 	vpmadd52luq zmm15, zmm4, zmm12
 	vpmadd52huq zmm7, zmm4, zmm12
-	vmovdqu64 zmm2, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm2, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm3, zmm1, zmm2	;= t_24.0
 	vpmadd52luq zmm13, zmm1, zmm2	;= t_24.1
 	vpaddq zmm11, zmm11, zmm11	;= r_im_23.1
@@ -12070,10 +14862,10 @@ p127_1_ifma_batch16_fe2_sqr:
 	vpmadd52luq zmm21, zmm4, zmm2	;= t_31.1
 	vpmadd52luq zmm9, zmm4, zmm8	;= t_31.2
 	;@ columns t_31 = t_31.0..2
-	vmovdqu64 zmm4, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm4, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm10, zmm3
 	vpermt2q zmm10, zmm4, zmm6
-	vmovdqu64 zmm13, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm13, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm3, zmm13, zmm6
 	vpandq zmm6, zmm0, zmm8	;= t_33.2
 	vpsraq zmm7, zmm7, 52
@@ -12116,10 +14908,10 @@ p127_1_ifma_batch16_fe2_sqr:
 	;@ digits t_37 = t_35.0 t_37.1..2
 	vpaddq zmm11, zmm12, zmm11	;= t_38.2
 	;@ digits t_38 = t_34.0 t_38.1..2
-	vmovdqu64 zmm12, [rel p127_1_constants_4+1024]
+	vmovdqu64 zmm12, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm15, zmm16
 	vpermt2q zmm15, zmm12, zmm10
-	vmovdqu64 zmm17, [rel p127_1_constants_4+1088]
+	vmovdqu64 zmm17, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm16, zmm17, zmm10
 	vmovdqu64 zmm10, zmm1
 	vpermt2q zmm10, zmm12, zmm3
@@ -12179,7 +14971,7 @@ p127_1_ifma_batch16_fe2_scale:
 .frame1:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
@@ -12191,7 +14983,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpshrdq zmm7, zmm5, zmm6, 52	;= c_re_1.1
 	vpsrlq zmm6, zmm6, 40	;= c_re_1.2
 	;@ digits c_re_1 = c_re_1.0..2
-	vmovdqu64 zmm8, [rel p127_1_constants_4+960]
+	vmovdqu64 zmm8, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm9, [rsi]
 	vpermt2q zmm9, zmm8, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -12207,10 +14999,10 @@ p127_1_ifma_batch16_fe2_scale:
 	vmovdqu64 zmm14, [rsi+448]
 	vmovdqu64 zmm15, [rsi+384]
 	vpermt2q zmm15, zmm0, zmm14
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm16, zmm2
 	vpermt2q zmm16, zmm0, zmm4	;= a_re_3.0
-	vmovdqu64 zmm17, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm17, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm17, zmm4
 	vmovdqu64 zmm4, [rsi+256]
 	vpermt2q zmm4, zmm8, zmm12
@@ -12266,7 +15058,7 @@ p127_1_ifma_batch16_fe2_scale:
 	;@ digits a_im_6 = a_im_6.0..2
 	vpmadd52luq zmm18, zmm14, zmm5
 	vpmadd52luq zmm24, zmm12, zmm10
-	vpaddq zmm15, zmm15, [rel p127_1_constants_4+1152]
+	vpaddq zmm15, zmm15, [rel p127_1_constants_8x_0xfffffffffffbf]
 	vpmadd52luq zmm19, zmm14, zmm7
 	vpmadd52huq zmm20, zmm14, zmm7
 	vpmadd52huq zmm0, zmm2, zmm7
@@ -12284,7 +15076,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq zmm22, zmm16, zmm3
 	vpmadd52luq zmm19, zmm2, zmm5
 	vpmadd52huq zmm20, zmm2, zmm5
-	vpaddq zmm18, zmm18, [rel p127_1_constants_4+128]
+	vpaddq zmm18, zmm18, [rel p127_1_constants_8x_low52_ones]
 	vpsubq zmm0, zmm0, zmm26
 	vpxorq zmm26, zmm26, zmm26
 	vpmadd52luq zmm26, zmm16, zmm11
@@ -12309,12 +15101,12 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq zmm29, zmm2, zmm10
 	vpxorq zmm23, zmm23, zmm23
 	vpmadd52luq zmm23, zmm1, zmm6
-	vpaddq zmm16, zmm16, [rel p127_1_constants_4+192]
+	vpaddq zmm16, zmm16, [rel p127_1_constants_8x_low23_ones]
 	vpxorq zmm24, zmm24, zmm24
 	vpmadd52huq zmm24, zmm1, zmm6
 	vpsraq zmm31, zmm20, 52
 	vmovdqu64 [rax], zmm22
-	vmovdqu64 zmm22, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm22, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm15, zmm20, zmm22	;= r_re_7.0
 	vpmadd52huq zmm18, zmm20, zmm22
 	vpmadd52luq zmm26, zmm14, zmm3
@@ -12327,41 +15119,41 @@ p127_1_ifma_batch16_fe2_scale:
 	vpsraq zmm20, zmm0, 52
 	vpmadd52luq zmm18, zmm0, zmm22	;= r_re_7.1
 	vpmadd52huq zmm16, zmm0, zmm22
-	vpaddq zmm0, zmm15, [rel p127_1_constants_4+1216]	;= t_8.0
+	vpaddq zmm0, zmm15, [rel p127_1_constants_8x_0xfffff60000001]	;= t_8.0
 	vpmadd52huq zmm27, zmm14, zmm3
 	vpmadd52luq zmm26, zmm8, zmm7
-	vpaddq zmm14, zmm20, [rel p127_1_constants_4+256]
+	vpaddq zmm14, zmm20, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm28, zmm2, zmm11
 	vpmadd52huq zmm29, zmm12, zmm6
 	vpmadd52luq zmm19, zmm25, zmm5
 	vpmadd52luq zmm23, zmm25, zmm7
 	vpmadd52luq zmm16, zmm14, zmm22	;= r_re_7.2
 	;@ columns r_re_7 = r_re_7.0..2
-	vpaddq zmm14, zmm18, [rel p127_1_constants_4+1280]	;= t_8.1
+	vpaddq zmm14, zmm18, [rel p127_1_constants_8x_low53_ones]	;= t_8.1
 	vpmadd52luq zmm24, zmm25, zmm6
 	vpmadd52luq zmm27, zmm2, zmm3
 	vpmadd52huq zmm26, zmm8, zmm5
-	vmovdqu64 zmm15, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm15, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm14, zmm14, zmm15	;= t_10.1
 	vpmadd52huq zmm28, zmm2, zmm3
 	vpmadd52luq zmm29, zmm9, zmm6
 	vpmadd52huq zmm23, zmm25, zmm5
 	vpxorq zmm2, zmm2, zmm2
 	vpmadd52huq zmm2, zmm25, zmm6
-	vpaddq zmm16, zmm16, [rel p127_1_constants_4+1344]	;= t_8.2
+	vpaddq zmm16, zmm16, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_8.2
 	;@ columns t_8 = t_8.0..2
 	vpmadd52huq zmm24, zmm25, zmm7
 	vpmadd52luq zmm27, zmm8, zmm6
 	vpmadd52luq zmm26, zmm12, zmm5
-	vpandq zmm18, zmm16, [rel p127_1_constants_4+192]	;= t_9.2
+	vpandq zmm18, zmm16, [rel p127_1_constants_8x_low23_ones]	;= t_9.2
 	vpsrlq zmm16, zmm16, 23
 	vpmadd52huq zmm28, zmm8, zmm6
 	vpmadd52huq zmm29, zmm9, zmm7
 	vpmadd52luq zmm23, zmm13, zmm5
 	vpmadd52luq zmm2, zmm13, zmm6
-	vpmadd52luq zmm0, zmm16, [rel p127_1_constants_4+256]	;= t_9.0
+	vpmadd52luq zmm0, zmm16, [rel p127_1_constants_8x_number1]	;= t_9.0
 	;@ columns t_9 = t_9.0 t_8.1 t_9.2
-	vpaddq zmm16, zmm18, [rel p127_1_constants_4+384]	;= t_10.2
+	vpaddq zmm16, zmm18, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_10.2
 	vpmadd52luq zmm24, zmm13, zmm7
 	vpmadd52huq zmm27, zmm8, zmm7
 	vpmadd52luq zmm28, zmm12, zmm6
@@ -12381,7 +15173,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpxorq zmm30, zmm30, zmm30
 	vpmadd52luq zmm30, zmm21, zmm10
 	vpmadd52huq zmm18, zmm21, zmm3
-	vpaddq zmm8, zmm8, [rel p127_1_constants_4+1152]
+	vpaddq zmm8, zmm8, [rel p127_1_constants_8x_0xfffffffffffbf]
 	vpmadd52huq zmm27, zmm12, zmm5
 	vpxorq zmm12, zmm12, zmm12
 	vpmadd52huq zmm12, zmm21, zmm10
@@ -12406,11 +15198,11 @@ p127_1_ifma_batch16_fe2_scale:
 	vmovdqu64 [rax+128], zmm8
 	vpxorq zmm8, zmm8, zmm8
 	vpmadd52luq zmm8, zmm1, zmm10
-	vmovdqu64 zmm15, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm15, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm0, zmm20, zmm15	;= t_12.0
 	vpmadd52luq zmm14, zmm20, zmm15	;= t_12.1
 	vpsubq zmm18, zmm19, zmm18
-	vpmadd52luq zmm16, zmm20, [rel p127_1_constants_4+192]	;= t_12.2
+	vpmadd52luq zmm16, zmm20, [rel p127_1_constants_8x_low23_ones]	;= t_12.2
 	;@ columns t_12 = t_12.0..2
 	vpmadd52luq zmm30, zmm17, zmm11
 	vpsrlq zmm19, zmm28, 52
@@ -12444,25 +15236,25 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq zmm8, zmm25, zmm11
 	vpaddq zmm1, zmm16, zmm1	;= t_14.2
 	;@ digits t_14 = t_12.0 t_14.1..2
-	vmovdqu64 zmm16, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm16, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm29, zmm27, zmm16	;= t_15.2
 	vpsrlq zmm27, zmm27, 23
-	vmovdqu64 zmm31, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm31, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm26, zmm26, zmm31	;= t_16.1
 	vpmadd52huq zmm12, zmm4, zmm3
 	vpmadd52luq zmm19, zmm25, zmm10
 	vpshrdq zmm1, zmm14, zmm1, 24
-	vpmadd52luq zmm20, zmm27, [rel p127_1_constants_4+256]	;= t_15.0
+	vpmadd52luq zmm20, zmm27, [rel p127_1_constants_8x_number1]	;= t_15.0
 	;@ columns t_15 = t_15.0 r_im_13.1 t_15.2
-	vpaddq zmm14, zmm29, [rel p127_1_constants_4+384]	;= t_16.2
+	vpaddq zmm14, zmm29, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_16.2
 	vpmadd52luq zmm28, zmm13, zmm10
 	vpsubq zmm10, zmm23, zmm30
 	vpmadd52huq zmm8, zmm25, zmm3
 	vpmadd52luq zmm6, zmm21, zmm5
-	vmovdqu64 zmm23, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm23, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm27, zmm0
 	vpermt2q zmm27, zmm23, zmm1
-	vmovdqu64 zmm29, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm29, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm0, zmm29, zmm1
 	vpmadd52luq zmm9, zmm21, zmm7
 	vpsubq zmm1, zmm24, zmm12
@@ -12485,7 +15277,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52huq zmm28, zmm17, zmm11
 	vpmadd52luq zmm18, zmm2, zmm22	;= r_re_18.1
 	vpmadd52huq zmm10, zmm2, zmm22
-	vpaddq zmm20, zmm24, [rel p127_1_constants_4+1216]	;= t_20.0
+	vpaddq zmm20, zmm24, [rel p127_1_constants_8x_0xfffff60000001]	;= t_20.0
 	vpsraq zmm1, zmm1, 52
 	vpsraq zmm2, zmm2, 52
 	vpmadd52luq zmm8, zmm21, zmm11
@@ -12493,9 +15285,9 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52huq zmm19, zmm13, zmm3
 	vpaddq zmm1, zmm14, zmm1	;= t_17.2
 	;@ digits t_17 = t_16.0 t_17.1..2
-	vpaddq zmm2, zmm2, [rel p127_1_constants_4+256]
+	vpaddq zmm2, zmm2, [rel p127_1_constants_8x_number1]
 	vpmadd52luq zmm28, zmm4, zmm11
-	vpaddq zmm3, zmm18, [rel p127_1_constants_4+1280]	;= t_20.1
+	vpaddq zmm3, zmm18, [rel p127_1_constants_8x_low53_ones]	;= t_20.1
 	vpsrlq zmm1, zmm1, 63
 	vpmadd52luq zmm10, zmm2, zmm22	;= r_re_18.2
 	;@ columns r_re_18 = r_re_18.0..2
@@ -12507,7 +15299,7 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq zmm14, zmm1, zmm16	;= t_19.2
 	;@ columns t_19 = t_19.0..2
 	vpmadd52huq zmm28, zmm4, zmm7
-	vpaddq zmm1, zmm10, [rel p127_1_constants_4+1344]	;= t_20.2
+	vpaddq zmm1, zmm10, [rel p127_1_constants_8x_0x4fffffff7ffffe]	;= t_20.2
 	;@ columns t_20 = t_20.0..2
 	vpmadd52luq zmm8, zmm17, zmm7
 	vpmadd52luq zmm19, zmm17, zmm11
@@ -12516,9 +15308,9 @@ p127_1_ifma_batch16_fe2_scale:
 	vpandq zmm11, zmm1, zmm16	;= t_21.2
 	vpsrlq zmm1, zmm1, 23
 	vpaddq zmm3, zmm26, zmm3	;= t_22.1
-	vpaddq zmm11, zmm11, [rel p127_1_constants_4+384]	;= t_23.2
+	vpaddq zmm11, zmm11, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_23.2
 	vpmadd52huq zmm8, zmm17, zmm5
-	vpmadd52luq zmm20, zmm1, [rel p127_1_constants_4+256]	;= t_21.0
+	vpmadd52luq zmm20, zmm1, [rel p127_1_constants_8x_number1]	;= t_21.0
 	;@ columns t_21 = t_21.0 t_20.1 t_21.2
 	vpmadd52huq zmm19, zmm17, zmm7
 	vpsraq zmm1, zmm3, 52
@@ -12538,10 +15330,10 @@ p127_1_ifma_batch16_fe2_scale:
 	vpaddq zmm1, zmm2, zmm3	;= t_24.1
 	vpmadd52huq zmm19, zmm4, zmm5
 	vpsraq zmm1, zmm1, 52
-	vmovdqu64 zmm3, [rel p127_1_constants_4+1024]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm4, zmm27
 	vpermt2q zmm4, zmm3, zmm7
-	vmovdqu64 zmm5, [rel p127_1_constants_4+1088]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm27, zmm5, zmm7
 	vpaddq zmm1, zmm11, zmm1	;= t_24.2
 	;@ digits t_24 = t_23.0 t_24.1..2
@@ -12555,10 +15347,10 @@ p127_1_ifma_batch16_fe2_scale:
 	vpmadd52luq zmm12, zmm1, zmm15	;= t_25.0
 	vpmadd52luq zmm2, zmm1, zmm15	;= t_25.1
 	vpaddq zmm10, zmm28, zmm10
-	vmovdqu64 [rdi], zmm4
 	vmovdqu64 [rdi+64], zmm27
 	vpmadd52luq zmm11, zmm1, zmm16	;= t_25.2
 	;@ columns t_25 = t_25.0..2
+	vmovdqu64 [rdi], zmm4
 	vmovdqu64 [rdi+128], zmm7
 	vmovdqu64 [rdi+192], zmm0
 	vpmadd52luq zmm9, zmm10, zmm22	;= r_im_26.1
@@ -12572,9 +15364,9 @@ p127_1_ifma_batch16_fe2_scale:
 	vpaddq zmm7, zmm9, zmm31	;= t_29.1
 	vpsraq zmm8, zmm0, 52
 	vpshrdq zmm1, zmm1, zmm0, 12
-	vpmadd52luq zmm6, zmm4, [rel p127_1_constants_4+256]	;= t_27.0
+	vpmadd52luq zmm6, zmm4, [rel p127_1_constants_8x_number1]	;= t_27.0
 	;@ columns t_27 = t_27.0 r_im_26.1 t_27.2
-	vpaddq zmm2, zmm2, [rel p127_1_constants_4+384]	;= t_29.2
+	vpaddq zmm2, zmm2, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_29.2
 	vpsllq zmm0, zmm0, 12
 	vpaddq zmm4, zmm11, zmm8	;= t_28.2
 	;@ digits t_28 = t_25.0 t_28.1..2
@@ -12639,7 +15431,7 @@ p127_1_ifma_batch64_fe2_dot:
 .frame2:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm0, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rdi]
 	vpermt2q zmm1, zmm0, [rdi+64]
 	vmovdqu64 zmm2, [rdi+128]
@@ -12656,7 +15448,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm9, [rdx+704]
 	vmovdqu64 zmm10, [rdx+640]
 	vpermt2q zmm10, zmm0, zmm9
-	vmovdqu64 zmm11, [rel p127_1_constants_4+960]
+	vmovdqu64 zmm11, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm12, [rsi+512]
 	vpermt2q zmm12, zmm11, zmm3
 	vmovdqu64 zmm3, [rsi+640]
@@ -12665,10 +15457,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q zmm5, zmm11, zmm7
 	vmovdqu64 zmm7, [rdx+640]
 	vpermt2q zmm7, zmm11, zmm9
-	vmovdqu64 zmm9, [rel p127_1_constants_4+0]
+	vmovdqu64 zmm9, [rel p127_1_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm13, zmm1
 	vpermt2q zmm13, zmm9, zmm2	;= sums_re_1.0
-	vmovdqu64 zmm14, [rel p127_1_constants_4+64]
+	vmovdqu64 zmm14, [rel p127_1_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm1, zmm14, zmm2
 	vmovdqu64 zmm2, zmm4
 	vpermt2q zmm2, zmm9, zmm6	;= a2_re_2.0
@@ -12685,7 +15477,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpshrdq zmm7, zmm13, zmm1, 52	;= sums_re_1.1
 	vpsrlq zmm1, zmm1, 40	;= sums_re_1.2
 	;@ digits sums_re_1 = sums_re_1.0..2
-	vmovdqu64 zmm15, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm15, [rel p127_1_constants_8x_low52_ones]
 	vpandq zmm13, zmm13, zmm15
 	vpshrdq zmm16, zmm2, zmm4, 52	;= a2_re_2.1
 	vpsrlq zmm4, zmm4, 40	;= a2_re_2.2
@@ -13193,7 +15985,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq zmm2, zmm2, [rax+3264]
 	vpmadd52luq zmm23, zmm19, zmm20
 	vpmadd52luq zmm18, zmm25, zmm30
-	vmovdqu64 zmm13, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm13, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm22, [rsi+1280]
 	vpermt2q zmm22, zmm13, [rsi+1344]
 	vpmadd52huq zmm29, zmm25, zmm30
@@ -13452,7 +16244,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpxorq zmm22, zmm22, zmm22
 	vpmadd52luq zmm22, zmm17, [rax+4224]
 	vpmadd52luq zmm7, zmm29, zmm28
-	vmovdqu64 zmm27, [rel p127_1_constants_4+896]
+	vmovdqu64 zmm27, [rel p127_1_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm30, [rsi+1792]
 	vpermt2q zmm30, zmm27, [rsi+1856]
 	vpmadd52huq zmm21, zmm29, zmm28
@@ -13662,8 +16454,8 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm29, zmm7, zmm10
 	vpmadd52luq zmm30, zmm6, zmm17
 	vpmadd52luq zmm12, zmm18, zmm17
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1152]
-	vmovdqu64 zmm26, [rel p127_1_constants_4+960]
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfffffffffffbf]
+	vmovdqu64 zmm26, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 [rax+704], zmm31	; a7_re_30.1
 	vmovdqu64 zmm31, [rdi+128]
 	vpermt2q zmm31, zmm26, [rdi+192]
@@ -13699,7 +16491,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm21, zmm3, [rax+256]
 	vpmadd52luq zmm30, zmm18, zmm10
 	vpsubq zmm1, zmm1, zmm12
-	vmovdqu64 zmm12, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm12, [rel p127_1_constants_8x_low52_ones]
 	vpaddq zmm8, zmm8, zmm12
 	vpaddq zmm23, zmm23, [rax+2240]
 	vpmadd52luq zmm13, zmm25, zmm26
@@ -13728,12 +16520,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq zmm19, zmm19, zmm30
 	vmovdqu64 zmm25, [rax+1280]	; b4_re_19.0
 	vpmadd52huq zmm21, zmm9, zmm25
-	vpaddq zmm2, zmm2, [rel p127_1_constants_4+192]
+	vpaddq zmm2, zmm2, [rel p127_1_constants_8x_low23_ones]
 	vpmadd52luq zmm13, zmm28, zmm14
 	vmovdqu64 zmm14, [rax+4032]	; a5_im_24.0
 	vpmadd52luq zmm15, zmm14, [rax+3776]
 	vpsraq zmm29, zmm19, 52
-	vmovdqu64 zmm30, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm30, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm0, zmm19, zmm30	;= r_re_35.0
 	vpmadd52huq zmm8, zmm19, zmm30
 	vpmadd52luq zmm17, zmm28, zmm11
@@ -13751,8 +16543,8 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm17, zmm16, zmm19
 	vmovdqu64 zmm1, [rax+384]	; a3_im_16.2
 	vpmadd52luq zmm31, zmm1, zmm19
-	vpaddq zmm28, zmm28, [rel p127_1_constants_4+256]
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1408]	;= t_37.0
+	vpaddq zmm28, zmm28, [rel p127_1_constants_8x_number1]
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0x7ffffb00000001]	;= t_37.0
 	vpaddq zmm21, zmm21, [rax+1472]
 	vpmadd52huq zmm13, zmm16, zmm19
 	vmovdqu64 zmm29, [rax+4160]	; b5_im_25.1
@@ -13768,7 +16560,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm18, [rax+2496]	; b3_re_15.1
 	vpmadd52huq zmm17, zmm16, zmm18
 	vpmadd52huq zmm31, zmm1, zmm18
-	vpaddq zmm8, zmm8, [rel p127_1_constants_4+1472]	;= t_37.1
+	vpaddq zmm8, zmm8, [rel p127_1_constants_8x_0x16ffffffffffff8]	;= t_37.1
 	vpxorq zmm16, zmm16, zmm16
 	vpmadd52huq zmm16, zmm26, zmm28
 	vmovdqu64 [rax+3136], zmm23
@@ -13781,7 +16573,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm25, zmm26, zmm19
 	vpaddq zmm2, zmm2, [rax]	;= r_re_36.2
 	;@ columns r_re_36 = r_re_36.0..2
-	vpaddq zmm8, zmm8, [rel p127_1_constants_4+320]	;= t_39.1
+	vpaddq zmm8, zmm8, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_39.1
 	vpmadd52huq zmm30, zmm26, zmm29
 	vmovdqu64 zmm26, [rax+3648]	; a5_re_22.1
 	vmovdqu64 [rax+3520], zmm5
@@ -13790,13 +16582,13 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm17, zmm6, zmm18
 	vmovdqu64 zmm23, [rax+2176]	; b4_im_21.2
 	vpmadd52huq zmm31, zmm23, [rax+256]
-	vpaddq zmm2, zmm2, [rel p127_1_constants_4+1536]	;= t_37.2
+	vpaddq zmm2, zmm2, [rel p127_1_constants_8x_0x27fffffff7fffe9]	;= t_37.2
 	;@ columns t_37 = t_37.0..2
 	vpmadd52luq zmm16, zmm26, zmm28
 	vpaddq zmm15, zmm15, [rax+1344]
 	vpmadd52huq zmm13, zmm6, zmm18
 	vpmadd52luq zmm25, zmm26, zmm19
-	vpandq zmm9, zmm2, [rel p127_1_constants_4+192]	;= t_38.2
+	vpandq zmm9, zmm2, [rel p127_1_constants_8x_low23_ones]	;= t_38.2
 	vpsrlq zmm2, zmm2, 23
 	vpmadd52luq zmm30, zmm26, zmm29
 	vmovdqu64 [rax+1344], zmm21
@@ -13805,9 +16597,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm17, zmm6, zmm24
 	vmovdqu64 zmm6, [rax+3264]	; a4_re_18.2
 	vpmadd52luq zmm31, zmm6, zmm23
-	vpmadd52luq zmm0, zmm2, [rel p127_1_constants_4+256]	;= t_38.0
+	vpmadd52luq zmm0, zmm2, [rel p127_1_constants_8x_number1]	;= t_38.0
 	;@ columns t_38 = t_38.0 t_37.1 t_38.2
-	vpaddq zmm2, zmm9, [rel p127_1_constants_4+384]	;= t_39.2
+	vpaddq zmm2, zmm9, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_39.2
 	vpmadd52huq zmm16, zmm26, zmm29
 	vpmadd52luq zmm13, zmm1, zmm18
 	vpmadd52luq zmm25, zmm14, [rax+3584]
@@ -13816,7 +16608,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm17, zmm1, zmm24
 	vmovdqu64 zmm9, [rax+2880]	; b4_im_21.1
 	vpmadd52huq zmm31, zmm6, zmm9
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+320]	;= t_39.0
+	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_39.0
 	;@ columns t_39 = t_39.0..2
 	vpmadd52luq zmm16, zmm21, zmm29
 	vpxorq zmm18, zmm18, zmm18
@@ -13859,7 +16651,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm31, zmm22, [rax+640]
 	vpmadd52luq zmm0, zmm19, zmm12	;= t_41.0
 	vpmadd52luq zmm8, zmm19, zmm12	;= t_41.1
-	vpmadd52luq zmm2, zmm19, [rel p127_1_constants_4+192]	;= t_41.2
+	vpmadd52luq zmm2, zmm19, [rel p127_1_constants_8x_low23_ones]	;= t_41.2
 	;@ columns t_41 = t_41.0..2
 	vpmadd52huq zmm13, zmm18, zmm9
 	vpmadd52luq zmm30, zmm26, zmm23
@@ -13906,10 +16698,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm6, zmm4, zmm10
 	vpmadd52huq zmm16, zmm21, zmm1
 	vpmadd52luq zmm30, zmm11, zmm28
-	vmovdqu64 zmm1, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm1, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm21, zmm0
 	vpermt2q zmm21, zmm1, zmm2
-	vmovdqu64 zmm31, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm31, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm0, zmm31, zmm2
 	vmovdqu64 zmm2, [rax+640]	; b4_re_19.1
 	vpmadd52huq zmm17, zmm19, zmm2
@@ -13998,7 +16790,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq zmm3, zmm16, zmm13
 	vpaddq zmm3, zmm12, zmm3
 	vpsrlq zmm5, zmm3, 52
-	vmovdqu64 zmm6, [rel p127_1_constants_4+704]
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_bit29]
 	vpmadd52luq zmm15, zmm3, zmm6	;= r_im_43.0
 	vpmadd52huq zmm4, zmm3, zmm6
 	vpaddq zmm2, zmm2, zmm5
@@ -14009,14 +16801,14 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq zmm3, zmm4, [rax+2240]	;= r_im_44.1
 	vpaddq zmm1, zmm1, [rax+1216]	;= r_im_44.2
 	;@ columns r_im_44 = r_im_44.0..2
-	vmovdqu64 zmm4, [rel p127_1_constants_4+192]
+	vmovdqu64 zmm4, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm5, zmm1, zmm4	;= t_45.2
 	vpsrlq zmm1, zmm1, 23
-	vmovdqu64 zmm6, [rel p127_1_constants_4+320]
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_0xfff0000000000001]
 	vpaddq zmm3, zmm3, zmm6	;= t_46.1
-	vpmadd52luq zmm2, zmm1, [rel p127_1_constants_4+256]	;= t_45.0
+	vpmadd52luq zmm2, zmm1, [rel p127_1_constants_8x_number1]	;= t_45.0
 	;@ columns t_45 = t_45.0 r_im_44.1 t_45.2
-	vpaddq zmm1, zmm5, [rel p127_1_constants_4+384]	;= t_46.2
+	vpaddq zmm1, zmm5, [rel p127_1_constants_8x_0xffffffffff800001]	;= t_46.2
 	vpaddq zmm2, zmm2, zmm6	;= t_46.0
 	;@ columns t_46 = t_46.0..2
 	vpsraq zmm5, zmm2, 52
@@ -14025,7 +16817,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq zmm5, zmm1, zmm5	;= t_47.2
 	;@ digits t_47 = t_46.0 t_47.1..2
 	vpsrlq zmm5, zmm5, 63
-	vmovdqu64 zmm6, [rel p127_1_constants_4+128]
+	vmovdqu64 zmm6, [rel p127_1_constants_8x_low52_ones]
 	vpmadd52luq zmm2, zmm5, zmm6	;= t_48.0
 	vpmadd52luq zmm3, zmm5, zmm6	;= t_48.1
 	vpmadd52luq zmm1, zmm5, zmm4	;= t_48.2
@@ -14039,15 +16831,15 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq zmm1, zmm1, zmm4	;= t_49.2
 	;@ digits t_49 = t_48.0 t_49.1..2
 	vpshrdq zmm1, zmm3, zmm1, 24
-	vmovdqu64 zmm3, [rel p127_1_constants_4+448]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm4, zmm2
 	vpermt2q zmm4, zmm3, zmm1
-	vmovdqu64 zmm3, [rel p127_1_constants_4+512]
+	vmovdqu64 zmm3, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm2, zmm3, zmm1
-	vmovdqu64 zmm1, [rel p127_1_constants_4+1024]
+	vmovdqu64 zmm1, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm3, zmm21
 	vpermt2q zmm3, zmm1, zmm4
-	vmovdqu64 zmm5, [rel p127_1_constants_4+1088]
+	vmovdqu64 zmm5, [rel p127_1_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm21, zmm5, zmm4
 	vmovdqu64 zmm4, zmm0
 	vpermt2q zmm4, zmm1, zmm2
@@ -14063,1690 +16855,91 @@ p127_1_ifma_batch64_fe2_dot:
 .end:
 ECGEN_END p127_1_ifma_batch64_fe2_dot, 1, 26, 4, 0, 26, 1, 57, 0, 11, 1, 254, 1
 
-; saved = running, and running *= a unless a = 0
-; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: running[96], rsi: saved[96], rdx: a[64]
-; Word multiplications: 1360
-ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_up, 3, 896
-ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_up
-align 64
-p127_1_ifma_batch16_fe2_inv_up:
-	endbr64
-	sub rsp, 888
-.frame1:
-	lea rax, [rsp+56]
-	and rax, -64
-	vmovdqu64 zmm0, [rdi]
-	vmovdqu64 zmm1, [rdi+64]
-	vmovdqu64 zmm2, [rdi+128]
-	vmovdqu64 zmm3, zmm2
-	vmovdqu64 zmm4, [rdi+192]
-	vmovdqu64 zmm5, [rdi+256]
-	vmovdqu64 zmm6, [rdi+320]
-	vmovdqu64 zmm7, zmm6
-	vmovdqu64 zmm8, [rel p127_1_constants_4+896]
-	vmovdqu64 zmm9, [rdx+64]
-	vmovdqu64 zmm10, [rdx]
-	vpermt2q zmm10, zmm8, zmm9
-	vmovdqu64 zmm11, [rdx+192]
-	vmovdqu64 zmm12, [rdx+128]
-	vpermt2q zmm12, zmm8, zmm11
-	vmovdqu64 zmm13, [rel p127_1_constants_4+960]
-	vmovdqu64 zmm14, [rdx]
-	vpermt2q zmm14, zmm13, zmm9
-	vmovdqu64 zmm9, [rdx+128]
-	vpermt2q zmm9, zmm13, zmm11
-	vmovdqu64 zmm11, [rel p127_1_constants_4+192]
-	vpandq zmm15, zmm2, zmm11	;= next_re_1.2
-	vpandq zmm16, zmm6, zmm11	;= next_re_2.2
-	vpsrlq zmm2, zmm2, 23
-	vpsrlq zmm6, zmm6, 23
-	vmovdqu64 zmm17, [rdi+384]
-	vmovdqu64 zmm18, [rdi+448]
-	vmovdqu64 zmm19, [rdi+512]
-	vmovdqu64 zmm20, [rdi+576]
-	vmovdqu64 zmm21, [rel p127_1_constants_4+256]
-	vmovdqu64 zmm22, [rdi]
-	vpmadd52luq zmm22, zmm2, zmm21	;= next_re_1.0
-	;@ columns next_re_1 = next_re_1.0 arg0.1 next_re_1.2
-	vmovdqu64 zmm2, [rdi+192]
-	vpmadd52luq zmm2, zmm6, zmm21	;= next_re_2.0
-	;@ columns next_re_2 = next_re_2.0 arg0.4 next_re_2.2
-	vmovdqu64 zmm6, [rel p127_1_constants_4+0]
-	vmovdqu64 zmm23, zmm10
-	vpermt2q zmm23, zmm6, zmm12	;= a_re_3.0
-	vmovdqu64 zmm24, [rel p127_1_constants_4+64]
-	vpermt2q zmm10, zmm24, zmm12
-	vmovdqu64 [rsi+128], zmm3
-	vmovdqu64 [rsi], zmm0
-	vmovdqu64 [rsi+192], zmm4
-	vmovdqu64 zmm0, zmm14
-	vpermt2q zmm0, zmm6, zmm9	;= a_im_4.0
-	vpermt2q zmm14, zmm24, zmm9
-	vpsrlq zmm3, zmm22, 52
-	vpshrdq zmm4, zmm23, zmm10, 52	;= a_re_3.1
-	vpsrlq zmm9, zmm10, 40	;= a_re_3.2
-	;@ digits a_re_3 = a_re_3.0..2
-	vmovdqu64 zmm10, [rel p127_1_constants_4+128]
-	vpandq zmm12, zmm23, zmm10
-	vpaddq zmm3, zmm3, [rdi+64]	;= next_re_6.1
-	vpandq zmm25, zmm4, zmm10
-	vmovdqu64 zmm26, [rel p127_1_constants_4+320]
-	vpaddq zmm12, zmm12, zmm26	;= t_5.0
-	vmovdqu64 zmm27, [rel p127_1_constants_4+384]
-	vpaddq zmm28, zmm9, zmm27	;= t_5.2
-	vmovdqu64 [rsi+64], zmm1
-	vpshrdq zmm1, zmm0, zmm14, 52	;= a_im_4.1
-	vpsrlq zmm14, zmm14, 40	;= a_im_4.2
-	;@ digits a_im_4 = a_im_4.0..2
-	vpandq zmm29, zmm0, zmm10
-	vpaddq zmm25, zmm25, zmm26	;= t_5.1
-	;@ columns t_5 = t_5.0..2
-	vpsraq zmm30, zmm12, 52
-	vpsrlq zmm31, zmm3, 52
-	vmovdqu64 [rax], zmm3	; next_re_6.1
-	vmovdqu64 zmm3, [rdi+640]
-	vmovdqu64 [rax+64], zmm22	; next_re_1.0
-	vpandq zmm22, zmm1, zmm10
-	vpaddq zmm29, zmm29, zmm26	;= t_7.0
-	vmovdqu64 [rax+128], zmm14	; a_im_4.2
-	vpaddq zmm14, zmm14, zmm27	;= t_7.2
-	vmovdqu64 [rax+192], zmm2	; next_re_2.0
-	vpsrlq zmm2, zmm2, 52
-	vpaddq zmm30, zmm25, zmm30	;= t_8.1
-	vpaddq zmm15, zmm15, zmm31	;= next_re_6.2
-	;@ digits next_re_6 = next_re_1.0 next_re_6.1..2
-	vmovdqu64 zmm31, [rdi+704]
-	vmovdqu64 [rax+256], zmm15	; next_re_6.2
-	vmovdqu64 zmm15, [rdx+320]
-	vmovdqu64 [rax+320], zmm1	; a_im_4.1
-	vmovdqu64 zmm1, [rdx+256]
-	vpermt2q zmm1, zmm8, zmm15
-	vpaddq zmm22, zmm22, zmm26	;= t_7.1
-	;@ columns t_7 = t_7.0..2
-	vmovdqu64 [rax+384], zmm0	; a_im_4.0
-	vpsraq zmm0, zmm29, 52
-	vpaddq zmm2, zmm2, [rdi+256]	;= next_re_11.1
-	vpsraq zmm30, zmm30, 52
-	vpaddq zmm0, zmm22, zmm0	;= t_9.1
-	vpaddq zmm30, zmm28, zmm30	;= t_8.2
-	;@ digits t_8 = t_5.0 t_8.1..2
-	vpsraq zmm0, zmm0, 52
-	vpsrlq zmm30, zmm30, 63
-	vpaddq zmm0, zmm14, zmm0	;= t_9.2
-	;@ digits t_9 = t_7.0 t_9.1..2
-	vpmadd52luq zmm12, zmm30, zmm10	;= t_10.0
-	vpmadd52luq zmm25, zmm30, zmm10	;= t_10.1
-	vmovdqu64 [rax+448], zmm2	; next_re_11.1
-	vpsrlq zmm2, zmm2, 52
-	vmovdqu64 [rax+512], zmm9	; a_re_3.2
-	vmovdqu64 zmm9, [rdx+448]
-	vmovdqu64 [rax+576], zmm4	; a_re_3.1
-	vmovdqu64 zmm4, [rdx+384]
-	vpermt2q zmm4, zmm8, zmm9
-	vpmadd52luq zmm28, zmm30, zmm11	;= t_10.2
-	;@ columns t_10 = t_10.0..2
-	vpsrlq zmm0, zmm0, 63
-	vpaddq zmm2, zmm16, zmm2	;= next_re_11.2
-	;@ digits next_re_11 = next_re_2.0 next_re_11.1..2
-	vmovdqu64 zmm8, [rdx+256]
-	vpermt2q zmm8, zmm13, zmm15
-	vmovdqu64 zmm15, [rdx+384]
-	vpermt2q zmm15, zmm13, zmm9
-	vmovdqu64 zmm9, [rdi+512]
-	vpandq zmm13, zmm9, zmm11	;= next_re_13.2
-	vpmadd52luq zmm29, zmm0, zmm10	;= t_12.0
-	vpmadd52luq zmm22, zmm0, zmm10	;= t_12.1
-	vpsrlq zmm9, zmm9, 23
-	vmovdqu64 zmm16, [rdi+704]
-	vpandq zmm30, zmm16, zmm11	;= next_re_14.2
-	vpmadd52luq zmm14, zmm0, zmm11	;= t_12.2
-	;@ columns t_12 = t_12.0..2
-	vpsrlq zmm0, zmm16, 23
-	vmovdqu64 [rsi+512], zmm19
-	vmovdqu64 zmm16, zmm1
-	vpermt2q zmm16, zmm6, zmm4	;= a_re_16.0
-	vpermt2q zmm1, zmm24, zmm4
-	vmovdqu64 zmm4, [rdi+384]
-	vpmadd52luq zmm4, zmm9, zmm21	;= next_re_13.0
-	;@ columns next_re_13 = next_re_13.0 arg0.7 next_re_13.2
-	vmovdqu64 [rsi+704], zmm31
-	vmovdqu64 zmm9, [rdi+576]
-	vpmadd52luq zmm9, zmm0, zmm21	;= next_re_14.0
-	;@ columns next_re_14 = next_re_14.0 arg0.10 next_re_14.2
-	vmovdqu64 [rsi+256], zmm5
-	vmovdqu64 [rsi+320], zmm7
-	vpaddq zmm0, zmm12, zmm29
-	vpaddq zmm5, zmm25, zmm22	;= t_15.1
-	vpaddq zmm7, zmm28, zmm14	;= t_15.2
-	vmovdqu64 zmm12, zmm8
-	vpermt2q zmm12, zmm6, zmm15	;= a_im_17.0
-	vpermt2q zmm8, zmm24, zmm15
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+768]	;= t_15.0
-	;@ columns t_15 = t_15.0..2
-	vmovdqu64 [rsi+384], zmm17
-	vpsrlq zmm6, zmm4, 52
-	vmovdqu64 [rsi+576], zmm20
-	vpshrdq zmm14, zmm16, zmm1, 52	;= a_re_16.1
-	vpsrlq zmm1, zmm1, 40	;= a_re_16.2
-	;@ digits a_re_16 = a_re_16.0..2
-	vpandq zmm15, zmm16, zmm10
-	vpsraq zmm0, zmm0, 52
-	vpaddq zmm6, zmm6, [rdi+448]	;= next_re_19.1
-	vpsrlq zmm17, zmm9, 52
-	vpandq zmm19, zmm14, zmm10
-	vpaddq zmm15, zmm15, zmm26	;= t_18.0
-	vpaddq zmm20, zmm1, zmm27	;= t_18.2
-	vpaddq zmm0, zmm5, zmm0	;= t_20.1
-	vmovdqu64 [rsi+448], zmm18
-	vpshrdq zmm5, zmm12, zmm8, 52	;= a_im_17.1
-	vpsrlq zmm8, zmm8, 40	;= a_im_17.2
-	;@ digits a_im_17 = a_im_17.0..2
-	vpandq zmm18, zmm12, zmm10
-	vpaddq zmm19, zmm19, zmm26	;= t_18.1
-	;@ columns t_18 = t_18.0..2
-	vpsraq zmm22, zmm15, 52
-	vpsrlq zmm24, zmm6, 52
-	vpsraq zmm0, zmm0, 52
-	vpandq zmm25, zmm5, zmm10
-	vpaddq zmm27, zmm8, zmm27	;= t_21.2
-	vpaddq zmm17, zmm17, [rdi+640]	;= next_re_22.1
-	vpaddq zmm22, zmm19, zmm22	;= t_23.1
-	vpaddq zmm18, zmm18, zmm26	;= t_21.0
-	vpaddq zmm13, zmm13, zmm24	;= next_re_19.2
-	;@ digits next_re_19 = next_re_13.0 next_re_19.1..2
-	vpaddq zmm0, zmm7, zmm0	;= t_20.2
-	;@ digits t_20 = t_15.0 t_20.1..2
-	vmovdqu64 [rsi+640], zmm3
-	vpaddq zmm3, zmm25, zmm26	;= t_21.1
-	;@ columns t_21 = t_21.0..2
-	vpsrlq zmm7, zmm17, 52
-	vpsraq zmm22, zmm22, 52
-	vpsraq zmm24, zmm18, 52
-	vpsraq zmm0, zmm0, 63
-	vpaddq zmm7, zmm30, zmm7	;= next_re_22.2
-	;@ digits next_re_22 = next_re_14.0 next_re_22.1..2
-	vpaddq zmm22, zmm20, zmm22	;= t_23.2
-	;@ digits t_23 = t_18.0 t_23.1..2
-	vpaddq zmm24, zmm3, zmm24	;= t_26.1
-	vpternlogq zmm23, zmm0, zmm21, 184	;= t_24.0
-	vmovdqu64 zmm25, [rel p127_1_constants_4+832]
-	vmovdqu64 zmm26, [rax+576]	; a_re_3.1
-	vpternlogq zmm26, zmm0, zmm25, 184	;= t_24.1
-	vmovdqu64 zmm28, [rax+512]	; a_re_3.2
-	vpternlogq zmm28, zmm0, zmm25, 184	;= t_24.2
-	;@ digits t_24 = t_24.0..2
-	vmovdqu64 zmm29, [rax+384]	; a_im_4.0
-	vpternlogq zmm29, zmm0, zmm25, 184	;= t_25.0
-	vmovdqu64 zmm30, [rax+320]	; a_im_4.1
-	vpternlogq zmm30, zmm0, zmm25, 184	;= t_25.1
-	vmovdqu64 zmm31, [rax+128]	; a_im_4.2
-	vpternlogq zmm31, zmm0, zmm25, 184	;= t_25.2
-	;@ digits t_25 = t_25.0..2
-	vpsrlq zmm0, zmm22, 63
-	vpsraq zmm22, zmm24, 52
-	vmovdqu64 zmm24, [rax+64]	; next_re_1.0
-	vmovdqu64 [rax+128], zmm7	; next_re_22.2
-	vmovdqu64 zmm7, zmm25
-	vpmadd52luq zmm7, zmm24, zmm23
-	vmovdqu64 [rax+320], zmm17	; next_re_22.1
-	vmovdqu64 zmm17, zmm25
-	vpmadd52luq zmm17, zmm24, zmm26
-	vmovdqu64 [rax+384], zmm13	; next_re_19.2
-	vmovdqu64 zmm13, zmm25
-	vpmadd52luq zmm13, zmm24, zmm28
-	vmovdqu64 [rax+512], zmm9	; next_re_14.0
-	vmovdqu64 zmm9, zmm25
-	vpmadd52huq zmm9, zmm24, zmm28
-	vpaddq zmm22, zmm27, zmm22	;= t_26.2
-	;@ digits t_26 = t_21.0 t_26.1..2
-	vmovdqu64 [rax+576], zmm6	; next_re_19.1
-	vmovdqu64 zmm6, [rax]	; next_re_6.1
-	vmovdqu64 zmm21, zmm25
-	vpmadd52huq zmm21, zmm6, zmm28
-	vpmadd52luq zmm15, zmm0, zmm10	;= t_27.0
-	vpmadd52luq zmm19, zmm0, zmm10	;= t_27.1
-	vpmadd52luq zmm20, zmm0, zmm11	;= t_27.2
-	;@ columns t_27 = t_27.0..2
-	vpsrlq zmm0, zmm22, 63
-	vpmadd52huq zmm17, zmm24, zmm23
-	vmovdqu64 zmm22, [rax+192]	; next_re_2.0
-	vmovdqu64 [rax+640], zmm4	; next_re_13.0
-	vmovdqu64 zmm4, zmm25
-	vpmadd52luq zmm4, zmm22, zmm29
-	vpmadd52huq zmm13, zmm24, zmm26
-	vpmadd52luq zmm9, zmm6, zmm28
-	vmovdqu64 [rax+704], zmm8	; a_im_17.2
-	vmovdqu64 zmm8, [rax+256]	; next_re_6.2
-	vpmadd52luq zmm21, zmm8, zmm28
-	vpmadd52luq zmm18, zmm0, zmm10	;= t_28.0
-	vpmadd52luq zmm3, zmm0, zmm10	;= t_28.1
-	vpmadd52luq zmm27, zmm0, zmm11	;= t_28.2
-	;@ columns t_28 = t_28.0..2
-	vpmadd52luq zmm17, zmm6, zmm23
-	vmovdqu64 zmm0, zmm25
-	vpmadd52luq zmm0, zmm22, zmm30
-	vpsubq zmm4, zmm7, zmm4
-	vpmadd52luq zmm13, zmm6, zmm26
-	vpmadd52huq zmm9, zmm6, zmm26
-	vpmadd52huq zmm21, zmm8, zmm26
-	vmovdqu64 zmm7, zmm25
-	vpmadd52luq zmm7, zmm22, zmm31
-	vpaddq zmm4, zmm4, [rel p127_1_constants_4+1152]
-	vpaddq zmm15, zmm15, zmm18
-	vmovdqu64 zmm18, zmm25
-	vpmadd52huq zmm18, zmm22, zmm31
-	vmovdqu64 zmm11, [rax+448]	; next_re_11.1
-	vmovdqu64 [rax+768], zmm28	; t_24.2
-	vmovdqu64 zmm28, zmm25
-	vpmadd52huq zmm28, zmm11, zmm31
-	vpaddq zmm3, zmm19, zmm3	;= t_29.1
-	vpaddq zmm19, zmm20, zmm27	;= t_29.2
-	vpmadd52huq zmm0, zmm22, zmm29
-	vmovdqu64 zmm20, zmm25
-	vpmadd52luq zmm20, zmm24, zmm29
-	vpaddq zmm15, zmm15, [rel p127_1_constants_4+768]	;= t_29.0
-	;@ columns t_29 = t_29.0..2
-	vpmadd52huq zmm13, zmm6, zmm23
-	vpmadd52luq zmm9, zmm8, zmm26
-	vpmadd52huq zmm7, zmm22, zmm30
-	vpsraq zmm15, zmm15, 52
-	vpmadd52luq zmm18, zmm11, zmm31
-	vpmadd52luq zmm28, zmm2, zmm31
-	vpmadd52luq zmm0, zmm11, zmm29
-	vpmadd52luq zmm20, zmm22, zmm23
-	vpaddq zmm3, zmm3, zmm15	;= t_30.1
-	vpmadd52luq zmm13, zmm8, zmm23
-	vpmadd52huq zmm9, zmm8, zmm23
-	vpmadd52luq zmm7, zmm11, zmm30
-	vmovdqu64 zmm15, zmm25
-	vpmadd52luq zmm15, zmm24, zmm30
-	vpsraq zmm3, zmm3, 52
-	vpmadd52huq zmm18, zmm11, zmm30
-	vpmadd52huq zmm28, zmm2, zmm30
-	vpsubq zmm0, zmm17, zmm0
-	vmovdqu64 zmm17, zmm25
-	vpmadd52luq zmm17, zmm24, zmm31
-	vmovdqu64 zmm27, zmm25
-	vpmadd52huq zmm27, zmm24, zmm31
-	vpaddq zmm3, zmm19, zmm3	;= t_30.2
-	;@ digits t_30 = t_29.0 t_30.1..2
-	vmovdqu64 zmm19, zmm25
-	vpmadd52huq zmm19, zmm6, zmm31
-	vpmadd52huq zmm7, zmm11, zmm29
-	vpaddq zmm0, zmm0, zmm10
-	vpmadd52huq zmm15, zmm24, zmm29
-	vpsraq zmm3, zmm3, 63
-	vpmadd52luq zmm18, zmm2, zmm30
-	vpsubq zmm21, zmm21, zmm28
-	vpmadd52huq zmm17, zmm24, zmm30
-	vpmadd52luq zmm27, zmm6, zmm31
-	vpternlogq zmm16, zmm3, [rel p127_1_constants_4+256], 184	;= t_31.0
-	vpternlogq zmm14, zmm3, zmm25, 184	;= t_31.1
-	vpmadd52luq zmm19, zmm8, zmm31
-	vpternlogq zmm1, zmm3, zmm25, 184	;= t_31.2
-	;@ digits t_31 = t_31.0..2
-	vpternlogq zmm12, zmm3, zmm25, 184	;= t_32.0
-	vpternlogq zmm5, zmm3, zmm25, 184	;= t_32.1
-	vpmadd52luq zmm7, zmm2, zmm29
-	vpmadd52luq zmm15, zmm6, zmm29
-	vmovdqu64 zmm24, [rax+704]	; a_im_17.2
-	vpternlogq zmm24, zmm3, zmm25, 184	;= t_32.2
-	;@ digits t_32 = t_32.0..2
-	vpmadd52huq zmm18, zmm2, zmm29
-	vpmadd52luq zmm17, zmm6, zmm30
-	vpmadd52huq zmm27, zmm6, zmm30
-	vpmadd52huq zmm19, zmm8, zmm30
-	vmovdqu64 zmm3, [rax+640]	; next_re_13.0
-	vmovdqu64 zmm28, zmm25
-	vpmadd52luq zmm28, zmm3, zmm16
-	vpsubq zmm7, zmm13, zmm7
-	vpmadd52luq zmm15, zmm22, zmm26
-	vmovdqu64 zmm13, zmm25
-	vpmadd52luq zmm13, zmm3, zmm14
-	vpsubq zmm9, zmm9, zmm18
-	vpaddq zmm7, zmm7, [rel p127_1_constants_4+192]
-	vpmadd52huq zmm17, zmm6, zmm29
-	vpmadd52luq zmm27, zmm8, zmm30
-	vpsraq zmm6, zmm9, 52
-	vmovdqu64 zmm18, [rel p127_1_constants_4+704]
-	vpmadd52luq zmm4, zmm9, zmm18	;= next_re_33.0
-	vpmadd52huq zmm0, zmm9, zmm18
-	vpmadd52huq zmm15, zmm22, zmm23
-	vmovdqu64 zmm9, [rax+768]	; t_24.2
-	vpmadd52huq zmm19, zmm11, zmm9
-	vpaddq zmm6, zmm21, zmm6
-	vpmadd52huq zmm13, zmm3, zmm16
-	vpmadd52luq zmm17, zmm8, zmm29
-	vpmadd52huq zmm27, zmm8, zmm29
-	vpsraq zmm8, zmm6, 52
-	vpmadd52luq zmm0, zmm6, zmm18	;= next_re_33.1
-	vpmadd52huq zmm7, zmm6, zmm18
-	vpaddq zmm4, zmm4, [rel p127_1_constants_4+1216]	;= t_34.0
-	vpmadd52luq zmm15, zmm11, zmm23
-	vpmadd52luq zmm19, zmm2, zmm9
-	vpaddq zmm6, zmm8, [rel p127_1_constants_4+256]
-	vmovdqu64 [rdi], zmm4
-	vmovdqu64 zmm4, zmm25
-	vpmadd52luq zmm4, zmm3, zmm1
-	vmovdqu64 zmm8, zmm25
-	vpmadd52huq zmm8, zmm3, zmm1
-	vpmadd52luq zmm17, zmm22, zmm9
-	vpmadd52huq zmm27, zmm22, zmm9
-	vpmadd52luq zmm7, zmm6, zmm18	;= next_re_33.2
-	;@ columns next_re_33 = next_re_33.0..2
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1280]	;= t_34.1
-	vmovdqu64 zmm6, [rax+576]	; next_re_19.1
-	vpmadd52luq zmm13, zmm6, zmm16
-	vpmadd52huq zmm19, zmm2, zmm26
-	vmovdqu64 zmm21, zmm25
-	vpmadd52huq zmm21, zmm6, zmm1
-	vmovdqu64 [rdi+64], zmm0
-	vpmadd52huq zmm4, zmm3, zmm14
-	vpmadd52luq zmm8, zmm6, zmm1
-	vpmadd52huq zmm17, zmm22, zmm26
-	vpmadd52luq zmm27, zmm11, zmm9
-	vpaddq zmm0, zmm7, [rel p127_1_constants_4+1344]	;= t_34.2
-	;@ columns t_34 = t_34.0..2
-	vmovdqu64 zmm7, [rax+512]	; next_re_14.0
-	vmovdqu64 zmm9, zmm25
-	vpmadd52luq zmm9, zmm7, zmm12
-	vmovdqu64 zmm22, zmm25
-	vpmadd52luq zmm22, zmm7, zmm5
-	vmovdqu64 zmm29, [rax+384]	; next_re_19.2
-	vpmadd52luq zmm21, zmm29, zmm1
-	vmovdqu64 [rdi+128], zmm0
-	vpmadd52luq zmm4, zmm6, zmm14
-	vpmadd52huq zmm8, zmm6, zmm14
-	vpmadd52luq zmm17, zmm11, zmm26
-	vpmadd52huq zmm27, zmm11, zmm26
-	vpmadd52huq zmm22, zmm7, zmm12
-	vpsubq zmm0, zmm28, zmm9
-	vpmadd52huq zmm21, zmm29, zmm14
-	vmovdqu64 zmm9, zmm25
-	vpmadd52luq zmm9, zmm7, zmm24
-	vpmadd52huq zmm4, zmm6, zmm16
-	vpmadd52luq zmm8, zmm29, zmm14
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1152]
-	vpmadd52huq zmm17, zmm11, zmm23
-	vpmadd52luq zmm27, zmm2, zmm26
-	vmovdqu64 zmm11, zmm25
-	vpmadd52huq zmm11, zmm7, zmm24
-	vmovdqu64 zmm26, [rax+320]	; next_re_22.1
-	vpmadd52luq zmm22, zmm26, zmm12
-	vpmadd52huq zmm9, zmm7, zmm5
-	vmovdqu64 zmm28, zmm25
-	vpmadd52huq zmm28, zmm26, zmm24
-	vpmadd52luq zmm4, zmm29, zmm16
-	vpmadd52huq zmm8, zmm29, zmm16
-	vpmadd52luq zmm17, zmm2, zmm23
-	vpmadd52huq zmm27, zmm2, zmm23
-	vpmadd52luq zmm11, zmm26, zmm24
-	vpsubq zmm2, zmm13, zmm22
-	vmovdqu64 zmm13, zmm25
-	vpmadd52luq zmm13, zmm3, zmm12
-	vpmadd52luq zmm9, zmm26, zmm5
-	vmovdqu64 zmm22, [rax+128]	; next_re_22.2
-	vpmadd52luq zmm28, zmm22, zmm24
-	vpaddq zmm2, zmm2, zmm10
-	vmovdqu64 zmm10, zmm25
-	vpmadd52luq zmm10, zmm3, zmm5
-	vmovdqu64 zmm23, zmm25
-	vpmadd52luq zmm23, zmm3, zmm24
-	vpsrlq zmm30, zmm27, 52
-	vpmadd52luq zmm20, zmm27, zmm18	;= next_im_35.0
-	vpmadd52huq zmm15, zmm27, zmm18
-	vpmadd52huq zmm11, zmm26, zmm5
-	vpmadd52luq zmm13, zmm7, zmm16
-	vpaddq zmm19, zmm19, zmm30
-	vpmadd52huq zmm9, zmm26, zmm12
-	vpmadd52huq zmm28, zmm22, zmm5
-	vpmadd52huq zmm10, zmm3, zmm12
-	vpmadd52huq zmm23, zmm3, zmm5
-	vpmadd52luq zmm15, zmm19, zmm18	;= next_im_35.1
-	vpmadd52huq zmm17, zmm19, zmm18	;= next_im_35.2
-	;@ columns next_im_35 = next_im_35.0..2
-	vmovdqu64 [rdi+192], zmm20
-	vpmadd52luq zmm11, zmm22, zmm5
-	vmovdqu64 zmm19, zmm25
-	vpmadd52huq zmm19, zmm3, zmm24
-	vpmadd52luq zmm9, zmm22, zmm12
-	vpsubq zmm3, zmm21, zmm28
-	vpmadd52huq zmm25, zmm6, zmm24
-	vpmadd52luq zmm10, zmm6, zmm12
-	vpmadd52luq zmm23, zmm6, zmm5
-	vmovdqu64 [rdi+256], zmm15
-	vmovdqu64 [rdi+320], zmm17
-	vpmadd52huq zmm11, zmm22, zmm12
-	vpmadd52luq zmm19, zmm6, zmm24
-	vpsubq zmm4, zmm4, zmm9
-	vpmadd52luq zmm25, zmm29, zmm24
-	vpmadd52huq zmm23, zmm6, zmm12
-	vpmadd52luq zmm10, zmm7, zmm14
-	vpaddq zmm4, zmm4, [rel p127_1_constants_4+192]
-	vpsubq zmm8, zmm8, zmm11
-	vpmadd52huq zmm19, zmm6, zmm5
-	vpmadd52huq zmm25, zmm29, zmm5
-	vpsraq zmm6, zmm8, 52
-	vpmadd52luq zmm0, zmm8, zmm18	;= next_re_36.0
-	vpmadd52huq zmm2, zmm8, zmm18
-	vpmadd52luq zmm23, zmm29, zmm12
-	vpmadd52huq zmm10, zmm7, zmm16
-	vpaddq zmm3, zmm3, zmm6
-	vpmadd52luq zmm19, zmm29, zmm5
-	vpmadd52huq zmm25, zmm26, zmm1
-	vpsraq zmm5, zmm3, 52
-	vpmadd52luq zmm2, zmm3, zmm18	;= next_re_36.1
-	vpmadd52huq zmm4, zmm3, zmm18
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1216]	;= t_37.0
-	vpmadd52luq zmm23, zmm7, zmm1
-	vpmadd52luq zmm10, zmm26, zmm16
-	vpaddq zmm3, zmm5, [rel p127_1_constants_4+256]
-	vmovdqu64 [rdi+384], zmm0
-	vpmadd52huq zmm19, zmm29, zmm12
-	vpmadd52luq zmm25, zmm22, zmm1
-	vpmadd52luq zmm4, zmm3, zmm18	;= next_re_36.2
-	;@ columns next_re_36 = next_re_36.0..2
-	vpaddq zmm0, zmm2, [rel p127_1_constants_4+1280]	;= t_37.1
-	vpmadd52huq zmm23, zmm7, zmm14
-	vmovdqu64 [rdi+448], zmm0
-	vpmadd52huq zmm19, zmm7, zmm1
-	vpmadd52huq zmm25, zmm22, zmm14
-	vpaddq zmm0, zmm4, [rel p127_1_constants_4+1344]	;= t_37.2
-	;@ columns t_37 = t_37.0..2
-	vpmadd52luq zmm23, zmm26, zmm14
-	vmovdqu64 [rdi+512], zmm0
-	vpmadd52luq zmm19, zmm26, zmm1
-	vpmadd52huq zmm23, zmm26, zmm16
-	vpmadd52huq zmm19, zmm26, zmm14
-	vpmadd52luq zmm23, zmm22, zmm16
-	vpmadd52luq zmm19, zmm22, zmm14
-	vpmadd52huq zmm19, zmm22, zmm16
-	vpsrlq zmm0, zmm19, 52
-	vpmadd52luq zmm13, zmm19, zmm18	;= next_im_38.0
-	vpmadd52huq zmm10, zmm19, zmm18
-	vpaddq zmm0, zmm25, zmm0
-	vpmadd52luq zmm10, zmm0, zmm18	;= next_im_38.1
-	vpmadd52huq zmm23, zmm0, zmm18	;= next_im_38.2
-	;@ columns next_im_38 = next_im_38.0..2
-	vmovdqu64 [rdi+576], zmm13
-	vmovdqu64 [rdi+640], zmm10
-	vmovdqu64 [rdi+704], zmm23
-	vzeroupper
-	add rsp, 888
-.frame2:
-	ret
-.end:
-ECGEN_END p127_1_ifma_batch16_fe2_inv_up, 1, 11, 2, 0, 11, 1, 111, 0
+ECGEN_TABLE p127_1_constants_lanes_0_2_4_6_8_10_12_14
+p127_1_constants_lanes_0_2_4_6_8_10_12_14:
+    dq 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe
+p127_1_constants_lanes_1_3_5_7_9_11_13_15:
+    dq 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf
+p127_1_constants_8x_low52_ones:
+    dq 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff
+p127_1_constants_8x_low23_ones:
+    dq 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff
+p127_1_constants_8x_number1:
+    dq 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1
+p127_1_constants_8x_0xfff0000000000001:
+    dq 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001
+p127_1_constants_8x_0xffffffffff800001:
+    dq 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001
+p127_1_constants_8x_all_ones:
+    dq 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+p127_1_constants_8x_zero:
+    dq 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0
+p127_1_constants_8x_bit29:
+    dq 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000
+p127_1_constants_lanes_0_8_1_9_2_10_3_11:
+    dq 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb
+p127_1_constants_lanes_4_12_5_13_6_14_7_15:
+    dq 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf
+p127_1_constants_8x_0x1ffffffffffffe:
+    dq 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe
+p127_1_constants_8x_0xfffffe:
+    dq 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe
+p127_1_constants_lanes_0_1_4_5_8_9_12_13:
+    dq 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd
+p127_1_constants_lanes_2_3_6_7_10_11_14_15:
+    dq 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf
+p127_1_constants_8x_0xfffffffffffbf:
+    dq 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf
+p127_1_constants_8x_0xfffff60000001:
+    dq 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001
+p127_1_constants_8x_low53_ones:
+    dq 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff
+p127_1_constants_8x_0x4fffffff7ffffe:
+    dq 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe
+p127_1_constants_lanes_0_1_8_9_2_3_10_11:
+    dq 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb
+p127_1_constants_lanes_4_5_12_13_6_7_14_15:
+    dq 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf
+p127_1_constants_8x_0x7ffffb00000001:
+    dq 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001
+p127_1_constants_8x_0x16ffffffffffff8:
+    dq 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8
+p127_1_constants_8x_0x27fffffff7fffe9:
+    dq 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9
+p127_1_constants_4x_zero:
+    dq 0x0, 0x0, 0x0, 0x0
+p127_1_constants_4x_number1:
+    dq 0x1, 0x1, 0x1, 0x1
+p127_1_constants_4x_number2:
+    dq 0x2, 0x2, 0x2, 0x2
+p127_1_constants_4x_number3:
+    dq 0x3, 0x3, 0x3, 0x3
+p127_1_constants_4x_number4:
+    dq 0x4, 0x4, 0x4, 0x4
+p127_1_constants_4x_number5:
+    dq 0x5, 0x5, 0x5, 0x5
+p127_1_constants_4x_number6:
+    dq 0x6, 0x6, 0x6, 0x6
+p127_1_constants_4x_number7:
+    dq 0x7, 0x7, 0x7, 0x7
+p127_1_constants_4x_number8:
+    dq 0x8, 0x8, 0x8, 0x8
+p127_1_constants_4x_number9:
+    dq 0x9, 0x9, 0x9, 0x9
+p127_1_constants_4x_number10:
+    dq 0xa, 0xa, 0xa, 0xa
+p127_1_constants_4x_number11:
+    dq 0xb, 0xb, 0xb, 0xb
+p127_1_constants_4x_number12:
+    dq 0xc, 0xc, 0xc, 0xc
+p127_1_constants_4x_number13:
+    dq 0xd, 0xd, 0xd, 0xd
+p127_1_constants_4x_number14:
+    dq 0xe, 0xe, 0xe, 0xe
+p127_1_constants_4x_number15:
+    dq 0xf, 0xf, 0xf, 0xf
 
-; r = running*saved, and running *= a, unless a = 0, for which r = 0
-; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: r[64], rsi: running[96], rdx: saved[96], rcx: a[64]
-; Word multiplications: 2752
-ECGEN_EXPORT p127_1_ifma_batch16_fe2_inv_down, 4, 1920
-ECGEN_BEGIN p127_1_ifma_batch16_fe2_inv_down
-align 64
-p127_1_ifma_batch16_fe2_inv_down:
-	endbr64
-	sub rsp, 1912
-.frame1:
-	lea rax, [rsp+56]
-	and rax, -64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
-	vmovdqu64 zmm1, [rcx+64]
-	vmovdqu64 zmm2, [rcx]
-	vpermt2q zmm2, zmm0, zmm1
-	vmovdqu64 zmm3, [rcx+192]
-	vmovdqu64 zmm4, [rcx+128]
-	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rsi+128]
-	vmovdqu64 zmm6, [rel p127_1_constants_4+192]
-	vpandq zmm7, zmm5, zmm6	;= next_re_1.2
-	vmovdqu64 zmm8, [rsi+320]
-	vpandq zmm9, zmm8, zmm6	;= next_re_2.2
-	vmovdqu64 zmm10, [rel p127_1_constants_4+960]
-	vmovdqu64 zmm11, [rcx]
-	vpermt2q zmm11, zmm10, zmm1
-	vmovdqu64 zmm1, [rcx+128]
-	vpermt2q zmm1, zmm10, zmm3
-	vpandq zmm3, zmm6, [rsi+512]	;= next_re_3.2
-	vpandq zmm12, zmm6, [rsi+704]	;= next_re_4.2
-	vpsrlq zmm5, zmm5, 23
-	vpsrlq zmm8, zmm8, 23
-	vpandq zmm13, zmm6, [rdx+128]	;= t_24.2
-	vpandq zmm14, zmm6, [rdx+320]	;= t_25.2
-	vmovdqu64 zmm15, [rcx+320]
-	vmovdqu64 zmm16, [rcx+256]
-	vpermt2q zmm16, zmm0, zmm15
-	vmovdqu64 zmm17, [rcx+448]
-	vmovdqu64 zmm18, [rcx+384]
-	vpermt2q zmm18, zmm0, zmm17
-	vmovdqu64 zmm0, [rel p127_1_constants_4+256]
-	vmovdqu64 zmm19, [rsi]
-	vpmadd52luq zmm19, zmm5, zmm0	;= next_re_1.0
-	;@ columns next_re_1 = next_re_1.0 arg1.1 next_re_1.2
-	vmovdqu64 zmm5, [rsi+192]
-	vpmadd52luq zmm5, zmm8, zmm0	;= next_re_2.0
-	;@ columns next_re_2 = next_re_2.0 arg1.4 next_re_2.2
-	vmovdqu64 zmm8, [rcx+256]
-	vpermt2q zmm8, zmm10, zmm15
-	vmovdqu64 zmm15, [rcx+384]
-	vpermt2q zmm15, zmm10, zmm17
-	vmovdqu64 zmm10, [rel p127_1_constants_4+0]
-	vmovdqu64 zmm17, zmm2
-	vpermt2q zmm17, zmm10, zmm4	;= a_re_5.0
-	vmovdqu64 zmm20, [rel p127_1_constants_4+64]
-	vpermt2q zmm2, zmm20, zmm4
-	vmovdqu64 zmm4, zmm11
-	vpermt2q zmm4, zmm10, zmm1	;= a_im_6.0
-	vpermt2q zmm11, zmm20, zmm1
-	vpsrlq zmm1, [rsi+512], 23
-	vpsrlq zmm21, [rsi+704], 23
-	vpsrlq zmm22, zmm19, 52
-	vpsrlq zmm23, zmm5, 52
-	vmovdqu64 zmm24, zmm16
-	vpermt2q zmm24, zmm10, zmm18	;= a_re_11.0
-	vpermt2q zmm16, zmm20, zmm18
-	vmovdqu64 zmm18, [rsi+384]
-	vpmadd52luq zmm18, zmm1, zmm0	;= next_re_3.0
-	;@ columns next_re_3 = next_re_3.0 arg1.7 next_re_3.2
-	vmovdqu64 zmm1, [rsi+576]
-	vpmadd52luq zmm1, zmm21, zmm0	;= next_re_4.0
-	;@ columns next_re_4 = next_re_4.0 arg1.10 next_re_4.2
-	vpshrdq zmm21, zmm17, zmm2, 52	;= a_re_5.1
-	vpsrlq zmm2, zmm2, 40	;= a_re_5.2
-	;@ digits a_re_5 = a_re_5.0..2
-	vmovdqu64 zmm25, [rel p127_1_constants_4+128]
-	vpandq zmm26, zmm17, zmm25
-	vpaddq zmm22, zmm22, [rsi+64]	;= next_re_12.1
-	vpshrdq zmm27, zmm4, zmm11, 52	;= a_im_6.1
-	vpsrlq zmm11, zmm11, 40	;= a_im_6.2
-	;@ digits a_im_6 = a_im_6.0..2
-	vpandq zmm28, zmm4, zmm25
-	vpaddq zmm23, zmm23, [rsi+256]	;= next_re_13.1
-	vpandq zmm29, zmm21, zmm25
-	vmovdqu64 zmm30, [rel p127_1_constants_4+320]
-	vpaddq zmm26, zmm26, zmm30	;= t_7.0
-	vmovdqu64 zmm31, [rel p127_1_constants_4+384]
-	vmovdqu64 [rax], zmm14	; t_25.2
-	vpaddq zmm14, zmm2, zmm31	;= t_7.2
-	vmovdqu64 [rax+64], zmm13	; t_24.2
-	vpandq zmm13, zmm27, zmm25
-	vpaddq zmm28, zmm28, zmm30	;= t_8.0
-	vpaddq zmm0, zmm11, zmm31	;= t_8.2
-	vpaddq zmm29, zmm29, zmm30	;= t_7.1
-	;@ columns t_7 = t_7.0..2
-	vmovdqu64 [rax+128], zmm11	; a_im_6.2
-	vpsraq zmm11, zmm26, 52
-	vpaddq zmm13, zmm13, zmm30	;= t_8.1
-	;@ columns t_8 = t_8.0..2
-	vmovdqu64 [rax+192], zmm27	; a_im_6.1
-	vpsraq zmm27, zmm28, 52
-	vpaddq zmm11, zmm29, zmm11	;= t_9.1
-	vpaddq zmm27, zmm13, zmm27	;= t_10.1
-	vpsraq zmm11, zmm11, 52
-	vpsraq zmm27, zmm27, 52
-	vpaddq zmm11, zmm14, zmm11	;= t_9.2
-	;@ digits t_9 = t_7.0 t_9.1..2
-	vmovdqu64 [rax+256], zmm22	; next_re_12.1
-	vpsrlq zmm22, zmm22, 52
-	vmovdqu64 [rax+320], zmm23	; next_re_13.1
-	vpsrlq zmm23, zmm23, 52
-	vpaddq zmm27, zmm0, zmm27	;= t_10.2
-	;@ digits t_10 = t_8.0 t_10.1..2
-	vmovdqu64 [rax+384], zmm4	; a_im_6.0
-	vpshrdq zmm4, zmm24, zmm16, 52	;= a_re_11.1
-	vpsrlq zmm16, zmm16, 40	;= a_re_11.2
-	;@ digits a_re_11 = a_re_11.0..2
-	vmovdqu64 [rax+448], zmm24	; a_re_11.0
-	vpandq zmm24, zmm24, zmm25
-	vpsrlq zmm11, zmm11, 63
-	vpaddq zmm7, zmm7, zmm22	;= next_re_12.2
-	;@ digits next_re_12 = next_re_1.0 next_re_12.1..2
-	vpaddq zmm9, zmm9, zmm23	;= next_re_13.2
-	;@ digits next_re_13 = next_re_2.0 next_re_13.1..2
-	vmovdqu64 zmm22, zmm8
-	vpermt2q zmm22, zmm10, zmm15	;= a_im_17.0
-	vpsrlq zmm10, zmm27, 63
-	vpandq zmm23, zmm4, zmm25
-	vpermt2q zmm8, zmm20, zmm15
-	vpaddq zmm15, zmm24, zmm30	;= t_15.0
-	vpmadd52luq zmm26, zmm11, zmm25	;= t_14.0
-	vpmadd52luq zmm29, zmm11, zmm25	;= t_14.1
-	vpaddq zmm20, zmm16, zmm31	;= t_15.2
-	vpsrlq zmm24, zmm18, 52
-	vpmadd52luq zmm14, zmm11, zmm6	;= t_14.2
-	;@ columns t_14 = t_14.0..2
-	vpmadd52luq zmm28, zmm10, zmm25	;= t_16.0
-	vpaddq zmm11, zmm23, zmm30	;= t_15.1
-	;@ columns t_15 = t_15.0..2
-	vpsraq zmm23, zmm15, 52
-	vpmadd52luq zmm13, zmm10, zmm25	;= t_16.1
-	vpmadd52luq zmm0, zmm10, zmm6	;= t_16.2
-	;@ columns t_16 = t_16.0..2
-	vpaddq zmm10, zmm24, [rsi+448]	;= next_re_20.1
-	vpsrlq zmm24, zmm1, 52
-	vpandq zmm27, zmm22, zmm25
-	vpaddq zmm23, zmm11, zmm23	;= t_19.1
-	vpaddq zmm24, zmm24, [rsi+640]	;= next_re_22.1
-	vpaddq zmm26, zmm26, zmm28
-	vpshrdq zmm28, zmm22, zmm8, 52	;= a_im_17.1
-	vpsrlq zmm8, zmm8, 40	;= a_im_17.2
-	;@ digits a_im_17 = a_im_17.0..2
-	vpaddq zmm27, zmm27, zmm30	;= t_21.0
-	vpaddq zmm13, zmm29, zmm13	;= t_18.1
-	vpaddq zmm0, zmm14, zmm0	;= t_18.2
-	vpsraq zmm14, zmm23, 52
-	vpsrlq zmm23, zmm10, 52
-	vpaddq zmm26, zmm26, [rel p127_1_constants_4+768]	;= t_18.0
-	;@ columns t_18 = t_18.0..2
-	vpandq zmm29, zmm28, zmm25
-	vpaddq zmm14, zmm20, zmm14	;= t_19.2
-	;@ digits t_19 = t_15.0 t_19.1..2
-	vpaddq zmm31, zmm8, zmm31	;= t_21.2
-	vpaddq zmm3, zmm3, zmm23	;= next_re_20.2
-	;@ digits next_re_20 = next_re_3.0 next_re_20.1..2
-	vpsraq zmm23, zmm26, 52
-	vpsraq zmm26, zmm27, 52
-	vpsrlq zmm14, zmm14, 63
-	vpaddq zmm29, zmm29, zmm30	;= t_21.1
-	;@ columns t_21 = t_21.0..2
-	vpsrlq zmm30, zmm24, 52
-	vpaddq zmm13, zmm13, zmm23	;= t_26.1
-	vpsrlq zmm23, [rdx+128], 23
-	vmovdqu64 [rax+512], zmm24	; next_re_22.1
-	vpsrlq zmm24, [rdx+320], 23
-	vpmadd52luq zmm15, zmm14, zmm25	;= t_23.0
-	vpmadd52luq zmm11, zmm14, zmm25	;= t_23.1
-	vpaddq zmm26, zmm29, zmm26	;= t_27.1
-	vpaddq zmm12, zmm12, zmm30	;= next_re_22.2
-	;@ digits next_re_22 = next_re_4.0 next_re_22.1..2
-	vpsraq zmm13, zmm13, 52
-	vpmadd52luq zmm20, zmm14, zmm6	;= t_23.2
-	;@ columns t_23 = t_23.0..2
-	vmovdqu64 zmm14, [rel p127_1_constants_4+256]
-	vmovdqu64 zmm30, [rdx]
-	vpmadd52luq zmm30, zmm23, zmm14	;= t_24.0
-	;@ columns t_24 = t_24.0 arg2.1 t_24.2
-	vpsraq zmm23, zmm26, 52
-	vmovdqu64 zmm26, [rdx+192]
-	vpmadd52luq zmm26, zmm24, zmm14	;= t_25.0
-	;@ columns t_25 = t_25.0 arg2.4 t_25.2
-	vpaddq zmm0, zmm0, zmm13	;= t_26.2
-	;@ digits t_26 = t_18.0 t_26.1..2
-	vpaddq zmm13, zmm31, zmm23	;= t_27.2
-	;@ digits t_27 = t_21.0 t_27.1..2
-	vpsraq zmm0, zmm0, 63
-	vpsrlq zmm23, zmm30, 52
-	vpxorq zmm24, zmm24, zmm24
-	vpmadd52luq zmm24, zmm19, zmm30
-	vpsrlq zmm13, zmm13, 63
-	vmovdqu64 [rax+576], zmm30	; t_24.0
-	vpsrlq zmm30, zmm26, 52
-	vmovdqu64 [rax+640], zmm12	; next_re_22.2
-	vpxorq zmm12, zmm12, zmm12
-	vpmadd52luq zmm12, zmm5, zmm26
-	vpternlogq zmm17, zmm0, zmm14, 184	;= t_28.0
-	vmovdqu64 [rax+704], zmm26	; t_25.0
-	vmovdqu64 zmm26, [rel p127_1_constants_4+832]
-	vpternlogq zmm21, zmm0, zmm26, 184	;= t_28.1
-	vpternlogq zmm2, zmm0, zmm26, 184	;= t_28.2
-	;@ digits t_28 = t_28.0..2
-	vmovdqu64 [rax+768], zmm1	; next_re_4.0
-	vmovdqu64 zmm1, [rax+384]	; a_im_6.0
-	vpternlogq zmm1, zmm0, zmm26, 184	;= t_29.0
-	vmovdqu64 [rax+384], zmm3	; next_re_20.2
-	vmovdqu64 zmm3, [rax+192]	; a_im_6.1
-	vpternlogq zmm3, zmm0, zmm26, 184	;= t_29.1
-	vmovdqu64 [rax+192], zmm10	; next_re_20.1
-	vmovdqu64 zmm10, [rax+128]	; a_im_6.2
-	vpternlogq zmm10, zmm0, zmm26, 184	;= t_29.2
-	;@ digits t_29 = t_29.0..2
-	vpmadd52luq zmm27, zmm13, zmm25	;= t_30.0
-	vpmadd52luq zmm29, zmm13, zmm25	;= t_30.1
-	vmovdqu64 [rax+128], zmm0
-	vmovdqu64 zmm0, zmm26
-	vpmadd52luq zmm0, zmm19, zmm17
-	vmovdqu64 zmm25, zmm26
-	vpmadd52luq zmm25, zmm19, zmm21
-	vpaddq zmm23, zmm23, [rdx+64]	;= t_32.1
-	vpaddq zmm30, zmm30, [rdx+256]	;= t_33.1
-	vmovdqu64 [rax+832], zmm18	; next_re_3.0
-	vmovdqu64 zmm18, zmm26
-	vpmadd52luq zmm18, zmm19, zmm2
-	vmovdqu64 zmm14, zmm26
-	vpmadd52huq zmm14, zmm19, zmm2
-	vpsubq zmm12, zmm24, zmm12
-	vmovdqu64 zmm24, [rax+256]	; next_re_12.1
-	vmovdqu64 [rax+896], zmm8	; a_im_17.2
-	vmovdqu64 zmm8, zmm26
-	vpmadd52huq zmm8, zmm24, zmm2
-	vpmadd52luq zmm31, zmm13, zmm6	;= t_30.2
-	;@ columns t_30 = t_30.0..2
-	vpaddq zmm13, zmm15, zmm27
-	vpaddq zmm11, zmm11, zmm29	;= t_31.1
-	vpaddq zmm12, zmm12, [rel p127_1_constants_4+1152]
-	vpmadd52huq zmm25, zmm19, zmm17
-	vpmadd52huq zmm18, zmm19, zmm21
-	vpmadd52luq zmm14, zmm24, zmm2
-	vpaddq zmm13, zmm13, [rel p127_1_constants_4+768]	;= t_31.0
-	vpmadd52luq zmm8, zmm7, zmm2
-	vpaddq zmm15, zmm20, zmm31	;= t_31.2
-	;@ columns t_31 = t_31.0..2
-	vpsraq zmm13, zmm13, 52
-	vpmadd52luq zmm25, zmm24, zmm17
-	vpmadd52luq zmm18, zmm24, zmm21
-	vpmadd52huq zmm14, zmm24, zmm21
-	vpaddq zmm11, zmm11, zmm13	;= t_34.1
-	vpsrlq zmm13, zmm23, 52
-	vpmadd52huq zmm8, zmm7, zmm21
-	vmovdqu64 zmm20, zmm26
-	vpmadd52luq zmm20, zmm5, zmm1
-	vpsrlq zmm27, zmm30, 52
-	vmovdqu64 zmm29, zmm26
-	vpmadd52luq zmm29, zmm5, zmm3
-	vmovdqu64 zmm31, zmm26
-	vpmadd52luq zmm31, zmm5, zmm10
-	vpsraq zmm11, zmm11, 52
-	vpaddq zmm13, zmm13, [rax+64]	;= t_32.2
-	;@ digits t_32 = t_24.0 t_32.1..2
-	vmovdqu64 [rax+64], zmm12
-	vmovdqu64 zmm12, zmm26
-	vpmadd52huq zmm12, zmm5, zmm10
-	vpaddq zmm27, zmm27, [rax]	;= t_33.2
-	;@ digits t_33 = t_25.0 t_33.1..2
-	vpmadd52huq zmm18, zmm24, zmm17
-	vpmadd52luq zmm14, zmm7, zmm21
-	vpaddq zmm11, zmm15, zmm11	;= t_34.2
-	;@ digits t_34 = t_31.0 t_34.1..2
-	vmovdqu64 zmm15, [rax+320]	; next_re_13.1
-	vmovdqu64 [rax], zmm27	; t_33.2
-	vmovdqu64 zmm27, zmm26
-	vpmadd52huq zmm27, zmm15, zmm10
-	vpsubq zmm0, zmm0, zmm20
-	vpmadd52huq zmm29, zmm5, zmm1
-	vpmadd52huq zmm31, zmm5, zmm3
-	vpsraq zmm11, zmm11, 63
-	vpmadd52luq zmm12, zmm15, zmm10
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1152]
-	vmovdqu64 zmm20, zmm26
-	vpmadd52luq zmm20, zmm19, zmm1
-	vpmadd52luq zmm18, zmm7, zmm17
-	vpmadd52huq zmm14, zmm7, zmm17
-	vmovdqu64 [rax+960], zmm30	; t_33.1
-	vmovdqu64 zmm30, [rax+448]	; a_re_11.0
-	vpternlogq zmm30, zmm11, [rel p127_1_constants_4+256], 184	;= t_35.0
-	vpternlogq zmm4, zmm11, zmm26, 184	;= t_35.1
-	vpmadd52luq zmm27, zmm9, zmm10
-	vpternlogq zmm16, zmm11, zmm26, 184	;= t_35.2
-	;@ digits t_35 = t_35.0..2
-	vpternlogq zmm22, zmm11, zmm26, 184	;= t_36.0
-	vpternlogq zmm28, zmm11, zmm26, 184	;= t_36.1
-	vpmadd52luq zmm29, zmm15, zmm1
-	vpmadd52luq zmm31, zmm15, zmm3
-	vmovdqu64 [rax+448], zmm13	; t_32.2
-	vmovdqu64 zmm13, [rax+896]	; a_im_17.2
-	vpternlogq zmm13, zmm11, zmm26, 184	;= t_36.2
-	;@ digits t_36 = t_36.0..2
-	vpmadd52huq zmm12, zmm15, zmm3
-	vpmadd52luq zmm20, zmm5, zmm17
-	vpmadd52huq zmm27, zmm9, zmm3
-	vpmadd52huq zmm31, zmm15, zmm1
-	vpsubq zmm25, zmm25, zmm29
-	vpmadd52luq zmm12, zmm9, zmm3
-	vpaddq zmm25, zmm25, [rel p127_1_constants_4+128]
-	vpsubq zmm8, zmm8, zmm27
-	vpmadd52luq zmm31, zmm9, zmm1
-	vpmadd52huq zmm12, zmm9, zmm1
-	vmovdqu64 zmm27, zmm26
-	vpmadd52luq zmm27, zmm19, zmm3
-	vmovdqu64 zmm29, zmm26
-	vpmadd52luq zmm29, zmm19, zmm10
-	vmovdqu64 [rax+896], zmm11
-	vmovdqu64 zmm11, zmm26
-	vpmadd52huq zmm11, zmm19, zmm10
-	vmovdqu64 [rax+1024], zmm23	; t_32.1
-	vmovdqu64 zmm23, zmm26
-	vpmadd52huq zmm23, zmm24, zmm10
-	vmovdqu64 [rax+1088], zmm20
-	vmovdqu64 zmm20, [rax+832]	; next_re_3.0
-	vmovdqu64 [rax+1152], zmm13	; t_36.2
-	vmovdqu64 zmm13, zmm26
-	vpmadd52luq zmm13, zmm20, zmm30
-	vpsubq zmm18, zmm18, zmm31
-	vmovdqu64 zmm31, zmm26
-	vpmadd52luq zmm31, zmm20, zmm4
-	vmovdqu64 [rax+1216], zmm28	; t_36.1
-	vmovdqu64 zmm28, zmm26
-	vpmadd52luq zmm28, zmm20, zmm16
-	vpsubq zmm12, zmm14, zmm12
-	vpmadd52huq zmm27, zmm19, zmm1
-	vmovdqu64 zmm14, zmm26
-	vpmadd52huq zmm14, zmm20, zmm16
-	vpaddq zmm18, zmm18, zmm6
-	vpmadd52huq zmm29, zmm19, zmm3
-	vpmadd52luq zmm11, zmm24, zmm10
-	vmovdqu64 [rax+1280], zmm19	; next_re_1.0
-	vmovdqu64 zmm19, [rdx+512]
-	vpandq zmm6, zmm19, zmm6	;= t_38.2
-	vmovdqu64 [rax+1344], zmm6	; t_38.2
-	vpsraq zmm6, zmm12, 52
-	vmovdqu64 [rax+1408], zmm13
-	vmovdqu64 zmm13, [rel p127_1_constants_4+704]
-	vpmadd52luq zmm0, zmm12, zmm13	;= next_re_37.0
-	vpmadd52huq zmm25, zmm12, zmm13
-	vpmadd52luq zmm23, zmm7, zmm10
-	vpmadd52huq zmm31, zmm20, zmm30
-	vpaddq zmm6, zmm8, zmm6
-	vpmadd52luq zmm27, zmm24, zmm1
-	vpmadd52huq zmm28, zmm20, zmm4
-	vpmadd52luq zmm29, zmm24, zmm3
-	vpmadd52huq zmm11, zmm24, zmm3
-	vpsrlq zmm8, zmm19, 23
-	vpsraq zmm10, zmm6, 52
-	vpmadd52luq zmm25, zmm6, zmm13	;= next_re_37.1
-	vpmadd52huq zmm18, zmm6, zmm13
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+1216]	;= t_39.0
-	vpmadd52huq zmm23, zmm7, zmm3
-	vmovdqu64 zmm6, [rax+192]	; next_re_20.1
-	vpmadd52luq zmm31, zmm6, zmm30
-	vmovdqu64 zmm12, [rel p127_1_constants_4+256]
-	vpaddq zmm10, zmm10, zmm12
-	vmovdqu64 [rsi], zmm0
-	vpmadd52luq zmm27, zmm5, zmm21
-	vpmadd52luq zmm28, zmm6, zmm4
-	vpmadd52huq zmm29, zmm24, zmm1
-	vpmadd52luq zmm11, zmm7, zmm3
-	vpmadd52luq zmm18, zmm10, zmm13	;= next_re_37.2
-	;@ columns next_re_37 = next_re_37.0..2
-	vpaddq zmm0, zmm25, [rel p127_1_constants_4+1280]	;= t_39.1
-	vpmadd52luq zmm14, zmm6, zmm16
-	vpmadd52huq zmm23, zmm15, zmm2
-	vmovdqu64 zmm3, [rdx+384]
-	vpmadd52luq zmm3, zmm8, zmm12	;= t_38.0
-	;@ columns t_38 = t_38.0 arg2.7 t_38.2
-	vmovdqu64 [rsi+64], zmm0
-	vpmadd52huq zmm27, zmm5, zmm17
-	vpmadd52huq zmm28, zmm6, zmm30
-	vpmadd52luq zmm29, zmm7, zmm1
-	vpmadd52huq zmm11, zmm7, zmm1
-	vpaddq zmm0, zmm18, [rel p127_1_constants_4+1344]	;= t_39.2
-	;@ columns t_39 = t_39.0..2
-	vpmadd52huq zmm14, zmm6, zmm4
-	vmovdqu64 zmm1, zmm26
-	vpmadd52huq zmm1, zmm6, zmm16
-	vpmadd52luq zmm23, zmm9, zmm2
-	vmovdqu64 [rsi+128], zmm0
-	vpmadd52luq zmm27, zmm15, zmm17
-	vmovdqu64 zmm0, [rax+384]	; next_re_20.2
-	vpmadd52luq zmm28, zmm0, zmm30
-	vpmadd52luq zmm29, zmm5, zmm2
-	vpmadd52huq zmm11, zmm5, zmm2
-	vpmadd52luq zmm14, zmm0, zmm4
-	vpmadd52luq zmm1, zmm0, zmm16
-	vpsrlq zmm8, zmm3, 52
-	vpmadd52huq zmm23, zmm9, zmm21
-	vmovdqu64 zmm10, [rax+768]	; next_re_4.0
-	vmovdqu64 zmm18, zmm26
-	vpmadd52luq zmm18, zmm10, zmm22
-	vpaddq zmm8, zmm8, [rdx+448]	;= t_40.1
-	vpmadd52huq zmm29, zmm5, zmm21
-	vpmadd52luq zmm11, zmm15, zmm2
-	vpmadd52huq zmm14, zmm0, zmm30
-	vpmadd52huq zmm1, zmm0, zmm4
-	vpsrlq zmm2, zmm8, 52
-	vmovdqu64 zmm19, [rdx+704]
-	vpandq zmm25, zmm19, [rel p127_1_constants_4+192]	;= t_41.2
-	vmovdqu64 [rax+1472], zmm8	; t_40.1
-	vmovdqu64 zmm8, [rax+1408]
-	vpsubq zmm8, zmm8, zmm18
-	vpaddq zmm2, zmm2, [rax+1344]	;= t_40.2
-	;@ digits t_40 = t_38.0 t_40.1..2
-	vpmadd52luq zmm29, zmm15, zmm21
-	vpmadd52huq zmm11, zmm15, zmm21
-	vpaddq zmm8, zmm8, [rel p127_1_constants_4+1152]
-	vmovdqu64 zmm18, [rax+1216]	; t_36.1
-	vmovdqu64 [rax+1344], zmm2	; t_40.2
-	vmovdqu64 zmm2, zmm26
-	vpmadd52luq zmm2, zmm10, zmm18
-	vmovdqu64 [rax+1408], zmm3	; t_38.0
-	vmovdqu64 zmm3, [rax+1152]	; t_36.2
-	vmovdqu64 zmm24, zmm26
-	vpmadd52luq zmm24, zmm10, zmm3
-	vpmadd52huq zmm29, zmm15, zmm17
-	vpmadd52luq zmm11, zmm9, zmm21
-	vpmadd52huq zmm2, zmm10, zmm22
-	vmovdqu64 zmm21, zmm26
-	vpmadd52huq zmm21, zmm10, zmm3
-	vpsrlq zmm19, zmm19, 23
-	vmovdqu64 zmm15, [rax+512]	; next_re_22.1
-	vmovdqu64 [rax+1536], zmm7	; next_re_12.2
-	vmovdqu64 zmm7, zmm26
-	vpmadd52huq zmm7, zmm15, zmm3
-	vpmadd52huq zmm24, zmm10, zmm18
-	vmovdqu64 [rax+1600], zmm5	; next_re_2.0
-	vmovdqu64 zmm5, [rdx+576]
-	vpmadd52luq zmm5, zmm19, zmm12	;= t_41.0
-	;@ columns t_41 = t_41.0 arg2.10 t_41.2
-	vpmadd52luq zmm29, zmm9, zmm17
-	vpmadd52huq zmm11, zmm9, zmm17
-	vpmadd52luq zmm2, zmm15, zmm22
-	vpmadd52luq zmm21, zmm15, zmm3
-	vmovdqu64 zmm17, [rax+640]	; next_re_22.2
-	vpmadd52luq zmm7, zmm17, zmm3
-	vmovdqu64 zmm19, zmm26
-	vpmadd52luq zmm19, zmm20, zmm22
-	vpmadd52luq zmm24, zmm15, zmm18
-	vmovdqu64 [rax+1664], zmm9	; next_re_13.2
-	vmovdqu64 zmm9, zmm26
-	vpmadd52luq zmm9, zmm20, zmm18
-	vmovdqu64 [rax+1728], zmm5	; t_41.0
-	vpsrlq zmm5, zmm5, 52
-	vpsrlq zmm12, zmm11, 52
-	vmovdqu64 [rax+1792], zmm16	; t_35.2
-	vmovdqu64 zmm16, [rax+1088]
-	vpmadd52luq zmm16, zmm11, zmm13	;= next_im_42.0
-	vpmadd52huq zmm27, zmm11, zmm13
-	vpmadd52huq zmm21, zmm15, zmm18
-	vpsubq zmm2, zmm31, zmm2
-	vmovdqu64 zmm11, zmm26
-	vpmadd52luq zmm11, zmm20, zmm3
-	vpaddq zmm5, zmm5, [rdx+640]	;= t_43.1
-	vpaddq zmm12, zmm23, zmm12
-	vpmadd52huq zmm7, zmm17, zmm18
-	vmovdqu64 zmm23, zmm26
-	vpmadd52huq zmm23, zmm20, zmm3
-	vpmadd52huq zmm24, zmm15, zmm22
-	vpaddq zmm2, zmm2, [rel p127_1_constants_4+128]
-	vpmadd52huq zmm9, zmm20, zmm22
-	vpsrlq zmm31, zmm5, 52
-	vpmadd52luq zmm27, zmm12, zmm13	;= next_im_42.1
-	vpmadd52huq zmm29, zmm12, zmm13	;= next_im_42.2
-	;@ columns next_im_42 = next_im_42.0..2
-	vmovdqu64 [rsi+192], zmm16
-	vpmadd52luq zmm21, zmm17, zmm18
-	vpmadd52huq zmm11, zmm20, zmm18
-	vpaddq zmm12, zmm25, zmm31	;= t_43.2
-	;@ digits t_43 = t_41.0 t_43.1..2
-	vpsubq zmm1, zmm1, zmm7
-	vpmadd52luq zmm23, zmm6, zmm3
-	vmovdqu64 zmm7, zmm26
-	vpmadd52huq zmm7, zmm6, zmm3
-	vpmadd52luq zmm24, zmm17, zmm22
-	vpmadd52luq zmm9, zmm6, zmm22
-	vmovdqu64 [rsi+256], zmm27
-	vmovdqu64 [rsi+320], zmm29
-	vpmadd52luq zmm19, zmm10, zmm30
-	vmovdqu64 zmm16, [rax+1280]	; next_re_1.0
-	vmovdqu64 zmm25, [rax+1024]	; t_32.1
-	vmovdqu64 zmm27, zmm26
-	vpmadd52luq zmm27, zmm16, zmm25
-	vpmadd52huq zmm21, zmm17, zmm22
-	vpmadd52luq zmm11, zmm6, zmm18
-	vpmadd52huq zmm23, zmm6, zmm18
-	vpmadd52luq zmm7, zmm0, zmm3
-	vpsubq zmm3, zmm28, zmm24
-	vpmadd52luq zmm9, zmm10, zmm4
-	vmovdqu64 zmm24, [rax+448]	; t_32.2
-	vmovdqu64 zmm28, zmm26
-	vpmadd52luq zmm28, zmm16, zmm24
-	vmovdqu64 zmm29, [rax+576]	; t_24.0
-	vpmadd52huq zmm27, zmm16, zmm29
-	vpsubq zmm14, zmm14, zmm21
-	vpaddq zmm3, zmm3, [rel p127_1_constants_4+192]
-	vpmadd52huq zmm11, zmm6, zmm22
-	vpmadd52luq zmm23, zmm0, zmm18
-	vpmadd52huq zmm7, zmm0, zmm18
-	vpsraq zmm18, zmm14, 52
-	vpmadd52luq zmm8, zmm14, zmm13	;= next_re_44.0
-	vpmadd52huq zmm2, zmm14, zmm13
-	vpmadd52huq zmm9, zmm10, zmm30
-	vpmadd52huq zmm28, zmm16, zmm25
-	vpaddq zmm1, zmm1, zmm18
-	vpmadd52luq zmm11, zmm0, zmm22
-	vmovdqu64 zmm14, zmm26
-	vpmadd52huq zmm14, zmm16, zmm24
-	vpmadd52huq zmm23, zmm0, zmm22
-	vmovdqu64 zmm18, [rax+1792]	; t_35.2
-	vpmadd52huq zmm7, zmm15, zmm18
-	vpsraq zmm21, zmm1, 52
-	vpmadd52luq zmm2, zmm1, zmm13	;= next_re_44.1
-	vpmadd52huq zmm3, zmm1, zmm13
-	vpaddq zmm1, zmm8, [rel p127_1_constants_4+1216]	;= t_45.0
-	vpmadd52luq zmm9, zmm15, zmm30
-	vmovdqu64 zmm8, [rax+256]	; next_re_12.1
-	vpmadd52luq zmm27, zmm8, zmm29
-	vpaddq zmm21, zmm21, [rel p127_1_constants_4+256]
-	vmovdqu64 [rsi+384], zmm1
-	vpmadd52luq zmm11, zmm10, zmm18
-	vpmadd52luq zmm28, zmm8, zmm25
-	vpmadd52huq zmm23, zmm10, zmm18
-	vpmadd52luq zmm7, zmm17, zmm18
-	vpmadd52luq zmm3, zmm21, zmm13	;= next_re_44.2
-	;@ columns next_re_44 = next_re_44.0..2
-	vpaddq zmm1, zmm2, [rel p127_1_constants_4+1280]	;= t_45.1
-	vpmadd52luq zmm14, zmm8, zmm24
-	vmovdqu64 zmm2, zmm26
-	vpmadd52huq zmm2, zmm8, zmm24
-	vmovdqu64 [rsi+448], zmm1
-	vpmadd52huq zmm11, zmm10, zmm4
-	vpmadd52huq zmm28, zmm8, zmm29
-	vpmadd52luq zmm23, zmm15, zmm18
-	vpmadd52huq zmm7, zmm17, zmm4
-	vpaddq zmm1, zmm3, [rel p127_1_constants_4+1344]	;= t_45.2
-	;@ columns t_45 = t_45.0..2
-	vpmadd52huq zmm14, zmm8, zmm25
-	vmovdqu64 zmm3, [rax+1600]	; next_re_2.0
-	vmovdqu64 zmm18, [rax+960]	; t_33.1
-	vmovdqu64 zmm21, zmm26
-	vpmadd52luq zmm21, zmm3, zmm18
-	vmovdqu64 zmm22, [rax+1536]	; next_re_12.2
-	vpmadd52luq zmm2, zmm22, zmm24
-	vmovdqu64 [rsi+512], zmm1
-	vpmadd52luq zmm11, zmm15, zmm4
-	vpmadd52luq zmm28, zmm22, zmm29
-	vpmadd52huq zmm23, zmm15, zmm4
-	vmovdqu64 zmm1, [rax]	; t_33.2
-	vmovdqu64 zmm31, zmm26
-	vpmadd52luq zmm31, zmm3, zmm1
-	vpmadd52luq zmm14, zmm22, zmm25
-	vmovdqu64 zmm0, [rax+704]	; t_25.0
-	vpmadd52huq zmm21, zmm3, zmm0
-	vpmadd52huq zmm2, zmm22, zmm25
-	vmovdqu64 zmm10, zmm26
-	vpmadd52huq zmm10, zmm3, zmm1
-	vpmadd52huq zmm11, zmm15, zmm30
-	vmovdqu64 zmm15, [rax+320]	; next_re_13.1
-	vmovdqu64 [rax+1792], zmm12	; t_43.2
-	vmovdqu64 zmm12, zmm26
-	vpmadd52huq zmm12, zmm15, zmm1
-	vpmadd52luq zmm23, zmm17, zmm4
-	vpmadd52huq zmm31, zmm3, zmm18
-	vpmadd52huq zmm14, zmm22, zmm29
-	vpmadd52luq zmm21, zmm15, zmm0
-	vpmadd52luq zmm10, zmm15, zmm1
-	vmovdqu64 zmm4, zmm26
-	vpmadd52luq zmm4, zmm16, zmm0
-	vpmadd52luq zmm11, zmm17, zmm30
-	vmovdqu64 [rax+1216], zmm5	; t_43.1
-	vmovdqu64 zmm5, [rax+1664]	; next_re_13.2
-	vpmadd52luq zmm12, zmm5, zmm1
-	vpmadd52huq zmm23, zmm17, zmm30
-	vpmadd52luq zmm31, zmm15, zmm18
-	vpsubq zmm21, zmm27, zmm21
-	vmovdqu64 zmm27, zmm26
-	vpmadd52luq zmm27, zmm16, zmm18
-	vmovdqu64 zmm30, zmm26
-	vpmadd52luq zmm30, zmm16, zmm1
-	vpmadd52huq zmm10, zmm15, zmm18
-	vmovdqu64 zmm17, zmm26
-	vpmadd52huq zmm17, zmm16, zmm1
-	vpmadd52huq zmm12, zmm5, zmm18
-	vpaddq zmm21, zmm21, [rel p127_1_constants_4+128]
-	vmovdqu64 zmm6, zmm26
-	vpmadd52huq zmm6, zmm8, zmm1
-	vpsrlq zmm24, zmm23, 52
-	vpmadd52luq zmm19, zmm23, zmm13	;= next_im_46.0
-	vpmadd52huq zmm9, zmm23, zmm13
-	vpmadd52huq zmm31, zmm15, zmm0
-	vpmadd52huq zmm27, zmm16, zmm0
-	vpaddq zmm7, zmm7, zmm24
-	vpmadd52luq zmm10, zmm5, zmm18
-	vpmadd52huq zmm30, zmm16, zmm18
-	vpsubq zmm2, zmm2, zmm12
-	vpmadd52luq zmm17, zmm8, zmm1
-	vpmadd52luq zmm6, zmm22, zmm1
-	vpmadd52luq zmm9, zmm7, zmm13	;= next_im_46.1
-	vpmadd52huq zmm11, zmm7, zmm13	;= next_im_46.2
-	;@ columns next_im_46 = next_im_46.0..2
-	vmovdqu64 [rsi+576], zmm19
-	vpmadd52luq zmm31, zmm5, zmm0
-	vpmadd52luq zmm27, zmm8, zmm0
-	vpmadd52huq zmm10, zmm5, zmm0
-	vpmadd52luq zmm30, zmm8, zmm18
-	vpmadd52huq zmm17, zmm8, zmm18
-	vpmadd52huq zmm6, zmm22, zmm18
-	vmovdqu64 [rsi+640], zmm9
-	vmovdqu64 [rsi+704], zmm11
-	vpmadd52luq zmm4, zmm3, zmm29
-	vmovdqu64 zmm1, [rax+1408]	; t_38.0
-	vmovdqu64 zmm7, zmm26
-	vpmadd52luq zmm7, zmm20, zmm1
-	vpsubq zmm9, zmm28, zmm31
-	vpmadd52luq zmm27, zmm3, zmm25
-	vmovdqu64 zmm11, [rax+1472]	; t_40.1
-	vmovdqu64 zmm12, zmm26
-	vpmadd52luq zmm12, zmm20, zmm11
-	vpsubq zmm10, zmm14, zmm10
-	vpmadd52huq zmm30, zmm8, zmm0
-	vmovdqu64 zmm8, [rax+1344]	; t_40.2
-	vmovdqu64 zmm14, zmm26
-	vpmadd52luq zmm14, zmm20, zmm8
-	vpaddq zmm9, zmm9, [rel p127_1_constants_4+192]
-	vpmadd52luq zmm17, zmm22, zmm18
-	vmovdqu64 zmm16, [rax+448]	; t_32.2
-	vpmadd52huq zmm6, zmm15, zmm16
-	vpsraq zmm18, zmm10, 52
-	vmovdqu64 zmm19, [rax+64]
-	vpmadd52luq zmm19, zmm10, zmm13	;= t_47.0
-	vpmadd52huq zmm21, zmm10, zmm13
-	vpmadd52huq zmm27, zmm3, zmm29
-	vpmadd52huq zmm12, zmm20, zmm1
-	vpaddq zmm2, zmm2, zmm18
-	vpmadd52luq zmm30, zmm22, zmm0
-	vpmadd52huq zmm14, zmm20, zmm11
-	vpmadd52huq zmm17, zmm22, zmm0
-	vpmadd52luq zmm6, zmm5, zmm16
-	vpsraq zmm0, zmm2, 52
-	vpmadd52luq zmm21, zmm2, zmm13	;= t_47.1
-	vpmadd52huq zmm9, zmm2, zmm13
-	vmovdqu64 zmm2, [rax+128]
-	vpternlogq zmm19, zmm2, zmm26, 184	;= r_re_48.0
-	vpmadd52luq zmm27, zmm15, zmm29
-	vmovdqu64 zmm10, zmm26
-	vpmadd52huq zmm10, zmm20, zmm8
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+256]
-	vpaddq zmm18, zmm19, [rel p127_1_constants_4+1216]	;= t_49.0
-	vpmadd52luq zmm30, zmm3, zmm16
-	vmovdqu64 zmm19, [rax+192]	; next_re_20.1
-	vpmadd52luq zmm12, zmm19, zmm1
-	vpmadd52huq zmm17, zmm3, zmm16
-	vpmadd52huq zmm6, zmm5, zmm25
-	vpmadd52luq zmm9, zmm0, zmm13	;= t_47.2
-	;@ columns t_47 = t_47.0..2
-	vpternlogq zmm21, zmm2, zmm26, 184	;= r_re_48.1
-	vpmadd52luq zmm14, zmm19, zmm11
-	vpmadd52luq zmm10, zmm19, zmm8
-	vmovdqu64 zmm0, zmm26
-	vpmadd52huq zmm0, zmm19, zmm8
-	vpaddq zmm21, zmm21, [rel p127_1_constants_4+1280]	;= t_49.1
-	vpmadd52huq zmm30, zmm3, zmm25
-	vpmadd52luq zmm17, zmm15, zmm16
-	vmovdqu64 zmm3, [rax+768]	; next_re_4.0
-	vmovdqu64 zmm16, zmm26
-	vpmadd52luq zmm16, zmm3, [rax+1728]
-	vpternlogq zmm9, zmm2, zmm26, 184	;= r_re_48.2
-	;@ columns r_re_48 = r_re_48.0..2
-	vmovdqu64 zmm22, [rel p127_1_constants_4+320]
-	vpaddq zmm21, zmm21, zmm22	;= t_51.1
-	vpmadd52huq zmm14, zmm19, zmm1
-	vpmadd52huq zmm10, zmm19, zmm11
-	vmovdqu64 zmm23, [rax+384]	; next_re_20.2
-	vpmadd52luq zmm0, zmm23, zmm8
-	vpaddq zmm9, zmm9, [rel p127_1_constants_4+1344]	;= t_49.2
-	;@ columns t_49 = t_49.0..2
-	vpmadd52luq zmm30, zmm15, zmm25
-	vpmadd52huq zmm17, zmm15, zmm25
-	vpsubq zmm7, zmm7, zmm16
-	vpandq zmm16, zmm9, [rel p127_1_constants_4+192]	;= t_50.2
-	vpsrlq zmm9, zmm9, 23
-	vpmadd52luq zmm14, zmm23, zmm1
-	vpmadd52luq zmm10, zmm23, zmm11
-	vpmadd52huq zmm0, zmm23, zmm11
-	vpaddq zmm7, zmm7, [rel p127_1_constants_4+1152]
-	vpmadd52luq zmm18, zmm9, [rel p127_1_constants_4+256]	;= t_50.0
-	;@ columns t_50 = t_50.0 t_49.1 t_50.2
-	vpaddq zmm9, zmm16, [rel p127_1_constants_4+384]	;= t_51.2
-	vpmadd52huq zmm30, zmm15, zmm29
-	vpmadd52luq zmm17, zmm5, zmm25
-	vmovdqu64 zmm15, [rax+1216]	; t_43.1
-	vmovdqu64 zmm16, zmm26
-	vpmadd52luq zmm16, zmm3, zmm15
-	vpmadd52huq zmm10, zmm23, zmm1
-	vpaddq zmm18, zmm18, zmm22	;= t_51.0
-	;@ columns t_51 = t_51.0..2
-	vpmadd52luq zmm30, zmm5, zmm29
-	vmovdqu64 zmm24, [rax+1792]	; t_43.2
-	vmovdqu64 zmm25, zmm26
-	vpmadd52luq zmm25, zmm3, zmm24
-	vpmadd52huq zmm17, zmm5, zmm29
-	vmovdqu64 zmm5, [rax+1728]	; t_41.0
-	vpmadd52huq zmm16, zmm3, zmm5
-	vpsraq zmm28, zmm18, 52
-	vmovdqu64 zmm29, zmm26
-	vpmadd52huq zmm29, zmm3, zmm24
-	vmovdqu64 zmm31, [rax+512]	; next_re_22.1
-	vmovdqu64 zmm8, zmm26
-	vpmadd52huq zmm8, zmm31, zmm24
-	vmovdqu64 zmm23, zmm26
-	vpmadd52luq zmm23, zmm20, zmm5
-	vpaddq zmm28, zmm21, zmm28	;= t_52.1
-	vpmadd52huq zmm25, zmm3, zmm15
-	vpmadd52luq zmm4, zmm17, zmm13	;= t_53.0
-	vpmadd52huq zmm27, zmm17, zmm13
-	vpsraq zmm28, zmm28, 52
-	vpsrlq zmm17, zmm17, 52
-	vpmadd52luq zmm16, zmm31, zmm5
-	vpmadd52luq zmm29, zmm31, zmm24
-	vmovdqu64 zmm11, [rax+640]	; next_re_22.2
-	vpmadd52luq zmm8, zmm11, zmm24
-	vpmadd52luq zmm23, zmm3, zmm1
-	vpaddq zmm28, zmm9, zmm28	;= t_52.2
-	;@ digits t_52 = t_51.0 t_52.1..2
-	vpaddq zmm6, zmm6, zmm17
-	vpmadd52luq zmm25, zmm31, zmm15
-	vmovdqu64 zmm17, zmm26
-	vpmadd52luq zmm17, zmm20, zmm15
-	vpternlogq zmm4, zmm2, zmm26, 184	;= r_im_55.0
-	vpsrlq zmm28, zmm28, 63
-	vpmadd52luq zmm27, zmm6, zmm13	;= t_53.1
-	vpmadd52huq zmm30, zmm6, zmm13	;= t_53.2
-	;@ columns t_53 = t_53.0..2
-	vpsubq zmm6, zmm12, zmm16
-	vpmadd52huq zmm29, zmm31, zmm15
-	vpmadd52huq zmm8, zmm11, zmm15
-	vmovdqu64 zmm12, [rel p127_1_constants_4+128]
-	vpmadd52luq zmm18, zmm28, zmm12	;= t_54.0
-	vpmadd52luq zmm21, zmm28, zmm12	;= t_54.1
-	vpaddq zmm6, zmm6, zmm12
-	vmovdqu64 zmm16, [rel p127_1_constants_4+192]
-	vpmadd52luq zmm9, zmm28, zmm16	;= t_54.2
-	;@ columns t_54 = t_54.0..2
-	vpmadd52huq zmm25, zmm31, zmm5
-	vpternlogq zmm27, zmm2, zmm26, 184	;= r_im_55.1
-	vpternlogq zmm30, zmm2, zmm26, 184	;= r_im_55.2
-	;@ columns r_im_55 = r_im_55.0..2
-	vmovdqu64 zmm2, zmm26
-	vpmadd52luq zmm2, zmm20, zmm24
-	vpmadd52huq zmm17, zmm20, zmm5
-	vpmadd52luq zmm29, zmm11, zmm15
-	vpsubq zmm0, zmm0, zmm8
-	vmovdqu64 zmm8, zmm26
-	vpmadd52huq zmm8, zmm20, zmm24
-	vpsraq zmm28, zmm18, 52
-	vpsllq zmm18, zmm18, 12
-	vmovdqu64 [rax+128], zmm23
-	vpandq zmm23, zmm30, zmm16	;= t_56.2
-	vpaddq zmm27, zmm27, zmm22	;= t_58.1
-	vpsrlq zmm30, zmm30, 23
-	vpmadd52luq zmm25, zmm11, zmm5
-	vpaddq zmm21, zmm21, zmm28	;= t_57.1
-	vpaddq zmm23, zmm23, [rel p127_1_constants_4+384]	;= t_58.2
-	vpmadd52huq zmm2, zmm20, zmm15
-	vpmadd52luq zmm17, zmm19, zmm5
-	vpmadd52luq zmm4, zmm30, [rel p127_1_constants_4+256]	;= t_56.0
-	;@ columns t_56 = t_56.0 r_im_55.1 t_56.2
-	vpmadd52huq zmm29, zmm11, zmm5
-	vpsraq zmm20, zmm21, 52
-	vpshrdq zmm18, zmm18, zmm21, 12
-	vpmadd52luq zmm8, zmm19, zmm24
-	vmovdqu64 zmm28, zmm26
-	vpmadd52huq zmm28, zmm19, zmm24
-	vpsllq zmm21, zmm21, 12
-	vpsubq zmm14, zmm14, zmm25
-	vpaddq zmm9, zmm9, zmm20	;= t_57.2
-	;@ digits t_57 = t_54.0 t_57.1..2
-	vpmadd52luq zmm2, zmm19, zmm15
-	vpmadd52luq zmm17, zmm3, [rax+1472]
-	vpaddq zmm4, zmm4, zmm22	;= t_58.0
-	;@ columns t_58 = t_58.0..2
-	vpsubq zmm10, zmm10, zmm29
-	vpaddq zmm14, zmm14, zmm16
-	vpshrdq zmm9, zmm21, zmm9, 24
-	vpmadd52huq zmm8, zmm19, zmm15
-	vmovdqu64 zmm20, [rax+384]	; next_re_20.2
-	vpmadd52luq zmm28, zmm20, zmm24
-	vpsraq zmm21, zmm4, 52
-	vpsraq zmm24, zmm10, 52
-	vpmadd52luq zmm7, zmm10, zmm13	;= t_60.0
-	vpmadd52huq zmm6, zmm10, zmm13
-	vmovdqu64 zmm10, [rel p127_1_constants_4+448]
-	vmovdqu64 zmm25, zmm18
-	vpermt2q zmm25, zmm10, zmm9
-	vmovdqu64 zmm29, [rel p127_1_constants_4+512]
-	vpermt2q zmm18, zmm29, zmm9
-	vpmadd52huq zmm2, zmm19, zmm5
-	vpmadd52huq zmm17, zmm3, zmm1
-	vpaddq zmm9, zmm27, zmm21	;= t_59.1
-	vpaddq zmm0, zmm0, zmm24
-	vpmadd52luq zmm8, zmm20, zmm15
-	vpmadd52huq zmm28, zmm20, zmm15
-	vpsraq zmm9, zmm9, 52
-	vpmadd52luq zmm6, zmm0, zmm13	;= t_60.1
-	vpmadd52huq zmm14, zmm0, zmm13
-	vmovdqu64 zmm15, [rax+896]
-	vpternlogq zmm7, zmm15, zmm26, 184	;= r_re_62.0
-	vpsraq zmm0, zmm0, 52
-	vpmadd52luq zmm2, zmm20, zmm5
-	vpmadd52luq zmm17, zmm31, zmm1
-	vpaddq zmm9, zmm23, zmm9	;= t_59.2
-	;@ digits t_59 = t_58.0 t_59.1..2
-	vpaddq zmm7, zmm7, [rel p127_1_constants_4+1216]	;= t_63.0
-	vpaddq zmm0, zmm0, [rel p127_1_constants_4+256]
-	vpmadd52huq zmm8, zmm20, zmm5
-	vmovdqu64 zmm5, [rax+1344]	; t_40.2
-	vpmadd52huq zmm28, zmm31, zmm5
-	vpsrlq zmm9, zmm9, 63
-	vpternlogq zmm6, zmm15, zmm26, 184	;= r_re_62.1
-	vpmadd52luq zmm14, zmm0, zmm13	;= t_60.2
-	;@ columns t_60 = t_60.0..2
-	vpmadd52luq zmm2, zmm3, zmm5
-	vpmadd52luq zmm4, zmm9, zmm12	;= t_61.0
-	vpmadd52luq zmm27, zmm9, zmm12	;= t_61.1
-	vpaddq zmm0, zmm6, [rel p127_1_constants_4+1280]	;= t_63.1
-	vpmadd52luq zmm23, zmm9, zmm16	;= t_61.2
-	;@ columns t_61 = t_61.0..2
-	vpmadd52huq zmm8, zmm3, zmm5
-	vpaddq zmm0, zmm0, zmm22	;= t_66.1
-	vpmadd52luq zmm28, zmm11, zmm5
-	vpternlogq zmm14, zmm15, zmm26, 184	;= r_re_62.2
-	;@ columns r_re_62 = r_re_62.0..2
-	vmovdqu64 zmm6, [rax+1472]	; t_40.1
-	vpmadd52huq zmm2, zmm3, zmm6
-	vpsraq zmm3, zmm4, 52
-	vpsllq zmm4, zmm4, 12
-	vpaddq zmm9, zmm14, [rel p127_1_constants_4+1344]	;= t_63.2
-	;@ columns t_63 = t_63.0..2
-	vpmadd52luq zmm8, zmm31, zmm5
-	vpaddq zmm3, zmm27, zmm3	;= t_65.1
-	vpmadd52huq zmm28, zmm11, zmm6
-	vpandq zmm5, zmm9, zmm16	;= t_64.2
-	vpsrlq zmm9, zmm9, 23
-	vpmadd52luq zmm2, zmm31, zmm6
-	vpsraq zmm14, zmm3, 52
-	vpshrdq zmm4, zmm4, zmm3, 12
-	vpsllq zmm3, zmm3, 12
-	vpmadd52luq zmm7, zmm9, [rel p127_1_constants_4+256]	;= t_64.0
-	;@ columns t_64 = t_64.0 t_63.1 t_64.2
-	vpaddq zmm5, zmm5, [rel p127_1_constants_4+384]	;= t_66.2
-	vpmadd52huq zmm8, zmm31, zmm6
-	vpaddq zmm9, zmm23, zmm14	;= t_65.2
-	;@ digits t_65 = t_61.0 t_65.1..2
-	vpmadd52huq zmm2, zmm31, zmm1
-	vpshrdq zmm3, zmm3, zmm9, 24
-	vpaddq zmm7, zmm7, zmm22	;= t_66.0
-	;@ columns t_66 = t_66.0..2
-	vpmadd52luq zmm8, zmm11, zmm6
-	vmovdqu64 zmm6, zmm4
-	vpermt2q zmm6, zmm10, zmm3
-	vpermt2q zmm4, zmm29, zmm3
-	vpsraq zmm3, zmm7, 52
-	vpmadd52luq zmm2, zmm11, zmm1
-	vpaddq zmm3, zmm0, zmm3	;= t_67.1
-	vpmadd52huq zmm8, zmm11, zmm1
-	vmovdqu64 zmm1, [rel p127_1_constants_4+1024]
-	vmovdqu64 zmm9, zmm25
-	vpermt2q zmm9, zmm1, zmm6
-	vmovdqu64 zmm11, [rel p127_1_constants_4+1088]
-	vpermt2q zmm25, zmm11, zmm6
-	vmovdqu64 zmm6, zmm18
-	vpermt2q zmm6, zmm1, zmm4
-	vpermt2q zmm18, zmm11, zmm4
-	vpsraq zmm3, zmm3, 52
-	vpsrlq zmm4, zmm8, 52
-	vmovdqu64 zmm14, [rax+128]
-	vpmadd52luq zmm14, zmm8, zmm13	;= t_68.0
-	vpmadd52huq zmm17, zmm8, zmm13
-	vpaddq zmm3, zmm5, zmm3	;= t_67.2
-	;@ digits t_67 = t_66.0 t_67.1..2
-	vpaddq zmm4, zmm28, zmm4
-	vmovdqu64 [rdi], zmm9
-	vmovdqu64 [rdi+64], zmm25
-	vmovdqu64 [rdi+128], zmm6
-	vmovdqu64 [rdi+192], zmm18
-	vpsrlq zmm3, zmm3, 63
-	vpmadd52luq zmm17, zmm4, zmm13	;= t_68.1
-	vpmadd52huq zmm2, zmm4, zmm13	;= t_68.2
-	;@ columns t_68 = t_68.0..2
-	vpternlogq zmm14, zmm15, zmm26, 184	;= r_im_70.0
-	vpmadd52luq zmm7, zmm3, zmm12	;= t_69.0
-	vpmadd52luq zmm0, zmm3, zmm12	;= t_69.1
-	vpmadd52luq zmm5, zmm3, zmm16	;= t_69.2
-	;@ columns t_69 = t_69.0..2
-	vpternlogq zmm17, zmm15, zmm26, 184	;= r_im_70.1
-	vpternlogq zmm2, zmm15, zmm26, 184	;= r_im_70.2
-	;@ columns r_im_70 = r_im_70.0..2
-	vpsraq zmm3, zmm7, 52
-	vpsllq zmm4, zmm7, 12
-	vpaddq zmm6, zmm17, zmm22	;= t_73.1
-	vpandq zmm7, zmm2, zmm16	;= t_71.2
-	vpsrlq zmm2, zmm2, 23
-	vpaddq zmm0, zmm0, zmm3	;= t_72.1
-	vpmadd52luq zmm14, zmm2, [rel p127_1_constants_4+256]	;= t_71.0
-	;@ columns t_71 = t_71.0 r_im_70.1 t_71.2
-	vpaddq zmm2, zmm7, [rel p127_1_constants_4+384]	;= t_73.2
-	vpsraq zmm3, zmm0, 52
-	vpshrdq zmm4, zmm4, zmm0, 12
-	vpsllq zmm0, zmm0, 12
-	vpaddq zmm3, zmm5, zmm3	;= t_72.2
-	;@ digits t_72 = t_69.0 t_72.1..2
-	vpaddq zmm5, zmm14, zmm22	;= t_73.0
-	;@ columns t_73 = t_73.0..2
-	vpshrdq zmm0, zmm0, zmm3, 24
-	vpsraq zmm3, zmm5, 52
-	vmovdqu64 zmm7, zmm4
-	vpermt2q zmm7, zmm10, zmm0
-	vpermt2q zmm4, zmm29, zmm0
-	vpaddq zmm0, zmm6, zmm3	;= t_74.1
-	vpsraq zmm0, zmm0, 52
-	vpaddq zmm0, zmm2, zmm0	;= t_74.2
-	;@ digits t_74 = t_73.0 t_74.1..2
-	vpsrlq zmm0, zmm0, 63
-	vpmadd52luq zmm5, zmm0, zmm12	;= t_75.0
-	vpmadd52luq zmm6, zmm0, zmm12	;= t_75.1
-	vpmadd52luq zmm2, zmm0, zmm16	;= t_75.2
-	;@ columns t_75 = t_75.0..2
-	vpsraq zmm0, zmm5, 52
-	vpsllq zmm3, zmm5, 12
-	vpaddq zmm0, zmm6, zmm0	;= t_76.1
-	vpsraq zmm5, zmm0, 52
-	vpshrdq zmm3, zmm3, zmm0, 12
-	vpsllq zmm0, zmm0, 12
-	vpaddq zmm2, zmm2, zmm5	;= t_76.2
-	;@ digits t_76 = t_75.0 t_76.1..2
-	vpshrdq zmm0, zmm0, zmm2, 24
-	vmovdqu64 zmm2, zmm3
-	vpermt2q zmm2, zmm10, zmm0
-	vpermt2q zmm3, zmm29, zmm0
-	vmovdqu64 zmm0, zmm7
-	vpermt2q zmm0, zmm1, zmm2
-	vpermt2q zmm7, zmm11, zmm2
-	vmovdqu64 zmm2, zmm4
-	vpermt2q zmm2, zmm1, zmm3
-	vpermt2q zmm4, zmm11, zmm3
-	vmovdqu64 [rdi+256], zmm0
-	vmovdqu64 [rdi+320], zmm7
-	vmovdqu64 [rdi+384], zmm2
-	vmovdqu64 [rdi+448], zmm4
-	vzeroupper
-	add rsp, 1912
-.frame2:
-	ret
-.end:
-ECGEN_END p127_1_ifma_batch16_fe2_inv_down, 1, 11, 2, 0, 11, 1, 239, 0
-
-; r = the ordinary elements a, in lanes
-; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: r[48], rsi: a[32]
-ECGEN_EXPORT p127_1_ifma_group_fe_enter_2, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_enter_2
-align 64
-p127_1_ifma_group_fe_enter_2:
-	endbr64
-	vmovdqu64 zmm0, [rel p127_1_constants_4+896]
-	vmovdqu64 zmm1, [rsi+64]
-	vmovdqu64 zmm2, [rsi]
-	vpermt2q zmm2, zmm0, zmm1
-	vmovdqu64 zmm3, [rsi+192]
-	vmovdqu64 zmm4, [rsi+128]
-	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm0, [rel p127_1_constants_4+960]
-	vmovdqu64 zmm5, [rsi]
-	vpermt2q zmm5, zmm0, zmm1
-	vmovdqu64 zmm1, [rsi+128]
-	vpermt2q zmm1, zmm0, zmm3
-	vmovdqu64 zmm0, [rel p127_1_constants_4+0]
-	vmovdqu64 zmm3, zmm2
-	vpermt2q zmm3, zmm0, zmm4	;= a0_1.0
-	vmovdqu64 zmm6, [rel p127_1_constants_4+64]
-	vpermt2q zmm2, zmm6, zmm4
-	vmovdqu64 zmm4, zmm5
-	vpermt2q zmm4, zmm0, zmm1	;= a1_2.0
-	vpermt2q zmm5, zmm6, zmm1
-	vpshrdq zmm0, zmm3, zmm2, 52	;= a0_1.1
-	vpsrlq zmm1, zmm2, 40	;= a0_1.2
-	;@ digits a0_1 = a0_1.0..2
-	vmovdqu64 zmm2, [rel p127_1_constants_4+128]
-	vpandq zmm3, zmm3, zmm2
-	vpshrdq zmm6, zmm4, zmm5, 52	;= a1_2.1
-	vpsrlq zmm5, zmm5, 40	;= a1_2.2
-	;@ digits a1_2 = a1_2.0..2
-	vpandq zmm4, zmm4, zmm2
-	vpandq zmm0, zmm0, zmm2
-	vmovdqu64 [rdi], zmm3
-	vmovdqu64 [rdi+128], zmm1
-	vpandq zmm1, zmm6, zmm2
-	vmovdqu64 [rdi+192], zmm4
-	vmovdqu64 [rdi+320], zmm5
-	vmovdqu64 [rdi+64], zmm0
-	vmovdqu64 [rdi+256], zmm1
-	vzeroupper
-	ret
-.end:
-ECGEN_END p127_1_ifma_group_fe_enter_2, 1, 4, 0, 0
-
-; r = the elements a, which are in lanes, as ordinary ones
-; Each of 8 lanes has one instance, in 3 digits of 52 bits, reduced by folds.
-; rdi: r[32], rsi: a[48]
-; Word multiplications: 64
-ECGEN_EXPORT p127_1_ifma_group_fe_leave_2, 2, 8
-ECGEN_BEGIN p127_1_ifma_group_fe_leave_2
-align 64
-p127_1_ifma_group_fe_leave_2:
-	endbr64
-	vmovdqu64 zmm0, [rsi+128]
-	vmovdqu64 zmm1, [rel p127_1_constants_4+192]
-	vpandq zmm2, zmm0, zmm1	;= t_1.2
-	vpsrlq zmm0, zmm0, 23
-	vmovdqu64 zmm3, [rel p127_1_constants_4+320]
-	vpaddq zmm4, zmm3, [rsi+64]	;= t_3.1
-	vmovdqu64 zmm5, [rsi+320]
-	vpandq zmm6, zmm5, zmm1	;= t_2.2
-	vpsrlq zmm5, zmm5, 23
-	vpaddq zmm7, zmm3, [rsi+256]	;= t_4.1
-	vmovdqu64 zmm8, [rel p127_1_constants_4+256]
-	vmovdqu64 zmm9, [rsi]
-	vpmadd52luq zmm9, zmm0, zmm8	;= t_1.0
-	;@ columns t_1 = t_1.0 arg1.1 t_1.2
-	vmovdqu64 zmm0, [rel p127_1_constants_4+384]
-	vpaddq zmm2, zmm2, zmm0	;= t_3.2
-	vpaddq zmm0, zmm6, zmm0	;= t_4.2
-	vmovdqu64 zmm6, [rsi+192]
-	vpmadd52luq zmm6, zmm5, zmm8	;= t_2.0
-	;@ columns t_2 = t_2.0 arg1.4 t_2.2
-	vpaddq zmm5, zmm9, zmm3	;= t_3.0
-	;@ columns t_3 = t_3.0..2
-	vpaddq zmm3, zmm6, zmm3	;= t_4.0
-	;@ columns t_4 = t_4.0..2
-	vpsraq zmm6, zmm5, 52
-	vpsraq zmm8, zmm3, 52
-	vpaddq zmm6, zmm4, zmm6	;= t_5.1
-	vpaddq zmm8, zmm7, zmm8	;= t_6.1
-	vpsraq zmm6, zmm6, 52
-	vpsraq zmm8, zmm8, 52
-	vpaddq zmm6, zmm2, zmm6	;= t_5.2
-	;@ digits t_5 = t_3.0 t_5.1..2
-	vpaddq zmm8, zmm0, zmm8	;= t_6.2
-	;@ digits t_6 = t_4.0 t_6.1..2
-	vpsrlq zmm6, zmm6, 63
-	vpsrlq zmm8, zmm8, 63
-	vmovdqu64 zmm9, [rel p127_1_constants_4+128]
-	vpmadd52luq zmm5, zmm6, zmm9	;= t_7.0
-	vpmadd52luq zmm4, zmm6, zmm9	;= t_7.1
-	vpmadd52luq zmm2, zmm6, zmm1	;= t_7.2
-	;@ columns t_7 = t_7.0..2
-	vpmadd52luq zmm3, zmm8, zmm9	;= t_8.0
-	vpmadd52luq zmm7, zmm8, zmm9	;= t_8.1
-	vpmadd52luq zmm0, zmm8, zmm1	;= t_8.2
-	;@ columns t_8 = t_8.0..2
-	vpsraq zmm1, zmm5, 52
-	vpsllq zmm5, zmm5, 12
-	vpsraq zmm6, zmm3, 52
-	vpsllq zmm3, zmm3, 12
-	vpaddq zmm1, zmm4, zmm1	;= t_9.1
-	vpaddq zmm4, zmm7, zmm6	;= t_10.1
-	vpsraq zmm6, zmm1, 52
-	vpshrdq zmm5, zmm5, zmm1, 12
-	vpsllq zmm1, zmm1, 12
-	vpsraq zmm7, zmm4, 52
-	vpaddq zmm2, zmm2, zmm6	;= t_9.2
-	;@ digits t_9 = t_7.0 t_9.1..2
-	vpshrdq zmm3, zmm3, zmm4, 12
-	vpsllq zmm4, zmm4, 12
-	vpaddq zmm0, zmm0, zmm7	;= t_10.2
-	;@ digits t_10 = t_8.0 t_10.1..2
-	vpshrdq zmm1, zmm1, zmm2, 24
-	vpshrdq zmm0, zmm4, zmm0, 24
-	vmovdqu64 zmm2, [rel p127_1_constants_4+448]
-	vmovdqu64 zmm4, zmm5
-	vpermt2q zmm4, zmm2, zmm1
-	vmovdqu64 zmm6, [rel p127_1_constants_4+512]
-	vpermt2q zmm5, zmm6, zmm1
-	vmovdqu64 zmm1, zmm3
-	vpermt2q zmm1, zmm2, zmm0
-	vpermt2q zmm3, zmm6, zmm0
-	vmovdqu64 zmm0, [rel p127_1_constants_4+1024]
-	vmovdqu64 zmm2, zmm4
-	vpermt2q zmm2, zmm0, zmm1
-	vmovdqu64 zmm6, [rel p127_1_constants_4+1088]
-	vpermt2q zmm4, zmm6, zmm1
-	vmovdqu64 zmm1, zmm5
-	vpermt2q zmm1, zmm0, zmm3
-	vpermt2q zmm5, zmm6, zmm3
-	vmovdqu64 [rdi], zmm2
-	vmovdqu64 [rdi+64], zmm4
-	vmovdqu64 [rdi+128], zmm1
-	vmovdqu64 [rdi+192], zmm5
-	vzeroupper
-	ret
-.end:
-ECGEN_END p127_1_ifma_group_fe_leave_2, 1, 4, 0, 0
-
-ECGEN_TABLE p127_1_constants_4
-p127_1_constants_4:
-    dq 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe ; +0
-    dq 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf ; +64
-    dq 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff ; +128
-    dq 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff, 0x7fffff ; +192
-    dq 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1 ; +256
-    dq 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001 ; +320
-    dq 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001, 0xffffffffff800001 ; +384
-    dq 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb ; +448
-    dq 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf ; +512
-    dq 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe ; +576
-    dq 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe, 0xfffffe ; +640
-    dq 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000, 0x20000000 ; +704
-    dq 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff ; +768
-    dq 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0 ; +832
-    dq 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd ; +896
-    dq 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf ; +960
-    dq 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb ; +1024
-    dq 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf ; +1088
-    dq 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf, 0xfffffffffffbf ; +1152
-    dq 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001, 0xfffff60000001 ; +1216
-    dq 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff, 0x1fffffffffffff ; +1280
-    dq 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe, 0x4fffffff7ffffe ; +1344
-    dq 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001, 0x7ffffb00000001 ; +1408
-    dq 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8, 0x16ffffffffffff8 ; +1472
-    dq 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9, 0x27fffffff7fffe9 ; +1536
-    dq 0x0, 0x0, 0x0, 0x0 ; +1600
-    dq 0x1, 0x1, 0x1, 0x1 ; +1632
-    dq 0x2, 0x2, 0x2, 0x2 ; +1664
-    dq 0x3, 0x3, 0x3, 0x3 ; +1696
-    dq 0x4, 0x4, 0x4, 0x4 ; +1728
-    dq 0x5, 0x5, 0x5, 0x5 ; +1760
-    dq 0x6, 0x6, 0x6, 0x6 ; +1792
-    dq 0x7, 0x7, 0x7, 0x7 ; +1824
-    dq 0x8, 0x8, 0x8, 0x8 ; +1856
-    dq 0x9, 0x9, 0x9, 0x9 ; +1888
-    dq 0xa, 0xa, 0xa, 0xa ; +1920
-    dq 0xb, 0xb, 0xb, 0xb ; +1952
-    dq 0xc, 0xc, 0xc, 0xc ; +1984
-    dq 0xd, 0xd, 0xd, 0xd ; +2016
-    dq 0xe, 0xe, 0xe, 0xe ; +2048
-    dq 0xf, 0xf, 0xf, 0xf ; +2080
-
-ECGEN_TABLE p127_1_constants
+ECGEN_TABLE p127_1_constants_low63_ones
 p127_1_constants_low63_ones:
     dq 0x7fffffffffffffff
 p127_1_constants_bit60:
@@ -15754,7 +16947,7 @@ p127_1_constants_bit60:
 p127_1_constants_bit63:
     dq 0x8000000000000000
 p127_1_constants_number2:
-    dq 0x0000000000000002
+    dq 0x2
 p127_1_constants_bit62:
     dq 0x4000000000000000
 p127_1_constants_0xffffff0000000000:
@@ -15762,18 +16955,18 @@ p127_1_constants_0xffffff0000000000:
 p127_1_constants_0xc000000000000000:
     dq 0xc000000000000000
 p127_1_constants_0x40000200000:
-    dq 0x0000040000200000
+    dq 0x40000200000
 p127_1_constants_0x20000100000:
-    dq 0x0000020000100000
+    dq 0x20000100000
 p127_1_constants_0x10000080000:
-    dq 0x0000010000080000
+    dq 0x10000080000
 p127_1_constants_number1:
-    dq 0x0000000000000001
+    dq 0x1
 p127_1_constants_zero:
-    dq 0x0000000000000000
+    dq 0x0
 
 ; p127_1.c refers to this symbol, so that it links with no other library's assembly.
-ECGEN_STAMP p127_1_stamp_79ab178f7976b661
+ECGEN_STAMP p127_1_stamp_22f173681415be10
 
 %endif
 
@@ -15782,2274 +16975,174 @@ ECGEN_STAMP p127_1_stamp_79ab178f7976b661
 ; Unwind data: one DWARF common entry, then an entry for each kernel.
 section .eh_frame progbits alloc noexec nowrite align=8
 ..@common:
-    dd ..@entry0 - $ - 4, 0
+    dd ..@entries - $ - 4, 0
     db 1, "zR", 0, 1, 0x78, 16, 1, 0x1b ; version; factors 1 and -8; return address in rip; relative addresses
     db 0x0c, 7, 8, 0x90, 1 ; on entry the frame starts at rsp + 8, with the return address just below
     align 8, db 0
-..@entry0:
-    dd ..@entry1 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_mul - $
-    dd p127_1_adx_fe_mul.end - p127_1_adx_fe_mul
-    db 0
-    db 4
-    dd p127_1_adx_fe_mul.frame1 - p127_1_adx_fe_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_mul.frame2 - p127_1_adx_fe_mul.frame1
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry1:
-    dd ..@entry2 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_sqr - $
-    dd p127_1_adx_fe_sqr.end - p127_1_adx_fe_sqr
-    db 0
-    align 8, db 0
-..@entry2:
-    dd ..@entry3 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_mul_small - $
-    dd p127_1_adx_fe_mul_small.end - p127_1_adx_fe_mul_small
-    db 0
-    align 8, db 0
-..@entry3:
-    dd ..@entry4 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_inv_finish - $
-    dd p127_1_adx_fe_shared_inv_finish.end - p127_1_adx_fe_shared_inv_finish
-    db 0
-    db 4
-    dd p127_1_adx_fe_shared_inv_finish.frame1 - p127_1_adx_fe_shared_inv_finish
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_shared_inv_finish.frame2 - p127_1_adx_fe_shared_inv_finish.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe_shared_inv_finish.frame3 - p127_1_adx_fe_shared_inv_finish.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe_shared_inv_finish.frame4 - p127_1_adx_fe_shared_inv_finish.frame3
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe_shared_inv_finish.frame5 - p127_1_adx_fe_shared_inv_finish.frame4
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe_shared_inv_finish.frame6 - p127_1_adx_fe_shared_inv_finish.frame5
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry4:
-    dd ..@entry5 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_inv_fg - $
-    dd p127_1_adx_fe_shared_inv_fg.end - p127_1_adx_fe_shared_inv_fg
-    db 0
-    align 8, db 0
-..@entry5:
-    dd ..@entry6 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_inv_de - $
-    dd p127_1_adx_fe_shared_inv_de.end - p127_1_adx_fe_shared_inv_de
-    db 0
-    align 8, db 0
-..@entry6:
-    dd ..@entry7 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_inv - $
-    dd p127_1_adx_fe_inv.end - p127_1_adx_fe_inv
-    db 0
-    db 4
-    dd p127_1_adx_fe_inv.frame1 - p127_1_adx_fe_inv
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_inv.frame2 - p127_1_adx_fe_inv.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe_inv.frame3 - p127_1_adx_fe_inv.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe_inv.frame4 - p127_1_adx_fe_inv.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe_inv.frame5 - p127_1_adx_fe_inv.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe_inv.frame6 - p127_1_adx_fe_inv.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe_inv.frame7 - p127_1_adx_fe_inv.frame6
-    db 0xe, 0x90, 0x2
-    db 4
-    dd p127_1_adx_fe_inv.frame8 - p127_1_adx_fe_inv.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe_inv.frame9 - p127_1_adx_fe_inv.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe_inv.frame10 - p127_1_adx_fe_inv.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe_inv.frame11 - p127_1_adx_fe_inv.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe_inv.frame12 - p127_1_adx_fe_inv.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe_inv.frame13 - p127_1_adx_fe_inv.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe_inv.frame14 - p127_1_adx_fe_inv.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry7:
-    dd ..@entry8 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_is_square - $
-    dd p127_1_adx_fe_is_square.end - p127_1_adx_fe_is_square
-    db 0
-    db 4
-    dd p127_1_adx_fe_is_square.frame1 - p127_1_adx_fe_is_square
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_is_square.frame2 - p127_1_adx_fe_is_square.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe_is_square.frame3 - p127_1_adx_fe_is_square.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe_is_square.frame4 - p127_1_adx_fe_is_square.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe_is_square.frame5 - p127_1_adx_fe_is_square.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe_is_square.frame6 - p127_1_adx_fe_is_square.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe_is_square.frame7 - p127_1_adx_fe_is_square.frame6
-    db 0xe, 0xf0, 0x1
-    db 4
-    dd p127_1_adx_fe_is_square.frame8 - p127_1_adx_fe_is_square.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe_is_square.frame9 - p127_1_adx_fe_is_square.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe_is_square.frame10 - p127_1_adx_fe_is_square.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe_is_square.frame11 - p127_1_adx_fe_is_square.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe_is_square.frame12 - p127_1_adx_fe_is_square.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe_is_square.frame13 - p127_1_adx_fe_is_square.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe_is_square.frame14 - p127_1_adx_fe_is_square.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry8:
-    dd ..@entry9 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_inv_update - $
-    dd p127_1_adx_fe_shared_inv_update.end - p127_1_adx_fe_shared_inv_update
-    db 0
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame1 - p127_1_adx_fe_shared_inv_update
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame2 - p127_1_adx_fe_shared_inv_update.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame3 - p127_1_adx_fe_shared_inv_update.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame4 - p127_1_adx_fe_shared_inv_update.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame5 - p127_1_adx_fe_shared_inv_update.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame6 - p127_1_adx_fe_shared_inv_update.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame7 - p127_1_adx_fe_shared_inv_update.frame6
-    db 0xe, 0x50
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame8 - p127_1_adx_fe_shared_inv_update.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame9 - p127_1_adx_fe_shared_inv_update.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame10 - p127_1_adx_fe_shared_inv_update.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame11 - p127_1_adx_fe_shared_inv_update.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame12 - p127_1_adx_fe_shared_inv_update.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame13 - p127_1_adx_fe_shared_inv_update.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe_shared_inv_update.frame14 - p127_1_adx_fe_shared_inv_update.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry9:
-    dd ..@entry10 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_sqr_n - $
-    dd p127_1_adx_fe_sqr_n.end - p127_1_adx_fe_sqr_n
-    db 0
-    db 4
-    dd p127_1_adx_fe_sqr_n.frame1 - p127_1_adx_fe_sqr_n
-    db 0xe, 0x20
-    db 4
-    dd p127_1_adx_fe_sqr_n.frame2 - p127_1_adx_fe_sqr_n.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry10:
-    dd ..@entry11 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_pow_table - $
-    dd p127_1_adx_fe_shared_pow_table.end - p127_1_adx_fe_shared_pow_table
-    db 0
-    db 4
-    dd p127_1_adx_fe_shared_pow_table.frame1 - p127_1_adx_fe_shared_pow_table
-    db 0xe, 0x20
-    db 4
-    dd p127_1_adx_fe_shared_pow_table.frame2 - p127_1_adx_fe_shared_pow_table.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry11:
-    dd ..@entry12 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_pow_byte - $
-    dd p127_1_adx_fe_shared_pow_byte.end - p127_1_adx_fe_shared_pow_byte
-    db 0
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame1 - p127_1_adx_fe_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame2 - p127_1_adx_fe_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame3 - p127_1_adx_fe_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame4 - p127_1_adx_fe_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame5 - p127_1_adx_fe_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame6 - p127_1_adx_fe_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame7 - p127_1_adx_fe_shared_pow_byte.frame6
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame8 - p127_1_adx_fe_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame9 - p127_1_adx_fe_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame10 - p127_1_adx_fe_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame11 - p127_1_adx_fe_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame12 - p127_1_adx_fe_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame13 - p127_1_adx_fe_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe_shared_pow_byte.frame14 - p127_1_adx_fe_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry12:
-    dd ..@entry13 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_pow - $
-    dd p127_1_adx_fe_pow.end - p127_1_adx_fe_pow
-    db 0
-    db 4
-    dd p127_1_adx_fe_pow.frame1 - p127_1_adx_fe_pow
-    db 0xe, 0xc0, 0x2
-    db 4
-    dd p127_1_adx_fe_pow.frame2 - p127_1_adx_fe_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry13:
-    dd ..@entry14 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_from_wide_bytes - $
-    dd p127_1_adx_fe_from_wide_bytes.end - p127_1_adx_fe_from_wide_bytes
-    db 0
-    db 4
-    dd p127_1_adx_fe_from_wide_bytes.frame1 - p127_1_adx_fe_from_wide_bytes
-    db 0xe, 0x50
-    db 4
-    dd p127_1_adx_fe_from_wide_bytes.frame2 - p127_1_adx_fe_from_wide_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry14:
-    dd ..@entry15 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_invert_all - $
-    dd p127_1_adx_fe_shared_invert_all.end - p127_1_adx_fe_shared_invert_all
-    db 0
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame1 - p127_1_adx_fe_shared_invert_all
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame2 - p127_1_adx_fe_shared_invert_all.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame3 - p127_1_adx_fe_shared_invert_all.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame4 - p127_1_adx_fe_shared_invert_all.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame5 - p127_1_adx_fe_shared_invert_all.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame6 - p127_1_adx_fe_shared_invert_all.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame7 - p127_1_adx_fe_shared_invert_all.frame6
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame8 - p127_1_adx_fe_shared_invert_all.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame9 - p127_1_adx_fe_shared_invert_all.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame10 - p127_1_adx_fe_shared_invert_all.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame11 - p127_1_adx_fe_shared_invert_all.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame12 - p127_1_adx_fe_shared_invert_all.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame13 - p127_1_adx_fe_shared_invert_all.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe_shared_invert_all.frame14 - p127_1_adx_fe_shared_invert_all.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry15:
-    dd ..@entry16 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_shared_root_power - $
-    dd p127_1_adx_fe_shared_root_power.end - p127_1_adx_fe_shared_root_power
-    db 0
-    db 4
-    dd p127_1_adx_fe_shared_root_power.frame1 - p127_1_adx_fe_shared_root_power
-    db 0xe, 0x40
-    db 4
-    dd p127_1_adx_fe_shared_root_power.frame2 - p127_1_adx_fe_shared_root_power.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry16:
-    dd ..@entry17 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe_sqrt - $
-    dd p127_1_adx_fe_sqrt.end - p127_1_adx_fe_sqrt
-    db 0
-    db 4
-    dd p127_1_adx_fe_sqrt.frame1 - p127_1_adx_fe_sqrt
-    db 0xe, 0x50
-    db 4
-    dd p127_1_adx_fe_sqrt.frame2 - p127_1_adx_fe_sqrt.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry17:
-    dd ..@entry18 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_sqr - $
-    dd p127_1_adx_fe2_sqr.end - p127_1_adx_fe2_sqr
-    db 0
-    db 4
-    dd p127_1_adx_fe2_sqr.frame1 - p127_1_adx_fe2_sqr
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe2_sqr.frame2 - p127_1_adx_fe2_sqr.frame1
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry18:
-    dd ..@entry19 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_sqr_n - $
-    dd p127_1_adx_fe2_sqr_n.end - p127_1_adx_fe2_sqr_n
-    db 0
-    db 4
-    dd p127_1_adx_fe2_sqr_n.frame1 - p127_1_adx_fe2_sqr_n
-    db 0xe, 0x20
-    db 4
-    dd p127_1_adx_fe2_sqr_n.frame2 - p127_1_adx_fe2_sqr_n.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry19:
-    dd ..@entry20 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_mul - $
-    dd p127_1_adx_fe2_mul.end - p127_1_adx_fe2_mul
-    db 0
-    db 4
-    dd p127_1_adx_fe2_mul.frame1 - p127_1_adx_fe2_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe2_mul.frame2 - p127_1_adx_fe2_mul.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe2_mul.frame3 - p127_1_adx_fe2_mul.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe2_mul.frame4 - p127_1_adx_fe2_mul.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe2_mul.frame5 - p127_1_adx_fe2_mul.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe2_mul.frame6 - p127_1_adx_fe2_mul.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe2_mul.frame7 - p127_1_adx_fe2_mul.frame6
-    db 0xe, 0x48
-    db 4
-    dd p127_1_adx_fe2_mul.frame8 - p127_1_adx_fe2_mul.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe2_mul.frame9 - p127_1_adx_fe2_mul.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe2_mul.frame10 - p127_1_adx_fe2_mul.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe2_mul.frame11 - p127_1_adx_fe2_mul.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe2_mul.frame12 - p127_1_adx_fe2_mul.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe2_mul.frame13 - p127_1_adx_fe2_mul.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe2_mul.frame14 - p127_1_adx_fe2_mul.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry20:
-    dd ..@entry21 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_shared_pow_table - $
-    dd p127_1_adx_fe2_shared_pow_table.end - p127_1_adx_fe2_shared_pow_table
-    db 0
-    db 4
-    dd p127_1_adx_fe2_shared_pow_table.frame1 - p127_1_adx_fe2_shared_pow_table
-    db 0xe, 0x20
-    db 4
-    dd p127_1_adx_fe2_shared_pow_table.frame2 - p127_1_adx_fe2_shared_pow_table.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry21:
-    dd ..@entry22 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_shared_pow_byte - $
-    dd p127_1_adx_fe2_shared_pow_byte.end - p127_1_adx_fe2_shared_pow_byte
-    db 0
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame1 - p127_1_adx_fe2_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame2 - p127_1_adx_fe2_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame3 - p127_1_adx_fe2_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame4 - p127_1_adx_fe2_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame5 - p127_1_adx_fe2_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame6 - p127_1_adx_fe2_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame7 - p127_1_adx_fe2_shared_pow_byte.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame8 - p127_1_adx_fe2_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame9 - p127_1_adx_fe2_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame10 - p127_1_adx_fe2_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame11 - p127_1_adx_fe2_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame12 - p127_1_adx_fe2_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame13 - p127_1_adx_fe2_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe2_shared_pow_byte.frame14 - p127_1_adx_fe2_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry22:
-    dd ..@entry23 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_pow - $
-    dd p127_1_adx_fe2_pow.end - p127_1_adx_fe2_pow
-    db 0
-    db 4
-    dd p127_1_adx_fe2_pow.frame1 - p127_1_adx_fe2_pow
-    db 0xe, 0xd0, 0x4
-    db 4
-    dd p127_1_adx_fe2_pow.frame2 - p127_1_adx_fe2_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry23:
-    dd ..@entry24 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_inv - $
-    dd p127_1_adx_fe2_inv.end - p127_1_adx_fe2_inv
-    db 0
-    db 4
-    dd p127_1_adx_fe2_inv.frame1 - p127_1_adx_fe2_inv
-    db 0xe, 0x60
-    db 4
-    dd p127_1_adx_fe2_inv.frame2 - p127_1_adx_fe2_inv.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry24:
-    dd ..@entry25 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_is_square - $
-    dd p127_1_adx_fe2_is_square.end - p127_1_adx_fe2_is_square
-    db 0
-    db 4
-    dd p127_1_adx_fe2_is_square.frame1 - p127_1_adx_fe2_is_square
-    db 0xe, 0x40
-    db 4
-    dd p127_1_adx_fe2_is_square.frame2 - p127_1_adx_fe2_is_square.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry25:
-    dd ..@entry26 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_mul_small - $
-    dd p127_1_adx_fe2_mul_small.end - p127_1_adx_fe2_mul_small
-    db 0
-    db 4
-    dd p127_1_adx_fe2_mul_small.frame1 - p127_1_adx_fe2_mul_small
-    db 0xe, 0x20
-    db 4
-    dd p127_1_adx_fe2_mul_small.frame2 - p127_1_adx_fe2_mul_small.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry26:
-    dd ..@entry27 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_shared_invert_all - $
-    dd p127_1_adx_fe2_shared_invert_all.end - p127_1_adx_fe2_shared_invert_all
-    db 0
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame1 - p127_1_adx_fe2_shared_invert_all
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame2 - p127_1_adx_fe2_shared_invert_all.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame3 - p127_1_adx_fe2_shared_invert_all.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame4 - p127_1_adx_fe2_shared_invert_all.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame5 - p127_1_adx_fe2_shared_invert_all.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame6 - p127_1_adx_fe2_shared_invert_all.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame7 - p127_1_adx_fe2_shared_invert_all.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame8 - p127_1_adx_fe2_shared_invert_all.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame9 - p127_1_adx_fe2_shared_invert_all.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame10 - p127_1_adx_fe2_shared_invert_all.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame11 - p127_1_adx_fe2_shared_invert_all.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame12 - p127_1_adx_fe2_shared_invert_all.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame13 - p127_1_adx_fe2_shared_invert_all.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe2_shared_invert_all.frame14 - p127_1_adx_fe2_shared_invert_all.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry27:
-    dd ..@entry28 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_shared_root_of_square - $
-    dd p127_1_adx_fe2_shared_root_of_square.end - p127_1_adx_fe2_shared_root_of_square
-    db 0
-    db 4
-    dd p127_1_adx_fe2_shared_root_of_square.frame1 - p127_1_adx_fe2_shared_root_of_square
-    db 0xe, 0x70
-    db 4
-    dd p127_1_adx_fe2_shared_root_of_square.frame2 - p127_1_adx_fe2_shared_root_of_square.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry28:
-    dd ..@entry29 - $ - 4
-    dd $ - ..@common
-    dd p127_1_adx_fe2_sqrt - $
-    dd p127_1_adx_fe2_sqrt.end - p127_1_adx_fe2_sqrt
-    db 0
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame1 - p127_1_adx_fe2_sqrt
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame2 - p127_1_adx_fe2_sqrt.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame3 - p127_1_adx_fe2_sqrt.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame4 - p127_1_adx_fe2_sqrt.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame5 - p127_1_adx_fe2_sqrt.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame6 - p127_1_adx_fe2_sqrt.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame7 - p127_1_adx_fe2_sqrt.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame8 - p127_1_adx_fe2_sqrt.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame9 - p127_1_adx_fe2_sqrt.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame10 - p127_1_adx_fe2_sqrt.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame11 - p127_1_adx_fe2_sqrt.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame12 - p127_1_adx_fe2_sqrt.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame13 - p127_1_adx_fe2_sqrt.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_adx_fe2_sqrt.frame14 - p127_1_adx_fe2_sqrt.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry29:
-    dd ..@entry30 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_add - $
-    dd p127_1_x64_fe_add.end - p127_1_x64_fe_add
-    db 0
-    align 8, db 0
-..@entry30:
-    dd ..@entry31 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_sub - $
-    dd p127_1_x64_fe_sub.end - p127_1_x64_fe_sub
-    db 0
-    align 8, db 0
-..@entry31:
-    dd ..@entry32 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_mul - $
-    dd p127_1_x64_fe_mul.end - p127_1_x64_fe_mul
-    db 0
-    db 4
-    dd p127_1_x64_fe_mul.frame1 - p127_1_x64_fe_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_mul.frame2 - p127_1_x64_fe_mul.frame1
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry32:
-    dd ..@entry33 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_neg - $
-    dd p127_1_x64_fe_neg.end - p127_1_x64_fe_neg
-    db 0
-    align 8, db 0
-..@entry33:
-    dd ..@entry34 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_sqr - $
-    dd p127_1_x64_fe_sqr.end - p127_1_x64_fe_sqr
-    db 0
-    align 8, db 0
-..@entry34:
-    dd ..@entry35 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_mul2 - $
-    dd p127_1_x64_fe_mul2.end - p127_1_x64_fe_mul2
-    db 0
-    align 8, db 0
-..@entry35:
-    dd ..@entry36 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_mul3 - $
-    dd p127_1_x64_fe_mul3.end - p127_1_x64_fe_mul3
-    db 0
-    align 8, db 0
-..@entry36:
-    dd ..@entry37 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_div2 - $
-    dd p127_1_x64_fe_div2.end - p127_1_x64_fe_div2
-    db 0
-    align 8, db 0
-..@entry37:
-    dd ..@entry38 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_dblsub - $
-    dd p127_1_x64_fe_dblsub.end - p127_1_x64_fe_dblsub
-    db 0
-    align 8, db 0
-..@entry38:
-    dd ..@entry39 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_subdblsub - $
-    dd p127_1_x64_fe_subdblsub.end - p127_1_x64_fe_subdblsub
-    db 0
-    align 8, db 0
-..@entry39:
-    dd ..@entry40 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_subsub - $
-    dd p127_1_x64_fe_subsub.end - p127_1_x64_fe_subsub
-    db 0
-    align 8, db 0
-..@entry40:
-    dd ..@entry41 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_addsub - $
-    dd p127_1_x64_fe_addsub.end - p127_1_x64_fe_addsub
-    db 0
-    align 8, db 0
-..@entry41:
-    dd ..@entry42 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_sumdiff - $
-    dd p127_1_x64_fe_sumdiff.end - p127_1_x64_fe_sumdiff
-    db 0
-    align 8, db 0
-..@entry42:
-    dd ..@entry43 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_sub2 - $
-    dd p127_1_x64_fe_sub2.end - p127_1_x64_fe_sub2
-    db 0
-    align 8, db 0
-..@entry43:
-    dd ..@entry44 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_mul3div2 - $
-    dd p127_1_x64_fe_mul3div2.end - p127_1_x64_fe_mul3div2
-    db 0
-    align 8, db 0
-..@entry44:
-    dd ..@entry45 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_mul2mul3 - $
-    dd p127_1_x64_fe_mul2mul3.end - p127_1_x64_fe_mul2mul3
-    db 0
-    align 8, db 0
-..@entry45:
-    dd ..@entry46 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_cmov - $
-    dd p127_1_x64_fe_cmov.end - p127_1_x64_fe_cmov
-    db 0
-    align 8, db 0
-..@entry46:
-    dd ..@entry47 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_cswap - $
-    dd p127_1_x64_fe_cswap.end - p127_1_x64_fe_cswap
-    db 0
-    align 8, db 0
-..@entry47:
-    dd ..@entry48 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_canonical - $
-    dd p127_1_x64_fe_canonical.end - p127_1_x64_fe_canonical
-    db 0
-    align 8, db 0
-..@entry48:
-    dd ..@entry49 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_mul_small - $
-    dd p127_1_x64_fe_mul_small.end - p127_1_x64_fe_mul_small
-    db 0
-    align 8, db 0
-..@entry49:
-    dd ..@entry50 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_inv_finish - $
-    dd p127_1_x64_fe_shared_inv_finish.end - p127_1_x64_fe_shared_inv_finish
-    db 0
-    db 4
-    dd p127_1_x64_fe_shared_inv_finish.frame1 - p127_1_x64_fe_shared_inv_finish
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_shared_inv_finish.frame2 - p127_1_x64_fe_shared_inv_finish.frame1
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry50:
-    dd ..@entry51 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_inv_start - $
-    dd p127_1_x64_fe_shared_inv_start.end - p127_1_x64_fe_shared_inv_start
-    db 0
-    align 8, db 0
-..@entry51:
-    dd ..@entry52 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_divsteps_19 - $
-    dd p127_1_x64_fe_shared_divsteps_19.end - p127_1_x64_fe_shared_divsteps_19
-    db 0
-    align 8, db 0
-..@entry52:
-    dd ..@entry53 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_divsteps - $
-    dd p127_1_x64_divsteps.end - p127_1_x64_divsteps
-    db 0
-    align 8, db 0
-..@entry53:
-    dd ..@entry54 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_inv_fg - $
-    dd p127_1_x64_fe_shared_inv_fg.end - p127_1_x64_fe_shared_inv_fg
-    db 0
-    align 8, db 0
-..@entry54:
-    dd ..@entry55 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_inv_de - $
-    dd p127_1_x64_fe_shared_inv_de.end - p127_1_x64_fe_shared_inv_de
-    db 0
-    align 8, db 0
-..@entry55:
-    dd ..@entry56 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_inv - $
-    dd p127_1_x64_fe_inv.end - p127_1_x64_fe_inv
-    db 0
-    db 4
-    dd p127_1_x64_fe_inv.frame1 - p127_1_x64_fe_inv
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_inv.frame2 - p127_1_x64_fe_inv.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe_inv.frame3 - p127_1_x64_fe_inv.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe_inv.frame4 - p127_1_x64_fe_inv.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe_inv.frame5 - p127_1_x64_fe_inv.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe_inv.frame6 - p127_1_x64_fe_inv.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe_inv.frame7 - p127_1_x64_fe_inv.frame6
-    db 0xe, 0x90, 0x2
-    db 4
-    dd p127_1_x64_fe_inv.frame8 - p127_1_x64_fe_inv.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe_inv.frame9 - p127_1_x64_fe_inv.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe_inv.frame10 - p127_1_x64_fe_inv.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe_inv.frame11 - p127_1_x64_fe_inv.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe_inv.frame12 - p127_1_x64_fe_inv.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe_inv.frame13 - p127_1_x64_fe_inv.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe_inv.frame14 - p127_1_x64_fe_inv.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry56:
-    dd ..@entry57 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_jacobi_steps - $
-    dd p127_1_x64_fe_shared_jacobi_steps.end - p127_1_x64_fe_shared_jacobi_steps
-    db 0
-    align 8, db 0
-..@entry57:
-    dd ..@entry58 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_jacobi_signs - $
-    dd p127_1_x64_fe_shared_jacobi_signs.end - p127_1_x64_fe_shared_jacobi_signs
-    db 0
-    align 8, db 0
-..@entry58:
-    dd ..@entry59 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_is_square - $
-    dd p127_1_x64_fe_is_square.end - p127_1_x64_fe_is_square
-    db 0
-    db 4
-    dd p127_1_x64_fe_is_square.frame1 - p127_1_x64_fe_is_square
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_is_square.frame2 - p127_1_x64_fe_is_square.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe_is_square.frame3 - p127_1_x64_fe_is_square.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe_is_square.frame4 - p127_1_x64_fe_is_square.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe_is_square.frame5 - p127_1_x64_fe_is_square.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe_is_square.frame6 - p127_1_x64_fe_is_square.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe_is_square.frame7 - p127_1_x64_fe_is_square.frame6
-    db 0xe, 0xf0, 0x1
-    db 4
-    dd p127_1_x64_fe_is_square.frame8 - p127_1_x64_fe_is_square.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe_is_square.frame9 - p127_1_x64_fe_is_square.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe_is_square.frame10 - p127_1_x64_fe_is_square.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe_is_square.frame11 - p127_1_x64_fe_is_square.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe_is_square.frame12 - p127_1_x64_fe_is_square.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe_is_square.frame13 - p127_1_x64_fe_is_square.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe_is_square.frame14 - p127_1_x64_fe_is_square.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry59:
-    dd ..@entry60 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_inv_update - $
-    dd p127_1_x64_fe_shared_inv_update.end - p127_1_x64_fe_shared_inv_update
-    db 0
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame1 - p127_1_x64_fe_shared_inv_update
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame2 - p127_1_x64_fe_shared_inv_update.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame3 - p127_1_x64_fe_shared_inv_update.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame4 - p127_1_x64_fe_shared_inv_update.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame5 - p127_1_x64_fe_shared_inv_update.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame6 - p127_1_x64_fe_shared_inv_update.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame7 - p127_1_x64_fe_shared_inv_update.frame6
-    db 0xe, 0x50
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame8 - p127_1_x64_fe_shared_inv_update.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame9 - p127_1_x64_fe_shared_inv_update.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame10 - p127_1_x64_fe_shared_inv_update.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame11 - p127_1_x64_fe_shared_inv_update.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame12 - p127_1_x64_fe_shared_inv_update.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame13 - p127_1_x64_fe_shared_inv_update.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe_shared_inv_update.frame14 - p127_1_x64_fe_shared_inv_update.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry60:
-    dd ..@entry61 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_import - $
-    dd p127_1_x64_fe_import.end - p127_1_x64_fe_import
-    db 0
-    align 8, db 0
-..@entry61:
-    dd ..@entry62 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_is_below - $
-    dd p127_1_x64_fe_shared_is_below.end - p127_1_x64_fe_shared_is_below
-    db 0
-    align 8, db 0
-..@entry62:
-    dd ..@entry63 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_from_bytes - $
-    dd p127_1_x64_fe_from_bytes.end - p127_1_x64_fe_from_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe_from_bytes.frame1 - p127_1_x64_fe_from_bytes
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe_from_bytes.frame2 - p127_1_x64_fe_from_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry63:
-    dd ..@entry64 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_export - $
-    dd p127_1_x64_fe_export.end - p127_1_x64_fe_export
-    db 0
-    align 8, db 0
-..@entry64:
-    dd ..@entry65 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_to_bytes - $
-    dd p127_1_x64_fe_to_bytes.end - p127_1_x64_fe_to_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe_to_bytes.frame1 - p127_1_x64_fe_to_bytes
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe_to_bytes.frame2 - p127_1_x64_fe_to_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry65:
-    dd ..@entry66 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_from_be_bytes - $
-    dd p127_1_x64_fe_from_be_bytes.end - p127_1_x64_fe_from_be_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe_from_be_bytes.frame1 - p127_1_x64_fe_from_be_bytes
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe_from_be_bytes.frame2 - p127_1_x64_fe_from_be_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry66:
-    dd ..@entry67 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_to_be_bytes - $
-    dd p127_1_x64_fe_to_be_bytes.end - p127_1_x64_fe_to_be_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe_to_be_bytes.frame1 - p127_1_x64_fe_to_be_bytes
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe_to_be_bytes.frame2 - p127_1_x64_fe_to_be_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry67:
-    dd ..@entry68 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_set_u64 - $
-    dd p127_1_x64_fe_set_u64.end - p127_1_x64_fe_set_u64
-    db 0
-    db 4
-    dd p127_1_x64_fe_set_u64.frame1 - p127_1_x64_fe_set_u64
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe_set_u64.frame2 - p127_1_x64_fe_set_u64.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry68:
-    dd ..@entry69 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_sqr_n - $
-    dd p127_1_x64_fe_sqr_n.end - p127_1_x64_fe_sqr_n
-    db 0
-    db 4
-    dd p127_1_x64_fe_sqr_n.frame1 - p127_1_x64_fe_sqr_n
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe_sqr_n.frame2 - p127_1_x64_fe_sqr_n.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry69:
-    dd ..@entry70 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_pow_table - $
-    dd p127_1_x64_fe_shared_pow_table.end - p127_1_x64_fe_shared_pow_table
-    db 0
-    db 4
-    dd p127_1_x64_fe_shared_pow_table.frame1 - p127_1_x64_fe_shared_pow_table
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe_shared_pow_table.frame2 - p127_1_x64_fe_shared_pow_table.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry70:
-    dd ..@entry71 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_scan_16x1 - $
-    dd p127_1_x64_fe_shared_scan_16x1.end - p127_1_x64_fe_shared_scan_16x1
-    db 0
-    align 8, db 0
-..@entry71:
-    dd ..@entry72 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_pow_byte - $
-    dd p127_1_x64_fe_shared_pow_byte.end - p127_1_x64_fe_shared_pow_byte
-    db 0
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame1 - p127_1_x64_fe_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame2 - p127_1_x64_fe_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame3 - p127_1_x64_fe_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame4 - p127_1_x64_fe_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame5 - p127_1_x64_fe_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame6 - p127_1_x64_fe_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame7 - p127_1_x64_fe_shared_pow_byte.frame6
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame8 - p127_1_x64_fe_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame9 - p127_1_x64_fe_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame10 - p127_1_x64_fe_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame11 - p127_1_x64_fe_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame12 - p127_1_x64_fe_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame13 - p127_1_x64_fe_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe_shared_pow_byte.frame14 - p127_1_x64_fe_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry72:
-    dd ..@entry73 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_pow - $
-    dd p127_1_x64_fe_pow.end - p127_1_x64_fe_pow
-    db 0
-    db 4
-    dd p127_1_x64_fe_pow.frame1 - p127_1_x64_fe_pow
-    db 0xe, 0xc0, 0x2
-    db 4
-    dd p127_1_x64_fe_pow.frame2 - p127_1_x64_fe_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry73:
-    dd ..@entry74 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_is_nonzero - $
-    dd p127_1_x64_fe_shared_is_nonzero.end - p127_1_x64_fe_shared_is_nonzero
-    db 0
-    align 8, db 0
-..@entry74:
-    dd ..@entry75 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_is_zero - $
-    dd p127_1_x64_fe_is_zero.end - p127_1_x64_fe_is_zero
-    db 0
-    db 4
-    dd p127_1_x64_fe_is_zero.frame1 - p127_1_x64_fe_is_zero
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe_is_zero.frame2 - p127_1_x64_fe_is_zero.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry75:
-    dd ..@entry76 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_equal - $
-    dd p127_1_x64_fe_equal.end - p127_1_x64_fe_equal
-    db 0
-    db 4
-    dd p127_1_x64_fe_equal.frame1 - p127_1_x64_fe_equal
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe_equal.frame2 - p127_1_x64_fe_equal.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry76:
-    dd ..@entry77 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_is_odd - $
-    dd p127_1_x64_fe_is_odd.end - p127_1_x64_fe_is_odd
-    db 0
-    db 4
-    dd p127_1_x64_fe_is_odd.frame1 - p127_1_x64_fe_is_odd
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe_is_odd.frame2 - p127_1_x64_fe_is_odd.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry77:
-    dd ..@entry78 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_from_wide_bytes - $
-    dd p127_1_x64_fe_from_wide_bytes.end - p127_1_x64_fe_from_wide_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe_from_wide_bytes.frame1 - p127_1_x64_fe_from_wide_bytes
-    db 0xe, 0x50
-    db 4
-    dd p127_1_x64_fe_from_wide_bytes.frame2 - p127_1_x64_fe_from_wide_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry78:
-    dd ..@entry79 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_or_one_zero - $
-    dd p127_1_x64_fe_shared_or_one_zero.end - p127_1_x64_fe_shared_or_one_zero
-    db 0
-    align 8, db 0
-..@entry79:
-    dd ..@entry80 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_or_one - $
-    dd p127_1_x64_fe_shared_or_one.end - p127_1_x64_fe_shared_or_one
-    db 0
-    align 8, db 0
-..@entry80:
-    dd ..@entry81 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_invert_all - $
-    dd p127_1_x64_fe_shared_invert_all.end - p127_1_x64_fe_shared_invert_all
-    db 0
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame1 - p127_1_x64_fe_shared_invert_all
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame2 - p127_1_x64_fe_shared_invert_all.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame3 - p127_1_x64_fe_shared_invert_all.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame4 - p127_1_x64_fe_shared_invert_all.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame5 - p127_1_x64_fe_shared_invert_all.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame6 - p127_1_x64_fe_shared_invert_all.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame7 - p127_1_x64_fe_shared_invert_all.frame6
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame8 - p127_1_x64_fe_shared_invert_all.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame9 - p127_1_x64_fe_shared_invert_all.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame10 - p127_1_x64_fe_shared_invert_all.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame11 - p127_1_x64_fe_shared_invert_all.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame12 - p127_1_x64_fe_shared_invert_all.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame13 - p127_1_x64_fe_shared_invert_all.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe_shared_invert_all.frame14 - p127_1_x64_fe_shared_invert_all.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry81:
-    dd ..@entry82 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_next_piece - $
-    dd p127_1_x64_fe_shared_next_piece.end - p127_1_x64_fe_shared_next_piece
-    db 0
-    align 8, db 0
-..@entry82:
-    dd ..@entry83 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_reduce_bytes - $
-    dd p127_1_x64_fe_reduce_bytes.end - p127_1_x64_fe_reduce_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame1 - p127_1_x64_fe_reduce_bytes
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame2 - p127_1_x64_fe_reduce_bytes.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame3 - p127_1_x64_fe_reduce_bytes.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame4 - p127_1_x64_fe_reduce_bytes.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame5 - p127_1_x64_fe_reduce_bytes.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame6 - p127_1_x64_fe_reduce_bytes.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame7 - p127_1_x64_fe_reduce_bytes.frame6
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame8 - p127_1_x64_fe_reduce_bytes.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame9 - p127_1_x64_fe_reduce_bytes.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame10 - p127_1_x64_fe_reduce_bytes.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame11 - p127_1_x64_fe_reduce_bytes.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame12 - p127_1_x64_fe_reduce_bytes.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame13 - p127_1_x64_fe_reduce_bytes.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe_reduce_bytes.frame14 - p127_1_x64_fe_reduce_bytes.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry83:
-    dd ..@entry84 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_shared_root_power - $
-    dd p127_1_x64_fe_shared_root_power.end - p127_1_x64_fe_shared_root_power
-    db 0
-    db 4
-    dd p127_1_x64_fe_shared_root_power.frame1 - p127_1_x64_fe_shared_root_power
-    db 0xe, 0x40
-    db 4
-    dd p127_1_x64_fe_shared_root_power.frame2 - p127_1_x64_fe_shared_root_power.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry84:
-    dd ..@entry85 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe_sqrt - $
-    dd p127_1_x64_fe_sqrt.end - p127_1_x64_fe_sqrt
-    db 0
-    db 4
-    dd p127_1_x64_fe_sqrt.frame1 - p127_1_x64_fe_sqrt
-    db 0xe, 0x50
-    db 4
-    dd p127_1_x64_fe_sqrt.frame2 - p127_1_x64_fe_sqrt.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry85:
-    dd ..@entry86 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_from_bytes - $
-    dd p127_1_x64_fe2_from_bytes.end - p127_1_x64_fe2_from_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe2_from_bytes.frame1 - p127_1_x64_fe2_from_bytes
-    db 0xe, 0x50
-    db 4
-    dd p127_1_x64_fe2_from_bytes.frame2 - p127_1_x64_fe2_from_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry86:
-    dd ..@entry87 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_to_bytes - $
-    dd p127_1_x64_fe2_to_bytes.end - p127_1_x64_fe2_to_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe2_to_bytes.frame1 - p127_1_x64_fe2_to_bytes
-    db 0xe, 0x40
-    db 4
-    dd p127_1_x64_fe2_to_bytes.frame2 - p127_1_x64_fe2_to_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry87:
-    dd ..@entry88 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_from_be_bytes - $
-    dd p127_1_x64_fe2_from_be_bytes.end - p127_1_x64_fe2_from_be_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe2_from_be_bytes.frame1 - p127_1_x64_fe2_from_be_bytes
-    db 0xe, 0x40
-    db 4
-    dd p127_1_x64_fe2_from_be_bytes.frame2 - p127_1_x64_fe2_from_be_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry88:
-    dd ..@entry89 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_to_be_bytes - $
-    dd p127_1_x64_fe2_to_be_bytes.end - p127_1_x64_fe2_to_be_bytes
-    db 0
-    db 4
-    dd p127_1_x64_fe2_to_be_bytes.frame1 - p127_1_x64_fe2_to_be_bytes
-    db 0xe, 0x40
-    db 4
-    dd p127_1_x64_fe2_to_be_bytes.frame2 - p127_1_x64_fe2_to_be_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry89:
-    dd ..@entry90 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_set_u64 - $
-    dd p127_1_x64_fe2_set_u64.end - p127_1_x64_fe2_set_u64
-    db 0
-    db 4
-    dd p127_1_x64_fe2_set_u64.frame1 - p127_1_x64_fe2_set_u64
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe2_set_u64.frame2 - p127_1_x64_fe2_set_u64.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry90:
-    dd ..@entry91 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_sqr - $
-    dd p127_1_x64_fe2_sqr.end - p127_1_x64_fe2_sqr
-    db 0
-    db 4
-    dd p127_1_x64_fe2_sqr.frame1 - p127_1_x64_fe2_sqr
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_sqr.frame2 - p127_1_x64_fe2_sqr.frame1
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry91:
-    dd ..@entry92 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_sqr_n - $
-    dd p127_1_x64_fe2_sqr_n.end - p127_1_x64_fe2_sqr_n
-    db 0
-    db 4
-    dd p127_1_x64_fe2_sqr_n.frame1 - p127_1_x64_fe2_sqr_n
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe2_sqr_n.frame2 - p127_1_x64_fe2_sqr_n.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry92:
-    dd ..@entry93 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_mul - $
-    dd p127_1_x64_fe2_mul.end - p127_1_x64_fe2_mul
-    db 0
-    db 4
-    dd p127_1_x64_fe2_mul.frame1 - p127_1_x64_fe2_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_mul.frame2 - p127_1_x64_fe2_mul.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe2_mul.frame3 - p127_1_x64_fe2_mul.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe2_mul.frame4 - p127_1_x64_fe2_mul.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe2_mul.frame5 - p127_1_x64_fe2_mul.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe2_mul.frame6 - p127_1_x64_fe2_mul.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe2_mul.frame7 - p127_1_x64_fe2_mul.frame6
-    db 0xe, 0x40
-    db 4
-    dd p127_1_x64_fe2_mul.frame8 - p127_1_x64_fe2_mul.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe2_mul.frame9 - p127_1_x64_fe2_mul.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe2_mul.frame10 - p127_1_x64_fe2_mul.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe2_mul.frame11 - p127_1_x64_fe2_mul.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe2_mul.frame12 - p127_1_x64_fe2_mul.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe2_mul.frame13 - p127_1_x64_fe2_mul.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe2_mul.frame14 - p127_1_x64_fe2_mul.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry93:
-    dd ..@entry94 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_pow_table - $
-    dd p127_1_x64_fe2_shared_pow_table.end - p127_1_x64_fe2_shared_pow_table
-    db 0
-    db 4
-    dd p127_1_x64_fe2_shared_pow_table.frame1 - p127_1_x64_fe2_shared_pow_table
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe2_shared_pow_table.frame2 - p127_1_x64_fe2_shared_pow_table.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry94:
-    dd ..@entry95 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_scan_16x1 - $
-    dd p127_1_x64_fe2_shared_scan_16x1.end - p127_1_x64_fe2_shared_scan_16x1
-    db 0
-    align 8, db 0
-..@entry95:
-    dd ..@entry96 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_pow_byte - $
-    dd p127_1_x64_fe2_shared_pow_byte.end - p127_1_x64_fe2_shared_pow_byte
-    db 0
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame1 - p127_1_x64_fe2_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame2 - p127_1_x64_fe2_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame3 - p127_1_x64_fe2_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame4 - p127_1_x64_fe2_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame5 - p127_1_x64_fe2_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame6 - p127_1_x64_fe2_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame7 - p127_1_x64_fe2_shared_pow_byte.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame8 - p127_1_x64_fe2_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame9 - p127_1_x64_fe2_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame10 - p127_1_x64_fe2_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame11 - p127_1_x64_fe2_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame12 - p127_1_x64_fe2_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame13 - p127_1_x64_fe2_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe2_shared_pow_byte.frame14 - p127_1_x64_fe2_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry96:
-    dd ..@entry97 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_pow - $
-    dd p127_1_x64_fe2_pow.end - p127_1_x64_fe2_pow
-    db 0
-    db 4
-    dd p127_1_x64_fe2_pow.frame1 - p127_1_x64_fe2_pow
-    db 0xe, 0xd0, 0x4
-    db 4
-    dd p127_1_x64_fe2_pow.frame2 - p127_1_x64_fe2_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry97:
-    dd ..@entry98 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_is_zero - $
-    dd p127_1_x64_fe2_is_zero.end - p127_1_x64_fe2_is_zero
-    db 0
-    db 4
-    dd p127_1_x64_fe2_is_zero.frame1 - p127_1_x64_fe2_is_zero
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe2_is_zero.frame2 - p127_1_x64_fe2_is_zero.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry98:
-    dd ..@entry99 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_sub - $
-    dd p127_1_x64_fe2_sub.end - p127_1_x64_fe2_sub
-    db 0
-    align 8, db 0
-..@entry99:
-    dd ..@entry100 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_equal - $
-    dd p127_1_x64_fe2_equal.end - p127_1_x64_fe2_equal
-    db 0
-    db 4
-    dd p127_1_x64_fe2_equal.frame1 - p127_1_x64_fe2_equal
-    db 0xe, 0x50
-    db 4
-    dd p127_1_x64_fe2_equal.frame2 - p127_1_x64_fe2_equal.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry100:
-    dd ..@entry101 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_conj - $
-    dd p127_1_x64_fe2_conj.end - p127_1_x64_fe2_conj
-    db 0
-    align 8, db 0
-..@entry101:
-    dd ..@entry102 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_inv - $
-    dd p127_1_x64_fe2_inv.end - p127_1_x64_fe2_inv
-    db 0
-    db 4
-    dd p127_1_x64_fe2_inv.frame1 - p127_1_x64_fe2_inv
-    db 0xe, 0x60
-    db 4
-    dd p127_1_x64_fe2_inv.frame2 - p127_1_x64_fe2_inv.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry102:
-    dd ..@entry103 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_is_square - $
-    dd p127_1_x64_fe2_is_square.end - p127_1_x64_fe2_is_square
-    db 0
-    db 4
-    dd p127_1_x64_fe2_is_square.frame1 - p127_1_x64_fe2_is_square
-    db 0xe, 0x40
-    db 4
-    dd p127_1_x64_fe2_is_square.frame2 - p127_1_x64_fe2_is_square.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry103:
-    dd ..@entry104 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_mul_small - $
-    dd p127_1_x64_fe2_mul_small.end - p127_1_x64_fe2_mul_small
-    db 0
-    db 4
-    dd p127_1_x64_fe2_mul_small.frame1 - p127_1_x64_fe2_mul_small
-    db 0xe, 0x20
-    db 4
-    dd p127_1_x64_fe2_mul_small.frame2 - p127_1_x64_fe2_mul_small.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry104:
-    dd ..@entry105 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_or_one_zero - $
-    dd p127_1_x64_fe2_shared_or_one_zero.end - p127_1_x64_fe2_shared_or_one_zero
-    db 0
-    align 8, db 0
-..@entry105:
-    dd ..@entry106 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_or_one - $
-    dd p127_1_x64_fe2_shared_or_one.end - p127_1_x64_fe2_shared_or_one
-    db 0
-    align 8, db 0
-..@entry106:
-    dd ..@entry107 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_invert_all - $
-    dd p127_1_x64_fe2_shared_invert_all.end - p127_1_x64_fe2_shared_invert_all
-    db 0
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame1 - p127_1_x64_fe2_shared_invert_all
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame2 - p127_1_x64_fe2_shared_invert_all.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame3 - p127_1_x64_fe2_shared_invert_all.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame4 - p127_1_x64_fe2_shared_invert_all.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame5 - p127_1_x64_fe2_shared_invert_all.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame6 - p127_1_x64_fe2_shared_invert_all.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame7 - p127_1_x64_fe2_shared_invert_all.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame8 - p127_1_x64_fe2_shared_invert_all.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame9 - p127_1_x64_fe2_shared_invert_all.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame10 - p127_1_x64_fe2_shared_invert_all.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame11 - p127_1_x64_fe2_shared_invert_all.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame12 - p127_1_x64_fe2_shared_invert_all.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame13 - p127_1_x64_fe2_shared_invert_all.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe2_shared_invert_all.frame14 - p127_1_x64_fe2_shared_invert_all.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry107:
-    dd ..@entry108 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_shared_root_of_square - $
-    dd p127_1_x64_fe2_shared_root_of_square.end - p127_1_x64_fe2_shared_root_of_square
-    db 0
-    db 4
-    dd p127_1_x64_fe2_shared_root_of_square.frame1 - p127_1_x64_fe2_shared_root_of_square
-    db 0xe, 0x70
-    db 4
-    dd p127_1_x64_fe2_shared_root_of_square.frame2 - p127_1_x64_fe2_shared_root_of_square.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry108:
-    dd ..@entry109 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_is_odd - $
-    dd p127_1_x64_fe2_is_odd.end - p127_1_x64_fe2_is_odd
-    db 0
-    db 4
-    dd p127_1_x64_fe2_is_odd.frame1 - p127_1_x64_fe2_is_odd
-    db 0xe, 0x30
-    db 4
-    dd p127_1_x64_fe2_is_odd.frame2 - p127_1_x64_fe2_is_odd.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry109:
-    dd ..@entry110 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_neg - $
-    dd p127_1_x64_fe2_neg.end - p127_1_x64_fe2_neg
-    db 0
-    align 8, db 0
-..@entry110:
-    dd ..@entry111 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_cmov - $
-    dd p127_1_x64_fe2_cmov.end - p127_1_x64_fe2_cmov
-    db 0
-    align 8, db 0
-..@entry111:
-    dd ..@entry112 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_sqrt - $
-    dd p127_1_x64_fe2_sqrt.end - p127_1_x64_fe2_sqrt
-    db 0
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame1 - p127_1_x64_fe2_sqrt
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame2 - p127_1_x64_fe2_sqrt.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame3 - p127_1_x64_fe2_sqrt.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame4 - p127_1_x64_fe2_sqrt.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame5 - p127_1_x64_fe2_sqrt.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame6 - p127_1_x64_fe2_sqrt.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame7 - p127_1_x64_fe2_sqrt.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame8 - p127_1_x64_fe2_sqrt.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame9 - p127_1_x64_fe2_sqrt.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame10 - p127_1_x64_fe2_sqrt.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame11 - p127_1_x64_fe2_sqrt.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame12 - p127_1_x64_fe2_sqrt.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame13 - p127_1_x64_fe2_sqrt.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe2_sqrt.frame14 - p127_1_x64_fe2_sqrt.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry112:
-    dd ..@entry113 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_add - $
-    dd p127_1_x64_fe2_add.end - p127_1_x64_fe2_add
-    db 0
-    align 8, db 0
-..@entry113:
-    dd ..@entry114 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_mul2 - $
-    dd p127_1_x64_fe2_mul2.end - p127_1_x64_fe2_mul2
-    db 0
-    align 8, db 0
-..@entry114:
-    dd ..@entry115 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_mul3 - $
-    dd p127_1_x64_fe2_mul3.end - p127_1_x64_fe2_mul3
-    db 0
-    align 8, db 0
-..@entry115:
-    dd ..@entry116 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_div2 - $
-    dd p127_1_x64_fe2_div2.end - p127_1_x64_fe2_div2
-    db 0
-    align 8, db 0
-..@entry116:
-    dd ..@entry117 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_dblsub - $
-    dd p127_1_x64_fe2_dblsub.end - p127_1_x64_fe2_dblsub
-    db 0
-    align 8, db 0
-..@entry117:
-    dd ..@entry118 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_subdblsub - $
-    dd p127_1_x64_fe2_subdblsub.end - p127_1_x64_fe2_subdblsub
-    db 0
-    db 4
-    dd p127_1_x64_fe2_subdblsub.frame1 - p127_1_x64_fe2_subdblsub
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_subdblsub.frame2 - p127_1_x64_fe2_subdblsub.frame1
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry118:
-    dd ..@entry119 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_subsub - $
-    dd p127_1_x64_fe2_subsub.end - p127_1_x64_fe2_subsub
-    db 0
-    align 8, db 0
-..@entry119:
-    dd ..@entry120 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_addsub - $
-    dd p127_1_x64_fe2_addsub.end - p127_1_x64_fe2_addsub
-    db 0
-    align 8, db 0
-..@entry120:
-    dd ..@entry121 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_sumdiff - $
-    dd p127_1_x64_fe2_sumdiff.end - p127_1_x64_fe2_sumdiff
-    db 0
-    db 4
-    dd p127_1_x64_fe2_sumdiff.frame1 - p127_1_x64_fe2_sumdiff
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_sumdiff.frame2 - p127_1_x64_fe2_sumdiff.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe2_sumdiff.frame3 - p127_1_x64_fe2_sumdiff.frame2
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe2_sumdiff.frame4 - p127_1_x64_fe2_sumdiff.frame3
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry121:
-    dd ..@entry122 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_sub2 - $
-    dd p127_1_x64_fe2_sub2.end - p127_1_x64_fe2_sub2
-    db 0
-    db 4
-    dd p127_1_x64_fe2_sub2.frame1 - p127_1_x64_fe2_sub2
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_x64_fe2_sub2.frame2 - p127_1_x64_fe2_sub2.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_x64_fe2_sub2.frame3 - p127_1_x64_fe2_sub2.frame2
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_x64_fe2_sub2.frame4 - p127_1_x64_fe2_sub2.frame3
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry122:
-    dd ..@entry123 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_mul3div2 - $
-    dd p127_1_x64_fe2_mul3div2.end - p127_1_x64_fe2_mul3div2
-    db 0
-    align 8, db 0
-..@entry123:
-    dd ..@entry124 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_mul2mul3 - $
-    dd p127_1_x64_fe2_mul2mul3.end - p127_1_x64_fe2_mul2mul3
-    db 0
-    align 8, db 0
-..@entry124:
-    dd ..@entry125 - $ - 4
-    dd $ - ..@common
-    dd p127_1_x64_fe2_cswap - $
-    dd p127_1_x64_fe2_cswap.end - p127_1_x64_fe2_cswap
-    db 0
-    align 8, db 0
-..@entry125:
-    dd ..@entry126 - $ - 4
-    dd $ - ..@common
-    dd p127_1_avx2_fe2_shared_scan_16x1 - $
-    dd p127_1_avx2_fe2_shared_scan_16x1.end - p127_1_avx2_fe2_shared_scan_16x1
-    db 0
-    align 8, db 0
-..@entry126:
-    dd ..@entry127 - $ - 4
-    dd $ - ..@common
-    dd p127_1_avx2_fe2_shared_pow_byte - $
-    dd p127_1_avx2_fe2_shared_pow_byte.end - p127_1_avx2_fe2_shared_pow_byte
-    db 0
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame1 - p127_1_avx2_fe2_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame2 - p127_1_avx2_fe2_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame3 - p127_1_avx2_fe2_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame4 - p127_1_avx2_fe2_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame5 - p127_1_avx2_fe2_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame6 - p127_1_avx2_fe2_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame7 - p127_1_avx2_fe2_shared_pow_byte.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame8 - p127_1_avx2_fe2_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame9 - p127_1_avx2_fe2_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame10 - p127_1_avx2_fe2_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame11 - p127_1_avx2_fe2_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame12 - p127_1_avx2_fe2_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame13 - p127_1_avx2_fe2_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p127_1_avx2_fe2_shared_pow_byte.frame14 - p127_1_avx2_fe2_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry127:
-    dd ..@entry128 - $ - 4
-    dd $ - ..@common
-    dd p127_1_avx2_fe2_pow - $
-    dd p127_1_avx2_fe2_pow.end - p127_1_avx2_fe2_pow
-    db 0
-    db 4
-    dd p127_1_avx2_fe2_pow.frame1 - p127_1_avx2_fe2_pow
-    db 0xe, 0xd0, 0x4
-    db 4
-    dd p127_1_avx2_fe2_pow.frame2 - p127_1_avx2_fe2_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry128:
-    dd ..@entry129 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch8_fe_add - $
-    dd p127_1_ifma_batch8_fe_add.end - p127_1_ifma_batch8_fe_add
-    db 0
-    align 8, db 0
-..@entry129:
-    dd ..@entry130 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch8_fe_sub - $
-    dd p127_1_ifma_batch8_fe_sub.end - p127_1_ifma_batch8_fe_sub
-    db 0
-    align 8, db 0
-..@entry130:
-    dd ..@entry131 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe_mul - $
-    dd p127_1_ifma_batch16_fe_mul.end - p127_1_ifma_batch16_fe_mul
-    db 0
-    align 8, db 0
-..@entry131:
-    dd ..@entry132 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe_sqr - $
-    dd p127_1_ifma_batch16_fe_sqr.end - p127_1_ifma_batch16_fe_sqr
-    db 0
-    align 8, db 0
-..@entry132:
-    dd ..@entry133 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe_scale - $
-    dd p127_1_ifma_batch16_fe_scale.end - p127_1_ifma_batch16_fe_scale
-    db 0
-    align 8, db 0
-..@entry133:
-    dd ..@entry134 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch64_fe_dot - $
-    dd p127_1_ifma_batch64_fe_dot.end - p127_1_ifma_batch64_fe_dot
-    db 0
-    db 4
-    dd p127_1_ifma_batch64_fe_dot.frame1 - p127_1_ifma_batch64_fe_dot
-    db 0xe, 0x80, 0x5
-    db 4
-    dd p127_1_ifma_batch64_fe_dot.frame2 - p127_1_ifma_batch64_fe_dot.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry134:
-    dd ..@entry135 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe_inv_up - $
-    dd p127_1_ifma_batch16_fe_inv_up.end - p127_1_ifma_batch16_fe_inv_up
-    db 0
-    align 8, db 0
-..@entry135:
-    dd ..@entry136 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe_inv_down - $
-    dd p127_1_ifma_batch16_fe_inv_down.end - p127_1_ifma_batch16_fe_inv_down
-    db 0
-    db 4
-    dd p127_1_ifma_batch16_fe_inv_down.frame1 - p127_1_ifma_batch16_fe_inv_down
-    db 0xe, 0x80, 0x3
-    db 4
-    dd p127_1_ifma_batch16_fe_inv_down.frame2 - p127_1_ifma_batch16_fe_inv_down.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry136:
-    dd ..@entry137 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_group_fe_enter_1 - $
-    dd p127_1_ifma_group_fe_enter_1.end - p127_1_ifma_group_fe_enter_1
-    db 0
-    align 8, db 0
-..@entry137:
-    dd ..@entry138 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_group_fe_leave_1 - $
-    dd p127_1_ifma_group_fe_leave_1.end - p127_1_ifma_group_fe_leave_1
-    db 0
-    align 8, db 0
-..@entry138:
-    dd ..@entry139 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch8_fe2_add - $
-    dd p127_1_ifma_batch8_fe2_add.end - p127_1_ifma_batch8_fe2_add
-    db 0
-    align 8, db 0
-..@entry139:
-    dd ..@entry140 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch8_fe2_sub - $
-    dd p127_1_ifma_batch8_fe2_sub.end - p127_1_ifma_batch8_fe2_sub
-    db 0
-    align 8, db 0
-..@entry140:
-    dd ..@entry141 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe2_mul - $
-    dd p127_1_ifma_batch16_fe2_mul.end - p127_1_ifma_batch16_fe2_mul
-    db 0
-    db 4
-    dd p127_1_ifma_batch16_fe2_mul.frame1 - p127_1_ifma_batch16_fe2_mul
-    db 0xe, 0x80, 0x2
-    db 4
-    dd p127_1_ifma_batch16_fe2_mul.frame2 - p127_1_ifma_batch16_fe2_mul.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry141:
-    dd ..@entry142 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe2_sqr - $
-    dd p127_1_ifma_batch16_fe2_sqr.end - p127_1_ifma_batch16_fe2_sqr
-    db 0
-    db 4
-    dd p127_1_ifma_batch16_fe2_sqr.frame1 - p127_1_ifma_batch16_fe2_sqr
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p127_1_ifma_batch16_fe2_sqr.frame2 - p127_1_ifma_batch16_fe2_sqr.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry142:
-    dd ..@entry143 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe2_scale - $
-    dd p127_1_ifma_batch16_fe2_scale.end - p127_1_ifma_batch16_fe2_scale
-    db 0
-    db 4
-    dd p127_1_ifma_batch16_fe2_scale.frame1 - p127_1_ifma_batch16_fe2_scale
-    db 0xe, 0x80, 0x2
-    db 4
-    dd p127_1_ifma_batch16_fe2_scale.frame2 - p127_1_ifma_batch16_fe2_scale.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry143:
-    dd ..@entry144 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch64_fe2_dot - $
-    dd p127_1_ifma_batch64_fe2_dot.end - p127_1_ifma_batch64_fe2_dot
-    db 0
-    db 4
-    dd p127_1_ifma_batch64_fe2_dot.frame1 - p127_1_ifma_batch64_fe2_dot
-    db 0xe, 0xf8, 0x1f
-    db 4
-    dd p127_1_ifma_batch64_fe2_dot.frame2 - p127_1_ifma_batch64_fe2_dot.frame1
-    db 0xe, 0xc0, 0x23
-    db 4
-    dd p127_1_ifma_batch64_fe2_dot.frame3 - p127_1_ifma_batch64_fe2_dot.frame2
-    db 0xe, 0x8
-    align 8, db 0
-..@entry144:
-    dd ..@entry145 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe2_inv_up - $
-    dd p127_1_ifma_batch16_fe2_inv_up.end - p127_1_ifma_batch16_fe2_inv_up
-    db 0
-    db 4
-    dd p127_1_ifma_batch16_fe2_inv_up.frame1 - p127_1_ifma_batch16_fe2_inv_up
-    db 0xe, 0x80, 0x7
-    db 4
-    dd p127_1_ifma_batch16_fe2_inv_up.frame2 - p127_1_ifma_batch16_fe2_inv_up.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry145:
-    dd ..@entry146 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_batch16_fe2_inv_down - $
-    dd p127_1_ifma_batch16_fe2_inv_down.end - p127_1_ifma_batch16_fe2_inv_down
-    db 0
-    db 4
-    dd p127_1_ifma_batch16_fe2_inv_down.frame1 - p127_1_ifma_batch16_fe2_inv_down
-    db 0xe, 0x80, 0xf
-    db 4
-    dd p127_1_ifma_batch16_fe2_inv_down.frame2 - p127_1_ifma_batch16_fe2_inv_down.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry146:
-    dd ..@entry147 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_group_fe_enter_2 - $
-    dd p127_1_ifma_group_fe_enter_2.end - p127_1_ifma_group_fe_enter_2
-    db 0
-    align 8, db 0
-..@entry147:
-    dd ..@entry148 - $ - 4
-    dd $ - ..@common
-    dd p127_1_ifma_group_fe_leave_2 - $
-    dd p127_1_ifma_group_fe_leave_2.end - p127_1_ifma_group_fe_leave_2
-    db 0
-    align 8, db 0
-..@entry148:
+..@entries:
+; In each group, `14, n` puts the frame's start at rsp + n, and `128 + r, n` has register r saved n words below that.
+ECGEN_UNWIND p127_1_adx_fe_mul, {14, 16, 131, 2}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_sqr
+ECGEN_UNWIND p127_1_adx_fe_mul_small
+ECGEN_UNWIND p127_1_adx_fe_shared_inv_finish, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_inv_fg
+ECGEN_UNWIND p127_1_adx_fe_shared_inv_de
+ECGEN_UNWIND p127_1_adx_fe_inv, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 144, 2}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_is_square, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 240, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_inv_update, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 80}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_sqr_n, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_pow_table, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 128, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_pow, {14, 192, 2}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_from_wide_bytes, {14, 80}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_invert_all, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 128, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_inv_pieces, {14, 160, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_shared_root_power, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe_sqrt, {14, 80}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_sqr, {14, 16, 131, 2}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_sqr_n, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_mul, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 72}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_shared_pow_table, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_pow, {14, 208, 4}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_inv, {14, 96}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_is_square, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_mul_small, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_shared_invert_all, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_shared_inv_pieces, {14, 248, 31}, {14, 160, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_shared_root_of_square, {14, 112}, {14, 8}
+ECGEN_UNWIND p127_1_adx_fe2_sqrt, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_add
+ECGEN_UNWIND p127_1_x64_fe_sub
+ECGEN_UNWIND p127_1_x64_fe_mul, {14, 16, 131, 2}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_neg
+ECGEN_UNWIND p127_1_x64_fe_sqr
+ECGEN_UNWIND p127_1_x64_fe_mul2
+ECGEN_UNWIND p127_1_x64_fe_mul3
+ECGEN_UNWIND p127_1_x64_fe_div2
+ECGEN_UNWIND p127_1_x64_fe_dblsub
+ECGEN_UNWIND p127_1_x64_fe_subdblsub
+ECGEN_UNWIND p127_1_x64_fe_subsub
+ECGEN_UNWIND p127_1_x64_fe_addsub
+ECGEN_UNWIND p127_1_x64_fe_sumdiff
+ECGEN_UNWIND p127_1_x64_fe_sub2
+ECGEN_UNWIND p127_1_x64_fe_mul3div2
+ECGEN_UNWIND p127_1_x64_fe_mul2mul3
+ECGEN_UNWIND p127_1_x64_fe_cmov
+ECGEN_UNWIND p127_1_x64_fe_cswap
+ECGEN_UNWIND p127_1_x64_fe_canonical
+ECGEN_UNWIND p127_1_x64_fe_mul_small
+ECGEN_UNWIND p127_1_x64_fe_shared_inv_finish, {14, 16, 131, 2}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_inv_start
+ECGEN_UNWIND p127_1_x64_fe_shared_divsteps_19
+ECGEN_UNWIND p127_1_x64_divsteps
+ECGEN_UNWIND p127_1_x64_fe_shared_inv_fg
+ECGEN_UNWIND p127_1_x64_fe_shared_inv_de
+ECGEN_UNWIND p127_1_x64_fe_inv, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 144, 2}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_jacobi_steps
+ECGEN_UNWIND p127_1_x64_fe_shared_jacobi_signs
+ECGEN_UNWIND p127_1_x64_fe_is_square, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 240, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_inv_update, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 80}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_import
+ECGEN_UNWIND p127_1_x64_fe_shared_is_below
+ECGEN_UNWIND p127_1_x64_fe_from_bytes, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_export
+ECGEN_UNWIND p127_1_x64_fe_to_bytes, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_from_be_bytes, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_to_be_bytes, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_set_u64, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_sqr_n, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_pow_table, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_scan_16x1
+ECGEN_UNWIND p127_1_x64_fe_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 128, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_pow, {14, 192, 2}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_is_nonzero
+ECGEN_UNWIND p127_1_x64_fe_is_zero, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_equal, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_is_odd, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_from_wide_bytes, {14, 80}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_or_one_zero
+ECGEN_UNWIND p127_1_x64_fe_shared_or_one
+ECGEN_UNWIND p127_1_x64_fe_shared_invert_all, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 128, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_inv_pieces, {14, 160, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_next_piece
+ECGEN_UNWIND p127_1_x64_fe_reduce_bytes, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 128, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_shared_root_power, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe_sqrt, {14, 80}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_from_bytes, {14, 80}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_to_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_from_be_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_to_be_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_set_u64, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_sqr, {14, 16, 131, 2}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_sqr_n, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_mul, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 64}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_shared_pow_table, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_shared_scan_16x1
+ECGEN_UNWIND p127_1_x64_fe2_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_pow, {14, 208, 4}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_is_zero, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_sub
+ECGEN_UNWIND p127_1_x64_fe2_equal, {14, 80}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_conj
+ECGEN_UNWIND p127_1_x64_fe2_inv, {14, 96}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_is_square, {14, 64}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_mul_small, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_shared_or_one_zero
+ECGEN_UNWIND p127_1_x64_fe2_shared_or_one
+ECGEN_UNWIND p127_1_x64_fe2_shared_invert_all, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_shared_inv_pieces, {14, 248, 31}, {14, 160, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_shared_root_of_square, {14, 112}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_is_odd, {14, 48}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_neg
+ECGEN_UNWIND p127_1_x64_fe2_cmov
+ECGEN_UNWIND p127_1_x64_fe2_sqrt, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_add
+ECGEN_UNWIND p127_1_x64_fe2_mul2
+ECGEN_UNWIND p127_1_x64_fe2_mul3
+ECGEN_UNWIND p127_1_x64_fe2_div2
+ECGEN_UNWIND p127_1_x64_fe2_dblsub
+ECGEN_UNWIND p127_1_x64_fe2_subdblsub, {14, 16, 131, 2}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_subsub
+ECGEN_UNWIND p127_1_x64_fe2_addsub
+ECGEN_UNWIND p127_1_x64_fe2_sumdiff, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_sub2, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_x64_fe2_mul3div2
+ECGEN_UNWIND p127_1_x64_fe2_mul2mul3
+ECGEN_UNWIND p127_1_x64_fe2_cswap
+ECGEN_UNWIND p127_1_avx2_fe2_shared_scan_16x1
+ECGEN_UNWIND p127_1_avx2_fe2_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p127_1_avx2_fe2_pow, {14, 208, 4}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe_inv_enter
+ECGEN_UNWIND p127_1_ifma_batch16_fe_inv_up
+ECGEN_UNWIND p127_1_ifma_batch16_fe_inv_leave
+ECGEN_UNWIND p127_1_ifma_batch16_fe_inv_down, {14, 128, 3}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe_inv_rows, {14, 208, 13}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_fe_shared_batch_inv, {14, 248, 31}, {14, 232, 63}, {14, 216, 95}, {14, 200, 127}, {14, 184, 159, 1}, {14, 168, 191, 1}, {14, 152, 223, 1}, {14, 136, 255, 1}, {14, 248, 158, 2}, {14, 232, 190, 2}, {14, 216, 222, 2}, {14, 224, 241, 2}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_fe_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch8_fe_add
+ECGEN_UNWIND p127_1_ifma_batch8_fe_sub
+ECGEN_UNWIND p127_1_ifma_batch16_fe_mul
+ECGEN_UNWIND p127_1_ifma_batch16_fe_sqr
+ECGEN_UNWIND p127_1_ifma_batch16_fe_scale
+ECGEN_UNWIND p127_1_ifma_batch64_fe_dot, {14, 128, 5}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_inv_enter
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_inv_up, {14, 128, 10}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_inv_leave
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_inv_down, {14, 192, 15}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_inv_rows, {14, 208, 25}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_fe2_shared_batch_inv, {14, 248, 31}, {14, 232, 63}, {14, 216, 95}, {14, 200, 127}, {14, 184, 159, 1}, {14, 168, 191, 1}, {14, 152, 223, 1}, {14, 136, 255, 1}, {14, 248, 158, 2}, {14, 232, 190, 2}, {14, 216, 222, 2}, {14, 224, 226, 2}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_fe2_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch8_fe2_add
+ECGEN_UNWIND p127_1_ifma_batch8_fe2_sub
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_mul, {14, 128, 2}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_sqr, {14, 128, 1}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch16_fe2_scale, {14, 128, 2}, {14, 8}
+ECGEN_UNWIND p127_1_ifma_batch64_fe2_dot, {14, 248, 31}, {14, 192, 35}, {14, 8}
 
 ; The code suits indirect branch tracking and shadow stacks, and needs no executable stack.
 section .note.gnu.property note alloc noexec nowrite align=8

@@ -6,7 +6,7 @@
 /* To review this file, read down to the line of equals signs. That part is written by hand, and only tested. */
 
 #include "p255_19.h"
-#ifndef ECGEN_STAMP_0186b056394c38a6
+#ifndef ECGEN_STAMP_b0f2506b37603a69
 #error "p255_19.h belongs to another library than this file; generate the directory again"
 #endif
 
@@ -369,31 +369,33 @@ __attribute__((constructor)) static void detect_vectors(void)
 #endif
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p255_19_stamp_0186b056394c38a6;
+extern KERNEL const char p255_19_stamp_b0f2506b37603a69;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_0186b056394c38a6;
+__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_b0f2506b37603a69;
 #pragma GCC diagnostic pop
 #else
-const char *const p255_19_needs_0186b056394c38a6 = &p255_19_stamp_0186b056394c38a6;
+const char *const p255_19_needs_b0f2506b37603a69 = &p255_19_stamp_b0f2506b37603a69;
 #endif
 
 const char *p255_19_backend(void) { return USE_ADX ? "adx" : "x86-64"; }
 const char *p255_19_vector_backend(void) { return USE_IFMA ? "ifma" : USE_AVX2 ? "avx2" : "none"; }
+#define HAS_batch16_fe_inv_enter (USE_IFMA)
+#define HAS_batch16_fe_inv_up (USE_IFMA)
+#define HAS_batch16_fe_inv_leave (USE_IFMA)
+#define HAS_batch16_fe_inv_down (USE_IFMA)
+#define HAS_batch16_fe_inv_rows (USE_IFMA)
+#define HAS_fe_shared_batch_inv (USE_IFMA)
 #define HAS_batch8_fe_add (USE_IFMA)
 #define HAS_batch8_fe_sub (USE_IFMA)
 #define HAS_batch16_fe_mul (USE_IFMA)
 #define HAS_batch16_fe_sqr (USE_IFMA)
 #define HAS_batch16_fe_scale (USE_IFMA)
 #define HAS_batch64_fe_dot (USE_IFMA)
-#define HAS_batch16_fe_inv_up (USE_IFMA)
-#define HAS_batch16_fe_inv_down (USE_IFMA)
-#define HAS_group_fe_enter_1 (USE_IFMA)
-#define HAS_group_fe_leave_1 (USE_IFMA)
 
 /* Given a number for each path, picks that of the path in use. */
 #define BY_PATH(vectors, ifma, avx2, adx, x64, aarch64, c) \
@@ -498,31 +500,33 @@ unsigned win64_clear_registers_p255_19_adx_fe_mul(unsigned result);
 #define ENTRY(kernel) kernel
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p255_19_stamp_0186b056394c38a6;
+extern KERNEL const char p255_19_stamp_b0f2506b37603a69;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_0186b056394c38a6;
+__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_b0f2506b37603a69;
 #pragma GCC diagnostic pop
 #else
-const char *const p255_19_needs_0186b056394c38a6 = &p255_19_stamp_0186b056394c38a6;
+const char *const p255_19_needs_b0f2506b37603a69 = &p255_19_stamp_b0f2506b37603a69;
 #endif
 
 const char *p255_19_backend(void) { return "aarch64"; }
 const char *p255_19_vector_backend(void) { return "none"; }
+#define HAS_batch16_fe_inv_enter (0)
+#define HAS_batch16_fe_inv_up (0)
+#define HAS_batch16_fe_inv_leave (0)
+#define HAS_batch16_fe_inv_down (0)
+#define HAS_batch16_fe_inv_rows (0)
+#define HAS_fe_shared_batch_inv (0)
 #define HAS_batch8_fe_add (0)
 #define HAS_batch8_fe_sub (0)
 #define HAS_batch16_fe_mul (0)
 #define HAS_batch16_fe_sqr (0)
 #define HAS_batch16_fe_scale (0)
 #define HAS_batch64_fe_dot (0)
-#define HAS_batch16_fe_inv_up (0)
-#define HAS_batch16_fe_inv_down (0)
-#define HAS_group_fe_enter_1 (0)
-#define HAS_group_fe_leave_1 (0)
 
 /* Given a number for each path, picks that of the path in use. */
 #define BY_PATH(vectors, ifma, avx2, adx, x64, aarch64, c) \
@@ -573,16 +577,18 @@ ALWAYS_INLINED void clear_stack(size_t bytes)
 
 const char *p255_19_backend(void) { return "c"; }
 const char *p255_19_vector_backend(void) { return "none"; }
+#define HAS_batch16_fe_inv_enter 0
+#define HAS_batch16_fe_inv_up 0
+#define HAS_batch16_fe_inv_leave 0
+#define HAS_batch16_fe_inv_down 0
+#define HAS_batch16_fe_inv_rows 0
+#define HAS_fe_shared_batch_inv 0
 #define HAS_batch8_fe_add 0
 #define HAS_batch8_fe_sub 0
 #define HAS_batch16_fe_mul 0
 #define HAS_batch16_fe_sqr 0
 #define HAS_batch16_fe_scale 0
 #define HAS_batch64_fe_dot 0
-#define HAS_batch16_fe_inv_up 0
-#define HAS_batch16_fe_inv_down 0
-#define HAS_group_fe_enter_1 0
-#define HAS_group_fe_leave_1 0
 
 #endif
 
@@ -645,6 +651,14 @@ DISPATCH uint64_t run_fe_equal(const uint64_t *in_a, const uint64_t *in_b);
 DISPATCH uint64_t run_fe_is_odd(const uint64_t *in_a);
 DISPATCH void run_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in);
 DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved);
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running);
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a);
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 DISPATCH void run_fe_shared_root_power(uint64_t *out_r, const uint64_t *in_a);
 DISPATCH uint64_t run_fe_sqrt(uint64_t *out_r, const uint64_t *in_a);
@@ -654,10 +668,6 @@ VECTOR_DISPATCH void run_batch16_fe_mul(uint64_t *out_r, const uint64_t *in_a, c
 VECTOR_DISPATCH void run_batch16_fe_sqr(uint64_t *out_r, const uint64_t *in_a);
 VECTOR_DISPATCH void run_batch16_fe_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c);
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b);
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a);
 
 /* ---- The binary GCD, in variable time, for any modulus ---- */
 
@@ -775,17 +785,9 @@ static const uint64_t fe_modulus[4] =
     {0xffffffffffffffed, 0xffffffffffffffff, 0xffffffffffffffff, 0x7fffffffffffffff};
 static const p255_19_fe fe_zero = {
     {0x0000000000000000, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}};
-static const p255_19_fe fe_one = {
-    {0x0000000000000001, 0x0000000000000000, 0x0000000000000000, 0x0000000000000000}};
 
 HELPER void fe_add(p255_19_fe *arg_r, const p255_19_fe *arg_a, const p255_19_fe *arg_b) { run_fe_add((uint64_t *)arg_r, (const uint64_t *)arg_a, (const uint64_t *)arg_b); }
 HELPER void fe_mul(p255_19_fe *arg_r, const p255_19_fe *arg_a, const p255_19_fe *arg_b) { run_fe_mul((uint64_t *)arg_r, (const uint64_t *)arg_a, (const uint64_t *)arg_b); }
-
-/* r[i] = 1/a[i], and 0 for 0. `saved` is room for n elements; it may be r, unless a is. */
-HELPER void fe_invert_all(p255_19_fe *r, const p255_19_fe *a, size_t n, p255_19_fe *saved)
-{
-    run_fe_shared_invert_all((uint64_t *)r, (const uint64_t *)a, n, (uint64_t *)saved);
-}
 
 /* The binary GCD of (f, g) = (p, a), with the kernels of fe_inv. The first e is scaled for
  * BATCHES batches, and a product makes up for each one more. */
@@ -936,48 +938,6 @@ static void fe_dot(p255_19_fe *r, const p255_19_fe *a, const p255_19_fe *b, size
         fe_add(&sum, &sum, &product);
     }
     *r = sum;
-}
-
-/* Inverts up to 73 rows of 16 elements, by Montgomery's trick. Each place in a row has a running product
- * in a lane of its own. The scalar code inverts those products, and the rows are then undone, the last first. */
-OWN_FRAME void fe_invert_in_lanes(p255_19_fe *r, const p255_19_fe *a, size_t n)
-{
-    enum { ROW = 16, WORDS = 80 };
-    uint64_t space[(73 + 1) * WORDS + 8];
-    uint64_t *const running = space + (0 - (uintptr_t)space) % 64 / 8, *const saved = running + WORDS;
-    p255_19_fe products[ROW], inverses[ROW], last[ROW];
-    const size_t rows = n / ROW, rest = n % ROW * sizeof *a;
-    for (size_t j = 0; j < ROW; j++) products[j] = fe_one;
-    run_group_fe_enter_1(running + 0, (const uint64_t *)&products[0]);
-    run_group_fe_enter_1(running + 40, (const uint64_t *)&products[8]);
-    for (size_t i = 0; i < rows; i++) run_batch16_fe_inv_up(running, saved + i * WORDS, (const uint64_t *)&a[i * ROW]);
-    if (rest) {
-        fill_up(last, sizeof last, &a[rows * ROW], rest);
-        run_batch16_fe_inv_up(running, saved + rows * WORDS, (const uint64_t *)last);
-    }
-    run_group_fe_leave_1((uint64_t *)&products[0], running + 0);
-    run_group_fe_leave_1((uint64_t *)&products[8], running + 40);
-    fe_invert_all(inverses, products, ROW, inverses);
-    run_group_fe_enter_1(running + 0, (const uint64_t *)&inverses[0]);
-    run_group_fe_enter_1(running + 40, (const uint64_t *)&inverses[8]);
-    if (rest) {
-        run_batch16_fe_inv_down((uint64_t *)last, running, saved + rows * WORDS, (const uint64_t *)last);
-        copy_bytes(&r[rows * ROW], last, rest);
-    }
-    for (size_t i = rows; i-- > 0;) run_batch16_fe_inv_down((uint64_t *)&r[i * ROW], running, saved + i * WORDS, (const uint64_t *)&a[i * ROW]);
-}
-
-static void fe_batch_inv(p255_19_fe *r, const p255_19_fe *a, size_t n)
-{
-    enum { SAVED = 128 };
-    p255_19_fe saved[SAVED];
-    while (HAS_batch16_fe_inv_down && n >= 64) {
-        const size_t most = 1168, count = n < most ? n : most;
-        fe_invert_in_lanes(r, a, count);
-        r += count, a += count, n -= count;
-    }
-    if (r != a && n) fe_invert_all(r, a, n, r);
-    for (size_t i = 0; r == a && i < n; i += SAVED) fe_invert_all(&r[i], &a[i], n - i < SAVED ? n - i : SAVED, saved);
 }
 
 /* ---- Leaving no secret behind ----
@@ -1674,14 +1634,14 @@ NOT_INLINED void p255_19_fe_dot(p255_19_fe *arg_r, const p255_19_fe *arg_a, cons
     leave_timing_mode(callers_mode);
 }
 
-enum { c_stack_of_fe_batch_inv = BY_OPTIMISATION(7680, 7872) };
+enum { c_stack_of_fe_batch_inv = BY_OPTIMISATION(5632, 7872) };
 DEFINE_WIPE(wipe_after_fe_batch_inv, c_stack_of_fe_batch_inv)
 
 OWN_FRAME void lowered_fe_batch_inv(p255_19_fe *arg_r, const p255_19_fe *arg_a, size_t arg_n)
 {
-    void (*volatile body)(p255_19_fe *arg_r, const p255_19_fe *arg_a, size_t arg_n) = fe_batch_inv;
+    void (*volatile body)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) = run_fe_batch_inv;
     volatile uint64_t gap[GAP_WORDS] = {0};
-    body(arg_r, arg_a, arg_n);
+    body((uint64_t *)arg_r, (const uint64_t *)arg_a, arg_n);
     (void)gap[0];
 }
 
@@ -1689,10 +1649,10 @@ NOT_INLINED void p255_19_fe_batch_inv(p255_19_fe *arg_r, const p255_19_fe *arg_a
 {
     const int vectors = arg_n >= 64 && VECTORS >= WITH_IFMA ? VECTORS : NO_VECTORS;
     const uint64_t callers_mode = enter_timing_mode(vectors >= WITH_IFMA);
-    lowered_fe_batch_inv(arg_r, arg_a, arg_n);
+    CALL_KERNEL(run_fe_batch_inv((uint64_t *)arg_r, (const uint64_t *)arg_a, arg_n), lowered_fe_batch_inv(arg_r, arg_a, arg_n));
     clear_vectors(vectors);
-    (void)CLEAR_REGISTERS_OF_C(0);
-    CLEAR_STACK_OF_C(wipe_after_fe_batch_inv, BY_PATH(vectors, 54912, 4776, 4776, 4768, 4832, c_stack_of_fe_batch_inv));
+    (void)CLEAR_KERNELS_REGISTERS(0);
+    CLEAR_KERNELS_STACK(wipe_after_fe_batch_inv, BY_PATH(vectors, 50960, (arg_r == arg_a ? 4712 : 584), (arg_r == arg_a ? 4712 : 584), (arg_r == arg_a ? 4704 : 576), (arg_r == arg_a ? 4800 : 656), c_stack_of_fe_batch_inv), 0);
     leave_timing_mode(callers_mode);
 }
 
@@ -1705,366 +1665,351 @@ NOT_INLINED void p255_19_fe_batch_inv(p255_19_fe *arg_r, const p255_19_fe *arg_a
 /* r = a + b */
 static void p255_19_c_fe_add(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a + b, below 1.01p */
-    uint64_t c22; const uint64_t v_r_1_0 = add_carry(&c22, v_a_0, v_b_0, 0);
-    uint64_t c23; const uint64_t v_r_1_1 = add_carry(&c23, v_a_1, v_b_1, c22);
-    uint64_t c24; const uint64_t v_r_1_2 = add_carry(&c24, v_a_2, v_b_2, c23);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_b_3, c24);
-    const uint64_t w25 = v_r_1_4;
-    const uint64_t w25_hidden = barrier(w25);
-    const uint64_t w26 = v_r_1_3 >> 63;
-    const uint64_t w26_hidden = CHAINED(w26);
-    const uint64_t w27 = w25_hidden << 1;
-    const uint64_t v_r_2_0 = w26_hidden + w27;
-    const uint64_t w28 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_3_0 = v_r_2_0 * 19;
-    uint64_t c29; const uint64_t v_r_0 = add_carry(&c29, v_r_1_0, v_r_3_0, 0);
+    uint64_t c22; uint64_t v_r_1_0 = add_carry(&c22, v_a_0, v_b_0, 0);
+    uint64_t c23; uint64_t v_r_1_1 = add_carry(&c23, v_a_1, v_b_1, c22);
+    uint64_t c24; uint64_t v_r_1_2 = add_carry(&c24, v_a_2, v_b_2, c23);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_b_3, c24);
+    uint64_t w25 = v_r_1_4;
+    uint64_t w25_hidden = barrier(w25);
+    uint64_t w26 = v_r_1_3 >> 63;
+    uint64_t w26_hidden = CHAINED(w26);
+    uint64_t v_r_2_0 = w26_hidden + (w25_hidden << 1);
+    uint64_t w28 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_3_0 = v_r_2_0 * 19;
+    uint64_t c29; uint64_t v_r_0 = add_carry(&c29, v_r_1_0, v_r_3_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c30; const uint64_t v_r_1 = add_carry(&c30, v_r_1_1, 0, c29);
+    uint64_t c30; uint64_t v_r_1 = add_carry(&c30, v_r_1_1, 0, c29);
     out_r[1] = v_r_1;
-    uint64_t c31; const uint64_t v_r_2 = add_carry(&c31, v_r_1_2, 0, c30);
+    uint64_t c31; uint64_t v_r_2 = add_carry(&c31, v_r_1_2, 0, c30);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w28 + c31;
+    uint64_t v_r_3 = w28 + c31;
     out_r[3] = v_r_3;
 }
 
 /* r = a - b */
 static void p255_19_c_fe_sub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a - b, below 1.01p */
-    uint64_t c27; const uint64_t v_r_1_0 = add_carry(&c27, v_a_0, UINT64_C(0xffffffffffffffda), 0);
-    uint64_t c28; const uint64_t v_r_1_1 = add_carry(&c28, v_a_1, UINT64_C(0xffffffffffffffff), c27);
-    uint64_t c29; const uint64_t v_r_1_2 = add_carry(&c29, v_a_2, UINT64_C(0xffffffffffffffff), c28);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c29);
-    const uint64_t w30 = v_r_1_4;
-    const uint64_t w30_hidden = CHAINED(w30);
-    uint64_t c31; const uint64_t v_r_2_0 = sub_borrow(&c31, v_r_1_0, v_b_0, 0);
-    uint64_t c32; const uint64_t v_r_2_1 = sub_borrow(&c32, v_r_1_1, v_b_1, c31);
-    uint64_t c33; const uint64_t v_r_2_2 = sub_borrow(&c33, v_r_1_2, v_b_2, c32);
-    uint64_t c34; const uint64_t v_r_2_3 = sub_borrow(&c34, v_r_1_3, v_b_3, c33);
-    const uint64_t v_r_2_4 = w30_hidden - c34;
-    const uint64_t w35 = v_r_2_3 >> 63;
-    const uint64_t w35_hidden = CHAINED(w35);
-    const uint64_t w36 = v_r_2_4 << 1;
-    const uint64_t v_r_3_0 = w35_hidden + w36;
-    const uint64_t w37 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_4_0 = v_r_3_0 * 19;
-    uint64_t c38; const uint64_t v_r_0 = add_carry(&c38, v_r_2_0, v_r_4_0, 0);
+    uint64_t c27; uint64_t v_r_1_0 = add_carry(&c27, v_a_0, UINT64_C(0xffffffffffffffda), 0);
+    uint64_t c28; uint64_t v_r_1_1 = add_carry(&c28, v_a_1, UINT64_C(0xffffffffffffffff), c27);
+    uint64_t c29; uint64_t v_r_1_2 = add_carry(&c29, v_a_2, UINT64_C(0xffffffffffffffff), c28);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c29);
+    uint64_t w30 = v_r_1_4;
+    uint64_t w30_hidden = CHAINED(w30);
+    uint64_t c31; uint64_t v_r_2_0 = sub_borrow(&c31, v_r_1_0, v_b_0, 0);
+    uint64_t c32; uint64_t v_r_2_1 = sub_borrow(&c32, v_r_1_1, v_b_1, c31);
+    uint64_t c33; uint64_t v_r_2_2 = sub_borrow(&c33, v_r_1_2, v_b_2, c32);
+    uint64_t c34; uint64_t v_r_2_3 = sub_borrow(&c34, v_r_1_3, v_b_3, c33);
+    uint64_t v_r_2_4 = w30_hidden - c34;
+    uint64_t w35 = v_r_2_3 >> 63;
+    uint64_t w35_hidden = CHAINED(w35);
+    uint64_t v_r_3_0 = w35_hidden + (v_r_2_4 << 1);
+    uint64_t w37 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_4_0 = v_r_3_0 * 19;
+    uint64_t c38; uint64_t v_r_0 = add_carry(&c38, v_r_2_0, v_r_4_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c39; const uint64_t v_r_1 = add_carry(&c39, v_r_2_1, 0, c38);
+    uint64_t c39; uint64_t v_r_1 = add_carry(&c39, v_r_2_1, 0, c38);
     out_r[1] = v_r_1;
-    uint64_t c40; const uint64_t v_r_2 = add_carry(&c40, v_r_2_2, 0, c39);
+    uint64_t c40; uint64_t v_r_2 = add_carry(&c40, v_r_2_2, 0, c39);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w37 + c40;
+    uint64_t v_r_3 = w37 + c40;
     out_r[3] = v_r_3;
 }
 
 /* r = a*b */
 static void p255_19_c_fe_mul(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a*b, below 1.01p */
     /* r: row 1 of 4 */
-    uint64_t w42; const uint64_t v_r_1_0 = multiply_add(&w42, v_b_0, v_a_0, 0, 0);
-    uint64_t w43; const uint64_t v_r_1_1 = multiply_add(&w43, v_b_0, v_a_1, 0, w42);
-    uint64_t w44; const uint64_t v_r_1_2 = multiply_add(&w44, v_b_0, v_a_2, 0, w43);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = multiply_add(&v_r_1_4, v_b_0, v_a_3, 0, w44);
+    uint64_t w42; uint64_t v_r_1_0 = multiply_add(&w42, v_b_0, v_a_0, 0, 0);
+    uint64_t w43; uint64_t v_r_1_1 = multiply_add(&w43, v_b_0, v_a_1, 0, w42);
+    uint64_t w44; uint64_t v_r_1_2 = multiply_add(&w44, v_b_0, v_a_2, 0, w43);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = multiply_add(&v_r_1_4, v_b_0, v_a_3, 0, w44);
     /* r: row 2 of 4 */
-    uint64_t w45; const uint64_t v_r_2_0 = multiply_add(&w45, v_b_1, v_a_0, v_r_1_1, 0);
-    uint64_t w46; const uint64_t v_r_2_1 = multiply_add(&w46, v_b_1, v_a_1, v_r_1_2, w45);
-    uint64_t w47; const uint64_t v_r_2_2 = multiply_add(&w47, v_b_1, v_a_2, v_r_1_3, w46);
-    uint64_t v_r_2_4; const uint64_t v_r_2_3 = multiply_add(&v_r_2_4, v_b_1, v_a_3, v_r_1_4, w47);
+    uint64_t w45; uint64_t v_r_2_0 = multiply_add(&w45, v_b_1, v_a_0, v_r_1_1, 0);
+    uint64_t w46; uint64_t v_r_2_1 = multiply_add(&w46, v_b_1, v_a_1, v_r_1_2, w45);
+    uint64_t w47; uint64_t v_r_2_2 = multiply_add(&w47, v_b_1, v_a_2, v_r_1_3, w46);
+    uint64_t v_r_2_4; uint64_t v_r_2_3 = multiply_add(&v_r_2_4, v_b_1, v_a_3, v_r_1_4, w47);
     /* r: row 3 of 4 */
-    uint64_t w48; const uint64_t v_r_3_0 = multiply_add(&w48, v_b_2, v_a_0, v_r_2_1, 0);
-    uint64_t w49; const uint64_t v_r_3_1 = multiply_add(&w49, v_b_2, v_a_1, v_r_2_2, w48);
-    uint64_t w50; const uint64_t v_r_3_2 = multiply_add(&w50, v_b_2, v_a_2, v_r_2_3, w49);
-    uint64_t v_r_3_4; const uint64_t v_r_3_3 = multiply_add(&v_r_3_4, v_b_2, v_a_3, v_r_2_4, w50);
+    uint64_t w48; uint64_t v_r_3_0 = multiply_add(&w48, v_b_2, v_a_0, v_r_2_1, 0);
+    uint64_t w49; uint64_t v_r_3_1 = multiply_add(&w49, v_b_2, v_a_1, v_r_2_2, w48);
+    uint64_t w50; uint64_t v_r_3_2 = multiply_add(&w50, v_b_2, v_a_2, v_r_2_3, w49);
+    uint64_t v_r_3_4; uint64_t v_r_3_3 = multiply_add(&v_r_3_4, v_b_2, v_a_3, v_r_2_4, w50);
     /* r: row 4 of 4 */
-    uint64_t w51; const uint64_t v_r_4_3 = multiply_add(&w51, v_b_3, v_a_0, v_r_3_1, 0);
-    uint64_t w52; const uint64_t v_r_4_4 = multiply_add(&w52, v_b_3, v_a_1, v_r_3_2, w51);
-    uint64_t w53; const uint64_t v_r_4_5 = multiply_add(&w53, v_b_3, v_a_2, v_r_3_3, w52);
-    uint64_t v_r_4_7; const uint64_t v_r_4_6 = multiply_add(&v_r_4_7, v_b_3, v_a_3, v_r_3_4, w53);
+    uint64_t w51; uint64_t v_r_4_3 = multiply_add(&w51, v_b_3, v_a_0, v_r_3_1, 0);
+    uint64_t w52; uint64_t v_r_4_4 = multiply_add(&w52, v_b_3, v_a_1, v_r_3_2, w51);
+    uint64_t w53; uint64_t v_r_4_5 = multiply_add(&w53, v_b_3, v_a_2, v_r_3_3, w52);
+    uint64_t v_r_4_7; uint64_t v_r_4_6 = multiply_add(&v_r_4_7, v_b_3, v_a_3, v_r_3_4, w53);
     /* r: reduce, by a pseudo-Mersenne fold */
-    uint64_t w54; const uint64_t v_r_7_0 = multiply_add(&w54, 38, v_r_4_4, v_r_1_0, 0);
-    uint64_t w55; const uint64_t v_r_7_1 = multiply_add(&w55, 38, v_r_4_5, v_r_2_0, w54);
-    uint64_t w56; const uint64_t v_r_7_2 = multiply_add(&w56, 38, v_r_4_6, v_r_3_0, w55);
-    uint64_t v_r_7_4; const uint64_t v_r_7_3 = multiply_add(&v_r_7_4, 38, v_r_4_7, v_r_4_3, w56);
-    const uint64_t w57 = v_r_7_3 >> 63;
-    const uint64_t w57_hidden = CHAINED(w57);
-    const uint64_t w58 = v_r_7_4 << 1;
-    const uint64_t v_r_8_0 = w57_hidden + w58;
-    const uint64_t w59 = v_r_7_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_9_0 = v_r_8_0 * 19;
-    uint64_t c60; const uint64_t v_r_0 = add_carry(&c60, v_r_7_0, v_r_9_0, 0);
+    uint64_t w54; uint64_t v_r_7_0 = multiply_add(&w54, 38, v_r_4_4, v_r_1_0, 0);
+    uint64_t w55; uint64_t v_r_7_1 = multiply_add(&w55, 38, v_r_4_5, v_r_2_0, w54);
+    uint64_t w56; uint64_t v_r_7_2 = multiply_add(&w56, 38, v_r_4_6, v_r_3_0, w55);
+    uint64_t v_r_7_4; uint64_t v_r_7_3 = multiply_add(&v_r_7_4, 38, v_r_4_7, v_r_4_3, w56);
+    uint64_t w57 = v_r_7_3 >> 63;
+    uint64_t w57_hidden = CHAINED(w57);
+    uint64_t v_r_8_0 = w57_hidden + (v_r_7_4 << 1);
+    uint64_t w59 = v_r_7_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_9_0 = v_r_8_0 * 19;
+    uint64_t c60; uint64_t v_r_0 = add_carry(&c60, v_r_7_0, v_r_9_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c61; const uint64_t v_r_1 = add_carry(&c61, v_r_7_1, 0, c60);
+    uint64_t c61; uint64_t v_r_1 = add_carry(&c61, v_r_7_1, 0, c60);
     out_r[1] = v_r_1;
-    uint64_t c62; const uint64_t v_r_2 = add_carry(&c62, v_r_7_2, 0, c61);
+    uint64_t c62; uint64_t v_r_2 = add_carry(&c62, v_r_7_2, 0, c61);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w59 + c62;
+    uint64_t v_r_3 = w59 + c62;
     out_r[3] = v_r_3;
 }
 
 /* r = -a */
 static void p255_19_c_fe_neg(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = - a, below 1.01p */
-    uint64_t c15; const uint64_t v_r_1_0 = sub_borrow(&c15, UINT64_C(0xffffffffffffffda), v_a_0, 0);
-    uint64_t c16; const uint64_t v_r_1_1 = sub_borrow(&c16, UINT64_C(0xffffffffffffffff), v_a_1, c15);
-    uint64_t c17; const uint64_t v_r_1_2 = sub_borrow(&c17, UINT64_C(0xffffffffffffffff), v_a_2, c16);
-    const uint64_t v_r_1_3 = UINT64_C(0xffffffffffffffff) - v_a_3 - c17;
-    const uint64_t w18 = v_r_1_3 >> 63;
-    const uint64_t w18_hidden = barrier(w18);
-    const uint64_t w19 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_2_0 = w18_hidden * 19;
-    uint64_t c20; const uint64_t v_r_0 = add_carry(&c20, v_r_1_0, v_r_2_0, 0);
+    uint64_t c15; uint64_t v_r_1_0 = sub_borrow(&c15, UINT64_C(0xffffffffffffffda), v_a_0, 0);
+    uint64_t c16; uint64_t v_r_1_1 = sub_borrow(&c16, UINT64_C(0xffffffffffffffff), v_a_1, c15);
+    uint64_t c17; uint64_t v_r_1_2 = sub_borrow(&c17, UINT64_C(0xffffffffffffffff), v_a_2, c16);
+    uint64_t v_r_1_3 = UINT64_C(0xffffffffffffffff) - v_a_3 - c17;
+    uint64_t w18 = v_r_1_3 >> 63;
+    uint64_t w18_hidden = barrier(w18);
+    uint64_t w19 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_2_0 = w18_hidden * 19;
+    uint64_t c20; uint64_t v_r_0 = add_carry(&c20, v_r_1_0, v_r_2_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c21; const uint64_t v_r_1 = add_carry(&c21, v_r_1_1, 0, c20);
+    uint64_t c21; uint64_t v_r_1 = add_carry(&c21, v_r_1_1, 0, c20);
     out_r[1] = v_r_1;
-    uint64_t c22; const uint64_t v_r_2 = add_carry(&c22, v_r_1_2, 0, c21);
+    uint64_t c22; uint64_t v_r_2 = add_carry(&c22, v_r_1_2, 0, c21);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w19 + c22;
+    uint64_t v_r_3 = w19 + c22;
     out_r[3] = v_r_3;
 }
 
 /* r = a^2 */
 static void p255_19_c_fe_sqr(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = a^2, below 1.01p */
     /* r: word 0 times those above it */
-    uint64_t w34; const uint64_t v_r_1_0 = multiply_add(&w34, v_a_0, v_a_1, 0, 0);
-    uint64_t w35; const uint64_t v_r_1_1 = multiply_add(&w35, v_a_0, v_a_2, 0, w34);
-    uint64_t v_r_1_3; const uint64_t v_r_1_2 = multiply_add(&v_r_1_3, v_a_0, v_a_3, 0, w35);
+    uint64_t w34; uint64_t v_r_1_0 = multiply_add(&w34, v_a_0, v_a_1, 0, 0);
+    uint64_t w35; uint64_t v_r_1_1 = multiply_add(&w35, v_a_0, v_a_2, 0, w34);
+    uint64_t v_r_1_3; uint64_t v_r_1_2 = multiply_add(&v_r_1_3, v_a_0, v_a_3, 0, w35);
     /* r: word 1 times those above it */
-    uint64_t w36; const uint64_t v_r_2_0 = multiply_add(&w36, v_a_1, v_a_2, v_r_1_2, 0);
-    uint64_t v_r_2_2; const uint64_t v_r_2_1 = multiply_add(&v_r_2_2, v_a_1, v_a_3, v_r_1_3, w36);
+    uint64_t w36; uint64_t v_r_2_0 = multiply_add(&w36, v_a_1, v_a_2, v_r_1_2, 0);
+    uint64_t v_r_2_2; uint64_t v_r_2_1 = multiply_add(&v_r_2_2, v_a_1, v_a_3, v_r_1_3, w36);
     /* r: word 2 times those above it */
-    uint64_t v_r_3_1; const uint64_t v_r_3_0 = multiply_add(&v_r_3_1, v_a_2, v_a_3, v_r_2_2, 0);
+    uint64_t v_r_3_1; uint64_t v_r_3_0 = multiply_add(&v_r_3_1, v_a_2, v_a_3, v_r_2_2, 0);
     /* r: double the sum, and add the squares of the words */
-    uint64_t c38; const uint64_t w37 = add_carry(&c38, v_r_1_0, v_r_1_0, 0);
-    uint64_t c40; const uint64_t w39 = add_carry(&c40, v_r_1_1, v_r_1_1, c38);
-    uint64_t c42; const uint64_t w41 = add_carry(&c42, v_r_2_0, v_r_2_0, c40);
-    uint64_t c44; const uint64_t w43 = add_carry(&c44, v_r_2_1, v_r_2_1, c42);
-    uint64_t c46; const uint64_t w45 = add_carry(&c46, v_r_3_0, v_r_3_0, c44);
-    uint64_t c48; const uint64_t w47 = add_carry(&c48, v_r_3_1, v_r_3_1, c46);
-    const uint64_t w49 = c48;
-    const uint64_t w49_hidden = CHAINED(w49);
-    uint64_t w50; const uint64_t v_r_4_0 = multiply_add(&w50, v_a_0, v_a_0, 0, 0);
-    uint64_t c51; const uint64_t v_r_4_1 = add_carry(&c51, w37, w50, 0);
-    const uint64_t w52 = c51;
-    const uint64_t w52_hidden = CHAINED(w52);
-    uint64_t w54; const uint64_t w53 = multiply_add(&w54, v_a_1, v_a_1, 0, 0);
-    uint64_t c56; const uint64_t w55 = add_carry(&c56, w53, w52_hidden, 0);
-    const uint64_t w57 = w54 + c56;
-    uint64_t c58; const uint64_t v_r_4_2 = add_carry(&c58, w39, w55, 0);
-    uint64_t c59; const uint64_t v_r_4_3 = add_carry(&c59, w41, w57, c58);
-    const uint64_t w60 = c59;
-    const uint64_t w60_hidden = CHAINED(w60);
-    uint64_t w62; const uint64_t w61 = multiply_add(&w62, v_a_2, v_a_2, 0, 0);
-    uint64_t c64; const uint64_t w63 = add_carry(&c64, w61, w60_hidden, 0);
-    const uint64_t w65 = w62 + c64;
-    uint64_t c66; const uint64_t v_r_4_4 = add_carry(&c66, w43, w63, 0);
-    uint64_t c67; const uint64_t v_r_4_5 = add_carry(&c67, w45, w65, c66);
-    const uint64_t w68 = c67;
-    const uint64_t w68_hidden = CHAINED(w68);
-    uint64_t w70; const uint64_t w69 = multiply_add(&w70, v_a_3, v_a_3, 0, 0);
-    uint64_t c72; const uint64_t w71 = add_carry(&c72, w69, w68_hidden, 0);
-    const uint64_t w73 = w70 + c72;
-    uint64_t c74; const uint64_t v_r_4_6 = add_carry(&c74, w47, w71, 0);
-    const uint64_t v_r_4_7 = w49_hidden + w73 + c74;
+    uint64_t c38; uint64_t w37 = add_carry(&c38, v_r_1_0, v_r_1_0, 0);
+    uint64_t c40; uint64_t w39 = add_carry(&c40, v_r_1_1, v_r_1_1, c38);
+    uint64_t c42; uint64_t w41 = add_carry(&c42, v_r_2_0, v_r_2_0, c40);
+    uint64_t c44; uint64_t w43 = add_carry(&c44, v_r_2_1, v_r_2_1, c42);
+    uint64_t c46; uint64_t w45 = add_carry(&c46, v_r_3_0, v_r_3_0, c44);
+    uint64_t c48; uint64_t w47 = add_carry(&c48, v_r_3_1, v_r_3_1, c46);
+    uint64_t w49 = c48;
+    uint64_t w49_hidden = CHAINED(w49);
+    uint64_t w50; uint64_t v_r_4_0 = multiply_add(&w50, v_a_0, v_a_0, 0, 0);
+    uint64_t c51; uint64_t v_r_4_1 = add_carry(&c51, w37, w50, 0);
+    uint64_t w52 = c51;
+    uint64_t w52_hidden = CHAINED(w52);
+    uint64_t w54; uint64_t w53 = multiply_add(&w54, v_a_1, v_a_1, 0, 0);
+    uint64_t c56; uint64_t w55 = add_carry(&c56, w53, w52_hidden, 0);
+    uint64_t c58; uint64_t v_r_4_2 = add_carry(&c58, w39, w55, 0);
+    uint64_t c59; uint64_t v_r_4_3 = add_carry(&c59, w41, (w54 + c56), c58);
+    uint64_t w60 = c59;
+    uint64_t w60_hidden = CHAINED(w60);
+    uint64_t w62; uint64_t w61 = multiply_add(&w62, v_a_2, v_a_2, 0, 0);
+    uint64_t c64; uint64_t w63 = add_carry(&c64, w61, w60_hidden, 0);
+    uint64_t c66; uint64_t v_r_4_4 = add_carry(&c66, w43, w63, 0);
+    uint64_t c67; uint64_t v_r_4_5 = add_carry(&c67, w45, (w62 + c64), c66);
+    uint64_t w68 = c67;
+    uint64_t w68_hidden = CHAINED(w68);
+    uint64_t w70; uint64_t w69 = multiply_add(&w70, v_a_3, v_a_3, 0, 0);
+    uint64_t c72; uint64_t w71 = add_carry(&c72, w69, w68_hidden, 0);
+    uint64_t c74; uint64_t v_r_4_6 = add_carry(&c74, w47, w71, 0);
+    uint64_t v_r_4_7 = w49_hidden + (w70 + c72) + c74;
     /* r: reduce, by a pseudo-Mersenne fold */
-    uint64_t w75; const uint64_t v_r_7_0 = multiply_add(&w75, 38, v_r_4_4, v_r_4_0, 0);
-    uint64_t w76; const uint64_t v_r_7_1 = multiply_add(&w76, 38, v_r_4_5, v_r_4_1, w75);
-    uint64_t w77; const uint64_t v_r_7_2 = multiply_add(&w77, 38, v_r_4_6, v_r_4_2, w76);
-    uint64_t v_r_7_4; const uint64_t v_r_7_3 = multiply_add(&v_r_7_4, 38, v_r_4_7, v_r_4_3, w77);
-    const uint64_t w78 = v_r_7_3 >> 63;
-    const uint64_t w78_hidden = CHAINED(w78);
-    const uint64_t w79 = v_r_7_4 << 1;
-    const uint64_t v_r_8_0 = w78_hidden + w79;
-    const uint64_t w80 = v_r_7_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_9_0 = v_r_8_0 * 19;
-    uint64_t c81; const uint64_t v_r_0 = add_carry(&c81, v_r_7_0, v_r_9_0, 0);
+    uint64_t w75; uint64_t v_r_7_0 = multiply_add(&w75, 38, v_r_4_4, v_r_4_0, 0);
+    uint64_t w76; uint64_t v_r_7_1 = multiply_add(&w76, 38, v_r_4_5, v_r_4_1, w75);
+    uint64_t w77; uint64_t v_r_7_2 = multiply_add(&w77, 38, v_r_4_6, v_r_4_2, w76);
+    uint64_t v_r_7_4; uint64_t v_r_7_3 = multiply_add(&v_r_7_4, 38, v_r_4_7, v_r_4_3, w77);
+    uint64_t w78 = v_r_7_3 >> 63;
+    uint64_t w78_hidden = CHAINED(w78);
+    uint64_t v_r_8_0 = w78_hidden + (v_r_7_4 << 1);
+    uint64_t w80 = v_r_7_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_9_0 = v_r_8_0 * 19;
+    uint64_t c81; uint64_t v_r_0 = add_carry(&c81, v_r_7_0, v_r_9_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c82; const uint64_t v_r_1 = add_carry(&c82, v_r_7_1, 0, c81);
+    uint64_t c82; uint64_t v_r_1 = add_carry(&c82, v_r_7_1, 0, c81);
     out_r[1] = v_r_1;
-    uint64_t c83; const uint64_t v_r_2 = add_carry(&c83, v_r_7_2, 0, c82);
+    uint64_t c83; uint64_t v_r_2 = add_carry(&c83, v_r_7_2, 0, c82);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w80 + c83;
+    uint64_t v_r_3 = w80 + c83;
     out_r[3] = v_r_3;
 }
 
 /* r = 2*a */
 static void p255_19_c_fe_mul2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = 2*a, below 1.01p */
-    uint64_t c17; const uint64_t v_r_1_0 = add_carry(&c17, v_a_0, v_a_0, 0);
-    uint64_t c18; const uint64_t v_r_1_1 = add_carry(&c18, v_a_1, v_a_1, c17);
-    uint64_t c19; const uint64_t v_r_1_2 = add_carry(&c19, v_a_2, v_a_2, c18);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c19);
-    const uint64_t w20 = v_r_1_4;
-    const uint64_t w20_hidden = barrier(w20);
-    const uint64_t w21 = v_r_1_3 >> 63;
-    const uint64_t w21_hidden = CHAINED(w21);
-    const uint64_t w22 = w20_hidden << 1;
-    const uint64_t v_r_2_0 = w21_hidden + w22;
-    const uint64_t w23 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_3_0 = v_r_2_0 * 19;
-    uint64_t c24; const uint64_t v_r_0 = add_carry(&c24, v_r_1_0, v_r_3_0, 0);
+    uint64_t c17; uint64_t v_r_1_0 = add_carry(&c17, v_a_0, v_a_0, 0);
+    uint64_t c18; uint64_t v_r_1_1 = add_carry(&c18, v_a_1, v_a_1, c17);
+    uint64_t c19; uint64_t v_r_1_2 = add_carry(&c19, v_a_2, v_a_2, c18);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c19);
+    uint64_t w20 = v_r_1_4;
+    uint64_t w20_hidden = barrier(w20);
+    uint64_t w21 = v_r_1_3 >> 63;
+    uint64_t w21_hidden = CHAINED(w21);
+    uint64_t v_r_2_0 = w21_hidden + (w20_hidden << 1);
+    uint64_t w23 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_3_0 = v_r_2_0 * 19;
+    uint64_t c24; uint64_t v_r_0 = add_carry(&c24, v_r_1_0, v_r_3_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c25; const uint64_t v_r_1 = add_carry(&c25, v_r_1_1, 0, c24);
+    uint64_t c25; uint64_t v_r_1 = add_carry(&c25, v_r_1_1, 0, c24);
     out_r[1] = v_r_1;
-    uint64_t c26; const uint64_t v_r_2 = add_carry(&c26, v_r_1_2, 0, c25);
+    uint64_t c26; uint64_t v_r_2 = add_carry(&c26, v_r_1_2, 0, c25);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w23 + c26;
+    uint64_t v_r_3 = w23 + c26;
     out_r[3] = v_r_3;
 }
 
 /* r = 3*a */
 static void p255_19_c_fe_mul3(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = 3*a, below 1.01p */
-    uint64_t c22; const uint64_t v_r_1_0 = add_carry(&c22, v_a_0, v_a_0, 0);
-    uint64_t c23; const uint64_t v_r_1_1 = add_carry(&c23, v_a_1, v_a_1, c22);
-    uint64_t c24; const uint64_t v_r_1_2 = add_carry(&c24, v_a_2, v_a_2, c23);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c24);
-    const uint64_t w25 = v_r_1_4;
-    const uint64_t w25_hidden = CHAINED(w25);
-    uint64_t c26; const uint64_t v_r_2_0 = add_carry(&c26, v_r_1_0, v_a_0, 0);
-    uint64_t c27; const uint64_t v_r_2_1 = add_carry(&c27, v_r_1_1, v_a_1, c26);
-    uint64_t c28; const uint64_t v_r_2_2 = add_carry(&c28, v_r_1_2, v_a_2, c27);
-    uint64_t c29; const uint64_t v_r_2_3 = add_carry(&c29, v_r_1_3, v_a_3, c28);
-    const uint64_t v_r_2_4 = w25_hidden + c29;
-    const uint64_t w30 = v_r_2_3 >> 63;
-    const uint64_t w30_hidden = CHAINED(w30);
-    const uint64_t w31 = v_r_2_4 << 1;
-    const uint64_t v_r_3_0 = w30_hidden + w31;
-    const uint64_t w32 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_4_0 = v_r_3_0 * 19;
-    uint64_t c33; const uint64_t v_r_0 = add_carry(&c33, v_r_2_0, v_r_4_0, 0);
+    uint64_t c22; uint64_t v_r_1_0 = add_carry(&c22, v_a_0, v_a_0, 0);
+    uint64_t c23; uint64_t v_r_1_1 = add_carry(&c23, v_a_1, v_a_1, c22);
+    uint64_t c24; uint64_t v_r_1_2 = add_carry(&c24, v_a_2, v_a_2, c23);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c24);
+    uint64_t w25 = v_r_1_4;
+    uint64_t w25_hidden = CHAINED(w25);
+    uint64_t c26; uint64_t v_r_2_0 = add_carry(&c26, v_r_1_0, v_a_0, 0);
+    uint64_t c27; uint64_t v_r_2_1 = add_carry(&c27, v_r_1_1, v_a_1, c26);
+    uint64_t c28; uint64_t v_r_2_2 = add_carry(&c28, v_r_1_2, v_a_2, c27);
+    uint64_t c29; uint64_t v_r_2_3 = add_carry(&c29, v_r_1_3, v_a_3, c28);
+    uint64_t v_r_2_4 = w25_hidden + c29;
+    uint64_t w30 = v_r_2_3 >> 63;
+    uint64_t w30_hidden = CHAINED(w30);
+    uint64_t v_r_3_0 = w30_hidden + (v_r_2_4 << 1);
+    uint64_t w32 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_4_0 = v_r_3_0 * 19;
+    uint64_t c33; uint64_t v_r_0 = add_carry(&c33, v_r_2_0, v_r_4_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c34; const uint64_t v_r_1 = add_carry(&c34, v_r_2_1, 0, c33);
+    uint64_t c34; uint64_t v_r_1 = add_carry(&c34, v_r_2_1, 0, c33);
     out_r[1] = v_r_1;
-    uint64_t c35; const uint64_t v_r_2 = add_carry(&c35, v_r_2_2, 0, c34);
+    uint64_t c35; uint64_t v_r_2 = add_carry(&c35, v_r_2_2, 0, c34);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w32 + c35;
+    uint64_t v_r_3 = w32 + c35;
     out_r[3] = v_r_3;
 }
 
 /* r = a/2 */
 static void p255_19_c_fe_div2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = a/2, below 1.01p */
-    const uint64_t v_r_1_0 = v_a_0 & 1;
-    const uint64_t v_r_1_0_hidden = barrier(v_r_1_0);
-    const uint64_t w11 = v_a_0 >> 1;
-    const uint64_t w12 = v_a_1 << 63;
-    const uint64_t w12_hidden = CHAINED(w12);
-    const uint64_t w13 = w11 + w12_hidden;
-    const uint64_t w14 = v_a_1 >> 1;
-    const uint64_t w15 = v_a_2 << 63;
-    const uint64_t w15_hidden = CHAINED(w15);
-    const uint64_t w16 = w14 + w15_hidden;
-    const uint64_t w17 = v_a_2 >> 1;
-    const uint64_t w18 = v_a_3 << 63;
-    const uint64_t w18_hidden = CHAINED(w18);
-    const uint64_t w19 = w17 + w18_hidden;
-    const uint64_t w20 = v_a_3 >> 1;
-    const uint64_t w21 = barrier(0 - v_r_1_0_hidden);
-    const uint64_t w22 = w21 & UINT64_C(0xfffffffffffffff7);
-    const uint64_t w23 = w21 & UINT64_C(0x3fffffffffffffff);
-    uint64_t c24; const uint64_t v_r_0 = add_carry(&c24, w13, w22, 0);
+    uint64_t v_r_1_0 = v_a_0 & 1;
+    uint64_t v_r_1_0_hidden = barrier(v_r_1_0);
+    uint64_t w12 = v_a_1 << 63;
+    uint64_t w12_hidden = CHAINED(w12);
+    uint64_t w15 = v_a_2 << 63;
+    uint64_t w15_hidden = CHAINED(w15);
+    uint64_t w16 = (v_a_1 >> 1) + w15_hidden;
+    uint64_t w18 = v_a_3 << 63;
+    uint64_t w18_hidden = CHAINED(w18);
+    uint64_t w19 = (v_a_2 >> 1) + w18_hidden;
+    uint64_t w20 = v_a_3 >> 1;
+    uint64_t w21 = barrier(0 - v_r_1_0_hidden);
+    uint64_t w23 = w21 & UINT64_C(0x3fffffffffffffff);
+    uint64_t c24; uint64_t v_r_0 = add_carry(&c24, ((v_a_0 >> 1) + w12_hidden), (w21 & UINT64_C(0xfffffffffffffff7)), 0);
     out_r[0] = v_r_0;
-    uint64_t c25; const uint64_t v_r_1 = add_carry(&c25, w16, w21, c24);
+    uint64_t c25; uint64_t v_r_1 = add_carry(&c25, w16, w21, c24);
     out_r[1] = v_r_1;
-    uint64_t c26; const uint64_t v_r_2 = add_carry(&c26, w19, w21, c25);
+    uint64_t c26; uint64_t v_r_2 = add_carry(&c26, w19, w21, c25);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w20 + w23 + c26;
+    uint64_t v_r_3 = w20 + w23 + c26;
     out_r[3] = v_r_3;
 }
 
 /* r = a - 2*b */
 static void p255_19_c_fe_dblsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a - 2*b, below 1.01p */
-    uint64_t c32; const uint64_t v_r_1_0 = add_carry(&c32, v_a_0, UINT64_C(0xffffffffffffffc7), 0);
-    uint64_t c33; const uint64_t v_r_1_1 = add_carry(&c33, v_a_1, UINT64_C(0xffffffffffffffff), c32);
-    uint64_t c34; const uint64_t v_r_1_2 = add_carry(&c34, v_a_2, UINT64_C(0xffffffffffffffff), c33);
-    uint64_t c35; const uint64_t v_r_1_3 = add_carry(&c35, v_a_3, UINT64_C(0x7fffffffffffffff), c34);
-    const uint64_t v_r_1_4 = UINT64_C(0x1) + c35;
-    uint64_t c36; const uint64_t v_r_2_0 = sub_borrow(&c36, v_r_1_0, v_b_0, 0);
-    uint64_t c37; const uint64_t v_r_2_1 = sub_borrow(&c37, v_r_1_1, v_b_1, c36);
-    uint64_t c38; const uint64_t v_r_2_2 = sub_borrow(&c38, v_r_1_2, v_b_2, c37);
-    uint64_t c39; const uint64_t v_r_2_3 = sub_borrow(&c39, v_r_1_3, v_b_3, c38);
-    const uint64_t v_r_2_4 = v_r_1_4 - c39;
-    uint64_t c40; const uint64_t v_r_3_0 = sub_borrow(&c40, v_r_2_0, v_b_0, 0);
-    uint64_t c41; const uint64_t v_r_3_1 = sub_borrow(&c41, v_r_2_1, v_b_1, c40);
-    uint64_t c42; const uint64_t v_r_3_2 = sub_borrow(&c42, v_r_2_2, v_b_2, c41);
-    uint64_t c43; const uint64_t v_r_3_3 = sub_borrow(&c43, v_r_2_3, v_b_3, c42);
-    const uint64_t v_r_3_4 = v_r_2_4 - c43;
-    const uint64_t w44 = v_r_3_3 >> 63;
-    const uint64_t w44_hidden = CHAINED(w44);
-    const uint64_t w45 = v_r_3_4 << 1;
-    const uint64_t v_r_4_0 = w44_hidden + w45;
-    const uint64_t w46 = v_r_3_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_5_0 = v_r_4_0 * 19;
-    uint64_t c47; const uint64_t v_r_0 = add_carry(&c47, v_r_3_0, v_r_5_0, 0);
+    uint64_t c32; uint64_t v_r_1_0 = add_carry(&c32, v_a_0, UINT64_C(0xffffffffffffffc7), 0);
+    uint64_t c33; uint64_t v_r_1_1 = add_carry(&c33, v_a_1, UINT64_C(0xffffffffffffffff), c32);
+    uint64_t c34; uint64_t v_r_1_2 = add_carry(&c34, v_a_2, UINT64_C(0xffffffffffffffff), c33);
+    uint64_t c35; uint64_t v_r_1_3 = add_carry(&c35, v_a_3, UINT64_C(0x7fffffffffffffff), c34);
+    uint64_t v_r_1_4 = UINT64_C(0x1) + c35;
+    uint64_t c36; uint64_t v_r_2_0 = sub_borrow(&c36, v_r_1_0, v_b_0, 0);
+    uint64_t c37; uint64_t v_r_2_1 = sub_borrow(&c37, v_r_1_1, v_b_1, c36);
+    uint64_t c38; uint64_t v_r_2_2 = sub_borrow(&c38, v_r_1_2, v_b_2, c37);
+    uint64_t c39; uint64_t v_r_2_3 = sub_borrow(&c39, v_r_1_3, v_b_3, c38);
+    uint64_t v_r_2_4 = v_r_1_4 - c39;
+    uint64_t c40; uint64_t v_r_3_0 = sub_borrow(&c40, v_r_2_0, v_b_0, 0);
+    uint64_t c41; uint64_t v_r_3_1 = sub_borrow(&c41, v_r_2_1, v_b_1, c40);
+    uint64_t c42; uint64_t v_r_3_2 = sub_borrow(&c42, v_r_2_2, v_b_2, c41);
+    uint64_t c43; uint64_t v_r_3_3 = sub_borrow(&c43, v_r_2_3, v_b_3, c42);
+    uint64_t v_r_3_4 = v_r_2_4 - c43;
+    uint64_t w44 = v_r_3_3 >> 63;
+    uint64_t w44_hidden = CHAINED(w44);
+    uint64_t v_r_4_0 = w44_hidden + (v_r_3_4 << 1);
+    uint64_t w46 = v_r_3_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_5_0 = v_r_4_0 * 19;
+    uint64_t c47; uint64_t v_r_0 = add_carry(&c47, v_r_3_0, v_r_5_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c48; const uint64_t v_r_1 = add_carry(&c48, v_r_3_1, 0, c47);
+    uint64_t c48; uint64_t v_r_1 = add_carry(&c48, v_r_3_1, 0, c47);
     out_r[1] = v_r_1;
-    uint64_t c49; const uint64_t v_r_2 = add_carry(&c49, v_r_3_2, 0, c48);
+    uint64_t c49; uint64_t v_r_2 = add_carry(&c49, v_r_3_2, 0, c48);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w46 + c49;
+    uint64_t v_r_3 = w46 + c49;
     out_r[3] = v_r_3;
 }
 
@@ -2072,521 +2017,483 @@ static void p255_19_c_fe_dblsub(uint64_t *out_r, const uint64_t *in_a, const uin
 NOT_INLINED
 static void p255_19_c_fe_subdblsub(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
-    const uint64_t v_c_2 = in_c[2];
-    const uint64_t v_c_3 = in_c[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
+    uint64_t v_c_2 = in_c[2];
+    uint64_t v_c_3 = in_c[3];
     /* r = a - b, below 1.01p */
-    uint64_t c54; const uint64_t v_r_1_0 = add_carry(&c54, v_a_0, UINT64_C(0xffffffffffffffda), 0);
-    uint64_t c55; const uint64_t v_r_1_1 = add_carry(&c55, v_a_1, UINT64_C(0xffffffffffffffff), c54);
-    uint64_t c56; const uint64_t v_r_1_2 = add_carry(&c56, v_a_2, UINT64_C(0xffffffffffffffff), c55);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c56);
-    const uint64_t w57 = v_r_1_4;
-    const uint64_t w57_hidden = CHAINED(w57);
-    uint64_t c58; const uint64_t v_r_2_0 = sub_borrow(&c58, v_r_1_0, v_b_0, 0);
-    uint64_t c59; const uint64_t v_r_2_1 = sub_borrow(&c59, v_r_1_1, v_b_1, c58);
-    uint64_t c60; const uint64_t v_r_2_2 = sub_borrow(&c60, v_r_1_2, v_b_2, c59);
-    uint64_t c61; const uint64_t v_r_2_3 = sub_borrow(&c61, v_r_1_3, v_b_3, c60);
-    const uint64_t v_r_2_4 = w57_hidden - c61;
-    const uint64_t w62 = v_r_2_3 >> 63;
-    const uint64_t w62_hidden = CHAINED(w62);
-    const uint64_t w63 = v_r_2_4 << 1;
-    const uint64_t v_r_3_0 = w62_hidden + w63;
-    const uint64_t w64 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_4_0 = v_r_3_0 * 19;
-    uint64_t c65; const uint64_t v_r_0 = add_carry(&c65, v_r_2_0, v_r_4_0, 0);
-    uint64_t c66; const uint64_t v_r_1 = add_carry(&c66, v_r_2_1, 0, c65);
-    uint64_t c67; const uint64_t v_r_2 = add_carry(&c67, v_r_2_2, 0, c66);
-    const uint64_t v_r_3 = w64 + c67;
+    uint64_t c54; uint64_t v_r_1_0 = add_carry(&c54, v_a_0, UINT64_C(0xffffffffffffffda), 0);
+    uint64_t c55; uint64_t v_r_1_1 = add_carry(&c55, v_a_1, UINT64_C(0xffffffffffffffff), c54);
+    uint64_t c56; uint64_t v_r_1_2 = add_carry(&c56, v_a_2, UINT64_C(0xffffffffffffffff), c55);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c56);
+    uint64_t w57 = v_r_1_4;
+    uint64_t w57_hidden = CHAINED(w57);
+    uint64_t c58; uint64_t v_r_2_0 = sub_borrow(&c58, v_r_1_0, v_b_0, 0);
+    uint64_t c59; uint64_t v_r_2_1 = sub_borrow(&c59, v_r_1_1, v_b_1, c58);
+    uint64_t c60; uint64_t v_r_2_2 = sub_borrow(&c60, v_r_1_2, v_b_2, c59);
+    uint64_t c61; uint64_t v_r_2_3 = sub_borrow(&c61, v_r_1_3, v_b_3, c60);
+    uint64_t v_r_2_4 = w57_hidden - c61;
+    uint64_t w62 = v_r_2_3 >> 63;
+    uint64_t w62_hidden = CHAINED(w62);
+    uint64_t v_r_3_0 = w62_hidden + (v_r_2_4 << 1);
+    uint64_t v_r_4_0 = v_r_3_0 * 19;
+    uint64_t c65; uint64_t v_r_0 = add_carry(&c65, v_r_2_0, v_r_4_0, 0);
+    uint64_t c66; uint64_t v_r_1 = add_carry(&c66, v_r_2_1, 0, c65);
+    uint64_t c67; uint64_t v_r_2 = add_carry(&c67, v_r_2_2, 0, c66);
+    uint64_t v_r_3 = (v_r_2_3 & UINT64_C(0x7fffffffffffffff)) + c67;
     /* s = r - 2*c, below 1.01p */
-    uint64_t c68; const uint64_t v_s_1_0 = add_carry(&c68, v_r_0, UINT64_C(0xffffffffffffffc7), 0);
-    uint64_t c69; const uint64_t v_s_1_1 = add_carry(&c69, v_r_1, UINT64_C(0xffffffffffffffff), c68);
-    uint64_t c70; const uint64_t v_s_1_2 = add_carry(&c70, v_r_2, UINT64_C(0xffffffffffffffff), c69);
-    uint64_t c71; const uint64_t v_s_1_3 = add_carry(&c71, v_r_3, UINT64_C(0x7fffffffffffffff), c70);
-    const uint64_t v_s_1_4 = UINT64_C(0x1) + c71;
-    uint64_t c72; const uint64_t v_s_2_0 = sub_borrow(&c72, v_s_1_0, v_c_0, 0);
-    uint64_t c73; const uint64_t v_s_2_1 = sub_borrow(&c73, v_s_1_1, v_c_1, c72);
-    uint64_t c74; const uint64_t v_s_2_2 = sub_borrow(&c74, v_s_1_2, v_c_2, c73);
-    uint64_t c75; const uint64_t v_s_2_3 = sub_borrow(&c75, v_s_1_3, v_c_3, c74);
-    const uint64_t v_s_2_4 = v_s_1_4 - c75;
-    uint64_t c76; const uint64_t v_s_3_0 = sub_borrow(&c76, v_s_2_0, v_c_0, 0);
+    uint64_t c68; uint64_t v_s_1_0 = add_carry(&c68, v_r_0, UINT64_C(0xffffffffffffffc7), 0);
+    uint64_t c69; uint64_t v_s_1_1 = add_carry(&c69, v_r_1, UINT64_C(0xffffffffffffffff), c68);
+    uint64_t c70; uint64_t v_s_1_2 = add_carry(&c70, v_r_2, UINT64_C(0xffffffffffffffff), c69);
+    uint64_t c71; uint64_t v_s_1_3 = add_carry(&c71, v_r_3, UINT64_C(0x7fffffffffffffff), c70);
+    uint64_t v_s_1_4 = UINT64_C(0x1) + c71;
+    uint64_t c72; uint64_t v_s_2_0 = sub_borrow(&c72, v_s_1_0, v_c_0, 0);
+    uint64_t c73; uint64_t v_s_2_1 = sub_borrow(&c73, v_s_1_1, v_c_1, c72);
+    uint64_t c74; uint64_t v_s_2_2 = sub_borrow(&c74, v_s_1_2, v_c_2, c73);
+    uint64_t c75; uint64_t v_s_2_3 = sub_borrow(&c75, v_s_1_3, v_c_3, c74);
+    uint64_t v_s_2_4 = v_s_1_4 - c75;
+    uint64_t c76; uint64_t v_s_3_0 = sub_borrow(&c76, v_s_2_0, v_c_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c77; const uint64_t v_s_3_1 = sub_borrow(&c77, v_s_2_1, v_c_1, c76);
+    uint64_t c77; uint64_t v_s_3_1 = sub_borrow(&c77, v_s_2_1, v_c_1, c76);
     out_r[1] = v_r_1;
-    uint64_t c78; const uint64_t v_s_3_2 = sub_borrow(&c78, v_s_2_2, v_c_2, c77);
+    uint64_t c78; uint64_t v_s_3_2 = sub_borrow(&c78, v_s_2_2, v_c_2, c77);
     out_r[2] = v_r_2;
-    uint64_t c79; const uint64_t v_s_3_3 = sub_borrow(&c79, v_s_2_3, v_c_3, c78);
+    uint64_t c79; uint64_t v_s_3_3 = sub_borrow(&c79, v_s_2_3, v_c_3, c78);
     out_r[3] = v_r_3;
-    const uint64_t v_s_3_4 = v_s_2_4 - c79;
-    const uint64_t w80 = v_s_3_3 >> 63;
-    const uint64_t w80_hidden = CHAINED(w80);
-    const uint64_t w81 = v_s_3_4 << 1;
-    const uint64_t v_s_4_0 = w80_hidden + w81;
-    const uint64_t w82 = v_s_3_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_s_5_0 = v_s_4_0 * 19;
-    uint64_t c83; const uint64_t v_s_0 = add_carry(&c83, v_s_3_0, v_s_5_0, 0);
+    uint64_t v_s_3_4 = v_s_2_4 - c79;
+    uint64_t w80 = v_s_3_3 >> 63;
+    uint64_t w80_hidden = CHAINED(w80);
+    uint64_t v_s_4_0 = w80_hidden + (v_s_3_4 << 1);
+    uint64_t w82 = v_s_3_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_s_5_0 = v_s_4_0 * 19;
+    uint64_t c83; uint64_t v_s_0 = add_carry(&c83, v_s_3_0, v_s_5_0, 0);
     out_s[0] = v_s_0;
-    uint64_t c84; const uint64_t v_s_1 = add_carry(&c84, v_s_3_1, 0, c83);
+    uint64_t c84; uint64_t v_s_1 = add_carry(&c84, v_s_3_1, 0, c83);
     out_s[1] = v_s_1;
-    uint64_t c85; const uint64_t v_s_2 = add_carry(&c85, v_s_3_2, 0, c84);
+    uint64_t c85; uint64_t v_s_2 = add_carry(&c85, v_s_3_2, 0, c84);
     out_s[2] = v_s_2;
-    const uint64_t v_s_3 = w82 + c85;
+    uint64_t v_s_3 = w82 + c85;
     out_s[3] = v_s_3;
 }
 
 /* r = a - b - c */
 static void p255_19_c_fe_subsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
-    const uint64_t v_c_2 = in_c[2];
-    const uint64_t v_c_3 = in_c[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
+    uint64_t v_c_2 = in_c[2];
+    uint64_t v_c_3 = in_c[3];
     /* r = a - c - b, below 1.01p */
-    uint64_t c37; const uint64_t v_r_1_0 = add_carry(&c37, v_a_0, UINT64_C(0xffffffffffffffc7), 0);
-    uint64_t c38; const uint64_t v_r_1_1 = add_carry(&c38, v_a_1, UINT64_C(0xffffffffffffffff), c37);
-    uint64_t c39; const uint64_t v_r_1_2 = add_carry(&c39, v_a_2, UINT64_C(0xffffffffffffffff), c38);
-    uint64_t c40; const uint64_t v_r_1_3 = add_carry(&c40, v_a_3, UINT64_C(0x7fffffffffffffff), c39);
-    const uint64_t v_r_1_4 = UINT64_C(0x1) + c40;
-    uint64_t c41; const uint64_t v_r_2_0 = sub_borrow(&c41, v_r_1_0, v_c_0, 0);
-    uint64_t c42; const uint64_t v_r_2_1 = sub_borrow(&c42, v_r_1_1, v_c_1, c41);
-    uint64_t c43; const uint64_t v_r_2_2 = sub_borrow(&c43, v_r_1_2, v_c_2, c42);
-    uint64_t c44; const uint64_t v_r_2_3 = sub_borrow(&c44, v_r_1_3, v_c_3, c43);
-    const uint64_t v_r_2_4 = v_r_1_4 - c44;
-    uint64_t c45; const uint64_t v_r_3_0 = sub_borrow(&c45, v_r_2_0, v_b_0, 0);
-    uint64_t c46; const uint64_t v_r_3_1 = sub_borrow(&c46, v_r_2_1, v_b_1, c45);
-    uint64_t c47; const uint64_t v_r_3_2 = sub_borrow(&c47, v_r_2_2, v_b_2, c46);
-    uint64_t c48; const uint64_t v_r_3_3 = sub_borrow(&c48, v_r_2_3, v_b_3, c47);
-    const uint64_t v_r_3_4 = v_r_2_4 - c48;
-    const uint64_t w49 = v_r_3_3 >> 63;
-    const uint64_t w49_hidden = CHAINED(w49);
-    const uint64_t w50 = v_r_3_4 << 1;
-    const uint64_t v_r_4_0 = w49_hidden + w50;
-    const uint64_t w51 = v_r_3_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_5_0 = v_r_4_0 * 19;
-    uint64_t c52; const uint64_t v_r_0 = add_carry(&c52, v_r_3_0, v_r_5_0, 0);
+    uint64_t c37; uint64_t v_r_1_0 = add_carry(&c37, v_a_0, UINT64_C(0xffffffffffffffc7), 0);
+    uint64_t c38; uint64_t v_r_1_1 = add_carry(&c38, v_a_1, UINT64_C(0xffffffffffffffff), c37);
+    uint64_t c39; uint64_t v_r_1_2 = add_carry(&c39, v_a_2, UINT64_C(0xffffffffffffffff), c38);
+    uint64_t c40; uint64_t v_r_1_3 = add_carry(&c40, v_a_3, UINT64_C(0x7fffffffffffffff), c39);
+    uint64_t v_r_1_4 = UINT64_C(0x1) + c40;
+    uint64_t c41; uint64_t v_r_2_0 = sub_borrow(&c41, v_r_1_0, v_c_0, 0);
+    uint64_t c42; uint64_t v_r_2_1 = sub_borrow(&c42, v_r_1_1, v_c_1, c41);
+    uint64_t c43; uint64_t v_r_2_2 = sub_borrow(&c43, v_r_1_2, v_c_2, c42);
+    uint64_t c44; uint64_t v_r_2_3 = sub_borrow(&c44, v_r_1_3, v_c_3, c43);
+    uint64_t v_r_2_4 = v_r_1_4 - c44;
+    uint64_t c45; uint64_t v_r_3_0 = sub_borrow(&c45, v_r_2_0, v_b_0, 0);
+    uint64_t c46; uint64_t v_r_3_1 = sub_borrow(&c46, v_r_2_1, v_b_1, c45);
+    uint64_t c47; uint64_t v_r_3_2 = sub_borrow(&c47, v_r_2_2, v_b_2, c46);
+    uint64_t c48; uint64_t v_r_3_3 = sub_borrow(&c48, v_r_2_3, v_b_3, c47);
+    uint64_t v_r_3_4 = v_r_2_4 - c48;
+    uint64_t w49 = v_r_3_3 >> 63;
+    uint64_t w49_hidden = CHAINED(w49);
+    uint64_t v_r_4_0 = w49_hidden + (v_r_3_4 << 1);
+    uint64_t w51 = v_r_3_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_5_0 = v_r_4_0 * 19;
+    uint64_t c52; uint64_t v_r_0 = add_carry(&c52, v_r_3_0, v_r_5_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c53; const uint64_t v_r_1 = add_carry(&c53, v_r_3_1, 0, c52);
+    uint64_t c53; uint64_t v_r_1 = add_carry(&c53, v_r_3_1, 0, c52);
     out_r[1] = v_r_1;
-    uint64_t c54; const uint64_t v_r_2 = add_carry(&c54, v_r_3_2, 0, c53);
+    uint64_t c54; uint64_t v_r_2 = add_carry(&c54, v_r_3_2, 0, c53);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w51 + c54;
+    uint64_t v_r_3 = w51 + c54;
     out_r[3] = v_r_3;
 }
 
 /* r = a + b - c */
 static void p255_19_c_fe_addsub(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
-    const uint64_t v_c_2 = in_c[2];
-    const uint64_t v_c_3 = in_c[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
+    uint64_t v_c_2 = in_c[2];
+    uint64_t v_c_3 = in_c[3];
     /* r = a + b - c, below 1.01p */
-    uint64_t c37; const uint64_t v_r_1_0 = add_carry(&c37, v_a_0, v_b_0, 0);
-    uint64_t c38; const uint64_t v_r_1_1 = add_carry(&c38, v_a_1, v_b_1, c37);
-    uint64_t c39; const uint64_t v_r_1_2 = add_carry(&c39, v_a_2, v_b_2, c38);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_b_3, c39);
-    const uint64_t w40 = v_r_1_4;
-    const uint64_t w40_hidden = CHAINED(w40);
-    uint64_t c41; const uint64_t v_r_2_0 = add_carry(&c41, v_r_1_0, UINT64_C(0xffffffffffffffda), 0);
-    uint64_t c42; const uint64_t v_r_2_1 = add_carry(&c42, v_r_1_1, UINT64_C(0xffffffffffffffff), c41);
-    uint64_t c43; const uint64_t v_r_2_2 = add_carry(&c43, v_r_1_2, UINT64_C(0xffffffffffffffff), c42);
-    uint64_t c44; const uint64_t v_r_2_3 = add_carry(&c44, v_r_1_3, UINT64_C(0xffffffffffffffff), c43);
-    const uint64_t v_r_2_4 = w40_hidden + c44;
-    uint64_t c45; const uint64_t v_r_3_0 = sub_borrow(&c45, v_r_2_0, v_c_0, 0);
-    uint64_t c46; const uint64_t v_r_3_1 = sub_borrow(&c46, v_r_2_1, v_c_1, c45);
-    uint64_t c47; const uint64_t v_r_3_2 = sub_borrow(&c47, v_r_2_2, v_c_2, c46);
-    uint64_t c48; const uint64_t v_r_3_3 = sub_borrow(&c48, v_r_2_3, v_c_3, c47);
-    const uint64_t v_r_3_4 = v_r_2_4 - c48;
-    const uint64_t w49 = v_r_3_3 >> 63;
-    const uint64_t w49_hidden = CHAINED(w49);
-    const uint64_t w50 = v_r_3_4 << 1;
-    const uint64_t v_r_4_0 = w49_hidden + w50;
-    const uint64_t w51 = v_r_3_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_5_0 = v_r_4_0 * 19;
-    uint64_t c52; const uint64_t v_r_0 = add_carry(&c52, v_r_3_0, v_r_5_0, 0);
+    uint64_t c37; uint64_t v_r_1_0 = add_carry(&c37, v_a_0, v_b_0, 0);
+    uint64_t c38; uint64_t v_r_1_1 = add_carry(&c38, v_a_1, v_b_1, c37);
+    uint64_t c39; uint64_t v_r_1_2 = add_carry(&c39, v_a_2, v_b_2, c38);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_b_3, c39);
+    uint64_t w40 = v_r_1_4;
+    uint64_t w40_hidden = CHAINED(w40);
+    uint64_t c41; uint64_t v_r_2_0 = add_carry(&c41, v_r_1_0, UINT64_C(0xffffffffffffffda), 0);
+    uint64_t c42; uint64_t v_r_2_1 = add_carry(&c42, v_r_1_1, UINT64_C(0xffffffffffffffff), c41);
+    uint64_t c43; uint64_t v_r_2_2 = add_carry(&c43, v_r_1_2, UINT64_C(0xffffffffffffffff), c42);
+    uint64_t c44; uint64_t v_r_2_3 = add_carry(&c44, v_r_1_3, UINT64_C(0xffffffffffffffff), c43);
+    uint64_t v_r_2_4 = w40_hidden + c44;
+    uint64_t c45; uint64_t v_r_3_0 = sub_borrow(&c45, v_r_2_0, v_c_0, 0);
+    uint64_t c46; uint64_t v_r_3_1 = sub_borrow(&c46, v_r_2_1, v_c_1, c45);
+    uint64_t c47; uint64_t v_r_3_2 = sub_borrow(&c47, v_r_2_2, v_c_2, c46);
+    uint64_t c48; uint64_t v_r_3_3 = sub_borrow(&c48, v_r_2_3, v_c_3, c47);
+    uint64_t v_r_3_4 = v_r_2_4 - c48;
+    uint64_t w49 = v_r_3_3 >> 63;
+    uint64_t w49_hidden = CHAINED(w49);
+    uint64_t v_r_4_0 = w49_hidden + (v_r_3_4 << 1);
+    uint64_t w51 = v_r_3_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_5_0 = v_r_4_0 * 19;
+    uint64_t c52; uint64_t v_r_0 = add_carry(&c52, v_r_3_0, v_r_5_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c53; const uint64_t v_r_1 = add_carry(&c53, v_r_3_1, 0, c52);
+    uint64_t c53; uint64_t v_r_1 = add_carry(&c53, v_r_3_1, 0, c52);
     out_r[1] = v_r_1;
-    uint64_t c54; const uint64_t v_r_2 = add_carry(&c54, v_r_3_2, 0, c53);
+    uint64_t c54; uint64_t v_r_2 = add_carry(&c54, v_r_3_2, 0, c53);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w51 + c54;
+    uint64_t v_r_3 = w51 + c54;
     out_r[3] = v_r_3;
 }
 
 /* r = a + b, s = a - b */
 static void p255_19_c_fe_sumdiff(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = a + b, below 1.01p */
-    uint64_t c39; const uint64_t v_r_1_0 = add_carry(&c39, v_a_0, v_b_0, 0);
-    uint64_t c40; const uint64_t v_r_1_1 = add_carry(&c40, v_a_1, v_b_1, c39);
-    uint64_t c41; const uint64_t v_r_1_2 = add_carry(&c41, v_a_2, v_b_2, c40);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_b_3, c41);
-    const uint64_t w42 = v_r_1_4;
-    const uint64_t w42_hidden = barrier(w42);
-    const uint64_t w43 = v_r_1_3 >> 63;
-    const uint64_t w43_hidden = CHAINED(w43);
-    const uint64_t w44 = w42_hidden << 1;
-    const uint64_t v_r_2_0 = w43_hidden + w44;
-    const uint64_t w45 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_3_0 = v_r_2_0 * 19;
-    uint64_t c46; const uint64_t v_r_0 = add_carry(&c46, v_r_1_0, v_r_3_0, 0);
-    uint64_t c47; const uint64_t v_r_1 = add_carry(&c47, v_r_1_1, 0, c46);
-    uint64_t c48; const uint64_t v_r_2 = add_carry(&c48, v_r_1_2, 0, c47);
-    const uint64_t v_r_3 = w45 + c48;
+    uint64_t c39; uint64_t v_r_1_0 = add_carry(&c39, v_a_0, v_b_0, 0);
+    uint64_t c40; uint64_t v_r_1_1 = add_carry(&c40, v_a_1, v_b_1, c39);
+    uint64_t c41; uint64_t v_r_1_2 = add_carry(&c41, v_a_2, v_b_2, c40);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_b_3, c41);
+    uint64_t w42 = v_r_1_4;
+    uint64_t w42_hidden = barrier(w42);
+    uint64_t w43 = v_r_1_3 >> 63;
+    uint64_t w43_hidden = CHAINED(w43);
+    uint64_t v_r_2_0 = w43_hidden + (w42_hidden << 1);
+    uint64_t v_r_3_0 = v_r_2_0 * 19;
+    uint64_t c46; uint64_t v_r_0 = add_carry(&c46, v_r_1_0, v_r_3_0, 0);
+    uint64_t c47; uint64_t v_r_1 = add_carry(&c47, v_r_1_1, 0, c46);
+    uint64_t c48; uint64_t v_r_2 = add_carry(&c48, v_r_1_2, 0, c47);
+    uint64_t v_r_3 = (v_r_1_3 & UINT64_C(0x7fffffffffffffff)) + c48;
     /* s = a - b, below 1.01p */
-    uint64_t c49; const uint64_t v_s_1_0 = add_carry(&c49, v_a_0, UINT64_C(0xffffffffffffffda), 0);
-    uint64_t c50; const uint64_t v_s_1_1 = add_carry(&c50, v_a_1, UINT64_C(0xffffffffffffffff), c49);
-    uint64_t c51; const uint64_t v_s_1_2 = add_carry(&c51, v_a_2, UINT64_C(0xffffffffffffffff), c50);
-    uint64_t v_s_1_4; const uint64_t v_s_1_3 = add_carry(&v_s_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c51);
-    const uint64_t w52 = v_s_1_4;
-    const uint64_t w52_hidden = CHAINED(w52);
-    uint64_t c53; const uint64_t v_s_2_0 = sub_borrow(&c53, v_s_1_0, v_b_0, 0);
+    uint64_t c49; uint64_t v_s_1_0 = add_carry(&c49, v_a_0, UINT64_C(0xffffffffffffffda), 0);
+    uint64_t c50; uint64_t v_s_1_1 = add_carry(&c50, v_a_1, UINT64_C(0xffffffffffffffff), c49);
+    uint64_t c51; uint64_t v_s_1_2 = add_carry(&c51, v_a_2, UINT64_C(0xffffffffffffffff), c50);
+    uint64_t v_s_1_4; uint64_t v_s_1_3 = add_carry(&v_s_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c51);
+    uint64_t w52 = v_s_1_4;
+    uint64_t w52_hidden = CHAINED(w52);
+    uint64_t c53; uint64_t v_s_2_0 = sub_borrow(&c53, v_s_1_0, v_b_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c54; const uint64_t v_s_2_1 = sub_borrow(&c54, v_s_1_1, v_b_1, c53);
+    uint64_t c54; uint64_t v_s_2_1 = sub_borrow(&c54, v_s_1_1, v_b_1, c53);
     out_r[1] = v_r_1;
-    uint64_t c55; const uint64_t v_s_2_2 = sub_borrow(&c55, v_s_1_2, v_b_2, c54);
+    uint64_t c55; uint64_t v_s_2_2 = sub_borrow(&c55, v_s_1_2, v_b_2, c54);
     out_r[2] = v_r_2;
-    uint64_t c56; const uint64_t v_s_2_3 = sub_borrow(&c56, v_s_1_3, v_b_3, c55);
+    uint64_t c56; uint64_t v_s_2_3 = sub_borrow(&c56, v_s_1_3, v_b_3, c55);
     out_r[3] = v_r_3;
-    const uint64_t v_s_2_4 = w52_hidden - c56;
-    const uint64_t w57 = v_s_2_3 >> 63;
-    const uint64_t w57_hidden = CHAINED(w57);
-    const uint64_t w58 = v_s_2_4 << 1;
-    const uint64_t v_s_3_0 = w57_hidden + w58;
-    const uint64_t w59 = v_s_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_s_4_0 = v_s_3_0 * 19;
-    uint64_t c60; const uint64_t v_s_0 = add_carry(&c60, v_s_2_0, v_s_4_0, 0);
+    uint64_t v_s_2_4 = w52_hidden - c56;
+    uint64_t w57 = v_s_2_3 >> 63;
+    uint64_t w57_hidden = CHAINED(w57);
+    uint64_t v_s_3_0 = w57_hidden + (v_s_2_4 << 1);
+    uint64_t w59 = v_s_2_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_s_4_0 = v_s_3_0 * 19;
+    uint64_t c60; uint64_t v_s_0 = add_carry(&c60, v_s_2_0, v_s_4_0, 0);
     out_s[0] = v_s_0;
-    uint64_t c61; const uint64_t v_s_1 = add_carry(&c61, v_s_2_1, 0, c60);
+    uint64_t c61; uint64_t v_s_1 = add_carry(&c61, v_s_2_1, 0, c60);
     out_s[1] = v_s_1;
-    uint64_t c62; const uint64_t v_s_2 = add_carry(&c62, v_s_2_2, 0, c61);
+    uint64_t c62; uint64_t v_s_2 = add_carry(&c62, v_s_2_2, 0, c61);
     out_s[2] = v_s_2;
-    const uint64_t v_s_3 = w59 + c62;
+    uint64_t v_s_3 = w59 + c62;
     out_s[3] = v_s_3;
 }
 
 /* r = a - b, s = c - d */
 static void p255_19_c_fe_sub2(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b, const uint64_t *in_c, const uint64_t *in_d)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
-    const uint64_t v_c_0 = in_c[0];
-    const uint64_t v_c_1 = in_c[1];
-    const uint64_t v_c_2 = in_c[2];
-    const uint64_t v_c_3 = in_c[3];
-    const uint64_t v_d_0 = in_d[0];
-    const uint64_t v_d_1 = in_d[1];
-    const uint64_t v_d_2 = in_d[2];
-    const uint64_t v_d_3 = in_d[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
+    uint64_t v_c_0 = in_c[0];
+    uint64_t v_c_1 = in_c[1];
+    uint64_t v_c_2 = in_c[2];
+    uint64_t v_c_3 = in_c[3];
+    uint64_t v_d_0 = in_d[0];
+    uint64_t v_d_1 = in_d[1];
+    uint64_t v_d_2 = in_d[2];
+    uint64_t v_d_3 = in_d[3];
     /* r = a - b, below 1.01p */
-    uint64_t c54; const uint64_t v_r_1_0 = add_carry(&c54, v_a_0, UINT64_C(0xffffffffffffffda), 0);
-    uint64_t c55; const uint64_t v_r_1_1 = add_carry(&c55, v_a_1, UINT64_C(0xffffffffffffffff), c54);
-    uint64_t c56; const uint64_t v_r_1_2 = add_carry(&c56, v_a_2, UINT64_C(0xffffffffffffffff), c55);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c56);
-    const uint64_t w57 = v_r_1_4;
-    const uint64_t w57_hidden = CHAINED(w57);
-    uint64_t c58; const uint64_t v_r_2_0 = sub_borrow(&c58, v_r_1_0, v_b_0, 0);
-    uint64_t c59; const uint64_t v_r_2_1 = sub_borrow(&c59, v_r_1_1, v_b_1, c58);
-    uint64_t c60; const uint64_t v_r_2_2 = sub_borrow(&c60, v_r_1_2, v_b_2, c59);
-    uint64_t c61; const uint64_t v_r_2_3 = sub_borrow(&c61, v_r_1_3, v_b_3, c60);
-    const uint64_t v_r_2_4 = w57_hidden - c61;
-    const uint64_t w62 = v_r_2_3 >> 63;
-    const uint64_t w62_hidden = CHAINED(w62);
-    const uint64_t w63 = v_r_2_4 << 1;
-    const uint64_t v_r_3_0 = w62_hidden + w63;
-    const uint64_t w64 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_4_0 = v_r_3_0 * 19;
-    uint64_t c65; const uint64_t v_r_0 = add_carry(&c65, v_r_2_0, v_r_4_0, 0);
-    uint64_t c66; const uint64_t v_r_1 = add_carry(&c66, v_r_2_1, 0, c65);
-    uint64_t c67; const uint64_t v_r_2 = add_carry(&c67, v_r_2_2, 0, c66);
-    const uint64_t v_r_3 = w64 + c67;
+    uint64_t c54; uint64_t v_r_1_0 = add_carry(&c54, v_a_0, UINT64_C(0xffffffffffffffda), 0);
+    uint64_t c55; uint64_t v_r_1_1 = add_carry(&c55, v_a_1, UINT64_C(0xffffffffffffffff), c54);
+    uint64_t c56; uint64_t v_r_1_2 = add_carry(&c56, v_a_2, UINT64_C(0xffffffffffffffff), c55);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, UINT64_C(0xffffffffffffffff), c56);
+    uint64_t w57 = v_r_1_4;
+    uint64_t w57_hidden = CHAINED(w57);
+    uint64_t c58; uint64_t v_r_2_0 = sub_borrow(&c58, v_r_1_0, v_b_0, 0);
+    uint64_t c59; uint64_t v_r_2_1 = sub_borrow(&c59, v_r_1_1, v_b_1, c58);
+    uint64_t c60; uint64_t v_r_2_2 = sub_borrow(&c60, v_r_1_2, v_b_2, c59);
+    uint64_t c61; uint64_t v_r_2_3 = sub_borrow(&c61, v_r_1_3, v_b_3, c60);
+    uint64_t v_r_2_4 = w57_hidden - c61;
+    uint64_t w62 = v_r_2_3 >> 63;
+    uint64_t w62_hidden = CHAINED(w62);
+    uint64_t v_r_3_0 = w62_hidden + (v_r_2_4 << 1);
+    uint64_t v_r_4_0 = v_r_3_0 * 19;
+    uint64_t c65; uint64_t v_r_0 = add_carry(&c65, v_r_2_0, v_r_4_0, 0);
+    uint64_t c66; uint64_t v_r_1 = add_carry(&c66, v_r_2_1, 0, c65);
+    uint64_t c67; uint64_t v_r_2 = add_carry(&c67, v_r_2_2, 0, c66);
+    uint64_t v_r_3 = (v_r_2_3 & UINT64_C(0x7fffffffffffffff)) + c67;
     /* s = c - d, below 1.01p */
-    uint64_t c68; const uint64_t v_s_1_0 = add_carry(&c68, v_c_0, UINT64_C(0xffffffffffffffda), 0);
-    uint64_t c69; const uint64_t v_s_1_1 = add_carry(&c69, v_c_1, UINT64_C(0xffffffffffffffff), c68);
-    uint64_t c70; const uint64_t v_s_1_2 = add_carry(&c70, v_c_2, UINT64_C(0xffffffffffffffff), c69);
-    uint64_t v_s_1_4; const uint64_t v_s_1_3 = add_carry(&v_s_1_4, v_c_3, UINT64_C(0xffffffffffffffff), c70);
-    const uint64_t w71 = v_s_1_4;
-    const uint64_t w71_hidden = CHAINED(w71);
-    uint64_t c72; const uint64_t v_s_2_0 = sub_borrow(&c72, v_s_1_0, v_d_0, 0);
+    uint64_t c68; uint64_t v_s_1_0 = add_carry(&c68, v_c_0, UINT64_C(0xffffffffffffffda), 0);
+    uint64_t c69; uint64_t v_s_1_1 = add_carry(&c69, v_c_1, UINT64_C(0xffffffffffffffff), c68);
+    uint64_t c70; uint64_t v_s_1_2 = add_carry(&c70, v_c_2, UINT64_C(0xffffffffffffffff), c69);
+    uint64_t v_s_1_4; uint64_t v_s_1_3 = add_carry(&v_s_1_4, v_c_3, UINT64_C(0xffffffffffffffff), c70);
+    uint64_t w71 = v_s_1_4;
+    uint64_t w71_hidden = CHAINED(w71);
+    uint64_t c72; uint64_t v_s_2_0 = sub_borrow(&c72, v_s_1_0, v_d_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c73; const uint64_t v_s_2_1 = sub_borrow(&c73, v_s_1_1, v_d_1, c72);
+    uint64_t c73; uint64_t v_s_2_1 = sub_borrow(&c73, v_s_1_1, v_d_1, c72);
     out_r[1] = v_r_1;
-    uint64_t c74; const uint64_t v_s_2_2 = sub_borrow(&c74, v_s_1_2, v_d_2, c73);
+    uint64_t c74; uint64_t v_s_2_2 = sub_borrow(&c74, v_s_1_2, v_d_2, c73);
     out_r[2] = v_r_2;
-    uint64_t c75; const uint64_t v_s_2_3 = sub_borrow(&c75, v_s_1_3, v_d_3, c74);
+    uint64_t c75; uint64_t v_s_2_3 = sub_borrow(&c75, v_s_1_3, v_d_3, c74);
     out_r[3] = v_r_3;
-    const uint64_t v_s_2_4 = w71_hidden - c75;
-    const uint64_t w76 = v_s_2_3 >> 63;
-    const uint64_t w76_hidden = CHAINED(w76);
-    const uint64_t w77 = v_s_2_4 << 1;
-    const uint64_t v_s_3_0 = w76_hidden + w77;
-    const uint64_t w78 = v_s_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_s_4_0 = v_s_3_0 * 19;
-    uint64_t c79; const uint64_t v_s_0 = add_carry(&c79, v_s_2_0, v_s_4_0, 0);
+    uint64_t v_s_2_4 = w71_hidden - c75;
+    uint64_t w76 = v_s_2_3 >> 63;
+    uint64_t w76_hidden = CHAINED(w76);
+    uint64_t v_s_3_0 = w76_hidden + (v_s_2_4 << 1);
+    uint64_t w78 = v_s_2_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_s_4_0 = v_s_3_0 * 19;
+    uint64_t c79; uint64_t v_s_0 = add_carry(&c79, v_s_2_0, v_s_4_0, 0);
     out_s[0] = v_s_0;
-    uint64_t c80; const uint64_t v_s_1 = add_carry(&c80, v_s_2_1, 0, c79);
+    uint64_t c80; uint64_t v_s_1 = add_carry(&c80, v_s_2_1, 0, c79);
     out_s[1] = v_s_1;
-    uint64_t c81; const uint64_t v_s_2 = add_carry(&c81, v_s_2_2, 0, c80);
+    uint64_t c81; uint64_t v_s_2 = add_carry(&c81, v_s_2_2, 0, c80);
     out_s[2] = v_s_2;
-    const uint64_t v_s_3 = w78 + c81;
+    uint64_t v_s_3 = w78 + c81;
     out_s[3] = v_s_3;
 }
 
 /* r = 3*a/2 */
 static void p255_19_c_fe_mul3div2(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = 3*a/2, below 1.01p */
-    uint64_t c32; const uint64_t v_r_1_0 = add_carry(&c32, v_a_0, v_a_0, 0);
-    uint64_t c33; const uint64_t v_r_1_1 = add_carry(&c33, v_a_1, v_a_1, c32);
-    uint64_t c34; const uint64_t v_r_1_2 = add_carry(&c34, v_a_2, v_a_2, c33);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c34);
-    const uint64_t w35 = v_r_1_4;
-    const uint64_t w35_hidden = CHAINED(w35);
-    uint64_t c36; const uint64_t v_r_2_0 = add_carry(&c36, v_r_1_0, v_a_0, 0);
-    uint64_t c37; const uint64_t v_r_2_1 = add_carry(&c37, v_r_1_1, v_a_1, c36);
-    uint64_t c38; const uint64_t v_r_2_2 = add_carry(&c38, v_r_1_2, v_a_2, c37);
-    uint64_t c39; const uint64_t v_r_2_3 = add_carry(&c39, v_r_1_3, v_a_3, c38);
-    const uint64_t v_r_2_4 = w35_hidden + c39;
-    const uint64_t v_r_3_0 = v_r_2_0 & 1;
-    const uint64_t v_r_3_0_hidden = barrier(v_r_3_0);
-    const uint64_t w40 = v_r_2_0 >> 1;
-    const uint64_t w41 = v_r_2_1 << 63;
-    const uint64_t w41_hidden = CHAINED(w41);
-    const uint64_t v_r_4_0 = w40 + w41_hidden;
-    const uint64_t w42 = v_r_2_1 >> 1;
-    const uint64_t w43 = v_r_2_2 << 63;
-    const uint64_t w43_hidden = CHAINED(w43);
-    const uint64_t v_r_4_1 = w42 + w43_hidden;
-    const uint64_t w44 = v_r_2_2 >> 1;
-    const uint64_t w45 = v_r_2_3 << 63;
-    const uint64_t w45_hidden = CHAINED(w45);
-    const uint64_t v_r_4_2 = w44 + w45_hidden;
-    const uint64_t w46 = v_r_2_3 >> 1;
-    const uint64_t w47 = v_r_2_4 << 63;
-    const uint64_t w47_hidden = CHAINED(w47);
-    const uint64_t v_r_4_3 = w46 + w47_hidden;
-    const uint64_t w48 = barrier(0 - v_r_3_0_hidden);
-    const uint64_t w49 = w48 & UINT64_C(0xfffffffffffffff7);
-    const uint64_t w50 = w48 & UINT64_C(0x3fffffffffffffff);
-    uint64_t c51; const uint64_t v_r_5_0 = add_carry(&c51, v_r_4_0, w49, 0);
-    uint64_t c52; const uint64_t v_r_5_1 = add_carry(&c52, v_r_4_1, w48, c51);
-    uint64_t c53; const uint64_t v_r_5_2 = add_carry(&c53, v_r_4_2, w48, c52);
-    uint64_t v_r_5_4; const uint64_t v_r_5_3 = add_carry(&v_r_5_4, v_r_4_3, w50, c53);
-    const uint64_t w54 = v_r_5_4;
-    const uint64_t w54_hidden = barrier(w54);
-    const uint64_t w55 = v_r_5_3 >> 63;
-    const uint64_t w55_hidden = CHAINED(w55);
-    const uint64_t w56 = w54_hidden << 1;
-    const uint64_t v_r_6_0 = w55_hidden + w56;
-    const uint64_t w57 = v_r_5_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_7_0 = v_r_6_0 * 19;
-    uint64_t c58; const uint64_t v_r_0 = add_carry(&c58, v_r_5_0, v_r_7_0, 0);
+    uint64_t c32; uint64_t v_r_1_0 = add_carry(&c32, v_a_0, v_a_0, 0);
+    uint64_t c33; uint64_t v_r_1_1 = add_carry(&c33, v_a_1, v_a_1, c32);
+    uint64_t c34; uint64_t v_r_1_2 = add_carry(&c34, v_a_2, v_a_2, c33);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c34);
+    uint64_t w35 = v_r_1_4;
+    uint64_t w35_hidden = CHAINED(w35);
+    uint64_t c36; uint64_t v_r_2_0 = add_carry(&c36, v_r_1_0, v_a_0, 0);
+    uint64_t c37; uint64_t v_r_2_1 = add_carry(&c37, v_r_1_1, v_a_1, c36);
+    uint64_t c38; uint64_t v_r_2_2 = add_carry(&c38, v_r_1_2, v_a_2, c37);
+    uint64_t c39; uint64_t v_r_2_3 = add_carry(&c39, v_r_1_3, v_a_3, c38);
+    uint64_t v_r_2_4 = w35_hidden + c39;
+    uint64_t v_r_3_0 = v_r_2_0 & 1;
+    uint64_t v_r_3_0_hidden = barrier(v_r_3_0);
+    uint64_t w41 = v_r_2_1 << 63;
+    uint64_t w41_hidden = CHAINED(w41);
+    uint64_t v_r_4_0 = (v_r_2_0 >> 1) + w41_hidden;
+    uint64_t w43 = v_r_2_2 << 63;
+    uint64_t w43_hidden = CHAINED(w43);
+    uint64_t v_r_4_1 = (v_r_2_1 >> 1) + w43_hidden;
+    uint64_t w45 = v_r_2_3 << 63;
+    uint64_t w45_hidden = CHAINED(w45);
+    uint64_t v_r_4_2 = (v_r_2_2 >> 1) + w45_hidden;
+    uint64_t w47 = v_r_2_4 << 63;
+    uint64_t w47_hidden = CHAINED(w47);
+    uint64_t v_r_4_3 = (v_r_2_3 >> 1) + w47_hidden;
+    uint64_t w48 = barrier(0 - v_r_3_0_hidden);
+    uint64_t c51; uint64_t v_r_5_0 = add_carry(&c51, v_r_4_0, (w48 & UINT64_C(0xfffffffffffffff7)), 0);
+    uint64_t c52; uint64_t v_r_5_1 = add_carry(&c52, v_r_4_1, w48, c51);
+    uint64_t c53; uint64_t v_r_5_2 = add_carry(&c53, v_r_4_2, w48, c52);
+    uint64_t v_r_5_4; uint64_t v_r_5_3 = add_carry(&v_r_5_4, v_r_4_3, (w48 & UINT64_C(0x3fffffffffffffff)), c53);
+    uint64_t w54 = v_r_5_4;
+    uint64_t w54_hidden = barrier(w54);
+    uint64_t w55 = v_r_5_3 >> 63;
+    uint64_t w55_hidden = CHAINED(w55);
+    uint64_t v_r_6_0 = w55_hidden + (w54_hidden << 1);
+    uint64_t w57 = v_r_5_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_7_0 = v_r_6_0 * 19;
+    uint64_t c58; uint64_t v_r_0 = add_carry(&c58, v_r_5_0, v_r_7_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c59; const uint64_t v_r_1 = add_carry(&c59, v_r_5_1, 0, c58);
+    uint64_t c59; uint64_t v_r_1 = add_carry(&c59, v_r_5_1, 0, c58);
     out_r[1] = v_r_1;
-    uint64_t c60; const uint64_t v_r_2 = add_carry(&c60, v_r_5_2, 0, c59);
+    uint64_t c60; uint64_t v_r_2 = add_carry(&c60, v_r_5_2, 0, c59);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w57 + c60;
+    uint64_t v_r_3 = w57 + c60;
     out_r[3] = v_r_3;
 }
 
 /* r = 2*a, s = 3*a */
 static void p255_19_c_fe_mul2mul3(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = 2*a, below 1.01p */
-    uint64_t c29; const uint64_t v_r_1_0 = add_carry(&c29, v_a_0, v_a_0, 0);
-    uint64_t c30; const uint64_t v_r_1_1 = add_carry(&c30, v_a_1, v_a_1, c29);
-    uint64_t c31; const uint64_t v_r_1_2 = add_carry(&c31, v_a_2, v_a_2, c30);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c31);
-    const uint64_t w32 = v_r_1_4;
-    const uint64_t w32_hidden = barrier(w32);
-    const uint64_t w33 = v_r_1_3 >> 63;
-    const uint64_t w33_hidden = CHAINED(w33);
-    const uint64_t w34 = w32_hidden << 1;
-    const uint64_t v_r_2_0 = w33_hidden + w34;
-    const uint64_t w35 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_3_0 = v_r_2_0 * 19;
-    uint64_t c36; const uint64_t v_r_0 = add_carry(&c36, v_r_1_0, v_r_3_0, 0);
-    uint64_t c37; const uint64_t v_r_1 = add_carry(&c37, v_r_1_1, 0, c36);
-    uint64_t c38; const uint64_t v_r_2 = add_carry(&c38, v_r_1_2, 0, c37);
-    const uint64_t v_r_3 = w35 + c38;
+    uint64_t c29; uint64_t v_r_1_0 = add_carry(&c29, v_a_0, v_a_0, 0);
+    uint64_t c30; uint64_t v_r_1_1 = add_carry(&c30, v_a_1, v_a_1, c29);
+    uint64_t c31; uint64_t v_r_1_2 = add_carry(&c31, v_a_2, v_a_2, c30);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = add_carry(&v_r_1_4, v_a_3, v_a_3, c31);
+    uint64_t w32 = v_r_1_4;
+    uint64_t w32_hidden = barrier(w32);
+    uint64_t w33 = v_r_1_3 >> 63;
+    uint64_t w33_hidden = CHAINED(w33);
+    uint64_t v_r_2_0 = w33_hidden + (w32_hidden << 1);
+    uint64_t v_r_3_0 = v_r_2_0 * 19;
+    uint64_t c36; uint64_t v_r_0 = add_carry(&c36, v_r_1_0, v_r_3_0, 0);
+    uint64_t c37; uint64_t v_r_1 = add_carry(&c37, v_r_1_1, 0, c36);
+    uint64_t c38; uint64_t v_r_2 = add_carry(&c38, v_r_1_2, 0, c37);
+    uint64_t v_r_3 = (v_r_1_3 & UINT64_C(0x7fffffffffffffff)) + c38;
     /* s = r + a, below 1.01p */
-    uint64_t c39; const uint64_t v_s_1_0 = add_carry(&c39, v_r_0, v_a_0, 0);
+    uint64_t c39; uint64_t v_s_1_0 = add_carry(&c39, v_r_0, v_a_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c40; const uint64_t v_s_1_1 = add_carry(&c40, v_r_1, v_a_1, c39);
+    uint64_t c40; uint64_t v_s_1_1 = add_carry(&c40, v_r_1, v_a_1, c39);
     out_r[1] = v_r_1;
-    uint64_t c41; const uint64_t v_s_1_2 = add_carry(&c41, v_r_2, v_a_2, c40);
+    uint64_t c41; uint64_t v_s_1_2 = add_carry(&c41, v_r_2, v_a_2, c40);
     out_r[2] = v_r_2;
-    uint64_t v_s_1_4; const uint64_t v_s_1_3 = add_carry(&v_s_1_4, v_r_3, v_a_3, c41);
+    uint64_t v_s_1_4; uint64_t v_s_1_3 = add_carry(&v_s_1_4, v_r_3, v_a_3, c41);
     out_r[3] = v_r_3;
-    const uint64_t w42 = v_s_1_4;
-    const uint64_t w42_hidden = barrier(w42);
-    const uint64_t w43 = v_s_1_3 >> 63;
-    const uint64_t w43_hidden = CHAINED(w43);
-    const uint64_t w44 = w42_hidden << 1;
-    const uint64_t v_s_2_0 = w43_hidden + w44;
-    const uint64_t w45 = v_s_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_s_3_0 = v_s_2_0 * 19;
-    uint64_t c46; const uint64_t v_s_0 = add_carry(&c46, v_s_1_0, v_s_3_0, 0);
+    uint64_t w42 = v_s_1_4;
+    uint64_t w42_hidden = barrier(w42);
+    uint64_t w43 = v_s_1_3 >> 63;
+    uint64_t w43_hidden = CHAINED(w43);
+    uint64_t v_s_2_0 = w43_hidden + (w42_hidden << 1);
+    uint64_t w45 = v_s_1_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_s_3_0 = v_s_2_0 * 19;
+    uint64_t c46; uint64_t v_s_0 = add_carry(&c46, v_s_1_0, v_s_3_0, 0);
     out_s[0] = v_s_0;
-    uint64_t c47; const uint64_t v_s_1 = add_carry(&c47, v_s_1_1, 0, c46);
+    uint64_t c47; uint64_t v_s_1 = add_carry(&c47, v_s_1_1, 0, c46);
     out_s[1] = v_s_1;
-    uint64_t c48; const uint64_t v_s_2 = add_carry(&c48, v_s_1_2, 0, c47);
+    uint64_t c48; uint64_t v_s_2 = add_carry(&c48, v_s_1_2, 0, c47);
     out_s[2] = v_s_2;
-    const uint64_t v_s_3 = w45 + c48;
+    uint64_t v_s_3 = w45 + c48;
     out_s[3] = v_s_3;
 }
 
 /* r = a if flag is not 0 */
 static void p255_19_c_fe_cmov(uint64_t *out_r, const uint64_t *in_a, uint64_t in_flag)
 {
-    const uint64_t c3 = is_nonzero(in_flag);
-    const uint64_t w4 = out_r[0];
-    const uint64_t w5 = in_a[0];
-    const uint64_t w6 = select_word(c3, w4, w5);
-    out_r[0] = w6;
-    const uint64_t w7 = out_r[1];
-    const uint64_t w8 = in_a[1];
-    const uint64_t w9 = select_word(c3, w7, w8);
-    out_r[1] = w9;
-    const uint64_t w10 = out_r[2];
-    const uint64_t w11 = in_a[2];
-    const uint64_t w12 = select_word(c3, w10, w11);
-    out_r[2] = w12;
-    const uint64_t w13 = out_r[3];
-    const uint64_t w14 = in_a[3];
-    const uint64_t w15 = select_word(c3, w13, w14);
-    out_r[3] = w15;
+    uint64_t c3 = is_nonzero(in_flag);
+    out_r[0] = select_word(c3, out_r[0], in_a[0]);
+    out_r[1] = select_word(c3, out_r[1], in_a[1]);
+    out_r[2] = select_word(c3, out_r[2], in_a[2]);
+    out_r[3] = select_word(c3, out_r[3], in_a[3]);
 }
 
 /* a and b are exchanged if flag is not 0 */
 static void p255_19_c_fe_cswap(uint64_t *out_a, uint64_t *out_b, uint64_t in_flag)
 {
-    const uint64_t c3 = is_nonzero(in_flag);
-    const uint64_t w4 = out_a[0];
-    const uint64_t w5 = out_b[0];
-    const uint64_t w6 = select_word(c3, w4, w5);
-    const uint64_t w7 = select_word(c3, w5, w4);
-    out_a[0] = w6;
+    uint64_t c3 = is_nonzero(in_flag);
+    uint64_t w4 = out_a[0];
+    uint64_t w5 = out_b[0];
+    uint64_t w7 = select_word(c3, w5, w4);
+    out_a[0] = select_word(c3, w4, w5);
     out_b[0] = w7;
-    const uint64_t w8 = out_a[1];
-    const uint64_t w9 = out_b[1];
-    const uint64_t w10 = select_word(c3, w8, w9);
-    const uint64_t w11 = select_word(c3, w9, w8);
-    out_a[1] = w10;
+    uint64_t w8 = out_a[1];
+    uint64_t w9 = out_b[1];
+    uint64_t w11 = select_word(c3, w9, w8);
+    out_a[1] = select_word(c3, w8, w9);
     out_b[1] = w11;
-    const uint64_t w12 = out_a[2];
-    const uint64_t w13 = out_b[2];
-    const uint64_t w14 = select_word(c3, w12, w13);
-    const uint64_t w15 = select_word(c3, w13, w12);
-    out_a[2] = w14;
+    uint64_t w12 = out_a[2];
+    uint64_t w13 = out_b[2];
+    uint64_t w15 = select_word(c3, w13, w12);
+    out_a[2] = select_word(c3, w12, w13);
     out_b[2] = w15;
-    const uint64_t w16 = out_a[3];
-    const uint64_t w17 = out_b[3];
-    const uint64_t w18 = select_word(c3, w16, w17);
-    const uint64_t w19 = select_word(c3, w17, w16);
-    out_a[3] = w18;
+    uint64_t w16 = out_a[3];
+    uint64_t w17 = out_b[3];
+    uint64_t w19 = select_word(c3, w17, w16);
+    out_a[3] = select_word(c3, w16, w17);
     out_b[3] = w19;
 }
 
 /* r = a, stored as its least representative */
 static void p255_19_c_fe_canonical(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = a, below p */
-    uint64_t c15; const uint64_t v_r_1_0 = sub_borrow(&c15, v_a_0, UINT64_C(0xffffffffffffffed), 0);
-    uint64_t c16; const uint64_t v_r_1_1 = sub_borrow(&c16, v_a_1, UINT64_C(0xffffffffffffffff), c15);
-    uint64_t c17; const uint64_t v_r_1_2 = sub_borrow(&c17, v_a_2, UINT64_C(0xffffffffffffffff), c16);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = sub_borrow(&v_r_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c17);
-    const uint64_t v_r_0 = select_word(v_r_1_4, v_r_1_0, v_a_0);
+    uint64_t c15; uint64_t v_r_1_0 = sub_borrow(&c15, v_a_0, UINT64_C(0xffffffffffffffed), 0);
+    uint64_t c16; uint64_t v_r_1_1 = sub_borrow(&c16, v_a_1, UINT64_C(0xffffffffffffffff), c15);
+    uint64_t c17; uint64_t v_r_1_2 = sub_borrow(&c17, v_a_2, UINT64_C(0xffffffffffffffff), c16);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = sub_borrow(&v_r_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c17);
+    uint64_t v_r_0 = select_word(v_r_1_4, v_r_1_0, v_a_0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = select_word(v_r_1_4, v_r_1_1, v_a_1);
+    uint64_t v_r_1 = select_word(v_r_1_4, v_r_1_1, v_a_1);
     out_r[1] = v_r_1;
-    const uint64_t v_r_2 = select_word(v_r_1_4, v_r_1_2, v_a_2);
+    uint64_t v_r_2 = select_word(v_r_1_4, v_r_1_2, v_a_2);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = select_word(v_r_1_4, v_r_1_3, v_a_3);
+    uint64_t v_r_3 = select_word(v_r_1_4, v_r_1_3, v_a_3);
     out_r[3] = v_r_3;
 }
 
 /* r = k*a */
 static void p255_19_c_fe_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64_t in_k)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = a*k, below 1.01p */
-    uint64_t w21; const uint64_t v_r_1_0 = multiply_add(&w21, in_k, v_a_0, 0, 0);
-    uint64_t w22; const uint64_t v_r_1_1 = multiply_add(&w22, in_k, v_a_1, 0, w21);
-    uint64_t w23; const uint64_t v_r_1_2 = multiply_add(&w23, in_k, v_a_2, 0, w22);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = multiply_add(&v_r_1_4, in_k, v_a_3, 0, w23);
-    const uint64_t w24 = v_r_1_3 >> 63;
-    const uint64_t w24_hidden = CHAINED(w24);
-    const uint64_t w25 = v_r_1_4 << 1;
-    const uint64_t v_r_2_0 = w24_hidden + w25;
-    const uint64_t w26 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_3_0 = v_r_2_0 * 19;
-    uint64_t c27; const uint64_t v_r_4_0 = add_carry(&c27, v_r_1_0, v_r_3_0, 0);
-    uint64_t c28; const uint64_t v_r_4_1 = add_carry(&c28, v_r_1_1, 0, c27);
+    uint64_t w21; uint64_t v_r_1_0 = multiply_add(&w21, in_k, v_a_0, 0, 0);
+    uint64_t w22; uint64_t v_r_1_1 = multiply_add(&w22, in_k, v_a_1, 0, w21);
+    uint64_t w23; uint64_t v_r_1_2 = multiply_add(&w23, in_k, v_a_2, 0, w22);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = multiply_add(&v_r_1_4, in_k, v_a_3, 0, w23);
+    uint64_t w24 = v_r_1_3 >> 63;
+    uint64_t w24_hidden = CHAINED(w24);
+    uint64_t v_r_2_0 = w24_hidden + (v_r_1_4 << 1);
+    uint64_t w26 = v_r_1_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_3_0 = v_r_2_0 * 19;
+    uint64_t c27; uint64_t v_r_4_0 = add_carry(&c27, v_r_1_0, v_r_3_0, 0);
+    uint64_t c28; uint64_t v_r_4_1 = add_carry(&c28, v_r_1_1, 0, c27);
     out_r[1] = v_r_4_1;
-    uint64_t c29; const uint64_t v_r_4_2 = add_carry(&c29, v_r_1_2, 0, c28);
+    uint64_t c29; uint64_t v_r_4_2 = add_carry(&c29, v_r_1_2, 0, c28);
     out_r[2] = v_r_4_2;
-    const uint64_t v_r_4_3 = w26 + c29;
-    const uint64_t w30 = v_r_4_3 >> 63;
-    const uint64_t w30_hidden = barrier(w30);
-    const uint64_t v_r_3 = v_r_4_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_4_3 = w26 + c29;
+    uint64_t w30 = v_r_4_3 >> 63;
+    uint64_t w30_hidden = barrier(w30);
+    uint64_t v_r_3 = v_r_4_3 & UINT64_C(0x7fffffffffffffff);
     out_r[3] = v_r_3;
-    const uint64_t v_r_6_0 = w30_hidden * 19;
-    const uint64_t v_r_7_0 = v_r_4_0 + v_r_6_0;
+    uint64_t v_r_6_0 = w30_hidden * 19;
+    uint64_t v_r_7_0 = v_r_4_0 + v_r_6_0;
     out_r[0] = v_r_7_0;
 }
 
@@ -2594,99 +2501,82 @@ static void p255_19_c_fe_mul_small(uint64_t *out_r, const uint64_t *in_a, uint64
 NOT_INLINED
 static void p255_19_c_fe_shared_inv_finish(uint64_t *out_r, const uint64_t *in_de, const uint64_t *in_steps)
 {
-    const uint64_t v_d_0 = in_de[0];
-    const uint64_t v_d_1 = in_de[1];
-    const uint64_t v_d_2 = in_de[2];
-    const uint64_t v_d_3 = in_de[3];
-    const uint64_t v_e_0 = in_de[4];
-    const uint64_t v_e_1 = in_de[5];
-    const uint64_t v_e_2 = in_de[6];
-    const uint64_t v_e_3 = in_de[7];
-    uint64_t c47; const uint64_t v_t_0 = sub_borrow(&c47, UINT64_C(0xffffffffffffffb4), v_d_0, 0);
-    uint64_t c48; const uint64_t v_t_1 = sub_borrow(&c48, UINT64_C(0xffffffffffffffff), v_d_1, c47);
-    uint64_t c49; const uint64_t v_t_2 = sub_borrow(&c49, UINT64_C(0xffffffffffffffff), v_d_2, c48);
-    uint64_t c50; const uint64_t v_t_3 = sub_borrow(&c50, UINT64_C(0xffffffffffffffff), v_d_3, c49);
-    const uint64_t v_t_4 = UINT64_C(0x1) - c50;
-    uint64_t c51; const uint64_t v_t_1_0 = sub_borrow(&c51, v_t_0, v_e_0, 0);
-    uint64_t c52; const uint64_t v_t_1_1 = sub_borrow(&c52, v_t_1, v_e_1, c51);
-    uint64_t c53; const uint64_t v_t_1_2 = sub_borrow(&c53, v_t_2, v_e_2, c52);
-    uint64_t c54; const uint64_t v_t_1_3 = sub_borrow(&c54, v_t_3, v_e_3, c53);
-    const uint64_t v_t_1_4 = v_t_4 - c54;
-    const uint64_t w55 = v_t_1_3 >> 4;
-    const uint64_t w56 = v_t_1_4 << 60;
-    const uint64_t v_t_2_4 = w55 + w56;
-    const uint64_t w57 = v_t_1_2 >> 4;
-    const uint64_t w58 = v_t_1_3 << 60;
-    const uint64_t v_t_2_3 = w57 + w58;
-    const uint64_t w59 = v_t_1_1 >> 4;
-    const uint64_t w60 = v_t_1_2 << 60;
-    const uint64_t v_t_2_2 = w59 + w60;
-    const uint64_t w61 = v_t_1_0 >> 4;
-    const uint64_t w62 = v_t_1_1 << 60;
-    const uint64_t v_t_2_1 = w61 + w62;
-    const uint64_t v_t_2_0 = v_t_1_0 << 60;
+    uint64_t v_d_0 = in_de[0];
+    uint64_t v_d_1 = in_de[1];
+    uint64_t v_d_2 = in_de[2];
+    uint64_t v_d_3 = in_de[3];
+    uint64_t v_e_0 = in_de[4];
+    uint64_t v_e_1 = in_de[5];
+    uint64_t v_e_2 = in_de[6];
+    uint64_t v_e_3 = in_de[7];
+    uint64_t c47; uint64_t v_t_0 = sub_borrow(&c47, UINT64_C(0xffffffffffffffb4), v_d_0, 0);
+    uint64_t c48; uint64_t v_t_1 = sub_borrow(&c48, UINT64_C(0xffffffffffffffff), v_d_1, c47);
+    uint64_t c49; uint64_t v_t_2 = sub_borrow(&c49, UINT64_C(0xffffffffffffffff), v_d_2, c48);
+    uint64_t c50; uint64_t v_t_3 = sub_borrow(&c50, UINT64_C(0xffffffffffffffff), v_d_3, c49);
+    uint64_t v_t_4 = UINT64_C(0x1) - c50;
+    uint64_t c51; uint64_t v_t_1_0 = sub_borrow(&c51, v_t_0, v_e_0, 0);
+    uint64_t c52; uint64_t v_t_1_1 = sub_borrow(&c52, v_t_1, v_e_1, c51);
+    uint64_t c53; uint64_t v_t_1_2 = sub_borrow(&c53, v_t_2, v_e_2, c52);
+    uint64_t c54; uint64_t v_t_1_3 = sub_borrow(&c54, v_t_3, v_e_3, c53);
+    uint64_t v_t_1_4 = v_t_4 - c54;
+    uint64_t v_t_2_4 = (v_t_1_3 >> 4) + (v_t_1_4 << 60);
+    uint64_t v_t_2_3 = (v_t_1_2 >> 4) + (v_t_1_3 << 60);
+    uint64_t v_t_2_2 = (v_t_1_1 >> 4) + (v_t_1_2 << 60);
+    uint64_t v_t_2_1 = (v_t_1_0 >> 4) + (v_t_1_1 << 60);
+    uint64_t v_t_2_0 = v_t_1_0 << 60;
     /* f is 1 or -1, so its second bit is its sign */
-    const uint64_t w63 = in_steps[1];
-    const uint64_t w64 = w63 << 62;
-    const uint64_t w65 = shift_signed(w64, 63);
-    const uint64_t w66 = in_steps[3];
-    const uint64_t w67 = w66 ^ w65;
-    const uint64_t w68 = w67 - w65;
-    const uint64_t v_u_0 = w68 + UINT64_C(0x1000000000000000);
-    uint64_t w69; const uint64_t v_t_3_0 = multiply_add(&w69, v_u_0, v_d_0, v_t_2_0, 0);
-    uint64_t w70; const uint64_t v_t_3_1 = multiply_add(&w70, v_u_0, v_d_1, v_t_2_1, w69);
-    uint64_t w71; const uint64_t v_t_3_2 = multiply_add(&w71, v_u_0, v_d_2, v_t_2_2, w70);
-    uint64_t w72; const uint64_t v_t_3_3 = multiply_add(&w72, v_u_0, v_d_3, v_t_2_3, w71);
-    const uint64_t v_t_3_4 = v_t_2_4 + w72;
-    const uint64_t w73 = in_steps[4];
-    const uint64_t w74 = w73 ^ w65;
-    const uint64_t w75 = w74 - w65;
-    const uint64_t v_v_0 = w75 + UINT64_C(0x1000000000000000);
-    uint64_t w76; const uint64_t v_t_4_0 = multiply_add(&w76, v_v_0, v_e_0, v_t_3_0, 0);
-    uint64_t w77; const uint64_t v_t_4_1 = multiply_add(&w77, v_v_0, v_e_1, v_t_3_1, w76);
-    uint64_t w78; const uint64_t v_t_4_2 = multiply_add(&w78, v_v_0, v_e_2, v_t_3_2, w77);
-    uint64_t w79; const uint64_t v_t_4_3 = multiply_add(&w79, v_v_0, v_e_3, v_t_3_3, w78);
-    const uint64_t v_t_4_4 = v_t_3_4 + w79;
-    const uint64_t w80 = v_t_4_3 >> 63;
-    const uint64_t w80_hidden = CHAINED(w80);
-    const uint64_t w81 = v_t_4_4 << 1;
-    const uint64_t v_t_5_0 = w80_hidden + w81;
-    const uint64_t w82 = v_t_4_3 & UINT64_C(0x7fffffffffffffff);
-    uint64_t w83; const uint64_t v_t_8_0 = multiply_add(&w83, 19, v_t_5_0, v_t_4_0, 0);
-    uint64_t c84; const uint64_t v_t_8_1 = add_carry(&c84, v_t_4_1, w83, 0);
-    uint64_t c85; const uint64_t v_t_8_2 = add_carry(&c85, v_t_4_2, 0, c84);
+    uint64_t w65 = shift_signed((in_steps[1] << 62), 63);
+    uint64_t v_u_0 = ((in_steps[3] ^ w65) - w65) + UINT64_C(0x1000000000000000);
+    uint64_t w69; uint64_t v_t_3_0 = multiply_add(&w69, v_u_0, v_d_0, v_t_2_0, 0);
+    uint64_t w70; uint64_t v_t_3_1 = multiply_add(&w70, v_u_0, v_d_1, v_t_2_1, w69);
+    uint64_t w71; uint64_t v_t_3_2 = multiply_add(&w71, v_u_0, v_d_2, v_t_2_2, w70);
+    uint64_t w72; uint64_t v_t_3_3 = multiply_add(&w72, v_u_0, v_d_3, v_t_2_3, w71);
+    uint64_t v_t_3_4 = v_t_2_4 + w72;
+    uint64_t v_v_0 = ((in_steps[4] ^ w65) - w65) + UINT64_C(0x1000000000000000);
+    uint64_t w76; uint64_t v_t_4_0 = multiply_add(&w76, v_v_0, v_e_0, v_t_3_0, 0);
+    uint64_t w77; uint64_t v_t_4_1 = multiply_add(&w77, v_v_0, v_e_1, v_t_3_1, w76);
+    uint64_t w78; uint64_t v_t_4_2 = multiply_add(&w78, v_v_0, v_e_2, v_t_3_2, w77);
+    uint64_t w79; uint64_t v_t_4_3 = multiply_add(&w79, v_v_0, v_e_3, v_t_3_3, w78);
+    uint64_t v_t_4_4 = v_t_3_4 + w79;
+    uint64_t w80 = v_t_4_3 >> 63;
+    uint64_t w80_hidden = CHAINED(w80);
+    uint64_t v_t_5_0 = w80_hidden + (v_t_4_4 << 1);
+    uint64_t w82 = v_t_4_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t w83; uint64_t v_t_8_0 = multiply_add(&w83, 19, v_t_5_0, v_t_4_0, 0);
+    uint64_t c84; uint64_t v_t_8_1 = add_carry(&c84, v_t_4_1, w83, 0);
+    uint64_t c85; uint64_t v_t_8_2 = add_carry(&c85, v_t_4_2, 0, c84);
     out_r[2] = v_t_8_2;
-    const uint64_t v_t_8_3 = w82 + c85;
-    const uint64_t w86 = v_t_8_3 >> 63;
-    const uint64_t w86_hidden = barrier(w86);
-    const uint64_t v_t_11_3 = v_t_8_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_t_8_3 = w82 + c85;
+    uint64_t w86 = v_t_8_3 >> 63;
+    uint64_t w86_hidden = barrier(w86);
+    uint64_t v_t_11_3 = v_t_8_3 & UINT64_C(0x7fffffffffffffff);
     out_r[3] = v_t_11_3;
-    const uint64_t v_t_9_0 = w86_hidden * 19;
-    uint64_t c87; const uint64_t v_t_10_0 = add_carry(&c87, v_t_8_0, v_t_9_0, 0);
+    uint64_t v_t_9_0 = w86_hidden * 19;
+    uint64_t c87; uint64_t v_t_10_0 = add_carry(&c87, v_t_8_0, v_t_9_0, 0);
     out_r[0] = v_t_10_0;
-    const uint64_t v_t_10_1 = v_t_8_1 + c87;
+    uint64_t v_t_10_1 = v_t_8_1 + c87;
     out_r[1] = v_t_10_1;
 }
 
 /* (f, g) = (p, a), (d, e) = (0, a constant), and the first batch starts */
 static void p255_19_c_fe_shared_inv_start(uint64_t *out_steps, uint64_t *out_fg, uint64_t *out_de, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    uint64_t c17; const uint64_t v_t_0 = sub_borrow(&c17, v_a_0, UINT64_C(0xffffffffffffffed), 0);
-    uint64_t c18; const uint64_t v_t_1 = sub_borrow(&c18, v_a_1, UINT64_C(0xffffffffffffffff), c17);
-    uint64_t c19; const uint64_t v_t_2 = sub_borrow(&c19, v_a_2, UINT64_C(0xffffffffffffffff), c18);
-    uint64_t v_t_4; const uint64_t v_t_3 = sub_borrow(&v_t_4, v_a_3, UINT64_C(0x7fffffffffffffff), c19);
-    const uint64_t v_t_1_0 = select_word(v_t_4, v_t_0, v_a_0);
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t c17; uint64_t v_t_0 = sub_borrow(&c17, v_a_0, UINT64_C(0xffffffffffffffed), 0);
+    uint64_t c18; uint64_t v_t_1 = sub_borrow(&c18, v_a_1, UINT64_C(0xffffffffffffffff), c17);
+    uint64_t c19; uint64_t v_t_2 = sub_borrow(&c19, v_a_2, UINT64_C(0xffffffffffffffff), c18);
+    uint64_t v_t_4; uint64_t v_t_3 = sub_borrow(&v_t_4, v_a_3, UINT64_C(0x7fffffffffffffff), c19);
+    uint64_t v_t_1_0 = select_word(v_t_4, v_t_0, v_a_0);
     out_fg[5] = v_t_1_0;
-    const uint64_t v_t_1_1 = select_word(v_t_4, v_t_1, v_a_1);
+    uint64_t v_t_1_1 = select_word(v_t_4, v_t_1, v_a_1);
     out_fg[6] = v_t_1_1;
-    const uint64_t v_t_1_2 = select_word(v_t_4, v_t_2, v_a_2);
+    uint64_t v_t_1_2 = select_word(v_t_4, v_t_2, v_a_2);
     out_steps[2] = v_t_1_0;
     out_fg[7] = v_t_1_2;
-    const uint64_t v_t_1_3 = select_word(v_t_4, v_t_3, v_a_3);
+    uint64_t v_t_1_3 = select_word(v_t_4, v_t_3, v_a_3);
     out_fg[8] = v_t_1_3;
     out_steps[0] = 0;
     out_steps[1] = UINT64_C(0xffffffffffffffed);
@@ -2714,829 +2604,522 @@ static void p255_19_c_fe_shared_inv_start(uint64_t *out_steps, uint64_t *out_fg,
 NOT_INLINED
 static void p255_19_c_fe_shared_divsteps_19(uint64_t *out_steps)
 {
-    const uint64_t w60 = out_steps[0];
-    const uint64_t w61 = out_steps[1];
-    const uint64_t w62 = out_steps[2];
-    const uint64_t w63 = w60;
-    const uint64_t w64 = w61 >> 1;
-    const uint64_t w65 = w64 & UINT64_C(0x7ffff);
-    const uint64_t v_step0_0 = w65 + UINT64_C(0xffffff0000000000);
-    const uint64_t w66 = w62 & UINT64_C(0xfffff);
-    const uint64_t v_step0_1 = w66 + UINT64_C(0xc000000000000000);
-    const uint64_t w67 = w61;
-    const uint64_t w68 = w62;
+    uint64_t w61 = out_steps[1];
+    uint64_t w62 = out_steps[2];
+    uint64_t w63 = out_steps[0];
+    uint64_t v_step0_0 = ((w61 >> 1) & UINT64_C(0x7ffff)) + UINT64_C(0xffffff0000000000);
+    uint64_t v_step0_1 = (w62 & UINT64_C(0xfffff)) + UINT64_C(0xc000000000000000);
+    uint64_t w67 = w61;
+    uint64_t w68 = w62;
     /* step 1 */
-    const uint64_t w69 = shift_signed(w63, 63);
-    const uint64_t w70 = v_step0_1 << 63;
-    const uint64_t w70_hidden = barrier(w70);
-    const uint64_t w71 = shift_signed(w70_hidden, 63);
-    const uint64_t w72 = shift_signed(v_step0_1, 1);
-    const uint64_t w73 = ~w69;
-    const uint64_t w74 = w71 & w73;
-    const uint64_t w75 = v_step0_0 ^ w69;
-    const uint64_t w76 = w75 & w71;
-    const uint64_t w77 = v_step0_0 ^ w72;
-    const uint64_t w78 = w77 & w74;
-    const uint64_t w79 = w63 ^ w74;
-    const uint64_t v_step1_2 = w79 + 1;
-    const uint64_t v_step1_0 = v_step0_0 ^ w78;
-    const uint64_t v_step1_1 = w72 - w76;
+    uint64_t w69 = shift_signed(w63, 63);
+    uint64_t w70 = v_step0_1 << 63;
+    uint64_t w70_hidden = barrier(w70);
+    uint64_t w71 = shift_signed(w70_hidden, 63);
+    uint64_t w72 = shift_signed(v_step0_1, 1);
+    uint64_t w74 = w71 & (~w69);
+    uint64_t v_step1_2 = (w63 ^ w74) + 1;
+    uint64_t v_step1_0 = v_step0_0 ^ ((v_step0_0 ^ w72) & w74);
+    uint64_t v_step1_1 = w72 - ((v_step0_0 ^ w69) & w71);
     /* step 2 */
-    const uint64_t w80 = shift_signed(v_step1_2, 63);
-    const uint64_t w81 = v_step1_1 << 63;
-    const uint64_t w81_hidden = barrier(w81);
-    const uint64_t w82 = shift_signed(w81_hidden, 63);
-    const uint64_t w83 = shift_signed(v_step1_1, 1);
-    const uint64_t w84 = ~w80;
-    const uint64_t w85 = w82 & w84;
-    const uint64_t w86 = v_step1_0 ^ w80;
-    const uint64_t w87 = w86 & w82;
-    const uint64_t w88 = v_step1_0 ^ w83;
-    const uint64_t w89 = w88 & w85;
-    const uint64_t w90 = v_step1_2 ^ w85;
-    const uint64_t v_step2_2 = w90 + 1;
-    const uint64_t v_step2_0 = v_step1_0 ^ w89;
-    const uint64_t v_step2_1 = w83 - w87;
+    uint64_t w80 = shift_signed(v_step1_2, 63);
+    uint64_t w81 = v_step1_1 << 63;
+    uint64_t w81_hidden = barrier(w81);
+    uint64_t w82 = shift_signed(w81_hidden, 63);
+    uint64_t w83 = shift_signed(v_step1_1, 1);
+    uint64_t w85 = w82 & (~w80);
+    uint64_t v_step2_2 = (v_step1_2 ^ w85) + 1;
+    uint64_t v_step2_0 = v_step1_0 ^ ((v_step1_0 ^ w83) & w85);
+    uint64_t v_step2_1 = w83 - ((v_step1_0 ^ w80) & w82);
     /* step 3 */
-    const uint64_t w91 = shift_signed(v_step2_2, 63);
-    const uint64_t w92 = v_step2_1 << 63;
-    const uint64_t w92_hidden = barrier(w92);
-    const uint64_t w93 = shift_signed(w92_hidden, 63);
-    const uint64_t w94 = shift_signed(v_step2_1, 1);
-    const uint64_t w95 = ~w91;
-    const uint64_t w96 = w93 & w95;
-    const uint64_t w97 = v_step2_0 ^ w91;
-    const uint64_t w98 = w97 & w93;
-    const uint64_t w99 = v_step2_0 ^ w94;
-    const uint64_t w100 = w99 & w96;
-    const uint64_t w101 = v_step2_2 ^ w96;
-    const uint64_t v_step3_2 = w101 + 1;
-    const uint64_t v_step3_0 = v_step2_0 ^ w100;
-    const uint64_t v_step3_1 = w94 - w98;
+    uint64_t w91 = shift_signed(v_step2_2, 63);
+    uint64_t w92 = v_step2_1 << 63;
+    uint64_t w92_hidden = barrier(w92);
+    uint64_t w93 = shift_signed(w92_hidden, 63);
+    uint64_t w94 = shift_signed(v_step2_1, 1);
+    uint64_t w96 = w93 & (~w91);
+    uint64_t v_step3_2 = (v_step2_2 ^ w96) + 1;
+    uint64_t v_step3_0 = v_step2_0 ^ ((v_step2_0 ^ w94) & w96);
+    uint64_t v_step3_1 = w94 - ((v_step2_0 ^ w91) & w93);
     /* step 4 */
-    const uint64_t w102 = shift_signed(v_step3_2, 63);
-    const uint64_t w103 = v_step3_1 << 63;
-    const uint64_t w103_hidden = barrier(w103);
-    const uint64_t w104 = shift_signed(w103_hidden, 63);
-    const uint64_t w105 = shift_signed(v_step3_1, 1);
-    const uint64_t w106 = ~w102;
-    const uint64_t w107 = w104 & w106;
-    const uint64_t w108 = v_step3_0 ^ w102;
-    const uint64_t w109 = w108 & w104;
-    const uint64_t w110 = v_step3_0 ^ w105;
-    const uint64_t w111 = w110 & w107;
-    const uint64_t w112 = v_step3_2 ^ w107;
-    const uint64_t v_step4_2 = w112 + 1;
-    const uint64_t v_step4_0 = v_step3_0 ^ w111;
-    const uint64_t v_step4_1 = w105 - w109;
+    uint64_t w102 = shift_signed(v_step3_2, 63);
+    uint64_t w103 = v_step3_1 << 63;
+    uint64_t w103_hidden = barrier(w103);
+    uint64_t w104 = shift_signed(w103_hidden, 63);
+    uint64_t w105 = shift_signed(v_step3_1, 1);
+    uint64_t w107 = w104 & (~w102);
+    uint64_t v_step4_2 = (v_step3_2 ^ w107) + 1;
+    uint64_t v_step4_0 = v_step3_0 ^ ((v_step3_0 ^ w105) & w107);
+    uint64_t v_step4_1 = w105 - ((v_step3_0 ^ w102) & w104);
     /* step 5 */
-    const uint64_t w113 = shift_signed(v_step4_2, 63);
-    const uint64_t w114 = v_step4_1 << 63;
-    const uint64_t w114_hidden = barrier(w114);
-    const uint64_t w115 = shift_signed(w114_hidden, 63);
-    const uint64_t w116 = shift_signed(v_step4_1, 1);
-    const uint64_t w117 = ~w113;
-    const uint64_t w118 = w115 & w117;
-    const uint64_t w119 = v_step4_0 ^ w113;
-    const uint64_t w120 = w119 & w115;
-    const uint64_t w121 = v_step4_0 ^ w116;
-    const uint64_t w122 = w121 & w118;
-    const uint64_t w123 = v_step4_2 ^ w118;
-    const uint64_t v_step5_2 = w123 + 1;
-    const uint64_t v_step5_0 = v_step4_0 ^ w122;
-    const uint64_t v_step5_1 = w116 - w120;
+    uint64_t w113 = shift_signed(v_step4_2, 63);
+    uint64_t w114 = v_step4_1 << 63;
+    uint64_t w114_hidden = barrier(w114);
+    uint64_t w115 = shift_signed(w114_hidden, 63);
+    uint64_t w116 = shift_signed(v_step4_1, 1);
+    uint64_t w118 = w115 & (~w113);
+    uint64_t v_step5_2 = (v_step4_2 ^ w118) + 1;
+    uint64_t v_step5_0 = v_step4_0 ^ ((v_step4_0 ^ w116) & w118);
+    uint64_t v_step5_1 = w116 - ((v_step4_0 ^ w113) & w115);
     /* step 6 */
-    const uint64_t w124 = shift_signed(v_step5_2, 63);
-    const uint64_t w125 = v_step5_1 << 63;
-    const uint64_t w125_hidden = barrier(w125);
-    const uint64_t w126 = shift_signed(w125_hidden, 63);
-    const uint64_t w127 = shift_signed(v_step5_1, 1);
-    const uint64_t w128 = ~w124;
-    const uint64_t w129 = w126 & w128;
-    const uint64_t w130 = v_step5_0 ^ w124;
-    const uint64_t w131 = w130 & w126;
-    const uint64_t w132 = v_step5_0 ^ w127;
-    const uint64_t w133 = w132 & w129;
-    const uint64_t w134 = v_step5_2 ^ w129;
-    const uint64_t v_step6_2 = w134 + 1;
-    const uint64_t v_step6_0 = v_step5_0 ^ w133;
-    const uint64_t v_step6_1 = w127 - w131;
+    uint64_t w124 = shift_signed(v_step5_2, 63);
+    uint64_t w125 = v_step5_1 << 63;
+    uint64_t w125_hidden = barrier(w125);
+    uint64_t w126 = shift_signed(w125_hidden, 63);
+    uint64_t w127 = shift_signed(v_step5_1, 1);
+    uint64_t w129 = w126 & (~w124);
+    uint64_t v_step6_2 = (v_step5_2 ^ w129) + 1;
+    uint64_t v_step6_0 = v_step5_0 ^ ((v_step5_0 ^ w127) & w129);
+    uint64_t v_step6_1 = w127 - ((v_step5_0 ^ w124) & w126);
     /* step 7 */
-    const uint64_t w135 = shift_signed(v_step6_2, 63);
-    const uint64_t w136 = v_step6_1 << 63;
-    const uint64_t w136_hidden = barrier(w136);
-    const uint64_t w137 = shift_signed(w136_hidden, 63);
-    const uint64_t w138 = shift_signed(v_step6_1, 1);
-    const uint64_t w139 = ~w135;
-    const uint64_t w140 = w137 & w139;
-    const uint64_t w141 = v_step6_0 ^ w135;
-    const uint64_t w142 = w141 & w137;
-    const uint64_t w143 = v_step6_0 ^ w138;
-    const uint64_t w144 = w143 & w140;
-    const uint64_t w145 = v_step6_2 ^ w140;
-    const uint64_t v_step7_2 = w145 + 1;
-    const uint64_t v_step7_0 = v_step6_0 ^ w144;
-    const uint64_t v_step7_1 = w138 - w142;
+    uint64_t w135 = shift_signed(v_step6_2, 63);
+    uint64_t w136 = v_step6_1 << 63;
+    uint64_t w136_hidden = barrier(w136);
+    uint64_t w137 = shift_signed(w136_hidden, 63);
+    uint64_t w138 = shift_signed(v_step6_1, 1);
+    uint64_t w140 = w137 & (~w135);
+    uint64_t v_step7_2 = (v_step6_2 ^ w140) + 1;
+    uint64_t v_step7_0 = v_step6_0 ^ ((v_step6_0 ^ w138) & w140);
+    uint64_t v_step7_1 = w138 - ((v_step6_0 ^ w135) & w137);
     /* step 8 */
-    const uint64_t w146 = shift_signed(v_step7_2, 63);
-    const uint64_t w147 = v_step7_1 << 63;
-    const uint64_t w147_hidden = barrier(w147);
-    const uint64_t w148 = shift_signed(w147_hidden, 63);
-    const uint64_t w149 = shift_signed(v_step7_1, 1);
-    const uint64_t w150 = ~w146;
-    const uint64_t w151 = w148 & w150;
-    const uint64_t w152 = v_step7_0 ^ w146;
-    const uint64_t w153 = w152 & w148;
-    const uint64_t w154 = v_step7_0 ^ w149;
-    const uint64_t w155 = w154 & w151;
-    const uint64_t w156 = v_step7_2 ^ w151;
-    const uint64_t v_step8_2 = w156 + 1;
-    const uint64_t v_step8_0 = v_step7_0 ^ w155;
-    const uint64_t v_step8_1 = w149 - w153;
+    uint64_t w146 = shift_signed(v_step7_2, 63);
+    uint64_t w147 = v_step7_1 << 63;
+    uint64_t w147_hidden = barrier(w147);
+    uint64_t w148 = shift_signed(w147_hidden, 63);
+    uint64_t w149 = shift_signed(v_step7_1, 1);
+    uint64_t w151 = w148 & (~w146);
+    uint64_t v_step8_2 = (v_step7_2 ^ w151) + 1;
+    uint64_t v_step8_0 = v_step7_0 ^ ((v_step7_0 ^ w149) & w151);
+    uint64_t v_step8_1 = w149 - ((v_step7_0 ^ w146) & w148);
     /* step 9 */
-    const uint64_t w157 = shift_signed(v_step8_2, 63);
-    const uint64_t w158 = v_step8_1 << 63;
-    const uint64_t w158_hidden = barrier(w158);
-    const uint64_t w159 = shift_signed(w158_hidden, 63);
-    const uint64_t w160 = shift_signed(v_step8_1, 1);
-    const uint64_t w161 = ~w157;
-    const uint64_t w162 = w159 & w161;
-    const uint64_t w163 = v_step8_0 ^ w157;
-    const uint64_t w164 = w163 & w159;
-    const uint64_t w165 = v_step8_0 ^ w160;
-    const uint64_t w166 = w165 & w162;
-    const uint64_t w167 = v_step8_2 ^ w162;
-    const uint64_t v_step9_2 = w167 + 1;
-    const uint64_t v_step9_0 = v_step8_0 ^ w166;
-    const uint64_t v_step9_1 = w160 - w164;
+    uint64_t w157 = shift_signed(v_step8_2, 63);
+    uint64_t w158 = v_step8_1 << 63;
+    uint64_t w158_hidden = barrier(w158);
+    uint64_t w159 = shift_signed(w158_hidden, 63);
+    uint64_t w160 = shift_signed(v_step8_1, 1);
+    uint64_t w162 = w159 & (~w157);
+    uint64_t v_step9_2 = (v_step8_2 ^ w162) + 1;
+    uint64_t v_step9_0 = v_step8_0 ^ ((v_step8_0 ^ w160) & w162);
+    uint64_t v_step9_1 = w160 - ((v_step8_0 ^ w157) & w159);
     /* step 10 */
-    const uint64_t w168 = shift_signed(v_step9_2, 63);
-    const uint64_t w169 = v_step9_1 << 63;
-    const uint64_t w169_hidden = barrier(w169);
-    const uint64_t w170 = shift_signed(w169_hidden, 63);
-    const uint64_t w171 = shift_signed(v_step9_1, 1);
-    const uint64_t w172 = ~w168;
-    const uint64_t w173 = w170 & w172;
-    const uint64_t w174 = v_step9_0 ^ w168;
-    const uint64_t w175 = w174 & w170;
-    const uint64_t w176 = v_step9_0 ^ w171;
-    const uint64_t w177 = w176 & w173;
-    const uint64_t w178 = v_step9_2 ^ w173;
-    const uint64_t v_step10_2 = w178 + 1;
-    const uint64_t v_step10_0 = v_step9_0 ^ w177;
-    const uint64_t v_step10_1 = w171 - w175;
+    uint64_t w168 = shift_signed(v_step9_2, 63);
+    uint64_t w169 = v_step9_1 << 63;
+    uint64_t w169_hidden = barrier(w169);
+    uint64_t w170 = shift_signed(w169_hidden, 63);
+    uint64_t w171 = shift_signed(v_step9_1, 1);
+    uint64_t w173 = w170 & (~w168);
+    uint64_t v_step10_2 = (v_step9_2 ^ w173) + 1;
+    uint64_t v_step10_0 = v_step9_0 ^ ((v_step9_0 ^ w171) & w173);
+    uint64_t v_step10_1 = w171 - ((v_step9_0 ^ w168) & w170);
     /* step 11 */
-    const uint64_t w179 = shift_signed(v_step10_2, 63);
-    const uint64_t w180 = v_step10_1 << 63;
-    const uint64_t w180_hidden = barrier(w180);
-    const uint64_t w181 = shift_signed(w180_hidden, 63);
-    const uint64_t w182 = shift_signed(v_step10_1, 1);
-    const uint64_t w183 = ~w179;
-    const uint64_t w184 = w181 & w183;
-    const uint64_t w185 = v_step10_0 ^ w179;
-    const uint64_t w186 = w185 & w181;
-    const uint64_t w187 = v_step10_0 ^ w182;
-    const uint64_t w188 = w187 & w184;
-    const uint64_t w189 = v_step10_2 ^ w184;
-    const uint64_t v_step11_2 = w189 + 1;
-    const uint64_t v_step11_0 = v_step10_0 ^ w188;
-    const uint64_t v_step11_1 = w182 - w186;
+    uint64_t w179 = shift_signed(v_step10_2, 63);
+    uint64_t w180 = v_step10_1 << 63;
+    uint64_t w180_hidden = barrier(w180);
+    uint64_t w181 = shift_signed(w180_hidden, 63);
+    uint64_t w182 = shift_signed(v_step10_1, 1);
+    uint64_t w184 = w181 & (~w179);
+    uint64_t v_step11_2 = (v_step10_2 ^ w184) + 1;
+    uint64_t v_step11_0 = v_step10_0 ^ ((v_step10_0 ^ w182) & w184);
+    uint64_t v_step11_1 = w182 - ((v_step10_0 ^ w179) & w181);
     /* step 12 */
-    const uint64_t w190 = shift_signed(v_step11_2, 63);
-    const uint64_t w191 = v_step11_1 << 63;
-    const uint64_t w191_hidden = barrier(w191);
-    const uint64_t w192 = shift_signed(w191_hidden, 63);
-    const uint64_t w193 = shift_signed(v_step11_1, 1);
-    const uint64_t w194 = ~w190;
-    const uint64_t w195 = w192 & w194;
-    const uint64_t w196 = v_step11_0 ^ w190;
-    const uint64_t w197 = w196 & w192;
-    const uint64_t w198 = v_step11_0 ^ w193;
-    const uint64_t w199 = w198 & w195;
-    const uint64_t w200 = v_step11_2 ^ w195;
-    const uint64_t v_step12_2 = w200 + 1;
-    const uint64_t v_step12_0 = v_step11_0 ^ w199;
-    const uint64_t v_step12_1 = w193 - w197;
+    uint64_t w190 = shift_signed(v_step11_2, 63);
+    uint64_t w191 = v_step11_1 << 63;
+    uint64_t w191_hidden = barrier(w191);
+    uint64_t w192 = shift_signed(w191_hidden, 63);
+    uint64_t w193 = shift_signed(v_step11_1, 1);
+    uint64_t w195 = w192 & (~w190);
+    uint64_t v_step12_2 = (v_step11_2 ^ w195) + 1;
+    uint64_t v_step12_0 = v_step11_0 ^ ((v_step11_0 ^ w193) & w195);
+    uint64_t v_step12_1 = w193 - ((v_step11_0 ^ w190) & w192);
     /* step 13 */
-    const uint64_t w201 = shift_signed(v_step12_2, 63);
-    const uint64_t w202 = v_step12_1 << 63;
-    const uint64_t w202_hidden = barrier(w202);
-    const uint64_t w203 = shift_signed(w202_hidden, 63);
-    const uint64_t w204 = shift_signed(v_step12_1, 1);
-    const uint64_t w205 = ~w201;
-    const uint64_t w206 = w203 & w205;
-    const uint64_t w207 = v_step12_0 ^ w201;
-    const uint64_t w208 = w207 & w203;
-    const uint64_t w209 = v_step12_0 ^ w204;
-    const uint64_t w210 = w209 & w206;
-    const uint64_t w211 = v_step12_2 ^ w206;
-    const uint64_t v_step13_2 = w211 + 1;
-    const uint64_t v_step13_0 = v_step12_0 ^ w210;
-    const uint64_t v_step13_1 = w204 - w208;
+    uint64_t w201 = shift_signed(v_step12_2, 63);
+    uint64_t w202 = v_step12_1 << 63;
+    uint64_t w202_hidden = barrier(w202);
+    uint64_t w203 = shift_signed(w202_hidden, 63);
+    uint64_t w204 = shift_signed(v_step12_1, 1);
+    uint64_t w206 = w203 & (~w201);
+    uint64_t v_step13_2 = (v_step12_2 ^ w206) + 1;
+    uint64_t v_step13_0 = v_step12_0 ^ ((v_step12_0 ^ w204) & w206);
+    uint64_t v_step13_1 = w204 - ((v_step12_0 ^ w201) & w203);
     /* step 14 */
-    const uint64_t w212 = shift_signed(v_step13_2, 63);
-    const uint64_t w213 = v_step13_1 << 63;
-    const uint64_t w213_hidden = barrier(w213);
-    const uint64_t w214 = shift_signed(w213_hidden, 63);
-    const uint64_t w215 = shift_signed(v_step13_1, 1);
-    const uint64_t w216 = ~w212;
-    const uint64_t w217 = w214 & w216;
-    const uint64_t w218 = v_step13_0 ^ w212;
-    const uint64_t w219 = w218 & w214;
-    const uint64_t w220 = v_step13_0 ^ w215;
-    const uint64_t w221 = w220 & w217;
-    const uint64_t w222 = v_step13_2 ^ w217;
-    const uint64_t v_step14_2 = w222 + 1;
-    const uint64_t v_step14_0 = v_step13_0 ^ w221;
-    const uint64_t v_step14_1 = w215 - w219;
+    uint64_t w212 = shift_signed(v_step13_2, 63);
+    uint64_t w213 = v_step13_1 << 63;
+    uint64_t w213_hidden = barrier(w213);
+    uint64_t w214 = shift_signed(w213_hidden, 63);
+    uint64_t w215 = shift_signed(v_step13_1, 1);
+    uint64_t w217 = w214 & (~w212);
+    uint64_t v_step14_2 = (v_step13_2 ^ w217) + 1;
+    uint64_t v_step14_0 = v_step13_0 ^ ((v_step13_0 ^ w215) & w217);
+    uint64_t v_step14_1 = w215 - ((v_step13_0 ^ w212) & w214);
     /* step 15 */
-    const uint64_t w223 = shift_signed(v_step14_2, 63);
-    const uint64_t w224 = v_step14_1 << 63;
-    const uint64_t w224_hidden = barrier(w224);
-    const uint64_t w225 = shift_signed(w224_hidden, 63);
-    const uint64_t w226 = shift_signed(v_step14_1, 1);
-    const uint64_t w227 = ~w223;
-    const uint64_t w228 = w225 & w227;
-    const uint64_t w229 = v_step14_0 ^ w223;
-    const uint64_t w230 = w229 & w225;
-    const uint64_t w231 = v_step14_0 ^ w226;
-    const uint64_t w232 = w231 & w228;
-    const uint64_t w233 = v_step14_2 ^ w228;
-    const uint64_t v_step15_2 = w233 + 1;
-    const uint64_t v_step15_0 = v_step14_0 ^ w232;
-    const uint64_t v_step15_1 = w226 - w230;
+    uint64_t w223 = shift_signed(v_step14_2, 63);
+    uint64_t w224 = v_step14_1 << 63;
+    uint64_t w224_hidden = barrier(w224);
+    uint64_t w225 = shift_signed(w224_hidden, 63);
+    uint64_t w226 = shift_signed(v_step14_1, 1);
+    uint64_t w228 = w225 & (~w223);
+    uint64_t v_step15_2 = (v_step14_2 ^ w228) + 1;
+    uint64_t v_step15_0 = v_step14_0 ^ ((v_step14_0 ^ w226) & w228);
+    uint64_t v_step15_1 = w226 - ((v_step14_0 ^ w223) & w225);
     /* step 16 */
-    const uint64_t w234 = shift_signed(v_step15_2, 63);
-    const uint64_t w235 = v_step15_1 << 63;
-    const uint64_t w235_hidden = barrier(w235);
-    const uint64_t w236 = shift_signed(w235_hidden, 63);
-    const uint64_t w237 = shift_signed(v_step15_1, 1);
-    const uint64_t w238 = ~w234;
-    const uint64_t w239 = w236 & w238;
-    const uint64_t w240 = v_step15_0 ^ w234;
-    const uint64_t w241 = w240 & w236;
-    const uint64_t w242 = v_step15_0 ^ w237;
-    const uint64_t w243 = w242 & w239;
-    const uint64_t w244 = v_step15_2 ^ w239;
-    const uint64_t v_step16_2 = w244 + 1;
-    const uint64_t v_step16_0 = v_step15_0 ^ w243;
-    const uint64_t v_step16_1 = w237 - w241;
+    uint64_t w234 = shift_signed(v_step15_2, 63);
+    uint64_t w235 = v_step15_1 << 63;
+    uint64_t w235_hidden = barrier(w235);
+    uint64_t w236 = shift_signed(w235_hidden, 63);
+    uint64_t w237 = shift_signed(v_step15_1, 1);
+    uint64_t w239 = w236 & (~w234);
+    uint64_t v_step16_2 = (v_step15_2 ^ w239) + 1;
+    uint64_t v_step16_0 = v_step15_0 ^ ((v_step15_0 ^ w237) & w239);
+    uint64_t v_step16_1 = w237 - ((v_step15_0 ^ w234) & w236);
     /* step 17 */
-    const uint64_t w245 = shift_signed(v_step16_2, 63);
-    const uint64_t w246 = v_step16_1 << 63;
-    const uint64_t w246_hidden = barrier(w246);
-    const uint64_t w247 = shift_signed(w246_hidden, 63);
-    const uint64_t w248 = shift_signed(v_step16_1, 1);
-    const uint64_t w249 = ~w245;
-    const uint64_t w250 = w247 & w249;
-    const uint64_t w251 = v_step16_0 ^ w245;
-    const uint64_t w252 = w251 & w247;
-    const uint64_t w253 = v_step16_0 ^ w248;
-    const uint64_t w254 = w253 & w250;
-    const uint64_t w255 = v_step16_2 ^ w250;
-    const uint64_t v_step17_2 = w255 + 1;
-    const uint64_t v_step17_0 = v_step16_0 ^ w254;
-    const uint64_t v_step17_1 = w248 - w252;
+    uint64_t w245 = shift_signed(v_step16_2, 63);
+    uint64_t w246 = v_step16_1 << 63;
+    uint64_t w246_hidden = barrier(w246);
+    uint64_t w247 = shift_signed(w246_hidden, 63);
+    uint64_t w248 = shift_signed(v_step16_1, 1);
+    uint64_t w250 = w247 & (~w245);
+    uint64_t v_step17_2 = (v_step16_2 ^ w250) + 1;
+    uint64_t v_step17_0 = v_step16_0 ^ ((v_step16_0 ^ w248) & w250);
+    uint64_t v_step17_1 = w248 - ((v_step16_0 ^ w245) & w247);
     /* step 18 */
-    const uint64_t w256 = shift_signed(v_step17_2, 63);
-    const uint64_t w257 = v_step17_1 << 63;
-    const uint64_t w257_hidden = barrier(w257);
-    const uint64_t w258 = shift_signed(w257_hidden, 63);
-    const uint64_t w259 = shift_signed(v_step17_1, 1);
-    const uint64_t w260 = ~w256;
-    const uint64_t w261 = w258 & w260;
-    const uint64_t w262 = v_step17_0 ^ w256;
-    const uint64_t w263 = w262 & w258;
-    const uint64_t w264 = v_step17_0 ^ w259;
-    const uint64_t w265 = w264 & w261;
-    const uint64_t w266 = v_step17_2 ^ w261;
-    const uint64_t v_step18_2 = w266 + 1;
-    const uint64_t v_step18_0 = v_step17_0 ^ w265;
-    const uint64_t v_step18_1 = w259 - w263;
+    uint64_t w256 = shift_signed(v_step17_2, 63);
+    uint64_t w257 = v_step17_1 << 63;
+    uint64_t w257_hidden = barrier(w257);
+    uint64_t w258 = shift_signed(w257_hidden, 63);
+    uint64_t w259 = shift_signed(v_step17_1, 1);
+    uint64_t w261 = w258 & (~w256);
+    uint64_t v_step18_2 = (v_step17_2 ^ w261) + 1;
+    uint64_t v_step18_0 = v_step17_0 ^ ((v_step17_0 ^ w259) & w261);
+    uint64_t v_step18_1 = w259 - ((v_step17_0 ^ w256) & w258);
     /* step 19 */
-    const uint64_t w267 = shift_signed(v_step18_2, 63);
-    const uint64_t w268 = v_step18_1 << 63;
-    const uint64_t w268_hidden = barrier(w268);
-    const uint64_t w269 = shift_signed(w268_hidden, 63);
-    const uint64_t w270 = shift_signed(v_step18_1, 1);
-    const uint64_t w271 = ~w267;
-    const uint64_t w272 = w269 & w271;
-    const uint64_t w273 = v_step18_0 ^ w267;
-    const uint64_t w274 = w273 & w269;
-    const uint64_t w275 = v_step18_0 ^ w270;
-    const uint64_t w276 = w275 & w272;
-    const uint64_t w277 = v_step18_2 ^ w272;
-    const uint64_t v_step19_2 = w277 + 1;
+    uint64_t w267 = shift_signed(v_step18_2, 63);
+    uint64_t w268 = v_step18_1 << 63;
+    uint64_t w268_hidden = barrier(w268);
+    uint64_t w269 = shift_signed(w268_hidden, 63);
+    uint64_t w270 = shift_signed(v_step18_1, 1);
+    uint64_t w272 = w269 & (~w267);
+    uint64_t w274 = (v_step18_0 ^ w267) & w269;
+    uint64_t w276 = (v_step18_0 ^ w270) & w272;
+    uint64_t v_step19_2 = (v_step18_2 ^ w272) + 1;
     out_steps[0] = v_step19_2;
-    const uint64_t v_step19_0 = v_step18_0 ^ w276;
-    const uint64_t v_step19_1 = w270 - w274;
+    uint64_t v_step19_0 = v_step18_0 ^ w276;
+    uint64_t v_step19_1 = w270 - w274;
     /* apply the steps' matrix to (f, g) */
-    const uint64_t w278 = v_step19_1 + UINT64_C(0x200000);
-    const uint64_t w279 = w278 << 21;
-    const uint64_t w280 = shift_signed(w279, 43);
-    const uint64_t w281 = v_step19_1 + UINT64_C(0x40000200000);
-    const uint64_t w282 = shift_signed(w281, 43);
-    const uint64_t w283 = v_step19_0 + UINT64_C(0x100000);
-    const uint64_t w284 = w283 << 22;
-    const uint64_t w285 = shift_signed(w284, 43);
-    const uint64_t w286 = v_step19_0 + UINT64_C(0x20000100000);
-    const uint64_t w287 = shift_signed(w286, 42);
-    const uint64_t w288 = w285 * w67;
-    const uint64_t w289 = w287 * w68;
-    const uint64_t w290 = w288 + w289;
-    const uint64_t w291 = w290 >> 19;
-    out_steps[1] = w291;
-    const uint64_t w292 = w280 * w67;
-    const uint64_t w293 = w282 * w68;
-    const uint64_t w294 = w292 + w293;
-    const uint64_t w295 = w294 >> 19;
-    out_steps[2] = w295;
-    const uint64_t w296 = w285 << 1;
-    out_steps[3] = w296;
-    const uint64_t w297 = w287 << 1;
-    out_steps[4] = w297;
-    const uint64_t w298 = w280 << 1;
-    out_steps[5] = w298;
-    const uint64_t w299 = w282 << 1;
-    out_steps[6] = w299;
+    uint64_t w280 = shift_signed(((v_step19_1 + UINT64_C(0x200000)) << 21), 43);
+    uint64_t w282 = shift_signed((v_step19_1 + UINT64_C(0x40000200000)), 43);
+    uint64_t w285 = shift_signed(((v_step19_0 + UINT64_C(0x100000)) << 22), 43);
+    uint64_t w287 = shift_signed((v_step19_0 + UINT64_C(0x20000100000)), 42);
+    out_steps[1] = (((w285 * w67) + (w287 * w68)) >> 19);
+    out_steps[2] = (((w280 * w67) + (w282 * w68)) >> 19);
+    out_steps[3] = (w285 << 1);
+    out_steps[4] = (w287 << 1);
+    out_steps[5] = (w280 << 1);
+    out_steps[6] = (w282 << 1);
 }
 
 /* 20 divsteps on steps = (eta, f, g, u, v, q, r) */
 NOT_INLINED
 static void p255_19_c_divsteps(uint64_t *out_steps)
 {
-    const uint64_t w63 = out_steps[0];
-    const uint64_t w64 = out_steps[1];
-    const uint64_t w65 = out_steps[2];
-    const uint64_t w66 = out_steps[3];
-    const uint64_t w67 = out_steps[4];
-    const uint64_t w68 = out_steps[5];
-    const uint64_t w69 = out_steps[6];
-    const uint64_t w70 = w63;
-    const uint64_t w71 = w64 >> 1;
-    const uint64_t w72 = w71 & UINT64_C(0x7ffff);
-    const uint64_t v_step0_0 = w72 + UINT64_C(0xffffff0000000000);
-    const uint64_t w73 = w65 & UINT64_C(0xfffff);
-    const uint64_t v_step0_1 = w73 + UINT64_C(0xc000000000000000);
-    const uint64_t w74 = w64;
-    const uint64_t w75 = w65;
+    uint64_t w64 = out_steps[1];
+    uint64_t w65 = out_steps[2];
+    uint64_t w66 = out_steps[3];
+    uint64_t w67 = out_steps[4];
+    uint64_t w68 = out_steps[5];
+    uint64_t w69 = out_steps[6];
+    uint64_t w70 = out_steps[0];
+    uint64_t v_step0_0 = ((w64 >> 1) & UINT64_C(0x7ffff)) + UINT64_C(0xffffff0000000000);
+    uint64_t v_step0_1 = (w65 & UINT64_C(0xfffff)) + UINT64_C(0xc000000000000000);
+    uint64_t w74 = w64;
+    uint64_t w75 = w65;
     /* step 1 */
-    const uint64_t w76 = shift_signed(w70, 63);
-    const uint64_t w77 = v_step0_1 << 63;
-    const uint64_t w77_hidden = barrier(w77);
-    const uint64_t w78 = shift_signed(w77_hidden, 63);
-    const uint64_t w79 = shift_signed(v_step0_1, 1);
-    const uint64_t w80 = ~w76;
-    const uint64_t w81 = w78 & w80;
-    const uint64_t w82 = v_step0_0 ^ w76;
-    const uint64_t w83 = w82 & w78;
-    const uint64_t w84 = v_step0_0 ^ w79;
-    const uint64_t w85 = w84 & w81;
-    const uint64_t w86 = w70 ^ w81;
-    const uint64_t v_step1_2 = w86 + 1;
-    const uint64_t v_step1_0 = v_step0_0 ^ w85;
-    const uint64_t v_step1_1 = w79 - w83;
+    uint64_t w76 = shift_signed(w70, 63);
+    uint64_t w77 = v_step0_1 << 63;
+    uint64_t w77_hidden = barrier(w77);
+    uint64_t w78 = shift_signed(w77_hidden, 63);
+    uint64_t w79 = shift_signed(v_step0_1, 1);
+    uint64_t w81 = w78 & (~w76);
+    uint64_t v_step1_2 = (w70 ^ w81) + 1;
+    uint64_t v_step1_0 = v_step0_0 ^ ((v_step0_0 ^ w79) & w81);
+    uint64_t v_step1_1 = w79 - ((v_step0_0 ^ w76) & w78);
     /* step 2 */
-    const uint64_t w87 = shift_signed(v_step1_2, 63);
-    const uint64_t w88 = v_step1_1 << 63;
-    const uint64_t w88_hidden = barrier(w88);
-    const uint64_t w89 = shift_signed(w88_hidden, 63);
-    const uint64_t w90 = shift_signed(v_step1_1, 1);
-    const uint64_t w91 = ~w87;
-    const uint64_t w92 = w89 & w91;
-    const uint64_t w93 = v_step1_0 ^ w87;
-    const uint64_t w94 = w93 & w89;
-    const uint64_t w95 = v_step1_0 ^ w90;
-    const uint64_t w96 = w95 & w92;
-    const uint64_t w97 = v_step1_2 ^ w92;
-    const uint64_t v_step2_2 = w97 + 1;
-    const uint64_t v_step2_0 = v_step1_0 ^ w96;
-    const uint64_t v_step2_1 = w90 - w94;
+    uint64_t w87 = shift_signed(v_step1_2, 63);
+    uint64_t w88 = v_step1_1 << 63;
+    uint64_t w88_hidden = barrier(w88);
+    uint64_t w89 = shift_signed(w88_hidden, 63);
+    uint64_t w90 = shift_signed(v_step1_1, 1);
+    uint64_t w92 = w89 & (~w87);
+    uint64_t v_step2_2 = (v_step1_2 ^ w92) + 1;
+    uint64_t v_step2_0 = v_step1_0 ^ ((v_step1_0 ^ w90) & w92);
+    uint64_t v_step2_1 = w90 - ((v_step1_0 ^ w87) & w89);
     /* step 3 */
-    const uint64_t w98 = shift_signed(v_step2_2, 63);
-    const uint64_t w99 = v_step2_1 << 63;
-    const uint64_t w99_hidden = barrier(w99);
-    const uint64_t w100 = shift_signed(w99_hidden, 63);
-    const uint64_t w101 = shift_signed(v_step2_1, 1);
-    const uint64_t w102 = ~w98;
-    const uint64_t w103 = w100 & w102;
-    const uint64_t w104 = v_step2_0 ^ w98;
-    const uint64_t w105 = w104 & w100;
-    const uint64_t w106 = v_step2_0 ^ w101;
-    const uint64_t w107 = w106 & w103;
-    const uint64_t w108 = v_step2_2 ^ w103;
-    const uint64_t v_step3_2 = w108 + 1;
-    const uint64_t v_step3_0 = v_step2_0 ^ w107;
-    const uint64_t v_step3_1 = w101 - w105;
+    uint64_t w98 = shift_signed(v_step2_2, 63);
+    uint64_t w99 = v_step2_1 << 63;
+    uint64_t w99_hidden = barrier(w99);
+    uint64_t w100 = shift_signed(w99_hidden, 63);
+    uint64_t w101 = shift_signed(v_step2_1, 1);
+    uint64_t w103 = w100 & (~w98);
+    uint64_t v_step3_2 = (v_step2_2 ^ w103) + 1;
+    uint64_t v_step3_0 = v_step2_0 ^ ((v_step2_0 ^ w101) & w103);
+    uint64_t v_step3_1 = w101 - ((v_step2_0 ^ w98) & w100);
     /* step 4 */
-    const uint64_t w109 = shift_signed(v_step3_2, 63);
-    const uint64_t w110 = v_step3_1 << 63;
-    const uint64_t w110_hidden = barrier(w110);
-    const uint64_t w111 = shift_signed(w110_hidden, 63);
-    const uint64_t w112 = shift_signed(v_step3_1, 1);
-    const uint64_t w113 = ~w109;
-    const uint64_t w114 = w111 & w113;
-    const uint64_t w115 = v_step3_0 ^ w109;
-    const uint64_t w116 = w115 & w111;
-    const uint64_t w117 = v_step3_0 ^ w112;
-    const uint64_t w118 = w117 & w114;
-    const uint64_t w119 = v_step3_2 ^ w114;
-    const uint64_t v_step4_2 = w119 + 1;
-    const uint64_t v_step4_0 = v_step3_0 ^ w118;
-    const uint64_t v_step4_1 = w112 - w116;
+    uint64_t w109 = shift_signed(v_step3_2, 63);
+    uint64_t w110 = v_step3_1 << 63;
+    uint64_t w110_hidden = barrier(w110);
+    uint64_t w111 = shift_signed(w110_hidden, 63);
+    uint64_t w112 = shift_signed(v_step3_1, 1);
+    uint64_t w114 = w111 & (~w109);
+    uint64_t v_step4_2 = (v_step3_2 ^ w114) + 1;
+    uint64_t v_step4_0 = v_step3_0 ^ ((v_step3_0 ^ w112) & w114);
+    uint64_t v_step4_1 = w112 - ((v_step3_0 ^ w109) & w111);
     /* step 5 */
-    const uint64_t w120 = shift_signed(v_step4_2, 63);
-    const uint64_t w121 = v_step4_1 << 63;
-    const uint64_t w121_hidden = barrier(w121);
-    const uint64_t w122 = shift_signed(w121_hidden, 63);
-    const uint64_t w123 = shift_signed(v_step4_1, 1);
-    const uint64_t w124 = ~w120;
-    const uint64_t w125 = w122 & w124;
-    const uint64_t w126 = v_step4_0 ^ w120;
-    const uint64_t w127 = w126 & w122;
-    const uint64_t w128 = v_step4_0 ^ w123;
-    const uint64_t w129 = w128 & w125;
-    const uint64_t w130 = v_step4_2 ^ w125;
-    const uint64_t v_step5_2 = w130 + 1;
-    const uint64_t v_step5_0 = v_step4_0 ^ w129;
-    const uint64_t v_step5_1 = w123 - w127;
+    uint64_t w120 = shift_signed(v_step4_2, 63);
+    uint64_t w121 = v_step4_1 << 63;
+    uint64_t w121_hidden = barrier(w121);
+    uint64_t w122 = shift_signed(w121_hidden, 63);
+    uint64_t w123 = shift_signed(v_step4_1, 1);
+    uint64_t w125 = w122 & (~w120);
+    uint64_t v_step5_2 = (v_step4_2 ^ w125) + 1;
+    uint64_t v_step5_0 = v_step4_0 ^ ((v_step4_0 ^ w123) & w125);
+    uint64_t v_step5_1 = w123 - ((v_step4_0 ^ w120) & w122);
     /* step 6 */
-    const uint64_t w131 = shift_signed(v_step5_2, 63);
-    const uint64_t w132 = v_step5_1 << 63;
-    const uint64_t w132_hidden = barrier(w132);
-    const uint64_t w133 = shift_signed(w132_hidden, 63);
-    const uint64_t w134 = shift_signed(v_step5_1, 1);
-    const uint64_t w135 = ~w131;
-    const uint64_t w136 = w133 & w135;
-    const uint64_t w137 = v_step5_0 ^ w131;
-    const uint64_t w138 = w137 & w133;
-    const uint64_t w139 = v_step5_0 ^ w134;
-    const uint64_t w140 = w139 & w136;
-    const uint64_t w141 = v_step5_2 ^ w136;
-    const uint64_t v_step6_2 = w141 + 1;
-    const uint64_t v_step6_0 = v_step5_0 ^ w140;
-    const uint64_t v_step6_1 = w134 - w138;
+    uint64_t w131 = shift_signed(v_step5_2, 63);
+    uint64_t w132 = v_step5_1 << 63;
+    uint64_t w132_hidden = barrier(w132);
+    uint64_t w133 = shift_signed(w132_hidden, 63);
+    uint64_t w134 = shift_signed(v_step5_1, 1);
+    uint64_t w136 = w133 & (~w131);
+    uint64_t v_step6_2 = (v_step5_2 ^ w136) + 1;
+    uint64_t v_step6_0 = v_step5_0 ^ ((v_step5_0 ^ w134) & w136);
+    uint64_t v_step6_1 = w134 - ((v_step5_0 ^ w131) & w133);
     /* step 7 */
-    const uint64_t w142 = shift_signed(v_step6_2, 63);
-    const uint64_t w143 = v_step6_1 << 63;
-    const uint64_t w143_hidden = barrier(w143);
-    const uint64_t w144 = shift_signed(w143_hidden, 63);
-    const uint64_t w145 = shift_signed(v_step6_1, 1);
-    const uint64_t w146 = ~w142;
-    const uint64_t w147 = w144 & w146;
-    const uint64_t w148 = v_step6_0 ^ w142;
-    const uint64_t w149 = w148 & w144;
-    const uint64_t w150 = v_step6_0 ^ w145;
-    const uint64_t w151 = w150 & w147;
-    const uint64_t w152 = v_step6_2 ^ w147;
-    const uint64_t v_step7_2 = w152 + 1;
-    const uint64_t v_step7_0 = v_step6_0 ^ w151;
-    const uint64_t v_step7_1 = w145 - w149;
+    uint64_t w142 = shift_signed(v_step6_2, 63);
+    uint64_t w143 = v_step6_1 << 63;
+    uint64_t w143_hidden = barrier(w143);
+    uint64_t w144 = shift_signed(w143_hidden, 63);
+    uint64_t w145 = shift_signed(v_step6_1, 1);
+    uint64_t w147 = w144 & (~w142);
+    uint64_t v_step7_2 = (v_step6_2 ^ w147) + 1;
+    uint64_t v_step7_0 = v_step6_0 ^ ((v_step6_0 ^ w145) & w147);
+    uint64_t v_step7_1 = w145 - ((v_step6_0 ^ w142) & w144);
     /* step 8 */
-    const uint64_t w153 = shift_signed(v_step7_2, 63);
-    const uint64_t w154 = v_step7_1 << 63;
-    const uint64_t w154_hidden = barrier(w154);
-    const uint64_t w155 = shift_signed(w154_hidden, 63);
-    const uint64_t w156 = shift_signed(v_step7_1, 1);
-    const uint64_t w157 = ~w153;
-    const uint64_t w158 = w155 & w157;
-    const uint64_t w159 = v_step7_0 ^ w153;
-    const uint64_t w160 = w159 & w155;
-    const uint64_t w161 = v_step7_0 ^ w156;
-    const uint64_t w162 = w161 & w158;
-    const uint64_t w163 = v_step7_2 ^ w158;
-    const uint64_t v_step8_2 = w163 + 1;
-    const uint64_t v_step8_0 = v_step7_0 ^ w162;
-    const uint64_t v_step8_1 = w156 - w160;
+    uint64_t w153 = shift_signed(v_step7_2, 63);
+    uint64_t w154 = v_step7_1 << 63;
+    uint64_t w154_hidden = barrier(w154);
+    uint64_t w155 = shift_signed(w154_hidden, 63);
+    uint64_t w156 = shift_signed(v_step7_1, 1);
+    uint64_t w158 = w155 & (~w153);
+    uint64_t v_step8_2 = (v_step7_2 ^ w158) + 1;
+    uint64_t v_step8_0 = v_step7_0 ^ ((v_step7_0 ^ w156) & w158);
+    uint64_t v_step8_1 = w156 - ((v_step7_0 ^ w153) & w155);
     /* step 9 */
-    const uint64_t w164 = shift_signed(v_step8_2, 63);
-    const uint64_t w165 = v_step8_1 << 63;
-    const uint64_t w165_hidden = barrier(w165);
-    const uint64_t w166 = shift_signed(w165_hidden, 63);
-    const uint64_t w167 = shift_signed(v_step8_1, 1);
-    const uint64_t w168 = ~w164;
-    const uint64_t w169 = w166 & w168;
-    const uint64_t w170 = v_step8_0 ^ w164;
-    const uint64_t w171 = w170 & w166;
-    const uint64_t w172 = v_step8_0 ^ w167;
-    const uint64_t w173 = w172 & w169;
-    const uint64_t w174 = v_step8_2 ^ w169;
-    const uint64_t v_step9_2 = w174 + 1;
-    const uint64_t v_step9_0 = v_step8_0 ^ w173;
-    const uint64_t v_step9_1 = w167 - w171;
+    uint64_t w164 = shift_signed(v_step8_2, 63);
+    uint64_t w165 = v_step8_1 << 63;
+    uint64_t w165_hidden = barrier(w165);
+    uint64_t w166 = shift_signed(w165_hidden, 63);
+    uint64_t w167 = shift_signed(v_step8_1, 1);
+    uint64_t w169 = w166 & (~w164);
+    uint64_t v_step9_2 = (v_step8_2 ^ w169) + 1;
+    uint64_t v_step9_0 = v_step8_0 ^ ((v_step8_0 ^ w167) & w169);
+    uint64_t v_step9_1 = w167 - ((v_step8_0 ^ w164) & w166);
     /* step 10 */
-    const uint64_t w175 = shift_signed(v_step9_2, 63);
-    const uint64_t w176 = v_step9_1 << 63;
-    const uint64_t w176_hidden = barrier(w176);
-    const uint64_t w177 = shift_signed(w176_hidden, 63);
-    const uint64_t w178 = shift_signed(v_step9_1, 1);
-    const uint64_t w179 = ~w175;
-    const uint64_t w180 = w177 & w179;
-    const uint64_t w181 = v_step9_0 ^ w175;
-    const uint64_t w182 = w181 & w177;
-    const uint64_t w183 = v_step9_0 ^ w178;
-    const uint64_t w184 = w183 & w180;
-    const uint64_t w185 = v_step9_2 ^ w180;
-    const uint64_t v_step10_2 = w185 + 1;
-    const uint64_t v_step10_0 = v_step9_0 ^ w184;
-    const uint64_t v_step10_1 = w178 - w182;
+    uint64_t w175 = shift_signed(v_step9_2, 63);
+    uint64_t w176 = v_step9_1 << 63;
+    uint64_t w176_hidden = barrier(w176);
+    uint64_t w177 = shift_signed(w176_hidden, 63);
+    uint64_t w178 = shift_signed(v_step9_1, 1);
+    uint64_t w180 = w177 & (~w175);
+    uint64_t v_step10_2 = (v_step9_2 ^ w180) + 1;
+    uint64_t v_step10_0 = v_step9_0 ^ ((v_step9_0 ^ w178) & w180);
+    uint64_t v_step10_1 = w178 - ((v_step9_0 ^ w175) & w177);
     /* step 11 */
-    const uint64_t w186 = shift_signed(v_step10_2, 63);
-    const uint64_t w187 = v_step10_1 << 63;
-    const uint64_t w187_hidden = barrier(w187);
-    const uint64_t w188 = shift_signed(w187_hidden, 63);
-    const uint64_t w189 = shift_signed(v_step10_1, 1);
-    const uint64_t w190 = ~w186;
-    const uint64_t w191 = w188 & w190;
-    const uint64_t w192 = v_step10_0 ^ w186;
-    const uint64_t w193 = w192 & w188;
-    const uint64_t w194 = v_step10_0 ^ w189;
-    const uint64_t w195 = w194 & w191;
-    const uint64_t w196 = v_step10_2 ^ w191;
-    const uint64_t v_step11_2 = w196 + 1;
-    const uint64_t v_step11_0 = v_step10_0 ^ w195;
-    const uint64_t v_step11_1 = w189 - w193;
+    uint64_t w186 = shift_signed(v_step10_2, 63);
+    uint64_t w187 = v_step10_1 << 63;
+    uint64_t w187_hidden = barrier(w187);
+    uint64_t w188 = shift_signed(w187_hidden, 63);
+    uint64_t w189 = shift_signed(v_step10_1, 1);
+    uint64_t w191 = w188 & (~w186);
+    uint64_t v_step11_2 = (v_step10_2 ^ w191) + 1;
+    uint64_t v_step11_0 = v_step10_0 ^ ((v_step10_0 ^ w189) & w191);
+    uint64_t v_step11_1 = w189 - ((v_step10_0 ^ w186) & w188);
     /* step 12 */
-    const uint64_t w197 = shift_signed(v_step11_2, 63);
-    const uint64_t w198 = v_step11_1 << 63;
-    const uint64_t w198_hidden = barrier(w198);
-    const uint64_t w199 = shift_signed(w198_hidden, 63);
-    const uint64_t w200 = shift_signed(v_step11_1, 1);
-    const uint64_t w201 = ~w197;
-    const uint64_t w202 = w199 & w201;
-    const uint64_t w203 = v_step11_0 ^ w197;
-    const uint64_t w204 = w203 & w199;
-    const uint64_t w205 = v_step11_0 ^ w200;
-    const uint64_t w206 = w205 & w202;
-    const uint64_t w207 = v_step11_2 ^ w202;
-    const uint64_t v_step12_2 = w207 + 1;
-    const uint64_t v_step12_0 = v_step11_0 ^ w206;
-    const uint64_t v_step12_1 = w200 - w204;
+    uint64_t w197 = shift_signed(v_step11_2, 63);
+    uint64_t w198 = v_step11_1 << 63;
+    uint64_t w198_hidden = barrier(w198);
+    uint64_t w199 = shift_signed(w198_hidden, 63);
+    uint64_t w200 = shift_signed(v_step11_1, 1);
+    uint64_t w202 = w199 & (~w197);
+    uint64_t v_step12_2 = (v_step11_2 ^ w202) + 1;
+    uint64_t v_step12_0 = v_step11_0 ^ ((v_step11_0 ^ w200) & w202);
+    uint64_t v_step12_1 = w200 - ((v_step11_0 ^ w197) & w199);
     /* step 13 */
-    const uint64_t w208 = shift_signed(v_step12_2, 63);
-    const uint64_t w209 = v_step12_1 << 63;
-    const uint64_t w209_hidden = barrier(w209);
-    const uint64_t w210 = shift_signed(w209_hidden, 63);
-    const uint64_t w211 = shift_signed(v_step12_1, 1);
-    const uint64_t w212 = ~w208;
-    const uint64_t w213 = w210 & w212;
-    const uint64_t w214 = v_step12_0 ^ w208;
-    const uint64_t w215 = w214 & w210;
-    const uint64_t w216 = v_step12_0 ^ w211;
-    const uint64_t w217 = w216 & w213;
-    const uint64_t w218 = v_step12_2 ^ w213;
-    const uint64_t v_step13_2 = w218 + 1;
-    const uint64_t v_step13_0 = v_step12_0 ^ w217;
-    const uint64_t v_step13_1 = w211 - w215;
+    uint64_t w208 = shift_signed(v_step12_2, 63);
+    uint64_t w209 = v_step12_1 << 63;
+    uint64_t w209_hidden = barrier(w209);
+    uint64_t w210 = shift_signed(w209_hidden, 63);
+    uint64_t w211 = shift_signed(v_step12_1, 1);
+    uint64_t w213 = w210 & (~w208);
+    uint64_t v_step13_2 = (v_step12_2 ^ w213) + 1;
+    uint64_t v_step13_0 = v_step12_0 ^ ((v_step12_0 ^ w211) & w213);
+    uint64_t v_step13_1 = w211 - ((v_step12_0 ^ w208) & w210);
     /* step 14 */
-    const uint64_t w219 = shift_signed(v_step13_2, 63);
-    const uint64_t w220 = v_step13_1 << 63;
-    const uint64_t w220_hidden = barrier(w220);
-    const uint64_t w221 = shift_signed(w220_hidden, 63);
-    const uint64_t w222 = shift_signed(v_step13_1, 1);
-    const uint64_t w223 = ~w219;
-    const uint64_t w224 = w221 & w223;
-    const uint64_t w225 = v_step13_0 ^ w219;
-    const uint64_t w226 = w225 & w221;
-    const uint64_t w227 = v_step13_0 ^ w222;
-    const uint64_t w228 = w227 & w224;
-    const uint64_t w229 = v_step13_2 ^ w224;
-    const uint64_t v_step14_2 = w229 + 1;
-    const uint64_t v_step14_0 = v_step13_0 ^ w228;
-    const uint64_t v_step14_1 = w222 - w226;
+    uint64_t w219 = shift_signed(v_step13_2, 63);
+    uint64_t w220 = v_step13_1 << 63;
+    uint64_t w220_hidden = barrier(w220);
+    uint64_t w221 = shift_signed(w220_hidden, 63);
+    uint64_t w222 = shift_signed(v_step13_1, 1);
+    uint64_t w224 = w221 & (~w219);
+    uint64_t v_step14_2 = (v_step13_2 ^ w224) + 1;
+    uint64_t v_step14_0 = v_step13_0 ^ ((v_step13_0 ^ w222) & w224);
+    uint64_t v_step14_1 = w222 - ((v_step13_0 ^ w219) & w221);
     /* step 15 */
-    const uint64_t w230 = shift_signed(v_step14_2, 63);
-    const uint64_t w231 = v_step14_1 << 63;
-    const uint64_t w231_hidden = barrier(w231);
-    const uint64_t w232 = shift_signed(w231_hidden, 63);
-    const uint64_t w233 = shift_signed(v_step14_1, 1);
-    const uint64_t w234 = ~w230;
-    const uint64_t w235 = w232 & w234;
-    const uint64_t w236 = v_step14_0 ^ w230;
-    const uint64_t w237 = w236 & w232;
-    const uint64_t w238 = v_step14_0 ^ w233;
-    const uint64_t w239 = w238 & w235;
-    const uint64_t w240 = v_step14_2 ^ w235;
-    const uint64_t v_step15_2 = w240 + 1;
-    const uint64_t v_step15_0 = v_step14_0 ^ w239;
-    const uint64_t v_step15_1 = w233 - w237;
+    uint64_t w230 = shift_signed(v_step14_2, 63);
+    uint64_t w231 = v_step14_1 << 63;
+    uint64_t w231_hidden = barrier(w231);
+    uint64_t w232 = shift_signed(w231_hidden, 63);
+    uint64_t w233 = shift_signed(v_step14_1, 1);
+    uint64_t w235 = w232 & (~w230);
+    uint64_t v_step15_2 = (v_step14_2 ^ w235) + 1;
+    uint64_t v_step15_0 = v_step14_0 ^ ((v_step14_0 ^ w233) & w235);
+    uint64_t v_step15_1 = w233 - ((v_step14_0 ^ w230) & w232);
     /* step 16 */
-    const uint64_t w241 = shift_signed(v_step15_2, 63);
-    const uint64_t w242 = v_step15_1 << 63;
-    const uint64_t w242_hidden = barrier(w242);
-    const uint64_t w243 = shift_signed(w242_hidden, 63);
-    const uint64_t w244 = shift_signed(v_step15_1, 1);
-    const uint64_t w245 = ~w241;
-    const uint64_t w246 = w243 & w245;
-    const uint64_t w247 = v_step15_0 ^ w241;
-    const uint64_t w248 = w247 & w243;
-    const uint64_t w249 = v_step15_0 ^ w244;
-    const uint64_t w250 = w249 & w246;
-    const uint64_t w251 = v_step15_2 ^ w246;
-    const uint64_t v_step16_2 = w251 + 1;
-    const uint64_t v_step16_0 = v_step15_0 ^ w250;
-    const uint64_t v_step16_1 = w244 - w248;
+    uint64_t w241 = shift_signed(v_step15_2, 63);
+    uint64_t w242 = v_step15_1 << 63;
+    uint64_t w242_hidden = barrier(w242);
+    uint64_t w243 = shift_signed(w242_hidden, 63);
+    uint64_t w244 = shift_signed(v_step15_1, 1);
+    uint64_t w246 = w243 & (~w241);
+    uint64_t v_step16_2 = (v_step15_2 ^ w246) + 1;
+    uint64_t v_step16_0 = v_step15_0 ^ ((v_step15_0 ^ w244) & w246);
+    uint64_t v_step16_1 = w244 - ((v_step15_0 ^ w241) & w243);
     /* step 17 */
-    const uint64_t w252 = shift_signed(v_step16_2, 63);
-    const uint64_t w253 = v_step16_1 << 63;
-    const uint64_t w253_hidden = barrier(w253);
-    const uint64_t w254 = shift_signed(w253_hidden, 63);
-    const uint64_t w255 = shift_signed(v_step16_1, 1);
-    const uint64_t w256 = ~w252;
-    const uint64_t w257 = w254 & w256;
-    const uint64_t w258 = v_step16_0 ^ w252;
-    const uint64_t w259 = w258 & w254;
-    const uint64_t w260 = v_step16_0 ^ w255;
-    const uint64_t w261 = w260 & w257;
-    const uint64_t w262 = v_step16_2 ^ w257;
-    const uint64_t v_step17_2 = w262 + 1;
-    const uint64_t v_step17_0 = v_step16_0 ^ w261;
-    const uint64_t v_step17_1 = w255 - w259;
+    uint64_t w252 = shift_signed(v_step16_2, 63);
+    uint64_t w253 = v_step16_1 << 63;
+    uint64_t w253_hidden = barrier(w253);
+    uint64_t w254 = shift_signed(w253_hidden, 63);
+    uint64_t w255 = shift_signed(v_step16_1, 1);
+    uint64_t w257 = w254 & (~w252);
+    uint64_t v_step17_2 = (v_step16_2 ^ w257) + 1;
+    uint64_t v_step17_0 = v_step16_0 ^ ((v_step16_0 ^ w255) & w257);
+    uint64_t v_step17_1 = w255 - ((v_step16_0 ^ w252) & w254);
     /* step 18 */
-    const uint64_t w263 = shift_signed(v_step17_2, 63);
-    const uint64_t w264 = v_step17_1 << 63;
-    const uint64_t w264_hidden = barrier(w264);
-    const uint64_t w265 = shift_signed(w264_hidden, 63);
-    const uint64_t w266 = shift_signed(v_step17_1, 1);
-    const uint64_t w267 = ~w263;
-    const uint64_t w268 = w265 & w267;
-    const uint64_t w269 = v_step17_0 ^ w263;
-    const uint64_t w270 = w269 & w265;
-    const uint64_t w271 = v_step17_0 ^ w266;
-    const uint64_t w272 = w271 & w268;
-    const uint64_t w273 = v_step17_2 ^ w268;
-    const uint64_t v_step18_2 = w273 + 1;
-    const uint64_t v_step18_0 = v_step17_0 ^ w272;
-    const uint64_t v_step18_1 = w266 - w270;
+    uint64_t w263 = shift_signed(v_step17_2, 63);
+    uint64_t w264 = v_step17_1 << 63;
+    uint64_t w264_hidden = barrier(w264);
+    uint64_t w265 = shift_signed(w264_hidden, 63);
+    uint64_t w266 = shift_signed(v_step17_1, 1);
+    uint64_t w268 = w265 & (~w263);
+    uint64_t v_step18_2 = (v_step17_2 ^ w268) + 1;
+    uint64_t v_step18_0 = v_step17_0 ^ ((v_step17_0 ^ w266) & w268);
+    uint64_t v_step18_1 = w266 - ((v_step17_0 ^ w263) & w265);
     /* step 19 */
-    const uint64_t w274 = shift_signed(v_step18_2, 63);
-    const uint64_t w275 = v_step18_1 << 63;
-    const uint64_t w275_hidden = barrier(w275);
-    const uint64_t w276 = shift_signed(w275_hidden, 63);
-    const uint64_t w277 = shift_signed(v_step18_1, 1);
-    const uint64_t w278 = ~w274;
-    const uint64_t w279 = w276 & w278;
-    const uint64_t w280 = v_step18_0 ^ w274;
-    const uint64_t w281 = w280 & w276;
-    const uint64_t w282 = v_step18_0 ^ w277;
-    const uint64_t w283 = w282 & w279;
-    const uint64_t w284 = v_step18_2 ^ w279;
-    const uint64_t v_step19_2 = w284 + 1;
-    const uint64_t v_step19_0 = v_step18_0 ^ w283;
-    const uint64_t v_step19_1 = w277 - w281;
+    uint64_t w274 = shift_signed(v_step18_2, 63);
+    uint64_t w275 = v_step18_1 << 63;
+    uint64_t w275_hidden = barrier(w275);
+    uint64_t w276 = shift_signed(w275_hidden, 63);
+    uint64_t w277 = shift_signed(v_step18_1, 1);
+    uint64_t w279 = w276 & (~w274);
+    uint64_t v_step19_2 = (v_step18_2 ^ w279) + 1;
+    uint64_t v_step19_0 = v_step18_0 ^ ((v_step18_0 ^ w277) & w279);
+    uint64_t v_step19_1 = w277 - ((v_step18_0 ^ w274) & w276);
     /* step 20 */
-    const uint64_t w285 = shift_signed(v_step19_2, 63);
-    const uint64_t w286 = v_step19_1 << 63;
-    const uint64_t w286_hidden = barrier(w286);
-    const uint64_t w287 = shift_signed(w286_hidden, 63);
-    const uint64_t w288 = shift_signed(v_step19_1, 1);
-    const uint64_t w289 = ~w285;
-    const uint64_t w290 = w287 & w289;
-    const uint64_t w291 = v_step19_0 ^ w285;
-    const uint64_t w292 = w291 & w287;
-    const uint64_t w293 = v_step19_0 ^ w288;
-    const uint64_t w294 = w293 & w290;
-    const uint64_t w295 = v_step19_2 ^ w290;
-    const uint64_t v_step20_2 = w295 + 1;
+    uint64_t w285 = shift_signed(v_step19_2, 63);
+    uint64_t w286 = v_step19_1 << 63;
+    uint64_t w286_hidden = barrier(w286);
+    uint64_t w287 = shift_signed(w286_hidden, 63);
+    uint64_t w288 = shift_signed(v_step19_1, 1);
+    uint64_t w290 = w287 & (~w285);
+    uint64_t w292 = (v_step19_0 ^ w285) & w287;
+    uint64_t w294 = (v_step19_0 ^ w288) & w290;
+    uint64_t v_step20_2 = (v_step19_2 ^ w290) + 1;
     out_steps[0] = v_step20_2;
-    const uint64_t v_step20_0 = v_step19_0 ^ w294;
-    const uint64_t v_step20_1 = w288 - w292;
+    uint64_t v_step20_0 = v_step19_0 ^ w294;
+    uint64_t v_step20_1 = w288 - w292;
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    const uint64_t w296 = v_step20_1 + UINT64_C(0x100000);
-    const uint64_t w297 = w296 << 22;
-    const uint64_t w298 = shift_signed(w297, 43);
-    const uint64_t w299 = v_step20_1 + UINT64_C(0x20000100000);
-    const uint64_t w300 = shift_signed(w299, 42);
-    const uint64_t w301 = v_step20_0 + UINT64_C(0x80000);
-    const uint64_t w302 = w301 << 23;
-    const uint64_t w303 = shift_signed(w302, 43);
-    const uint64_t w304 = v_step20_0 + UINT64_C(0x10000080000);
-    const uint64_t w305 = shift_signed(w304, 41);
-    const uint64_t w306 = w303 * w74;
-    const uint64_t w307 = w305 * w75;
-    const uint64_t w308 = w306 + w307;
-    const uint64_t w309 = w308 >> 20;
-    out_steps[1] = w309;
-    const uint64_t w310 = w298 * w74;
-    const uint64_t w311 = w300 * w75;
-    const uint64_t w312 = w310 + w311;
-    const uint64_t w313 = w312 >> 20;
-    out_steps[2] = w313;
-    const uint64_t w314 = w303 * w66;
-    const uint64_t w315 = w305 * w68;
-    const uint64_t w316 = w314 + w315;
-    const uint64_t w317 = w303 * w67;
-    const uint64_t w318 = w305 * w69;
-    const uint64_t w319 = w317 + w318;
-    const uint64_t w320 = w298 * w66;
-    out_steps[3] = w316;
-    const uint64_t w321 = w300 * w68;
-    const uint64_t w322 = w320 + w321;
-    out_steps[5] = w322;
-    const uint64_t w323 = w298 * w67;
+    uint64_t w298 = shift_signed(((v_step20_1 + UINT64_C(0x100000)) << 22), 43);
+    uint64_t w300 = shift_signed((v_step20_1 + UINT64_C(0x20000100000)), 42);
+    uint64_t w303 = shift_signed(((v_step20_0 + UINT64_C(0x80000)) << 23), 43);
+    uint64_t w305 = shift_signed((v_step20_0 + UINT64_C(0x10000080000)), 41);
+    out_steps[1] = (((w303 * w74) + (w305 * w75)) >> 20);
+    out_steps[2] = (((w298 * w74) + (w300 * w75)) >> 20);
+    uint64_t w319 = (w303 * w67) + (w305 * w69);
+    uint64_t w320 = w298 * w66;
+    out_steps[3] = ((w303 * w66) + (w305 * w68));
+    out_steps[5] = (w320 + (w300 * w68));
+    uint64_t w323 = w298 * w67;
     out_steps[4] = w319;
-    const uint64_t w324 = w300 * w69;
-    const uint64_t w325 = w323 + w324;
-    out_steps[6] = w325;
+    out_steps[6] = (w323 + (w300 * w69));
 }
 
 /* applies the matrix in steps to (f, g), and starts the next batch */
 NOT_INLINED
 static void p255_19_c_fe_shared_inv_fg(uint64_t *out_steps, uint64_t *out_fg)
 {
-    const uint64_t w16 = out_fg[0];
-    const uint64_t w17 = out_fg[1];
-    const uint64_t w18 = out_fg[2];
-    const uint64_t w19 = out_fg[3];
-    const uint64_t w20 = out_fg[4];
-    const uint64_t w21 = out_fg[5];
-    const uint64_t w22 = out_fg[6];
-    const uint64_t w23 = out_fg[7];
-    const uint64_t w24 = out_fg[8];
-    const uint64_t w25 = out_fg[9];
-    uint64_t c27; const uint64_t w26 = add_carry(&c27, w16, w21, 0);
-    uint64_t c29; const uint64_t w28 = add_carry(&c29, w17, w22, c27);
-    uint64_t c31; const uint64_t w30 = add_carry(&c31, w18, w23, c29);
-    uint64_t c33; const uint64_t w32 = add_carry(&c33, w19, w24, c31);
-    const uint64_t w34 = w20 + w25 + c33;
+    uint64_t w16 = out_fg[0];
+    uint64_t w17 = out_fg[1];
+    uint64_t w18 = out_fg[2];
+    uint64_t w19 = out_fg[3];
+    uint64_t w20 = out_fg[4];
+    uint64_t w21 = out_fg[5];
+    uint64_t w22 = out_fg[6];
+    uint64_t w23 = out_fg[7];
+    uint64_t w24 = out_fg[8];
+    uint64_t w25 = out_fg[9];
+    uint64_t c27; uint64_t w26 = add_carry(&c27, w16, w21, 0);
+    uint64_t c29; uint64_t w28 = add_carry(&c29, w17, w22, c27);
+    uint64_t c31; uint64_t w30 = add_carry(&c31, w18, w23, c29);
+    uint64_t c33; uint64_t w32 = add_carry(&c33, w19, w24, c31);
+    uint64_t w34 = w20 + w25 + c33;
     /* the next f */
-    const uint64_t w35 = out_steps[3];
-    const uint64_t v_u_0 = w35 + UINT64_C(0x1000000000000000);
-    uint64_t w37; const uint64_t w36 = multiply_add(&w37, v_u_0, w16, 0, 0);
-    uint64_t w39; const uint64_t w38 = multiply_add(&w39, v_u_0, w17, 0, w37);
-    uint64_t w41; const uint64_t w40 = multiply_add(&w41, v_u_0, w18, 0, w39);
-    uint64_t w43; const uint64_t w42 = multiply_add(&w43, v_u_0, w19, 0, w41);
-    const uint64_t w44 = v_u_0 * w20 + w43;
-    const uint64_t w45 = out_steps[4];
-    const uint64_t v_v_0 = w45 + UINT64_C(0x1000000000000000);
-    uint64_t w46; const uint64_t v_f_sum_0 = multiply_add(&w46, v_v_0, w21, w36, 0);
-    uint64_t w47; const uint64_t v_f_sum_1 = multiply_add(&w47, v_v_0, w22, w38, w46);
-    uint64_t w48; const uint64_t v_f_sum_2 = multiply_add(&w48, v_v_0, w23, w40, w47);
-    uint64_t w49; const uint64_t v_f_sum_3 = multiply_add(&w49, v_v_0, w24, w42, w48);
-    const uint64_t v_f_sum_4 = v_v_0 * w25 + w44 + w49;
-    const uint64_t w50 = v_f_sum_0 >> 60;
-    const uint64_t w51 = v_f_sum_1 << 4;
-    const uint64_t w52 = w50 + w51;
-    const uint64_t w53 = v_f_sum_1 >> 60;
-    const uint64_t w54 = v_f_sum_2 << 4;
-    const uint64_t w55 = w53 + w54;
-    const uint64_t w56 = v_f_sum_2 >> 60;
-    const uint64_t w57 = v_f_sum_3 << 4;
-    const uint64_t w58 = w56 + w57;
-    const uint64_t w59 = v_f_sum_3 >> 60;
-    const uint64_t w60 = v_f_sum_4 << 4;
-    const uint64_t w61 = w59 + w60;
-    const uint64_t w62 = shift_signed(v_f_sum_4, 60);
-    uint64_t c64; const uint64_t w63 = sub_borrow(&c64, w52, w26, 0);
-    uint64_t c66; const uint64_t w65 = sub_borrow(&c66, w55, w28, c64);
-    uint64_t c68; const uint64_t w67 = sub_borrow(&c68, w58, w30, c66);
-    uint64_t c70; const uint64_t w69 = sub_borrow(&c70, w61, w32, c68);
-    const uint64_t w71 = w62 - w34 - c70;
+    uint64_t v_u_0 = out_steps[3] + UINT64_C(0x1000000000000000);
+    uint64_t w37; uint64_t w36 = multiply_add(&w37, v_u_0, w16, 0, 0);
+    uint64_t w39; uint64_t w38 = multiply_add(&w39, v_u_0, w17, 0, w37);
+    uint64_t w41; uint64_t w40 = multiply_add(&w41, v_u_0, w18, 0, w39);
+    uint64_t w43; uint64_t w42 = multiply_add(&w43, v_u_0, w19, 0, w41);
+    uint64_t v_v_0 = out_steps[4] + UINT64_C(0x1000000000000000);
+    uint64_t w46; uint64_t v_f_sum_0 = multiply_add(&w46, v_v_0, w21, w36, 0);
+    uint64_t w47; uint64_t v_f_sum_1 = multiply_add(&w47, v_v_0, w22, w38, w46);
+    uint64_t w48; uint64_t v_f_sum_2 = multiply_add(&w48, v_v_0, w23, w40, w47);
+    uint64_t w49; uint64_t v_f_sum_3 = multiply_add(&w49, v_v_0, w24, w42, w48);
+    uint64_t v_f_sum_4 = v_v_0 * w25 + (v_u_0 * w20 + w43) + w49;
+    uint64_t c64; uint64_t w63 = sub_borrow(&c64, ((v_f_sum_0 >> 60) + (v_f_sum_1 << 4)), w26, 0);
+    uint64_t c66; uint64_t w65 = sub_borrow(&c66, ((v_f_sum_1 >> 60) + (v_f_sum_2 << 4)), w28, c64);
+    uint64_t c68; uint64_t w67 = sub_borrow(&c68, ((v_f_sum_2 >> 60) + (v_f_sum_3 << 4)), w30, c66);
+    uint64_t c70; uint64_t w69 = sub_borrow(&c70, ((v_f_sum_3 >> 60) + (v_f_sum_4 << 4)), w32, c68);
+    uint64_t w71 = shift_signed(v_f_sum_4, 60) - w34 - c70;
     /* the next g */
-    const uint64_t w72 = out_steps[5];
-    const uint64_t v_q_0 = w72 + UINT64_C(0x1000000000000000);
-    uint64_t w74; const uint64_t w73 = multiply_add(&w74, v_q_0, w16, 0, 0);
+    uint64_t v_q_0 = out_steps[5] + UINT64_C(0x1000000000000000);
+    uint64_t w74; uint64_t w73 = multiply_add(&w74, v_q_0, w16, 0, 0);
     out_fg[0] = w63;
-    uint64_t w76; const uint64_t w75 = multiply_add(&w76, v_q_0, w17, 0, w74);
+    uint64_t w76; uint64_t w75 = multiply_add(&w76, v_q_0, w17, 0, w74);
     out_steps[1] = w63;
     out_fg[1] = w65;
-    uint64_t w78; const uint64_t w77 = multiply_add(&w78, v_q_0, w18, 0, w76);
+    uint64_t w78; uint64_t w77 = multiply_add(&w78, v_q_0, w18, 0, w76);
     out_fg[2] = w67;
-    uint64_t w80; const uint64_t w79 = multiply_add(&w80, v_q_0, w19, 0, w78);
+    uint64_t w80; uint64_t w79 = multiply_add(&w80, v_q_0, w19, 0, w78);
     out_fg[3] = w69;
-    const uint64_t w81 = v_q_0 * w20 + w80;
+    uint64_t w81 = v_q_0 * w20 + w80;
     out_fg[4] = w71;
-    const uint64_t w82 = out_steps[6];
-    const uint64_t v_r_0 = w82 + UINT64_C(0x1000000000000000);
-    uint64_t w83; const uint64_t v_g_sum_0 = multiply_add(&w83, v_r_0, w21, w73, 0);
-    uint64_t w84; const uint64_t v_g_sum_1 = multiply_add(&w84, v_r_0, w22, w75, w83);
-    uint64_t w85; const uint64_t v_g_sum_2 = multiply_add(&w85, v_r_0, w23, w77, w84);
-    uint64_t w86; const uint64_t v_g_sum_3 = multiply_add(&w86, v_r_0, w24, w79, w85);
-    const uint64_t v_g_sum_4 = v_r_0 * w25 + w81 + w86;
-    const uint64_t w87 = v_g_sum_0 >> 60;
-    const uint64_t w88 = v_g_sum_1 << 4;
-    const uint64_t w89 = w87 + w88;
-    const uint64_t w90 = v_g_sum_1 >> 60;
-    const uint64_t w91 = v_g_sum_2 << 4;
-    const uint64_t w92 = w90 + w91;
-    const uint64_t w93 = v_g_sum_2 >> 60;
-    const uint64_t w94 = v_g_sum_3 << 4;
-    const uint64_t w95 = w93 + w94;
-    const uint64_t w96 = v_g_sum_3 >> 60;
-    const uint64_t w97 = v_g_sum_4 << 4;
-    const uint64_t w98 = w96 + w97;
-    const uint64_t w99 = shift_signed(v_g_sum_4, 60);
-    uint64_t c101; const uint64_t w100 = sub_borrow(&c101, w89, w26, 0);
+    uint64_t v_r_0 = out_steps[6] + UINT64_C(0x1000000000000000);
+    uint64_t w83; uint64_t v_g_sum_0 = multiply_add(&w83, v_r_0, w21, w73, 0);
+    uint64_t w84; uint64_t v_g_sum_1 = multiply_add(&w84, v_r_0, w22, w75, w83);
+    uint64_t w85; uint64_t v_g_sum_2 = multiply_add(&w85, v_r_0, w23, w77, w84);
+    uint64_t w86; uint64_t v_g_sum_3 = multiply_add(&w86, v_r_0, w24, w79, w85);
+    uint64_t v_g_sum_4 = v_r_0 * w25 + w81 + w86;
+    uint64_t w92 = (v_g_sum_1 >> 60) + (v_g_sum_2 << 4);
+    uint64_t w95 = (v_g_sum_2 >> 60) + (v_g_sum_3 << 4);
+    uint64_t w98 = (v_g_sum_3 >> 60) + (v_g_sum_4 << 4);
+    uint64_t w99 = shift_signed(v_g_sum_4, 60);
+    uint64_t c101; uint64_t w100 = sub_borrow(&c101, ((v_g_sum_0 >> 60) + (v_g_sum_1 << 4)), w26, 0);
     out_steps[2] = w100;
     out_fg[5] = w100;
-    uint64_t c103; const uint64_t w102 = sub_borrow(&c103, w92, w28, c101);
+    uint64_t c103; uint64_t w102 = sub_borrow(&c103, w92, w28, c101);
     out_fg[6] = w102;
-    uint64_t c105; const uint64_t w104 = sub_borrow(&c105, w95, w30, c103);
+    uint64_t c105; uint64_t w104 = sub_borrow(&c105, w95, w30, c103);
     out_fg[7] = w104;
-    uint64_t c107; const uint64_t w106 = sub_borrow(&c107, w98, w32, c105);
+    uint64_t c107; uint64_t w106 = sub_borrow(&c107, w98, w32, c105);
     out_fg[8] = w106;
-    const uint64_t w108 = w99 - w34 - c107;
-    out_fg[9] = w108;
+    out_fg[9] = (w99 - w34 - c107);
     out_steps[3] = 1;
     out_steps[4] = 0;
     out_steps[5] = 0;
@@ -3547,92 +3130,77 @@ static void p255_19_c_fe_shared_inv_fg(uint64_t *out_steps, uint64_t *out_fg)
 NOT_INLINED
 static void p255_19_c_fe_shared_inv_de(uint64_t *out_de, const uint64_t *in_steps)
 {
-    const uint64_t v_d_0 = out_de[0];
-    const uint64_t v_d_1 = out_de[1];
-    const uint64_t v_d_2 = out_de[2];
-    const uint64_t v_d_3 = out_de[3];
-    const uint64_t v_e_0 = out_de[4];
-    const uint64_t v_e_1 = out_de[5];
-    const uint64_t v_e_2 = out_de[6];
-    const uint64_t v_e_3 = out_de[7];
-    uint64_t c59; const uint64_t v_t_0 = sub_borrow(&c59, UINT64_C(0xffffffffffffffb4), v_d_0, 0);
-    uint64_t c60; const uint64_t v_t_1 = sub_borrow(&c60, UINT64_C(0xffffffffffffffff), v_d_1, c59);
-    uint64_t c61; const uint64_t v_t_2 = sub_borrow(&c61, UINT64_C(0xffffffffffffffff), v_d_2, c60);
-    uint64_t c62; const uint64_t v_t_3 = sub_borrow(&c62, UINT64_C(0xffffffffffffffff), v_d_3, c61);
-    const uint64_t v_t_4 = UINT64_C(0x1) - c62;
-    uint64_t c63; const uint64_t v_t_1_0 = sub_borrow(&c63, v_t_0, v_e_0, 0);
-    uint64_t c64; const uint64_t v_t_1_1 = sub_borrow(&c64, v_t_1, v_e_1, c63);
-    uint64_t c65; const uint64_t v_t_1_2 = sub_borrow(&c65, v_t_2, v_e_2, c64);
-    uint64_t c66; const uint64_t v_t_1_3 = sub_borrow(&c66, v_t_3, v_e_3, c65);
-    const uint64_t v_t_1_4 = v_t_4 - c66;
-    const uint64_t w67 = v_t_1_3 >> 4;
-    const uint64_t w68 = v_t_1_4 << 60;
-    const uint64_t v_t_2_4 = w67 + w68;
-    const uint64_t w69 = v_t_1_2 >> 4;
-    const uint64_t w70 = v_t_1_3 << 60;
-    const uint64_t v_t_2_3 = w69 + w70;
-    const uint64_t w71 = v_t_1_1 >> 4;
-    const uint64_t w72 = v_t_1_2 << 60;
-    const uint64_t v_t_2_2 = w71 + w72;
-    const uint64_t w73 = v_t_1_0 >> 4;
-    const uint64_t w74 = v_t_1_1 << 60;
-    const uint64_t v_t_2_1 = w73 + w74;
-    const uint64_t v_t_2_0 = v_t_1_0 << 60;
+    uint64_t v_d_0 = out_de[0];
+    uint64_t v_d_1 = out_de[1];
+    uint64_t v_d_2 = out_de[2];
+    uint64_t v_d_3 = out_de[3];
+    uint64_t v_e_0 = out_de[4];
+    uint64_t v_e_1 = out_de[5];
+    uint64_t v_e_2 = out_de[6];
+    uint64_t v_e_3 = out_de[7];
+    uint64_t c59; uint64_t v_t_0 = sub_borrow(&c59, UINT64_C(0xffffffffffffffb4), v_d_0, 0);
+    uint64_t c60; uint64_t v_t_1 = sub_borrow(&c60, UINT64_C(0xffffffffffffffff), v_d_1, c59);
+    uint64_t c61; uint64_t v_t_2 = sub_borrow(&c61, UINT64_C(0xffffffffffffffff), v_d_2, c60);
+    uint64_t c62; uint64_t v_t_3 = sub_borrow(&c62, UINT64_C(0xffffffffffffffff), v_d_3, c61);
+    uint64_t v_t_4 = UINT64_C(0x1) - c62;
+    uint64_t c63; uint64_t v_t_1_0 = sub_borrow(&c63, v_t_0, v_e_0, 0);
+    uint64_t c64; uint64_t v_t_1_1 = sub_borrow(&c64, v_t_1, v_e_1, c63);
+    uint64_t c65; uint64_t v_t_1_2 = sub_borrow(&c65, v_t_2, v_e_2, c64);
+    uint64_t c66; uint64_t v_t_1_3 = sub_borrow(&c66, v_t_3, v_e_3, c65);
+    uint64_t v_t_1_4 = v_t_4 - c66;
+    uint64_t v_t_2_4 = (v_t_1_3 >> 4) + (v_t_1_4 << 60);
+    uint64_t v_t_2_3 = (v_t_1_2 >> 4) + (v_t_1_3 << 60);
+    uint64_t v_t_2_2 = (v_t_1_1 >> 4) + (v_t_1_2 << 60);
+    uint64_t v_t_2_1 = (v_t_1_0 >> 4) + (v_t_1_1 << 60);
+    uint64_t v_t_2_0 = v_t_1_0 << 60;
     /* the next d */
-    const uint64_t w75 = in_steps[3];
-    const uint64_t v_u_0 = w75 + UINT64_C(0x1000000000000000);
-    uint64_t w76; const uint64_t v_t_3_0 = multiply_add(&w76, v_u_0, v_d_0, v_t_2_0, 0);
-    uint64_t w77; const uint64_t v_t_3_1 = multiply_add(&w77, v_u_0, v_d_1, v_t_2_1, w76);
-    uint64_t w78; const uint64_t v_t_3_2 = multiply_add(&w78, v_u_0, v_d_2, v_t_2_2, w77);
-    uint64_t w79; const uint64_t v_t_3_3 = multiply_add(&w79, v_u_0, v_d_3, v_t_2_3, w78);
-    const uint64_t v_t_3_4 = v_t_2_4 + w79;
-    const uint64_t w80 = in_steps[4];
-    const uint64_t v_v_0 = w80 + UINT64_C(0x1000000000000000);
-    uint64_t w81; const uint64_t v_t_4_0 = multiply_add(&w81, v_v_0, v_e_0, v_t_3_0, 0);
-    uint64_t w82; const uint64_t v_t_4_1 = multiply_add(&w82, v_v_0, v_e_1, v_t_3_1, w81);
-    uint64_t w83; const uint64_t v_t_4_2 = multiply_add(&w83, v_v_0, v_e_2, v_t_3_2, w82);
-    uint64_t w84; const uint64_t v_t_4_3 = multiply_add(&w84, v_v_0, v_e_3, v_t_3_3, w83);
-    const uint64_t v_t_4_4 = v_t_3_4 + w84;
-    const uint64_t w85 = v_t_4_3 >> 63;
-    const uint64_t w85_hidden = CHAINED(w85);
-    const uint64_t w86 = v_t_4_4 << 1;
-    const uint64_t v_t_5_0 = w85_hidden + w86;
-    const uint64_t w87 = v_t_4_3 & UINT64_C(0x7fffffffffffffff);
-    uint64_t w88; const uint64_t v_t_8_0 = multiply_add(&w88, 19, v_t_5_0, v_t_4_0, 0);
-    uint64_t c89; const uint64_t v_t_8_1 = add_carry(&c89, v_t_4_1, w88, 0);
-    uint64_t c90; const uint64_t v_t_8_2 = add_carry(&c90, v_t_4_2, 0, c89);
-    const uint64_t v_t_8_3 = w87 + c90;
+    uint64_t v_u_0 = in_steps[3] + UINT64_C(0x1000000000000000);
+    uint64_t w76; uint64_t v_t_3_0 = multiply_add(&w76, v_u_0, v_d_0, v_t_2_0, 0);
+    uint64_t w77; uint64_t v_t_3_1 = multiply_add(&w77, v_u_0, v_d_1, v_t_2_1, w76);
+    uint64_t w78; uint64_t v_t_3_2 = multiply_add(&w78, v_u_0, v_d_2, v_t_2_2, w77);
+    uint64_t w79; uint64_t v_t_3_3 = multiply_add(&w79, v_u_0, v_d_3, v_t_2_3, w78);
+    uint64_t v_t_3_4 = v_t_2_4 + w79;
+    uint64_t v_v_0 = in_steps[4] + UINT64_C(0x1000000000000000);
+    uint64_t w81; uint64_t v_t_4_0 = multiply_add(&w81, v_v_0, v_e_0, v_t_3_0, 0);
+    uint64_t w82; uint64_t v_t_4_1 = multiply_add(&w82, v_v_0, v_e_1, v_t_3_1, w81);
+    uint64_t w83; uint64_t v_t_4_2 = multiply_add(&w83, v_v_0, v_e_2, v_t_3_2, w82);
+    uint64_t w84; uint64_t v_t_4_3 = multiply_add(&w84, v_v_0, v_e_3, v_t_3_3, w83);
+    uint64_t v_t_4_4 = v_t_3_4 + w84;
+    uint64_t w85 = v_t_4_3 >> 63;
+    uint64_t w85_hidden = CHAINED(w85);
+    uint64_t v_t_5_0 = w85_hidden + (v_t_4_4 << 1);
+    uint64_t w88; uint64_t v_t_8_0 = multiply_add(&w88, 19, v_t_5_0, v_t_4_0, 0);
+    uint64_t c89; uint64_t v_t_8_1 = add_carry(&c89, v_t_4_1, w88, 0);
+    uint64_t c90; uint64_t v_t_8_2 = add_carry(&c90, v_t_4_2, 0, c89);
+    uint64_t v_t_8_3 = (v_t_4_3 & UINT64_C(0x7fffffffffffffff)) + c90;
     /* the next e */
-    const uint64_t w91 = in_steps[5];
-    const uint64_t v_q_0 = w91 + UINT64_C(0x1000000000000000);
-    uint64_t w92; const uint64_t v_t_9_0 = multiply_add(&w92, v_q_0, v_d_0, v_t_2_0, 0);
+    uint64_t v_q_0 = in_steps[5] + UINT64_C(0x1000000000000000);
+    uint64_t w92; uint64_t v_t_9_0 = multiply_add(&w92, v_q_0, v_d_0, v_t_2_0, 0);
     out_de[0] = v_t_8_0;
-    uint64_t w93; const uint64_t v_t_9_1 = multiply_add(&w93, v_q_0, v_d_1, v_t_2_1, w92);
+    uint64_t w93; uint64_t v_t_9_1 = multiply_add(&w93, v_q_0, v_d_1, v_t_2_1, w92);
     out_de[1] = v_t_8_1;
-    uint64_t w94; const uint64_t v_t_9_2 = multiply_add(&w94, v_q_0, v_d_2, v_t_2_2, w93);
+    uint64_t w94; uint64_t v_t_9_2 = multiply_add(&w94, v_q_0, v_d_2, v_t_2_2, w93);
     out_de[2] = v_t_8_2;
-    uint64_t w95; const uint64_t v_t_9_3 = multiply_add(&w95, v_q_0, v_d_3, v_t_2_3, w94);
+    uint64_t w95; uint64_t v_t_9_3 = multiply_add(&w95, v_q_0, v_d_3, v_t_2_3, w94);
     out_de[3] = v_t_8_3;
-    const uint64_t v_t_9_4 = v_t_2_4 + w95;
-    const uint64_t w96 = in_steps[6];
-    const uint64_t v_r_0 = w96 + UINT64_C(0x1000000000000000);
-    uint64_t w97; const uint64_t v_t_10_0 = multiply_add(&w97, v_r_0, v_e_0, v_t_9_0, 0);
-    uint64_t w98; const uint64_t v_t_10_1 = multiply_add(&w98, v_r_0, v_e_1, v_t_9_1, w97);
-    uint64_t w99; const uint64_t v_t_10_2 = multiply_add(&w99, v_r_0, v_e_2, v_t_9_2, w98);
-    uint64_t w100; const uint64_t v_t_10_3 = multiply_add(&w100, v_r_0, v_e_3, v_t_9_3, w99);
-    const uint64_t v_t_10_4 = v_t_9_4 + w100;
-    const uint64_t w101 = v_t_10_3 >> 63;
-    const uint64_t w101_hidden = CHAINED(w101);
-    const uint64_t w102 = v_t_10_4 << 1;
-    const uint64_t v_t_11_0 = w101_hidden + w102;
-    const uint64_t w103 = v_t_10_3 & UINT64_C(0x7fffffffffffffff);
-    uint64_t w104; const uint64_t v_t_14_0 = multiply_add(&w104, 19, v_t_11_0, v_t_10_0, 0);
+    uint64_t v_t_9_4 = v_t_2_4 + w95;
+    uint64_t v_r_0 = in_steps[6] + UINT64_C(0x1000000000000000);
+    uint64_t w97; uint64_t v_t_10_0 = multiply_add(&w97, v_r_0, v_e_0, v_t_9_0, 0);
+    uint64_t w98; uint64_t v_t_10_1 = multiply_add(&w98, v_r_0, v_e_1, v_t_9_1, w97);
+    uint64_t w99; uint64_t v_t_10_2 = multiply_add(&w99, v_r_0, v_e_2, v_t_9_2, w98);
+    uint64_t w100; uint64_t v_t_10_3 = multiply_add(&w100, v_r_0, v_e_3, v_t_9_3, w99);
+    uint64_t v_t_10_4 = v_t_9_4 + w100;
+    uint64_t w101 = v_t_10_3 >> 63;
+    uint64_t w101_hidden = CHAINED(w101);
+    uint64_t v_t_11_0 = w101_hidden + (v_t_10_4 << 1);
+    uint64_t w103 = v_t_10_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t w104; uint64_t v_t_14_0 = multiply_add(&w104, 19, v_t_11_0, v_t_10_0, 0);
     out_de[4] = v_t_14_0;
-    uint64_t c105; const uint64_t v_t_14_1 = add_carry(&c105, v_t_10_1, w104, 0);
+    uint64_t c105; uint64_t v_t_14_1 = add_carry(&c105, v_t_10_1, w104, 0);
     out_de[5] = v_t_14_1;
-    uint64_t c106; const uint64_t v_t_14_2 = add_carry(&c106, v_t_10_2, 0, c105);
+    uint64_t c106; uint64_t v_t_14_2 = add_carry(&c106, v_t_10_2, 0, c105);
     out_de[6] = v_t_14_2;
-    const uint64_t v_t_14_3 = w103 + c106;
+    uint64_t v_t_14_3 = w103 + c106;
     out_de[7] = v_t_14_3;
 }
 
@@ -3663,443 +3231,254 @@ static void p255_19_c_fe_inv(uint64_t *out_r, const uint64_t *in_a)
 NOT_INLINED
 static void p255_19_c_fe_shared_jacobi_steps(uint64_t *out_steps, uint64_t *out_symbol)
 {
-    const uint64_t w58 = out_symbol[0];
-    const uint64_t w59 = out_symbol[1];
-    const uint64_t w60 = out_steps[0];
-    const uint64_t w61 = out_steps[1];
-    const uint64_t w62 = out_steps[2];
-    const uint64_t w63 = out_steps[3];
-    const uint64_t w64 = out_steps[4];
-    const uint64_t w65 = out_steps[5];
-    const uint64_t w66 = out_steps[6];
-    const uint64_t w67 = w60;
-    const uint64_t w68 = w61 >> 1;
-    const uint64_t w69 = w68 & UINT64_C(0x7ffff);
-    const uint64_t v_step0_0 = w69 + UINT64_C(0xffffff0000000000);
-    const uint64_t w70 = w62 & UINT64_C(0xfffff);
-    const uint64_t v_step0_1 = w70 + UINT64_C(0xc000000000000000);
-    const uint64_t w71 = w61;
-    const uint64_t w72 = w62;
+    uint64_t w58 = out_symbol[0];
+    uint64_t w59 = out_symbol[1];
+    uint64_t w61 = out_steps[1];
+    uint64_t w62 = out_steps[2];
+    uint64_t w63 = out_steps[3];
+    uint64_t w64 = out_steps[4];
+    uint64_t w65 = out_steps[5];
+    uint64_t w66 = out_steps[6];
+    uint64_t w67 = out_steps[0];
+    uint64_t v_step0_0 = ((w61 >> 1) & UINT64_C(0x7ffff)) + UINT64_C(0xffffff0000000000);
+    uint64_t v_step0_1 = (w62 & UINT64_C(0xfffff)) + UINT64_C(0xc000000000000000);
+    uint64_t w71 = w61;
+    uint64_t w72 = w62;
     /* step 1 */
-    const uint64_t w73 = shift_signed(w67, 63);
-    const uint64_t w74 = v_step0_1 << 63;
-    const uint64_t w74_hidden = barrier(w74);
-    const uint64_t w75 = shift_signed(w74_hidden, 63);
-    const uint64_t w76 = shift_signed(v_step0_1, 1);
-    const uint64_t w77 = ~w73;
-    const uint64_t w78 = w75 & w77;
-    const uint64_t w79 = v_step0_0 ^ w73;
-    const uint64_t w80 = w79 & w75;
-    const uint64_t w81 = v_step0_0 ^ w76;
-    const uint64_t w82 = w81 & w78;
-    const uint64_t w83 = w67 ^ w78;
-    const uint64_t v_step1_2 = w83 + 1;
-    const uint64_t v_step1_0 = v_step0_0 ^ w82;
-    const uint64_t v_step1_1 = w76 - w80;
-    const uint64_t w84 = v_step0_0 & v_step1_0;
+    uint64_t w73 = shift_signed(w67, 63);
+    uint64_t w74 = v_step0_1 << 63;
+    uint64_t w74_hidden = barrier(w74);
+    uint64_t w75 = shift_signed(w74_hidden, 63);
+    uint64_t w76 = shift_signed(v_step0_1, 1);
+    uint64_t w78 = w75 & (~w73);
+    uint64_t v_step1_2 = (w67 ^ w78) + 1;
+    uint64_t v_step1_0 = v_step0_0 ^ ((v_step0_0 ^ w76) & w78);
+    uint64_t v_step1_1 = w76 - ((v_step0_0 ^ w73) & w75);
     /* step 2 */
-    const uint64_t w85 = shift_signed(v_step1_2, 63);
-    const uint64_t w86 = v_step1_1 << 63;
-    const uint64_t w86_hidden = barrier(w86);
-    const uint64_t w87 = shift_signed(w86_hidden, 63);
-    const uint64_t w88 = shift_signed(v_step1_1, 1);
-    const uint64_t w89 = ~w85;
-    const uint64_t w90 = w87 & w89;
-    const uint64_t w91 = v_step1_0 ^ w85;
-    const uint64_t w92 = w91 & w87;
-    const uint64_t w93 = v_step1_0 ^ w88;
-    const uint64_t w94 = w93 & w90;
-    const uint64_t w95 = v_step1_2 ^ w90;
-    const uint64_t v_step2_2 = w95 + 1;
-    const uint64_t v_step2_0 = v_step1_0 ^ w94;
-    const uint64_t v_step2_1 = w88 - w92;
-    const uint64_t w96 = v_step1_0 & v_step2_0;
-    const uint64_t w97 = w84 ^ w96;
-    const uint64_t w98 = v_step1_0 ^ v_step2_0;
+    uint64_t w85 = shift_signed(v_step1_2, 63);
+    uint64_t w86 = v_step1_1 << 63;
+    uint64_t w86_hidden = barrier(w86);
+    uint64_t w87 = shift_signed(w86_hidden, 63);
+    uint64_t w88 = shift_signed(v_step1_1, 1);
+    uint64_t w90 = w87 & (~w85);
+    uint64_t v_step2_2 = (v_step1_2 ^ w90) + 1;
+    uint64_t v_step2_0 = v_step1_0 ^ ((v_step1_0 ^ w88) & w90);
+    uint64_t v_step2_1 = w88 - ((v_step1_0 ^ w85) & w87);
+    uint64_t w97 = (v_step0_0 & v_step1_0) ^ (v_step1_0 & v_step2_0);
     /* step 3 */
-    const uint64_t w99 = shift_signed(v_step2_2, 63);
-    const uint64_t w100 = v_step2_1 << 63;
-    const uint64_t w100_hidden = barrier(w100);
-    const uint64_t w101 = shift_signed(w100_hidden, 63);
-    const uint64_t w102 = shift_signed(v_step2_1, 1);
-    const uint64_t w103 = ~w99;
-    const uint64_t w104 = w101 & w103;
-    const uint64_t w105 = v_step2_0 ^ w99;
-    const uint64_t w106 = w105 & w101;
-    const uint64_t w107 = v_step2_0 ^ w102;
-    const uint64_t w108 = w107 & w104;
-    const uint64_t w109 = v_step2_2 ^ w104;
-    const uint64_t v_step3_2 = w109 + 1;
-    const uint64_t v_step3_0 = v_step2_0 ^ w108;
-    const uint64_t v_step3_1 = w102 - w106;
-    const uint64_t w110 = v_step2_0 & v_step3_0;
-    const uint64_t w111 = w97 ^ w110;
-    const uint64_t w112 = w98 ^ v_step3_0;
+    uint64_t w99 = shift_signed(v_step2_2, 63);
+    uint64_t w100 = v_step2_1 << 63;
+    uint64_t w100_hidden = barrier(w100);
+    uint64_t w101 = shift_signed(w100_hidden, 63);
+    uint64_t w102 = shift_signed(v_step2_1, 1);
+    uint64_t w104 = w101 & (~w99);
+    uint64_t v_step3_2 = (v_step2_2 ^ w104) + 1;
+    uint64_t v_step3_0 = v_step2_0 ^ ((v_step2_0 ^ w102) & w104);
+    uint64_t v_step3_1 = w102 - ((v_step2_0 ^ w99) & w101);
     /* step 4 */
-    const uint64_t w113 = shift_signed(v_step3_2, 63);
-    const uint64_t w114 = v_step3_1 << 63;
-    const uint64_t w114_hidden = barrier(w114);
-    const uint64_t w115 = shift_signed(w114_hidden, 63);
-    const uint64_t w116 = shift_signed(v_step3_1, 1);
-    const uint64_t w117 = ~w113;
-    const uint64_t w118 = w115 & w117;
-    const uint64_t w119 = v_step3_0 ^ w113;
-    const uint64_t w120 = w119 & w115;
-    const uint64_t w121 = v_step3_0 ^ w116;
-    const uint64_t w122 = w121 & w118;
-    const uint64_t w123 = v_step3_2 ^ w118;
-    const uint64_t v_step4_2 = w123 + 1;
-    const uint64_t v_step4_0 = v_step3_0 ^ w122;
-    const uint64_t v_step4_1 = w116 - w120;
-    const uint64_t w124 = v_step3_0 & v_step4_0;
-    const uint64_t w125 = w111 ^ w124;
-    const uint64_t w126 = w112 ^ v_step4_0;
+    uint64_t w113 = shift_signed(v_step3_2, 63);
+    uint64_t w114 = v_step3_1 << 63;
+    uint64_t w114_hidden = barrier(w114);
+    uint64_t w115 = shift_signed(w114_hidden, 63);
+    uint64_t w116 = shift_signed(v_step3_1, 1);
+    uint64_t w118 = w115 & (~w113);
+    uint64_t v_step4_2 = (v_step3_2 ^ w118) + 1;
+    uint64_t v_step4_0 = v_step3_0 ^ ((v_step3_0 ^ w116) & w118);
+    uint64_t v_step4_1 = w116 - ((v_step3_0 ^ w113) & w115);
+    uint64_t w125 = (w97 ^ (v_step2_0 & v_step3_0)) ^ (v_step3_0 & v_step4_0);
+    uint64_t w126 = ((v_step1_0 ^ v_step2_0) ^ v_step3_0) ^ v_step4_0;
     /* step 5 */
-    const uint64_t w127 = shift_signed(v_step4_2, 63);
-    const uint64_t w128 = v_step4_1 << 63;
-    const uint64_t w128_hidden = barrier(w128);
-    const uint64_t w129 = shift_signed(w128_hidden, 63);
-    const uint64_t w130 = shift_signed(v_step4_1, 1);
-    const uint64_t w131 = ~w127;
-    const uint64_t w132 = w129 & w131;
-    const uint64_t w133 = v_step4_0 ^ w127;
-    const uint64_t w134 = w133 & w129;
-    const uint64_t w135 = v_step4_0 ^ w130;
-    const uint64_t w136 = w135 & w132;
-    const uint64_t w137 = v_step4_2 ^ w132;
-    const uint64_t v_step5_2 = w137 + 1;
-    const uint64_t v_step5_0 = v_step4_0 ^ w136;
-    const uint64_t v_step5_1 = w130 - w134;
-    const uint64_t w138 = v_step4_0 & v_step5_0;
-    const uint64_t w139 = w125 ^ w138;
-    const uint64_t w140 = w126 ^ v_step5_0;
+    uint64_t w127 = shift_signed(v_step4_2, 63);
+    uint64_t w128 = v_step4_1 << 63;
+    uint64_t w128_hidden = barrier(w128);
+    uint64_t w129 = shift_signed(w128_hidden, 63);
+    uint64_t w130 = shift_signed(v_step4_1, 1);
+    uint64_t w132 = w129 & (~w127);
+    uint64_t v_step5_2 = (v_step4_2 ^ w132) + 1;
+    uint64_t v_step5_0 = v_step4_0 ^ ((v_step4_0 ^ w130) & w132);
+    uint64_t v_step5_1 = w130 - ((v_step4_0 ^ w127) & w129);
     /* step 6 */
-    const uint64_t w141 = shift_signed(v_step5_2, 63);
-    const uint64_t w142 = v_step5_1 << 63;
-    const uint64_t w142_hidden = barrier(w142);
-    const uint64_t w143 = shift_signed(w142_hidden, 63);
-    const uint64_t w144 = shift_signed(v_step5_1, 1);
-    const uint64_t w145 = ~w141;
-    const uint64_t w146 = w143 & w145;
-    const uint64_t w147 = v_step5_0 ^ w141;
-    const uint64_t w148 = w147 & w143;
-    const uint64_t w149 = v_step5_0 ^ w144;
-    const uint64_t w150 = w149 & w146;
-    const uint64_t w151 = v_step5_2 ^ w146;
-    const uint64_t v_step6_2 = w151 + 1;
-    const uint64_t v_step6_0 = v_step5_0 ^ w150;
-    const uint64_t v_step6_1 = w144 - w148;
-    const uint64_t w152 = v_step5_0 & v_step6_0;
-    const uint64_t w153 = w139 ^ w152;
-    const uint64_t w154 = w140 ^ v_step6_0;
+    uint64_t w141 = shift_signed(v_step5_2, 63);
+    uint64_t w142 = v_step5_1 << 63;
+    uint64_t w142_hidden = barrier(w142);
+    uint64_t w143 = shift_signed(w142_hidden, 63);
+    uint64_t w144 = shift_signed(v_step5_1, 1);
+    uint64_t w146 = w143 & (~w141);
+    uint64_t v_step6_2 = (v_step5_2 ^ w146) + 1;
+    uint64_t v_step6_0 = v_step5_0 ^ ((v_step5_0 ^ w144) & w146);
+    uint64_t v_step6_1 = w144 - ((v_step5_0 ^ w141) & w143);
+    uint64_t w153 = (w125 ^ (v_step4_0 & v_step5_0)) ^ (v_step5_0 & v_step6_0);
     /* step 7 */
-    const uint64_t w155 = shift_signed(v_step6_2, 63);
-    const uint64_t w156 = v_step6_1 << 63;
-    const uint64_t w156_hidden = barrier(w156);
-    const uint64_t w157 = shift_signed(w156_hidden, 63);
-    const uint64_t w158 = shift_signed(v_step6_1, 1);
-    const uint64_t w159 = ~w155;
-    const uint64_t w160 = w157 & w159;
-    const uint64_t w161 = v_step6_0 ^ w155;
-    const uint64_t w162 = w161 & w157;
-    const uint64_t w163 = v_step6_0 ^ w158;
-    const uint64_t w164 = w163 & w160;
-    const uint64_t w165 = v_step6_2 ^ w160;
-    const uint64_t v_step7_2 = w165 + 1;
-    const uint64_t v_step7_0 = v_step6_0 ^ w164;
-    const uint64_t v_step7_1 = w158 - w162;
-    const uint64_t w166 = v_step6_0 & v_step7_0;
-    const uint64_t w167 = w153 ^ w166;
-    const uint64_t w168 = w154 ^ v_step7_0;
+    uint64_t w155 = shift_signed(v_step6_2, 63);
+    uint64_t w156 = v_step6_1 << 63;
+    uint64_t w156_hidden = barrier(w156);
+    uint64_t w157 = shift_signed(w156_hidden, 63);
+    uint64_t w158 = shift_signed(v_step6_1, 1);
+    uint64_t w160 = w157 & (~w155);
+    uint64_t v_step7_2 = (v_step6_2 ^ w160) + 1;
+    uint64_t v_step7_0 = v_step6_0 ^ ((v_step6_0 ^ w158) & w160);
+    uint64_t v_step7_1 = w158 - ((v_step6_0 ^ w155) & w157);
     /* step 8 */
-    const uint64_t w169 = shift_signed(v_step7_2, 63);
-    const uint64_t w170 = v_step7_1 << 63;
-    const uint64_t w170_hidden = barrier(w170);
-    const uint64_t w171 = shift_signed(w170_hidden, 63);
-    const uint64_t w172 = shift_signed(v_step7_1, 1);
-    const uint64_t w173 = ~w169;
-    const uint64_t w174 = w171 & w173;
-    const uint64_t w175 = v_step7_0 ^ w169;
-    const uint64_t w176 = w175 & w171;
-    const uint64_t w177 = v_step7_0 ^ w172;
-    const uint64_t w178 = w177 & w174;
-    const uint64_t w179 = v_step7_2 ^ w174;
-    const uint64_t v_step8_2 = w179 + 1;
-    const uint64_t v_step8_0 = v_step7_0 ^ w178;
-    const uint64_t v_step8_1 = w172 - w176;
-    const uint64_t w180 = v_step7_0 & v_step8_0;
-    const uint64_t w181 = w167 ^ w180;
-    const uint64_t w182 = w168 ^ v_step8_0;
+    uint64_t w169 = shift_signed(v_step7_2, 63);
+    uint64_t w170 = v_step7_1 << 63;
+    uint64_t w170_hidden = barrier(w170);
+    uint64_t w171 = shift_signed(w170_hidden, 63);
+    uint64_t w172 = shift_signed(v_step7_1, 1);
+    uint64_t w174 = w171 & (~w169);
+    uint64_t v_step8_2 = (v_step7_2 ^ w174) + 1;
+    uint64_t v_step8_0 = v_step7_0 ^ ((v_step7_0 ^ w172) & w174);
+    uint64_t v_step8_1 = w172 - ((v_step7_0 ^ w169) & w171);
+    uint64_t w181 = (w153 ^ (v_step6_0 & v_step7_0)) ^ (v_step7_0 & v_step8_0);
+    uint64_t w182 = (((w126 ^ v_step5_0) ^ v_step6_0) ^ v_step7_0) ^ v_step8_0;
     /* step 9 */
-    const uint64_t w183 = shift_signed(v_step8_2, 63);
-    const uint64_t w184 = v_step8_1 << 63;
-    const uint64_t w184_hidden = barrier(w184);
-    const uint64_t w185 = shift_signed(w184_hidden, 63);
-    const uint64_t w186 = shift_signed(v_step8_1, 1);
-    const uint64_t w187 = ~w183;
-    const uint64_t w188 = w185 & w187;
-    const uint64_t w189 = v_step8_0 ^ w183;
-    const uint64_t w190 = w189 & w185;
-    const uint64_t w191 = v_step8_0 ^ w186;
-    const uint64_t w192 = w191 & w188;
-    const uint64_t w193 = v_step8_2 ^ w188;
-    const uint64_t v_step9_2 = w193 + 1;
-    const uint64_t v_step9_0 = v_step8_0 ^ w192;
-    const uint64_t v_step9_1 = w186 - w190;
-    const uint64_t w194 = v_step8_0 & v_step9_0;
-    const uint64_t w195 = w181 ^ w194;
-    const uint64_t w196 = w182 ^ v_step9_0;
+    uint64_t w183 = shift_signed(v_step8_2, 63);
+    uint64_t w184 = v_step8_1 << 63;
+    uint64_t w184_hidden = barrier(w184);
+    uint64_t w185 = shift_signed(w184_hidden, 63);
+    uint64_t w186 = shift_signed(v_step8_1, 1);
+    uint64_t w188 = w185 & (~w183);
+    uint64_t v_step9_2 = (v_step8_2 ^ w188) + 1;
+    uint64_t v_step9_0 = v_step8_0 ^ ((v_step8_0 ^ w186) & w188);
+    uint64_t v_step9_1 = w186 - ((v_step8_0 ^ w183) & w185);
     /* step 10 */
-    const uint64_t w197 = shift_signed(v_step9_2, 63);
-    const uint64_t w198 = v_step9_1 << 63;
-    const uint64_t w198_hidden = barrier(w198);
-    const uint64_t w199 = shift_signed(w198_hidden, 63);
-    const uint64_t w200 = shift_signed(v_step9_1, 1);
-    const uint64_t w201 = ~w197;
-    const uint64_t w202 = w199 & w201;
-    const uint64_t w203 = v_step9_0 ^ w197;
-    const uint64_t w204 = w203 & w199;
-    const uint64_t w205 = v_step9_0 ^ w200;
-    const uint64_t w206 = w205 & w202;
-    const uint64_t w207 = v_step9_2 ^ w202;
-    const uint64_t v_step10_2 = w207 + 1;
-    const uint64_t v_step10_0 = v_step9_0 ^ w206;
-    const uint64_t v_step10_1 = w200 - w204;
-    const uint64_t w208 = v_step9_0 & v_step10_0;
-    const uint64_t w209 = w195 ^ w208;
-    const uint64_t w210 = w196 ^ v_step10_0;
+    uint64_t w197 = shift_signed(v_step9_2, 63);
+    uint64_t w198 = v_step9_1 << 63;
+    uint64_t w198_hidden = barrier(w198);
+    uint64_t w199 = shift_signed(w198_hidden, 63);
+    uint64_t w200 = shift_signed(v_step9_1, 1);
+    uint64_t w202 = w199 & (~w197);
+    uint64_t v_step10_2 = (v_step9_2 ^ w202) + 1;
+    uint64_t v_step10_0 = v_step9_0 ^ ((v_step9_0 ^ w200) & w202);
+    uint64_t v_step10_1 = w200 - ((v_step9_0 ^ w197) & w199);
+    uint64_t w209 = (w181 ^ (v_step8_0 & v_step9_0)) ^ (v_step9_0 & v_step10_0);
     /* step 11 */
-    const uint64_t w211 = shift_signed(v_step10_2, 63);
-    const uint64_t w212 = v_step10_1 << 63;
-    const uint64_t w212_hidden = barrier(w212);
-    const uint64_t w213 = shift_signed(w212_hidden, 63);
-    const uint64_t w214 = shift_signed(v_step10_1, 1);
-    const uint64_t w215 = ~w211;
-    const uint64_t w216 = w213 & w215;
-    const uint64_t w217 = v_step10_0 ^ w211;
-    const uint64_t w218 = w217 & w213;
-    const uint64_t w219 = v_step10_0 ^ w214;
-    const uint64_t w220 = w219 & w216;
-    const uint64_t w221 = v_step10_2 ^ w216;
-    const uint64_t v_step11_2 = w221 + 1;
-    const uint64_t v_step11_0 = v_step10_0 ^ w220;
-    const uint64_t v_step11_1 = w214 - w218;
-    const uint64_t w222 = v_step10_0 & v_step11_0;
-    const uint64_t w223 = w209 ^ w222;
-    const uint64_t w224 = w210 ^ v_step11_0;
+    uint64_t w211 = shift_signed(v_step10_2, 63);
+    uint64_t w212 = v_step10_1 << 63;
+    uint64_t w212_hidden = barrier(w212);
+    uint64_t w213 = shift_signed(w212_hidden, 63);
+    uint64_t w214 = shift_signed(v_step10_1, 1);
+    uint64_t w216 = w213 & (~w211);
+    uint64_t v_step11_2 = (v_step10_2 ^ w216) + 1;
+    uint64_t v_step11_0 = v_step10_0 ^ ((v_step10_0 ^ w214) & w216);
+    uint64_t v_step11_1 = w214 - ((v_step10_0 ^ w211) & w213);
+    uint64_t w224 = ((w182 ^ v_step9_0) ^ v_step10_0) ^ v_step11_0;
     /* step 12 */
-    const uint64_t w225 = shift_signed(v_step11_2, 63);
-    const uint64_t w226 = v_step11_1 << 63;
-    const uint64_t w226_hidden = barrier(w226);
-    const uint64_t w227 = shift_signed(w226_hidden, 63);
-    const uint64_t w228 = shift_signed(v_step11_1, 1);
-    const uint64_t w229 = ~w225;
-    const uint64_t w230 = w227 & w229;
-    const uint64_t w231 = v_step11_0 ^ w225;
-    const uint64_t w232 = w231 & w227;
-    const uint64_t w233 = v_step11_0 ^ w228;
-    const uint64_t w234 = w233 & w230;
-    const uint64_t w235 = v_step11_2 ^ w230;
-    const uint64_t v_step12_2 = w235 + 1;
-    const uint64_t v_step12_0 = v_step11_0 ^ w234;
-    const uint64_t v_step12_1 = w228 - w232;
-    const uint64_t w236 = v_step11_0 & v_step12_0;
-    const uint64_t w237 = w223 ^ w236;
-    const uint64_t w238 = w224 ^ v_step12_0;
+    uint64_t w225 = shift_signed(v_step11_2, 63);
+    uint64_t w226 = v_step11_1 << 63;
+    uint64_t w226_hidden = barrier(w226);
+    uint64_t w227 = shift_signed(w226_hidden, 63);
+    uint64_t w228 = shift_signed(v_step11_1, 1);
+    uint64_t w230 = w227 & (~w225);
+    uint64_t v_step12_2 = (v_step11_2 ^ w230) + 1;
+    uint64_t v_step12_0 = v_step11_0 ^ ((v_step11_0 ^ w228) & w230);
+    uint64_t v_step12_1 = w228 - ((v_step11_0 ^ w225) & w227);
+    uint64_t w237 = (w209 ^ (v_step10_0 & v_step11_0)) ^ (v_step11_0 & v_step12_0);
     /* step 13 */
-    const uint64_t w239 = shift_signed(v_step12_2, 63);
-    const uint64_t w240 = v_step12_1 << 63;
-    const uint64_t w240_hidden = barrier(w240);
-    const uint64_t w241 = shift_signed(w240_hidden, 63);
-    const uint64_t w242 = shift_signed(v_step12_1, 1);
-    const uint64_t w243 = ~w239;
-    const uint64_t w244 = w241 & w243;
-    const uint64_t w245 = v_step12_0 ^ w239;
-    const uint64_t w246 = w245 & w241;
-    const uint64_t w247 = v_step12_0 ^ w242;
-    const uint64_t w248 = w247 & w244;
-    const uint64_t w249 = v_step12_2 ^ w244;
-    const uint64_t v_step13_2 = w249 + 1;
-    const uint64_t v_step13_0 = v_step12_0 ^ w248;
-    const uint64_t v_step13_1 = w242 - w246;
-    const uint64_t w250 = v_step12_0 & v_step13_0;
-    const uint64_t w251 = w237 ^ w250;
-    const uint64_t w252 = w238 ^ v_step13_0;
+    uint64_t w239 = shift_signed(v_step12_2, 63);
+    uint64_t w240 = v_step12_1 << 63;
+    uint64_t w240_hidden = barrier(w240);
+    uint64_t w241 = shift_signed(w240_hidden, 63);
+    uint64_t w242 = shift_signed(v_step12_1, 1);
+    uint64_t w244 = w241 & (~w239);
+    uint64_t v_step13_2 = (v_step12_2 ^ w244) + 1;
+    uint64_t v_step13_0 = v_step12_0 ^ ((v_step12_0 ^ w242) & w244);
+    uint64_t v_step13_1 = w242 - ((v_step12_0 ^ w239) & w241);
     /* step 14 */
-    const uint64_t w253 = shift_signed(v_step13_2, 63);
-    const uint64_t w254 = v_step13_1 << 63;
-    const uint64_t w254_hidden = barrier(w254);
-    const uint64_t w255 = shift_signed(w254_hidden, 63);
-    const uint64_t w256 = shift_signed(v_step13_1, 1);
-    const uint64_t w257 = ~w253;
-    const uint64_t w258 = w255 & w257;
-    const uint64_t w259 = v_step13_0 ^ w253;
-    const uint64_t w260 = w259 & w255;
-    const uint64_t w261 = v_step13_0 ^ w256;
-    const uint64_t w262 = w261 & w258;
-    const uint64_t w263 = v_step13_2 ^ w258;
-    const uint64_t v_step14_2 = w263 + 1;
-    const uint64_t v_step14_0 = v_step13_0 ^ w262;
-    const uint64_t v_step14_1 = w256 - w260;
-    const uint64_t w264 = v_step13_0 & v_step14_0;
-    const uint64_t w265 = w251 ^ w264;
-    const uint64_t w266 = w252 ^ v_step14_0;
+    uint64_t w253 = shift_signed(v_step13_2, 63);
+    uint64_t w254 = v_step13_1 << 63;
+    uint64_t w254_hidden = barrier(w254);
+    uint64_t w255 = shift_signed(w254_hidden, 63);
+    uint64_t w256 = shift_signed(v_step13_1, 1);
+    uint64_t w258 = w255 & (~w253);
+    uint64_t v_step14_2 = (v_step13_2 ^ w258) + 1;
+    uint64_t v_step14_0 = v_step13_0 ^ ((v_step13_0 ^ w256) & w258);
+    uint64_t v_step14_1 = w256 - ((v_step13_0 ^ w253) & w255);
+    uint64_t w265 = (w237 ^ (v_step12_0 & v_step13_0)) ^ (v_step13_0 & v_step14_0);
+    uint64_t w266 = ((w224 ^ v_step12_0) ^ v_step13_0) ^ v_step14_0;
     /* step 15 */
-    const uint64_t w267 = shift_signed(v_step14_2, 63);
-    const uint64_t w268 = v_step14_1 << 63;
-    const uint64_t w268_hidden = barrier(w268);
-    const uint64_t w269 = shift_signed(w268_hidden, 63);
-    const uint64_t w270 = shift_signed(v_step14_1, 1);
-    const uint64_t w271 = ~w267;
-    const uint64_t w272 = w269 & w271;
-    const uint64_t w273 = v_step14_0 ^ w267;
-    const uint64_t w274 = w273 & w269;
-    const uint64_t w275 = v_step14_0 ^ w270;
-    const uint64_t w276 = w275 & w272;
-    const uint64_t w277 = v_step14_2 ^ w272;
-    const uint64_t v_step15_2 = w277 + 1;
-    const uint64_t v_step15_0 = v_step14_0 ^ w276;
-    const uint64_t v_step15_1 = w270 - w274;
-    const uint64_t w278 = v_step14_0 & v_step15_0;
-    const uint64_t w279 = w265 ^ w278;
-    const uint64_t w280 = w266 ^ v_step15_0;
+    uint64_t w267 = shift_signed(v_step14_2, 63);
+    uint64_t w268 = v_step14_1 << 63;
+    uint64_t w268_hidden = barrier(w268);
+    uint64_t w269 = shift_signed(w268_hidden, 63);
+    uint64_t w270 = shift_signed(v_step14_1, 1);
+    uint64_t w272 = w269 & (~w267);
+    uint64_t v_step15_2 = (v_step14_2 ^ w272) + 1;
+    uint64_t v_step15_0 = v_step14_0 ^ ((v_step14_0 ^ w270) & w272);
+    uint64_t v_step15_1 = w270 - ((v_step14_0 ^ w267) & w269);
     /* step 16 */
-    const uint64_t w281 = shift_signed(v_step15_2, 63);
-    const uint64_t w282 = v_step15_1 << 63;
-    const uint64_t w282_hidden = barrier(w282);
-    const uint64_t w283 = shift_signed(w282_hidden, 63);
-    const uint64_t w284 = shift_signed(v_step15_1, 1);
-    const uint64_t w285 = ~w281;
-    const uint64_t w286 = w283 & w285;
-    const uint64_t w287 = v_step15_0 ^ w281;
-    const uint64_t w288 = w287 & w283;
-    const uint64_t w289 = v_step15_0 ^ w284;
-    const uint64_t w290 = w289 & w286;
-    const uint64_t w291 = v_step15_2 ^ w286;
-    const uint64_t v_step16_2 = w291 + 1;
-    const uint64_t v_step16_0 = v_step15_0 ^ w290;
-    const uint64_t v_step16_1 = w284 - w288;
-    const uint64_t w292 = v_step15_0 & v_step16_0;
-    const uint64_t w293 = w279 ^ w292;
-    const uint64_t w294 = w280 ^ v_step16_0;
+    uint64_t w281 = shift_signed(v_step15_2, 63);
+    uint64_t w282 = v_step15_1 << 63;
+    uint64_t w282_hidden = barrier(w282);
+    uint64_t w283 = shift_signed(w282_hidden, 63);
+    uint64_t w284 = shift_signed(v_step15_1, 1);
+    uint64_t w286 = w283 & (~w281);
+    uint64_t v_step16_2 = (v_step15_2 ^ w286) + 1;
+    uint64_t v_step16_0 = v_step15_0 ^ ((v_step15_0 ^ w284) & w286);
+    uint64_t v_step16_1 = w284 - ((v_step15_0 ^ w281) & w283);
+    uint64_t w293 = (w265 ^ (v_step14_0 & v_step15_0)) ^ (v_step15_0 & v_step16_0);
     /* step 17 */
-    const uint64_t w295 = shift_signed(v_step16_2, 63);
-    const uint64_t w296 = v_step16_1 << 63;
-    const uint64_t w296_hidden = barrier(w296);
-    const uint64_t w297 = shift_signed(w296_hidden, 63);
-    const uint64_t w298 = shift_signed(v_step16_1, 1);
-    const uint64_t w299 = ~w295;
-    const uint64_t w300 = w297 & w299;
-    const uint64_t w301 = v_step16_0 ^ w295;
-    const uint64_t w302 = w301 & w297;
-    const uint64_t w303 = v_step16_0 ^ w298;
-    const uint64_t w304 = w303 & w300;
-    const uint64_t w305 = v_step16_2 ^ w300;
-    const uint64_t v_step17_2 = w305 + 1;
-    const uint64_t v_step17_0 = v_step16_0 ^ w304;
-    const uint64_t v_step17_1 = w298 - w302;
-    const uint64_t w306 = v_step16_0 & v_step17_0;
-    const uint64_t w307 = w293 ^ w306;
-    const uint64_t w308 = w294 ^ v_step17_0;
+    uint64_t w295 = shift_signed(v_step16_2, 63);
+    uint64_t w296 = v_step16_1 << 63;
+    uint64_t w296_hidden = barrier(w296);
+    uint64_t w297 = shift_signed(w296_hidden, 63);
+    uint64_t w298 = shift_signed(v_step16_1, 1);
+    uint64_t w300 = w297 & (~w295);
+    uint64_t v_step17_2 = (v_step16_2 ^ w300) + 1;
+    uint64_t v_step17_0 = v_step16_0 ^ ((v_step16_0 ^ w298) & w300);
+    uint64_t v_step17_1 = w298 - ((v_step16_0 ^ w295) & w297);
+    uint64_t w308 = ((w266 ^ v_step15_0) ^ v_step16_0) ^ v_step17_0;
     /* step 18 */
-    const uint64_t w309 = shift_signed(v_step17_2, 63);
-    const uint64_t w310 = v_step17_1 << 63;
-    const uint64_t w310_hidden = barrier(w310);
-    const uint64_t w311 = shift_signed(w310_hidden, 63);
-    const uint64_t w312 = shift_signed(v_step17_1, 1);
-    const uint64_t w313 = ~w309;
-    const uint64_t w314 = w311 & w313;
-    const uint64_t w315 = v_step17_0 ^ w309;
-    const uint64_t w316 = w315 & w311;
-    const uint64_t w317 = v_step17_0 ^ w312;
-    const uint64_t w318 = w317 & w314;
-    const uint64_t w319 = v_step17_2 ^ w314;
-    const uint64_t v_step18_2 = w319 + 1;
-    const uint64_t v_step18_0 = v_step17_0 ^ w318;
-    const uint64_t v_step18_1 = w312 - w316;
-    const uint64_t w320 = v_step17_0 & v_step18_0;
-    const uint64_t w321 = w307 ^ w320;
-    const uint64_t w322 = w308 ^ v_step18_0;
+    uint64_t w309 = shift_signed(v_step17_2, 63);
+    uint64_t w310 = v_step17_1 << 63;
+    uint64_t w310_hidden = barrier(w310);
+    uint64_t w311 = shift_signed(w310_hidden, 63);
+    uint64_t w312 = shift_signed(v_step17_1, 1);
+    uint64_t w314 = w311 & (~w309);
+    uint64_t v_step18_2 = (v_step17_2 ^ w314) + 1;
+    uint64_t v_step18_0 = v_step17_0 ^ ((v_step17_0 ^ w312) & w314);
+    uint64_t v_step18_1 = w312 - ((v_step17_0 ^ w309) & w311);
+    uint64_t w321 = (w293 ^ (v_step16_0 & v_step17_0)) ^ (v_step17_0 & v_step18_0);
+    uint64_t w322 = w308 ^ v_step18_0;
     /* apply the steps' matrix to (f, g), and to the matrix so far */
-    const uint64_t w323 = UINT64_C(0x200000) - v_step18_0;
-    const uint64_t w324 = UINT64_C(0x40000000000) - v_step18_0;
-    const uint64_t w325 = w323 << 21;
-    const uint64_t w326 = shift_signed(w325, 43);
-    const uint64_t w327 = shift_signed(w324, 43);
-    const uint64_t w328 = UINT64_C(0x400000) - v_step18_1;
-    const uint64_t w329 = UINT64_C(0x80000000000) - v_step18_1;
-    const uint64_t w330 = w328 << 20;
-    const uint64_t w331 = shift_signed(w330, 43);
-    const uint64_t w332 = shift_signed(w329, 44);
-    const uint64_t w333 = w326 * w71;
-    const uint64_t w334 = w327 * w72;
-    const uint64_t w335 = w333 + w334;
-    const uint64_t w336 = w335 >> 18;
-    const uint64_t w337 = w331 * w71;
-    const uint64_t w338 = w332 * w72;
-    const uint64_t w339 = w337 + w338;
-    const uint64_t w340 = w339 >> 18;
-    out_steps[2] = w340;
-    const uint64_t w341 = w326 * w63;
-    const uint64_t w342 = w327 * w65;
-    const uint64_t w343 = w341 + w342;
-    const uint64_t w344 = w326 * w64;
-    const uint64_t w345 = w327 * w66;
-    const uint64_t w346 = w344 + w345;
-    const uint64_t w347 = w331 * w63;
-    const uint64_t w348 = w332 * w65;
-    const uint64_t w349 = w347 + w348;
-    const uint64_t w350 = w331 * w64;
-    const uint64_t w351 = w332 * w66;
-    const uint64_t w352 = w350 + w351;
-    const uint64_t w353 = w343 << 2;
+    uint64_t w326 = shift_signed(((UINT64_C(0x200000) - v_step18_0) << 21), 43);
+    uint64_t w327 = shift_signed((UINT64_C(0x40000000000) - v_step18_0), 43);
+    uint64_t w331 = shift_signed(((UINT64_C(0x400000) - v_step18_1) << 20), 43);
+    uint64_t w332 = shift_signed((UINT64_C(0x80000000000) - v_step18_1), 44);
+    uint64_t w336 = ((w326 * w71) + (w327 * w72)) >> 18;
+    out_steps[2] = (((w331 * w71) + (w332 * w72)) >> 18);
+    uint64_t w346 = (w326 * w64) + (w327 * w66);
+    uint64_t w349 = (w331 * w63) + (w332 * w65);
+    uint64_t w352 = (w331 * w64) + (w332 * w66);
+    uint64_t w353 = ((w326 * w63) + (w327 * w65)) << 2;
     out_steps[3] = w353;
-    const uint64_t w354 = w346 << 2;
+    uint64_t w354 = w346 << 2;
     out_steps[4] = w354;
-    const uint64_t w355 = w349 << 2;
-    out_steps[5] = w355;
-    const uint64_t w356 = w352 << 2;
-    out_steps[6] = w356;
+    out_steps[5] = (w349 << 2);
+    out_steps[6] = (w352 << 2);
     /* count the negations */
-    const uint64_t w357 = shift_signed(w353, 63);
-    const uint64_t w358 = w354 + w357;
-    const uint64_t w359 = w358 ^ v_step18_0;
-    const uint64_t w360 = w59 ^ v_step18_0;
+    uint64_t w358 = w354 + shift_signed(w353, 63);
+    uint64_t w359 = w358 ^ v_step18_0;
+    uint64_t w360 = w59 ^ v_step18_0;
     out_steps[1] = w336;
     out_symbol[1] = w358;
-    const uint64_t w361 = w359 & w360;
-    const uint64_t w362 = w358 ^ w361;
-    const uint64_t w363 = w322 ^ w321;
-    const uint64_t w364 = w363 ^ w362;
-    const uint64_t w365 = w322 >> 1;
-    const uint64_t w366 = w364 >> 63;
-    const uint64_t w366_hidden = barrier(w366);
-    const uint64_t w367 = w58 ^ 1;
+    uint64_t w365 = w322 >> 1;
+    uint64_t w366 = ((w322 ^ w321) ^ (w358 ^ (w359 & w360))) >> 63;
+    uint64_t w366_hidden = barrier(w366);
+    uint64_t w367 = w58 ^ 1;
     out_steps[0] = v_step18_2;
-    const uint64_t w368 = w367 ^ w321;
-    const uint64_t w369 = w368 ^ w365;
-    const uint64_t w370 = w369 ^ w366_hidden;
-    out_symbol[0] = w370;
+    out_symbol[0] = (((w367 ^ w321) ^ w365) ^ w366_hidden);
 }
 
 /* ends a batch of the Jacobi symbol by the sign of f */
 static void p255_19_c_fe_shared_jacobi_signs(uint64_t *out_symbol, const uint64_t *in_fg)
 {
-    const uint64_t w2 = out_symbol[0];
-    const uint64_t w3 = out_symbol[1];
-    const uint64_t w4 = out_symbol[2];
-    const uint64_t w5 = in_fg[4];
-    const uint64_t w6 = w5 ^ w3;
-    const uint64_t w7 = w4 ^ w3;
-    const uint64_t w8 = w6 & w7;
-    const uint64_t w9 = w5 ^ w8;
-    const uint64_t w10 = w9 >> 63;
-    const uint64_t w10_hidden = barrier(w10);
-    const uint64_t w11 = w2 ^ w10_hidden;
-    out_symbol[0] = w11;
+    uint64_t w3 = out_symbol[1];
+    uint64_t w5 = in_fg[4];
+    uint64_t w10 = (w5 ^ ((w5 ^ w3) & (out_symbol[2] ^ w3))) >> 63;
+    uint64_t w10_hidden = barrier(w10);
+    out_symbol[0] = (out_symbol[0] ^ w10_hidden);
     out_symbol[1] = 0;
-    const uint64_t w12 = w5;
-    out_symbol[2] = w12;
+    out_symbol[2] = w5;
 }
 
 /* returns whether the Jacobi symbol (a | p) is not -1 */
@@ -4135,38 +3514,38 @@ static void p255_19_c_fe_shared_inv_update(uint64_t *out_steps, uint64_t *out_fg
 /* r = the element that the integer a stands for */
 static void p255_19_c_fe_import(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = a, below 1.01p */
-    const uint64_t w11 = v_a_3 >> 63;
-    const uint64_t w11_hidden = barrier(w11);
-    const uint64_t w12 = v_a_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_1_0 = w11_hidden * 19;
-    uint64_t c13; const uint64_t v_r_0 = add_carry(&c13, v_a_0, v_r_1_0, 0);
+    uint64_t w11 = v_a_3 >> 63;
+    uint64_t w11_hidden = barrier(w11);
+    uint64_t w12 = v_a_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_1_0 = w11_hidden * 19;
+    uint64_t c13; uint64_t v_r_0 = add_carry(&c13, v_a_0, v_r_1_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c14; const uint64_t v_r_1 = add_carry(&c14, v_a_1, 0, c13);
+    uint64_t c14; uint64_t v_r_1 = add_carry(&c14, v_a_1, 0, c13);
     out_r[1] = v_r_1;
-    uint64_t c15; const uint64_t v_r_2 = add_carry(&c15, v_a_2, 0, c14);
+    uint64_t c15; uint64_t v_r_2 = add_carry(&c15, v_a_2, 0, c14);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w12 + c15;
+    uint64_t v_r_3 = w12 + c15;
     out_r[3] = v_r_3;
 }
 
 /* r = 1 if a is below p, else 0 */
 static void p255_19_c_fe_shared_is_below(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     uint64_t c11; (void)sub_borrow(&c11, v_a_0, UINT64_C(0xffffffffffffffed), 0);
     uint64_t c12; (void)sub_borrow(&c12, v_a_1, UINT64_C(0xffffffffffffffff), c11);
     uint64_t c13; (void)sub_borrow(&c13, v_a_2, UINT64_C(0xffffffffffffffff), c12);
     uint64_t v_r_0; (void)sub_borrow(&v_r_0, v_a_3, UINT64_C(0x7fffffffffffffff), c13);
-    const uint64_t w14 = v_r_0;
-    const uint64_t w14_hidden = barrier(w14);
+    uint64_t w14 = v_r_0;
+    uint64_t w14_hidden = barrier(w14);
     out_r[0] = w14_hidden;
 }
 
@@ -4185,22 +3564,22 @@ static uint64_t p255_19_c_fe_from_bytes(uint64_t *out_r, const uint8_t *in_in)
 /* r = the integer in [0, p) that a stands for */
 static void p255_19_c_fe_export(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* r = a, below p */
-    uint64_t c15; const uint64_t v_r_1_0 = sub_borrow(&c15, v_a_0, UINT64_C(0xffffffffffffffed), 0);
-    uint64_t c16; const uint64_t v_r_1_1 = sub_borrow(&c16, v_a_1, UINT64_C(0xffffffffffffffff), c15);
-    uint64_t c17; const uint64_t v_r_1_2 = sub_borrow(&c17, v_a_2, UINT64_C(0xffffffffffffffff), c16);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = sub_borrow(&v_r_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c17);
-    const uint64_t v_r_0 = select_word(v_r_1_4, v_r_1_0, v_a_0);
+    uint64_t c15; uint64_t v_r_1_0 = sub_borrow(&c15, v_a_0, UINT64_C(0xffffffffffffffed), 0);
+    uint64_t c16; uint64_t v_r_1_1 = sub_borrow(&c16, v_a_1, UINT64_C(0xffffffffffffffff), c15);
+    uint64_t c17; uint64_t v_r_1_2 = sub_borrow(&c17, v_a_2, UINT64_C(0xffffffffffffffff), c16);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = sub_borrow(&v_r_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c17);
+    uint64_t v_r_0 = select_word(v_r_1_4, v_r_1_0, v_a_0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = select_word(v_r_1_4, v_r_1_1, v_a_1);
+    uint64_t v_r_1 = select_word(v_r_1_4, v_r_1_1, v_a_1);
     out_r[1] = v_r_1;
-    const uint64_t v_r_2 = select_word(v_r_1_4, v_r_1_2, v_a_2);
+    uint64_t v_r_2 = select_word(v_r_1_4, v_r_1_2, v_a_2);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = select_word(v_r_1_4, v_r_1_3, v_a_3);
+    uint64_t v_r_3 = select_word(v_r_1_4, v_r_1_3, v_a_3);
     out_r[3] = v_r_3;
 }
 
@@ -4275,149 +3654,56 @@ NOT_INLINED
 static void p255_19_c_fe_shared_scan_16x1(uint64_t *out_r, const uint64_t *in_table, uint64_t in_index)
 {
     /* words 0 to 3 */
-    const uint64_t w3 = in_table[0];
-    const uint64_t w4 = in_table[1];
-    const uint64_t w5 = in_table[2];
-    const uint64_t w6 = in_table[3];
-    const uint64_t c7 = is_nonzero(in_index ^ 1);
-    const uint64_t w8 = in_table[4];
-    const uint64_t w9 = in_table[5];
-    const uint64_t w10 = in_table[6];
-    const uint64_t w11 = in_table[7];
-    const uint64_t w12 = select_word(c7, w8, w3);
-    const uint64_t w13 = select_word(c7, w9, w4);
-    const uint64_t w14 = select_word(c7, w10, w5);
-    const uint64_t w15 = select_word(c7, w11, w6);
-    const uint64_t c16 = is_nonzero(in_index ^ 2);
-    const uint64_t w17 = in_table[8];
-    const uint64_t w18 = in_table[9];
-    const uint64_t w19 = in_table[10];
-    const uint64_t w20 = in_table[11];
-    const uint64_t w21 = select_word(c16, w17, w12);
-    const uint64_t w22 = select_word(c16, w18, w13);
-    const uint64_t w23 = select_word(c16, w19, w14);
-    const uint64_t w24 = select_word(c16, w20, w15);
-    const uint64_t c25 = is_nonzero(in_index ^ 3);
-    const uint64_t w26 = in_table[12];
-    const uint64_t w27 = in_table[13];
-    const uint64_t w28 = in_table[14];
-    const uint64_t w29 = in_table[15];
-    const uint64_t w30 = select_word(c25, w26, w21);
-    const uint64_t w31 = select_word(c25, w27, w22);
-    const uint64_t w32 = select_word(c25, w28, w23);
-    const uint64_t w33 = select_word(c25, w29, w24);
-    const uint64_t c34 = is_nonzero(in_index ^ 4);
-    const uint64_t w35 = in_table[16];
-    const uint64_t w36 = in_table[17];
-    const uint64_t w37 = in_table[18];
-    const uint64_t w38 = in_table[19];
-    const uint64_t w39 = select_word(c34, w35, w30);
-    const uint64_t w40 = select_word(c34, w36, w31);
-    const uint64_t w41 = select_word(c34, w37, w32);
-    const uint64_t w42 = select_word(c34, w38, w33);
-    const uint64_t c43 = is_nonzero(in_index ^ 5);
-    const uint64_t w44 = in_table[20];
-    const uint64_t w45 = in_table[21];
-    const uint64_t w46 = in_table[22];
-    const uint64_t w47 = in_table[23];
-    const uint64_t w48 = select_word(c43, w44, w39);
-    const uint64_t w49 = select_word(c43, w45, w40);
-    const uint64_t w50 = select_word(c43, w46, w41);
-    const uint64_t w51 = select_word(c43, w47, w42);
-    const uint64_t c52 = is_nonzero(in_index ^ 6);
-    const uint64_t w53 = in_table[24];
-    const uint64_t w54 = in_table[25];
-    const uint64_t w55 = in_table[26];
-    const uint64_t w56 = in_table[27];
-    const uint64_t w57 = select_word(c52, w53, w48);
-    const uint64_t w58 = select_word(c52, w54, w49);
-    const uint64_t w59 = select_word(c52, w55, w50);
-    const uint64_t w60 = select_word(c52, w56, w51);
-    const uint64_t c61 = is_nonzero(in_index ^ 7);
-    const uint64_t w62 = in_table[28];
-    const uint64_t w63 = in_table[29];
-    const uint64_t w64 = in_table[30];
-    const uint64_t w65 = in_table[31];
-    const uint64_t w66 = select_word(c61, w62, w57);
-    const uint64_t w67 = select_word(c61, w63, w58);
-    const uint64_t w68 = select_word(c61, w64, w59);
-    const uint64_t w69 = select_word(c61, w65, w60);
-    const uint64_t c70 = is_nonzero(in_index ^ 8);
-    const uint64_t w71 = in_table[32];
-    const uint64_t w72 = in_table[33];
-    const uint64_t w73 = in_table[34];
-    const uint64_t w74 = in_table[35];
-    const uint64_t w75 = select_word(c70, w71, w66);
-    const uint64_t w76 = select_word(c70, w72, w67);
-    const uint64_t w77 = select_word(c70, w73, w68);
-    const uint64_t w78 = select_word(c70, w74, w69);
-    const uint64_t c79 = is_nonzero(in_index ^ 9);
-    const uint64_t w80 = in_table[36];
-    const uint64_t w81 = in_table[37];
-    const uint64_t w82 = in_table[38];
-    const uint64_t w83 = in_table[39];
-    const uint64_t w84 = select_word(c79, w80, w75);
-    const uint64_t w85 = select_word(c79, w81, w76);
-    const uint64_t w86 = select_word(c79, w82, w77);
-    const uint64_t w87 = select_word(c79, w83, w78);
-    const uint64_t c88 = is_nonzero(in_index ^ 10);
-    const uint64_t w89 = in_table[40];
-    const uint64_t w90 = in_table[41];
-    const uint64_t w91 = in_table[42];
-    const uint64_t w92 = in_table[43];
-    const uint64_t w93 = select_word(c88, w89, w84);
-    const uint64_t w94 = select_word(c88, w90, w85);
-    const uint64_t w95 = select_word(c88, w91, w86);
-    const uint64_t w96 = select_word(c88, w92, w87);
-    const uint64_t c97 = is_nonzero(in_index ^ 11);
-    const uint64_t w98 = in_table[44];
-    const uint64_t w99 = in_table[45];
-    const uint64_t w100 = in_table[46];
-    const uint64_t w101 = in_table[47];
-    const uint64_t w102 = select_word(c97, w98, w93);
-    const uint64_t w103 = select_word(c97, w99, w94);
-    const uint64_t w104 = select_word(c97, w100, w95);
-    const uint64_t w105 = select_word(c97, w101, w96);
-    const uint64_t c106 = is_nonzero(in_index ^ 12);
-    const uint64_t w107 = in_table[48];
-    const uint64_t w108 = in_table[49];
-    const uint64_t w109 = in_table[50];
-    const uint64_t w110 = in_table[51];
-    const uint64_t w111 = select_word(c106, w107, w102);
-    const uint64_t w112 = select_word(c106, w108, w103);
-    const uint64_t w113 = select_word(c106, w109, w104);
-    const uint64_t w114 = select_word(c106, w110, w105);
-    const uint64_t c115 = is_nonzero(in_index ^ 13);
-    const uint64_t w116 = in_table[52];
-    const uint64_t w117 = in_table[53];
-    const uint64_t w118 = in_table[54];
-    const uint64_t w119 = in_table[55];
-    const uint64_t w120 = select_word(c115, w116, w111);
-    const uint64_t w121 = select_word(c115, w117, w112);
-    const uint64_t w122 = select_word(c115, w118, w113);
-    const uint64_t w123 = select_word(c115, w119, w114);
-    const uint64_t c124 = is_nonzero(in_index ^ 14);
-    const uint64_t w125 = in_table[56];
-    const uint64_t w126 = in_table[57];
-    const uint64_t w127 = in_table[58];
-    const uint64_t w128 = in_table[59];
-    const uint64_t w129 = select_word(c124, w125, w120);
-    const uint64_t w130 = select_word(c124, w126, w121);
-    const uint64_t w131 = select_word(c124, w127, w122);
-    const uint64_t w132 = select_word(c124, w128, w123);
-    const uint64_t c133 = is_nonzero(in_index ^ 15);
-    const uint64_t w134 = in_table[60];
-    const uint64_t w135 = in_table[61];
-    const uint64_t w136 = in_table[62];
-    const uint64_t w137 = in_table[63];
-    const uint64_t w138 = select_word(c133, w134, w129);
-    out_r[0] = w138;
-    const uint64_t w139 = select_word(c133, w135, w130);
-    out_r[1] = w139;
-    const uint64_t w140 = select_word(c133, w136, w131);
-    out_r[2] = w140;
-    const uint64_t w141 = select_word(c133, w137, w132);
-    out_r[3] = w141;
+    uint64_t c7 = is_nonzero(in_index ^ 1);
+    uint64_t c16 = is_nonzero(in_index ^ 2);
+    uint64_t w21 = select_word(c16, in_table[8], select_word(c7, in_table[4], in_table[0]));
+    uint64_t w22 = select_word(c16, in_table[9], select_word(c7, in_table[5], in_table[1]));
+    uint64_t w23 = select_word(c16, in_table[10], select_word(c7, in_table[6], in_table[2]));
+    uint64_t w24 = select_word(c16, in_table[11], select_word(c7, in_table[7], in_table[3]));
+    uint64_t c25 = is_nonzero(in_index ^ 3);
+    uint64_t c34 = is_nonzero(in_index ^ 4);
+    uint64_t w39 = select_word(c34, in_table[16], select_word(c25, in_table[12], w21));
+    uint64_t w40 = select_word(c34, in_table[17], select_word(c25, in_table[13], w22));
+    uint64_t w41 = select_word(c34, in_table[18], select_word(c25, in_table[14], w23));
+    uint64_t w42 = select_word(c34, in_table[19], select_word(c25, in_table[15], w24));
+    uint64_t c43 = is_nonzero(in_index ^ 5);
+    uint64_t c52 = is_nonzero(in_index ^ 6);
+    uint64_t w57 = select_word(c52, in_table[24], select_word(c43, in_table[20], w39));
+    uint64_t w58 = select_word(c52, in_table[25], select_word(c43, in_table[21], w40));
+    uint64_t w59 = select_word(c52, in_table[26], select_word(c43, in_table[22], w41));
+    uint64_t w60 = select_word(c52, in_table[27], select_word(c43, in_table[23], w42));
+    uint64_t c61 = is_nonzero(in_index ^ 7);
+    uint64_t c70 = is_nonzero(in_index ^ 8);
+    uint64_t w75 = select_word(c70, in_table[32], select_word(c61, in_table[28], w57));
+    uint64_t w76 = select_word(c70, in_table[33], select_word(c61, in_table[29], w58));
+    uint64_t w77 = select_word(c70, in_table[34], select_word(c61, in_table[30], w59));
+    uint64_t w78 = select_word(c70, in_table[35], select_word(c61, in_table[31], w60));
+    uint64_t c79 = is_nonzero(in_index ^ 9);
+    uint64_t c88 = is_nonzero(in_index ^ 10);
+    uint64_t w93 = select_word(c88, in_table[40], select_word(c79, in_table[36], w75));
+    uint64_t w94 = select_word(c88, in_table[41], select_word(c79, in_table[37], w76));
+    uint64_t w95 = select_word(c88, in_table[42], select_word(c79, in_table[38], w77));
+    uint64_t w96 = select_word(c88, in_table[43], select_word(c79, in_table[39], w78));
+    uint64_t c97 = is_nonzero(in_index ^ 11);
+    uint64_t c106 = is_nonzero(in_index ^ 12);
+    uint64_t w111 = select_word(c106, in_table[48], select_word(c97, in_table[44], w93));
+    uint64_t w112 = select_word(c106, in_table[49], select_word(c97, in_table[45], w94));
+    uint64_t w113 = select_word(c106, in_table[50], select_word(c97, in_table[46], w95));
+    uint64_t w114 = select_word(c106, in_table[51], select_word(c97, in_table[47], w96));
+    uint64_t c115 = is_nonzero(in_index ^ 13);
+    uint64_t c124 = is_nonzero(in_index ^ 14);
+    uint64_t w129 = select_word(c124, in_table[56], select_word(c115, in_table[52], w111));
+    uint64_t w130 = select_word(c124, in_table[57], select_word(c115, in_table[53], w112));
+    uint64_t w131 = select_word(c124, in_table[58], select_word(c115, in_table[54], w113));
+    uint64_t w132 = select_word(c124, in_table[59], select_word(c115, in_table[55], w114));
+    uint64_t c133 = is_nonzero(in_index ^ 15);
+    uint64_t w135 = in_table[61];
+    uint64_t w136 = in_table[62];
+    uint64_t w137 = in_table[63];
+    out_r[0] = select_word(c133, in_table[60], w129);
+    out_r[1] = select_word(c133, w135, w130);
+    out_r[2] = select_word(c133, w136, w131);
+    out_r[3] = select_word(c133, w137, w132);
 }
 
 /* r = power^256 table[byte / 16]^16 table[byte % 16] */
@@ -4459,27 +3745,25 @@ static void p255_19_c_fe_pow(uint64_t *out_r, const uint64_t *in_a, const uint8_
 /* r = 1 unless a is 0 modulo p */
 static void p255_19_c_fe_shared_is_nonzero(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* least = a, below p */
-    uint64_t c17; const uint64_t v_least_1_0 = sub_borrow(&c17, v_a_0, UINT64_C(0xffffffffffffffed), 0);
-    uint64_t c18; const uint64_t v_least_1_1 = sub_borrow(&c18, v_a_1, UINT64_C(0xffffffffffffffff), c17);
-    uint64_t c19; const uint64_t v_least_1_2 = sub_borrow(&c19, v_a_2, UINT64_C(0xffffffffffffffff), c18);
-    uint64_t v_least_1_4; const uint64_t v_least_1_3 = sub_borrow(&v_least_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c19);
-    const uint64_t v_least_0 = select_word(v_least_1_4, v_least_1_0, v_a_0);
-    const uint64_t v_least_1 = select_word(v_least_1_4, v_least_1_1, v_a_1);
-    const uint64_t v_least_2 = select_word(v_least_1_4, v_least_1_2, v_a_2);
-    const uint64_t v_least_3 = select_word(v_least_1_4, v_least_1_3, v_a_3);
+    uint64_t c17; uint64_t v_least_1_0 = sub_borrow(&c17, v_a_0, UINT64_C(0xffffffffffffffed), 0);
+    uint64_t c18; uint64_t v_least_1_1 = sub_borrow(&c18, v_a_1, UINT64_C(0xffffffffffffffff), c17);
+    uint64_t c19; uint64_t v_least_1_2 = sub_borrow(&c19, v_a_2, UINT64_C(0xffffffffffffffff), c18);
+    uint64_t v_least_1_4; uint64_t v_least_1_3 = sub_borrow(&v_least_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c19);
+    uint64_t v_least_0 = select_word(v_least_1_4, v_least_1_0, v_a_0);
+    uint64_t v_least_1 = select_word(v_least_1_4, v_least_1_1, v_a_1);
+    uint64_t v_least_2 = select_word(v_least_1_4, v_least_1_2, v_a_2);
+    uint64_t v_least_3 = select_word(v_least_1_4, v_least_1_3, v_a_3);
     /* no = a constant, below p */
     /* yes = a constant, below p */
     /* r = select(least, no, yes), below p */
-    const uint64_t w20 = v_least_0 | v_least_1;
-    const uint64_t w21 = w20 | v_least_2;
-    const uint64_t w22 = w21 | v_least_3;
-    const uint64_t v_r_1_0 = is_nonzero(w22);
-    const uint64_t v_r_0 = select_word(v_r_1_0, 0, 1);
+    uint64_t w22 = ((v_least_0 | v_least_1) | v_least_2) | v_least_3;
+    uint64_t v_r_1_0 = is_nonzero(w22);
+    uint64_t v_r_0 = select_word(v_r_1_0, 0, 1);
     out_r[0] = v_r_0;
 }
 
@@ -4532,49 +3816,45 @@ static void p255_19_c_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in)
 /* r = a and s = b, or r = 1 and s = 0 if a is 0 */
 static void p255_19_c_fe_shared_or_one_zero(uint64_t *out_r, uint64_t *out_s, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* t = a constant, below p */
     /* condition = a, below p */
-    uint64_t c31; const uint64_t v_condition_1_0 = sub_borrow(&c31, v_a_0, UINT64_C(0xffffffffffffffed), 0);
-    uint64_t c32; const uint64_t v_condition_1_1 = sub_borrow(&c32, v_a_1, UINT64_C(0xffffffffffffffff), c31);
-    uint64_t c33; const uint64_t v_condition_1_2 = sub_borrow(&c33, v_a_2, UINT64_C(0xffffffffffffffff), c32);
-    uint64_t v_condition_1_4; const uint64_t v_condition_1_3 = sub_borrow(&v_condition_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c33);
-    const uint64_t v_condition_0 = select_word(v_condition_1_4, v_condition_1_0, v_a_0);
-    const uint64_t v_condition_1 = select_word(v_condition_1_4, v_condition_1_1, v_a_1);
-    const uint64_t v_condition_2 = select_word(v_condition_1_4, v_condition_1_2, v_a_2);
-    const uint64_t v_condition_3 = select_word(v_condition_1_4, v_condition_1_3, v_a_3);
+    uint64_t c31; uint64_t v_condition_1_0 = sub_borrow(&c31, v_a_0, UINT64_C(0xffffffffffffffed), 0);
+    uint64_t c32; uint64_t v_condition_1_1 = sub_borrow(&c32, v_a_1, UINT64_C(0xffffffffffffffff), c31);
+    uint64_t c33; uint64_t v_condition_1_2 = sub_borrow(&c33, v_a_2, UINT64_C(0xffffffffffffffff), c32);
+    uint64_t v_condition_1_4; uint64_t v_condition_1_3 = sub_borrow(&v_condition_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c33);
+    uint64_t v_condition_0 = select_word(v_condition_1_4, v_condition_1_0, v_a_0);
+    uint64_t v_condition_1 = select_word(v_condition_1_4, v_condition_1_1, v_a_1);
+    uint64_t v_condition_2 = select_word(v_condition_1_4, v_condition_1_2, v_a_2);
+    uint64_t v_condition_3 = select_word(v_condition_1_4, v_condition_1_3, v_a_3);
     /* t_1 = a constant, below p */
     /* r = select(condition, t, a), below 1.01p */
-    const uint64_t w34 = v_condition_0 | v_condition_1;
-    const uint64_t w35 = w34 | v_condition_2;
-    const uint64_t w36 = w35 | v_condition_3;
-    const uint64_t v_r_1_0 = is_nonzero(w36);
-    const uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
-    const uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
-    const uint64_t v_r_2 = select_word(v_r_1_0, 0, v_a_2);
-    const uint64_t v_r_3 = select_word(v_r_1_0, 0, v_a_3);
+    uint64_t w35 = (v_condition_0 | v_condition_1) | v_condition_2;
+    uint64_t v_r_1_0 = is_nonzero((w35 | v_condition_3));
+    uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
+    uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
+    uint64_t v_r_2 = select_word(v_r_1_0, 0, v_a_2);
+    uint64_t v_r_3 = select_word(v_r_1_0, 0, v_a_3);
     /* s = select(condition, t_1, b), below 1.01p */
-    const uint64_t w37 = v_condition_0 | v_condition_1;
-    const uint64_t w38 = w37 | v_condition_2;
-    const uint64_t w39 = w38 | v_condition_3;
-    const uint64_t v_s_1_0 = is_nonzero(w39);
-    const uint64_t v_s_0 = select_word(v_s_1_0, 0, v_b_0);
+    uint64_t w38 = (v_condition_0 | v_condition_1) | v_condition_2;
+    uint64_t v_s_1_0 = is_nonzero((w38 | v_condition_3));
+    uint64_t v_s_0 = select_word(v_s_1_0, 0, v_b_0);
     out_r[0] = v_r_0;
     out_s[0] = v_s_0;
-    const uint64_t v_s_1 = select_word(v_s_1_0, 0, v_b_1);
+    uint64_t v_s_1 = select_word(v_s_1_0, 0, v_b_1);
     out_r[1] = v_r_1;
     out_s[1] = v_s_1;
-    const uint64_t v_s_2 = select_word(v_s_1_0, 0, v_b_2);
+    uint64_t v_s_2 = select_word(v_s_1_0, 0, v_b_2);
     out_r[2] = v_r_2;
     out_s[2] = v_s_2;
-    const uint64_t v_s_3 = select_word(v_s_1_0, 0, v_b_3);
+    uint64_t v_s_3 = select_word(v_s_1_0, 0, v_b_3);
     out_r[3] = v_r_3;
     out_s[3] = v_s_3;
 }
@@ -4582,32 +3862,30 @@ static void p255_19_c_fe_shared_or_one_zero(uint64_t *out_r, uint64_t *out_s, co
 /* r = a, or 1 if a is 0 */
 static void p255_19_c_fe_shared_or_one(uint64_t *out_r, const uint64_t *in_a)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
     /* t = a constant, below p */
     /* condition = a, below p */
-    uint64_t c20; const uint64_t v_condition_1_0 = sub_borrow(&c20, v_a_0, UINT64_C(0xffffffffffffffed), 0);
-    uint64_t c21; const uint64_t v_condition_1_1 = sub_borrow(&c21, v_a_1, UINT64_C(0xffffffffffffffff), c20);
-    uint64_t c22; const uint64_t v_condition_1_2 = sub_borrow(&c22, v_a_2, UINT64_C(0xffffffffffffffff), c21);
-    uint64_t v_condition_1_4; const uint64_t v_condition_1_3 = sub_borrow(&v_condition_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c22);
-    const uint64_t v_condition_0 = select_word(v_condition_1_4, v_condition_1_0, v_a_0);
-    const uint64_t v_condition_1 = select_word(v_condition_1_4, v_condition_1_1, v_a_1);
-    const uint64_t v_condition_2 = select_word(v_condition_1_4, v_condition_1_2, v_a_2);
-    const uint64_t v_condition_3 = select_word(v_condition_1_4, v_condition_1_3, v_a_3);
+    uint64_t c20; uint64_t v_condition_1_0 = sub_borrow(&c20, v_a_0, UINT64_C(0xffffffffffffffed), 0);
+    uint64_t c21; uint64_t v_condition_1_1 = sub_borrow(&c21, v_a_1, UINT64_C(0xffffffffffffffff), c20);
+    uint64_t c22; uint64_t v_condition_1_2 = sub_borrow(&c22, v_a_2, UINT64_C(0xffffffffffffffff), c21);
+    uint64_t v_condition_1_4; uint64_t v_condition_1_3 = sub_borrow(&v_condition_1_4, v_a_3, UINT64_C(0x7fffffffffffffff), c22);
+    uint64_t v_condition_0 = select_word(v_condition_1_4, v_condition_1_0, v_a_0);
+    uint64_t v_condition_1 = select_word(v_condition_1_4, v_condition_1_1, v_a_1);
+    uint64_t v_condition_2 = select_word(v_condition_1_4, v_condition_1_2, v_a_2);
+    uint64_t v_condition_3 = select_word(v_condition_1_4, v_condition_1_3, v_a_3);
     /* r = select(condition, t, a), below 1.01p */
-    const uint64_t w23 = v_condition_0 | v_condition_1;
-    const uint64_t w24 = w23 | v_condition_2;
-    const uint64_t w25 = w24 | v_condition_3;
-    const uint64_t v_r_1_0 = is_nonzero(w25);
-    const uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
+    uint64_t w24 = (v_condition_0 | v_condition_1) | v_condition_2;
+    uint64_t v_r_1_0 = is_nonzero((w24 | v_condition_3));
+    uint64_t v_r_0 = select_word(v_r_1_0, 1, v_a_0);
     out_r[0] = v_r_0;
-    const uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
+    uint64_t v_r_1 = select_word(v_r_1_0, 0, v_a_1);
     out_r[1] = v_r_1;
-    const uint64_t v_r_2 = select_word(v_r_1_0, 0, v_a_2);
+    uint64_t v_r_2 = select_word(v_r_1_0, 0, v_a_2);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = select_word(v_r_1_0, 0, v_a_3);
+    uint64_t v_r_3 = select_word(v_r_1_0, 0, v_a_3);
     out_r[3] = v_r_3;
 }
 
@@ -4638,40 +3916,64 @@ static void p255_19_c_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a
     }
 }
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a */
+NOT_INLINED
+static void p255_19_c_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    uint64_t v_saved[512];
+    while (in_n > 128) {
+        p255_19_c_fe_shared_invert_all(out_r, in_a, 128, v_saved);
+        out_r += 512;
+        in_a += 512;
+        in_n -= 128;
+    }
+    p255_19_c_fe_shared_invert_all(out_r, in_a, in_n, v_saved);
+}
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0 */
+NOT_INLINED
+static void p255_19_c_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (out_r == in_a) {
+        p255_19_c_fe_shared_inv_pieces(out_r, in_a, in_n);
+    } else {
+        p255_19_c_fe_shared_invert_all(out_r, in_a, in_n, out_r);
+    }
+}
+
 /* r = 256^32 a + b */
 static void p255_19_c_fe_shared_next_piece(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_b)
 {
-    const uint64_t v_a_0 = in_a[0];
-    const uint64_t v_a_1 = in_a[1];
-    const uint64_t v_a_2 = in_a[2];
-    const uint64_t v_a_3 = in_a[3];
-    const uint64_t v_b_0 = in_b[0];
-    const uint64_t v_b_1 = in_b[1];
-    const uint64_t v_b_2 = in_b[2];
-    const uint64_t v_b_3 = in_b[3];
+    uint64_t v_a_0 = in_a[0];
+    uint64_t v_a_1 = in_a[1];
+    uint64_t v_a_2 = in_a[2];
+    uint64_t v_a_3 = in_a[3];
+    uint64_t v_b_0 = in_b[0];
+    uint64_t v_b_1 = in_b[1];
+    uint64_t v_b_2 = in_b[2];
+    uint64_t v_b_3 = in_b[3];
     /* r = 38*a + b, below 1.01p */
-    uint64_t w27; const uint64_t v_r_1_0 = multiply_add(&w27, 38, v_a_0, 0, 0);
-    uint64_t w28; const uint64_t v_r_1_1 = multiply_add(&w28, 38, v_a_1, 0, w27);
-    uint64_t w29; const uint64_t v_r_1_2 = multiply_add(&w29, 38, v_a_2, 0, w28);
-    uint64_t v_r_1_4; const uint64_t v_r_1_3 = multiply_add(&v_r_1_4, 38, v_a_3, 0, w29);
-    uint64_t c30; const uint64_t v_r_2_0 = add_carry(&c30, v_r_1_0, v_b_0, 0);
-    uint64_t c31; const uint64_t v_r_2_1 = add_carry(&c31, v_r_1_1, v_b_1, c30);
-    uint64_t c32; const uint64_t v_r_2_2 = add_carry(&c32, v_r_1_2, v_b_2, c31);
-    uint64_t c33; const uint64_t v_r_2_3 = add_carry(&c33, v_r_1_3, v_b_3, c32);
-    const uint64_t v_r_2_4 = v_r_1_4 + c33;
-    const uint64_t w34 = v_r_2_3 >> 63;
-    const uint64_t w34_hidden = CHAINED(w34);
-    const uint64_t w35 = v_r_2_4 << 1;
-    const uint64_t v_r_3_0 = w34_hidden + w35;
-    const uint64_t w36 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
-    const uint64_t v_r_4_0 = v_r_3_0 * 19;
-    uint64_t c37; const uint64_t v_r_0 = add_carry(&c37, v_r_2_0, v_r_4_0, 0);
+    uint64_t w27; uint64_t v_r_1_0 = multiply_add(&w27, 38, v_a_0, 0, 0);
+    uint64_t w28; uint64_t v_r_1_1 = multiply_add(&w28, 38, v_a_1, 0, w27);
+    uint64_t w29; uint64_t v_r_1_2 = multiply_add(&w29, 38, v_a_2, 0, w28);
+    uint64_t v_r_1_4; uint64_t v_r_1_3 = multiply_add(&v_r_1_4, 38, v_a_3, 0, w29);
+    uint64_t c30; uint64_t v_r_2_0 = add_carry(&c30, v_r_1_0, v_b_0, 0);
+    uint64_t c31; uint64_t v_r_2_1 = add_carry(&c31, v_r_1_1, v_b_1, c30);
+    uint64_t c32; uint64_t v_r_2_2 = add_carry(&c32, v_r_1_2, v_b_2, c31);
+    uint64_t c33; uint64_t v_r_2_3 = add_carry(&c33, v_r_1_3, v_b_3, c32);
+    uint64_t v_r_2_4 = v_r_1_4 + c33;
+    uint64_t w34 = v_r_2_3 >> 63;
+    uint64_t w34_hidden = CHAINED(w34);
+    uint64_t v_r_3_0 = w34_hidden + (v_r_2_4 << 1);
+    uint64_t w36 = v_r_2_3 & UINT64_C(0x7fffffffffffffff);
+    uint64_t v_r_4_0 = v_r_3_0 * 19;
+    uint64_t c37; uint64_t v_r_0 = add_carry(&c37, v_r_2_0, v_r_4_0, 0);
     out_r[0] = v_r_0;
-    uint64_t c38; const uint64_t v_r_1 = add_carry(&c38, v_r_2_1, 0, c37);
+    uint64_t c38; uint64_t v_r_1 = add_carry(&c38, v_r_2_1, 0, c37);
     out_r[1] = v_r_1;
-    uint64_t c39; const uint64_t v_r_2 = add_carry(&c39, v_r_2_2, 0, c38);
+    uint64_t c39; uint64_t v_r_2 = add_carry(&c39, v_r_2_2, 0, c38);
     out_r[2] = v_r_2;
-    const uint64_t v_r_3 = w36 + c39;
+    uint64_t v_r_3 = w36 + c39;
     out_r[3] = v_r_3;
 }
 
@@ -4780,6 +4082,12 @@ static uint64_t p255_19_c_fe_sqrt(uint64_t *out_r, const uint64_t *in_a)
     p255_19_c_fe_cmov(v_root, v_t, (v_found ^ 1));
     for (size_t j = 0; j < 4; j++) (out_r)[j] = (v_root)[j];
     return v_found;
+}
+
+/* It may be that only a vector path calls these. */
+HELPER void mention_kernels(void)
+{
+    (void)p255_19_c_fe_shared_invert_all;
 }
 
 #endif
@@ -4987,6 +4295,67 @@ DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, ui
     else ENTRY(p255_19_x64_fe_shared_invert_all)(out_r, in_a, in_n, out_saved);
 }
 
+KERNEL void ENTRY(p255_19_adx_fe_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p255_19_x64_fe_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (USE_ADX) ENTRY(p255_19_adx_fe_shared_inv_pieces)(out_r, in_a, in_n);
+    else ENTRY(p255_19_x64_fe_shared_inv_pieces)(out_r, in_a, in_n);
+}
+
+KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_enter)(uint64_t *out_running, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a)
+{
+    ENTRY(p255_19_ifma_batch16_fe_inv_enter)(out_running, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_up)(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a)
+{
+    ENTRY(p255_19_ifma_batch16_fe_inv_up)(out_running, out_saved, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_leave)(uint64_t *out_r, const uint64_t *in_running);
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running)
+{
+    ENTRY(p255_19_ifma_batch16_fe_inv_leave)(out_r, in_running);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_down)(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a)
+{
+    ENTRY(p255_19_ifma_batch16_fe_inv_down)(out_running, out_r, in_saved, in_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_rows)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a);
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a)
+{
+    ENTRY(p255_19_ifma_batch16_fe_inv_rows)(out_r, in_a, in_n, out_saved, out_last_r, in_last_a);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p255_19_ifma_fe_shared_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    ENTRY(p255_19_ifma_fe_shared_batch_inv)(out_r, in_a, in_n);
+    VECTORS_CHANGED();
+}
+
+KERNEL void ENTRY(p255_19_ifma_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p255_19_adx_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+KERNEL void ENTRY(p255_19_x64_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n)
+{
+    if (USE_IFMA) ENTRY(p255_19_ifma_fe_batch_inv)(out_r, in_a, in_n);
+    else if (USE_ADX) ENTRY(p255_19_adx_fe_batch_inv)(out_r, in_a, in_n);
+    else ENTRY(p255_19_x64_fe_batch_inv)(out_r, in_a, in_n);
+    VECTORS_CHANGED();
+}
+
 KERNEL void ENTRY(p255_19_adx_fe_reduce_bytes)(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 KERNEL void ENTRY(p255_19_x64_fe_reduce_bytes)(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n)
@@ -5052,34 +4421,6 @@ KERNEL void ENTRY(p255_19_ifma_batch64_fe_dot)(uint64_t *out_sums, const uint64_
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b)
 {
     ENTRY(p255_19_ifma_batch64_fe_dot)(out_sums, in_a, in_b);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_up)(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a)
-{
-    ENTRY(p255_19_ifma_batch16_fe_inv_up)(out_running, out_saved, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p255_19_ifma_batch16_fe_inv_down)(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a);
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a)
-{
-    ENTRY(p255_19_ifma_batch16_fe_inv_down)(out_r, out_running, in_saved, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p255_19_ifma_group_fe_enter_1)(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a)
-{
-    ENTRY(p255_19_ifma_group_fe_enter_1)(out_r, in_a);
-    VECTORS_CHANGED();
-}
-
-KERNEL void ENTRY(p255_19_ifma_group_fe_leave_1)(uint64_t *out_r, const uint64_t *in_a);
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a)
-{
-    ENTRY(p255_19_ifma_group_fe_leave_1)(out_r, in_a);
     VECTORS_CHANGED();
 }
 
@@ -5211,6 +4552,24 @@ DISPATCH void run_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in) { EN
 KERNEL void ENTRY(p255_19_aarch64_fe_shared_invert_all)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved);
 DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved) { ENTRY(p255_19_aarch64_fe_shared_invert_all)(out_r, in_a, in_n, out_saved); }
 
+KERNEL void ENTRY(p255_19_aarch64_fe_shared_inv_pieces)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { ENTRY(p255_19_aarch64_fe_shared_inv_pieces)(out_r, in_a, in_n); }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a) { (void)out_running; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running) { (void)out_r; (void)in_running; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_running; (void)out_r; (void)in_saved; (void)in_a; }
+
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a) { (void)out_r; (void)in_a; (void)in_n; (void)out_saved; (void)out_last_r; (void)in_last_a; }
+
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { (void)out_r; (void)in_a; (void)in_n; }
+
+KERNEL void ENTRY(p255_19_aarch64_fe_batch_inv)(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n);
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { ENTRY(p255_19_aarch64_fe_batch_inv)(out_r, in_a, in_n); }
+
 KERNEL void ENTRY(p255_19_aarch64_fe_reduce_bytes)(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n);
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n) { ENTRY(p255_19_aarch64_fe_reduce_bytes)(out_r, in_in, in_n); }
 
@@ -5231,14 +4590,6 @@ VECTOR_DISPATCH void run_batch16_fe_sqr(uint64_t *out_r, const uint64_t *in_a) {
 VECTOR_DISPATCH void run_batch16_fe_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c) { (void)out_r; (void)in_a; (void)in_c; }
 
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b) { (void)out_sums; (void)in_a; (void)in_b; }
-
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
-
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_r; (void)out_running; (void)in_saved; (void)in_a; }
-
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 
 #else
 
@@ -5284,6 +4635,14 @@ DISPATCH uint64_t run_fe_equal(const uint64_t *in_a, const uint64_t *in_b) { ret
 DISPATCH uint64_t run_fe_is_odd(const uint64_t *in_a) { return p255_19_c_fe_is_odd(in_a); }
 DISPATCH void run_fe_from_wide_bytes(uint64_t *out_r, const uint8_t *in_in) { p255_19_c_fe_from_wide_bytes(out_r, in_in); }
 DISPATCH void run_fe_shared_invert_all(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved) { p255_19_c_fe_shared_invert_all(out_r, in_a, in_n, out_saved); }
+DISPATCH void run_fe_shared_inv_pieces(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { p255_19_c_fe_shared_inv_pieces(out_r, in_a, in_n); }
+VECTOR_DISPATCH void run_batch16_fe_inv_enter(uint64_t *out_running, const uint64_t *in_a) { (void)out_running; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe_inv_leave(uint64_t *out_r, const uint64_t *in_running) { (void)out_r; (void)in_running; }
+VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_running, uint64_t *out_r, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_running; (void)out_r; (void)in_saved; (void)in_a; }
+VECTOR_DISPATCH void run_batch16_fe_inv_rows(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n, uint64_t *out_saved, uint64_t *out_last_r, const uint64_t *in_last_a) { (void)out_r; (void)in_a; (void)in_n; (void)out_saved; (void)out_last_r; (void)in_last_a; }
+VECTOR_DISPATCH void run_fe_shared_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { (void)out_r; (void)in_a; (void)in_n; }
+VECTOR_DISPATCH void run_fe_batch_inv(uint64_t *out_r, const uint64_t *in_a, uint64_t in_n) { p255_19_c_fe_batch_inv(out_r, in_a, in_n); }
 DISPATCH void run_fe_reduce_bytes(uint64_t *out_r, const uint8_t *in_in, uint64_t in_n) { p255_19_c_fe_reduce_bytes(out_r, in_in, in_n); }
 DISPATCH void run_fe_shared_root_power(uint64_t *out_r, const uint64_t *in_a) { p255_19_c_fe_shared_root_power(out_r, in_a); }
 DISPATCH uint64_t run_fe_sqrt(uint64_t *out_r, const uint64_t *in_a) { return p255_19_c_fe_sqrt(out_r, in_a); }
@@ -5293,10 +4652,6 @@ VECTOR_DISPATCH void run_batch16_fe_mul(uint64_t *out_r, const uint64_t *in_a, c
 VECTOR_DISPATCH void run_batch16_fe_sqr(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 VECTOR_DISPATCH void run_batch16_fe_scale(uint64_t *out_r, const uint64_t *in_a, const uint64_t *in_c) { (void)out_r; (void)in_a; (void)in_c; }
 VECTOR_DISPATCH void run_batch64_fe_dot(uint64_t *out_sums, const uint64_t *in_a, const uint64_t *in_b) { (void)out_sums; (void)in_a; (void)in_b; }
-VECTOR_DISPATCH void run_batch16_fe_inv_up(uint64_t *out_running, uint64_t *out_saved, const uint64_t *in_a) { (void)out_running; (void)out_saved; (void)in_a; }
-VECTOR_DISPATCH void run_batch16_fe_inv_down(uint64_t *out_r, uint64_t *out_running, const uint64_t *in_saved, const uint64_t *in_a) { (void)out_r; (void)out_running; (void)in_saved; (void)in_a; }
-VECTOR_DISPATCH void run_group_fe_enter_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
-VECTOR_DISPATCH void run_group_fe_leave_1(uint64_t *out_r, const uint64_t *in_a) { (void)out_r; (void)in_a; }
 
 #endif
 

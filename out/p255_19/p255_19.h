@@ -29,7 +29,7 @@
  * - for inv and is_square, how many divsteps suffice (DIVSTEP_ENDTOEND_BITS_SIMPLE of HOL Light)
  * - for is_square, how the Jacobi symbol follows those steps (proved on paper in ecgen's manual)
  * - for square roots, that a^((p+1)/4) or Atkin's formula finds a root wherever there is one
- * - for many inverses at once, that Montgomery's trick gives each of them
+ * - for many inverses at once, that the steps of Montgomery's trick give each of them
  *
  * Only tested:
  * - all C code, and that it runs in constant time: dispatch, stack clearing, and every function without the
@@ -41,7 +41,7 @@
 
 #ifndef p255_19_H
 #define p255_19_H
-#define ECGEN_STAMP_0186b056394c38a6 /* the other files of this library require it */
+#define ECGEN_STAMP_b0f2506b37603a69 /* the other files of this library require it */
 
 #include <stddef.h>
 #include <stdint.h>
@@ -215,7 +215,7 @@ void p255_19_fe_batch_scale(p255_19_fe *r, const p255_19_fe *a, const p255_19_fe
 /* r = the sum of a[i]*b[i] for i < n */
 void p255_19_fe_dot(p255_19_fe *r, const p255_19_fe *a, const p255_19_fe *b, size_t n);
 
-/* r[i] = 1/a[i] for i < n, and 0 for 0 */
+/* r[i] = 1/a[i] for i < n, and 0 for 0 [proved] */
 void p255_19_fe_batch_inv(p255_19_fe *r, const p255_19_fe *a, size_t n);
 
 #ifdef __cplusplus

@@ -86,7 +86,7 @@ _\symbol:
 
 /* r = a + b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_add, 3, 0
 ECGEN_BEGIN p255_19_aarch64_fe_add
@@ -128,7 +128,7 @@ ECGEN_END p255_19_aarch64_fe_add, 0
 
 /* r = a - b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_sub, 3, 0
 ECGEN_BEGIN p255_19_aarch64_fe_sub
@@ -177,7 +177,7 @@ ECGEN_END p255_19_aarch64_fe_sub, 0
 
 /* r = a*b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 21 */
 ECGEN_EXPORT p255_19_aarch64_fe_mul, 3, 0
 ECGEN_BEGIN p255_19_aarch64_fe_mul
@@ -297,7 +297,7 @@ ECGEN_END p255_19_aarch64_fe_mul, 0
 
 /* r = -a
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_neg, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_neg
@@ -307,7 +307,7 @@ p255_19_aarch64_fe_neg:
 	hint #34 /* bti c */
 	/*@ inputs a */
 	/* r = - a, below 1.01p */
-	mov x2, #0xffffffffffffffda
+	mov x2, #0xffffffffffffffda	/* p_times_2_word0 */
 	ldp x3, x4, [x1]
 	subs x2, x2, x3	/*= r_1.0 */
 	mov x3, #0xffffffffffffffff
@@ -336,7 +336,7 @@ ECGEN_END p255_19_aarch64_fe_neg, 0
 
 /* r = a^2
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 15 */
 ECGEN_EXPORT p255_19_aarch64_fe_sqr, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_sqr
@@ -435,7 +435,7 @@ ECGEN_END p255_19_aarch64_fe_sqr, 0
 
 /* r = 2*a
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_mul2, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_mul2
@@ -475,7 +475,7 @@ ECGEN_END p255_19_aarch64_fe_mul2, 0
 
 /* r = 3*a
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_mul3, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_mul3
@@ -521,7 +521,7 @@ ECGEN_END p255_19_aarch64_fe_mul3, 0
 
 /* r = a/2
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p */
+ * r below 1.01p; a below 1.01p */
 ECGEN_EXPORT p255_19_aarch64_fe_div2, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_div2
 .p2align 5
@@ -542,7 +542,7 @@ p255_19_aarch64_fe_div2:
 	orr x5, x5, x6, lsl #63
 	lsr x6, x6, #1
 	neg x4, x4
-	and x7, x4, #0xfffffffffffffff7
+	and x7, x4, #0xfffffffffffffff7	/* half_mod_p_word0 */
 	and x8, x4, #0x3fffffffffffffff
 	adds x2, x2, x7	/*= r.0 */
 	adcs x3, x3, x4	/*= r.1 */
@@ -559,7 +559,7 @@ ECGEN_END p255_19_aarch64_fe_div2, 0
 
 /* r = a - 2*b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_dblsub, 3, 0
 ECGEN_BEGIN p255_19_aarch64_fe_dblsub
@@ -615,7 +615,7 @@ ECGEN_END p255_19_aarch64_fe_dblsub, 0
 
 /* r = a - b, s = a - b - 2*c
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4], x4: c[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+ * r, s, a, b, c below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_aarch64_fe_subdblsub, 5, 0
 ECGEN_BEGIN p255_19_aarch64_fe_subdblsub
@@ -702,7 +702,7 @@ ECGEN_END p255_19_aarch64_fe_subdblsub, 0
 
 /* r = a - b - c
  * x0: r[4], x1: a[4], x2: b[4], x3: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+ * r, a, b, c below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_subsub, 4, 0
 ECGEN_BEGIN p255_19_aarch64_fe_subsub
@@ -760,7 +760,7 @@ ECGEN_END p255_19_aarch64_fe_subsub, 0
 
 /* r = a + b - c
  * x0: r[4], x1: a[4], x2: b[4], x3: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+ * r, a, b, c below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_addsub, 4, 0
 ECGEN_BEGIN p255_19_aarch64_fe_addsub
@@ -816,7 +816,7 @@ ECGEN_END p255_19_aarch64_fe_addsub, 0
 
 /* r = a + b, s = a - b
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_aarch64_fe_sumdiff, 4, 0
 ECGEN_BEGIN p255_19_aarch64_fe_sumdiff
@@ -887,7 +887,7 @@ ECGEN_END p255_19_aarch64_fe_sumdiff, 0
 
 /* r = a - b, s = c - d
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4], x4: c[4], x5: d[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
+ * r, s, a, b, c, d below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_aarch64_fe_sub2, 6, 0
 ECGEN_BEGIN p255_19_aarch64_fe_sub2
@@ -968,7 +968,7 @@ ECGEN_END p255_19_aarch64_fe_sub2, 0
 
 /* r = 3*a/2
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_mul3div2, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_mul3div2
@@ -1004,7 +1004,7 @@ p255_19_aarch64_fe_mul3div2:
 	orr x5, x5, x6, lsl #63	/*= r_4.3 */
 	/*@ r_4 = r_2[1:] */
 	neg x6, x7
-	and x7, x6, #0xfffffffffffffff7
+	and x7, x6, #0xfffffffffffffff7	/* half_mod_p_word0 */
 	and x8, x6, #0x3fffffffffffffff
 	adds x2, x2, x7	/*= r_5.0 */
 	adcs x3, x3, x6	/*= r_5.1 */
@@ -1034,7 +1034,7 @@ ECGEN_END p255_19_aarch64_fe_mul3div2, 0
 
 /* r = 2*a, s = 3*a
  * x0: r[4], x1: s[4], x2: a[4]
- * r below 1.01p, s below 1.01p, a below 1.01p
+ * r, s, a below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_aarch64_fe_mul2mul3, 3, 0
 ECGEN_BEGIN p255_19_aarch64_fe_mul2mul3
@@ -1148,7 +1148,7 @@ ECGEN_END p255_19_aarch64_fe_cswap, 0
 
 /* r = a, stored as its least representative
  * x0: r[4], x1: a[4]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p255_19_aarch64_fe_canonical, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_canonical
 .p2align 5
@@ -1181,7 +1181,7 @@ ECGEN_END p255_19_aarch64_fe_canonical, 0
 
 /* r = k*a
  * x0: r[4], x1: a[4], x2: k
- * r below 1.01p, a below 1.01p, k below p
+ * r, a below 1.01p; k below p
  * Word multiplications: 6 */
 ECGEN_EXPORT p255_19_aarch64_fe_mul_small, 3, 0
 ECGEN_BEGIN p255_19_aarch64_fe_mul_small
@@ -1250,7 +1250,7 @@ p255_19_aarch64_fe_shared_inv_finish:
 	.cfi_offset x19, -16
 	.cfi_offset x20, -8
 	/*@ inputs d e steps */
-	mov x3, #0xffffffffffffffb4
+	mov x3, #0xffffffffffffffb4	/* p_times_4_word0 */
 	ldp x4, x5, [x1]
 	subs x3, x3, x4	/*= t.0 */
 	mov x6, #0xffffffffffffffff
@@ -1389,7 +1389,7 @@ p255_19_aarch64_fe_shared_inv_start:
 	/*@ t_1 = t[0:256] + p - p*t[256:] - 2^256 + 2^256*t[256:] */
 	/*@ let g = t_1.0..3 */
 	/*@ g = t_1 */
-	mov x6, #0xffffffffffffffed
+	mov x6, #0xffffffffffffffed	/* p_word0 */
 	stp xzr, x6, [x0]
 	mov x7, #1
 	stp x4, x7, [x0, #16]
@@ -2179,7 +2179,7 @@ ECGEN_BEGIN p255_19_aarch64_fe_shared_inv_de
 p255_19_aarch64_fe_shared_inv_de:
 	.cfi_startproc
 	/*@ inputs d e steps */
-	mov x2, #0xffffffffffffffb4
+	mov x2, #0xffffffffffffffb4	/* p_times_4_word0 */
 	ldp x3, x4, [x0]
 	subs x2, x2, x3	/*= t.0 */
 	mov x5, #0xffffffffffffffff
@@ -2979,7 +2979,7 @@ ECGEN_END p255_19_aarch64_fe_shared_inv_update, 128
 
 /* r = the element that the integer a stands for
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 2^256
+ * r below 1.01p; a below 2^256
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_aarch64_fe_import, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_import
@@ -3076,7 +3076,7 @@ ECGEN_END p255_19_aarch64_fe_from_bytes, 80
 
 /* r = the integer in [0, p) that a stands for
  * x0: r[4], x1: a[4]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p255_19_aarch64_fe_export, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_export
 .p2align 5
@@ -3785,7 +3785,7 @@ ECGEN_END p255_19_aarch64_fe_pow, 592
 
 /* r = 1 unless a is 0 modulo p
  * x0: r[1], x1: a[4]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p255_19_aarch64_fe_shared_is_nonzero, 2, 0
 ECGEN_BEGIN p255_19_aarch64_fe_shared_is_nonzero
 .p2align 5
@@ -3973,7 +3973,7 @@ ECGEN_END p255_19_aarch64_fe_from_wide_bytes, 128
 
 /* r = a and s = b, or r = 1 and s = 0 if a is 0
  * x0: r[4], x1: s[4], x2: a[4], x3: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_aarch64_fe_shared_or_one_zero
 .p2align 5
@@ -4042,7 +4042,7 @@ ECGEN_END p255_19_aarch64_fe_shared_or_one_zero, 0
 
 /* r = a, or 1 if a is 0
  * x0: r[4], x1: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_aarch64_fe_shared_or_one
 .p2align 5
@@ -4231,9 +4231,117 @@ p255_19_aarch64_fe_shared_invert_all:
 	.cfi_endproc
 ECGEN_END p255_19_aarch64_fe_shared_invert_all, 208
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * x0: r[4], x1: a[4], x2: n */
+ECGEN_EXPORT p255_19_aarch64_fe_shared_inv_pieces, 3, 4752
+ECGEN_BEGIN p255_19_aarch64_fe_shared_inv_pieces
+.p2align 5
+p255_19_aarch64_fe_shared_inv_pieces:
+	.cfi_startproc
+	hint #25 /* paciasp */
+	.cfi_negate_ra_state
+	sub sp, sp, #16
+	.cfi_def_cfa_offset 16
+	str x30, [sp]
+	.cfi_offset x30, -16
+	sub sp, sp, #4080
+	.cfi_def_cfa_offset 4096
+	str xzr, [sp]	/* touches this page */
+	sub sp, sp, #48
+	.cfi_def_cfa_offset 4144
+	str x0, [sp]
+	str x1, [sp, #8]
+	str x2, [sp, #16]
+	ldr x9, [sp, #16]
+	sub x9, x9, #129
+	lsr x9, x9, #63
+	cmp x9, #1
+	b.eq 1f
+2:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	mov x2, #128
+	add x3, sp, #24
+	bl p255_19_aarch64_fe_shared_invert_all
+	ldr x9, [sp]
+	add x9, x9, #0x1000
+	str x9, [sp]
+	ldr x9, [sp, #8]
+	add x9, x9, #0x1000
+	str x9, [sp, #8]
+	ldr x9, [sp, #16]
+	sub x9, x9, #128
+	str x9, [sp, #16]
+	sub x9, x9, #129
+	lsr x9, x9, #63
+	cmp x9, #1
+	b.ne 2b
+1:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	add x3, sp, #24
+	bl p255_19_aarch64_fe_shared_invert_all
+	add sp, sp, #0x1000
+	.cfi_def_cfa_offset 48
+	add sp, sp, #32
+	.cfi_def_cfa_offset 16
+	ldr x30, [sp]
+	.cfi_restore x30
+	add sp, sp, #16
+	.cfi_def_cfa_offset 0
+	hint #29 /* autiasp */
+	.cfi_negate_ra_state
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_aarch64_fe_shared_inv_pieces, 4144
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * x0: r[4], x1: a[4], x2: n */
+ECGEN_EXPORT p255_19_aarch64_fe_batch_inv, 3, 4800
+ECGEN_BEGIN p255_19_aarch64_fe_batch_inv
+.p2align 5
+p255_19_aarch64_fe_batch_inv:
+	.cfi_startproc
+	hint #25 /* paciasp */
+	.cfi_negate_ra_state
+	sub sp, sp, #48
+	.cfi_def_cfa_offset 48
+	str x30, [sp, #32]
+	.cfi_offset x30, -16
+	str x0, [sp]
+	str x1, [sp, #8]
+	str x2, [sp, #16]
+	ldr x9, [sp]
+	ldr x10, [sp, #8]
+	cmp x9, x10
+	b.eq 1f
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	ldr x3, [sp]
+	bl p255_19_aarch64_fe_shared_invert_all
+	mov x9, #0
+	cbz x9, 2f
+1:
+	ldr x0, [sp]
+	ldr x1, [sp, #8]
+	ldr x2, [sp, #16]
+	bl p255_19_aarch64_fe_shared_inv_pieces
+2:
+	ldr x30, [sp, #32]
+	.cfi_restore x30
+	add sp, sp, #48
+	.cfi_def_cfa_offset 0
+	hint #29 /* autiasp */
+	.cfi_negate_ra_state
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_aarch64_fe_batch_inv, 48
+
 /* r = 256^32 a + b
  * x0: r[4], x1: a[4], x2: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 5
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_aarch64_fe_shared_next_piece
@@ -4723,7 +4831,7 @@ p255_19_constants_0:
     .quad 0x4469d9422c905dc1
 
 /* p255_19.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p255_19_stamp_0186b056394c38a6
+ECGEN_STAMP p255_19_stamp_b0f2506b37603a69
 
 #endif
 

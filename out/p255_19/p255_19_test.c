@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "p255_19.h"
-#ifndef ECGEN_STAMP_0186b056394c38a6
+#ifndef ECGEN_STAMP_b0f2506b37603a69
 #error "p255_19.h belongs to another library than this file; generate the directory again"
 #endif
 
@@ -193,35 +193,139 @@ HELPER void expect_fe(const p255_19_fe *found, size_t count, size_t given)
     }
 }
 
+/* ---- The long strings of the cases ---- */
+
+static const char v0[] = "0000000000000025000000000000000000000000000000000000000000000000";
+static const char v1[] = "0000000000000012000000000000000000000000000000008000000000000000";
+static const char v2[] = "000000000000004a000000000000000000000000000000000000000000000000";
+static const char v3[] = "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v4[] = "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff";
+static const char v5[] = "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff";
+static const char v6[] = "0000000000000000000000000000000000000000000000000000000000000000";
+static const char v7[] = "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b";
+static const char v8[] = "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v9[] = "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v10[] = "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6";
+static const char v11[] = "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80";
+static const char v12[] = "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414";
+static const char v13[] = "2b4e752d9ce7d8122d6e102303ad10fe96bad11247836929104bfafe3ca00e94";
+static const char v14[] = "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff";
+static const char v15[] = "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264";
+static const char v16[] = "0000000000000002000000000000000000000000000000000000000000000000";
+static const char v17[] = "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49";
+static const char v18[] = "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993";
+static const char v19[] = "0000000000000559000000000000000000000000000000000000000000000000";
+static const char v20[] = "4cd1c196792b3bb21ad2dc2b3e5c1f17971dfc60799929af2e932f1585b4b3cb";
+static const char v21[] = "ffffffffffffffc8ffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v22[] = "0000000000000001000000000000000000000000000000000000000000000000";
+static const char v23[] = "b3fea99b3f46d003b9cbe59c1831a958a31af4816b2bde4334f4c7bfa3f2c57f";
+static const char v24[] = "20b2e13723d157d818c60a40e42145a9c62a3a6c4d50b8933abf3d421f6d2beb";
+static const char v25[] = "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff";
+static const char v26[] = "56cf2e857edf3fdf419d5ddaf304f617c0e04069f73d4d1d35691eaa20125d2d";
+static const char v27[] = "dad2057d15cc51943810c70f4454afae21f7495796dfba3b142fc6946f119bf5";
+static const char v28[] = "ffffffffffffffebffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v29[] = "9802acc981725fe78c6834c7cf9cad4eb9ca16fd29a8437816167080b81a7500";
+static const char v30[] = "be9a3d91b85d503dce73eb7e37bd74ad73ab8b27655e8ed90a81857bc125a828";
+static const char v31[] = "000000000000006f000000000000000000000000000000000000000000000000";
+static const char v32[] = "ffffffffffffffeaffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v33[] = "0000000000000003000000000000000000000000000000000000000000000000";
+static const char v34[] = "fffffffffffffff8ffffffffffffffffffffffffffffffff3fffffffffffffff";
+static const char v35[] = "e404032e422b8fd1d29c4f2bb76b03f516af227bbe7c65346121a8c11427af81";
+static const char v36[] = "9de75c5a948bf852b5ade13d539c2f04ad8150bb180dd6464fc24839a1b87c3c";
+static const char v37[] = "0000000000000009000000000000000000000000000000004000000000000000";
+static const char v38[] = "a600ab32605c97f5231a0d31f3e72b532e7285bf4a6a10de25859c202e069d40";
+static const char v39[] = "6fa68f646e175401739cfadf8def5d2b1ceae2c9d957a3b662a0615ef0496a0a";
+static const char v40[] = "322b20b8dd4c0cdc90a3eba61dd0eee142d410f57ced36925e2b569d7743a4c9";
+static const char v41[] = "9aa2593152fbd4545cc1da134d77170826d016abfc95066c1468a4609c4c5492";
+static const char v42[] = "474a71ff5abc482e5ad1c0f74c420d08800bae96890703f42f2a523d28785f13";
+static const char v43[] = "ffffffffffffffa3ffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v44[] = "4165c26e47a2afb8318c1481c8428b528c5474d89aa17126357e7a843eda57d7";
+static const char v45[] = "9915905c6ea6066c4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264";
+static const char v46[] = "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec";
+static const char v47[] = "68f131b9e98ec2b6852bb847943b71bfeba9370876b0e3316302865355efc426";
+static const char v48[] = "67fd53367e8da0107397cb38306352b14635e902d657bc8729e98f7f47e58aff";
+static const char v49[] = "e6a3af9613b5043ea2f5f47735456daf83b5222a916928285f73dca0f8598f12";
+static const char v50[] = "20b2e13723d157cd18c60a40e42145a9c62a3a6c4d50b8937abf3d421f6d2beb";
+static const char v51[] = "9915905c6ea6066d4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264";
+static const char v52[] = "b47898dcf4c7615cc295dc23ca1db8df75d49b843b58719831814329aaf7e213";
+static const char v53[] = "b3fea99b3f46cffab9cbe59c1831a958a31af4816b2bde4374f4c7bfa3f2c57f";
+static const char v54[] = "995282fd6a371a147495076d8e89e22b704d16d4931ea4f2553f8a70aa3364c9";
+static const char v55[] = "20b2e13723d157ce18c60a40e42145a9c62a3a6c4d50b8937abf3d421f6d2beb";
+static const char v56[] = "66ea6fa39159f97eb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b";
+static const char v57[] = "b47898dcf4c7615ac295dc23ca1db8df75d49b843b58719831814329aaf7e213";
+static const char v58[] = "93c5b7a5d0f6096fa9cfd1e2e5fc7336afaa6117ee07b90576c205e78b8ab627";
+static const char v59[] = "4d512c98a97dea2b2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49";
+static const char v60[] = "e49cf77f79dea50185bc19af44cabe902b956cf6831e29b07d94682510a9f051";
+static const char v61[] = "6cb4379be48a87d55efa24a4cbef9c50230f45eae224da4f05ca75827b7a666c";
+static const char v62[] = "000000000000002e000000000000000000000000000000004000000000000000";
+static const char v63[] = "fffffffffffffffcffffffffffffffffffffffffffffffff1fffffffffffffff";
+static const char v64[] = "f20201972115c7df694e2795dbb581fa8b57913ddf3e329a7090d4608a13d7c0";
+static const char v65[] = "4ef3ae2d4a45fc295ad6f09ea9ce178256c0a85d8c06eb2327e1241cd0dc3e1e";
+static const char v66[] = "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff";
+static const char v67[] = "ecffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7f";
+static const char v68[] = "0100000000000000000000000000000000000000000000000000000000000000";
+static const char v69[] = "f7ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff3f";
+static const char v70[] = "edffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7f";
+static const char v71[] = "ea2fb9c06456014ca756cee7631a3446bc21d4947e0be55c803a0d5c40380b4b";
+static const char v72[] = "15a82edcc81e4ddf56bade1bbff539e76c47afb293c5d53914d492e0bdc24045";
+static const char v73[] = "7ff95991a36fea668f8817f12c0aaeb7b664894185f7955e9b2d5e44b154ea50";
+static const char v74[] = "c315825667d3aeb27b744459f6129fd1c97cb501aaf497ecb6d5d9b1cfadcb75";
+static const char v75[] = "939e380b2367874b2047e235dc236a3d678ea7c47b642b8aec1d0855d6bc7e4e";
+static const char v76[] = "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff";
+static const char v77[] = "00000000000005a3000000000000000000000000000000000000000000000000";
+static const char v78[] = "affd5d5d66d60012000e6967376ebd861ec5c1db6edd79d8434cfe834cffadce583003cb58c51a6ea86433034327a550c04d0b9430072c9cce440d79d940dc1f";
+static const char v79[] = "69fa21947fd72b907f414229e109ff000702eea4d56f4faa095f9f947bf682ef";
+static const char v80[] = "2500000000000000000000000000000000000000000000000000000000000000";
+static const char v81[] = "ffffffffffffffff000000000000000000000000000000000000000000000000";
+static const char v82[] = "00000024ffffffdb000000000000000000000000000000000000000000000000";
+static const char v83[] = "fffffffeffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff";
+static const char v84[] = "9b0ca799d533c5ba8ee0a957ffcb47654138752f986f91a9536803e84f9a388e";
+static const char v85[] = "0ae5c895f0c09d355176ce61b0ecb7fe2c39ed8278073bfb1cfc082445a23754";
+static const char v86[] = "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a";
+static const char v87[] = "6d88a47f30b99f880f48cbc06643bab790b84a84b9e1aba206d00e65772cd178";
+static const char v88[] = "a18450aedc70fb02d66b310b615dc33160493ed4041d04d57320ffe456c6ee2d";
+static const char v89[] = "d236ddca60da5e9419c4700f93de1105767287f373f809572a1b9cb3a5317376";
+static const char v90[] = "c821ff3c9d890dac5260c782689c6fb7dbcf4af252544a6c3f1bfc28e8917f88";
+static const char v91[] = "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8";
+static const char v92[] = "0000000000000a9f000000000000000000000000000000008000000000000000";
+static const char v93[] = "62a25251bbe2eee645f103b723dbad40adf093cb751aac480638ff97fdd5ad71";
+static const char v94[] = "7b01f81de73d97cd694ba5aa4c67dc3fd20a3b35f0dfdac11918437142fc1935";
+static const char v95[] = "4b8767230b389e943d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec";
+static const char v96[] = "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffec";
+static const char v97[] = "0000000000000000000000000000000000000000000000000000000000000001";
+static const char v98[] = "3ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7";
+static const char v99[] = "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffed";
+static const char v100[] = "4b0b38405c0d3a805ce50b7e94d421bc46341a63e7ce56a74c015664c0b92fea";
+static const char v101[] = "0000000000000000000000000000000000000000000000000000000000000025";
+static const char v102[] = "75cbadcfb1d9d5b6ec97f4aa01b57cc9d19f12f65944747bb2aed367568215c3";
+static const char v103[] = "4e7ebcd655081dec8a2b647bc4a78e673d6a23dc35e247204b8767230b389e93";
+static const char v104[] = "0000000000000028000000000000000000000000000000000000000000000000";
+static const char v105[] = "2841436eda1dc2f41f2aa2f810967123ff35455c5d50b803a66169d8f642597b";
+static const char v106[] = "f4c21dda6e43412823719610f8a22a1f03b8505d5c4535ff7b5942f6d86961a6";
+static const char v107[] = "2841436eda1dc2f41f2aa2f810967123ff35455c5d50b803a66169d8f642597bcbcb297e0d5acc91b3234d0283fa136ec779645cf3b608d02c5de6b39f554a29617378";
+static const char v108[] = "99177bddcfe251657a68c583501576c7e503787d132f49991c61f8ab8c9b364c";
+static const char v109[] = "0cedb1d2ca040e842cbda9bc3b0e4ae28972929c0438454248d7b5dfa06b7755";
+static const char v110[] = "1032547698badcfe00";
+static const char v111[] = "d0606ffa6c470b84c8ff1d3bad38b95bfdd3aebd88d066a65ecf5c6d2cc0b546";
+static const char v112[] = "ea91e8109f2eece1e0572ed3c9b447aaf84585e36c3794eb58514afa4a2c532f";
+static const char v113[] = "25c3b391859c4f409eb511ee1af123904515b23de253c733673f5e6b2a840ef6";
+static const char v114[] = "f353ad4cf54193a2f085ae1fdd43bbd23db2edd26a7d697802705e209c9e7ee3";
+static const char v115[] = "e40d992cc3a33e1b1b0646dbf3bc52db639c6f35f09aac366b0dfdd9433a2c25";
+static const char v116[] = "b4a0ed375ae6ffa82c0fa7e18573d8c7c15905e2acb3a3c76be3f69a14d969f3";
+
 /* ---- The functions. A second pass writes outputs over inputs. ---- */
 
 static void test_fe_add(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "000000000000004a000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "2b4e752d9ce7d8122d6e102303ad10fe96bad11247836929104bfafe3ca00e94",
+        v0, v1, v2,
+        v3, v4, v5,
+        v6, v7, v7,
+        v8, v3, v6,
+        v4, v9, v4,
+        v9, v10, v10,
+        v11, v9, v11,
+        v12, v11, v13,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_add", cases); *cursor; case_number++) {
@@ -242,30 +346,14 @@ static void test_fe_add(void)
 static void test_fe_sub(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
+        v0, v1, v6,
+        v3, v4, v14,
+        v6, v7, v15,
+        v8, v3, v16,
+        v4, v9, v4,
+        v9, v10, v17,
+        v11, v9, v11,
+        v12, v11, v18,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_sub", cases); *cursor; case_number++) {
@@ -286,30 +374,14 @@ static void test_fe_sub(void)
 static void test_fe_mul(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000559000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4cd1c196792b3bb21ad2dc2b3e5c1f17971dfc60799929af2e932f1585b4b3cb",
+        v0, v1, v19,
+        v3, v4, v5,
+        v6, v7, v6,
+        v8, v3, v3,
+        v4, v9, v6,
+        v9, v10, v6,
+        v11, v9, v6,
+        v12, v11, v20,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_mul", cases); *cursor; case_number++) {
@@ -330,22 +402,14 @@ static void test_fe_mul(void)
 static void test_fe_neg(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "ffffffffffffffc8ffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "b3fea99b3f46d003b9cbe59c1831a958a31af4816b2bde4334f4c7bfa3f2c57f",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "20b2e13723d157d818c60a40e42145a9c62a3a6c4d50b8933abf3d421f6d2beb",
+        v0, v21,
+        v3, v22,
+        v6, v6,
+        v8, v3,
+        v4, v5,
+        v9, v6,
+        v11, v23,
+        v12, v24,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_neg", cases); *cursor; case_number++) {
@@ -363,22 +427,14 @@ static void test_fe_neg(void)
 static void test_fe_sqr(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000559000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "56cf2e857edf3fdf419d5ddaf304f617c0e04069f73d4d1d35691eaa20125d2d",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "dad2057d15cc51943810c70f4454afae21f7495796dfba3b142fc6946f119bf5",
+        v0, v19,
+        v3, v22,
+        v6, v6,
+        v8, v22,
+        v4, v25,
+        v9, v6,
+        v11, v26,
+        v12, v27,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_sqr", cases); *cursor; case_number++) {
@@ -396,22 +452,14 @@ static void test_fe_sqr(void)
 static void test_fe_mul2(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "000000000000004a000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffebffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "9802acc981725fe78c6834c7cf9cad4eb9ca16fd29a8437816167080b81a7500",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "be9a3d91b85d503dce73eb7e37bd74ad73ab8b27655e8ed90a81857bc125a828",
+        v0, v2,
+        v3, v28,
+        v6, v6,
+        v8, v16,
+        v4, v22,
+        v9, v6,
+        v11, v29,
+        v12, v30,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_mul2", cases); *cursor; case_number++) {
@@ -429,22 +477,14 @@ static void test_fe_mul2(void)
 static void test_fe_mul3(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "000000000000006f000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeaffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000003000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff8ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "e404032e422b8fd1d29c4f2bb76b03f516af227bbe7c65346121a8c11427af81",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "9de75c5a948bf852b5ade13d539c2f04ad8150bb180dd6464fc24839a1b87c3c",
+        v0, v31,
+        v3, v32,
+        v6, v6,
+        v8, v33,
+        v4, v34,
+        v9, v6,
+        v11, v35,
+        v12, v36,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_mul3", cases); *cursor; case_number++) {
@@ -462,22 +502,14 @@ static void test_fe_mul3(void)
 static void test_fe_div2(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000009000000000000000000000000000000004000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "a600ab32605c97f5231a0d31f3e72b532e7285bf4a6a10de25859c202e069d40",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "6fa68f646e175401739cfadf8def5d2b1ceae2c9d957a3b662a0615ef0496a0a",
+        v0, v37,
+        v3, v5,
+        v6, v6,
+        v8, v4,
+        v4, v25,
+        v9, v6,
+        v11, v38,
+        v12, v39,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_div2", cases); *cursor; case_number++) {
@@ -495,30 +527,14 @@ static void test_fe_div2(void)
 static void test_fe_dblsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "ffffffffffffffc8ffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffebffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "322b20b8dd4c0cdc90a3eba61dd0eee142d410f57ced36925e2b569d7743a4c9",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000003000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "9aa2593152fbd4545cc1da134d77170826d016abfc95066c1468a4609c4c5492",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "474a71ff5abc482e5ad1c0f74c420d08800bae96890703f42f2a523d28785f13",
+        v0, v1, v21,
+        v3, v4, v28,
+        v6, v7, v40,
+        v8, v3, v33,
+        v4, v9, v4,
+        v9, v10, v41,
+        v11, v9, v11,
+        v12, v11, v42,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_dblsub", cases); *cursor; case_number++) {
@@ -539,46 +555,14 @@ static void test_fe_dblsub(void)
 static void test_fe_subdblsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffa3ffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "4165c26e47a2afb8318c1481c8428b528c5474d89aa17126357e7a843eda57d7",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-         "9915905c6ea6066c4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-         "68f131b9e98ec2b6852bb847943b71bfeba9370876b0e3316302865355efc426",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "67fd53367e8da0107397cb38306352b14635e902d657bc8729e98f7f47e58aff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "e6a3af9613b5043ea2f5f47735456daf83b5222a916928285f73dca0f8598f12",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
+        v0, v1, v0, v6, v43,
+        v3, v4, v12, v14, v44,
+        v6, v7, v22, v15, v45,
+        v8, v3, v46, v16, v47,
+        v4, v9, v11, v4, v48,
+        v9, v10, v9, v17, v17,
+        v11, v9, v10, v11, v49,
+        v12, v11, v9, v18, v18,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_subdblsub", cases); *cursor; case_number++) {
@@ -605,38 +589,14 @@ static void test_fe_subdblsub(void)
 static void test_fe_subsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "ffffffffffffffc8ffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "20b2e13723d157cd18c60a40e42145a9c62a3a6c4d50b8937abf3d421f6d2beb",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "9915905c6ea6066d4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b47898dcf4c7615cc295dc23ca1db8df75d49b843b58719831814329aaf7e213",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "b3fea99b3f46cffab9cbe59c1831a958a31af4816b2bde4374f4c7bfa3f2c57f",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "995282fd6a371a147495076d8e89e22b704d16d4931ea4f2553f8a70aa3364c9",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
+        v0, v1, v0, v21,
+        v3, v4, v12, v50,
+        v6, v7, v22, v51,
+        v8, v3, v46, v52,
+        v4, v9, v11, v53,
+        v9, v10, v9, v17,
+        v11, v9, v10, v54,
+        v12, v11, v9, v18,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_subsub", cases); *cursor; case_number++) {
@@ -660,38 +620,14 @@ static void test_fe_subsub(void)
 static void test_fe_addsub(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "20b2e13723d157ce18c60a40e42145a9c62a3a6c4d50b8937abf3d421f6d2beb",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97eb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b47898dcf4c7615ac295dc23ca1db8df75d49b843b58719831814329aaf7e213",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "b3fea99b3f46cffab9cbe59c1831a958a31af4816b2bde4374f4c7bfa3f2c57f",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "995282fd6a371a147495076d8e89e22b704d16d4931ea4f2553f8a70aa3364c9",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "2b4e752d9ce7d8122d6e102303ad10fe96bad11247836929104bfafe3ca00e94",
+        v0, v1, v0, v0,
+        v3, v4, v12, v55,
+        v6, v7, v22, v56,
+        v8, v3, v46, v57,
+        v4, v9, v11, v53,
+        v9, v10, v9, v10,
+        v11, v9, v10, v54,
+        v12, v11, v9, v13,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_addsub", cases); *cursor; case_number++) {
@@ -715,38 +651,14 @@ static void test_fe_addsub(void)
 static void test_fe_sumdiff(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "000000000000004a000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "2b4e752d9ce7d8122d6e102303ad10fe96bad11247836929104bfafe3ca00e94",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
+        v0, v1, v2, v6,
+        v3, v4, v5, v14,
+        v6, v7, v7, v15,
+        v8, v3, v6, v16,
+        v4, v9, v4, v4,
+        v9, v10, v10, v17,
+        v11, v9, v11, v11,
+        v12, v11, v13, v18,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_sumdiff", cases); *cursor; case_number++) {
@@ -770,54 +682,14 @@ static void test_fe_sumdiff(void)
 static void test_fe_sub2(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "93c5b7a5d0f6096fa9cfd1e2e5fc7336afaa6117ee07b90576c205e78b8ab627",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-         "4d512c98a97dea2b2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-         "e49cf77f79dea50185bc19af44cabe902b956cf6831e29b07d94682510a9f051",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "6cb4379be48a87d55efa24a4cbef9c50230f45eae224da4f05ca75827b7a666c",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-         "b3fea99b3f46d003b9cbe59c1831a958a31af4816b2bde4334f4c7bfa3f2c57f",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
+        v0, v1, v0, v1, v6, v6,
+        v3, v4, v12, v46, v14, v58,
+        v6, v7, v22, v10, v15, v59,
+        v8, v3, v46, v7, v16, v60,
+        v4, v9, v11, v12, v4, v61,
+        v9, v10, v9, v11, v17, v23,
+        v11, v9, v10, v9, v11, v10,
+        v12, v11, v9, v4, v18, v5,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_sub2", cases); *cursor; case_number++) {
@@ -847,22 +719,14 @@ static void test_fe_sub2(void)
 static void test_fe_mul3div2(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "000000000000002e000000000000000000000000000000004000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff8ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffffcffffffffffffffffffffffffffffffff1fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "f20201972115c7df694e2795dbb581fa8b57913ddf3e329a7090d4608a13d7c0",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4ef3ae2d4a45fc295ad6f09ea9ce178256c0a85d8c06eb2327e1241cd0dc3e1e",
+        v0, v62,
+        v3, v14,
+        v6, v6,
+        v8, v34,
+        v4, v63,
+        v9, v6,
+        v11, v64,
+        v12, v65,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_mul3div2", cases); *cursor; case_number++) {
@@ -880,30 +744,14 @@ static void test_fe_mul3div2(void)
 static void test_fe_mul2mul3(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "000000000000004a000000000000000000000000000000000000000000000000",
-         "000000000000006f000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffebffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeaffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-         "0000000000000003000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff8ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "9802acc981725fe78c6834c7cf9cad4eb9ca16fd29a8437816167080b81a7500",
-         "e404032e422b8fd1d29c4f2bb76b03f516af227bbe7c65346121a8c11427af81",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "be9a3d91b85d503dce73eb7e37bd74ad73ab8b27655e8ed90a81857bc125a828",
-         "9de75c5a948bf852b5ade13d539c2f04ad8150bb180dd6464fc24839a1b87c3c",
+        v0, v2, v31,
+        v3, v28, v32,
+        v6, v6, v6,
+        v8, v16, v33,
+        v4, v22, v34,
+        v9, v6, v6,
+        v11, v29, v35,
+        v12, v30, v36,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_mul2mul3", cases); *cursor; case_number++) {
@@ -924,39 +772,17 @@ static void test_fe_mul2mul3(void)
 static void test_fe_from_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "0",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-        "ecffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7f",
-         "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "0100000000000000000000000000000000000000000000000000000000000000",
-         "1",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "f7ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff3f",
-         "1",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "edffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7f",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ea2fb9c06456014ca756cee7631a3446bc21d4947e0be55c803a0d5c40380b4b",
-         "1",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-        "15a82edcc81e4ddf56bade1bbff539e76c47afb293c5d53914d492e0bdc24045",
-         "1",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-        "7ff95991a36fea668f8817f12c0aaeb7b664894185f7955e9b2d5e44b154ea50",
-         "1",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-        "c315825667d3aeb27b744459f6129fd1c97cb501aaf497ecb6d5d9b1cfadcb75",
-         "1",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "939e380b2367874b2047e235dc236a3d678ea7c47b642b8aec1d0855d6bc7e4e",
-         "1",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
+        v66, "0", v0,
+        v67, "1", v3,
+        v6, "1", v6,
+        v68, "1", v22,
+        v69, "1", v4,
+        v70, "0", v6,
+        v71, "1", v11,
+        v72, "1", v12,
+        v73, "1", v7,
+        v74, "1", v10,
+        v75, "1", v46,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_from_bytes", cases); *cursor; case_number++) {
@@ -974,10 +800,8 @@ static void test_fe_from_bytes(void)
 static void test_fe_from_wide_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "00000000000005a3000000000000000000000000000000000000000000000000",
-        "affd5d5d66d60012000e6967376ebd861ec5c1db6edd79d8434cfe834cffadce583003cb58c51a6ea86433034327a550c04d0b9430072c9cce440d79d940dc1f",
-         "69fa21947fd72b907f414229e109ff000702eea4d56f4faa095f9f947bf682ef",
+        v76, v77,
+        v78, v79,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_from_wide_bytes", cases); *cursor; case_number++) {
@@ -995,28 +819,17 @@ static void test_fe_from_wide_bytes(void)
 static void test_fe_to_bytes(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "2500000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ecffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7f",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0100000000000000000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "f7ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff3f",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ea2fb9c06456014ca756cee7631a3446bc21d4947e0be55c803a0d5c40380b4b",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "15a82edcc81e4ddf56bade1bbff539e76c47afb293c5d53914d492e0bdc24045",
-        "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "7ff95991a36fea668f8817f12c0aaeb7b664894185f7955e9b2d5e44b154ea50",
-        "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "c315825667d3aeb27b744459f6129fd1c97cb501aaf497ecb6d5d9b1cfadcb75",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "939e380b2367874b2047e235dc236a3d678ea7c47b642b8aec1d0855d6bc7e4e",
+        v0, v80,
+        v3, v67,
+        v6, v6,
+        v8, v68,
+        v4, v69,
+        v9, v6,
+        v11, v71,
+        v12, v72,
+        v7, v73,
+        v10, v74,
+        v46, v75,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_to_bytes", cases); *cursor; case_number++) {
@@ -1034,12 +847,9 @@ static void test_fe_to_bytes(void)
 static void test_fe_set_u64(void)
 {
     static const char *const cases[] = {
-        "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "ffffffffffffffff",
-         "ffffffffffffffff000000000000000000000000000000000000000000000000",
+        "0", v6,
+        "1", v22,
+        "ffffffffffffffff", v81,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_set_u64", cases); *cursor; case_number++) {
@@ -1055,21 +865,11 @@ static void test_fe_set_u64(void)
 static void test_fe_mul_small(void)
 {
     static const char *const cases[] = {
-        "3",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffff",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "00000024ffffffdb000000000000000000000000000000000000000000000000",
-        "ffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffeffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "13",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "9b0ca799d533c5ba8ee0a957ffcb47654138752f986f91a9536803e84f9a388e",
+        "3", v9, v6,
+        "ffffffff", v0, v82,
+        "ffffffff", v3, v83,
+        "0", v10, v6,
+        "13", v46, v84,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_mul_small", cases); *cursor; case_number++) {
@@ -1088,21 +888,11 @@ static void test_fe_mul_small(void)
 static void test_fe_sqr_n(void)
 {
     static const char *const cases[] = {
-        "1",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "0000000000000559000000000000000000000000000000000000000000000000",
-        "2",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "0",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "5",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "0ae5c895f0c09d355176ce61b0ecb7fe2c39ed8278073bfb1cfc082445a23754",
+        "1", v9, v6,
+        "1", v0, v19,
+        "2", v3, v22,
+        "0", v10, v10,
+        "5", v46, v85,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_sqr_n", cases); *cursor; case_number++) {
@@ -1121,28 +911,17 @@ static void test_fe_sqr_n(void)
 static void test_fe_inv(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "6d88a47f30b99f880f48cbc06643bab790b84a84b9e1aba206d00e65772cd178",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "a18450aedc70fb02d66b310b615dc33160493ed4041d04d57320ffe456c6ee2d",
-        "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "d236ddca60da5e9419c4700f93de1105767287f373f809572a1b9cb3a5317376",
-        "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "c821ff3c9d890dac5260c782689c6fb7dbcf4af252544a6c3f1bfc28e8917f88",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
+        v0, v86,
+        v3, v3,
+        v6, v6,
+        v8, v22,
+        v4, v16,
+        v9, v6,
+        v11, v87,
+        v12, v88,
+        v7, v89,
+        v10, v90,
+        v46, v91,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_inv", cases); *cursor; case_number++) {
@@ -1160,39 +939,17 @@ static void test_fe_inv(void)
 static void test_fe_sqrt(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000000000000000000000",
-         "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "0000000000000001000000000000000000000000000000000000000000000000",
-         "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff",
-         "1",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "56cf2e857edf3fdf419d5ddaf304f617c0e04069f73d4d1d35691eaa20125d2d",
-         "1",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-        "dad2057d15cc51943810c70f4454afae21f7495796dfba3b142fc6946f119bf5",
-         "1",
-         "20b2e13723d157d818c60a40e42145a9c62a3a6c4d50b8933abf3d421f6d2beb",
-        "0000000000000a9f000000000000000000000000000000008000000000000000",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "0000000000000002000000000000000000000000000000000000000000000000",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "62a25251bbe2eee645f103b723dbad40adf093cb751aac480638ff97fdd5ad71",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "7b01f81de73d97cd694ba5aa4c67dc3fd20a3b35f0dfdac11918437142fc1935",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
+        v22, "1", v3,
+        v9, "1", v6,
+        v22, "1", v3,
+        v25, "1", v5,
+        v6, "1", v6,
+        v26, "1", v11,
+        v27, "1", v24,
+        v92, "0", v6,
+        v16, "0", v6,
+        v93, "0", v6,
+        v94, "0", v6,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_sqrt", cases); *cursor; case_number++) {
@@ -1210,22 +967,14 @@ static void test_fe_sqrt(void)
 static void test_fe_is_zero(void)
 {
     static const char *const cases[] = {
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "0",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0",
-        "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "0",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "0",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0",
+        v6, "1",
+        v9, "1",
+        v0, "0",
+        v3, "0",
+        v10, "0",
+        v46, "0",
+        v6, "1",
+        v8, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_is_zero", cases); *cursor; case_number++) {
@@ -1240,28 +989,17 @@ static void test_fe_is_zero(void)
 static void test_fe_is_odd(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "1",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "1",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "0",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "1",
-        "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "1",
-        "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "1",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "1",
+        v0, "1",
+        v3, "0",
+        v6, "0",
+        v8, "1",
+        v4, "1",
+        v9, "0",
+        v11, "0",
+        v12, "1",
+        v7, "1",
+        v10, "1",
+        v46, "1",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_is_odd", cases); *cursor; case_number++) {
@@ -1276,28 +1014,17 @@ static void test_fe_is_odd(void)
 static void test_fe_is_square(void)
 {
     static const char *const cases[] = {
-        "0000000000000001000000000000000000000000000000000000000000000000",
-         "1",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "0000000000000001000000000000000000000000000000000000000000000000",
-         "1",
-        "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff",
-         "1",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-        "56cf2e857edf3fdf419d5ddaf304f617c0e04069f73d4d1d35691eaa20125d2d",
-         "1",
-        "dad2057d15cc51943810c70f4454afae21f7495796dfba3b142fc6946f119bf5",
-         "1",
-        "0000000000000a9f000000000000000000000000000000008000000000000000",
-         "0",
-        "0000000000000002000000000000000000000000000000000000000000000000",
-         "0",
-        "62a25251bbe2eee645f103b723dbad40adf093cb751aac480638ff97fdd5ad71",
-         "0",
-        "7b01f81de73d97cd694ba5aa4c67dc3fd20a3b35f0dfdac11918437142fc1935",
-         "0",
+        v22, "1",
+        v9, "1",
+        v22, "1",
+        v25, "1",
+        v6, "1",
+        v26, "1",
+        v27, "1",
+        v92, "0",
+        v16, "0",
+        v93, "0",
+        v94, "0",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_is_square", cases); *cursor; case_number++) {
@@ -1312,33 +1039,15 @@ static void test_fe_is_square(void)
 static void test_fe_equal(void)
 {
     static const char *const cases[] = {
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "0",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "1",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "1",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e943d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "0",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "1",
+        v6, v9, "1",
+        v9, v22, "0",
+        v6, v9, "1",
+        v3, v3, "1",
+        v3, v9, "0",
+        v3, v3, "1",
+        v46, v46, "1",
+        v46, v95, "0",
+        v46, v46, "1",
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_equal", cases); *cursor; case_number++) {
@@ -1356,26 +1065,11 @@ static void test_fe_equal(void)
 static void test_fe_cmov(void)
 {
     static const char *const cases[] = {
-        "0",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "1",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-        "80000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-        "100000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-        "8000000000000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
+        "0", v10, v46, v10,
+        "1", v10, v46, v46,
+        "80000000", v10, v46, v46,
+        "100000000", v10, v46, v46,
+        "8000000000000000", v10, v46, v46,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_cmov", cases); *cursor; case_number++) {
@@ -1395,31 +1089,11 @@ static void test_fe_cmov(void)
 static void test_fe_cswap(void)
 {
     static const char *const cases[] = {
-        "0",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-        "1",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "80000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "100000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-        "8000000000000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
+        "0", v10, v46, v10, v46,
+        "1", v10, v46, v46, v10,
+        "80000000", v10, v46, v46, v10,
+        "100000000", v10, v46, v46, v10,
+        "8000000000000000", v10, v46, v46, v10,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_cswap", cases); *cursor; case_number++) {
@@ -1440,28 +1114,17 @@ static void test_fe_cswap(void)
 static void test_fe_inv_vartime(void)
 {
     static const char *const cases[] = {
-        "0000000000000025000000000000000000000000000000000000000000000000",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-        "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "6d88a47f30b99f880f48cbc06643bab790b84a84b9e1aba206d00e65772cd178",
-        "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "a18450aedc70fb02d66b310b615dc33160493ed4041d04d57320ffe456c6ee2d",
-        "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "d236ddca60da5e9419c4700f93de1105767287f373f809572a1b9cb3a5317376",
-        "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "c821ff3c9d890dac5260c782689c6fb7dbcf4af252544a6c3f1bfc28e8917f88",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
+        v0, v86,
+        v3, v3,
+        v6, v6,
+        v8, v22,
+        v4, v16,
+        v9, v6,
+        v11, v87,
+        v12, v88,
+        v7, v89,
+        v10, v90,
+        v46, v91,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_inv_vartime", cases); *cursor; case_number++) {
@@ -1479,27 +1142,13 @@ static void test_fe_inv_vartime(void)
 static void test_fe_from_be_bytes(void)
 {
     static const char *const cases[] = {
-        "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "0",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-        "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffec",
-         "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "1",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "0000000000000000000000000000000000000000000000000000000000000001",
-         "1",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "3ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff7",
-         "1",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffed",
-         "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "4b0b38405c0d3a805ce50b7e94d421bc46341a63e7ce56a74c015664c0b92fea",
-         "1",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
+        v66, "0", v0,
+        v96, "1", v3,
+        v6, "1", v6,
+        v97, "1", v22,
+        v98, "1", v4,
+        v99, "0", v6,
+        v100, "1", v11,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_from_be_bytes", cases); *cursor; case_number++) {
@@ -1517,16 +1166,11 @@ static void test_fe_from_be_bytes(void)
 static void test_fe_to_be_bytes(void)
 {
     static const char *const cases[] = {
-        "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "0000000000000012000000000000000000000000000000008000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000025",
-        "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffec",
-        "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "75cbadcfb1d9d5b6ec97f4aa01b57cc9d19f12f65944747bb2aed367568215c3",
-        "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "4e7ebcd655081dec8a2b647bc4a78e673d6a23dc35e247204b8767230b389e93",
+        v6, v6,
+        v1, v101,
+        v3, v96,
+        v10, v102,
+        v46, v103,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_to_be_bytes", cases); *cursor; case_number++) {
@@ -1544,21 +1188,11 @@ static void test_fe_to_be_bytes(void)
 static void test_fe_reduce_bytes(void)
 {
     static const char *const cases[] = {
-        "0",
-         "",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "40",
-         "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff",
-         "00000000000005a3000000000000000000000000000000000000000000000000",
-        "1",
-         "28",
-         "0000000000000028000000000000000000000000000000000000000000000000",
-        "20",
-         "2841436eda1dc2f41f2aa2f810967123ff35455c5d50b803a66169d8f642597b",
-         "f4c21dda6e43412823719610f8a22a1f03b8505d5c4535ff7b5942f6d86961a6",
-        "43",
-         "2841436eda1dc2f41f2aa2f810967123ff35455c5d50b803a66169d8f642597bcbcb297e0d5acc91b3234d0283fa136ec779645cf3b608d02c5de6b39f554a29617378",
-         "99177bddcfe251657a68c583501576c7e503787d132f49991c61f8ab8c9b364c",
+        "0", "", v6,
+        "40", v76, v77,
+        "1", "28", v104,
+        "20", v105, v106,
+        "43", v107, v108,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_reduce_bytes", cases); *cursor; case_number++) {
@@ -1577,26 +1211,11 @@ static void test_fe_reduce_bytes(void)
 static void test_fe_pow(void)
 {
     static const char *const cases[] = {
-        "0",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "00",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "1",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "03",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "f0",
-         "0cedb1d2ca040e842cbda9bc3b0e4ae28972929c0438454248d7b5dfa06b7755",
-        "9",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "1032547698badcfe00",
-         "d0606ffa6c470b84c8ff1d3bad38b95bfdd3aebd88d066a65ecf5c6d2cc0b546",
+        "0", v9, "", v22,
+        "1", v6, "00", v22,
+        "1", v9, "03", v6,
+        "1", v46, "f0", v109,
+        "9", v46, v110, v111,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_pow", cases); *cursor; case_number++) {
@@ -1619,54 +1238,9 @@ static void test_fe_batch_add(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "27",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "2b4e752d9ce7d8122d6e102303ad10fe96bad11247836929104bfafe3ca00e94",
-        "21",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "2b4e752d9ce7d8122d6e102303ad10fe96bad11247836929104bfafe3ca00e94",
+        "1", v3, v4, v5,
+        "27", v3, v9, v8, v4, v9, v11, v12, v4, v7, v3, v6, v10, v6, v11, v5, v7, v6, v4, v10, v11, v13,
+        "21", v3, v6, v22, v4, v6, v11, v12, v4, v7, v3, v9, v10, v9, v11, v5, v7, v6, v4, v10, v11, v13,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_batch_add", cases); *cursor; case_number++) {
@@ -1689,54 +1263,9 @@ static void test_fe_batch_sub(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "27",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
-        "21",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff5ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "9915905c6ea6066e4851f5d30ee87770a16a087abe769b492f15ab4ebba1d264",
-         "0000000000000002000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "4d512c98a97dea2a2e60ed09a6bb8b8413680b55fe4a83360a3452304e262a49",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "934bc8641b757818a105db5b341063afdcf0ba151ddb25b07a358a7d84859993",
+        "1", v3, v4, v14,
+        "27", v3, v9, v8, v4, v9, v11, v12, v4, v7, v3, v6, v10, v6, v11, v14, v15, v16, v4, v17, v11, v18,
+        "21", v3, v6, v22, v4, v6, v11, v12, v4, v7, v3, v9, v10, v9, v11, v14, v15, v16, v4, v17, v11, v18,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_batch_sub", cases); *cursor; case_number++) {
@@ -1759,54 +1288,9 @@ static void test_fe_batch_mul(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-        "1f",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4cd1c196792b3bb21ad2dc2b3e5c1f17971dfc60799929af2e932f1585b4b3cb",
-        "11",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "fffffffffffffff6ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4cd1c196792b3bb21ad2dc2b3e5c1f17971dfc60799929af2e932f1585b4b3cb",
+        "1", v3, v4, v5,
+        "1f", v3, v9, v8, v4, v9, v11, v12, v4, v7, v3, v6, v10, v6, v11, v5, v6, v3, v6, v6, v6, v20,
+        "11", v3, v6, v22, v4, v6, v11, v12, v4, v7, v3, v9, v10, v9, v11, v5, v6, v3, v6, v6, v6, v20,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_batch_mul", cases); *cursor; case_number++) {
@@ -1829,39 +1313,9 @@ static void test_fe_batch_sqr(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-        "1f",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "56cf2e857edf3fdf419d5ddaf304f617c0e04069f73d4d1d35691eaa20125d2d",
-         "dad2057d15cc51943810c70f4454afae21f7495796dfba3b142fc6946f119bf5",
-        "11",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff2ffffffffffffffffffffffffffffffff5fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "56cf2e857edf3fdf419d5ddaf304f617c0e04069f73d4d1d35691eaa20125d2d",
-         "dad2057d15cc51943810c70f4454afae21f7495796dfba3b142fc6946f119bf5",
+        "1", v3, v22,
+        "1f", v3, v9, v8, v4, v9, v11, v12, v22, v6, v22, v25, v6, v26, v27,
+        "11", v3, v6, v22, v4, v6, v11, v12, v22, v6, v22, v25, v6, v26, v27,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_batch_sqr", cases); *cursor; case_number++) {
@@ -1880,44 +1334,10 @@ static void test_fe_batch_sqr(void)
 static void test_fe_batch_scale(void)
 {
     static const char *const cases[] = {
-        "0",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-        "1",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "ea91e8109f2eece1e0572ed3c9b447aaf84585e36c3794eb58514afa4a2c532f",
-        "1f",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "ea91e8109f2eece1e0572ed3c9b447aaf84585e36c3794eb58514afa4a2c532f",
-         "b47898dcf4c7615ac295dc23ca1db8df75d49b843b58719831814329aaf7e213",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "25c3b391859c4f409eb511ee1af123904515b23de253c733673f5e6b2a840ef6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "f353ad4cf54193a2f085ae1fdd43bbd23db2edd26a7d697802705e209c9e7ee3",
-        "11",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "ea91e8109f2eece1e0572ed3c9b447aaf84585e36c3794eb58514afa4a2c532f",
-         "b47898dcf4c7615ac295dc23ca1db8df75d49b843b58719831814329aaf7e213",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "25c3b391859c4f409eb511ee1af123904515b23de253c733673f5e6b2a840ef6",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "f353ad4cf54193a2f085ae1fdd43bbd23db2edd26a7d697802705e209c9e7ee3",
+        "0", v46,
+        "1", v0, v46, v112,
+        "1f", v1, v3, v9, v8, v4, v9, v11, v46, v112, v57, v6, v46, v113, v6, v114,
+        "11", v0, v3, v6, v22, v4, v6, v11, v46, v112, v57, v6, v46, v113, v6, v114,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_batch_scale", cases); *cursor; case_number++) {
@@ -1939,44 +1359,10 @@ static void test_fe_batch_scale(void)
 static void test_fe_dot(void)
 {
     static const char *const cases[] = {
-        "0",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-        "1",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "ea91e8109f2eece1e0572ed3c9b447aaf84585e36c3794eb58514afa4a2c532f",
-        "7f",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "ffffffffffffffeeffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "e40d992cc3a33e1b1b0646dbf3bc52db639c6f35f09aac366b0dfdd9433a2c25",
-        "41",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000001000000000000000000000000000000000000000000000000",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "66ea6fa39159f97fb7ae0a2cf117888f5e95f785418964b650ea54b1445e2d9b",
-         "df4d1ec8dc2ea815e739f5bf1bdeba5639d5c593b2af476c4540c2bde092d414",
-         "4c015664c0b92fea46341a63e7ce56a75ce50b7e94d421bc4b0b38405c0d3a80",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "fffffffffffffff7ffffffffffffffffffffffffffffffff3fffffffffffffff",
-         "b4a0ed375ae6ffa82c0fa7e18573d8c7c15905e2acb3a3c76be3f69a14d969f3",
+        "0", v6,
+        "1", v0, v46, v112,
+        "7f", v1, v3, v9, v8, v4, v9, v11, v46, v10, v7, v12, v11, v6, v4, v115,
+        "41", v0, v3, v6, v22, v4, v6, v11, v46, v10, v7, v12, v11, v9, v4, v116,
         NULL};
     for (int in_place = 0; in_place <= 0; in_place++) {
         for (start("p255_19_fe_dot", cases); *cursor; case_number++) {
@@ -1999,54 +1385,10 @@ static void test_fe_batch_inv(void)
 {
     static const char *const cases[] = {
         "0",
-        "1",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-        "82",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "c821ff3c9d890dac5260c782689c6fb7dbcf4af252544a6c3f1bfc28e8917f88",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
-        "4f",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "0000000000000025000000000000000000000000000000000000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "c821ff3c9d890dac5260c782689c6fb7dbcf4af252544a6c3f1bfc28e8917f88",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
-        "41",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "b2aed367568215c3d19f12f65944747bec97f4aa01b57cc975cbadcfb1d9d5b6",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "ffffffffffffffedffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "0000000000000012000000000000000000000000000000008000000000000000",
-         "4b8767230b389e933d6a23dc35e247208a2b647bc4a78e674e7ebcd655081dec",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-         "ffffffffffffffecffffffffffffffffffffffffffffffff7fffffffffffffff",
-         "c821ff3c9d890dac5260c782689c6fb7dbcf4af252544a6c3f1bfc28e8917f88",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
-         "0000000000000000000000000000000000000000000000000000000000000000",
-         "7c8a60dd67c8a6008a60dd67c8a60dd660dd67c8a60dd67c5d67c8a60dd67c8a",
-         "69add916f1d3b4b0b939ccc9fe9530a3409cb1d5b5f0f87a66e410555261f4d8",
+        "1", v0, v86,
+        "82", v1, v3, v10, v46, v9, v1, v46, v86, v3, v90, v91, v6, v86, v91,
+        "4f", v0, v3, v10, v46, v6, v0, v46, v86, v3, v90, v91, v6, v86, v91,
+        "41", v1, v3, v10, v46, v9, v1, v46, v86, v3, v90, v91, v6, v86, v91,
         NULL};
     for (int in_place = 0; in_place <= 1; in_place++) {
         for (start("p255_19_fe_batch_inv", cases); *cursor; case_number++) {

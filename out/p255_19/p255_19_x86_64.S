@@ -9,6 +9,9 @@
  * The p255_19_adx kernels need BMI2 and ADX; the p255_19_x64 kernels run on any x86-64, and serve
  * both paths where there is no other. They follow the System V calling convention.
  *
+ * The constants at the end are named by what they are, or else by their value. p_word3 is the fourth word of p.
+ * A vector is 8x_NAME if its eight lanes are equal, and else starts with lanes_.
+ *
  * Comments that start with @ or = are hints for the prover, which checks them and trusts none.
  *   = t.2 t.3            beside an instruction: its results are words 2 and 3 of the value t
  *   @ t = a + b[64:]     t is exactly this; x[i:j] are bits of x, and x.i is a word
@@ -173,7 +176,7 @@ win64_\kernel:
 
 /* r = a*b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 21 */
 ECGEN_EXPORT p255_19_adx_fe_mul, 3, 56
 ECGEN_BEGIN p255_19_adx_fe_mul
@@ -305,29 +308,23 @@ p255_19_adx_fe_mul:
 	/*@ outputs r */
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_mul, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = a^2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 15 */
 ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 48
 ECGEN_BEGIN p255_19_adx_fe_sqr
@@ -447,26 +444,21 @@ p255_19_adx_fe_sqr:
 	/*@ outputs r */
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_sqr, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = k*a
  * rdi: r[4], rsi: a[4], rdx: k
- * r below 1.01p, a below 1.01p, k below p
+ * r, a below 1.01p; k below p
  * Word multiplications: 6 */
 ECGEN_EXPORT p255_19_adx_fe_mul_small, 3, 8
 ECGEN_BEGIN p255_19_adx_fe_mul_small
@@ -655,22 +647,16 @@ p255_19_adx_fe_shared_inv_finish:
 	/*@ r = t_12 */
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_shared_inv_finish, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -1075,22 +1061,16 @@ p255_19_adx_fe_inv:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_inv, 1, 21, 8, 0, 21, 1, 35, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -1161,22 +1141,16 @@ p255_19_adx_fe_is_square:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_is_square, 1, 21, 8, 0, 21, 1, 31, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -1222,22 +1196,16 @@ p255_19_adx_fe_shared_inv_update:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_shared_inv_update, 1, 18, 7, 0, 18, 34, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -1432,22 +1400,16 @@ p255_19_adx_fe_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_shared_pow_byte, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -1664,29 +1626,112 @@ p255_19_adx_fe_shared_invert_all:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p255_19_adx_fe_shared_inv_pieces, 3, 4680
+ECGEN_BEGIN p255_19_adx_fe_shared_inv_pieces
+.p2align 6
+p255_19_adx_fe_shared_inv_pieces:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $40, %rsp
+	.cfi_def_cfa_offset 4128
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $128, %edx
+	lea 24(%rsp), %rcx
+	call p255_19_adx_fe_shared_invert_all
+	mov (%rsp), %rax
+	add $4096, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $4096, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-128, %rax
+	mov %rax, 16(%rsp)
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	lea 24(%rsp), %rcx
+	call p255_19_adx_fe_shared_invert_all
+	add $4120, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_adx_fe_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p255_19_adx_fe_batch_inv, 3, 4712
+ECGEN_BEGIN p255_19_adx_fe_batch_inv
+.p2align 6
+p255_19_adx_fe_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 1f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p255_19_adx_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p255_19_adx_fe_shared_inv_pieces
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_adx_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 /* r = 256^32 a + b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 5
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_adx_fe_shared_next_piece
@@ -1862,22 +1907,16 @@ p255_19_adx_fe_reduce_bytes:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_adx_fe_reduce_bytes, 1, 18, 7, 0, 18, 226, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -2150,7 +2189,7 @@ ECGEN_END p255_19_adx_fe_sqrt, 1, 11, 2, 0, 11, 1, 17, 0
 
 /* r = a + b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_add, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_add
@@ -2197,7 +2236,7 @@ ECGEN_END p255_19_x64_fe_add, 1, 4, 0, 0
 
 /* r = a - b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_sub, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_sub
@@ -2250,7 +2289,7 @@ ECGEN_END p255_19_x64_fe_sub, 1, 4, 0, 0
 
 /* r = a*b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 21 */
 ECGEN_EXPORT p255_19_x64_fe_mul, 3, 48
 ECGEN_BEGIN p255_19_x64_fe_mul
@@ -2417,26 +2456,21 @@ p255_19_x64_fe_mul:
 	/*@ outputs r */
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_mul, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = -a
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_neg, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_neg
@@ -2477,7 +2511,7 @@ ECGEN_END p255_19_x64_fe_neg, 1, 4, 0, 0
 
 /* r = a^2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 15 */
 ECGEN_EXPORT p255_19_x64_fe_sqr, 2, 56
 ECGEN_BEGIN p255_19_x64_fe_sqr
@@ -2629,29 +2663,23 @@ p255_19_x64_fe_sqr:
 	/*@ outputs r */
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_sqr, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = 2*a
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_mul2, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_mul2
@@ -2698,7 +2726,7 @@ ECGEN_END p255_19_x64_fe_mul2, 1, 4, 0, 0
 
 /* r = 3*a
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_mul3, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_mul3
@@ -2751,7 +2779,7 @@ ECGEN_END p255_19_x64_fe_mul3, 1, 4, 0, 0
 
 /* r = a/2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p */
+ * r below 1.01p; a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_div2, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_div2
 .p2align 6
@@ -2802,7 +2830,7 @@ ECGEN_END p255_19_x64_fe_div2, 1, 4, 0, 0
 
 /* r = a - 2*b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_dblsub, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_dblsub
@@ -2861,7 +2889,7 @@ ECGEN_END p255_19_x64_fe_dblsub, 1, 4, 0, 0
 
 /* r = a - b, s = a - b - 2*c
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+ * r, s, a, b, c below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_x64_fe_subdblsub, 5, 32
 ECGEN_BEGIN p255_19_x64_fe_subdblsub
@@ -2962,20 +2990,17 @@ p255_19_x64_fe_subdblsub:
 	/*@ outputs r s */
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_subdblsub, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = a - b - c
  * rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+ * r, a, b, c below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_subsub, 4, 8
 ECGEN_BEGIN p255_19_x64_fe_subsub
@@ -3034,7 +3059,7 @@ ECGEN_END p255_19_x64_fe_subsub, 1, 4, 0, 0
 
 /* r = a + b - c
  * rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
- * r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+ * r, a, b, c below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_addsub, 4, 8
 ECGEN_BEGIN p255_19_x64_fe_addsub
@@ -3093,7 +3118,7 @@ ECGEN_END p255_19_x64_fe_addsub, 1, 4, 0, 0
 
 /* r = a + b, s = a - b
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_x64_fe_sumdiff, 4, 40
 ECGEN_BEGIN p255_19_x64_fe_sumdiff
@@ -3185,23 +3210,19 @@ p255_19_x64_fe_sumdiff:
 	/*@ outputs r s */
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_sumdiff, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = a - b, s = c - d
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
+ * r, s, a, b, c, d below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_x64_fe_sub2, 6, 40
 ECGEN_BEGIN p255_19_x64_fe_sub2
@@ -3299,23 +3320,19 @@ p255_19_x64_fe_sub2:
 	/*@ outputs r s */
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_sub2, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 /* r = 3*a/2
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_mul3div2, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_mul3div2
@@ -3399,7 +3416,7 @@ ECGEN_END p255_19_x64_fe_mul3div2, 1, 4, 0, 0
 
 /* r = 2*a, s = 3*a
  * rdi: r[4], rsi: s[4], rdx: a[4]
- * r below 1.01p, s below 1.01p, a below 1.01p
+ * r, s, a below 1.01p
  * Word multiplications: 2 */
 ECGEN_EXPORT p255_19_x64_fe_mul2mul3, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_mul2mul3
@@ -3539,7 +3556,7 @@ ECGEN_END p255_19_x64_fe_cswap, 1, 4, 0, 0
 
 /* r = a, stored as its least representative
  * rdi: r[4], rsi: a[4]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_canonical, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_canonical
 .p2align 6
@@ -3575,7 +3592,7 @@ ECGEN_END p255_19_x64_fe_canonical, 1, 4, 0, 0
 
 /* r = k*a
  * rdi: r[4], rsi: a[4], rdx: k
- * r below 1.01p, a below 1.01p, k below p
+ * r, a below 1.01p; k below p
  * Word multiplications: 6 */
 ECGEN_EXPORT p255_19_x64_fe_mul_small, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_mul_small
@@ -3793,19 +3810,14 @@ p255_19_x64_fe_shared_inv_finish:
 	/*@ r = t_12 */
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_inv_finish, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -5011,22 +5023,16 @@ p255_19_x64_fe_inv:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_inv, 1, 21, 8, 0, 21, 1, 35, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -5538,22 +5544,16 @@ p255_19_x64_fe_is_square:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_is_square, 1, 21, 8, 0, 21, 1, 31, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48
@@ -5599,29 +5599,23 @@ p255_19_x64_fe_shared_inv_update:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_inv_update, 1, 18, 7, 0, 18, 34, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
 /* r = the element that the integer a stands for
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 2^256
+ * r below 1.01p; a below 2^256
  * Word multiplications: 1 */
 ECGEN_EXPORT p255_19_x64_fe_import, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_import
@@ -5716,7 +5710,7 @@ ECGEN_END p255_19_x64_fe_from_bytes, 1, 8, 1, 0, 8, 98, 0, 0
 
 /* r = the integer in [0, p) that a stands for
  * rdi: r[4], rsi: a[4]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_export, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_export
 .p2align 6
@@ -6265,22 +6259,16 @@ p255_19_x64_fe_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_pow_byte, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -6345,7 +6333,7 @@ ECGEN_END p255_19_x64_fe_pow, 1, 11, 2, 0, 11, 1, 73, 0
 
 /* r = 1 unless a is 0 modulo p
  * rdi: r[1], rsi: a[4]
- * r below p, a below 1.01p */
+ * r below p; a below 1.01p */
 ECGEN_EXPORT p255_19_x64_fe_shared_is_nonzero, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_shared_is_nonzero
 .p2align 6
@@ -6506,7 +6494,7 @@ ECGEN_END p255_19_x64_fe_from_wide_bytes, 1, 8, 1, 0, 8, 226, 0, 0
 
 /* r = a and s = b, or r = 1 and s = 0 if a is 0
  * rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
- * r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+ * r, s, a, b below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_x64_fe_shared_or_one_zero
 .p2align 6
@@ -6586,7 +6574,7 @@ ECGEN_END p255_19_x64_fe_shared_or_one_zero, 1, 0, 0, 0
 
 /* r = a, or 1 if a is 0
  * rdi: r[4], rsi: a[4]
- * r below 1.01p, a below 1.01p
+ * r, a below 1.01p
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_x64_fe_shared_or_one
 .p2align 6
@@ -6754,29 +6742,112 @@ p255_19_x64_fe_shared_invert_all:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+/* r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p255_19_x64_fe_shared_inv_pieces, 3, 4672
+ECGEN_BEGIN p255_19_x64_fe_shared_inv_pieces
+.p2align 6
+p255_19_x64_fe_shared_inv_pieces:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $40, %rsp
+	.cfi_def_cfa_offset 4128
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $128, %edx
+	lea 24(%rsp), %rcx
+	call p255_19_x64_fe_shared_invert_all
+	mov (%rsp), %rax
+	add $4096, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $4096, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-128, %rax
+	mov %rax, 16(%rsp)
+	add $-129, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	lea 24(%rsp), %rcx
+	call p255_19_x64_fe_shared_invert_all
+	add $4120, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_x64_fe_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p255_19_x64_fe_batch_inv, 3, 4704
+ECGEN_BEGIN p255_19_x64_fe_batch_inv
+.p2align 6
+p255_19_x64_fe_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 1f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p255_19_x64_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p255_19_x64_fe_shared_inv_pieces
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_x64_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 /* r = 256^32 a + b
  * rdi: r[4], rsi: a[4], rdx: b[4]
- * r below 1.01p, a below 1.01p, b below 1.01p
+ * r, a, b below 1.01p
  * Word multiplications: 5
  * Called only from this file. Its callers expect no register to survive. */
 ECGEN_BEGIN p255_19_x64_fe_shared_next_piece
@@ -6960,22 +7031,16 @@ p255_19_x64_fe_reduce_bytes:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_x64_fe_reduce_bytes, 1, 18, 7, 0, 18, 226, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -7255,51 +7320,51 @@ p255_19_avx2_fe_shared_scan_16x1:
 	.cfi_startproc
 	vmovq %rdx, %xmm0
 	vpermq $0, %ymm0, %ymm0
-	vpcmpeqq p255_19_constants_4+1408(%rip), %ymm0, %ymm1
+	vpcmpeqq p255_19_constants_4x_zero(%rip), %ymm0, %ymm1
 	vpand (%rsi), %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1440(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number1(%rip), %ymm0, %ymm2
 	vpand 32(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1472(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number2(%rip), %ymm0, %ymm2
 	vpand 64(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1504(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number3(%rip), %ymm0, %ymm2
 	vpand 96(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1536(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number4(%rip), %ymm0, %ymm2
 	vpand 128(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1568(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number5(%rip), %ymm0, %ymm2
 	vpand 160(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1600(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number6(%rip), %ymm0, %ymm2
 	vpand 192(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1632(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number7(%rip), %ymm0, %ymm2
 	vpand 224(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1664(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number8(%rip), %ymm0, %ymm2
 	vpand 256(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1696(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number9(%rip), %ymm0, %ymm2
 	vpand 288(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1728(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number10(%rip), %ymm0, %ymm2
 	vpand 320(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1760(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number11(%rip), %ymm0, %ymm2
 	vpand 352(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1792(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number12(%rip), %ymm0, %ymm2
 	vpand 384(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1824(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number13(%rip), %ymm0, %ymm2
 	vpand 416(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1856(%rip), %ymm0, %ymm2
+	vpcmpeqq p255_19_constants_4x_number14(%rip), %ymm0, %ymm2
 	vpand 448(%rsi), %ymm2, %ymm2
 	vpor %ymm2, %ymm1, %ymm1
-	vpcmpeqq p255_19_constants_4+1888(%rip), %ymm0, %ymm0
+	vpcmpeqq p255_19_constants_4x_number15(%rip), %ymm0, %ymm0
 	vpand 480(%rsi), %ymm0, %ymm0
 	vpor %ymm0, %ymm1, %ymm0
 	vmovdqu %ymm0, (%rdi)
@@ -7387,22 +7452,16 @@ p255_19_avx2_fe_shared_pow_byte:
 	.cfi_def_cfa_offset 56
 	pop %r15
 	.cfi_def_cfa_offset 48
-	.cfi_restore %r15
 	pop %r14
 	.cfi_def_cfa_offset 40
-	.cfi_restore %r14
 	pop %r13
 	.cfi_def_cfa_offset 32
-	.cfi_restore %r13
 	pop %r12
 	.cfi_def_cfa_offset 24
-	.cfi_restore %r12
 	pop %rbp
 	.cfi_def_cfa_offset 16
-	.cfi_restore %rbp
 	pop %rbx
 	.cfi_def_cfa_offset 8
-	.cfi_restore %rbx
 	ret
 	.cfi_endproc
 ECGEN_END p255_19_avx2_fe_shared_pow_byte, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
@@ -7465,6 +7524,1691 @@ p255_19_avx2_fe_pow:
 	.cfi_endproc
 ECGEN_END p255_19_avx2_fe_pow, 1, 11, 2, 0, 11, 1, 73, 0
 
+/* running = a
+ * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+ * rdi: running[80], rsi: a[64] */
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_enter, 2, 8
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_enter
+.p2align 6
+p255_19_ifma_batch16_fe_inv_enter:
+	.cfi_startproc
+	endbr64
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
+	vmovdqu64 64(%rsi), %zmm1
+	vmovdqu64 (%rsi), %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2
+	vmovdqu64 192(%rsi), %zmm3
+	vmovdqu64 128(%rsi), %zmm4
+	vpermt2q %zmm3, %zmm0, %zmm4
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
+	vmovdqu64 (%rsi), %zmm6
+	vpermt2q %zmm1, %zmm5, %zmm6
+	vmovdqu64 128(%rsi), %zmm1
+	vpermt2q %zmm3, %zmm5, %zmm1
+	vmovdqu64 320(%rsi), %zmm3
+	vmovdqu64 256(%rsi), %zmm7
+	vpermt2q %zmm3, %zmm0, %zmm7
+	vmovdqu64 448(%rsi), %zmm8
+	vmovdqu64 384(%rsi), %zmm9
+	vpermt2q %zmm8, %zmm0, %zmm9
+	vmovdqu64 256(%rsi), %zmm0
+	vpermt2q %zmm3, %zmm5, %zmm0
+	vmovdqu64 384(%rsi), %zmm3
+	vpermt2q %zmm8, %zmm5, %zmm3
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
+	vmovdqu64 %zmm2, %zmm8
+	vpermt2q %zmm4, %zmm5, %zmm8	/*= a_1.0 */
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
+	vpermt2q %zmm4, %zmm10, %zmm2
+	vmovdqu64 %zmm6, %zmm4
+	vpermt2q %zmm1, %zmm5, %zmm4
+	vpermt2q %zmm1, %zmm10, %zmm6
+	vmovdqu64 %zmm7, %zmm1
+	vpermt2q %zmm9, %zmm5, %zmm1	/*= a_2.0 */
+	vpermt2q %zmm9, %zmm10, %zmm7
+	vmovdqu64 %zmm0, %zmm9
+	vpermt2q %zmm3, %zmm5, %zmm9
+	vpermt2q %zmm3, %zmm10, %zmm0
+	vpshrdq $52, %zmm2, %zmm8, %zmm3	/*= a_1.1 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm5
+	vpandq %zmm5, %zmm8, %zmm8
+	vpshrdq $40, %zmm4, %zmm2, %zmm2	/*= a_1.2 */
+	vpshrdq $28, %zmm6, %zmm4, %zmm4	/*= a_1.3 */
+	vpsrlq $16, %zmm6, %zmm6	/*= a_1.4 */
+	/*@ digits a_1 = a_1.0..4 */
+	vpandq %zmm5, %zmm3, %zmm3
+	vmovdqu64 %zmm8, (%rdi)
+	vpshrdq $52, %zmm7, %zmm1, %zmm8	/*= a_2.1 */
+	vpandq %zmm5, %zmm2, %zmm2
+	vpandq %zmm5, %zmm4, %zmm4
+	vpshrdq $40, %zmm9, %zmm7, %zmm7	/*= a_2.2 */
+	vpshrdq $28, %zmm0, %zmm9, %zmm9	/*= a_2.3 */
+	vmovdqu64 %zmm3, 64(%rdi)
+	vmovdqu64 %zmm6, 256(%rdi)
+	vpsrlq $16, %zmm0, %zmm0	/*= a_2.4 */
+	/*@ digits a_2 = a_2.0..4 */
+	vpandq %zmm5, %zmm1, %zmm1
+	vmovdqu64 %zmm2, 128(%rdi)
+	vmovdqu64 %zmm4, 192(%rdi)
+	vpandq %zmm5, %zmm8, %zmm2
+	vpandq %zmm5, %zmm7, %zmm3
+	vpandq %zmm5, %zmm9, %zmm4
+	vmovdqu64 %zmm1, 320(%rdi)
+	vmovdqu64 %zmm0, 576(%rdi)
+	vmovdqu64 %zmm2, 384(%rdi)
+	vmovdqu64 %zmm3, 448(%rdi)
+	vmovdqu64 %zmm4, 512(%rdi)
+	vzeroupper
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_batch16_fe_inv_enter, 1, 4, 0, 0
+
+/* saved = running, and running *= a unless a = 0
+ * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+ * rdi: running[80], rsi: saved[80], rdx: a[64]
+ * Word multiplications: 1040 */
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_up, 3, 256
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_up
+.p2align 6
+p255_19_ifma_batch16_fe_inv_up:
+	.cfi_startproc
+	endbr64
+	sub $248, %rsp
+	.cfi_def_cfa_offset 256
+	lea 56(%rsp), %rax
+	and $-64, %rax
+	vmovdqu64 (%rdi), %zmm0
+	vmovdqu64 64(%rdi), %zmm1
+	vmovdqu64 128(%rdi), %zmm2
+	vmovdqu64 192(%rdi), %zmm3
+	vmovdqu64 256(%rdi), %zmm4
+	vmovdqu64 %zmm4, %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm6
+	vmovdqu64 64(%rdx), %zmm7
+	vmovdqu64 (%rdx), %zmm8
+	vpermt2q %zmm7, %zmm6, %zmm8
+	vmovdqu64 192(%rdx), %zmm9
+	vmovdqu64 128(%rdx), %zmm10
+	vpermt2q %zmm9, %zmm6, %zmm10
+	vpandq p255_19_constants_8x_low47_ones(%rip), %zmm4, %zmm11	/*= next_1.4 */
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm12
+	vmovdqu64 (%rdx), %zmm13
+	vpermt2q %zmm7, %zmm12, %zmm13
+	vmovdqu64 128(%rdx), %zmm7
+	vpermt2q %zmm9, %zmm12, %zmm7
+	vmovdqu64 320(%rdi), %zmm9
+	vmovdqu64 384(%rdi), %zmm14
+	vpsrlq $47, %zmm4, %zmm4
+	vmovdqu64 448(%rdi), %zmm15
+	vmovdqu64 512(%rdi), %zmm16
+	vmovdqu64 576(%rdi), %zmm17
+	vmovdqu64 %zmm17, %zmm18
+	vmovdqu64 (%rdi), %zmm19
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm4, %zmm19	/*= next_1.0 */
+	/*@ columns next_1 = next_1.0 arg0.1..3 next_1.4 */
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm4
+	vmovdqu64 %zmm8, %zmm20
+	vpermt2q %zmm10, %zmm4, %zmm20	/*= a_2.0 */
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm21
+	vpermt2q %zmm10, %zmm21, %zmm8
+	vmovdqu64 %zmm13, %zmm10
+	vpermt2q %zmm7, %zmm4, %zmm10
+	vpermt2q %zmm7, %zmm21, %zmm13
+	vmovdqu64 %zmm0, (%rsi)
+	vpshrdq $52, %zmm8, %zmm20, %zmm0	/*= a_2.1 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm7
+	vpandq %zmm7, %zmm20, %zmm22
+	vpshrdq $40, %zmm10, %zmm8, %zmm8	/*= a_2.2 */
+	vpshrdq $28, %zmm13, %zmm10, %zmm10	/*= a_2.3 */
+	vpandq p255_19_constants_8x_low47_ones(%rip), %zmm17, %zmm23	/*= next_4.4 */
+	vpsrlq $16, %zmm13, %zmm13	/*= a_2.4 */
+	/*@ digits a_2 = a_2.0..4 */
+	vpandq %zmm7, %zmm0, %zmm24
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm22, %zmm22	/*= t_3.0 */
+	vpsrlq $52, %zmm19, %zmm25
+	vpandq %zmm7, %zmm8, %zmm26
+	vpandq %zmm7, %zmm10, %zmm27
+	vmovdqu64 320(%rdx), %zmm28
+	vmovdqu64 256(%rdx), %zmm29
+	vpermt2q %zmm28, %zmm6, %zmm29
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm30
+	vpaddq %zmm30, %zmm24, %zmm24	/*= t_3.1 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm13, %zmm31	/*= t_3.4 */
+	vmovdqu64 %zmm19, (%rax)	/* next_1.0 */
+	vpsraq $52, %zmm22, %zmm19
+	vpaddq 64(%rdi), %zmm25, %zmm25	/*= next_6.1 */
+	vpaddq %zmm30, %zmm26, %zmm26	/*= t_3.2 */
+	vpaddq %zmm30, %zmm27, %zmm27	/*= t_3.3 */
+	/*@ columns t_3 = t_3.0..4 */
+	vmovdqu64 %zmm13, 64(%rax)	/* a_2.4 */
+	vmovdqu64 448(%rdx), %zmm13
+	vmovdqu64 %zmm10, 128(%rax)	/* a_2.3 */
+	vmovdqu64 384(%rdx), %zmm10
+	vpermt2q %zmm13, %zmm6, %zmm10
+	vpaddq %zmm19, %zmm24, %zmm6	/*= t_5.1 */
+	vmovdqu64 %zmm1, 64(%rsi)
+	vpsraq $52, %zmm6, %zmm1
+	vpsrlq $52, %zmm25, %zmm6
+	vmovdqu64 256(%rdx), %zmm19
+	vpermt2q %zmm28, %zmm12, %zmm19
+	vmovdqu64 384(%rdx), %zmm28
+	vpermt2q %zmm13, %zmm12, %zmm28
+	vpaddq %zmm1, %zmm26, %zmm1	/*= t_5.2 */
+	vpaddq 128(%rdi), %zmm6, %zmm6	/*= next_6.2 */
+	vmovdqu64 %zmm29, %zmm12
+	vpermt2q %zmm10, %zmm4, %zmm12	/*= a_7.0 */
+	vpermt2q %zmm10, %zmm21, %zmm29
+	vpsrlq $47, %zmm17, %zmm10
+	vpsraq $52, %zmm1, %zmm1
+	vmovdqu64 %zmm2, 128(%rsi)
+	vpsrlq $52, %zmm6, %zmm2
+	vmovdqu64 %zmm18, 576(%rsi)
+	vmovdqu64 320(%rdi), %zmm13
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm10, %zmm13	/*= next_4.0 */
+	/*@ columns next_4 = next_4.0 arg0.6..8 next_4.4 */
+	vpaddq %zmm1, %zmm27, %zmm1	/*= t_5.3 */
+	vpaddq 192(%rdi), %zmm2, %zmm2	/*= next_6.3 */
+	vmovdqu64 %zmm5, 256(%rsi)
+	vmovdqu64 %zmm19, %zmm5
+	vpermt2q %zmm28, %zmm4, %zmm5
+	vpshrdq $52, %zmm29, %zmm12, %zmm4	/*= a_7.1 */
+	vpermt2q %zmm28, %zmm21, %zmm19
+	vpandq %zmm7, %zmm12, %zmm10
+	vpsraq $52, %zmm1, %zmm1
+	vmovdqu64 %zmm3, 192(%rsi)
+	vpsrlq $52, %zmm2, %zmm3
+	vpandq %zmm7, %zmm4, %zmm17
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm10, %zmm10	/*= t_9.0 */
+	vmovdqu64 %zmm9, 320(%rsi)
+	vpsrlq $52, %zmm13, %zmm9
+	vpaddq %zmm1, %zmm31, %zmm1	/*= t_5.4 */
+	/*@ digits t_5 = t_3.0 t_5.1..4 */
+	vpaddq %zmm3, %zmm11, %zmm3	/*= next_6.4 */
+	/*@ digits next_6 = next_1.0 next_6.1..4 */
+	vpshrdq $40, %zmm5, %zmm29, %zmm11	/*= a_7.2 */
+	vpaddq %zmm30, %zmm17, %zmm17	/*= t_9.1 */
+	vpsraq $52, %zmm10, %zmm18
+	vpaddq 384(%rdi), %zmm9, %zmm9	/*= next_11.1 */
+	vpsrlq $63, %zmm1, %zmm1
+	vpshrdq $28, %zmm19, %zmm5, %zmm5	/*= a_7.3 */
+	vpsrlq $16, %zmm19, %zmm19	/*= a_7.4 */
+	/*@ digits a_7 = a_7.0..4 */
+	vpandq %zmm7, %zmm11, %zmm21
+	vpaddq %zmm18, %zmm17, %zmm18	/*= t_12.1 */
+	vmovdqu64 %zmm14, 384(%rsi)
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm1, %zmm22	/*= t_8.0 */
+	vpmadd52luq %zmm7, %zmm1, %zmm24	/*= t_8.1 */
+	vpandq %zmm7, %zmm5, %zmm14
+	vpsrlq $52, %zmm9, %zmm28
+	vpmadd52luq %zmm7, %zmm1, %zmm26	/*= t_8.2 */
+	vpmadd52luq %zmm7, %zmm1, %zmm27	/*= t_8.3 */
+	vpaddq %zmm30, %zmm21, %zmm21	/*= t_9.2 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm19, %zmm29	/*= t_9.4 */
+	vpmadd52luq p255_19_constants_8x_low47_ones(%rip), %zmm1, %zmm31	/*= t_8.4 */
+	/*@ columns t_8 = t_8.0..4 */
+	vpaddq %zmm30, %zmm14, %zmm1	/*= t_9.3 */
+	/*@ columns t_9 = t_9.0..4 */
+	vpsraq $52, %zmm18, %zmm14
+	vpaddq 448(%rdi), %zmm28, %zmm18	/*= next_11.2 */
+	vpaddq p255_19_constants_8x_all_ones(%rip), %zmm22, %zmm22	/*= t_10.0 */
+	/*@ columns t_10 = t_10.0 t_8.1..4 */
+	vpaddq %zmm14, %zmm21, %zmm14	/*= t_12.2 */
+	vmovdqu64 %zmm15, 448(%rsi)
+	vpsrlq $52, %zmm18, %zmm15
+	vpsraq $52, %zmm22, %zmm22
+	vpsraq $52, %zmm14, %zmm14
+	vpaddq 512(%rdi), %zmm15, %zmm15	/*= next_11.3 */
+	vpaddq %zmm22, %zmm24, %zmm22	/*= t_14.1 */
+	vpaddq %zmm14, %zmm1, %zmm14	/*= t_12.3 */
+	vmovdqu64 %zmm16, 512(%rsi)
+	vpsrlq $52, %zmm15, %zmm16
+	vpsraq $52, %zmm22, %zmm22
+	vpsraq $52, %zmm14, %zmm14
+	vpaddq %zmm16, %zmm23, %zmm16	/*= next_11.4 */
+	/*@ digits next_11 = next_4.0 next_11.1..4 */
+	vpaddq %zmm22, %zmm26, %zmm22	/*= t_14.2 */
+	vpaddq %zmm14, %zmm29, %zmm14	/*= t_12.4 */
+	/*@ digits t_12 = t_9.0 t_12.1..4 */
+	vpsraq $52, %zmm22, %zmm22
+	vpsrlq $63, %zmm14, %zmm14
+	vpaddq %zmm22, %zmm27, %zmm22	/*= t_14.3 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm14, %zmm10	/*= t_13.0 */
+	vpmadd52luq %zmm7, %zmm14, %zmm17	/*= t_13.1 */
+	vpmadd52luq %zmm7, %zmm14, %zmm21	/*= t_13.2 */
+	vpmadd52luq %zmm7, %zmm14, %zmm1	/*= t_13.3 */
+	vpsraq $52, %zmm22, %zmm7
+	vpmadd52luq p255_19_constants_8x_low47_ones(%rip), %zmm14, %zmm29	/*= t_13.4 */
+	/*@ columns t_13 = t_13.0..4 */
+	vpaddq %zmm7, %zmm31, %zmm7	/*= t_14.4 */
+	/*@ digits t_14 = t_10.0 t_14.1..4 */
+	vpaddq p255_19_constants_8x_all_ones(%rip), %zmm10, %zmm10	/*= t_15.0 */
+	/*@ columns t_15 = t_15.0 t_13.1..4 */
+	vpsraq $63, %zmm7, %zmm7
+	vpsraq $52, %zmm10, %zmm10
+	vpternlogq $184, p255_19_constants_8x_number1(%rip), %zmm7, %zmm20	/*= t_16.0 */
+	vmovdqu64 p255_19_constants_8x_zero(%rip), %zmm14
+	vpternlogq $184, %zmm14, %zmm7, %zmm0	/*= t_16.1 */
+	vpternlogq $184, %zmm14, %zmm7, %zmm8	/*= t_16.2 */
+	vmovdqu64 128(%rax), %zmm22	/* a_2.3 */
+	vpternlogq $184, %zmm14, %zmm7, %zmm22	/*= t_16.3 */
+	vmovdqu64 64(%rax), %zmm23	/* a_2.4 */
+	vpternlogq $184, %zmm14, %zmm7, %zmm23	/*= t_16.4 */
+	/*@ digits t_16 = t_16.0..4 */
+	vpaddq %zmm10, %zmm17, %zmm7	/*= t_17.1 */
+	vmovdqu64 (%rax), %zmm10	/* next_1.0 */
+	vmovdqu64 %zmm14, %zmm17
+	vpmadd52luq %zmm20, %zmm10, %zmm17
+	vmovdqu64 %zmm14, %zmm24
+	vpmadd52luq %zmm0, %zmm10, %zmm24
+	vmovdqu64 %zmm14, %zmm26
+	vpmadd52luq %zmm8, %zmm10, %zmm26
+	vmovdqu64 %zmm14, %zmm27
+	vpmadd52luq %zmm22, %zmm10, %zmm27
+	vpsraq $52, %zmm7, %zmm7
+	vmovdqu64 %zmm14, %zmm28
+	vpmadd52luq %zmm23, %zmm10, %zmm28
+	vmovdqu64 %zmm14, %zmm30
+	vpmadd52huq %zmm23, %zmm10, %zmm30
+	vmovdqu64 %zmm14, %zmm31
+	vpmadd52huq %zmm23, %zmm25, %zmm31
+	vmovdqu64 %zmm16, 64(%rax)	/* next_11.4 */
+	vmovdqu64 %zmm14, %zmm16
+	vpmadd52huq %zmm23, %zmm6, %zmm16
+	vpaddq %zmm7, %zmm21, %zmm7	/*= t_17.2 */
+	vpmadd52huq %zmm20, %zmm10, %zmm24
+	vmovdqu64 %zmm14, %zmm21
+	vpmadd52huq %zmm23, %zmm2, %zmm21
+	vpmadd52huq %zmm0, %zmm10, %zmm26
+	vpmadd52huq %zmm8, %zmm10, %zmm27
+	vpsraq $52, %zmm7, %zmm7
+	vpmadd52huq %zmm22, %zmm10, %zmm28
+	vpmadd52luq %zmm23, %zmm25, %zmm30
+	vpmadd52luq %zmm23, %zmm6, %zmm31
+	vpmadd52luq %zmm23, %zmm2, %zmm16
+	vpaddq %zmm7, %zmm1, %zmm1	/*= t_17.3 */
+	vpmadd52luq %zmm20, %zmm25, %zmm24
+	vpmadd52luq %zmm23, %zmm3, %zmm21
+	vpmadd52luq %zmm0, %zmm25, %zmm26
+	vpmadd52luq %zmm8, %zmm25, %zmm27
+	vpsraq $52, %zmm1, %zmm1
+	vpmadd52luq %zmm22, %zmm25, %zmm28
+	vpmadd52huq %zmm22, %zmm25, %zmm30
+	vpmadd52huq %zmm22, %zmm6, %zmm31
+	vpmadd52huq %zmm22, %zmm2, %zmm16
+	vpaddq %zmm1, %zmm29, %zmm1	/*= t_17.4 */
+	/*@ digits t_17 = t_15.0 t_17.1..4 */
+	vpmadd52huq %zmm22, %zmm3, %zmm21
+	vmovdqu64 %zmm14, %zmm7
+	vpmadd52huq %zmm23, %zmm3, %zmm7
+	vpmadd52huq %zmm20, %zmm25, %zmm26
+	vpmadd52huq %zmm0, %zmm25, %zmm27
+	vpsraq $63, %zmm1, %zmm1
+	vpmadd52huq %zmm8, %zmm25, %zmm28
+	vpmadd52luq %zmm22, %zmm6, %zmm30
+	vpmadd52luq %zmm22, %zmm2, %zmm31
+	vpmadd52luq %zmm22, %zmm3, %zmm16
+	vpternlogq $184, p255_19_constants_8x_number1(%rip), %zmm1, %zmm12	/*= t_18.0 */
+	vpternlogq $184, %zmm14, %zmm1, %zmm4	/*= t_18.1 */
+	vpternlogq $184, %zmm14, %zmm1, %zmm11	/*= t_18.2 */
+	vpternlogq $184, %zmm14, %zmm1, %zmm5	/*= t_18.3 */
+	vpternlogq $184, %zmm14, %zmm1, %zmm19	/*= t_18.4 */
+	/*@ digits t_18 = t_18.0..4 */
+	vpmadd52luq %zmm20, %zmm6, %zmm26
+	vpmadd52luq %zmm0, %zmm6, %zmm27
+	vpmadd52luq %zmm8, %zmm6, %zmm28
+	vpmadd52huq %zmm8, %zmm6, %zmm30
+	vpmadd52huq %zmm8, %zmm2, %zmm31
+	vpmadd52huq %zmm8, %zmm3, %zmm16
+	vmovdqu64 %zmm14, %zmm1
+	vpmadd52luq %zmm12, %zmm13, %zmm1
+	vmovdqu64 %zmm14, %zmm10
+	vpmadd52luq %zmm4, %zmm13, %zmm10
+	vpmadd52huq %zmm20, %zmm6, %zmm27
+	vmovdqu64 %zmm14, %zmm22
+	vpmadd52luq %zmm11, %zmm13, %zmm22
+	vpmadd52huq %zmm0, %zmm6, %zmm28
+	vpmadd52luq %zmm8, %zmm2, %zmm30
+	vpmadd52luq %zmm8, %zmm3, %zmm31
+	vmovdqu64 %zmm14, %zmm6
+	vpmadd52luq %zmm5, %zmm13, %zmm6
+	vmovdqu64 %zmm14, %zmm8
+	vpmadd52luq %zmm19, %zmm13, %zmm8
+	vpmadd52huq %zmm12, %zmm13, %zmm10
+	vpmadd52luq %zmm20, %zmm2, %zmm27
+	vpmadd52huq %zmm4, %zmm13, %zmm22
+	vpmadd52luq %zmm0, %zmm2, %zmm28
+	vpmadd52huq %zmm0, %zmm2, %zmm30
+	vpmadd52huq %zmm0, %zmm3, %zmm31
+	vpmadd52huq %zmm11, %zmm13, %zmm6
+	vpmadd52huq %zmm5, %zmm13, %zmm8
+	vmovdqu64 %zmm14, %zmm23
+	vpmadd52huq %zmm19, %zmm13, %zmm23
+	vpmadd52luq %zmm12, %zmm9, %zmm10
+	vpmadd52luq %zmm4, %zmm9, %zmm22
+	vpmadd52huq %zmm20, %zmm2, %zmm28
+	vpmadd52luq %zmm0, %zmm3, %zmm30
+	vpmadd52luq %zmm11, %zmm9, %zmm6
+	vmovdqu64 %zmm14, %zmm0
+	vpmadd52huq %zmm19, %zmm9, %zmm0
+	vpmadd52luq %zmm5, %zmm9, %zmm8
+	vpmadd52luq %zmm19, %zmm9, %zmm23
+	vpmadd52huq %zmm12, %zmm9, %zmm22
+	vmovdqu64 %zmm14, %zmm2
+	vpmadd52huq %zmm19, %zmm18, %zmm2
+	vpmadd52luq %zmm20, %zmm3, %zmm28
+	vpmadd52huq %zmm20, %zmm3, %zmm30
+	vpmadd52huq %zmm4, %zmm9, %zmm6
+	vpmadd52luq %zmm19, %zmm18, %zmm0
+	vpmadd52huq %zmm11, %zmm9, %zmm8
+	vpmadd52huq %zmm5, %zmm9, %zmm23
+	vpmadd52luq %zmm12, %zmm18, %zmm22
+	vpmadd52luq %zmm19, %zmm15, %zmm2
+	vpsrlq $52, %zmm30, %zmm3
+	vmovdqu64 p255_19_constants_8x_number608(%rip), %zmm9
+	vpmadd52luq %zmm9, %zmm30, %zmm17	/*= next_19.0 */
+	vpmadd52huq %zmm9, %zmm30, %zmm24
+	vpmadd52luq %zmm4, %zmm18, %zmm6
+	vpmadd52huq %zmm5, %zmm18, %zmm0
+	vpaddq %zmm3, %zmm31, %zmm3
+	vpmadd52luq %zmm11, %zmm18, %zmm8
+	vpmadd52luq %zmm5, %zmm18, %zmm23
+	vpmadd52huq %zmm5, %zmm15, %zmm2
+	vmovdqu64 %zmm14, %zmm13
+	vpmadd52huq %zmm19, %zmm15, %zmm13
+	vpsrlq $52, %zmm3, %zmm20
+	vpmadd52luq %zmm9, %zmm3, %zmm24	/*= next_19.1 */
+	vpmadd52huq %zmm9, %zmm3, %zmm26
+	vmovdqu64 %zmm17, (%rdi)
+	vpmadd52huq %zmm12, %zmm18, %zmm6
+	vpmadd52luq %zmm5, %zmm15, %zmm0
+	vpaddq %zmm20, %zmm16, %zmm3
+	vpmadd52huq %zmm4, %zmm18, %zmm8
+	vpmadd52huq %zmm11, %zmm18, %zmm23
+	vmovdqu64 64(%rax), %zmm16	/* next_11.4 */
+	vpmadd52luq %zmm5, %zmm16, %zmm2
+	vpmadd52luq %zmm19, %zmm16, %zmm13
+	vpsrlq $52, %zmm3, %zmm17
+	vpmadd52luq %zmm9, %zmm3, %zmm26	/*= next_19.2 */
+	vpmadd52huq %zmm9, %zmm3, %zmm27
+	vmovdqu64 %zmm24, 64(%rdi)
+	vpmadd52luq %zmm12, %zmm15, %zmm6
+	vpmadd52huq %zmm11, %zmm15, %zmm0
+	vpaddq %zmm17, %zmm21, %zmm3
+	vpmadd52luq %zmm4, %zmm15, %zmm8
+	vpmadd52luq %zmm11, %zmm15, %zmm23
+	vpmadd52huq %zmm11, %zmm16, %zmm2
+	vpmadd52huq %zmm5, %zmm16, %zmm13
+	vpsrlq $52, %zmm3, %zmm5
+	vpmadd52luq %zmm9, %zmm3, %zmm27	/*= next_19.3 */
+	vpmadd52huq %zmm9, %zmm3, %zmm28
+	vmovdqu64 %zmm26, 128(%rdi)
+	vpmadd52luq %zmm11, %zmm16, %zmm0
+	vpmadd52huq %zmm19, %zmm16, %zmm14
+	vpaddq %zmm5, %zmm7, %zmm3
+	vpmadd52huq %zmm12, %zmm15, %zmm8
+	vpmadd52huq %zmm4, %zmm15, %zmm23
+	vpmadd52luq %zmm9, %zmm3, %zmm28	/*= next_19.4 */
+	/*@ columns next_19 = next_19.0..4 */
+	vmovdqu64 %zmm27, 192(%rdi)
+	vpmadd52huq %zmm4, %zmm16, %zmm0
+	vpmadd52luq %zmm12, %zmm16, %zmm8
+	vpmadd52luq %zmm4, %zmm16, %zmm23
+	vmovdqu64 %zmm28, 256(%rdi)
+	vpmadd52huq %zmm12, %zmm16, %zmm23
+	vpsrlq $52, %zmm23, %zmm3
+	vpmadd52luq %zmm9, %zmm23, %zmm1	/*= next_20.0 */
+	vpmadd52huq %zmm9, %zmm23, %zmm10
+	vpaddq %zmm3, %zmm0, %zmm0
+	vpsrlq $52, %zmm0, %zmm3
+	vpmadd52luq %zmm9, %zmm0, %zmm10	/*= next_20.1 */
+	vpmadd52huq %zmm9, %zmm0, %zmm22
+	vmovdqu64 %zmm1, 320(%rdi)
+	vpaddq %zmm3, %zmm2, %zmm0
+	vpsrlq $52, %zmm0, %zmm1
+	vpmadd52luq %zmm9, %zmm0, %zmm22	/*= next_20.2 */
+	vpmadd52huq %zmm9, %zmm0, %zmm6
+	vmovdqu64 %zmm10, 384(%rdi)
+	vpaddq %zmm1, %zmm13, %zmm0
+	vpsrlq $52, %zmm0, %zmm1
+	vpmadd52luq %zmm9, %zmm0, %zmm6	/*= next_20.3 */
+	vpmadd52huq %zmm9, %zmm0, %zmm8
+	vmovdqu64 %zmm22, 448(%rdi)
+	vpaddq %zmm1, %zmm14, %zmm0
+	vpmadd52luq %zmm9, %zmm0, %zmm8	/*= next_20.4 */
+	/*@ columns next_20 = next_20.0..4 */
+	vmovdqu64 %zmm6, 512(%rdi)
+	vmovdqu64 %zmm8, 576(%rdi)
+	vzeroupper
+	add $248, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_batch16_fe_inv_up, 1, 11, 2, 0, 11, 1, 31, 0
+
+/* r = running
+ * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+ * rdi: r[64], rsi: running[80]
+ * Word multiplications: 96 */
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_leave, 2, 8
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_leave
+.p2align 6
+p255_19_ifma_batch16_fe_inv_leave:
+	.cfi_startproc
+	endbr64
+	vmovdqu64 256(%rsi), %zmm0
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm1
+	vpandq %zmm1, %zmm0, %zmm2	/*= t_1.4 */
+	vpsrlq $47, %zmm0, %zmm0
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm3
+	vpaddq 64(%rsi), %zmm3, %zmm4	/*= t_3.1 */
+	vpaddq 128(%rsi), %zmm3, %zmm5	/*= t_3.2 */
+	vpaddq 192(%rsi), %zmm3, %zmm6	/*= t_3.3 */
+	vmovdqu64 576(%rsi), %zmm7
+	vpandq %zmm1, %zmm7, %zmm8	/*= t_2.4 */
+	vpsrlq $47, %zmm7, %zmm7
+	vpaddq 384(%rsi), %zmm3, %zmm9	/*= t_4.1 */
+	vmovdqu64 p255_19_constants_8x_number19(%rip), %zmm10
+	vmovdqu64 (%rsi), %zmm11
+	vpmadd52luq %zmm10, %zmm0, %zmm11	/*= t_1.0 */
+	/*@ columns t_1 = t_1.0 arg1.1..3 t_1.4 */
+	vmovdqu64 p255_19_constants_8x_0xffff800000000001(%rip), %zmm0
+	vpaddq %zmm0, %zmm2, %zmm2	/*= t_3.4 */
+	vpaddq 448(%rsi), %zmm3, %zmm12	/*= t_4.2 */
+	vpaddq 512(%rsi), %zmm3, %zmm3	/*= t_4.3 */
+	vmovdqu64 320(%rsi), %zmm13
+	vpmadd52luq %zmm10, %zmm7, %zmm13	/*= t_2.0 */
+	/*@ columns t_2 = t_2.0 arg1.6..8 t_2.4 */
+	vpaddq %zmm0, %zmm8, %zmm0	/*= t_4.4 */
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000013(%rip), %zmm7
+	vpaddq %zmm7, %zmm11, %zmm8	/*= t_3.0 */
+	/*@ columns t_3 = t_3.0..4 */
+	vpaddq %zmm7, %zmm13, %zmm7	/*= t_4.0 */
+	/*@ columns t_4 = t_4.0..4 */
+	vpsraq $52, %zmm8, %zmm10
+	vpsraq $52, %zmm7, %zmm11
+	vpaddq %zmm10, %zmm4, %zmm10	/*= t_5.1 */
+	vpaddq %zmm11, %zmm9, %zmm11	/*= t_6.1 */
+	vpsraq $52, %zmm10, %zmm10
+	vpsraq $52, %zmm11, %zmm11
+	vpaddq %zmm10, %zmm5, %zmm10	/*= t_5.2 */
+	vpaddq %zmm11, %zmm12, %zmm11	/*= t_6.2 */
+	vpsraq $52, %zmm10, %zmm10
+	vpsraq $52, %zmm11, %zmm11
+	vpaddq %zmm10, %zmm6, %zmm10	/*= t_5.3 */
+	vpaddq %zmm11, %zmm3, %zmm11	/*= t_6.3 */
+	vpsraq $52, %zmm10, %zmm10
+	vpsraq $52, %zmm11, %zmm11
+	vpaddq %zmm10, %zmm2, %zmm10	/*= t_5.4 */
+	/*@ digits t_5 = t_3.0 t_5.1..4 */
+	vpaddq %zmm11, %zmm0, %zmm11	/*= t_6.4 */
+	/*@ digits t_6 = t_4.0 t_6.1..4 */
+	vpsrlq $63, %zmm10, %zmm10
+	vpsrlq $63, %zmm11, %zmm11
+	vmovdqu64 p255_19_constants_8x_p_bits0_to_51(%rip), %zmm13
+	vpmadd52luq %zmm13, %zmm10, %zmm8	/*= t_7.0 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm14
+	vpmadd52luq %zmm14, %zmm10, %zmm4	/*= t_7.1 */
+	vpmadd52luq %zmm14, %zmm10, %zmm5	/*= t_7.2 */
+	vpmadd52luq %zmm14, %zmm10, %zmm6	/*= t_7.3 */
+	vpmadd52luq %zmm1, %zmm10, %zmm2	/*= t_7.4 */
+	/*@ columns t_7 = t_7.0..4 */
+	vpmadd52luq %zmm13, %zmm11, %zmm7	/*= t_8.0 */
+	vpmadd52luq %zmm14, %zmm11, %zmm9	/*= t_8.1 */
+	vpmadd52luq %zmm14, %zmm11, %zmm12	/*= t_8.2 */
+	vpsraq $52, %zmm8, %zmm10
+	vpsllq $12, %zmm8, %zmm8
+	vpmadd52luq %zmm14, %zmm11, %zmm3	/*= t_8.3 */
+	vpmadd52luq %zmm1, %zmm11, %zmm0	/*= t_8.4 */
+	/*@ columns t_8 = t_8.0..4 */
+	vpaddq %zmm10, %zmm4, %zmm1	/*= t_9.1 */
+	vpsraq $52, %zmm7, %zmm4
+	vpsllq $12, %zmm7, %zmm7
+	vpsraq $52, %zmm1, %zmm10
+	vpshrdq $12, %zmm1, %zmm8, %zmm8
+	vpaddq %zmm4, %zmm9, %zmm4	/*= t_10.1 */
+	vpsllq $12, %zmm1, %zmm1
+	vpaddq %zmm10, %zmm5, %zmm5	/*= t_9.2 */
+	vpsraq $52, %zmm4, %zmm9
+	vpshrdq $12, %zmm4, %zmm7, %zmm7
+	vpsllq $12, %zmm4, %zmm4
+	vpsraq $52, %zmm5, %zmm10
+	vpshrdq $24, %zmm5, %zmm1, %zmm1
+	vpaddq %zmm9, %zmm12, %zmm9	/*= t_10.2 */
+	vpsllq $12, %zmm5, %zmm5
+	vpaddq %zmm10, %zmm6, %zmm6	/*= t_9.3 */
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm10
+	vmovdqu64 %zmm8, %zmm11
+	vpermt2q %zmm1, %zmm10, %zmm11
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm12
+	vpermt2q %zmm1, %zmm12, %zmm8
+	vpsraq $52, %zmm9, %zmm1
+	vpshrdq $24, %zmm9, %zmm4, %zmm4
+	vpsraq $52, %zmm6, %zmm13
+	vpshrdq $36, %zmm6, %zmm5, %zmm5
+	vpsllq $12, %zmm6, %zmm6
+	vpaddq %zmm1, %zmm3, %zmm1	/*= t_10.3 */
+	vpsllq $12, %zmm9, %zmm3
+	vpaddq %zmm13, %zmm2, %zmm2	/*= t_9.4 */
+	/*@ digits t_9 = t_7.0 t_9.1..4 */
+	vmovdqu64 %zmm7, %zmm9
+	vpermt2q %zmm4, %zmm10, %zmm9
+	vpermt2q %zmm4, %zmm12, %zmm7
+	vpsraq $52, %zmm1, %zmm4
+	vpshrdq $36, %zmm1, %zmm3, %zmm3
+	vpshrdq $48, %zmm2, %zmm6, %zmm2
+	vpsllq $12, %zmm1, %zmm1
+	vpaddq %zmm4, %zmm0, %zmm0	/*= t_10.4 */
+	/*@ digits t_10 = t_8.0 t_10.1..4 */
+	vmovdqu64 %zmm5, %zmm4
+	vpermt2q %zmm2, %zmm10, %zmm4
+	vpermt2q %zmm2, %zmm12, %zmm5
+	vpshrdq $48, %zmm0, %zmm1, %zmm0
+	vmovdqu64 %zmm3, %zmm1
+	vpermt2q %zmm0, %zmm10, %zmm1
+	vpermt2q %zmm0, %zmm12, %zmm3
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm0
+	vmovdqu64 %zmm11, %zmm2
+	vpermt2q %zmm4, %zmm0, %zmm2
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm6
+	vpermt2q %zmm4, %zmm6, %zmm11
+	vmovdqu64 %zmm8, %zmm4
+	vpermt2q %zmm5, %zmm0, %zmm4
+	vpermt2q %zmm5, %zmm6, %zmm8
+	vmovdqu64 %zmm9, %zmm5
+	vpermt2q %zmm1, %zmm0, %zmm5
+	vpermt2q %zmm1, %zmm6, %zmm9
+	vmovdqu64 %zmm7, %zmm1
+	vpermt2q %zmm3, %zmm0, %zmm1
+	vpermt2q %zmm3, %zmm6, %zmm7
+	vmovdqu64 %zmm2, (%rdi)
+	vmovdqu64 %zmm11, 64(%rdi)
+	vmovdqu64 %zmm4, 128(%rdi)
+	vmovdqu64 %zmm8, 192(%rdi)
+	vmovdqu64 %zmm5, 256(%rdi)
+	vmovdqu64 %zmm9, 320(%rdi)
+	vmovdqu64 %zmm1, 384(%rdi)
+	vmovdqu64 %zmm7, 448(%rdi)
+	vzeroupper
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_batch16_fe_inv_leave, 1, 4, 0, 0
+
+/* r = running*saved, and running *= a, unless a = 0, for which r = 0
+ * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+ * rdi: running[80], rsi: r[64], rdx: saved[80], rcx: a[64]
+ * Word multiplications: 2096 */
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_down, 4, 1728
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_down
+.p2align 6
+p255_19_ifma_batch16_fe_inv_down:
+	.cfi_startproc
+	endbr64
+	sub $1720, %rsp
+	.cfi_def_cfa_offset 1728
+	lea 56(%rsp), %rax
+	and $-64, %rax
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
+	vmovdqu64 64(%rcx), %zmm1
+	vmovdqu64 (%rcx), %zmm2
+	vpermt2q %zmm1, %zmm0, %zmm2
+	vmovdqu64 192(%rcx), %zmm3
+	vmovdqu64 128(%rcx), %zmm4
+	vpermt2q %zmm3, %zmm0, %zmm4
+	vmovdqu64 256(%rdi), %zmm5
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm6
+	vpandq %zmm6, %zmm5, %zmm7	/*= next_1.4 */
+	vmovdqu64 576(%rdi), %zmm8
+	vpandq %zmm6, %zmm8, %zmm9	/*= next_2.4 */
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm10
+	vmovdqu64 (%rcx), %zmm11
+	vpermt2q %zmm1, %zmm10, %zmm11
+	vmovdqu64 128(%rcx), %zmm1
+	vpermt2q %zmm3, %zmm10, %zmm1
+	vmovdqu64 256(%rdx), %zmm3
+	vpandq %zmm6, %zmm3, %zmm12	/*= t_3.4 */
+	vmovdqu64 576(%rdx), %zmm13
+	vpandq %zmm6, %zmm13, %zmm14	/*= t_4.4 */
+	vpsrlq $47, %zmm5, %zmm5
+	vmovdqu64 320(%rcx), %zmm15
+	vmovdqu64 256(%rcx), %zmm16
+	vpermt2q %zmm15, %zmm0, %zmm16
+	vmovdqu64 448(%rcx), %zmm17
+	vmovdqu64 384(%rcx), %zmm18
+	vpermt2q %zmm17, %zmm0, %zmm18
+	vmovdqu64 256(%rcx), %zmm0
+	vpermt2q %zmm15, %zmm10, %zmm0
+	vmovdqu64 p255_19_constants_8x_number19(%rip), %zmm15
+	vmovdqu64 (%rdi), %zmm19
+	vpmadd52luq %zmm15, %zmm5, %zmm19	/*= next_1.0 */
+	/*@ columns next_1 = next_1.0 arg0.1..3 next_1.4 */
+	vmovdqu64 384(%rcx), %zmm5
+	vpermt2q %zmm17, %zmm10, %zmm5
+	vpsrlq $47, %zmm8, %zmm8
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm10
+	vmovdqu64 %zmm2, %zmm17
+	vpermt2q %zmm4, %zmm10, %zmm17	/*= a_5.0 */
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm20
+	vpermt2q %zmm4, %zmm20, %zmm2
+	vmovdqu64 %zmm11, %zmm4
+	vpermt2q %zmm1, %zmm10, %zmm4
+	vpermt2q %zmm1, %zmm20, %zmm11
+	vmovdqu64 320(%rdi), %zmm1
+	vpmadd52luq %zmm15, %zmm8, %zmm1	/*= next_2.0 */
+	/*@ columns next_2 = next_2.0 arg0.6..8 next_2.4 */
+	vpsrlq $47, %zmm3, %zmm3
+	vpsrlq $47, %zmm13, %zmm8
+	vpsrlq $52, %zmm19, %zmm13
+	vmovdqu64 %zmm16, %zmm21
+	vpermt2q %zmm18, %zmm10, %zmm21	/*= a_7.0 */
+	vpermt2q %zmm18, %zmm20, %zmm16
+	vmovdqu64 %zmm0, %zmm18
+	vpermt2q %zmm5, %zmm10, %zmm18
+	vmovdqu64 (%rdx), %zmm10
+	vpmadd52luq %zmm15, %zmm3, %zmm10	/*= t_3.0 */
+	/*@ columns t_3 = t_3.0 arg2.1..3 t_3.4 */
+	vmovdqu64 320(%rdx), %zmm3
+	vpmadd52luq %zmm15, %zmm8, %zmm3	/*= t_4.0 */
+	/*@ columns t_4 = t_4.0 arg2.6..8 t_4.4 */
+	vpshrdq $52, %zmm2, %zmm17, %zmm8	/*= a_5.1 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm22
+	vpandq %zmm22, %zmm17, %zmm23
+	vpaddq 64(%rdi), %zmm13, %zmm13	/*= next_8.1 */
+	vpermt2q %zmm5, %zmm20, %zmm0
+	vpshrdq $40, %zmm4, %zmm2, %zmm2	/*= a_5.2 */
+	vpshrdq $28, %zmm11, %zmm4, %zmm4	/*= a_5.3 */
+	vpsrlq $16, %zmm11, %zmm5	/*= a_5.4 */
+	/*@ digits a_5 = a_5.0..4 */
+	vpandq %zmm22, %zmm8, %zmm11
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000013(%rip), %zmm20
+	vpaddq %zmm20, %zmm23, %zmm23	/*= t_6.0 */
+	vpsrlq $52, %zmm13, %zmm24
+	vpandq %zmm22, %zmm2, %zmm25
+	vpandq %zmm22, %zmm4, %zmm26
+	vpandq %zmm22, %zmm21, %zmm27
+	vpsrlq $52, %zmm1, %zmm28
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm29
+	vpaddq %zmm29, %zmm11, %zmm11	/*= t_6.1 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm5, %zmm30	/*= t_6.4 */
+	vpsraq $52, %zmm23, %zmm31
+	vpaddq 128(%rdi), %zmm24, %zmm24	/*= next_8.2 */
+	vpaddq %zmm29, %zmm25, %zmm25	/*= t_6.2 */
+	vpaddq %zmm29, %zmm26, %zmm26	/*= t_6.3 */
+	/*@ columns t_6 = t_6.0..4 */
+	vpaddq %zmm20, %zmm27, %zmm27	/*= t_9.0 */
+	vpaddq 384(%rdi), %zmm28, %zmm28	/*= next_13.1 */
+	vpaddq %zmm31, %zmm11, %zmm31	/*= t_10.1 */
+	vpsraq $52, %zmm31, %zmm31
+	vpaddq %zmm31, %zmm25, %zmm31	/*= t_10.2 */
+	vpsrlq $52, %zmm24, %zmm20
+	vpshrdq $52, %zmm16, %zmm21, %zmm15	/*= a_7.1 */
+	vpshrdq $40, %zmm18, %zmm16, %zmm16	/*= a_7.2 */
+	vmovdqu64 %zmm14, (%rax)	/* t_4.4 */
+	vpxorq %zmm14, %zmm14, %zmm14
+	vpmadd52luq %zmm10, %zmm19, %zmm14
+	vpsraq $52, %zmm31, %zmm31
+	vpaddq 192(%rdi), %zmm20, %zmm20	/*= next_8.3 */
+	vpshrdq $28, %zmm0, %zmm18, %zmm18	/*= a_7.3 */
+	vpsrlq $16, %zmm0, %zmm0	/*= a_7.4 */
+	/*@ digits a_7 = a_7.0..4 */
+	vpaddq %zmm31, %zmm26, %zmm31	/*= t_10.3 */
+	vmovdqu64 %zmm14, 64(%rax)
+	vpsrlq $52, %zmm20, %zmm14
+	vmovdqu64 %zmm15, 128(%rax)	/* a_7.1 */
+	vpandq %zmm22, %zmm15, %zmm15
+	vmovdqu64 %zmm16, 192(%rax)	/* a_7.2 */
+	vpandq %zmm22, %zmm16, %zmm16
+	vmovdqu64 %zmm18, 256(%rax)	/* a_7.3 */
+	vpandq %zmm22, %zmm18, %zmm18
+	vpsraq $52, %zmm31, %zmm31
+	vpaddq %zmm14, %zmm7, %zmm7	/*= next_8.4 */
+	/*@ digits next_8 = next_1.0 next_8.1..4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm0, %zmm14	/*= t_9.4 */
+	vmovdqu64 %zmm0, 320(%rax)	/* a_7.4 */
+	vpsraq $52, %zmm27, %zmm0
+	vpaddq %zmm29, %zmm15, %zmm15	/*= t_9.1 */
+	vpaddq %zmm29, %zmm16, %zmm16	/*= t_9.2 */
+	vpaddq %zmm29, %zmm18, %zmm18	/*= t_9.3 */
+	/*@ columns t_9 = t_9.0..4 */
+	vpsrlq $52, %zmm28, %zmm29
+	vpaddq %zmm31, %zmm30, %zmm31	/*= t_10.4 */
+	/*@ digits t_10 = t_6.0 t_10.1..4 */
+	vmovdqu64 %zmm28, 384(%rax)	/* next_13.1 */
+	vpsrlq $52, %zmm10, %zmm28
+	vpaddq %zmm0, %zmm15, %zmm0	/*= t_14.1 */
+	vpaddq 448(%rdi), %zmm29, %zmm29	/*= next_13.2 */
+	vpsrlq $63, %zmm31, %zmm31
+	vpaddq 64(%rdx), %zmm28, %zmm28	/*= t_15.1 */
+	vpsraq $52, %zmm0, %zmm0
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm31, %zmm23	/*= t_11.0 */
+	vpmadd52luq %zmm22, %zmm31, %zmm11	/*= t_11.1 */
+	vpmadd52luq %zmm22, %zmm31, %zmm25	/*= t_11.2 */
+	vpmadd52luq %zmm22, %zmm31, %zmm26	/*= t_11.3 */
+	vpaddq %zmm0, %zmm16, %zmm0	/*= t_14.2 */
+	vmovdqu64 %zmm29, 448(%rax)	/* next_13.2 */
+	vpsrlq $52, %zmm29, %zmm29
+	vpmadd52luq %zmm6, %zmm31, %zmm30	/*= t_11.4 */
+	/*@ columns t_11 = t_11.0..4 */
+	vpsrlq $52, %zmm28, %zmm31
+	vpsraq $52, %zmm0, %zmm0
+	vpaddq 512(%rdi), %zmm29, %zmm29	/*= next_13.3 */
+	vpaddq p255_19_constants_8x_all_ones(%rip), %zmm23, %zmm23	/*= t_12.0 */
+	/*@ columns t_12 = t_12.0 t_11.1..4 */
+	vpaddq 128(%rdx), %zmm31, %zmm31	/*= t_15.2 */
+	vpaddq %zmm0, %zmm18, %zmm0	/*= t_14.3 */
+	vmovdqu64 %zmm29, 512(%rax)	/* next_13.3 */
+	vpsrlq $52, %zmm29, %zmm29
+	vmovdqu64 %zmm21, 576(%rax)	/* a_7.0 */
+	vpxorq %zmm21, %zmm21, %zmm21
+	vpmadd52luq %zmm28, %zmm19, %zmm21
+	vpsraq $52, %zmm23, %zmm23
+	vmovdqu64 %zmm5, 640(%rax)	/* a_5.4 */
+	vpsrlq $52, %zmm31, %zmm5
+	vmovdqu64 %zmm4, 704(%rax)	/* a_5.3 */
+	vpxorq %zmm4, %zmm4, %zmm4
+	vpmadd52luq %zmm31, %zmm19, %zmm4
+	vmovdqu64 %zmm2, 768(%rax)	/* a_5.2 */
+	vpxorq %zmm2, %zmm2, %zmm2
+	vpmadd52luq %zmm3, %zmm1, %zmm2
+	vpsraq $52, %zmm0, %zmm0
+	vpaddq %zmm29, %zmm9, %zmm9	/*= next_13.4 */
+	/*@ digits next_13 = next_2.0 next_13.1..4 */
+	vpsrlq $52, %zmm3, %zmm29
+	vpaddq %zmm23, %zmm11, %zmm11	/*= t_18.1 */
+	vpaddq 192(%rdx), %zmm5, %zmm5	/*= t_15.3 */
+	vpaddq %zmm0, %zmm14, %zmm0	/*= t_14.4 */
+	/*@ digits t_14 = t_9.0 t_14.1..4 */
+	vpmadd52huq %zmm10, %zmm19, %zmm21
+	vpaddq 384(%rdx), %zmm29, %zmm23	/*= t_22.1 */
+	vpsraq $52, %zmm11, %zmm11
+	vpsrlq $52, %zmm5, %zmm29
+	vpmadd52huq %zmm28, %zmm19, %zmm4
+	vpsrlq $63, %zmm0, %zmm0
+	vpaddq %zmm11, %zmm25, %zmm11	/*= t_18.2 */
+	vpaddq %zmm29, %zmm12, %zmm12	/*= t_15.4 */
+	/*@ digits t_15 = t_3.0 t_15.1..4 */
+	vpxorq %zmm25, %zmm25, %zmm25
+	vpmadd52luq %zmm5, %zmm19, %zmm25
+	vpsrlq $52, %zmm23, %zmm29
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm0, %zmm27	/*= t_16.0 */
+	vpmadd52luq %zmm22, %zmm0, %zmm15	/*= t_16.1 */
+	vpsraq $52, %zmm11, %zmm11
+	vpmadd52luq %zmm22, %zmm0, %zmm16	/*= t_16.2 */
+	vpmadd52luq %zmm22, %zmm0, %zmm18	/*= t_16.3 */
+	vpaddq 448(%rdx), %zmm29, %zmm29	/*= t_22.2 */
+	vpmadd52luq %zmm6, %zmm0, %zmm14	/*= t_16.4 */
+	/*@ columns t_16 = t_16.0..4 */
+	vpxorq %zmm0, %zmm0, %zmm0
+	vpmadd52luq %zmm12, %zmm19, %zmm0
+	vpaddq %zmm11, %zmm26, %zmm11	/*= t_18.3 */
+	vpmadd52huq %zmm31, %zmm19, %zmm25
+	vpxorq %zmm26, %zmm26, %zmm26
+	vpmadd52huq %zmm12, %zmm19, %zmm26
+	vpaddq p255_19_constants_8x_all_ones(%rip), %zmm27, %zmm27	/*= t_17.0 */
+	/*@ columns t_17 = t_17.0 t_16.1..4 */
+	vpmadd52luq %zmm10, %zmm13, %zmm21
+	vpmadd52luq %zmm28, %zmm13, %zmm4
+	vpsraq $52, %zmm11, %zmm11
+	vpxorq %zmm22, %zmm22, %zmm22
+	vpmadd52huq %zmm12, %zmm13, %zmm22
+	vpxorq %zmm6, %zmm6, %zmm6
+	vpmadd52huq %zmm12, %zmm24, %zmm6
+	vpsraq $52, %zmm27, %zmm27
+	vpmadd52huq %zmm5, %zmm19, %zmm0
+	vmovdqu64 %zmm2, 832(%rax)
+	vpxorq %zmm2, %zmm2, %zmm2
+	vpmadd52huq %zmm12, %zmm20, %zmm2
+	vpaddq %zmm11, %zmm30, %zmm11	/*= t_18.4 */
+	/*@ digits t_18 = t_12.0 t_18.1..4 */
+	vpmadd52luq %zmm31, %zmm13, %zmm25
+	vpmadd52luq %zmm12, %zmm13, %zmm26
+	vpaddq %zmm27, %zmm15, %zmm15	/*= t_20.1 */
+	vpmadd52huq %zmm10, %zmm13, %zmm4
+	vpsraq $63, %zmm11, %zmm11
+	vpmadd52luq %zmm12, %zmm24, %zmm22
+	vpmadd52luq %zmm12, %zmm20, %zmm6
+	vpsraq $52, %zmm15, %zmm15
+	vpmadd52luq %zmm5, %zmm13, %zmm0
+	vpmadd52luq %zmm12, %zmm7, %zmm2
+	vpternlogq $184, p255_19_constants_8x_number1(%rip), %zmm11, %zmm17	/*= t_19.0 */
+	vmovdqu64 p255_19_constants_8x_zero(%rip), %zmm27
+	vpternlogq $184, %zmm27, %zmm11, %zmm8	/*= t_19.1 */
+	vmovdqu64 768(%rax), %zmm30	/* a_5.2 */
+	vpternlogq $184, %zmm27, %zmm11, %zmm30	/*= t_19.2 */
+	vmovdqu64 %zmm21, 768(%rax)
+	vmovdqu64 704(%rax), %zmm21	/* a_5.3 */
+	vpternlogq $184, %zmm27, %zmm11, %zmm21	/*= t_19.3 */
+	vmovdqu64 %zmm3, 704(%rax)	/* t_4.0 */
+	vmovdqu64 640(%rax), %zmm3	/* a_5.4 */
+	vpternlogq $184, %zmm27, %zmm11, %zmm3	/*= t_19.4 */
+	/*@ digits t_19 = t_19.0..4 */
+	vpaddq %zmm15, %zmm16, %zmm15	/*= t_20.2 */
+	vpmadd52huq %zmm28, %zmm13, %zmm25
+	vpmadd52huq %zmm5, %zmm13, %zmm26
+	vmovdqu64 %zmm27, %zmm16
+	vpmadd52luq %zmm17, %zmm19, %zmm16
+	vmovdqu64 %zmm11, 640(%rax)
+	vmovdqu64 %zmm27, %zmm11
+	vpmadd52luq %zmm8, %zmm19, %zmm11
+	vmovdqu64 %zmm23, 896(%rax)	/* t_22.1 */
+	vmovdqu64 %zmm27, %zmm23
+	vpmadd52luq %zmm30, %zmm19, %zmm23
+	vmovdqu64 %zmm12, 960(%rax)	/* t_15.4 */
+	vmovdqu64 %zmm27, %zmm12
+	vpmadd52luq %zmm21, %zmm19, %zmm12
+	vpsraq $52, %zmm15, %zmm15
+	vmovdqu64 %zmm2, 1024(%rax)
+	vmovdqu64 %zmm27, %zmm2
+	vpmadd52luq %zmm3, %zmm19, %zmm2
+	vmovdqu64 %zmm6, 1088(%rax)
+	vmovdqu64 %zmm27, %zmm6
+	vpmadd52huq %zmm3, %zmm19, %zmm6
+	vmovdqu64 %zmm22, 1152(%rax)
+	vmovdqu64 %zmm27, %zmm22
+	vpmadd52huq %zmm3, %zmm13, %zmm22
+	vpaddq %zmm15, %zmm18, %zmm15	/*= t_20.3 */
+	vpmadd52huq %zmm31, %zmm13, %zmm0
+	vpmadd52huq %zmm17, %zmm19, %zmm11
+	vpmadd52luq %zmm10, %zmm24, %zmm4
+	vpmadd52huq %zmm8, %zmm19, %zmm23
+	vpmadd52huq %zmm30, %zmm19, %zmm12
+	vpsraq $52, %zmm15, %zmm15
+	vpmadd52huq %zmm21, %zmm19, %zmm2
+	vpmadd52luq %zmm3, %zmm13, %zmm6
+	vpmadd52luq %zmm3, %zmm24, %zmm22
+	vpaddq %zmm15, %zmm14, %zmm14	/*= t_20.4 */
+	/*@ digits t_20 = t_17.0 t_20.1..4 */
+	vpmadd52luq %zmm28, %zmm24, %zmm25
+	vpmadd52luq %zmm17, %zmm13, %zmm11
+	vpmadd52luq %zmm31, %zmm24, %zmm0
+	vpmadd52luq %zmm8, %zmm13, %zmm23
+	vpmadd52luq %zmm30, %zmm13, %zmm12
+	vpsraq $63, %zmm14, %zmm14
+	vpsrlq $52, %zmm29, %zmm15
+	vpmadd52luq %zmm21, %zmm13, %zmm2
+	vpmadd52huq %zmm21, %zmm13, %zmm6
+	vpmadd52huq %zmm21, %zmm24, %zmm22
+	vmovdqu64 %zmm27, %zmm18
+	vpmadd52huq %zmm3, %zmm24, %zmm18
+	vmovdqu64 576(%rax), %zmm19	/* a_7.0 */
+	vpternlogq $184, p255_19_constants_8x_number1(%rip), %zmm14, %zmm19	/*= t_21.0 */
+	vmovdqu64 %zmm4, 576(%rax)
+	vmovdqu64 128(%rax), %zmm4	/* a_7.1 */
+	vpternlogq $184, %zmm27, %zmm14, %zmm4	/*= t_21.1 */
+	vmovdqu64 %zmm29, 128(%rax)	/* t_22.2 */
+	vmovdqu64 %zmm27, %zmm29
+	vpmadd52huq %zmm3, %zmm20, %zmm29
+	vmovdqu64 %zmm31, 1216(%rax)	/* t_15.2 */
+	vmovdqu64 192(%rax), %zmm31	/* a_7.2 */
+	vpternlogq $184, %zmm27, %zmm14, %zmm31	/*= t_21.2 */
+	vmovdqu64 %zmm0, 192(%rax)
+	vmovdqu64 256(%rax), %zmm0	/* a_7.3 */
+	vpternlogq $184, %zmm27, %zmm14, %zmm0	/*= t_21.3 */
+	vmovdqu64 %zmm28, 256(%rax)	/* t_15.1 */
+	vmovdqu64 320(%rax), %zmm28	/* a_7.4 */
+	vpternlogq $184, %zmm27, %zmm14, %zmm28	/*= t_21.4 */
+	/*@ digits t_21 = t_21.0..4 */
+	vpmadd52huq %zmm17, %zmm13, %zmm23
+	vpmadd52huq %zmm8, %zmm13, %zmm12
+	vpaddq 512(%rdx), %zmm15, %zmm15	/*= t_22.3 */
+	vpmadd52huq %zmm30, %zmm13, %zmm2
+	vpmadd52luq %zmm21, %zmm24, %zmm6
+	vpmadd52luq %zmm21, %zmm20, %zmm22
+	vpmadd52luq %zmm3, %zmm20, %zmm18
+	vpmadd52luq %zmm3, %zmm7, %zmm29
+	vmovdqu64 %zmm27, %zmm13
+	vpmadd52huq %zmm3, %zmm7, %zmm13
+	vpmadd52luq %zmm17, %zmm24, %zmm23
+	vpmadd52luq %zmm8, %zmm24, %zmm12
+	vpmadd52luq %zmm30, %zmm24, %zmm2
+	vpmadd52huq %zmm30, %zmm24, %zmm6
+	vpmadd52huq %zmm30, %zmm20, %zmm22
+	vpmadd52huq %zmm21, %zmm20, %zmm18
+	vpsrlq $52, %zmm15, %zmm3
+	vpmadd52huq %zmm21, %zmm7, %zmm29
+	vmovdqu64 %zmm14, 320(%rax)
+	vmovdqu64 %zmm27, %zmm14
+	vpmadd52luq %zmm19, %zmm1, %zmm14
+	vpmadd52huq %zmm17, %zmm24, %zmm12
+	vmovdqu64 %zmm14, 1280(%rax)
+	vmovdqu64 %zmm27, %zmm14
+	vpmadd52luq %zmm4, %zmm1, %zmm14
+	vpaddq (%rax), %zmm3, %zmm3	/*= t_22.4 */
+	/*@ digits t_22 = t_4.0 t_22.1..4 */
+	vpmadd52huq %zmm8, %zmm24, %zmm2
+	vpmadd52luq %zmm30, %zmm20, %zmm6
+	vpmadd52luq %zmm30, %zmm7, %zmm22
+	vpmadd52luq %zmm21, %zmm7, %zmm18
+	vmovdqu64 %zmm27, %zmm21
+	vpmadd52luq %zmm31, %zmm1, %zmm21
+	vmovdqu64 %zmm3, (%rax)	/* t_22.4 */
+	vmovdqu64 %zmm27, %zmm3
+	vpmadd52luq %zmm0, %zmm1, %zmm3
+	vpmadd52luq %zmm17, %zmm20, %zmm12
+	vmovdqu64 %zmm15, 1344(%rax)	/* t_22.3 */
+	vmovdqu64 %zmm27, %zmm15
+	vpmadd52luq %zmm28, %zmm1, %zmm15
+	vpmadd52luq %zmm8, %zmm20, %zmm2
+	vpmadd52huq %zmm8, %zmm20, %zmm6
+	vpmadd52huq %zmm8, %zmm7, %zmm22
+	vpmadd52huq %zmm30, %zmm7, %zmm18
+	vpmadd52huq %zmm19, %zmm1, %zmm14
+	vpmadd52huq %zmm4, %zmm1, %zmm21
+	vpmadd52huq %zmm31, %zmm1, %zmm3
+	vpmadd52huq %zmm0, %zmm1, %zmm15
+	vpmadd52huq %zmm17, %zmm20, %zmm2
+	vpmadd52luq %zmm8, %zmm7, %zmm6
+	vmovdqu64 %zmm27, %zmm8
+	vpmadd52huq %zmm28, %zmm1, %zmm8
+	vmovdqu64 384(%rax), %zmm30	/* next_13.1 */
+	vmovdqu64 %zmm1, 1408(%rax)	/* next_2.0 */
+	vmovdqu64 %zmm27, %zmm1
+	vpmadd52huq %zmm28, %zmm30, %zmm1
+	vpmadd52luq %zmm19, %zmm30, %zmm14
+	vpmadd52luq %zmm4, %zmm30, %zmm21
+	vpmadd52luq %zmm31, %zmm30, %zmm3
+	vpmadd52luq %zmm0, %zmm30, %zmm15
+	vpmadd52luq %zmm17, %zmm7, %zmm2
+	vpmadd52huq %zmm17, %zmm7, %zmm6
+	vpmadd52luq %zmm28, %zmm30, %zmm8
+	vmovdqu64 448(%rax), %zmm17	/* next_13.2 */
+	vpmadd52luq %zmm28, %zmm17, %zmm1
+	vpmadd52huq %zmm19, %zmm30, %zmm21
+	vmovdqu64 %zmm14, 1472(%rax)
+	vmovdqu64 %zmm27, %zmm14
+	vpmadd52huq %zmm28, %zmm17, %zmm14
+	vpmadd52huq %zmm4, %zmm30, %zmm3
+	vpmadd52huq %zmm31, %zmm30, %zmm15
+	vmovdqu64 %zmm7, 1536(%rax)	/* next_8.4 */
+	vpsrlq $52, %zmm6, %zmm7
+	vmovdqu64 %zmm20, 1600(%rax)	/* next_8.3 */
+	vmovdqu64 p255_19_constants_8x_number608(%rip), %zmm20
+	vpmadd52luq %zmm20, %zmm6, %zmm16	/*= next_23.0 */
+	vpmadd52huq %zmm20, %zmm6, %zmm11
+	vpmadd52huq %zmm0, %zmm30, %zmm8
+	vpmadd52huq %zmm0, %zmm17, %zmm1
+	vpaddq %zmm7, %zmm22, %zmm6
+	vpmadd52luq %zmm19, %zmm17, %zmm21
+	vmovdqu64 512(%rax), %zmm7	/* next_13.3 */
+	vpmadd52luq %zmm28, %zmm7, %zmm14
+	vpmadd52luq %zmm4, %zmm17, %zmm3
+	vpmadd52luq %zmm31, %zmm17, %zmm15
+	vpsrlq $52, %zmm6, %zmm22
+	vpmadd52luq %zmm20, %zmm6, %zmm11	/*= next_23.1 */
+	vpmadd52huq %zmm20, %zmm6, %zmm23
+	vmovdqu64 %zmm16, (%rdi)
+	vpmadd52luq %zmm0, %zmm17, %zmm8
+	vpmadd52luq %zmm0, %zmm7, %zmm1
+	vpaddq %zmm22, %zmm18, %zmm6
+	vpmadd52huq %zmm0, %zmm7, %zmm14
+	vmovdqu64 %zmm27, %zmm16
+	vpmadd52huq %zmm28, %zmm7, %zmm16
+	vpmadd52huq %zmm19, %zmm17, %zmm3
+	vpmadd52huq %zmm4, %zmm17, %zmm15
+	vpsrlq $52, %zmm6, %zmm18
+	vpmadd52luq %zmm20, %zmm6, %zmm23	/*= next_23.2 */
+	vpmadd52huq %zmm20, %zmm6, %zmm12
+	vmovdqu64 %zmm11, 64(%rdi)
+	vpmadd52huq %zmm31, %zmm17, %zmm8
+	vpmadd52huq %zmm31, %zmm7, %zmm1
+	vpaddq %zmm18, %zmm29, %zmm6
+	vpmadd52luq %zmm0, %zmm9, %zmm14
+	vpmadd52luq %zmm28, %zmm9, %zmm16
+	vpmadd52luq %zmm19, %zmm7, %zmm3
+	vpmadd52luq %zmm4, %zmm7, %zmm15
+	vpsrlq $52, %zmm6, %zmm11
+	vpmadd52luq %zmm20, %zmm6, %zmm12	/*= next_23.3 */
+	vpmadd52huq %zmm20, %zmm6, %zmm2
+	vmovdqu64 %zmm23, 128(%rdi)
+	vpmadd52luq %zmm31, %zmm7, %zmm8
+	vpmadd52luq %zmm31, %zmm9, %zmm1
+	vpaddq %zmm11, %zmm13, %zmm6
+	vpmadd52huq %zmm31, %zmm9, %zmm14
+	vpmadd52huq %zmm0, %zmm9, %zmm16
+	vpmadd52huq %zmm19, %zmm7, %zmm15
+	vmovdqu64 %zmm27, %zmm0
+	vpmadd52huq %zmm28, %zmm9, %zmm0
+	vpmadd52luq %zmm20, %zmm6, %zmm2	/*= next_23.4 */
+	/*@ columns next_23 = next_23.0..4 */
+	vmovdqu64 %zmm12, 192(%rdi)
+	vpmadd52luq %zmm5, %zmm24, %zmm26
+	vpmadd52huq %zmm4, %zmm7, %zmm8
+	vpmadd52huq %zmm4, %zmm9, %zmm1
+	vpmadd52huq %zmm10, %zmm24, %zmm25
+	vmovdqu64 256(%rax), %zmm6	/* t_15.1 */
+	vmovdqu64 192(%rax), %zmm11
+	vpmadd52huq %zmm6, %zmm24, %zmm11
+	vpmadd52luq %zmm19, %zmm9, %zmm15
+	vmovdqu64 1152(%rax), %zmm12
+	vpmadd52huq %zmm5, %zmm24, %zmm12
+	vmovdqu64 %zmm2, 256(%rdi)
+	vmovdqu64 1216(%rax), %zmm2	/* t_15.2 */
+	vpmadd52huq %zmm2, %zmm24, %zmm26
+	vmovdqu64 1600(%rax), %zmm13	/* next_8.3 */
+	vmovdqu64 1088(%rax), %zmm18
+	vpmadd52huq %zmm5, %zmm13, %zmm18
+	vpmadd52luq %zmm4, %zmm9, %zmm8
+	vmovdqu64 1536(%rax), %zmm4	/* next_8.4 */
+	vmovdqu64 1024(%rax), %zmm22
+	vpmadd52huq %zmm5, %zmm4, %zmm22
+	vpmadd52luq %zmm10, %zmm13, %zmm25
+	vpmadd52luq %zmm6, %zmm13, %zmm11
+	vpmadd52luq %zmm5, %zmm13, %zmm12
+	vmovdqu64 %zmm27, %zmm23
+	vpmadd52huq 960(%rax), %zmm4, %zmm23
+	vpmadd52luq %zmm2, %zmm13, %zmm26
+	vpmadd52luq %zmm5, %zmm4, %zmm18
+	vpmadd52huq %zmm19, %zmm9, %zmm8
+	vmovdqu64 1408(%rax), %zmm5	/* next_2.0 */
+	vmovdqu64 896(%rax), %zmm19	/* t_22.1 */
+	vmovdqu64 %zmm27, %zmm24
+	vpmadd52luq %zmm19, %zmm5, %zmm24
+	vpmadd52huq %zmm10, %zmm13, %zmm11
+	vmovdqu64 128(%rax), %zmm28	/* t_22.2 */
+	vmovdqu64 %zmm27, %zmm29
+	vpmadd52luq %zmm28, %zmm5, %zmm29
+	vpmadd52huq %zmm2, %zmm13, %zmm12
+	vmovdqu64 1344(%rax), %zmm31	/* t_22.3 */
+	vmovdqu64 %zmm27, %zmm7
+	vpmadd52luq %zmm31, %zmm5, %zmm7
+	vpmadd52huq %zmm6, %zmm13, %zmm26
+	vpmadd52huq %zmm2, %zmm4, %zmm18
+	vpsrlq $52, %zmm8, %zmm13
+	vmovdqu64 %zmm9, 1600(%rax)	/* next_13.4 */
+	vmovdqu64 1280(%rax), %zmm9
+	vpmadd52luq %zmm20, %zmm8, %zmm9	/*= next_24.0 */
+	vmovdqu64 1472(%rax), %zmm17
+	vpmadd52huq %zmm20, %zmm8, %zmm17
+	vpmadd52luq %zmm10, %zmm4, %zmm11
+	vmovdqu64 (%rax), %zmm8	/* t_22.4 */
+	vmovdqu64 %zmm23, 1472(%rax)
+	vmovdqu64 %zmm27, %zmm23
+	vpmadd52luq %zmm8, %zmm5, %zmm23
+	vpaddq %zmm13, %zmm1, %zmm1
+	vpmadd52luq %zmm2, %zmm4, %zmm12
+	vmovdqu64 704(%rax), %zmm2	/* t_4.0 */
+	vpmadd52huq %zmm2, %zmm5, %zmm24
+	vpmadd52luq %zmm6, %zmm4, %zmm26
+	vpmadd52huq %zmm19, %zmm5, %zmm29
+	vpsrlq $52, %zmm1, %zmm13
+	vpmadd52luq %zmm20, %zmm1, %zmm17	/*= next_24.1 */
+	vpmadd52huq %zmm20, %zmm1, %zmm21
+	vmovdqu64 %zmm9, 320(%rdi)
+	vpmadd52huq %zmm28, %zmm5, %zmm7
+	vpmadd52huq %zmm31, %zmm5, %zmm23
+	vpaddq %zmm13, %zmm14, %zmm1
+	vpmadd52huq %zmm6, %zmm4, %zmm12
+	vmovdqu64 %zmm27, %zmm6
+	vpmadd52huq %zmm8, %zmm5, %zmm6
+	vpmadd52huq %zmm10, %zmm4, %zmm26
+	vpmadd52luq %zmm2, %zmm30, %zmm24
+	vpsrlq $52, %zmm1, %zmm4
+	vpmadd52luq %zmm20, %zmm1, %zmm21	/*= next_24.2 */
+	vpmadd52huq %zmm20, %zmm1, %zmm3
+	vmovdqu64 %zmm17, 384(%rdi)
+	vpmadd52luq %zmm19, %zmm30, %zmm29
+	vpmadd52luq %zmm28, %zmm30, %zmm7
+	vpaddq %zmm4, %zmm16, %zmm1
+	vpmadd52luq %zmm31, %zmm30, %zmm23
+	vpmadd52luq %zmm8, %zmm30, %zmm6
+	vpsrlq $52, %zmm26, %zmm4
+	vmovdqu64 64(%rax), %zmm5
+	vpmadd52luq %zmm20, %zmm26, %zmm5	/*= t_25.0 */
+	vmovdqu64 768(%rax), %zmm9
+	vpmadd52huq %zmm20, %zmm26, %zmm9
+	vpsrlq $52, %zmm1, %zmm10
+	vpmadd52luq %zmm20, %zmm1, %zmm3	/*= next_24.3 */
+	vpmadd52huq %zmm20, %zmm1, %zmm15
+	vmovdqu64 %zmm21, 448(%rdi)
+	vpaddq %zmm4, %zmm12, %zmm1
+	vpmadd52huq %zmm2, %zmm30, %zmm29
+	vpmadd52huq %zmm19, %zmm30, %zmm7
+	vpaddq %zmm10, %zmm0, %zmm0
+	vpmadd52huq %zmm28, %zmm30, %zmm23
+	vpmadd52huq %zmm31, %zmm30, %zmm6
+	vpsrlq $52, %zmm1, %zmm4
+	vpmadd52luq %zmm20, %zmm1, %zmm9	/*= t_25.1 */
+	vmovdqu64 576(%rax), %zmm10
+	vpmadd52huq %zmm20, %zmm1, %zmm10
+	vmovdqu64 640(%rax), %zmm1
+	vpternlogq $184, %zmm27, %zmm1, %zmm5	/*= r_26.0 */
+	vpmadd52luq %zmm20, %zmm0, %zmm15	/*= next_24.4 */
+	/*@ columns next_24 = next_24.0..4 */
+	vmovdqu64 %zmm3, 512(%rdi)
+	vmovdqu64 %zmm27, %zmm0
+	vpmadd52huq %zmm8, %zmm30, %zmm0
+	vpaddq %zmm4, %zmm18, %zmm3
+	vmovdqu64 448(%rax), %zmm4	/* next_13.2 */
+	vpmadd52luq %zmm2, %zmm4, %zmm29
+	vpmadd52luq %zmm19, %zmm4, %zmm7
+	vpmadd52luq %zmm28, %zmm4, %zmm23
+	vpmadd52luq %zmm31, %zmm4, %zmm6
+	vpsrlq $52, %zmm3, %zmm12
+	vpmadd52luq %zmm20, %zmm3, %zmm10	/*= t_25.2 */
+	vpmadd52huq %zmm20, %zmm3, %zmm25
+	vpternlogq $184, %zmm27, %zmm1, %zmm9	/*= r_26.1 */
+	vmovdqu64 %zmm15, 576(%rdi)
+	vpmadd52luq %zmm8, %zmm4, %zmm0
+	vmovdqu64 %zmm27, %zmm3
+	vpmadd52huq %zmm8, %zmm4, %zmm3
+	vpaddq %zmm12, %zmm22, %zmm12
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm13
+	vpaddq %zmm13, %zmm9, %zmm9	/*= t_28.1 */
+	vpmadd52huq %zmm2, %zmm4, %zmm7
+	vmovdqu64 512(%rax), %zmm14	/* next_13.3 */
+	vmovdqu64 %zmm27, %zmm15
+	vpmadd52huq %zmm8, %zmm14, %zmm15
+	vpmadd52huq %zmm19, %zmm4, %zmm23
+	vpmadd52huq %zmm28, %zmm4, %zmm6
+	vpsrlq $52, %zmm12, %zmm16
+	vpmadd52luq %zmm20, %zmm12, %zmm25	/*= t_25.3 */
+	vpmadd52huq %zmm20, %zmm12, %zmm11
+	vpternlogq $184, %zmm27, %zmm1, %zmm10	/*= r_26.2 */
+	vpmadd52huq %zmm31, %zmm4, %zmm0
+	vpmadd52luq %zmm8, %zmm14, %zmm3
+	vpaddq 1472(%rax), %zmm16, %zmm4
+	vpaddq %zmm13, %zmm10, %zmm10	/*= t_28.2 */
+	vpmadd52luq %zmm2, %zmm14, %zmm7
+	vmovdqu64 1600(%rax), %zmm12	/* next_13.4 */
+	vpmadd52luq %zmm8, %zmm12, %zmm15
+	vpmadd52luq %zmm19, %zmm14, %zmm23
+	vpmadd52luq %zmm28, %zmm14, %zmm6
+	vpmadd52luq %zmm20, %zmm4, %zmm11	/*= t_25.4 */
+	/*@ columns t_25 = t_25.0..4 */
+	vpternlogq $184, %zmm27, %zmm1, %zmm25	/*= r_26.3 */
+	vmovdqu64 %zmm27, %zmm4
+	vpmadd52huq %zmm8, %zmm12, %zmm4
+	vpmadd52luq %zmm31, %zmm14, %zmm0
+	vpmadd52huq %zmm31, %zmm14, %zmm3
+	vpaddq %zmm13, %zmm25, %zmm8	/*= t_28.3 */
+	vpmadd52huq %zmm31, %zmm12, %zmm15
+	vpmadd52huq %zmm2, %zmm14, %zmm23
+	vpmadd52huq %zmm19, %zmm14, %zmm6
+	vpternlogq $184, %zmm27, %zmm1, %zmm11	/*= r_26.4 */
+	/*@ columns r_26 = r_26.0..4 */
+	vpmadd52huq %zmm28, %zmm14, %zmm0
+	vpmadd52luq %zmm31, %zmm12, %zmm3
+	vpandq p255_19_constants_8x_low47_ones(%rip), %zmm11, %zmm1	/*= t_27.4 */
+	vpsrlq $47, %zmm11, %zmm11
+	vpmadd52luq %zmm2, %zmm12, %zmm23
+	vpmadd52luq %zmm19, %zmm12, %zmm6
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm11, %zmm5	/*= t_27.0 */
+	/*@ columns t_27 = t_27.0 r_26.1..3 t_27.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm1, %zmm1	/*= t_28.4 */
+	vpmadd52luq %zmm28, %zmm12, %zmm0
+	vpmadd52huq %zmm28, %zmm12, %zmm3
+	vpmadd52huq %zmm2, %zmm12, %zmm6
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm5, %zmm2	/*= t_28.0 */
+	/*@ columns t_28 = t_28.0..4 */
+	vpmadd52huq %zmm19, %zmm12, %zmm0
+	vpsraq $52, %zmm2, %zmm5
+	vpsrlq $52, %zmm6, %zmm11
+	vmovdqu64 832(%rax), %zmm12
+	vpmadd52luq %zmm20, %zmm6, %zmm12	/*= t_30.0 */
+	vpmadd52huq %zmm20, %zmm6, %zmm24
+	vpaddq %zmm5, %zmm9, %zmm5	/*= t_29.1 */
+	vpaddq %zmm11, %zmm0, %zmm0
+	vpsraq $52, %zmm5, %zmm5
+	vpsrlq $52, %zmm0, %zmm6
+	vpmadd52luq %zmm20, %zmm0, %zmm24	/*= t_30.1 */
+	vpmadd52huq %zmm20, %zmm0, %zmm29
+	vmovdqu64 320(%rax), %zmm0
+	vpternlogq $184, %zmm27, %zmm0, %zmm12	/*= r_32.0 */
+	vpaddq %zmm5, %zmm10, %zmm5	/*= t_29.2 */
+	vpaddq %zmm6, %zmm3, %zmm3
+	vpsraq $52, %zmm5, %zmm5
+	vpsrlq $52, %zmm3, %zmm6
+	vpmadd52luq %zmm20, %zmm3, %zmm29	/*= t_30.2 */
+	vpmadd52huq %zmm20, %zmm3, %zmm7
+	vpternlogq $184, %zmm27, %zmm0, %zmm24	/*= r_32.1 */
+	vpaddq %zmm5, %zmm8, %zmm3	/*= t_29.3 */
+	vpaddq %zmm6, %zmm15, %zmm5
+	vpaddq %zmm13, %zmm24, %zmm6	/*= t_34.1 */
+	vpsraq $52, %zmm3, %zmm3
+	vpsrlq $52, %zmm5, %zmm11
+	vpmadd52luq %zmm20, %zmm5, %zmm7	/*= t_30.3 */
+	vpmadd52huq %zmm20, %zmm5, %zmm23
+	vpternlogq $184, %zmm27, %zmm0, %zmm29	/*= r_32.2 */
+	vpaddq %zmm3, %zmm1, %zmm3	/*= t_29.4 */
+	/*@ digits t_29 = t_28.0 t_29.1..4 */
+	vpaddq %zmm11, %zmm4, %zmm4
+	vpaddq %zmm13, %zmm29, %zmm5	/*= t_34.2 */
+	vpsrlq $63, %zmm3, %zmm3
+	vpmadd52luq %zmm20, %zmm4, %zmm23	/*= t_30.4 */
+	/*@ columns t_30 = t_30.0..4 */
+	vpternlogq $184, %zmm27, %zmm0, %zmm7	/*= r_32.3 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm3, %zmm2	/*= t_31.0 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm4
+	vpmadd52luq %zmm4, %zmm3, %zmm9	/*= t_31.1 */
+	vpmadd52luq %zmm4, %zmm3, %zmm10	/*= t_31.2 */
+	vpmadd52luq %zmm4, %zmm3, %zmm8	/*= t_31.3 */
+	vpaddq %zmm13, %zmm7, %zmm7	/*= t_34.3 */
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm11
+	vpmadd52luq %zmm11, %zmm3, %zmm1	/*= t_31.4 */
+	/*@ columns t_31 = t_31.0..4 */
+	vpternlogq $184, %zmm27, %zmm0, %zmm23	/*= r_32.4 */
+	/*@ columns r_32 = r_32.0..4 */
+	vpsraq $52, %zmm2, %zmm0
+	vpsllq $12, %zmm2, %zmm2
+	vpandq %zmm11, %zmm23, %zmm3	/*= t_33.4 */
+	vpsrlq $47, %zmm23, %zmm13
+	vpaddq %zmm0, %zmm9, %zmm0	/*= t_35.1 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm13, %zmm12	/*= t_33.0 */
+	/*@ columns t_33 = t_33.0 r_32.1..3 t_33.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm3, %zmm3	/*= t_34.4 */
+	vpsraq $52, %zmm0, %zmm9
+	vpshrdq $12, %zmm0, %zmm2, %zmm2
+	vpsllq $12, %zmm0, %zmm0
+	vpaddq %zmm9, %zmm10, %zmm9	/*= t_35.2 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm12, %zmm10	/*= t_34.0 */
+	/*@ columns t_34 = t_34.0..4 */
+	vpsraq $52, %zmm9, %zmm12
+	vpshrdq $24, %zmm9, %zmm0, %zmm0
+	vpsllq $12, %zmm9, %zmm9
+	vpsraq $52, %zmm10, %zmm13
+	vpaddq %zmm12, %zmm8, %zmm8	/*= t_35.3 */
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm12
+	vmovdqu64 %zmm2, %zmm14
+	vpermt2q %zmm0, %zmm12, %zmm14
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm15
+	vpermt2q %zmm0, %zmm15, %zmm2
+	vpaddq %zmm13, %zmm6, %zmm0	/*= t_36.1 */
+	vpsraq $52, %zmm8, %zmm13
+	vpshrdq $36, %zmm8, %zmm9, %zmm9
+	vpsllq $12, %zmm8, %zmm8
+	vpsraq $52, %zmm0, %zmm0
+	vpaddq %zmm13, %zmm1, %zmm1	/*= t_35.4 */
+	/*@ digits t_35 = t_31.0 t_35.1..4 */
+	vpaddq %zmm0, %zmm5, %zmm0	/*= t_36.2 */
+	vpshrdq $48, %zmm1, %zmm8, %zmm1
+	vpsraq $52, %zmm0, %zmm0
+	vmovdqu64 %zmm9, %zmm8
+	vpermt2q %zmm1, %zmm12, %zmm8
+	vpermt2q %zmm1, %zmm15, %zmm9
+	vpaddq %zmm0, %zmm7, %zmm0	/*= t_36.3 */
+	vpsraq $52, %zmm0, %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm1
+	vmovdqu64 %zmm14, %zmm13
+	vpermt2q %zmm8, %zmm1, %zmm13
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm16
+	vpermt2q %zmm8, %zmm16, %zmm14
+	vpaddq %zmm0, %zmm3, %zmm0	/*= t_36.4 */
+	/*@ digits t_36 = t_34.0 t_36.1..4 */
+	vmovdqu64 %zmm2, %zmm8
+	vpermt2q %zmm9, %zmm1, %zmm8
+	vpermt2q %zmm9, %zmm16, %zmm2
+	vpsrlq $63, %zmm0, %zmm0
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm0, %zmm10	/*= t_37.0 */
+	vpmadd52luq %zmm4, %zmm0, %zmm6	/*= t_37.1 */
+	vmovdqu64 %zmm13, (%rsi)
+	vmovdqu64 %zmm14, 64(%rsi)
+	vpmadd52luq %zmm4, %zmm0, %zmm5	/*= t_37.2 */
+	vpmadd52luq %zmm4, %zmm0, %zmm7	/*= t_37.3 */
+	vmovdqu64 %zmm8, 128(%rsi)
+	vmovdqu64 %zmm2, 192(%rsi)
+	vpmadd52luq %zmm11, %zmm0, %zmm3	/*= t_37.4 */
+	/*@ columns t_37 = t_37.0..4 */
+	vpsraq $52, %zmm10, %zmm0
+	vpsllq $12, %zmm10, %zmm2
+	vpaddq %zmm0, %zmm6, %zmm0	/*= t_38.1 */
+	vpsraq $52, %zmm0, %zmm4
+	vpshrdq $12, %zmm0, %zmm2, %zmm2
+	vpsllq $12, %zmm0, %zmm0
+	vpaddq %zmm4, %zmm5, %zmm4	/*= t_38.2 */
+	vpsraq $52, %zmm4, %zmm5
+	vpshrdq $24, %zmm4, %zmm0, %zmm0
+	vpsllq $12, %zmm4, %zmm4
+	vpaddq %zmm5, %zmm7, %zmm5	/*= t_38.3 */
+	vmovdqu64 %zmm2, %zmm6
+	vpermt2q %zmm0, %zmm12, %zmm6
+	vpermt2q %zmm0, %zmm15, %zmm2
+	vpsraq $52, %zmm5, %zmm0
+	vpshrdq $36, %zmm5, %zmm4, %zmm4
+	vpsllq $12, %zmm5, %zmm5
+	vpaddq %zmm0, %zmm3, %zmm0	/*= t_38.4 */
+	/*@ digits t_38 = t_37.0 t_38.1..4 */
+	vpshrdq $48, %zmm0, %zmm5, %zmm0
+	vmovdqu64 %zmm4, %zmm3
+	vpermt2q %zmm0, %zmm12, %zmm3
+	vpermt2q %zmm0, %zmm15, %zmm4
+	vmovdqu64 %zmm6, %zmm0
+	vpermt2q %zmm3, %zmm1, %zmm0
+	vpermt2q %zmm3, %zmm16, %zmm6
+	vmovdqu64 %zmm2, %zmm3
+	vpermt2q %zmm4, %zmm1, %zmm3
+	vpermt2q %zmm4, %zmm16, %zmm2
+	vmovdqu64 %zmm0, 256(%rsi)
+	vmovdqu64 %zmm6, 320(%rsi)
+	vmovdqu64 %zmm3, 384(%rsi)
+	vmovdqu64 %zmm2, 448(%rsi)
+	vzeroupper
+	add $1720, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 215, 0
+
+/* r = 1/a in n rows of 16, and last_r = 1/last_a in one more; saved is room for n rows
+ * rdi: r[64], rsi: a[64], rdx: n, rcx: saved[80], r8: last_r[64], r9: last_a[64] */
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_rows, 6, 4752
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_rows
+.p2align 6
+p255_19_ifma_batch16_fe_inv_rows:
+	.cfi_startproc
+	endbr64
+	sub $3016, %rsp
+	.cfi_def_cfa_offset 3024
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov %rcx, 24(%rsp)
+	mov %r8, 32(%rsp)
+	mov %r9, 40(%rsp)
+	lea 1128(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 1768(%rsp)
+	lea 1832(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 2472(%rsp)
+	mov $0, %eax
+1:
+	mov %rax, 3000(%rsp)
+	mov $1, %eax
+	lea (%rsp), %r10
+	mov 3000(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 48(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 3000(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 56(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 3000(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 64(%r10)
+	mov $0, %eax
+	lea (%rsp), %r10
+	mov 3000(%rsp), %r11
+	imul $32, %r11, %r11
+	add %r11, %r10
+	mov %rax, 72(%r10)
+	lea (%rsp), %r10
+	mov 3000(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r10
+	mov 40(%rsp), %r11
+	mov 3000(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r11
+	mov (%r11), %rax
+	mov %rax, 560(%r10)
+	mov 8(%r11), %rax
+	mov %rax, 568(%r10)
+	mov 16(%r11), %rax
+	mov %rax, 576(%r10)
+	mov 24(%r11), %rax
+	mov %rax, 584(%r10)
+	mov 3000(%rsp), %rax
+	add $1, %rax
+	cmp $16, %rax
+	jne 1b
+	mov 1768(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	call p255_19_ifma_batch16_fe_inv_enter
+	mov 1768(%rsp), %rdi
+	mov 2472(%rsp), %rsi
+	lea 560(%rsp), %rdx
+	call p255_19_ifma_batch16_fe_inv_up
+	mov 16(%rsp), %rax
+	mov %rax, 2480(%rsp)
+	cmp $0, %rax
+	je 2f
+3:
+	mov %rax, 2480(%rsp)
+	mov 1768(%rsp), %rdi
+	mov 24(%rsp), %rsi
+	mov 2480(%rsp), %rax
+	imul $640, %rax, %rax
+	add %rax, %rsi
+	lea -640(%rsi), %rsi
+	mov 8(%rsp), %rdx
+	mov 2480(%rsp), %rax
+	imul $512, %rax, %rax
+	add %rax, %rdx
+	lea -512(%rdx), %rdx
+	call p255_19_ifma_batch16_fe_inv_up
+	mov 2480(%rsp), %rax
+	add $-1, %rax
+	cmp $0, %rax
+	jne 3b
+2:
+	lea 48(%rsp), %rdi
+	mov 1768(%rsp), %rsi
+	call p255_19_ifma_batch16_fe_inv_leave
+	lea 48(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	mov $16, %edx
+	lea 2488(%rsp), %rcx
+	call p255_19_adx_fe_shared_invert_all
+	mov 1768(%rsp), %rdi
+	lea 48(%rsp), %rsi
+	call p255_19_ifma_batch16_fe_inv_enter
+	mov 16(%rsp), %rax
+	mov %rax, 2480(%rsp)
+	cmp $0, %rax
+	je 4f
+5:
+	mov %rax, 2480(%rsp)
+	mov 1768(%rsp), %rdi
+	mov (%rsp), %rsi
+	mov 16(%rsp), %rax
+	imul $512, %rax, %rax
+	add %rax, %rsi
+	mov 2480(%rsp), %rax
+	imul $-512, %rax, %rax
+	add %rax, %rsi
+	mov 24(%rsp), %rdx
+	mov 16(%rsp), %rax
+	imul $640, %rax, %rax
+	add %rax, %rdx
+	mov 2480(%rsp), %rax
+	imul $-640, %rax, %rax
+	add %rax, %rdx
+	mov 8(%rsp), %rcx
+	mov 16(%rsp), %rax
+	imul $512, %rax, %rax
+	add %rax, %rcx
+	mov 2480(%rsp), %rax
+	imul $-512, %rax, %rax
+	add %rax, %rcx
+	call p255_19_ifma_batch16_fe_inv_down
+	mov 2480(%rsp), %rax
+	add $-1, %rax
+	cmp $0, %rax
+	jne 5b
+4:
+	mov 1768(%rsp), %rdi
+	mov 32(%rsp), %rsi
+	mov 2472(%rsp), %rdx
+	lea 560(%rsp), %rcx
+	call p255_19_ifma_batch16_fe_inv_down
+	add $3016, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_batch16_fe_inv_rows, 1, 11, 2, 0, 11, 1, 121, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0, in lanes
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p255_19_ifma_fe_shared_batch_inv, 3, 50928
+ECGEN_BEGIN p255_19_ifma_fe_shared_batch_inv
+.p2align 6
+p255_19_ifma_fe_shared_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 4088
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 8168
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 12248
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 16328
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 20408
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 24488
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 28568
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 32648
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 36728
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 40808
+	movq $0, (%rsp)	/* touches this page */
+	sub $4080, %rsp
+	.cfi_def_cfa_offset 44888
+	movq $0, (%rsp)	/* touches this page */
+	sub $1288, %rsp
+	.cfi_def_cfa_offset 46176
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	lea 80(%rsp), %rax
+	and $-64, %rax
+	mov %rax, 46160(%rsp)
+	mov 16(%rsp), %rax
+	add $-1169, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	je 1f
+2:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov $72, %edx
+	mov 46160(%rsp), %rcx
+	mov (%rsp), %r8
+	lea 36864(%r8), %r8
+	mov 8(%rsp), %r9
+	lea 36864(%r9), %r9
+	call p255_19_ifma_batch16_fe_inv_rows
+	mov (%rsp), %rax
+	add $37376, %rax
+	mov %rax, (%rsp)
+	mov 8(%rsp), %rax
+	add $37376, %rax
+	mov %rax, 8(%rsp)
+	mov 16(%rsp), %rax
+	add $-1168, %rax
+	mov %rax, 16(%rsp)
+	add $-1169, %rax
+	shr $63, %rax
+	cmp $1, %rax
+	jne 2b
+1:
+	mov 16(%rsp), %rax
+	add $-64, %rax
+	shr $63, %rax
+	cmp $0, %rax
+	je 3f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov 46160(%rsp), %rcx
+	call p255_19_adx_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 4f
+3:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	add $-1, %rdx
+	shr $4, %rdx
+	mov 46160(%rsp), %rcx
+	mov (%rsp), %r8
+	mov 16(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r8
+	lea -512(%r8), %r8
+	mov 8(%rsp), %r9
+	mov 16(%rsp), %rax
+	imul $32, %rax, %rax
+	add %rax, %r9
+	lea -512(%r9), %r9
+	call p255_19_ifma_batch16_fe_inv_rows
+4:
+	add $46168, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_fe_shared_batch_inv, 1, 176, 24, 0, 176, 1, 161, 0, 161, 1, 254, 1, 146, 1, 254, 1, 131, 1, 254, 1, 116, 1, 254, 1, 101, 1, 254, 1, 86, 1, 254, 1, 71, 1, 254, 1, 56, 1, 254, 1, 41, 1, 254, 1, 26, 1, 254, 1, 11, 1, 254, 1
+
+/* r[k] = 1/a[k] for k < n, and 0 for 0
+ * rdi: r[4], rsi: a[4], rdx: n */
+ECGEN_EXPORT p255_19_ifma_fe_batch_inv, 3, 50960
+ECGEN_BEGIN p255_19_ifma_fe_batch_inv
+.p2align 6
+p255_19_ifma_fe_batch_inv:
+	.cfi_startproc
+	endbr64
+	sub $24, %rsp
+	.cfi_def_cfa_offset 32
+	mov %rdi, (%rsp)
+	mov %rsi, 8(%rsp)
+	mov %rdx, 16(%rsp)
+	mov 16(%rsp), %rax
+	add $-64, %rax
+	shr $63, %rax
+	cmp $0, %rax
+	je 1f
+	mov (%rsp), %rax
+	mov 8(%rsp), %r10
+	cmp %r10, %rax
+	je 3f
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov (%rsp), %rcx
+	call p255_19_adx_fe_shared_invert_all
+	mov $0, %eax
+	cmp $0, %rax
+	je 4f
+3:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p255_19_adx_fe_shared_inv_pieces
+4:
+	mov $0, %eax
+	cmp $0, %rax
+	je 2f
+1:
+	mov (%rsp), %rdi
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	call p255_19_ifma_fe_shared_batch_inv
+2:
+	add $24, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
+ECGEN_END p255_19_ifma_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 /* 8 times: r = a + b
  * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
  * rdi: r[32], rsi: a[32], rdx: b[32]
@@ -7475,14 +9219,14 @@ ECGEN_BEGIN p255_19_ifma_batch8_fe_add
 p255_19_ifma_batch8_fe_add:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rsi), %zmm3
 	vmovdqu64 128(%rsi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rsi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rsi), %zmm1
@@ -7497,10 +9241,10 @@ p255_19_ifma_batch8_fe_add:
 	vpermt2q %zmm3, %zmm5, %zmm0
 	vmovdqu64 128(%rdx), %zmm3
 	vpermt2q %zmm8, %zmm5, %zmm3
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
 	vmovdqu64 %zmm2, %zmm8
 	vpermt2q %zmm4, %zmm5, %zmm8	/*= a_1.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm10
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
 	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm5, %zmm4
@@ -7512,7 +9256,7 @@ p255_19_ifma_batch8_fe_add:
 	vpermt2q %zmm3, %zmm5, %zmm9
 	vpermt2q %zmm3, %zmm10, %zmm0
 	vpshrdq $52, %zmm2, %zmm8, %zmm3	/*= a_1.1 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm5
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm5
 	vpandq %zmm5, %zmm8, %zmm8
 	vpshrdq $40, %zmm4, %zmm2, %zmm2	/*= a_1.2 */
 	vpshrdq $28, %zmm6, %zmm4, %zmm4	/*= a_1.3 */
@@ -7536,17 +9280,17 @@ p255_19_ifma_batch8_fe_add:
 	vpaddq %zmm7, %zmm2, %zmm2	/*= r_3.2 */
 	vpaddq %zmm8, %zmm4, %zmm4	/*= r_3.3 */
 	/*@ columns r_3 = r_3.0..4 */
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm6
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm6
 	vpandq %zmm6, %zmm0, %zmm7	/*= t_4.4 */
 	vpsrlq $47, %zmm0, %zmm0
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm8
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm8
 	vpaddq %zmm8, %zmm3, %zmm3	/*= t_5.1 */
 	vpaddq %zmm8, %zmm2, %zmm2	/*= t_5.2 */
 	vpaddq %zmm8, %zmm4, %zmm4	/*= t_5.3 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm0, %zmm1	/*= t_4.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm0, %zmm1	/*= t_4.0 */
 	/*@ columns t_4 = t_4.0 r_3.1..3 t_4.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm7, %zmm0	/*= t_5.4 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm1, %zmm1	/*= t_5.0 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm7, %zmm0	/*= t_5.4 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm1, %zmm1	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0..4 */
 	vpsraq $52, %zmm1, %zmm7
 	vpaddq %zmm7, %zmm3, %zmm7	/*= t_6.1 */
@@ -7558,7 +9302,7 @@ p255_19_ifma_batch8_fe_add:
 	vpaddq %zmm7, %zmm0, %zmm7	/*= t_6.4 */
 	/*@ digits t_6 = t_5.0 t_6.1..4 */
 	vpsrlq $63, %zmm7, %zmm7
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm7, %zmm1	/*= t_7.0 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm7, %zmm1	/*= t_7.0 */
 	vpmadd52luq %zmm5, %zmm7, %zmm3	/*= t_7.1 */
 	vpmadd52luq %zmm5, %zmm7, %zmm2	/*= t_7.2 */
 	vpmadd52luq %zmm5, %zmm7, %zmm4	/*= t_7.3 */
@@ -7575,10 +9319,10 @@ p255_19_ifma_batch8_fe_add:
 	vpshrdq $24, %zmm2, %zmm3, %zmm3
 	vpsllq $12, %zmm2, %zmm2
 	vpaddq %zmm5, %zmm4, %zmm4	/*= t_8.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm5
 	vmovdqu64 %zmm1, %zmm6
 	vpermt2q %zmm3, %zmm5, %zmm6
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm7
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm3, %zmm7, %zmm1
 	vpsraq $52, %zmm4, %zmm3
 	vpshrdq $36, %zmm4, %zmm2, %zmm2
@@ -7589,10 +9333,10 @@ p255_19_ifma_batch8_fe_add:
 	vmovdqu64 %zmm2, %zmm3
 	vpermt2q %zmm0, %zmm5, %zmm3
 	vpermt2q %zmm0, %zmm7, %zmm2
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm0
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm5
 	vpermt2q %zmm3, %zmm5, %zmm6
 	vmovdqu64 %zmm1, %zmm3
 	vpermt2q %zmm2, %zmm0, %zmm3
@@ -7616,14 +9360,14 @@ ECGEN_BEGIN p255_19_ifma_batch8_fe_sub
 p255_19_ifma_batch8_fe_sub:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rsi), %zmm3
 	vmovdqu64 128(%rsi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rsi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rsi), %zmm1
@@ -7638,10 +9382,10 @@ p255_19_ifma_batch8_fe_sub:
 	vpermt2q %zmm3, %zmm5, %zmm0
 	vmovdqu64 128(%rdx), %zmm3
 	vpermt2q %zmm8, %zmm5, %zmm3
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
 	vmovdqu64 %zmm2, %zmm8
 	vpermt2q %zmm4, %zmm5, %zmm8	/*= a_1.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm10
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
 	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm5, %zmm4
@@ -7653,7 +9397,7 @@ p255_19_ifma_batch8_fe_sub:
 	vpermt2q %zmm3, %zmm5, %zmm9
 	vpermt2q %zmm3, %zmm10, %zmm0
 	vpshrdq $52, %zmm2, %zmm8, %zmm3	/*= a_1.1 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm5
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm5
 	vpandq %zmm5, %zmm8, %zmm8
 	vpshrdq $40, %zmm4, %zmm2, %zmm2	/*= a_1.2 */
 	vpshrdq $28, %zmm6, %zmm4, %zmm4	/*= a_1.3 */
@@ -7674,27 +9418,27 @@ p255_19_ifma_batch8_fe_sub:
 	vpandq %zmm5, %zmm9, %zmm8
 	vpsubq %zmm10, %zmm3, %zmm3	/*= r_3.1 */
 	vpsubq %zmm0, %zmm6, %zmm0	/*= r_3.4 */
-	vpaddq p255_19_constants_4+960(%rip), %zmm1, %zmm1	/*= t_4.0 */
+	vpaddq p255_19_constants_8x_0x1fffffffffffda(%rip), %zmm1, %zmm1	/*= t_4.0 */
 	vpsubq %zmm7, %zmm2, %zmm2	/*= r_3.2 */
 	vpsubq %zmm8, %zmm4, %zmm4	/*= r_3.3 */
 	/*@ columns r_3 = r_3.0..4 */
-	vmovdqu64 p255_19_constants_4+1024(%rip), %zmm6
+	vmovdqu64 p255_19_constants_8x_0x1ffffffffffffe(%rip), %zmm6
 	vpaddq %zmm6, %zmm3, %zmm3	/*= t_4.1 */
-	vpaddq p255_19_constants_4+1088(%rip), %zmm0, %zmm0	/*= t_4.4 */
+	vpaddq p255_19_constants_8x_0xfffffffffffe(%rip), %zmm0, %zmm0	/*= t_4.4 */
 	vpaddq %zmm6, %zmm2, %zmm2	/*= t_4.2 */
 	vpaddq %zmm6, %zmm4, %zmm4	/*= t_4.3 */
 	/*@ columns t_4 = t_4.0..4 */
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm6
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm6
 	vpandq %zmm6, %zmm0, %zmm7	/*= t_5.4 */
 	vpsrlq $47, %zmm0, %zmm0
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm8
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm8
 	vpaddq %zmm8, %zmm3, %zmm3	/*= t_6.1 */
 	vpaddq %zmm8, %zmm2, %zmm2	/*= t_6.2 */
 	vpaddq %zmm8, %zmm4, %zmm4	/*= t_6.3 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm0, %zmm1	/*= t_5.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm0, %zmm1	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0 t_4.1..3 t_5.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm7, %zmm0	/*= t_6.4 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm1, %zmm1	/*= t_6.0 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm7, %zmm0	/*= t_6.4 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm1, %zmm1	/*= t_6.0 */
 	/*@ columns t_6 = t_6.0..4 */
 	vpsraq $52, %zmm1, %zmm7
 	vpaddq %zmm7, %zmm3, %zmm7	/*= t_7.1 */
@@ -7706,7 +9450,7 @@ p255_19_ifma_batch8_fe_sub:
 	vpaddq %zmm7, %zmm0, %zmm7	/*= t_7.4 */
 	/*@ digits t_7 = t_6.0 t_7.1..4 */
 	vpsrlq $63, %zmm7, %zmm7
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm7, %zmm1	/*= t_8.0 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm7, %zmm1	/*= t_8.0 */
 	vpmadd52luq %zmm5, %zmm7, %zmm3	/*= t_8.1 */
 	vpmadd52luq %zmm5, %zmm7, %zmm2	/*= t_8.2 */
 	vpmadd52luq %zmm5, %zmm7, %zmm4	/*= t_8.3 */
@@ -7723,10 +9467,10 @@ p255_19_ifma_batch8_fe_sub:
 	vpshrdq $24, %zmm2, %zmm3, %zmm3
 	vpsllq $12, %zmm2, %zmm2
 	vpaddq %zmm5, %zmm4, %zmm4	/*= t_9.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm5
 	vmovdqu64 %zmm1, %zmm6
 	vpermt2q %zmm3, %zmm5, %zmm6
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm7
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm3, %zmm7, %zmm1
 	vpsraq $52, %zmm4, %zmm3
 	vpshrdq $36, %zmm4, %zmm2, %zmm2
@@ -7737,10 +9481,10 @@ p255_19_ifma_batch8_fe_sub:
 	vmovdqu64 %zmm2, %zmm3
 	vpermt2q %zmm0, %zmm5, %zmm3
 	vpermt2q %zmm0, %zmm7, %zmm2
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm0
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm5
 	vpermt2q %zmm3, %zmm5, %zmm6
 	vmovdqu64 %zmm1, %zmm3
 	vpermt2q %zmm2, %zmm0, %zmm3
@@ -7764,14 +9508,14 @@ ECGEN_BEGIN p255_19_ifma_batch16_fe_mul
 p255_19_ifma_batch16_fe_mul:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rsi), %zmm3
 	vmovdqu64 128(%rsi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rsi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rsi), %zmm1
@@ -7791,10 +9535,10 @@ p255_19_ifma_batch16_fe_mul:
 	vpermt2q %zmm8, %zmm0, %zmm11
 	vmovdqu64 384(%rsi), %zmm12
 	vpermt2q 448(%rsi), %zmm0, %zmm12
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm13
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm13
 	vmovdqu64 %zmm2, %zmm14
 	vpermt2q %zmm4, %zmm13, %zmm14	/*= a_1.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm15
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm15
 	vpermt2q %zmm4, %zmm15, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm13, %zmm4
@@ -7939,7 +9683,7 @@ p255_19_ifma_batch16_fe_mul:
 	vpmadd52huq %zmm12, %zmm19, %zmm16
 	vpmadd52huq %zmm9, %zmm19, %zmm29
 	vpsrlq $52, %zmm25, %zmm3
-	vmovdqu64 p255_19_constants_4+1152(%rip), %zmm6
+	vmovdqu64 p255_19_constants_8x_number608(%rip), %zmm6
 	vpmadd52luq %zmm6, %zmm25, %zmm17	/*= r_5.0 */
 	vpmadd52huq %zmm6, %zmm25, %zmm18
 	vpmadd52huq %zmm2, %zmm19, %zmm23
@@ -7963,7 +9707,7 @@ p255_19_ifma_batch16_fe_mul:
 	vpsrlq $52, %zmm3, %zmm14
 	vpmadd52luq %zmm6, %zmm3, %zmm20	/*= r_5.2 */
 	vpmadd52huq %zmm6, %zmm3, %zmm21
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm3
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm3
 	vpaddq %zmm3, %zmm18, %zmm18	/*= t_7.1 */
 	vpmadd52huq %zmm12, %zmm5, %zmm23
 	vpmadd52huq %zmm7, %zmm10, %zmm4
@@ -7991,14 +9735,14 @@ p255_19_ifma_batch16_fe_mul:
 	vpmadd52huq %zmm2, %zmm11, %zmm4
 	vpmadd52huq %zmm12, %zmm10, %zmm28
 	vpmadd52luq %zmm2, %zmm11, %zmm29
-	vpandq p255_19_constants_4+320(%rip), %zmm24, %zmm0	/*= t_6.4 */
+	vpandq p255_19_constants_8x_low47_ones(%rip), %zmm24, %zmm0	/*= t_6.4 */
 	vpsrlq $47, %zmm24, %zmm2
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm2, %zmm17	/*= t_6.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm2, %zmm17	/*= t_6.0 */
 	/*@ columns t_6 = t_6.0 r_5.1..3 t_6.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm0, %zmm0	/*= t_7.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm0, %zmm0	/*= t_7.4 */
 	vpmadd52luq %zmm12, %zmm11, %zmm28
 	vpmadd52huq %zmm12, %zmm11, %zmm29
-	vpaddq p255_19_constants_4+576(%rip), %zmm17, %zmm2	/*= t_7.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm17, %zmm2	/*= t_7.0 */
 	/*@ columns t_7 = t_7.0..4 */
 	vpsrlq $52, %zmm29, %zmm9
 	vpmadd52luq %zmm6, %zmm29, %zmm13	/*= r_9.0 */
@@ -8031,23 +9775,23 @@ p255_19_ifma_batch16_fe_mul:
 	/*@ columns r_9 = r_9.0..4 */
 	vpaddq %zmm3, %zmm23, %zmm3	/*= t_12.3 */
 	vpsrlq $63, %zmm4, %zmm4
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm4, %zmm2	/*= t_10.0 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm6
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm4, %zmm2	/*= t_10.0 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm6
 	vpmadd52luq %zmm6, %zmm4, %zmm18	/*= t_10.1 */
 	vpmadd52luq %zmm6, %zmm4, %zmm14	/*= t_10.2 */
 	vpmadd52luq %zmm6, %zmm4, %zmm5	/*= t_10.3 */
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm7
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm7
 	vpandq %zmm7, %zmm28, %zmm9	/*= t_11.4 */
 	vpsrlq $47, %zmm28, %zmm10
 	vpmadd52luq %zmm7, %zmm4, %zmm0	/*= t_10.4 */
 	/*@ columns t_10 = t_10.0..4 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm10, %zmm13	/*= t_11.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm10, %zmm13	/*= t_11.0 */
 	/*@ columns t_11 = t_11.0 r_9.1..3 t_11.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm9, %zmm4	/*= t_12.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm9, %zmm4	/*= t_12.4 */
 	vpsraq $52, %zmm2, %zmm9
 	vpsllq $12, %zmm2, %zmm2
 	vpaddq %zmm9, %zmm18, %zmm9	/*= t_13.1 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm13, %zmm10	/*= t_12.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm13, %zmm10	/*= t_12.0 */
 	/*@ columns t_12 = t_12.0..4 */
 	vpsraq $52, %zmm9, %zmm11
 	vpshrdq $12, %zmm9, %zmm2, %zmm2
@@ -8060,10 +9804,10 @@ p255_19_ifma_batch16_fe_mul:
 	vpsllq $12, %zmm11, %zmm11
 	vpsraq $52, %zmm12, %zmm12
 	vpaddq %zmm13, %zmm5, %zmm5	/*= t_13.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm13
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm13
 	vmovdqu64 %zmm2, %zmm14
 	vpermt2q %zmm9, %zmm13, %zmm14
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm15
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm15
 	vpermt2q %zmm9, %zmm15, %zmm2
 	vpaddq %zmm12, %zmm8, %zmm9	/*= t_14.2 */
 	vpsraq $52, %zmm5, %zmm12
@@ -8081,12 +9825,12 @@ p255_19_ifma_batch16_fe_mul:
 	vpaddq %zmm5, %zmm4, %zmm0	/*= t_14.4 */
 	/*@ digits t_14 = t_12.0 t_14.1..4 */
 	vpsrlq $63, %zmm0, %zmm0
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm5
 	vmovdqu64 %zmm14, %zmm12
 	vpermt2q %zmm9, %zmm5, %zmm12
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm16
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm16
 	vpermt2q %zmm9, %zmm16, %zmm14
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm0, %zmm10	/*= t_15.0 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm0, %zmm10	/*= t_15.0 */
 	vpmadd52luq %zmm6, %zmm0, %zmm1	/*= t_15.1 */
 	vmovdqu64 %zmm2, %zmm9
 	vpermt2q %zmm11, %zmm5, %zmm9
@@ -8147,14 +9891,14 @@ ECGEN_BEGIN p255_19_ifma_batch16_fe_sqr
 p255_19_ifma_batch16_fe_sqr:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rsi), %zmm3
 	vmovdqu64 128(%rsi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rsi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rsi), %zmm1
@@ -8169,10 +9913,10 @@ p255_19_ifma_batch16_fe_sqr:
 	vpermt2q %zmm3, %zmm5, %zmm0
 	vmovdqu64 384(%rsi), %zmm3
 	vpermt2q %zmm8, %zmm5, %zmm3
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm5
 	vmovdqu64 %zmm2, %zmm8
 	vpermt2q %zmm4, %zmm5, %zmm8	/*= a_1.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm10
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm10
 	vpermt2q %zmm4, %zmm10, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm5, %zmm4
@@ -8273,7 +10017,7 @@ p255_19_ifma_batch16_fe_sqr:
 	vpaddq %zmm24, %zmm24, %zmm1
 	vpmadd52luq %zmm11, %zmm11, %zmm21
 	vpsrlq $52, %zmm15, %zmm2
-	vmovdqu64 p255_19_constants_4+1152(%rip), %zmm24
+	vmovdqu64 p255_19_constants_8x_number608(%rip), %zmm24
 	vpmadd52luq %zmm24, %zmm15, %zmm5	/*= r_3.0 */
 	vpmadd52huq %zmm24, %zmm15, %zmm10
 	vpmadd52huq %zmm7, %zmm11, %zmm22
@@ -8298,7 +10042,7 @@ p255_19_ifma_batch16_fe_sqr:
 	vpsrlq $52, %zmm0, %zmm17
 	vpmadd52luq %zmm24, %zmm0, %zmm13	/*= r_3.2 */
 	vpmadd52huq %zmm24, %zmm0, %zmm14
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm0
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm0
 	vpaddq %zmm0, %zmm10, %zmm10	/*= t_5.1 */
 	vpmadd52luq %zmm9, %zmm9, %zmm16
 	vpaddq %zmm17, %zmm19, %zmm9
@@ -8316,20 +10060,20 @@ p255_19_ifma_batch16_fe_sqr:
 	vpmadd52luq %zmm24, %zmm3, %zmm12	/*= r_6.0 */
 	vpmadd52huq %zmm24, %zmm3, %zmm8
 	vpaddq %zmm13, %zmm16, %zmm3
-	vpandq p255_19_constants_4+320(%rip), %zmm4, %zmm13	/*= t_4.4 */
+	vpandq p255_19_constants_8x_low47_ones(%rip), %zmm4, %zmm13	/*= t_4.4 */
 	vpsrlq $47, %zmm4, %zmm4
 	vpsrlq $52, %zmm3, %zmm14
 	vpmadd52luq %zmm24, %zmm3, %zmm8	/*= r_6.1 */
 	vpmadd52huq %zmm24, %zmm3, %zmm21
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm4, %zmm5	/*= t_4.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm4, %zmm5	/*= t_4.0 */
 	/*@ columns t_4 = t_4.0 r_3.1..3 t_4.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm13, %zmm3	/*= t_5.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm13, %zmm3	/*= t_5.4 */
 	vpaddq %zmm14, %zmm15, %zmm4
 	vpsrlq $52, %zmm4, %zmm13
 	vpmadd52luq %zmm24, %zmm4, %zmm21	/*= r_6.2 */
 	vpmadd52huq %zmm24, %zmm4, %zmm6
 	vpaddq %zmm0, %zmm8, %zmm4	/*= t_9.1 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm5, %zmm5	/*= t_5.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm5, %zmm5	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0..4 */
 	vpaddq %zmm13, %zmm1, %zmm1
 	vpsraq $52, %zmm5, %zmm8
@@ -8345,22 +10089,22 @@ p255_19_ifma_batch16_fe_sqr:
 	vpaddq %zmm0, %zmm6, %zmm0	/*= t_9.3 */
 	vpaddq %zmm8, %zmm9, %zmm6	/*= t_8.2 */
 	vpsraq $52, %zmm6, %zmm6
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm8
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm8
 	vpandq %zmm8, %zmm2, %zmm11	/*= t_7.4 */
 	vpsrlq $47, %zmm2, %zmm2
 	vpaddq %zmm6, %zmm7, %zmm6	/*= t_8.3 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm2, %zmm12	/*= t_7.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm2, %zmm12	/*= t_7.0 */
 	/*@ columns t_7 = t_7.0 r_6.1..3 t_7.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm11, %zmm2	/*= t_9.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm11, %zmm2	/*= t_9.4 */
 	vpsraq $52, %zmm6, %zmm6
 	vpaddq %zmm6, %zmm3, %zmm6	/*= t_8.4 */
 	/*@ digits t_8 = t_5.0 t_8.1..4 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm12, %zmm11	/*= t_9.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm12, %zmm11	/*= t_9.0 */
 	/*@ columns t_9 = t_9.0..4 */
 	vpsrlq $63, %zmm6, %zmm6
 	vpsraq $52, %zmm11, %zmm12
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm6, %zmm5	/*= t_10.0 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm13
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm6, %zmm5	/*= t_10.0 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm13
 	vpmadd52luq %zmm13, %zmm6, %zmm10	/*= t_10.1 */
 	vpmadd52luq %zmm13, %zmm6, %zmm9	/*= t_10.2 */
 	vpmadd52luq %zmm13, %zmm6, %zmm7	/*= t_10.3 */
@@ -8385,16 +10129,16 @@ p255_19_ifma_batch16_fe_sqr:
 	vpaddq %zmm6, %zmm2, %zmm6	/*= t_11.4 */
 	/*@ digits t_11 = t_9.0 t_11.1..4 */
 	vpaddq %zmm12, %zmm7, %zmm7	/*= t_12.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm12
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm12
 	vmovdqu64 %zmm5, %zmm14
 	vpermt2q %zmm10, %zmm12, %zmm14
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm15
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm15
 	vpermt2q %zmm10, %zmm15, %zmm5
 	vpsrlq $63, %zmm6, %zmm6
 	vpsraq $52, %zmm7, %zmm10
 	vpshrdq $36, %zmm7, %zmm9, %zmm9
 	vpsllq $12, %zmm7, %zmm7
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm6, %zmm11	/*= t_13.0 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm6, %zmm11	/*= t_13.0 */
 	vpmadd52luq %zmm13, %zmm6, %zmm4	/*= t_13.1 */
 	vpaddq %zmm10, %zmm3, %zmm3	/*= t_12.4 */
 	/*@ digits t_12 = t_10.0 t_12.1..4 */
@@ -8412,10 +10156,10 @@ p255_19_ifma_batch16_fe_sqr:
 	vpsraq $52, %zmm3, %zmm4
 	vpshrdq $12, %zmm3, %zmm7, %zmm6
 	vpsllq $12, %zmm3, %zmm3
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm7
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm7
 	vmovdqu64 %zmm14, %zmm10
 	vpermt2q %zmm8, %zmm7, %zmm10
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm11
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm11
 	vpermt2q %zmm8, %zmm11, %zmm14
 	vpaddq %zmm4, %zmm1, %zmm1	/*= t_14.2 */
 	vmovdqu64 %zmm5, %zmm4
@@ -8466,14 +10210,14 @@ ECGEN_BEGIN p255_19_ifma_batch16_fe_scale
 p255_19_ifma_batch16_fe_scale:
 	.cfi_startproc
 	endbr64
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rsi), %zmm1
 	vmovdqu64 (%rsi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rsi), %zmm3
 	vmovdqu64 128(%rsi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rsi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rsi), %zmm1
@@ -8493,10 +10237,10 @@ p255_19_ifma_batch16_fe_scale:
 	vmovdqu64 448(%rsi), %zmm13
 	vmovdqu64 384(%rsi), %zmm14
 	vpermt2q %zmm13, %zmm0, %zmm14
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm0
 	vmovdqu64 %zmm2, %zmm15
 	vpermt2q %zmm4, %zmm0, %zmm15	/*= a_2.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm16
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm16
 	vpermt2q %zmm4, %zmm16, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm0, %zmm4
@@ -8616,7 +10360,7 @@ p255_19_ifma_batch16_fe_scale:
 	vpmadd52luq %zmm8, %zmm12, %zmm26
 	vpmadd52luq %zmm7, %zmm12, %zmm27
 	vpsrlq $52, %zmm21, %zmm6
-	vmovdqu64 p255_19_constants_4+1152(%rip), %zmm16
+	vmovdqu64 p255_19_constants_8x_number608(%rip), %zmm16
 	vpmadd52luq %zmm16, %zmm21, %zmm14	/*= r_4.0 */
 	vpmadd52huq %zmm16, %zmm21, %zmm17
 	vpmadd52luq %zmm9, %zmm12, %zmm2
@@ -8640,7 +10384,7 @@ p255_19_ifma_batch16_fe_scale:
 	vpsrlq $52, %zmm0, %zmm12
 	vpmadd52luq %zmm16, %zmm0, %zmm18	/*= r_4.2 */
 	vpmadd52huq %zmm16, %zmm0, %zmm19
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm0
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm0
 	vpaddq %zmm0, %zmm17, %zmm17	/*= t_6.1 */
 	vpmadd52luq %zmm7, %zmm15, %zmm2
 	vpmadd52huq %zmm7, %zmm15, %zmm4
@@ -8663,16 +10407,16 @@ p255_19_ifma_batch16_fe_scale:
 	vpaddq %zmm0, %zmm19, %zmm7	/*= t_6.3 */
 	vpmadd52luq %zmm8, %zmm1, %zmm2
 	vpmadd52huq %zmm8, %zmm1, %zmm4
-	vpandq p255_19_constants_4+320(%rip), %zmm20, %zmm8	/*= t_5.4 */
+	vpandq p255_19_constants_8x_low47_ones(%rip), %zmm20, %zmm8	/*= t_5.4 */
 	vpsrlq $47, %zmm20, %zmm10
 	vpmadd52huq %zmm3, %zmm1, %zmm2
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm10, %zmm14	/*= t_5.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm10, %zmm14	/*= t_5.0 */
 	/*@ columns t_5 = t_5.0 r_4.1..3 t_5.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm8, %zmm1	/*= t_6.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm8, %zmm1	/*= t_6.4 */
 	vpsrlq $52, %zmm2, %zmm3
 	vpmadd52luq %zmm16, %zmm2, %zmm13	/*= r_7.0 */
 	vpmadd52huq %zmm16, %zmm2, %zmm24
-	vpaddq p255_19_constants_4+576(%rip), %zmm14, %zmm2	/*= t_6.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm14, %zmm2	/*= t_6.0 */
 	/*@ columns t_6 = t_6.0..4 */
 	vpaddq %zmm3, %zmm4, %zmm3
 	vpsraq $52, %zmm2, %zmm4
@@ -8702,23 +10446,23 @@ p255_19_ifma_batch16_fe_scale:
 	vpaddq %zmm3, %zmm1, %zmm3	/*= t_8.4 */
 	/*@ digits t_8 = t_6.0 t_8.1..4 */
 	vpsrlq $63, %zmm3, %zmm3
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm6
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm6
 	vpandq %zmm6, %zmm27, %zmm8	/*= t_10.4 */
 	vpsrlq $47, %zmm27, %zmm9
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm3, %zmm2	/*= t_9.0 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm10
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm3, %zmm2	/*= t_9.0 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm10
 	vpmadd52luq %zmm10, %zmm3, %zmm17	/*= t_9.1 */
 	vpmadd52luq %zmm10, %zmm3, %zmm11	/*= t_9.2 */
 	vpmadd52luq %zmm10, %zmm3, %zmm7	/*= t_9.3 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm8, %zmm8	/*= t_11.4 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm8, %zmm8	/*= t_11.4 */
 	vpmadd52luq %zmm6, %zmm3, %zmm1	/*= t_9.4 */
 	/*@ columns t_9 = t_9.0..4 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm9, %zmm13	/*= t_10.0 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm9, %zmm13	/*= t_10.0 */
 	/*@ columns t_10 = t_10.0 r_7.1..3 t_10.4 */
 	vpsraq $52, %zmm2, %zmm3
 	vpsllq $12, %zmm2, %zmm2
 	vpaddq %zmm3, %zmm17, %zmm3	/*= t_12.1 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm13, %zmm9	/*= t_11.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm13, %zmm9	/*= t_11.0 */
 	/*@ columns t_11 = t_11.0..4 */
 	vpsraq $52, %zmm3, %zmm12
 	vpshrdq $12, %zmm3, %zmm2, %zmm2
@@ -8731,10 +10475,10 @@ p255_19_ifma_batch16_fe_scale:
 	vpsllq $12, %zmm11, %zmm11
 	vpsraq $52, %zmm12, %zmm12
 	vpaddq %zmm13, %zmm7, %zmm7	/*= t_12.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm13
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm13
 	vmovdqu64 %zmm2, %zmm14
 	vpermt2q %zmm3, %zmm13, %zmm14
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm15
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm15
 	vpermt2q %zmm3, %zmm15, %zmm2
 	vpaddq %zmm12, %zmm5, %zmm3	/*= t_13.2 */
 	vpsraq $52, %zmm7, %zmm12
@@ -8752,12 +10496,12 @@ p255_19_ifma_batch16_fe_scale:
 	vpaddq %zmm3, %zmm8, %zmm1	/*= t_13.4 */
 	/*@ digits t_13 = t_11.0 t_13.1..4 */
 	vpsrlq $63, %zmm1, %zmm1
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm3
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm3
 	vmovdqu64 %zmm14, %zmm12
 	vpermt2q %zmm7, %zmm3, %zmm12
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm16
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm16
 	vpermt2q %zmm7, %zmm16, %zmm14
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm1, %zmm9	/*= t_14.0 */
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm1, %zmm9	/*= t_14.0 */
 	vpmadd52luq %zmm10, %zmm1, %zmm4	/*= t_14.1 */
 	vmovdqu64 %zmm2, %zmm7
 	vpermt2q %zmm11, %zmm3, %zmm7
@@ -8768,8 +10512,8 @@ p255_19_ifma_batch16_fe_scale:
 	/*@ columns t_14 = t_14.0..4 */
 	vpsraq $52, %zmm9, %zmm1
 	vpsllq $12, %zmm9, %zmm6
-	vmovdqu64 %zmm12, (%rdi)
 	vmovdqu64 %zmm14, 64(%rdi)
+	vmovdqu64 %zmm12, (%rdi)
 	vmovdqu64 %zmm7, 128(%rdi)
 	vmovdqu64 %zmm2, 192(%rdi)
 	vpaddq %zmm1, %zmm4, %zmm1	/*= t_15.1 */
@@ -8822,14 +10566,14 @@ p255_19_ifma_batch64_fe_dot:
 	.cfi_def_cfa_offset 1280
 	lea 56(%rsp), %rax
 	and $-64, %rax
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_4_5_8_9_12_13(%rip), %zmm0
 	vmovdqu64 64(%rdi), %zmm1
 	vmovdqu64 (%rdi), %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
 	vmovdqu64 192(%rdi), %zmm3
 	vmovdqu64 128(%rdi), %zmm4
 	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm5
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm5
 	vmovdqu64 (%rdi), %zmm6
 	vpermt2q %zmm1, %zmm5, %zmm6
 	vmovdqu64 128(%rdi), %zmm1
@@ -8849,10 +10593,10 @@ p255_19_ifma_batch64_fe_dot:
 	vpermt2q %zmm8, %zmm0, %zmm11
 	vmovdqu64 1920(%rdx), %zmm12
 	vpermt2q 1984(%rdx), %zmm0, %zmm12
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm13
+	vmovdqu64 p255_19_constants_lanes_0_2_4_6_8_10_12_14(%rip), %zmm13
 	vmovdqu64 %zmm2, %zmm14
 	vpermt2q %zmm4, %zmm13, %zmm14	/*= sums_1.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm15
+	vmovdqu64 p255_19_constants_lanes_1_3_5_7_9_11_13_15(%rip), %zmm15
 	vpermt2q %zmm4, %zmm15, %zmm2
 	vmovdqu64 %zmm6, %zmm4
 	vpermt2q %zmm1, %zmm13, %zmm4
@@ -8867,7 +10611,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpermt2q %zmm12, %zmm13, %zmm3	/*= b7_3.0 */
 	vpermt2q %zmm12, %zmm15, %zmm11
 	vpshrdq $52, %zmm2, %zmm14, %zmm12	/*= sums_1.1 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm16
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm16
 	vpandq %zmm16, %zmm14, %zmm14
 	vmovdqu64 1792(%rdx), %zmm17
 	vpermt2q %zmm8, %zmm5, %zmm17
@@ -9214,7 +10958,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52luq %zmm11, %zmm17, %zmm27
 	vpmadd52huq %zmm1, %zmm10, %zmm26
 	vpmadd52luq %zmm20, %zmm6, %zmm12
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm10
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm10
 	vmovdqu64 512(%rsi), %zmm23
 	vpermt2q 576(%rsi), %zmm10, %zmm23
 	vmovdqu64 640(%rsi), %zmm28
@@ -9340,7 +11084,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52huq %zmm25, %zmm23, %zmm3
 	vpmadd52huq %zmm25, %zmm18, %zmm26
 	vpmadd52huq %zmm29, %zmm1, %zmm24
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm10
+	vmovdqu64 p255_19_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm10
 	vmovdqu64 (%rdx), %zmm18
 	vpermt2q 64(%rdx), %zmm10, %zmm18
 	vpmadd52luq %zmm28, %zmm1, %zmm31
@@ -9646,7 +11390,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpaddq %zmm26, %zmm20, %zmm6
 	vpaddq %zmm31, %zmm11, %zmm7
 	vpsrlq $52, %zmm7, %zmm8
-	vmovdqu64 p255_19_constants_4+1152(%rip), %zmm9
+	vmovdqu64 p255_19_constants_8x_number608(%rip), %zmm9
 	vpmadd52luq %zmm9, %zmm7, %zmm5
 	vpmadd52huq %zmm9, %zmm7, %zmm13
 	vpaddq %zmm8, %zmm3, %zmm3
@@ -9659,7 +11403,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52huq %zmm9, %zmm2, %zmm4
 	vpaddq 256(%rax), %zmm13, %zmm2	/*= r_19.1 */
 	vpaddq %zmm3, %zmm1, %zmm1
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm3
+	vmovdqu64 p255_19_constants_8x_0xfff0000000000001(%rip), %zmm3
 	vpaddq %zmm3, %zmm2, %zmm2	/*= t_21.1 */
 	vpsrlq $52, %zmm1, %zmm7
 	vpmadd52luq %zmm9, %zmm1, %zmm4	/*= r_18.3 */
@@ -9675,15 +11419,15 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52luq %zmm9, %zmm7, %zmm5	/*= r_18.0 */
 	/*@ columns r_18 = r_18.0..4 */
 	vpaddq 64(%rax), %zmm6, %zmm3	/*= r_19.4 */
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm4
+	vmovdqu64 p255_19_constants_8x_low47_ones(%rip), %zmm4
 	vpandq %zmm4, %zmm3, %zmm6	/*= t_20.4 */
 	vpsrlq $47, %zmm3, %zmm3
 	vpaddq (%rax), %zmm5, %zmm5	/*= r_19.0 */
 	/*@ columns r_19 = r_19.0..4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm6, %zmm6	/*= t_21.4 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm3, %zmm5	/*= t_20.0 */
+	vpaddq p255_19_constants_8x_0xffff800000000001(%rip), %zmm6, %zmm6	/*= t_21.4 */
+	vpmadd52luq p255_19_constants_8x_number19(%rip), %zmm3, %zmm5	/*= t_20.0 */
 	/*@ columns t_20 = t_20.0 r_19.1..3 t_20.4 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm5, %zmm3	/*= t_21.0 */
+	vpaddq p255_19_constants_8x_0xfff0000000000013(%rip), %zmm5, %zmm3	/*= t_21.0 */
 	/*@ columns t_21 = t_21.0..4 */
 	vpsraq $52, %zmm3, %zmm5
 	vpaddq %zmm5, %zmm2, %zmm5	/*= t_22.1 */
@@ -9695,8 +11439,8 @@ p255_19_ifma_batch64_fe_dot:
 	vpaddq %zmm5, %zmm6, %zmm5	/*= t_22.4 */
 	/*@ digits t_22 = t_21.0 t_22.1..4 */
 	vpsrlq $63, %zmm5, %zmm5
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm5, %zmm3	/*= t_23.0 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm7
+	vpmadd52luq p255_19_constants_8x_p_bits0_to_51(%rip), %zmm5, %zmm3	/*= t_23.0 */
+	vmovdqu64 p255_19_constants_8x_low52_ones(%rip), %zmm7
 	vpmadd52luq %zmm7, %zmm5, %zmm2	/*= t_23.1 */
 	vpmadd52luq %zmm7, %zmm5, %zmm1	/*= t_23.2 */
 	vpmadd52luq %zmm7, %zmm5, %zmm0	/*= t_23.3 */
@@ -9713,10 +11457,10 @@ p255_19_ifma_batch64_fe_dot:
 	vpshrdq $24, %zmm1, %zmm2, %zmm2
 	vpsllq $12, %zmm1, %zmm1
 	vpaddq %zmm4, %zmm0, %zmm0	/*= t_24.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm4
+	vmovdqu64 p255_19_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm4
 	vmovdqu64 %zmm3, %zmm5
 	vpermt2q %zmm2, %zmm4, %zmm5
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm7
+	vmovdqu64 p255_19_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm7
 	vpermt2q %zmm2, %zmm7, %zmm3
 	vpsraq $52, %zmm0, %zmm2
 	vpshrdq $36, %zmm0, %zmm1, %zmm1
@@ -9727,10 +11471,10 @@ p255_19_ifma_batch64_fe_dot:
 	vmovdqu64 %zmm1, %zmm2
 	vpermt2q %zmm0, %zmm4, %zmm2
 	vpermt2q %zmm0, %zmm7, %zmm1
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm0
+	vmovdqu64 p255_19_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm0
 	vmovdqu64 %zmm5, %zmm4
 	vpermt2q %zmm2, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm6
+	vmovdqu64 p255_19_constants_lanes_4_5_12_13_6_7_14_15(%rip), %zmm6
 	vpermt2q %zmm2, %zmm6, %zmm5
 	vmovdqu64 %zmm3, %zmm2
 	vpermt2q %zmm1, %zmm0, %zmm2
@@ -9746,1314 +11490,84 @@ p255_19_ifma_batch64_fe_dot:
 	.cfi_endproc
 ECGEN_END p255_19_ifma_batch64_fe_dot, 1, 11, 2, 0, 11, 1, 159, 0
 
-/* saved = running, and running *= a unless a = 0
- * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
- * rdi: running[80], rsi: saved[80], rdx: a[64]
- * Word multiplications: 1040 */
-ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_up, 3, 256
-ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_up
+ECGEN_TABLE p255_19_constants_lanes_0_1_4_5_8_9_12_13
 .p2align 6
-p255_19_ifma_batch16_fe_inv_up:
-	.cfi_startproc
-	endbr64
-	sub $248, %rsp
-	.cfi_def_cfa_offset 256
-	lea 56(%rsp), %rax
-	and $-64, %rax
-	vmovdqu64 (%rdi), %zmm0
-	vmovdqu64 64(%rdi), %zmm1
-	vmovdqu64 128(%rdi), %zmm2
-	vmovdqu64 192(%rdi), %zmm3
-	vmovdqu64 256(%rdi), %zmm4
-	vmovdqu64 %zmm4, %zmm5
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm6
-	vmovdqu64 64(%rdx), %zmm7
-	vmovdqu64 (%rdx), %zmm8
-	vpermt2q %zmm7, %zmm6, %zmm8
-	vmovdqu64 192(%rdx), %zmm9
-	vmovdqu64 128(%rdx), %zmm10
-	vpermt2q %zmm9, %zmm6, %zmm10
-	vpandq p255_19_constants_4+320(%rip), %zmm4, %zmm11	/*= next_1.4 */
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm12
-	vmovdqu64 (%rdx), %zmm13
-	vpermt2q %zmm7, %zmm12, %zmm13
-	vmovdqu64 128(%rdx), %zmm7
-	vpermt2q %zmm9, %zmm12, %zmm7
-	vmovdqu64 320(%rdi), %zmm9
-	vmovdqu64 384(%rdi), %zmm14
-	vpsrlq $47, %zmm4, %zmm4
-	vmovdqu64 448(%rdi), %zmm15
-	vmovdqu64 512(%rdi), %zmm16
-	vmovdqu64 576(%rdi), %zmm17
-	vmovdqu64 %zmm17, %zmm18
-	vmovdqu64 (%rdi), %zmm19
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm4, %zmm19	/*= next_1.0 */
-	/*@ columns next_1 = next_1.0 arg0.1..3 next_1.4 */
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm4
-	vmovdqu64 %zmm8, %zmm20
-	vpermt2q %zmm10, %zmm4, %zmm20	/*= a_2.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm21
-	vpermt2q %zmm10, %zmm21, %zmm8
-	vmovdqu64 %zmm13, %zmm10
-	vpermt2q %zmm7, %zmm4, %zmm10
-	vpermt2q %zmm7, %zmm21, %zmm13
-	vmovdqu64 %zmm0, (%rsi)
-	vpshrdq $52, %zmm8, %zmm20, %zmm0	/*= a_2.1 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm7
-	vpandq %zmm7, %zmm20, %zmm22
-	vpshrdq $40, %zmm10, %zmm8, %zmm8	/*= a_2.2 */
-	vpshrdq $28, %zmm13, %zmm10, %zmm10	/*= a_2.3 */
-	vpandq p255_19_constants_4+320(%rip), %zmm17, %zmm23	/*= next_4.4 */
-	vpsrlq $16, %zmm13, %zmm13	/*= a_2.4 */
-	/*@ digits a_2 = a_2.0..4 */
-	vpandq %zmm7, %zmm0, %zmm24
-	vpaddq p255_19_constants_4+576(%rip), %zmm22, %zmm22	/*= t_3.0 */
-	vpsrlq $52, %zmm19, %zmm25
-	vpandq %zmm7, %zmm8, %zmm26
-	vpandq %zmm7, %zmm10, %zmm27
-	vmovdqu64 320(%rdx), %zmm28
-	vmovdqu64 256(%rdx), %zmm29
-	vpermt2q %zmm28, %zmm6, %zmm29
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm30
-	vpaddq %zmm30, %zmm24, %zmm24	/*= t_3.1 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm13, %zmm31	/*= t_3.4 */
-	vmovdqu64 %zmm19, (%rax)	/* next_1.0 */
-	vpsraq $52, %zmm22, %zmm19
-	vpaddq 64(%rdi), %zmm25, %zmm25	/*= next_6.1 */
-	vpaddq %zmm30, %zmm26, %zmm26	/*= t_3.2 */
-	vpaddq %zmm30, %zmm27, %zmm27	/*= t_3.3 */
-	/*@ columns t_3 = t_3.0..4 */
-	vmovdqu64 %zmm13, 64(%rax)	/* a_2.4 */
-	vmovdqu64 448(%rdx), %zmm13
-	vmovdqu64 %zmm10, 128(%rax)	/* a_2.3 */
-	vmovdqu64 384(%rdx), %zmm10
-	vpermt2q %zmm13, %zmm6, %zmm10
-	vmovdqu64 %zmm1, 64(%rsi)
-	vpaddq %zmm19, %zmm24, %zmm1	/*= t_5.1 */
-	vpsraq $52, %zmm1, %zmm1
-	vpsrlq $52, %zmm25, %zmm6
-	vmovdqu64 256(%rdx), %zmm19
-	vpermt2q %zmm28, %zmm12, %zmm19
-	vmovdqu64 384(%rdx), %zmm28
-	vpermt2q %zmm13, %zmm12, %zmm28
-	vpaddq %zmm1, %zmm26, %zmm1	/*= t_5.2 */
-	vpaddq 128(%rdi), %zmm6, %zmm6	/*= next_6.2 */
-	vmovdqu64 %zmm29, %zmm12
-	vpermt2q %zmm10, %zmm4, %zmm12	/*= a_7.0 */
-	vpermt2q %zmm10, %zmm21, %zmm29
-	vpsrlq $47, %zmm17, %zmm10
-	vmovdqu64 %zmm2, 128(%rsi)
-	vpsraq $52, %zmm1, %zmm1
-	vpsrlq $52, %zmm6, %zmm2
-	vmovdqu64 %zmm18, 576(%rsi)
-	vmovdqu64 320(%rdi), %zmm13
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm10, %zmm13	/*= next_4.0 */
-	/*@ columns next_4 = next_4.0 arg0.6..8 next_4.4 */
-	vmovdqu64 %zmm5, 256(%rsi)
-	vpaddq %zmm1, %zmm27, %zmm1	/*= t_5.3 */
-	vpaddq 192(%rdi), %zmm2, %zmm2	/*= next_6.3 */
-	vmovdqu64 %zmm19, %zmm5
-	vpermt2q %zmm28, %zmm4, %zmm5
-	vpshrdq $52, %zmm29, %zmm12, %zmm4	/*= a_7.1 */
-	vpermt2q %zmm28, %zmm21, %zmm19
-	vpandq %zmm7, %zmm12, %zmm10
-	vmovdqu64 %zmm3, 192(%rsi)
-	vpsraq $52, %zmm1, %zmm1
-	vpsrlq $52, %zmm2, %zmm3
-	vmovdqu64 %zmm9, 320(%rsi)
-	vpandq %zmm7, %zmm4, %zmm9
-	vpaddq p255_19_constants_4+576(%rip), %zmm10, %zmm10	/*= t_9.0 */
-	vpsrlq $52, %zmm13, %zmm17
-	vpaddq %zmm1, %zmm31, %zmm1	/*= t_5.4 */
-	/*@ digits t_5 = t_3.0 t_5.1..4 */
-	vpaddq %zmm3, %zmm11, %zmm3	/*= next_6.4 */
-	/*@ digits next_6 = next_1.0 next_6.1..4 */
-	vpshrdq $40, %zmm5, %zmm29, %zmm11	/*= a_7.2 */
-	vpaddq %zmm30, %zmm9, %zmm9	/*= t_9.1 */
-	vpsraq $52, %zmm10, %zmm18
-	vpaddq 384(%rdi), %zmm17, %zmm17	/*= next_11.1 */
-	vpsrlq $63, %zmm1, %zmm1
-	vpshrdq $28, %zmm19, %zmm5, %zmm5	/*= a_7.3 */
-	vmovdqu64 %zmm14, 384(%rsi)
-	vpsrlq $16, %zmm19, %zmm14	/*= a_7.4 */
-	/*@ digits a_7 = a_7.0..4 */
-	vpandq %zmm7, %zmm11, %zmm19
-	vpaddq %zmm18, %zmm9, %zmm18	/*= t_12.1 */
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm1, %zmm22	/*= t_8.0 */
-	vpmadd52luq %zmm7, %zmm1, %zmm24	/*= t_8.1 */
-	vpandq %zmm7, %zmm5, %zmm21
-	vpsrlq $52, %zmm17, %zmm28
-	vpmadd52luq %zmm7, %zmm1, %zmm26	/*= t_8.2 */
-	vpmadd52luq %zmm7, %zmm1, %zmm27	/*= t_8.3 */
-	vpaddq %zmm30, %zmm19, %zmm19	/*= t_9.2 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm14, %zmm29	/*= t_9.4 */
-	vpmadd52luq p255_19_constants_4+320(%rip), %zmm1, %zmm31	/*= t_8.4 */
-	/*@ columns t_8 = t_8.0..4 */
-	vpaddq %zmm30, %zmm21, %zmm1	/*= t_9.3 */
-	/*@ columns t_9 = t_9.0..4 */
-	vpsraq $52, %zmm18, %zmm18
-	vpaddq 448(%rdi), %zmm28, %zmm21	/*= next_11.2 */
-	vpaddq p255_19_constants_4+1216(%rip), %zmm22, %zmm22	/*= t_10.0 */
-	/*@ columns t_10 = t_10.0 t_8.1..4 */
-	vmovdqu64 %zmm15, 448(%rsi)
-	vpaddq %zmm18, %zmm19, %zmm15	/*= t_12.2 */
-	vpsrlq $52, %zmm21, %zmm18
-	vpsraq $52, %zmm22, %zmm22
-	vpsraq $52, %zmm15, %zmm15
-	vpaddq 512(%rdi), %zmm18, %zmm18	/*= next_11.3 */
-	vpaddq %zmm22, %zmm24, %zmm22	/*= t_14.1 */
-	vmovdqu64 %zmm16, 512(%rsi)
-	vpaddq %zmm15, %zmm1, %zmm15	/*= t_12.3 */
-	vpsrlq $52, %zmm18, %zmm16
-	vpsraq $52, %zmm22, %zmm22
-	vpsraq $52, %zmm15, %zmm15
-	vpaddq %zmm16, %zmm23, %zmm16	/*= next_11.4 */
-	/*@ digits next_11 = next_4.0 next_11.1..4 */
-	vpaddq %zmm22, %zmm26, %zmm22	/*= t_14.2 */
-	vpaddq %zmm15, %zmm29, %zmm15	/*= t_12.4 */
-	/*@ digits t_12 = t_9.0 t_12.1..4 */
-	vpsraq $52, %zmm22, %zmm22
-	vpsrlq $63, %zmm15, %zmm15
-	vpaddq %zmm22, %zmm27, %zmm22	/*= t_14.3 */
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm15, %zmm10	/*= t_13.0 */
-	vpmadd52luq %zmm7, %zmm15, %zmm9	/*= t_13.1 */
-	vpmadd52luq %zmm7, %zmm15, %zmm19	/*= t_13.2 */
-	vpmadd52luq %zmm7, %zmm15, %zmm1	/*= t_13.3 */
-	vpsraq $52, %zmm22, %zmm7
-	vpmadd52luq p255_19_constants_4+320(%rip), %zmm15, %zmm29	/*= t_13.4 */
-	/*@ columns t_13 = t_13.0..4 */
-	vpaddq %zmm7, %zmm31, %zmm7	/*= t_14.4 */
-	/*@ digits t_14 = t_10.0 t_14.1..4 */
-	vpaddq p255_19_constants_4+1216(%rip), %zmm10, %zmm10	/*= t_15.0 */
-	/*@ columns t_15 = t_15.0 t_13.1..4 */
-	vpsraq $63, %zmm7, %zmm7
-	vpsraq $52, %zmm10, %zmm10
-	vpternlogq $184, p255_19_constants_4+1280(%rip), %zmm7, %zmm20	/*= t_16.0 */
-	vmovdqu64 p255_19_constants_4+1344(%rip), %zmm15
-	vpternlogq $184, %zmm15, %zmm7, %zmm0	/*= t_16.1 */
-	vpternlogq $184, %zmm15, %zmm7, %zmm8	/*= t_16.2 */
-	vmovdqu64 128(%rax), %zmm22	/* a_2.3 */
-	vpternlogq $184, %zmm15, %zmm7, %zmm22	/*= t_16.3 */
-	vmovdqu64 64(%rax), %zmm23	/* a_2.4 */
-	vpternlogq $184, %zmm15, %zmm7, %zmm23	/*= t_16.4 */
-	/*@ digits t_16 = t_16.0..4 */
-	vpaddq %zmm10, %zmm9, %zmm7	/*= t_17.1 */
-	vmovdqu64 (%rax), %zmm9	/* next_1.0 */
-	vmovdqu64 %zmm15, %zmm10
-	vpmadd52luq %zmm20, %zmm9, %zmm10
-	vmovdqu64 %zmm15, %zmm24
-	vpmadd52luq %zmm0, %zmm9, %zmm24
-	vmovdqu64 %zmm15, %zmm26
-	vpmadd52luq %zmm8, %zmm9, %zmm26
-	vmovdqu64 %zmm15, %zmm27
-	vpmadd52luq %zmm22, %zmm9, %zmm27
-	vpsraq $52, %zmm7, %zmm7
-	vmovdqu64 %zmm15, %zmm28
-	vpmadd52luq %zmm23, %zmm9, %zmm28
-	vmovdqu64 %zmm15, %zmm30
-	vpmadd52huq %zmm23, %zmm9, %zmm30
-	vmovdqu64 %zmm15, %zmm31
-	vpmadd52huq %zmm23, %zmm25, %zmm31
-	vmovdqu64 %zmm16, 64(%rax)	/* next_11.4 */
-	vmovdqu64 %zmm15, %zmm16
-	vpmadd52huq %zmm23, %zmm6, %zmm16
-	vpaddq %zmm7, %zmm19, %zmm7	/*= t_17.2 */
-	vpmadd52huq %zmm20, %zmm9, %zmm24
-	vmovdqu64 %zmm15, %zmm19
-	vpmadd52huq %zmm23, %zmm2, %zmm19
-	vpmadd52huq %zmm0, %zmm9, %zmm26
-	vpmadd52huq %zmm8, %zmm9, %zmm27
-	vpsraq $52, %zmm7, %zmm7
-	vpmadd52huq %zmm22, %zmm9, %zmm28
-	vpmadd52luq %zmm23, %zmm25, %zmm30
-	vpmadd52luq %zmm23, %zmm6, %zmm31
-	vpmadd52luq %zmm23, %zmm2, %zmm16
-	vpaddq %zmm7, %zmm1, %zmm1	/*= t_17.3 */
-	vpmadd52luq %zmm20, %zmm25, %zmm24
-	vpmadd52luq %zmm23, %zmm3, %zmm19
-	vpmadd52luq %zmm0, %zmm25, %zmm26
-	vpmadd52luq %zmm8, %zmm25, %zmm27
-	vpsraq $52, %zmm1, %zmm1
-	vpmadd52luq %zmm22, %zmm25, %zmm28
-	vpmadd52huq %zmm22, %zmm25, %zmm30
-	vpmadd52huq %zmm22, %zmm6, %zmm31
-	vpmadd52huq %zmm22, %zmm2, %zmm16
-	vpaddq %zmm1, %zmm29, %zmm1	/*= t_17.4 */
-	/*@ digits t_17 = t_15.0 t_17.1..4 */
-	vpmadd52huq %zmm22, %zmm3, %zmm19
-	vmovdqu64 %zmm15, %zmm7
-	vpmadd52huq %zmm23, %zmm3, %zmm7
-	vpmadd52huq %zmm20, %zmm25, %zmm26
-	vpmadd52huq %zmm0, %zmm25, %zmm27
-	vpsraq $63, %zmm1, %zmm1
-	vpmadd52huq %zmm8, %zmm25, %zmm28
-	vpmadd52luq %zmm22, %zmm6, %zmm30
-	vpmadd52luq %zmm22, %zmm2, %zmm31
-	vpmadd52luq %zmm22, %zmm3, %zmm16
-	vpternlogq $184, p255_19_constants_4+1280(%rip), %zmm1, %zmm12	/*= t_18.0 */
-	vpternlogq $184, %zmm15, %zmm1, %zmm4	/*= t_18.1 */
-	vpternlogq $184, %zmm15, %zmm1, %zmm11	/*= t_18.2 */
-	vpternlogq $184, %zmm15, %zmm1, %zmm5	/*= t_18.3 */
-	vpternlogq $184, %zmm15, %zmm1, %zmm14	/*= t_18.4 */
-	/*@ digits t_18 = t_18.0..4 */
-	vpmadd52luq %zmm20, %zmm6, %zmm26
-	vpmadd52luq %zmm0, %zmm6, %zmm27
-	vpmadd52luq %zmm8, %zmm6, %zmm28
-	vpmadd52huq %zmm8, %zmm6, %zmm30
-	vpmadd52huq %zmm8, %zmm2, %zmm31
-	vpmadd52huq %zmm8, %zmm3, %zmm16
-	vmovdqu64 %zmm15, %zmm1
-	vpmadd52luq %zmm12, %zmm13, %zmm1
-	vmovdqu64 %zmm15, %zmm9
-	vpmadd52luq %zmm4, %zmm13, %zmm9
-	vpmadd52huq %zmm20, %zmm6, %zmm27
-	vmovdqu64 %zmm15, %zmm22
-	vpmadd52luq %zmm11, %zmm13, %zmm22
-	vpmadd52huq %zmm0, %zmm6, %zmm28
-	vpmadd52luq %zmm8, %zmm2, %zmm30
-	vpmadd52luq %zmm8, %zmm3, %zmm31
-	vmovdqu64 %zmm15, %zmm6
-	vpmadd52luq %zmm5, %zmm13, %zmm6
-	vmovdqu64 %zmm15, %zmm8
-	vpmadd52luq %zmm14, %zmm13, %zmm8
-	vpmadd52huq %zmm12, %zmm13, %zmm9
-	vpmadd52luq %zmm20, %zmm2, %zmm27
-	vpmadd52huq %zmm4, %zmm13, %zmm22
-	vpmadd52luq %zmm0, %zmm2, %zmm28
-	vpmadd52huq %zmm0, %zmm2, %zmm30
-	vpmadd52huq %zmm0, %zmm3, %zmm31
-	vpmadd52huq %zmm11, %zmm13, %zmm6
-	vpmadd52huq %zmm5, %zmm13, %zmm8
-	vmovdqu64 %zmm15, %zmm23
-	vpmadd52huq %zmm14, %zmm13, %zmm23
-	vpmadd52luq %zmm12, %zmm17, %zmm9
-	vpmadd52luq %zmm4, %zmm17, %zmm22
-	vpmadd52huq %zmm20, %zmm2, %zmm28
-	vpmadd52luq %zmm0, %zmm3, %zmm30
-	vpmadd52luq %zmm11, %zmm17, %zmm6
-	vmovdqu64 %zmm15, %zmm0
-	vpmadd52huq %zmm14, %zmm17, %zmm0
-	vpmadd52luq %zmm5, %zmm17, %zmm8
-	vpmadd52luq %zmm14, %zmm17, %zmm23
-	vpmadd52huq %zmm12, %zmm17, %zmm22
-	vmovdqu64 %zmm15, %zmm2
-	vpmadd52huq %zmm14, %zmm21, %zmm2
-	vpmadd52luq %zmm20, %zmm3, %zmm28
-	vpmadd52huq %zmm20, %zmm3, %zmm30
-	vpmadd52huq %zmm4, %zmm17, %zmm6
-	vpmadd52luq %zmm14, %zmm21, %zmm0
-	vpmadd52huq %zmm11, %zmm17, %zmm8
-	vpmadd52huq %zmm5, %zmm17, %zmm23
-	vpmadd52luq %zmm12, %zmm21, %zmm22
-	vpmadd52luq %zmm14, %zmm18, %zmm2
-	vpsrlq $52, %zmm30, %zmm3
-	vmovdqu64 p255_19_constants_4+1152(%rip), %zmm13
-	vpmadd52luq %zmm13, %zmm30, %zmm10	/*= next_19.0 */
-	vpmadd52huq %zmm13, %zmm30, %zmm24
-	vpmadd52luq %zmm4, %zmm21, %zmm6
-	vpmadd52huq %zmm5, %zmm21, %zmm0
-	vpaddq %zmm3, %zmm31, %zmm3
-	vpmadd52luq %zmm11, %zmm21, %zmm8
-	vpmadd52luq %zmm5, %zmm21, %zmm23
-	vpmadd52huq %zmm5, %zmm18, %zmm2
-	vmovdqu64 %zmm15, %zmm17
-	vpmadd52huq %zmm14, %zmm18, %zmm17
-	vpsrlq $52, %zmm3, %zmm20
-	vpmadd52luq %zmm13, %zmm3, %zmm24	/*= next_19.1 */
-	vpmadd52huq %zmm13, %zmm3, %zmm26
-	vmovdqu64 %zmm10, (%rdi)
-	vpmadd52huq %zmm12, %zmm21, %zmm6
-	vpmadd52luq %zmm5, %zmm18, %zmm0
-	vpaddq %zmm20, %zmm16, %zmm3
-	vpmadd52huq %zmm4, %zmm21, %zmm8
-	vpmadd52huq %zmm11, %zmm21, %zmm23
-	vmovdqu64 64(%rax), %zmm10	/* next_11.4 */
-	vpmadd52luq %zmm5, %zmm10, %zmm2
-	vpmadd52luq %zmm14, %zmm10, %zmm17
-	vpsrlq $52, %zmm3, %zmm16
-	vpmadd52luq %zmm13, %zmm3, %zmm26	/*= next_19.2 */
-	vpmadd52huq %zmm13, %zmm3, %zmm27
-	vmovdqu64 %zmm24, 64(%rdi)
-	vpmadd52luq %zmm12, %zmm18, %zmm6
-	vpmadd52huq %zmm11, %zmm18, %zmm0
-	vpaddq %zmm16, %zmm19, %zmm3
-	vpmadd52luq %zmm4, %zmm18, %zmm8
-	vpmadd52luq %zmm11, %zmm18, %zmm23
-	vpmadd52huq %zmm11, %zmm10, %zmm2
-	vpmadd52huq %zmm5, %zmm10, %zmm17
-	vpsrlq $52, %zmm3, %zmm5
-	vpmadd52luq %zmm13, %zmm3, %zmm27	/*= next_19.3 */
-	vpmadd52huq %zmm13, %zmm3, %zmm28
-	vmovdqu64 %zmm26, 128(%rdi)
-	vpmadd52luq %zmm11, %zmm10, %zmm0
-	vpmadd52huq %zmm14, %zmm10, %zmm15
-	vpaddq %zmm5, %zmm7, %zmm3
-	vpmadd52huq %zmm12, %zmm18, %zmm8
-	vpmadd52huq %zmm4, %zmm18, %zmm23
-	vpmadd52luq %zmm13, %zmm3, %zmm28	/*= next_19.4 */
-	/*@ columns next_19 = next_19.0..4 */
-	vmovdqu64 %zmm27, 192(%rdi)
-	vpmadd52huq %zmm4, %zmm10, %zmm0
-	vpmadd52luq %zmm12, %zmm10, %zmm8
-	vpmadd52luq %zmm4, %zmm10, %zmm23
-	vmovdqu64 %zmm28, 256(%rdi)
-	vpmadd52huq %zmm12, %zmm10, %zmm23
-	vpsrlq $52, %zmm23, %zmm3
-	vpmadd52luq %zmm13, %zmm23, %zmm1	/*= next_20.0 */
-	vpmadd52huq %zmm13, %zmm23, %zmm9
-	vpaddq %zmm3, %zmm0, %zmm0
-	vpsrlq $52, %zmm0, %zmm3
-	vpmadd52luq %zmm13, %zmm0, %zmm9	/*= next_20.1 */
-	vpmadd52huq %zmm13, %zmm0, %zmm22
-	vmovdqu64 %zmm1, 320(%rdi)
-	vpaddq %zmm3, %zmm2, %zmm0
-	vpsrlq $52, %zmm0, %zmm1
-	vpmadd52luq %zmm13, %zmm0, %zmm22	/*= next_20.2 */
-	vpmadd52huq %zmm13, %zmm0, %zmm6
-	vmovdqu64 %zmm9, 384(%rdi)
-	vpaddq %zmm1, %zmm17, %zmm0
-	vpsrlq $52, %zmm0, %zmm1
-	vpmadd52luq %zmm13, %zmm0, %zmm6	/*= next_20.3 */
-	vpmadd52huq %zmm13, %zmm0, %zmm8
-	vmovdqu64 %zmm22, 448(%rdi)
-	vpaddq %zmm1, %zmm15, %zmm0
-	vpmadd52luq %zmm13, %zmm0, %zmm8	/*= next_20.4 */
-	/*@ columns next_20 = next_20.0..4 */
-	vmovdqu64 %zmm6, 512(%rdi)
-	vmovdqu64 %zmm8, 576(%rdi)
-	vzeroupper
-	add $248, %rsp
-	.cfi_def_cfa_offset 8
-	ret
-	.cfi_endproc
-ECGEN_END p255_19_ifma_batch16_fe_inv_up, 1, 11, 2, 0, 11, 1, 31, 0
-
-/* r = running*saved, and running *= a, unless a = 0, for which r = 0
- * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
- * rdi: r[64], rsi: running[80], rdx: saved[80], rcx: a[64]
- * Word multiplications: 2096 */
-ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_down, 4, 1728
-ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_down
-.p2align 6
-p255_19_ifma_batch16_fe_inv_down:
-	.cfi_startproc
-	endbr64
-	sub $1720, %rsp
-	.cfi_def_cfa_offset 1728
-	lea 56(%rsp), %rax
-	and $-64, %rax
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
-	vmovdqu64 64(%rcx), %zmm1
-	vmovdqu64 (%rcx), %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2
-	vmovdqu64 192(%rcx), %zmm3
-	vmovdqu64 128(%rcx), %zmm4
-	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 256(%rsi), %zmm5
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm6
-	vpandq %zmm6, %zmm5, %zmm7	/*= next_1.4 */
-	vmovdqu64 576(%rsi), %zmm8
-	vpandq %zmm6, %zmm8, %zmm9	/*= next_2.4 */
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm10
-	vmovdqu64 (%rcx), %zmm11
-	vpermt2q %zmm1, %zmm10, %zmm11
-	vmovdqu64 128(%rcx), %zmm1
-	vpermt2q %zmm3, %zmm10, %zmm1
-	vmovdqu64 256(%rdx), %zmm3
-	vpandq %zmm6, %zmm3, %zmm12	/*= t_3.4 */
-	vmovdqu64 576(%rdx), %zmm13
-	vpandq %zmm6, %zmm13, %zmm14	/*= t_4.4 */
-	vpsrlq $47, %zmm5, %zmm5
-	vmovdqu64 320(%rcx), %zmm15
-	vmovdqu64 256(%rcx), %zmm16
-	vpermt2q %zmm15, %zmm0, %zmm16
-	vmovdqu64 448(%rcx), %zmm17
-	vmovdqu64 384(%rcx), %zmm18
-	vpermt2q %zmm17, %zmm0, %zmm18
-	vmovdqu64 256(%rcx), %zmm0
-	vpermt2q %zmm15, %zmm10, %zmm0
-	vmovdqu64 p255_19_constants_4+448(%rip), %zmm15
-	vmovdqu64 (%rsi), %zmm19
-	vpmadd52luq %zmm15, %zmm5, %zmm19	/*= next_1.0 */
-	/*@ columns next_1 = next_1.0 arg1.1..3 next_1.4 */
-	vmovdqu64 384(%rcx), %zmm5
-	vpermt2q %zmm17, %zmm10, %zmm5
-	vpsrlq $47, %zmm8, %zmm8
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm10
-	vmovdqu64 %zmm2, %zmm17
-	vpermt2q %zmm4, %zmm10, %zmm17	/*= a_5.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm20
-	vpermt2q %zmm4, %zmm20, %zmm2
-	vmovdqu64 %zmm11, %zmm4
-	vpermt2q %zmm1, %zmm10, %zmm4
-	vpermt2q %zmm1, %zmm20, %zmm11
-	vmovdqu64 320(%rsi), %zmm1
-	vpmadd52luq %zmm15, %zmm8, %zmm1	/*= next_2.0 */
-	/*@ columns next_2 = next_2.0 arg1.6..8 next_2.4 */
-	vpsrlq $47, %zmm3, %zmm3
-	vpsrlq $47, %zmm13, %zmm8
-	vpsrlq $52, %zmm19, %zmm13
-	vmovdqu64 %zmm16, %zmm21
-	vpermt2q %zmm18, %zmm10, %zmm21	/*= a_7.0 */
-	vpermt2q %zmm18, %zmm20, %zmm16
-	vmovdqu64 %zmm0, %zmm18
-	vpermt2q %zmm5, %zmm10, %zmm18
-	vmovdqu64 (%rdx), %zmm10
-	vpmadd52luq %zmm15, %zmm3, %zmm10	/*= t_3.0 */
-	/*@ columns t_3 = t_3.0 arg2.1..3 t_3.4 */
-	vmovdqu64 320(%rdx), %zmm3
-	vpmadd52luq %zmm15, %zmm8, %zmm3	/*= t_4.0 */
-	/*@ columns t_4 = t_4.0 arg2.6..8 t_4.4 */
-	vpshrdq $52, %zmm2, %zmm17, %zmm8	/*= a_5.1 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm22
-	vpandq %zmm22, %zmm17, %zmm23
-	vpaddq 64(%rsi), %zmm13, %zmm13	/*= next_8.1 */
-	vpermt2q %zmm5, %zmm20, %zmm0
-	vpshrdq $40, %zmm4, %zmm2, %zmm2	/*= a_5.2 */
-	vpshrdq $28, %zmm11, %zmm4, %zmm4	/*= a_5.3 */
-	vpsrlq $16, %zmm11, %zmm5	/*= a_5.4 */
-	/*@ digits a_5 = a_5.0..4 */
-	vpandq %zmm22, %zmm8, %zmm11
-	vmovdqu64 p255_19_constants_4+576(%rip), %zmm20
-	vpaddq %zmm20, %zmm23, %zmm23	/*= t_6.0 */
-	vpsrlq $52, %zmm13, %zmm24
-	vpandq %zmm22, %zmm2, %zmm25
-	vpandq %zmm22, %zmm4, %zmm26
-	vpandq %zmm22, %zmm21, %zmm27
-	vpsrlq $52, %zmm1, %zmm28
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm29
-	vpaddq %zmm29, %zmm11, %zmm11	/*= t_6.1 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm5, %zmm30	/*= t_6.4 */
-	vpsraq $52, %zmm23, %zmm31
-	vpaddq 128(%rsi), %zmm24, %zmm24	/*= next_8.2 */
-	vpaddq %zmm29, %zmm25, %zmm25	/*= t_6.2 */
-	vpaddq %zmm29, %zmm26, %zmm26	/*= t_6.3 */
-	/*@ columns t_6 = t_6.0..4 */
-	vpaddq %zmm20, %zmm27, %zmm27	/*= t_9.0 */
-	vpaddq 384(%rsi), %zmm28, %zmm28	/*= next_13.1 */
-	vpaddq %zmm31, %zmm11, %zmm31	/*= t_10.1 */
-	vpsraq $52, %zmm31, %zmm31
-	vpaddq %zmm31, %zmm25, %zmm31	/*= t_10.2 */
-	vpsrlq $52, %zmm24, %zmm20
-	vpshrdq $52, %zmm16, %zmm21, %zmm15	/*= a_7.1 */
-	vpshrdq $40, %zmm18, %zmm16, %zmm16	/*= a_7.2 */
-	vmovdqu64 %zmm14, (%rax)	/* t_4.4 */
-	vpxorq %zmm14, %zmm14, %zmm14
-	vpmadd52luq %zmm10, %zmm19, %zmm14
-	vpsraq $52, %zmm31, %zmm31
-	vpaddq 192(%rsi), %zmm20, %zmm20	/*= next_8.3 */
-	vpshrdq $28, %zmm0, %zmm18, %zmm18	/*= a_7.3 */
-	vpsrlq $16, %zmm0, %zmm0	/*= a_7.4 */
-	/*@ digits a_7 = a_7.0..4 */
-	vpaddq %zmm31, %zmm26, %zmm31	/*= t_10.3 */
-	vmovdqu64 %zmm14, 64(%rax)
-	vpsrlq $52, %zmm20, %zmm14
-	vmovdqu64 %zmm15, 128(%rax)	/* a_7.1 */
-	vpandq %zmm22, %zmm15, %zmm15
-	vmovdqu64 %zmm16, 192(%rax)	/* a_7.2 */
-	vpandq %zmm22, %zmm16, %zmm16
-	vmovdqu64 %zmm18, 256(%rax)	/* a_7.3 */
-	vpandq %zmm22, %zmm18, %zmm18
-	vpsraq $52, %zmm31, %zmm31
-	vpaddq %zmm14, %zmm7, %zmm7	/*= next_8.4 */
-	/*@ digits next_8 = next_1.0 next_8.1..4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm0, %zmm14	/*= t_9.4 */
-	vmovdqu64 %zmm0, 320(%rax)	/* a_7.4 */
-	vpsraq $52, %zmm27, %zmm0
-	vpaddq %zmm29, %zmm15, %zmm15	/*= t_9.1 */
-	vpaddq %zmm29, %zmm16, %zmm16	/*= t_9.2 */
-	vpaddq %zmm29, %zmm18, %zmm18	/*= t_9.3 */
-	/*@ columns t_9 = t_9.0..4 */
-	vpsrlq $52, %zmm28, %zmm29
-	vpaddq %zmm31, %zmm30, %zmm31	/*= t_10.4 */
-	/*@ digits t_10 = t_6.0 t_10.1..4 */
-	vmovdqu64 %zmm28, 384(%rax)	/* next_13.1 */
-	vpsrlq $52, %zmm10, %zmm28
-	vpaddq %zmm0, %zmm15, %zmm0	/*= t_14.1 */
-	vpaddq 448(%rsi), %zmm29, %zmm29	/*= next_13.2 */
-	vpsrlq $63, %zmm31, %zmm31
-	vpaddq 64(%rdx), %zmm28, %zmm28	/*= t_15.1 */
-	vpsraq $52, %zmm0, %zmm0
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm31, %zmm23	/*= t_11.0 */
-	vpmadd52luq %zmm22, %zmm31, %zmm11	/*= t_11.1 */
-	vpmadd52luq %zmm22, %zmm31, %zmm25	/*= t_11.2 */
-	vpmadd52luq %zmm22, %zmm31, %zmm26	/*= t_11.3 */
-	vpaddq %zmm0, %zmm16, %zmm0	/*= t_14.2 */
-	vmovdqu64 %zmm29, 448(%rax)	/* next_13.2 */
-	vpsrlq $52, %zmm29, %zmm29
-	vpmadd52luq %zmm6, %zmm31, %zmm30	/*= t_11.4 */
-	/*@ columns t_11 = t_11.0..4 */
-	vpsrlq $52, %zmm28, %zmm31
-	vpsraq $52, %zmm0, %zmm0
-	vpaddq 512(%rsi), %zmm29, %zmm29	/*= next_13.3 */
-	vpaddq p255_19_constants_4+1216(%rip), %zmm23, %zmm23	/*= t_12.0 */
-	/*@ columns t_12 = t_12.0 t_11.1..4 */
-	vpaddq 128(%rdx), %zmm31, %zmm31	/*= t_15.2 */
-	vpaddq %zmm0, %zmm18, %zmm0	/*= t_14.3 */
-	vmovdqu64 %zmm29, 512(%rax)	/* next_13.3 */
-	vpsrlq $52, %zmm29, %zmm29
-	vmovdqu64 %zmm21, 576(%rax)	/* a_7.0 */
-	vpxorq %zmm21, %zmm21, %zmm21
-	vpmadd52luq %zmm28, %zmm19, %zmm21
-	vpsraq $52, %zmm23, %zmm23
-	vmovdqu64 %zmm5, 640(%rax)	/* a_5.4 */
-	vpsrlq $52, %zmm31, %zmm5
-	vmovdqu64 %zmm4, 704(%rax)	/* a_5.3 */
-	vpxorq %zmm4, %zmm4, %zmm4
-	vpmadd52luq %zmm31, %zmm19, %zmm4
-	vmovdqu64 %zmm2, 768(%rax)	/* a_5.2 */
-	vpxorq %zmm2, %zmm2, %zmm2
-	vpmadd52luq %zmm3, %zmm1, %zmm2
-	vpsraq $52, %zmm0, %zmm0
-	vpaddq %zmm29, %zmm9, %zmm9	/*= next_13.4 */
-	/*@ digits next_13 = next_2.0 next_13.1..4 */
-	vpsrlq $52, %zmm3, %zmm29
-	vpaddq %zmm23, %zmm11, %zmm11	/*= t_18.1 */
-	vpaddq 192(%rdx), %zmm5, %zmm5	/*= t_15.3 */
-	vpaddq %zmm0, %zmm14, %zmm0	/*= t_14.4 */
-	/*@ digits t_14 = t_9.0 t_14.1..4 */
-	vpmadd52huq %zmm10, %zmm19, %zmm21
-	vpaddq 384(%rdx), %zmm29, %zmm23	/*= t_22.1 */
-	vpsraq $52, %zmm11, %zmm11
-	vpsrlq $52, %zmm5, %zmm29
-	vpmadd52huq %zmm28, %zmm19, %zmm4
-	vpsrlq $63, %zmm0, %zmm0
-	vpaddq %zmm11, %zmm25, %zmm11	/*= t_18.2 */
-	vpaddq %zmm29, %zmm12, %zmm12	/*= t_15.4 */
-	/*@ digits t_15 = t_3.0 t_15.1..4 */
-	vpxorq %zmm25, %zmm25, %zmm25
-	vpmadd52luq %zmm5, %zmm19, %zmm25
-	vpsrlq $52, %zmm23, %zmm29
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm0, %zmm27	/*= t_16.0 */
-	vpmadd52luq %zmm22, %zmm0, %zmm15	/*= t_16.1 */
-	vpsraq $52, %zmm11, %zmm11
-	vpmadd52luq %zmm22, %zmm0, %zmm16	/*= t_16.2 */
-	vpmadd52luq %zmm22, %zmm0, %zmm18	/*= t_16.3 */
-	vpaddq 448(%rdx), %zmm29, %zmm29	/*= t_22.2 */
-	vpmadd52luq %zmm6, %zmm0, %zmm14	/*= t_16.4 */
-	/*@ columns t_16 = t_16.0..4 */
-	vpxorq %zmm0, %zmm0, %zmm0
-	vpmadd52luq %zmm12, %zmm19, %zmm0
-	vpaddq %zmm11, %zmm26, %zmm11	/*= t_18.3 */
-	vpmadd52huq %zmm31, %zmm19, %zmm25
-	vpxorq %zmm26, %zmm26, %zmm26
-	vpmadd52huq %zmm12, %zmm19, %zmm26
-	vpaddq p255_19_constants_4+1216(%rip), %zmm27, %zmm27	/*= t_17.0 */
-	/*@ columns t_17 = t_17.0 t_16.1..4 */
-	vpmadd52luq %zmm10, %zmm13, %zmm21
-	vpmadd52luq %zmm28, %zmm13, %zmm4
-	vpsraq $52, %zmm11, %zmm11
-	vpxorq %zmm22, %zmm22, %zmm22
-	vpmadd52huq %zmm12, %zmm13, %zmm22
-	vpxorq %zmm6, %zmm6, %zmm6
-	vpmadd52huq %zmm12, %zmm24, %zmm6
-	vpsraq $52, %zmm27, %zmm27
-	vpmadd52huq %zmm5, %zmm19, %zmm0
-	vmovdqu64 %zmm2, 832(%rax)
-	vpxorq %zmm2, %zmm2, %zmm2
-	vpmadd52huq %zmm12, %zmm20, %zmm2
-	vpaddq %zmm11, %zmm30, %zmm11	/*= t_18.4 */
-	/*@ digits t_18 = t_12.0 t_18.1..4 */
-	vpmadd52luq %zmm31, %zmm13, %zmm25
-	vpmadd52luq %zmm12, %zmm13, %zmm26
-	vpaddq %zmm27, %zmm15, %zmm15	/*= t_20.1 */
-	vpmadd52huq %zmm10, %zmm13, %zmm4
-	vpsraq $63, %zmm11, %zmm11
-	vpmadd52luq %zmm12, %zmm24, %zmm22
-	vpmadd52luq %zmm12, %zmm20, %zmm6
-	vpsraq $52, %zmm15, %zmm15
-	vpmadd52luq %zmm5, %zmm13, %zmm0
-	vpmadd52luq %zmm12, %zmm7, %zmm2
-	vpternlogq $184, p255_19_constants_4+1280(%rip), %zmm11, %zmm17	/*= t_19.0 */
-	vmovdqu64 p255_19_constants_4+1344(%rip), %zmm27
-	vpternlogq $184, %zmm27, %zmm11, %zmm8	/*= t_19.1 */
-	vmovdqu64 768(%rax), %zmm30	/* a_5.2 */
-	vpternlogq $184, %zmm27, %zmm11, %zmm30	/*= t_19.2 */
-	vmovdqu64 %zmm21, 768(%rax)
-	vmovdqu64 704(%rax), %zmm21	/* a_5.3 */
-	vpternlogq $184, %zmm27, %zmm11, %zmm21	/*= t_19.3 */
-	vmovdqu64 %zmm3, 704(%rax)	/* t_4.0 */
-	vmovdqu64 640(%rax), %zmm3	/* a_5.4 */
-	vpternlogq $184, %zmm27, %zmm11, %zmm3	/*= t_19.4 */
-	/*@ digits t_19 = t_19.0..4 */
-	vpaddq %zmm15, %zmm16, %zmm15	/*= t_20.2 */
-	vpmadd52huq %zmm28, %zmm13, %zmm25
-	vpmadd52huq %zmm5, %zmm13, %zmm26
-	vmovdqu64 %zmm27, %zmm16
-	vpmadd52luq %zmm17, %zmm19, %zmm16
-	vmovdqu64 %zmm11, 640(%rax)
-	vmovdqu64 %zmm27, %zmm11
-	vpmadd52luq %zmm8, %zmm19, %zmm11
-	vmovdqu64 %zmm23, 896(%rax)	/* t_22.1 */
-	vmovdqu64 %zmm27, %zmm23
-	vpmadd52luq %zmm30, %zmm19, %zmm23
-	vmovdqu64 %zmm12, 960(%rax)	/* t_15.4 */
-	vmovdqu64 %zmm27, %zmm12
-	vpmadd52luq %zmm21, %zmm19, %zmm12
-	vpsraq $52, %zmm15, %zmm15
-	vmovdqu64 %zmm2, 1024(%rax)
-	vmovdqu64 %zmm27, %zmm2
-	vpmadd52luq %zmm3, %zmm19, %zmm2
-	vmovdqu64 %zmm6, 1088(%rax)
-	vmovdqu64 %zmm27, %zmm6
-	vpmadd52huq %zmm3, %zmm19, %zmm6
-	vmovdqu64 %zmm22, 1152(%rax)
-	vmovdqu64 %zmm27, %zmm22
-	vpmadd52huq %zmm3, %zmm13, %zmm22
-	vpaddq %zmm15, %zmm18, %zmm15	/*= t_20.3 */
-	vpmadd52huq %zmm31, %zmm13, %zmm0
-	vpmadd52huq %zmm17, %zmm19, %zmm11
-	vpmadd52luq %zmm10, %zmm24, %zmm4
-	vpmadd52huq %zmm8, %zmm19, %zmm23
-	vpmadd52huq %zmm30, %zmm19, %zmm12
-	vpsraq $52, %zmm15, %zmm15
-	vpmadd52huq %zmm21, %zmm19, %zmm2
-	vpmadd52luq %zmm3, %zmm13, %zmm6
-	vpmadd52luq %zmm3, %zmm24, %zmm22
-	vpaddq %zmm15, %zmm14, %zmm14	/*= t_20.4 */
-	/*@ digits t_20 = t_17.0 t_20.1..4 */
-	vpmadd52luq %zmm28, %zmm24, %zmm25
-	vpmadd52luq %zmm17, %zmm13, %zmm11
-	vpmadd52luq %zmm31, %zmm24, %zmm0
-	vpmadd52luq %zmm8, %zmm13, %zmm23
-	vpmadd52luq %zmm30, %zmm13, %zmm12
-	vpsraq $63, %zmm14, %zmm14
-	vpsrlq $52, %zmm29, %zmm15
-	vpmadd52luq %zmm21, %zmm13, %zmm2
-	vpmadd52huq %zmm21, %zmm13, %zmm6
-	vpmadd52huq %zmm21, %zmm24, %zmm22
-	vmovdqu64 %zmm27, %zmm18
-	vpmadd52huq %zmm3, %zmm24, %zmm18
-	vmovdqu64 576(%rax), %zmm19	/* a_7.0 */
-	vpternlogq $184, p255_19_constants_4+1280(%rip), %zmm14, %zmm19	/*= t_21.0 */
-	vmovdqu64 %zmm4, 576(%rax)
-	vmovdqu64 128(%rax), %zmm4	/* a_7.1 */
-	vpternlogq $184, %zmm27, %zmm14, %zmm4	/*= t_21.1 */
-	vmovdqu64 %zmm29, 128(%rax)	/* t_22.2 */
-	vmovdqu64 %zmm27, %zmm29
-	vpmadd52huq %zmm3, %zmm20, %zmm29
-	vmovdqu64 %zmm31, 1216(%rax)	/* t_15.2 */
-	vmovdqu64 192(%rax), %zmm31	/* a_7.2 */
-	vpternlogq $184, %zmm27, %zmm14, %zmm31	/*= t_21.2 */
-	vmovdqu64 %zmm0, 192(%rax)
-	vmovdqu64 256(%rax), %zmm0	/* a_7.3 */
-	vpternlogq $184, %zmm27, %zmm14, %zmm0	/*= t_21.3 */
-	vmovdqu64 %zmm28, 256(%rax)	/* t_15.1 */
-	vmovdqu64 320(%rax), %zmm28	/* a_7.4 */
-	vpternlogq $184, %zmm27, %zmm14, %zmm28	/*= t_21.4 */
-	/*@ digits t_21 = t_21.0..4 */
-	vpmadd52huq %zmm17, %zmm13, %zmm23
-	vpmadd52huq %zmm8, %zmm13, %zmm12
-	vpaddq 512(%rdx), %zmm15, %zmm15	/*= t_22.3 */
-	vpmadd52huq %zmm30, %zmm13, %zmm2
-	vpmadd52luq %zmm21, %zmm24, %zmm6
-	vpmadd52luq %zmm21, %zmm20, %zmm22
-	vpmadd52luq %zmm3, %zmm20, %zmm18
-	vpmadd52luq %zmm3, %zmm7, %zmm29
-	vmovdqu64 %zmm27, %zmm13
-	vpmadd52huq %zmm3, %zmm7, %zmm13
-	vpmadd52luq %zmm17, %zmm24, %zmm23
-	vpmadd52luq %zmm8, %zmm24, %zmm12
-	vpmadd52luq %zmm30, %zmm24, %zmm2
-	vpmadd52huq %zmm30, %zmm24, %zmm6
-	vpmadd52huq %zmm30, %zmm20, %zmm22
-	vpmadd52huq %zmm21, %zmm20, %zmm18
-	vpsrlq $52, %zmm15, %zmm3
-	vpmadd52huq %zmm21, %zmm7, %zmm29
-	vmovdqu64 %zmm14, 320(%rax)
-	vmovdqu64 %zmm27, %zmm14
-	vpmadd52luq %zmm19, %zmm1, %zmm14
-	vpmadd52huq %zmm17, %zmm24, %zmm12
-	vmovdqu64 %zmm14, 1280(%rax)
-	vmovdqu64 %zmm27, %zmm14
-	vpmadd52luq %zmm4, %zmm1, %zmm14
-	vpaddq (%rax), %zmm3, %zmm3	/*= t_22.4 */
-	/*@ digits t_22 = t_4.0 t_22.1..4 */
-	vpmadd52huq %zmm8, %zmm24, %zmm2
-	vpmadd52luq %zmm30, %zmm20, %zmm6
-	vpmadd52luq %zmm30, %zmm7, %zmm22
-	vpmadd52luq %zmm21, %zmm7, %zmm18
-	vmovdqu64 %zmm27, %zmm21
-	vpmadd52luq %zmm31, %zmm1, %zmm21
-	vmovdqu64 %zmm3, (%rax)	/* t_22.4 */
-	vmovdqu64 %zmm27, %zmm3
-	vpmadd52luq %zmm0, %zmm1, %zmm3
-	vpmadd52luq %zmm17, %zmm20, %zmm12
-	vmovdqu64 %zmm15, 1344(%rax)	/* t_22.3 */
-	vmovdqu64 %zmm27, %zmm15
-	vpmadd52luq %zmm28, %zmm1, %zmm15
-	vpmadd52luq %zmm8, %zmm20, %zmm2
-	vpmadd52huq %zmm8, %zmm20, %zmm6
-	vpmadd52huq %zmm8, %zmm7, %zmm22
-	vpmadd52huq %zmm30, %zmm7, %zmm18
-	vpmadd52huq %zmm19, %zmm1, %zmm14
-	vpmadd52huq %zmm4, %zmm1, %zmm21
-	vpmadd52huq %zmm31, %zmm1, %zmm3
-	vpmadd52huq %zmm0, %zmm1, %zmm15
-	vpmadd52huq %zmm17, %zmm20, %zmm2
-	vpmadd52luq %zmm8, %zmm7, %zmm6
-	vmovdqu64 %zmm27, %zmm8
-	vpmadd52huq %zmm28, %zmm1, %zmm8
-	vmovdqu64 384(%rax), %zmm30	/* next_13.1 */
-	vmovdqu64 %zmm1, 1408(%rax)	/* next_2.0 */
-	vmovdqu64 %zmm27, %zmm1
-	vpmadd52huq %zmm28, %zmm30, %zmm1
-	vpmadd52luq %zmm19, %zmm30, %zmm14
-	vpmadd52luq %zmm4, %zmm30, %zmm21
-	vpmadd52luq %zmm31, %zmm30, %zmm3
-	vpmadd52luq %zmm0, %zmm30, %zmm15
-	vpmadd52luq %zmm17, %zmm7, %zmm2
-	vpmadd52huq %zmm17, %zmm7, %zmm6
-	vpmadd52luq %zmm28, %zmm30, %zmm8
-	vmovdqu64 448(%rax), %zmm17	/* next_13.2 */
-	vpmadd52luq %zmm28, %zmm17, %zmm1
-	vpmadd52huq %zmm19, %zmm30, %zmm21
-	vmovdqu64 %zmm14, 1472(%rax)
-	vmovdqu64 %zmm27, %zmm14
-	vpmadd52huq %zmm28, %zmm17, %zmm14
-	vpmadd52huq %zmm4, %zmm30, %zmm3
-	vpmadd52huq %zmm31, %zmm30, %zmm15
-	vmovdqu64 %zmm7, 1536(%rax)	/* next_8.4 */
-	vpsrlq $52, %zmm6, %zmm7
-	vmovdqu64 %zmm20, 1600(%rax)	/* next_8.3 */
-	vmovdqu64 p255_19_constants_4+1152(%rip), %zmm20
-	vpmadd52luq %zmm20, %zmm6, %zmm16	/*= next_23.0 */
-	vpmadd52huq %zmm20, %zmm6, %zmm11
-	vpmadd52huq %zmm0, %zmm30, %zmm8
-	vpmadd52huq %zmm0, %zmm17, %zmm1
-	vpaddq %zmm7, %zmm22, %zmm6
-	vpmadd52luq %zmm19, %zmm17, %zmm21
-	vmovdqu64 512(%rax), %zmm7	/* next_13.3 */
-	vpmadd52luq %zmm28, %zmm7, %zmm14
-	vpmadd52luq %zmm4, %zmm17, %zmm3
-	vpmadd52luq %zmm31, %zmm17, %zmm15
-	vpsrlq $52, %zmm6, %zmm22
-	vpmadd52luq %zmm20, %zmm6, %zmm11	/*= next_23.1 */
-	vpmadd52huq %zmm20, %zmm6, %zmm23
-	vmovdqu64 %zmm16, (%rsi)
-	vpmadd52luq %zmm0, %zmm17, %zmm8
-	vpmadd52luq %zmm0, %zmm7, %zmm1
-	vpaddq %zmm22, %zmm18, %zmm6
-	vpmadd52huq %zmm0, %zmm7, %zmm14
-	vmovdqu64 %zmm27, %zmm16
-	vpmadd52huq %zmm28, %zmm7, %zmm16
-	vpmadd52huq %zmm19, %zmm17, %zmm3
-	vpmadd52huq %zmm4, %zmm17, %zmm15
-	vpsrlq $52, %zmm6, %zmm18
-	vpmadd52luq %zmm20, %zmm6, %zmm23	/*= next_23.2 */
-	vpmadd52huq %zmm20, %zmm6, %zmm12
-	vmovdqu64 %zmm11, 64(%rsi)
-	vpmadd52huq %zmm31, %zmm17, %zmm8
-	vpmadd52huq %zmm31, %zmm7, %zmm1
-	vpaddq %zmm18, %zmm29, %zmm6
-	vpmadd52luq %zmm0, %zmm9, %zmm14
-	vpmadd52luq %zmm28, %zmm9, %zmm16
-	vpmadd52luq %zmm19, %zmm7, %zmm3
-	vpmadd52luq %zmm4, %zmm7, %zmm15
-	vpsrlq $52, %zmm6, %zmm11
-	vpmadd52luq %zmm20, %zmm6, %zmm12	/*= next_23.3 */
-	vpmadd52huq %zmm20, %zmm6, %zmm2
-	vmovdqu64 %zmm23, 128(%rsi)
-	vpmadd52luq %zmm31, %zmm7, %zmm8
-	vpmadd52luq %zmm31, %zmm9, %zmm1
-	vpaddq %zmm11, %zmm13, %zmm6
-	vpmadd52huq %zmm31, %zmm9, %zmm14
-	vpmadd52huq %zmm0, %zmm9, %zmm16
-	vpmadd52huq %zmm19, %zmm7, %zmm15
-	vmovdqu64 %zmm27, %zmm0
-	vpmadd52huq %zmm28, %zmm9, %zmm0
-	vpmadd52luq %zmm20, %zmm6, %zmm2	/*= next_23.4 */
-	/*@ columns next_23 = next_23.0..4 */
-	vmovdqu64 %zmm12, 192(%rsi)
-	vpmadd52luq %zmm5, %zmm24, %zmm26
-	vpmadd52huq %zmm4, %zmm7, %zmm8
-	vpmadd52huq %zmm4, %zmm9, %zmm1
-	vpmadd52huq %zmm10, %zmm24, %zmm25
-	vmovdqu64 256(%rax), %zmm6	/* t_15.1 */
-	vmovdqu64 192(%rax), %zmm11
-	vpmadd52huq %zmm6, %zmm24, %zmm11
-	vpmadd52luq %zmm19, %zmm9, %zmm15
-	vmovdqu64 1152(%rax), %zmm12
-	vpmadd52huq %zmm5, %zmm24, %zmm12
-	vmovdqu64 %zmm2, 256(%rsi)
-	vmovdqu64 1216(%rax), %zmm2	/* t_15.2 */
-	vpmadd52huq %zmm2, %zmm24, %zmm26
-	vmovdqu64 1600(%rax), %zmm13	/* next_8.3 */
-	vmovdqu64 1088(%rax), %zmm18
-	vpmadd52huq %zmm5, %zmm13, %zmm18
-	vpmadd52luq %zmm4, %zmm9, %zmm8
-	vmovdqu64 1536(%rax), %zmm4	/* next_8.4 */
-	vmovdqu64 1024(%rax), %zmm22
-	vpmadd52huq %zmm5, %zmm4, %zmm22
-	vpmadd52luq %zmm10, %zmm13, %zmm25
-	vpmadd52luq %zmm6, %zmm13, %zmm11
-	vpmadd52luq %zmm5, %zmm13, %zmm12
-	vmovdqu64 %zmm27, %zmm23
-	vpmadd52huq 960(%rax), %zmm4, %zmm23
-	vpmadd52luq %zmm2, %zmm13, %zmm26
-	vpmadd52luq %zmm5, %zmm4, %zmm18
-	vpmadd52huq %zmm19, %zmm9, %zmm8
-	vmovdqu64 1408(%rax), %zmm5	/* next_2.0 */
-	vmovdqu64 896(%rax), %zmm19	/* t_22.1 */
-	vmovdqu64 %zmm27, %zmm24
-	vpmadd52luq %zmm19, %zmm5, %zmm24
-	vpmadd52huq %zmm10, %zmm13, %zmm11
-	vmovdqu64 128(%rax), %zmm28	/* t_22.2 */
-	vmovdqu64 %zmm27, %zmm29
-	vpmadd52luq %zmm28, %zmm5, %zmm29
-	vpmadd52huq %zmm2, %zmm13, %zmm12
-	vmovdqu64 1344(%rax), %zmm31	/* t_22.3 */
-	vmovdqu64 %zmm27, %zmm7
-	vpmadd52luq %zmm31, %zmm5, %zmm7
-	vpmadd52huq %zmm6, %zmm13, %zmm26
-	vpmadd52huq %zmm2, %zmm4, %zmm18
-	vpsrlq $52, %zmm8, %zmm13
-	vmovdqu64 %zmm9, 1600(%rax)	/* next_13.4 */
-	vmovdqu64 1280(%rax), %zmm9
-	vpmadd52luq %zmm20, %zmm8, %zmm9	/*= next_24.0 */
-	vmovdqu64 1472(%rax), %zmm17
-	vpmadd52huq %zmm20, %zmm8, %zmm17
-	vpmadd52luq %zmm10, %zmm4, %zmm11
-	vmovdqu64 (%rax), %zmm8	/* t_22.4 */
-	vmovdqu64 %zmm23, 1472(%rax)
-	vmovdqu64 %zmm27, %zmm23
-	vpmadd52luq %zmm8, %zmm5, %zmm23
-	vpaddq %zmm13, %zmm1, %zmm1
-	vpmadd52luq %zmm2, %zmm4, %zmm12
-	vmovdqu64 704(%rax), %zmm2	/* t_4.0 */
-	vpmadd52huq %zmm2, %zmm5, %zmm24
-	vpmadd52luq %zmm6, %zmm4, %zmm26
-	vpmadd52huq %zmm19, %zmm5, %zmm29
-	vpsrlq $52, %zmm1, %zmm13
-	vpmadd52luq %zmm20, %zmm1, %zmm17	/*= next_24.1 */
-	vpmadd52huq %zmm20, %zmm1, %zmm21
-	vmovdqu64 %zmm9, 320(%rsi)
-	vpmadd52huq %zmm28, %zmm5, %zmm7
-	vpmadd52huq %zmm31, %zmm5, %zmm23
-	vpaddq %zmm13, %zmm14, %zmm1
-	vpmadd52huq %zmm6, %zmm4, %zmm12
-	vmovdqu64 %zmm27, %zmm6
-	vpmadd52huq %zmm8, %zmm5, %zmm6
-	vpmadd52huq %zmm10, %zmm4, %zmm26
-	vpmadd52luq %zmm2, %zmm30, %zmm24
-	vpsrlq $52, %zmm1, %zmm4
-	vpmadd52luq %zmm20, %zmm1, %zmm21	/*= next_24.2 */
-	vpmadd52huq %zmm20, %zmm1, %zmm3
-	vmovdqu64 %zmm17, 384(%rsi)
-	vpmadd52luq %zmm19, %zmm30, %zmm29
-	vpmadd52luq %zmm28, %zmm30, %zmm7
-	vpaddq %zmm4, %zmm16, %zmm1
-	vpmadd52luq %zmm31, %zmm30, %zmm23
-	vpmadd52luq %zmm8, %zmm30, %zmm6
-	vpsrlq $52, %zmm26, %zmm4
-	vmovdqu64 64(%rax), %zmm5
-	vpmadd52luq %zmm20, %zmm26, %zmm5	/*= t_25.0 */
-	vmovdqu64 768(%rax), %zmm9
-	vpmadd52huq %zmm20, %zmm26, %zmm9
-	vpsrlq $52, %zmm1, %zmm10
-	vpmadd52luq %zmm20, %zmm1, %zmm3	/*= next_24.3 */
-	vpmadd52huq %zmm20, %zmm1, %zmm15
-	vmovdqu64 %zmm21, 448(%rsi)
-	vpaddq %zmm4, %zmm12, %zmm1
-	vpmadd52huq %zmm2, %zmm30, %zmm29
-	vpmadd52huq %zmm19, %zmm30, %zmm7
-	vpaddq %zmm10, %zmm0, %zmm0
-	vpmadd52huq %zmm28, %zmm30, %zmm23
-	vpmadd52huq %zmm31, %zmm30, %zmm6
-	vpsrlq $52, %zmm1, %zmm4
-	vpmadd52luq %zmm20, %zmm1, %zmm9	/*= t_25.1 */
-	vmovdqu64 576(%rax), %zmm10
-	vpmadd52huq %zmm20, %zmm1, %zmm10
-	vmovdqu64 640(%rax), %zmm1
-	vpternlogq $184, %zmm27, %zmm1, %zmm5	/*= r_26.0 */
-	vpmadd52luq %zmm20, %zmm0, %zmm15	/*= next_24.4 */
-	/*@ columns next_24 = next_24.0..4 */
-	vmovdqu64 %zmm3, 512(%rsi)
-	vmovdqu64 %zmm27, %zmm0
-	vpmadd52huq %zmm8, %zmm30, %zmm0
-	vpaddq %zmm4, %zmm18, %zmm3
-	vmovdqu64 448(%rax), %zmm4	/* next_13.2 */
-	vpmadd52luq %zmm2, %zmm4, %zmm29
-	vpmadd52luq %zmm19, %zmm4, %zmm7
-	vpmadd52luq %zmm28, %zmm4, %zmm23
-	vpmadd52luq %zmm31, %zmm4, %zmm6
-	vpsrlq $52, %zmm3, %zmm12
-	vpmadd52luq %zmm20, %zmm3, %zmm10	/*= t_25.2 */
-	vpmadd52huq %zmm20, %zmm3, %zmm25
-	vpternlogq $184, %zmm27, %zmm1, %zmm9	/*= r_26.1 */
-	vmovdqu64 %zmm15, 576(%rsi)
-	vpmadd52luq %zmm8, %zmm4, %zmm0
-	vmovdqu64 %zmm27, %zmm3
-	vpmadd52huq %zmm8, %zmm4, %zmm3
-	vpaddq %zmm12, %zmm22, %zmm12
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm13
-	vpaddq %zmm13, %zmm9, %zmm9	/*= t_28.1 */
-	vpmadd52huq %zmm2, %zmm4, %zmm7
-	vmovdqu64 512(%rax), %zmm14	/* next_13.3 */
-	vmovdqu64 %zmm27, %zmm15
-	vpmadd52huq %zmm8, %zmm14, %zmm15
-	vpmadd52huq %zmm19, %zmm4, %zmm23
-	vpmadd52huq %zmm28, %zmm4, %zmm6
-	vpsrlq $52, %zmm12, %zmm16
-	vpmadd52luq %zmm20, %zmm12, %zmm25	/*= t_25.3 */
-	vpmadd52huq %zmm20, %zmm12, %zmm11
-	vpternlogq $184, %zmm27, %zmm1, %zmm10	/*= r_26.2 */
-	vpmadd52huq %zmm31, %zmm4, %zmm0
-	vpmadd52luq %zmm8, %zmm14, %zmm3
-	vpaddq 1472(%rax), %zmm16, %zmm4
-	vpaddq %zmm13, %zmm10, %zmm10	/*= t_28.2 */
-	vpmadd52luq %zmm2, %zmm14, %zmm7
-	vmovdqu64 1600(%rax), %zmm12	/* next_13.4 */
-	vpmadd52luq %zmm8, %zmm12, %zmm15
-	vpmadd52luq %zmm19, %zmm14, %zmm23
-	vpmadd52luq %zmm28, %zmm14, %zmm6
-	vpmadd52luq %zmm20, %zmm4, %zmm11	/*= t_25.4 */
-	/*@ columns t_25 = t_25.0..4 */
-	vpternlogq $184, %zmm27, %zmm1, %zmm25	/*= r_26.3 */
-	vmovdqu64 %zmm27, %zmm4
-	vpmadd52huq %zmm8, %zmm12, %zmm4
-	vpmadd52luq %zmm31, %zmm14, %zmm0
-	vpmadd52huq %zmm31, %zmm14, %zmm3
-	vpaddq %zmm13, %zmm25, %zmm8	/*= t_28.3 */
-	vpmadd52huq %zmm31, %zmm12, %zmm15
-	vpmadd52huq %zmm2, %zmm14, %zmm23
-	vpmadd52huq %zmm19, %zmm14, %zmm6
-	vpternlogq $184, %zmm27, %zmm1, %zmm11	/*= r_26.4 */
-	/*@ columns r_26 = r_26.0..4 */
-	vpmadd52huq %zmm28, %zmm14, %zmm0
-	vpmadd52luq %zmm31, %zmm12, %zmm3
-	vpandq p255_19_constants_4+320(%rip), %zmm11, %zmm1	/*= t_27.4 */
-	vpsrlq $47, %zmm11, %zmm11
-	vpmadd52luq %zmm2, %zmm12, %zmm23
-	vpmadd52luq %zmm19, %zmm12, %zmm6
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm11, %zmm5	/*= t_27.0 */
-	/*@ columns t_27 = t_27.0 r_26.1..3 t_27.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm1, %zmm1	/*= t_28.4 */
-	vpmadd52luq %zmm28, %zmm12, %zmm0
-	vpmadd52huq %zmm28, %zmm12, %zmm3
-	vpmadd52huq %zmm2, %zmm12, %zmm6
-	vpaddq p255_19_constants_4+576(%rip), %zmm5, %zmm2	/*= t_28.0 */
-	/*@ columns t_28 = t_28.0..4 */
-	vpmadd52huq %zmm19, %zmm12, %zmm0
-	vpsraq $52, %zmm2, %zmm5
-	vpsrlq $52, %zmm6, %zmm11
-	vmovdqu64 832(%rax), %zmm12
-	vpmadd52luq %zmm20, %zmm6, %zmm12	/*= t_30.0 */
-	vpmadd52huq %zmm20, %zmm6, %zmm24
-	vpaddq %zmm5, %zmm9, %zmm5	/*= t_29.1 */
-	vpaddq %zmm11, %zmm0, %zmm0
-	vpsraq $52, %zmm5, %zmm5
-	vpsrlq $52, %zmm0, %zmm6
-	vpmadd52luq %zmm20, %zmm0, %zmm24	/*= t_30.1 */
-	vpmadd52huq %zmm20, %zmm0, %zmm29
-	vmovdqu64 320(%rax), %zmm0
-	vpternlogq $184, %zmm27, %zmm0, %zmm12	/*= r_32.0 */
-	vpaddq %zmm5, %zmm10, %zmm5	/*= t_29.2 */
-	vpaddq %zmm6, %zmm3, %zmm3
-	vpsraq $52, %zmm5, %zmm5
-	vpsrlq $52, %zmm3, %zmm6
-	vpmadd52luq %zmm20, %zmm3, %zmm29	/*= t_30.2 */
-	vpmadd52huq %zmm20, %zmm3, %zmm7
-	vpternlogq $184, %zmm27, %zmm0, %zmm24	/*= r_32.1 */
-	vpaddq %zmm5, %zmm8, %zmm3	/*= t_29.3 */
-	vpaddq %zmm6, %zmm15, %zmm5
-	vpaddq %zmm13, %zmm24, %zmm6	/*= t_34.1 */
-	vpsraq $52, %zmm3, %zmm3
-	vpsrlq $52, %zmm5, %zmm11
-	vpmadd52luq %zmm20, %zmm5, %zmm7	/*= t_30.3 */
-	vpmadd52huq %zmm20, %zmm5, %zmm23
-	vpternlogq $184, %zmm27, %zmm0, %zmm29	/*= r_32.2 */
-	vpaddq %zmm3, %zmm1, %zmm3	/*= t_29.4 */
-	/*@ digits t_29 = t_28.0 t_29.1..4 */
-	vpaddq %zmm11, %zmm4, %zmm4
-	vpaddq %zmm13, %zmm29, %zmm5	/*= t_34.2 */
-	vpsrlq $63, %zmm3, %zmm3
-	vpmadd52luq %zmm20, %zmm4, %zmm23	/*= t_30.4 */
-	/*@ columns t_30 = t_30.0..4 */
-	vpternlogq $184, %zmm27, %zmm0, %zmm7	/*= r_32.3 */
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm3, %zmm2	/*= t_31.0 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm4
-	vpmadd52luq %zmm4, %zmm3, %zmm9	/*= t_31.1 */
-	vpmadd52luq %zmm4, %zmm3, %zmm10	/*= t_31.2 */
-	vpmadd52luq %zmm4, %zmm3, %zmm8	/*= t_31.3 */
-	vpaddq %zmm13, %zmm7, %zmm7	/*= t_34.3 */
-	vmovdqu64 p255_19_constants_4+320(%rip), %zmm11
-	vpmadd52luq %zmm11, %zmm3, %zmm1	/*= t_31.4 */
-	/*@ columns t_31 = t_31.0..4 */
-	vpternlogq $184, %zmm27, %zmm0, %zmm23	/*= r_32.4 */
-	/*@ columns r_32 = r_32.0..4 */
-	vpsraq $52, %zmm2, %zmm0
-	vpsllq $12, %zmm2, %zmm2
-	vpandq %zmm11, %zmm23, %zmm3	/*= t_33.4 */
-	vpsrlq $47, %zmm23, %zmm13
-	vpaddq %zmm0, %zmm9, %zmm0	/*= t_35.1 */
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm13, %zmm12	/*= t_33.0 */
-	/*@ columns t_33 = t_33.0 r_32.1..3 t_33.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm3, %zmm3	/*= t_34.4 */
-	vpsraq $52, %zmm0, %zmm9
-	vpshrdq $12, %zmm0, %zmm2, %zmm2
-	vpsllq $12, %zmm0, %zmm0
-	vpaddq %zmm9, %zmm10, %zmm9	/*= t_35.2 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm12, %zmm10	/*= t_34.0 */
-	/*@ columns t_34 = t_34.0..4 */
-	vpsraq $52, %zmm9, %zmm12
-	vpshrdq $24, %zmm9, %zmm0, %zmm0
-	vpsllq $12, %zmm9, %zmm9
-	vpsraq $52, %zmm10, %zmm13
-	vpaddq %zmm12, %zmm8, %zmm8	/*= t_35.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm12
-	vmovdqu64 %zmm2, %zmm14
-	vpermt2q %zmm0, %zmm12, %zmm14
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm15
-	vpermt2q %zmm0, %zmm15, %zmm2
-	vpaddq %zmm13, %zmm6, %zmm0	/*= t_36.1 */
-	vpsraq $52, %zmm8, %zmm13
-	vpshrdq $36, %zmm8, %zmm9, %zmm9
-	vpsllq $12, %zmm8, %zmm8
-	vpsraq $52, %zmm0, %zmm0
-	vpaddq %zmm13, %zmm1, %zmm1	/*= t_35.4 */
-	/*@ digits t_35 = t_31.0 t_35.1..4 */
-	vpaddq %zmm0, %zmm5, %zmm0	/*= t_36.2 */
-	vpshrdq $48, %zmm1, %zmm8, %zmm1
-	vpsraq $52, %zmm0, %zmm0
-	vmovdqu64 %zmm9, %zmm8
-	vpermt2q %zmm1, %zmm12, %zmm8
-	vpermt2q %zmm1, %zmm15, %zmm9
-	vpaddq %zmm0, %zmm7, %zmm0	/*= t_36.3 */
-	vpsraq $52, %zmm0, %zmm0
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm1
-	vmovdqu64 %zmm14, %zmm13
-	vpermt2q %zmm8, %zmm1, %zmm13
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm16
-	vpermt2q %zmm8, %zmm16, %zmm14
-	vpaddq %zmm0, %zmm3, %zmm0	/*= t_36.4 */
-	/*@ digits t_36 = t_34.0 t_36.1..4 */
-	vmovdqu64 %zmm2, %zmm8
-	vpermt2q %zmm9, %zmm1, %zmm8
-	vpermt2q %zmm9, %zmm16, %zmm2
-	vpsrlq $63, %zmm0, %zmm0
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm0, %zmm10	/*= t_37.0 */
-	vpmadd52luq %zmm4, %zmm0, %zmm6	/*= t_37.1 */
-	vmovdqu64 %zmm13, (%rdi)
-	vmovdqu64 %zmm14, 64(%rdi)
-	vpmadd52luq %zmm4, %zmm0, %zmm5	/*= t_37.2 */
-	vpmadd52luq %zmm4, %zmm0, %zmm7	/*= t_37.3 */
-	vmovdqu64 %zmm8, 128(%rdi)
-	vmovdqu64 %zmm2, 192(%rdi)
-	vpmadd52luq %zmm11, %zmm0, %zmm3	/*= t_37.4 */
-	/*@ columns t_37 = t_37.0..4 */
-	vpsraq $52, %zmm10, %zmm0
-	vpsllq $12, %zmm10, %zmm2
-	vpaddq %zmm0, %zmm6, %zmm0	/*= t_38.1 */
-	vpsraq $52, %zmm0, %zmm4
-	vpshrdq $12, %zmm0, %zmm2, %zmm2
-	vpsllq $12, %zmm0, %zmm0
-	vpaddq %zmm4, %zmm5, %zmm4	/*= t_38.2 */
-	vpsraq $52, %zmm4, %zmm5
-	vpshrdq $24, %zmm4, %zmm0, %zmm0
-	vpsllq $12, %zmm4, %zmm4
-	vpaddq %zmm5, %zmm7, %zmm5	/*= t_38.3 */
-	vmovdqu64 %zmm2, %zmm6
-	vpermt2q %zmm0, %zmm12, %zmm6
-	vpermt2q %zmm0, %zmm15, %zmm2
-	vpsraq $52, %zmm5, %zmm0
-	vpshrdq $36, %zmm5, %zmm4, %zmm4
-	vpsllq $12, %zmm5, %zmm5
-	vpaddq %zmm0, %zmm3, %zmm0	/*= t_38.4 */
-	/*@ digits t_38 = t_37.0 t_38.1..4 */
-	vpshrdq $48, %zmm0, %zmm5, %zmm0
-	vmovdqu64 %zmm4, %zmm3
-	vpermt2q %zmm0, %zmm12, %zmm3
-	vpermt2q %zmm0, %zmm15, %zmm4
-	vmovdqu64 %zmm6, %zmm0
-	vpermt2q %zmm3, %zmm1, %zmm0
-	vpermt2q %zmm3, %zmm16, %zmm6
-	vmovdqu64 %zmm2, %zmm3
-	vpermt2q %zmm4, %zmm1, %zmm3
-	vpermt2q %zmm4, %zmm16, %zmm2
-	vmovdqu64 %zmm0, 256(%rdi)
-	vmovdqu64 %zmm6, 320(%rdi)
-	vmovdqu64 %zmm3, 384(%rdi)
-	vmovdqu64 %zmm2, 448(%rdi)
-	vzeroupper
-	add $1720, %rsp
-	.cfi_def_cfa_offset 8
-	ret
-	.cfi_endproc
-ECGEN_END p255_19_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 215, 0
-
-/* r = the ordinary elements a, in lanes
- * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
- * rdi: r[40], rsi: a[32] */
-ECGEN_EXPORT p255_19_ifma_group_fe_enter_1, 2, 8
-ECGEN_BEGIN p255_19_ifma_group_fe_enter_1
-.p2align 6
-p255_19_ifma_group_fe_enter_1:
-	.cfi_startproc
-	endbr64
-	vmovdqu64 p255_19_constants_4+0(%rip), %zmm0
-	vmovdqu64 64(%rsi), %zmm1
-	vmovdqu64 (%rsi), %zmm2
-	vpermt2q %zmm1, %zmm0, %zmm2
-	vmovdqu64 192(%rsi), %zmm3
-	vmovdqu64 128(%rsi), %zmm4
-	vpermt2q %zmm3, %zmm0, %zmm4
-	vmovdqu64 p255_19_constants_4+64(%rip), %zmm0
-	vmovdqu64 (%rsi), %zmm5
-	vpermt2q %zmm1, %zmm0, %zmm5
-	vmovdqu64 128(%rsi), %zmm1
-	vpermt2q %zmm3, %zmm0, %zmm1
-	vmovdqu64 p255_19_constants_4+128(%rip), %zmm0
-	vmovdqu64 %zmm2, %zmm3
-	vpermt2q %zmm4, %zmm0, %zmm3	/*= a0_1.0 */
-	vmovdqu64 p255_19_constants_4+192(%rip), %zmm6
-	vpermt2q %zmm4, %zmm6, %zmm2
-	vmovdqu64 %zmm5, %zmm4
-	vpermt2q %zmm1, %zmm0, %zmm4
-	vpermt2q %zmm1, %zmm6, %zmm5
-	vpshrdq $52, %zmm2, %zmm3, %zmm0	/*= a0_1.1 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm1
-	vpandq %zmm1, %zmm3, %zmm3
-	vpshrdq $40, %zmm4, %zmm2, %zmm2	/*= a0_1.2 */
-	vpshrdq $28, %zmm5, %zmm4, %zmm4	/*= a0_1.3 */
-	vpsrlq $16, %zmm5, %zmm5	/*= a0_1.4 */
-	/*@ digits a0_1 = a0_1.0..4 */
-	vpandq %zmm1, %zmm0, %zmm0
-	vmovdqu64 %zmm3, (%rdi)
-	vpandq %zmm1, %zmm2, %zmm2
-	vpandq %zmm1, %zmm4, %zmm1
-	vmovdqu64 %zmm0, 64(%rdi)
-	vmovdqu64 %zmm5, 256(%rdi)
-	vmovdqu64 %zmm2, 128(%rdi)
-	vmovdqu64 %zmm1, 192(%rdi)
-	vzeroupper
-	ret
-	.cfi_endproc
-ECGEN_END p255_19_ifma_group_fe_enter_1, 1, 4, 0, 0
-
-/* r = the elements a, which are in lanes, as ordinary ones
- * Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
- * rdi: r[32], rsi: a[40]
- * Word multiplications: 48 */
-ECGEN_EXPORT p255_19_ifma_group_fe_leave_1, 2, 8
-ECGEN_BEGIN p255_19_ifma_group_fe_leave_1
-.p2align 6
-p255_19_ifma_group_fe_leave_1:
-	.cfi_startproc
-	endbr64
-	vmovdqu64 256(%rsi), %zmm0
-	vpandq p255_19_constants_4+320(%rip), %zmm0, %zmm1	/*= t_1.4 */
-	vpsrlq $47, %zmm0, %zmm0
-	vmovdqu64 p255_19_constants_4+384(%rip), %zmm2
-	vpaddq 64(%rsi), %zmm2, %zmm3	/*= t_2.1 */
-	vpaddq 128(%rsi), %zmm2, %zmm4	/*= t_2.2 */
-	vpaddq 192(%rsi), %zmm2, %zmm2	/*= t_2.3 */
-	vmovdqu64 (%rsi), %zmm5
-	vpmadd52luq p255_19_constants_4+448(%rip), %zmm0, %zmm5	/*= t_1.0 */
-	/*@ columns t_1 = t_1.0 arg1.1..3 t_1.4 */
-	vpaddq p255_19_constants_4+512(%rip), %zmm1, %zmm0	/*= t_2.4 */
-	vpaddq p255_19_constants_4+576(%rip), %zmm5, %zmm1	/*= t_2.0 */
-	/*@ columns t_2 = t_2.0..4 */
-	vpsraq $52, %zmm1, %zmm5
-	vpaddq %zmm5, %zmm3, %zmm5	/*= t_3.1 */
-	vpsraq $52, %zmm5, %zmm5
-	vpaddq %zmm5, %zmm4, %zmm5	/*= t_3.2 */
-	vpsraq $52, %zmm5, %zmm5
-	vpaddq %zmm5, %zmm2, %zmm5	/*= t_3.3 */
-	vpsraq $52, %zmm5, %zmm5
-	vpaddq %zmm5, %zmm0, %zmm5	/*= t_3.4 */
-	/*@ digits t_3 = t_2.0 t_3.1..4 */
-	vpsrlq $63, %zmm5, %zmm5
-	vpmadd52luq p255_19_constants_4+640(%rip), %zmm5, %zmm1	/*= t_4.0 */
-	vmovdqu64 p255_19_constants_4+256(%rip), %zmm6
-	vpmadd52luq %zmm6, %zmm5, %zmm3	/*= t_4.1 */
-	vpmadd52luq %zmm6, %zmm5, %zmm4	/*= t_4.2 */
-	vpmadd52luq %zmm6, %zmm5, %zmm2	/*= t_4.3 */
-	vpmadd52luq p255_19_constants_4+320(%rip), %zmm5, %zmm0	/*= t_4.4 */
-	/*@ columns t_4 = t_4.0..4 */
-	vpsraq $52, %zmm1, %zmm5
-	vpsllq $12, %zmm1, %zmm1
-	vpaddq %zmm5, %zmm3, %zmm3	/*= t_5.1 */
-	vpsraq $52, %zmm3, %zmm5
-	vpshrdq $12, %zmm3, %zmm1, %zmm1
-	vpsllq $12, %zmm3, %zmm3
-	vpaddq %zmm5, %zmm4, %zmm4	/*= t_5.2 */
-	vpsraq $52, %zmm4, %zmm5
-	vpshrdq $24, %zmm4, %zmm3, %zmm3
-	vpsllq $12, %zmm4, %zmm4
-	vpaddq %zmm5, %zmm2, %zmm2	/*= t_5.3 */
-	vmovdqu64 p255_19_constants_4+704(%rip), %zmm5
-	vmovdqu64 %zmm1, %zmm6
-	vpermt2q %zmm3, %zmm5, %zmm6
-	vmovdqu64 p255_19_constants_4+768(%rip), %zmm7
-	vpermt2q %zmm3, %zmm7, %zmm1
-	vpsraq $52, %zmm2, %zmm3
-	vpshrdq $36, %zmm2, %zmm4, %zmm4
-	vpsllq $12, %zmm2, %zmm2
-	vpaddq %zmm3, %zmm0, %zmm0	/*= t_5.4 */
-	/*@ digits t_5 = t_4.0 t_5.1..4 */
-	vpshrdq $48, %zmm0, %zmm2, %zmm0
-	vmovdqu64 %zmm4, %zmm2
-	vpermt2q %zmm0, %zmm5, %zmm2
-	vpermt2q %zmm0, %zmm7, %zmm4
-	vmovdqu64 p255_19_constants_4+832(%rip), %zmm0
-	vmovdqu64 %zmm6, %zmm3
-	vpermt2q %zmm2, %zmm0, %zmm3
-	vmovdqu64 p255_19_constants_4+896(%rip), %zmm5
-	vpermt2q %zmm2, %zmm5, %zmm6
-	vmovdqu64 %zmm1, %zmm2
-	vpermt2q %zmm4, %zmm0, %zmm2
-	vpermt2q %zmm4, %zmm5, %zmm1
-	vmovdqu64 %zmm3, (%rdi)
-	vmovdqu64 %zmm6, 64(%rdi)
-	vmovdqu64 %zmm2, 128(%rdi)
-	vmovdqu64 %zmm1, 192(%rdi)
-	vzeroupper
-	ret
-	.cfi_endproc
-ECGEN_END p255_19_ifma_group_fe_leave_1, 1, 4, 0, 0
-
-ECGEN_TABLE p255_19_constants_4
-.p2align 6
-p255_19_constants_4:
-    .quad 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd /* +0 */
-    .quad 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf /* +64 */
-    .quad 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe /* +128 */
-    .quad 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf /* +192 */
-    .quad 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff /* +256 */
-    .quad 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff /* +320 */
-    .quad 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001 /* +384 */
-    .quad 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13 /* +448 */
-    .quad 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001 /* +512 */
-    .quad 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013 /* +576 */
-    .quad 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed /* +640 */
-    .quad 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb /* +704 */
-    .quad 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf /* +768 */
-    .quad 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb /* +832 */
-    .quad 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf /* +896 */
-    .quad 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda /* +960 */
-    .quad 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe /* +1024 */
-    .quad 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe /* +1088 */
-    .quad 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260 /* +1152 */
-    .quad 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff /* +1216 */
-    .quad 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1 /* +1280 */
-    .quad 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0 /* +1344 */
-    .quad 0x0, 0x0, 0x0, 0x0 /* +1408 */
-    .quad 0x1, 0x1, 0x1, 0x1 /* +1440 */
-    .quad 0x2, 0x2, 0x2, 0x2 /* +1472 */
-    .quad 0x3, 0x3, 0x3, 0x3 /* +1504 */
-    .quad 0x4, 0x4, 0x4, 0x4 /* +1536 */
-    .quad 0x5, 0x5, 0x5, 0x5 /* +1568 */
-    .quad 0x6, 0x6, 0x6, 0x6 /* +1600 */
-    .quad 0x7, 0x7, 0x7, 0x7 /* +1632 */
-    .quad 0x8, 0x8, 0x8, 0x8 /* +1664 */
-    .quad 0x9, 0x9, 0x9, 0x9 /* +1696 */
-    .quad 0xa, 0xa, 0xa, 0xa /* +1728 */
-    .quad 0xb, 0xb, 0xb, 0xb /* +1760 */
-    .quad 0xc, 0xc, 0xc, 0xc /* +1792 */
-    .quad 0xd, 0xd, 0xd, 0xd /* +1824 */
-    .quad 0xe, 0xe, 0xe, 0xe /* +1856 */
-    .quad 0xf, 0xf, 0xf, 0xf /* +1888 */
+p255_19_constants_lanes_0_1_4_5_8_9_12_13:
+    .quad 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd
+p255_19_constants_lanes_2_3_6_7_10_11_14_15:
+    .quad 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf
+p255_19_constants_lanes_0_2_4_6_8_10_12_14:
+    .quad 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe
+p255_19_constants_lanes_1_3_5_7_9_11_13_15:
+    .quad 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf
+p255_19_constants_8x_low52_ones:
+    .quad 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff
+p255_19_constants_8x_low47_ones:
+    .quad 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff
+p255_19_constants_8x_number19:
+    .quad 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13
+p255_19_constants_8x_0xfff0000000000013:
+    .quad 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013
+p255_19_constants_8x_0xfff0000000000001:
+    .quad 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001
+p255_19_constants_8x_0xffff800000000001:
+    .quad 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001
+p255_19_constants_8x_p_bits0_to_51:
+    .quad 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed
+p255_19_constants_8x_all_ones:
+    .quad 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+p255_19_constants_8x_number1:
+    .quad 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1
+p255_19_constants_8x_zero:
+    .quad 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0
+p255_19_constants_8x_number608:
+    .quad 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260
+p255_19_constants_lanes_0_8_1_9_2_10_3_11:
+    .quad 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb
+p255_19_constants_lanes_4_12_5_13_6_14_7_15:
+    .quad 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf
+p255_19_constants_lanes_0_1_8_9_2_3_10_11:
+    .quad 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb
+p255_19_constants_lanes_4_5_12_13_6_7_14_15:
+    .quad 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf
+p255_19_constants_8x_0x1fffffffffffda:
+    .quad 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda
+p255_19_constants_8x_0x1ffffffffffffe:
+    .quad 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe
+p255_19_constants_8x_0xfffffffffffe:
+    .quad 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe
+p255_19_constants_4x_zero:
+    .quad 0x0, 0x0, 0x0, 0x0
+p255_19_constants_4x_number1:
+    .quad 0x1, 0x1, 0x1, 0x1
+p255_19_constants_4x_number2:
+    .quad 0x2, 0x2, 0x2, 0x2
+p255_19_constants_4x_number3:
+    .quad 0x3, 0x3, 0x3, 0x3
+p255_19_constants_4x_number4:
+    .quad 0x4, 0x4, 0x4, 0x4
+p255_19_constants_4x_number5:
+    .quad 0x5, 0x5, 0x5, 0x5
+p255_19_constants_4x_number6:
+    .quad 0x6, 0x6, 0x6, 0x6
+p255_19_constants_4x_number7:
+    .quad 0x7, 0x7, 0x7, 0x7
+p255_19_constants_4x_number8:
+    .quad 0x8, 0x8, 0x8, 0x8
+p255_19_constants_4x_number9:
+    .quad 0x9, 0x9, 0x9, 0x9
+p255_19_constants_4x_number10:
+    .quad 0xa, 0xa, 0xa, 0xa
+p255_19_constants_4x_number11:
+    .quad 0xb, 0xb, 0xb, 0xb
+p255_19_constants_4x_number12:
+    .quad 0xc, 0xc, 0xc, 0xc
+p255_19_constants_4x_number13:
+    .quad 0xd, 0xd, 0xd, 0xd
+p255_19_constants_4x_number14:
+    .quad 0xe, 0xe, 0xe, 0xe
+p255_19_constants_4x_number15:
+    .quad 0xf, 0xf, 0xf, 0xf
 
 ECGEN_TABLE p255_19_constants_low63_ones
 .p2align 6
@@ -11062,28 +11576,28 @@ p255_19_constants_low63_ones:
 p255_19_constants_bit60:
     .quad 0x1000000000000000
 p255_19_constants_number38:
-    .quad 0x0000000000000026
+    .quad 0x26
 p255_19_constants_low62_ones:
     .quad 0x3fffffffffffffff
 p255_19_constants_number19:
-    .quad 0x0000000000000013
+    .quad 0x13
 p255_19_constants_0xffffff0000000000:
     .quad 0xffffff0000000000
 p255_19_constants_0xc000000000000000:
     .quad 0xc000000000000000
 p255_19_constants_0x40000200000:
-    .quad 0x0000040000200000
+    .quad 0x40000200000
 p255_19_constants_0x20000100000:
-    .quad 0x0000020000100000
+    .quad 0x20000100000
 p255_19_constants_0x10000080000:
-    .quad 0x0000010000080000
+    .quad 0x10000080000
 p255_19_constants_number1:
-    .quad 0x0000000000000001
+    .quad 0x1
 p255_19_constants_zero:
-    .quad 0x0000000000000000
+    .quad 0x0
 
 /* p255_19.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p255_19_stamp_0186b056394c38a6
+ECGEN_STAMP p255_19_stamp_b0f2506b37603a69
 
 #endif
 

@@ -7,6 +7,9 @@
 ; The p255_19_adx kernels need BMI2 and ADX; the p255_19_x64 kernels run on any x86-64, and serve
 ; both paths where there is no other. They follow the System V calling convention.
 ;
+; The constants at the end are named by what they are, or else by their value. p_word3 is the fourth word of p.
+; A vector is 8x_NAME if its eight lanes are equal, and else starts with lanes_.
+;
 ; Comments that start with @ or = are hints for the prover, which checks them and trusts none.
 ;   = t.2 t.3            beside an instruction: its results are words 2 and 3 of the value t
 ;   @ t = a + b[64:]     t is exactly this; x[i:j] are bits of x, and x.i is a word
@@ -20,6 +23,7 @@
 ;   ECGEN_END    kernel, its unwind information for Windows
 ;   ECGEN_TABLE  table of constants, which gets one too
 ;   ECGEN_STAMP  symbol that marks the library to which this file belongs
+;   ECGEN_UNWIND kernel, and for each of its .frame labels a group of DWARF instructions; only on ELF
 %undef ECGEN_SUPPORTED
 %ifidn __OUTPUT_FORMAT__, elf64
 
@@ -42,6 +46,26 @@
   ECGEN_TABLE %1
   global %1:data hidden
   %1: db 0
+%endmacro
+%macro ECGEN_UNWIND 1-*
+  dd %%end - $ - 4
+  dd $ - ..@common
+  dd %1 - $
+  dd %1.end - %1
+  db 0
+  %xdefine %%kernel %1
+  %xdefine %%previous %1
+  %assign %%count 0
+  %rep %0 - 1
+    %rotate 1
+    %assign %%count %%count + 1
+    db 4 ; DW_CFA_advance_loc4
+    dd %[%%kernel].frame%[%%count] - %%previous
+    db %1
+    %xdefine %%previous %[%%kernel].frame%[%%count]
+  %endrep
+  align 8, db 0
+  %%end:
 %endmacro
 
 %elifidn __OUTPUT_FORMAT__, macho64
@@ -167,7 +191,7 @@ section .text
 
 ; r = a*b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 21
 ECGEN_EXPORT p255_19_adx_fe_mul, 3, 56
 ECGEN_BEGIN p255_19_adx_fe_mul
@@ -308,7 +332,7 @@ ECGEN_END p255_19_adx_fe_mul, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
 
 ; r = a^2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 15
 ECGEN_EXPORT p255_19_adx_fe_sqr, 2, 48
 ECGEN_BEGIN p255_19_adx_fe_sqr
@@ -436,7 +460,7 @@ ECGEN_END p255_19_adx_fe_sqr, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 4
 
 ; r = k*a
 ; rdi: r[4], rsi: a[4], rdx: k
-; r below 1.01p, a below 1.01p, k below p
+; r, a below 1.01p; k below p
 ; Word multiplications: 6
 ECGEN_EXPORT p255_19_adx_fe_mul_small, 3, 8
 ECGEN_BEGIN p255_19_adx_fe_mul_small
@@ -1571,9 +1595,96 @@ p255_19_adx_fe_shared_invert_all:
 .end:
 ECGEN_END p255_19_adx_fe_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+; r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p255_19_adx_fe_shared_inv_pieces, 3, 4680
+ECGEN_BEGIN p255_19_adx_fe_shared_inv_pieces
+align 64
+p255_19_adx_fe_shared_inv_pieces:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 40
+.frame2:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 128
+	lea rcx, [rsp+24]
+	call p255_19_adx_fe_shared_invert_all
+	mov rax, [rsp]
+	add rax, 4096
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 4096
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -128
+	mov [rsp+16], rax
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	lea rcx, [rsp+24]
+	call p255_19_adx_fe_shared_invert_all
+	add rsp, 4120
+.frame3:
+	ret
+.end:
+ECGEN_END p255_19_adx_fe_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p255_19_adx_fe_batch_inv, 3, 4712
+ECGEN_BEGIN p255_19_adx_fe_batch_inv
+align 64
+p255_19_adx_fe_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop1
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p255_19_adx_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p255_19_adx_fe_shared_inv_pieces
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p255_19_adx_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; r = 256^32 a + b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 5
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p255_19_adx_fe_shared_next_piece
@@ -2022,7 +2133,7 @@ ECGEN_END p255_19_adx_fe_sqrt, 1, 11, 2, 0, 11, 1, 17, 0
 
 ; r = a + b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_add, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_add
@@ -2068,7 +2179,7 @@ ECGEN_END p255_19_x64_fe_add, 1, 4, 0, 0
 
 ; r = a - b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_sub, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_sub
@@ -2120,7 +2231,7 @@ ECGEN_END p255_19_x64_fe_sub, 1, 4, 0, 0
 
 ; r = a*b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 21
 ECGEN_EXPORT p255_19_x64_fe_mul, 3, 48
 ECGEN_BEGIN p255_19_x64_fe_mul
@@ -2295,7 +2406,7 @@ ECGEN_END p255_19_x64_fe_mul, 1, 12, 5, 0, 12, 224, 10, 208, 8, 192, 6, 80, 5, 4
 
 ; r = -a
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_neg, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_neg
@@ -2335,7 +2446,7 @@ ECGEN_END p255_19_x64_fe_neg, 1, 4, 0, 0
 
 ; r = a^2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 15
 ECGEN_EXPORT p255_19_x64_fe_sqr, 2, 56
 ECGEN_BEGIN p255_19_x64_fe_sqr
@@ -2496,7 +2607,7 @@ ECGEN_END p255_19_x64_fe_sqr, 1, 14, 6, 0, 14, 240, 12, 224, 10, 208, 8, 192, 6,
 
 ; r = 2*a
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_mul2, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_mul2
@@ -2542,7 +2653,7 @@ ECGEN_END p255_19_x64_fe_mul2, 1, 4, 0, 0
 
 ; r = 3*a
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_mul3, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_mul3
@@ -2594,7 +2705,7 @@ ECGEN_END p255_19_x64_fe_mul3, 1, 4, 0, 0
 
 ; r = a/2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r below 1.01p; a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_div2, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_div2
 align 64
@@ -2644,7 +2755,7 @@ ECGEN_END p255_19_x64_fe_div2, 1, 4, 0, 0
 
 ; r = a - 2*b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_dblsub, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_dblsub
@@ -2702,7 +2813,7 @@ ECGEN_END p255_19_x64_fe_dblsub, 1, 4, 0, 0
 
 ; r = a - b, s = a - b - 2*c
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, s, a, b, c below 1.01p
 ; Word multiplications: 2
 ECGEN_EXPORT p255_19_x64_fe_subdblsub, 5, 32
 ECGEN_BEGIN p255_19_x64_fe_subdblsub
@@ -2809,7 +2920,7 @@ ECGEN_END p255_19_x64_fe_subdblsub, 1, 8, 3, 0, 8, 192, 6, 80, 5, 48, 0, 0
 
 ; r = a - b - c
 ; rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
-; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, a, b, c below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_subsub, 4, 8
 ECGEN_BEGIN p255_19_x64_fe_subsub
@@ -2867,7 +2978,7 @@ ECGEN_END p255_19_x64_fe_subsub, 1, 4, 0, 0
 
 ; r = a + b - c
 ; rdi: r[4], rsi: a[4], rdx: b[4], rcx: c[4]
-; r below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p
+; r, a, b, c below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_addsub, 4, 8
 ECGEN_BEGIN p255_19_x64_fe_addsub
@@ -2925,7 +3036,7 @@ ECGEN_END p255_19_x64_fe_addsub, 1, 4, 0, 0
 
 ; r = a + b, s = a - b
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+; r, s, a, b below 1.01p
 ; Word multiplications: 2
 ECGEN_EXPORT p255_19_x64_fe_sumdiff, 4, 40
 ECGEN_BEGIN p255_19_x64_fe_sumdiff
@@ -3024,7 +3135,7 @@ ECGEN_END p255_19_x64_fe_sumdiff, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; r = a - b, s = c - d
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4], r8: c[4], r9: d[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p, c below 1.01p, d below 1.01p
+; r, s, a, b, c, d below 1.01p
 ; Word multiplications: 2
 ECGEN_EXPORT p255_19_x64_fe_sub2, 6, 40
 ECGEN_BEGIN p255_19_x64_fe_sub2
@@ -3129,7 +3240,7 @@ ECGEN_END p255_19_x64_fe_sub2, 1, 10, 4, 0, 10, 208, 8, 192, 6, 80, 5, 48
 
 ; r = 3*a/2
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_mul3div2, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_mul3div2
@@ -3212,7 +3323,7 @@ ECGEN_END p255_19_x64_fe_mul3div2, 1, 4, 0, 0
 
 ; r = 2*a, s = 3*a
 ; rdi: r[4], rsi: s[4], rdx: a[4]
-; r below 1.01p, s below 1.01p, a below 1.01p
+; r, s, a below 1.01p
 ; Word multiplications: 2
 ECGEN_EXPORT p255_19_x64_fe_mul2mul3, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_mul2mul3
@@ -3349,7 +3460,7 @@ ECGEN_END p255_19_x64_fe_cswap, 1, 4, 0, 0
 
 ; r = a, stored as its least representative
 ; rdi: r[4], rsi: a[4]
-; r below p, a below 1.01p
+; r below p; a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_canonical, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_canonical
 align 64
@@ -3384,7 +3495,7 @@ ECGEN_END p255_19_x64_fe_canonical, 1, 4, 0, 0
 
 ; r = k*a
 ; rdi: r[4], rsi: a[4], rdx: k
-; r below 1.01p, a below 1.01p, k below p
+; r, a below 1.01p; k below p
 ; Word multiplications: 6
 ECGEN_EXPORT p255_19_x64_fe_mul_small, 3, 8
 ECGEN_BEGIN p255_19_x64_fe_mul_small
@@ -5379,7 +5490,7 @@ ECGEN_END p255_19_x64_fe_shared_inv_update, 1, 18, 7, 0, 18, 34, 14, 240, 12, 22
 
 ; r = the element that the integer a stands for
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 2^256
+; r below 1.01p; a below 2^256
 ; Word multiplications: 1
 ECGEN_EXPORT p255_19_x64_fe_import, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_import
@@ -5471,7 +5582,7 @@ ECGEN_END p255_19_x64_fe_from_bytes, 1, 8, 1, 0, 8, 98, 0, 0
 
 ; r = the integer in [0, p) that a stands for
 ; rdi: r[4], rsi: a[4]
-; r below p, a below 1.01p
+; r below p; a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_export, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_export
 align 64
@@ -6079,7 +6190,7 @@ ECGEN_END p255_19_x64_fe_pow, 1, 11, 2, 0, 11, 1, 73, 0
 
 ; r = 1 unless a is 0 modulo p
 ; rdi: r[1], rsi: a[4]
-; r below p, a below 1.01p
+; r below p; a below 1.01p
 ECGEN_EXPORT p255_19_x64_fe_shared_is_nonzero, 2, 8
 ECGEN_BEGIN p255_19_x64_fe_shared_is_nonzero
 align 64
@@ -6235,7 +6346,7 @@ ECGEN_END p255_19_x64_fe_from_wide_bytes, 1, 8, 1, 0, 8, 226, 0, 0
 
 ; r = a and s = b, or r = 1 and s = 0 if a is 0
 ; rdi: r[4], rsi: s[4], rdx: a[4], rcx: b[4]
-; r below 1.01p, s below 1.01p, a below 1.01p, b below 1.01p
+; r, s, a, b below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p255_19_x64_fe_shared_or_one_zero
 ECGEN_BEGIN p255_19_x64_fe_shared_or_one_zero
@@ -6315,7 +6426,7 @@ ECGEN_END p255_19_x64_fe_shared_or_one_zero, 1, 0, 0, 0
 
 ; r = a, or 1 if a is 0
 ; rdi: r[4], rsi: a[4]
-; r below 1.01p, a below 1.01p
+; r, a below 1.01p
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p255_19_x64_fe_shared_or_one
 ECGEN_BEGIN p255_19_x64_fe_shared_or_one
@@ -6490,9 +6601,96 @@ p255_19_x64_fe_shared_invert_all:
 .end:
 ECGEN_END p255_19_x64_fe_shared_invert_all, 1, 18, 7, 0, 18, 194, 14, 240, 12, 224, 10, 208, 8, 192, 6, 80, 5, 48, 0, 0
 
+; r[k] = 1/a[k] for k < n, and 0 for 0, with an inversion for each 128; r may be a
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p255_19_x64_fe_shared_inv_pieces, 3, 4672
+ECGEN_BEGIN p255_19_x64_fe_shared_inv_pieces
+align 64
+p255_19_x64_fe_shared_inv_pieces:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 40
+.frame2:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 128
+	lea rcx, [rsp+24]
+	call p255_19_x64_fe_shared_invert_all
+	mov rax, [rsp]
+	add rax, 4096
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 4096
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -128
+	mov [rsp+16], rax
+	add rax, -129
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	lea rcx, [rsp+24]
+	call p255_19_x64_fe_shared_invert_all
+	add rsp, 4120
+.frame3:
+	ret
+.end:
+ECGEN_END p255_19_x64_fe_shared_inv_pieces, 1, 23, 3, 0, 23, 66, 11, 1, 254, 1, 0, 0
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p255_19_x64_fe_batch_inv, 3, 4704
+ECGEN_BEGIN p255_19_x64_fe_batch_inv
+align 64
+p255_19_x64_fe_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop1
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p255_19_x64_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p255_19_x64_fe_shared_inv_pieces
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p255_19_x64_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; r = 256^32 a + b
 ; rdi: r[4], rsi: a[4], rdx: b[4]
-; r below 1.01p, a below 1.01p, b below 1.01p
+; r, a, b below 1.01p
 ; Word multiplications: 5
 ; Called only from this file. Its callers expect no register to survive.
 ECGEN_LOCAL p255_19_x64_fe_shared_next_piece
@@ -6956,51 +7154,51 @@ align 64
 p255_19_avx2_fe_shared_scan_16x1:
 	vmovq xmm0, rdx
 	vpermq ymm0, ymm0, 0
-	vpcmpeqq ymm1, ymm0, [rel p255_19_constants_4+1408]
+	vpcmpeqq ymm1, ymm0, [rel p255_19_constants_4x_zero]
 	vpand ymm1, ymm1, [rsi]
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1440]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number1]
 	vpand ymm2, ymm2, [rsi+32]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1472]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number2]
 	vpand ymm2, ymm2, [rsi+64]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1504]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number3]
 	vpand ymm2, ymm2, [rsi+96]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1536]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number4]
 	vpand ymm2, ymm2, [rsi+128]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1568]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number5]
 	vpand ymm2, ymm2, [rsi+160]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1600]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number6]
 	vpand ymm2, ymm2, [rsi+192]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1632]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number7]
 	vpand ymm2, ymm2, [rsi+224]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1664]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number8]
 	vpand ymm2, ymm2, [rsi+256]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1696]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number9]
 	vpand ymm2, ymm2, [rsi+288]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1728]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number10]
 	vpand ymm2, ymm2, [rsi+320]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1760]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number11]
 	vpand ymm2, ymm2, [rsi+352]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1792]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number12]
 	vpand ymm2, ymm2, [rsi+384]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1824]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number13]
 	vpand ymm2, ymm2, [rsi+416]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4+1856]
+	vpcmpeqq ymm2, ymm0, [rel p255_19_constants_4x_number14]
 	vpand ymm2, ymm2, [rsi+448]
 	vpor ymm1, ymm1, ymm2
-	vpcmpeqq ymm0, ymm0, [rel p255_19_constants_4+1888]
+	vpcmpeqq ymm0, ymm0, [rel p255_19_constants_4x_number15]
 	vpand ymm0, ymm0, [rsi+480]
 	vpor ymm0, ymm1, ymm0
 	vmovdqu [rdi], ymm0
@@ -7152,6 +7350,1684 @@ p255_19_avx2_fe_pow:
 .end:
 ECGEN_END p255_19_avx2_fe_pow, 1, 11, 2, 0, 11, 1, 73, 0
 
+; running = a
+; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+; rdi: running[80], rsi: a[64]
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_enter, 2, 8
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_enter
+align 64
+p255_19_ifma_batch16_fe_inv_enter:
+	endbr64
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
+	vmovdqu64 zmm1, [rsi+64]
+	vmovdqu64 zmm2, [rsi]
+	vpermt2q zmm2, zmm0, zmm1
+	vmovdqu64 zmm3, [rsi+192]
+	vmovdqu64 zmm4, [rsi+128]
+	vpermt2q zmm4, zmm0, zmm3
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
+	vmovdqu64 zmm6, [rsi]
+	vpermt2q zmm6, zmm5, zmm1
+	vmovdqu64 zmm1, [rsi+128]
+	vpermt2q zmm1, zmm5, zmm3
+	vmovdqu64 zmm3, [rsi+320]
+	vmovdqu64 zmm7, [rsi+256]
+	vpermt2q zmm7, zmm0, zmm3
+	vmovdqu64 zmm8, [rsi+448]
+	vmovdqu64 zmm9, [rsi+384]
+	vpermt2q zmm9, zmm0, zmm8
+	vmovdqu64 zmm0, [rsi+256]
+	vpermt2q zmm0, zmm5, zmm3
+	vmovdqu64 zmm3, [rsi+384]
+	vpermt2q zmm3, zmm5, zmm8
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm8, zmm2
+	vpermt2q zmm8, zmm5, zmm4	;= a_1.0
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
+	vpermt2q zmm2, zmm10, zmm4
+	vmovdqu64 zmm4, zmm6
+	vpermt2q zmm4, zmm5, zmm1
+	vpermt2q zmm6, zmm10, zmm1
+	vmovdqu64 zmm1, zmm7
+	vpermt2q zmm1, zmm5, zmm9	;= a_2.0
+	vpermt2q zmm7, zmm10, zmm9
+	vmovdqu64 zmm9, zmm0
+	vpermt2q zmm9, zmm5, zmm3
+	vpermt2q zmm0, zmm10, zmm3
+	vpshrdq zmm3, zmm8, zmm2, 52	;= a_1.1
+	vmovdqu64 zmm5, [rel p255_19_constants_8x_low52_ones]
+	vpandq zmm8, zmm8, zmm5
+	vpshrdq zmm2, zmm2, zmm4, 40	;= a_1.2
+	vpshrdq zmm4, zmm4, zmm6, 28	;= a_1.3
+	vpsrlq zmm6, zmm6, 16	;= a_1.4
+	;@ digits a_1 = a_1.0..4
+	vpandq zmm3, zmm3, zmm5
+	vmovdqu64 [rdi], zmm8
+	vpshrdq zmm8, zmm1, zmm7, 52	;= a_2.1
+	vpandq zmm2, zmm2, zmm5
+	vpandq zmm4, zmm4, zmm5
+	vpshrdq zmm7, zmm7, zmm9, 40	;= a_2.2
+	vpshrdq zmm9, zmm9, zmm0, 28	;= a_2.3
+	vmovdqu64 [rdi+64], zmm3
+	vmovdqu64 [rdi+256], zmm6
+	vpsrlq zmm0, zmm0, 16	;= a_2.4
+	;@ digits a_2 = a_2.0..4
+	vpandq zmm1, zmm1, zmm5
+	vmovdqu64 [rdi+128], zmm2
+	vmovdqu64 [rdi+192], zmm4
+	vpandq zmm2, zmm8, zmm5
+	vpandq zmm3, zmm7, zmm5
+	vpandq zmm4, zmm9, zmm5
+	vmovdqu64 [rdi+320], zmm1
+	vmovdqu64 [rdi+576], zmm0
+	vmovdqu64 [rdi+384], zmm2
+	vmovdqu64 [rdi+448], zmm3
+	vmovdqu64 [rdi+512], zmm4
+	vzeroupper
+	ret
+.end:
+ECGEN_END p255_19_ifma_batch16_fe_inv_enter, 1, 4, 0, 0
+
+; saved = running, and running *= a unless a = 0
+; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+; rdi: running[80], rsi: saved[80], rdx: a[64]
+; Word multiplications: 1040
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_up, 3, 256
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_up
+align 64
+p255_19_ifma_batch16_fe_inv_up:
+	endbr64
+	sub rsp, 248
+.frame1:
+	lea rax, [rsp+56]
+	and rax, -64
+	vmovdqu64 zmm0, [rdi]
+	vmovdqu64 zmm1, [rdi+64]
+	vmovdqu64 zmm2, [rdi+128]
+	vmovdqu64 zmm3, [rdi+192]
+	vmovdqu64 zmm4, [rdi+256]
+	vmovdqu64 zmm5, zmm4
+	vmovdqu64 zmm6, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
+	vmovdqu64 zmm7, [rdx+64]
+	vmovdqu64 zmm8, [rdx]
+	vpermt2q zmm8, zmm6, zmm7
+	vmovdqu64 zmm9, [rdx+192]
+	vmovdqu64 zmm10, [rdx+128]
+	vpermt2q zmm10, zmm6, zmm9
+	vpandq zmm11, zmm4, [rel p255_19_constants_8x_low47_ones]	;= next_1.4
+	vmovdqu64 zmm12, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
+	vmovdqu64 zmm13, [rdx]
+	vpermt2q zmm13, zmm12, zmm7
+	vmovdqu64 zmm7, [rdx+128]
+	vpermt2q zmm7, zmm12, zmm9
+	vmovdqu64 zmm9, [rdi+320]
+	vmovdqu64 zmm14, [rdi+384]
+	vpsrlq zmm4, zmm4, 47
+	vmovdqu64 zmm15, [rdi+448]
+	vmovdqu64 zmm16, [rdi+512]
+	vmovdqu64 zmm17, [rdi+576]
+	vmovdqu64 zmm18, zmm17
+	vmovdqu64 zmm19, [rdi]
+	vpmadd52luq zmm19, zmm4, [rel p255_19_constants_8x_number19]	;= next_1.0
+	;@ columns next_1 = next_1.0 arg0.1..3 next_1.4
+	vmovdqu64 zmm4, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm20, zmm8
+	vpermt2q zmm20, zmm4, zmm10	;= a_2.0
+	vmovdqu64 zmm21, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
+	vpermt2q zmm8, zmm21, zmm10
+	vmovdqu64 zmm10, zmm13
+	vpermt2q zmm10, zmm4, zmm7
+	vpermt2q zmm13, zmm21, zmm7
+	vmovdqu64 [rsi], zmm0
+	vpshrdq zmm0, zmm20, zmm8, 52	;= a_2.1
+	vmovdqu64 zmm7, [rel p255_19_constants_8x_low52_ones]
+	vpandq zmm22, zmm20, zmm7
+	vpshrdq zmm8, zmm8, zmm10, 40	;= a_2.2
+	vpshrdq zmm10, zmm10, zmm13, 28	;= a_2.3
+	vpandq zmm23, zmm17, [rel p255_19_constants_8x_low47_ones]	;= next_4.4
+	vpsrlq zmm13, zmm13, 16	;= a_2.4
+	;@ digits a_2 = a_2.0..4
+	vpandq zmm24, zmm0, zmm7
+	vpaddq zmm22, zmm22, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_3.0
+	vpsrlq zmm25, zmm19, 52
+	vpandq zmm26, zmm8, zmm7
+	vpandq zmm27, zmm10, zmm7
+	vmovdqu64 zmm28, [rdx+320]
+	vmovdqu64 zmm29, [rdx+256]
+	vpermt2q zmm29, zmm6, zmm28
+	vmovdqu64 zmm30, [rel p255_19_constants_8x_0xfff0000000000001]
+	vpaddq zmm24, zmm24, zmm30	;= t_3.1
+	vpaddq zmm31, zmm13, [rel p255_19_constants_8x_0xffff800000000001]	;= t_3.4
+	vmovdqu64 [rax], zmm19	; next_1.0
+	vpsraq zmm19, zmm22, 52
+	vpaddq zmm25, zmm25, [rdi+64]	;= next_6.1
+	vpaddq zmm26, zmm26, zmm30	;= t_3.2
+	vpaddq zmm27, zmm27, zmm30	;= t_3.3
+	;@ columns t_3 = t_3.0..4
+	vmovdqu64 [rax+64], zmm13	; a_2.4
+	vmovdqu64 zmm13, [rdx+448]
+	vmovdqu64 [rax+128], zmm10	; a_2.3
+	vmovdqu64 zmm10, [rdx+384]
+	vpermt2q zmm10, zmm6, zmm13
+	vpaddq zmm6, zmm24, zmm19	;= t_5.1
+	vmovdqu64 [rsi+64], zmm1
+	vpsraq zmm1, zmm6, 52
+	vpsrlq zmm6, zmm25, 52
+	vmovdqu64 zmm19, [rdx+256]
+	vpermt2q zmm19, zmm12, zmm28
+	vmovdqu64 zmm28, [rdx+384]
+	vpermt2q zmm28, zmm12, zmm13
+	vpaddq zmm1, zmm26, zmm1	;= t_5.2
+	vpaddq zmm6, zmm6, [rdi+128]	;= next_6.2
+	vmovdqu64 zmm12, zmm29
+	vpermt2q zmm12, zmm4, zmm10	;= a_7.0
+	vpermt2q zmm29, zmm21, zmm10
+	vpsrlq zmm10, zmm17, 47
+	vpsraq zmm1, zmm1, 52
+	vmovdqu64 [rsi+128], zmm2
+	vpsrlq zmm2, zmm6, 52
+	vmovdqu64 [rsi+576], zmm18
+	vmovdqu64 zmm13, [rdi+320]
+	vpmadd52luq zmm13, zmm10, [rel p255_19_constants_8x_number19]	;= next_4.0
+	;@ columns next_4 = next_4.0 arg0.6..8 next_4.4
+	vpaddq zmm1, zmm27, zmm1	;= t_5.3
+	vpaddq zmm2, zmm2, [rdi+192]	;= next_6.3
+	vmovdqu64 [rsi+256], zmm5
+	vmovdqu64 zmm5, zmm19
+	vpermt2q zmm5, zmm4, zmm28
+	vpshrdq zmm4, zmm12, zmm29, 52	;= a_7.1
+	vpermt2q zmm19, zmm21, zmm28
+	vpandq zmm10, zmm12, zmm7
+	vpsraq zmm1, zmm1, 52
+	vmovdqu64 [rsi+192], zmm3
+	vpsrlq zmm3, zmm2, 52
+	vpandq zmm17, zmm4, zmm7
+	vpaddq zmm10, zmm10, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_9.0
+	vmovdqu64 [rsi+320], zmm9
+	vpsrlq zmm9, zmm13, 52
+	vpaddq zmm1, zmm31, zmm1	;= t_5.4
+	;@ digits t_5 = t_3.0 t_5.1..4
+	vpaddq zmm3, zmm11, zmm3	;= next_6.4
+	;@ digits next_6 = next_1.0 next_6.1..4
+	vpshrdq zmm11, zmm29, zmm5, 40	;= a_7.2
+	vpaddq zmm17, zmm17, zmm30	;= t_9.1
+	vpsraq zmm18, zmm10, 52
+	vpaddq zmm9, zmm9, [rdi+384]	;= next_11.1
+	vpsrlq zmm1, zmm1, 63
+	vpshrdq zmm5, zmm5, zmm19, 28	;= a_7.3
+	vpsrlq zmm19, zmm19, 16	;= a_7.4
+	;@ digits a_7 = a_7.0..4
+	vpandq zmm21, zmm11, zmm7
+	vpaddq zmm18, zmm17, zmm18	;= t_12.1
+	vmovdqu64 [rsi+384], zmm14
+	vpmadd52luq zmm22, zmm1, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_8.0
+	vpmadd52luq zmm24, zmm1, zmm7	;= t_8.1
+	vpandq zmm14, zmm5, zmm7
+	vpsrlq zmm28, zmm9, 52
+	vpmadd52luq zmm26, zmm1, zmm7	;= t_8.2
+	vpmadd52luq zmm27, zmm1, zmm7	;= t_8.3
+	vpaddq zmm21, zmm21, zmm30	;= t_9.2
+	vpaddq zmm29, zmm19, [rel p255_19_constants_8x_0xffff800000000001]	;= t_9.4
+	vpmadd52luq zmm31, zmm1, [rel p255_19_constants_8x_low47_ones]	;= t_8.4
+	;@ columns t_8 = t_8.0..4
+	vpaddq zmm1, zmm14, zmm30	;= t_9.3
+	;@ columns t_9 = t_9.0..4
+	vpsraq zmm14, zmm18, 52
+	vpaddq zmm18, zmm28, [rdi+448]	;= next_11.2
+	vpaddq zmm22, zmm22, [rel p255_19_constants_8x_all_ones]	;= t_10.0
+	;@ columns t_10 = t_10.0 t_8.1..4
+	vpaddq zmm14, zmm21, zmm14	;= t_12.2
+	vmovdqu64 [rsi+448], zmm15
+	vpsrlq zmm15, zmm18, 52
+	vpsraq zmm22, zmm22, 52
+	vpsraq zmm14, zmm14, 52
+	vpaddq zmm15, zmm15, [rdi+512]	;= next_11.3
+	vpaddq zmm22, zmm24, zmm22	;= t_14.1
+	vpaddq zmm14, zmm1, zmm14	;= t_12.3
+	vmovdqu64 [rsi+512], zmm16
+	vpsrlq zmm16, zmm15, 52
+	vpsraq zmm22, zmm22, 52
+	vpsraq zmm14, zmm14, 52
+	vpaddq zmm16, zmm23, zmm16	;= next_11.4
+	;@ digits next_11 = next_4.0 next_11.1..4
+	vpaddq zmm22, zmm26, zmm22	;= t_14.2
+	vpaddq zmm14, zmm29, zmm14	;= t_12.4
+	;@ digits t_12 = t_9.0 t_12.1..4
+	vpsraq zmm22, zmm22, 52
+	vpsrlq zmm14, zmm14, 63
+	vpaddq zmm22, zmm27, zmm22	;= t_14.3
+	vpmadd52luq zmm10, zmm14, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_13.0
+	vpmadd52luq zmm17, zmm14, zmm7	;= t_13.1
+	vpmadd52luq zmm21, zmm14, zmm7	;= t_13.2
+	vpmadd52luq zmm1, zmm14, zmm7	;= t_13.3
+	vpsraq zmm7, zmm22, 52
+	vpmadd52luq zmm29, zmm14, [rel p255_19_constants_8x_low47_ones]	;= t_13.4
+	;@ columns t_13 = t_13.0..4
+	vpaddq zmm7, zmm31, zmm7	;= t_14.4
+	;@ digits t_14 = t_10.0 t_14.1..4
+	vpaddq zmm10, zmm10, [rel p255_19_constants_8x_all_ones]	;= t_15.0
+	;@ columns t_15 = t_15.0 t_13.1..4
+	vpsraq zmm7, zmm7, 63
+	vpsraq zmm10, zmm10, 52
+	vpternlogq zmm20, zmm7, [rel p255_19_constants_8x_number1], 184	;= t_16.0
+	vmovdqu64 zmm14, [rel p255_19_constants_8x_zero]
+	vpternlogq zmm0, zmm7, zmm14, 184	;= t_16.1
+	vpternlogq zmm8, zmm7, zmm14, 184	;= t_16.2
+	vmovdqu64 zmm22, [rax+128]	; a_2.3
+	vpternlogq zmm22, zmm7, zmm14, 184	;= t_16.3
+	vmovdqu64 zmm23, [rax+64]	; a_2.4
+	vpternlogq zmm23, zmm7, zmm14, 184	;= t_16.4
+	;@ digits t_16 = t_16.0..4
+	vpaddq zmm7, zmm17, zmm10	;= t_17.1
+	vmovdqu64 zmm10, [rax]	; next_1.0
+	vmovdqu64 zmm17, zmm14
+	vpmadd52luq zmm17, zmm10, zmm20
+	vmovdqu64 zmm24, zmm14
+	vpmadd52luq zmm24, zmm10, zmm0
+	vmovdqu64 zmm26, zmm14
+	vpmadd52luq zmm26, zmm10, zmm8
+	vmovdqu64 zmm27, zmm14
+	vpmadd52luq zmm27, zmm10, zmm22
+	vpsraq zmm7, zmm7, 52
+	vmovdqu64 zmm28, zmm14
+	vpmadd52luq zmm28, zmm10, zmm23
+	vmovdqu64 zmm30, zmm14
+	vpmadd52huq zmm30, zmm10, zmm23
+	vmovdqu64 zmm31, zmm14
+	vpmadd52huq zmm31, zmm25, zmm23
+	vmovdqu64 [rax+64], zmm16	; next_11.4
+	vmovdqu64 zmm16, zmm14
+	vpmadd52huq zmm16, zmm6, zmm23
+	vpaddq zmm7, zmm21, zmm7	;= t_17.2
+	vpmadd52huq zmm24, zmm10, zmm20
+	vmovdqu64 zmm21, zmm14
+	vpmadd52huq zmm21, zmm2, zmm23
+	vpmadd52huq zmm26, zmm10, zmm0
+	vpmadd52huq zmm27, zmm10, zmm8
+	vpsraq zmm7, zmm7, 52
+	vpmadd52huq zmm28, zmm10, zmm22
+	vpmadd52luq zmm30, zmm25, zmm23
+	vpmadd52luq zmm31, zmm6, zmm23
+	vpmadd52luq zmm16, zmm2, zmm23
+	vpaddq zmm1, zmm1, zmm7	;= t_17.3
+	vpmadd52luq zmm24, zmm25, zmm20
+	vpmadd52luq zmm21, zmm3, zmm23
+	vpmadd52luq zmm26, zmm25, zmm0
+	vpmadd52luq zmm27, zmm25, zmm8
+	vpsraq zmm1, zmm1, 52
+	vpmadd52luq zmm28, zmm25, zmm22
+	vpmadd52huq zmm30, zmm25, zmm22
+	vpmadd52huq zmm31, zmm6, zmm22
+	vpmadd52huq zmm16, zmm2, zmm22
+	vpaddq zmm1, zmm29, zmm1	;= t_17.4
+	;@ digits t_17 = t_15.0 t_17.1..4
+	vpmadd52huq zmm21, zmm3, zmm22
+	vmovdqu64 zmm7, zmm14
+	vpmadd52huq zmm7, zmm3, zmm23
+	vpmadd52huq zmm26, zmm25, zmm20
+	vpmadd52huq zmm27, zmm25, zmm0
+	vpsraq zmm1, zmm1, 63
+	vpmadd52huq zmm28, zmm25, zmm8
+	vpmadd52luq zmm30, zmm6, zmm22
+	vpmadd52luq zmm31, zmm2, zmm22
+	vpmadd52luq zmm16, zmm3, zmm22
+	vpternlogq zmm12, zmm1, [rel p255_19_constants_8x_number1], 184	;= t_18.0
+	vpternlogq zmm4, zmm1, zmm14, 184	;= t_18.1
+	vpternlogq zmm11, zmm1, zmm14, 184	;= t_18.2
+	vpternlogq zmm5, zmm1, zmm14, 184	;= t_18.3
+	vpternlogq zmm19, zmm1, zmm14, 184	;= t_18.4
+	;@ digits t_18 = t_18.0..4
+	vpmadd52luq zmm26, zmm6, zmm20
+	vpmadd52luq zmm27, zmm6, zmm0
+	vpmadd52luq zmm28, zmm6, zmm8
+	vpmadd52huq zmm30, zmm6, zmm8
+	vpmadd52huq zmm31, zmm2, zmm8
+	vpmadd52huq zmm16, zmm3, zmm8
+	vmovdqu64 zmm1, zmm14
+	vpmadd52luq zmm1, zmm13, zmm12
+	vmovdqu64 zmm10, zmm14
+	vpmadd52luq zmm10, zmm13, zmm4
+	vpmadd52huq zmm27, zmm6, zmm20
+	vmovdqu64 zmm22, zmm14
+	vpmadd52luq zmm22, zmm13, zmm11
+	vpmadd52huq zmm28, zmm6, zmm0
+	vpmadd52luq zmm30, zmm2, zmm8
+	vpmadd52luq zmm31, zmm3, zmm8
+	vmovdqu64 zmm6, zmm14
+	vpmadd52luq zmm6, zmm13, zmm5
+	vmovdqu64 zmm8, zmm14
+	vpmadd52luq zmm8, zmm13, zmm19
+	vpmadd52huq zmm10, zmm13, zmm12
+	vpmadd52luq zmm27, zmm2, zmm20
+	vpmadd52huq zmm22, zmm13, zmm4
+	vpmadd52luq zmm28, zmm2, zmm0
+	vpmadd52huq zmm30, zmm2, zmm0
+	vpmadd52huq zmm31, zmm3, zmm0
+	vpmadd52huq zmm6, zmm13, zmm11
+	vpmadd52huq zmm8, zmm13, zmm5
+	vmovdqu64 zmm23, zmm14
+	vpmadd52huq zmm23, zmm13, zmm19
+	vpmadd52luq zmm10, zmm9, zmm12
+	vpmadd52luq zmm22, zmm9, zmm4
+	vpmadd52huq zmm28, zmm2, zmm20
+	vpmadd52luq zmm30, zmm3, zmm0
+	vpmadd52luq zmm6, zmm9, zmm11
+	vmovdqu64 zmm0, zmm14
+	vpmadd52huq zmm0, zmm9, zmm19
+	vpmadd52luq zmm8, zmm9, zmm5
+	vpmadd52luq zmm23, zmm9, zmm19
+	vpmadd52huq zmm22, zmm9, zmm12
+	vmovdqu64 zmm2, zmm14
+	vpmadd52huq zmm2, zmm18, zmm19
+	vpmadd52luq zmm28, zmm3, zmm20
+	vpmadd52huq zmm30, zmm3, zmm20
+	vpmadd52huq zmm6, zmm9, zmm4
+	vpmadd52luq zmm0, zmm18, zmm19
+	vpmadd52huq zmm8, zmm9, zmm11
+	vpmadd52huq zmm23, zmm9, zmm5
+	vpmadd52luq zmm22, zmm18, zmm12
+	vpmadd52luq zmm2, zmm15, zmm19
+	vpsrlq zmm3, zmm30, 52
+	vmovdqu64 zmm9, [rel p255_19_constants_8x_number608]
+	vpmadd52luq zmm17, zmm30, zmm9	;= next_19.0
+	vpmadd52huq zmm24, zmm30, zmm9
+	vpmadd52luq zmm6, zmm18, zmm4
+	vpmadd52huq zmm0, zmm18, zmm5
+	vpaddq zmm3, zmm31, zmm3
+	vpmadd52luq zmm8, zmm18, zmm11
+	vpmadd52luq zmm23, zmm18, zmm5
+	vpmadd52huq zmm2, zmm15, zmm5
+	vmovdqu64 zmm13, zmm14
+	vpmadd52huq zmm13, zmm15, zmm19
+	vpsrlq zmm20, zmm3, 52
+	vpmadd52luq zmm24, zmm3, zmm9	;= next_19.1
+	vpmadd52huq zmm26, zmm3, zmm9
+	vmovdqu64 [rdi], zmm17
+	vpmadd52huq zmm6, zmm18, zmm12
+	vpmadd52luq zmm0, zmm15, zmm5
+	vpaddq zmm3, zmm16, zmm20
+	vpmadd52huq zmm8, zmm18, zmm4
+	vpmadd52huq zmm23, zmm18, zmm11
+	vmovdqu64 zmm16, [rax+64]	; next_11.4
+	vpmadd52luq zmm2, zmm16, zmm5
+	vpmadd52luq zmm13, zmm16, zmm19
+	vpsrlq zmm17, zmm3, 52
+	vpmadd52luq zmm26, zmm3, zmm9	;= next_19.2
+	vpmadd52huq zmm27, zmm3, zmm9
+	vmovdqu64 [rdi+64], zmm24
+	vpmadd52luq zmm6, zmm15, zmm12
+	vpmadd52huq zmm0, zmm15, zmm11
+	vpaddq zmm3, zmm21, zmm17
+	vpmadd52luq zmm8, zmm15, zmm4
+	vpmadd52luq zmm23, zmm15, zmm11
+	vpmadd52huq zmm2, zmm16, zmm11
+	vpmadd52huq zmm13, zmm16, zmm5
+	vpsrlq zmm5, zmm3, 52
+	vpmadd52luq zmm27, zmm3, zmm9	;= next_19.3
+	vpmadd52huq zmm28, zmm3, zmm9
+	vmovdqu64 [rdi+128], zmm26
+	vpmadd52luq zmm0, zmm16, zmm11
+	vpmadd52huq zmm14, zmm16, zmm19
+	vpaddq zmm3, zmm7, zmm5
+	vpmadd52huq zmm8, zmm15, zmm12
+	vpmadd52huq zmm23, zmm15, zmm4
+	vpmadd52luq zmm28, zmm3, zmm9	;= next_19.4
+	;@ columns next_19 = next_19.0..4
+	vmovdqu64 [rdi+192], zmm27
+	vpmadd52huq zmm0, zmm16, zmm4
+	vpmadd52luq zmm8, zmm16, zmm12
+	vpmadd52luq zmm23, zmm16, zmm4
+	vmovdqu64 [rdi+256], zmm28
+	vpmadd52huq zmm23, zmm16, zmm12
+	vpsrlq zmm3, zmm23, 52
+	vpmadd52luq zmm1, zmm23, zmm9	;= next_20.0
+	vpmadd52huq zmm10, zmm23, zmm9
+	vpaddq zmm0, zmm0, zmm3
+	vpsrlq zmm3, zmm0, 52
+	vpmadd52luq zmm10, zmm0, zmm9	;= next_20.1
+	vpmadd52huq zmm22, zmm0, zmm9
+	vmovdqu64 [rdi+320], zmm1
+	vpaddq zmm0, zmm2, zmm3
+	vpsrlq zmm1, zmm0, 52
+	vpmadd52luq zmm22, zmm0, zmm9	;= next_20.2
+	vpmadd52huq zmm6, zmm0, zmm9
+	vmovdqu64 [rdi+384], zmm10
+	vpaddq zmm0, zmm13, zmm1
+	vpsrlq zmm1, zmm0, 52
+	vpmadd52luq zmm6, zmm0, zmm9	;= next_20.3
+	vpmadd52huq zmm8, zmm0, zmm9
+	vmovdqu64 [rdi+448], zmm22
+	vpaddq zmm0, zmm14, zmm1
+	vpmadd52luq zmm8, zmm0, zmm9	;= next_20.4
+	;@ columns next_20 = next_20.0..4
+	vmovdqu64 [rdi+512], zmm6
+	vmovdqu64 [rdi+576], zmm8
+	vzeroupper
+	add rsp, 248
+.frame2:
+	ret
+.end:
+ECGEN_END p255_19_ifma_batch16_fe_inv_up, 1, 11, 2, 0, 11, 1, 31, 0
+
+; r = running
+; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+; rdi: r[64], rsi: running[80]
+; Word multiplications: 96
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_leave, 2, 8
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_leave
+align 64
+p255_19_ifma_batch16_fe_inv_leave:
+	endbr64
+	vmovdqu64 zmm0, [rsi+256]
+	vmovdqu64 zmm1, [rel p255_19_constants_8x_low47_ones]
+	vpandq zmm2, zmm0, zmm1	;= t_1.4
+	vpsrlq zmm0, zmm0, 47
+	vmovdqu64 zmm3, [rel p255_19_constants_8x_0xfff0000000000001]
+	vpaddq zmm4, zmm3, [rsi+64]	;= t_3.1
+	vpaddq zmm5, zmm3, [rsi+128]	;= t_3.2
+	vpaddq zmm6, zmm3, [rsi+192]	;= t_3.3
+	vmovdqu64 zmm7, [rsi+576]
+	vpandq zmm8, zmm7, zmm1	;= t_2.4
+	vpsrlq zmm7, zmm7, 47
+	vpaddq zmm9, zmm3, [rsi+384]	;= t_4.1
+	vmovdqu64 zmm10, [rel p255_19_constants_8x_number19]
+	vmovdqu64 zmm11, [rsi]
+	vpmadd52luq zmm11, zmm0, zmm10	;= t_1.0
+	;@ columns t_1 = t_1.0 arg1.1..3 t_1.4
+	vmovdqu64 zmm0, [rel p255_19_constants_8x_0xffff800000000001]
+	vpaddq zmm2, zmm2, zmm0	;= t_3.4
+	vpaddq zmm12, zmm3, [rsi+448]	;= t_4.2
+	vpaddq zmm3, zmm3, [rsi+512]	;= t_4.3
+	vmovdqu64 zmm13, [rsi+320]
+	vpmadd52luq zmm13, zmm7, zmm10	;= t_2.0
+	;@ columns t_2 = t_2.0 arg1.6..8 t_2.4
+	vpaddq zmm0, zmm8, zmm0	;= t_4.4
+	vmovdqu64 zmm7, [rel p255_19_constants_8x_0xfff0000000000013]
+	vpaddq zmm8, zmm11, zmm7	;= t_3.0
+	;@ columns t_3 = t_3.0..4
+	vpaddq zmm7, zmm13, zmm7	;= t_4.0
+	;@ columns t_4 = t_4.0..4
+	vpsraq zmm10, zmm8, 52
+	vpsraq zmm11, zmm7, 52
+	vpaddq zmm10, zmm4, zmm10	;= t_5.1
+	vpaddq zmm11, zmm9, zmm11	;= t_6.1
+	vpsraq zmm10, zmm10, 52
+	vpsraq zmm11, zmm11, 52
+	vpaddq zmm10, zmm5, zmm10	;= t_5.2
+	vpaddq zmm11, zmm12, zmm11	;= t_6.2
+	vpsraq zmm10, zmm10, 52
+	vpsraq zmm11, zmm11, 52
+	vpaddq zmm10, zmm6, zmm10	;= t_5.3
+	vpaddq zmm11, zmm3, zmm11	;= t_6.3
+	vpsraq zmm10, zmm10, 52
+	vpsraq zmm11, zmm11, 52
+	vpaddq zmm10, zmm2, zmm10	;= t_5.4
+	;@ digits t_5 = t_3.0 t_5.1..4
+	vpaddq zmm11, zmm0, zmm11	;= t_6.4
+	;@ digits t_6 = t_4.0 t_6.1..4
+	vpsrlq zmm10, zmm10, 63
+	vpsrlq zmm11, zmm11, 63
+	vmovdqu64 zmm13, [rel p255_19_constants_8x_p_bits0_to_51]
+	vpmadd52luq zmm8, zmm10, zmm13	;= t_7.0
+	vmovdqu64 zmm14, [rel p255_19_constants_8x_low52_ones]
+	vpmadd52luq zmm4, zmm10, zmm14	;= t_7.1
+	vpmadd52luq zmm5, zmm10, zmm14	;= t_7.2
+	vpmadd52luq zmm6, zmm10, zmm14	;= t_7.3
+	vpmadd52luq zmm2, zmm10, zmm1	;= t_7.4
+	;@ columns t_7 = t_7.0..4
+	vpmadd52luq zmm7, zmm11, zmm13	;= t_8.0
+	vpmadd52luq zmm9, zmm11, zmm14	;= t_8.1
+	vpmadd52luq zmm12, zmm11, zmm14	;= t_8.2
+	vpsraq zmm10, zmm8, 52
+	vpsllq zmm8, zmm8, 12
+	vpmadd52luq zmm3, zmm11, zmm14	;= t_8.3
+	vpmadd52luq zmm0, zmm11, zmm1	;= t_8.4
+	;@ columns t_8 = t_8.0..4
+	vpaddq zmm1, zmm4, zmm10	;= t_9.1
+	vpsraq zmm4, zmm7, 52
+	vpsllq zmm7, zmm7, 12
+	vpsraq zmm10, zmm1, 52
+	vpshrdq zmm8, zmm8, zmm1, 12
+	vpaddq zmm4, zmm9, zmm4	;= t_10.1
+	vpsllq zmm1, zmm1, 12
+	vpaddq zmm5, zmm5, zmm10	;= t_9.2
+	vpsraq zmm9, zmm4, 52
+	vpshrdq zmm7, zmm7, zmm4, 12
+	vpsllq zmm4, zmm4, 12
+	vpsraq zmm10, zmm5, 52
+	vpshrdq zmm1, zmm1, zmm5, 24
+	vpaddq zmm9, zmm12, zmm9	;= t_10.2
+	vpsllq zmm5, zmm5, 12
+	vpaddq zmm6, zmm6, zmm10	;= t_9.3
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
+	vmovdqu64 zmm11, zmm8
+	vpermt2q zmm11, zmm10, zmm1
+	vmovdqu64 zmm12, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
+	vpermt2q zmm8, zmm12, zmm1
+	vpsraq zmm1, zmm9, 52
+	vpshrdq zmm4, zmm4, zmm9, 24
+	vpsraq zmm13, zmm6, 52
+	vpshrdq zmm5, zmm5, zmm6, 36
+	vpsllq zmm6, zmm6, 12
+	vpaddq zmm1, zmm3, zmm1	;= t_10.3
+	vpsllq zmm3, zmm9, 12
+	vpaddq zmm2, zmm2, zmm13	;= t_9.4
+	;@ digits t_9 = t_7.0 t_9.1..4
+	vmovdqu64 zmm9, zmm7
+	vpermt2q zmm9, zmm10, zmm4
+	vpermt2q zmm7, zmm12, zmm4
+	vpsraq zmm4, zmm1, 52
+	vpshrdq zmm3, zmm3, zmm1, 36
+	vpshrdq zmm2, zmm6, zmm2, 48
+	vpsllq zmm1, zmm1, 12
+	vpaddq zmm0, zmm0, zmm4	;= t_10.4
+	;@ digits t_10 = t_8.0 t_10.1..4
+	vmovdqu64 zmm4, zmm5
+	vpermt2q zmm4, zmm10, zmm2
+	vpermt2q zmm5, zmm12, zmm2
+	vpshrdq zmm0, zmm1, zmm0, 48
+	vmovdqu64 zmm1, zmm3
+	vpermt2q zmm1, zmm10, zmm0
+	vpermt2q zmm3, zmm12, zmm0
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
+	vmovdqu64 zmm2, zmm11
+	vpermt2q zmm2, zmm0, zmm4
+	vmovdqu64 zmm6, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
+	vpermt2q zmm11, zmm6, zmm4
+	vmovdqu64 zmm4, zmm8
+	vpermt2q zmm4, zmm0, zmm5
+	vpermt2q zmm8, zmm6, zmm5
+	vmovdqu64 zmm5, zmm9
+	vpermt2q zmm5, zmm0, zmm1
+	vpermt2q zmm9, zmm6, zmm1
+	vmovdqu64 zmm1, zmm7
+	vpermt2q zmm1, zmm0, zmm3
+	vpermt2q zmm7, zmm6, zmm3
+	vmovdqu64 [rdi], zmm2
+	vmovdqu64 [rdi+64], zmm11
+	vmovdqu64 [rdi+128], zmm4
+	vmovdqu64 [rdi+192], zmm8
+	vmovdqu64 [rdi+256], zmm5
+	vmovdqu64 [rdi+320], zmm9
+	vmovdqu64 [rdi+384], zmm1
+	vmovdqu64 [rdi+448], zmm7
+	vzeroupper
+	ret
+.end:
+ECGEN_END p255_19_ifma_batch16_fe_inv_leave, 1, 4, 0, 0
+
+; r = running*saved, and running *= a, unless a = 0, for which r = 0
+; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
+; rdi: running[80], rsi: r[64], rdx: saved[80], rcx: a[64]
+; Word multiplications: 2096
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_down, 4, 1728
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_down
+align 64
+p255_19_ifma_batch16_fe_inv_down:
+	endbr64
+	sub rsp, 1720
+.frame1:
+	lea rax, [rsp+56]
+	and rax, -64
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
+	vmovdqu64 zmm1, [rcx+64]
+	vmovdqu64 zmm2, [rcx]
+	vpermt2q zmm2, zmm0, zmm1
+	vmovdqu64 zmm3, [rcx+192]
+	vmovdqu64 zmm4, [rcx+128]
+	vpermt2q zmm4, zmm0, zmm3
+	vmovdqu64 zmm5, [rdi+256]
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_low47_ones]
+	vpandq zmm7, zmm5, zmm6	;= next_1.4
+	vmovdqu64 zmm8, [rdi+576]
+	vpandq zmm9, zmm8, zmm6	;= next_2.4
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
+	vmovdqu64 zmm11, [rcx]
+	vpermt2q zmm11, zmm10, zmm1
+	vmovdqu64 zmm1, [rcx+128]
+	vpermt2q zmm1, zmm10, zmm3
+	vmovdqu64 zmm3, [rdx+256]
+	vpandq zmm12, zmm3, zmm6	;= t_3.4
+	vmovdqu64 zmm13, [rdx+576]
+	vpandq zmm14, zmm13, zmm6	;= t_4.4
+	vpsrlq zmm5, zmm5, 47
+	vmovdqu64 zmm15, [rcx+320]
+	vmovdqu64 zmm16, [rcx+256]
+	vpermt2q zmm16, zmm0, zmm15
+	vmovdqu64 zmm17, [rcx+448]
+	vmovdqu64 zmm18, [rcx+384]
+	vpermt2q zmm18, zmm0, zmm17
+	vmovdqu64 zmm0, [rcx+256]
+	vpermt2q zmm0, zmm10, zmm15
+	vmovdqu64 zmm15, [rel p255_19_constants_8x_number19]
+	vmovdqu64 zmm19, [rdi]
+	vpmadd52luq zmm19, zmm5, zmm15	;= next_1.0
+	;@ columns next_1 = next_1.0 arg0.1..3 next_1.4
+	vmovdqu64 zmm5, [rcx+384]
+	vpermt2q zmm5, zmm10, zmm17
+	vpsrlq zmm8, zmm8, 47
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
+	vmovdqu64 zmm17, zmm2
+	vpermt2q zmm17, zmm10, zmm4	;= a_5.0
+	vmovdqu64 zmm20, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
+	vpermt2q zmm2, zmm20, zmm4
+	vmovdqu64 zmm4, zmm11
+	vpermt2q zmm4, zmm10, zmm1
+	vpermt2q zmm11, zmm20, zmm1
+	vmovdqu64 zmm1, [rdi+320]
+	vpmadd52luq zmm1, zmm8, zmm15	;= next_2.0
+	;@ columns next_2 = next_2.0 arg0.6..8 next_2.4
+	vpsrlq zmm3, zmm3, 47
+	vpsrlq zmm8, zmm13, 47
+	vpsrlq zmm13, zmm19, 52
+	vmovdqu64 zmm21, zmm16
+	vpermt2q zmm21, zmm10, zmm18	;= a_7.0
+	vpermt2q zmm16, zmm20, zmm18
+	vmovdqu64 zmm18, zmm0
+	vpermt2q zmm18, zmm10, zmm5
+	vmovdqu64 zmm10, [rdx]
+	vpmadd52luq zmm10, zmm3, zmm15	;= t_3.0
+	;@ columns t_3 = t_3.0 arg2.1..3 t_3.4
+	vmovdqu64 zmm3, [rdx+320]
+	vpmadd52luq zmm3, zmm8, zmm15	;= t_4.0
+	;@ columns t_4 = t_4.0 arg2.6..8 t_4.4
+	vpshrdq zmm8, zmm17, zmm2, 52	;= a_5.1
+	vmovdqu64 zmm22, [rel p255_19_constants_8x_low52_ones]
+	vpandq zmm23, zmm17, zmm22
+	vpaddq zmm13, zmm13, [rdi+64]	;= next_8.1
+	vpermt2q zmm0, zmm20, zmm5
+	vpshrdq zmm2, zmm2, zmm4, 40	;= a_5.2
+	vpshrdq zmm4, zmm4, zmm11, 28	;= a_5.3
+	vpsrlq zmm5, zmm11, 16	;= a_5.4
+	;@ digits a_5 = a_5.0..4
+	vpandq zmm11, zmm8, zmm22
+	vmovdqu64 zmm20, [rel p255_19_constants_8x_0xfff0000000000013]
+	vpaddq zmm23, zmm23, zmm20	;= t_6.0
+	vpsrlq zmm24, zmm13, 52
+	vpandq zmm25, zmm2, zmm22
+	vpandq zmm26, zmm4, zmm22
+	vpandq zmm27, zmm21, zmm22
+	vpsrlq zmm28, zmm1, 52
+	vmovdqu64 zmm29, [rel p255_19_constants_8x_0xfff0000000000001]
+	vpaddq zmm11, zmm11, zmm29	;= t_6.1
+	vpaddq zmm30, zmm5, [rel p255_19_constants_8x_0xffff800000000001]	;= t_6.4
+	vpsraq zmm31, zmm23, 52
+	vpaddq zmm24, zmm24, [rdi+128]	;= next_8.2
+	vpaddq zmm25, zmm25, zmm29	;= t_6.2
+	vpaddq zmm26, zmm26, zmm29	;= t_6.3
+	;@ columns t_6 = t_6.0..4
+	vpaddq zmm27, zmm27, zmm20	;= t_9.0
+	vpaddq zmm28, zmm28, [rdi+384]	;= next_13.1
+	vpaddq zmm31, zmm11, zmm31	;= t_10.1
+	vpsraq zmm31, zmm31, 52
+	vpaddq zmm31, zmm25, zmm31	;= t_10.2
+	vpsrlq zmm20, zmm24, 52
+	vpshrdq zmm15, zmm21, zmm16, 52	;= a_7.1
+	vpshrdq zmm16, zmm16, zmm18, 40	;= a_7.2
+	vmovdqu64 [rax], zmm14	; t_4.4
+	vpxorq zmm14, zmm14, zmm14
+	vpmadd52luq zmm14, zmm19, zmm10
+	vpsraq zmm31, zmm31, 52
+	vpaddq zmm20, zmm20, [rdi+192]	;= next_8.3
+	vpshrdq zmm18, zmm18, zmm0, 28	;= a_7.3
+	vpsrlq zmm0, zmm0, 16	;= a_7.4
+	;@ digits a_7 = a_7.0..4
+	vpaddq zmm31, zmm26, zmm31	;= t_10.3
+	vmovdqu64 [rax+64], zmm14
+	vpsrlq zmm14, zmm20, 52
+	vmovdqu64 [rax+128], zmm15	; a_7.1
+	vpandq zmm15, zmm15, zmm22
+	vmovdqu64 [rax+192], zmm16	; a_7.2
+	vpandq zmm16, zmm16, zmm22
+	vmovdqu64 [rax+256], zmm18	; a_7.3
+	vpandq zmm18, zmm18, zmm22
+	vpsraq zmm31, zmm31, 52
+	vpaddq zmm7, zmm7, zmm14	;= next_8.4
+	;@ digits next_8 = next_1.0 next_8.1..4
+	vpaddq zmm14, zmm0, [rel p255_19_constants_8x_0xffff800000000001]	;= t_9.4
+	vmovdqu64 [rax+320], zmm0	; a_7.4
+	vpsraq zmm0, zmm27, 52
+	vpaddq zmm15, zmm15, zmm29	;= t_9.1
+	vpaddq zmm16, zmm16, zmm29	;= t_9.2
+	vpaddq zmm18, zmm18, zmm29	;= t_9.3
+	;@ columns t_9 = t_9.0..4
+	vpsrlq zmm29, zmm28, 52
+	vpaddq zmm31, zmm30, zmm31	;= t_10.4
+	;@ digits t_10 = t_6.0 t_10.1..4
+	vmovdqu64 [rax+384], zmm28	; next_13.1
+	vpsrlq zmm28, zmm10, 52
+	vpaddq zmm0, zmm15, zmm0	;= t_14.1
+	vpaddq zmm29, zmm29, [rdi+448]	;= next_13.2
+	vpsrlq zmm31, zmm31, 63
+	vpaddq zmm28, zmm28, [rdx+64]	;= t_15.1
+	vpsraq zmm0, zmm0, 52
+	vpmadd52luq zmm23, zmm31, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_11.0
+	vpmadd52luq zmm11, zmm31, zmm22	;= t_11.1
+	vpmadd52luq zmm25, zmm31, zmm22	;= t_11.2
+	vpmadd52luq zmm26, zmm31, zmm22	;= t_11.3
+	vpaddq zmm0, zmm16, zmm0	;= t_14.2
+	vmovdqu64 [rax+448], zmm29	; next_13.2
+	vpsrlq zmm29, zmm29, 52
+	vpmadd52luq zmm30, zmm31, zmm6	;= t_11.4
+	;@ columns t_11 = t_11.0..4
+	vpsrlq zmm31, zmm28, 52
+	vpsraq zmm0, zmm0, 52
+	vpaddq zmm29, zmm29, [rdi+512]	;= next_13.3
+	vpaddq zmm23, zmm23, [rel p255_19_constants_8x_all_ones]	;= t_12.0
+	;@ columns t_12 = t_12.0 t_11.1..4
+	vpaddq zmm31, zmm31, [rdx+128]	;= t_15.2
+	vpaddq zmm0, zmm18, zmm0	;= t_14.3
+	vmovdqu64 [rax+512], zmm29	; next_13.3
+	vpsrlq zmm29, zmm29, 52
+	vmovdqu64 [rax+576], zmm21	; a_7.0
+	vpxorq zmm21, zmm21, zmm21
+	vpmadd52luq zmm21, zmm19, zmm28
+	vpsraq zmm23, zmm23, 52
+	vmovdqu64 [rax+640], zmm5	; a_5.4
+	vpsrlq zmm5, zmm31, 52
+	vmovdqu64 [rax+704], zmm4	; a_5.3
+	vpxorq zmm4, zmm4, zmm4
+	vpmadd52luq zmm4, zmm19, zmm31
+	vmovdqu64 [rax+768], zmm2	; a_5.2
+	vpxorq zmm2, zmm2, zmm2
+	vpmadd52luq zmm2, zmm1, zmm3
+	vpsraq zmm0, zmm0, 52
+	vpaddq zmm9, zmm9, zmm29	;= next_13.4
+	;@ digits next_13 = next_2.0 next_13.1..4
+	vpsrlq zmm29, zmm3, 52
+	vpaddq zmm11, zmm11, zmm23	;= t_18.1
+	vpaddq zmm5, zmm5, [rdx+192]	;= t_15.3
+	vpaddq zmm0, zmm14, zmm0	;= t_14.4
+	;@ digits t_14 = t_9.0 t_14.1..4
+	vpmadd52huq zmm21, zmm19, zmm10
+	vpaddq zmm23, zmm29, [rdx+384]	;= t_22.1
+	vpsraq zmm11, zmm11, 52
+	vpsrlq zmm29, zmm5, 52
+	vpmadd52huq zmm4, zmm19, zmm28
+	vpsrlq zmm0, zmm0, 63
+	vpaddq zmm11, zmm25, zmm11	;= t_18.2
+	vpaddq zmm12, zmm12, zmm29	;= t_15.4
+	;@ digits t_15 = t_3.0 t_15.1..4
+	vpxorq zmm25, zmm25, zmm25
+	vpmadd52luq zmm25, zmm19, zmm5
+	vpsrlq zmm29, zmm23, 52
+	vpmadd52luq zmm27, zmm0, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_16.0
+	vpmadd52luq zmm15, zmm0, zmm22	;= t_16.1
+	vpsraq zmm11, zmm11, 52
+	vpmadd52luq zmm16, zmm0, zmm22	;= t_16.2
+	vpmadd52luq zmm18, zmm0, zmm22	;= t_16.3
+	vpaddq zmm29, zmm29, [rdx+448]	;= t_22.2
+	vpmadd52luq zmm14, zmm0, zmm6	;= t_16.4
+	;@ columns t_16 = t_16.0..4
+	vpxorq zmm0, zmm0, zmm0
+	vpmadd52luq zmm0, zmm19, zmm12
+	vpaddq zmm11, zmm26, zmm11	;= t_18.3
+	vpmadd52huq zmm25, zmm19, zmm31
+	vpxorq zmm26, zmm26, zmm26
+	vpmadd52huq zmm26, zmm19, zmm12
+	vpaddq zmm27, zmm27, [rel p255_19_constants_8x_all_ones]	;= t_17.0
+	;@ columns t_17 = t_17.0 t_16.1..4
+	vpmadd52luq zmm21, zmm13, zmm10
+	vpmadd52luq zmm4, zmm13, zmm28
+	vpsraq zmm11, zmm11, 52
+	vpxorq zmm22, zmm22, zmm22
+	vpmadd52huq zmm22, zmm13, zmm12
+	vpxorq zmm6, zmm6, zmm6
+	vpmadd52huq zmm6, zmm24, zmm12
+	vpsraq zmm27, zmm27, 52
+	vpmadd52huq zmm0, zmm19, zmm5
+	vmovdqu64 [rax+832], zmm2
+	vpxorq zmm2, zmm2, zmm2
+	vpmadd52huq zmm2, zmm20, zmm12
+	vpaddq zmm11, zmm30, zmm11	;= t_18.4
+	;@ digits t_18 = t_12.0 t_18.1..4
+	vpmadd52luq zmm25, zmm13, zmm31
+	vpmadd52luq zmm26, zmm13, zmm12
+	vpaddq zmm15, zmm15, zmm27	;= t_20.1
+	vpmadd52huq zmm4, zmm13, zmm10
+	vpsraq zmm11, zmm11, 63
+	vpmadd52luq zmm22, zmm24, zmm12
+	vpmadd52luq zmm6, zmm20, zmm12
+	vpsraq zmm15, zmm15, 52
+	vpmadd52luq zmm0, zmm13, zmm5
+	vpmadd52luq zmm2, zmm7, zmm12
+	vpternlogq zmm17, zmm11, [rel p255_19_constants_8x_number1], 184	;= t_19.0
+	vmovdqu64 zmm27, [rel p255_19_constants_8x_zero]
+	vpternlogq zmm8, zmm11, zmm27, 184	;= t_19.1
+	vmovdqu64 zmm30, [rax+768]	; a_5.2
+	vpternlogq zmm30, zmm11, zmm27, 184	;= t_19.2
+	vmovdqu64 [rax+768], zmm21
+	vmovdqu64 zmm21, [rax+704]	; a_5.3
+	vpternlogq zmm21, zmm11, zmm27, 184	;= t_19.3
+	vmovdqu64 [rax+704], zmm3	; t_4.0
+	vmovdqu64 zmm3, [rax+640]	; a_5.4
+	vpternlogq zmm3, zmm11, zmm27, 184	;= t_19.4
+	;@ digits t_19 = t_19.0..4
+	vpaddq zmm15, zmm16, zmm15	;= t_20.2
+	vpmadd52huq zmm25, zmm13, zmm28
+	vpmadd52huq zmm26, zmm13, zmm5
+	vmovdqu64 zmm16, zmm27
+	vpmadd52luq zmm16, zmm19, zmm17
+	vmovdqu64 [rax+640], zmm11
+	vmovdqu64 zmm11, zmm27
+	vpmadd52luq zmm11, zmm19, zmm8
+	vmovdqu64 [rax+896], zmm23	; t_22.1
+	vmovdqu64 zmm23, zmm27
+	vpmadd52luq zmm23, zmm19, zmm30
+	vmovdqu64 [rax+960], zmm12	; t_15.4
+	vmovdqu64 zmm12, zmm27
+	vpmadd52luq zmm12, zmm19, zmm21
+	vpsraq zmm15, zmm15, 52
+	vmovdqu64 [rax+1024], zmm2
+	vmovdqu64 zmm2, zmm27
+	vpmadd52luq zmm2, zmm19, zmm3
+	vmovdqu64 [rax+1088], zmm6
+	vmovdqu64 zmm6, zmm27
+	vpmadd52huq zmm6, zmm19, zmm3
+	vmovdqu64 [rax+1152], zmm22
+	vmovdqu64 zmm22, zmm27
+	vpmadd52huq zmm22, zmm13, zmm3
+	vpaddq zmm15, zmm18, zmm15	;= t_20.3
+	vpmadd52huq zmm0, zmm13, zmm31
+	vpmadd52huq zmm11, zmm19, zmm17
+	vpmadd52luq zmm4, zmm24, zmm10
+	vpmadd52huq zmm23, zmm19, zmm8
+	vpmadd52huq zmm12, zmm19, zmm30
+	vpsraq zmm15, zmm15, 52
+	vpmadd52huq zmm2, zmm19, zmm21
+	vpmadd52luq zmm6, zmm13, zmm3
+	vpmadd52luq zmm22, zmm24, zmm3
+	vpaddq zmm14, zmm14, zmm15	;= t_20.4
+	;@ digits t_20 = t_17.0 t_20.1..4
+	vpmadd52luq zmm25, zmm24, zmm28
+	vpmadd52luq zmm11, zmm13, zmm17
+	vpmadd52luq zmm0, zmm24, zmm31
+	vpmadd52luq zmm23, zmm13, zmm8
+	vpmadd52luq zmm12, zmm13, zmm30
+	vpsraq zmm14, zmm14, 63
+	vpsrlq zmm15, zmm29, 52
+	vpmadd52luq zmm2, zmm13, zmm21
+	vpmadd52huq zmm6, zmm13, zmm21
+	vpmadd52huq zmm22, zmm24, zmm21
+	vmovdqu64 zmm18, zmm27
+	vpmadd52huq zmm18, zmm24, zmm3
+	vmovdqu64 zmm19, [rax+576]	; a_7.0
+	vpternlogq zmm19, zmm14, [rel p255_19_constants_8x_number1], 184	;= t_21.0
+	vmovdqu64 [rax+576], zmm4
+	vmovdqu64 zmm4, [rax+128]	; a_7.1
+	vpternlogq zmm4, zmm14, zmm27, 184	;= t_21.1
+	vmovdqu64 [rax+128], zmm29	; t_22.2
+	vmovdqu64 zmm29, zmm27
+	vpmadd52huq zmm29, zmm20, zmm3
+	vmovdqu64 [rax+1216], zmm31	; t_15.2
+	vmovdqu64 zmm31, [rax+192]	; a_7.2
+	vpternlogq zmm31, zmm14, zmm27, 184	;= t_21.2
+	vmovdqu64 [rax+192], zmm0
+	vmovdqu64 zmm0, [rax+256]	; a_7.3
+	vpternlogq zmm0, zmm14, zmm27, 184	;= t_21.3
+	vmovdqu64 [rax+256], zmm28	; t_15.1
+	vmovdqu64 zmm28, [rax+320]	; a_7.4
+	vpternlogq zmm28, zmm14, zmm27, 184	;= t_21.4
+	;@ digits t_21 = t_21.0..4
+	vpmadd52huq zmm23, zmm13, zmm17
+	vpmadd52huq zmm12, zmm13, zmm8
+	vpaddq zmm15, zmm15, [rdx+512]	;= t_22.3
+	vpmadd52huq zmm2, zmm13, zmm30
+	vpmadd52luq zmm6, zmm24, zmm21
+	vpmadd52luq zmm22, zmm20, zmm21
+	vpmadd52luq zmm18, zmm20, zmm3
+	vpmadd52luq zmm29, zmm7, zmm3
+	vmovdqu64 zmm13, zmm27
+	vpmadd52huq zmm13, zmm7, zmm3
+	vpmadd52luq zmm23, zmm24, zmm17
+	vpmadd52luq zmm12, zmm24, zmm8
+	vpmadd52luq zmm2, zmm24, zmm30
+	vpmadd52huq zmm6, zmm24, zmm30
+	vpmadd52huq zmm22, zmm20, zmm30
+	vpmadd52huq zmm18, zmm20, zmm21
+	vpsrlq zmm3, zmm15, 52
+	vpmadd52huq zmm29, zmm7, zmm21
+	vmovdqu64 [rax+320], zmm14
+	vmovdqu64 zmm14, zmm27
+	vpmadd52luq zmm14, zmm1, zmm19
+	vpmadd52huq zmm12, zmm24, zmm17
+	vmovdqu64 [rax+1280], zmm14
+	vmovdqu64 zmm14, zmm27
+	vpmadd52luq zmm14, zmm1, zmm4
+	vpaddq zmm3, zmm3, [rax]	;= t_22.4
+	;@ digits t_22 = t_4.0 t_22.1..4
+	vpmadd52huq zmm2, zmm24, zmm8
+	vpmadd52luq zmm6, zmm20, zmm30
+	vpmadd52luq zmm22, zmm7, zmm30
+	vpmadd52luq zmm18, zmm7, zmm21
+	vmovdqu64 zmm21, zmm27
+	vpmadd52luq zmm21, zmm1, zmm31
+	vmovdqu64 [rax], zmm3	; t_22.4
+	vmovdqu64 zmm3, zmm27
+	vpmadd52luq zmm3, zmm1, zmm0
+	vpmadd52luq zmm12, zmm20, zmm17
+	vmovdqu64 [rax+1344], zmm15	; t_22.3
+	vmovdqu64 zmm15, zmm27
+	vpmadd52luq zmm15, zmm1, zmm28
+	vpmadd52luq zmm2, zmm20, zmm8
+	vpmadd52huq zmm6, zmm20, zmm8
+	vpmadd52huq zmm22, zmm7, zmm8
+	vpmadd52huq zmm18, zmm7, zmm30
+	vpmadd52huq zmm14, zmm1, zmm19
+	vpmadd52huq zmm21, zmm1, zmm4
+	vpmadd52huq zmm3, zmm1, zmm31
+	vpmadd52huq zmm15, zmm1, zmm0
+	vpmadd52huq zmm2, zmm20, zmm17
+	vpmadd52luq zmm6, zmm7, zmm8
+	vmovdqu64 zmm8, zmm27
+	vpmadd52huq zmm8, zmm1, zmm28
+	vmovdqu64 zmm30, [rax+384]	; next_13.1
+	vmovdqu64 [rax+1408], zmm1	; next_2.0
+	vmovdqu64 zmm1, zmm27
+	vpmadd52huq zmm1, zmm30, zmm28
+	vpmadd52luq zmm14, zmm30, zmm19
+	vpmadd52luq zmm21, zmm30, zmm4
+	vpmadd52luq zmm3, zmm30, zmm31
+	vpmadd52luq zmm15, zmm30, zmm0
+	vpmadd52luq zmm2, zmm7, zmm17
+	vpmadd52huq zmm6, zmm7, zmm17
+	vpmadd52luq zmm8, zmm30, zmm28
+	vmovdqu64 zmm17, [rax+448]	; next_13.2
+	vpmadd52luq zmm1, zmm17, zmm28
+	vpmadd52huq zmm21, zmm30, zmm19
+	vmovdqu64 [rax+1472], zmm14
+	vmovdqu64 zmm14, zmm27
+	vpmadd52huq zmm14, zmm17, zmm28
+	vpmadd52huq zmm3, zmm30, zmm4
+	vpmadd52huq zmm15, zmm30, zmm31
+	vmovdqu64 [rax+1536], zmm7	; next_8.4
+	vpsrlq zmm7, zmm6, 52
+	vmovdqu64 [rax+1600], zmm20	; next_8.3
+	vmovdqu64 zmm20, [rel p255_19_constants_8x_number608]
+	vpmadd52luq zmm16, zmm6, zmm20	;= next_23.0
+	vpmadd52huq zmm11, zmm6, zmm20
+	vpmadd52huq zmm8, zmm30, zmm0
+	vpmadd52huq zmm1, zmm17, zmm0
+	vpaddq zmm6, zmm22, zmm7
+	vpmadd52luq zmm21, zmm17, zmm19
+	vmovdqu64 zmm7, [rax+512]	; next_13.3
+	vpmadd52luq zmm14, zmm7, zmm28
+	vpmadd52luq zmm3, zmm17, zmm4
+	vpmadd52luq zmm15, zmm17, zmm31
+	vpsrlq zmm22, zmm6, 52
+	vpmadd52luq zmm11, zmm6, zmm20	;= next_23.1
+	vpmadd52huq zmm23, zmm6, zmm20
+	vmovdqu64 [rdi], zmm16
+	vpmadd52luq zmm8, zmm17, zmm0
+	vpmadd52luq zmm1, zmm7, zmm0
+	vpaddq zmm6, zmm18, zmm22
+	vpmadd52huq zmm14, zmm7, zmm0
+	vmovdqu64 zmm16, zmm27
+	vpmadd52huq zmm16, zmm7, zmm28
+	vpmadd52huq zmm3, zmm17, zmm19
+	vpmadd52huq zmm15, zmm17, zmm4
+	vpsrlq zmm18, zmm6, 52
+	vpmadd52luq zmm23, zmm6, zmm20	;= next_23.2
+	vpmadd52huq zmm12, zmm6, zmm20
+	vmovdqu64 [rdi+64], zmm11
+	vpmadd52huq zmm8, zmm17, zmm31
+	vpmadd52huq zmm1, zmm7, zmm31
+	vpaddq zmm6, zmm29, zmm18
+	vpmadd52luq zmm14, zmm9, zmm0
+	vpmadd52luq zmm16, zmm9, zmm28
+	vpmadd52luq zmm3, zmm7, zmm19
+	vpmadd52luq zmm15, zmm7, zmm4
+	vpsrlq zmm11, zmm6, 52
+	vpmadd52luq zmm12, zmm6, zmm20	;= next_23.3
+	vpmadd52huq zmm2, zmm6, zmm20
+	vmovdqu64 [rdi+128], zmm23
+	vpmadd52luq zmm8, zmm7, zmm31
+	vpmadd52luq zmm1, zmm9, zmm31
+	vpaddq zmm6, zmm13, zmm11
+	vpmadd52huq zmm14, zmm9, zmm31
+	vpmadd52huq zmm16, zmm9, zmm0
+	vpmadd52huq zmm15, zmm7, zmm19
+	vmovdqu64 zmm0, zmm27
+	vpmadd52huq zmm0, zmm9, zmm28
+	vpmadd52luq zmm2, zmm6, zmm20	;= next_23.4
+	;@ columns next_23 = next_23.0..4
+	vmovdqu64 [rdi+192], zmm12
+	vpmadd52luq zmm26, zmm24, zmm5
+	vpmadd52huq zmm8, zmm7, zmm4
+	vpmadd52huq zmm1, zmm9, zmm4
+	vpmadd52huq zmm25, zmm24, zmm10
+	vmovdqu64 zmm6, [rax+256]	; t_15.1
+	vmovdqu64 zmm11, [rax+192]
+	vpmadd52huq zmm11, zmm24, zmm6
+	vpmadd52luq zmm15, zmm9, zmm19
+	vmovdqu64 zmm12, [rax+1152]
+	vpmadd52huq zmm12, zmm24, zmm5
+	vmovdqu64 [rdi+256], zmm2
+	vmovdqu64 zmm2, [rax+1216]	; t_15.2
+	vpmadd52huq zmm26, zmm24, zmm2
+	vmovdqu64 zmm13, [rax+1600]	; next_8.3
+	vmovdqu64 zmm18, [rax+1088]
+	vpmadd52huq zmm18, zmm13, zmm5
+	vpmadd52luq zmm8, zmm9, zmm4
+	vmovdqu64 zmm4, [rax+1536]	; next_8.4
+	vmovdqu64 zmm22, [rax+1024]
+	vpmadd52huq zmm22, zmm4, zmm5
+	vpmadd52luq zmm25, zmm13, zmm10
+	vpmadd52luq zmm11, zmm13, zmm6
+	vpmadd52luq zmm12, zmm13, zmm5
+	vmovdqu64 zmm23, zmm27
+	vpmadd52huq zmm23, zmm4, [rax+960]
+	vpmadd52luq zmm26, zmm13, zmm2
+	vpmadd52luq zmm18, zmm4, zmm5
+	vpmadd52huq zmm8, zmm9, zmm19
+	vmovdqu64 zmm5, [rax+1408]	; next_2.0
+	vmovdqu64 zmm19, [rax+896]	; t_22.1
+	vmovdqu64 zmm24, zmm27
+	vpmadd52luq zmm24, zmm5, zmm19
+	vpmadd52huq zmm11, zmm13, zmm10
+	vmovdqu64 zmm28, [rax+128]	; t_22.2
+	vmovdqu64 zmm29, zmm27
+	vpmadd52luq zmm29, zmm5, zmm28
+	vpmadd52huq zmm12, zmm13, zmm2
+	vmovdqu64 zmm31, [rax+1344]	; t_22.3
+	vmovdqu64 zmm7, zmm27
+	vpmadd52luq zmm7, zmm5, zmm31
+	vpmadd52huq zmm26, zmm13, zmm6
+	vpmadd52huq zmm18, zmm4, zmm2
+	vpsrlq zmm13, zmm8, 52
+	vmovdqu64 [rax+1600], zmm9	; next_13.4
+	vmovdqu64 zmm9, [rax+1280]
+	vpmadd52luq zmm9, zmm8, zmm20	;= next_24.0
+	vmovdqu64 zmm17, [rax+1472]
+	vpmadd52huq zmm17, zmm8, zmm20
+	vpmadd52luq zmm11, zmm4, zmm10
+	vmovdqu64 zmm8, [rax]	; t_22.4
+	vmovdqu64 [rax+1472], zmm23
+	vmovdqu64 zmm23, zmm27
+	vpmadd52luq zmm23, zmm5, zmm8
+	vpaddq zmm1, zmm1, zmm13
+	vpmadd52luq zmm12, zmm4, zmm2
+	vmovdqu64 zmm2, [rax+704]	; t_4.0
+	vpmadd52huq zmm24, zmm5, zmm2
+	vpmadd52luq zmm26, zmm4, zmm6
+	vpmadd52huq zmm29, zmm5, zmm19
+	vpsrlq zmm13, zmm1, 52
+	vpmadd52luq zmm17, zmm1, zmm20	;= next_24.1
+	vpmadd52huq zmm21, zmm1, zmm20
+	vmovdqu64 [rdi+320], zmm9
+	vpmadd52huq zmm7, zmm5, zmm28
+	vpmadd52huq zmm23, zmm5, zmm31
+	vpaddq zmm1, zmm14, zmm13
+	vpmadd52huq zmm12, zmm4, zmm6
+	vmovdqu64 zmm6, zmm27
+	vpmadd52huq zmm6, zmm5, zmm8
+	vpmadd52huq zmm26, zmm4, zmm10
+	vpmadd52luq zmm24, zmm30, zmm2
+	vpsrlq zmm4, zmm1, 52
+	vpmadd52luq zmm21, zmm1, zmm20	;= next_24.2
+	vpmadd52huq zmm3, zmm1, zmm20
+	vmovdqu64 [rdi+384], zmm17
+	vpmadd52luq zmm29, zmm30, zmm19
+	vpmadd52luq zmm7, zmm30, zmm28
+	vpaddq zmm1, zmm16, zmm4
+	vpmadd52luq zmm23, zmm30, zmm31
+	vpmadd52luq zmm6, zmm30, zmm8
+	vpsrlq zmm4, zmm26, 52
+	vmovdqu64 zmm5, [rax+64]
+	vpmadd52luq zmm5, zmm26, zmm20	;= t_25.0
+	vmovdqu64 zmm9, [rax+768]
+	vpmadd52huq zmm9, zmm26, zmm20
+	vpsrlq zmm10, zmm1, 52
+	vpmadd52luq zmm3, zmm1, zmm20	;= next_24.3
+	vpmadd52huq zmm15, zmm1, zmm20
+	vmovdqu64 [rdi+448], zmm21
+	vpaddq zmm1, zmm12, zmm4
+	vpmadd52huq zmm29, zmm30, zmm2
+	vpmadd52huq zmm7, zmm30, zmm19
+	vpaddq zmm0, zmm0, zmm10
+	vpmadd52huq zmm23, zmm30, zmm28
+	vpmadd52huq zmm6, zmm30, zmm31
+	vpsrlq zmm4, zmm1, 52
+	vpmadd52luq zmm9, zmm1, zmm20	;= t_25.1
+	vmovdqu64 zmm10, [rax+576]
+	vpmadd52huq zmm10, zmm1, zmm20
+	vmovdqu64 zmm1, [rax+640]
+	vpternlogq zmm5, zmm1, zmm27, 184	;= r_26.0
+	vpmadd52luq zmm15, zmm0, zmm20	;= next_24.4
+	;@ columns next_24 = next_24.0..4
+	vmovdqu64 [rdi+512], zmm3
+	vmovdqu64 zmm0, zmm27
+	vpmadd52huq zmm0, zmm30, zmm8
+	vpaddq zmm3, zmm18, zmm4
+	vmovdqu64 zmm4, [rax+448]	; next_13.2
+	vpmadd52luq zmm29, zmm4, zmm2
+	vpmadd52luq zmm7, zmm4, zmm19
+	vpmadd52luq zmm23, zmm4, zmm28
+	vpmadd52luq zmm6, zmm4, zmm31
+	vpsrlq zmm12, zmm3, 52
+	vpmadd52luq zmm10, zmm3, zmm20	;= t_25.2
+	vpmadd52huq zmm25, zmm3, zmm20
+	vpternlogq zmm9, zmm1, zmm27, 184	;= r_26.1
+	vmovdqu64 [rdi+576], zmm15
+	vpmadd52luq zmm0, zmm4, zmm8
+	vmovdqu64 zmm3, zmm27
+	vpmadd52huq zmm3, zmm4, zmm8
+	vpaddq zmm12, zmm22, zmm12
+	vmovdqu64 zmm13, [rel p255_19_constants_8x_0xfff0000000000001]
+	vpaddq zmm9, zmm9, zmm13	;= t_28.1
+	vpmadd52huq zmm7, zmm4, zmm2
+	vmovdqu64 zmm14, [rax+512]	; next_13.3
+	vmovdqu64 zmm15, zmm27
+	vpmadd52huq zmm15, zmm14, zmm8
+	vpmadd52huq zmm23, zmm4, zmm19
+	vpmadd52huq zmm6, zmm4, zmm28
+	vpsrlq zmm16, zmm12, 52
+	vpmadd52luq zmm25, zmm12, zmm20	;= t_25.3
+	vpmadd52huq zmm11, zmm12, zmm20
+	vpternlogq zmm10, zmm1, zmm27, 184	;= r_26.2
+	vpmadd52huq zmm0, zmm4, zmm31
+	vpmadd52luq zmm3, zmm14, zmm8
+	vpaddq zmm4, zmm16, [rax+1472]
+	vpaddq zmm10, zmm10, zmm13	;= t_28.2
+	vpmadd52luq zmm7, zmm14, zmm2
+	vmovdqu64 zmm12, [rax+1600]	; next_13.4
+	vpmadd52luq zmm15, zmm12, zmm8
+	vpmadd52luq zmm23, zmm14, zmm19
+	vpmadd52luq zmm6, zmm14, zmm28
+	vpmadd52luq zmm11, zmm4, zmm20	;= t_25.4
+	;@ columns t_25 = t_25.0..4
+	vpternlogq zmm25, zmm1, zmm27, 184	;= r_26.3
+	vmovdqu64 zmm4, zmm27
+	vpmadd52huq zmm4, zmm12, zmm8
+	vpmadd52luq zmm0, zmm14, zmm31
+	vpmadd52huq zmm3, zmm14, zmm31
+	vpaddq zmm8, zmm25, zmm13	;= t_28.3
+	vpmadd52huq zmm15, zmm12, zmm31
+	vpmadd52huq zmm23, zmm14, zmm2
+	vpmadd52huq zmm6, zmm14, zmm19
+	vpternlogq zmm11, zmm1, zmm27, 184	;= r_26.4
+	;@ columns r_26 = r_26.0..4
+	vpmadd52huq zmm0, zmm14, zmm28
+	vpmadd52luq zmm3, zmm12, zmm31
+	vpandq zmm1, zmm11, [rel p255_19_constants_8x_low47_ones]	;= t_27.4
+	vpsrlq zmm11, zmm11, 47
+	vpmadd52luq zmm23, zmm12, zmm2
+	vpmadd52luq zmm6, zmm12, zmm19
+	vpmadd52luq zmm5, zmm11, [rel p255_19_constants_8x_number19]	;= t_27.0
+	;@ columns t_27 = t_27.0 r_26.1..3 t_27.4
+	vpaddq zmm1, zmm1, [rel p255_19_constants_8x_0xffff800000000001]	;= t_28.4
+	vpmadd52luq zmm0, zmm12, zmm28
+	vpmadd52huq zmm3, zmm12, zmm28
+	vpmadd52huq zmm6, zmm12, zmm2
+	vpaddq zmm2, zmm5, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_28.0
+	;@ columns t_28 = t_28.0..4
+	vpmadd52huq zmm0, zmm12, zmm19
+	vpsraq zmm5, zmm2, 52
+	vpsrlq zmm11, zmm6, 52
+	vmovdqu64 zmm12, [rax+832]
+	vpmadd52luq zmm12, zmm6, zmm20	;= t_30.0
+	vpmadd52huq zmm24, zmm6, zmm20
+	vpaddq zmm5, zmm9, zmm5	;= t_29.1
+	vpaddq zmm0, zmm0, zmm11
+	vpsraq zmm5, zmm5, 52
+	vpsrlq zmm6, zmm0, 52
+	vpmadd52luq zmm24, zmm0, zmm20	;= t_30.1
+	vpmadd52huq zmm29, zmm0, zmm20
+	vmovdqu64 zmm0, [rax+320]
+	vpternlogq zmm12, zmm0, zmm27, 184	;= r_32.0
+	vpaddq zmm5, zmm10, zmm5	;= t_29.2
+	vpaddq zmm3, zmm3, zmm6
+	vpsraq zmm5, zmm5, 52
+	vpsrlq zmm6, zmm3, 52
+	vpmadd52luq zmm29, zmm3, zmm20	;= t_30.2
+	vpmadd52huq zmm7, zmm3, zmm20
+	vpternlogq zmm24, zmm0, zmm27, 184	;= r_32.1
+	vpaddq zmm3, zmm8, zmm5	;= t_29.3
+	vpaddq zmm5, zmm15, zmm6
+	vpaddq zmm6, zmm24, zmm13	;= t_34.1
+	vpsraq zmm3, zmm3, 52
+	vpsrlq zmm11, zmm5, 52
+	vpmadd52luq zmm7, zmm5, zmm20	;= t_30.3
+	vpmadd52huq zmm23, zmm5, zmm20
+	vpternlogq zmm29, zmm0, zmm27, 184	;= r_32.2
+	vpaddq zmm3, zmm1, zmm3	;= t_29.4
+	;@ digits t_29 = t_28.0 t_29.1..4
+	vpaddq zmm4, zmm4, zmm11
+	vpaddq zmm5, zmm29, zmm13	;= t_34.2
+	vpsrlq zmm3, zmm3, 63
+	vpmadd52luq zmm23, zmm4, zmm20	;= t_30.4
+	;@ columns t_30 = t_30.0..4
+	vpternlogq zmm7, zmm0, zmm27, 184	;= r_32.3
+	vpmadd52luq zmm2, zmm3, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_31.0
+	vmovdqu64 zmm4, [rel p255_19_constants_8x_low52_ones]
+	vpmadd52luq zmm9, zmm3, zmm4	;= t_31.1
+	vpmadd52luq zmm10, zmm3, zmm4	;= t_31.2
+	vpmadd52luq zmm8, zmm3, zmm4	;= t_31.3
+	vpaddq zmm7, zmm7, zmm13	;= t_34.3
+	vmovdqu64 zmm11, [rel p255_19_constants_8x_low47_ones]
+	vpmadd52luq zmm1, zmm3, zmm11	;= t_31.4
+	;@ columns t_31 = t_31.0..4
+	vpternlogq zmm23, zmm0, zmm27, 184	;= r_32.4
+	;@ columns r_32 = r_32.0..4
+	vpsraq zmm0, zmm2, 52
+	vpsllq zmm2, zmm2, 12
+	vpandq zmm3, zmm23, zmm11	;= t_33.4
+	vpsrlq zmm13, zmm23, 47
+	vpaddq zmm0, zmm9, zmm0	;= t_35.1
+	vpmadd52luq zmm12, zmm13, [rel p255_19_constants_8x_number19]	;= t_33.0
+	;@ columns t_33 = t_33.0 r_32.1..3 t_33.4
+	vpaddq zmm3, zmm3, [rel p255_19_constants_8x_0xffff800000000001]	;= t_34.4
+	vpsraq zmm9, zmm0, 52
+	vpshrdq zmm2, zmm2, zmm0, 12
+	vpsllq zmm0, zmm0, 12
+	vpaddq zmm9, zmm10, zmm9	;= t_35.2
+	vpaddq zmm10, zmm12, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_34.0
+	;@ columns t_34 = t_34.0..4
+	vpsraq zmm12, zmm9, 52
+	vpshrdq zmm0, zmm0, zmm9, 24
+	vpsllq zmm9, zmm9, 12
+	vpsraq zmm13, zmm10, 52
+	vpaddq zmm8, zmm8, zmm12	;= t_35.3
+	vmovdqu64 zmm12, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
+	vmovdqu64 zmm14, zmm2
+	vpermt2q zmm14, zmm12, zmm0
+	vmovdqu64 zmm15, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
+	vpermt2q zmm2, zmm15, zmm0
+	vpaddq zmm0, zmm6, zmm13	;= t_36.1
+	vpsraq zmm13, zmm8, 52
+	vpshrdq zmm9, zmm9, zmm8, 36
+	vpsllq zmm8, zmm8, 12
+	vpsraq zmm0, zmm0, 52
+	vpaddq zmm1, zmm1, zmm13	;= t_35.4
+	;@ digits t_35 = t_31.0 t_35.1..4
+	vpaddq zmm0, zmm5, zmm0	;= t_36.2
+	vpshrdq zmm1, zmm8, zmm1, 48
+	vpsraq zmm0, zmm0, 52
+	vmovdqu64 zmm8, zmm9
+	vpermt2q zmm8, zmm12, zmm1
+	vpermt2q zmm9, zmm15, zmm1
+	vpaddq zmm0, zmm7, zmm0	;= t_36.3
+	vpsraq zmm0, zmm0, 52
+	vmovdqu64 zmm1, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
+	vmovdqu64 zmm13, zmm14
+	vpermt2q zmm13, zmm1, zmm8
+	vmovdqu64 zmm16, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
+	vpermt2q zmm14, zmm16, zmm8
+	vpaddq zmm0, zmm3, zmm0	;= t_36.4
+	;@ digits t_36 = t_34.0 t_36.1..4
+	vmovdqu64 zmm8, zmm2
+	vpermt2q zmm8, zmm1, zmm9
+	vpermt2q zmm2, zmm16, zmm9
+	vpsrlq zmm0, zmm0, 63
+	vpmadd52luq zmm10, zmm0, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_37.0
+	vpmadd52luq zmm6, zmm0, zmm4	;= t_37.1
+	vmovdqu64 [rsi], zmm13
+	vmovdqu64 [rsi+64], zmm14
+	vpmadd52luq zmm5, zmm0, zmm4	;= t_37.2
+	vpmadd52luq zmm7, zmm0, zmm4	;= t_37.3
+	vmovdqu64 [rsi+128], zmm8
+	vmovdqu64 [rsi+192], zmm2
+	vpmadd52luq zmm3, zmm0, zmm11	;= t_37.4
+	;@ columns t_37 = t_37.0..4
+	vpsraq zmm0, zmm10, 52
+	vpsllq zmm2, zmm10, 12
+	vpaddq zmm0, zmm6, zmm0	;= t_38.1
+	vpsraq zmm4, zmm0, 52
+	vpshrdq zmm2, zmm2, zmm0, 12
+	vpsllq zmm0, zmm0, 12
+	vpaddq zmm4, zmm5, zmm4	;= t_38.2
+	vpsraq zmm5, zmm4, 52
+	vpshrdq zmm0, zmm0, zmm4, 24
+	vpsllq zmm4, zmm4, 12
+	vpaddq zmm5, zmm7, zmm5	;= t_38.3
+	vmovdqu64 zmm6, zmm2
+	vpermt2q zmm6, zmm12, zmm0
+	vpermt2q zmm2, zmm15, zmm0
+	vpsraq zmm0, zmm5, 52
+	vpshrdq zmm4, zmm4, zmm5, 36
+	vpsllq zmm5, zmm5, 12
+	vpaddq zmm0, zmm3, zmm0	;= t_38.4
+	;@ digits t_38 = t_37.0 t_38.1..4
+	vpshrdq zmm0, zmm5, zmm0, 48
+	vmovdqu64 zmm3, zmm4
+	vpermt2q zmm3, zmm12, zmm0
+	vpermt2q zmm4, zmm15, zmm0
+	vmovdqu64 zmm0, zmm6
+	vpermt2q zmm0, zmm1, zmm3
+	vpermt2q zmm6, zmm16, zmm3
+	vmovdqu64 zmm3, zmm2
+	vpermt2q zmm3, zmm1, zmm4
+	vpermt2q zmm2, zmm16, zmm4
+	vmovdqu64 [rsi+256], zmm0
+	vmovdqu64 [rsi+320], zmm6
+	vmovdqu64 [rsi+384], zmm3
+	vmovdqu64 [rsi+448], zmm2
+	vzeroupper
+	add rsp, 1720
+.frame2:
+	ret
+.end:
+ECGEN_END p255_19_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 215, 0
+
+; r = 1/a in n rows of 16, and last_r = 1/last_a in one more; saved is room for n rows
+; rdi: r[64], rsi: a[64], rdx: n, rcx: saved[80], r8: last_r[64], r9: last_a[64]
+ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_rows, 6, 4752
+ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_rows
+align 64
+p255_19_ifma_batch16_fe_inv_rows:
+	endbr64
+	sub rsp, 3016
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov [rsp+24], rcx
+	mov [rsp+32], r8
+	mov [rsp+40], r9
+	lea rax, [rsp+1128]
+	and rax, -64
+	mov [rsp+1768], rax
+	lea rax, [rsp+1832]
+	and rax, -64
+	mov [rsp+2472], rax
+	mov eax, 0
+.loop1:
+	mov [rsp+3000], rax
+	mov eax, 1
+	lea r10, [rsp]
+	mov r11, [rsp+3000]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+48], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+3000]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+56], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+3000]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+64], rax
+	mov eax, 0
+	lea r10, [rsp]
+	mov r11, [rsp+3000]
+	imul r11, r11, 32
+	add r10, r11
+	mov [r10+72], rax
+	lea r10, [rsp]
+	mov rax, [rsp+3000]
+	imul rax, rax, 32
+	add r10, rax
+	mov r11, [rsp+40]
+	mov rax, [rsp+3000]
+	imul rax, rax, 32
+	add r11, rax
+	mov rax, [r11]
+	mov [r10+560], rax
+	mov rax, [r11+8]
+	mov [r10+568], rax
+	mov rax, [r11+16]
+	mov [r10+576], rax
+	mov rax, [r11+24]
+	mov [r10+584], rax
+	mov rax, [rsp+3000]
+	add rax, 1
+	cmp rax, 16
+	jne .loop1
+	mov rdi, [rsp+1768]
+	lea rsi, [rsp+48]
+	call p255_19_ifma_batch16_fe_inv_enter
+	mov rdi, [rsp+1768]
+	mov rsi, [rsp+2472]
+	lea rdx, [rsp+560]
+	call p255_19_ifma_batch16_fe_inv_up
+	mov rax, [rsp+16]
+	mov [rsp+2480], rax
+	cmp rax, 0
+	je .loop2
+.loop3:
+	mov [rsp+2480], rax
+	mov rdi, [rsp+1768]
+	mov rsi, [rsp+24]
+	mov rax, [rsp+2480]
+	imul rax, rax, 640
+	add rsi, rax
+	lea rsi, [rsi-640]
+	mov rdx, [rsp+8]
+	mov rax, [rsp+2480]
+	imul rax, rax, 512
+	add rdx, rax
+	lea rdx, [rdx-512]
+	call p255_19_ifma_batch16_fe_inv_up
+	mov rax, [rsp+2480]
+	add rax, -1
+	cmp rax, 0
+	jne .loop3
+.loop2:
+	lea rdi, [rsp+48]
+	mov rsi, [rsp+1768]
+	call p255_19_ifma_batch16_fe_inv_leave
+	lea rdi, [rsp+48]
+	lea rsi, [rsp+48]
+	mov edx, 16
+	lea rcx, [rsp+2488]
+	call p255_19_adx_fe_shared_invert_all
+	mov rdi, [rsp+1768]
+	lea rsi, [rsp+48]
+	call p255_19_ifma_batch16_fe_inv_enter
+	mov rax, [rsp+16]
+	mov [rsp+2480], rax
+	cmp rax, 0
+	je .loop4
+.loop5:
+	mov [rsp+2480], rax
+	mov rdi, [rsp+1768]
+	mov rsi, [rsp]
+	mov rax, [rsp+16]
+	imul rax, rax, 512
+	add rsi, rax
+	mov rax, [rsp+2480]
+	imul rax, rax, -512
+	add rsi, rax
+	mov rdx, [rsp+24]
+	mov rax, [rsp+16]
+	imul rax, rax, 640
+	add rdx, rax
+	mov rax, [rsp+2480]
+	imul rax, rax, -640
+	add rdx, rax
+	mov rcx, [rsp+8]
+	mov rax, [rsp+16]
+	imul rax, rax, 512
+	add rcx, rax
+	mov rax, [rsp+2480]
+	imul rax, rax, -512
+	add rcx, rax
+	call p255_19_ifma_batch16_fe_inv_down
+	mov rax, [rsp+2480]
+	add rax, -1
+	cmp rax, 0
+	jne .loop5
+.loop4:
+	mov rdi, [rsp+1768]
+	mov rsi, [rsp+32]
+	mov rdx, [rsp+2472]
+	lea rcx, [rsp+560]
+	call p255_19_ifma_batch16_fe_inv_down
+	add rsp, 3016
+.frame2:
+	ret
+.end:
+ECGEN_END p255_19_ifma_batch16_fe_inv_rows, 1, 11, 2, 0, 11, 1, 121, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0, in lanes
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p255_19_ifma_fe_shared_batch_inv, 3, 50928
+ECGEN_BEGIN p255_19_ifma_fe_shared_batch_inv
+align 64
+p255_19_ifma_fe_shared_batch_inv:
+	endbr64
+	sub rsp, 4080
+.frame1:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame2:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame3:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame4:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame5:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame6:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame7:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame8:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame9:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame10:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 4080
+.frame11:
+	mov qword [rsp], 0	; touches this page
+	sub rsp, 1288
+.frame12:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	lea rax, [rsp+80]
+	and rax, -64
+	mov [rsp+46160], rax
+	mov rax, [rsp+16]
+	add rax, -1169
+	shr rax, 63
+	cmp rax, 1
+	je .loop1
+.loop2:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov edx, 72
+	mov rcx, [rsp+46160]
+	mov r8, [rsp]
+	lea r8, [r8+36864]
+	mov r9, [rsp+8]
+	lea r9, [r9+36864]
+	call p255_19_ifma_batch16_fe_inv_rows
+	mov rax, [rsp]
+	add rax, 37376
+	mov [rsp], rax
+	mov rax, [rsp+8]
+	add rax, 37376
+	mov [rsp+8], rax
+	mov rax, [rsp+16]
+	add rax, -1168
+	mov [rsp+16], rax
+	add rax, -1169
+	shr rax, 63
+	cmp rax, 1
+	jne .loop2
+.loop1:
+	mov rax, [rsp+16]
+	add rax, -64
+	shr rax, 63
+	cmp rax, 0
+	je .loop3
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp+46160]
+	call p255_19_adx_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop4
+.loop3:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	add rdx, -1
+	shr rdx, 4
+	mov rcx, [rsp+46160]
+	mov r8, [rsp]
+	mov rax, [rsp+16]
+	imul rax, rax, 32
+	add r8, rax
+	lea r8, [r8-512]
+	mov r9, [rsp+8]
+	mov rax, [rsp+16]
+	imul rax, rax, 32
+	add r9, rax
+	lea r9, [r9-512]
+	call p255_19_ifma_batch16_fe_inv_rows
+.loop4:
+	add rsp, 46168
+.frame13:
+	ret
+.end:
+ECGEN_END p255_19_ifma_fe_shared_batch_inv, 1, 176, 24, 0, 176, 1, 161, 0, 161, 1, 254, 1, 146, 1, 254, 1, 131, 1, 254, 1, 116, 1, 254, 1, 101, 1, 254, 1, 86, 1, 254, 1, 71, 1, 254, 1, 56, 1, 254, 1, 41, 1, 254, 1, 26, 1, 254, 1, 11, 1, 254, 1
+
+; r[k] = 1/a[k] for k < n, and 0 for 0
+; rdi: r[4], rsi: a[4], rdx: n
+ECGEN_EXPORT p255_19_ifma_fe_batch_inv, 3, 50960
+ECGEN_BEGIN p255_19_ifma_fe_batch_inv
+align 64
+p255_19_ifma_fe_batch_inv:
+	endbr64
+	sub rsp, 24
+.frame1:
+	mov [rsp], rdi
+	mov [rsp+8], rsi
+	mov [rsp+16], rdx
+	mov rax, [rsp+16]
+	add rax, -64
+	shr rax, 63
+	cmp rax, 0
+	je .loop1
+	mov rax, [rsp]
+	mov r10, [rsp+8]
+	cmp rax, r10
+	je .loop3
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	mov rcx, [rsp]
+	call p255_19_adx_fe_shared_invert_all
+	mov eax, 0
+	cmp rax, 0
+	je .loop4
+.loop3:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p255_19_adx_fe_shared_inv_pieces
+.loop4:
+	mov eax, 0
+	cmp rax, 0
+	je .loop2
+.loop1:
+	mov rdi, [rsp]
+	mov rsi, [rsp+8]
+	mov rdx, [rsp+16]
+	call p255_19_ifma_fe_shared_batch_inv
+.loop2:
+	add rsp, 24
+.frame2:
+	ret
+.end:
+ECGEN_END p255_19_ifma_fe_batch_inv, 1, 8, 1, 0, 8, 34, 0, 0
+
 ; 8 times: r = a + b
 ; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
 ; rdi: r[32], rsi: a[32], rdx: b[32]
@@ -7161,14 +9037,14 @@ ECGEN_BEGIN p255_19_ifma_batch8_fe_add
 align 64
 p255_19_ifma_batch8_fe_add:
 	endbr64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rsi+192]
 	vmovdqu64 zmm4, [rsi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rsi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -7183,10 +9059,10 @@ p255_19_ifma_batch8_fe_add:
 	vpermt2q zmm0, zmm5, zmm3
 	vmovdqu64 zmm3, [rdx+128]
 	vpermt2q zmm3, zmm5, zmm8
-	vmovdqu64 zmm5, [rel p255_19_constants_4+128]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm8, zmm2
 	vpermt2q zmm8, zmm5, zmm4	;= a_1.0
-	vmovdqu64 zmm10, [rel p255_19_constants_4+192]
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm5, zmm1
@@ -7198,7 +9074,7 @@ p255_19_ifma_batch8_fe_add:
 	vpermt2q zmm9, zmm5, zmm3
 	vpermt2q zmm0, zmm10, zmm3
 	vpshrdq zmm3, zmm8, zmm2, 52	;= a_1.1
-	vmovdqu64 zmm5, [rel p255_19_constants_4+256]
+	vmovdqu64 zmm5, [rel p255_19_constants_8x_low52_ones]
 	vpandq zmm8, zmm8, zmm5
 	vpshrdq zmm2, zmm2, zmm4, 40	;= a_1.2
 	vpshrdq zmm4, zmm4, zmm6, 28	;= a_1.3
@@ -7222,17 +9098,17 @@ p255_19_ifma_batch8_fe_add:
 	vpaddq zmm2, zmm2, zmm7	;= r_3.2
 	vpaddq zmm4, zmm4, zmm8	;= r_3.3
 	;@ columns r_3 = r_3.0..4
-	vmovdqu64 zmm6, [rel p255_19_constants_4+320]
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_low47_ones]
 	vpandq zmm7, zmm0, zmm6	;= t_4.4
 	vpsrlq zmm0, zmm0, 47
-	vmovdqu64 zmm8, [rel p255_19_constants_4+384]
+	vmovdqu64 zmm8, [rel p255_19_constants_8x_0xfff0000000000001]
 	vpaddq zmm3, zmm3, zmm8	;= t_5.1
 	vpaddq zmm2, zmm2, zmm8	;= t_5.2
 	vpaddq zmm4, zmm4, zmm8	;= t_5.3
-	vpmadd52luq zmm1, zmm0, [rel p255_19_constants_4+448]	;= t_4.0
+	vpmadd52luq zmm1, zmm0, [rel p255_19_constants_8x_number19]	;= t_4.0
 	;@ columns t_4 = t_4.0 r_3.1..3 t_4.4
-	vpaddq zmm0, zmm7, [rel p255_19_constants_4+512]	;= t_5.4
-	vpaddq zmm1, zmm1, [rel p255_19_constants_4+576]	;= t_5.0
+	vpaddq zmm0, zmm7, [rel p255_19_constants_8x_0xffff800000000001]	;= t_5.4
+	vpaddq zmm1, zmm1, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_5.0
 	;@ columns t_5 = t_5.0..4
 	vpsraq zmm7, zmm1, 52
 	vpaddq zmm7, zmm3, zmm7	;= t_6.1
@@ -7244,7 +9120,7 @@ p255_19_ifma_batch8_fe_add:
 	vpaddq zmm7, zmm0, zmm7	;= t_6.4
 	;@ digits t_6 = t_5.0 t_6.1..4
 	vpsrlq zmm7, zmm7, 63
-	vpmadd52luq zmm1, zmm7, [rel p255_19_constants_4+640]	;= t_7.0
+	vpmadd52luq zmm1, zmm7, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_7.0
 	vpmadd52luq zmm3, zmm7, zmm5	;= t_7.1
 	vpmadd52luq zmm2, zmm7, zmm5	;= t_7.2
 	vpmadd52luq zmm4, zmm7, zmm5	;= t_7.3
@@ -7261,10 +9137,10 @@ p255_19_ifma_batch8_fe_add:
 	vpshrdq zmm3, zmm3, zmm2, 24
 	vpsllq zmm2, zmm2, 12
 	vpaddq zmm4, zmm4, zmm5	;= t_8.3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+704]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm6, zmm1
 	vpermt2q zmm6, zmm5, zmm3
-	vmovdqu64 zmm7, [rel p255_19_constants_4+768]
+	vmovdqu64 zmm7, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm1, zmm7, zmm3
 	vpsraq zmm3, zmm4, 52
 	vpshrdq zmm2, zmm2, zmm4, 36
@@ -7275,10 +9151,10 @@ p255_19_ifma_batch8_fe_add:
 	vmovdqu64 zmm3, zmm2
 	vpermt2q zmm3, zmm5, zmm0
 	vpermt2q zmm2, zmm7, zmm0
-	vmovdqu64 zmm0, [rel p255_19_constants_4+832]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+896]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm6, zmm5, zmm3
 	vmovdqu64 zmm3, zmm1
 	vpermt2q zmm3, zmm0, zmm2
@@ -7301,14 +9177,14 @@ ECGEN_BEGIN p255_19_ifma_batch8_fe_sub
 align 64
 p255_19_ifma_batch8_fe_sub:
 	endbr64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rsi+192]
 	vmovdqu64 zmm4, [rsi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rsi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -7323,10 +9199,10 @@ p255_19_ifma_batch8_fe_sub:
 	vpermt2q zmm0, zmm5, zmm3
 	vmovdqu64 zmm3, [rdx+128]
 	vpermt2q zmm3, zmm5, zmm8
-	vmovdqu64 zmm5, [rel p255_19_constants_4+128]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm8, zmm2
 	vpermt2q zmm8, zmm5, zmm4	;= a_1.0
-	vmovdqu64 zmm10, [rel p255_19_constants_4+192]
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm5, zmm1
@@ -7338,7 +9214,7 @@ p255_19_ifma_batch8_fe_sub:
 	vpermt2q zmm9, zmm5, zmm3
 	vpermt2q zmm0, zmm10, zmm3
 	vpshrdq zmm3, zmm8, zmm2, 52	;= a_1.1
-	vmovdqu64 zmm5, [rel p255_19_constants_4+256]
+	vmovdqu64 zmm5, [rel p255_19_constants_8x_low52_ones]
 	vpandq zmm8, zmm8, zmm5
 	vpshrdq zmm2, zmm2, zmm4, 40	;= a_1.2
 	vpshrdq zmm4, zmm4, zmm6, 28	;= a_1.3
@@ -7359,27 +9235,27 @@ p255_19_ifma_batch8_fe_sub:
 	vpandq zmm8, zmm9, zmm5
 	vpsubq zmm3, zmm3, zmm10	;= r_3.1
 	vpsubq zmm0, zmm6, zmm0	;= r_3.4
-	vpaddq zmm1, zmm1, [rel p255_19_constants_4+960]	;= t_4.0
+	vpaddq zmm1, zmm1, [rel p255_19_constants_8x_0x1fffffffffffda]	;= t_4.0
 	vpsubq zmm2, zmm2, zmm7	;= r_3.2
 	vpsubq zmm4, zmm4, zmm8	;= r_3.3
 	;@ columns r_3 = r_3.0..4
-	vmovdqu64 zmm6, [rel p255_19_constants_4+1024]
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_0x1ffffffffffffe]
 	vpaddq zmm3, zmm3, zmm6	;= t_4.1
-	vpaddq zmm0, zmm0, [rel p255_19_constants_4+1088]	;= t_4.4
+	vpaddq zmm0, zmm0, [rel p255_19_constants_8x_0xfffffffffffe]	;= t_4.4
 	vpaddq zmm2, zmm2, zmm6	;= t_4.2
 	vpaddq zmm4, zmm4, zmm6	;= t_4.3
 	;@ columns t_4 = t_4.0..4
-	vmovdqu64 zmm6, [rel p255_19_constants_4+320]
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_low47_ones]
 	vpandq zmm7, zmm0, zmm6	;= t_5.4
 	vpsrlq zmm0, zmm0, 47
-	vmovdqu64 zmm8, [rel p255_19_constants_4+384]
+	vmovdqu64 zmm8, [rel p255_19_constants_8x_0xfff0000000000001]
 	vpaddq zmm3, zmm3, zmm8	;= t_6.1
 	vpaddq zmm2, zmm2, zmm8	;= t_6.2
 	vpaddq zmm4, zmm4, zmm8	;= t_6.3
-	vpmadd52luq zmm1, zmm0, [rel p255_19_constants_4+448]	;= t_5.0
+	vpmadd52luq zmm1, zmm0, [rel p255_19_constants_8x_number19]	;= t_5.0
 	;@ columns t_5 = t_5.0 t_4.1..3 t_5.4
-	vpaddq zmm0, zmm7, [rel p255_19_constants_4+512]	;= t_6.4
-	vpaddq zmm1, zmm1, [rel p255_19_constants_4+576]	;= t_6.0
+	vpaddq zmm0, zmm7, [rel p255_19_constants_8x_0xffff800000000001]	;= t_6.4
+	vpaddq zmm1, zmm1, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_6.0
 	;@ columns t_6 = t_6.0..4
 	vpsraq zmm7, zmm1, 52
 	vpaddq zmm7, zmm3, zmm7	;= t_7.1
@@ -7391,7 +9267,7 @@ p255_19_ifma_batch8_fe_sub:
 	vpaddq zmm7, zmm0, zmm7	;= t_7.4
 	;@ digits t_7 = t_6.0 t_7.1..4
 	vpsrlq zmm7, zmm7, 63
-	vpmadd52luq zmm1, zmm7, [rel p255_19_constants_4+640]	;= t_8.0
+	vpmadd52luq zmm1, zmm7, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_8.0
 	vpmadd52luq zmm3, zmm7, zmm5	;= t_8.1
 	vpmadd52luq zmm2, zmm7, zmm5	;= t_8.2
 	vpmadd52luq zmm4, zmm7, zmm5	;= t_8.3
@@ -7408,10 +9284,10 @@ p255_19_ifma_batch8_fe_sub:
 	vpshrdq zmm3, zmm3, zmm2, 24
 	vpsllq zmm2, zmm2, 12
 	vpaddq zmm4, zmm4, zmm5	;= t_9.3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+704]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm6, zmm1
 	vpermt2q zmm6, zmm5, zmm3
-	vmovdqu64 zmm7, [rel p255_19_constants_4+768]
+	vmovdqu64 zmm7, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm1, zmm7, zmm3
 	vpsraq zmm3, zmm4, 52
 	vpshrdq zmm2, zmm2, zmm4, 36
@@ -7422,10 +9298,10 @@ p255_19_ifma_batch8_fe_sub:
 	vmovdqu64 zmm3, zmm2
 	vpermt2q zmm3, zmm5, zmm0
 	vpermt2q zmm2, zmm7, zmm0
-	vmovdqu64 zmm0, [rel p255_19_constants_4+832]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+896]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm6, zmm5, zmm3
 	vmovdqu64 zmm3, zmm1
 	vpermt2q zmm3, zmm0, zmm2
@@ -7448,14 +9324,14 @@ ECGEN_BEGIN p255_19_ifma_batch16_fe_mul
 align 64
 p255_19_ifma_batch16_fe_mul:
 	endbr64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rsi+192]
 	vmovdqu64 zmm4, [rsi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rsi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -7475,10 +9351,10 @@ p255_19_ifma_batch16_fe_mul:
 	vpermt2q zmm11, zmm0, zmm8
 	vmovdqu64 zmm12, [rsi+384]
 	vpermt2q zmm12, zmm0, [rsi+448]
-	vmovdqu64 zmm13, [rel p255_19_constants_4+128]
+	vmovdqu64 zmm13, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm14, zmm2
 	vpermt2q zmm14, zmm13, zmm4	;= a_1.0
-	vmovdqu64 zmm15, [rel p255_19_constants_4+192]
+	vmovdqu64 zmm15, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm15, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm13, zmm1
@@ -7623,7 +9499,7 @@ p255_19_ifma_batch16_fe_mul:
 	vpmadd52huq zmm16, zmm19, zmm12
 	vpmadd52huq zmm29, zmm19, zmm9
 	vpsrlq zmm3, zmm25, 52
-	vmovdqu64 zmm6, [rel p255_19_constants_4+1152]
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_number608]
 	vpmadd52luq zmm17, zmm25, zmm6	;= r_5.0
 	vpmadd52huq zmm18, zmm25, zmm6
 	vpmadd52huq zmm23, zmm19, zmm2
@@ -7647,7 +9523,7 @@ p255_19_ifma_batch16_fe_mul:
 	vpsrlq zmm14, zmm3, 52
 	vpmadd52luq zmm20, zmm3, zmm6	;= r_5.2
 	vpmadd52huq zmm21, zmm3, zmm6
-	vmovdqu64 zmm3, [rel p255_19_constants_4+384]
+	vmovdqu64 zmm3, [rel p255_19_constants_8x_0xfff0000000000001]
 	vpaddq zmm18, zmm18, zmm3	;= t_7.1
 	vpmadd52huq zmm23, zmm5, zmm12
 	vpmadd52huq zmm4, zmm10, zmm7
@@ -7675,14 +9551,14 @@ p255_19_ifma_batch16_fe_mul:
 	vpmadd52huq zmm4, zmm11, zmm2
 	vpmadd52huq zmm28, zmm10, zmm12
 	vpmadd52luq zmm29, zmm11, zmm2
-	vpandq zmm0, zmm24, [rel p255_19_constants_4+320]	;= t_6.4
+	vpandq zmm0, zmm24, [rel p255_19_constants_8x_low47_ones]	;= t_6.4
 	vpsrlq zmm2, zmm24, 47
-	vpmadd52luq zmm17, zmm2, [rel p255_19_constants_4+448]	;= t_6.0
+	vpmadd52luq zmm17, zmm2, [rel p255_19_constants_8x_number19]	;= t_6.0
 	;@ columns t_6 = t_6.0 r_5.1..3 t_6.4
-	vpaddq zmm0, zmm0, [rel p255_19_constants_4+512]	;= t_7.4
+	vpaddq zmm0, zmm0, [rel p255_19_constants_8x_0xffff800000000001]	;= t_7.4
 	vpmadd52luq zmm28, zmm11, zmm12
 	vpmadd52huq zmm29, zmm11, zmm12
-	vpaddq zmm2, zmm17, [rel p255_19_constants_4+576]	;= t_7.0
+	vpaddq zmm2, zmm17, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_7.0
 	;@ columns t_7 = t_7.0..4
 	vpsrlq zmm9, zmm29, 52
 	vpmadd52luq zmm13, zmm29, zmm6	;= r_9.0
@@ -7715,23 +9591,23 @@ p255_19_ifma_batch16_fe_mul:
 	;@ columns r_9 = r_9.0..4
 	vpaddq zmm3, zmm23, zmm3	;= t_12.3
 	vpsrlq zmm4, zmm4, 63
-	vpmadd52luq zmm2, zmm4, [rel p255_19_constants_4+640]	;= t_10.0
-	vmovdqu64 zmm6, [rel p255_19_constants_4+256]
+	vpmadd52luq zmm2, zmm4, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_10.0
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_low52_ones]
 	vpmadd52luq zmm18, zmm4, zmm6	;= t_10.1
 	vpmadd52luq zmm14, zmm4, zmm6	;= t_10.2
 	vpmadd52luq zmm5, zmm4, zmm6	;= t_10.3
-	vmovdqu64 zmm7, [rel p255_19_constants_4+320]
+	vmovdqu64 zmm7, [rel p255_19_constants_8x_low47_ones]
 	vpandq zmm9, zmm28, zmm7	;= t_11.4
 	vpsrlq zmm10, zmm28, 47
 	vpmadd52luq zmm0, zmm4, zmm7	;= t_10.4
 	;@ columns t_10 = t_10.0..4
-	vpmadd52luq zmm13, zmm10, [rel p255_19_constants_4+448]	;= t_11.0
+	vpmadd52luq zmm13, zmm10, [rel p255_19_constants_8x_number19]	;= t_11.0
 	;@ columns t_11 = t_11.0 r_9.1..3 t_11.4
-	vpaddq zmm4, zmm9, [rel p255_19_constants_4+512]	;= t_12.4
+	vpaddq zmm4, zmm9, [rel p255_19_constants_8x_0xffff800000000001]	;= t_12.4
 	vpsraq zmm9, zmm2, 52
 	vpsllq zmm2, zmm2, 12
 	vpaddq zmm9, zmm18, zmm9	;= t_13.1
-	vpaddq zmm10, zmm13, [rel p255_19_constants_4+576]	;= t_12.0
+	vpaddq zmm10, zmm13, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_12.0
 	;@ columns t_12 = t_12.0..4
 	vpsraq zmm11, zmm9, 52
 	vpshrdq zmm2, zmm2, zmm9, 12
@@ -7744,10 +9620,10 @@ p255_19_ifma_batch16_fe_mul:
 	vpsllq zmm11, zmm11, 12
 	vpsraq zmm12, zmm12, 52
 	vpaddq zmm5, zmm5, zmm13	;= t_13.3
-	vmovdqu64 zmm13, [rel p255_19_constants_4+704]
+	vmovdqu64 zmm13, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm14, zmm2
 	vpermt2q zmm14, zmm13, zmm9
-	vmovdqu64 zmm15, [rel p255_19_constants_4+768]
+	vmovdqu64 zmm15, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm2, zmm15, zmm9
 	vpaddq zmm9, zmm8, zmm12	;= t_14.2
 	vpsraq zmm12, zmm5, 52
@@ -7765,12 +9641,12 @@ p255_19_ifma_batch16_fe_mul:
 	vpaddq zmm0, zmm4, zmm5	;= t_14.4
 	;@ digits t_14 = t_12.0 t_14.1..4
 	vpsrlq zmm0, zmm0, 63
-	vmovdqu64 zmm5, [rel p255_19_constants_4+832]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm12, zmm14
 	vpermt2q zmm12, zmm5, zmm9
-	vmovdqu64 zmm16, [rel p255_19_constants_4+896]
+	vmovdqu64 zmm16, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm14, zmm16, zmm9
-	vpmadd52luq zmm10, zmm0, [rel p255_19_constants_4+640]	;= t_15.0
+	vpmadd52luq zmm10, zmm0, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_15.0
 	vpmadd52luq zmm1, zmm0, zmm6	;= t_15.1
 	vmovdqu64 zmm9, zmm2
 	vpermt2q zmm9, zmm5, zmm11
@@ -7830,14 +9706,14 @@ ECGEN_BEGIN p255_19_ifma_batch16_fe_sqr
 align 64
 p255_19_ifma_batch16_fe_sqr:
 	endbr64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rsi+192]
 	vmovdqu64 zmm4, [rsi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rsi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -7852,10 +9728,10 @@ p255_19_ifma_batch16_fe_sqr:
 	vpermt2q zmm0, zmm5, zmm3
 	vmovdqu64 zmm3, [rsi+384]
 	vpermt2q zmm3, zmm5, zmm8
-	vmovdqu64 zmm5, [rel p255_19_constants_4+128]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm8, zmm2
 	vpermt2q zmm8, zmm5, zmm4	;= a_1.0
-	vmovdqu64 zmm10, [rel p255_19_constants_4+192]
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm10, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm5, zmm1
@@ -7956,7 +9832,7 @@ p255_19_ifma_batch16_fe_sqr:
 	vpaddq zmm1, zmm24, zmm24
 	vpmadd52luq zmm21, zmm11, zmm11
 	vpsrlq zmm2, zmm15, 52
-	vmovdqu64 zmm24, [rel p255_19_constants_4+1152]
+	vmovdqu64 zmm24, [rel p255_19_constants_8x_number608]
 	vpmadd52luq zmm5, zmm15, zmm24	;= r_3.0
 	vpmadd52huq zmm10, zmm15, zmm24
 	vpmadd52huq zmm22, zmm11, zmm7
@@ -7981,7 +9857,7 @@ p255_19_ifma_batch16_fe_sqr:
 	vpsrlq zmm17, zmm0, 52
 	vpmadd52luq zmm13, zmm0, zmm24	;= r_3.2
 	vpmadd52huq zmm14, zmm0, zmm24
-	vmovdqu64 zmm0, [rel p255_19_constants_4+384]
+	vmovdqu64 zmm0, [rel p255_19_constants_8x_0xfff0000000000001]
 	vpaddq zmm10, zmm10, zmm0	;= t_5.1
 	vpmadd52luq zmm16, zmm9, zmm9
 	vpaddq zmm9, zmm19, zmm17
@@ -7999,20 +9875,20 @@ p255_19_ifma_batch16_fe_sqr:
 	vpmadd52luq zmm12, zmm3, zmm24	;= r_6.0
 	vpmadd52huq zmm8, zmm3, zmm24
 	vpaddq zmm3, zmm16, zmm13
-	vpandq zmm13, zmm4, [rel p255_19_constants_4+320]	;= t_4.4
+	vpandq zmm13, zmm4, [rel p255_19_constants_8x_low47_ones]	;= t_4.4
 	vpsrlq zmm4, zmm4, 47
 	vpsrlq zmm14, zmm3, 52
 	vpmadd52luq zmm8, zmm3, zmm24	;= r_6.1
 	vpmadd52huq zmm21, zmm3, zmm24
-	vpmadd52luq zmm5, zmm4, [rel p255_19_constants_4+448]	;= t_4.0
+	vpmadd52luq zmm5, zmm4, [rel p255_19_constants_8x_number19]	;= t_4.0
 	;@ columns t_4 = t_4.0 r_3.1..3 t_4.4
-	vpaddq zmm3, zmm13, [rel p255_19_constants_4+512]	;= t_5.4
+	vpaddq zmm3, zmm13, [rel p255_19_constants_8x_0xffff800000000001]	;= t_5.4
 	vpaddq zmm4, zmm15, zmm14
 	vpsrlq zmm13, zmm4, 52
 	vpmadd52luq zmm21, zmm4, zmm24	;= r_6.2
 	vpmadd52huq zmm6, zmm4, zmm24
 	vpaddq zmm4, zmm8, zmm0	;= t_9.1
-	vpaddq zmm5, zmm5, [rel p255_19_constants_4+576]	;= t_5.0
+	vpaddq zmm5, zmm5, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_5.0
 	;@ columns t_5 = t_5.0..4
 	vpaddq zmm1, zmm1, zmm13
 	vpsraq zmm8, zmm5, 52
@@ -8028,22 +9904,22 @@ p255_19_ifma_batch16_fe_sqr:
 	vpaddq zmm0, zmm6, zmm0	;= t_9.3
 	vpaddq zmm6, zmm9, zmm8	;= t_8.2
 	vpsraq zmm6, zmm6, 52
-	vmovdqu64 zmm8, [rel p255_19_constants_4+320]
+	vmovdqu64 zmm8, [rel p255_19_constants_8x_low47_ones]
 	vpandq zmm11, zmm2, zmm8	;= t_7.4
 	vpsrlq zmm2, zmm2, 47
 	vpaddq zmm6, zmm7, zmm6	;= t_8.3
-	vpmadd52luq zmm12, zmm2, [rel p255_19_constants_4+448]	;= t_7.0
+	vpmadd52luq zmm12, zmm2, [rel p255_19_constants_8x_number19]	;= t_7.0
 	;@ columns t_7 = t_7.0 r_6.1..3 t_7.4
-	vpaddq zmm2, zmm11, [rel p255_19_constants_4+512]	;= t_9.4
+	vpaddq zmm2, zmm11, [rel p255_19_constants_8x_0xffff800000000001]	;= t_9.4
 	vpsraq zmm6, zmm6, 52
 	vpaddq zmm6, zmm3, zmm6	;= t_8.4
 	;@ digits t_8 = t_5.0 t_8.1..4
-	vpaddq zmm11, zmm12, [rel p255_19_constants_4+576]	;= t_9.0
+	vpaddq zmm11, zmm12, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_9.0
 	;@ columns t_9 = t_9.0..4
 	vpsrlq zmm6, zmm6, 63
 	vpsraq zmm12, zmm11, 52
-	vpmadd52luq zmm5, zmm6, [rel p255_19_constants_4+640]	;= t_10.0
-	vmovdqu64 zmm13, [rel p255_19_constants_4+256]
+	vpmadd52luq zmm5, zmm6, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_10.0
+	vmovdqu64 zmm13, [rel p255_19_constants_8x_low52_ones]
 	vpmadd52luq zmm10, zmm6, zmm13	;= t_10.1
 	vpmadd52luq zmm9, zmm6, zmm13	;= t_10.2
 	vpmadd52luq zmm7, zmm6, zmm13	;= t_10.3
@@ -8068,16 +9944,16 @@ p255_19_ifma_batch16_fe_sqr:
 	vpaddq zmm6, zmm2, zmm6	;= t_11.4
 	;@ digits t_11 = t_9.0 t_11.1..4
 	vpaddq zmm7, zmm7, zmm12	;= t_12.3
-	vmovdqu64 zmm12, [rel p255_19_constants_4+704]
+	vmovdqu64 zmm12, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm14, zmm5
 	vpermt2q zmm14, zmm12, zmm10
-	vmovdqu64 zmm15, [rel p255_19_constants_4+768]
+	vmovdqu64 zmm15, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm5, zmm15, zmm10
 	vpsrlq zmm6, zmm6, 63
 	vpsraq zmm10, zmm7, 52
 	vpshrdq zmm9, zmm9, zmm7, 36
 	vpsllq zmm7, zmm7, 12
-	vpmadd52luq zmm11, zmm6, [rel p255_19_constants_4+640]	;= t_13.0
+	vpmadd52luq zmm11, zmm6, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_13.0
 	vpmadd52luq zmm4, zmm6, zmm13	;= t_13.1
 	vpaddq zmm3, zmm3, zmm10	;= t_12.4
 	;@ digits t_12 = t_10.0 t_12.1..4
@@ -8095,10 +9971,10 @@ p255_19_ifma_batch16_fe_sqr:
 	vpsraq zmm4, zmm3, 52
 	vpshrdq zmm6, zmm7, zmm3, 12
 	vpsllq zmm3, zmm3, 12
-	vmovdqu64 zmm7, [rel p255_19_constants_4+832]
+	vmovdqu64 zmm7, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm10, zmm14
 	vpermt2q zmm10, zmm7, zmm8
-	vmovdqu64 zmm11, [rel p255_19_constants_4+896]
+	vmovdqu64 zmm11, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm14, zmm11, zmm8
 	vpaddq zmm1, zmm1, zmm4	;= t_14.2
 	vmovdqu64 zmm4, zmm5
@@ -8148,14 +10024,14 @@ ECGEN_BEGIN p255_19_ifma_batch16_fe_scale
 align 64
 p255_19_ifma_batch16_fe_scale:
 	endbr64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rsi+64]
 	vmovdqu64 zmm2, [rsi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rsi+192]
 	vmovdqu64 zmm4, [rsi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rsi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rsi+128]
@@ -8175,10 +10051,10 @@ p255_19_ifma_batch16_fe_scale:
 	vmovdqu64 zmm13, [rsi+448]
 	vmovdqu64 zmm14, [rsi+384]
 	vpermt2q zmm14, zmm0, zmm13
-	vmovdqu64 zmm0, [rel p255_19_constants_4+128]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm15, zmm2
 	vpermt2q zmm15, zmm0, zmm4	;= a_2.0
-	vmovdqu64 zmm16, [rel p255_19_constants_4+192]
+	vmovdqu64 zmm16, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm16, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm0, zmm1
@@ -8298,7 +10174,7 @@ p255_19_ifma_batch16_fe_scale:
 	vpmadd52luq zmm26, zmm12, zmm8
 	vpmadd52luq zmm27, zmm12, zmm7
 	vpsrlq zmm6, zmm21, 52
-	vmovdqu64 zmm16, [rel p255_19_constants_4+1152]
+	vmovdqu64 zmm16, [rel p255_19_constants_8x_number608]
 	vpmadd52luq zmm14, zmm21, zmm16	;= r_4.0
 	vpmadd52huq zmm17, zmm21, zmm16
 	vpmadd52luq zmm2, zmm12, zmm9
@@ -8322,7 +10198,7 @@ p255_19_ifma_batch16_fe_scale:
 	vpsrlq zmm12, zmm0, 52
 	vpmadd52luq zmm18, zmm0, zmm16	;= r_4.2
 	vpmadd52huq zmm19, zmm0, zmm16
-	vmovdqu64 zmm0, [rel p255_19_constants_4+384]
+	vmovdqu64 zmm0, [rel p255_19_constants_8x_0xfff0000000000001]
 	vpaddq zmm17, zmm17, zmm0	;= t_6.1
 	vpmadd52luq zmm2, zmm15, zmm7
 	vpmadd52huq zmm4, zmm15, zmm7
@@ -8345,16 +10221,16 @@ p255_19_ifma_batch16_fe_scale:
 	vpaddq zmm7, zmm19, zmm0	;= t_6.3
 	vpmadd52luq zmm2, zmm1, zmm8
 	vpmadd52huq zmm4, zmm1, zmm8
-	vpandq zmm8, zmm20, [rel p255_19_constants_4+320]	;= t_5.4
+	vpandq zmm8, zmm20, [rel p255_19_constants_8x_low47_ones]	;= t_5.4
 	vpsrlq zmm10, zmm20, 47
 	vpmadd52huq zmm2, zmm1, zmm3
-	vpmadd52luq zmm14, zmm10, [rel p255_19_constants_4+448]	;= t_5.0
+	vpmadd52luq zmm14, zmm10, [rel p255_19_constants_8x_number19]	;= t_5.0
 	;@ columns t_5 = t_5.0 r_4.1..3 t_5.4
-	vpaddq zmm1, zmm8, [rel p255_19_constants_4+512]	;= t_6.4
+	vpaddq zmm1, zmm8, [rel p255_19_constants_8x_0xffff800000000001]	;= t_6.4
 	vpsrlq zmm3, zmm2, 52
 	vpmadd52luq zmm13, zmm2, zmm16	;= r_7.0
 	vpmadd52huq zmm24, zmm2, zmm16
-	vpaddq zmm2, zmm14, [rel p255_19_constants_4+576]	;= t_6.0
+	vpaddq zmm2, zmm14, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_6.0
 	;@ columns t_6 = t_6.0..4
 	vpaddq zmm3, zmm4, zmm3
 	vpsraq zmm4, zmm2, 52
@@ -8384,23 +10260,23 @@ p255_19_ifma_batch16_fe_scale:
 	vpaddq zmm3, zmm1, zmm3	;= t_8.4
 	;@ digits t_8 = t_6.0 t_8.1..4
 	vpsrlq zmm3, zmm3, 63
-	vmovdqu64 zmm6, [rel p255_19_constants_4+320]
+	vmovdqu64 zmm6, [rel p255_19_constants_8x_low47_ones]
 	vpandq zmm8, zmm27, zmm6	;= t_10.4
 	vpsrlq zmm9, zmm27, 47
-	vpmadd52luq zmm2, zmm3, [rel p255_19_constants_4+640]	;= t_9.0
-	vmovdqu64 zmm10, [rel p255_19_constants_4+256]
+	vpmadd52luq zmm2, zmm3, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_9.0
+	vmovdqu64 zmm10, [rel p255_19_constants_8x_low52_ones]
 	vpmadd52luq zmm17, zmm3, zmm10	;= t_9.1
 	vpmadd52luq zmm11, zmm3, zmm10	;= t_9.2
 	vpmadd52luq zmm7, zmm3, zmm10	;= t_9.3
-	vpaddq zmm8, zmm8, [rel p255_19_constants_4+512]	;= t_11.4
+	vpaddq zmm8, zmm8, [rel p255_19_constants_8x_0xffff800000000001]	;= t_11.4
 	vpmadd52luq zmm1, zmm3, zmm6	;= t_9.4
 	;@ columns t_9 = t_9.0..4
-	vpmadd52luq zmm13, zmm9, [rel p255_19_constants_4+448]	;= t_10.0
+	vpmadd52luq zmm13, zmm9, [rel p255_19_constants_8x_number19]	;= t_10.0
 	;@ columns t_10 = t_10.0 r_7.1..3 t_10.4
 	vpsraq zmm3, zmm2, 52
 	vpsllq zmm2, zmm2, 12
 	vpaddq zmm3, zmm17, zmm3	;= t_12.1
-	vpaddq zmm9, zmm13, [rel p255_19_constants_4+576]	;= t_11.0
+	vpaddq zmm9, zmm13, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_11.0
 	;@ columns t_11 = t_11.0..4
 	vpsraq zmm12, zmm3, 52
 	vpshrdq zmm2, zmm2, zmm3, 12
@@ -8413,10 +10289,10 @@ p255_19_ifma_batch16_fe_scale:
 	vpsllq zmm11, zmm11, 12
 	vpsraq zmm12, zmm12, 52
 	vpaddq zmm7, zmm7, zmm13	;= t_12.3
-	vmovdqu64 zmm13, [rel p255_19_constants_4+704]
+	vmovdqu64 zmm13, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm14, zmm2
 	vpermt2q zmm14, zmm13, zmm3
-	vmovdqu64 zmm15, [rel p255_19_constants_4+768]
+	vmovdqu64 zmm15, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm2, zmm15, zmm3
 	vpaddq zmm3, zmm5, zmm12	;= t_13.2
 	vpsraq zmm12, zmm7, 52
@@ -8434,12 +10310,12 @@ p255_19_ifma_batch16_fe_scale:
 	vpaddq zmm1, zmm8, zmm3	;= t_13.4
 	;@ digits t_13 = t_11.0 t_13.1..4
 	vpsrlq zmm1, zmm1, 63
-	vmovdqu64 zmm3, [rel p255_19_constants_4+832]
+	vmovdqu64 zmm3, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm12, zmm14
 	vpermt2q zmm12, zmm3, zmm7
-	vmovdqu64 zmm16, [rel p255_19_constants_4+896]
+	vmovdqu64 zmm16, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm14, zmm16, zmm7
-	vpmadd52luq zmm9, zmm1, [rel p255_19_constants_4+640]	;= t_14.0
+	vpmadd52luq zmm9, zmm1, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_14.0
 	vpmadd52luq zmm4, zmm1, zmm10	;= t_14.1
 	vmovdqu64 zmm7, zmm2
 	vpermt2q zmm7, zmm3, zmm11
@@ -8450,8 +10326,8 @@ p255_19_ifma_batch16_fe_scale:
 	;@ columns t_14 = t_14.0..4
 	vpsraq zmm1, zmm9, 52
 	vpsllq zmm6, zmm9, 12
-	vmovdqu64 [rdi], zmm12
 	vmovdqu64 [rdi+64], zmm14
+	vmovdqu64 [rdi], zmm12
 	vmovdqu64 [rdi+128], zmm7
 	vmovdqu64 [rdi+192], zmm2
 	vpaddq zmm1, zmm4, zmm1	;= t_15.1
@@ -8503,14 +10379,14 @@ p255_19_ifma_batch64_fe_dot:
 .frame1:
 	lea rax, [rsp+56]
 	and rax, -64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_4_5_8_9_12_13]
 	vmovdqu64 zmm1, [rdi+64]
 	vmovdqu64 zmm2, [rdi]
 	vpermt2q zmm2, zmm0, zmm1
 	vmovdqu64 zmm3, [rdi+192]
 	vmovdqu64 zmm4, [rdi+128]
 	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm5, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm6, [rdi]
 	vpermt2q zmm6, zmm5, zmm1
 	vmovdqu64 zmm1, [rdi+128]
@@ -8530,10 +10406,10 @@ p255_19_ifma_batch64_fe_dot:
 	vpermt2q zmm11, zmm0, zmm8
 	vmovdqu64 zmm12, [rdx+1920]
 	vpermt2q zmm12, zmm0, [rdx+1984]
-	vmovdqu64 zmm13, [rel p255_19_constants_4+128]
+	vmovdqu64 zmm13, [rel p255_19_constants_lanes_0_2_4_6_8_10_12_14]
 	vmovdqu64 zmm14, zmm2
 	vpermt2q zmm14, zmm13, zmm4	;= sums_1.0
-	vmovdqu64 zmm15, [rel p255_19_constants_4+192]
+	vmovdqu64 zmm15, [rel p255_19_constants_lanes_1_3_5_7_9_11_13_15]
 	vpermt2q zmm2, zmm15, zmm4
 	vmovdqu64 zmm4, zmm6
 	vpermt2q zmm4, zmm13, zmm1
@@ -8548,7 +10424,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpermt2q zmm3, zmm13, zmm12	;= b7_3.0
 	vpermt2q zmm11, zmm15, zmm12
 	vpshrdq zmm12, zmm14, zmm2, 52	;= sums_1.1
-	vmovdqu64 zmm16, [rel p255_19_constants_4+256]
+	vmovdqu64 zmm16, [rel p255_19_constants_8x_low52_ones]
 	vpandq zmm14, zmm14, zmm16
 	vmovdqu64 zmm17, [rdx+1792]
 	vpermt2q zmm17, zmm5, zmm8
@@ -8895,7 +10771,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52luq zmm27, zmm17, zmm11
 	vpmadd52huq zmm26, zmm10, zmm1
 	vpmadd52luq zmm12, zmm6, zmm20
-	vmovdqu64 zmm10, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm23, [rsi+512]
 	vpermt2q zmm23, zmm10, [rsi+576]
 	vmovdqu64 zmm28, [rsi+640]
@@ -9021,7 +10897,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52huq zmm3, zmm23, zmm25
 	vpmadd52huq zmm26, zmm18, zmm25
 	vpmadd52huq zmm24, zmm1, zmm29
-	vmovdqu64 zmm10, [rel p255_19_constants_4+64]
+	vmovdqu64 zmm10, [rel p255_19_constants_lanes_2_3_6_7_10_11_14_15]
 	vmovdqu64 zmm18, [rdx]
 	vpermt2q zmm18, zmm10, [rdx+64]
 	vpmadd52luq zmm31, zmm1, zmm28
@@ -9327,7 +11203,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpaddq zmm6, zmm20, zmm26
 	vpaddq zmm7, zmm11, zmm31
 	vpsrlq zmm8, zmm7, 52
-	vmovdqu64 zmm9, [rel p255_19_constants_4+1152]
+	vmovdqu64 zmm9, [rel p255_19_constants_8x_number608]
 	vpmadd52luq zmm5, zmm7, zmm9
 	vpmadd52huq zmm13, zmm7, zmm9
 	vpaddq zmm3, zmm3, zmm8
@@ -9340,7 +11216,7 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52huq zmm4, zmm2, zmm9
 	vpaddq zmm2, zmm13, [rax+256]	;= r_19.1
 	vpaddq zmm1, zmm1, zmm3
-	vmovdqu64 zmm3, [rel p255_19_constants_4+384]
+	vmovdqu64 zmm3, [rel p255_19_constants_8x_0xfff0000000000001]
 	vpaddq zmm2, zmm2, zmm3	;= t_21.1
 	vpsrlq zmm7, zmm1, 52
 	vpmadd52luq zmm4, zmm1, zmm9	;= r_18.3
@@ -9356,15 +11232,15 @@ p255_19_ifma_batch64_fe_dot:
 	vpmadd52luq zmm5, zmm7, zmm9	;= r_18.0
 	;@ columns r_18 = r_18.0..4
 	vpaddq zmm3, zmm6, [rax+64]	;= r_19.4
-	vmovdqu64 zmm4, [rel p255_19_constants_4+320]
+	vmovdqu64 zmm4, [rel p255_19_constants_8x_low47_ones]
 	vpandq zmm6, zmm3, zmm4	;= t_20.4
 	vpsrlq zmm3, zmm3, 47
 	vpaddq zmm5, zmm5, [rax]	;= r_19.0
 	;@ columns r_19 = r_19.0..4
-	vpaddq zmm6, zmm6, [rel p255_19_constants_4+512]	;= t_21.4
-	vpmadd52luq zmm5, zmm3, [rel p255_19_constants_4+448]	;= t_20.0
+	vpaddq zmm6, zmm6, [rel p255_19_constants_8x_0xffff800000000001]	;= t_21.4
+	vpmadd52luq zmm5, zmm3, [rel p255_19_constants_8x_number19]	;= t_20.0
 	;@ columns t_20 = t_20.0 r_19.1..3 t_20.4
-	vpaddq zmm3, zmm5, [rel p255_19_constants_4+576]	;= t_21.0
+	vpaddq zmm3, zmm5, [rel p255_19_constants_8x_0xfff0000000000013]	;= t_21.0
 	;@ columns t_21 = t_21.0..4
 	vpsraq zmm5, zmm3, 52
 	vpaddq zmm5, zmm2, zmm5	;= t_22.1
@@ -9376,8 +11252,8 @@ p255_19_ifma_batch64_fe_dot:
 	vpaddq zmm5, zmm6, zmm5	;= t_22.4
 	;@ digits t_22 = t_21.0 t_22.1..4
 	vpsrlq zmm5, zmm5, 63
-	vpmadd52luq zmm3, zmm5, [rel p255_19_constants_4+640]	;= t_23.0
-	vmovdqu64 zmm7, [rel p255_19_constants_4+256]
+	vpmadd52luq zmm3, zmm5, [rel p255_19_constants_8x_p_bits0_to_51]	;= t_23.0
+	vmovdqu64 zmm7, [rel p255_19_constants_8x_low52_ones]
 	vpmadd52luq zmm2, zmm5, zmm7	;= t_23.1
 	vpmadd52luq zmm1, zmm5, zmm7	;= t_23.2
 	vpmadd52luq zmm0, zmm5, zmm7	;= t_23.3
@@ -9394,10 +11270,10 @@ p255_19_ifma_batch64_fe_dot:
 	vpshrdq zmm2, zmm2, zmm1, 24
 	vpsllq zmm1, zmm1, 12
 	vpaddq zmm0, zmm0, zmm4	;= t_24.3
-	vmovdqu64 zmm4, [rel p255_19_constants_4+704]
+	vmovdqu64 zmm4, [rel p255_19_constants_lanes_0_8_1_9_2_10_3_11]
 	vmovdqu64 zmm5, zmm3
 	vpermt2q zmm5, zmm4, zmm2
-	vmovdqu64 zmm7, [rel p255_19_constants_4+768]
+	vmovdqu64 zmm7, [rel p255_19_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm3, zmm7, zmm2
 	vpsraq zmm2, zmm0, 52
 	vpshrdq zmm1, zmm1, zmm0, 36
@@ -9408,10 +11284,10 @@ p255_19_ifma_batch64_fe_dot:
 	vmovdqu64 zmm2, zmm1
 	vpermt2q zmm2, zmm4, zmm0
 	vpermt2q zmm1, zmm7, zmm0
-	vmovdqu64 zmm0, [rel p255_19_constants_4+832]
+	vmovdqu64 zmm0, [rel p255_19_constants_lanes_0_1_8_9_2_3_10_11]
 	vmovdqu64 zmm4, zmm5
 	vpermt2q zmm4, zmm0, zmm2
-	vmovdqu64 zmm6, [rel p255_19_constants_4+896]
+	vmovdqu64 zmm6, [rel p255_19_constants_lanes_4_5_12_13_6_7_14_15]
 	vpermt2q zmm5, zmm6, zmm2
 	vmovdqu64 zmm2, zmm3
 	vpermt2q zmm2, zmm0, zmm1
@@ -9427,1338 +11303,112 @@ p255_19_ifma_batch64_fe_dot:
 .end:
 ECGEN_END p255_19_ifma_batch64_fe_dot, 1, 11, 2, 0, 11, 1, 159, 0
 
-; saved = running, and running *= a unless a = 0
-; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
-; rdi: running[80], rsi: saved[80], rdx: a[64]
-; Word multiplications: 1040
-ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_up, 3, 256
-ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_up
-align 64
-p255_19_ifma_batch16_fe_inv_up:
-	endbr64
-	sub rsp, 248
-.frame1:
-	lea rax, [rsp+56]
-	and rax, -64
-	vmovdqu64 zmm0, [rdi]
-	vmovdqu64 zmm1, [rdi+64]
-	vmovdqu64 zmm2, [rdi+128]
-	vmovdqu64 zmm3, [rdi+192]
-	vmovdqu64 zmm4, [rdi+256]
-	vmovdqu64 zmm5, zmm4
-	vmovdqu64 zmm6, [rel p255_19_constants_4+0]
-	vmovdqu64 zmm7, [rdx+64]
-	vmovdqu64 zmm8, [rdx]
-	vpermt2q zmm8, zmm6, zmm7
-	vmovdqu64 zmm9, [rdx+192]
-	vmovdqu64 zmm10, [rdx+128]
-	vpermt2q zmm10, zmm6, zmm9
-	vpandq zmm11, zmm4, [rel p255_19_constants_4+320]	;= next_1.4
-	vmovdqu64 zmm12, [rel p255_19_constants_4+64]
-	vmovdqu64 zmm13, [rdx]
-	vpermt2q zmm13, zmm12, zmm7
-	vmovdqu64 zmm7, [rdx+128]
-	vpermt2q zmm7, zmm12, zmm9
-	vmovdqu64 zmm9, [rdi+320]
-	vmovdqu64 zmm14, [rdi+384]
-	vpsrlq zmm4, zmm4, 47
-	vmovdqu64 zmm15, [rdi+448]
-	vmovdqu64 zmm16, [rdi+512]
-	vmovdqu64 zmm17, [rdi+576]
-	vmovdqu64 zmm18, zmm17
-	vmovdqu64 zmm19, [rdi]
-	vpmadd52luq zmm19, zmm4, [rel p255_19_constants_4+448]	;= next_1.0
-	;@ columns next_1 = next_1.0 arg0.1..3 next_1.4
-	vmovdqu64 zmm4, [rel p255_19_constants_4+128]
-	vmovdqu64 zmm20, zmm8
-	vpermt2q zmm20, zmm4, zmm10	;= a_2.0
-	vmovdqu64 zmm21, [rel p255_19_constants_4+192]
-	vpermt2q zmm8, zmm21, zmm10
-	vmovdqu64 zmm10, zmm13
-	vpermt2q zmm10, zmm4, zmm7
-	vpermt2q zmm13, zmm21, zmm7
-	vmovdqu64 [rsi], zmm0
-	vpshrdq zmm0, zmm20, zmm8, 52	;= a_2.1
-	vmovdqu64 zmm7, [rel p255_19_constants_4+256]
-	vpandq zmm22, zmm20, zmm7
-	vpshrdq zmm8, zmm8, zmm10, 40	;= a_2.2
-	vpshrdq zmm10, zmm10, zmm13, 28	;= a_2.3
-	vpandq zmm23, zmm17, [rel p255_19_constants_4+320]	;= next_4.4
-	vpsrlq zmm13, zmm13, 16	;= a_2.4
-	;@ digits a_2 = a_2.0..4
-	vpandq zmm24, zmm0, zmm7
-	vpaddq zmm22, zmm22, [rel p255_19_constants_4+576]	;= t_3.0
-	vpsrlq zmm25, zmm19, 52
-	vpandq zmm26, zmm8, zmm7
-	vpandq zmm27, zmm10, zmm7
-	vmovdqu64 zmm28, [rdx+320]
-	vmovdqu64 zmm29, [rdx+256]
-	vpermt2q zmm29, zmm6, zmm28
-	vmovdqu64 zmm30, [rel p255_19_constants_4+384]
-	vpaddq zmm24, zmm24, zmm30	;= t_3.1
-	vpaddq zmm31, zmm13, [rel p255_19_constants_4+512]	;= t_3.4
-	vmovdqu64 [rax], zmm19	; next_1.0
-	vpsraq zmm19, zmm22, 52
-	vpaddq zmm25, zmm25, [rdi+64]	;= next_6.1
-	vpaddq zmm26, zmm26, zmm30	;= t_3.2
-	vpaddq zmm27, zmm27, zmm30	;= t_3.3
-	;@ columns t_3 = t_3.0..4
-	vmovdqu64 [rax+64], zmm13	; a_2.4
-	vmovdqu64 zmm13, [rdx+448]
-	vmovdqu64 [rax+128], zmm10	; a_2.3
-	vmovdqu64 zmm10, [rdx+384]
-	vpermt2q zmm10, zmm6, zmm13
-	vmovdqu64 [rsi+64], zmm1
-	vpaddq zmm1, zmm24, zmm19	;= t_5.1
-	vpsraq zmm1, zmm1, 52
-	vpsrlq zmm6, zmm25, 52
-	vmovdqu64 zmm19, [rdx+256]
-	vpermt2q zmm19, zmm12, zmm28
-	vmovdqu64 zmm28, [rdx+384]
-	vpermt2q zmm28, zmm12, zmm13
-	vpaddq zmm1, zmm26, zmm1	;= t_5.2
-	vpaddq zmm6, zmm6, [rdi+128]	;= next_6.2
-	vmovdqu64 zmm12, zmm29
-	vpermt2q zmm12, zmm4, zmm10	;= a_7.0
-	vpermt2q zmm29, zmm21, zmm10
-	vpsrlq zmm10, zmm17, 47
-	vmovdqu64 [rsi+128], zmm2
-	vpsraq zmm1, zmm1, 52
-	vpsrlq zmm2, zmm6, 52
-	vmovdqu64 [rsi+576], zmm18
-	vmovdqu64 zmm13, [rdi+320]
-	vpmadd52luq zmm13, zmm10, [rel p255_19_constants_4+448]	;= next_4.0
-	;@ columns next_4 = next_4.0 arg0.6..8 next_4.4
-	vmovdqu64 [rsi+256], zmm5
-	vpaddq zmm1, zmm27, zmm1	;= t_5.3
-	vpaddq zmm2, zmm2, [rdi+192]	;= next_6.3
-	vmovdqu64 zmm5, zmm19
-	vpermt2q zmm5, zmm4, zmm28
-	vpshrdq zmm4, zmm12, zmm29, 52	;= a_7.1
-	vpermt2q zmm19, zmm21, zmm28
-	vpandq zmm10, zmm12, zmm7
-	vmovdqu64 [rsi+192], zmm3
-	vpsraq zmm1, zmm1, 52
-	vpsrlq zmm3, zmm2, 52
-	vmovdqu64 [rsi+320], zmm9
-	vpandq zmm9, zmm4, zmm7
-	vpaddq zmm10, zmm10, [rel p255_19_constants_4+576]	;= t_9.0
-	vpsrlq zmm17, zmm13, 52
-	vpaddq zmm1, zmm31, zmm1	;= t_5.4
-	;@ digits t_5 = t_3.0 t_5.1..4
-	vpaddq zmm3, zmm11, zmm3	;= next_6.4
-	;@ digits next_6 = next_1.0 next_6.1..4
-	vpshrdq zmm11, zmm29, zmm5, 40	;= a_7.2
-	vpaddq zmm9, zmm9, zmm30	;= t_9.1
-	vpsraq zmm18, zmm10, 52
-	vpaddq zmm17, zmm17, [rdi+384]	;= next_11.1
-	vpsrlq zmm1, zmm1, 63
-	vpshrdq zmm5, zmm5, zmm19, 28	;= a_7.3
-	vmovdqu64 [rsi+384], zmm14
-	vpsrlq zmm14, zmm19, 16	;= a_7.4
-	;@ digits a_7 = a_7.0..4
-	vpandq zmm19, zmm11, zmm7
-	vpaddq zmm18, zmm9, zmm18	;= t_12.1
-	vpmadd52luq zmm22, zmm1, [rel p255_19_constants_4+640]	;= t_8.0
-	vpmadd52luq zmm24, zmm1, zmm7	;= t_8.1
-	vpandq zmm21, zmm5, zmm7
-	vpsrlq zmm28, zmm17, 52
-	vpmadd52luq zmm26, zmm1, zmm7	;= t_8.2
-	vpmadd52luq zmm27, zmm1, zmm7	;= t_8.3
-	vpaddq zmm19, zmm19, zmm30	;= t_9.2
-	vpaddq zmm29, zmm14, [rel p255_19_constants_4+512]	;= t_9.4
-	vpmadd52luq zmm31, zmm1, [rel p255_19_constants_4+320]	;= t_8.4
-	;@ columns t_8 = t_8.0..4
-	vpaddq zmm1, zmm21, zmm30	;= t_9.3
-	;@ columns t_9 = t_9.0..4
-	vpsraq zmm18, zmm18, 52
-	vpaddq zmm21, zmm28, [rdi+448]	;= next_11.2
-	vpaddq zmm22, zmm22, [rel p255_19_constants_4+1216]	;= t_10.0
-	;@ columns t_10 = t_10.0 t_8.1..4
-	vmovdqu64 [rsi+448], zmm15
-	vpaddq zmm15, zmm19, zmm18	;= t_12.2
-	vpsrlq zmm18, zmm21, 52
-	vpsraq zmm22, zmm22, 52
-	vpsraq zmm15, zmm15, 52
-	vpaddq zmm18, zmm18, [rdi+512]	;= next_11.3
-	vpaddq zmm22, zmm24, zmm22	;= t_14.1
-	vmovdqu64 [rsi+512], zmm16
-	vpaddq zmm15, zmm1, zmm15	;= t_12.3
-	vpsrlq zmm16, zmm18, 52
-	vpsraq zmm22, zmm22, 52
-	vpsraq zmm15, zmm15, 52
-	vpaddq zmm16, zmm23, zmm16	;= next_11.4
-	;@ digits next_11 = next_4.0 next_11.1..4
-	vpaddq zmm22, zmm26, zmm22	;= t_14.2
-	vpaddq zmm15, zmm29, zmm15	;= t_12.4
-	;@ digits t_12 = t_9.0 t_12.1..4
-	vpsraq zmm22, zmm22, 52
-	vpsrlq zmm15, zmm15, 63
-	vpaddq zmm22, zmm27, zmm22	;= t_14.3
-	vpmadd52luq zmm10, zmm15, [rel p255_19_constants_4+640]	;= t_13.0
-	vpmadd52luq zmm9, zmm15, zmm7	;= t_13.1
-	vpmadd52luq zmm19, zmm15, zmm7	;= t_13.2
-	vpmadd52luq zmm1, zmm15, zmm7	;= t_13.3
-	vpsraq zmm7, zmm22, 52
-	vpmadd52luq zmm29, zmm15, [rel p255_19_constants_4+320]	;= t_13.4
-	;@ columns t_13 = t_13.0..4
-	vpaddq zmm7, zmm31, zmm7	;= t_14.4
-	;@ digits t_14 = t_10.0 t_14.1..4
-	vpaddq zmm10, zmm10, [rel p255_19_constants_4+1216]	;= t_15.0
-	;@ columns t_15 = t_15.0 t_13.1..4
-	vpsraq zmm7, zmm7, 63
-	vpsraq zmm10, zmm10, 52
-	vpternlogq zmm20, zmm7, [rel p255_19_constants_4+1280], 184	;= t_16.0
-	vmovdqu64 zmm15, [rel p255_19_constants_4+1344]
-	vpternlogq zmm0, zmm7, zmm15, 184	;= t_16.1
-	vpternlogq zmm8, zmm7, zmm15, 184	;= t_16.2
-	vmovdqu64 zmm22, [rax+128]	; a_2.3
-	vpternlogq zmm22, zmm7, zmm15, 184	;= t_16.3
-	vmovdqu64 zmm23, [rax+64]	; a_2.4
-	vpternlogq zmm23, zmm7, zmm15, 184	;= t_16.4
-	;@ digits t_16 = t_16.0..4
-	vpaddq zmm7, zmm9, zmm10	;= t_17.1
-	vmovdqu64 zmm9, [rax]	; next_1.0
-	vmovdqu64 zmm10, zmm15
-	vpmadd52luq zmm10, zmm9, zmm20
-	vmovdqu64 zmm24, zmm15
-	vpmadd52luq zmm24, zmm9, zmm0
-	vmovdqu64 zmm26, zmm15
-	vpmadd52luq zmm26, zmm9, zmm8
-	vmovdqu64 zmm27, zmm15
-	vpmadd52luq zmm27, zmm9, zmm22
-	vpsraq zmm7, zmm7, 52
-	vmovdqu64 zmm28, zmm15
-	vpmadd52luq zmm28, zmm9, zmm23
-	vmovdqu64 zmm30, zmm15
-	vpmadd52huq zmm30, zmm9, zmm23
-	vmovdqu64 zmm31, zmm15
-	vpmadd52huq zmm31, zmm25, zmm23
-	vmovdqu64 [rax+64], zmm16	; next_11.4
-	vmovdqu64 zmm16, zmm15
-	vpmadd52huq zmm16, zmm6, zmm23
-	vpaddq zmm7, zmm19, zmm7	;= t_17.2
-	vpmadd52huq zmm24, zmm9, zmm20
-	vmovdqu64 zmm19, zmm15
-	vpmadd52huq zmm19, zmm2, zmm23
-	vpmadd52huq zmm26, zmm9, zmm0
-	vpmadd52huq zmm27, zmm9, zmm8
-	vpsraq zmm7, zmm7, 52
-	vpmadd52huq zmm28, zmm9, zmm22
-	vpmadd52luq zmm30, zmm25, zmm23
-	vpmadd52luq zmm31, zmm6, zmm23
-	vpmadd52luq zmm16, zmm2, zmm23
-	vpaddq zmm1, zmm1, zmm7	;= t_17.3
-	vpmadd52luq zmm24, zmm25, zmm20
-	vpmadd52luq zmm19, zmm3, zmm23
-	vpmadd52luq zmm26, zmm25, zmm0
-	vpmadd52luq zmm27, zmm25, zmm8
-	vpsraq zmm1, zmm1, 52
-	vpmadd52luq zmm28, zmm25, zmm22
-	vpmadd52huq zmm30, zmm25, zmm22
-	vpmadd52huq zmm31, zmm6, zmm22
-	vpmadd52huq zmm16, zmm2, zmm22
-	vpaddq zmm1, zmm29, zmm1	;= t_17.4
-	;@ digits t_17 = t_15.0 t_17.1..4
-	vpmadd52huq zmm19, zmm3, zmm22
-	vmovdqu64 zmm7, zmm15
-	vpmadd52huq zmm7, zmm3, zmm23
-	vpmadd52huq zmm26, zmm25, zmm20
-	vpmadd52huq zmm27, zmm25, zmm0
-	vpsraq zmm1, zmm1, 63
-	vpmadd52huq zmm28, zmm25, zmm8
-	vpmadd52luq zmm30, zmm6, zmm22
-	vpmadd52luq zmm31, zmm2, zmm22
-	vpmadd52luq zmm16, zmm3, zmm22
-	vpternlogq zmm12, zmm1, [rel p255_19_constants_4+1280], 184	;= t_18.0
-	vpternlogq zmm4, zmm1, zmm15, 184	;= t_18.1
-	vpternlogq zmm11, zmm1, zmm15, 184	;= t_18.2
-	vpternlogq zmm5, zmm1, zmm15, 184	;= t_18.3
-	vpternlogq zmm14, zmm1, zmm15, 184	;= t_18.4
-	;@ digits t_18 = t_18.0..4
-	vpmadd52luq zmm26, zmm6, zmm20
-	vpmadd52luq zmm27, zmm6, zmm0
-	vpmadd52luq zmm28, zmm6, zmm8
-	vpmadd52huq zmm30, zmm6, zmm8
-	vpmadd52huq zmm31, zmm2, zmm8
-	vpmadd52huq zmm16, zmm3, zmm8
-	vmovdqu64 zmm1, zmm15
-	vpmadd52luq zmm1, zmm13, zmm12
-	vmovdqu64 zmm9, zmm15
-	vpmadd52luq zmm9, zmm13, zmm4
-	vpmadd52huq zmm27, zmm6, zmm20
-	vmovdqu64 zmm22, zmm15
-	vpmadd52luq zmm22, zmm13, zmm11
-	vpmadd52huq zmm28, zmm6, zmm0
-	vpmadd52luq zmm30, zmm2, zmm8
-	vpmadd52luq zmm31, zmm3, zmm8
-	vmovdqu64 zmm6, zmm15
-	vpmadd52luq zmm6, zmm13, zmm5
-	vmovdqu64 zmm8, zmm15
-	vpmadd52luq zmm8, zmm13, zmm14
-	vpmadd52huq zmm9, zmm13, zmm12
-	vpmadd52luq zmm27, zmm2, zmm20
-	vpmadd52huq zmm22, zmm13, zmm4
-	vpmadd52luq zmm28, zmm2, zmm0
-	vpmadd52huq zmm30, zmm2, zmm0
-	vpmadd52huq zmm31, zmm3, zmm0
-	vpmadd52huq zmm6, zmm13, zmm11
-	vpmadd52huq zmm8, zmm13, zmm5
-	vmovdqu64 zmm23, zmm15
-	vpmadd52huq zmm23, zmm13, zmm14
-	vpmadd52luq zmm9, zmm17, zmm12
-	vpmadd52luq zmm22, zmm17, zmm4
-	vpmadd52huq zmm28, zmm2, zmm20
-	vpmadd52luq zmm30, zmm3, zmm0
-	vpmadd52luq zmm6, zmm17, zmm11
-	vmovdqu64 zmm0, zmm15
-	vpmadd52huq zmm0, zmm17, zmm14
-	vpmadd52luq zmm8, zmm17, zmm5
-	vpmadd52luq zmm23, zmm17, zmm14
-	vpmadd52huq zmm22, zmm17, zmm12
-	vmovdqu64 zmm2, zmm15
-	vpmadd52huq zmm2, zmm21, zmm14
-	vpmadd52luq zmm28, zmm3, zmm20
-	vpmadd52huq zmm30, zmm3, zmm20
-	vpmadd52huq zmm6, zmm17, zmm4
-	vpmadd52luq zmm0, zmm21, zmm14
-	vpmadd52huq zmm8, zmm17, zmm11
-	vpmadd52huq zmm23, zmm17, zmm5
-	vpmadd52luq zmm22, zmm21, zmm12
-	vpmadd52luq zmm2, zmm18, zmm14
-	vpsrlq zmm3, zmm30, 52
-	vmovdqu64 zmm13, [rel p255_19_constants_4+1152]
-	vpmadd52luq zmm10, zmm30, zmm13	;= next_19.0
-	vpmadd52huq zmm24, zmm30, zmm13
-	vpmadd52luq zmm6, zmm21, zmm4
-	vpmadd52huq zmm0, zmm21, zmm5
-	vpaddq zmm3, zmm31, zmm3
-	vpmadd52luq zmm8, zmm21, zmm11
-	vpmadd52luq zmm23, zmm21, zmm5
-	vpmadd52huq zmm2, zmm18, zmm5
-	vmovdqu64 zmm17, zmm15
-	vpmadd52huq zmm17, zmm18, zmm14
-	vpsrlq zmm20, zmm3, 52
-	vpmadd52luq zmm24, zmm3, zmm13	;= next_19.1
-	vpmadd52huq zmm26, zmm3, zmm13
-	vmovdqu64 [rdi], zmm10
-	vpmadd52huq zmm6, zmm21, zmm12
-	vpmadd52luq zmm0, zmm18, zmm5
-	vpaddq zmm3, zmm16, zmm20
-	vpmadd52huq zmm8, zmm21, zmm4
-	vpmadd52huq zmm23, zmm21, zmm11
-	vmovdqu64 zmm10, [rax+64]	; next_11.4
-	vpmadd52luq zmm2, zmm10, zmm5
-	vpmadd52luq zmm17, zmm10, zmm14
-	vpsrlq zmm16, zmm3, 52
-	vpmadd52luq zmm26, zmm3, zmm13	;= next_19.2
-	vpmadd52huq zmm27, zmm3, zmm13
-	vmovdqu64 [rdi+64], zmm24
-	vpmadd52luq zmm6, zmm18, zmm12
-	vpmadd52huq zmm0, zmm18, zmm11
-	vpaddq zmm3, zmm19, zmm16
-	vpmadd52luq zmm8, zmm18, zmm4
-	vpmadd52luq zmm23, zmm18, zmm11
-	vpmadd52huq zmm2, zmm10, zmm11
-	vpmadd52huq zmm17, zmm10, zmm5
-	vpsrlq zmm5, zmm3, 52
-	vpmadd52luq zmm27, zmm3, zmm13	;= next_19.3
-	vpmadd52huq zmm28, zmm3, zmm13
-	vmovdqu64 [rdi+128], zmm26
-	vpmadd52luq zmm0, zmm10, zmm11
-	vpmadd52huq zmm15, zmm10, zmm14
-	vpaddq zmm3, zmm7, zmm5
-	vpmadd52huq zmm8, zmm18, zmm12
-	vpmadd52huq zmm23, zmm18, zmm4
-	vpmadd52luq zmm28, zmm3, zmm13	;= next_19.4
-	;@ columns next_19 = next_19.0..4
-	vmovdqu64 [rdi+192], zmm27
-	vpmadd52huq zmm0, zmm10, zmm4
-	vpmadd52luq zmm8, zmm10, zmm12
-	vpmadd52luq zmm23, zmm10, zmm4
-	vmovdqu64 [rdi+256], zmm28
-	vpmadd52huq zmm23, zmm10, zmm12
-	vpsrlq zmm3, zmm23, 52
-	vpmadd52luq zmm1, zmm23, zmm13	;= next_20.0
-	vpmadd52huq zmm9, zmm23, zmm13
-	vpaddq zmm0, zmm0, zmm3
-	vpsrlq zmm3, zmm0, 52
-	vpmadd52luq zmm9, zmm0, zmm13	;= next_20.1
-	vpmadd52huq zmm22, zmm0, zmm13
-	vmovdqu64 [rdi+320], zmm1
-	vpaddq zmm0, zmm2, zmm3
-	vpsrlq zmm1, zmm0, 52
-	vpmadd52luq zmm22, zmm0, zmm13	;= next_20.2
-	vpmadd52huq zmm6, zmm0, zmm13
-	vmovdqu64 [rdi+384], zmm9
-	vpaddq zmm0, zmm17, zmm1
-	vpsrlq zmm1, zmm0, 52
-	vpmadd52luq zmm6, zmm0, zmm13	;= next_20.3
-	vpmadd52huq zmm8, zmm0, zmm13
-	vmovdqu64 [rdi+448], zmm22
-	vpaddq zmm0, zmm15, zmm1
-	vpmadd52luq zmm8, zmm0, zmm13	;= next_20.4
-	;@ columns next_20 = next_20.0..4
-	vmovdqu64 [rdi+512], zmm6
-	vmovdqu64 [rdi+576], zmm8
-	vzeroupper
-	add rsp, 248
-.frame2:
-	ret
-.end:
-ECGEN_END p255_19_ifma_batch16_fe_inv_up, 1, 11, 2, 0, 11, 1, 31, 0
+ECGEN_TABLE p255_19_constants_lanes_0_1_4_5_8_9_12_13
+p255_19_constants_lanes_0_1_4_5_8_9_12_13:
+    dq 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd
+p255_19_constants_lanes_2_3_6_7_10_11_14_15:
+    dq 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf
+p255_19_constants_lanes_0_2_4_6_8_10_12_14:
+    dq 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe
+p255_19_constants_lanes_1_3_5_7_9_11_13_15:
+    dq 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf
+p255_19_constants_8x_low52_ones:
+    dq 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff
+p255_19_constants_8x_low47_ones:
+    dq 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff
+p255_19_constants_8x_number19:
+    dq 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13
+p255_19_constants_8x_0xfff0000000000013:
+    dq 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013
+p255_19_constants_8x_0xfff0000000000001:
+    dq 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001
+p255_19_constants_8x_0xffff800000000001:
+    dq 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001
+p255_19_constants_8x_p_bits0_to_51:
+    dq 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed
+p255_19_constants_8x_all_ones:
+    dq 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+p255_19_constants_8x_number1:
+    dq 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1
+p255_19_constants_8x_zero:
+    dq 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0
+p255_19_constants_8x_number608:
+    dq 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260
+p255_19_constants_lanes_0_8_1_9_2_10_3_11:
+    dq 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb
+p255_19_constants_lanes_4_12_5_13_6_14_7_15:
+    dq 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf
+p255_19_constants_lanes_0_1_8_9_2_3_10_11:
+    dq 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb
+p255_19_constants_lanes_4_5_12_13_6_7_14_15:
+    dq 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf
+p255_19_constants_8x_0x1fffffffffffda:
+    dq 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda
+p255_19_constants_8x_0x1ffffffffffffe:
+    dq 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe
+p255_19_constants_8x_0xfffffffffffe:
+    dq 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe
+p255_19_constants_4x_zero:
+    dq 0x0, 0x0, 0x0, 0x0
+p255_19_constants_4x_number1:
+    dq 0x1, 0x1, 0x1, 0x1
+p255_19_constants_4x_number2:
+    dq 0x2, 0x2, 0x2, 0x2
+p255_19_constants_4x_number3:
+    dq 0x3, 0x3, 0x3, 0x3
+p255_19_constants_4x_number4:
+    dq 0x4, 0x4, 0x4, 0x4
+p255_19_constants_4x_number5:
+    dq 0x5, 0x5, 0x5, 0x5
+p255_19_constants_4x_number6:
+    dq 0x6, 0x6, 0x6, 0x6
+p255_19_constants_4x_number7:
+    dq 0x7, 0x7, 0x7, 0x7
+p255_19_constants_4x_number8:
+    dq 0x8, 0x8, 0x8, 0x8
+p255_19_constants_4x_number9:
+    dq 0x9, 0x9, 0x9, 0x9
+p255_19_constants_4x_number10:
+    dq 0xa, 0xa, 0xa, 0xa
+p255_19_constants_4x_number11:
+    dq 0xb, 0xb, 0xb, 0xb
+p255_19_constants_4x_number12:
+    dq 0xc, 0xc, 0xc, 0xc
+p255_19_constants_4x_number13:
+    dq 0xd, 0xd, 0xd, 0xd
+p255_19_constants_4x_number14:
+    dq 0xe, 0xe, 0xe, 0xe
+p255_19_constants_4x_number15:
+    dq 0xf, 0xf, 0xf, 0xf
 
-; r = running*saved, and running *= a, unless a = 0, for which r = 0
-; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
-; rdi: r[64], rsi: running[80], rdx: saved[80], rcx: a[64]
-; Word multiplications: 2096
-ECGEN_EXPORT p255_19_ifma_batch16_fe_inv_down, 4, 1728
-ECGEN_BEGIN p255_19_ifma_batch16_fe_inv_down
-align 64
-p255_19_ifma_batch16_fe_inv_down:
-	endbr64
-	sub rsp, 1720
-.frame1:
-	lea rax, [rsp+56]
-	and rax, -64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
-	vmovdqu64 zmm1, [rcx+64]
-	vmovdqu64 zmm2, [rcx]
-	vpermt2q zmm2, zmm0, zmm1
-	vmovdqu64 zmm3, [rcx+192]
-	vmovdqu64 zmm4, [rcx+128]
-	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm5, [rsi+256]
-	vmovdqu64 zmm6, [rel p255_19_constants_4+320]
-	vpandq zmm7, zmm5, zmm6	;= next_1.4
-	vmovdqu64 zmm8, [rsi+576]
-	vpandq zmm9, zmm8, zmm6	;= next_2.4
-	vmovdqu64 zmm10, [rel p255_19_constants_4+64]
-	vmovdqu64 zmm11, [rcx]
-	vpermt2q zmm11, zmm10, zmm1
-	vmovdqu64 zmm1, [rcx+128]
-	vpermt2q zmm1, zmm10, zmm3
-	vmovdqu64 zmm3, [rdx+256]
-	vpandq zmm12, zmm3, zmm6	;= t_3.4
-	vmovdqu64 zmm13, [rdx+576]
-	vpandq zmm14, zmm13, zmm6	;= t_4.4
-	vpsrlq zmm5, zmm5, 47
-	vmovdqu64 zmm15, [rcx+320]
-	vmovdqu64 zmm16, [rcx+256]
-	vpermt2q zmm16, zmm0, zmm15
-	vmovdqu64 zmm17, [rcx+448]
-	vmovdqu64 zmm18, [rcx+384]
-	vpermt2q zmm18, zmm0, zmm17
-	vmovdqu64 zmm0, [rcx+256]
-	vpermt2q zmm0, zmm10, zmm15
-	vmovdqu64 zmm15, [rel p255_19_constants_4+448]
-	vmovdqu64 zmm19, [rsi]
-	vpmadd52luq zmm19, zmm5, zmm15	;= next_1.0
-	;@ columns next_1 = next_1.0 arg1.1..3 next_1.4
-	vmovdqu64 zmm5, [rcx+384]
-	vpermt2q zmm5, zmm10, zmm17
-	vpsrlq zmm8, zmm8, 47
-	vmovdqu64 zmm10, [rel p255_19_constants_4+128]
-	vmovdqu64 zmm17, zmm2
-	vpermt2q zmm17, zmm10, zmm4	;= a_5.0
-	vmovdqu64 zmm20, [rel p255_19_constants_4+192]
-	vpermt2q zmm2, zmm20, zmm4
-	vmovdqu64 zmm4, zmm11
-	vpermt2q zmm4, zmm10, zmm1
-	vpermt2q zmm11, zmm20, zmm1
-	vmovdqu64 zmm1, [rsi+320]
-	vpmadd52luq zmm1, zmm8, zmm15	;= next_2.0
-	;@ columns next_2 = next_2.0 arg1.6..8 next_2.4
-	vpsrlq zmm3, zmm3, 47
-	vpsrlq zmm8, zmm13, 47
-	vpsrlq zmm13, zmm19, 52
-	vmovdqu64 zmm21, zmm16
-	vpermt2q zmm21, zmm10, zmm18	;= a_7.0
-	vpermt2q zmm16, zmm20, zmm18
-	vmovdqu64 zmm18, zmm0
-	vpermt2q zmm18, zmm10, zmm5
-	vmovdqu64 zmm10, [rdx]
-	vpmadd52luq zmm10, zmm3, zmm15	;= t_3.0
-	;@ columns t_3 = t_3.0 arg2.1..3 t_3.4
-	vmovdqu64 zmm3, [rdx+320]
-	vpmadd52luq zmm3, zmm8, zmm15	;= t_4.0
-	;@ columns t_4 = t_4.0 arg2.6..8 t_4.4
-	vpshrdq zmm8, zmm17, zmm2, 52	;= a_5.1
-	vmovdqu64 zmm22, [rel p255_19_constants_4+256]
-	vpandq zmm23, zmm17, zmm22
-	vpaddq zmm13, zmm13, [rsi+64]	;= next_8.1
-	vpermt2q zmm0, zmm20, zmm5
-	vpshrdq zmm2, zmm2, zmm4, 40	;= a_5.2
-	vpshrdq zmm4, zmm4, zmm11, 28	;= a_5.3
-	vpsrlq zmm5, zmm11, 16	;= a_5.4
-	;@ digits a_5 = a_5.0..4
-	vpandq zmm11, zmm8, zmm22
-	vmovdqu64 zmm20, [rel p255_19_constants_4+576]
-	vpaddq zmm23, zmm23, zmm20	;= t_6.0
-	vpsrlq zmm24, zmm13, 52
-	vpandq zmm25, zmm2, zmm22
-	vpandq zmm26, zmm4, zmm22
-	vpandq zmm27, zmm21, zmm22
-	vpsrlq zmm28, zmm1, 52
-	vmovdqu64 zmm29, [rel p255_19_constants_4+384]
-	vpaddq zmm11, zmm11, zmm29	;= t_6.1
-	vpaddq zmm30, zmm5, [rel p255_19_constants_4+512]	;= t_6.4
-	vpsraq zmm31, zmm23, 52
-	vpaddq zmm24, zmm24, [rsi+128]	;= next_8.2
-	vpaddq zmm25, zmm25, zmm29	;= t_6.2
-	vpaddq zmm26, zmm26, zmm29	;= t_6.3
-	;@ columns t_6 = t_6.0..4
-	vpaddq zmm27, zmm27, zmm20	;= t_9.0
-	vpaddq zmm28, zmm28, [rsi+384]	;= next_13.1
-	vpaddq zmm31, zmm11, zmm31	;= t_10.1
-	vpsraq zmm31, zmm31, 52
-	vpaddq zmm31, zmm25, zmm31	;= t_10.2
-	vpsrlq zmm20, zmm24, 52
-	vpshrdq zmm15, zmm21, zmm16, 52	;= a_7.1
-	vpshrdq zmm16, zmm16, zmm18, 40	;= a_7.2
-	vmovdqu64 [rax], zmm14	; t_4.4
-	vpxorq zmm14, zmm14, zmm14
-	vpmadd52luq zmm14, zmm19, zmm10
-	vpsraq zmm31, zmm31, 52
-	vpaddq zmm20, zmm20, [rsi+192]	;= next_8.3
-	vpshrdq zmm18, zmm18, zmm0, 28	;= a_7.3
-	vpsrlq zmm0, zmm0, 16	;= a_7.4
-	;@ digits a_7 = a_7.0..4
-	vpaddq zmm31, zmm26, zmm31	;= t_10.3
-	vmovdqu64 [rax+64], zmm14
-	vpsrlq zmm14, zmm20, 52
-	vmovdqu64 [rax+128], zmm15	; a_7.1
-	vpandq zmm15, zmm15, zmm22
-	vmovdqu64 [rax+192], zmm16	; a_7.2
-	vpandq zmm16, zmm16, zmm22
-	vmovdqu64 [rax+256], zmm18	; a_7.3
-	vpandq zmm18, zmm18, zmm22
-	vpsraq zmm31, zmm31, 52
-	vpaddq zmm7, zmm7, zmm14	;= next_8.4
-	;@ digits next_8 = next_1.0 next_8.1..4
-	vpaddq zmm14, zmm0, [rel p255_19_constants_4+512]	;= t_9.4
-	vmovdqu64 [rax+320], zmm0	; a_7.4
-	vpsraq zmm0, zmm27, 52
-	vpaddq zmm15, zmm15, zmm29	;= t_9.1
-	vpaddq zmm16, zmm16, zmm29	;= t_9.2
-	vpaddq zmm18, zmm18, zmm29	;= t_9.3
-	;@ columns t_9 = t_9.0..4
-	vpsrlq zmm29, zmm28, 52
-	vpaddq zmm31, zmm30, zmm31	;= t_10.4
-	;@ digits t_10 = t_6.0 t_10.1..4
-	vmovdqu64 [rax+384], zmm28	; next_13.1
-	vpsrlq zmm28, zmm10, 52
-	vpaddq zmm0, zmm15, zmm0	;= t_14.1
-	vpaddq zmm29, zmm29, [rsi+448]	;= next_13.2
-	vpsrlq zmm31, zmm31, 63
-	vpaddq zmm28, zmm28, [rdx+64]	;= t_15.1
-	vpsraq zmm0, zmm0, 52
-	vpmadd52luq zmm23, zmm31, [rel p255_19_constants_4+640]	;= t_11.0
-	vpmadd52luq zmm11, zmm31, zmm22	;= t_11.1
-	vpmadd52luq zmm25, zmm31, zmm22	;= t_11.2
-	vpmadd52luq zmm26, zmm31, zmm22	;= t_11.3
-	vpaddq zmm0, zmm16, zmm0	;= t_14.2
-	vmovdqu64 [rax+448], zmm29	; next_13.2
-	vpsrlq zmm29, zmm29, 52
-	vpmadd52luq zmm30, zmm31, zmm6	;= t_11.4
-	;@ columns t_11 = t_11.0..4
-	vpsrlq zmm31, zmm28, 52
-	vpsraq zmm0, zmm0, 52
-	vpaddq zmm29, zmm29, [rsi+512]	;= next_13.3
-	vpaddq zmm23, zmm23, [rel p255_19_constants_4+1216]	;= t_12.0
-	;@ columns t_12 = t_12.0 t_11.1..4
-	vpaddq zmm31, zmm31, [rdx+128]	;= t_15.2
-	vpaddq zmm0, zmm18, zmm0	;= t_14.3
-	vmovdqu64 [rax+512], zmm29	; next_13.3
-	vpsrlq zmm29, zmm29, 52
-	vmovdqu64 [rax+576], zmm21	; a_7.0
-	vpxorq zmm21, zmm21, zmm21
-	vpmadd52luq zmm21, zmm19, zmm28
-	vpsraq zmm23, zmm23, 52
-	vmovdqu64 [rax+640], zmm5	; a_5.4
-	vpsrlq zmm5, zmm31, 52
-	vmovdqu64 [rax+704], zmm4	; a_5.3
-	vpxorq zmm4, zmm4, zmm4
-	vpmadd52luq zmm4, zmm19, zmm31
-	vmovdqu64 [rax+768], zmm2	; a_5.2
-	vpxorq zmm2, zmm2, zmm2
-	vpmadd52luq zmm2, zmm1, zmm3
-	vpsraq zmm0, zmm0, 52
-	vpaddq zmm9, zmm9, zmm29	;= next_13.4
-	;@ digits next_13 = next_2.0 next_13.1..4
-	vpsrlq zmm29, zmm3, 52
-	vpaddq zmm11, zmm11, zmm23	;= t_18.1
-	vpaddq zmm5, zmm5, [rdx+192]	;= t_15.3
-	vpaddq zmm0, zmm14, zmm0	;= t_14.4
-	;@ digits t_14 = t_9.0 t_14.1..4
-	vpmadd52huq zmm21, zmm19, zmm10
-	vpaddq zmm23, zmm29, [rdx+384]	;= t_22.1
-	vpsraq zmm11, zmm11, 52
-	vpsrlq zmm29, zmm5, 52
-	vpmadd52huq zmm4, zmm19, zmm28
-	vpsrlq zmm0, zmm0, 63
-	vpaddq zmm11, zmm25, zmm11	;= t_18.2
-	vpaddq zmm12, zmm12, zmm29	;= t_15.4
-	;@ digits t_15 = t_3.0 t_15.1..4
-	vpxorq zmm25, zmm25, zmm25
-	vpmadd52luq zmm25, zmm19, zmm5
-	vpsrlq zmm29, zmm23, 52
-	vpmadd52luq zmm27, zmm0, [rel p255_19_constants_4+640]	;= t_16.0
-	vpmadd52luq zmm15, zmm0, zmm22	;= t_16.1
-	vpsraq zmm11, zmm11, 52
-	vpmadd52luq zmm16, zmm0, zmm22	;= t_16.2
-	vpmadd52luq zmm18, zmm0, zmm22	;= t_16.3
-	vpaddq zmm29, zmm29, [rdx+448]	;= t_22.2
-	vpmadd52luq zmm14, zmm0, zmm6	;= t_16.4
-	;@ columns t_16 = t_16.0..4
-	vpxorq zmm0, zmm0, zmm0
-	vpmadd52luq zmm0, zmm19, zmm12
-	vpaddq zmm11, zmm26, zmm11	;= t_18.3
-	vpmadd52huq zmm25, zmm19, zmm31
-	vpxorq zmm26, zmm26, zmm26
-	vpmadd52huq zmm26, zmm19, zmm12
-	vpaddq zmm27, zmm27, [rel p255_19_constants_4+1216]	;= t_17.0
-	;@ columns t_17 = t_17.0 t_16.1..4
-	vpmadd52luq zmm21, zmm13, zmm10
-	vpmadd52luq zmm4, zmm13, zmm28
-	vpsraq zmm11, zmm11, 52
-	vpxorq zmm22, zmm22, zmm22
-	vpmadd52huq zmm22, zmm13, zmm12
-	vpxorq zmm6, zmm6, zmm6
-	vpmadd52huq zmm6, zmm24, zmm12
-	vpsraq zmm27, zmm27, 52
-	vpmadd52huq zmm0, zmm19, zmm5
-	vmovdqu64 [rax+832], zmm2
-	vpxorq zmm2, zmm2, zmm2
-	vpmadd52huq zmm2, zmm20, zmm12
-	vpaddq zmm11, zmm30, zmm11	;= t_18.4
-	;@ digits t_18 = t_12.0 t_18.1..4
-	vpmadd52luq zmm25, zmm13, zmm31
-	vpmadd52luq zmm26, zmm13, zmm12
-	vpaddq zmm15, zmm15, zmm27	;= t_20.1
-	vpmadd52huq zmm4, zmm13, zmm10
-	vpsraq zmm11, zmm11, 63
-	vpmadd52luq zmm22, zmm24, zmm12
-	vpmadd52luq zmm6, zmm20, zmm12
-	vpsraq zmm15, zmm15, 52
-	vpmadd52luq zmm0, zmm13, zmm5
-	vpmadd52luq zmm2, zmm7, zmm12
-	vpternlogq zmm17, zmm11, [rel p255_19_constants_4+1280], 184	;= t_19.0
-	vmovdqu64 zmm27, [rel p255_19_constants_4+1344]
-	vpternlogq zmm8, zmm11, zmm27, 184	;= t_19.1
-	vmovdqu64 zmm30, [rax+768]	; a_5.2
-	vpternlogq zmm30, zmm11, zmm27, 184	;= t_19.2
-	vmovdqu64 [rax+768], zmm21
-	vmovdqu64 zmm21, [rax+704]	; a_5.3
-	vpternlogq zmm21, zmm11, zmm27, 184	;= t_19.3
-	vmovdqu64 [rax+704], zmm3	; t_4.0
-	vmovdqu64 zmm3, [rax+640]	; a_5.4
-	vpternlogq zmm3, zmm11, zmm27, 184	;= t_19.4
-	;@ digits t_19 = t_19.0..4
-	vpaddq zmm15, zmm16, zmm15	;= t_20.2
-	vpmadd52huq zmm25, zmm13, zmm28
-	vpmadd52huq zmm26, zmm13, zmm5
-	vmovdqu64 zmm16, zmm27
-	vpmadd52luq zmm16, zmm19, zmm17
-	vmovdqu64 [rax+640], zmm11
-	vmovdqu64 zmm11, zmm27
-	vpmadd52luq zmm11, zmm19, zmm8
-	vmovdqu64 [rax+896], zmm23	; t_22.1
-	vmovdqu64 zmm23, zmm27
-	vpmadd52luq zmm23, zmm19, zmm30
-	vmovdqu64 [rax+960], zmm12	; t_15.4
-	vmovdqu64 zmm12, zmm27
-	vpmadd52luq zmm12, zmm19, zmm21
-	vpsraq zmm15, zmm15, 52
-	vmovdqu64 [rax+1024], zmm2
-	vmovdqu64 zmm2, zmm27
-	vpmadd52luq zmm2, zmm19, zmm3
-	vmovdqu64 [rax+1088], zmm6
-	vmovdqu64 zmm6, zmm27
-	vpmadd52huq zmm6, zmm19, zmm3
-	vmovdqu64 [rax+1152], zmm22
-	vmovdqu64 zmm22, zmm27
-	vpmadd52huq zmm22, zmm13, zmm3
-	vpaddq zmm15, zmm18, zmm15	;= t_20.3
-	vpmadd52huq zmm0, zmm13, zmm31
-	vpmadd52huq zmm11, zmm19, zmm17
-	vpmadd52luq zmm4, zmm24, zmm10
-	vpmadd52huq zmm23, zmm19, zmm8
-	vpmadd52huq zmm12, zmm19, zmm30
-	vpsraq zmm15, zmm15, 52
-	vpmadd52huq zmm2, zmm19, zmm21
-	vpmadd52luq zmm6, zmm13, zmm3
-	vpmadd52luq zmm22, zmm24, zmm3
-	vpaddq zmm14, zmm14, zmm15	;= t_20.4
-	;@ digits t_20 = t_17.0 t_20.1..4
-	vpmadd52luq zmm25, zmm24, zmm28
-	vpmadd52luq zmm11, zmm13, zmm17
-	vpmadd52luq zmm0, zmm24, zmm31
-	vpmadd52luq zmm23, zmm13, zmm8
-	vpmadd52luq zmm12, zmm13, zmm30
-	vpsraq zmm14, zmm14, 63
-	vpsrlq zmm15, zmm29, 52
-	vpmadd52luq zmm2, zmm13, zmm21
-	vpmadd52huq zmm6, zmm13, zmm21
-	vpmadd52huq zmm22, zmm24, zmm21
-	vmovdqu64 zmm18, zmm27
-	vpmadd52huq zmm18, zmm24, zmm3
-	vmovdqu64 zmm19, [rax+576]	; a_7.0
-	vpternlogq zmm19, zmm14, [rel p255_19_constants_4+1280], 184	;= t_21.0
-	vmovdqu64 [rax+576], zmm4
-	vmovdqu64 zmm4, [rax+128]	; a_7.1
-	vpternlogq zmm4, zmm14, zmm27, 184	;= t_21.1
-	vmovdqu64 [rax+128], zmm29	; t_22.2
-	vmovdqu64 zmm29, zmm27
-	vpmadd52huq zmm29, zmm20, zmm3
-	vmovdqu64 [rax+1216], zmm31	; t_15.2
-	vmovdqu64 zmm31, [rax+192]	; a_7.2
-	vpternlogq zmm31, zmm14, zmm27, 184	;= t_21.2
-	vmovdqu64 [rax+192], zmm0
-	vmovdqu64 zmm0, [rax+256]	; a_7.3
-	vpternlogq zmm0, zmm14, zmm27, 184	;= t_21.3
-	vmovdqu64 [rax+256], zmm28	; t_15.1
-	vmovdqu64 zmm28, [rax+320]	; a_7.4
-	vpternlogq zmm28, zmm14, zmm27, 184	;= t_21.4
-	;@ digits t_21 = t_21.0..4
-	vpmadd52huq zmm23, zmm13, zmm17
-	vpmadd52huq zmm12, zmm13, zmm8
-	vpaddq zmm15, zmm15, [rdx+512]	;= t_22.3
-	vpmadd52huq zmm2, zmm13, zmm30
-	vpmadd52luq zmm6, zmm24, zmm21
-	vpmadd52luq zmm22, zmm20, zmm21
-	vpmadd52luq zmm18, zmm20, zmm3
-	vpmadd52luq zmm29, zmm7, zmm3
-	vmovdqu64 zmm13, zmm27
-	vpmadd52huq zmm13, zmm7, zmm3
-	vpmadd52luq zmm23, zmm24, zmm17
-	vpmadd52luq zmm12, zmm24, zmm8
-	vpmadd52luq zmm2, zmm24, zmm30
-	vpmadd52huq zmm6, zmm24, zmm30
-	vpmadd52huq zmm22, zmm20, zmm30
-	vpmadd52huq zmm18, zmm20, zmm21
-	vpsrlq zmm3, zmm15, 52
-	vpmadd52huq zmm29, zmm7, zmm21
-	vmovdqu64 [rax+320], zmm14
-	vmovdqu64 zmm14, zmm27
-	vpmadd52luq zmm14, zmm1, zmm19
-	vpmadd52huq zmm12, zmm24, zmm17
-	vmovdqu64 [rax+1280], zmm14
-	vmovdqu64 zmm14, zmm27
-	vpmadd52luq zmm14, zmm1, zmm4
-	vpaddq zmm3, zmm3, [rax]	;= t_22.4
-	;@ digits t_22 = t_4.0 t_22.1..4
-	vpmadd52huq zmm2, zmm24, zmm8
-	vpmadd52luq zmm6, zmm20, zmm30
-	vpmadd52luq zmm22, zmm7, zmm30
-	vpmadd52luq zmm18, zmm7, zmm21
-	vmovdqu64 zmm21, zmm27
-	vpmadd52luq zmm21, zmm1, zmm31
-	vmovdqu64 [rax], zmm3	; t_22.4
-	vmovdqu64 zmm3, zmm27
-	vpmadd52luq zmm3, zmm1, zmm0
-	vpmadd52luq zmm12, zmm20, zmm17
-	vmovdqu64 [rax+1344], zmm15	; t_22.3
-	vmovdqu64 zmm15, zmm27
-	vpmadd52luq zmm15, zmm1, zmm28
-	vpmadd52luq zmm2, zmm20, zmm8
-	vpmadd52huq zmm6, zmm20, zmm8
-	vpmadd52huq zmm22, zmm7, zmm8
-	vpmadd52huq zmm18, zmm7, zmm30
-	vpmadd52huq zmm14, zmm1, zmm19
-	vpmadd52huq zmm21, zmm1, zmm4
-	vpmadd52huq zmm3, zmm1, zmm31
-	vpmadd52huq zmm15, zmm1, zmm0
-	vpmadd52huq zmm2, zmm20, zmm17
-	vpmadd52luq zmm6, zmm7, zmm8
-	vmovdqu64 zmm8, zmm27
-	vpmadd52huq zmm8, zmm1, zmm28
-	vmovdqu64 zmm30, [rax+384]	; next_13.1
-	vmovdqu64 [rax+1408], zmm1	; next_2.0
-	vmovdqu64 zmm1, zmm27
-	vpmadd52huq zmm1, zmm30, zmm28
-	vpmadd52luq zmm14, zmm30, zmm19
-	vpmadd52luq zmm21, zmm30, zmm4
-	vpmadd52luq zmm3, zmm30, zmm31
-	vpmadd52luq zmm15, zmm30, zmm0
-	vpmadd52luq zmm2, zmm7, zmm17
-	vpmadd52huq zmm6, zmm7, zmm17
-	vpmadd52luq zmm8, zmm30, zmm28
-	vmovdqu64 zmm17, [rax+448]	; next_13.2
-	vpmadd52luq zmm1, zmm17, zmm28
-	vpmadd52huq zmm21, zmm30, zmm19
-	vmovdqu64 [rax+1472], zmm14
-	vmovdqu64 zmm14, zmm27
-	vpmadd52huq zmm14, zmm17, zmm28
-	vpmadd52huq zmm3, zmm30, zmm4
-	vpmadd52huq zmm15, zmm30, zmm31
-	vmovdqu64 [rax+1536], zmm7	; next_8.4
-	vpsrlq zmm7, zmm6, 52
-	vmovdqu64 [rax+1600], zmm20	; next_8.3
-	vmovdqu64 zmm20, [rel p255_19_constants_4+1152]
-	vpmadd52luq zmm16, zmm6, zmm20	;= next_23.0
-	vpmadd52huq zmm11, zmm6, zmm20
-	vpmadd52huq zmm8, zmm30, zmm0
-	vpmadd52huq zmm1, zmm17, zmm0
-	vpaddq zmm6, zmm22, zmm7
-	vpmadd52luq zmm21, zmm17, zmm19
-	vmovdqu64 zmm7, [rax+512]	; next_13.3
-	vpmadd52luq zmm14, zmm7, zmm28
-	vpmadd52luq zmm3, zmm17, zmm4
-	vpmadd52luq zmm15, zmm17, zmm31
-	vpsrlq zmm22, zmm6, 52
-	vpmadd52luq zmm11, zmm6, zmm20	;= next_23.1
-	vpmadd52huq zmm23, zmm6, zmm20
-	vmovdqu64 [rsi], zmm16
-	vpmadd52luq zmm8, zmm17, zmm0
-	vpmadd52luq zmm1, zmm7, zmm0
-	vpaddq zmm6, zmm18, zmm22
-	vpmadd52huq zmm14, zmm7, zmm0
-	vmovdqu64 zmm16, zmm27
-	vpmadd52huq zmm16, zmm7, zmm28
-	vpmadd52huq zmm3, zmm17, zmm19
-	vpmadd52huq zmm15, zmm17, zmm4
-	vpsrlq zmm18, zmm6, 52
-	vpmadd52luq zmm23, zmm6, zmm20	;= next_23.2
-	vpmadd52huq zmm12, zmm6, zmm20
-	vmovdqu64 [rsi+64], zmm11
-	vpmadd52huq zmm8, zmm17, zmm31
-	vpmadd52huq zmm1, zmm7, zmm31
-	vpaddq zmm6, zmm29, zmm18
-	vpmadd52luq zmm14, zmm9, zmm0
-	vpmadd52luq zmm16, zmm9, zmm28
-	vpmadd52luq zmm3, zmm7, zmm19
-	vpmadd52luq zmm15, zmm7, zmm4
-	vpsrlq zmm11, zmm6, 52
-	vpmadd52luq zmm12, zmm6, zmm20	;= next_23.3
-	vpmadd52huq zmm2, zmm6, zmm20
-	vmovdqu64 [rsi+128], zmm23
-	vpmadd52luq zmm8, zmm7, zmm31
-	vpmadd52luq zmm1, zmm9, zmm31
-	vpaddq zmm6, zmm13, zmm11
-	vpmadd52huq zmm14, zmm9, zmm31
-	vpmadd52huq zmm16, zmm9, zmm0
-	vpmadd52huq zmm15, zmm7, zmm19
-	vmovdqu64 zmm0, zmm27
-	vpmadd52huq zmm0, zmm9, zmm28
-	vpmadd52luq zmm2, zmm6, zmm20	;= next_23.4
-	;@ columns next_23 = next_23.0..4
-	vmovdqu64 [rsi+192], zmm12
-	vpmadd52luq zmm26, zmm24, zmm5
-	vpmadd52huq zmm8, zmm7, zmm4
-	vpmadd52huq zmm1, zmm9, zmm4
-	vpmadd52huq zmm25, zmm24, zmm10
-	vmovdqu64 zmm6, [rax+256]	; t_15.1
-	vmovdqu64 zmm11, [rax+192]
-	vpmadd52huq zmm11, zmm24, zmm6
-	vpmadd52luq zmm15, zmm9, zmm19
-	vmovdqu64 zmm12, [rax+1152]
-	vpmadd52huq zmm12, zmm24, zmm5
-	vmovdqu64 [rsi+256], zmm2
-	vmovdqu64 zmm2, [rax+1216]	; t_15.2
-	vpmadd52huq zmm26, zmm24, zmm2
-	vmovdqu64 zmm13, [rax+1600]	; next_8.3
-	vmovdqu64 zmm18, [rax+1088]
-	vpmadd52huq zmm18, zmm13, zmm5
-	vpmadd52luq zmm8, zmm9, zmm4
-	vmovdqu64 zmm4, [rax+1536]	; next_8.4
-	vmovdqu64 zmm22, [rax+1024]
-	vpmadd52huq zmm22, zmm4, zmm5
-	vpmadd52luq zmm25, zmm13, zmm10
-	vpmadd52luq zmm11, zmm13, zmm6
-	vpmadd52luq zmm12, zmm13, zmm5
-	vmovdqu64 zmm23, zmm27
-	vpmadd52huq zmm23, zmm4, [rax+960]
-	vpmadd52luq zmm26, zmm13, zmm2
-	vpmadd52luq zmm18, zmm4, zmm5
-	vpmadd52huq zmm8, zmm9, zmm19
-	vmovdqu64 zmm5, [rax+1408]	; next_2.0
-	vmovdqu64 zmm19, [rax+896]	; t_22.1
-	vmovdqu64 zmm24, zmm27
-	vpmadd52luq zmm24, zmm5, zmm19
-	vpmadd52huq zmm11, zmm13, zmm10
-	vmovdqu64 zmm28, [rax+128]	; t_22.2
-	vmovdqu64 zmm29, zmm27
-	vpmadd52luq zmm29, zmm5, zmm28
-	vpmadd52huq zmm12, zmm13, zmm2
-	vmovdqu64 zmm31, [rax+1344]	; t_22.3
-	vmovdqu64 zmm7, zmm27
-	vpmadd52luq zmm7, zmm5, zmm31
-	vpmadd52huq zmm26, zmm13, zmm6
-	vpmadd52huq zmm18, zmm4, zmm2
-	vpsrlq zmm13, zmm8, 52
-	vmovdqu64 [rax+1600], zmm9	; next_13.4
-	vmovdqu64 zmm9, [rax+1280]
-	vpmadd52luq zmm9, zmm8, zmm20	;= next_24.0
-	vmovdqu64 zmm17, [rax+1472]
-	vpmadd52huq zmm17, zmm8, zmm20
-	vpmadd52luq zmm11, zmm4, zmm10
-	vmovdqu64 zmm8, [rax]	; t_22.4
-	vmovdqu64 [rax+1472], zmm23
-	vmovdqu64 zmm23, zmm27
-	vpmadd52luq zmm23, zmm5, zmm8
-	vpaddq zmm1, zmm1, zmm13
-	vpmadd52luq zmm12, zmm4, zmm2
-	vmovdqu64 zmm2, [rax+704]	; t_4.0
-	vpmadd52huq zmm24, zmm5, zmm2
-	vpmadd52luq zmm26, zmm4, zmm6
-	vpmadd52huq zmm29, zmm5, zmm19
-	vpsrlq zmm13, zmm1, 52
-	vpmadd52luq zmm17, zmm1, zmm20	;= next_24.1
-	vpmadd52huq zmm21, zmm1, zmm20
-	vmovdqu64 [rsi+320], zmm9
-	vpmadd52huq zmm7, zmm5, zmm28
-	vpmadd52huq zmm23, zmm5, zmm31
-	vpaddq zmm1, zmm14, zmm13
-	vpmadd52huq zmm12, zmm4, zmm6
-	vmovdqu64 zmm6, zmm27
-	vpmadd52huq zmm6, zmm5, zmm8
-	vpmadd52huq zmm26, zmm4, zmm10
-	vpmadd52luq zmm24, zmm30, zmm2
-	vpsrlq zmm4, zmm1, 52
-	vpmadd52luq zmm21, zmm1, zmm20	;= next_24.2
-	vpmadd52huq zmm3, zmm1, zmm20
-	vmovdqu64 [rsi+384], zmm17
-	vpmadd52luq zmm29, zmm30, zmm19
-	vpmadd52luq zmm7, zmm30, zmm28
-	vpaddq zmm1, zmm16, zmm4
-	vpmadd52luq zmm23, zmm30, zmm31
-	vpmadd52luq zmm6, zmm30, zmm8
-	vpsrlq zmm4, zmm26, 52
-	vmovdqu64 zmm5, [rax+64]
-	vpmadd52luq zmm5, zmm26, zmm20	;= t_25.0
-	vmovdqu64 zmm9, [rax+768]
-	vpmadd52huq zmm9, zmm26, zmm20
-	vpsrlq zmm10, zmm1, 52
-	vpmadd52luq zmm3, zmm1, zmm20	;= next_24.3
-	vpmadd52huq zmm15, zmm1, zmm20
-	vmovdqu64 [rsi+448], zmm21
-	vpaddq zmm1, zmm12, zmm4
-	vpmadd52huq zmm29, zmm30, zmm2
-	vpmadd52huq zmm7, zmm30, zmm19
-	vpaddq zmm0, zmm0, zmm10
-	vpmadd52huq zmm23, zmm30, zmm28
-	vpmadd52huq zmm6, zmm30, zmm31
-	vpsrlq zmm4, zmm1, 52
-	vpmadd52luq zmm9, zmm1, zmm20	;= t_25.1
-	vmovdqu64 zmm10, [rax+576]
-	vpmadd52huq zmm10, zmm1, zmm20
-	vmovdqu64 zmm1, [rax+640]
-	vpternlogq zmm5, zmm1, zmm27, 184	;= r_26.0
-	vpmadd52luq zmm15, zmm0, zmm20	;= next_24.4
-	;@ columns next_24 = next_24.0..4
-	vmovdqu64 [rsi+512], zmm3
-	vmovdqu64 zmm0, zmm27
-	vpmadd52huq zmm0, zmm30, zmm8
-	vpaddq zmm3, zmm18, zmm4
-	vmovdqu64 zmm4, [rax+448]	; next_13.2
-	vpmadd52luq zmm29, zmm4, zmm2
-	vpmadd52luq zmm7, zmm4, zmm19
-	vpmadd52luq zmm23, zmm4, zmm28
-	vpmadd52luq zmm6, zmm4, zmm31
-	vpsrlq zmm12, zmm3, 52
-	vpmadd52luq zmm10, zmm3, zmm20	;= t_25.2
-	vpmadd52huq zmm25, zmm3, zmm20
-	vpternlogq zmm9, zmm1, zmm27, 184	;= r_26.1
-	vmovdqu64 [rsi+576], zmm15
-	vpmadd52luq zmm0, zmm4, zmm8
-	vmovdqu64 zmm3, zmm27
-	vpmadd52huq zmm3, zmm4, zmm8
-	vpaddq zmm12, zmm22, zmm12
-	vmovdqu64 zmm13, [rel p255_19_constants_4+384]
-	vpaddq zmm9, zmm9, zmm13	;= t_28.1
-	vpmadd52huq zmm7, zmm4, zmm2
-	vmovdqu64 zmm14, [rax+512]	; next_13.3
-	vmovdqu64 zmm15, zmm27
-	vpmadd52huq zmm15, zmm14, zmm8
-	vpmadd52huq zmm23, zmm4, zmm19
-	vpmadd52huq zmm6, zmm4, zmm28
-	vpsrlq zmm16, zmm12, 52
-	vpmadd52luq zmm25, zmm12, zmm20	;= t_25.3
-	vpmadd52huq zmm11, zmm12, zmm20
-	vpternlogq zmm10, zmm1, zmm27, 184	;= r_26.2
-	vpmadd52huq zmm0, zmm4, zmm31
-	vpmadd52luq zmm3, zmm14, zmm8
-	vpaddq zmm4, zmm16, [rax+1472]
-	vpaddq zmm10, zmm10, zmm13	;= t_28.2
-	vpmadd52luq zmm7, zmm14, zmm2
-	vmovdqu64 zmm12, [rax+1600]	; next_13.4
-	vpmadd52luq zmm15, zmm12, zmm8
-	vpmadd52luq zmm23, zmm14, zmm19
-	vpmadd52luq zmm6, zmm14, zmm28
-	vpmadd52luq zmm11, zmm4, zmm20	;= t_25.4
-	;@ columns t_25 = t_25.0..4
-	vpternlogq zmm25, zmm1, zmm27, 184	;= r_26.3
-	vmovdqu64 zmm4, zmm27
-	vpmadd52huq zmm4, zmm12, zmm8
-	vpmadd52luq zmm0, zmm14, zmm31
-	vpmadd52huq zmm3, zmm14, zmm31
-	vpaddq zmm8, zmm25, zmm13	;= t_28.3
-	vpmadd52huq zmm15, zmm12, zmm31
-	vpmadd52huq zmm23, zmm14, zmm2
-	vpmadd52huq zmm6, zmm14, zmm19
-	vpternlogq zmm11, zmm1, zmm27, 184	;= r_26.4
-	;@ columns r_26 = r_26.0..4
-	vpmadd52huq zmm0, zmm14, zmm28
-	vpmadd52luq zmm3, zmm12, zmm31
-	vpandq zmm1, zmm11, [rel p255_19_constants_4+320]	;= t_27.4
-	vpsrlq zmm11, zmm11, 47
-	vpmadd52luq zmm23, zmm12, zmm2
-	vpmadd52luq zmm6, zmm12, zmm19
-	vpmadd52luq zmm5, zmm11, [rel p255_19_constants_4+448]	;= t_27.0
-	;@ columns t_27 = t_27.0 r_26.1..3 t_27.4
-	vpaddq zmm1, zmm1, [rel p255_19_constants_4+512]	;= t_28.4
-	vpmadd52luq zmm0, zmm12, zmm28
-	vpmadd52huq zmm3, zmm12, zmm28
-	vpmadd52huq zmm6, zmm12, zmm2
-	vpaddq zmm2, zmm5, [rel p255_19_constants_4+576]	;= t_28.0
-	;@ columns t_28 = t_28.0..4
-	vpmadd52huq zmm0, zmm12, zmm19
-	vpsraq zmm5, zmm2, 52
-	vpsrlq zmm11, zmm6, 52
-	vmovdqu64 zmm12, [rax+832]
-	vpmadd52luq zmm12, zmm6, zmm20	;= t_30.0
-	vpmadd52huq zmm24, zmm6, zmm20
-	vpaddq zmm5, zmm9, zmm5	;= t_29.1
-	vpaddq zmm0, zmm0, zmm11
-	vpsraq zmm5, zmm5, 52
-	vpsrlq zmm6, zmm0, 52
-	vpmadd52luq zmm24, zmm0, zmm20	;= t_30.1
-	vpmadd52huq zmm29, zmm0, zmm20
-	vmovdqu64 zmm0, [rax+320]
-	vpternlogq zmm12, zmm0, zmm27, 184	;= r_32.0
-	vpaddq zmm5, zmm10, zmm5	;= t_29.2
-	vpaddq zmm3, zmm3, zmm6
-	vpsraq zmm5, zmm5, 52
-	vpsrlq zmm6, zmm3, 52
-	vpmadd52luq zmm29, zmm3, zmm20	;= t_30.2
-	vpmadd52huq zmm7, zmm3, zmm20
-	vpternlogq zmm24, zmm0, zmm27, 184	;= r_32.1
-	vpaddq zmm3, zmm8, zmm5	;= t_29.3
-	vpaddq zmm5, zmm15, zmm6
-	vpaddq zmm6, zmm24, zmm13	;= t_34.1
-	vpsraq zmm3, zmm3, 52
-	vpsrlq zmm11, zmm5, 52
-	vpmadd52luq zmm7, zmm5, zmm20	;= t_30.3
-	vpmadd52huq zmm23, zmm5, zmm20
-	vpternlogq zmm29, zmm0, zmm27, 184	;= r_32.2
-	vpaddq zmm3, zmm1, zmm3	;= t_29.4
-	;@ digits t_29 = t_28.0 t_29.1..4
-	vpaddq zmm4, zmm4, zmm11
-	vpaddq zmm5, zmm29, zmm13	;= t_34.2
-	vpsrlq zmm3, zmm3, 63
-	vpmadd52luq zmm23, zmm4, zmm20	;= t_30.4
-	;@ columns t_30 = t_30.0..4
-	vpternlogq zmm7, zmm0, zmm27, 184	;= r_32.3
-	vpmadd52luq zmm2, zmm3, [rel p255_19_constants_4+640]	;= t_31.0
-	vmovdqu64 zmm4, [rel p255_19_constants_4+256]
-	vpmadd52luq zmm9, zmm3, zmm4	;= t_31.1
-	vpmadd52luq zmm10, zmm3, zmm4	;= t_31.2
-	vpmadd52luq zmm8, zmm3, zmm4	;= t_31.3
-	vpaddq zmm7, zmm7, zmm13	;= t_34.3
-	vmovdqu64 zmm11, [rel p255_19_constants_4+320]
-	vpmadd52luq zmm1, zmm3, zmm11	;= t_31.4
-	;@ columns t_31 = t_31.0..4
-	vpternlogq zmm23, zmm0, zmm27, 184	;= r_32.4
-	;@ columns r_32 = r_32.0..4
-	vpsraq zmm0, zmm2, 52
-	vpsllq zmm2, zmm2, 12
-	vpandq zmm3, zmm23, zmm11	;= t_33.4
-	vpsrlq zmm13, zmm23, 47
-	vpaddq zmm0, zmm9, zmm0	;= t_35.1
-	vpmadd52luq zmm12, zmm13, [rel p255_19_constants_4+448]	;= t_33.0
-	;@ columns t_33 = t_33.0 r_32.1..3 t_33.4
-	vpaddq zmm3, zmm3, [rel p255_19_constants_4+512]	;= t_34.4
-	vpsraq zmm9, zmm0, 52
-	vpshrdq zmm2, zmm2, zmm0, 12
-	vpsllq zmm0, zmm0, 12
-	vpaddq zmm9, zmm10, zmm9	;= t_35.2
-	vpaddq zmm10, zmm12, [rel p255_19_constants_4+576]	;= t_34.0
-	;@ columns t_34 = t_34.0..4
-	vpsraq zmm12, zmm9, 52
-	vpshrdq zmm0, zmm0, zmm9, 24
-	vpsllq zmm9, zmm9, 12
-	vpsraq zmm13, zmm10, 52
-	vpaddq zmm8, zmm8, zmm12	;= t_35.3
-	vmovdqu64 zmm12, [rel p255_19_constants_4+704]
-	vmovdqu64 zmm14, zmm2
-	vpermt2q zmm14, zmm12, zmm0
-	vmovdqu64 zmm15, [rel p255_19_constants_4+768]
-	vpermt2q zmm2, zmm15, zmm0
-	vpaddq zmm0, zmm6, zmm13	;= t_36.1
-	vpsraq zmm13, zmm8, 52
-	vpshrdq zmm9, zmm9, zmm8, 36
-	vpsllq zmm8, zmm8, 12
-	vpsraq zmm0, zmm0, 52
-	vpaddq zmm1, zmm1, zmm13	;= t_35.4
-	;@ digits t_35 = t_31.0 t_35.1..4
-	vpaddq zmm0, zmm5, zmm0	;= t_36.2
-	vpshrdq zmm1, zmm8, zmm1, 48
-	vpsraq zmm0, zmm0, 52
-	vmovdqu64 zmm8, zmm9
-	vpermt2q zmm8, zmm12, zmm1
-	vpermt2q zmm9, zmm15, zmm1
-	vpaddq zmm0, zmm7, zmm0	;= t_36.3
-	vpsraq zmm0, zmm0, 52
-	vmovdqu64 zmm1, [rel p255_19_constants_4+832]
-	vmovdqu64 zmm13, zmm14
-	vpermt2q zmm13, zmm1, zmm8
-	vmovdqu64 zmm16, [rel p255_19_constants_4+896]
-	vpermt2q zmm14, zmm16, zmm8
-	vpaddq zmm0, zmm3, zmm0	;= t_36.4
-	;@ digits t_36 = t_34.0 t_36.1..4
-	vmovdqu64 zmm8, zmm2
-	vpermt2q zmm8, zmm1, zmm9
-	vpermt2q zmm2, zmm16, zmm9
-	vpsrlq zmm0, zmm0, 63
-	vpmadd52luq zmm10, zmm0, [rel p255_19_constants_4+640]	;= t_37.0
-	vpmadd52luq zmm6, zmm0, zmm4	;= t_37.1
-	vmovdqu64 [rdi], zmm13
-	vmovdqu64 [rdi+64], zmm14
-	vpmadd52luq zmm5, zmm0, zmm4	;= t_37.2
-	vpmadd52luq zmm7, zmm0, zmm4	;= t_37.3
-	vmovdqu64 [rdi+128], zmm8
-	vmovdqu64 [rdi+192], zmm2
-	vpmadd52luq zmm3, zmm0, zmm11	;= t_37.4
-	;@ columns t_37 = t_37.0..4
-	vpsraq zmm0, zmm10, 52
-	vpsllq zmm2, zmm10, 12
-	vpaddq zmm0, zmm6, zmm0	;= t_38.1
-	vpsraq zmm4, zmm0, 52
-	vpshrdq zmm2, zmm2, zmm0, 12
-	vpsllq zmm0, zmm0, 12
-	vpaddq zmm4, zmm5, zmm4	;= t_38.2
-	vpsraq zmm5, zmm4, 52
-	vpshrdq zmm0, zmm0, zmm4, 24
-	vpsllq zmm4, zmm4, 12
-	vpaddq zmm5, zmm7, zmm5	;= t_38.3
-	vmovdqu64 zmm6, zmm2
-	vpermt2q zmm6, zmm12, zmm0
-	vpermt2q zmm2, zmm15, zmm0
-	vpsraq zmm0, zmm5, 52
-	vpshrdq zmm4, zmm4, zmm5, 36
-	vpsllq zmm5, zmm5, 12
-	vpaddq zmm0, zmm3, zmm0	;= t_38.4
-	;@ digits t_38 = t_37.0 t_38.1..4
-	vpshrdq zmm0, zmm5, zmm0, 48
-	vmovdqu64 zmm3, zmm4
-	vpermt2q zmm3, zmm12, zmm0
-	vpermt2q zmm4, zmm15, zmm0
-	vmovdqu64 zmm0, zmm6
-	vpermt2q zmm0, zmm1, zmm3
-	vpermt2q zmm6, zmm16, zmm3
-	vmovdqu64 zmm3, zmm2
-	vpermt2q zmm3, zmm1, zmm4
-	vpermt2q zmm2, zmm16, zmm4
-	vmovdqu64 [rdi+256], zmm0
-	vmovdqu64 [rdi+320], zmm6
-	vmovdqu64 [rdi+384], zmm3
-	vmovdqu64 [rdi+448], zmm2
-	vzeroupper
-	add rsp, 1720
-.frame2:
-	ret
-.end:
-ECGEN_END p255_19_ifma_batch16_fe_inv_down, 1, 11, 2, 0, 11, 1, 215, 0
-
-; r = the ordinary elements a, in lanes
-; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
-; rdi: r[40], rsi: a[32]
-ECGEN_EXPORT p255_19_ifma_group_fe_enter_1, 2, 8
-ECGEN_BEGIN p255_19_ifma_group_fe_enter_1
-align 64
-p255_19_ifma_group_fe_enter_1:
-	endbr64
-	vmovdqu64 zmm0, [rel p255_19_constants_4+0]
-	vmovdqu64 zmm1, [rsi+64]
-	vmovdqu64 zmm2, [rsi]
-	vpermt2q zmm2, zmm0, zmm1
-	vmovdqu64 zmm3, [rsi+192]
-	vmovdqu64 zmm4, [rsi+128]
-	vpermt2q zmm4, zmm0, zmm3
-	vmovdqu64 zmm0, [rel p255_19_constants_4+64]
-	vmovdqu64 zmm5, [rsi]
-	vpermt2q zmm5, zmm0, zmm1
-	vmovdqu64 zmm1, [rsi+128]
-	vpermt2q zmm1, zmm0, zmm3
-	vmovdqu64 zmm0, [rel p255_19_constants_4+128]
-	vmovdqu64 zmm3, zmm2
-	vpermt2q zmm3, zmm0, zmm4	;= a0_1.0
-	vmovdqu64 zmm6, [rel p255_19_constants_4+192]
-	vpermt2q zmm2, zmm6, zmm4
-	vmovdqu64 zmm4, zmm5
-	vpermt2q zmm4, zmm0, zmm1
-	vpermt2q zmm5, zmm6, zmm1
-	vpshrdq zmm0, zmm3, zmm2, 52	;= a0_1.1
-	vmovdqu64 zmm1, [rel p255_19_constants_4+256]
-	vpandq zmm3, zmm3, zmm1
-	vpshrdq zmm2, zmm2, zmm4, 40	;= a0_1.2
-	vpshrdq zmm4, zmm4, zmm5, 28	;= a0_1.3
-	vpsrlq zmm5, zmm5, 16	;= a0_1.4
-	;@ digits a0_1 = a0_1.0..4
-	vpandq zmm0, zmm0, zmm1
-	vmovdqu64 [rdi], zmm3
-	vpandq zmm2, zmm2, zmm1
-	vpandq zmm1, zmm4, zmm1
-	vmovdqu64 [rdi+64], zmm0
-	vmovdqu64 [rdi+256], zmm5
-	vmovdqu64 [rdi+128], zmm2
-	vmovdqu64 [rdi+192], zmm1
-	vzeroupper
-	ret
-.end:
-ECGEN_END p255_19_ifma_group_fe_enter_1, 1, 4, 0, 0
-
-; r = the elements a, which are in lanes, as ordinary ones
-; Each of 8 lanes has one instance, in 5 digits of 52 bits, reduced by folds.
-; rdi: r[32], rsi: a[40]
-; Word multiplications: 48
-ECGEN_EXPORT p255_19_ifma_group_fe_leave_1, 2, 8
-ECGEN_BEGIN p255_19_ifma_group_fe_leave_1
-align 64
-p255_19_ifma_group_fe_leave_1:
-	endbr64
-	vmovdqu64 zmm0, [rsi+256]
-	vpandq zmm1, zmm0, [rel p255_19_constants_4+320]	;= t_1.4
-	vpsrlq zmm0, zmm0, 47
-	vmovdqu64 zmm2, [rel p255_19_constants_4+384]
-	vpaddq zmm3, zmm2, [rsi+64]	;= t_2.1
-	vpaddq zmm4, zmm2, [rsi+128]	;= t_2.2
-	vpaddq zmm2, zmm2, [rsi+192]	;= t_2.3
-	vmovdqu64 zmm5, [rsi]
-	vpmadd52luq zmm5, zmm0, [rel p255_19_constants_4+448]	;= t_1.0
-	;@ columns t_1 = t_1.0 arg1.1..3 t_1.4
-	vpaddq zmm0, zmm1, [rel p255_19_constants_4+512]	;= t_2.4
-	vpaddq zmm1, zmm5, [rel p255_19_constants_4+576]	;= t_2.0
-	;@ columns t_2 = t_2.0..4
-	vpsraq zmm5, zmm1, 52
-	vpaddq zmm5, zmm3, zmm5	;= t_3.1
-	vpsraq zmm5, zmm5, 52
-	vpaddq zmm5, zmm4, zmm5	;= t_3.2
-	vpsraq zmm5, zmm5, 52
-	vpaddq zmm5, zmm2, zmm5	;= t_3.3
-	vpsraq zmm5, zmm5, 52
-	vpaddq zmm5, zmm0, zmm5	;= t_3.4
-	;@ digits t_3 = t_2.0 t_3.1..4
-	vpsrlq zmm5, zmm5, 63
-	vpmadd52luq zmm1, zmm5, [rel p255_19_constants_4+640]	;= t_4.0
-	vmovdqu64 zmm6, [rel p255_19_constants_4+256]
-	vpmadd52luq zmm3, zmm5, zmm6	;= t_4.1
-	vpmadd52luq zmm4, zmm5, zmm6	;= t_4.2
-	vpmadd52luq zmm2, zmm5, zmm6	;= t_4.3
-	vpmadd52luq zmm0, zmm5, [rel p255_19_constants_4+320]	;= t_4.4
-	;@ columns t_4 = t_4.0..4
-	vpsraq zmm5, zmm1, 52
-	vpsllq zmm1, zmm1, 12
-	vpaddq zmm3, zmm3, zmm5	;= t_5.1
-	vpsraq zmm5, zmm3, 52
-	vpshrdq zmm1, zmm1, zmm3, 12
-	vpsllq zmm3, zmm3, 12
-	vpaddq zmm4, zmm4, zmm5	;= t_5.2
-	vpsraq zmm5, zmm4, 52
-	vpshrdq zmm3, zmm3, zmm4, 24
-	vpsllq zmm4, zmm4, 12
-	vpaddq zmm2, zmm2, zmm5	;= t_5.3
-	vmovdqu64 zmm5, [rel p255_19_constants_4+704]
-	vmovdqu64 zmm6, zmm1
-	vpermt2q zmm6, zmm5, zmm3
-	vmovdqu64 zmm7, [rel p255_19_constants_4+768]
-	vpermt2q zmm1, zmm7, zmm3
-	vpsraq zmm3, zmm2, 52
-	vpshrdq zmm4, zmm4, zmm2, 36
-	vpsllq zmm2, zmm2, 12
-	vpaddq zmm0, zmm0, zmm3	;= t_5.4
-	;@ digits t_5 = t_4.0 t_5.1..4
-	vpshrdq zmm0, zmm2, zmm0, 48
-	vmovdqu64 zmm2, zmm4
-	vpermt2q zmm2, zmm5, zmm0
-	vpermt2q zmm4, zmm7, zmm0
-	vmovdqu64 zmm0, [rel p255_19_constants_4+832]
-	vmovdqu64 zmm3, zmm6
-	vpermt2q zmm3, zmm0, zmm2
-	vmovdqu64 zmm5, [rel p255_19_constants_4+896]
-	vpermt2q zmm6, zmm5, zmm2
-	vmovdqu64 zmm2, zmm1
-	vpermt2q zmm2, zmm0, zmm4
-	vpermt2q zmm1, zmm5, zmm4
-	vmovdqu64 [rdi], zmm3
-	vmovdqu64 [rdi+64], zmm6
-	vmovdqu64 [rdi+128], zmm2
-	vmovdqu64 [rdi+192], zmm1
-	vzeroupper
-	ret
-.end:
-ECGEN_END p255_19_ifma_group_fe_leave_1, 1, 4, 0, 0
-
-ECGEN_TABLE p255_19_constants_4
-p255_19_constants_4:
-    dq 0x0, 0x1, 0x4, 0x5, 0x8, 0x9, 0xc, 0xd ; +0
-    dq 0x2, 0x3, 0x6, 0x7, 0xa, 0xb, 0xe, 0xf ; +64
-    dq 0x0, 0x2, 0x4, 0x6, 0x8, 0xa, 0xc, 0xe ; +128
-    dq 0x1, 0x3, 0x5, 0x7, 0x9, 0xb, 0xd, 0xf ; +192
-    dq 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff, 0xfffffffffffff ; +256
-    dq 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff, 0x7fffffffffff ; +320
-    dq 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001, 0xfff0000000000001 ; +384
-    dq 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13, 0x13 ; +448
-    dq 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001, 0xffff800000000001 ; +512
-    dq 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013, 0xfff0000000000013 ; +576
-    dq 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed, 0xfffffffffffed ; +640
-    dq 0x0, 0x8, 0x1, 0x9, 0x2, 0xa, 0x3, 0xb ; +704
-    dq 0x4, 0xc, 0x5, 0xd, 0x6, 0xe, 0x7, 0xf ; +768
-    dq 0x0, 0x1, 0x8, 0x9, 0x2, 0x3, 0xa, 0xb ; +832
-    dq 0x4, 0x5, 0xc, 0xd, 0x6, 0x7, 0xe, 0xf ; +896
-    dq 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda, 0x1fffffffffffda ; +960
-    dq 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe, 0x1ffffffffffffe ; +1024
-    dq 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe, 0xfffffffffffe ; +1088
-    dq 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260, 0x260 ; +1152
-    dq 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff ; +1216
-    dq 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1, 0x1 ; +1280
-    dq 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0, 0x0 ; +1344
-    dq 0x0, 0x0, 0x0, 0x0 ; +1408
-    dq 0x1, 0x1, 0x1, 0x1 ; +1440
-    dq 0x2, 0x2, 0x2, 0x2 ; +1472
-    dq 0x3, 0x3, 0x3, 0x3 ; +1504
-    dq 0x4, 0x4, 0x4, 0x4 ; +1536
-    dq 0x5, 0x5, 0x5, 0x5 ; +1568
-    dq 0x6, 0x6, 0x6, 0x6 ; +1600
-    dq 0x7, 0x7, 0x7, 0x7 ; +1632
-    dq 0x8, 0x8, 0x8, 0x8 ; +1664
-    dq 0x9, 0x9, 0x9, 0x9 ; +1696
-    dq 0xa, 0xa, 0xa, 0xa ; +1728
-    dq 0xb, 0xb, 0xb, 0xb ; +1760
-    dq 0xc, 0xc, 0xc, 0xc ; +1792
-    dq 0xd, 0xd, 0xd, 0xd ; +1824
-    dq 0xe, 0xe, 0xe, 0xe ; +1856
-    dq 0xf, 0xf, 0xf, 0xf ; +1888
-
-ECGEN_TABLE p255_19_constants
+ECGEN_TABLE p255_19_constants_low63_ones
 p255_19_constants_low63_ones:
     dq 0x7fffffffffffffff
 p255_19_constants_bit60:
     dq 0x1000000000000000
 p255_19_constants_number38:
-    dq 0x0000000000000026
+    dq 0x26
 p255_19_constants_low62_ones:
     dq 0x3fffffffffffffff
 p255_19_constants_number19:
-    dq 0x0000000000000013
+    dq 0x13
 p255_19_constants_0xffffff0000000000:
     dq 0xffffff0000000000
 p255_19_constants_0xc000000000000000:
     dq 0xc000000000000000
 p255_19_constants_0x40000200000:
-    dq 0x0000040000200000
+    dq 0x40000200000
 p255_19_constants_0x20000100000:
-    dq 0x0000020000100000
+    dq 0x20000100000
 p255_19_constants_0x10000080000:
-    dq 0x0000010000080000
+    dq 0x10000080000
 p255_19_constants_number1:
-    dq 0x0000000000000001
+    dq 0x1
 p255_19_constants_zero:
-    dq 0x0000000000000000
+    dq 0x0
 
 ; p255_19.c refers to this symbol, so that it links with no other library's assembly.
-ECGEN_STAMP p255_19_stamp_0186b056394c38a6
+ECGEN_STAMP p255_19_stamp_b0f2506b37603a69
 
 %endif
 
@@ -10767,1605 +11417,107 @@ ECGEN_STAMP p255_19_stamp_0186b056394c38a6
 ; Unwind data: one DWARF common entry, then an entry for each kernel.
 section .eh_frame progbits alloc noexec nowrite align=8
 ..@common:
-    dd ..@entry0 - $ - 4, 0
+    dd ..@entries - $ - 4, 0
     db 1, "zR", 0, 1, 0x78, 16, 1, 0x1b ; version; factors 1 and -8; return address in rip; relative addresses
     db 0x0c, 7, 8, 0x90, 1 ; on entry the frame starts at rsp + 8, with the return address just below
     align 8, db 0
-..@entry0:
-    dd ..@entry1 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_mul - $
-    dd p255_19_adx_fe_mul.end - p255_19_adx_fe_mul
-    db 0
-    db 4
-    dd p255_19_adx_fe_mul.frame1 - p255_19_adx_fe_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_mul.frame2 - p255_19_adx_fe_mul.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_mul.frame3 - p255_19_adx_fe_mul.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_mul.frame4 - p255_19_adx_fe_mul.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_mul.frame5 - p255_19_adx_fe_mul.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_mul.frame6 - p255_19_adx_fe_mul.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_mul.frame7 - p255_19_adx_fe_mul.frame6
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_mul.frame8 - p255_19_adx_fe_mul.frame7
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_mul.frame9 - p255_19_adx_fe_mul.frame8
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_mul.frame10 - p255_19_adx_fe_mul.frame9
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_mul.frame11 - p255_19_adx_fe_mul.frame10
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_mul.frame12 - p255_19_adx_fe_mul.frame11
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry1:
-    dd ..@entry2 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_sqr - $
-    dd p255_19_adx_fe_sqr.end - p255_19_adx_fe_sqr
-    db 0
-    db 4
-    dd p255_19_adx_fe_sqr.frame1 - p255_19_adx_fe_sqr
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_sqr.frame2 - p255_19_adx_fe_sqr.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_sqr.frame3 - p255_19_adx_fe_sqr.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_sqr.frame4 - p255_19_adx_fe_sqr.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_sqr.frame5 - p255_19_adx_fe_sqr.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_sqr.frame6 - p255_19_adx_fe_sqr.frame5
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_sqr.frame7 - p255_19_adx_fe_sqr.frame6
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_sqr.frame8 - p255_19_adx_fe_sqr.frame7
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_sqr.frame9 - p255_19_adx_fe_sqr.frame8
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_sqr.frame10 - p255_19_adx_fe_sqr.frame9
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry2:
-    dd ..@entry3 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_mul_small - $
-    dd p255_19_adx_fe_mul_small.end - p255_19_adx_fe_mul_small
-    db 0
-    align 8, db 0
-..@entry3:
-    dd ..@entry4 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_inv_finish - $
-    dd p255_19_adx_fe_shared_inv_finish.end - p255_19_adx_fe_shared_inv_finish
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame1 - p255_19_adx_fe_shared_inv_finish
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame2 - p255_19_adx_fe_shared_inv_finish.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame3 - p255_19_adx_fe_shared_inv_finish.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame4 - p255_19_adx_fe_shared_inv_finish.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame5 - p255_19_adx_fe_shared_inv_finish.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame6 - p255_19_adx_fe_shared_inv_finish.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame7 - p255_19_adx_fe_shared_inv_finish.frame6
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame8 - p255_19_adx_fe_shared_inv_finish.frame7
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame9 - p255_19_adx_fe_shared_inv_finish.frame8
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame10 - p255_19_adx_fe_shared_inv_finish.frame9
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame11 - p255_19_adx_fe_shared_inv_finish.frame10
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_shared_inv_finish.frame12 - p255_19_adx_fe_shared_inv_finish.frame11
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry4:
-    dd ..@entry5 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_inv_fg - $
-    dd p255_19_adx_fe_shared_inv_fg.end - p255_19_adx_fe_shared_inv_fg
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_inv_fg.frame1 - p255_19_adx_fe_shared_inv_fg
-    db 0xe, 0x20
-    db 4
-    dd p255_19_adx_fe_shared_inv_fg.frame2 - p255_19_adx_fe_shared_inv_fg.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry5:
-    dd ..@entry6 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_inv_de - $
-    dd p255_19_adx_fe_shared_inv_de.end - p255_19_adx_fe_shared_inv_de
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_inv_de.frame1 - p255_19_adx_fe_shared_inv_de
-    db 0xe, 0x18
-    db 4
-    dd p255_19_adx_fe_shared_inv_de.frame2 - p255_19_adx_fe_shared_inv_de.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry6:
-    dd ..@entry7 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_inv - $
-    dd p255_19_adx_fe_inv.end - p255_19_adx_fe_inv
-    db 0
-    db 4
-    dd p255_19_adx_fe_inv.frame1 - p255_19_adx_fe_inv
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_inv.frame2 - p255_19_adx_fe_inv.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_inv.frame3 - p255_19_adx_fe_inv.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_inv.frame4 - p255_19_adx_fe_inv.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_inv.frame5 - p255_19_adx_fe_inv.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_inv.frame6 - p255_19_adx_fe_inv.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_inv.frame7 - p255_19_adx_fe_inv.frame6
-    db 0xe, 0xd0, 0x2
-    db 4
-    dd p255_19_adx_fe_inv.frame8 - p255_19_adx_fe_inv.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_adx_fe_inv.frame9 - p255_19_adx_fe_inv.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_inv.frame10 - p255_19_adx_fe_inv.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_inv.frame11 - p255_19_adx_fe_inv.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_inv.frame12 - p255_19_adx_fe_inv.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_inv.frame13 - p255_19_adx_fe_inv.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_inv.frame14 - p255_19_adx_fe_inv.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry7:
-    dd ..@entry8 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_is_square - $
-    dd p255_19_adx_fe_is_square.end - p255_19_adx_fe_is_square
-    db 0
-    db 4
-    dd p255_19_adx_fe_is_square.frame1 - p255_19_adx_fe_is_square
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_is_square.frame2 - p255_19_adx_fe_is_square.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_is_square.frame3 - p255_19_adx_fe_is_square.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_is_square.frame4 - p255_19_adx_fe_is_square.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_is_square.frame5 - p255_19_adx_fe_is_square.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_is_square.frame6 - p255_19_adx_fe_is_square.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_is_square.frame7 - p255_19_adx_fe_is_square.frame6
-    db 0xe, 0xb0, 0x2
-    db 4
-    dd p255_19_adx_fe_is_square.frame8 - p255_19_adx_fe_is_square.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_adx_fe_is_square.frame9 - p255_19_adx_fe_is_square.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_is_square.frame10 - p255_19_adx_fe_is_square.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_is_square.frame11 - p255_19_adx_fe_is_square.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_is_square.frame12 - p255_19_adx_fe_is_square.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_is_square.frame13 - p255_19_adx_fe_is_square.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_is_square.frame14 - p255_19_adx_fe_is_square.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry8:
-    dd ..@entry9 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_inv_update - $
-    dd p255_19_adx_fe_shared_inv_update.end - p255_19_adx_fe_shared_inv_update
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame1 - p255_19_adx_fe_shared_inv_update
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame2 - p255_19_adx_fe_shared_inv_update.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame3 - p255_19_adx_fe_shared_inv_update.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame4 - p255_19_adx_fe_shared_inv_update.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame5 - p255_19_adx_fe_shared_inv_update.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame6 - p255_19_adx_fe_shared_inv_update.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame7 - p255_19_adx_fe_shared_inv_update.frame6
-    db 0xe, 0x50
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame8 - p255_19_adx_fe_shared_inv_update.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame9 - p255_19_adx_fe_shared_inv_update.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame10 - p255_19_adx_fe_shared_inv_update.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame11 - p255_19_adx_fe_shared_inv_update.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame12 - p255_19_adx_fe_shared_inv_update.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame13 - p255_19_adx_fe_shared_inv_update.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_shared_inv_update.frame14 - p255_19_adx_fe_shared_inv_update.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry9:
-    dd ..@entry10 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_sqr_n - $
-    dd p255_19_adx_fe_sqr_n.end - p255_19_adx_fe_sqr_n
-    db 0
-    db 4
-    dd p255_19_adx_fe_sqr_n.frame1 - p255_19_adx_fe_sqr_n
-    db 0xe, 0x20
-    db 4
-    dd p255_19_adx_fe_sqr_n.frame2 - p255_19_adx_fe_sqr_n.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry10:
-    dd ..@entry11 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_pow_table - $
-    dd p255_19_adx_fe_shared_pow_table.end - p255_19_adx_fe_shared_pow_table
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_pow_table.frame1 - p255_19_adx_fe_shared_pow_table
-    db 0xe, 0x20
-    db 4
-    dd p255_19_adx_fe_shared_pow_table.frame2 - p255_19_adx_fe_shared_pow_table.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry11:
-    dd ..@entry12 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_pow_byte - $
-    dd p255_19_adx_fe_shared_pow_byte.end - p255_19_adx_fe_shared_pow_byte
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame1 - p255_19_adx_fe_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame2 - p255_19_adx_fe_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame3 - p255_19_adx_fe_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame4 - p255_19_adx_fe_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame5 - p255_19_adx_fe_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame6 - p255_19_adx_fe_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame7 - p255_19_adx_fe_shared_pow_byte.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame8 - p255_19_adx_fe_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame9 - p255_19_adx_fe_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame10 - p255_19_adx_fe_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame11 - p255_19_adx_fe_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame12 - p255_19_adx_fe_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame13 - p255_19_adx_fe_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_shared_pow_byte.frame14 - p255_19_adx_fe_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry12:
-    dd ..@entry13 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_pow - $
-    dd p255_19_adx_fe_pow.end - p255_19_adx_fe_pow
-    db 0
-    db 4
-    dd p255_19_adx_fe_pow.frame1 - p255_19_adx_fe_pow
-    db 0xe, 0xd0, 0x4
-    db 4
-    dd p255_19_adx_fe_pow.frame2 - p255_19_adx_fe_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry13:
-    dd ..@entry14 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_from_wide_bytes - $
-    dd p255_19_adx_fe_from_wide_bytes.end - p255_19_adx_fe_from_wide_bytes
-    db 0
-    db 4
-    dd p255_19_adx_fe_from_wide_bytes.frame1 - p255_19_adx_fe_from_wide_bytes
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p255_19_adx_fe_from_wide_bytes.frame2 - p255_19_adx_fe_from_wide_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry14:
-    dd ..@entry15 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_invert_all - $
-    dd p255_19_adx_fe_shared_invert_all.end - p255_19_adx_fe_shared_invert_all
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame1 - p255_19_adx_fe_shared_invert_all
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame2 - p255_19_adx_fe_shared_invert_all.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame3 - p255_19_adx_fe_shared_invert_all.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame4 - p255_19_adx_fe_shared_invert_all.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame5 - p255_19_adx_fe_shared_invert_all.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame6 - p255_19_adx_fe_shared_invert_all.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame7 - p255_19_adx_fe_shared_invert_all.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame8 - p255_19_adx_fe_shared_invert_all.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame9 - p255_19_adx_fe_shared_invert_all.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame10 - p255_19_adx_fe_shared_invert_all.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame11 - p255_19_adx_fe_shared_invert_all.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame12 - p255_19_adx_fe_shared_invert_all.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame13 - p255_19_adx_fe_shared_invert_all.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_shared_invert_all.frame14 - p255_19_adx_fe_shared_invert_all.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry15:
-    dd ..@entry16 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_next_piece - $
-    dd p255_19_adx_fe_shared_next_piece.end - p255_19_adx_fe_shared_next_piece
-    db 0
-    align 8, db 0
-..@entry16:
-    dd ..@entry17 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_reduce_bytes - $
-    dd p255_19_adx_fe_reduce_bytes.end - p255_19_adx_fe_reduce_bytes
-    db 0
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame1 - p255_19_adx_fe_reduce_bytes
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame2 - p255_19_adx_fe_reduce_bytes.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame3 - p255_19_adx_fe_reduce_bytes.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame4 - p255_19_adx_fe_reduce_bytes.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame5 - p255_19_adx_fe_reduce_bytes.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame6 - p255_19_adx_fe_reduce_bytes.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame7 - p255_19_adx_fe_reduce_bytes.frame6
-    db 0xe, 0xb0, 0x1
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame8 - p255_19_adx_fe_reduce_bytes.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame9 - p255_19_adx_fe_reduce_bytes.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame10 - p255_19_adx_fe_reduce_bytes.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame11 - p255_19_adx_fe_reduce_bytes.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame12 - p255_19_adx_fe_reduce_bytes.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame13 - p255_19_adx_fe_reduce_bytes.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_adx_fe_reduce_bytes.frame14 - p255_19_adx_fe_reduce_bytes.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry17:
-    dd ..@entry18 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_shared_root_power - $
-    dd p255_19_adx_fe_shared_root_power.end - p255_19_adx_fe_shared_root_power
-    db 0
-    db 4
-    dd p255_19_adx_fe_shared_root_power.frame1 - p255_19_adx_fe_shared_root_power
-    db 0xe, 0x60
-    db 4
-    dd p255_19_adx_fe_shared_root_power.frame2 - p255_19_adx_fe_shared_root_power.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry18:
-    dd ..@entry19 - $ - 4
-    dd $ - ..@common
-    dd p255_19_adx_fe_sqrt - $
-    dd p255_19_adx_fe_sqrt.end - p255_19_adx_fe_sqrt
-    db 0
-    db 4
-    dd p255_19_adx_fe_sqrt.frame1 - p255_19_adx_fe_sqrt
-    db 0xe, 0x90, 0x1
-    db 4
-    dd p255_19_adx_fe_sqrt.frame2 - p255_19_adx_fe_sqrt.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry19:
-    dd ..@entry20 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_add - $
-    dd p255_19_x64_fe_add.end - p255_19_x64_fe_add
-    db 0
-    align 8, db 0
-..@entry20:
-    dd ..@entry21 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_sub - $
-    dd p255_19_x64_fe_sub.end - p255_19_x64_fe_sub
-    db 0
-    align 8, db 0
-..@entry21:
-    dd ..@entry22 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_mul - $
-    dd p255_19_x64_fe_mul.end - p255_19_x64_fe_mul
-    db 0
-    db 4
-    dd p255_19_x64_fe_mul.frame1 - p255_19_x64_fe_mul
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_mul.frame2 - p255_19_x64_fe_mul.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_mul.frame3 - p255_19_x64_fe_mul.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_mul.frame4 - p255_19_x64_fe_mul.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_mul.frame5 - p255_19_x64_fe_mul.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_mul.frame6 - p255_19_x64_fe_mul.frame5
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_mul.frame7 - p255_19_x64_fe_mul.frame6
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_mul.frame8 - p255_19_x64_fe_mul.frame7
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_mul.frame9 - p255_19_x64_fe_mul.frame8
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_mul.frame10 - p255_19_x64_fe_mul.frame9
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry22:
-    dd ..@entry23 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_neg - $
-    dd p255_19_x64_fe_neg.end - p255_19_x64_fe_neg
-    db 0
-    align 8, db 0
-..@entry23:
-    dd ..@entry24 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_sqr - $
-    dd p255_19_x64_fe_sqr.end - p255_19_x64_fe_sqr
-    db 0
-    db 4
-    dd p255_19_x64_fe_sqr.frame1 - p255_19_x64_fe_sqr
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_sqr.frame2 - p255_19_x64_fe_sqr.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_sqr.frame3 - p255_19_x64_fe_sqr.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_sqr.frame4 - p255_19_x64_fe_sqr.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_sqr.frame5 - p255_19_x64_fe_sqr.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_sqr.frame6 - p255_19_x64_fe_sqr.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_sqr.frame7 - p255_19_x64_fe_sqr.frame6
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_sqr.frame8 - p255_19_x64_fe_sqr.frame7
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_sqr.frame9 - p255_19_x64_fe_sqr.frame8
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_sqr.frame10 - p255_19_x64_fe_sqr.frame9
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_sqr.frame11 - p255_19_x64_fe_sqr.frame10
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_sqr.frame12 - p255_19_x64_fe_sqr.frame11
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry24:
-    dd ..@entry25 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_mul2 - $
-    dd p255_19_x64_fe_mul2.end - p255_19_x64_fe_mul2
-    db 0
-    align 8, db 0
-..@entry25:
-    dd ..@entry26 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_mul3 - $
-    dd p255_19_x64_fe_mul3.end - p255_19_x64_fe_mul3
-    db 0
-    align 8, db 0
-..@entry26:
-    dd ..@entry27 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_div2 - $
-    dd p255_19_x64_fe_div2.end - p255_19_x64_fe_div2
-    db 0
-    align 8, db 0
-..@entry27:
-    dd ..@entry28 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_dblsub - $
-    dd p255_19_x64_fe_dblsub.end - p255_19_x64_fe_dblsub
-    db 0
-    align 8, db 0
-..@entry28:
-    dd ..@entry29 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_subdblsub - $
-    dd p255_19_x64_fe_subdblsub.end - p255_19_x64_fe_subdblsub
-    db 0
-    db 4
-    dd p255_19_x64_fe_subdblsub.frame1 - p255_19_x64_fe_subdblsub
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_subdblsub.frame2 - p255_19_x64_fe_subdblsub.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_subdblsub.frame3 - p255_19_x64_fe_subdblsub.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_subdblsub.frame4 - p255_19_x64_fe_subdblsub.frame3
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_subdblsub.frame5 - p255_19_x64_fe_subdblsub.frame4
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_subdblsub.frame6 - p255_19_x64_fe_subdblsub.frame5
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry29:
-    dd ..@entry30 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_subsub - $
-    dd p255_19_x64_fe_subsub.end - p255_19_x64_fe_subsub
-    db 0
-    align 8, db 0
-..@entry30:
-    dd ..@entry31 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_addsub - $
-    dd p255_19_x64_fe_addsub.end - p255_19_x64_fe_addsub
-    db 0
-    align 8, db 0
-..@entry31:
-    dd ..@entry32 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_sumdiff - $
-    dd p255_19_x64_fe_sumdiff.end - p255_19_x64_fe_sumdiff
-    db 0
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame1 - p255_19_x64_fe_sumdiff
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame2 - p255_19_x64_fe_sumdiff.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame3 - p255_19_x64_fe_sumdiff.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame4 - p255_19_x64_fe_sumdiff.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame5 - p255_19_x64_fe_sumdiff.frame4
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame6 - p255_19_x64_fe_sumdiff.frame5
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame7 - p255_19_x64_fe_sumdiff.frame6
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_sumdiff.frame8 - p255_19_x64_fe_sumdiff.frame7
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry32:
-    dd ..@entry33 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_sub2 - $
-    dd p255_19_x64_fe_sub2.end - p255_19_x64_fe_sub2
-    db 0
-    db 4
-    dd p255_19_x64_fe_sub2.frame1 - p255_19_x64_fe_sub2
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_sub2.frame2 - p255_19_x64_fe_sub2.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_sub2.frame3 - p255_19_x64_fe_sub2.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_sub2.frame4 - p255_19_x64_fe_sub2.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_sub2.frame5 - p255_19_x64_fe_sub2.frame4
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_sub2.frame6 - p255_19_x64_fe_sub2.frame5
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_sub2.frame7 - p255_19_x64_fe_sub2.frame6
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_sub2.frame8 - p255_19_x64_fe_sub2.frame7
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry33:
-    dd ..@entry34 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_mul3div2 - $
-    dd p255_19_x64_fe_mul3div2.end - p255_19_x64_fe_mul3div2
-    db 0
-    align 8, db 0
-..@entry34:
-    dd ..@entry35 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_mul2mul3 - $
-    dd p255_19_x64_fe_mul2mul3.end - p255_19_x64_fe_mul2mul3
-    db 0
-    align 8, db 0
-..@entry35:
-    dd ..@entry36 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_cmov - $
-    dd p255_19_x64_fe_cmov.end - p255_19_x64_fe_cmov
-    db 0
-    align 8, db 0
-..@entry36:
-    dd ..@entry37 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_cswap - $
-    dd p255_19_x64_fe_cswap.end - p255_19_x64_fe_cswap
-    db 0
-    align 8, db 0
-..@entry37:
-    dd ..@entry38 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_canonical - $
-    dd p255_19_x64_fe_canonical.end - p255_19_x64_fe_canonical
-    db 0
-    align 8, db 0
-..@entry38:
-    dd ..@entry39 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_mul_small - $
-    dd p255_19_x64_fe_mul_small.end - p255_19_x64_fe_mul_small
-    db 0
-    align 8, db 0
-..@entry39:
-    dd ..@entry40 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_inv_finish - $
-    dd p255_19_x64_fe_shared_inv_finish.end - p255_19_x64_fe_shared_inv_finish
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame1 - p255_19_x64_fe_shared_inv_finish
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame2 - p255_19_x64_fe_shared_inv_finish.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame3 - p255_19_x64_fe_shared_inv_finish.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame4 - p255_19_x64_fe_shared_inv_finish.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame5 - p255_19_x64_fe_shared_inv_finish.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame6 - p255_19_x64_fe_shared_inv_finish.frame5
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame7 - p255_19_x64_fe_shared_inv_finish.frame6
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame8 - p255_19_x64_fe_shared_inv_finish.frame7
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame9 - p255_19_x64_fe_shared_inv_finish.frame8
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_shared_inv_finish.frame10 - p255_19_x64_fe_shared_inv_finish.frame9
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry40:
-    dd ..@entry41 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_inv_start - $
-    dd p255_19_x64_fe_shared_inv_start.end - p255_19_x64_fe_shared_inv_start
-    db 0
-    align 8, db 0
-..@entry41:
-    dd ..@entry42 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_divsteps_19 - $
-    dd p255_19_x64_fe_shared_divsteps_19.end - p255_19_x64_fe_shared_divsteps_19
-    db 0
-    align 8, db 0
-..@entry42:
-    dd ..@entry43 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_divsteps - $
-    dd p255_19_x64_divsteps.end - p255_19_x64_divsteps
-    db 0
-    align 8, db 0
-..@entry43:
-    dd ..@entry44 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_inv_fg - $
-    dd p255_19_x64_fe_shared_inv_fg.end - p255_19_x64_fe_shared_inv_fg
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_inv_fg.frame1 - p255_19_x64_fe_shared_inv_fg
-    db 0xe, 0x28
-    db 4
-    dd p255_19_x64_fe_shared_inv_fg.frame2 - p255_19_x64_fe_shared_inv_fg.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry44:
-    dd ..@entry45 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_inv_de - $
-    dd p255_19_x64_fe_shared_inv_de.end - p255_19_x64_fe_shared_inv_de
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_inv_de.frame1 - p255_19_x64_fe_shared_inv_de
-    db 0xe, 0x18
-    db 4
-    dd p255_19_x64_fe_shared_inv_de.frame2 - p255_19_x64_fe_shared_inv_de.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry45:
-    dd ..@entry46 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_inv - $
-    dd p255_19_x64_fe_inv.end - p255_19_x64_fe_inv
-    db 0
-    db 4
-    dd p255_19_x64_fe_inv.frame1 - p255_19_x64_fe_inv
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_inv.frame2 - p255_19_x64_fe_inv.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_inv.frame3 - p255_19_x64_fe_inv.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_inv.frame4 - p255_19_x64_fe_inv.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_inv.frame5 - p255_19_x64_fe_inv.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_inv.frame6 - p255_19_x64_fe_inv.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_inv.frame7 - p255_19_x64_fe_inv.frame6
-    db 0xe, 0xd0, 0x2
-    db 4
-    dd p255_19_x64_fe_inv.frame8 - p255_19_x64_fe_inv.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_x64_fe_inv.frame9 - p255_19_x64_fe_inv.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_inv.frame10 - p255_19_x64_fe_inv.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_inv.frame11 - p255_19_x64_fe_inv.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_inv.frame12 - p255_19_x64_fe_inv.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_inv.frame13 - p255_19_x64_fe_inv.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_inv.frame14 - p255_19_x64_fe_inv.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry46:
-    dd ..@entry47 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_jacobi_steps - $
-    dd p255_19_x64_fe_shared_jacobi_steps.end - p255_19_x64_fe_shared_jacobi_steps
-    db 0
-    align 8, db 0
-..@entry47:
-    dd ..@entry48 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_jacobi_signs - $
-    dd p255_19_x64_fe_shared_jacobi_signs.end - p255_19_x64_fe_shared_jacobi_signs
-    db 0
-    align 8, db 0
-..@entry48:
-    dd ..@entry49 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_is_square - $
-    dd p255_19_x64_fe_is_square.end - p255_19_x64_fe_is_square
-    db 0
-    db 4
-    dd p255_19_x64_fe_is_square.frame1 - p255_19_x64_fe_is_square
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_is_square.frame2 - p255_19_x64_fe_is_square.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_is_square.frame3 - p255_19_x64_fe_is_square.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_is_square.frame4 - p255_19_x64_fe_is_square.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_is_square.frame5 - p255_19_x64_fe_is_square.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_is_square.frame6 - p255_19_x64_fe_is_square.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_is_square.frame7 - p255_19_x64_fe_is_square.frame6
-    db 0xe, 0xb0, 0x2
-    db 4
-    dd p255_19_x64_fe_is_square.frame8 - p255_19_x64_fe_is_square.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_x64_fe_is_square.frame9 - p255_19_x64_fe_is_square.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_is_square.frame10 - p255_19_x64_fe_is_square.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_is_square.frame11 - p255_19_x64_fe_is_square.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_is_square.frame12 - p255_19_x64_fe_is_square.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_is_square.frame13 - p255_19_x64_fe_is_square.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_is_square.frame14 - p255_19_x64_fe_is_square.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry49:
-    dd ..@entry50 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_inv_update - $
-    dd p255_19_x64_fe_shared_inv_update.end - p255_19_x64_fe_shared_inv_update
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame1 - p255_19_x64_fe_shared_inv_update
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame2 - p255_19_x64_fe_shared_inv_update.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame3 - p255_19_x64_fe_shared_inv_update.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame4 - p255_19_x64_fe_shared_inv_update.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame5 - p255_19_x64_fe_shared_inv_update.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame6 - p255_19_x64_fe_shared_inv_update.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame7 - p255_19_x64_fe_shared_inv_update.frame6
-    db 0xe, 0x50
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame8 - p255_19_x64_fe_shared_inv_update.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame9 - p255_19_x64_fe_shared_inv_update.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame10 - p255_19_x64_fe_shared_inv_update.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame11 - p255_19_x64_fe_shared_inv_update.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame12 - p255_19_x64_fe_shared_inv_update.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame13 - p255_19_x64_fe_shared_inv_update.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_shared_inv_update.frame14 - p255_19_x64_fe_shared_inv_update.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry50:
-    dd ..@entry51 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_import - $
-    dd p255_19_x64_fe_import.end - p255_19_x64_fe_import
-    db 0
-    align 8, db 0
-..@entry51:
-    dd ..@entry52 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_is_below - $
-    dd p255_19_x64_fe_shared_is_below.end - p255_19_x64_fe_shared_is_below
-    db 0
-    align 8, db 0
-..@entry52:
-    dd ..@entry53 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_from_bytes - $
-    dd p255_19_x64_fe_from_bytes.end - p255_19_x64_fe_from_bytes
-    db 0
-    db 4
-    dd p255_19_x64_fe_from_bytes.frame1 - p255_19_x64_fe_from_bytes
-    db 0xe, 0x40
-    db 4
-    dd p255_19_x64_fe_from_bytes.frame2 - p255_19_x64_fe_from_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry53:
-    dd ..@entry54 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_export - $
-    dd p255_19_x64_fe_export.end - p255_19_x64_fe_export
-    db 0
-    align 8, db 0
-..@entry54:
-    dd ..@entry55 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_to_bytes - $
-    dd p255_19_x64_fe_to_bytes.end - p255_19_x64_fe_to_bytes
-    db 0
-    db 4
-    dd p255_19_x64_fe_to_bytes.frame1 - p255_19_x64_fe_to_bytes
-    db 0xe, 0x40
-    db 4
-    dd p255_19_x64_fe_to_bytes.frame2 - p255_19_x64_fe_to_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry55:
-    dd ..@entry56 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_from_be_bytes - $
-    dd p255_19_x64_fe_from_be_bytes.end - p255_19_x64_fe_from_be_bytes
-    db 0
-    db 4
-    dd p255_19_x64_fe_from_be_bytes.frame1 - p255_19_x64_fe_from_be_bytes
-    db 0xe, 0x40
-    db 4
-    dd p255_19_x64_fe_from_be_bytes.frame2 - p255_19_x64_fe_from_be_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry56:
-    dd ..@entry57 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_to_be_bytes - $
-    dd p255_19_x64_fe_to_be_bytes.end - p255_19_x64_fe_to_be_bytes
-    db 0
-    db 4
-    dd p255_19_x64_fe_to_be_bytes.frame1 - p255_19_x64_fe_to_be_bytes
-    db 0xe, 0x40
-    db 4
-    dd p255_19_x64_fe_to_be_bytes.frame2 - p255_19_x64_fe_to_be_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry57:
-    dd ..@entry58 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_set_u64 - $
-    dd p255_19_x64_fe_set_u64.end - p255_19_x64_fe_set_u64
-    db 0
-    db 4
-    dd p255_19_x64_fe_set_u64.frame1 - p255_19_x64_fe_set_u64
-    db 0xe, 0x40
-    db 4
-    dd p255_19_x64_fe_set_u64.frame2 - p255_19_x64_fe_set_u64.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry58:
-    dd ..@entry59 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_sqr_n - $
-    dd p255_19_x64_fe_sqr_n.end - p255_19_x64_fe_sqr_n
-    db 0
-    db 4
-    dd p255_19_x64_fe_sqr_n.frame1 - p255_19_x64_fe_sqr_n
-    db 0xe, 0x20
-    db 4
-    dd p255_19_x64_fe_sqr_n.frame2 - p255_19_x64_fe_sqr_n.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry59:
-    dd ..@entry60 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_pow_table - $
-    dd p255_19_x64_fe_shared_pow_table.end - p255_19_x64_fe_shared_pow_table
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_pow_table.frame1 - p255_19_x64_fe_shared_pow_table
-    db 0xe, 0x20
-    db 4
-    dd p255_19_x64_fe_shared_pow_table.frame2 - p255_19_x64_fe_shared_pow_table.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry60:
-    dd ..@entry61 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_scan_16x1 - $
-    dd p255_19_x64_fe_shared_scan_16x1.end - p255_19_x64_fe_shared_scan_16x1
-    db 0
-    align 8, db 0
-..@entry61:
-    dd ..@entry62 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_pow_byte - $
-    dd p255_19_x64_fe_shared_pow_byte.end - p255_19_x64_fe_shared_pow_byte
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame1 - p255_19_x64_fe_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame2 - p255_19_x64_fe_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame3 - p255_19_x64_fe_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame4 - p255_19_x64_fe_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame5 - p255_19_x64_fe_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame6 - p255_19_x64_fe_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame7 - p255_19_x64_fe_shared_pow_byte.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame8 - p255_19_x64_fe_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame9 - p255_19_x64_fe_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame10 - p255_19_x64_fe_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame11 - p255_19_x64_fe_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame12 - p255_19_x64_fe_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame13 - p255_19_x64_fe_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_shared_pow_byte.frame14 - p255_19_x64_fe_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry62:
-    dd ..@entry63 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_pow - $
-    dd p255_19_x64_fe_pow.end - p255_19_x64_fe_pow
-    db 0
-    db 4
-    dd p255_19_x64_fe_pow.frame1 - p255_19_x64_fe_pow
-    db 0xe, 0xd0, 0x4
-    db 4
-    dd p255_19_x64_fe_pow.frame2 - p255_19_x64_fe_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry63:
-    dd ..@entry64 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_is_nonzero - $
-    dd p255_19_x64_fe_shared_is_nonzero.end - p255_19_x64_fe_shared_is_nonzero
-    db 0
-    align 8, db 0
-..@entry64:
-    dd ..@entry65 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_is_zero - $
-    dd p255_19_x64_fe_is_zero.end - p255_19_x64_fe_is_zero
-    db 0
-    db 4
-    dd p255_19_x64_fe_is_zero.frame1 - p255_19_x64_fe_is_zero
-    db 0xe, 0x20
-    db 4
-    dd p255_19_x64_fe_is_zero.frame2 - p255_19_x64_fe_is_zero.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry65:
-    dd ..@entry66 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_equal - $
-    dd p255_19_x64_fe_equal.end - p255_19_x64_fe_equal
-    db 0
-    db 4
-    dd p255_19_x64_fe_equal.frame1 - p255_19_x64_fe_equal
-    db 0xe, 0x40
-    db 4
-    dd p255_19_x64_fe_equal.frame2 - p255_19_x64_fe_equal.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry66:
-    dd ..@entry67 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_is_odd - $
-    dd p255_19_x64_fe_is_odd.end - p255_19_x64_fe_is_odd
-    db 0
-    db 4
-    dd p255_19_x64_fe_is_odd.frame1 - p255_19_x64_fe_is_odd
-    db 0xe, 0x30
-    db 4
-    dd p255_19_x64_fe_is_odd.frame2 - p255_19_x64_fe_is_odd.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry67:
-    dd ..@entry68 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_from_wide_bytes - $
-    dd p255_19_x64_fe_from_wide_bytes.end - p255_19_x64_fe_from_wide_bytes
-    db 0
-    db 4
-    dd p255_19_x64_fe_from_wide_bytes.frame1 - p255_19_x64_fe_from_wide_bytes
-    db 0xe, 0x80, 0x1
-    db 4
-    dd p255_19_x64_fe_from_wide_bytes.frame2 - p255_19_x64_fe_from_wide_bytes.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry68:
-    dd ..@entry69 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_or_one_zero - $
-    dd p255_19_x64_fe_shared_or_one_zero.end - p255_19_x64_fe_shared_or_one_zero
-    db 0
-    align 8, db 0
-..@entry69:
-    dd ..@entry70 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_or_one - $
-    dd p255_19_x64_fe_shared_or_one.end - p255_19_x64_fe_shared_or_one
-    db 0
-    align 8, db 0
-..@entry70:
-    dd ..@entry71 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_invert_all - $
-    dd p255_19_x64_fe_shared_invert_all.end - p255_19_x64_fe_shared_invert_all
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame1 - p255_19_x64_fe_shared_invert_all
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame2 - p255_19_x64_fe_shared_invert_all.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame3 - p255_19_x64_fe_shared_invert_all.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame4 - p255_19_x64_fe_shared_invert_all.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame5 - p255_19_x64_fe_shared_invert_all.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame6 - p255_19_x64_fe_shared_invert_all.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame7 - p255_19_x64_fe_shared_invert_all.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame8 - p255_19_x64_fe_shared_invert_all.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame9 - p255_19_x64_fe_shared_invert_all.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame10 - p255_19_x64_fe_shared_invert_all.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame11 - p255_19_x64_fe_shared_invert_all.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame12 - p255_19_x64_fe_shared_invert_all.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame13 - p255_19_x64_fe_shared_invert_all.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_shared_invert_all.frame14 - p255_19_x64_fe_shared_invert_all.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry71:
-    dd ..@entry72 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_next_piece - $
-    dd p255_19_x64_fe_shared_next_piece.end - p255_19_x64_fe_shared_next_piece
-    db 0
-    align 8, db 0
-..@entry72:
-    dd ..@entry73 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_reduce_bytes - $
-    dd p255_19_x64_fe_reduce_bytes.end - p255_19_x64_fe_reduce_bytes
-    db 0
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame1 - p255_19_x64_fe_reduce_bytes
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame2 - p255_19_x64_fe_reduce_bytes.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame3 - p255_19_x64_fe_reduce_bytes.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame4 - p255_19_x64_fe_reduce_bytes.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame5 - p255_19_x64_fe_reduce_bytes.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame6 - p255_19_x64_fe_reduce_bytes.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame7 - p255_19_x64_fe_reduce_bytes.frame6
-    db 0xe, 0xb0, 0x1
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame8 - p255_19_x64_fe_reduce_bytes.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame9 - p255_19_x64_fe_reduce_bytes.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame10 - p255_19_x64_fe_reduce_bytes.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame11 - p255_19_x64_fe_reduce_bytes.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame12 - p255_19_x64_fe_reduce_bytes.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame13 - p255_19_x64_fe_reduce_bytes.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_x64_fe_reduce_bytes.frame14 - p255_19_x64_fe_reduce_bytes.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry73:
-    dd ..@entry74 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_shared_root_power - $
-    dd p255_19_x64_fe_shared_root_power.end - p255_19_x64_fe_shared_root_power
-    db 0
-    db 4
-    dd p255_19_x64_fe_shared_root_power.frame1 - p255_19_x64_fe_shared_root_power
-    db 0xe, 0x60
-    db 4
-    dd p255_19_x64_fe_shared_root_power.frame2 - p255_19_x64_fe_shared_root_power.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry74:
-    dd ..@entry75 - $ - 4
-    dd $ - ..@common
-    dd p255_19_x64_fe_sqrt - $
-    dd p255_19_x64_fe_sqrt.end - p255_19_x64_fe_sqrt
-    db 0
-    db 4
-    dd p255_19_x64_fe_sqrt.frame1 - p255_19_x64_fe_sqrt
-    db 0xe, 0x90, 0x1
-    db 4
-    dd p255_19_x64_fe_sqrt.frame2 - p255_19_x64_fe_sqrt.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry75:
-    dd ..@entry76 - $ - 4
-    dd $ - ..@common
-    dd p255_19_avx2_fe_shared_scan_16x1 - $
-    dd p255_19_avx2_fe_shared_scan_16x1.end - p255_19_avx2_fe_shared_scan_16x1
-    db 0
-    align 8, db 0
-..@entry76:
-    dd ..@entry77 - $ - 4
-    dd $ - ..@common
-    dd p255_19_avx2_fe_shared_pow_byte - $
-    dd p255_19_avx2_fe_shared_pow_byte.end - p255_19_avx2_fe_shared_pow_byte
-    db 0
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame1 - p255_19_avx2_fe_shared_pow_byte
-    db 0xe, 0x10, 0x83, 0x2
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame2 - p255_19_avx2_fe_shared_pow_byte.frame1
-    db 0xe, 0x18, 0x86, 0x3
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame3 - p255_19_avx2_fe_shared_pow_byte.frame2
-    db 0xe, 0x20, 0x8c, 0x4
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame4 - p255_19_avx2_fe_shared_pow_byte.frame3
-    db 0xe, 0x28, 0x8d, 0x5
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame5 - p255_19_avx2_fe_shared_pow_byte.frame4
-    db 0xe, 0x30, 0x8e, 0x6
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame6 - p255_19_avx2_fe_shared_pow_byte.frame5
-    db 0xe, 0x38, 0x8f, 0x7
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame7 - p255_19_avx2_fe_shared_pow_byte.frame6
-    db 0xe, 0xa0, 0x1
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame8 - p255_19_avx2_fe_shared_pow_byte.frame7
-    db 0xe, 0x38
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame9 - p255_19_avx2_fe_shared_pow_byte.frame8
-    db 0xe, 0x30, 0xcf
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame10 - p255_19_avx2_fe_shared_pow_byte.frame9
-    db 0xe, 0x28, 0xce
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame11 - p255_19_avx2_fe_shared_pow_byte.frame10
-    db 0xe, 0x20, 0xcd
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame12 - p255_19_avx2_fe_shared_pow_byte.frame11
-    db 0xe, 0x18, 0xcc
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame13 - p255_19_avx2_fe_shared_pow_byte.frame12
-    db 0xe, 0x10, 0xc6
-    db 4
-    dd p255_19_avx2_fe_shared_pow_byte.frame14 - p255_19_avx2_fe_shared_pow_byte.frame13
-    db 0xe, 0x8, 0xc3
-    align 8, db 0
-..@entry77:
-    dd ..@entry78 - $ - 4
-    dd $ - ..@common
-    dd p255_19_avx2_fe_pow - $
-    dd p255_19_avx2_fe_pow.end - p255_19_avx2_fe_pow
-    db 0
-    db 4
-    dd p255_19_avx2_fe_pow.frame1 - p255_19_avx2_fe_pow
-    db 0xe, 0xd0, 0x4
-    db 4
-    dd p255_19_avx2_fe_pow.frame2 - p255_19_avx2_fe_pow.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry78:
-    dd ..@entry79 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch8_fe_add - $
-    dd p255_19_ifma_batch8_fe_add.end - p255_19_ifma_batch8_fe_add
-    db 0
-    align 8, db 0
-..@entry79:
-    dd ..@entry80 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch8_fe_sub - $
-    dd p255_19_ifma_batch8_fe_sub.end - p255_19_ifma_batch8_fe_sub
-    db 0
-    align 8, db 0
-..@entry80:
-    dd ..@entry81 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch16_fe_mul - $
-    dd p255_19_ifma_batch16_fe_mul.end - p255_19_ifma_batch16_fe_mul
-    db 0
-    align 8, db 0
-..@entry81:
-    dd ..@entry82 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch16_fe_sqr - $
-    dd p255_19_ifma_batch16_fe_sqr.end - p255_19_ifma_batch16_fe_sqr
-    db 0
-    align 8, db 0
-..@entry82:
-    dd ..@entry83 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch16_fe_scale - $
-    dd p255_19_ifma_batch16_fe_scale.end - p255_19_ifma_batch16_fe_scale
-    db 0
-    align 8, db 0
-..@entry83:
-    dd ..@entry84 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch64_fe_dot - $
-    dd p255_19_ifma_batch64_fe_dot.end - p255_19_ifma_batch64_fe_dot
-    db 0
-    db 4
-    dd p255_19_ifma_batch64_fe_dot.frame1 - p255_19_ifma_batch64_fe_dot
-    db 0xe, 0x80, 0xa
-    db 4
-    dd p255_19_ifma_batch64_fe_dot.frame2 - p255_19_ifma_batch64_fe_dot.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry84:
-    dd ..@entry85 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch16_fe_inv_up - $
-    dd p255_19_ifma_batch16_fe_inv_up.end - p255_19_ifma_batch16_fe_inv_up
-    db 0
-    db 4
-    dd p255_19_ifma_batch16_fe_inv_up.frame1 - p255_19_ifma_batch16_fe_inv_up
-    db 0xe, 0x80, 0x2
-    db 4
-    dd p255_19_ifma_batch16_fe_inv_up.frame2 - p255_19_ifma_batch16_fe_inv_up.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry85:
-    dd ..@entry86 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_batch16_fe_inv_down - $
-    dd p255_19_ifma_batch16_fe_inv_down.end - p255_19_ifma_batch16_fe_inv_down
-    db 0
-    db 4
-    dd p255_19_ifma_batch16_fe_inv_down.frame1 - p255_19_ifma_batch16_fe_inv_down
-    db 0xe, 0xc0, 0xd
-    db 4
-    dd p255_19_ifma_batch16_fe_inv_down.frame2 - p255_19_ifma_batch16_fe_inv_down.frame1
-    db 0xe, 0x8
-    align 8, db 0
-..@entry86:
-    dd ..@entry87 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_group_fe_enter_1 - $
-    dd p255_19_ifma_group_fe_enter_1.end - p255_19_ifma_group_fe_enter_1
-    db 0
-    align 8, db 0
-..@entry87:
-    dd ..@entry88 - $ - 4
-    dd $ - ..@common
-    dd p255_19_ifma_group_fe_leave_1 - $
-    dd p255_19_ifma_group_fe_leave_1.end - p255_19_ifma_group_fe_leave_1
-    db 0
-    align 8, db 0
-..@entry88:
+..@entries:
+; In each group, `14, n` puts the frame's start at rsp + n, and `128 + r, n` has register r saved n words below that.
+ECGEN_UNWIND p255_19_adx_fe_mul, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_sqr, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_mul_small
+ECGEN_UNWIND p255_19_adx_fe_shared_inv_finish, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_inv_fg, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_inv_de, {14, 24}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_inv, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 208, 2}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_is_square, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 176, 2}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_inv_update, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 80}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_sqr_n, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_pow_table, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_pow, {14, 208, 4}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_from_wide_bytes, {14, 128, 1}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_invert_all, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_inv_pieces, {14, 248, 31}, {14, 160, 32}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_next_piece
+ECGEN_UNWIND p255_19_adx_fe_reduce_bytes, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 176, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_shared_root_power, {14, 96}, {14, 8}
+ECGEN_UNWIND p255_19_adx_fe_sqrt, {14, 144, 1}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_add
+ECGEN_UNWIND p255_19_x64_fe_sub
+ECGEN_UNWIND p255_19_x64_fe_mul, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_neg
+ECGEN_UNWIND p255_19_x64_fe_sqr, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_mul2
+ECGEN_UNWIND p255_19_x64_fe_mul3
+ECGEN_UNWIND p255_19_x64_fe_div2
+ECGEN_UNWIND p255_19_x64_fe_dblsub
+ECGEN_UNWIND p255_19_x64_fe_subdblsub, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_subsub
+ECGEN_UNWIND p255_19_x64_fe_addsub
+ECGEN_UNWIND p255_19_x64_fe_sumdiff, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_sub2, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_mul3div2
+ECGEN_UNWIND p255_19_x64_fe_mul2mul3
+ECGEN_UNWIND p255_19_x64_fe_cmov
+ECGEN_UNWIND p255_19_x64_fe_cswap
+ECGEN_UNWIND p255_19_x64_fe_canonical
+ECGEN_UNWIND p255_19_x64_fe_mul_small
+ECGEN_UNWIND p255_19_x64_fe_shared_inv_finish, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_inv_start
+ECGEN_UNWIND p255_19_x64_fe_shared_divsteps_19
+ECGEN_UNWIND p255_19_x64_divsteps
+ECGEN_UNWIND p255_19_x64_fe_shared_inv_fg, {14, 40}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_inv_de, {14, 24}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_inv, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 208, 2}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_jacobi_steps
+ECGEN_UNWIND p255_19_x64_fe_shared_jacobi_signs
+ECGEN_UNWIND p255_19_x64_fe_is_square, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 176, 2}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_inv_update, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 80}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_import
+ECGEN_UNWIND p255_19_x64_fe_shared_is_below
+ECGEN_UNWIND p255_19_x64_fe_from_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_export
+ECGEN_UNWIND p255_19_x64_fe_to_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_from_be_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_to_be_bytes, {14, 64}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_set_u64, {14, 64}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_sqr_n, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_pow_table, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_scan_16x1
+ECGEN_UNWIND p255_19_x64_fe_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_pow, {14, 208, 4}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_is_nonzero
+ECGEN_UNWIND p255_19_x64_fe_is_zero, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_equal, {14, 64}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_is_odd, {14, 48}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_from_wide_bytes, {14, 128, 1}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_or_one_zero
+ECGEN_UNWIND p255_19_x64_fe_shared_or_one
+ECGEN_UNWIND p255_19_x64_fe_shared_invert_all, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_inv_pieces, {14, 248, 31}, {14, 160, 32}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_next_piece
+ECGEN_UNWIND p255_19_x64_fe_reduce_bytes, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 176, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_shared_root_power, {14, 96}, {14, 8}
+ECGEN_UNWIND p255_19_x64_fe_sqrt, {14, 144, 1}, {14, 8}
+ECGEN_UNWIND p255_19_avx2_fe_shared_scan_16x1
+ECGEN_UNWIND p255_19_avx2_fe_shared_pow_byte, {14, 16, 131, 2}, {14, 24, 134, 3}, {14, 32, 140, 4}, {14, 40, 141, 5}, {14, 48, 142, 6}, {14, 56, 143, 7}, {14, 160, 1}, {14, 56}, {14, 48}, {14, 40}, {14, 32}, {14, 24}, {14, 16}, {14, 8}
+ECGEN_UNWIND p255_19_avx2_fe_pow, {14, 208, 4}, {14, 8}
+ECGEN_UNWIND p255_19_ifma_batch16_fe_inv_enter
+ECGEN_UNWIND p255_19_ifma_batch16_fe_inv_up, {14, 128, 2}, {14, 8}
+ECGEN_UNWIND p255_19_ifma_batch16_fe_inv_leave
+ECGEN_UNWIND p255_19_ifma_batch16_fe_inv_down, {14, 192, 13}, {14, 8}
+ECGEN_UNWIND p255_19_ifma_batch16_fe_inv_rows, {14, 208, 23}, {14, 8}
+ECGEN_UNWIND p255_19_ifma_fe_shared_batch_inv, {14, 248, 31}, {14, 232, 63}, {14, 216, 95}, {14, 200, 127}, {14, 184, 159, 1}, {14, 168, 191, 1}, {14, 152, 223, 1}, {14, 136, 255, 1}, {14, 248, 158, 2}, {14, 232, 190, 2}, {14, 216, 222, 2}, {14, 224, 232, 2}, {14, 8}
+ECGEN_UNWIND p255_19_ifma_fe_batch_inv, {14, 32}, {14, 8}
+ECGEN_UNWIND p255_19_ifma_batch8_fe_add
+ECGEN_UNWIND p255_19_ifma_batch8_fe_sub
+ECGEN_UNWIND p255_19_ifma_batch16_fe_mul
+ECGEN_UNWIND p255_19_ifma_batch16_fe_sqr
+ECGEN_UNWIND p255_19_ifma_batch16_fe_scale
+ECGEN_UNWIND p255_19_ifma_batch64_fe_dot, {14, 128, 10}, {14, 8}
 
 ; The code suits indirect branch tracking and shadow stacks, and needs no executable stack.
 section .note.gnu.property note alloc noexec nowrite align=8
