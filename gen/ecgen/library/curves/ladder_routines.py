@@ -8,18 +8,16 @@ from ecgen.curve.role_formulas import ROLE_PREFIX
 from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Formula, Operation, State
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.statements import describe_formula
 from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.lanes import ladder_in_lanes
+from ecgen.library.curves.ties import stated_field, stated_formula
 from ecgen.library.fields.routines import internal
-from ecgen.prove.core import manifest as stated
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.specification import of_formula
 from ecgen.prove.routines import ladder as rfc
 from ecgen.routine.ir import Call
 from ecgen.routine.programs.ladder import STATE_ELEMENTS, Climb, Ladder
 from ecgen.statements.operations import LadderStatement
-from ecgen.statements.part import to_json
 
 _DOUBLE = ROLE_PREFIX + "double"
 NOT_THE_RFCS = (
@@ -77,16 +75,10 @@ def _exchanging(formula: Formula) -> Formula:
 
 def _are_the_rfcs(step: FormulaKernel, double: FormulaKernel, a: int, holds_sums: bool) -> bool:
     """The header must say what will be proved, so the prover is asked beforehand."""
-    plan = step.field.plan
-    field = stated.StatedField(plan.prime, plan.limbs, plan.montgomery_r, plan.bound)
-    steps, doubles = (
-        of_formula(field, stated.StatedFormula.read(to_json(describe_formula(kernel))))
-        for kernel in (step, double)
-    )
+    field, form = stated_field(step.field), rfc.as_sums if holds_sums else rfc.as_quotient
+    steps, doubles = (of_formula(field, stated_formula(kernel)) for kernel in (step, double))
     curve = rfc.RfcCurve(field, a)
     try:
-        return curve.is_step(steps, rfc.as_sums if holds_sums else rfc.as_quotient) and curve.is_doubling(
-            doubles
-        )
+        return curve.is_step(steps, form) and curve.is_doubling(doubles)
     except NotProved:
         return False
