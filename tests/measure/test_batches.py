@@ -11,7 +11,7 @@ from ecgen.library.options import Options
 from ecgen.measure.bench import bench
 from ecgen.measure.candidates import flatten, function_candidates
 from ecgen.measure.loops import Counts
-from ecgen.measure.subject import Subject, TimedField
+from ecgen.measure.subject import Field, Subject
 from support.libraries import run_ecgen
 
 TOY_BATCH = """
@@ -59,7 +59,7 @@ def test_a_batch_of_byte_strings_gets_valid_ones_and_must_agree_with_its_loop(ha
         "point_mul_base": Function("point_mul_base", (), ""),
     }
     (header := tmp_path / "toy.h").write_text(TOY_BATCH % (Path(__file__).with_name("toy_group.h"), scalar))
-    subject = Subject("toy", "toy", header, functions, {"scalar": TimedField(101, 1)}, ())
+    subject = Subject("toy", "toy", header, functions, {"scalar": Field(101, 1)}, ())
     loops = flatten(
         [
             function_candidates(harness, subject, ["batch_ecdh"], as_calls, Counts(100))

@@ -4,7 +4,7 @@ from ecgen.errors import InputError
 from ecgen.field.shape import ShapeKind, shape_of
 from ecgen.measure.harness import SOURCES, Harness
 from ecgen.measure.installed import require_library
-from ecgen.measure.subject import FIELD_FUNCTIONS, Subject, TimedField
+from ecgen.measure.subject import FIELD_FUNCTIONS, Field, Subject
 from ecgen.toolchain.build import Toolchain
 
 
@@ -21,7 +21,7 @@ def gmp_subject(harness: Harness, prime: int) -> Subject:
         "gmp",
         SOURCES / "peers" / "gmp_field.h",
         {name: FIELD_FUNCTIONS[name] for name in ("fe_mul", "fe_sqr")},
-        {"fe": TimedField(prime, -(-bits // 8))},
+        {"fe": Field(prime, -(-bits // 8))},
         ("-lgmp",),
         # Without the PLT, a call into the shared GMP costs about what it would in a static build.
         Toolchain(flags=("-O2", "-fno-plt", f"-DBITS={bits}", f"-DOFFSET={(1 << bits) - prime}UL")),

@@ -45,7 +45,7 @@ _HELPERS = {
 
 
 @dataclass(frozen=True)
-class TimedField:
+class Field:
     prime: int
     size: int  # of an element's encoding, in bytes
     degree: int = 1
@@ -59,7 +59,7 @@ class Subject:
     prefix: str
     header: Path
     functions: Mapping[str, Function]  # by name, without the prefix
-    fields: Mapping[str, TimedField]  # by type: fe, fe2, scalar
+    fields: Mapping[str, Field]  # by type: fe, fe2, scalar
     link_arguments: tuple[str | Path, ...]
     toolchain: Toolchain = field(default_factory=Toolchain)
     # The manifest's statement of each --formula, if it has one. Equal statements must give equal results.
@@ -199,8 +199,7 @@ def directory_subject(
     name, manifest = described.name, described.manifest
     described.require_path(toolchain.path or described.path_here())
     fields = {
-        kind: TimedField(stored.prime, stored.size, stored.degree)
-        for kind, stored in described.fields.items()
+        kind: Field(stored.prime, stored.size, stored.degree) for kind, stored in described.fields.items()
     }
     stems = [Path(file).stem for file in manifest.scripts]
     scripts = {stem: _script(manifest, stem) for stem in stems if stem in described.functions}

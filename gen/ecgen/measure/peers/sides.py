@@ -14,7 +14,7 @@ from ecgen.measure.loops import Counts, Mode
 from ecgen.measure.peers.builds import Build, peer_builds
 from ecgen.measure.peers.curve_loops import check_against_integers, curve_candidate, generated_build
 from ecgen.measure.peers.rows import OWN_INVERSION, OWN_LOOP, CurveWork, FieldWork, Work
-from ecgen.measure.subject import FIELD_FUNCTIONS, Subject, TimedField, generated_subject
+from ecgen.measure.subject import FIELD_FUNCTIONS, Field, Subject, generated_subject
 from ecgen.resources import resource_folder
 from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
@@ -122,7 +122,7 @@ def _in_place_of(ours: Subject, build: Build, label: str) -> Subject:
 
 def _adapter_subject(build: Build, label: str, prime_text: str) -> Subject:
     prime = read_prime(prime_text)
-    fields = {"fe": TimedField(prime, -(-prime.bit_length() // 8))}
+    fields = {"fe": Field(prime, -(-prime.bit_length() // 8))}
     return Subject(
         label, build.prefix, build.adapter, FIELD_FUNCTIONS, fields, build.link_arguments, build.toolchain
     )
