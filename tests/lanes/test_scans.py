@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+import re
 from functools import partial
 
 import pytest
@@ -65,3 +66,12 @@ def test_a_mistaken_entry_is_refused(old, new, reason):
     assert old in text
     with pytest.raises(ProofError, match=reason):
         prove(symbol, text.replace(old, new))
+
+
+def test_a_scan_must_allow_its_output_to_be_any_entry():
+    """An early store lands on entry 1, if that is the output, before entry 1 is read."""
+    symbol, text = scan(2, 4)
+    early, count = re.subn(r"(?m)^.*\[rsi\+32\]", r"vmovdqu [rdi], ymm0\n\g<0>", text)
+    assert count == 1
+    with pytest.raises(ProofError, match="may be the same object"):
+        prove(symbol, early)

@@ -213,13 +213,17 @@ def test_a_loop_around_formulas_that_are_taken_on_trust_calls_those_formulas():
         prove_directory(library.directory)
 
 
-def test_a_vector_kernel_cannot_be_given_more_room_than_c_has():
+@pytest.mark.parametrize(("step", "what"), [("park", "a sum"), ("lift", "an entry")])
+def test_a_vector_kernel_cannot_be_given_more_room_than_c_has(step, what):
     library = Copy(curve="ed25519", name="n", only=("point_mul_vartime",), targets=("avx2",))
     source = library.file(".c").read_text()
     check_lane_space(StatedLibrary.read(library.manifest), source)
     library.manifest = copy.deepcopy(library.manifest)
-    library.manifest["lanes"]["avx2"]["sums"]["records"]["parked"]["part_words"] += 1
-    with pytest.raises(NotProved, match="a sum in lanes is smaller"):
+    loop = library.manifest["lanes"]["avx2"]["sums"]
+    record = loop["records"][loop["steps"][step]["result"]]
+    loop["records"]["larger"] = record | {"part_words": record["part_words"] + 1}
+    loop["steps"][step]["result"] = "larger"
+    with pytest.raises(NotProved, match=f"{what} in lanes is smaller"):
         check_lane_space(StatedLibrary.read(library.manifest), source)
 
 

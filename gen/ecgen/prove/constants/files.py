@@ -1,15 +1,21 @@
 """Reads the header and N.c as far as their constants, and holds those to the manifest."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from ecgen.prove.constants.expected import checks_of
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.core.manifest import Json, StatedFormula, StatedLibrary
 
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _DEFINITION = re.compile(r"\bconst\s+(\w+)\s+(\w+)\s*(?:\[[^\]]*\]\s*)*=\s*(\{[^;]*\})\s*;")
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19}")
+# How N.c declares the words of a record in lanes.
+_SPACES = {
+    "a sum": r"uint64_t words\[(\d+) \+ \d+\]; \} (?:parked_sum|lane_space);",
+    "an entry": r"uint64_t (?:lifted\[|words\[PARTS \* NAF_ENTRIES \* )(\d+)",
+}
 
 
 def _line(text: str, position: int) -> int:
@@ -87,17 +93,25 @@ def check_go_tables(manifest: StatedLibrary, source: str) -> None:
 
 
 def check_lane_space(manifest: StatedLibrary, source: str) -> None:
-    """A vector kernel may fill as many words as the manifest gives a running sum, so C must hand it that many."""
+    """A vector kernel may fill as many words as the manifest gives its record, so C must hand it that many."""
     code, exported = _code(source), set(manifest.symbols) - manifest.local
-    declared = re.search(r"uint64_t words\[(\d+) \+ \d+\]; \} (?:parked_sum|lane_space);", code)
     for path, loops in manifest.json.get("lanes", {}).items():
-        for loop, layout in loops.items():
-            if parked := layout.get("records", {}).get("parked"):
-                parts = len(parked["hold"]["inputs"]) * manifest.fields[layout["field"]].degree
-                entering, words = "stretch_enter", parts * parked["part_words"]
-            else:  # as release 0.2.0 has it
-                entering, words = f"lanes_{loop}_enter", layout.get("words")
-            if manifest.symbol(path, entering) in exported and (not declared or int(declared[1]) < words):
-                raise NotProved(
-                    f"the space for a sum in lanes is smaller than the {words} words of the {path} kernels"
-                )
+        for name, loop in loops.items():
+            for operation, what, words in _records_held_by_c(manifest, name, loop):
+                declared = min(map(int, re.findall(_SPACES[what], code)), default=0)
+                if manifest.symbol(path, operation) in exported and declared < words:
+                    raise NotProved(
+                        f"the space for {what} in lanes is smaller than the {words} words of the {path} kernels"
+                    )
+
+
+def _records_held_by_c(manifest: StatedLibrary, name: str, loop: Json) -> Iterator[tuple[str, str, int]]:
+    """Each as the operation that makes it, its key in _SPACES, and its words."""
+    if loop["kind"] == "four_lanes":
+        yield f"lanes_{name}_enter", "a sum", loop["words"]
+    steps = loop.get("steps", {})
+    for step, operation, what in (("park", "stretch_enter", "a sum"), ("lift", "stretch_lift", "an entry")):
+        if "park" in steps and step in steps:
+            record = loop["records"][steps[step]["result"]]
+            parts = len(StatedFormula.read(record["hold"]).inputs) * manifest.fields[loop["field"]].degree
+            yield operation, what, parts * record["part_words"]

@@ -13,7 +13,7 @@ Held = TypeVar("Held")
 
 
 class Cells(Generic[Held]):
-    """What each word holds. An output may start where an input does."""
+    """What each word holds. An output may start where an input does, or where any entry of a table does."""
 
     def __init__(self, arguments: Sequence[SpecifiedArgument]) -> None:
         self.cells: dict[SpecifiedArgument, list[Held | None]] = {
@@ -31,7 +31,8 @@ class Cells(Generic[Held]):
         found = [held for index in span if (held := self.cells[argument][index])]
         if len(found) < count:
             raise NotProved(f"it reads an undefined word of {argument.name}")
-        if any(writer is not argument for index in span for writer in self._writers.get(index, ())):
+        places = (index % argument.words if argument.is_table else index for index in span)
+        if any(writer is not argument for index in places for writer in self._writers.get(index, ())):
             raise NotProved(
                 f"it reads {argument.name} after a store to an output that may be the same object"
             )
