@@ -1,5 +1,6 @@
 """The comb and the variable-time functions in packed lanes, under Bochs, against a textbook group law."""
 
+import copy
 import functools
 import itertools
 import json
@@ -18,6 +19,7 @@ from support.curves import Law, curve_file
 from support.endomorphisms import Pair
 from support.libraries import generated, scratch
 from support.packed import whether_or_not_faster
+from support.proofs import file_proof
 from support.routine_mutants import RoutineSubject
 
 ONLY = ("point_mul", "point_mul_base", "point_mul*vartime", "point_*_bytes", "point_identity", "point_double")
@@ -238,6 +240,44 @@ def subject_of(routine):
     subject = RoutineSubject(directory, manifest, f"{manifest['name']}_ifma_{routine}", proof)
     subject.proof.leaves_lesser_paths = True
     return subject
+
+
+def narrow_the_inputs(loop, _):
+    loop["input_bound"] = hex(2**255)
+
+
+def park_elsewhere(loop, _):
+    loop["records"]["other"] = loop["records"]["parked"]
+    loop["steps"]["park"]["result"] = "other"
+
+
+def lift_to_another_record(loop, _):
+    loop["steps"]["lift"]["result"] = "parked"
+
+
+def never_negate(_, formulas):
+    inputs = {"inputs": ["X", "Y", "Z", "flag"], "outputs": ["X", "Y", "Z"]}
+    formulas["packed_window_negate"] = {"field": "fe", **inputs, "operations": [], "results": [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("routine", "change", "reason"),
+    [
+        ("stretch_enter", narrow_the_inputs, "may exceed its bound"),
+        ("stretch_lift", narrow_the_inputs, "may exceed its bound"),
+        ("stretch_enter", park_elsewhere, "another record"),
+        ("stretch_add", lift_to_another_record, "not in the layout"),
+        ("stretch_add", never_negate, "does not negate a point"),
+    ],
+)
+def test_a_wrong_hint_cannot_weaken_what_a_stretch_must_do(routine, change, reason):
+    """Only C calls these routines, so no other proof would notice."""
+    directory, manifest = generated(curve="secp256k1", only=ONLY, targets=TARGETS)
+    manifest = copy.deepcopy(manifest)
+    change(manifest["lanes"]["ifma"]["window"], manifest["formulas"])
+    proof = file_proof(manifest, (directory / f"{manifest['name']}_x86_64.asm").read_text())
+    with pytest.raises(ProofError, match=f"{routine} is not proved: .*{reason}"):
+        proof.prove(f"{manifest['name']}_ifma_{routine}")
 
 
 def test_a_comb_that_may_meet_an_exception_in_lanes_is_refused():

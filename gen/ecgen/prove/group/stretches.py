@@ -2,6 +2,9 @@
 
 Each is stated by the formulas that it applies, and those are tied to the group law. That the C gives them the right
 points and counts is only tested.
+
+No routine calls these, so no caller's proof would notice if the manifest's steps asked for more than C gives, or did
+something else than their names say. So the statements take from the steps only how lanes hold a point.
 """
 
 import re
@@ -9,7 +12,7 @@ from dataclasses import replace
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedLibrary
-from ecgen.prove.core.memory import SpecifiedArgument
+from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification
 from ecgen.prove.core.words import WORD
@@ -36,7 +39,14 @@ class _StretchCheck:
         self.prefix, curve = "packed32" if path == "avx2" else "packed", manifest.json["curve"]
         self.group = Group.read(curve, manifest.fields["fe2" if len(curve["generator"][0]) == 2 else "fe"])
         self.is_homogeneous = "homogeneous_add" in manifest.json["lanes"][path][loop]["steps"]
+        if manifest.json["lanes"][path][loop]["steps"]["park"]["result"] != "parked":
+            raise NotProved("it parks its sum in another record than the one that C has room for")
         self.parked = self.step("park").arguments[0]
+        self.point_parts = (4 if self.group.is_edwards else 3) * self.group.field.degree
+
+    def point(self, name: str, role: Role) -> SpecifiedArgument:
+        """A point as C holds it."""
+        return replace(self.group.field.argument(name, role), parts=self.point_parts)
 
     def step(self, name: str) -> Packed:
         found = of_packed(self.manifest, self.path, f"{self.prefix}_{self.loop}_{name}")
@@ -54,16 +64,15 @@ class _StretchCheck:
     def specification(self, name: str) -> Specification:
         prime, parked = self.group.field.prime, replace(self.parked, name="a", role="input")
         if name in ("enter", "lift"):
-            entry, point = self.step("lift" if self.is_homogeneous or name == "lift" else "enter").arguments
-            result = entry if name == "lift" else self.parked
-            return Specification([result, point], prime, lambda _, stored: stored)
+            result = self.step("lift").arguments[0] if name == "lift" else self.parked
+            return Specification([result, self.point("point", "input")], prime, lambda _, stored: stored)
         double = self.role("extended_double" if self.group.is_edwards else "double")
 
         def doubled(residues: Residues, stored: list[Residue], repeat: Repeat) -> list[Residue]:
             return repeat(_DOUBLINGS, stored[: parked.parts], lambda total: _values(double, residues, total))
 
         if name == "leave":
-            arguments = [self.step("leave").arguments[0], parked, _DOUBLINGS]
+            arguments = [self.point("r", "output"), parked, _DOUBLINGS]
             return Specification(arguments, prime, repeats=doubled, counts=[_DOUBLINGS])
         add = self.role(name)
         negate = self.negation(add.arguments[2])
@@ -73,15 +82,21 @@ class _StretchCheck:
             return _values(add, residues, [*doubled(residues, stored, repeat), *signed])
 
         entry, flag = negate.arguments[1:]
+        if add.arguments[2].layout:  # C passes what `stretch_lift` gave it
+            entry = replace(self.step("lift").arguments[0], role="input")
         arguments = [replace(self.parked, role="both"), replace(entry, name="b"), flag, _DOUBLINGS]
         return Specification(arguments, prime, repeats=added, counts=[_DOUBLINGS])
 
     def negation(self, entry: SpecifiedArgument) -> Specification:
+        if entry.layout:
+            # The step tells a Weierstrass point from an Edwards point by its length.
+            if (step := self.step("negate")).action != "negate" or entry.parts != self.point_parts:
+                raise NotProved("the manifest's packed step `negate` does not negate a point of this curve")
+            return step
         operation = f"fe_shared_negate_{entry.parts // self.group.field.degree}"
-        found = self.step("negate") if entry.layout else of_curve(self.manifest, self.path, operation)
-        if not found:
+        if not (kernel := of_curve(self.manifest, self.path, operation)):
             raise NotProved("it adds what is no entry of a table")
-        return found
+        return kernel
 
 
 def _values(kernel: Specification, residues: Residues, stored: list[Residue]) -> list[Residue]:
