@@ -163,7 +163,7 @@ def swapped_lanes(survey):
             "vmovdqu64 zmm0, [rsi]\nlea rax, [rsp-64]\nvmovdqu64 [rax], zmm0",
             "outside its frame",
         ),
-        ("leave_1", r"vzeroupper", "mov qword [rsp], 0\nvzeroupper", "outside its frame"),
+        ("inv_leave", "vzeroupper", "mov qword [rsp], 0\nvzeroupper", "outside its frame"),
     ],
 )
 def test_what_is_refused_besides_wrong_values(operation, pattern, replacement, reason):
@@ -176,13 +176,13 @@ def test_what_is_refused_besides_wrong_values(operation, pattern, replacement, r
     [
         ("unit", lambda unit: hex(2 * int(unit, 0)), "not shown to be congruent"),
         ("digits", lambda digits: digits + 1, "never written"),
-        ("column", lambda _: ["0", hex(2**51)], "may leave its range"),
+        ("column", lambda _: ["0", "0x3"], "may leave its range"),
         ("column", lambda _: ["0", hex(2**63)], "impossible"),
         ("value", lambda _: ["0", "1"], "may exceed its bound"),
     ],
 )
 def test_a_wrong_form_of_resting_elements_is_refused(key, change, reason):
-    survey = survey_of("montgomery")
+    survey = survey_of(ROUTINE)
     manifest = copy.deepcopy(survey.manifest)
     form = manifest["lanes"]["ifma"]["resting_fe"]
     form[key] = change(form[key])

@@ -14,7 +14,7 @@ from support.routine_mutants import RoutineSubject
 ORIGINAL = Mutant("original", ())
 _ALIKE = ("vpaddq vpsubq vpandq vpxorq", "vpmadd52luq vpmadd52huq", "vpsllq vpsrlq vpsraq")
 _WRONG = "wrong_constants"
-_CONSTANT = re.compile(r"\[rel (\w+)\+(\d+)\]")
+_CONSTANT = re.compile(r"\[rel (\w+)(?:\+(\d+))?\]")
 
 
 class BatchSurvey:
@@ -35,7 +35,7 @@ class BatchSurvey:
 
     def constant_in(self, line):
         table, offset = _CONSTANT.search(line).groups()
-        return self.proof.listing.data[table][int(offset) // 8 :][:8]
+        return self.proof.listing.data[table][int(offset or 0) // 8 :][:8]
 
     def with_wrong_constant(self, line, change):
         """The instruction, reading a changed copy of its vector."""
