@@ -3,9 +3,9 @@
 from ecgen.compile.code import Compiled, CompiledKernel, CompiledLanes, CompiledRoutine
 from ecgen.compile.contract import Contract
 from ecgen.limb.core.ir import Parameter, count_multiplications
-from ecgen.machine.code import Body, Instruction, MachineFunction
+from ecgen.machine.code import Instruction, MachineFunction
+from ecgen.machine.routines import lower
 from ecgen.routine.ir import Array, Variable
-from ecgen.routine.lower import lower
 from ecgen.targets.source.c import C
 from ecgen.targets.source.kernel import print_kernel
 from ecgen.targets.source.language import SourceCallee
@@ -50,14 +50,10 @@ def select_and_allocate(code: CompiledKernel) -> None:
 
 def lower_routine(code: CompiledRoutine) -> None:
     """Every variable lies in the frame, so nothing is allocated: each step is an instruction or two."""
-    processor = code.processor
-    assert processor
-    lowered = lower(code.definition.routine, processor.convention)
-    lines = [line for step in lowered.steps for line in processor.routine_step(step, code.symbols)]
-    saved = (
-        processor.registers.usable_callee_saved(code.abi) if code.saves_registers and code.is_global else ()
-    )
-    code.body = Body(lines, lowered.frame_bytes, list(saved), bool(code.symbols))
+    assert code.processor
+    saves = code.saves_registers and code.is_global
+    saved = code.processor.registers.usable_callee_saved(code.abi) if saves else ()
+    code.body = lower(code.definition.routine, code.processor, code.symbols, saved)
 
 
 def add_frame(code: Compiled) -> None:

@@ -1,13 +1,12 @@
 """What the allocator asks of an instruction set: its registers, its forms, its moves and its frames."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ecgen.limb.core.ir import Kernel, Op
 from ecgen.machine.code import Body, Instruction, Line, Memory, Operand
 from ecgen.machine.forms import Form
-from ecgen.routine.steps import Convention, Step
+from ecgen.machine.routine_steps import Step
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,9 @@ class Processor(ABC):
     """No instruction that moves a word or an address may change a flag."""
 
     registers: RegisterFile
-    convention: Convention  # for routines
+    # The registers that routines use besides the arguments'. A call keeps none of them.
+    scratch: tuple[str, str, str]  # only the first is ever stored as a byte
+    result: str
 
     @abstractmethod
     def select_and_allocate(self, kernel: Kernel, abi: Abi) -> Body:
@@ -67,8 +68,7 @@ class Processor(ABC):
     def take_address(self, register: str, memory: Memory) -> list[Instruction]: ...
 
     @abstractmethod
-    def routine_step(self, step: Step, symbols: Mapping[str, str]) -> list[Line]:
-        """`symbols` has each callee's, by its operation."""
+    def routine_step(self, step: Step) -> list[Instruction]: ...
 
     @abstractmethod
     def enclose(self, body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:

@@ -26,7 +26,7 @@ _STORES = {
 
 class AArch64(PairingProcessor):
     registers = REGISTERS
-    convention = routine.CONVENTION
+    scratch, result = ("x9", "x10", "x11"), "x0"
     routine_step = staticmethod(routine.lines_of)
     enclose = staticmethod(frame.enclose)
 

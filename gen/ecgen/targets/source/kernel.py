@@ -1,12 +1,13 @@
 """Prints a kernel that was compiled in the portable style, with a statement or two for each word operation."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.ir import Buffer, Kernel, Op, Parameter, Value, Word, WordPlace
 from ecgen.limb.naming import tag_words
+from ecgen.machine.code import Memory
+from ecgen.machine.frame import Frame
 from ecgen.targets.c.style import MULTIPLY_ADD
 from ecgen.targets.source.bits import single_bits
 from ecgen.targets.source.function import Prototype, SourceFunction, source_function
@@ -32,7 +33,7 @@ def print_kernel(
         name,
         kernel.summary,
         kernel_prototype(language, kernel),
-        [Storage("frame", printer.frame_words)] if printer.frame_words else [],
+        [Storage("frame", printer.frame.size // 8)] if printer.frame.size else [],
         map(_storage, unused),
         body,
         may_inline=not kernel.callees and len(printer.ops) <= _MOST_INLINED_OPERATIONS,
@@ -82,18 +83,17 @@ class _Printer:
         self.bits = single_bits(self.ops) if language.hidden_bit else {}
         self.nestable = _read_once(self.ops) - self.names.keys() - self.bits.keys()
         # All buffers lie in one array, `frame`. One that is no longer needed gives its place to another of its size.
-        self.offsets: dict[Parameter | Buffer, int] = {}
-        self.free_offsets: dict[int, list[int]] = defaultdict(list)
-        self.frame_words = 0
+        self.frame = Frame("frame")
+        self.slots: dict[Parameter | Buffer, Memory] = {}
 
     def body(self) -> list[str]:
         lines = []
         for op in self.ops:
             lines += self.statements(op)
             lines += [self.hide(word) for word in op.results if word in self.bits and word in self.used]
-            for area in dict.fromkeys(place.area for place in _places(op)) if self.offsets else ():
-                if area in self.offsets and self.last_mention[area] is op:
-                    self.free_offsets[area.words].append(self.offsets[area])
+            for area in dict.fromkeys(place.area for place in _places(op)) if self.slots else ():
+                if area in self.slots and self.last_mention[area] is op:
+                    self.frame.release(self.slots[area], area.words)
         return lines
 
     def text(self, word: Word) -> str:
@@ -120,12 +120,9 @@ class _Printer:
         area = place.area
         if isinstance(area, Parameter):
             return self.parameters[area], str(place.index)
-        if area not in self.offsets:
-            if not self.free_offsets[area.words]:
-                self.free_offsets[area.words].append(self.frame_words)
-                self.frame_words += area.words
-            self.offsets[area] = self.free_offsets[area.words].pop()
-        return Storage("frame"), str(self.offsets[area] + place.index)
+        if area not in self.slots:
+            self.slots[area] = self.frame.reserve(area.words)
+        return Storage("frame"), str(self.slots[area].offset // 8 + place.index)
 
     def statements(self, op: Op) -> list[str]:
         language, args = self.language, list(map(self.text, op.args))

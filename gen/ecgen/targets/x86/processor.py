@@ -8,7 +8,6 @@ from ecgen.machine.code import Body, ConstantOperand, Instruction, Memory, Opera
 from ecgen.machine.forms import Form, Read, Write
 from ecgen.machine.processor import Abi, Processor, RegisterFile
 from ecgen.machine.selection import Selector
-from ecgen.routine.steps import Convention
 from ecgen.targets.x86 import frame, lengths, routine, rows
 from ecgen.targets.x86.corrections import HALF_MASK, LOW_HALF, OFFSET
 from ecgen.targets.x86.routine import low_half
@@ -92,7 +91,7 @@ _FORMS = {
 
 class X86(Processor):
     registers = REGISTERS
-    convention = Convention(REGISTERS.arguments, routine.SCRATCH, routine.RESULT)
+    scratch, result = ("rax", "r10", "r11"), "rax"
     routine_step = staticmethod(routine.lines_of)
     enclose = staticmethod(frame.enclose)
     length = staticmethod(lengths.length)

@@ -1,42 +1,45 @@
-"""Lowers a routine to steps. All that it keeps lies in the frame, so its callees need save no register."""
+"""Makes a routine's machine code. All that it keeps lies in the frame, so its callees need save no register."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from ecgen.routine import ir
-from ecgen.routine.ir import Array, Counter, Index, Place, Routine, Variable
-from ecgen.routine.steps import (
+from ecgen.field.shape import WORD
+from ecgen.machine.code import Body, Comment, Label, Line, Memory, StackArgument
+from ecgen.machine.frame import Frame
+from ecgen.machine.processor import Processor
+from ecgen.machine.routine_steps import (
     AddressOf,
-    Base,
     Branch,
-    Convention,
     Invoke,
-    JumpTarget,
     LoadNumber,
-    Lowered,
-    MemoryPlace,
     Operate,
     ReadMemory,
     Step,
     WriteMemory,
 )
+from ecgen.routine import ir
+from ecgen.routine.ir import Array, Counter, Index, Place, Routine, Variable
 
-_WORD = 1 << 64
+_Item = Step | Label | Comment
 
 
-def lower(routine: Routine, convention: Convention) -> Lowered:
-    lowering = _RoutineLowering(routine, convention)
+def lower(routine: Routine, processor: Processor, symbols: Mapping[str, str], saved: Sequence[str]) -> Body:
+    """`symbols` has each callee's, by its operation. `saved` are the registers to keep for the caller."""
+    lowering = _RoutineLowering(routine, processor, symbols)
     lowering.block(routine.body)
     if routine.result is not None:
-        spare = [register for register in convention.scratch if register != convention.result]
-        lowering.evaluate(routine.result, convention.result, spare)
-    return Lowered(tuple(_without_reloads(lowering.steps)), lowering.size)
+        spare = [register for register in processor.scratch if register != processor.result]
+        lowering.evaluate(routine.result, processor.result, spare)
+    lines: list[Line] = []
+    for step in _without_reloads(lowering.steps):
+        lines += [step] if isinstance(step, Label | Comment) else processor.routine_step(step)
+    return Body(lines, lowering.frame.size, list(saved), bool(symbols))
 
 
-def _without_reloads(steps: Sequence[Step]) -> Iterator[Step]:
+def _without_reloads(steps: Sequence[_Item]) -> Iterator[_Item]:
     """Within a run of writes, a register still holds what it was last given, and what was written from it."""
-    needless: list[Step] = []
+    needless: list[_Item] = []
     for step in steps:
         if step in needless:
             continue
@@ -49,40 +52,41 @@ def _without_reloads(steps: Sequence[Step]) -> Iterator[Step]:
 
 
 class _RoutineLowering:
-    def __init__(self, routine: Routine, convention: Convention) -> None:
-        self.convention, self.scratch = convention, convention.scratch
-        self.steps: list[Step] = []
+    def __init__(self, routine: Routine, processor: Processor, symbols: Mapping[str, str]) -> None:
+        self.arguments, self.scratch, self.result = (
+            processor.registers.arguments,
+            processor.scratch,
+            processor.result,
+        )
+        self.symbols, self.frame = symbols, Frame(processor.registers.stack_pointer)
+        self.steps: list[_Item] = []
         self.labels = itertools.count(1)
-        in_registers = len(convention.arguments)
+        in_registers = len(self.arguments)
         counts = (len(call.arguments) for call in ir.flatten(routine.body) if isinstance(call, ir.Call))
-        self.size = 8 * max(0, max(counts, default=0) - in_registers)
-        self.slots: dict[Array | Variable | Counter, MemoryPlace] = {}  # of a word, or of an array's address
+        self.frame.reserve(max(0, max(counts, default=0) - in_registers))  # for its calls' further arguments
+        # Where each word lies, or an array's address.
+        self.slots: dict[Array | Variable | Counter, Memory | StackArgument] = {}
         self.arrays: dict[Array, int] = {}  # those that lie at a fixed offset
-        self.idle_counters: list[MemoryPlace] = []
         for index, parameter in enumerate(routine.parameters):
             if index < in_registers:
-                self.slots[parameter] = self.reserve(8)
-                self.steps.append(WriteMemory(convention.arguments[index], self.slots[parameter]))
+                self.slots[parameter] = self.frame.reserve(1)
+                self.steps.append(WriteMemory(self.arguments[index], self.slots[parameter]))
             else:
-                self.slots[parameter] = MemoryPlace(Base.INCOMING, 8 * (index - in_registers))
+                self.slots[parameter] = StackArgument(index - in_registers)
         for local in routine.locals:
             self.declare(local)
 
-    def reserve(self, size: int) -> MemoryPlace:
-        self.size += size
-        return MemoryPlace(Base.FRAME, self.size - size)
-
     def declare(self, local: Array | Variable) -> None:
         if isinstance(local, Variable):
-            self.slots[local] = self.reserve(8)
+            self.slots[local] = self.frame.reserve(1)
             return
-        start = self.reserve(-(-local.length * local.unit // 8) * 8 + local.align - 8).offset
+        start = self.frame.reserve(-(-local.length * local.unit // 8) + local.align // 8 - 1).offset
         if local.align == 8:
             self.arrays[local] = start
             return
-        self.slots[local], register = self.reserve(8), self.scratch[0]
+        self.slots[local], register = self.frame.reserve(1), self.scratch[0]
         self.steps += [
-            AddressOf(register, MemoryPlace(Base.FRAME, start + local.align - 8)),
+            AddressOf(register, Memory(self.frame.base, start + local.align - 8)),
             Operate("and", register, -local.align),
             WriteMemory(register, self.slots[local]),
         ]
@@ -91,8 +95,8 @@ class _RoutineLowering:
         first, *spare = self.scratch
         for statement in body:
             match statement:
-                case ir.Note():
-                    self.steps.append(statement)
+                case ir.Note(text):
+                    self.steps.append(Comment(text))
                 case ir.Call():
                     self.call(statement)
                 case ir.Loop():
@@ -111,15 +115,15 @@ class _RoutineLowering:
                     self.steps.append(WriteMemory(first, where))
 
     def call(self, call: ir.Call) -> None:
-        registers, (first, *spare) = self.convention.arguments, self.scratch
+        registers, (first, *spare) = self.arguments, self.scratch
         for register, argument in zip(registers, call.arguments, strict=False):
             self.evaluate(argument, register, self.scratch)
         for index, argument in enumerate(call.arguments[len(registers) :]):
             self.evaluate(argument, first, spare)
-            self.steps.append(WriteMemory(first, MemoryPlace(Base.FRAME, 8 * index)))
-        self.steps.append(Invoke(call.operation))
+            self.steps.append(WriteMemory(first, Memory(self.frame.base, 8 * index)))
+        self.steps.append(Invoke(self.symbols[call.operation]))
         if call.result:
-            self.steps.append(WriteMemory(self.convention.result, self.slots[call.result]))
+            self.steps.append(WriteMemory(self.result, self.slots[call.result]))
 
     def loop(self, loop: ir.Loop) -> None:
         register = self.scratch[0]
@@ -128,22 +132,22 @@ class _RoutineLowering:
             self.slots[loop.counter] = slot
             self.steps += [ReadMemory(register, slot), Branch(past, register, 0, skips=True)]
             self.repeat(loop.body, slot, -loop.step, 0)
-            self.steps.append(JumpTarget(past))
+            self.steps.append(Label(past))
         elif loop.count:
-            slot = self.idle_counters.pop() if self.idle_counters else self.reserve(8)
-            self.slots[loop.counter] = slot
-            self.steps.append(LoadNumber(register, loop.start % _WORD))
-            self.repeat(loop.body, slot, loop.step, loop.start + loop.step * loop.count)
-            self.idle_counters.append(self.slots.pop(loop.counter))
+            self.slots[loop.counter] = own = self.frame.reserve(1)
+            self.steps.append(LoadNumber(register, loop.start % WORD))
+            self.repeat(loop.body, own, loop.step, loop.start + loop.step * loop.count)
+            self.frame.release(own, 1)
+            del self.slots[loop.counter]
 
-    def repeat(self, body: Sequence[ir.Statement], slot: MemoryPlace, step: int, end: int) -> None:
+    def repeat(self, body: Sequence[ir.Statement], slot: Memory | StackArgument, step: int, end: int) -> None:
         """The counter starts in the first scratch register."""
         register, top = self.scratch[0], next(self.labels)
-        self.steps += [JumpTarget(top), WriteMemory(register, slot)]
+        self.steps += [Label(top), WriteMemory(register, slot)]
         self.block(body)
         self.steps += [ReadMemory(register, slot), Operate("add", register, step), Branch(top, register, end)]
 
-    def test(self, condition: ir.Compare | ir.Same) -> tuple[list[Step], int | str]:
+    def test(self, condition: ir.Compare | ir.Same) -> tuple[list[_Item], int | str]:
         """After the steps, the first scratch register equals the value if and only if the condition holds."""
         register, other, _ = self.scratch
         if isinstance(condition, ir.Same):
@@ -161,9 +165,9 @@ class _RoutineLowering:
         body, past = next(self.labels), next(self.labels)
         self.steps += [*test, Branch(body, register, value, skips=True)]
         self.block(branch.otherwise)
-        self.steps += [LoadNumber(register, 0), Branch(past, register, 0, skips=True), JumpTarget(body)]
+        self.steps += [LoadNumber(register, 0), Branch(past, register, 0, skips=True), Label(body)]
         self.block(branch.body)
-        self.steps.append(JumpTarget(past))
+        self.steps.append(Label(past))
 
     def in_pieces(self, loop: ir.InPieces) -> None:
         (is_last, _), register = self.test(ir.Compare(loop.count, ">", loop.size)), self.scratch[0]
@@ -186,8 +190,8 @@ class _RoutineLowering:
         source = self.locate(copy.source, to_source, moved)
         whole = copy.bits // 64 * 8
 
-        def at(location: MemoryPlace, offset: int) -> MemoryPlace:
-            return MemoryPlace(location.base, location.offset + offset)
+        def at(location: Memory, offset: int) -> Memory:
+            return Memory(location.base, location.offset + offset)
 
         if copy.reverses:
             for offset, mirrored in enumerate(reversed(range(copy.bits // 8))):
@@ -215,7 +219,7 @@ class _RoutineLowering:
             self.steps.append(WriteMemory(moved, at(target, offset), 1))
 
     def take_tail(self, take: ir.TakeTail) -> None:
-        (moved, tail, other), (target, source) = self.scratch, self.convention.arguments[:2]
+        (moved, tail, other), (target, source) = self.scratch, self.arguments[:2]
         slot = self.slots[take.count]
         self.steps.append(ReadMemory(tail, slot))
         self.shorten_to_tail(tail, 8 * take.target.length, moved)
@@ -233,8 +237,8 @@ class _RoutineLowering:
         units: dict[str, Literal[1, 8]] = {other: 8, tail: 1}
         for left, unit in units.items():
             move = (
-                ReadMemory(moved, MemoryPlace(source, 0), unit),
-                WriteMemory(moved, MemoryPlace(target, 0), unit),
+                ReadMemory(moved, Memory(source, 0), unit),
+                WriteMemory(moved, Memory(target, 0), unit),
             )
             advance = Operate("add", source, unit), Operate("add", target, unit), Operate("add", left, -1)
             self.until((), left, 0, [*move, *advance])
@@ -255,27 +259,27 @@ class _RoutineLowering:
         self.until(is_negative, spare, 1, [Operate("add", count, -size)])
         self.steps.append(Operate("add", count, size + 1))
 
-    def until(self, test: Sequence[Step], register: str, value: int, body: Sequence[Step]) -> None:
+    def until(self, test: Sequence[_Item], register: str, value: int, body: Sequence[_Item]) -> None:
         """Repeats the body, perhaps not at all, until the test leaves this value in the register."""
         past, top = next(self.labels), next(self.labels)
-        self.steps += [*test, Branch(past, register, value, skips=True), JumpTarget(top), *body]
-        self.steps += [*test, Branch(top, register, value), JumpTarget(past)]
+        self.steps += [*test, Branch(past, register, value, skips=True), Label(top), *body]
+        self.steps += [*test, Branch(top, register, value), Label(past)]
 
-    def locate(self, place: Place, register: str, spare: str) -> MemoryPlace:
+    def locate(self, place: Place, register: str, spare: str) -> Memory:
         """The location lasts as long as the register is kept."""
         return self.locate_item(place.array, place.index, place.array.unit, register, spare)
 
-    def locate_item(self, array: Array, index: Index, unit: int, register: str, spare: str) -> MemoryPlace:
+    def locate_item(self, array: Array, index: Index, unit: int, register: str, spare: str) -> Memory:
         offset = unit * index.constant + self.arrays.get(array, 0)
         if array in self.arrays and not index.terms:
-            return MemoryPlace(Base.FRAME, offset)
+            return Memory(self.frame.base, offset)
         self.steps.append(
-            AddressOf(register, MemoryPlace(Base.FRAME, 0))
+            AddressOf(register, Memory(self.frame.base, 0))
             if array in self.arrays
             else ReadMemory(register, self.slots[array])
         )
         self.add_terms(index.terms, unit, register, spare)
-        return MemoryPlace(register, offset)
+        return Memory(register, offset)
 
     def multiple(self, factor: int, counter: Counter | Variable, register: str) -> None:
         self.steps.append(ReadMemory(register, self.slots[counter]))
@@ -292,7 +296,7 @@ class _RoutineLowering:
     def evaluate(self, value: Place | ir.Expression, register: str, spare: Sequence[str]) -> None:
         match value:
             case int(number) | Index(number, ()):
-                self.steps.append(LoadNumber(register, number % _WORD))
+                self.steps.append(LoadNumber(register, number % WORD))
             case Index(constant, terms):
                 self.multiple(*terms[0], register)
                 if terms[1:]:
@@ -305,7 +309,7 @@ class _RoutineLowering:
             case Variable():
                 self.steps.append(ReadMemory(register, self.slots[value]))
             case Place():
-                if (location := self.locate(value, register, spare[0])) != MemoryPlace(register, 0):
+                if (location := self.locate(value, register, spare[0])) != Memory(register, 0):
                     self.steps.append(AddressOf(register, location))
             case ir.Load(place):
                 self.steps.append(
@@ -336,6 +340,6 @@ class _RoutineLowering:
         self.evaluate(bit.position, other, [register])
         self.evaluate(bit.array[0], register, [other])
         self.steps += [Operate("shr", other, 3), Operate("add", register, other)]
-        self.steps.append(ReadMemory(register, MemoryPlace(register, 0), 1))
+        self.steps.append(ReadMemory(register, Memory(register, 0), 1))
         self.evaluate(bit.position, other, spare[1:])
         self.steps += [Operate("and", other, 7), Operate("bit", register, other)]

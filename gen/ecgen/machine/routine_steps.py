@@ -1,30 +1,9 @@
 """The steps of a routine on a register machine. A target prints each as an instruction or two."""
 
 from dataclasses import dataclass
-from enum import Enum
 from typing import Literal
 
-from ecgen.routine.ir import Note
-
-
-@dataclass(frozen=True)
-class Convention:
-    """The registers that the steps may use. A call keeps none of them."""
-
-    arguments: tuple[str, ...]  # any further arguments lie on the stack
-    scratch: tuple[str, str, str]  # only the first is ever stored as a byte
-    result: str
-
-
-class Base(Enum):
-    FRAME = "the lowest byte of the frame, where a call's first argument on the stack lies"
-    INCOMING = "the routine's own first argument on the stack"
-
-
-@dataclass(frozen=True)
-class MemoryPlace:
-    base: str | Base
-    offset: int
+from ecgen.machine.code import Memory, StackArgument
 
 
 @dataclass(frozen=True)
@@ -36,7 +15,7 @@ class LoadNumber:
 @dataclass(frozen=True)
 class AddressOf:
     register: str
-    location: MemoryPlace
+    location: Memory
 
 
 @dataclass(frozen=True)
@@ -44,14 +23,14 @@ class ReadMemory:
     """A byte is extended with zeros. A word need not be aligned."""
 
     register: str
-    location: MemoryPlace
+    location: Memory | StackArgument
     size: Literal[1, 8] = 8
 
 
 @dataclass(frozen=True)
 class WriteMemory:
     register: str
-    location: MemoryPlace
+    location: Memory | StackArgument
     size: Literal[1, 8] = 8
 
 
@@ -68,11 +47,6 @@ class Operate:
 
 
 @dataclass(frozen=True)
-class JumpTarget:
-    number: int
-
-
-@dataclass(frozen=True)
 class Branch:
     """Back to the label unless the register holds the value; or, if `skips`, forward to it if it does."""
 
@@ -84,13 +58,7 @@ class Branch:
 
 @dataclass(frozen=True)
 class Invoke:
-    operation: str
+    symbol: str
 
 
-Step = LoadNumber | AddressOf | ReadMemory | WriteMemory | Operate | JumpTarget | Branch | Invoke | Note
-
-
-@dataclass(frozen=True)
-class Lowered:
-    steps: tuple[Step, ...]
-    frame_bytes: int
+Step = LoadNumber | AddressOf | ReadMemory | WriteMemory | Operate | Branch | Invoke
