@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from ecgen.compile.definitions import RoutineDefinition
 from ecgen.emit import generate as generating
 from ecgen.library.core.statements import describe_script
 from ecgen.library.options import Options
@@ -58,7 +59,7 @@ def test_stack_arguments_nested_loops_and_alignment(options, monkeypatch, tmp_pa
         library = make_library(request)
         kernels, field = library.kernels, library.fields["fe"]
         statement = describe_script(kernels.operations["script_outer"].formula, field)
-        kernels.add_routine("script_outer", chained(field), field, statement)
+        kernels.add(RoutineDefinition("script_outer", chained(field), field, statement))
         return library
 
     monkeypatch.setattr(generating, "make_library", with_routine)

@@ -7,26 +7,19 @@ from ecgen.field.plan import FieldPlan, LimbLayout
 from ecgen.formula.choices import Choices
 from ecgen.limb.reductions import choice
 from ecgen.limb.reductions.choice import Offer
-from ecgen.targets.core.base import Target
 from ecgen.targets.registry import leading
 
 
-def offers(
-    prime: int, limbs: int | None = None, target: Target | None = None, layout: LimbLayout = "private"
-) -> list[Offer]:
+def offers(prime: int, limbs: int | None = None, layout: LimbLayout = "private") -> list[Offer]:
     """Cheapest first."""
-    return choice.priced_offers(prime, limbs, (target or leading()).style(Choices()), layout)
+    return choice.priced_offers(prime, limbs, leading().style(Choices()), layout)
 
 
 def plan_field(
-    prime: int,
-    limbs: int | None = None,
-    choices: Choices | None = None,
-    target: Target | None = None,
-    layout: LimbLayout = "private",
+    prime: int, limbs: int | None = None, choices: Choices | None = None, layout: LimbLayout = "private"
 ) -> FieldPlan:
     choices = choices or Choices()
-    offered = (offer.plan for offer in offers(prime, limbs, target, layout))
+    offered = (offer.plan for offer in offers(prime, limbs, layout))
     plan = next((plan for plan in offered if choices.reduction in ("auto", plan.reduction)), None)
     if plan is None:
         raise InputError(f"the reduction {choices.reduction!r} does not fit this prime")

@@ -48,7 +48,7 @@ def add_script_function(
         cases=functools.partial(script_cases, formula, field),
     )
     if not needs_routine(formula):
-        kernels.add_script(formula, field, summary, function.kernel)
+        kernels.add_script(function.kernel, summary, formula, field)
         return function
     names = c_names([port.name for port in ports])
     maker = _CalleeMaker(kernels, field, name)

@@ -1,7 +1,5 @@
 """Every architecture and path. A new processor is one entry here."""
 
-from collections.abc import Iterable
-
 from ecgen.targets.aarch64.architecture import AARCH64
 from ecgen.targets.c.target import PORTABLE
 from ecgen.targets.core.base import Architecture, StyleSetting, Target
@@ -22,6 +20,6 @@ SETTINGS: dict[str, StyleSetting] = {
 RESERVABLE = tuple(register for architecture in ARCHITECTURES for register in architecture.reservable)
 
 
-def leading(targets: Iterable[Target] = TARGETS) -> Target:
+def leading() -> Target:
     """All paths of a library store elements alike and run one algorithm, so the costs of this one choose them."""
-    return min(targets, key=TARGETS.index)
+    return TARGETS[0]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ecgen.compile.definitions import RoutineDefinition
 from ecgen.curve.parameters import Curve, DiffieHellman
 from ecgen.curve.spelling import spell_integer
 from ecgen.field.plan import FieldType
@@ -44,7 +45,7 @@ def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) ->
         table = add_public_key_routines(kernels, public_key, field, clamp, lanes)
     else:  # The base point has even order, so an Edwards form could meet exceptions. The ladder meets none.
         routine = public_key_by_ladder(dh.base_u.to_bytes(coordinate_bytes(curve), "little"))
-        kernels.add_routine("dh_public", routine, field, is_whole=kernels.proves("dh"))
+        kernels.add(RoutineDefinition("dh_public", routine, field, is_whole=kernels.proves("dh")))
     return LadderSection(
         title="Diffie-Hellman",
         type=field.name,

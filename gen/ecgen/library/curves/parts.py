@@ -34,7 +34,8 @@ class CurveParts:
         for chosen in formulas:
             role = ROLES[equation.model].get(chosen.role)
             summary = f"{role.meaning if role else 'psi(P)'}, by {chosen.origin}"
-            self.kernels.add_script(chosen.as_kernel(equation.model), self.field, summary)
+            formula = chosen.as_kernel(equation.model)
+            self.kernels.add_script(formula.name, summary, formula, self.field)
 
     def words(self, elements: int) -> int:
         return elements * self.field.plan.limbs * self.field.degree

@@ -84,7 +84,9 @@ def add_point_routines(
     for name, make in makers.items():
         kernels.add(WordKernel(_PREFIX + name, make, is_local=True))
     kernels.add(WordKernel("cmov_1", partial(conditional_move, words=1, swap=False), is_local=True))
-    kernels.add_words("point_cmov", partial(conditional_move, words=3 * curve.elements.words, swap=False))
+    kernels.add(
+        WordKernel("point_cmov", partial(conditional_move, words=3 * curve.elements.words, swap=False))
+    )
     _add_picking(kernels, curve, window.entries, 4 if curve.is_edwards else 2)
     packed = [multiply_packed(curve, window, own) for own in lanes.window]
     add_curve_routines(

@@ -43,7 +43,7 @@ def whole_curve_section(
     if addition in curve.formulas:  # the user's need be right only for points of odd order
         builtin, addition = builtin_formula(curve.equation, addition), "whole_curve_add"
         formula = replace(builtin.formula, name=ROLE_PREFIX + addition)
-        kernels.add_script(formula, field, f"P + Q, by {builtin.origin}")
+        kernels.add_script(formula.name, f"P + Q, by {builtin.origin}", formula, field)
     routines = whole_curve_routines(curve_shape(design, field), addition)
     add_curve_routines(kernels, field, routines)
     state_assumptions(kernels, routines, design.untied_roles)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ecgen.compile.definitions import FormulaKernel, WordKernel
 from ecgen.field.plan import FieldPlan, FieldType
 from ecgen.field.shape import to_words
 from ecgen.library.core.api import Function
@@ -22,9 +23,9 @@ def add_arithmetic(kernels: KernelSet, field: FieldType, merged: bool) -> tuple[
     functions = []
     for operation, text in formula_texts(field, merged).items():
         name, formula = f"{field.name}_{operation}", formula_of(text)
-        kernels.add_formula(name, formula, field, text)
+        kernels.add(FormulaKernel(name, text, formula, field, is_script=False))
         functions.append(formula_function(name, formula, field, text))
     for operation in ("cmov", "cswap"):
         make = partial(conditional_move, words=field.plan.limbs * field.degree, swap=operation == "cswap")
-        kernels.add_words(f"{field.name}_{operation}", make, field)
+        kernels.add(WordKernel(f"{field.name}_{operation}", make, field))
     return (*functions, *other_functions(field))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from ecgen.compile.definitions import WordKernel
+from ecgen.compile.definitions import RoutineDefinition, WordKernel
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import WORD_BITS
 from ecgen.library.core.kernels import KernelSet
@@ -37,18 +37,17 @@ def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
     opening = partial(divsteps, count=inversion.opening_steps, opens_batch=True)
     kernels.add(WordKernel(_opening(field), opening, is_local=True))
     kernels.add(WordKernel(_JACOBI_STEPS, jacobi.jacobi_steps, is_local=True))
-    signs = partial(jacobi.jacobi_signs, signed_words=inversion.signed_words)
-    kernels.add(WordKernel(internal(field, "jacobi_signs"), signs, field, is_local=True))
     for name, make in {
-        "start": inversion.start,
-        "fg": inversion.update_fg,
-        "de": inversion.update_de,
+        "jacobi_signs": partial(jacobi.jacobi_signs, signed_words=inversion.signed_words),
+        "inv_start": inversion.start,
+        "inv_fg": inversion.update_fg,
+        "inv_de": inversion.update_de,
     }.items():
-        kernels.add(WordKernel(internal(field, f"inv_{name}"), make, field, is_local=True))
-    kernels.add_words(internal(field, "inv_finish"), inversion.finish, field)
-    kernels.add_routine(f"{field.name}_inv", _inverse(field), field)
-    kernels.add_routine(f"{field.name}_is_square", _is_square(field), field)
-    kernels.add_routine(internal(field, "inv_update"), _update(field), field)
+        kernels.add(WordKernel(internal(field, name), make, field, is_local=True))
+    kernels.add(WordKernel(internal(field, "inv_finish"), inversion.finish, field))
+    kernels.add(RoutineDefinition(f"{field.name}_inv", _inverse(field), field))
+    kernels.add(RoutineDefinition(f"{field.name}_is_square", _is_square(field), field))
+    kernels.add(RoutineDefinition(internal(field, "inv_update"), _update(field), field))
     fewest = plan.bits // _BITS_PER_BATCH
     return VartimeInversion(
         inversion.signed_words,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ecgen.compile.definitions import ProgramKernel
 from ecgen.field.plan import FieldPlan, FieldType
 from ecgen.field.shape import WORD, to_words
 from ecgen.formula.steps import Operand, Program, Step
@@ -55,7 +56,7 @@ def _add_conversions(kernels: KernelSet, field: FieldType) -> None:
             constant = Step("linear", "k", (), factor, constant=factor)
             steps = [constant, Step("product", "r", (0, 1), target, reduces=True)]
         program = Program((Operand("a", source),), tuple(steps), (len(steps),))
-        kernels.add_program(f"{field.name}_{name}", summary, program, [r, a], field)
+        kernels.add(ProgramKernel(f"{field.name}_{name}", summary, program, (r, a), field))
 
     convert(
         "import",
@@ -68,6 +69,5 @@ def _add_conversions(kernels: KernelSet, field: FieldType) -> None:
     convert("canonical", "r = a, stored as its least representative", plan.bound, plan.montgomery_r, p - 1)
     operands = (Operand("a", plan.bound), Operand("k", (1 << 32) - 1))
     scale = Program(operands, (Step("scale", "r", (0, 1), plan.bound, reduces=True),), (2,))
-    kernels.add_program(
-        f"{field.name}_mul_small", "r = k*a", scale, [r, a, Parameter("k", 0, "input")], field
-    )
+    k = Parameter("k", 0, "input")
+    kernels.add(ProgramKernel(f"{field.name}_mul_small", "r = k*a", scale, (r, a, k), field))

@@ -3,7 +3,7 @@
 import hashlib
 from functools import partial
 
-from ecgen.compile.definitions import FormulaKernel, RoutineDefinition
+from ecgen.compile.definitions import FormulaKernel, ProgramKernel, RoutineDefinition, WordKernel
 from ecgen.field.plan import FieldType
 from ecgen.formula.steps import Operand, Program, Step
 from ecgen.library.core.kernels import KernelSet
@@ -31,13 +31,13 @@ def add_power(kernels: KernelSet, field: FieldType, exponent: int) -> str:
         routine = power_routine(
             Elements(field), exponent, str(exponent) if exponent < 1 << 64 else hex(exponent)
         )
-        kernels.add_routine(name, routine, field, PowerStatement(hex(exponent)))
+        kernels.add(RoutineDefinition(name, routine, field, PowerStatement(hex(exponent))))
     return name
 
 
 def add_prime_field_routines(kernels: KernelSet, field: FieldType) -> None:
     plan, p = field.plan, field.plan.prime
-    kernels.add_words(internal(field, "is_below"), partial(is_below, prime=p, limbs=plan.limbs), field)
+    kernels.add(WordKernel(internal(field, "is_below"), partial(is_below, prime=p, limbs=plan.limbs), field))
     flag, a = Parameter("r", 1, "output"), Parameter("a", plan.limbs, "input")
     steps = (
         Step("linear", "least", (0,), p - 1, reduces=True, coefficients=(1,)),
@@ -46,7 +46,8 @@ def add_prime_field_routines(kernels: KernelSet, field: FieldType) -> None:
         Step("select", "r", (1, 2, 3), 1),
     )
     test = Program((Operand("a", plan.bound),), steps, (len(steps),))
-    kernels.add_program(internal(field, "is_nonzero"), "r = 1 unless a is 0 modulo p", test, [flag, a], field)
+    summary = "r = 1 unless a is 0 modulo p"
+    kernels.add(ProgramKernel(internal(field, "is_nonzero"), summary, test, (flag, a), field))
     add_field_routines(kernels, field)
 
 
