@@ -70,7 +70,7 @@ def _spell_fraction(value: Fraction) -> str:
 
 
 def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: FieldType) -> None:
-    added, fields = [], (library.fields["fe"], field)
+    added = []
     earlier: set[str] = set()
     for checked in scripts:
         formula, name = checked.formula, checked.formula.name
@@ -80,7 +80,7 @@ def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: Field
         outputs, inputs = (", ".join(map(str, side)) for side in (formula.output_ports, formula.input_ports))
         summary = f"({outputs}) = {checked.file_name} on ({inputs})"
         contract = script_contract(summary, checked.script, checked.report)
-        added.append(add_script_function(library.kernels, checked.script, formula, fields, summary, contract))
+        added.append(add_script_function(library.kernels, checked.script, formula, field, summary, contract))
     library.add(ScriptSection(title="Formulas", type=field.name, functions=tuple(added)))
 
 

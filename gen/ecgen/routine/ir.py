@@ -5,6 +5,7 @@ body = Call("fe_sqr", (r[0], a[0])), Loop(Counter("i"), 0, 9, (Call("fe_sqr", (r
 Routine("r = a^1024", (r, a), body)
 """
 
+import collections
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -253,6 +254,16 @@ def flatten(body: Sequence[Statement]) -> Iterator[Statement]:
             yield from flatten(statement.body)
         if isinstance(statement, If):
             yield from flatten(statement.otherwise)
+
+
+def count_calls(body: Sequence[Statement], rounds: int = 1) -> collections.Counter[str]:
+    """How often calls and loops run each operation. A count that comes at run time is taken to be `rounds`."""
+    counts = collections.Counter(call.operation for call in body if isinstance(call, Call))
+    for loop in body:
+        if isinstance(loop, Loop):
+            times = loop.count if isinstance(loop.count, int) else rounds
+            counts.update({name: times * calls for name, calls in count_calls(loop.body, rounds).items()})
+    return counts
 
 
 def _mentions(node: object) -> Iterator[Array | Variable]:

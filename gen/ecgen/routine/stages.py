@@ -3,13 +3,12 @@
 The arithmetic between them is put off until a loop or a function needs it, and then becomes one kernel: a stage.
 """
 
-import collections
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ecgen.field.plan import FieldType
-from ecgen.formula.graph import ARITHMETIC, FUNCTIONS, Formula, Operation, Port
+from ecgen.formula.graph import ARITHMETIC, FUNCTIONS, Formula, Port
 from ecgen.formula.rolling import Rolled, roll
 from ecgen.formula.state import state_bound
 from ecgen.routine.cells import Cell, Row, cut_kernel, stride_of, words_of
@@ -26,15 +25,25 @@ from ecgen.routine.ir import (
     Set,
     Statement,
     Variable,
+    count_calls,
 )
 
 
-@dataclass(frozen=True)
 class Callees:
-    field: FieldType
-    stage: Callable[[Formula], str]  # makes a kernel, and gives its name
-    # Gives the statements that apply a function such as `inv` to a cell, and the cell of the result.
-    function: Callable[[Operation, Cell], tuple[Sequence[Statement], Cell]]
+    """Names what a routine calls. `add_stage` makes the kernel of each distinct stage, which are numbered from 1, and
+    `add_power` the routine for an exponent. Both return the operation's name.
+    """
+
+    def __init__(
+        self, field: FieldType, add_stage: Callable[[int, Formula], str], add_power: Callable[[int], str]
+    ) -> None:
+        self.field, self.add_stage, self.add_power = field, add_stage, add_power
+        self.stages: dict[Formula, tuple[str, Formula]] = {}
+
+    def stage(self, formula: Formula) -> str:
+        if (key := _without_names(formula)) not in self.stages:
+            self.stages[key] = self.add_stage(len(self.stages) + 1, formula), formula
+        return self.stages[key][0]
 
 
 def needs_routine(formula: Formula) -> bool:
@@ -70,33 +79,13 @@ def stages_of(formula: Formula, field: FieldType, rounds: int = 1) -> dict[Formu
 
     A loop whose count comes at run time is taken to run so many `rounds`.
     """
-    stages: dict[Formula, Formula] = {}
-
-    def stage(formula: Formula) -> str:
-        stages.setdefault(key := without_names(formula), formula)
-        return str(list(stages).index(key))
-
-    def calls(body: Sequence[Statement], times: int) -> collections.Counter[str]:
-        counts: collections.Counter[str] = collections.Counter()
-        for statement in body:
-            if isinstance(statement, Call):
-                counts[statement.operation] += times
-            elif isinstance(statement, Loop):
-                counts += calls(
-                    statement.body, times * (statement.count if isinstance(statement.count, int) else rounds)
-                )
-        return counts
-
-    def function(operation: Operation, _argument: Cell) -> tuple[Sequence[Statement], Cell]:
-        is_test = operation.kind in ("is_square", "is_odd")
-        return (), Cell(Array(operation.kind, words_of(field)), Index(0), "flag" if is_test else "element")
-
+    callees = Callees(field, lambda number, _: f"stage {number}", lambda _: "power")
     names = [port.name for port in (*formula.output_ports, *formula.input_ports)]
-    counts = calls(routine_of(formula, "", names, Callees(field, stage, function)).body, 1)
-    return {kernel: counts[str(number)] for number, kernel in enumerate(stages.values())}
+    counts = count_calls(routine_of(formula, "", names, callees).body, rounds)
+    return {kernel: counts[name] for name, kernel in callees.stages.values()}
 
 
-def without_names(stage: Formula) -> Formula:
+def _without_names(stage: Formula) -> Formula:
     """Stages that differ only in their names are one kernel."""
     outputs, inputs = (
         tuple(replace(port, name="") for port in side) for side in (stage.output_ports, stage.input_ports)
@@ -139,9 +128,8 @@ class _Block:
         self.step = words_of(callees.field)
         self.statements: list[Statement] = []
         self.cells = dict(enumerate(inputs))
-        self.readers: list[set[int]] = [
-            set() for _ in self.operations
-        ]  # that are yet to be emitted; -1 is the caller
+        # Each value's readers that are yet to be emitted; -1 is the caller.
+        self.readers: list[set[int]] = [set() for _ in self.operations]
         for position, operation in enumerate(self.operations):
             if operation.kind == "bit":
                 self.cells[position] = replace(self.cells[operation.args[0]], kind="flag").moved(
@@ -225,8 +213,17 @@ class _Block:
     def apply(self, position: int) -> None:
         operation = self.operations[position]
         self.mark_as_run([position])
-        statements, self.cells[position] = self.callees.function(operation, *self.gather(operation.args))
-        self.statements += statements
+        (a,), kind = self.gather(operation.args), operation.kind
+        callee = (
+            self.callees.add_power(operation.number) if kind == "pow" else f"{self.callees.field.name}_{kind}"
+        )
+        if kind in ("is_square", "is_odd"):
+            flag, result = Array(kind, 1), Variable("result")
+            self.statements += [Call(callee, (a.argument,), result), Set(flag[0], result)]
+            self.cells[position] = Cell(flag, Index(0), "flag")
+        else:
+            self.cells[position] = self.new_array(kind, 1)
+            self.statements.append(Call(callee, (self.cells[position].argument, a.argument)))
 
     def repeat(self, position: int) -> None:
         """A loop whose count comes at run time. Each round ends with the one call that writes the state."""

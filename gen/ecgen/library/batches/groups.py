@@ -5,7 +5,7 @@ call to the next, and only routines call it. `batch8_OP` takes ordinary arrays, 
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ecgen.compile.definitions import Definition, FormulaKernel, ProgramKernel, RoutineDefinition, WordKernel
@@ -18,7 +18,15 @@ from ecgen.library.batches import resting
 from ecgen.library.batches.kernels import InstanceMaker, Made
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.fields.functions import formula_of
-from ecgen.routine.ir import Array, Call, Loop, Place, Routine, Statement, Table, Variable, flatten
+from ecgen.routine.ir import (
+    Array,
+    Call,
+    Place,
+    Routine,
+    Table,
+    Variable,
+    count_calls,
+)
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.inverses import group_inverses
 from ecgen.routine.widening import GroupOperation, NotWidened, Slot, Widening
@@ -197,15 +205,6 @@ class Groups:
             return Cost(_OTHER_CYCLES)
         routine = definition.routine
         own = sum(x.length * x.unit + x.align for x in routine.locals if isinstance(x, Array))
-        calls = (call for call in flatten(routine.body) if isinstance(call, Call))
-        below = max((self.cost(call.operation).stack_bytes for call in calls), default=0)
-        return Cost(_cycles(routine.body, self.cost), own + below)
-
-
-def _cycles(body: Sequence[Statement], cost: Callable[[str], Cost]) -> float:
-    """The modelled time of the calls in these statements. A loop whose count comes at run time counts once."""
-    loops = (statement for statement in body if isinstance(statement, Loop))
-    repeated = sum(
-        (loop.count if isinstance(loop.count, int) else 1) * _cycles(loop.body, cost) for loop in loops
-    )
-    return repeated + sum(cost(call.operation).cycles for call in body if isinstance(call, Call))
+        below = max((self.cost(name).stack_bytes for name in routine.callees), default=0)
+        cycles = sum(count * self.cost(name).cycles for name, count in count_calls(routine.body).items())
+        return Cost(cycles, own + below)
