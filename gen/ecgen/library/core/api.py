@@ -6,7 +6,7 @@ A batch is a function that does one operation on n sets of arguments, which are 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from ecgen.library.core.cases import Cases
 
@@ -130,6 +130,19 @@ class Function:
             argument.declaration(prefix, name) for argument, name in zip(self.arguments, names, strict=True)
         )
         return f"{self.returns} {symbol or f'{prefix}_{self.name}'}({', '.join(declared) or 'void'})"
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Makes the `Function` `prefix`NAME, whose cases come from the method NAME of `answers`."""
+
+    answers: object
+    prefix: str = ""
+
+    def __call__(self, name: str, contract: str, *arguments: Argument, **members: Any) -> Function:
+        """The function returns an int if its contract says that it returns something."""
+        members.setdefault("returns", "int" if "returns" in contract else "void")
+        return Function(self.prefix + name, arguments, contract, cases=getattr(self.answers, name), **members)
 
 
 def c_names(names: Sequence[str]) -> list[str]:

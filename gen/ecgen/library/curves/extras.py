@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ecgen.curve.models import INFINITY, Point
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.core.api import Argument, Describer
 from ecgen.library.core.cases import Case
 from ecgen.library.core.model import Section
 from ecgen.library.curves.answers import PointAnswers
@@ -22,40 +22,30 @@ class PointExtrasSection(Section):
 def point_extras_section(points: PointSection) -> PointExtrasSection:
     r, p, q = Argument("r", "point", "output"), Argument("p", "point"), Argument("q", "point")
     k, flag = Argument("k", "scalar"), Argument("flag", "uint64_t", "value")
-    answers = _ExtraPointAnswers(points.curve)
+    function = Describer(_ExtraPointAnswers(points.curve))
     functions = [
-        Function("point_mul_scalar", (r, k, p), "r = [k]p", cases=answers.point_mul_scalar),
-        Function("point_mul_base_scalar", (r, k), "r = [k]G", cases=answers.point_mul_base_scalar),
-        Function("point_sub", (r, p, q), "r = p - q, for any two points", cases=answers.point_sub),
-        Function(
-            "point_cmov",
-            (Argument("r", "point", "both"), p, flag),
-            "r = p if flag is not 0",
-            cases=answers.point_cmov,
-        ),
+        function("point_mul_scalar", "r = [k]p", r, k, p),
+        function("point_mul_base_scalar", "r = [k]G", r, k),
+        function("point_sub", "r = p - q, for any two points", r, p, q),
+        function("point_cmov", "r = p if flag is not 0", Argument("r", "point", "both"), p, flag),
     ]
     size = None if points.edwards else sec1_bytes(points.curve)
     if size:
         functions += [
-            Function(
+            function(
                 "point_to_sec1",
-                (Argument("out", "bytes", "output", size), p),
                 "out = 4, then x and y, big-endian; for the identity, returns 0 and zeros",
-                "int",
-                cases=answers.point_to_sec1,
+                Argument("out", "bytes", "output", size),
+                p,
             ),
-            Function(
+            function(
                 "point_from_sec1",
-                (
-                    r,
-                    Argument("in", "bytes", length="n", meaning="sec1_point"),
-                    Argument("n", "size_t", "count"),
-                ),
                 "undoes point_to_sec1 or point_compress, both big-endian, as the public length n says; returns 0 and "
                 "the identity unless in is such an encoding of a point of the group",
-                "int",
+                r,
+                Argument("in", "bytes", length="n", meaning="sec1_point"),
+                Argument("n", "size_t", "count"),
                 counts=(size, points.compressed_bytes),
-                cases=answers.point_from_sec1,
             ),
         ]
     return PointExtrasSection(

@@ -1,7 +1,7 @@
 """The API of a curve library."""
 
 from ecgen.curve.parameters import Curve
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.core.api import Argument, Describer, Function
 from ecgen.library.curves.answers import LadderAnswers, PointAnswers
 from ecgen.library.curves.sizes import compressed_bytes, coordinate_bytes, scalar_bytes
 
@@ -17,15 +17,11 @@ def point_functions(curve: Curve) -> list[Function]:
     encoding = (
         "y, with the parity of x in the top bit" if is_edwards else "2 + the parity of y, then x, big-endian"
     )
-    answers = PointAnswers(curve)
+    function = Describer(PointAnswers(curve))
     too_large = "for k >= order, returns 0 and the identity"
     any_number = (
         "For a k that may be larger, such as a hash or a clamped secret, use scalar_reduce_bytes and {}"
     )
-
-    def function(name: str, contract: str, *arguments: Argument) -> Function:
-        returns = "int" if "returns" in contract else "void"
-        return Function(name, arguments, contract, returns, cases=getattr(answers, name))
 
     functions = [
         function("point_generator", "r = G", r),
@@ -103,27 +99,14 @@ def point_functions(curve: Curve) -> list[Function]:
 
 
 def ladder_functions(curve: Curve) -> list[Function]:
-    size, answers = coordinate_bytes(curve), LadderAnswers(curve)
+    size, function = coordinate_bytes(curve), Describer(LadderAnswers(curve))
     out = Argument("out", "bytes", "output", size)
     secret, k, u = (Argument(name, "bytes", length=size) for name in ("secret", "k", "u"))
+    shared = "out = the u of [the clamped secret]P, where P has this u; returns 0 if out is all zeros"
     return [
-        Function(
-            "dh",
-            (out, secret, u),
-            "out = the u of [the clamped secret]P, where P has this u; returns 0 if out is all zeros",
-            "int",
-            cases=answers.dh,
-        ),
-        Function(
-            "dh_public",
-            (out, secret),
-            "out = what dh gives for the base point",
-            cases=answers.dh_public,
-        ),
-        Function(
-            "ladder",
-            (out, k, u),
-            "out = the u of [k]P, using every bit of k, unclamped; 0 for the identity",
-            cases=answers.ladder,
+        function("dh", shared, out, secret, u),
+        function("dh_public", "out = what dh gives for the base point", out, secret),
+        function(
+            "ladder", "out = the u of [k]P, using every bit of k, unclamped; 0 for the identity", out, k, u
         ),
     ]

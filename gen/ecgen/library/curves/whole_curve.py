@@ -10,7 +10,7 @@ from ecgen.curve.parameters import Curve
 from ecgen.curve.role_formulas import ROLE_PREFIX, builtin_formula
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import trailing_zeros
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.core.api import Argument, Describer, Function
 from ecgen.library.core.cases import Case
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Section
@@ -61,12 +61,7 @@ def whole_curve_section(
 
 def _functions(curve: Curve, size: int) -> list[Function]:
     r, p, q = Argument("r", _KIND, "output"), Argument("p", _KIND), Argument("q", _KIND)
-    in_group, answers = Argument("r", "point", "output"), _WholeCurveAnswers(curve)
-
-    def function(name: str, contract: str, *arguments: Argument) -> Function:
-        returns = "int" if "returns" in contract else "void"
-        cases = getattr(answers, name)
-        return Function(f"{_KIND}_{name}", arguments, contract, returns, cases=cases)
+    in_group, function = Argument("r", "point", "output"), Describer(_WholeCurveAnswers(curve), f"{_KIND}_")
 
     return [
         function(

@@ -1,7 +1,7 @@
 """The section of a field's big-endian bytes, reduction from any length, and powers."""
 
 from ecgen.field.plan import FieldType
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.core.api import Argument, Describer, Function
 from ecgen.library.core.cases import Case, arbitrary
 from ecgen.library.core.model import Section
 from ecgen.library.fields.answers import FieldAnswers, encode
@@ -19,37 +19,20 @@ def _functions(field: FieldType) -> list[Function]:
     kind, size, answers = field.name, field.plan.byte_length * field.degree, _ExtraFieldAnswers(field)
     r, a, n = Argument("r", kind, "output"), Argument("a", kind), Argument("n", "size_t", "count")
     order = "big-endian" if field.degree == 1 else "big-endian, and so with im first"
+    given, out = Argument("in", "bytes", length=size), Argument("out", "bytes", "output", size)
+    e, any_length = (Argument(name, "bytes", length="n") for name in ("e", "in"))
+    function = Describer(answers, f"{kind}_")
     functions = [
-        Function(
-            f"{kind}_from_be_bytes",
-            (r, Argument("in", "bytes", length=size)),
-            f"as {kind}_from_bytes, but {order}",
-            "int",
-            cases=answers.from_be_bytes,
-        ),
-        Function(
-            f"{kind}_to_be_bytes",
-            (Argument("out", "bytes", "output", size), a),
-            f"as {kind}_to_bytes, but {order}",
-            cases=answers.to_be_bytes,
-        ),
-        Function(
-            f"{kind}_pow",
-            (r, a, Argument("e", "bytes", length="n"), n),
-            "r = a^e, for a secret e of n bytes; n is public, and 0^0 = 1",
-            counts=(size,),
-            cases=answers.pow,
+        function("from_be_bytes", f"as {kind}_from_bytes, but {order}", r, given, returns="int"),
+        function("to_be_bytes", f"as {kind}_to_bytes, but {order}", out, a),
+        function(
+            "pow", "r = a^e, for a secret e of n bytes; n is public, and 0^0 = 1", r, a, e, n, counts=(size,)
         ),
     ]
     if field.degree == 1:
-        reduction = Function(
-            f"{kind}_reduce_bytes",
-            (r, Argument("in", "bytes", length="n"), n),
-            f"r = in mod {'the order' if kind == 'scalar' else 'p'}, from n bytes; n is public",
-            counts=(2 * size + 2, 2 * answers.chunk),
-            cases=answers.reduce_bytes,
-        )
-        functions.insert(2, reduction)
+        contract = f"r = in mod {'the order' if kind == 'scalar' else 'p'}, from n bytes; n is public"
+        counts = 2 * size + 2, 2 * answers.chunk
+        functions.insert(2, function("reduce_bytes", contract, r, any_length, n, counts=counts))
     return functions
 
 

@@ -4,7 +4,7 @@ import functools
 
 from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Formula
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.core.api import Argument, Describer, Function
 from ecgen.library.fields.answers import FieldAnswers
 from ecgen.script.load import load_text
 
@@ -59,21 +59,9 @@ def other_functions(field: FieldType) -> list[Function]:
     kind, size, is_prime_field = field.name, field.plan.byte_length * field.degree, field.degree == 1
     r, a, b = Argument("r", kind, "output"), Argument("a", kind), Argument("b", kind)
     flag = Argument("flag", "uint64_t", "value")
-    answers = FieldAnswers(field)
+    function, is_brief = Describer(FieldAnswers(field), f"{kind}_"), _is_coordinate(field)
     modulus = "the order" if kind == "scalar" else "p"
     root = "even root" if is_prime_field else "root whose first non-zero part is even"
-
-    def function(
-        name: str, contract: str, *arguments: Argument, returns: str = "void", kernel: bool = False
-    ) -> Function:
-        return Function(
-            f"{kind}_{name}",
-            arguments,
-            contract,
-            returns,
-            is_brief=kernel and _is_coordinate(field),
-            cases=getattr(answers, name),
-        )
 
     functions = [
         function(
@@ -82,7 +70,6 @@ def other_functions(field: FieldType) -> list[Function]:
             f"{'in is' if is_prime_field else 'both parts are'} below {modulus}",
             r,
             Argument("in", "bytes", length=size),
-            returns="int",
         ),
         function(
             "to_bytes",
@@ -91,21 +78,28 @@ def other_functions(field: FieldType) -> list[Function]:
             a,
         ),
         function("set_u64", f"r = x mod {modulus}", r, Argument("x", "uint64_t", "value")),
-        function("mul_small", "r = k*a", r, a, Argument("k", "uint32_t", "value"), kernel=is_prime_field),
+        function(
+            "mul_small",
+            "r = k*a",
+            r,
+            a,
+            Argument("k", "uint32_t", "value"),
+            is_brief=is_brief and is_prime_field,
+        ),
         function("sqr_n", "r = a^(2^n); n is public", r, a, Argument("n", "unsigned", "count")),
         function("inv", "r = 1/a, and 0 for 0", r, a),
-        function("sqrt", f"r = the {root}; for a non-square, returns 0 and r = 0", r, a, returns="int"),
+        function("sqrt", f"r = the {root}; for a non-square, returns 0 and r = 0", r, a),
         function("is_zero", "whether a = 0", a, returns="int"),
         function("is_square", "whether a is a square; 0 is one", a, returns="int"),
         function("equal", "whether a = b", a, b, returns="int"),
-        function("cmov", "r = a if flag is not 0", Argument("r", kind, "both"), a, flag, kernel=True),
+        function("cmov", "r = a if flag is not 0", Argument("r", kind, "both"), a, flag, is_brief=is_brief),
         function(
             "cswap",
             "exchanges a and b if flag is not 0",
             Argument("a", kind, "both"),
             Argument("b", kind, "both"),
             flag,
-            kernel=True,
+            is_brief=is_brief,
         ),
     ]
     if is_prime_field:
