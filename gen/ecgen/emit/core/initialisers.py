@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ecgen.errors import InputError
+from ecgen.field.plan import FieldType
 from ecgen.field.shape import to_words
 from ecgen.library.core.constants import NamedElement
 from ecgen.library.core.model import Library
-from ecgen.library.fields.elements import Words, stored_words
+from ecgen.library.fields.elements import Words
 
 # The macros with an underscore that the system headers define which the generated C includes.
 _SYSTEM_MACROS = re.compile(
@@ -30,7 +31,7 @@ class Initialiser:
 
     @classmethod
     def of(cls, element: NamedElement) -> "Initialiser":
-        parts = [stored_words(element.field.plan, part) for part in element.parts]
+        parts = [FieldType.of(element.field.plan, 1).stored(part) for part in element.parts]
         return cls(element.name, element.field.name, parts, remark=element.spelling)
 
 

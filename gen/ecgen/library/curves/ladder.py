@@ -13,8 +13,7 @@ from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.functions import ladder_functions
 from ecgen.library.curves.ladder_routines import add_ladder_routines
 from ecgen.library.curves.lanes import sums_in_lanes
-from ecgen.library.curves.parts import CurveParts
-from ecgen.library.curves.routines import add_public_key_routines
+from ecgen.library.curves.routines import add_formulas, add_public_key_routines
 from ecgen.library.curves.sizes import coordinate_bytes
 from ecgen.routine.ir import Table
 from ecgen.routine.programs.ladder import public_key_by_ladder
@@ -34,12 +33,11 @@ class LadderSection(Section):
 def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) -> LadderSection:
     curve, public_key, dh = design.curve, design.public_key, design.curve.dh
     assert dh
-    parts = CurveParts(kernels, field)
-    parts.add_formulas(curve.equation, design.formulas.values())
+    add_formulas(kernels, field, curve.equation, design.formulas.values())
     add_ladder_routines(kernels, design, field)
     table = None
     if public_key:
-        parts.add_formulas(public_key.comb.equation, design.comb_formulas.values())
+        add_formulas(kernels, field, public_key.comb.equation, design.comb_formulas.values())
         clamp = (dh.clamp_low_bits, dh.clamp_top_bit)
         lanes = sums_in_lanes(kernels, public_key.comb.equation, design.comb_formulas, field)
         table = add_public_key_routines(kernels, public_key, field, clamp, lanes)

@@ -11,6 +11,7 @@ from ecgen.curve.parameters import Curve
 from ecgen.curve.plans import Naf, odd_multiples
 from ecgen.curve.roles import REPEATED_DOUBLINGS
 from ecgen.curve.spelling import spell_element, spell_integer
+from ecgen.field.element import Element
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import WORD_BITS, to_words
 from ecgen.library.core.cases import arbitrary
@@ -20,8 +21,13 @@ from ecgen.library.curves.description import spell_equation
 from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.functions import point_functions
 from ecgen.library.curves.lanes import sums_in_lanes
-from ecgen.library.curves.parts import CurveParts, Stored, Table
-from ecgen.library.curves.routines import add_point_routines, curve_shape, window_shape
+from ecgen.library.curves.routines import (
+    add_formulas,
+    add_point_routines,
+    curve_shape,
+    table_entry,
+    window_shape,
+)
 from ecgen.library.curves.sizes import compressed_bytes, coordinate_bytes
 from ecgen.library.curves.splitting import Splitting, plan_splitting
 from ecgen.library.curves.stretches import Stretches, add_stretches
@@ -30,6 +36,7 @@ from ecgen.library.fields.elements import Words
 from ecgen.routine import ir
 
 _COORDINATES = 3
+Stored = list[Words]  # a coordinate: the limbs of each of its parts
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class PointSection(Section):
     naf_bits: int
     has_affine_naf: bool
     base_naf: Naf
-    base_multiples: list[Table]
+    base_multiples: list[list[list[Stored]]]  # by part, entry and coordinate
 
 
 def point_section(
@@ -75,8 +82,7 @@ def point_section(
 ) -> PointSection:
     curve, equation, endomorphism = design.curve, design.curve.equation, design.endomorphism
     assert design.comb and design.window and design.base_naf and design.naf
-    parts = CurveParts(kernels, field)
-    parts.add_formulas(equation, design.formulas.values())
+    add_formulas(kernels, field, equation, design.formulas.values())
     lanes = (
         sums_in_lanes(kernels, equation, design.formulas, field, window_shape(design), design.untied_roles)
         if isinstance(equation, Edwards)
@@ -87,20 +93,23 @@ def point_section(
     # Jacobian formulas in lanes add only affine points.
     needs_affine_table = bool(stretches and not stretches.entry_words and curve.model == "weierstrass")
     lattice = endomorphism.lattice if endomorphism else None
-    scalar_words = (
-        curve.order.bit_length() // WORD_BITS + 2
-    )  # a read of several bits may touch the word after the last
+    # A read of several bits may touch the word after the last.
+    scalar_words = curve.order.bit_length() // WORD_BITS + 2
     return PointSection(
         title="Points",
         type=field.name,
         functions=tuple(point_functions(curve)),
-        structs={"point": Struct(parts.words(_COORDINATES), partial(_stored_point, curve, parts))},
+        structs={
+            "point": Struct(
+                _COORDINATES * field.plan.limbs * field.degree, partial(_stored_point, curve, field)
+            )
+        },
         curve=curve,
         equation=spell_equation(equation),
         order=spell_integer(curve.order),
         generator_xy=[spell_element(value) for value in curve.generator.xy],
-        coefficients={name: parts.stored(value) for name, value in equation.coefficients.items()},
-        edwards=_edwards_form(equation, parts) if isinstance(equation, Edwards) else None,
+        coefficients={name: _stored(field, value) for name, value in equation.coefficients.items()},
+        edwards=_edwards_form(equation, field) if isinstance(equation, Edwards) else None,
         coordinate_bytes=coordinate_bytes(curve),
         compressed_bytes=compressed_bytes(curve),
         scalar_words=scalar_words,
@@ -120,20 +129,25 @@ def point_section(
         has_affine_naf=design.has_affine_naf or needs_affine_table,
         base_naf=design.base_naf,
         base_multiples=[
-            parts.affine_table(equation, table) for table in _base_tables(design, design.base_naf)
+            [[_stored(field, value) for value in table_entry(equation, point)] for point in table]
+            for table in _base_tables(design, design.base_naf)
         ],
     )
 
 
-def _stored_point(curve: Curve, parts: CurveParts, point: Point) -> Words:
+def _stored(field: FieldType, value: Element) -> Stored:
+    return [FieldType.of(field.plan, 1).stored(part) for part in value.parts]
+
+
+def _stored_point(curve: Curve, field: FieldType, point: Point) -> Words:
     form = coordinates.projective if curve.model == "edwards" else coordinates.jacobian
     z = curve.field(1 + arbitrary(str(point), curve.prime - 1), curve.extension_degree - 1)
-    return [word for value in form(curve.equation, point, z) for part in parts.stored(value) for word in part]
+    return [word for value in form(curve.equation, point, z) for word in field.stored(*value.parts)]
 
 
-def _edwards_form(equation: Edwards, parts: CurveParts) -> EdwardsForm:
+def _edwards_form(equation: Edwards, field: FieldType) -> EdwardsForm:
     form = edwards_to_montgomery(equation)
-    return EdwardsForm(parts.stored(2 * equation.d), spell_equation(form.montgomery), form.flipped)
+    return EdwardsForm(_stored(field, 2 * equation.d), spell_equation(form.montgomery), form.flipped)
 
 
 def _base_tables(design: CurveDesign, naf: Naf) -> list[list[Point]]:

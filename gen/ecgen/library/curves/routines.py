@@ -8,8 +8,9 @@ from ecgen.compile.definitions import FormulaKernel, RoutineDefinition, WordKern
 from ecgen.curve import coordinates
 from ecgen.curve.models import Edwards, Equation, Point
 from ecgen.curve.plans import Comb, PublicKeyComb
-from ecgen.curve.role_formulas import ROLE_PREFIX
-from ecgen.curve.roles import REPEATED_DOUBLINGS
+from ecgen.curve.role_formulas import ROLE_PREFIX, RoleFormula
+from ecgen.curve.roles import REPEATED_DOUBLINGS, ROLES
+from ecgen.field.element import Element
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import word_count
 from ecgen.formula.graph import Formula, Operation, Port
@@ -36,6 +37,22 @@ from ecgen.statements.operations import PointsStatement
 
 _PREFIX = "fe_shared_"
 _CALLED_FROM_C = f"{_PREFIX}rescale"
+
+
+def add_formulas(
+    kernels: KernelSet, field: FieldType, equation: Equation, formulas: Iterable[RoleFormula]
+) -> None:
+    for chosen in formulas:
+        role, formula = ROLES[equation.model].get(chosen.role), chosen.as_kernel(equation.model)
+        kernels.add_script(
+            formula.name, f"{role.meaning if role else 'psi(P)'}, by {chosen.origin}", formula, field
+        )
+
+
+def table_entry(equation: Equation, point: Point) -> Sequence[Element]:
+    """The point as a constant table holds it."""
+    form = coordinates.cached_affine if isinstance(equation, Edwards) else coordinates.affine
+    return form(equation, point, equation.field(1))
 
 
 def curve_shape(design: CurveDesign, field: FieldType) -> CurveShape:
@@ -140,10 +157,8 @@ def _add_comb(
     clamp: tuple[int, int] | None = None,
     complete_rounds: int = 0,
 ) -> Table:
-    form, elements = coordinates.cached_affine if curve.is_edwards else coordinates.affine, curve.elements
-    entries = [
-        form(comb.equation, point, comb.equation.field(1)) for table in comb.table_points() for point in table
-    ]
+    elements = curve.elements
+    entries = [table_entry(comb.equation, point) for table in comb.table_points() for point in table]
     table = Table.of(
         "comb_table", [word for entry in entries for value in entry for word in elements.stored(value)]
     )

@@ -3,19 +3,13 @@
 from functools import partial
 
 from ecgen.compile.definitions import FormulaKernel, WordKernel
-from ecgen.field.plan import FieldPlan, FieldType
-from ecgen.field.shape import to_words
+from ecgen.field.plan import FieldType
 from ecgen.library.core.api import Function
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.fields.functions import formula_function, formula_of, formula_texts, other_functions
 from ecgen.limb.selection import conditional_move
 
 Words = list[int]
-
-
-def stored_words(plan: FieldPlan, value: int) -> Words:
-    """The limbs that stand for this value."""
-    return to_words(value * plan.montgomery_r % plan.prime, plan.limbs)
 
 
 def add_arithmetic(kernels: KernelSet, field: FieldType, merged: bool) -> tuple[Function, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ecgen.field.plan import FieldPlan, FieldType
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Section
-from ecgen.library.fields.elements import Words, add_arithmetic, stored_words
+from ecgen.library.fields.elements import Words, add_arithmetic
 from ecgen.library.fields.routines import add_field_routines
 
 
@@ -30,6 +30,6 @@ def extension_section(kernels: KernelSet, base: FieldType) -> ExtensionSection:
         declares=field,
         base=base.name,
         plan=plan,
-        one=stored_words(plan, 1),
+        one=base.stored(1),
         i_squared=square,
     )

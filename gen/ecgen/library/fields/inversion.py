@@ -7,7 +7,7 @@ from ecgen.compile.definitions import RoutineDefinition, WordKernel
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import WORD_BITS
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.fields.elements import Words, stored_words
+from ecgen.library.fields.elements import Words
 from ecgen.library.fields.routines import internal
 from ecgen.limb import jacobi
 from ecgen.limb.divsteps import BATCH_BITS, CALLS_PER_BATCH, STATE_WORDS, divsteps
@@ -53,8 +53,8 @@ def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
         inversion.signed_words,
         inversion.residue_words,
         fewest,
-        stored_words(plan, plan.montgomery_r * inversion.undoing(fewest + 1) << BATCH_BITS),
-        stored_words(plan, inversion.undoing(1)),
+        field.stored(plan.montgomery_r * inversion.undoing(fewest + 1) << BATCH_BITS),
+        field.stored(inversion.undoing(1)),
     )
 
 

@@ -8,7 +8,7 @@ from ecgen.field.shape import WORD, to_words
 from ecgen.formula.steps import Operand, Program, Step
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Section
-from ecgen.library.fields.elements import Words, add_arithmetic, stored_words
+from ecgen.library.fields.elements import Words, add_arithmetic
 from ecgen.library.fields.inversion import VartimeInversion, add_inversion
 from ecgen.library.fields.routines import add_prime_field_routines
 from ecgen.limb.core.ir import Parameter
@@ -39,7 +39,7 @@ def prime_field_section(
         declares=field,
         plan=plan,
         prime_words=to_words(p, plan.limbs),
-        one=stored_words(plan, 1),
+        one=field.stored(1),
         inversion=inversion,
     )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ecgen.field.element import Element
 from ecgen.field.plan import FieldType
-from ecgen.field.shape import WORD_BITS, to_words
+from ecgen.field.shape import WORD_BITS
 from ecgen.routine.ir import (
     Array,
     Call,
@@ -77,11 +77,7 @@ class Elements:
         return Copy(target[0], source[0], WORD_BITS * self.words * len(target))
 
     def stored(self, value: Element | int) -> list[int]:
-        plan, parts = self.field.plan, (value, 0) if isinstance(value, int) else (*value.parts, 0)
-        limbs = (
-            to_words(part * plan.montgomery_r % plan.prime, plan.limbs) for part in parts[: self.field.degree]
-        )
-        return [word for words in limbs for word in words]
+        return self.field.stored(*((value,) if isinstance(value, int) else value.parts))
 
     def constant(self, place: Place, *values: Element | int) -> tuple[Statement, ...]:
         """Fills as many elements as there are values."""
