@@ -33,6 +33,7 @@ from ecgen.routine.ir import (
 )
 
 Form = Literal["lanes", "array", "shared"]
+Conversion = Literal["enter", "leave", "copy", "spread"]
 
 
 class NotWidened(Exception):
@@ -75,7 +76,7 @@ class Operations(Protocol):
     def slots(self, operation: str) -> Sequence[Slot]:
         """The parameters of the operation on one instance."""
 
-    def conversion(self, kind: Literal["enter", "leave", "copy", "spread"], elements: int) -> str:
+    def conversion(self, kind: Conversion, elements: int) -> str:
         """The name of the kernel that moves this many elements of F_p for each instance.
 
         `enter` and `leave` move them into and out of lanes, and `copy` within them. `spread` puts the same ordinary
@@ -84,7 +85,6 @@ class Operations(Protocol):
 
 
 Instance = int | Counter  # the number of one instance, or the counter of a loop over all
-_EachInstance = Callable[[Instance], Sequence[Statement]]
 
 
 class Widening:
@@ -114,14 +114,8 @@ class Widening:
         if (result := routine.result) is not None:
             results = Array("results", self.lanes, "output", unit=1 if is_outermost else 8)
             word = self._temporary("result", 1)[0]
-            body.append(
-                self._loop_over_instances(
-                    lambda lane: [
-                        Set(word, self.expression(result, lane)),
-                        Copy(_of_instance(results[0], 1, lane), word, 8 * results.unit),
-                    ]
-                )
-            )
+            copy = Copy(_of_instance(results[0], 1, self.lane), word, 8 * results.unit)
+            body.append(self._loop_over_instances(Set(word, self.expression(result, self.lane)), copy))
             parameters.append(results)
         self.routine = Routine(f"{self.lanes} times: {routine.summary}", tuple(parameters), tuple(body))
         self.slots = [
@@ -156,8 +150,10 @@ class Widening:
             (name, length, number, unit), Array(name, length, unit=unit, align=align)
         )
 
-    def place(self, place: Place, lane: Instance = 0) -> Place:
-        """Where this place of the old routine now lies. `lane` matters only for an array that is repeated."""
+    def place(self, place: Place | Variable, lane: Instance = 0) -> Place:
+        """Where this place or variable of the old routine now lies. `lane` matters only if it is repeated."""
+        if isinstance(place, Variable):
+            return _of_instance(self.arrays[place][0], 1, lane)
         array, index, form = self.arrays[place.array], place.index, self._form(place.array)
         if form == "lanes":
             terms = tuple((self._lane_words(factor), counter) for factor, counter in index.terms)
@@ -167,7 +163,7 @@ class Widening:
     def expression(self, value: ir.Expression, lane: Instance) -> ir.Expression:
         match value:
             case Variable():
-                return ir.Load(_of_instance(self.arrays[value][0], 1, lane))
+                return ir.Load(self.place(value, lane))
             case ir.Load(Place(array)) | ir.Bit(array) if array in self.in_lanes:
                 raise NotWidened("it reads the bits of an element")
             case ir.Load(place):
@@ -179,18 +175,12 @@ class Widening:
                 return type(value)(self.expression(first, lane), self.expression(second, lane))
         return value
 
-    def _loop_over_instances(self, statements: _EachInstance) -> Statement:
-        return Loop(self.lane, 0, self.lanes, tuple(statements(self.lane)))
+    def _loop_over_instances(self, *statements: Statement) -> Statement:
+        return Loop(self.lane, 0, self.lanes, statements)
 
-    def _for_each_instance(self, statements: _EachInstance, unrolls: bool) -> Sequence[Statement]:
-        """Repeats a few cheap statements. Inside a loop they are unrolled, as a second loop would cost more than they
-        do.
-        """
-        return (
-            [line for lane in range(self.lanes) for line in statements(lane)]
-            if unrolls
-            else [self._loop_over_instances(statements)]
-        )
+    def _for_each_instance(self, make: Callable[[Instance], Statement], unrolls: bool) -> list[Statement]:
+        """Repeats a cheap statement. Inside a loop it is unrolled, as a second loop would cost more than it does."""
+        return list(map(make, range(self.lanes))) if unrolls else [self._loop_over_instances(make(self.lane))]
 
     def block(self, body: Sequence[Statement], unrolls: bool) -> Iterator[Statement]:
         for array, run in groupby(body, self._filled_array):
@@ -210,9 +200,7 @@ class Widening:
         """Rewrites statements that set constant words of one array. In lanes, the words must make up whole elements."""
         places = [statement.target for statement in run if isinstance(statement.target, Place)]
         if places[0].array not in self.in_lanes:
-            yield self._loop_over_instances(
-                lambda lane: [Set(self.place(x, lane), y.value) for x, y in zip(places, run, strict=True)]
-            )
+            yield self._loop_over_instances(*(Set(self.place(x.target, self.lane), x.value) for x in run))
             return
         constant = self._temporary("constant", self.limbs)
         for start in range(0, self._elements(len(run)) * self.limbs, self.limbs):
@@ -222,7 +210,7 @@ class Widening:
             ]:
                 raise NotWidened("it uses parts of an element")
             yield from (Set(constant[k], run[start + k].value) for k in range(self.limbs))
-            yield Call(self.operations.conversion("spread", 1), (self.place(first), constant[0]))
+            yield self._convert("spread", self.place(first), constant[0], self.limbs)
 
     def _statement(self, statement: Statement, unrolls: bool) -> Sequence[Statement]:
         match statement:
@@ -230,20 +218,11 @@ class Widening:
                 raise NotWidened("a count comes at run time")
             case Loop():
                 return [replace(statement, body=tuple(self.block(statement.body, unrolls=True)))]
+            case Set(Place(array)) if array in self.in_lanes:
+                raise NotWidened("it uses parts of an element")
             case Set(target, value):
-                place = self.arrays[target][0] if isinstance(target, Variable) else target
-                if place.array in self.in_lanes:
-                    raise NotWidened("it uses parts of an element")
-
-                def target_of(lane: Instance) -> Place:
-                    return (
-                        _of_instance(place, 1, lane)
-                        if isinstance(target, Variable)
-                        else self.place(place, lane)
-                    )
-
                 return self._for_each_instance(
-                    lambda lane: [Set(target_of(lane), self.expression(value, lane))], unrolls
+                    lambda lane: Set(self.place(target, lane), self.expression(value, lane)), unrolls
                 )
             case Copy():
                 return self._copy(statement, unrolls)
@@ -256,87 +235,54 @@ class Widening:
         target, source, words = copy.target, copy.source, copy.bits // WORD_BITS
         if self.in_lanes.isdisjoint((target.array, source.array)):
             return self._for_each_instance(
-                lambda lane: [
-                    replace(copy, target=self.place(target, lane), source=self.place(source, lane))
-                ],
+                lambda lane: replace(copy, target=self.place(target, lane), source=self.place(source, lane)),
                 unrolls and words == 0,
             )
         if copy.bits % WORD_BITS or target.array.unit != source.array.unit:
             raise NotWidened("it uses parts of an element")
         if self.in_lanes.issuperset((target.array, source.array)):
-            kernel = self.operations.conversion("copy", self._elements(words))
-            return [Call(kernel, (self.place(target), self.place(source)))]
+            return [self._convert("copy", self.place(target), self.place(source), words)]
         ordinary = self._temporary("ordinary", self.lanes * words)
-        return [
-            *self._read_instances(ordinary, source, words),
-            *self._write_instances(target, ordinary, words),
-        ]
+        return [self._read_instances(ordinary, source, words), self._write_instances(target, ordinary, words)]
 
-    def _read_instances(self, ordinary: Array, source: Place, length: int) -> list[Statement]:
+    def _convert(self, kind: Conversion, target: Place, source: Place, words: int) -> Statement:
+        return Call(self.operations.conversion(kind, self._elements(words)), (target, source))
+
+    def _read_instances(self, ordinary: Array, source: Place, length: int) -> Statement:
         """Fills `ordinary` with `length` words or bytes from each instance's `source`, one instance after another."""
         if source.array in self.in_lanes:
-            return [
-                Call(
-                    self.operations.conversion("leave", self._elements(length)),
-                    (ordinary[0], self.place(source)),
-                )
-            ]
-        bits = 8 * ordinary.unit * length
-        return [
-            self._loop_over_instances(
-                lambda lane: [Copy(_of_instance(ordinary[0], length, lane), self.place(source, lane), bits)]
-            )
-        ]
+            return self._convert("leave", ordinary[0], self.place(source), length)
+        own, bits = _of_instance(ordinary[0], length, self.lane), 8 * ordinary.unit * length
+        return self._loop_over_instances(Copy(own, self.place(source, self.lane), bits))
 
-    def _write_instances(self, target: Place, ordinary: Array, length: int) -> list[Statement]:
+    def _write_instances(self, target: Place, ordinary: Array, length: int) -> Statement:
         """The reverse of `_read_instances`."""
         if target.array in self.in_lanes:
-            return [
-                Call(
-                    self.operations.conversion("enter", self._elements(length)),
-                    (self.place(target), ordinary[0]),
-                )
-            ]
-        bits = 8 * ordinary.unit * length
-        return [
-            self._loop_over_instances(
-                lambda lane: [Copy(self.place(target, lane), _of_instance(ordinary[0], length, lane), bits)]
-            )
-        ]
+            return self._convert("enter", self.place(target), ordinary[0], length)
+        own, bits = _of_instance(ordinary[0], length, self.lane), 8 * ordinary.unit * length
+        return self._loop_over_instances(Copy(self.place(target, self.lane), own, bits))
 
     def _single_calls(self, call: Call) -> Sequence[Statement]:
         """Calls the operation once for each instance. Arguments that are in lanes leave them for that."""
-        before, after, outside = [], [], {}
+        before, after, arguments = [], [], list[Place | ir.Expression]()
         for number, argument in enumerate(call.arguments):
-            if isinstance(argument, Place) and argument.array in self.in_lanes:
+            if not isinstance(argument, Place):
+                arguments.append(self.expression(argument, self.lane))
+            elif argument.array not in self.in_lanes:
+                arguments.append(self.place(argument, self.lane))
+            else:
                 slot = self.operations.slots(call.operation)[number]
                 ordinary = self._temporary("ordinary", self.lanes * slot.length, number)
-                outside[number] = ordinary[0], slot.length
-                before += (
-                    self._read_instances(ordinary, argument, slot.length) if slot.role != "output" else []
-                )
-                after += (
-                    self._write_instances(argument, ordinary, slot.length) if slot.role != "input" else []
-                )
-
-        def one(lane: Instance) -> Sequence[Statement]:
-            arguments = tuple(
-                _of_instance(*outside[number], lane)
-                if number in outside
-                else self.place(argument, lane)
-                if isinstance(argument, Place)
-                else self.expression(argument, lane)
-                for number, argument in enumerate(call.arguments)
-            )
-            if not call.result:
-                return [Call(call.operation, arguments)]
-            result = Variable("result")
-            return [
-                Call(call.operation, arguments, result),
-                Set(_of_instance(self.arrays[call.result][0], 1, lane), result),
-            ]
-
-        return [*before, self._loop_over_instances(one), *after]
+                arguments.append(_of_instance(ordinary[0], slot.length, self.lane))
+                if slot.role != "output":
+                    before.append(self._read_instances(ordinary, argument, slot.length))
+                if slot.role != "input":
+                    after.append(self._write_instances(argument, ordinary, slot.length))
+        result = Variable("result")
+        one: list[Statement] = [Call(call.operation, tuple(arguments), result if call.result else None)]
+        if call.result:
+            one.append(Set(self.place(call.result, self.lane), result))
+        return [*before, self._loop_over_instances(*one), *after]
 
     def _group_call(self, call: Call, group: GroupOperation, unrolls: bool) -> Sequence[Statement]:
         """Calls the version for groups. An argument in another form than it wants goes by way of a temporary array."""
@@ -351,24 +297,18 @@ class Widening:
                 arguments.append(self.place(argument))
                 continue
             ordinary = passed = self._temporary("ordinary", self.lanes * slot.length, number, array.unit)
-            loading, storing = self._read_instances(ordinary, argument, slot.length), []
-            if slot.role != "input":
-                storing = self._write_instances(argument, ordinary, slot.length)
+            loading = [self._read_instances(ordinary, argument, slot.length)]
+            storing = [self._write_instances(argument, ordinary, slot.length)] if slot.role != "input" else []
             if form == "array" and is_whole:
                 ordinary, loading, storing = self.arrays[array], [], []
             if slot.form == "lanes":
                 passed = self._temporary(
                     "in_lanes", self._lane_words(slot.length), number, align=8 * self.lanes
                 )
-                elements = self._elements(slot.length)
                 if slot.role != "output":
-                    loading.append(
-                        Call(self.operations.conversion("enter", elements), (passed[0], ordinary[0]))
-                    )
+                    loading.append(self._convert("enter", passed[0], ordinary[0], slot.length))
                 if slot.role != "input":
-                    storing.insert(
-                        0, Call(self.operations.conversion("leave", elements), (ordinary[0], passed[0]))
-                    )
+                    storing.insert(0, self._convert("leave", ordinary[0], passed[0], slot.length))
             before += loading if slot.role != "output" else []
             after += storing
             arguments.append(passed[0])
@@ -381,10 +321,10 @@ class Widening:
     def _words_of(self, value: ir.Expression, number: int, before: list[Statement], unrolls: bool) -> Place:
         """An array with this value for each instance. Any statements that fill it are appended to `before`."""
         if isinstance(value, Variable):
-            return self.arrays[value][0]
+            return self.place(value)
         words = self._temporary("values", self.lanes, number)[0]
         before += self._for_each_instance(
-            lambda lane: [Set(_of_instance(words, 1, lane), self.expression(value, lane))], unrolls
+            lambda lane: Set(_of_instance(words, 1, lane), self.expression(value, lane)), unrolls
         )
         return words
 

@@ -29,7 +29,7 @@ from ecgen.routine.ir import (
 )
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.inverses import group_inverses
-from ecgen.routine.widening import GroupOperation, NotWidened, Slot, Widening
+from ecgen.routine.widening import Conversion, GroupOperation, NotWidened, Slot, Widening
 from ecgen.statements.operations import GroupStatement
 
 _SCAN = re.compile(r"(\w+)_shared_scan_(\d+)x(\d+)")
@@ -94,7 +94,7 @@ class Groups:
         )
         return name
 
-    def conversion(self, kind: resting.Conversion, elements: int) -> str:
+    def conversion(self, kind: Conversion, elements: int) -> str:
         name = f"group_{self.maker.of_base_field().field.name}_{kind}_{elements}"
         return (
             name if name in self._made else self._add_kernel(resting.conversion(self.maker, kind, elements))

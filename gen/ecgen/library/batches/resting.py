@@ -3,15 +3,12 @@
 Elements `rest` in lanes between kernels, so that a routine converts them once and not in every call.
 """
 
-from typing import Literal
-
 from ecgen.formula.graph import Formula, Operation, Port
 from ecgen.lanes.instances.ports import LanePort
 from ecgen.library.batches.kernels import InstanceMaker, Made
+from ecgen.routine.widening import Conversion, Form
 
-Conversion = Literal["enter", "leave", "copy", "spread"]
-_Form = Literal["array", "shared", "lanes"]
-_CONVERSIONS: dict[Conversion, tuple[_Form, _Form, str]] = {
+_CONVERSIONS: dict[Conversion, tuple[Form, Form, str]] = {
     "enter": ("lanes", "array", "r = the ordinary elements a, in lanes"),
     "leave": ("array", "lanes", "r = the elements a, which are in lanes, as ordinary ones"),
     "copy": ("lanes", "lanes", "r = a, in lanes"),

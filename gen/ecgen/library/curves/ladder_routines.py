@@ -11,7 +11,6 @@ from ecgen.library.core.kernels import KernelSet
 from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.lanes import ladder_in_lanes
 from ecgen.library.curves.ties import stated_field, stated_formula
-from ecgen.library.fields.routines import internal
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.specification import of_formula
 from ecgen.prove.routines import ladder as rfc
@@ -19,7 +18,6 @@ from ecgen.routine.ir import Call
 from ecgen.routine.programs.ladder import STATE_ELEMENTS, Climb, Ladder
 from ecgen.statements.operations import LadderStatement
 
-_DOUBLE = ROLE_PREFIX + "double"
 NOT_THE_RFCS = (
     "the curve's own ladder formulas are not those of RFC 7748 times a constant, so dh and ladder are proved only to "
     "loop over them as the RFC does, and are not marked [proved]"
@@ -32,7 +30,7 @@ def add_ladder_routines(kernels: KernelSet, design: CurveDesign, field: FieldTyp
     assert dh and isinstance(equation, Montgomery)
     holds_sums = "ladder_sum_step" in design.formulas
     step = kernels.operations[ROLE_PREFIX + ("ladder_sum_step" if holds_sums else "ladder_step")]
-    double = kernels.operations[_DOUBLE]
+    double = kernels.operations[ROLE_PREFIX + "double"]
     assert isinstance(step, FormulaKernel) and isinstance(double, FormulaKernel)
     step = replace(step, formula=step.formula if holds_sums else _exchanging(step.formula), is_local=True)
     kernels.add(step)
@@ -42,8 +40,6 @@ def add_ladder_routines(kernels: KernelSet, design: CurveDesign, field: FieldTyp
         lambda state: Climb(lambda swap: Call(step.name, (state[0], swap))),
         holds_sums,
         step.bound > field.plan.bound,
-        _DOUBLE,
-        internal(field, "is_nonzero"),
     )
     a = equation.A.parts[0]
     is_users = any(chosen.is_users for chosen in design.formulas.values())

@@ -32,7 +32,7 @@ from ecgen.routine.programs.packed_sums import packed_sum
 from ecgen.routine.programs.points import point_routines
 from ecgen.routine.programs.products import product_routines, public_key
 from ecgen.routine.programs.sums import running_sum
-from ecgen.routine.programs.window import WindowShape, multiply, multiply_packed
+from ecgen.routine.programs.window import WindowShape, multiply
 from ecgen.statements.operations import PointsStatement
 
 _PREFIX = "fe_shared_"
@@ -105,10 +105,8 @@ def add_point_routines(
         WordKernel("point_cmov", partial(conditional_move, words=3 * curve.elements.words, swap=False))
     )
     _add_picking(kernels, curve, window.entries, 4 if curve.is_edwards else 2)
-    packed = [multiply_packed(curve, window, own) for own in lanes.window]
-    add_curve_routines(
-        kernels, field, {f"{_PREFIX}multiply": multiply(curve, window, running_sum(curve))}, packed
-    )
+    packed = [multiply(curve, window, own) for own in lanes.window]
+    add_curve_routines(kernels, field, {f"{_PREFIX}multiply": multiply(curve, window)}, packed)
     table = _add_comb(kernels, curve, design.comb, lanes, complete_rounds=design.complete_comb_rounds)
     routines = point_routines(curve) | encoding_routines(curve, design.is_flipped)
     routines |= product_routines(curve, table, scalars.plan.limbs)

@@ -23,6 +23,7 @@ from ecgen.routine.ir import (
     Xor,
     fill,
 )
+from ecgen.routine.programs.curve import role
 from ecgen.routine.programs.elements import Elements, byte_array
 
 STATE_ELEMENTS = 5  # u and two points
@@ -45,8 +46,6 @@ class Ladder:
     climb: Callable[[Array], Climb]
     holds_sums: bool  # each point as (x + z, x - z)
     is_unreduced: bool  # whether a step leaves its results above the bound of an element
-    double: str  # an operation on (x, z)
-    is_nonzero: str
 
     def routine(self, clamp: tuple[int, int] | None) -> Routine:
         """`clamp` is the number of low bits that count as 0, and the top bit, which counts as 1."""
@@ -78,13 +77,15 @@ class Ladder:
         if self.holds_sums:
             body.append(f.call("sumdiff", x, z, x, z))
         if low:
-            body += [Note("the cleared bits"), Loop(Counter("i"), 0, low, (Call(self.double, (x, z, x, z)),))]
+            body += [Note("the cleared bits"), Loop(Counter("i"), 0, low, (role("double", [x, z], [x, z]),))]
         body.append(Note("out = x/z, which is 0 for the identity"))
         body += [f.call("inv", z, z), f.call("mul", x, x, z), f.call("to_bytes", out[0], x)]
         if not clamp:
             return Routine("out = the u of [k]P, where P has this u", (out, k, given), tuple(body))
         summary = "out = the u of [k, clamped]P, where P has this u; returns whether out is not 0"
-        return Routine(summary, (out, k, given), (*body, Call(self.is_nonzero, (flag[0], x))), Load(flag[0]))
+        return Routine(
+            summary, (out, k, given), (*body, f.call("shared_is_nonzero", flag[0], x)), Load(flag[0])
+        )
 
 
 def public_key_by_ladder(base_u: bytes) -> Routine:

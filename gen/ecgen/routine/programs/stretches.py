@@ -48,9 +48,8 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
         parked = Array("parked", r.length, "both")[0]
         b, signed = Array("b", words, "input"), Array("signed", words)[0]
         negate = (call if negation == "negate" else shared)(negation, signed, b[0], is_negative)
-        if (
-            "sum" in kernels.aligned
-        ):  # this path has too few registers for the sum, and works on it where it lies
+        if "sum" in kernels.aligned:
+            # This path has too few registers for the sum, and works on it where it lies.
             body = [doubled(parked), call(step, parked, parked, signed)]
         else:
             body = [call("resume", total, parked), doubled(total), call(step, total, total, signed)]

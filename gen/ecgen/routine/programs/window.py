@@ -9,7 +9,7 @@ from ecgen.routine.programs.curve import CurveShape, Digits, role, shared
 from ecgen.routine.programs.elements import Record, Statements
 from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.packed_sums import PackedEdwardsSum, is_homogeneous, packed_sum, to_jacobian
-from ecgen.routine.programs.sums import RunningSum, repeated
+from ecgen.routine.programs.sums import RunningSum, repeated, running_sum
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,38 @@ class WindowShape:
         return 1 << self.width - 1
 
 
-def multiply(curve: CurveShape, window: WindowShape, total: RunningSum) -> Routine:
-    f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
-    k, shared_z = Array("k", curve.order_words, "input"), f.element("shared_z")
+def multiply(curve: CurveShape, window: WindowShape, kernels: PackedKernels | None = None) -> Routine:
+    """With `kernels` the sum is in packed lanes. If their formulas have no exceptions, the tables rest there too."""
+    r, p, k = curve.point("r", "output"), curve.point("p", "input"), Array("k", curve.order_words, "input")
     digits, body = _recoded(window, k)
-    table, tabling = _tables(curve, window, p, shared_z)
+    if kernels and curve.is_edwards:
+        summing, product = _packed_on_edwards(curve, window, p, digits, kernels)
+    elif kernels and is_homogeneous(kernels):
+        summing, product = _packed_homogeneous(curve, window, p, digits, kernels)
+    else:
+        total = packed_sum(curve, kernels) if kernels else running_sum(curve)
+        summing, product = _with_ordinary_tables(curve, window, p, digits, total), total.point
+    body += summing
+    if not curve.is_edwards:
+        is_neutral = Variable("is_neutral")
+        body.append(Note("for the identity, the table meant nothing"))
+        body += [Call("point_is_identity", (p[0],), is_neutral), *curve.identity_if(product, is_neutral)]
+    body.append(curve.elements.copy(r, product))
+    return Routine(
+        "r = [k]p, for k below the order and p in the group", (r[0].array, k, p[0].array), tuple(body)
+    )
+
+
+def _with_ordinary_tables(
+    curve: CurveShape, window: WindowShape, p: Record, digits: Sequence[Digits], total: RunningSum
+) -> Statements:
+    f, shared_z = curve.elements, curve.elements.element("shared_z")
+    table, body = _tables(curve, window, p, shared_z)
     tables = [f.entry(table, _entry_length(curve), j * window.entries)[0] for j in range(window.parts)]
-    body += [*tabling, *_rounds(curve, window, total, tables, digits), *total.finish()]
+    body += [*_rounds(curve, window, total, tables, digits), *total.finish()]
     if window.shares_z:
         body.append(f.call("mul", total.point[2], total.point[2], shared_z))
-    return _finished(curve, body, total.point, r, k, p)
+    return body
 
 
 def _entry_length(curve: CurveShape) -> int:
@@ -63,25 +85,15 @@ def _tables(curve: CurveShape, window: WindowShape, p: Record, shared_z: Place) 
     return table, body
 
 
-def multiply_packed(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
-    """With formulas that have no exceptions, the tables rest in lanes too."""
-    if curve.is_edwards:
-        return _multiply_on_edwards(curve, window, kernels)
-    if is_homogeneous(kernels):
-        return _multiply_homogeneous(curve, window, kernels)
-    return multiply(curve, window, packed_sum(curve, kernels))
-
-
-def _multiply_on_edwards(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
-    f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
-    k, total, i = Array("k", curve.order_words, "input"), PackedEdwardsSum(curve, kernels), Counter("i")
-    digits, body = _recoded(window, k)
-    table, tabling = _tables(curve, window, p, f.element("shared_z"))
+def _packed_on_edwards(
+    curve: CurveShape, window: WindowShape, p: Record, digits: Sequence[Digits], kernels: PackedKernels
+) -> tuple[Statements, Record]:
+    f, total, i = curve.elements, PackedEdwardsSum(curve, kernels), Counter("i")
+    table, body = _tables(curve, window, p, f.element("shared_z"))
     count, size, first = window.parts * window.entries, kernels.words["entry"], f.record("first", 4)
     lifted = kernels.table("entry", count, "lifted")
     tables = [lifted[j * window.entries * size] for j in range(window.parts)]
     body += [
-        *tabling,
         Note("the tables in lanes"),
         Loop(
             i, 0, count, (kernels.call("lift", lifted[Index(0, ((size, i),))], f.entry(table, 4, 0, i)[0]),)
@@ -94,13 +106,14 @@ def _multiply_on_edwards(curve: CurveShape, window: WindowShape, kernels: Packed
         ),
         *total.finish(),
     ]
-    return _finished(curve, body, total.point, r, k, p)
+    return body, total.point
 
 
-def _multiply_homogeneous(curve: CurveShape, window: WindowShape, kernels: PackedKernels) -> Routine:
-    f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
-    k, call, i = Array("k", curve.order_words, "input"), kernels.call, Counter("i")
-    digits, body = _recoded(window, k)
+def _packed_homogeneous(
+    curve: CurveShape, window: WindowShape, p: Record, digits: Sequence[Digits], kernels: PackedKernels
+) -> tuple[Statements, Record]:
+    f, call, i = curve.elements, kernels.call, Counter("i")
+    body: Statements = []
     total, tables = kernels.record("sum", "sum"), [kernels.table("entry", window.entries) for _ in digits]
     rounds = _PackedRounds(kernels, total, [table[0] for table in tables], digits)
     point, image, power = curve.point("point"), f.record("image", 2), f.element("power")
@@ -132,7 +145,7 @@ def _multiply_homogeneous(curve: CurveShape, window: WindowShape, kernels: Packe
         call("leave", point[0], total),
         *to_jacobian(f, point),
     ]
-    return _finished(curve, body, point, r, k, p)
+    return body, point
 
 
 class _PackedRounds:
@@ -176,24 +189,6 @@ def _recoded(window: WindowShape, k: Array) -> tuple[list[Digits], Statements]:
     body: Statements = [shared("window_parts", parts[0], k[0])]
     body += [shared("window_digits", own.array[0], parts[j * part_words]) for j, own in enumerate(digits)]
     return digits, body
-
-
-def _finished(
-    curve: CurveShape, body: Statements, product: Record, r: Record, k: Array, p: Record
-) -> Routine:
-    ending: Statements = []
-    if not curve.is_edwards:
-        is_neutral = Variable("is_neutral")
-        ending += [
-            Note("for the identity, the table meant nothing"),
-            Call("point_is_identity", (p[0],), is_neutral),
-        ]
-        ending += curve.identity_if(product, is_neutral)
-    return Routine(
-        "r = [k]p, for k below the order and p in the group",
-        (r[0].array, k, p[0].array),
-        (*body, *ending, curve.elements.copy(r, product)),
-    )
 
 
 def _rounds(
