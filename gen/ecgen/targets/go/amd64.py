@@ -8,20 +8,18 @@ from ecgen.machine.code import (
     Body,
     ConstantOperand,
     Instruction,
-    Jump,
     Line,
     MachineFunction,
     Memory,
     Operand,
     StackArgument,
-    Symbol,
     stack_depth,
 )
 from ecgen.machine.processor import Abi, Processor
 from ecgen.targets.core.base import Target
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.go.amd64_entry import CLEAR_GENERAL_REGISTERS, VECTOR_ALIGNMENT, Version, entry_lines
-from ecgen.targets.go.dialect import Dialect, GoEntry, immediate
+from ecgen.targets.go.dialect import Dialect, GoEntry
 from ecgen.targets.x86.architecture import X86_64
 from ecgen.targets.x86.frame import with_stack_arguments
 from ecgen.targets.x86.processor import REGISTERS, X86
@@ -157,20 +155,10 @@ class Amd64(Dialect):
         return f"{spelt} {', '.join(map(self.spelt, ordered))}".rstrip()
 
     def operand(self, operand: Operand) -> str:
-        match operand:
-            case str():
-                return _REGISTERS[operand]
-            case int():
-                return immediate(operand)
-            case Memory(base, offset):
-                return f"{offset or ''}({_REGISTERS[base]})"
-            case Jump(label):
-                return self.label(label)
-            case ConstantOperand(words):
-                self.tables[name := f"go_constants_{self.names.name(words)}"] = words
-                return f"{name}<>(SB)"
-        assert isinstance(operand, Symbol)
-        return f"{operand.name}<>(SB)"
+        if isinstance(operand, ConstantOperand):
+            self.tables[name := f"go_constants_{self.names.name(operand.words)}"] = operand.words
+            return f"{name}<>(SB)"
+        return super().operand(operand)
 
     def clearing(self) -> Sequence[str]:
         return [*(f"PXOR X{index}, X{index}" for index in range(15)), *CLEAR_GENERAL_REGISTERS]

@@ -7,13 +7,11 @@ from ecgen.field.shape import WORD
 from ecgen.machine.code import (
     Body,
     Instruction,
-    Jump,
     Line,
     MachineFunction,
     Memory,
     Operand,
     StackArgument,
-    Symbol,
     stack_depth,
 )
 from ecgen.machine.processor import Abi, Processor
@@ -21,7 +19,7 @@ from ecgen.targets.aarch64.architecture import AARCH64
 from ecgen.targets.aarch64.operands import LINK, REGISTERS, ZERO, Condition, Shift, TableOperand, add_constant
 from ecgen.targets.aarch64.processor import AArch64
 from ecgen.targets.core.base import Target
-from ecgen.targets.go.dialect import Dialect, GoEntry, immediate
+from ecgen.targets.go.dialect import Dialect, GoEntry
 
 _FRAMES = "x26"  # points into the entry's frame
 _LOWEST_LOCAL = 16  # Go keeps the return address at 0
@@ -99,22 +97,12 @@ class Arm64(Dialect):
                 texts = [f"({texts[0]}, {texts[1]})", texts[2]]
             case "csel", _:
                 texts = [texts[3], texts[1], texts[2], texts[0]]
-            case "madd" | "msub", _:
-                texts = [texts[2], texts[3], texts[1], texts[0]]
             case _ if mnemonic not in ("str", "strb", "cbz", "cbnz"):
                 texts.reverse()
         return f"{spelt} {', '.join(texts)}".rstrip()
 
     def operand(self, operand: Operand) -> str:
         match operand:
-            case str():
-                return self.register(operand)
-            case int():
-                return immediate(operand % WORD)
-            case Memory(base, offset):
-                return f"{offset or ''}({self.register(base)})"
-            case Jump(label):
-                return self.label(label)
             case Shift(kind, count):
                 return f"{_SHIFTS[kind]}{count}"
             case Condition(name):
@@ -124,8 +112,7 @@ class Arm64(Dialect):
                 name = next(known, f"go_constants_{len(self.tables)}")
                 self.tables[name] = words
                 return f"${name}<>(SB)"
-        assert isinstance(operand, Symbol)
-        return f"{operand.name}<>(SB)"
+        return super().operand(operand % WORD if isinstance(operand, int) else operand)
 
     def clearing(self) -> Sequence[str]:
         return [*(f"FMOVD ZR, F{number}" for number in range(32)), *_CLEAR_GENERAL_REGISTERS]

@@ -9,7 +9,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ecgen.machine.code import MachineFunction, Unwind
+from ecgen.machine.code import Jump, MachineFunction, Memory, Operand, Symbol, Unwind
 from ecgen.machine.processor import Abi, Processor
 from ecgen.targets.core.base import Architecture, Target
 from ecgen.targets.core.constant_names import ConstantNames
@@ -90,6 +90,20 @@ class Dialect(Syntax):
         """What follows its name in its TEXT line."""
         return "NOSPLIT, $0"
 
+    def operand(self, operand: Operand) -> str:
+        """A subclass adds the operands that only its architecture has."""
+        match operand:
+            case str():
+                return self.register(operand)
+            case int():
+                return f"${operand}" if abs(operand) < 1 << 16 else f"${operand:#x}"
+            case Memory(base, offset):
+                return f"{offset or ''}({self.register(base)})"
+            case Jump(label):
+                return self.label(label)
+        assert isinstance(operand, Symbol)
+        return f"{operand.name}<>(SB)"
+
     def comment(self, text: str) -> str:
         return "//" + text
 
@@ -98,7 +112,3 @@ class Dialect(Syntax):
 
     def unwind(self, change: Unwind, count: int) -> list[str]:
         return []
-
-
-def immediate(value: int) -> str:
-    return f"${value}" if abs(value) < 1 << 16 else f"${value:#x}"

@@ -5,28 +5,20 @@ from collections.abc import Sequence
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.opcodes import Opcode
 from ecgen.targets.c.style import MULTIPLY_ADD
-from ecgen.targets.source.language import Language, Span, Storage
+from ecgen.targets.source.language import COMMON_EXPRESSIONS, WITH_CARRY, Language, Span, Storage
 
-_EXPRESSIONS = {
+_EXPRESSIONS = COMMON_EXPRESSIONS | {
     opcodes.ADD: "{} + {} + {}",
     opcodes.SUBTRACT: "{} - {} - {}",
     MULTIPLY_ADD: "{} * {} + {} + {}",
     opcodes.MULTIPLY_LOW: "{} * {}",
-    opcodes.SHIFT_LEFT: "{} << {}",
-    opcodes.SHIFT_RIGHT: "{} >> {}",
     opcodes.SHIFT_SIGNED: "shift_signed({}, {})",
-    opcodes.AND: "{} & {}",
-    opcodes.OR: "{} | {}",
-    opcodes.XOR: "{} ^ {}",
     opcodes.NOT: "~{}",
     opcodes.NEGATE: "barrier(0 - {})",
-    opcodes.COPY: "{}",
-    opcodes.BIT: "{}",
     opcodes.MASK: "mask_of({})",
     opcodes.DIFFERS: "is_nonzero({} ^ {})",
     opcodes.SELECT: "select_word({}, {}, {})",
 }
-_WITH_CARRY = {opcodes.ADD: "add_carry", opcodes.SUBTRACT: "sub_borrow", MULTIPLY_ADD: "multiply_add"}
 _OPERATORS = {"Xor": "({} ^ {})", "And": "({} & {})"}
 
 
@@ -89,7 +81,7 @@ class _C(Language):
         if code is opcodes.NEGATE:
             negated = [self.define(word, _EXPRESSIONS[code].format(*args))] if word else []
             return [*negated, self.define(carry, f"is_nonzero({args[0]})")]
-        call = f"{_WITH_CARRY[code]}(&{carry}, {', '.join(args)})"
+        call = f"{WITH_CARRY[code]}(&{carry}, {', '.join(args)})"
         return [f"uint64_t {carry}; {self.define(word, call) if word else f'(void){call};'}"]
 
 

@@ -8,19 +8,12 @@ from collections.abc import Sequence
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.opcodes import Opcode
 from ecgen.targets.c.style import MULTIPLY_ADD
-from ecgen.targets.source.language import Language, Span, Storage
+from ecgen.targets.source.language import COMMON_EXPRESSIONS, Language, Span, Storage
 
-_EXPRESSIONS = {
+_EXPRESSIONS = COMMON_EXPRESSIONS | {
     opcodes.MULTIPLY_LOW: "{} * {}",
-    opcodes.SHIFT_LEFT: "{} << {}",
-    opcodes.SHIFT_RIGHT: "{} >> {}",
     opcodes.SHIFT_SIGNED: "uint64(int64({}) >> {})",
-    opcodes.AND: "{} & {}",
-    opcodes.OR: "{} | {}",
-    opcodes.XOR: "{} ^ {}",
     opcodes.NOT: "^{}",
-    opcodes.COPY: "{}",
-    opcodes.BIT: "{}",
     opcodes.MASK: "-{}",
     opcodes.SELECT: "{1} ^ -{0}&({1}^{2})",
 }

@@ -5,7 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ecgen.limb.core import opcodes
 from ecgen.limb.core.opcodes import Opcode
+from ecgen.targets.c.style import MULTIPLY_ADD
+
+# The expressions that every language spells alike.
+COMMON_EXPRESSIONS = {
+    opcodes.SHIFT_LEFT: "{} << {}",
+    opcodes.SHIFT_RIGHT: "{} >> {}",
+    opcodes.AND: "{} & {}",
+    opcodes.OR: "{} | {}",
+    opcodes.XOR: "{} ^ {}",
+    opcodes.COPY: "{}",
+    opcodes.BIT: "{}",
+}
+# The helpers of C and of Rust that give a carry or a high word too.
+WITH_CARRY = {opcodes.ADD: "add_carry", opcodes.SUBTRACT: "sub_borrow", MULTIPLY_ADD: "multiply_add"}
 
 
 @dataclass(frozen=True)

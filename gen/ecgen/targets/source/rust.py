@@ -8,33 +8,21 @@ from collections.abc import Sequence
 from ecgen.limb.core import opcodes
 from ecgen.limb.core.opcodes import Opcode
 from ecgen.targets.c.style import MULTIPLY_ADD
-from ecgen.targets.source.language import Language, Storage
+from ecgen.targets.source.language import COMMON_EXPRESSIONS, WITH_CARRY, Language, Storage
 
-_EXPRESSIONS = {
+_EXPRESSIONS = COMMON_EXPRESSIONS | {
     opcodes.ADD: "add_carry({}, {}, {}).0",
     opcodes.SUBTRACT: "sub_borrow({}, {}, {}).0",
     MULTIPLY_ADD: "multiply_add({}, {}, {}, {}).0",
     opcodes.MULTIPLY_LOW: "u64::wrapping_mul({}, {})",
-    opcodes.SHIFT_LEFT: "{} << {}",
-    opcodes.SHIFT_RIGHT: "{} >> {}",
     opcodes.SHIFT_SIGNED: "barrier(({} as i64 >> {}) as u64)",
-    opcodes.AND: "{} & {}",
-    opcodes.OR: "{} | {}",
-    opcodes.XOR: "{} ^ {}",
     opcodes.NOT: "!{}",
     opcodes.NEGATE: "negate({}).0",
-    opcodes.COPY: "{}",
-    opcodes.BIT: "{}",
     opcodes.MASK: "mask_of({})",
     opcodes.DIFFERS: "negate({} ^ {}).1",
     opcodes.SELECT: "select_word({}, {}, {})",
 }
-_WITH_CARRY = {
-    opcodes.ADD: "add_carry",
-    opcodes.SUBTRACT: "sub_borrow",
-    opcodes.NEGATE: "negate",
-    MULTIPLY_ADD: "multiply_add",
-}
+_WITH_CARRY = WITH_CARRY | {opcodes.NEGATE: "negate"}
 
 
 class _Rust(Language):
