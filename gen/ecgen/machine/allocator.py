@@ -43,9 +43,8 @@ class Allocator:
         # These only spare a search of `holders`, and may be out of date.
         self._last_register: dict[Word, str] = {}  # that each word was put in
         self._copied: set[Word] = set()  # the words that were ever in two registers at once
-        self._expiries: list[
-            tuple[int, str]
-        ] = []  # a heap: the last use of each word that was put in a register
+        # A heap: the last use of each word that was put in a register.
+        self._expiries: list[tuple[int, str]] = []
         self.pointers = {parameter.value for parameter in kernel.parameters if parameter.words}
         # The registers that hold no number of this kernel's: the caller's contents, or a pointer.
         self.without_data = set(self.available)

@@ -42,9 +42,8 @@ class VectorUnit:
 class InstanceUnit(VectorUnit):
     """What runs many instances of a formula, one in each lane."""
 
-    operations_per_cycle: (
-        float  # on the slowest processors that have it, so that lanes are taken only to gain
-    )
+    # On the slowest processors that have it, so that lanes are taken only to gain.
+    operations_per_cycle: float
 
 
 class Speed(NamedTuple):
@@ -71,9 +70,8 @@ class PackedUnit(VectorUnit):
     forms: Sequence[FormMaker]
     slowest: Speed
     fastest: Speed
-    resident: int = (
-        0  # the registers in which a loop's state may stay; no kernel of a lesser path can name them
-    )
+    # The registers in which a loop's state may stay. No kernel of a lesser path can name them.
+    resident: int = 0
 
 
 class VectorTarget(Target):
