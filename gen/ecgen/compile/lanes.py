@@ -7,18 +7,14 @@ from ecgen.compile import passes
 from ecgen.compile.code import Compiled, CompiledLanes
 from ecgen.compile.compiler import Compiler
 from ecgen.compile.definitions import Definition, LaneCode, LaneKernel, RoutineDefinition, WordKernel
-from ecgen.formula.choices import Choices
-from ecgen.machine.processor import Abi
 from ecgen.targets.core.base import Target
 from ecgen.targets.core.vectors import VectorTarget
 
 
-class VectorCompiler:
-    def __init__(self, prefix: str, target: VectorTarget, choices: Choices, abi: Abi) -> None:
-        self.target, self.abi = target, abi
-        self.linker = Compiler(prefix, target, choices, abi)
+class VectorCompiler(Compiler):
+    target: VectorTarget
 
-    def compile(
+    def version_of(
         self, definition: Definition, done: Mapping[str, Mapping[Target, Compiled]]
     ) -> Compiled | None:
         """`done` has the versions of a routine's callees, those on scalar paths first and best first."""
@@ -32,7 +28,7 @@ class VectorCompiler:
                     found = {name: code for name in routine.callees if (code := self._version(done[name]))}
                     gains = any(code.target is self.target for code in found.values())
                     if gains and len(found) == len(routine.callees):
-                        return self.linker.link(replace(definition, routine=routine), found)
+                        return self.link(replace(definition, routine=routine), found)
         return None
 
     def _version(self, versions: Mapping[Target, Compiled]) -> Compiled | None:
@@ -42,7 +38,7 @@ class VectorCompiler:
         return versions[vectors[-1] if vectors else usable[0]] if usable else None
 
     def _kernel(self, definition: LaneKernel | WordKernel, code: LaneCode) -> CompiledLanes:
-        symbol, target, is_local = f"{self.linker.prefix}_{definition.name}", self.target, definition.is_local
+        symbol, target, is_local = f"{self.prefix}_{definition.name}", self.target, definition.is_local
         vectors, pipes = code.unit.processor, code.unit.pipes
         lanes = CompiledLanes(
             symbol, target, vectors, self.abi, not is_local, definition.field, is_local, code, vectors, pipes

@@ -140,7 +140,7 @@ def compile_library(
     def own_version(definition: Definition, target: Target) -> Compiled | None:
         """None where the path would gain nothing over its baseline."""
         if isinstance(target, VectorTarget):
-            return VectorCompiler(name, target, choices, abi).compile(definition, operations)
+            return VectorCompiler(name, target, choices, abi).version_of(definition, operations)
         needs_vectors = isinstance(definition, RoutineDefinition) and definition.needs_vectors
         if needs_vectors or isinstance(definition, LaneKernel):
             return None

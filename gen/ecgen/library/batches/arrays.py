@@ -58,8 +58,7 @@ class _Arrays:
     def _planned(self, name: str, make: Callable[[InstanceMaker], LaneUse]) -> LaneUse | Unfit:
         """Adds the function's kernels by calling `make`, and returns its plan, or the reason why it takes no lanes."""
         try:
-            if not plan.is_wanted(self.library, name):
-                raise Unfit("it is not generated")
+            plan.require_wanted(self.library, name)
             self.lanes[name] = make(InstanceMaker(self.kernels, self.field, self.library.options.choices))
         except Unfit as unfit:
             return unfit

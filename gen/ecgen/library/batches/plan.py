@@ -64,11 +64,12 @@ def require_stack(size: int) -> None:
         raise Unfit(f"it would take {size >> 10} KB of stack")
 
 
-def is_wanted(library: Library, name: str) -> bool:
-    """Whether --only may keep this function. If not, no time is spent on making its kernels."""
+def require_wanted(library: Library, name: str) -> None:
+    """Raises `Unfit` unless --only may keep this function, so that no time is spent on making its kernels."""
     patterns = library.options.patterns
     names = (name, f"{library.name}_{name}")
-    return not patterns or any(fnmatch.filter(names, pattern) for pattern in patterns)
+    if patterns and not any(fnmatch.filter(names, pattern) for pattern in patterns):
+        raise Unfit("it is not generated")
 
 
 def instance_bytes(library: Library, arguments: Sequence[Argument]) -> int:

@@ -67,8 +67,7 @@ def _lanes_for(
     definition = library.kernels.operations.get(single.kernel)
     each_bytes = plan.instance_bytes(library, function.arguments)
     try:
-        if not plan.is_wanted(library, function.name):
-            raise Unfit("it is not generated")
+        plan.require_wanted(library, function.name)
         if any(argument.role in ("count", "value") for argument in single.arguments):
             raise Unfit("a count comes at run time")
         if isinstance(definition, RoutineDefinition):

@@ -7,7 +7,7 @@ from functools import partial
 from ecgen.curve.buckets import BucketRange, least_terms_in_lanes, plan_buckets
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches.buckets import pair_kernels
-from ecgen.library.batches.plan import is_wanted
+from ecgen.library.batches.plan import require_wanted
 from ecgen.library.core.api import Argument, Function
 from ecgen.library.core.cases import PERIOD, Case, arbitrary
 from ecgen.library.core.model import Library, Section
@@ -76,8 +76,7 @@ def many_terms_section(library: Library, points: PointSection) -> ManyTermsSecti
 def _plan_lanes(library: Library, points: PointSection) -> tuple[SumsInLanes | None, str]:
     """Adds the kernels in lanes if they gain. Returns their plan, and what `ecgen explain` says of it."""
     try:
-        if not is_wanted(library, "point_mul_many_vartime"):
-            raise Unfit("it is not generated")
+        require_wanted(library, "point_mul_many_vartime")
         pairs = pair_kernels(library, library.fields[points.type], points.curve.equation)
         least = least_terms_in_lanes(
             points.curve.model, points.naf_bits, points.parts, points.naf, pairs.products

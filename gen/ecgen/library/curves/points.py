@@ -29,7 +29,7 @@ from ecgen.library.curves.routines import (
     window_shape,
 )
 from ecgen.library.curves.sizes import compressed_bytes, coordinate_bytes
-from ecgen.library.curves.splitting import Splitting, plan_splitting
+from ecgen.library.curves.splitting import Splitting
 from ecgen.library.curves.stretches import Stretches, add_stretches
 from ecgen.library.curves.weierstrass_lanes import window_in_lanes
 from ecgen.library.fields.elements import Words
@@ -119,7 +119,7 @@ def point_section(
         untied_roles=design.untied_roles,
         packed_path=lanes.window[-1].path if lanes.window else "",
         stretches=stretches,
-        split=plan_splitting(lattice) if lattice else None,
+        split=Splitting(lattice) if lattice else None,
         parts=lattice.dimension if lattice else 1,
         part_words=lattice.bits(odd=True) // WORD_BITS + 2 if lattice else scalar_words,
         conjugates=bool(endomorphism and endomorphism.psi.conjugates),

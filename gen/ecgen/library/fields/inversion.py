@@ -37,8 +37,9 @@ def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
     opening = partial(divsteps, count=inversion.opening_steps, opens_batch=True)
     kernels.add(WordKernel(_opening(field), opening, is_local=True))
     kernels.add(WordKernel(_JACOBI_STEPS, jacobi.jacobi_steps, is_local=True))
+    signs = partial(jacobi.jacobi_signs, signed_words=inversion.signed_words)
+    kernels.add(WordKernel(internal(field, "jacobi_signs"), signs, field, is_local=True))
     for name, make in {
-        "jacobi_signs": partial(jacobi.jacobi_signs, signed_words=inversion.signed_words),
         "inv_start": inversion.start,
         "inv_fg": inversion.update_fg,
         "inv_de": inversion.update_de,

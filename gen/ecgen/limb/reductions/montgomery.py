@@ -64,12 +64,7 @@ class MontgomeryReduction(Reduction):
         for i in range(count):
             self.narrate_row(build, first_row + i)
             quotient = self.quotient_of(build, window)
-            terms = [term(1, window), term(low_part, quotient)]
-            total = define(
-                build,
-                row(build, window.words, quotient.words[0], constant(low_part).words, width_of(terms)),
-                terms,
-            )
+            total = integers.multiply_add(build, window, constant(low_part), quotient)
             build.claim(Claim(f"{total.name}.0 = 0"))
             window = word_view(total, 1)
             words += quotient.words
@@ -142,9 +137,7 @@ class MontgomeryReduction(Reduction):
         build.narrate(f"reduction row {index + 1} of {self.plan.limbs}")
 
     def add_multiple_of_prime(self, build: Builder, window: Wide, quotient: Wide) -> Wide:
-        terms = [term(1, window), term(self.prime, quotient)]
-        words = row(build, window.words, quotient.words[0], constant(self.prime).words, width_of(terms))
-        return define(build, words, terms)
+        return integers.multiply_add(build, window, constant(self.prime), quotient)
 
     def quotient_of(self, build: Builder, window: Wide) -> Wide:
         inverse = -pow(self.prime, -1, WORD) % WORD
@@ -212,6 +205,4 @@ class MontgomeryFriendly(MontgomeryReduction):
     def drop_word(self, build: Builder, window: Wide) -> tuple[Wide, Wide]:
         rest, quotient = word_view(window, 1), word_view(window, 0, 1)
         factor = constant((self.prime + 1) >> WORD_BITS)
-        terms = [term(1, rest), term(1, factor, quotient)]
-        words = row(build, rest.words, quotient.words[0], factor.words, width_of(terms))
-        return define(build, words, terms), quotient
+        return integers.multiply_add(build, rest, factor, quotient), quotient

@@ -39,7 +39,12 @@ class RunningSum(ABC):
 
     def double(self, count: int) -> Statements:
         """An addition may follow."""
-        return self._doublings(count)
+        merged, single = divmod(count, self.curve.repeated_doublings or count + 1)
+        point = self.point
+        return [
+            *repeated(merged, role("repeated_double", point, point)),
+            *repeated(single, role("double", point, point)),
+        ]
 
     def double_and_add(self, count: int, entry: Record, is_complete: bool) -> Statements:
         """Only a doubling may follow."""
@@ -48,14 +53,6 @@ class RunningSum(ABC):
     def finish(self) -> Statements:
         """Afterwards `point` holds the sum."""
         return []
-
-    def _doublings(self, count: int) -> Statements:
-        merged, single = divmod(count, self.curve.repeated_doublings or count + 1)
-        point = self.point
-        return [
-            *repeated(merged, role("repeated_double", point, point)),
-            *repeated(single, role("double", point, point)),
-        ]
 
 
 class WeierstrassSum(RunningSum):
@@ -99,10 +96,10 @@ class EdwardsSum(RunningSum):
         ]
 
     def double(self, count: int) -> Statements:
-        return [*self._doublings(count - 1), role("extended_double", self.coordinates, self.point)]
+        return [*super().double(count - 1), role("extended_double", self.coordinates, self.point)]
 
     def double_and_add(self, count: int, entry: Record, is_complete: bool) -> Statements:
-        return [*self._doublings(count - 1), role("double_add", self.point, self.point, entry)]
+        return [*super().double(count - 1), role("double_add", self.point, self.point, entry)]
 
 
 def running_sum(curve: CurveShape) -> RunningSum:
