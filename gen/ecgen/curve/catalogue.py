@@ -45,6 +45,4 @@ def curve_file(name_or_path: str | os.PathLike[str]) -> Path | None:
 
 @cache
 def _builtin(name: str) -> Curve:
-    return trusted_curve(
-        builtin_claims(name, {key: value for key, value in curve_tables()[name].items() if key != "source"})
-    )
+    return trusted_curve(builtin_claims(name, curve_tables()[name]))

@@ -93,30 +93,21 @@ def _reduce(rows: list[list[int]]) -> None:
     """
     k = 1
     while k < len(rows):
-        scaled = _scaled_gram_schmidt(rows[: k + 1])
         for j in reversed(range(k)):
-            quotient = (2 * scaled[k][j] + scaled[j][j]) // (2 * scaled[j][j])
+            # Gram and Schmidt's coefficient is the quotient of these two. It is rounded to the nearest integer.
+            along, length = (_projected_dot(rows[:j], row, rows[j]) for row in (rows[k], rows[j]))
+            quotient = (2 * along + length) // (2 * length)
             rows[k] = [x - quotient * y for x, y in zip(rows[k], rows[j], strict=True)]
-            for i in range(j + 1):
-                scaled[k][i] -= quotient * scaled[j][i]
-        swapped = scaled[k][k] * (scaled[k - 2][k - 2] if k > 1 else 1) + scaled[k][k - 1] ** 2
-        if swapped < _LOVASZ * scaled[k - 1][k - 1] ** 2:
+        earlier, later = (_projected_dot(rows[: k - 1], row, row) for row in rows[k - 1 : k + 1])
+        if later < _LOVASZ * earlier:
             rows[k - 1], rows[k], k = rows[k], rows[k - 1], max(1, k - 1)
         else:
             k += 1
 
 
-def _scaled_gram_schmidt(rows: Sequence[Sequence[int]]) -> list[list[int]]:
-    """Entry [j][j] is the Gram determinant of rows 0 to j, and [i][j] is mu_ij times that: all integers."""
-    scaled: list[list[int]] = []
-    for i, row in enumerate(rows):
-        scaled.append([])
-        for j in range(i + 1):
-            value, divisor = _dot(row, rows[j]).numerator, 1
-            for n in range(j):
-                value, divisor = (scaled[n][n] * value - scaled[i][n] * scaled[j][n]) // divisor, scaled[n][n]
-            scaled[i].append(value)
-    return scaled
+def _projected_dot(rows: list[list[int]], u: list[int], v: list[int]) -> int:
+    """The dot product of the parts of u and v that are orthogonal to the rows, times the rows' Gram determinant."""
+    return int((fmpz_mat([*rows, u]) * fmpz_mat([*rows, v]).transpose()).det())
 
 
 def _inverse(matrix: Sequence[Sequence[int]]) -> list[list[Fraction]]:

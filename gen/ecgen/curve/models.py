@@ -30,12 +30,9 @@ INFINITY = Point(None, None)
 
 
 class _Model(ABC):
-    model: ClassVar[Literal["weierstrass", "edwards", "montgomery"]]
+    """Each model also has a `text`: the equation as people write it, with the names of its coefficients."""
 
-    @property
-    @abstractmethod
-    def text(self) -> str:
-        """The equation as people write it, with the names of its coefficients."""
+    model: ClassVar[Literal["weierstrass", "edwards", "montgomery"]]
 
     @property
     def coefficients(self) -> dict[str, Element]:
@@ -127,12 +124,9 @@ class _Cubic(_Model):
 @dataclass(frozen=True)
 class Weierstrass(_Cubic):
     model = "weierstrass"
+    text = "y^2 = x^3 + ax + b"
     a: Element
     b: Element
-
-    @property
-    def text(self) -> str:
-        return "y^2 = x^3 + ax + b"
 
     @property
     def _terms(self) -> tuple[int, int, Element, Element]:
@@ -183,12 +177,9 @@ class Montgomery(_Cubic):
 @dataclass(frozen=True)
 class Edwards(_Model):
     model = "edwards"
+    text = "ax^2 + y^2 = 1 + dx^2y^2"
     a: Element
     d: Element
-
-    @property
-    def text(self) -> str:
-        return "ax^2 + y^2 = 1 + dx^2y^2"
 
     @property
     def identity(self) -> Point:

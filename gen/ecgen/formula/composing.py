@@ -12,8 +12,8 @@ class Composer:
     def __init__(self, inputs: Iterable[str]) -> None:
         self.operations = [Operation("input", name=name) for name in inputs]
 
-    def apply(self, kind: Kind, *args: int) -> int:
-        self.operations.append(Operation(kind, args))
+    def apply(self, kind: Kind, *args: int, name: str = "") -> int:
+        self.operations.append(Operation(kind, args, name=name))
         return len(self.operations) - 1
 
     def constant(self, value: Constant) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ecgen.formula.composing import Composer
 from ecgen.formula.graph import Formula, Operation, Port
 
 
@@ -42,20 +43,13 @@ def without_state(formula: Formula) -> Formula:
     """
     state = formula.state
     assert state
-    held, given = state.elements, len(formula.inputs)
-
-    def moved(position: int) -> int:
-        return position + (position >= held)  # the bit is inserted after the state
-
-    picks = (
-        Operation("select", (held, *pair), name=picked.name)
-        for pair, picked in zip(state.picks, formula.operations[held:given], strict=True)
-    )
-    rest = (
-        replace(operation, args=tuple(map(moved, operation.args))) for operation in formula.operations[given:]
-    )
-    operations = (*formula.operations[:held], Operation("input", name="bit"), *picks, *rest)
-    kept = [(operations[position].name, position) for position in range(held - len(formula.outputs))]
-    outputs = (*kept, *((name, moved(position)) for name, position in formula.outputs))
+    held, names = state.elements, formula.inputs
+    composer, bit = Composer([*names[:held], "bit"]), held
+    picks = zip(state.picks, names[held:], strict=True)
+    picked = [composer.apply("select", bit, *pair, name=name) for pair, name in picks]
+    results = composer.call(formula, [*range(held), *picked])
+    outputs = [(names[position], position) for position in range(held - len(results))]
+    outputs += [(name, result) for (name, _), result in zip(formula.outputs, results, strict=True)]
     whole = Port("state", length=held)
-    return Formula(formula.name, operations, outputs, ports=((whole,), (whole, Port("bit", "flag"))))
+    ports = (whole,), (whole, Port("bit", "flag"))
+    return Formula(formula.name, tuple(composer.operations), tuple(outputs), ports=ports)

@@ -26,7 +26,6 @@ class DagNode:
     constant: int = 0
     name: str = ""
     size: Literal["usual", "loose", "flag"] = "usual"  # of an input
-    is_turned: bool = False  # whether a product was written with its factors in the other order
 
     @property
     def reads(self) -> tuple[int, ...]:
@@ -66,7 +65,7 @@ class Dag:
         for fixed, other in ((a, b), (b, a)):
             if self.nodes[fixed].is_constant:
                 return self.linear([(self.nodes[fixed].constant, other)])
-        return self._intern(DagNode("product", (min(a, b), max(a, b)), is_turned=a > b))
+        return self._intern(DagNode("product", (min(a, b), max(a, b))))
 
     def select(self, condition: Iterable[int], a: int, b: int) -> int:
         parts = tuple(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from ecgen.formula.dag import MAX_COEFFICIENT, MAX_HALVINGS, Dag, DagNode
+from ecgen.graphs import reachable
 
 MAX_TERMS = 5  # with the result, the pointers that fit the argument registers of a shared kernel
 _MAX_WIDE_COEFFICIENT = 16
@@ -93,17 +94,16 @@ def unreduced(dag: Dag, readers: Mapping[int, list[int]], through_sums: bool) ->
 
 def _groups(dag: Dag, readers: Mapping[int, list[int]], nodes: set[int]) -> Iterator[set[int]]:
     """Splits the nodes into groups. Two are in one group if one reads the other, or if a sum reads both."""
+
+    def neighbours(index: int) -> set[int]:
+        sums = (index, *readers[index])
+        return nodes.intersection([*sums, *(term for total in sums for term in dag.nodes[total].terms)])
+
     pending = set(nodes)
     while pending:
-        group = [pending.pop()]
-        for index in group:
-            sums = (index, *readers[index])
-            found = pending.intersection(
-                [*sums, *(term for total in sums for term in dag.nodes[total].terms)]
-            )
-            pending -= found
-            group += found
-        yield set(group)
+        group = reachable([pending.pop()], neighbours)
+        pending -= group
+        yield group
 
 
 def _saving(dag: Dag, readers: Mapping[int, list[int]], wide: set[int]) -> int:

@@ -8,15 +8,11 @@ _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
 class ConditionParser(ExpressionParser):
     def condition(self) -> Condition:
-        parts = [self.conjunction()]
-        while self.accept("or"):
-            parts.append(self.conjunction())
+        parts = self.separated(self.conjunction, "or")
         return Junction("or", tuple(parts)) if len(parts) > 1 else parts[0]
 
     def conjunction(self) -> Condition:
-        parts = [self.simple_condition()]
-        while self.accept("and"):
-            parts.append(self.simple_condition())
+        parts = self.separated(self.simple_condition, "and")
         return Junction("and", tuple(parts)) if len(parts) > 1 else parts[0]
 
     def simple_condition(self) -> Condition:

@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 
 from ecgen.field.addition_chain import addition_chain, chain_cost
 from ecgen.formula.graph import Constant, Formula, Operation
-from ecgen.formula.order import Task, contiguous_dependencies
 from ecgen.formula.rolling import roll
 
 _TWO = Constant(Fraction(2))
@@ -25,7 +25,6 @@ _LISTING = (  # the order in which a cost names its operations
     *("Add", "Sub", "DblSub", "SubDblSub", "Mul", "MulC", "Div", "Neg", "Conj"),
     *("Select", "IsOdd", "Bit"),
 )
-_DURATIONS = {"M": 5, "S": 4, "MulC": 2}  # against 1 for a linear operation
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,6 @@ class _CountedOperation:
     labels: list[str]
     reads: list[int]  # positions in the formula
     results: list[int]
-    late_reads: Sequence[int] = ()  # what only the later parts of a merged operation read
 
 
 def cost_of(formula: Formula) -> FormulaCost:
@@ -99,16 +97,8 @@ def _dependencies(formula: Formula) -> int:
     bodies += [
         (1, op.body) for position, op in enumerate(formula.operations) if op.body and position not in rolled
     ]
-    maker = {result: index for index, step in enumerate(steps) for result in step.results}
-    tasks = [
-        Task(
-            tuple(maker[read] for read in step.reads if read in maker),
-            _DURATIONS.get(step.labels[0], 1),
-            tuple(maker[read] for read in step.late_reads if read in maker and read not in step.results),
-        )
-        for step in steps
-    ]
-    return contiguous_dependencies(tasks) + sum(rounds * _dependencies(body) for rounds, body in bodies)
+    own = sum(not set(before.results).isdisjoint(step.reads) for before, step in pairwise(steps))
+    return own + sum(rounds * _dependencies(body) for rounds, body in bodies)
 
 
 def _listing_order(label: str) -> tuple[int, int]:
@@ -142,9 +132,9 @@ def _steps(formula: Formula) -> list[_CountedOperation]:
             label, reads = "DblSub", [reads[0], *operations[reads[1]].args]
         before = steps[-1].labels if steps and steps[-1].results == reads[:1] else None
         if (before, label) == (["Sub"], "DblSub"):
-            steps[-1] = _CountedOperation(["SubDblSub"], steps[-1].reads, [reads[0], position], reads)
+            steps[-1] = _CountedOperation(["SubDblSub"], steps[-1].reads, [reads[0], position])
         elif (before, label) == (["DblSub"], "Sub") and uses[reads[0]] == 1:
-            steps[-1] = _CountedOperation(["DblSub", "Sub"], steps[-1].reads, [reads[0], position], reads)
+            steps[-1] = _CountedOperation(["DblSub", "Sub"], steps[-1].reads, [reads[0], position])
         else:
             steps.append(_CountedOperation([label], reads, [position]))
     return steps

@@ -1,7 +1,8 @@
 """Parses expressions, which every form of script shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import TypeVar
 
 from ecgen.errors import InputError, excerpt
 from ecgen.script.limits import MAX_NESTING
@@ -18,6 +19,7 @@ _UNSUPPORTED_OPERATORS = {
     "<>": _NO_COMPARISON,
 } | dict.fromkeys(("<", ">", "<=", ">="), _NO_COMPARISON)
 _ITERATING = ("seq", "add", "mul")
+_Item = TypeVar("_Item")
 
 
 class ExpressionParser:
@@ -63,6 +65,13 @@ class ExpressionParser:
         if self.next.kind != "name":
             raise self.expected("a name")
         return self.take()
+
+    def separated(self, item: Callable[[], _Item], separator: str = ",") -> list[_Item]:
+        """Parses one item or more, with the separator between them."""
+        items = [item()]
+        while self.accept(separator):
+            items.append(item())
+        return items
 
     def distinct(self, names: Sequence[Token]) -> tuple[Token, ...]:
         seen = set()

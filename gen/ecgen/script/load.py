@@ -63,8 +63,6 @@ def builtin_names() -> list[str]:
 
 
 def load_builtin(stem: str, defines: Defines | None = None, setting: ScriptSetting | None = None) -> Script:
-    if stem not in builtin_names():
-        raise InputError(f"no built-in script is named {excerpt(stem)}; {_builtin_hint(stem)}")
     return load_script(BUILTIN_FOLDER / f"{stem}.mpl", defines, setting)
 
 

@@ -4,11 +4,10 @@ import bisect
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from ecgen.field.element import Field
 from ecgen.field.shape import WORD
-from ecgen.formula.graph import FUNCTIONS, Constant, Formula, FunctionKind, Kind, Operation, UnrolledLoop
+from ecgen.formula.graph import FUNCTIONS, Constant, Formula, Kind, Operation, UnrolledLoop
 from ecgen.graphs import reachable
 from ecgen.script.constants import ONE, fold, is_zero
 from ecgen.script.limits import MAX_EXPONENT
@@ -120,13 +119,12 @@ class _FormulaMaker:
                 args.append(value)
                 body.values[position] = body.emit("input", (), self.nodes[position].name)
         one_round = body.formula([(f"state[{place}]", end) for place, end in enumerate(ends, 1)])
-        loop = self.emit("repeat", args)
-        self.operations[loop] = replace(self.operations[loop], number=repetition.line, body=one_round)
+        loop = self.emit("repeat", args, number=repetition.line)
+        self.operations[loop] = replace(self.operations[loop], body=one_round)
         for place, entry in enumerate(state):
             if entry in wanted:
-                self.values[wanted[entry]] = len(self.operations)
                 name = self.nodes[wanted[entry]].name
-                self.operations.append(Operation("carried", (loop,), name=name, number=place))
+                self.values[wanted[entry]] = self.emit("carried", (loop,), name, place)
 
     def position_of(self, value: _Value, name: str = "") -> int:
         if isinstance(value, int):
@@ -134,18 +132,15 @@ class _FormulaMaker:
         self.operations.append(Operation("const", value=value, name=name))
         return len(self.operations) - 1
 
-    def emit(self, kind: Kind, args: Sequence[_Value], name: str = "") -> int:
-        self.operations.append(Operation(kind, tuple(self.position_of(arg) for arg in args), name=name))
+    def emit(self, kind: Kind, args: Sequence[_Value], name: str = "", number: int = 0) -> int:
+        self.operations.append(Operation(kind, tuple(map(self.position_of, args)), name=name, number=number))
         return len(self.operations) - 1
 
-    def apply(
-        self, function: FunctionKind | Literal["bit"], argument: _Value, name: str, number: int = 0
-    ) -> int:
+    def apply(self, function: Kind, argument: _Value, name: str, number: int = 0) -> int:
         """Emits a function such as `inv`, or a bit. Each is computed once, however often it is written."""
         key = (function, self.position_of(argument), number)
         if key not in self.results:
-            self.results[key] = len(self.operations)
-            self.operations.append(Operation(function, key[1:2], name=name, number=number))
+            self.results[key] = self.emit(function, key[1:2], name, number)
         return self.results[key]
 
     def value_of(self, node: Node, args: Sequence[_Value]) -> _Value:

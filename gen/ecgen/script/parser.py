@@ -113,7 +113,7 @@ class _StatementParser(ConditionParser):
             return []
         self.has_begun = True
         if self.next.text == "simplify":
-            return self.checks()
+            return [check for checks in self.separated(self.simplify_call) for check in checks]
         if self.at_keyword("for", *_CLAUSES):
             return [self.loop()]
         if self.at_keyword("if"):
@@ -139,9 +139,7 @@ class _StatementParser(ConditionParser):
 
     def targets(self) -> list[AssignmentTarget]:
         bracketed = self.accept("(")
-        targets = [self.target()]
-        while self.accept(","):
-            targets.append(self.target())
+        targets = self.separated(self.target)
         if bracketed:
             self.expect(")")
         return targets
@@ -149,9 +147,7 @@ class _StatementParser(ConditionParser):
     def target(self) -> AssignmentTarget:
         name, indices = self.name(), []
         while self.accept("["):
-            indices.append(self.expression())
-            while self.accept(","):
-                indices.append(self.expression())
+            indices += self.separated(self.expression)
             self.expect("]")
         return AssignmentTarget(name, tuple(indices))
 
@@ -209,13 +205,13 @@ class _StatementParser(ConditionParser):
     def procedure(self, name: Token) -> Procedure:
         opening = self.take()
         self.expect("(")
-        parameters = self.names() if self.next.text != ")" else []
+        parameters = self.separated(self.name) if self.next.text != ")" else []
         self.expect(")")
         self.accept(";", ":")
         listed: dict[str, list[Token]] = {"local": [], "global": []}
         while self.at_keyword(*listed):
             kind = self.take().text
-            listed[kind] += self.names()
+            listed[kind] += self.separated(self.name)
             if not self.accept(";", ":"):
                 raise self.expected("`,` or `;`")
         self.distinct([*parameters, *listed["local"], *listed["global"]])
@@ -225,22 +221,13 @@ class _StatementParser(ConditionParser):
         own -= {token.text for token in listed["global"]}
         return Procedure(self.source.at(name.start), name.text, tuple(parameters), frozenset(own), body)
 
-    def names(self) -> list[Token]:
-        names = [self.name()]
-        while self.accept(","):
-            names.append(self.name())
-        return names
-
-    def checks(self) -> list[CheckStatement]:
-        claims: list[CheckStatement] = []
-        while not claims or self.accept(","):
-            self.expect("simplify")
-            self.expect("(")
-            checked = self.equations()
-            relations = self.equations(may_be_empty=True) if self.accept(",") else ()
-            self.expect(")")
-            claims += [CheckStatement(expression, relations=relations) for expression in checked]
-        return claims
+    def simplify_call(self) -> list[CheckStatement]:
+        self.expect("simplify")
+        self.expect("(")
+        checked = self.equations()
+        relations = self.equations(may_be_empty=True) if self.accept(",") else ()
+        self.expect(")")
+        return [CheckStatement(expression, relations=relations) for expression in checked]
 
     def equations(self, may_be_empty: bool = False) -> tuple[Expression, ...]:
         """One, or a list or a set of them. Only a list or a set can be a check's relations."""

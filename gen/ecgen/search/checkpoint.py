@@ -50,14 +50,7 @@ class Checkpoint:
             position = max(position, stop)
 
     def save(self, path: Path) -> None:
-        content = {
-            "kind": _KIND,
-            "format": FORMAT,
-            "rule": asdict(self.rule),
-            "searched": self.searched,
-            "hits": [asdict(hit) for hit in self.hits],
-        }
-        write_file(path, json.dumps(content) + "\n")
+        write_file(path, json.dumps({"kind": _KIND, "format": FORMAT, **asdict(self)}) + "\n")
 
 
 def load_checkpoint(path: Path, rule: Rule) -> Checkpoint:

@@ -89,8 +89,7 @@ def _read_listing(path: Path, text: str) -> Document:
 
 def _named(path: Path, identifier: str, label: str) -> Document:
     if name := names.curve_name(identifier):
-        table = {key: value for key, value in names.curve_tables()[name].items() if key != "source"}
-        return Document({"name": name, **table}, {"": str(path)})
+        return Document({"name": name, **names.curve_tables()[name]}, {"": str(path)})
     if names.is_binary_curve(label):
         raise InputError(f"{path}: the curve {label} {names.BINARY_FIELD}")
     source = f"-name {name}" if (name := names.openssl_name(label)) else "-in FILE"
