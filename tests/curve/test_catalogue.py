@@ -11,6 +11,7 @@ from ecgen.curve.catalogue import load_curve
 from ecgen.curve.writer import write_curve
 from ecgen.errors import InputError
 from ecgen.names import curve_tables
+from support.curve_maps import weierstrass_maps
 from support.curve_reference import CURVES, gp, needs_gp, number, parts
 
 # Their references are OpenSSL and the std-curves database, in test_formats.py.
@@ -51,7 +52,7 @@ def test_a_written_curve_passes_every_check_and_reads_back(name, tmp_path):
 @pytest.mark.parametrize("name", [*CURVES, *LATER])
 def test_pari_confirms_the_group_and_a_multiple(name):
     curve, k = load_curve(name), 3**70
-    form = maps.weierstrass_form(curve.equation)
+    form, (there, _) = maps.weierstrass_form(curve.equation), weierstrass_maps(curve.equation)
 
     def spelled(elements):
         return ", ".join(f"{value.real} + {value.imaginary}*i" for value in elements)
@@ -60,8 +61,8 @@ def test_pari_confirms_the_group_and_a_multiple(name):
     assert gp(f"""
         p = {curve.prime}; r = {curve.order}; i = {unit};
         E = {curve.model}({spelled(curve.equation.coefficients.values())});
-        W = ellinit([{spelled(form.weierstrass.coefficients.values())}]);
-        G = [{spelled(form.there(curve.generator).xy)}]; Q = [{spelled(form.there(curve.multiply(k)).xy)}];
+        W = ellinit([{spelled(form.coefficients.values())}]);
+        G = [{spelled(there(curve.generator).xy)}]; Q = [{spelled(there(curve.multiply(k)).xy)}];
         [ispseudoprime(p), ispseudoprime(r), E.j == W.j, ellmul(E, random(E), r*{curve.cofactor}) == [0], \
          ellisoncurve(W, G), ellmul(W, G, r) == [0], ellmul(W, G, {k}) == Q]""") == [1] * 7  # fmt: skip
 

@@ -8,6 +8,7 @@ from ecgen.curve import maps
 from ecgen.curve.group import has_point_count, hasse_interval, multiply
 from ecgen.curve.models import INFINITY, Edwards, Montgomery, Point, Weierstrass
 from ecgen.field.element import Field
+from support.curve_maps import weierstrass_maps
 from support.curve_reference import gp, needs_gp
 
 
@@ -55,8 +56,7 @@ def test_the_weierstrass_law_agrees_with_pari(a, b):
 
 @pytest.mark.parametrize("curve", CURVES, ids=str)
 def test_every_model_is_isomorphic_to_its_weierstrass_form(curve):
-    form = maps.weierstrass_form(curve)
-    assert_isomorphism(curve, form.weierstrass, form.there, form.back)
+    assert_isomorphism(curve, maps.weierstrass_form(curve), *weierstrass_maps(curve))
 
 
 @pytest.mark.parametrize("curve", CURVES, ids=str)
@@ -84,11 +84,11 @@ def test_maps_between_montgomery_and_edwards(field):
 @pytest.mark.parametrize("field", FIELDS[:2], ids=str)
 def test_a_weierstrass_curve_gets_its_montgomery_form_back(field):
     for original in montgomery_curves(field):
-        form = maps.weierstrass_form(original)
-        root, _ = form.there(Point(field(0), field(0))).xy
-        found = maps.weierstrass_to_montgomery(form.weierstrass, root)
+        form, (there, _) = maps.weierstrass_form(original), weierstrass_maps(original)
+        root, _ = there(Point(field(0), field(0))).xy
+        found = maps.weierstrass_to_montgomery(form, root)
         assert found.montgomery.A in (original.A, -original.A)
-        assert_isomorphism(form.weierstrass, found.montgomery, found.to_montgomery, found.to_weierstrass)
+        assert_isomorphism(form, found.montgomery, found.to_montgomery, found.to_weierstrass)
 
 
 def test_complete_means_no_point_at_infinity():

@@ -160,7 +160,7 @@ def _miscount(claims: CurveClaims, order: int, cofactor: int) -> InvalidCurveErr
         if has_point_count(equation, order, other):
             cause = f"wrong cofactor: with this order it is {other}, not {spell_integer(cofactor)}"
             return claims.invalid("cofactor", cause)
-    twisted = has_point_count(weierstrass_form(equation).weierstrass.twist(), order, cofactor)
+    twisted = has_point_count(weierstrass_form(equation).twist(), order, cofactor)
     note = " (its quadratic twist has; check the signs of the coefficients)" if twisted else ""
     return claims.invalid("order", f"wrong order: the curve has no point of that order{note}; {recount}")
 

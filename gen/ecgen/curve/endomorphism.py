@@ -122,7 +122,7 @@ def _conjugate_if(conjugates: bool, value: Element) -> Element:
 
 
 def _maps(equation: Weierstrass | Edwards) -> Iterator[Map]:
-    form = weierstrass_form(equation).weierstrass
+    form = weierstrass_form(equation)
     for conjugates in (False, True)[: equation.field.degree]:
         for u in _scales(form, conjugates):
             scaling = Scaling(conjugates, u**2, u**3)

@@ -6,19 +6,23 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ecgen.curve import jacobian
-from ecgen.curve.maps import weierstrass_form
-from ecgen.curve.models import INFINITY, Equation, Point, Weierstrass
+from ecgen.curve.maps import any_montgomery_form, montgomery_to_weierstrass, weierstrass_form
+from ecgen.curve.models import INFINITY, Edwards, Equation, Montgomery, Point, Weierstrass
 
 _LISTABLE_FIELD = 1024
 _SAMPLES = 16
 
 
 def multiply(curve: Equation, k: int, point: Point) -> Point:
-    """[k]point, for any integer and any point of the curve."""
-    form = weierstrass_form(curve)
-    image = form.there(point if k >= 0 else curve.negate(point))
-    product = None if image == INFINITY else jacobian.multiply(abs(k), *image.xy, form.weierstrass.a)
-    return form.back(Point(*product) if product else INFINITY)
+    """[k]point, for any integer and any point of the curve. It is computed on the Weierstrass form."""
+    if isinstance(curve, Edwards):
+        form = any_montgomery_form(curve)
+        return form.to_edwards(multiply(form.montgomery, k, form.to_montgomery(point)))
+    if isinstance(curve, Montgomery):
+        shift = montgomery_to_weierstrass(curve)
+        return shift.to_montgomery(multiply(shift.weierstrass, k, shift.to_weierstrass(point)))
+    point = point if k >= 0 else curve.negate(point)
+    return point if point == INFINITY else jacobian.multiply(abs(k), *point.xy, curve.a)
 
 
 def first_of_order(curve: Equation, order: int, points: Iterable[Point]) -> Point | None:
@@ -42,7 +46,7 @@ def hasse_interval(field_size: int) -> tuple[int, int]:
 
 def has_point_count(equation: Equation, order: int, cofactor: int) -> bool:
     """Whether the curve has order*cofactor points, where `order` is prime."""
-    curve, size, count = weierstrass_form(equation).weierstrass, equation.field.size, order * cofactor
+    curve, size, count = weierstrass_form(equation), equation.field.size, order * cofactor
     low, high = hasse_interval(size)
     if not low <= count <= high:
         return False

@@ -4,14 +4,15 @@ from typing import TypeVar
 
 from flint import fmpz
 
+from ecgen.curve.models import INFINITY, Point
 from ecgen.field.element import Element
 
 # Over F_p the formulas run on FLINT's integers, several times faster than on elements.
 _Number = TypeVar("_Number", fmpz, Element)
 
 
-def multiply(k: int, x: Element, y: Element, a: Element) -> tuple[Element, Element] | None:
-    """[k](x, y) on y^2 = x^3 + ax + b for k >= 0, with None for the identity."""
+def multiply(k: int, x: Element, y: Element, a: Element) -> Point:
+    """[k](x, y) on y^2 = x^3 + ax + b for k >= 0."""
     field = a.field
     if field.degree == 1:
         product = _multiply(k, fmpz(x.real), fmpz(y.real), fmpz(a.real), fmpz(field.prime))
@@ -19,9 +20,9 @@ def multiply(k: int, x: Element, y: Element, a: Element) -> tuple[Element, Eleme
     else:
         x, y, z = _multiply(k, x, y, a, fmpz(field.prime))
     if not z:
-        return None
+        return INFINITY
     inverse = z.inverse()
-    return x * inverse**2, y * inverse**3
+    return Point(x * inverse**2, y * inverse**3)
 
 
 def _multiply(k: int, px: _Number, py: _Number, a: _Number, p: fmpz) -> tuple[_Number, _Number, _Number]:

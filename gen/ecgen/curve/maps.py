@@ -1,6 +1,5 @@
 """Isomorphisms between the models, extended to the points where their formulas divide by zero."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ecgen.curve.models import INFINITY, Edwards, Equation, Montgomery, Point, Weierstrass
@@ -67,15 +66,6 @@ class WeierstrassMap:
         return Point(x / self.x_scale - self.montgomery.A / 3, y / self.y_scale)
 
 
-@dataclass(frozen=True)
-class WeierstrassForm:
-    """Any curve as a Weierstrass curve, with the maps there and back."""
-
-    weierstrass: Weierstrass
-    there: Callable[[Point], Point]
-    back: Callable[[Point], Point]
-
-
 def edwards_forms(curve: Montgomery) -> list[EdwardsMap]:
     """The curve's Edwards forms with a = -1, and then those with a = 1. If it has neither, those with delta = 1."""
     maps = [
@@ -92,13 +82,19 @@ def montgomery_to_edwards(curve: Montgomery) -> list[EdwardsMap]:
     return sorted(edwards_forms(curve), key=lambda found: not found.edwards.is_complete())
 
 
+def any_montgomery_form(curve: Edwards) -> EdwardsMap:
+    """The form with delta = 1. It takes no square root, but its B may be anything."""
+    gap = curve.a - curve.d
+    return EdwardsMap(Montgomery(2 * (curve.a + curve.d) / gap, 4 / gap), curve.field(1))
+
+
 def edwards_to_montgomery(curve: Edwards) -> EdwardsMap:
     """The form with B = 1 where there is one, by u = (1+y)/(1-y) if that gives it."""
-    A, B, one = 2 * (curve.a + curve.d) / (curve.a - curve.d), 4 / (curve.a - curve.d), curve.field(1)
+    form = any_montgomery_form(curve)
     for sign in (1, -1):
-        if delta := (sign * B).sqrt():
-            return EdwardsMap(Montgomery(sign * A, one), delta, flipped=sign < 0)
-    return EdwardsMap(Montgomery(A, B), one)
+        if delta := (sign * form.montgomery.B).sqrt():
+            return EdwardsMap(Montgomery(sign * form.montgomery.A, curve.field(1)), delta, flipped=sign < 0)
+    return form
 
 
 def montgomery_to_weierstrass(curve: Montgomery) -> WeierstrassMap:
@@ -116,18 +112,7 @@ def weierstrass_to_montgomery(curve: Weierstrass, root: Element) -> WeierstrassM
     return WeierstrassMap(Montgomery(3 * root / scale, 1 / scale), scale, scale)
 
 
-def weierstrass_form(curve: Equation) -> WeierstrassForm:
-    if isinstance(curve, Weierstrass):
-        return WeierstrassForm(curve, lambda point: point, lambda point: point)
-    if isinstance(curve, Montgomery):
-        shift = montgomery_to_weierstrass(curve)
-        return WeierstrassForm(shift.weierstrass, shift.to_weierstrass, shift.to_montgomery)
-    # Any B will do here, which saves the square roots of `edwards_to_montgomery`.
-    gap = curve.a - curve.d
-    first = EdwardsMap(Montgomery(2 * (curve.a + curve.d) / gap, 4 / gap), curve.field(1))
-    second = montgomery_to_weierstrass(first.montgomery)
-    return WeierstrassForm(
-        second.weierstrass,
-        lambda point: second.to_weierstrass(first.to_montgomery(point)),
-        lambda point: first.to_edwards(second.to_montgomery(point)),
-    )
+def weierstrass_form(curve: Equation) -> Weierstrass:
+    if isinstance(curve, Edwards):
+        curve = any_montgomery_form(curve).montgomery
+    return montgomery_to_weierstrass(curve).weierstrass if isinstance(curve, Montgomery) else curve

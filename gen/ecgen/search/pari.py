@@ -58,22 +58,18 @@ class Gp:
                 process.kill()
 
 
-def evaluate(expression: str, definitions: str = "") -> list[int]:
-    return Gp().evaluate(expression, definitions)
-
-
 def seadata_warning(field_size: int) -> str | None:
     if field_size.bit_length() <= _BITS_WITHOUT_SEADATA:
         return None
-    if evaluate("[iferr(ellmodulareqn(3); 1, E, 0)]") == [1]:
+    if Gp().evaluate("[iferr(ellmodulareqn(3); 1, E, 0)]") == [1]:
         return None
     return "counting points is slow without PARI's tables; on Debian or Ubuntu: apt-get install pari-seadata"
 
 
 def count_points(equation: Equation) -> int:
-    curve, field = weierstrass_form(equation).weierstrass, equation.field
+    curve, field = weierstrass_form(equation), equation.field
     if field.degree == 1:
-        return evaluate(f"[ellcard(ellinit([{curve.a}, {curve.b}], {field.prime}))]")[0]
+        return Gp().evaluate(f"[ellcard(ellinit([{curve.a}, {curve.b}], {field.prime}))]")[0]
     a, b = (f"{value.real} + {value.imaginary}*i" for value in (curve.a, curve.b))
     unit = f"i = ffgen(Mod(1, {field.prime})*('t^2 - ({field.i_squared})));"
-    return evaluate(f"[ellcard(ellinit([{a}, {b}]))]", unit)[0]
+    return Gp().evaluate(f"[ellcard(ellinit([{a}, {b}]))]", unit)[0]
