@@ -10,10 +10,10 @@ import pytest
 
 import ecgen
 from ecgen.curve.catalogue import load_curve
-from ecgen.curve.role_check import domain_exponent, find_violation, violation_at
+from ecgen.curve.role_check import domain_exponent, find_violation
 from ecgen.curve.role_decision import RoleDecision, decide_role
 from ecgen.curve.role_formulas import choose_formulas, curve_constants
-from ecgen.curve.role_trial import HeldPoint
+from ecgen.curve.role_trial import HeldPoint, Trial
 from ecgen.curve.roles import ROLES
 from ecgen.errors import InputError
 from ecgen.script.load import load_script, load_text
@@ -144,7 +144,7 @@ def test_an_exact_verdict_agrees_with_trying_every_operand(tmp_path, monkeypatch
     points = [point for point in equation.points() if curve.multiply(exponent, point) == equation.identity]
     operands = [HeldPoint(point, field(2), (field(1), field(1))) for point in points]
     pairs = itertools.product(operands, repeat=2)
-    is_wrong = any(violation_at("complete_add", formula, equation, *pair, "") for pair in pairs)
+    is_wrong = any(Trial("complete_add", formula, equation, *pair).violation("") for pair in pairs)
     decision = decide_role(curve, "complete_add", formula)
     assert (decision.exact, decision.violation is not None) == (True, is_wrong)
 

@@ -10,18 +10,17 @@ import itertools
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 from ecgen.curve.case_points import Chain, Values, finite_part, is_solvable, solutions
 from ecgen.curve.group import multiply, sample_points
 from ecgen.curve.models import Edwards, Equation, Montgomery, Point
 from ecgen.curve.parameters import Curve
-from ecgen.curve.role_check import Violation, domain_exponent, find_violation, violation_at
-from ecgen.curve.role_trial import HeldPoint, Trial
+from ecgen.curve.role_check import domain_exponent, find_violation
+from ecgen.curve.role_trial import HeldPoint, Trial, Violation
 from ecgen.curve.roles import ROLES, Role
 from ecgen.curve.symbols import Space
 from ecgen.field.element import Element
-from ecgen.formula.evaluate import evaluate
 from ecgen.formula.graph import Formula
 from ecgen.script.checking.algebra import TermBudget, TooLargeError
 
@@ -97,9 +96,7 @@ class _Family:
         if self.has_odd_order:
             space.exclude(symbols[y] for _, y, _ in self.affine)
         first, second = self._operands(symbols)
-        trial = Trial(
-            self.name, self.equation, first, second, partial(evaluate, self.formula, field=space.field)
-        )
+        trial = Trial(self.name, self.formula, self.equation, first, second)
         space.exclude([first.scale, second.scale])
         if self.has_odd_order and isinstance(self.equation, Edwards):
             self._exclude_denominators(first.point, first.point)
@@ -109,7 +106,7 @@ class _Family:
             multiples = (self._multiple(k, first.point) for k in _special_multiples(self.equation, self.role))
             space.exclude(second.point.xy[0] - point.xy[0] for point in multiples)
         for case in space.split():
-            chain = [(unknown, space.algebra.bases[base]) for unknown, base in case.chain if unknown != _UNIT]
+            chain = [relation for relation in space.cases.relations(case) if relation.variable != _UNIT]
             try:
                 if self._is_narrowed(chain) or self._passes(trial):
                     continue
@@ -182,7 +179,7 @@ class _Family:
         if not is_solvable(finite):
             return False
         found = list(solutions(finite, self._constants, self.equation.field))
-        solved = {unknown for unknown, _ in finite}
+        solved = {relation.variable for relation in finite}
         known = [unknowns for unknowns in self.affine if {*unknowns[:2]} <= solved]
         for values in filter(self._is_in_domain, found if known else ()):
             p, q = (
@@ -214,8 +211,7 @@ class _Family:
     def _violation_at(self, values: Values) -> Violation | None:
         if not all(values[scale] for _, _, scale in _UNKNOWNS) or not self._is_in_domain(values):
             return None
-        first, second = self._operands(values)
-        return violation_at(self.name, self.formula, self.equation, first, second, "some points")
+        return Trial(self.name, self.formula, self.equation, *self._operands(values)).violation("some points")
 
     @cached_property
     def _constants(self) -> Values:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ecgen.curve.models import INFINITY, Equation, Montgomery, Point, Weierstrass
 from ecgen.curve.parameters import Curve
-from ecgen.curve.role_check import Violation
+from ecgen.curve.role_trial import Violation
 from ecgen.curve.roles import ROLES, TWISTED, Role
 from ecgen.curve.spelling import spell_element
 from ecgen.errors import InputError, did_you_mean, excerpt

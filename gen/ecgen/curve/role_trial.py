@@ -3,14 +3,16 @@
 The test runs on numbers and on symbols alike, so it serves both the sampling and the exact decision.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecgen.curve import coordinates as forms
 from ecgen.curve.models import INFINITY, Equation, Point
-from ecgen.curve.roles import ROLES, Role
+from ecgen.curve.roles import ROLES
 from ecgen.field.element import Element
 from ecgen.field.shape import trailing_zeros
+from ecgen.formula.evaluate import evaluate
+from ecgen.formula.graph import Formula
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,32 @@ class HeldPoint:
 
 
 @dataclass(frozen=True)
+class Violation:
+    """Operands on which a formula is wrong, and the values that went in and came out."""
+
+    kind: str
+    points: tuple[Point, ...]
+    inputs: Sequence[Element]
+    outputs: Sequence[Element]
+
+
 class Trial:
-    """One test of the role `name`. `run` evaluates the formula. A role of one operand ignores the second."""
+    """One test of a formula in the role `name`. A role of one operand ignores the second."""
 
-    name: str
-    equation: Equation
-    first: HeldPoint
-    second: HeldPoint
-    run: Callable[[Sequence[Element]], list[Element]]
+    def __init__(self, name: str, formula: Formula, equation: Equation, *operands: HeldPoint) -> None:
+        self.name, self.formula, self.equation = name, formula, equation
+        self.first, self.second = operands
+        self.role = ROLES[equation.model][name]
 
-    @property
-    def role(self) -> Role:
-        return ROLES[self.equation.model][self.name]
+    def violation(self, kind: str) -> Violation | None:
+        """What went wrong, if the formula is wrong here. `kind` describes the operands."""
+        points = (self.first.point, self.second.point)[: len(self.role.operands)]
+        return None if self.passes() else Violation(kind, points, *self.last_run)
+
+    def run(self, inputs: Sequence[Element]) -> list[Element]:
+        outputs = evaluate(self.formula, inputs, self.equation.field)
+        self.last_run = inputs, outputs
+        return outputs
 
     def passes(self) -> bool:
         """Whether the formula is right here. It is, for operands that the role's caller never gives it."""

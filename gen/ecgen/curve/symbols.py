@@ -5,7 +5,6 @@ zero on the whole of the current case, and its zeros are then queued as cases of
 """
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 
 from ecgen.field.element import Element, Field
 from ecgen.script.checking.algebra import (
@@ -46,7 +45,7 @@ class Space:
             self.relate(self.unknown(self.unit) ** 2, field(field.i_squared))
 
     def unknown(self, index: int) -> "SymbolicElement":
-        return SymbolicElement(self, self.algebra.variable(index))
+        return SymbolicElement(self, self.algebra.base(index))
 
     def function(self, value: Element | int) -> RationalFunction:
         if isinstance(value, SymbolicElement):
@@ -61,12 +60,11 @@ class Space:
         self._rewrites.append((head.LM, tail))
 
     def sum(self, f: RationalFunction, g: RationalFunction) -> RationalFunction:
-        algebra = self.algebra
-        total = algebra.sum(f, g)
-        result = algebra.constant(total.coefficient)
+        total = f + g
+        result = self.algebra.function(total.coefficient, {})
         for base, exponent in total.factors:
-            factor = self._normal_form(base) if exponent > 0 else RationalFunction(Fraction(1), ((base, 1),))
-            result = algebra.product(result, algebra.power(factor, exponent))
+            factor = self._normal_form(base) if exponent > 0 else self.algebra.base(base)
+            result *= factor**exponent
         return result
 
     def exclude(self, non_zeros: Iterable[Element]) -> None:
@@ -90,11 +88,8 @@ class Space:
 
     def is_contradictory(self) -> bool:
         """Whether what was taken for non-zero never is all at once, as on a case that is a union of two."""
-        product = self.algebra.ring.one
-        for base in sorted(self.assumed | self.cases.nonzero, key=lambda b: (len(self.algebra.bases[b]), b)):
-            factor = self._remainder(self.algebra.bases[base])
-            if not (product := self._remainder(self.algebra.multiply([product, factor]))):
-                return True
+        bases = sorted(self.assumed | self.cases.nonzero, key=lambda b: (len(self.algebra.bases[b]), b))
+        product = self.cases.remainder_of_product(bases, self.case.chain)
         return not self._remainder(self.algebra.multiply([product, product]))  # a case may have double roots
 
     def _expanded(self, f: RationalFunction) -> Polynomial:
@@ -107,9 +102,7 @@ class Space:
             while high := {m: q for m in f if (q := algebra.ring.monomial_div(m, head)) is not None}:
                 low = f.new({m: c for m, c in f.items() if m not in high})
                 f = low + algebra.multiply([f.new({q: f[m] for m, q in high.items()}), tail])
-        return (
-            RationalFunction(Fraction(1), ((base, 1),)) if f is algebra.bases[base] else algebra.factored(f)
-        )
+        return algebra.base(base) if f is algebra.bases[base] else algebra.factored(f)
 
     def _vanishes(self, base: int) -> bool:
         if base not in self._verdicts:
@@ -138,9 +131,7 @@ class SymbolicElement(Element):
         return SymbolicElement(self.space, self.space.sum(self.function, self.space.function(other)))
 
     def __mul__(self, other: Element | int) -> Element:
-        return SymbolicElement(
-            self.space, self.space.algebra.product(self.function, self.space.function(other))
-        )
+        return SymbolicElement(self.space, self.function * self.space.function(other))
 
     def __sub__(self, other: Element | int) -> Element:
         return self + -other
@@ -157,7 +148,7 @@ class SymbolicElement(Element):
     def __pow__(self, exponent: int) -> Element:
         if exponent < 0 and not self:
             raise ZeroDivisionError("0 has no inverse")
-        return SymbolicElement(self.space, self.space.algebra.power(self.function, exponent))
+        return SymbolicElement(self.space, self.function**exponent)
 
     def inverse(self) -> Element:
         return self**-1

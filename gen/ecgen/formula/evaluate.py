@@ -1,9 +1,21 @@
 """Computes the value of a formula, operation by operation, as its author wrote it."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from ecgen.field.element import Element, Field
 from ecgen.formula.graph import FUNCTIONS, Formula, FunctionKind
+
+# These work alike on fractions, on elements and on the checker's rational functions. Only a script's nodes have `div`.
+OPERATORS: Mapping[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "neg": operator.neg,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "conj": operator.methodcaller("conjugate"),
+}
 
 
 def apply_function(function: FunctionKind, argument: Element, exponent: int = 0) -> Element:
@@ -34,16 +46,8 @@ def evaluate(formula: Formula, inputs: Sequence[Element | int], field: Field) ->
     for operation in formula.operations[len(inputs) :]:
         args = [values[position] for position in operation.args]
         match operation.kind:
-            case "mul":
-                result = args[0] * args[1]
-            case "add":
-                result = args[0] + args[1]
-            case "sub":
-                result = args[0] - args[1]
-            case "neg":
-                result = -args[0]
-            case "conj":
-                result = args[0].conjugate()
+            case kind if kind in OPERATORS:
+                result = OPERATORS[kind](*args)
             case "select":
                 result = args[2] if args[0] else args[1]
             case "bit":

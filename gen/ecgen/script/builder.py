@@ -17,18 +17,10 @@ from ecgen.script.constants import as_constant, fold, is_zero
 from ecgen.script.exact import ExactNumbers, Inexact
 from ecgen.script.limits import MAX_EXPONENT
 from ecgen.script.model import ScriptSetting
-from ecgen.script.nodes import Node, cone
+from ecgen.script.nodes import FIELD_FUNCTIONS, FIELD_OPERATIONS, Node, cone
 from ecgen.script.source import Location
 
 ONLY_A_COUNT = "is a count, whose one use is `to {0} do ... end do;`; compute any other number in the caller"
-# The operations whose values depend on the field, with the function that each applies.
-_OF_THE_FIELD: dict[str, FunctionKind] = {
-    "field_pow": "pow",
-    "inv": "inv",
-    "sqrt": "sqrt",
-    "is_square": "is_square",
-    "is_odd": "is_odd",
-}
 
 
 class NodeBuilder:
@@ -92,12 +84,19 @@ class NodeBuilder:
 
     def exact_number(self, position: int, location: Location, complaint: str) -> Fraction:
         self.refuse_counts([position], location)
-        return self.exact.number(position, location, complaint)
+        value = self.exact.value(position)
+        if isinstance(value, Inexact):
+            raise location.error(complaint + value.value)
+        return value
 
     def integer(self, position: int, location: Location, complaint: str) -> int:
         """The exact value of an exponent, an index or a bound, in which `modulus` is p."""
-        self.refuse_counts([position], location)
-        return self.exact.integer(position, location, complaint)
+        value = self.exact_number(position, location, complaint)
+        if value.denominator == 1:
+            return value.numerator
+        if position in self.exact.from_modulus and value.denominator.bit_length() < 64:
+            complaint += f"; for this p, {value.denominator} does not divide it"
+        raise location.error(complaint)
 
     def index(self, position: int, location: Location, complaint: str) -> int:
         index = self.integer(position, location, complaint)
@@ -122,7 +121,7 @@ class NodeBuilder:
         if position not in self.fixed:
             raise location.error(complaint)
         parts = cone(self.nodes, [position], definitions=False, ends=self._folded)
-        if any(self.nodes[part].kind in _OF_THE_FIELD for part in parts):
+        if any(self.nodes[part].kind in FIELD_OPERATIONS for part in parts):
             raise location.error("this constant depends on the field, and none is given; add --prime")
         return Node("const", location, value=self.folded(position), origin="element")
 
@@ -155,15 +154,14 @@ class NodeBuilder:
 
     def add_folded(self, node: Node) -> int:
         """As `add`, but a function of a constant, such as sqrt(-1), becomes a constant where the field is known."""
-        function = _OF_THE_FIELD.get(node.kind)
-        if function is None or self.field is None or node.args[0] not in self.fixed:
+        if node.kind not in FIELD_OPERATIONS or self.field is None or node.args[0] not in self.fixed:
             return self.add(node)
         # A power or a root takes about one product for each bit of p.
         self.budget.work(self.field.prime.bit_length() ** 2 // 4096, node.location)
-        if function == "pow":
-            position = self._power_of_constant(node)
+        if node.kind in FIELD_FUNCTIONS:
+            position = self._function_of_constant(node, node.kind, self.field)
         else:
-            position = self._function_of_constant(node, function, self.field)
+            position = self._power_of_constant(node)
         return self.mark_adjustable(position) if node.args[0] in self.adjustable else position
 
     def _power_of_constant(self, node: Node) -> int:

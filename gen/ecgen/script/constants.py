@@ -2,29 +2,21 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TypeVar, cast
 
 from ecgen.errors import InputError, excerpt
 from ecgen.field.element import Element, Field
 from ecgen.field.expression import bits, parse_rational
-from ecgen.field.plan import imaginary_square
+from ecgen.formula.evaluate import OPERATORS
 from ecgen.formula.graph import Constant
 from ecgen.script.limits import MAX_CONSTANT_BITS
 from ecgen.script.nodes import Node
 
-ONE = Constant(Fraction(1))
+_Number = TypeVar("_Number")
 
-# These work alike on fractions and on the elements of a field.
-OPERATORS: Mapping[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "neg": operator.neg,
-    "mul": operator.mul,
-    "div": operator.truediv,
-    "conj": operator.methodcaller("conjugate"),
-}
+ONE = Constant(Fraction(1))
 
 
 def parse_defines(definitions: Iterable[str] | None) -> dict[str, Constant]:
@@ -53,9 +45,10 @@ def parse_constant(text: str) -> Constant:
     return Constant(*(parse_rational(part.strip().strip("\"'")) for part in parts))
 
 
-def square_of_i(prime: int | None, non_residue: int | None) -> int:
-    """i^2 in the script's F_{p^2}, or -1 where no prime is known."""
-    return -1 if prime is None else imaginary_square(prime, non_residue)
+def compute(node: Node, args: Sequence[_Number]) -> _Number:
+    """The value of an operator or a power, on fractions, on elements of a field or on rational functions."""
+    operation = OPERATORS.get(node.kind)
+    return cast(_Number, operation(*args) if operation else operator.pow(args[0], node.exponent))
 
 
 def power_exceeds(base: Fraction, exponent: int, limit: int) -> bool:
@@ -94,15 +87,11 @@ def fold(node: Node, args: Sequence[Constant], field: Field | None) -> Constant:
     if (node.kind == "div" or node.exponent < 0) and is_zero(args[-1], field):
         cause = "zero" if is_zero(args[-1], None) else "a constant that is 0 mod p"
         raise node.location.error(f"division by {cause}")
-
-    def compute(numbers: Sequence[Any]) -> Any:
-        return OPERATORS[node.kind](*numbers) if node.kind in OPERATORS else numbers[0] ** node.exponent
-
     is_real = not any(arg.imaginary for arg in args)
     if is_real and not power_exceeds(args[0].real, node.exponent, _longest(field)):
-        return _shortened(node, Constant(compute([arg.real for arg in args])), field)
+        return _shortened(node, Constant(compute(node, [arg.real for arg in args])), field)
     if field:
-        return as_constant(compute([field(arg.real, arg.imaginary) for arg in args]))
+        return as_constant(compute(node, [field(arg.real, arg.imaginary) for arg in args]))
     return _fold_over_rationals(node, args)
 
 
@@ -136,7 +125,7 @@ def _fold_over_rationals(node: Node, args: Sequence[Constant]) -> Constant:
         return Constant(args[0].real, -args[0].imaginary)
     if node.kind in OPERATORS:
         parts = zip(*((arg.real, arg.imaginary) for arg in args), strict=True)
-        return _shortened(node, Constant(*(OPERATORS[node.kind](*part) for part in parts)), None)
+        return _shortened(node, Constant(*(compute(node, part) for part in parts)), None)
     power = ONE
     for bit in f"{abs(node.exponent):b}":
         power = product(product(power, power), args[0] if bit == "1" else ONE)

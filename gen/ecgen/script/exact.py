@@ -9,11 +9,11 @@ from enum import Enum
 from fractions import Fraction
 
 from ecgen.field.expression import bits
+from ecgen.formula.evaluate import OPERATORS
 from ecgen.script.budget import ReadingBudget
-from ecgen.script.constants import OPERATORS, power_exceeds
+from ecgen.script.constants import compute, power_exceeds
 from ecgen.script.limits import MAX_CONSTANT_BITS
 from ecgen.script.nodes import Node, cone
-from ecgen.script.source import Location
 
 MODULUS = "modulus"
 _BITS_PER_STEP = 128
@@ -38,20 +38,6 @@ class ExactNumbers:
         self.nodes, self.budget, self.prime, self.modulus_is_input = nodes, budget, prime, modulus_is_input
         self.values: dict[int, Fraction | Inexact] = {}
         self.from_modulus: set[int] = set()  # among the values that were asked for
-
-    def number(self, position: int, location: Location, complaint: str) -> Fraction:
-        value = self.value(position)
-        if isinstance(value, Inexact):
-            raise location.error(complaint + value.value)
-        return value
-
-    def integer(self, position: int, location: Location, complaint: str) -> int:
-        value = self.number(position, location, complaint)
-        if value.denominator == 1:
-            return value.numerator
-        if position in self.from_modulus and value.denominator.bit_length() < 64:
-            complaint += f"; for this p, {value.denominator} does not divide it"
-        raise location.error(complaint)
 
     def value(self, root: int) -> Fraction | Inexact:
         for position in cone(self.nodes, [root], definitions=False, ends=self.values):
@@ -86,6 +72,6 @@ class ExactNumbers:
             raise node.location.error("division by zero")
         if power_exceeds(args[0], node.exponent, MAX_CONSTANT_BITS):
             return Inexact.TOO_LONG
-        value: Fraction = OPERATORS[node.kind](*args) if node.kind in OPERATORS else args[0] ** node.exponent
+        value = compute(node, args)
         self.budget.work(max(map(bits, (value, *args))) // _BITS_PER_STEP, node.location)
         return value if bits(value) <= MAX_CONSTANT_BITS else Inexact.TOO_LONG

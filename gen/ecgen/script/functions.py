@@ -4,18 +4,11 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from ecgen.formula.graph import FunctionKind
 from ecgen.script.builder import NodeBuilder
-from ecgen.script.nodes import Node, NodeKind
+from ecgen.script.nodes import FIELD_FUNCTIONS, Node, NodeKind
 from ecgen.script.source import Location
 from ecgen.script.values import Items, Value, Values, element
 
-_OF_ONE_ELEMENT: Mapping[str, FunctionKind] = {
-    "inv": "inv",
-    "sqrt": "sqrt",
-    "is_square": "is_square",
-    "is_odd": "is_odd",
-}
 # On two integers. As in Maple, a quotient is rounded towards 0.
 _DIVISIONS: Mapping[str, Callable[[int, int], int]] = {
     "iquo": lambda a, b: int(Fraction(a, b)),
@@ -27,7 +20,7 @@ PARAMETERS: Mapping[str, Sequence[str] | None] = {
     "select": ("c", "a", "b"),
     "conj": ("a",),
     "bit": ("k", "i"),
-    **dict.fromkeys(_OF_ONE_ELEMENT, ("a",)),
+    **dict.fromkeys(FIELD_FUNCTIONS, ("a",)),
     **dict.fromkeys(("nops", "op", "add", "mul"), ("list",)),
     **dict.fromkeys(_DIVISIONS, ("i", "m")),
     **dict.fromkeys(_ROUNDINGS, ("c",)),
@@ -63,8 +56,8 @@ def call_function(build: NodeBuilder, name: str, args: Values, location: Locatio
     nodes = [element(arg, location) for arg in args]
     if name == "bit":
         return (build.bit(nodes[0], nodes[1], location),)
-    if name in _OF_ONE_ELEMENT:
-        return (build.add_folded(Node(_OF_ONE_ELEMENT[name], location, (nodes[0],))),)
+    if name in FIELD_FUNCTIONS:
+        return (build.add_folded(Node(name, location, (nodes[0],))),)
     return (build.number(_of_numbers(build, name, nodes, location), location, nodes),)
 
 

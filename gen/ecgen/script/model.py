@@ -8,7 +8,7 @@ from ecgen.errors import InputError
 from ecgen.field.element import Field
 from ecgen.formula.graph import FUNCTIONS, Formula, Ports, UnrolledLoop
 from ecgen.script.lower import lower
-from ecgen.script.nodes import Node, compiled_nodes
+from ecgen.script.nodes import FIELD_OPERATIONS, Node, compiled_nodes
 from ecgen.script.source import Location, Source
 from ecgen.script.syntax import Expression, Language
 
@@ -107,7 +107,7 @@ class Script:
         for position in compiled_nodes(self.nodes, self.outputs.values()):
             node = self.nodes[position]
             divides = (node.kind == "div" or node.exponent < 0) and node.args[-1] in varying
-            if divides or node.kind in ("bit", "field_pow", "inv", "sqrt", "is_square", "is_odd"):
+            if divides or node.kind in ("bit", *FIELD_OPERATIONS):
                 return node
             if node.kind in ("symbol", "round_start") or varying.intersection(node.args):
                 varying.add(position)

@@ -24,6 +24,9 @@ NodeKind = Literal[
     "loop_end",
     FunctionKind,
 ]
+# What has a value only in one given field: these functions of one element, and a large power.
+FIELD_FUNCTIONS: tuple[FunctionKind, ...] = ("inv", "sqrt", "is_square", "is_odd")
+FIELD_OPERATIONS = (*FIELD_FUNCTIONS, "field_pow")
 
 
 @dataclass(frozen=True, eq=False)

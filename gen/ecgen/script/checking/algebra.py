@@ -6,14 +6,16 @@ a sum expands only what its terms do not share, so the denominators of a group l
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from sympy import ZZ, Symbol
 from sympy.polys.rings import PolyRing
 
 from ecgen.field.expression import bits
 from ecgen.formula.expand import residue
+from ecgen.script.constants import power_exceeds
 
 Polynomial: TypeAlias = Any  # a PolyElement; SymPy has no types
 
@@ -38,10 +40,11 @@ class TermBudget:
         self.terms -= terms
 
 
-class RationalFunction(NamedTuple):
-    """A coefficient times powers of polynomials.
-    `factors` has (index into `RationalFunctions.bases`, exponent), sorted."""
+@dataclass(frozen=True, slots=True)
+class RationalFunction:
+    """A coefficient times powers of polynomials. `factors` has (index into `algebra.bases`, exponent), sorted."""
 
+    algebra: "RationalFunctions"
     coefficient: Fraction
     factors: tuple[tuple[int, int], ...] = ()
 
@@ -53,9 +56,37 @@ class RationalFunction(NamedTuple):
     def denominator(self) -> list[int]:
         return [base for base, exponent in self.factors if exponent < 0]
 
+    def __neg__(self) -> "RationalFunction":
+        return self.algebra.function(-self.coefficient, dict(self.factors))
+
+    def __add__(self, other: "RationalFunction") -> "RationalFunction":
+        return self.algebra.sum(self, other)
+
+    def __sub__(self, other: "RationalFunction") -> "RationalFunction":
+        return self + -other
+
+    def __mul__(self, other: "RationalFunction") -> "RationalFunction":
+        exponents = dict(self.factors)
+        for base, exponent in other.factors:
+            exponents[base] = exponents.get(base, 0) + exponent
+        self.algebra.budget.spend(len(exponents) // 8)
+        return self.algebra.function(self.coefficient * other.coefficient, exponents)
+
+    def __truediv__(self, other: "RationalFunction") -> "RationalFunction":
+        return self * other**-1
+
+    def __pow__(self, exponent: int) -> "RationalFunction":
+        if self.algebra.prime:
+            coefficient = Fraction(pow(self.coefficient.numerator, exponent, self.algebra.prime))
+        elif power_exceeds(self.coefficient, exponent, _MAX_COEFFICIENT_BITS):
+            raise TooLargeError
+        else:
+            coefficient = self.coefficient**exponent
+        return self.algebra.function(coefficient, {base: old * exponent for base, old in self.factors})
+
 
 class RationalFunctions:
-    """The arithmetic of rational functions.
+    """Makes rational functions, and computes with their polynomials.
     `bases` lists the polynomials that have come up as factors, the variables first.
 
     Coefficients modulo p are plain integers, which is much faster than SymPy's finite fields.
@@ -73,30 +104,17 @@ class RationalFunctions:
         self._powers: dict[tuple[int, int], Polynomial] = {}
         self._term_weight = 1 + variables // 32
 
-    def constant(self, value: Fraction) -> RationalFunction:
-        return self._function(value, {})
-
-    def variable(self, index: int) -> RationalFunction:
-        return RationalFunction(Fraction(1), ((index, 1),))
-
-    def negative(self, f: RationalFunction) -> RationalFunction:
-        return self._function(-f.coefficient, dict(f.factors))
-
-    def product(self, f: RationalFunction, g: RationalFunction) -> RationalFunction:
-        exponents = dict(f.factors)
-        for base, exponent in g.factors:
-            exponents[base] = exponents.get(base, 0) + exponent
-        self.budget.spend(len(exponents) // 8)
-        return self._function(f.coefficient * g.coefficient, exponents)
-
-    def power(self, f: RationalFunction, exponent: int) -> RationalFunction:
+    def function(self, coefficient: Fraction, exponents: dict[int, int]) -> RationalFunction:
+        """The coefficient times each base to its exponent."""
         if self.prime:
-            coefficient = Fraction(pow(f.coefficient.numerator, exponent, self.prime))
-        elif (bits(f.coefficient) - 1) * abs(exponent) > _MAX_COEFFICIENT_BITS:
+            coefficient = Fraction(residue(coefficient, self.prime))
+        if bits(coefficient) > _MAX_COEFFICIENT_BITS or any(abs(e) > _MAX_POWER for e in exponents.values()):
             raise TooLargeError
-        else:
-            coefficient = f.coefficient**exponent
-        return self._function(coefficient, {base: old * exponent for base, old in f.factors})
+        factors = sorted((base, exponent) for base, exponent in exponents.items() if exponent)
+        return RationalFunction(self, coefficient, tuple(factors) if coefficient else ())
+
+    def base(self, index: int) -> RationalFunction:
+        return RationalFunction(self, Fraction(1), ((index, 1),))
 
     def sum(self, f: RationalFunction, g: RationalFunction) -> RationalFunction:
         if not f.coefficient or not g.coefficient:
@@ -109,7 +127,7 @@ class RationalFunctions:
             for term, exponents in ((f, left), (g, right)):
                 rest = [self._power(base, exponents.get(base, 0) - least) for base, least in shared.items()]
                 total += self.multiply([self.ring(int(term.coefficient * scale)), *rest])
-            self._sums[f, g] = self.product(self._function(Fraction(1, scale), shared), self.factored(total))
+            self._sums[f, g] = self.function(Fraction(1, scale), shared) * self.factored(total)
         return self._sums[f, g]
 
     def factored(self, polynomial: Polynomial) -> RationalFunction:
@@ -117,7 +135,7 @@ class RationalFunctions:
         Its content and the variables that divide it are split off, and the rest becomes a base."""
         polynomial = self._reduced(polynomial)
         if not polynomial:
-            return RationalFunction(Fraction(0))
+            return RationalFunction(self, Fraction(0))
         self.budget.spend(len(polynomial) * self._term_weight)
         divisor = tuple(map(min, zip(*polynomial, strict=True)))
         exponents = dict(enumerate(divisor))
@@ -135,7 +153,7 @@ class RationalFunctions:
             if base == len(self.bases):
                 self.bases.append(polynomial.new(terms))
             exponents[base] = 1
-        return self._function(Fraction(content), exponents)
+        return self.function(Fraction(content), exponents)
 
     def multiply(self, polynomials: Iterable[Polynomial]) -> Polynomial:
         result, *others = sorted(polynomials, key=len)
@@ -174,14 +192,6 @@ class RationalFunctions:
     def _reduced(self, f: Polynomial) -> Polynomial:
         prime = self.prime
         return f.new({m: r for m, c in f.items() if (r := c % prime)}) if prime else f
-
-    def _function(self, coefficient: Fraction, exponents: dict[int, int]) -> RationalFunction:
-        if self.prime:
-            coefficient = Fraction(residue(coefficient, self.prime))
-        if bits(coefficient) > _MAX_COEFFICIENT_BITS or any(abs(e) > _MAX_POWER for e in exponents.values()):
-            raise TooLargeError
-        factors = sorted((base, exponent) for base, exponent in exponents.items() if exponent)
-        return RationalFunction(coefficient, tuple(factors) if coefficient else ())
 
 
 def _coefficient_bits(f: Polynomial) -> int:

@@ -77,6 +77,14 @@ class CaseQueue:
             f = self.algebra.pseudo_remainder(f, self.algebra.bases[base], variable)
         return f
 
+    def remainder_of_product(self, bases: Iterable[int], chain: Sequence[tuple[int, int]]) -> Polynomial:
+        product = self.algebra.ring.one
+        for base in bases:
+            factor = self.remainder(self.algebra.bases[base], chain)
+            if not (product := self.remainder(self.algebra.multiply([product, factor]), chain)):
+                break
+        return product
+
     def relations(self, case: SplitCase) -> list[Relation]:
         return [Relation(variable, self.algebra.bases[base]) for variable, base in case.chain]
 

@@ -7,6 +7,7 @@ from ecgen.script.checking.algebra import RationalFunction, RationalFunctions, T
 from ecgen.script.checking.cases import CaseQueue, SplitCase
 from ecgen.script.checking.points import Sample
 from ecgen.script.checking.problem import Evaluation, Problem, conditions_of
+from ecgen.script.constants import compute
 from ecgen.script.nodes import cone
 
 MAX_TERMS = 400_000
@@ -44,23 +45,10 @@ class Expansion:
             self.cases.require(frozenset(), [f.numerator for f in assumed if f.coefficient])
 
     def apply(self, position: int, args: Sequence[RationalFunction]) -> RationalFunction:
-        node, algebra = self.problem.nodes[position], self.algebra
+        node = self.problem.nodes[position]
         if node.value is not None:
-            return algebra.constant(node.value.real)
-        match node.kind:
-            case "symbol":
-                return algebra.variable(self.indices[position])
-            case "neg":
-                return algebra.negative(args[0])
-            case "pow":
-                return algebra.power(args[0], node.exponent)
-            case "add":
-                return algebra.sum(*args)
-            case "sub":
-                return algebra.sum(args[0], algebra.negative(args[1]))
-            case "mul":
-                return algebra.product(*args)
-        return algebra.product(args[0], algebra.power(args[1], -1))
+            return self.algebra.function(node.value.real, {})
+        return self.algebra.base(self.indices[position]) if node.kind == "symbol" else compute(node, args)
 
 
 class CaseProof:
@@ -99,7 +87,7 @@ class CaseProof:
         expansion, algebra = self.expansion, self.expansion.algebra
         value = expansion.apply(position, args)
         if (meaning := expansion.problem.opaque.get(position)) and meaning.root:
-            relation = algebra.sum(algebra.power(value, meaning.root), algebra.negative(args[1]))
+            relation = value**meaning.root - args[1]
             variable = expansion.indices[position]
             self.roots += [(variable, base) for base in relation.numerator if algebra.degrees(base)[variable]]
         return value
@@ -130,11 +118,6 @@ class CaseProof:
         A case such as x^2 = y^2 is a union of parts. On each, another factor may vanish: one of `f`, or one that is
         known not to, so that the part is empty. Their product then vanishes on the whole case.
         """
-        algebra, cases = self.expansion.algebra, self.expansion.cases
-        product, chain = algebra.ring.one, (*self.case.chain, *self.roots)
-        for base in dict.fromkeys([*f.numerator, *f.denominator, *sorted(self.nonzero | cases.nonzero)]):
-            factor = cases.remainder(algebra.bases[base], chain)
-            product = cases.remainder(algebra.multiply([product, factor]), chain)
-            if not product:
-                return True
-        return False
+        cases = self.expansion.cases
+        bases = dict.fromkeys([*f.numerator, *f.denominator, *sorted(self.nonzero | cases.nonzero)])
+        return not cases.remainder_of_product(bases, (*self.case.chain, *self.roots))

@@ -5,7 +5,6 @@ from collections import Counter
 from fractions import Fraction
 
 from ecgen.field.element import Element, reconstructed
-from ecgen.graphs import reachable
 from ecgen.script.checking.decide import Decision
 from ecgen.script.checking.points import Sample
 from ecgen.script.checking.problem import Problem
@@ -53,10 +52,7 @@ def _outputs_tested(script: Script, check: Identity) -> list[str]:
     """The outputs that the check names, or else those that it reaches through other names."""
     if named := [name for name in script.outputs if name in check.expression.names]:
         return named
-    ends = set(script.outputs.values())
-    reached = reachable(
-        [check.node], lambda position: () if position in ends else script.nodes[position].args
-    )
+    reached = set(cone(script.nodes, [check.node], definitions=True, ends=set(script.outputs.values())))
     return [name for name, position in script.outputs.items() if position in reached]
 
 

@@ -1,13 +1,13 @@
 """Seeded random points that satisfy a triangular set of relations, and a problem's values at them."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ecgen.field.element import Element, Field
 from ecgen.formula.evaluate import apply_function
 from ecgen.script.checking.problem import Evaluation, Problem
-from ecgen.script.constants import OPERATORS
+from ecgen.script.constants import compute
 
 _MAX_DEGREE = 8  # of a relation in the variable that it is solved for
 _MAX_BRANCHES = 16
@@ -17,10 +17,10 @@ _TRIES_IN_EXTENSION = 4
 
 @dataclass(frozen=True)
 class Relation:
-    """A polynomial that must be zero, to be solved for one of the problem's variables."""
+    """A polynomial that must be zero, to be solved for one of its variables."""
 
-    variable: int  # index into Problem.variables, as are the places of a monomial
-    terms: Mapping[tuple[int, ...], int]
+    variable: int
+    terms: Mapping[tuple[int, ...], int]  # from the exponent of each variable to the coefficient
 
     @property
     def degree(self) -> int:
@@ -29,6 +29,17 @@ class Relation:
     @property
     def total_degree(self) -> int:
         return max(map(sum, self.terms))
+
+    def coefficients(self, value_of: Callable[[int], Element], field: Field) -> list[Element]:
+        """The polynomial in its own variable, the constant term first, given the values of the others."""
+        coefficients = [field(0)] * (self.degree + 1)
+        for monomial, coefficient in self.terms.items():
+            term = field(int(coefficient))
+            for other, exponent in enumerate(monomial):
+                if exponent and other != self.variable:
+                    term *= value_of(other) ** exponent
+            coefficients[monomial[self.variable]] += term
+        return coefficients
 
 
 class Sample(Evaluation[Element]):
@@ -44,22 +55,16 @@ class Sample(Evaluation[Element]):
         node, field = self.nodes[position], self.field
         if node.value is not None:
             return field(node.value.real)
-        match node.kind:
-            case "symbol" if meaning := self.problem.opaque.get(position):
-                # Whether a value is a square depends on the field, so the script's own field is asked.
-                argument = args[0] if self.problem.degree == 2 else Field(field.prime)(args[0].real)
-                result = apply_function(meaning.function, argument, meaning.exponent)
-                return field(result.real, -result.imaginary if meaning.conjugated else result.imaginary)
-            case "symbol":
-                return self.symbols[position]
-            case "pow":
-                return args[0] ** node.exponent
-        value: Element = OPERATORS[node.kind](*args)
-        return value
+        if meaning := self.problem.opaque.get(position):
+            # Whether a value is a square depends on the field, so the script's own field is asked.
+            argument = args[0] if self.problem.degree == 2 else Field(field.prime)(args[0].real)
+            result = apply_function(meaning.function, argument, meaning.exponent)
+            return field(result.real, -result.imaginary if meaning.conjugated else result.imaginary)
+        return self.symbols[position] if node.kind == "symbol" else compute(node, args)
 
 
 class Sampler:
-    """Draws seeded random points for a problem, modulo `modulus`."""
+    """Draws seeded random points modulo `modulus`. A relation's variables are indices into `Problem.variables`."""
 
     def __init__(self, problem: Problem, modulus: int, extension: bool, non_residue: int | None) -> None:
         self.problem = problem
@@ -127,13 +132,7 @@ class Sampler:
         unknown = variables[relation.variable]
         if unknown == self.problem.unit:
             return [known]
-        coefficients = [field(0)] * (relation.degree + 1)
-        for monomial, coefficient in relation.terms.items():
-            term = field(int(coefficient))
-            for symbol, exponent in zip(variables, monomial, strict=False):
-                if exponent and symbol != unknown:
-                    term *= known[symbol] ** exponent
-            coefficients[monomial[relation.variable]] += term
+        coefficients = relation.coefficients(lambda other: known[variables[other]], field)
         if not coefficients[-1]:
             return []
         if extension or any(coefficient.imaginary for coefficient in coefficients):

@@ -6,13 +6,14 @@ assumption that fixes its square.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Generic, TypeVar
 
+from ecgen.field.plan import imaginary_square
 from ecgen.formula.graph import Constant, FunctionKind
 from ecgen.script.checking.opaque import Opaque, short_exponent
-from ecgen.script.constants import literal, square_of_i
+from ecgen.script.constants import literal
 from ecgen.script.model import Script
 from ecgen.script.nodes import Node, NodeKind, cone
 
@@ -34,11 +35,10 @@ class Problem:
     unit: int | None  # the symbol i
     checks: Sequence[int]
     assumptions: Sequence[int]
-    opaque: Mapping[int, Opaque] = field(default_factory=dict)  # the symbols that are computed
-    # The symbols that are bits of an integer.
-    bits: Mapping[int, tuple[str, int]] = field(default_factory=dict)
-    real: frozenset[int] = frozenset()  # the symbols that lie in F_p
-    degree: int | None = None  # of the one field in which the checks have a meaning, if they depend on it
+    opaque: Mapping[int, Opaque]  # the symbols that are computed
+    bits: Mapping[int, tuple[str, int]]  # the symbols that are bits, each with its integer and its place
+    real: frozenset[int]  # the symbols that lie in F_p
+    degree: int | None  # of the one field in which the checks have a meaning, if they depend on it
 
     @property
     def is_algebraic(self) -> bool:
@@ -49,7 +49,7 @@ class Problem:
         return bool(self.conjugates) or self.unit is not None
 
 
-def pose(script: Script, prime: int | None, degree: int = 1) -> Problem:
+def pose(script: Script, prime: int | None, degree: int) -> Problem:
     """Makes the problem of a script's checks, for the field of this prime and degree."""
     claims = [identity.node for identity in (*script.checks, *script.assumptions)]
     relevant = cone(script.nodes, claims, definitions=True)
@@ -95,7 +95,7 @@ class _Poser:
         }
         self.script = script
         self.prime = prime
-        self.i_squared = square_of_i(prime, script.setting.non_residue)
+        self.i_squared = imaginary_square(prime, script.setting.non_residue) if prime else -1
         self.sides = (0, 1) if mirrored else (0,)
         self.nodes: list[Node] = []
         self.images: dict[int, list[int]] = {}  # a script's node, then its conjugate
@@ -205,16 +205,15 @@ class _Poser:
         return self.unless_zero(origin, x, int(exponent == 0), powers)
 
     def constant(self, origin: Node, real: Fraction, imaginary: Fraction = Fraction(0)) -> int:
-        at = origin.location
         if not imaginary:
-            return self.add(Node("const", at, value=Constant(real)))
+            return self.add(Node("const", origin.location, value=Constant(real)))
         if self.unit is None:
-            self.unit = self.add(Node("symbol", at, name="i"))
-            square = self.add(Node("pow", at, (self.unit,), exponent=2))
+            self.unit = self.add(Node("symbol", origin.location, name="i"))
+            square = self.make(origin, "pow", self.unit, exponent=2)
             its_value = self.constant(origin, Fraction(self.i_squared))
-            self.unit_relations.append(self.add(Node("sub", at, (square, its_value))))
-        multiple = self.add(Node("mul", at, (self.constant(origin, imaginary), self.unit)))
-        return self.add(Node("add", at, (self.constant(origin, real), multiple)))
+            self.unit_relations.append(self.make(origin, "sub", square, its_value))
+        multiple = self.make(origin, "mul", self.constant(origin, imaginary), self.unit)
+        return self.make(origin, "add", self.constant(origin, real), multiple)
 
 
 class Evaluation(Generic[Value]):
