@@ -127,10 +127,10 @@ def _jobs(
         return {}
 
     paths = {path for path, _ in symbols.values()}
-    for path in [
-        path for path in reversed(list(machine.paths)) if path in paths
-    ]:  # the longest job is the last path's
-        yield f"the {path} kernels", partial(prove_path, path)
+    # The last path's job is the longest, so it starts first.
+    for path in reversed(list(machine.paths)):
+        if path in paths:
+            yield f"the {path} kernels", partial(prove_path, path)
     for other in others:
         yield other[0].name, partial(prove_other, *other)
 
@@ -257,9 +257,8 @@ class FileProof:
         operation = self.symbols[name][1]
         # Some routines are judged by the names of their callees, so a script must not pass for a kernel of its name.
         known_as = f"the script {operation}" if self.manifest.has_script(operation) else operation
-        if not isinstance(
-            self.setting(name).path, InstancePath
-        ):  # then no instruction can name the upper bank
+        # On the other paths, no instruction can name the upper half of the vector registers.
+        if not isinstance(self.setting(name).path, InstancePath):
             specification = replace(specification, kept_registers=UPPER_BANK, register_lanes=8)
         return Callee(known_as, specification, name in self.listing.exported)
 

@@ -90,11 +90,10 @@ def _has_order(group: Group, words: list[int]) -> bool:
 
 
 def _comb(group: Group, shape: Json) -> Iterator[FieldNumber]:
-    """The entries of the comb's tables.
-    Entry u of table j is 2^(j rounds) times a sum of powers 2^(m columns), times G.
+    """The entries of the comb's tables. Entry u of table j is 2^(j rounds) G times a sum of powers 2^(m columns).
 
-    In a signed comb every power is added or subtracted, by the bits of u. An older library's comb adds 1, and 2^((m +
-    1) columns) for each bit m of u.
+    In a signed comb every power is added or subtracted, by the bits of u. An older library's comb adds 1, and
+    2^((m + 1) columns) for each bit m of u.
     """
     if not group.has_generator:
         raise NotProved("the generator does not have the order that the manifest states")

@@ -65,9 +65,8 @@ def check_constants(manifest: StatedLibrary, source: str) -> None:
     for name in sorted({name for _, name in checks if "_" in name} - defined):
         # N.c renames a constant if a public function has its name.
         spelt = f"inner_{name}" if name in manifest.json["functions"] else name
-        if used := re.search(
-            rf"{spelt}\b(?<![\w.>]{spelt})", code
-        ):  # a pattern that starts with text is quick
+        # The look-behind comes last, because a pattern that starts with plain text is found much sooner.
+        if used := re.search(rf"{spelt}\b(?<![\w.>]{spelt})", code):
             raise NotProved(
                 f"{name} is used, but its definition is not understood", _line(code, used.start())
             )

@@ -130,6 +130,8 @@ def _polynomial(text: str, prime: int) -> Polynomial:
 
 
 class Claims:
+    """The values that one kernel's claims have named so far. `tags` has the word of each tagged instruction."""
+
     def __init__(self, words: Words, tags: Mapping[str, Word], prime: int) -> None:
         self.words, self.tags, self.prime = words, tags, prime
         self.names: dict[str, Named] = {}

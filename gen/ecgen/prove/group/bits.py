@@ -2,9 +2,8 @@
 
 from collections.abc import Hashable
 
-Bit = frozenset[
-    Hashable
-]  # the exclusive or of its members, which are unknown bits and perhaps the constant 1
+# The exclusive or of its members, which are unknown bits and perhaps the constant 1.
+Bit = frozenset[Hashable]
 BitString = tuple[Bit, ...]  # the lowest first
 
 CLEAR: Bit = frozenset()

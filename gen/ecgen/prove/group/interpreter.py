@@ -62,6 +62,8 @@ ContractOf = Callable[[TracedCall], CallContract]
 
 
 class Interpreter:
+    """What each value of a trace stands for, in one case of the proof."""
+
     def __init__(self, facts: Facts, contract_of: ContractOf) -> None:
         self.facts, self.contract_of = facts, contract_of
         self.known: dict[TracedValue, Meaning] = {}

@@ -46,6 +46,8 @@ class StoredPoint:
 
 
 class PointFacts(Facts):
+    """A point is a `Multiple` of base points. It gets an x and a y only when a routine or a contract needs them."""
+
     def __init__(self, group: Group, case: ProofCase) -> None:
         super().__init__(group.field, case)
         self.group, (self.a, self.b) = group, group.coefficients(self.ring)

@@ -30,11 +30,11 @@ class RolePromise:
     any_order: bool = False
 
 
-# Three roles have promises of another shape:
-CO_Z_DOUBLE = (
-    "co_z_double"  # from a Jacobian P of odd order above 1: the X and Y of 2P, those of P, and their Z
-)
-CO_Z_ADD = "co_z_add"  # from the X and Y of P and Q for one Z, with exceptions: those of P + Q and of P for Z H, and H
+# Three roles have promises of another shape.
+# From a Jacobian P of odd order above 1, this gives the X and Y of 2P, those of P, and the Z that the two share.
+CO_Z_DOUBLE = "co_z_double"
+# From the X and Y of P and Q for one Z, this gives those of P + Q and of P for Z H, and H. It has exceptions.
+CO_Z_ADD = "co_z_add"
 PSI = "psi"  # the endomorphism, on an affine or a cached point of the group
 
 WEIERSTRASS = {
@@ -66,7 +66,6 @@ EDWARDS = {
     "double_add": RolePromise((PROJECTIVE, CACHED), PROJECTIVE, 1),
     "mixed_double_add": RolePromise((PROJECTIVE, CACHED_AFFINE), PROJECTIVE, 1),
     "complete_add": RolePromise((PROJECTIVE, PROJECTIVE), PROJECTIVE),
-    "whole_curve_add": RolePromise(
-        (PROJECTIVE, PROJECTIVE), PROJECTIVE
-    ),  # built in, beside a user's complete_add
+    # The built-in complete addition, where a library has it beside a user's.
+    "whole_curve_add": RolePromise((PROJECTIVE, PROJECTIVE), PROJECTIVE),
 }

@@ -148,12 +148,14 @@ class _CurveSpecifier:
         if role is None:
             raise NotProved("it fills no role of the curve")
 
-        def hold(is_twisted: bool) -> None:
+        def tie_unless_assumed(is_twisted: bool) -> None:
             if role not in assumed:
                 tie(group, role, formula, is_twisted)
 
         if role == PSI:
-            return steps.psi_contract(group, conjugates(formula), hold)
-        if role in (CO_Z_DOUBLE, CO_Z_ADD):
-            return (steps.co_z_add_contract if role == CO_Z_ADD else steps.co_z_double_contract)(group, hold)
-        return steps.role_contract(group, self.roles[role], hold)
+            return steps.psi_contract(group, conjugates(formula), tie_unless_assumed)
+        if role == CO_Z_DOUBLE:
+            return steps.co_z_double_contract(group, tie_unless_assumed)
+        if role == CO_Z_ADD:
+            return steps.co_z_add_contract(group, tie_unless_assumed)
+        return steps.role_contract(group, self.roles[role], tie_unless_assumed)

@@ -45,9 +45,8 @@ class Reader(ABC):
     preamble: Preamble
     other_guards: str  # conditions under which only the notes for the linker may stand
     guard_end: str
-    sections: tuple[
-        tuple[str, str], ...
-    ]  # a pattern for each line that opens a section, and the section's kind
+    # A pattern for each line that opens a section, and the section's kind.
+    sections: tuple[tuple[str, str], ...]
     local_label: str  # within a function; its group is the name that jumps give
     word_data: str  # a line of a table; its group is the words
     other_data: str  # a line of unwind data or of a note
