@@ -5,6 +5,8 @@ on the curve, its result is that times a unit. F and G are not 0 where the sum i
 is. A doubling gives (EF : GH : FG) for every affine point, and that is right even where the double lies at infinity.
 """
 
+from functools import partial
+
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.evaluation import Operands
@@ -24,9 +26,7 @@ def tie_edwards(operands: Operands, name: str, formula: StatedFormula) -> None:
     if adds:
         inputs += role.operands[1].write(q[0], q[1], operands.z2, d)
     restarts = role.doublings if adds else role.doublings - 1
-    outputs, made = operands.run(formula, inputs, lambda held: _restart(operands, held), restarts)
-    if len(outputs) != role.result.length:
-        raise NotProved("its arguments are not those of its role")
+    outputs, made = operands.run(formula, inputs, role.result.length, partial(_restart, operands), restarts)
     if role.doublings - made > 1:
         raise NotProved("its doublings cannot be told apart, and are too large to multiply out together")
     if role.doublings > made:
@@ -75,6 +75,6 @@ def _tie_at_infinity(operands: Operands, formula: StatedFormula) -> None:
     """A point with an infinite x has order 2. One with an infinite y has order 4, and its double is (0, -1)."""
     z, zero = operands.z1, operands.zero
     for point, y in (((z, zero, zero), 1), ((zero, z, zero), -1)):
-        (x3, y3, z3), _ = operands.run(formula, point)
+        (x3, y3, z3), _ = operands.run(formula, point, results=3)
         if x3 or not z3.is_unit or y3 != z3 * y:
             raise NotProved("it is not shown to follow the group law for the points at infinity")

@@ -30,10 +30,7 @@ def tie_psi(operands: Operands, formula: StatedFormula) -> None:
     form = CACHED if group.is_edwards else AFFINE
 
     def image(point: Coordinates, scale: Polynomial) -> Coordinates:
-        outputs, _ = operands.run(formula, form.write(point[0], point[1], scale, operands.b))
-        if len(outputs) != form.length:
-            raise NotProved("its arguments are not those of its role")
-        return outputs
+        return operands.run(formula, form.write(point[0], point[1], scale, operands.b), form.length)[0]
 
     if group.is_edwards:
         _check_edwards(operands, image((x, y), z), seen)

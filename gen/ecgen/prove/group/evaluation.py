@@ -1,6 +1,7 @@
 """Runs a formula on polynomials in the coordinates of two points."""
 
 import itertools
+import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
@@ -12,6 +13,13 @@ from ecgen.prove.group.forms import Coordinates
 from ecgen.prove.group.ring import Polynomial, Ring
 
 _MOST_CARRIED = 4  # from one doubling to the next: X, Y and Z, and T or a Z^4
+_ARITHMETIC: dict[str, Callable[..., Polynomial]] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "neg": operator.neg,
+    "conj": Polynomial.conjugate,
+}
 
 # Takes X, Y, Z and any further value. If they hold the double of P, it gives the same values for P itself.
 Restart = Callable[[Coordinates], Coordinates | None]
@@ -53,15 +61,16 @@ class Operands:
         self,
         formula: StatedFormula,
         inputs: Coordinates,
+        results: int,
         restart: Restart | None = None,
         most_restarts: int = 0,
     ) -> tuple[list[Polynomial], int]:
-        """The outputs, and the number of restarts.
+        """The outputs, of which there must be `results`, and the number of restarts.
 
         Several doublings in a row would be too large to multiply out. So wherever all that the formula still needs
         of P is a copy of 2P, that copy takes the place of P, and one doubling is done with.
         """
-        if len(inputs) != len(formula.inputs) or formula.state:
+        if len(inputs) != len(formula.inputs) or results != len(formula.results) or formula.state:
             raise NotProved("its arguments are not those of its role")
         operations = [(kind, args) for kind, *args in map(str.split, formula.operations)]
         last_use = {
@@ -91,18 +100,11 @@ class Operands:
         """After a restart the same polynomial stands for another value, so its test is another question."""
         if kind == "const":
             return self.ring.constant(*map(Fraction, args[: self.group.field.degree]))
-        match kind, *(values[int(position)] for position in args):
-            case "add", Polynomial() as a, Polynomial() as b:
-                return a + b
-            case "sub", Polynomial() as a, Polynomial() as b:
-                return a - b
-            case "mul", Polynomial() as a, Polynomial() as b:
-                return a * b
-            case "neg", Polynomial() as a:
-                return -a
-            case "conj", Polynomial() as a:
-                return a.conjugate()
-            case "select", Polynomial() as test, Polynomial() as if_zero, Polynomial() as otherwise:
-                is_zero = not test or (not self.is_nonzero(test) and self.case.holds((restarts, test)))
-                return if_zero if is_zero else otherwise
-        raise NotProved(f"it has the unknown operation `{kind}`")
+        given = [values[int(position)] for position in args]
+        if kind in _ARITHMETIC:
+            return _ARITHMETIC[kind](*given)
+        if kind != "select":
+            raise NotProved(f"it has the unknown operation `{kind}`")
+        test, if_zero, otherwise = given
+        is_zero = not test or (not self.is_nonzero(test) and self.case.holds((restarts, test)))
+        return if_zero if is_zero else otherwise

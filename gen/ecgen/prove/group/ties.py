@@ -9,8 +9,7 @@ from ecgen.prove.group.curve import Group
 from ecgen.prove.group.edwards import tie_edwards
 from ecgen.prove.group.endomorphism import tie_psi
 from ecgen.prove.group.evaluation import Operands
-from ecgen.prove.group.homogeneous import tie_homogeneous
-from ecgen.prove.group.roles import HOMOGENEOUS_ROLES, PSI
+from ecgen.prove.group.roles import PSI
 from ecgen.prove.group.weierstrass import tie_weierstrass
 
 
@@ -27,8 +26,6 @@ def tie(group: Group, role: str, formula: StatedFormula, is_twisted: bool = Fals
             tie_psi(operands, formula)
         elif group.is_edwards:
             tie_edwards(operands, role, formula)
-        elif role in HOMOGENEOUS_ROLES and not is_twisted:
-            tie_homogeneous(operands, role, formula)
         else:
             tie_weierstrass(operands, role, formula, is_twisted)
 
