@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import PurePath
 
+from ecgen.prove.core.algebra import check_extension
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import NO_DIGESTS, StatedLibrary
 from ecgen.prove.group.curve import group_of
@@ -23,6 +24,8 @@ def check_statement(manifest: StatedLibrary) -> None:
             raise NotProved(f"{name} has another prime than the field that it extends")
         if (field.limbs, field.montgomery_r) != (base.limbs, base.montgomery_r):
             raise NotProved(f"the parts of {name} are not stored like elements of the field that it extends")
+        if field.degree == 2:
+            check_extension(field)
     # Even a library that never multiplies the generator relies on it, to tell what its endomorphism does.
     if (group := group_of(manifest)) and not group.has_generator:
         raise NotProved("the generator does not have the order that the manifest states")

@@ -61,7 +61,7 @@ class Algebra:
     def product(self, a: Parts, b: Parts, is_square: bool) -> Parts:
         """Residues are not multiplied out, so each identity for F_{p^2} is written as the code uses it.
 
-        `check_extension` proves them.
+        `check_extension` proves them for each field of a manifest, before any other proof.
         """
         times, linear, i2 = self.residues.product, self.residues.linear, self.field.i_squared
         if self.field.degree == 1:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Protocol
 
-from ecgen.prove.core.algebra import Algebra, Parts, check_extension
+from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedField, StatedFormula, StatedLibrary, StatedState
@@ -103,8 +103,6 @@ def on_elements(
     inputs: Sequence[str],
     function: Callable[[Algebra, list[Parts]], list[Parts]],
 ) -> Specification:
-    if field.degree == 2:
-        check_extension(field)
 
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         algebra = Algebra(residues, field)

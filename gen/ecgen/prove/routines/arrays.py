@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ecgen.prove.core.algebra import Algebra, Parts, check_extension
+from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.memory import SpecifiedArgument
@@ -62,8 +62,6 @@ def inverses(field: StatedField) -> Specification:
     r, saved = (counted_array(field.argument(name, "output")) for name in ("r", "saved"))
     a = counted_array(field.argument("a", "input"))
     multiplying, dividing = Walk([a], saved), Walk([a, saved], r, ascends=True)
-    if degree == 2:
-        check_extension(field)
 
     def repeats(residues: Residues, _: list[Residue], repeat: Repeat) -> list[Residue]:
         f = Algebra(residues, field)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ecgen.prove.core.algebra import Algebra, Parts, check_extension
+from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedField, StatedLibrary
@@ -157,8 +157,6 @@ def _test(field: StatedField, inputs: str, holds: Callable[[Algebra, list[Parts]
         f = Algebra(residues, field)
         return [holds(f, f.elements(stored))]
 
-    if field.degree == 2:
-        check_extension(field)
     return Specification([*(field.argument(name, "input") for name in inputs), RESULT], field.prime, values)
 
 
@@ -201,8 +199,6 @@ def _is_below(field: StatedField) -> Specification:
 
 
 def _square_root(field: StatedField) -> Specification:
-    if field.degree == 2:
-        check_extension(field)
 
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         f = Algebra(residues, field)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from ecgen.prove.core.algebra import Algebra, Parts, check_extension
+from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
 from ecgen.prove.core.memory import SpecifiedArgument
@@ -29,8 +29,6 @@ def of_script(manifest: StatedLibrary, _path: str, operation: str) -> Specificat
     arguments = [_argument(field, port) for port in ports]
     counts = [argument for argument, port in zip(arguments, ports, strict=True) if port["kind"] == "count"]
     statement = _Statement.read(entry, entry["field"], _integers(ports))
-    if field.degree == 2:
-        check_extension(field)
 
     def values(residues: Residues, stored: list[Residue], repeat: Repeat | None = None) -> list[Residue]:
         f, rest = Algebra(residues, field), iter(stored)
