@@ -38,6 +38,15 @@ class ProofError(CheckError):
         self.file, self.line, self.function, self.reason = file, line, function, reason
 
 
+@contextmanager
+def in_file(file: str, line: int = 1, function: str = "") -> Iterator[None]:
+    """Turns a failure into an error for the user. It is blamed on this line, unless it names one."""
+    try:
+        yield
+    except NotProved as failure:
+        raise ProofError(file, failure.line or line, function, failure.reason) from None
+
+
 @dataclass(frozen=True)
 class SourceFile:
     """A file's text, and its name for messages."""
@@ -62,10 +71,8 @@ def prove_library(
 ) -> dict[str, str]:
     """Returns each function's class. `source` is given the name of a file; `run` may use several cores."""
     manifest = StatedLibrary.read(json)
-    try:
+    with in_file(MANIFEST_FILE):
         check_statement(manifest)
-    except NotProved as failure:
-        raise ProofError(MANIFEST_FILE, 1, "", failure.reason) from None
 
     def jobs() -> Iterator[Job]:
         """The last machine's job needs nothing read beforehand, so it runs while the others' files are read."""
@@ -137,19 +144,15 @@ def _jobs(
 
 def _check_c_files(manifest: StatedLibrary, source: Callable[[str], SourceFile]) -> dict[str, str]:
     header, code = source(f"{manifest.name}.h"), source(f"{manifest.name}.c")
-    for file, check in (
-        (header, constants.check_prime),
-        (header, constants.check_sizes),
-        (header, initialisers.check_layouts),
-        (header, initialisers.check_initialisers),
-        (code, constants.check_prime),
-        (code, constants.check_constants),
-        (code, constants.check_lane_space),
-    ):
-        try:
-            check(manifest, file.text)
-        except NotProved as failure:
-            raise ProofError(file.name, failure.line or 1, "", failure.reason) from None
+    with in_file(header.name):
+        constants.check_prime(manifest, header.text)
+        constants.check_sizes(manifest, header.text)
+        initialisers.check_layouts(manifest)
+        initialisers.check_initialisers(manifest, header.text)
+    with in_file(code.name):
+        constants.check_prime(manifest, code.text)
+        constants.check_constants(manifest, code.text)
+        constants.check_lane_space(manifest, code.text)
     return {}
 
 
@@ -191,10 +194,8 @@ class FileProof:
         # Whether a callee of a path with fewer features is taken at its specification, as its own job proves it.
         self.leaves_lesser_paths = False
         self.unproved_callees: dict[str, Callee] = {}
-        try:
+        with in_file(self.file):
             self.listing = read(source.text)
-        except NotProved as failure:
-            raise ProofError(self.file, failure.line, "", failure.reason) from None
         for name in sorted(self.symbols.keys() ^ self.listing.functions.keys()):
             function = self.listing.functions.get(name)
             reason = "the manifest does not list it" if function else "the file does not define it"
@@ -209,14 +210,11 @@ class FileProof:
 
     @contextmanager
     def blaming(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except RecursionError:
-            line = self.listing.functions[name].line
-            raise ProofError(self.file, line, name, "its values or its calls are nested too deeply") from None
-        except NotProved as failure:
-            line = failure.line or self.listing.functions[name].line
-            raise ProofError(self.file, line, name, failure.reason) from None
+        with in_file(self.file, self.listing.functions[name].line, name):
+            try:
+                yield
+            except RecursionError:
+                raise NotProved("its values or its calls are nested too deeply") from None
 
     def prove(self, name: str) -> str:
         """Returns the class of its proof."""

@@ -10,7 +10,7 @@ _FILLER = re.compile(r"/\*.*?\*/|[\s\\{},]")
 _WORD = re.compile(r"0x[0-9a-f]{1,16}")
 
 
-def check_layouts(manifest: StatedLibrary, _header: str) -> None:
+def check_layouts(manifest: StatedLibrary) -> None:
     """Checks that a public layout has its radix, and the bound p - 1, which every function is then proved to keep."""
     asked = manifest.json["arguments"].get("layout", "private")
     for name, field in manifest.fields.items():

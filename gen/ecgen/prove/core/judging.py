@@ -1,7 +1,7 @@
 """Holds a kernel's run to its specification."""
 
-from ecgen.prove.core.kernel import KernelProof, Setting, at_line
-from ecgen.prove.core.listing import AssemblyFunction, NotProved
+from ecgen.prove.core.kernel import KernelProof, Setting
+from ecgen.prove.core.listing import AssemblyFunction, NotProved, at_line
 from ecgen.prove.core.residues import Residues
 from ecgen.prove.core.specification import Specification
 

@@ -1,11 +1,17 @@
 """Runs one kernel on unknown words, and checks the claims in its comments in order."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ecgen.prove.core.claims import Claims, Congruence, residues_of
-from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.listing import (
+    AssemblyFunction,
+    ClaimLine,
+    NotProved,
+    ParsedInstruction,
+    ParsedLabel,
+    at_line,
+)
 from ecgen.prove.core.machine import Path
 from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import ArgumentMemory, Content, Pointer, SpecifiedArgument, unknown_value
@@ -48,15 +54,6 @@ class _SharedCall:
     names: tuple[str, ...]  # of the result, then of the arguments
     values: list[list[Word]]  # the words of each, in the same order
     line: int
-
-
-@contextmanager
-def at_line(line: int, context: str = "") -> Iterator[None]:
-    """Blames this line for a failure that names none."""
-    try:
-        yield
-    except NotProved as failure:
-        raise NotProved(context + failure.reason, failure.line or line) from None
 
 
 def prove_shared(

@@ -1,5 +1,7 @@
 """What the prover keeps of an assembly file, in any syntax."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +12,15 @@ class NotProved(Exception):
     def __init__(self, reason: str, line: int = 0) -> None:
         super().__init__(reason)
         self.reason, self.line = reason, line
+
+
+@contextmanager
+def at_line(line: int, context: str = "") -> Iterator[None]:
+    """Blames this line for a failure that names none."""
+    try:
+        yield
+    except NotProved as failure:
+        raise NotProved(context + failure.reason, failure.line or line) from None
 
 
 class Address(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel, at_line
 from ecgen.prove.core.machine import Path
 from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Pointer
@@ -105,7 +105,7 @@ class Run:
 
     def finish(self) -> Trace:
         tracer, last = self.tracer, self.instructions[-1]
-        try:
+        with at_line(last.line):
             self.stepper.leave(last, self.setting.is_exported)
             tracer.areas.written.clear()  # what follows are no loads of the routine's
             outputs = [
@@ -116,6 +116,4 @@ class Run:
                     Pointer(argument, 0) if argument.size else self.stepper.result(), argument
                 )
             ]
-        except NotProved as failure:
-            raise NotProved(failure.reason, last.line) from None
         return Trace(tracer.inputs, tracer.calls, outputs)

@@ -17,7 +17,7 @@ from ecgen.prove.go.dialect import Duty, GoRules, Reach
 from ecgen.prove.go.format_1 import earlier_dialect
 from ecgen.prove.go.reader import DOT, EntryText
 from ecgen.prove.lanes.kernel import VectorPath
-from ecgen.prove.library import FileProof, Job, ProofError, SourceFile
+from ecgen.prove.library import FileProof, Job, ProofError, SourceFile, in_file
 
 # The one form of the entry that calls nothing, and only clears the registers.
 _CLEARINGS = {"amd64": amd64_entry.CLEARING, "arm64": arm64.CLEARING}
@@ -41,10 +41,8 @@ def go_jobs(json: Json, source: Callable[[str], SourceFile]) -> list[tuple[str, 
 
 def _check_tables(json: Json, source: Callable[[str], SourceFile]) -> dict[str, str]:
     file = source("go/functions.go")
-    try:
+    with in_file(file.name):
         check_go_tables(StatedLibrary.read(json), file.text)
-    except NotProved as failure:
-        raise ProofError(file.name, failure.line, "", failure.reason) from None
     return {}
 
 
@@ -64,10 +62,8 @@ class _PackageProof:
     def __init__(self, manifest: StatedLibrary, dialect: GoRules, source: SourceFile) -> None:
         self.manifest, self.dialect, self.name = manifest, dialect, source.name
         self.reader = reader = dialect.reader()
-        try:
+        with in_file(source.name):
             listing = reader.read(source.text)
-        except NotProved as failure:
-            raise ProofError(source.name, failure.line, "", failure.reason) from None
         # It has only the functions that Go needs. None keeps a register, and no guard page lies under one.
         symbols = tuple(symbol for symbol in manifest.symbols if symbol in listing.functions)
         own = replace(manifest, abi=StatedAbi(), symbols=symbols, local=frozenset(symbols))
@@ -107,15 +103,11 @@ class _PackageProof:
         for operation in sorted(declared.keys() - self.reader.entries.keys()):
             raise ProofError(self.name, 1, f"asm_{operation}", "the file does not define it")
         for entry in self.reader.entries.values():
-            try:
-                self.check_entry(entry, declared.get(entry.operation))
-            except NotProved as failure:
-                line = failure.line or entry.line
-                raise ProofError(self.name, line, f"asm_{entry.operation}", failure.reason) from None
-            except RecursionError:
-                raise ProofError(
-                    self.name, entry.line, "", "its functions call each other in a circle"
-                ) from None
+            with in_file(self.name, entry.line, f"asm_{entry.operation}"):
+                try:
+                    self.check_entry(entry, declared.get(entry.operation))
+                except RecursionError:
+                    raise NotProved("its functions call each other in a circle") from None
 
     def check_entry(self, entry: EntryText, declared: tuple[int, bool] | None) -> None:
         """An entry is what Go calls. It must call the operation on each path that the manifest has, and on no other."""

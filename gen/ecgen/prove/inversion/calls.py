@@ -11,7 +11,7 @@ Below, (f_n, g_n) is the pair after n steps. Each class is what an output of a c
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecgen.prove.core.listing import NotProved
+from ecgen.prove.core.listing import NotProved, at_line
 from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.memory import Role
 from ecgen.prove.core.trace import Datum, Trace, TracedCall, bits_of, exclusive_or
@@ -119,10 +119,8 @@ class _DivstepCalls:
         }
         for call in trace.calls:
             given = [self.meanings.get(parts) for parts in _by_argument(call, call.inputs, "output")]
-            try:
+            with at_line(call.line):
                 results = self.results(call.operation, given)
-            except NotProved as failure:
-                raise NotProved(failure.reason, call.line) from None
             self.meanings.update(zip(_by_argument(call, call.outputs, "input"), results, strict=True))
 
     def results(self, operation: str, given: list[object]) -> Sequence[object]:
