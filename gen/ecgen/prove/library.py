@@ -15,7 +15,7 @@ from ecgen.prove.core.listing import NotProved, ParsedListing
 from ecgen.prove.core.machine import Machine
 from ecgen.prove.core.manifest import NO_CHECKED_CONSTANTS, Json, StatedLibrary
 from ecgen.prove.core.routine import prove_routine
-from ecgen.prove.core.run import Callee, RoutineSetting
+from ecgen.prove.core.run import Callee, Starter
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.instances.kernel import prove_batch_kernel
 from ecgen.prove.instances.ports import Batch
@@ -238,8 +238,9 @@ class FileProof:
                     )
                 if name in self.manifest.routines:
                     callee = cache(partial(self.callee, setting))
-                    own = RoutineSetting(callee, setting.abi, setting.path, setting.is_exported)
-                    prove_routine(function, specification, own)
+                    prove_routine(
+                        Starter(function, setting, callee, setting.path.stepper.entry), specification
+                    )
                 elif isinstance(specification, Batch):
                     prove_batch_kernel(function, specification, setting)
                 elif isinstance(specification, Packed):

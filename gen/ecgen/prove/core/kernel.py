@@ -34,7 +34,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Setting:
-    """What a kernel's proof needs to know of the file and the library around it."""
+    """What a function's proof needs to know of the file and the library around it."""
 
     data: Mapping[str, list[int]]  # the words of each read-only table
     callee: Callable[[str], Summary]  # proves the shared kernel of this symbol

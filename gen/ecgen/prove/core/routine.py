@@ -3,27 +3,27 @@
 from dataclasses import replace
 
 from ecgen.prove.core.induction import prove_repetition
-from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction
+from ecgen.prove.core.listing import NotProved, ParsedInstruction
 from ecgen.prove.core.meaning import check_values
 from ecgen.prove.core.residues import Residues
-from ecgen.prove.core.run import RoutineSetting, Starter
+from ecgen.prove.core.run import Starter
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.trace import Trace
 from ecgen.prove.core.tracer import STACK_ALIGNMENT, Tracer
 
 
-def prove_routine(function: AssemblyFunction, specification: Specification, setting: RoutineSetting) -> None:
+def prove_routine(starter: Starter, specification: Specification) -> None:
     """Only a run checks a line, so one that every run jumps over could be any directive to the assembler."""
     if specification.kept_registers:
         raise NotProved("it must keep some vector registers, and only a kernel is proved to")
-    if any(x.registers and (x.role != "input" or setting.is_exported) for x in specification.arguments):
-        raise NotProved("only a local routine takes a record in vector registers, and none leaves one there")
-    reached: set[int] = set()
-    _judge_runs(Starter(function, setting, reached, setting.path.stepper.entry), specification)
-    for position, instruction in enumerate(
-        item for item in function.body if isinstance(item, ParsedInstruction)
+    if any(
+        x.registers and (x.role != "input" or starter.setting.is_exported) for x in specification.arguments
     ):
-        if position not in reached:
+        raise NotProved("only a local routine takes a record in vector registers, and none leaves one there")
+    _judge_runs(starter, specification)
+    instructions = (item for item in starter.function.body if isinstance(item, ParsedInstruction))
+    for position, instruction in enumerate(instructions):
+        if position not in starter.reached:
             raise NotProved("this line never runs, so nothing checks it", instruction.line)
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel, at_line
-from ecgen.prove.core.machine import Path
-from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import Pointer
 from ecgen.prove.core.specification import Specification
 from ecgen.prove.core.trace import Trace
@@ -24,23 +23,16 @@ class Callee:
 
 
 @dataclass(frozen=True)
-class RoutineSetting:
-    """What a routine's proof needs to know of the file and the library around it."""
-
-    callee: Callable[[str], Callee]  # by symbol; it refuses one that may not be called
-    abi: StatedAbi
-    path: Path
-    is_exported: bool
-
-
-@dataclass(frozen=True)
 class Starter:
     """Starts runs of one routine. `entry` is the stack pointer that their tracers are to assume."""
 
     function: AssemblyFunction
-    setting: RoutineSetting
-    reached: set[int]  # the positions of the instructions that some run has executed
+    setting: Setting
+    callee: Callable[[str], Callee]  # by symbol; it refuses one that may not be called
     entry: int
+    reached: set[int] = field(
+        default_factory=set
+    )  # the positions of the instructions that some run has executed
     tracers: list[Tracer] = field(default_factory=list)  # of the runs so far
 
     @property
@@ -49,21 +41,19 @@ class Starter:
 
     def start(self, tracer: Tracer) -> "Run":
         self.tracers.append(tracer)
-        return Run(self.function, self.setting, self.reached, tracer)
+        return Run(self, tracer)
 
 
 class Run:
     """One run of a routine. It adds the position of each instruction that it executes to `reached`."""
 
-    def __init__(
-        self, function: AssemblyFunction, setting: RoutineSetting, reached: set[int], tracer: Tracer
-    ) -> None:
-        self.setting, self.reached, self.tracer = setting, reached, tracer
-        self.stepper = setting.path.stepper(tracer, setting.abi)
+    def __init__(self, starter: Starter, tracer: Tracer) -> None:
+        self.starter, self.reached, self.tracer = starter, starter.reached, tracer
+        self.stepper = starter.setting.path.stepper(tracer, starter.setting.abi)
         self.position = 0  # of the instruction that is running
         self.instructions: list[ParsedInstruction] = []
         self.labels: dict[str, int] = {}
-        for item in function.body:
+        for item in starter.function.body:
             if isinstance(item, ParsedLabel):
                 self.labels[item.name] = len(self.instructions)
             elif isinstance(item, ParsedInstruction):
@@ -84,7 +74,7 @@ class Run:
             self.position, instruction, label = position, self.instructions[position], None
             try:
                 if symbol := stepper.callee(instruction):
-                    self.call(self.setting.callee(symbol), instruction.line)
+                    self.call(self.starter.callee(symbol), instruction.line)
                 else:
                     label = stepper.execute(instruction)
             except NotProved as failure:
@@ -106,7 +96,7 @@ class Run:
     def finish(self) -> Trace:
         tracer, last = self.tracer, self.instructions[-1]
         with at_line(last.line):
-            self.stepper.leave(last, self.setting.is_exported)
+            self.stepper.leave(last, self.starter.setting.is_exported)
             tracer.areas.written.clear()  # what follows are no loads of the routine's
             outputs = [
                 part
