@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from ecgen.prove.core.substitution import Substitution, derivation, linear, variable
-from ecgen.prove.core.words import ONE, WORD, Words
+from ecgen.prove.core.substitution import Substitution, derivation, variable
+from ecgen.prove.core.words import ONE, WORD, Words, linear
 
 
 def settle(known, form, value):

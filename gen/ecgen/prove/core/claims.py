@@ -27,7 +27,7 @@ from typing import NamedTuple
 from ecgen.prove.core.elimination import is_combination
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.words import ONE, Form, Word, Words, combine, interval, terms_of
+from ecgen.prove.core.words import ONE, Form, Word, Words, combine, interval, terms_of, whole
 
 Range = tuple[int, int]
 _MOST_CASES = 256
@@ -57,8 +57,8 @@ class Slice(NamedTuple):
     start: int = 0
     stop: int | None = None
 
-    def range_within(self, whole: Range) -> Range:
-        low, high = whole[0] >> self.start, whole[1] >> self.start
+    def range_within(self, of_value: Range) -> Range:
+        low, high = of_value[0] >> self.start, of_value[1] >> self.start
         if self.stop is None:
             return low, high
         width = self.stop - self.start
@@ -142,7 +142,7 @@ class Claims:
     def introduce(self, name: str, words: Sequence[Word], bound: int | None = None) -> Named:
         if name in self.names or name == "p":
             raise NotProved(f"the name {name} is given twice")
-        low, high = interval(combine((1 << 64 * i, word) for i, word in enumerate(words)))
+        low, high = interval(whole(words))
         self.names[name] = Named(list(words), low, high if bound is None else min(high, bound))
         return self.names[name]
 
@@ -194,7 +194,7 @@ class Claims:
     def _slice_form(self, part: Slice) -> Form:
         words, terms = self.named(part.name).words, []
         if part.start == 0 and part.stop is None:
-            return combine([(1 << 64 * index, word) for index, word in enumerate(words)])
+            return whole(words)
         for index, word in enumerate(words):
             start = max(0, part.start - 64 * index)
             stop = 64 if part.stop is None else min(64, part.stop - 64 * index)
@@ -222,11 +222,11 @@ class Claims:
         """
         cases: dict[str, list[Range]] = {}
         for part in (factor for _, factors in polynomial for factor in factors):
-            whole = self.named(part.name)
-            cases.setdefault(part.name, [(whole.low, whole.high)])
-            edge = whole.high >> part.start << part.start
-            if part.stop is None and (whole.high >> part.start) - (whole.low >> part.start) == 1:
-                cases[part.name] = [(whole.low, edge - 1), (edge, whole.high)]
+            value = self.named(part.name)
+            cases.setdefault(part.name, [(value.low, value.high)])
+            edge = value.high >> part.start << part.start
+            if part.stop is None and (value.high >> part.start) - (value.low >> part.start) == 1:
+                cases[part.name] = [(value.low, edge - 1), (edge, value.high)]
         if math.prod(map(len, cases.values())) > _MOST_CASES:
             raise NotProved("the claim has too many cases")
         ranges = [

@@ -16,7 +16,7 @@ from ecgen.prove.core.machine import Path
 from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import ArgumentMemory, Content, Pointer, SpecifiedArgument, unknown_value
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.words import Word, Words
+from ecgen.prove.core.words import WORD, Word, Words, linear, whole
 
 
 @dataclass(frozen=True)
@@ -194,6 +194,12 @@ class KernelProof:
             raise NotProved(f"the words in memory are not those of {name}")
         if value.high > bound:
             raise NotProved(f"{name} may exceed its bound")
+
+    def is_borrow(self, bit: Word, a: Sequence[Word], b: int) -> bool:
+        """Whether the bit says that a is below b. It does if a - b + 2^k bit is the number `rest`, of a's k bits."""
+        rest, span = self.claims.named("rest").words, WORD ** len(a)
+        gap = linear((1, whole(a)), (-1, whole(rest)), (span, whole([bit])), plus=-b)
+        return bit.high <= 1 and len(rest) <= len(a) and self.words.vanishes(gap, 4 * span)
 
     def check_bounds(self) -> None:
         bounds = [a.bound for a in self.arguments if a.role != "input" for _ in range(a.parts)]

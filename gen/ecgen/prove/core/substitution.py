@@ -8,28 +8,9 @@ import math
 import operator
 from collections.abc import Hashable, Iterable, Sequence
 
-from ecgen.prove.core.words import (
-    ONE,
-    WORD,
-    Form,
-    Quotient,
-    Word,
-    WordOperation,
-    combine,
-    interval,
-    without_zeros,
-)
+from ecgen.prove.core.words import ONE, WORD, Form, Quotient, Word, WordOperation, combine, interval, linear
 
 _MOST_TERMS = 64  # of a product that is multiplied out
-
-
-def linear(*terms: tuple[int, Form], plus: int = 0) -> Form:
-    """The sum of the forms, each times its factor, plus a constant. The forms are as `combine` leaves them."""
-    total = {ONE: plus} if plus else {}
-    for factor, form in terms:
-        for word, coefficient in form.items():
-            total[word] = total.get(word, 0) + factor * coefficient
-    return without_zeros(total)
 
 
 def variable(low: int, high: int) -> Form:

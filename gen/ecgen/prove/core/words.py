@@ -66,6 +66,20 @@ def combine(terms: Iterable[tuple[int, Word]]) -> Form:
     return without_zeros(form)
 
 
+def linear(*terms: tuple[int, Form], plus: int = 0) -> Form:
+    """The sum of the forms, each times its factor, plus a constant. The forms are as `combine` leaves them."""
+    total = {ONE: plus} if plus else {}
+    for factor, form in terms:
+        for word, coefficient in form.items():
+            total[word] = total.get(word, 0) + factor * coefficient
+    return without_zeros(total)
+
+
+def whole(words: Iterable[Word]) -> Form:
+    """The number that has these words, lowest first."""
+    return combine([(1 << 64 * index, word) for index, word in enumerate(words)])
+
+
 def without_zeros(form: Form) -> Form:
     return (
         form

@@ -6,40 +6,30 @@ K_j = 2 v_j + 1 instead, where v is the short vector that Babai's rounding leave
 """
 
 import math
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.words import ONE, WORD, Word, combine, terms_of
+from ecgen.prove.core.words import WORD, Form, linear, whole
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.lattice import inverse_basis
 
-_Terms = list[tuple[int, Word]]
 
-
-def _times(factor: int, words: Iterable[Word]) -> _Terms:
-    return [(factor * WORD**position, word) for position, word in enumerate(words)]
-
-
-def _require(proof: KernelProof, terms: _Terms, modulus: int, what: str) -> None:
-    if not proof.words.vanishes(combine(terms), modulus):
+def _require(proof: KernelProof, gap: Form, modulus: int, what: str) -> None:
+    if not proof.words.vanishes(gap, modulus):
         raise NotProved(f"{what} is not shown to be what its formula says")
 
 
 def check_range_test(proof: KernelProof, order: int) -> None:
-    """If k - r + 2^n b is some number of n bits, then the bit b says whether k is below r. The output is b k."""
+    """Its flag says whether k is below the order, and its output is k times that bit."""
     proof.check_claims()
-    (given,), (kept, (is_below,)), rest = proof.given, proof.stored(), proof.claims.named("rest").words
-    span = WORD ** len(given)
-    if is_below.high > 1 or len(rest) > len(given):
+    (given,), (kept, (is_below,)) = proof.given, proof.stored()
+    if not proof.is_borrow(is_below, given, order):
         raise NotProved("its flag is not shown to be a borrow")
-    _require(
-        proof, [*_times(1, given), *_times(-1, rest), (-order, ONE), (span, is_below)], 4 * span, "its flag"
-    )
     for word, source in zip(kept, given, strict=True):
-        _require(proof, [(-1, word), *terms_of(proof.words.product(is_below, source))], WORD, "its output")
+        gap = linear((-1, whole([word])), (1, proof.words.product(is_below, source)))
+        _require(proof, gap, WORD, "its output")
 
 
 @dataclass(frozen=True)
@@ -77,21 +67,21 @@ class BabaiRounding:
         )
 
 
-def _half(
-    proof: KernelProof, order: int, largest: int, clamp: tuple[int, int] | None = None
-) -> Sequence[Word]:
-    """The words of H, which is at most `largest`. A clamp clears the low bits of k, and sets the one above it."""
+def _half(proof: KernelProof, order: int, largest: int, clamp: tuple[int, int] | None = None) -> Form:
+    """H, which is at most `largest`. A clamp clears the low bits of k, and sets the one above it."""
     proof.check_claims()
-    half, scalar = proof.claims.named("half"), _times(1, proof.given[0])
+    half, scalar = proof.claims.named("half"), whole(proof.given[0])
     if clamp:
         low, top = clamp
-        scalar.append((1 << top, ONE))
-        for index, word in enumerate(proof.given[0][: -(-low // 64)]):
-            scalar += terms_of(proof.words.field(word, 0, min(64, low - 64 * index)), -(WORD**index))
-    _require(proof, [*_times(-2, half.words), *scalar], order, "half the scalar")
+        cleared = (
+            (-(WORD**index), proof.words.field(word, 0, min(64, low - 64 * index)))
+            for index, word in enumerate(proof.given[0][: -(-low // 64)])
+        )
+        scalar = linear((1, scalar), *cleared, plus=1 << top)
+    _require(proof, linear((-2, whole(half.words)), (1, scalar)), order, "half the scalar")
     if half.high > largest:
         raise NotProved("half the scalar may be too large")
-    return half.words
+    return whole(half.words)
 
 
 def check_odd_part(
@@ -101,8 +91,8 @@ def check_odd_part(
     if not order <= bound < 1 << length or order % 2 == 0:
         raise NotProved("its part has too few bits")
     half, (part,) = _half(proof, order, (bound + order) // 2, clamp), proof.stored()
-    terms = [*_times(-1, part), *_times(1, half), (((1 << length) - 1 - order) // 2, ONE)]
-    _require(proof, terms, WORD ** len(part), "its part")
+    gap = linear((-1, whole(part)), (1, half), plus=((1 << length) - 1 - order) // 2)
+    _require(proof, gap, WORD ** len(part), "its part")
 
 
 def check_split(proof: KernelProof, splitting: BabaiRounding, length: int) -> None:
@@ -114,13 +104,10 @@ def check_split(proof: KernelProof, splitting: BabaiRounding, length: int) -> No
     for row, multiplier in enumerate(splitting.multipliers):
         scaled = proof.claims.named(f"scaled{row}").words
         rounding = splitting.offset * multiplier + (1 << shift - 1)
-        terms = [*_times(-1, scaled), *_times(multiplier, half), (rounding, ONE)]
-        _require(proof, terms, span << shift, f"the count of row {row}")
-        counts.append(scaled[shift // 64 :])
+        gap = linear((-1, whole(scaled)), (multiplier, half), plus=rounding)
+        _require(proof, gap, span << shift, f"the count of row {row}")
+        counts.append(whole(scaled[shift // 64 :]))
     for j, part in enumerate(parts):
-        terms = [*_times(-1, part), (1 << length - 1, ONE)]
-        if j == 0:
-            terms += [*_times(1, half), (splitting.offset, ONE)]
-        for count, basis_row in zip(counts, group.basis, strict=True):
-            terms += _times(-basis_row[j], count)
-        _require(proof, terms, span, f"part {j}")
+        start = linear((1, half), plus=splitting.offset) if j == 0 else {}
+        rows = ((-basis_row[j], count) for count, basis_row in zip(counts, group.basis, strict=True))
+        _require(proof, linear((-1, whole(part)), (1, start), *rows, plus=1 << length - 1), span, f"part {j}")

@@ -21,8 +21,8 @@ from collections.abc import Sequence
 
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.substitution import Substitution, derivation, linear, variable
-from ecgen.prove.core.words import Form, Word
+from ecgen.prove.core.substitution import Substitution, derivation, variable
+from ecgen.prove.core.words import Form, Word, linear
 
 STEPS = 20
 IDENTITY = (1, 0, 0, 1)

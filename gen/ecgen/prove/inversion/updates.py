@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from ecgen.prove.core.kernel import KernelProof
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedField
-from ecgen.prove.core.substitution import Substitution, linear, variable
-from ecgen.prove.core.words import WORD, Form, Word, Words, combine
+from ecgen.prove.core.substitution import Substitution, variable
+from ecgen.prove.core.words import WORD, Form, Word, Words, combine, interval, linear, whole
 from ecgen.prove.inversion.divsteps import IDENTITY, tagged
 
 BATCH = 60  # steps
@@ -42,11 +42,9 @@ def check_start(proof: KernelProof, field: StatedField, e: int) -> None:
     (a,), (steps, f, g, *de) = proof.given, proof.stored()
     proof.check_claims()
     proof.check_holds(g, "g", field.prime - 1)
-    _require(
-        proof.words.vanishes(linear((1, _whole(g)), (-1, _whole(a))), field.prime), "g is congruent to a"
-    )
-    constants = [_constant(words) for words in (f, *de, steps[:1])]
-    _require(constants == [field.prime, 0, e, 0], "f, d, e and eta start as they must")
+    _require(proof.words.vanishes(linear((1, whole(g)), (-1, whole(a))), field.prime), "g is congruent to a")
+    ranges = [interval(whole(words)) for words in (f, *de, steps[:1])]
+    _require(ranges == [(x, x) for x in (field.prime, 0, e, 0)], "f, d, e and eta start as they must")
     _check_new_batch(proof.words, steps, f, g)
 
 
@@ -57,7 +55,7 @@ def check_fg(proof: KernelProof) -> None:
     proof.check_claims()
     for name, (u, v), result in (("f", matrix[:2], next_f), ("g", matrix[2:], next_g)):
         total = proof.claims.named(f"{name}_sum").words
-        gap = linear((1, _whole(total)), (-1, _times(words, u, f)), (-1, _times(words, v, g)))
+        gap = linear((1, whole(total)), (-1, _times(words, u, f)), (-1, _times(words, v, g)))
         _require(len(total) == len(f) and words.vanishes(gap, modulus), f"{name}_sum is a row times (f, g)")
         # The sum fits its words with its sign, so that they hold it exactly and not just modulo their span.
         quotient = combine(
@@ -67,7 +65,7 @@ def check_fg(proof: KernelProof) -> None:
                 (-modulus // BIAS, words.shifted(total[-1], 63)),
             ]
         )
-        gap = linear((1, _whole(result)), (1, _whole(f)), (1, _whole(g)), (-1, quotient))
+        gap = linear((1, whole(result)), (1, whole(f)), (1, whole(g)), (-1, quotient))
         _require(words.vanishes(gap, modulus), f"the next {name} is {name}_sum / 2^60 - f - g")
     _require(next_steps[0] is steps[0], "eta is kept")
     _check_new_batch(words, next_steps, next_f, next_g)
@@ -101,9 +99,9 @@ def check_finish(proof: KernelProof, field: StatedField) -> None:
 def _check_row(
     proof: KernelProof, field: StatedField, name: str, row: Sequence[Word], result: Sequence[Word]
 ) -> None:
-    gap = linear((divisor(field), _whole(result)))
+    gap = linear((divisor(field), whole(result)))
     for entry, x in zip(row, proof.given, strict=False):
-        gap = linear((1, gap), (-1, _times(proof.words, entry, x)), (BIAS, _whole(x)))
+        gap = linear((1, gap), (-1, _times(proof.words, entry, x)), (BIAS, whole(x)))
     _require(proof.words.vanishes(gap, field.prime), f"{name} is a row times (d, e)")
 
 
@@ -129,15 +127,6 @@ def _check_new_batch(words: Words, steps: Sequence[Word], f: Sequence[Word], g: 
 def _require(holds: bool, statement: str) -> None:
     if not holds:
         raise NotProved(f"it is not shown that {statement}")
-
-
-def _whole(words: Sequence[Word]) -> Form:
-    return combine((WORD**i, word) for i, word in enumerate(words))
-
-
-def _constant(words: Sequence[Word]) -> int | None:
-    is_constant = all(word.is_constant for word in words)
-    return sum(word.low * WORD**i for i, word in enumerate(words)) if is_constant else None
 
 
 def _times(make: Words, factor: Word, words: Sequence[Word]) -> Form:

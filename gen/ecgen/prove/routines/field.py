@@ -14,7 +14,7 @@ from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, inversion, on_elements
 from ecgen.prove.core.walks import COUNT
-from ecgen.prove.core.words import ONE, WORD, combine
+from ecgen.prove.core.words import WORD
 from ecgen.prove.routines.arrays import inverses, next_piece, or_one, or_one_zero, reduction
 from ecgen.prove.routines.powers import fixed_power, next_byte, secret_power, small_powers
 from ecgen.prove.routines.slices import inverses_by_slices
@@ -178,20 +178,15 @@ def _root_of_ratio(f: Algebra, u: Parts, v: Parts) -> Parts:
 
 
 def _is_below(field: StatedField) -> Specification:
-    """If a - p + 2^k r is some number of k bits, then the bit r says whether a is below p."""
-    span = WORD**field.limbs
-
     def check(proof: KernelProof) -> None:
         proof.check_claims()
-        (given,), ((result,),), rest = proof.given, proof.stored(), proof.claims.named("rest").words
-        terms = [(sign * WORD**i, word) for sign, x in ((1, given), (-1, rest)) for i, word in enumerate(x)]
-        gap = combine([*terms, (-field.prime, ONE), (span, result)])
-        if result.high > 1 or len(rest) > field.limbs or not proof.words.vanishes(gap, 4 * span):
+        (given,), ((result,),) = proof.given, proof.stored()
+        if not proof.is_borrow(result, given, field.prime):
             raise NotProved("the result is not shown to be the borrow of a - p")
 
     arguments = [
         SpecifiedArgument("r", "output", 1, 1),
-        SpecifiedArgument("a", "input", field.limbs, span - 1, is_integer=True),
+        SpecifiedArgument("a", "input", field.limbs, WORD**field.limbs - 1, is_integer=True),
     ]
     return Specification(
         arguments, field.prime, lambda residues, x: [residues.function("given is below p", x[0])], check=check
