@@ -246,9 +246,8 @@ def narrow_the_inputs(loop, _):
     loop["input_bound"] = hex(2**255)
 
 
-def park_elsewhere(loop, _):
-    loop["records"]["other"] = loop["records"]["parked"]
-    loop["steps"]["park"]["result"] = "other"
+def double_a_flag(loop, _):
+    loop["steps"]["homogeneous_double"] |= {"operands": [2], "flags": 1}
 
 
 def lift_to_another_record(loop, _):
@@ -265,7 +264,7 @@ def never_negate(_, formulas):
     [
         ("stretch_enter", narrow_the_inputs, "may exceed its bound"),
         ("stretch_lift", narrow_the_inputs, "may exceed its bound"),
-        ("stretch_enter", park_elsewhere, "another record"),
+        ("stretch_leave", double_a_flag, "flag in place of a coordinate"),
         ("stretch_add", lift_to_another_record, "not in the layout"),
         ("stretch_add", never_negate, "does not negate a point"),
     ],

@@ -22,6 +22,7 @@ from ecgen.prove.group.ties import tie
 from ecgen.prove.packed.specification import Packed, of_packed
 
 _DOUBLINGS = SpecifiedArgument("doublings", "input", 0, WORD - 1)
+_IS_NEGATIVE = SpecifiedArgument("is_negative", "input", 0, 1)
 
 
 def of_stretch(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
@@ -39,8 +40,6 @@ class _StretchCheck:
         self.prefix, curve = "packed32" if path == "avx2" else "packed", manifest.json["curve"]
         self.group = Group.read(curve, manifest.fields["fe2" if len(curve["generator"][0]) == 2 else "fe"])
         self.is_homogeneous = "homogeneous_add" in manifest.json["lanes"][path][loop]["steps"]
-        if manifest.json["lanes"][path][loop]["steps"]["park"]["result"] != "parked":
-            raise NotProved("it parks its sum in another record than the one that C has room for")
         self.parked = self.step("park").arguments[0]
         self.point_parts = (4 if self.group.is_edwards else 3) * self.group.field.degree
 
@@ -58,6 +57,8 @@ class _StretchCheck:
         role = f"homogeneous_{name}" if self.is_homogeneous else name
         if (found := self.step(role)).action != "formula" or not found.formula:
             raise NotProved(f"the manifest has no formula for the packed step `{role}`")
+        if not all(argument.words for argument in found.arguments):
+            raise NotProved(f"the packed step `{role}` takes a flag in place of a coordinate")
         tie(self.group, role, found.formula, False)
         return found
 
@@ -75,25 +76,28 @@ class _StretchCheck:
             arguments = [self.point("r", "output"), parked, _DOUBLINGS]
             return Specification(arguments, prime, repeats=doubled, counts=[_DOUBLINGS])
         add = self.role(name)
-        negate = self.negation(add.arguments[2])
+        if name == "add":  # C passes what `stretch_lift` gave it
+            entry, negate = replace(self.step("lift").arguments[0], role="input"), self.step_of_negation()
+        else:
+            negate = self.kernel_of_negation()
+            entry = negate.arguments[1]
 
         def added(residues: Residues, stored: list[Residue], repeat: Repeat) -> list[Residue]:
             signed = _values(negate, residues, stored[parked.parts :])
             return _values(add, residues, [*doubled(residues, stored, repeat), *signed])
 
-        entry, flag = negate.arguments[1:]
-        if add.arguments[2].layout:  # C passes what `stretch_lift` gave it
-            entry = replace(self.step("lift").arguments[0], role="input")
-        arguments = [replace(self.parked, role="both"), replace(entry, name="b"), flag, _DOUBLINGS]
+        arguments = [replace(self.parked, role="both"), replace(entry, name="b"), _IS_NEGATIVE, _DOUBLINGS]
         return Specification(arguments, prime, repeats=added, counts=[_DOUBLINGS])
 
-    def negation(self, entry: SpecifiedArgument) -> Specification:
-        if entry.layout:
-            # The step tells a Weierstrass point from an Edwards point by its length.
-            if (step := self.step("negate")).action != "negate" or entry.parts != self.point_parts:
-                raise NotProved("the manifest's packed step `negate` does not negate a point of this curve")
-            return step
-        operation = f"fe_shared_negate_{entry.parts // self.group.field.degree}"
+    def step_of_negation(self) -> Specification:
+        """The step tells a Weierstrass point from an Edwards point by its length."""
+        if (step := self.step("negate")).action != "negate" or step.arguments[0].parts != self.point_parts:
+            raise NotProved("the manifest's packed step `negate` does not negate a point of this curve")
+        return step
+
+    def kernel_of_negation(self) -> Specification:
+        """For an entry of the generator's table, which is affine."""
+        operation = f"fe_shared_negate_{3 if self.group.is_edwards else 2}"
         if not (kernel := of_curve(self.manifest, self.path, operation)):
             raise NotProved("it adds what is no entry of a table")
         return kernel
