@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
-from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
+from ecgen.prove.aarch64.operands import CONDITIONS, OperandShift, TablePart
 from ecgen.prove.aarch64.registers import NAMES
 from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedListing
 from ecgen.prove.syntax.preamble import Preamble
 from ecgen.prove.syntax.preprocessed import PreprocessedReader
-from ecgen.prove.syntax.reader import NAME, NUMBER
+from ecgen.prove.syntax.reader import NAME, NUMBER, Statement
 
 # The macros at the top of the file are trusted, not interpreted. None of them emits an instruction.
 _PLATFORMS = Preamble(
@@ -21,14 +21,6 @@ _PLATFORMS = Preamble(
 )
 _REGISTERS = {name: name for name in (*NAMES, "xzr", "sp")} | {"fp": "x29", "lr": "x30"}
 _HALVES = frozenset("w" + name[1:] for name in (*NAMES, "xzr"))
-_CONDITIONS = {
-    "cs": FlagCondition("C", True),
-    "hs": FlagCondition("C", True),
-    "cc": FlagCondition("C", False),
-    "lo": FlagCondition("C", False),
-    "eq": FlagCondition("Z", True),
-    "ne": FlagCondition("Z", False),
-}
 _HINTS = {"hint 0": "nop", "hint 25": "paciasp", "hint 29": "autiasp", "hint 34": "bti", "bti c": "bti"}
 _COMMA = re.compile(r",(?![^\[]*\])")  # between operands, and not within an address
 _NUMBER = rf"#?(-?{NUMBER})"
@@ -42,7 +34,7 @@ class _AArch64GasReader(PreprocessedReader):
     between_functions = r"\.p2align \d|\.balign \d+"
     hash_ends_statement = False
 
-    def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
+    def instruction(self, code: str) -> Statement:
         mnemonic, _, rest = code.partition(" ")
         mnemonic = mnemonic.lower()
         if hint := _HINTS.get(f"{mnemonic} {rest.removeprefix('#').lower()}"):
@@ -59,8 +51,8 @@ def _operand(text: str) -> Operand:
     lower = text.lower()
     if lower in _REGISTERS or lower in _HALVES:
         return _REGISTERS.get(lower, lower)
-    if lower in _CONDITIONS:
-        return _CONDITIONS[lower]
+    if lower in CONDITIONS:
+        return CONDITIONS[lower]
     if number := re.fullmatch(_NUMBER, text):
         return int(number[1], 0)
     if shift := re.fullmatch(rf"(lsl|lsr|asr) {_NUMBER}", lower):

@@ -31,6 +31,14 @@ class TablePart(ParsedOperand):
     is_page: bool
 
 
+CONDITIONS = {
+    "cs": FlagCondition("C", True),
+    "hs": FlagCondition("C", True),
+    "cc": FlagCondition("C", False),
+    "lo": FlagCondition("C", False),
+    "eq": FlagCondition("Z", True),
+    "ne": FlagCondition("Z", False),
+}
 _LETTERS: dict[type, str] = {Address: "m", int: "i", OperandShift: "<", FlagCondition: "c", JumpOperand: "t"}
 _SHIFTS = ("lsl", "lsr", "asr", "extr")
 _ARITHMETIC = ("add", "adds", "sub", "subs", "cmp", "cmn")

@@ -15,16 +15,14 @@ from ecgen.prove.core.listing import (
     ParsedInstruction,
 )
 from ecgen.prove.core.machine import Path
-from ecgen.prove.core.manifest import StatedAbi
-from ecgen.prove.core.memory import ArgumentMemory, SpecifiedArgument
-from ecgen.prove.core.words import Words
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.go.amd64_entry import entry_of
 from ecgen.prove.go.dialect import GoRules, refuse_aligning
-from ecgen.prove.go.reader import LABEL, TABLE, GoReader, unknown_operand
+from ecgen.prove.go.reader import LABEL, TABLE, GoReader
 from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.instances.vectors import Vectors
 from ecgen.prove.lanes.kernel import VectorPath
-from ecgen.prove.syntax.reader import NUMBER, offset_of
+from ecgen.prove.syntax.reader import NUMBER, Statement, offset_of, unknown_operand
 from ecgen.prove.x86.processor import ADX, X86State
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
 from ecgen.prove.x86.stepper import X86Stepper
@@ -88,9 +86,7 @@ class _Amd64Reader(GoReader):
             raise NotProved("it reaches outside its frame")
         return f"{address[1]}(R14)"
 
-    def meaning(
-        self, mnemonic: str, operands: list[str], is_tagged: bool
-    ) -> list[tuple[str, tuple[Operand, ...]]]:
+    def meaning(self, mnemonic: str, operands: list[str], is_tagged: bool) -> list[Statement]:
         if mnemonic in _ON_VECTORS:
             return [
                 (mnemonic.lower(), tuple(_VECTORS.get(text) or _operand(text) for text in operands[::-1]))
@@ -128,11 +124,7 @@ def _operand(text: str) -> Operand:
 class _Amd64Kernel(X86State):
     """No return address lies among the frames, so arguments on the stack lie a word lower than under System V."""
 
-    def __init__(
-        self, words: Words, memory: ArgumentMemory, arguments: Sequence[SpecifiedArgument], abi: StatedAbi
-    ) -> None:
-        super().__init__(words, memory, arguments, abi)
-        memory.stack = {offset - 8: content for offset, content in memory.stack.items()}
+    first_stacked = 0
 
 
 class _Amd64Stepper(X86Stepper):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ecgen.prove.aarch64.operands import FlagCondition, OperandShift, TablePart
+from ecgen.prove.aarch64.operands import CONDITIONS, OperandShift, TablePart
 from ecgen.prove.aarch64.processor import AArch64State
 from ecgen.prove.aarch64.registers import ARGUMENTS
 from ecgen.prove.aarch64.stepper import AArch64Stepper
@@ -16,18 +16,11 @@ from ecgen.prove.core.memory import ArgumentMemory, Content, SpecifiedArgument, 
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD, Words
 from ecgen.prove.go.dialect import Duty, GoRules, refuse_aligning
-from ecgen.prove.go.reader import LABEL, TABLE, GoReader, unknown_operand
-from ecgen.prove.syntax.reader import NUMBER, offset_of
+from ecgen.prove.go.reader import LABEL, TABLE, GoReader
+from ecgen.prove.syntax.reader import NUMBER, Statement, offset_of, unknown_operand
 
 _REGISTERS = {f"R{number}": f"x{number}" for number in range(26) if number != 18} | {"R26": "sp", "ZR": "xzr"}
-_CONDITIONS = {
-    "CS": FlagCondition("C", True),
-    "HS": FlagCondition("C", True),
-    "CC": FlagCondition("C", False),
-    "LO": FlagCondition("C", False),
-    "EQ": FlagCondition("Z", True),
-    "NE": FlagCondition("Z", False),
-}
+_CONDITIONS = {name.upper(): condition for name, condition in CONDITIONS.items()}
 _SHIFTS = {"<<": "lsl", ">>": "lsr", "->": "asr"}
 _REVERSED = "ADD ADDS ADC ADCS SUB SUBS SBC SBCS NEG NEGS AND ORR EOR MVN TST CMP MUL UMULH LSL LSR ASR EXTR"
 _SET_FLAGS = ("adds", "adcs", "subs", "sbcs", "negs", "cmp", "tst")
@@ -37,13 +30,12 @@ _CLEAR_GENERAL = [
     "CMP R0, R0",
 ]
 CLEARING = [*(f"FMOVD ZR, F{number}" for number in range(32)), *_CLEAR_GENERAL]
-_Meaning = tuple[str, tuple[Operand, ...]]
 
 
 class _Arm64Reader(GoReader):
     stack_pointer, call_mnemonic, flags = "sp", "bl", r"NOSPLIT, \$0"
 
-    def meaning(self, mnemonic: str, operands: list[str], is_tagged: bool) -> list[_Meaning]:
+    def meaning(self, mnemonic: str, operands: list[str], is_tagged: bool) -> list[Statement]:
         found = [_operands(text) for text in operands]
         match mnemonic, found:
             case "MOVD", [(TablePart(label) as page,), (register,)]:
@@ -54,7 +46,7 @@ class _Arm64Reader(GoReader):
         return [(name, ordered)]
 
 
-def _meaning(mnemonic: str, operands: list[tuple[Operand, ...]], is_tagged: bool) -> _Meaning:
+def _meaning(mnemonic: str, operands: list[tuple[Operand, ...]], is_tagged: bool) -> Statement:
     name = mnemonic.lower()
     match mnemonic, operands:
         case "MOVD", [(Address() as address,), (str(register),)]:

@@ -16,7 +16,7 @@ from ecgen.prove.core.listing import (
     ParsedInstruction,
     ParsedLabel,
 )
-from ecgen.prove.syntax.reader import NAME, NUMBER, Reader
+from ecgen.prove.syntax.reader import NAME, NUMBER, Reader, Statement, tags_in
 
 DOT = "."  # stands for the middle dot, which starts the name of a Go function or variable
 LABEL = r"loop[0-9]+"
@@ -26,7 +26,6 @@ _ENTRY = re.compile(rf"TEXT \.asm_(\w+)\(SB\), 0, \$({NUMBER})-({NUMBER})")
 _STAMP = re.compile(r"TEXT \.assemblyOf_[0-9a-f]+\(SB\), NOSPLIT, \$0-0; RET")  # ties the file to its package
 _DATA = re.compile(rf"DATA ({TABLE})<>\+({NUMBER})\(SB\)/8, \$({NUMBER})")
 _TABLE_END = re.compile(rf"GLOBL ({TABLE})<>\(SB\), RODATA\|NOPTR, \$({NUMBER})")
-_TAGS = re.compile(r"=((?:[ \t]+[\w.]+)+)")
 
 
 @dataclass
@@ -59,12 +58,10 @@ class GoReader(Reader):
             yield number, re.sub("(?<=[ \t])·", DOT, code), comments
 
     @abstractmethod
-    def meaning(
-        self, mnemonic: str, operands: list[str], is_tagged: bool
-    ) -> list[tuple[str, tuple[Operand, ...]]]:
-        """The instructions that a line stands for, destination first."""
+    def meaning(self, mnemonic: str, operands: list[str], is_tagged: bool) -> list[Statement]:
+        """The instructions that a line stands for."""
 
-    def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
+    def instruction(self, code: str) -> Statement:
         call = re.fullmatch(rf"CALL ({NAME})<>\(SB\)", code)
         if not call:
             raise NotProved("a call must name a function of this file")
@@ -104,12 +101,9 @@ class GoReader(Reader):
 
     def in_function(self, function: AssemblyFunction, code: str, comments: list[str], number: int) -> None:
         if label := re.fullmatch(rf"({LABEL}):", code):
-            if self.has_label(label[1]):
-                raise NotProved(f"the label `{code}` is defined twice")
-            function.body.append(ParsedLabel(label[1], number))
+            self.add_label(function, label[1], code, number)
             return
-        found = next(filter(None, map(_TAGS.match, comments)), None)
-        tags = tuple(found[1].split() if found else ())
+        tags = tags_in(comments)
         mnemonic, _, rest = code.partition(" ")
         if code == "RET":
             function.body.append(ParsedInstruction("ret", (), (), number))
@@ -135,7 +129,3 @@ class GoReader(Reader):
                 "the register of the frames may move only by a number, and down only before any label"
             )
         self.frame_bytes[function.name] += step if mnemonic == "sub" else 0
-
-
-def unknown_operand(text: str) -> NotProved:
-    return NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")

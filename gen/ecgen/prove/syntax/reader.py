@@ -17,6 +17,7 @@ from ecgen.prove.core.listing import (
 )
 from ecgen.prove.syntax.preamble import Preamble
 
+Statement = tuple[str, tuple[Operand, ...]]  # a mnemonic and its operands, the destination first
 NAME = r"[A-Za-z_]\w*"
 # No leading zeros: the GNU assembler would read them as octal.
 NUMBER = r"(?:0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19})"
@@ -69,11 +70,16 @@ class Reader(ABC):
         """Each line's number, code and comments."""
 
     @abstractmethod
-    def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]: ...
+    def instruction(self, code: str) -> Statement: ...
 
     def has_label(self, name: str) -> bool:
         """Whether the function has defined it so far."""
         return self.function is not None and ParsedLabel(name, 0) in self.function.body
+
+    def add_label(self, function: AssemblyFunction, name: str, code: str, number: int) -> None:
+        if self.has_label(name):
+            raise NotProved(f"the label `{code}` is defined twice")
+        function.body.append(ParsedLabel(name, number))
 
     def is_guard(self, code: str) -> bool:
         """Follows the conditionals that ecgen writes."""
@@ -176,9 +182,7 @@ class Reader(ABC):
             pass
         elif self.function:
             if label := re.fullmatch(self.local_label, code):
-                if self.has_label(label[1]):
-                    raise NotProved(f"the label `{code}` is defined twice")
-                self.function.body.append(ParsedLabel(label[1], number))
+                self.add_label(self.function, label[1], code, number)
             elif not re.fullmatch(self.alignment, code):
                 raise NotProved(f"`{code}` is not understood before the {self.last_mnemonic}")
         elif not self.is_guard(code):
@@ -231,6 +235,10 @@ def _word(value: int) -> int:
     if value >> 64:
         raise NotProved(f"{value} does not fit a word")
     return value
+
+
+def unknown_operand(text: str) -> NotProved:
+    return NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")
 
 
 def offset_of(text: str | None) -> int:

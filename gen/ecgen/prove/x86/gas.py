@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedListing
 from ecgen.prove.syntax.preprocessed import PreprocessedReader
-from ecgen.prove.syntax.reader import NAME, NUMBER, offset_of
+from ecgen.prove.syntax.reader import NAME, NUMBER, Statement, offset_of, unknown_operand
 from ecgen.prove.x86 import platforms
 from ecgen.prove.x86.registers import LOW_HALVES, REGISTERS, is_register
 
@@ -26,7 +26,7 @@ class _X86GasReader(PreprocessedReader):
     alignment = r"\.p2align \d|\.b?align \d+"
     between_functions = rf"\.hidden {NAME}|\.type {NAME}, @function|\.size ({NAME}), \. - \1"
 
-    def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
+    def instruction(self, code: str) -> Statement:
         mnemonic, _, rest = code.partition(" ")
         mnemonic = mnemonic.lower()
         if target := self.jump_target(rest):
@@ -60,7 +60,7 @@ def _gas_operand(text: str) -> Operand:
         return Address(data[1], offset_of(data[2]))
     if re.fullmatch(NAME, text):
         return JumpOperand(text)
-    raise NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")
+    raise unknown_operand(text)
 
 
 def read_gas(text: str) -> ParsedListing:

@@ -12,7 +12,7 @@ from ecgen.prove.core.listing import (
     ParsedInstruction,
     ParsedListing,
 )
-from ecgen.prove.syntax.reader import NAME, NUMBER, Reader, offset_of
+from ecgen.prove.syntax.reader import NAME, NUMBER, Reader, Statement, offset_of, unknown_operand
 from ecgen.prove.x86 import platforms
 from ecgen.prove.x86.registers import REGISTERS, is_register
 
@@ -50,7 +50,7 @@ class _NasmReader(Reader):
             self.is_relative = True
         return None
 
-    def instruction(self, code: str) -> tuple[str, tuple[Operand, ...]]:
+    def instruction(self, code: str) -> Statement:
         mnemonic, _, rest = code.partition(" ")
         operands = tuple([_nasm_operand(text, self.is_relative) for text in rest.split(",")] if rest else ())
         if "[" in rest and str not in map(type, operands) and "qword" not in rest.lower():
@@ -82,7 +82,7 @@ def _nasm_operand(text: str, is_relative: bool) -> Operand:
         return Address(base, offset_of(offset), 1 if (size or "").lower() == "byte" else 8)
     if re.fullmatch(NAME, text):
         return JumpOperand(text)
-    raise NotProved(f"the operand `{text}` is not understood; an address is one register and a constant")
+    raise unknown_operand(text)
 
 
 def read_nasm(text: str) -> ParsedListing:

@@ -39,6 +39,7 @@ FORMS = X86Forms("a kernel", _FORMS)
 
 
 class X86State(ProcessorState):
+    first_stacked = 8  # the offset of the first argument on the stack, which lies above the return address
     callee = staticmethod(callee_of)
 
     def __init__(
@@ -50,8 +51,8 @@ class X86State(ProcessorState):
         self.flags: dict[str, Word] = {}  # CF, OF, and NZ for "ZF is clear"
         self.passed = [Pointer(a, 0) if a.words else words.unknown(a.bound) for a in arguments]
         self.registers.update(zip(ARGUMENT_REGISTERS, self.passed, strict=False))
-        for index, content in enumerate(self.passed[len(ARGUMENT_REGISTERS) :], 1):
-            memory.stack[8 * index] = content
+        for index, content in enumerate(self.passed[len(ARGUMENT_REGISTERS) :]):
+            memory.stack[self.first_stacked + 8 * index] = content
 
     def execute(self, instruction: ParsedInstruction) -> Results:
         mnemonic, operands = instruction.mnemonic, instruction.operands
