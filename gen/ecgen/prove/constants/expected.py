@@ -17,7 +17,7 @@ def _integer(words: list[int]) -> int:
     return sum(word << 64 * i for i, word in enumerate(words))
 
 
-def _stored(numbers: Iterable[FieldNumber]) -> list[int]:
+def stored_words(numbers: Iterable[FieldNumber]) -> list[int]:
     return [
         part * number.field.montgomery_r % number.field.prime >> 64 * i & (1 << 64) - 1
         for number in numbers
@@ -27,7 +27,7 @@ def _stored(numbers: Iterable[FieldNumber]) -> list[int]:
 
 
 def _holds(make: Callable[[], Iterable[FieldNumber]]) -> Check:
-    return lambda words: words == _stored(make())
+    return lambda words: words == stored_words(make())
 
 
 def _is(*numbers: FieldNumber) -> Check:
@@ -40,10 +40,8 @@ def _is_integer(value: int) -> Check:
 
 def checks_of(manifest: StatedLibrary) -> dict[Key, Check]:
     checks = {key: check for name, field in manifest.fields.items() for key, check in _of_field(name, field)}
-    if curve := manifest.json.get("curve"):
-        field = manifest.fields.get("fe2" if len(curve["generator"][0]) == 2 else "fe")
-        if field is None:  # `--only` kept no function of the curve
-            return checks
+    if field := manifest.curve_field:
+        curve = manifest.json["curve"]
         of_model = _of_ladder if curve["model"] == "montgomery" else _of_points
         checks |= {("", name): check for name, check in of_model(curve, field)}
     return checks
@@ -59,7 +57,7 @@ def _of_field(name: str, field: StatedField) -> Iterator[tuple[Key, Check]]:
             yield (base, constant), _is_integer(pow(field.i_squared, power, p) * field.montgomery_r % p)
         return
     yield ("", f"{name}_modulus"), _is_integer(p)
-    yield (name, "weight_of_upper_half"), _is(number(256 ** -(-p.bit_length() // 8)))
+    yield (name, "weight_of_upper_half"), _is(number(256**field.part_bytes))
     yield (name, "weight_of_piece"), _is(number(1 << 64 * field.limbs))
     # inv_vartime runs a batch for each 42 bits, and then as many more as it needs.
     yield (name, "further_batch"), _is(number(pow(gain(field), -1, p)))

@@ -39,7 +39,7 @@ def check_prime(manifest: StatedLibrary, text: str) -> None:
 def check_sizes(manifest: StatedLibrary, header: str) -> None:
     code = _code(header)
     for name, field in manifest.fields.items():
-        for unit, size in (("LIMBS", field.limbs), ("BYTES", -(-field.prime.bit_length() // 8))):
+        for unit, size in (("LIMBS", field.limbs), ("BYTES", field.part_bytes)):
             macro, wanted = f"{manifest.name}_{name}_{unit}".upper(), size * field.degree
             for found in re.finditer(rf"^#define {re.escape(macro)} +(.*?)\s*$", code, re.MULTILINE):
                 if found[1] != str(wanted):

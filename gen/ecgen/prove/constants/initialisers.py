@@ -2,8 +2,11 @@
 
 import re
 
+from ecgen.prove.constants.expected import stored_words
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedLibrary
+from ecgen.prove.core.words import WORD
+from ecgen.prove.group.affine import FieldNumber
 
 _MACRO = re.compile(r"^#define (\w+)((?:/\*.*?\*/|\\\r?\n|[^\n])*)", re.MULTILINE)
 _FILLER = re.compile(r"/\*.*?\*/|[\s\\{},]")
@@ -30,19 +33,14 @@ def check_initialisers(manifest: StatedLibrary, header: str) -> None:
 
 
 def _expected(manifest: StatedLibrary) -> dict[str, list[int]]:
-    def words(kind: str, integers: list[int]) -> list[int]:
-        return [x >> 64 * i & (1 << 64) - 1 for x in integers for i in range(manifest.fields[kind].limbs)]
-
-    def stored(kind: str, parts: list[int]) -> list[int]:
-        field = manifest.fields[kind]
-        return words(kind, [part * field.montgomery_r % field.prime for part in parts[: field.degree]])
-
     expected = {}
     for kind, field in manifest.fields.items():
-        expected[f"{kind.upper()}_ZERO"] = stored(kind, [0, 0])
-        expected[f"{kind.upper()}_ONE"] = stored(kind, [1, 0])
+        expected[f"{kind.upper()}_ZERO"] = stored_words([FieldNumber(field, 0)])
+        expected[f"{kind.upper()}_ONE"] = stored_words([FieldNumber(field, 1)])
         if field.degree == 1:
-            expected[f"{kind.upper()}_MODULUS"] = words(kind, [field.prime])
+            expected[f"{kind.upper()}_MODULUS"] = [
+                field.prime >> 64 * i & WORD - 1 for i in range(field.limbs)
+            ]
     for name, element in manifest.json.get("elements", {}).items():
-        expected[name] = stored(element["type"], [int(part, 0) for part in element["parts"]])
+        expected[name] = stored_words([FieldNumber.read(manifest.fields[element["type"]], element["parts"])])
     return {f"{name}_WORDS": value for name, value in expected.items()} | expected

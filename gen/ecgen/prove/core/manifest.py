@@ -1,6 +1,6 @@
 """The statement that is proved, as manifest.json gives it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,8 +42,14 @@ class StatedField:
         extension = (plan["product"] == "karatsuba", plan["i_squared"]) if plan["degree"] == 2 else (False, 0)
         return cls(prime, plan["limbs"], montgomery_r, bound, plan["degree"], *extension)
 
-    def argument(self, name: str, role: Role) -> SpecifiedArgument:
-        return SpecifiedArgument(name, role, self.limbs, self.bound, self.degree, modulus=self.prime)
+    @property
+    def part_bytes(self) -> int:
+        """The length of an encoded element of F_p."""
+        return -(-self.prime.bit_length() // 8)
+
+    def argument(self, name: str, role: Role, count: int = 1) -> SpecifiedArgument:
+        """For this many elements."""
+        return SpecifiedArgument(name, role, self.limbs, self.bound, count * self.degree, modulus=self.prime)
 
 
 @dataclass(frozen=True)
@@ -87,15 +93,16 @@ class StatedFormula:
 
 
 def _value_names(entry: Json, role: str) -> tuple[str, ...]:
-    """One name for each input or output of a formula. A list among its arguments has one for each element."""
     if "arguments" not in entry:
         return tuple(entry.get(f"{role}s", ()))
-    return tuple(
-        port["name"]
-        for port in entry["arguments"]
-        if port["role"] == role
-        for _ in range(port["length"] if port["kind"] in ("element", "base") else 1)
-    )
+    return tuple(port["name"] for port in ports_of_values(entry["arguments"], role))
+
+
+def ports_of_values(ports: Sequence[Json], role: str) -> Iterator[Json]:
+    """The argument that holds each input, or each output, of a script. A list comes once for each element."""
+    for port in ports:
+        if port["role"] == role:
+            yield from [port] * (port["length"] if port["kind"] in ("element", "base") else 1)
 
 
 @dataclass(frozen=True)
@@ -156,6 +163,12 @@ class StatedLibrary:
     def lacks(self) -> Sequence[str]:
         lacks: Sequence[str] = self.json.get("lacks", ())
         return lacks
+
+    @property
+    def curve_field(self) -> StatedField | None:
+        """That of the coordinates. It is None without a curve, or where --only kept no function of it."""
+        curve = self.json.get("curve")
+        return self.fields.get("fe2" if len(curve["generator"][0]) == 2 else "fe") if curve else None
 
     def symbol(self, path: str, operation: str) -> str:
         return f"{self.json.get('kernel_prefix') or self.name}_{path}_{operation}"

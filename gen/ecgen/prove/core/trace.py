@@ -33,6 +33,11 @@ class Promise:
     # For a function on counted arrays: takes the arguments of a call, and gives the promise for their fixed count.
     for_call: Callable[[Sequence[object]], "Promise"] | None = None
 
+    def apply(self, residues: Residues, inputs: list[Residue]) -> list[Residue]:
+        """`values`, for a function that is known to have them."""
+        assert self.values
+        return self.values(residues, inputs)
+
     @cached_property
     def passed(self) -> list[SpecifiedArgument]:
         """All arguments but a result that comes back in a register."""

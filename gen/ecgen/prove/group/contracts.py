@@ -151,7 +151,7 @@ def _find_x(facts: PointFacts, y: Sequence[Polynomial], x_is_odd: bool) -> tuple
 
 def _decompress_edwards(facts: PointFacts, bits: BitString) -> _Decoded:
     """Decodes any point of the curve. The top bit is the parity of x, and the rest is y."""
-    size = min(8 * facts.part_bytes * facts.field.degree, len(bits) - 1)
+    size = min(8 * facts.field.part_bytes * facts.field.degree, len(bits) - 1)
     y, is_canonical = facts.decoded(bits[:size])
     xy, has_parity = _find_x(facts, [y], facts.is_set(bits[-1]))
     return _on_curve(facts, xy, is_canonical and has_parity and not facts.is_nonzero(bits[size:-1]))
@@ -189,7 +189,7 @@ class CurveContracts:
 
     @property
     def coordinate_bytes(self) -> int:
-        return -(-self.group.field.prime.bit_length() // 8) * self.group.field.degree
+        return self.group.field.part_bytes * self.group.field.degree
 
     @property
     def comb_table(self) -> dict[str, Kind]:

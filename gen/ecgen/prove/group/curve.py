@@ -98,11 +98,8 @@ def _has_order(curve: AffineCurve, p: tuple[FieldNumber, FieldNumber], order: in
 
 def group_of(manifest: StatedLibrary) -> Group | None:
     """None if no routine works on points, as in an older library, or where --only kept nothing of the curve."""
-    curve = manifest.json.get("curve")
-    if not curve or not curve.get("comb", {}).get("is_signed"):
-        return None
-    field = manifest.fields.get("fe2" if len(curve["generator"][0]) == 2 else "fe")
-    return Group.read(curve, field) if field else None
+    curve, field = manifest.json.get("curve") or {}, manifest.curve_field
+    return Group.read(curve, field) if field and curve.get("comb", {}).get("is_signed") else None
 
 
 def constant_of(ring: Ring, number: FieldNumber) -> Polynomial:

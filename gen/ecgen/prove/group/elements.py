@@ -29,7 +29,7 @@ def root_of_ratio(facts: Facts, numerator: Polynomial, denominator: Polynomial) 
 def element_contracts(field: StatedField) -> dict[str, CallContract]:
     """The contract of each operation, under its name without the prefix, such as `mul` for fe_mul."""
     one, two = ElementsKind(field), ElementsKind(field, 2)
-    encoding = byte_string(-(-field.prime.bit_length() // 8), field.degree)
+    encoding = byte_string(field.part_bytes, field.degree)
 
     def on_elements(inputs: int, function: Callable[[Facts, _List], Polynomial]) -> CallContract:
         return CallContract(

@@ -15,7 +15,6 @@ class Facts:
     def __init__(self, field: StatedField, case: ProofCase) -> None:
         self.field, self.case, self.ring = field, case, Ring(field)
         self.zero, self.one = self.ring.constant(0), self.ring.constant(1)
-        self.part_bytes = -(-field.prime.bit_length() // 8)
 
     def is_set(self, bit: Bit) -> bool:
         if len(unknown := bit - SET) > 1:
@@ -58,4 +57,4 @@ class Facts:
             strings = [bits_of_number(element.terms.get(0, (0, 0))[part]) for part in parts]
         else:
             strings = [unknown_bits((element, part), self.field.prime.bit_length()) for part in parts]
-        return tuple(bit for string in strings for bit in padded(string, 8 * self.part_bytes))
+        return tuple(bit for string in strings for bit in padded(string, 8 * self.field.part_bytes))

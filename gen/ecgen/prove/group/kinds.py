@@ -148,7 +148,7 @@ class ElementsKind(Kind):
     count: int = 1
 
     def argument(self, name: str, role: Role) -> SpecifiedArgument:
-        return replace(self.field.argument(name, role), parts=self.count * self.field.degree)
+        return self.field.argument(name, role, self.count)
 
     def unknown(self, facts: Facts) -> list[Polynomial]:
         return [facts.ring.unknown() for _ in range(self.count)]
@@ -203,7 +203,7 @@ class TwistedPoint(Kind):
     may_be_infinite: bool = False
 
     def argument(self, name: str, role: Role) -> SpecifiedArgument:
-        return ElementsKind(self.field, self.form.length).argument(name, role)
+        return self.field.argument(name, role, self.form.length)
 
     def unknown(self, facts: PointFacts) -> Any:
         raise NotProved("only a formula is proved for a point with a twist")

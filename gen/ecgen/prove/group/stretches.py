@@ -9,6 +9,7 @@ something else than their names say. So the statements take from the steps only 
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedLibrary
@@ -16,7 +17,7 @@ from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification
 from ecgen.prove.core.words import WORD
-from ecgen.prove.group.curve import Group
+from ecgen.prove.group.curve import Group, group_of
 from ecgen.prove.group.specifications import of_curve
 from ecgen.prove.group.ties import tie
 from ecgen.prove.packed.specification import Packed, of_packed
@@ -29,16 +30,15 @@ def of_stretch(manifest: StatedLibrary, path: str, operation: str) -> Specificat
     name = re.fullmatch(r"stretch_(enter|lift|leave|add|mixed_add)", operation)
     loops = manifest.json.get("lanes", {}).get(path, {})
     loop = name and next((own for own in loops if "park" in loops[own].get("steps", {})), None)
-    if not name or not loop or "curve" not in manifest.json:
+    if not name or not loop or not (group := group_of(manifest)):
         return None
-    return _StretchCheck(manifest, path, loop).specification(name[1])
+    return _StretchCheck(manifest, group, path, loop).specification(name[1])
 
 
 class _StretchCheck:
-    def __init__(self, manifest: StatedLibrary, path: str, loop: str) -> None:
-        self.manifest, self.path, self.loop = manifest, path, loop
-        self.prefix, curve = "packed32" if path == "avx2" else "packed", manifest.json["curve"]
-        self.group = Group.read(curve, manifest.fields["fe2" if len(curve["generator"][0]) == 2 else "fe"])
+    def __init__(self, manifest: StatedLibrary, group: Group, path: str, loop: str) -> None:
+        self.manifest, self.group, self.path, self.loop = manifest, group, path, loop
+        self.prefix = "packed32" if path == "avx2" else "packed"
         self.is_homogeneous = "homogeneous_add" in manifest.json["lanes"][path][loop]["steps"]
         self.parked = self.step("park").arguments[0]
         self.point_parts = (4 if self.group.is_edwards else 3) * self.group.field.degree
@@ -70,7 +70,7 @@ class _StretchCheck:
         double = self.role("extended_double" if self.group.is_edwards else "double")
 
         def doubled(residues: Residues, stored: list[Residue], repeat: Repeat) -> list[Residue]:
-            return repeat(_DOUBLINGS, stored[: parked.parts], lambda total: _values(double, residues, total))
+            return repeat(_DOUBLINGS, stored[: parked.parts], partial(double.apply, residues))
 
         if name == "leave":
             arguments = [self.point("r", "output"), parked, _DOUBLINGS]
@@ -83,8 +83,8 @@ class _StretchCheck:
             entry = negate.arguments[1]
 
         def added(residues: Residues, stored: list[Residue], repeat: Repeat) -> list[Residue]:
-            signed = _values(negate, residues, stored[parked.parts :])
-            return _values(add, residues, [*doubled(residues, stored, repeat), *signed])
+            signed = negate.apply(residues, stored[parked.parts :])
+            return add.apply(residues, [*doubled(residues, stored, repeat), *signed])
 
         arguments = [replace(self.parked, role="both"), replace(entry, name="b"), _IS_NEGATIVE, _DOUBLINGS]
         return Specification(arguments, prime, repeats=added, counts=[_DOUBLINGS])
@@ -101,8 +101,3 @@ class _StretchCheck:
         if not (kernel := of_curve(self.manifest, self.path, operation)):
             raise NotProved("it adds what is no entry of a table")
         return kernel
-
-
-def _values(kernel: Specification, residues: Residues, stored: list[Residue]) -> list[Residue]:
-    assert kernel.values
-    return kernel.values(residues, stored)

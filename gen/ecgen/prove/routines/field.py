@@ -90,7 +90,7 @@ def of_field_routine(manifest: StatedLibrary, _path: str, operation: str) -> Spe
 
 def byte_string(name: str, field: StatedField, parts: int = 1) -> SpecifiedArgument:
     """An input of as many bytes as p has, for each part."""
-    length = -(-field.prime.bit_length() // 8)
+    length = field.part_bytes
     return SpecifiedArgument(name, "input", 0, 256**length - 1, parts, length=length, is_integer=True)
 
 
@@ -103,13 +103,11 @@ def encoding(name: str, field: StatedField) -> SpecifiedArgument:
 
 def _repeated_square(field: StatedField) -> Specification:
     square = on_elements(field, "r", "a", lambda f, x: [f.product(x[0], x[0], is_square=True)])
-    count, step = COUNT, square.values
-    assert step
     return Specification(
-        [*square.arguments, count],
+        [*square.arguments, COUNT],
         field.prime,
-        repeats=lambda residues, a, repeat: repeat(count, a, partial(step, residues)),
-        counts=[count],
+        repeats=lambda residues, a, repeat: repeat(COUNT, a, partial(square.apply, residues)),
+        counts=[COUNT],
     )
 
 

@@ -58,23 +58,21 @@ class RfcCurve:
         return self.step(ring, {}, point, point)[0]
 
     def is_step(self, callee: Promise, form: Form) -> bool:
-        assert callee.values
         ring = Polynomials(self.field.prime)
         u, *coordinates = map(ring.variable, range(5))
         points = coordinates[:2], coordinates[2:]
         stored = [ring.linear([(self.field.montgomery_r, u)]), *form(ring, points[0]), *form(ring, points[1])]
         for swap in (0, 1):
-            after = _state_after(stored, callee.values(ring, [*stored, ring.constant(swap)]))
+            after = _state_after(stored, callee.apply(ring, [*stored, ring.constant(swap)]))
             wanted = self.step(ring, u, points[swap], points[1 - swap])
             if after[0] != stored[0] or not _holds(ring, form, after, wanted):
                 return False
         return True
 
     def is_doubling(self, callee: Promise) -> bool:
-        assert callee.values
         ring = Polynomials(self.field.prime)
         point = [ring.variable(0), ring.variable(1)]
-        return ring.are_proportional(callee.values(ring, point), self.double(ring, point))
+        return ring.are_proportional(callee.apply(ring, point), self.double(ring, point))
 
 
 def _state_after(inputs: Sequence[_Held], outputs: Sequence[_Held]) -> list[_Held]:

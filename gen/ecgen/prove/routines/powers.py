@@ -52,7 +52,7 @@ def _giving(
 
 def _powers(name: str, field: StatedField, exponents: Sequence[int]) -> Specification:
     powers = on_elements(field, "r", "a", lambda f, x: [f.power(x[0], exponent) for exponent in exponents])
-    arguments = [replace(powers.arguments[0], parts=len(exponents) * field.degree), powers.arguments[1]]
+    arguments = [field.argument("r", "output", len(exponents)), powers.arguments[1]]
     follows = _giving(name, field, lambda _: [Counter({"base": exponent}) for exponent in exponents])
     return replace(powers, arguments=arguments, follows=follows)
 
@@ -75,11 +75,10 @@ def next_byte(name: str, field: StatedField) -> Specification:
     def values(residues: Residues, inputs: list[Residue]) -> list[Residue]:
         return [residues.function(("next byte", name, part), *inputs) for part in range(field.degree)]
 
-    table = replace(field.argument("table", "input"), parts=_TABLE_LENGTH * field.degree)
     arguments = [
         field.argument("r", "output"),
         field.argument("power", "input"),
-        table,
+        field.argument("table", "input", _TABLE_LENGTH),
         # Where p is below 256, the byte's residue is not enough.
         SpecifiedArgument("byte", "input", 0, 255, is_integer=True),
     ]
@@ -89,11 +88,10 @@ def next_byte(name: str, field: StatedField) -> Specification:
 def secret_power(name: str, field: StatedField) -> Specification:
     """With a^0, ..., a^15 as its table, `next_byte` leads from a^x to a^(256 x + byte): Horner's rule for a^e."""
     exponent, count = counted_array(SpecifiedArgument("e", "input", 0, 255, length=1)), COUNT
-    table_of, step = small_powers(name, field).values, next_byte(name, field).values
+    table_of, step = small_powers(name, field).apply, next_byte(name, field).apply
     walk = Walk([exponent])
 
     def repeats(residues: Residues, a: list[Residue], repeat: Repeat) -> list[Residue]:
-        assert table_of and step
         table = table_of(residues, a)
         return repeat(count, table[: field.degree], lambda x: step(residues, [*x[:-1], *table, x[-1]]), walk)
 

@@ -15,7 +15,7 @@ def of_scan(manifest: StatedLibrary, path: str, operation: str) -> Specification
     if not match or match[1] not in manifest.fields or manifest.has_script(operation):
         return None
     field, entries = manifest.fields[match[1]], int(match[2])
-    entry = replace(field.argument("r", "output"), parts=int(match[3]) * field.degree)
+    entry = field.argument("r", "output", int(match[3]))
     of_words = f"scan_{entries}x{entry.parts * field.limbs}"
     specification = scan_in_lanes(manifest, path, of_words) or of_word_operation(of_words)
     table = replace(entry, name="table", role="input", parts=entries * entry.parts)

@@ -11,7 +11,7 @@ from itertools import islice
 
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
+from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary, ports_of_values
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification, run_formula
@@ -28,7 +28,8 @@ def of_script(manifest: StatedLibrary, _path: str, operation: str) -> Specificat
     field, ports = manifest.fields[entry["field"]], entry["arguments"]
     arguments = [_argument(field, port) for port in ports]
     counts = [argument for argument, port in zip(arguments, ports, strict=True) if port["kind"] == "count"]
-    statement = _Statement.read(entry, entry["field"], _integers(ports))
+    integers = {i for i, port in enumerate(ports_of_values(ports, "input")) if port["kind"] == "bits"}
+    statement = _Statement.read(entry, entry["field"], integers)
 
     def values(residues: Residues, stored: list[Residue], repeat: Repeat | None = None) -> list[Residue]:
         f, rest = Algebra(residues, field), iter(stored)
@@ -91,16 +92,6 @@ class _Statement:
 def _name_of_count(f: Algebra, count: SpecifiedArgument) -> Parts:
     """A residue that only tells the counts apart. No value of the routine can equal it."""
     return [f.residues.variable(("count", count))]
-
-
-def _integers(ports: Sequence[Json]) -> set[int]:
-    kinds = [
-        port["kind"]
-        for port in ports
-        if port["role"] == "input"
-        for _ in range(port["length"] if port["kind"] in ("element", "base") else 1)
-    ]
-    return {position for position, kind in enumerate(kinds) if kind == "bits"}
 
 
 def _unrolled(items: Sequence[str | Json]) -> list[str]:
