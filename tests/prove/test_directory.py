@@ -170,6 +170,7 @@ MULTIPLYING = {"kernels": ["n_x64_fe_mul", "n_aarch64_fe_mul"], "proved": True}
         (FIELD, lambda m: m["plan"]["fe"].update(bound="0x0"), "leaves out some"),
         (FIELD, lambda m: m["plan"].update(point=m["plan"]["fe"]), "no field point"),
         (EXTENSION, lambda m: m["plan"]["fe2"].update(radix="0x2"), "not stored like"),
+        (EXTENSION, lambda m: m["plan"]["fe2"].update(i_squared=4), "4 is a square modulo p"),
         (FIELD, lambda m: m.update(format_version=1), "is damaged"),
         (WITH_GO, lambda m: m["arguments"].pop("bindings"), "a build would take"),
         (LADDER, lambda m: m["paths"].append("aarch64"), "not every path"),
