@@ -196,7 +196,7 @@ class Program:
         self.witnesses = [Witness(self.integers, {x: v[i] for x, v in inputs.items()}) for i in range(LANES)]
         setting = Setting(parsed("nop")[1], None, StatedAbi(), X86.paths["ifma"], False)
         self.unit = wide_vectors.WideVectors(self.vectors, [*arguments, self.number], setting)
-        self.lines, self.stored = [], 0
+        self.lines, self.stored, self.register = [], 0, register
         for line in ("sub rsp, 184", "lea rax, [rsp+56]", f"and rax, -{8 * lanes}"):
             self.keep(line)
         for number in REGISTERS:
@@ -223,7 +223,7 @@ class Program:
         if vector is not None and self.stored < self.steps:
             # Past the inputs' words, since the output may be the same object.
             offset = 64 * INPUTS + 8 * self.lanes * self.stored
-            self.keep(f"vmovdqu64 [rdi+{offset}], {instruction.operands[0]}")
+            self.keep(f"vmovdqu64 [rdi+{offset}], {self.register}{instruction.operands[0][3:]}")
             self.stored += 1
 
     def values(self, lanes):

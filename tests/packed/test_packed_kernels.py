@@ -97,7 +97,7 @@ def test_a_mutant_is_refused_or_right(curve, step, count):
         ("window_scan", r"(?m)^\tret", "vpxorq zmm31, zmm31, zmm31\nret", "register 31 is not kept"),
         ("window_scan", r"vpbroadcastq (zmm\d+), rdx", r"vpxorq \1, \1, \1", "not shown to be entry 1"),
         ("window_negate", r"vpbroadcastq (zmm\d+), rdx", r"vpxorq \1, \1, \1", "not shown to be congruent"),
-        ("window_negate", r"(vpbroadcastq zmm\d+), rdx", r"\1, [rdx]", "only a word of an argument"),
+        ("window_negate", r"(vpbroadcastq zmm\d+), rdx", r"\1, [rdx]", "reads what is no argument"),
         ("window_leave", r"vpxorq zmm31, zmm31, zmm31(?![\s\S]*zmm31)", "", "register 31 is not cleared"),
         (DOUBLE, r"(?m)^\tret", "vmovdqu64 zmm0, [rsi]\nret", "outside the words"),
     ],

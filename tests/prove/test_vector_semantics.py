@@ -105,11 +105,11 @@ def predict(rng, lines, path, width):
         SpecifiedArgument("in", "input", width * INPUTS, 0),
         SpecifiedArgument("out", "output", 2 * width, 0),
     )
-    objects = Cells([result, source, number := SpecifiedArgument("n", "input", 0, WORD - 1)])
+    objects = Cells([result, source])
     starts = [start(rng, integers, index > 1, width) for index in range(INPUTS)]
     objects.cells[source] = [lane for lanes, _ in starts for lane in lanes]
     setting = Setting({}, None, StatedAbi(), X86.paths[path], False)
-    unit = vectors.LimbVectors(Lanes(integers), objects, {number: NUMBER}, setting, width)
+    unit = vectors.LimbVectors(Lanes(integers), objects, [result, source, NUMBER], setting, width)
     for line in read_nasm(nasm_file({"f": "\n".join([*lines, "ret"])})).functions["f"].body[:-1]:
         unit.execute(line)
     halves = []

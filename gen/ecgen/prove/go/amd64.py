@@ -26,7 +26,8 @@ from ecgen.prove.syntax.reader import NUMBER, Statement, offset_of, unknown_oper
 from ecgen.prove.x86.processor import ADX, X86State
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
 from ecgen.prove.x86.stepper import X86Stepper
-from ecgen.prove.x86.vectors import AVX2, IFMA, LimbVectors
+from ecgen.prove.x86.vector_unit import AVX2, IFMA
+from ecgen.prove.x86.vectors import LimbVectors
 from ecgen.prove.x86.wide_vectors import WideVectors
 
 _SPELLINGS = {name: name.upper() if name[1].isdigit() else name[1:].upper() for name in LOW_HALVES.values()}

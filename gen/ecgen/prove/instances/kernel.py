@@ -1,11 +1,11 @@
 """Proves a kernel that has one instance in each lane: runs it, follows its hints, and compares its outputs."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.kernel import Setting, at_line
+from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues, inverse_of
 from ecgen.prove.core.words import WORD
@@ -26,29 +26,35 @@ def prove_batch_kernel(function: AssemblyFunction, specification: Batch, setting
         raise NotProved("its specification is not that of a kernel on this path")
     proof = _BatchProof(specification)
     unit = setting.path.instances(proof.vectors, specification.arguments, setting)
-    item = last = function.body[-1]
-    try:
-        for item in function.body:
-            if isinstance(item, ParsedLabel):
-                raise NotProved("a kernel has no label")
-            if isinstance(item, ParsedInstruction) and item is last:
-                unit.leave(item)
-            elif isinstance(item, ParsedInstruction) and isinstance(result := unit.execute(item), LaneTerm):
-                proof.tags |= dict.fromkeys(item.tags[:1], result)
-        for item in function.body:
-            if isinstance(item, ClaimLine):
-                proof.follow(item.text)
-        item = last
+    with at_line(function.body[-1].line):
+        tags = proof.tags | {tag: x for tag, x in unit.run(function).items() if isinstance(x, LaneTerm)}
+        unit.check_tidy("none")
+        follow_hints(function, tags, proof.vectors, proof.numbers, lambda members: [members])
         proof.check_outputs(specification.each(proof.residues, proof.inputs))
-    except NotProved as failure:
-        raise NotProved(failure.reason, failure.line or item.line) from None
 
 
 def weighted(integers: Sequence[Integer], width: int) -> Terms:
     return [(1 << width * index, integer) for index, integer in enumerate(integers)]
 
 
-def read_hint(
+def follow_hints(
+    function: AssemblyFunction,
+    tags: Mapping[str, _Tagged],
+    vectors: Vectors,
+    numbers: InstanceNumbers,
+    numbers_in: Callable[[list[_Tagged | LaneTerm]], Iterable[Sequence[LaneTerm]]],
+) -> None:
+    """Evaluates and remembers the numbers that the hints name. `numbers_in` finds those in a hint's vectors."""
+    for item in function.body:
+        if isinstance(item, ClaimLine):
+            with at_line(item.line):
+                kind, members = _read_hint(item.text, tags, vectors)
+                for terms in numbers_in(members):
+                    parts = parts_of_hint(vectors.integers, kind, [*map(vectors.integer, terms)])
+                    numbers.remember(parts, numbers.evaluate(parts))
+
+
+def _read_hint(
     text: str, tags: Mapping[str, _Tagged], vectors: Vectors
 ) -> tuple[str, list[_Tagged | LaneTerm]]:
     """Its kind, and the vectors that it names."""
@@ -121,11 +127,6 @@ class _BatchProof:
         self.numbers.remember(parts, InstanceNumber(max(low, least), min(high, most), residue))
         return terms
 
-    def follow(self, text: str) -> None:
-        kind, members = read_hint(text, self.tags, self.vectors)
-        parts = parts_of_hint(self.integers, kind, [*map(self.vectors.integer, members)])
-        self.numbers.remember(parts, self.numbers.evaluate(parts))
-
     def check_outputs(self, wanted: Sequence[Residue]) -> None:
         written = (item for item in self.vectors.ports.items() if item[0].role != "input")
         places = [(argument, port, words) for argument, port in written for words in _parts(port)]
@@ -139,11 +140,9 @@ class _BatchProof:
             else:
                 least, most = 0, port.single.bound
                 parts = weighted([self.integers.remainder(x, LANE_BITS) for x in integers], LANE_BITS)
-            number = self.numbers.evaluate(parts)
-            if number.low < least or number.high > most:
-                raise NotProved(f"an element of {argument.name} may exceed its bound")
-            if number.residue != self.residues.linear([(self._factor(port), residue)]):
-                raise NotProved(f"an element of {argument.name} is not shown to be congruent to its formula")
+            self.numbers.check(
+                argument.name, parts, least, most, self.residues.linear([(self._factor(port), residue)])
+            )
 
 
 def _parts(port: BatchPort) -> Iterator[range]:

@@ -85,6 +85,14 @@ class InstanceNumbers:
         number.low, number.high = max(low, number.low), min(high, number.high)
         return number
 
+    def check(self, name: str, parts: Terms, least: int, most: int, residue: Residue) -> None:
+        """That these parts, in the output of this name, are a number in this range and with this residue."""
+        number = self.evaluate(parts)
+        if number.low < least or number.high > most:
+            raise NotProved(f"an element of {name} may exceed its bound")
+        if number.residue != residue:
+            raise NotProved(f"an element of {name} is not shown to be congruent to its formula")
+
     def remember(self, parts: Terms, number: InstanceNumber) -> None:
         """From now on these parts, lowest first, stand for the number."""
         *lower, (top_weight, top) = parts

@@ -52,22 +52,11 @@ class Vectors(Cells[InstanceLane]):
             )
         return self._constants[word]
 
-    def of_words(self, words: Sequence[int]) -> Vector:
-        return _joined([InstanceLane(None, self.constant(word)) for word in words])
-
     def apply(self, operation: Callable[..., Integer], arguments: Sequence[Vector], line: int) -> Vector:
         terms = tuple(vector for vector in arguments if isinstance(vector, LaneTerm))
         if len(terms) < len(arguments):
             raise NotProved("it computes with a vector whose lanes are not the same value of each instance")
         return LaneTerm(operation, terms, line)
-
-    def permuted(self, indices: Vector, first: Vector, second: Vector) -> Vector:
-        sources, chosen = (*self.lanes_of(first), *self.lanes_of(second)), []
-        for _, term in self.lanes_of(indices):
-            if not term.integer or not term.integer.is_constant or term.operation:
-                raise NotProved("a permutation depends on more than constants")
-            chosen.append(sources[term.integer.low % len(sources)])
-        return _joined(chosen)
 
     def integer(self, term: LaneTerm) -> Integer:
         pending = [term]
@@ -107,17 +96,9 @@ class Vectors(Cells[InstanceLane]):
         lanes = [lane for place in self.places(argument, word) if (lane := self.cells[argument][place])]
         if len(lanes) < LANES:
             raise NotProved(f"a word of {argument.name} is never written")
-        if not isinstance(vector := _joined(lanes), LaneTerm):
+        if not isinstance(vector := joined(lanes), LaneTerm):
             raise NotProved(f"the instances do not all get their own results in {argument.name}")
         return self.integer(vector)
-
-    def load(self, argument: SpecifiedArgument, offset: int, count: int) -> Vector:
-        """One word fills every lane."""
-        return _joined(self.read(argument, offset, count) * (self.lanes // count))
-
-    def store(self, argument: SpecifiedArgument, offset: int, vector: Vector, count: int) -> None:
-        """Of the lowest `count` lanes."""
-        self.write(argument, offset, self.lanes_of(vector)[:count])
 
     def lanes_of(self, vector: Vector) -> Sequence[InstanceLane]:
         return (
@@ -127,10 +108,15 @@ class Vectors(Cells[InstanceLane]):
         )
 
 
-def _joined(lanes: Sequence[InstanceLane]) -> Vector:
-    """A constant is every instance's, wherever it came from."""
+def number_in(term: LaneTerm) -> int | None:
+    """If it is a constant, as a signed word."""
+    return term.integer.low if term.integer and not term.operation and term.integer.is_constant else None
+
+
+def joined(lanes: Sequence[InstanceLane]) -> Vector:
+    """The vector with these lanes. A constant is every instance's, wherever it came from."""
     first = lanes[0].term
-    is_constant = first.integer is not None and first.integer.is_constant and not first.operation
+    is_constant = number_in(first) is not None
     if all(
         term is first and (is_constant or instance in (None, own))
         for own, (instance, term) in enumerate(lanes)

@@ -1,14 +1,12 @@
-"""The words of a vector kernel's arguments, and the registers in which a loop's state lies between kernels."""
+"""The words of a vector kernel's arguments."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import SpecifiedArgument
-from ecgen.prove.core.specification import Specification
 
 UPPER_BANK = 16  # the vector registers that only a path with wide vectors has
-_LAST_REGISTER = 2 * UPPER_BANK - 1
 Held = TypeVar("Held")
 
 
@@ -44,32 +42,3 @@ class Cells(Generic[Held]):
         for index, held in zip(self._span(argument, offset, len(words)), words, strict=True):
             self.cells[argument][index] = held
             self._writers.setdefault(index, set()).add(argument)
-
-
-def given_registers(
-    specification: Specification, cells: Cells[Held], lanes: int, unknown: Callable[[], Held]
-) -> dict[int, tuple[Held, ...]]:
-    """Moves an operand that lies in registers out of memory. Any other register that must be kept is unknown."""
-    vectors = [tuple(unknown() for _ in range(lanes)) for _ in range(specification.kept_registers)]
-    for argument in specification.arguments[1:]:
-        if count := argument.registers:
-            vectors[:count] = [tuple(cells.read(argument, 8 * lanes * k, lanes)) for k in range(count)]
-            cells.cells[argument] = []
-    return {_LAST_REGISTER - k: vector for k, vector in enumerate(vectors)}
-
-
-def take_registers(
-    specification: Specification,
-    cells: Cells[Held],
-    given: Mapping[int, Sequence[Held]],
-    left: Mapping[int, Sequence[Held]],
-) -> None:
-    """At the end of a run: moves a result that lies in registers to memory, or checks that the registers are kept."""
-    result = specification.arguments[0]
-    for k in range(max(specification.kept_registers, result.registers)):
-        if (number := _LAST_REGISTER - k) not in left:
-            raise NotProved(f"vector register {number} is left undefined")
-        if result.registers:
-            cells.write(result, 8 * len(left[number]) * k, left[number])
-        elif tuple(left[number]) != tuple(given[number]):
-            raise NotProved(f"vector register {number} is not kept")

@@ -15,6 +15,7 @@ from ecgen.prove.lanes.layout import LimbLayout, LimbSum, bundle_sum, table_sums
 from ecgen.prove.lanes.specification import InLanes
 
 _LANES = 4
+_specified = partial(InLanes, register_lanes=_LANES)
 
 
 def in_four_lanes(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
@@ -73,17 +74,14 @@ class _FourLaneSpecification:
 
     def enter(self) -> InLanes:
         arguments = [self.state("output"), self.elements("given", "input", self.layout.parts)]
-        return InLanes(arguments, self.field.prime, partial(_scaled, self.field.montgomery_r))
+        return _specified(arguments, self.field.prime, partial(_scaled, self.field.montgomery_r))
 
     def leave(self) -> InLanes:
         def values(residues: Residues, x: list[Residue]) -> list[Residue]:
-            shares = [residues.variable(object()) for _ in range(_LANES)]  # equal to nothing else
-            wholes = zip(x[self.fixed :], shares, strict=True)
-            return [residues.linear([(self.unit, whole), (-1, share)]) for whole, share in wholes] + shares
+            return _scaled(self.unit, residues, x[self.fixed :])
 
-        arguments = [self.elements("parts", "output", 2 * _LANES), self.state("input")]
-        pairs = [(lane, _LANES + lane) for lane in range(_LANES)]
-        return InLanes(arguments, self.field.prime, values, pairs=pairs, clears=True)
+        arguments = [self.elements("parts", "output", _LANES), self.state("input")]
+        return _specified(arguments, self.field.prime, values, clears=True).in_halves()
 
     def step(self, formula: StatedFormula, kept: int) -> InLanes:
         """The formula reads any fixed element, `kept` lanes, those that a bit picks, and then the given elements."""
@@ -104,7 +102,7 @@ class _FourLaneSpecification:
             arguments.append(SpecifiedArgument("bit", "input", 0, 1))
         if given:
             arguments.append(self.elements("given", "input", given))
-        return InLanes(arguments, self.field.prime, values)
+        return _specified(arguments, self.field.prime, values)
 
 
 def _scaled(factor: int, residues: Residues, values: list[Residue]) -> list[Residue]:

@@ -1,85 +1,46 @@
 """Proves one kernel on short limbs: runs it for each value of its index or bit, and compares its outputs."""
 
-import itertools
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.kernel import Setting, at_line
+from ecgen.prove.core.listing import AssemblyFunction, NotProved
 from ecgen.prove.core.machine import Path
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue
 from ecgen.prove.core.words import WORD
-from ecgen.prove.lanes.cells import Cells, given_registers, take_registers
+from ecgen.prove.lanes.cells import Cells
 from ecgen.prove.lanes.congruence import Congruences
 from ecgen.prove.lanes.integers import Sum, Unknowns, interval, plus
 from ecgen.prove.lanes.lane import Lane, Lanes, Vector
 from ecgen.prove.lanes.layout import LimbLayout, LimbPlace, LimbSum, sums_of
+from ecgen.prove.lanes.run import VectorUnit, fill_inputs, run_case
 from ecgen.prove.lanes.specification import InLanes
-
-
-class LimbUnit(ABC):
-    """The registers during one run. It knows no instruction that branches, or makes an address of a lane."""
-
-    registers: dict[int, Vector]  # by number
-
-    @abstractmethod
-    def execute(self, instruction: ParsedInstruction) -> None: ...
-
-    @abstractmethod
-    def leave(self, instruction: ParsedInstruction, clears_all: bool) -> None:
-        """Runs the last instruction. An exported kernel must have cleared the vector registers that it used."""
 
 
 @dataclass(frozen=True)
 class VectorPath(Path):
+    # The last argument is the number of lanes.
     unit: Callable[
-        [Lanes, Cells[Lane], Mapping[SpecifiedArgument, int], Setting, int], LimbUnit
-    ]  # the last is its lanes
+        [Lanes, Cells[Lane], Sequence[SpecifiedArgument | int], Setting, int], VectorUnit[Vector, Lane]
+    ]
 
 
 def prove_in_lanes(function: AssemblyFunction, specification: InLanes, setting: Setting) -> None:
     if not isinstance(setting.path, VectorPath):
         raise NotProved("this path has no vectors")
-    if label := next((item for item in function.body if isinstance(item, ParsedLabel)), None):
-        raise NotProved("a kernel has no label", label.line)
-    *instructions, last = (item for item in function.body if isinstance(item, ParsedInstruction))
-    tried = [argument for argument in specification.arguments if not argument.words]
     inputs = _Inputs(specification)
-    for values in itertools.product(*(range(argument.bound + 1) for argument in tried)):
-        objects, lanes = inputs.objects(), specification.lanes
-        unit = setting.path.unit(inputs.lanes, objects, dict(zip(tried, values, strict=True)), setting, lanes)
-        unit.registers |= (given := given_registers(specification, objects, lanes, inputs.unknown_word))
-        instruction = last
-        try:
-            for instruction in instructions:
-                inputs.integers.line = instruction.line
-                unit.execute(instruction)
-            instruction = last
-            unit.leave(last, specification.clears)
-            take_registers(specification, objects, given, unit.registers)
-            if specification.is_scan:
-                _check_scan(specification, objects, *values)
-            else:
-                inputs.check_outputs(objects, values)
-        except NotProved as failure:
-            raise NotProved(failure.reason, failure.line or instruction.line) from None
-
-
-def _used_words(argument: SpecifiedArgument) -> int:
-    """Of the argument, or of one entry if it is a table of records."""
-    return (
-        argument.layout.words if isinstance(argument.layout, LimbLayout) else argument.words * argument.parts
-    )
-
-
-def _check_scan(specification: InLanes, objects: Cells[Lane], index: int) -> None:
-    result, table, _ = specification.arguments
-    start, used = index * result.words * result.parts, _used_words(result)
-    if objects.cells[result][:used] != objects.cells[table][start : start + used]:
-        raise NotProved(f"the output is not shown to be entry {index}")
+    for case, passed in specification.cases():
+        unit = setting.path.unit(
+            inputs.lanes, inputs.objects(), passed, setting, specification.register_lanes
+        )
+        with at_line(function.body[-1].line):
+            run_case(function, specification, unit, inputs.unknown_word, case)
+            if setting.is_exported:
+                unit.check_tidy("used")
+            if not specification.is_scan:
+                inputs.check_outputs(unit.cells, case)
 
 
 class _Inputs:
@@ -94,20 +55,13 @@ class _Inputs:
         self.given = Cells[Lane](specification.arguments)
         self.stored: list[Residue] = []
         for argument in specification.arguments:
-            if not argument.words or argument.role == "output":
-                continue
-            cells = self.given.cells[argument]
-            if not specification.is_scan:
-                self.stored += (
-                    stored := [self.polynomials.variable(object()) for _ in range(argument.parts)]
-                )
+            if argument.words and argument.role != "output" and not specification.is_scan:
+                stored = [self.polynomials.variable(object()) for _ in range(argument.parts)]
+                self.stored += stored
                 values = self._values(argument, stored)
                 for own in sums_of(argument):
-                    self._give(cells, own, values)
-            for word in range(
-                len(cells) if specification.is_scan else min(len(cells), _used_words(argument))
-            ):
-                cells[word] = cells[word] or self.unknown_word()
+                    self._give(self.given.cells[argument], own, values)
+        fill_inputs(specification, self.given, self.unknown_word)
 
     def unknown_word(self) -> Lane:
         return Lane(self.integers.unknown(0, WORD - 1))
@@ -139,18 +93,15 @@ class _Inputs:
 
     def check_outputs(self, objects: Cells[Lane], integers: Sequence[int]) -> None:
         specification, polynomials = self.specification, self.polynomials
-        assert specification.values
-        (argument,) = (own for own in specification.arguments if own.role != "input")
+        argument, computed = specification.arguments[0], specification.computed or specification.values
+        assert computed
         inputs = [*self.stored, *map(polynomials.constant, integers)]
-        wanted, sums = self._values(argument, specification.values(polynomials, inputs)), sums_of(argument)
-        if None in objects.cells[argument][: _used_words(argument)]:  # the next kernel may load them all
-            raise NotProved("a word of the output is never written")
+        wanted, sums = self._values(argument, computed(polynomials, inputs)), sums_of(argument)
         found = [self._stored(argument, objects, own) for own in sums]
-        for group in specification.pairs or [(index,) for index in range(len(sums))]:
-            total, parts = Sum(), []
-            for index in group:
-                total, own = plus(total, found[index]), sums[index]
-                parts += [] if own.value is None else [(1 << own.shift, wanted[own.value])]
+        if specification.is_halved:
+            found = [*map(plus, found, found[len(found) // 2 :])]
+        for total, own in zip(found, sums, strict=False):
+            parts = [] if own.value is None else [(1 << own.shift, wanted[own.value])]
             if self.congruences.value(total) != polynomials.linear(parts):
                 raise NotProved(f"an element of {argument.name} is not shown to be congruent to its formula")
 

@@ -17,7 +17,7 @@ from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
 from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.specification import Specification, Values, run_formula
+from ecgen.prove.core.specification import Specification, run_formula
 from ecgen.prove.core.words import WORD
 from ecgen.prove.lanes.specification import InLanes
 from ecgen.prove.packed.records import elements_of, read_record
@@ -28,39 +28,14 @@ _Action = Callable[[Algebra, list[Parts], Parts], list[Parts]]  # from the eleme
 
 
 @dataclass(frozen=True)
-class Packed(Specification):
-    """The result comes first. An argument without words is tried at every value up to its bound."""
-
+class Packed(InLanes):
     field: StatedField | None = None
     step: str = ""
     formula: StatedFormula | None = None
-    # The same as `values`, but with products in F_{p^2} written out as lanes do them.
-    computed: Values | None = None
     action: Literal["formula", "scan", "negate", "move", "halves"] = "formula"
     # A hint that it computes its formula as written, so that nothing need be multiplied out.
     is_literal: bool = False
     has_short_limbs: bool = False
-
-    @property
-    def kind(self) -> str:
-        return "selection" if self.action == "scan" else "arithmetic"
-
-    @property
-    def in_limbs(self) -> InLanes | None:
-        """The same statement for the proofs on short limbs, if it has those."""
-        if not self.has_short_limbs:
-            return None
-        result, half = self.arguments[0], self.arguments[0].parts // 2
-        return InLanes(
-            self.arguments,
-            self.prime,
-            self.computed,
-            kept_registers=self.kept_registers,
-            lanes=self.register_lanes,
-            is_scan=self.action == "scan",
-            pairs=[(part, half + part) for part in range(half) if self.action == "halves"],
-            clears=not result.layout,
-        )
 
 
 def of_packed(manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
@@ -73,7 +48,9 @@ def of_packed(manifest: StatedLibrary, path: str, operation: str) -> Specificati
     if formula and formula.field != loop["field"]:
         raise NotProved("its formula is for another field")
     whole = _of_step(manifest.fields[loop["field"]], loop, name[3], formula)
-    return _in_halves(whole) if name[4] else whole
+    if name[4] and (whole.arguments[0].layout or not whole.has_short_limbs):
+        raise NotProved("only elements that leave short limbs come in halves")
+    return replace(whole.in_halves(), action="halves") if name[4] else whole
 
 
 def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula | None) -> Packed:
@@ -99,6 +76,7 @@ def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula |
         register_lanes=loop["lanes"],
         field=field,
         step=name,
+        clears=not result.layout,
         has_short_limbs=loop["form"]["kind"] == "short",
     )
     if name == "scan":
@@ -109,6 +87,7 @@ def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula |
             [result, table, SpecifiedArgument("index", "input", 0, step["entries"] - 1)],
             field.prime,
             action="scan",
+            is_scan=True,
         )
     operands = [argument(label, "input", x) for label, x in zip("ab", step.get("operands", ()), strict=False)]
     count, flags = sum(x.parts for x in operands), step.get("flags", 0)
@@ -138,28 +117,6 @@ def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula |
         computed=partial(values, schoolbook),
         action="formula" if formula else "negate" if action is _negate else "move",
         is_literal=loop.get("is_literal", False),
-    )
-
-
-def _in_halves(whole: Packed) -> Packed:
-    result, *rest = whole.arguments
-    if result.layout or not whole.has_short_limbs:
-        raise NotProved("only elements that leave short limbs come in halves")
-
-    def halved(values: Values | None, residues: Residues, stored: list[Residue]) -> list[Residue]:
-        assert values
-        parts = values(residues, stored)
-        shares = [residues.variable(object()) for _ in parts]  # equal to nothing else
-        return [
-            residues.linear([(1, part), (-1, share)]) for part, share in zip(parts, shares, strict=True)
-        ] + shares
-
-    return replace(
-        whole,
-        arguments=[replace(result, parts=2 * result.parts), *rest],
-        values=partial(halved, whole.values),
-        computed=partial(halved, whole.computed),
-        action="halves",
     )
 
 

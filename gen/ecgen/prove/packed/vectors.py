@@ -5,18 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers
-from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector, Vectors
+from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector, Vectors, number_in
 
 
 def left_by(integers: Integers, x: Integer, count: Integer) -> Integer:
     if not count.is_constant or not 0 < count.low < LANE_BITS:
         raise NotProved("a shift's count is not known")
     return integers.left(x, count.low)
-
-
-def number_in(term: LaneTerm) -> int | None:
-    """If it is a constant, as a signed word."""
-    return term.integer.low if term.integer and not term.operation and term.integer.is_constant else None
 
 
 def sources_of(results: Iterable[LaneTerm]) -> set[LaneTerm]:

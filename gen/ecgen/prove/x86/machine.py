@@ -7,7 +7,8 @@ from ecgen.prove.x86.gas import read_gas
 from ecgen.prove.x86.nasm import read_nasm
 from ecgen.prove.x86.processor import ADX, X86State
 from ecgen.prove.x86.stepper import X86Stepper
-from ecgen.prove.x86.vectors import AVX2, IFMA, LimbVectors
+from ecgen.prove.x86.vector_unit import AVX2, IFMA
+from ecgen.prove.x86.vectors import LimbVectors
 from ecgen.prove.x86.wide_vectors import WideVectors
 
 X86 = Machine(

@@ -113,6 +113,3 @@ class VectorFrame(Generic[Spilled]):
             raise NotProved("it stores outside its frame")
         self.memory.stack = {at: held for at, held in self.memory.stack.items() if not start - 8 < at < end}
         self.spilled[offset] = vector
-
-    def leave(self, instruction: ParsedInstruction) -> None:
-        self.scalar.leave(instruction, self.setting.is_exported)

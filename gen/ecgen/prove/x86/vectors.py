@@ -4,17 +4,14 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 
 from ecgen.prove.core.kernel import Setting
-from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
+from ecgen.prove.core.listing import NotProved, Operand, ParsedInstruction
 from ecgen.prove.core.memory import SpecifiedArgument
-from ecgen.prove.lanes.cells import Cells
+from ecgen.prove.lanes.cells import UPPER_BANK, Cells
 from ecgen.prove.lanes.integers import constant
-from ecgen.prove.lanes.kernel import LimbUnit
-from ecgen.prove.lanes.lane import ZERO, Lane, Lanes, Vector
+from ecgen.prove.lanes.lane import Lane, Lanes, Vector
 from ecgen.prove.x86.registers import VECTOR_REGISTERS
-from ecgen.prove.x86.vector_frame import VectorFrame, form_of
-
-AVX2, IFMA = "AVX2", "AVX-512 IFMA"
-_FIRST_BANK = 16
+from ecgen.prove.x86.vector_frame import form_of
+from ecgen.prove.x86.vector_unit import AVX2, IFMA, MOVES, X86Vectors
 
 _LaneWise = Callable[[Lanes, Lane, Lane], Lane]
 _LANE_WISE: Mapping[str, _LaneWise] = {
@@ -40,16 +37,11 @@ _SHIFTS = {
 }
 _UNPACKS = {"vpunpcklqdq": 0, "vpunpckhqdq": 1}  # the lane of each pair that they take
 _FORMS = {
-    **dict.fromkeys(
-        (*_LANE_WISE, *_UNPACKS, "vpermd", "vpermt2q", "vpmadd52luq", "vpmadd52huq"), ("vvv", "vvm")
-    ),
+    **dict.fromkeys((*_LANE_WISE, *_UNPACKS, "vpermd", "vpmadd52luq", "vpmadd52huq"), ("vvv", "vvm")),
     **dict.fromkeys((*_SHIFTS, "vpshufd"), ("vvi", "vmi")),
     **dict.fromkeys(("vpblendd", "vpternlogq"), ("vvvi", "vvmi")),
-    **dict.fromkeys(("vmovdqu", "vmovdqu64"), ("vv", "vm", "mv")),
-    **dict.fromkeys(("vzeroall", "vzeroupper"), ("",)),
-    "vpermq": ("vvi", "vmi", "vvv", "vvm"),
-    "vpbroadcastq": ("vm", "vr"),
-    "vmovq": ("xr", "mx"),
+    **MOVES,
+    "vmovdqu": MOVES["vmovdqu64"],
 }
 _ONLY_WITH_EVEX = (
     "vpandq",
@@ -79,7 +71,7 @@ def _feature(mnemonic: str, operands: tuple[Operand, ...], lanes: int) -> str:
     if mnemonic not in _FORMS:
         raise NotProved(f"the instruction `{mnemonic}` is not known in a vector kernel")
     form, is_wide = form_of(operands, lanes), lanes > 4
-    is_high = any(VECTOR_REGISTERS.get(x, 0) >= _FIRST_BANK for x in operands if isinstance(x, str))
+    is_high = any(VECTOR_REGISTERS.get(x, 0) >= UPPER_BANK for x in operands if isinstance(x, str))
     is_narrow_only = mnemonic == "vpermd" or (mnemonic == "vpermq" and "i" in form)
     if (
         form not in _FORMS[mnemonic]
@@ -92,75 +84,51 @@ def _feature(mnemonic: str, operands: tuple[Operand, ...], lanes: int) -> str:
     )
 
 
-class LimbVectors(LimbUnit):
-    """Its vectors have `width` lanes."""
-
+class LimbVectors(X86Vectors[Vector, Lane]):
     def __init__(
         self,
         lanes: Lanes,
-        objects: Cells[Lane],
-        integers: Mapping[SpecifiedArgument, int],
+        cells: Cells[Lane],
+        passed: Sequence[SpecifiedArgument | int],
         setting: Setting,
         width: int,
     ) -> None:
-        self.lanes, self.objects, self.setting, self.width = lanes, objects, setting, width
-        passed = [integers.get(argument, argument) for argument in objects.cells]
-        self.frame = VectorFrame[Vector](passed, 8 * width, setting)
-        self.registers: dict[int, Vector] = {}
-        self.has_upper_halves = False  # which slow down the caller's SSE code until they are zeroed at once
+        super().__init__(cells, passed, setting, width)
+        self.lanes = lanes
 
-    def execute(self, instruction: ParsedInstruction) -> None:
-        mnemonic, operands = instruction.mnemonic, instruction.operands
-        if not mnemonic.startswith("v"):
-            self.frame.execute(instruction)
-            return
+    def lanes_of(self, vector: Vector) -> Vector:
+        return vector
+
+    def of_lanes(self, lanes: Sequence[Lane]) -> Vector:
+        return tuple(lanes)
+
+    def constant(self, word: int) -> Lane:
+        return Lane(constant(word))
+
+    def index(self, lane: Lane) -> int:
+        return self.lanes.known(lane, "a permutation")
+
+    def check_form(self, mnemonic: str, operands: tuple[Operand, ...]) -> None:
         self.setting.require([_feature(mnemonic, operands, self.width)])
-        self.has_upper_halves = bool(operands)
-        if mnemonic == "vzeroall":
-            self.registers |= dict.fromkeys(range(_FIRST_BANK), (ZERO,) * self.width)
-        elif mnemonic == "vzeroupper":
-            self.registers |= {
-                i: (*x[:2], *[ZERO] * (self.width - 2)) for i, x in self.registers.items() if i < _FIRST_BANK
-            }
-        elif isinstance(target := operands[0], Address):
-            self._store(target, self._read(operands[1])[: 1 if mnemonic == "vmovq" else self.width])
-        else:
-            self.registers[VECTOR_REGISTERS[str(target)]] = tuple(self._result(mnemonic, operands))
 
-    def _result(self, mnemonic: str, operands: Sequence[Operand]) -> Sequence[Lane]:
-        lanes, width, last = self.lanes, self.width, operands[-1]
-        byte = last if isinstance(last, int) else 0
-        if mnemonic in ("vpxor", "vpxorq") and operands[1] == last:
-            return [ZERO] * width
-        if mnemonic == "vpbroadcastq" and isinstance(last, Address):
-            return list(self._load(last, 1)) * width
-        if mnemonic in ("vmovq", "vpbroadcastq"):
-            if not isinstance(number := self.frame.general.get(str(last)), int):
-                raise NotProved(f"{last} holds no integer argument")
-            return [Lane(constant(number)) if mnemonic != "vmovq" or not i else ZERO for i in range(width)]
-        x = self._read(operands[1])
-        if mnemonic.startswith("vmovdqu"):
-            return x
+    def compute(self, instruction: ParsedInstruction) -> Vector:
+        mnemonic, operands, lanes, width = instruction.mnemonic, instruction.operands, self.lanes, self.width
+        lanes.integers.line = instruction.line
+        x, byte = self.read(operands[1]), operands[-1] if isinstance(operands[-1], int) else 0
         if mnemonic in _SHIFTS:
-            return [_SHIFTS[mnemonic](lanes, lane, byte) for lane in x]
-        if mnemonic == "vpermq" and isinstance(last, int):
-            return [x[byte >> 2 * i & 3] for i in range(width)]
+            return tuple(_SHIFTS[mnemonic](lanes, lane, byte) for lane in x)
         if mnemonic == "vpshufd":
             return lanes.shuffled(x, [(i & -4) + (byte >> 2 * (i & 3) & 3) for i in range(2 * width)])
-        y = self._read(operands[2])
+        y = self.read(operands[2])
         if mnemonic in _LANE_WISE:
-            return [_LANE_WISE[mnemonic](lanes, a, b) for a, b in zip(x, y, strict=True)]
+            return tuple(_LANE_WISE[mnemonic](lanes, a, b) for a, b in zip(x, y, strict=True))
         if mnemonic in _UNPACKS:
-            return [source[pair + _UNPACKS[mnemonic]] for pair in range(0, width, 2) for source in (x, y)]
+            return tuple(own[pair + _UNPACKS[mnemonic]] for pair in range(0, width, 2) for own in (x, y))
         if mnemonic == "vpblendd":
             return lanes.shuffled(x + y, [i + 8 * (byte >> i & 1) for i in range(8)])
         if mnemonic == "vpermd":
             return lanes.shuffled(y, [half & 7 for half in self._known_halves(x, "a permutation")])
-        if mnemonic == "vpermq":
-            return [y[lanes.known(index, "a permutation") % width] for index in x]
-        old = self._read(operands[0])
-        if mnemonic == "vpermt2q":
-            return [(old + y)[lanes.known(index, "a permutation") % (2 * width)] for index in x]
+        old = self.read(operands[0])
         if mnemonic == "vpternlogq":
             mask = self._known_halves((x, y)[_CHOICES[byte]], "a blend") if byte in _CHOICES else [1]
             if not set(mask) <= {0, (1 << 32) - 1}:
@@ -168,44 +136,10 @@ class LimbVectors(LimbUnit):
             return lanes.shuffled(
                 old + (y, x)[_CHOICES[byte]], [i + 2 * width * bool(half) for i, half in enumerate(mask)]
             )
-        return [
+        return tuple(
             lanes.add_product(*operands, 52, mnemonic == "vpmadd52huq")
             for operands in zip(old, x, y, strict=True)
-        ]
+        )
 
     def _known_halves(self, vector: Vector, what: str) -> list[int]:
         return [half for lane in vector for half in divmod(self.lanes.known(lane, what), 1 << 32)[::-1]]
-
-    def _read(self, operand: Operand) -> Vector:
-        if isinstance(operand, Address):
-            return self._load(operand, self.width)
-        vector = self.registers.get(VECTOR_REGISTERS[str(operand)])
-        if vector is None:
-            raise NotProved(f"it reads {operand}, which is undefined here")
-        return vector
-
-    def _load(self, address: Address, count: int) -> Vector:
-        if argument := self.frame.argument(address):
-            return tuple(self.objects.read(argument, address.offset, count))
-        if spilled := self.frame.reload(address):
-            return spilled[:count]
-        return tuple(Lane(constant(word)) for word in self.frame.constants(address, count))
-
-    def _store(self, address: Address, vector: Vector) -> None:
-        if argument := self.frame.argument(address):
-            self.objects.write(argument, address.offset, vector)
-        elif len(vector) < self.width:
-            raise NotProved("it stores to what is no output and no spill slot")
-        else:
-            self.frame.spill(address, vector)
-
-    def leave(self, instruction: ParsedInstruction, clears_all: bool) -> None:
-        self.frame.leave(instruction)
-        if not (clears_all or self.setting.is_exported):
-            return
-        count = 2 * _FIRST_BANK if IFMA in self.setting.path.features else _FIRST_BANK
-        for index in range(count) if clears_all else self.registers:
-            if self.registers.get(index) != (ZERO,) * self.width:
-                raise NotProved(f"vector register {index} is not cleared")
-        if self.has_upper_halves:
-            raise NotProved("its last vector instruction is not vzeroupper or vzeroall")
