@@ -113,12 +113,22 @@ def with_a_late_factor(k, x, y, c):
     return x, y
 
 
+def with_a_factor_of_a_choice(k, x, y, c):
+    for i in range(20):
+        x, y = c * (y if k >> i & 1 else x) % P, c * x * y % P
+    return x, y
+
+
 LOOPS = {
     counted: ("n::count", f"to n do {ROUND} end do"),
     nested: ("n::count", f"to n do to 20 do {ROUND} end do; x, y := y + 1, x*c end do"),
     with_entries: (
         "k::bits(24)",
         f"T := {TABLE}; for i to 20 do x := x + T[i]; y := select(bit(k, i - 1), 0, y) + 1; {ROUND} end do",
+    ),
+    with_a_factor_of_a_choice: (
+        "k::bits(24)",
+        "for i from 0 to 19 do x, y := c*select(bit(k, i), x, y), c*x*y end do",
     ),
     with_a_late_factor: (
         "k::bits(24)",
@@ -193,6 +203,7 @@ def test_the_example_of_x25519():
             "x, y := select(bit(k, i), x*y, y*y)*x*x, select(bit(k, i + 1), x, y)*y*a*x",
             "several different choices",
         ),
+        ("x, y := x + a, y - 3*x", "a round has no products"),
     ],
 )
 def test_a_loop_that_does_not_fit_says_why(body, reason):

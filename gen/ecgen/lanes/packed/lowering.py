@@ -241,7 +241,9 @@ class StepLowering:
         fixed, value = self.products.by_table[number]
         self._pool([value], self.form.negates_operands)
         found = self._as_operand(value[0], 0, slot)
-        assert found
+        if not found or found != self._as_operand(value[1], self.cases[-1], slot):
+            # It must lie in one slot whatever the bit is, and not only among the values that the bit exchanges.
+            found = 1, Spot(self._make([value]), 0)
         bundle = self.arithmetic.by_table(found[1], self.tables[fixed], slot)
         self.homes[number].append((Spot(bundle, slot), found[0]))
 

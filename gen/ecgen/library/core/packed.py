@@ -37,6 +37,9 @@ def add_packed(
     `rival_cycles` is what the plans' counted steps take on the scalar path. `input_bound` is that of the ordinary
     elements that enter, where it is not the field's.
     """
+    if not rival_cycles:
+        refuse(kernels, name, "a round has no products")
+        return []
     taken = []
     for target in reversed(kernels.vector_paths):
         try:
