@@ -150,7 +150,7 @@ def swapped_lanes(survey):
         (MUL, "endbr64", "vmovdqu64 zmm0, [rsi-8]", "outside the words of a"),
         (MUL, "endbr64", "vmovdqu64 zmm0, [rdi]", "undefined word of r"),
         (MUL, "endbr64", "vpaddq zmm0, zmm9, zmm9", "zmm9, which is undefined"),
-        (MUL, "endbr64", "vmovdqu64 zmm0, [rsi]\nvzeroupper\nvmovdqu64 zmm1, zmm0", "which is undefined"),
+        (MUL, "vpmadd52luq", "vzeroupper\nvpmadd52luq", "not the same value of each instance"),
         (MUL, "endbr64", "vmovdqa64 zmm0, [rsi]", "not known"),  # it needs an aligned address
         (MUL, "endbr64", "vmovdqu64 ymm0, [rsi]", "not known with these operands"),
         (MUL, "endbr64", "vmovdqu64 zmm0{k1}, [rsi]", "not understood"),
