@@ -121,8 +121,7 @@ def _note_wrapped(program: ParsedScript, declaration: Token, comment: Token) -> 
 
 
 def _note_near_miss(program: ParsedScript, comment: Token, obeyed: bool) -> None:
-    """Notes a comment that looks like `# inputs:` or `# outputs:` but is not written quite
-    so. doubts.py judges those."""
+    """Notes a comment that is almost an `# inputs:` or `# outputs:` line. doubts.py judges those."""
     match = _FIRST_WORD.fullmatch(comment.text)
     if not match:
         return

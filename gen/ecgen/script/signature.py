@@ -19,8 +19,8 @@ _SCALED_Z = ("ZZ3", "ZZZ3")
 
 
 def default_order(names: Iterable[str]) -> list[str]:
-    """Sorts names by trailing number (none last), then by a first letter X, Y, Z,
-    T (others last), then by code point."""
+    """Sorts names as X1 Y1 Z1 T1 A1 X2 ... a b.
+    The trailing number decides first, then a first letter X, Y, Z or T, then the code points."""
 
     def key(name: str) -> tuple[bool, int, int, str]:
         number = name[len(name.rstrip("0123456789")) :]

@@ -1,5 +1,4 @@
-"""Proves a script's checks by computing them as rational functions,
-in one case of its inputs at a time (see cases.py)."""
+"""Proves a script's checks as rational functions, in one case of its inputs at a time (see cases.py)."""
 
 from collections.abc import Sequence
 

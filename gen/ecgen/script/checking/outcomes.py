@@ -24,8 +24,8 @@ class Outcome(NamedTuple):
 
 
 def outcomes(script: Script, prime: int | None, extension: bool) -> Iterator[Outcome]:
-    """The verdict on each group of checks that have the same side relations,
-    which are the assumptions of one check alone."""
+    """The verdict on each group of checks that have the same side relations.
+    A side relation is assumed for one check alone, as r is in simplify([check], [r])."""
 
     def decided(whole: Script) -> Iterator[Outcome]:
         for part in _by_side_relations(whole):

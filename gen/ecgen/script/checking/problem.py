@@ -32,7 +32,7 @@ class Problem:
     nodes: Sequence[Node]
     variables: Sequence[int]  # the symbols that matter, with bits and computed ones last
     conjugates: dict[int, int]  # from each symbol to its conjugate, if the script conjugates
-    unit: int | None  # the symbol i
+    unit: int | None  # the symbol for the imaginary unit i, if a constant needs it
     checks: Sequence[int]
     assumptions: Sequence[int]
     opaque: Mapping[int, Opaque]  # the symbols that are computed
@@ -219,7 +219,8 @@ class _Poser:
 class Evaluation(Generic[Value]):
     """The values of nodes, computed on demand. None stands for a value that divides by zero.
 
-    Only the chosen branch of a `select` is computed, so the other may be undefined.
+    Only the chosen branch of a `select` is computed, so the other may be undefined. `apply` gives a node's value from
+    those of its arguments, and `vanishes` says whether a node's value is zero.
     """
 
     def __init__(
