@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from ecgen.prove.core.kernel import Setting, at_line
-from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved
+from ecgen.prove.core.kernel import Setting
+from ecgen.prove.core.listing import AssemblyFunction, ClaimLine, NotProved, at_line
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues, inverse_of
 from ecgen.prove.core.words import WORD

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ecgen.prove.core.kernel import Setting, at_line
-from ecgen.prove.core.listing import AssemblyFunction, NotProved
+from ecgen.prove.core.kernel import Setting
+from ecgen.prove.core.listing import AssemblyFunction, NotProved, at_line
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues
