@@ -52,16 +52,20 @@ def words(data):
 
 
 @pytest.mark.parametrize(
-    ("name", "most"),
+    ("name", "most", "limbs"),
     [
-        ("bn254", 150),
-        ("ed25519", 100),
-        *(pytest.param(name, 1100, marks=EXHAUSTIVE) for name in ("bls12-381", "p256", "secp256k1", "ed448")),
-        pytest.param("bn254", 8300, marks=EXHAUSTIVE),
+        ("bn254", 150, None),
+        ("ed25519", 100, None),
+        ("p256", 30, 8),  # its coordinates take more words than their digits do
+        *(
+            pytest.param(name, 1100, None, marks=EXHAUSTIVE)
+            for name in ("bls12-381", "p256", "secp256k1", "ed448")
+        ),
+        pytest.param("bn254", 8300, None, marks=EXHAUSTIVE),
     ],
 )
-def test_equal_opposite_and_neutral_points_too(name, most):
-    directory, manifest = generated(curve=name, name="n", only=ONLY, targets=("ifma", "x86-64"))
+def test_equal_opposite_and_neutral_points_too(name, most, limbs):
+    directory, manifest = generated(curve=name, name="n", limbs=limbs, only=ONLY, targets=("ifma", "x86-64"))
     assert manifest["functions"]["n_point_mul_many_vartime"]["vector_paths"] == ["ifma"]
     law, row, rng = Law.of(name), curve_row(name), random.Random(name)
     order, g, size = (
@@ -80,7 +84,7 @@ def test_equal_opposite_and_neutral_points_too(name, most):
 
     points = [stored(law.multiply(x, g), rng.choice([1, rng.randrange(1, law.p)])) for x in logarithms]
     least = manifest["functions"]["n_point_mul_many_vartime"]["counts"][2]
-    tries = [(least, 61, 17), (most, 61, 17), (least + 9, 1, 1), (least + 3, 1, 2), (least + 5, 3, 3)]
+    tries = [(least, 61, 17), (most, 61, 17), (least + 49, 1, 1), (least + 3, 1, 2), (least + 5, 3, 3)]
     source = PROGRAM.format(
         directory=directory,
         scalars=words(b"".join(bytes(Elements(manifest, "scalar").of(k)) for k in scalars)),
