@@ -53,12 +53,8 @@ def _without_reloads(steps: Sequence[_Item]) -> Iterator[_Item]:
 
 class _RoutineLowering:
     def __init__(self, routine: Routine, processor: Processor, symbols: Mapping[str, str]) -> None:
-        self.arguments, self.scratch, self.result = (
-            processor.registers.arguments,
-            processor.scratch,
-            processor.result,
-        )
-        self.symbols, self.frame = symbols, Frame(processor.registers.stack_pointer)
+        self.arguments, self.frame = processor.registers.arguments, Frame(processor.registers.stack_pointer)
+        self.scratch, self.result, self.symbols = processor.scratch, processor.result, symbols
         self.steps: list[_Item] = []
         self.labels = itertools.count(1)
         in_registers = len(self.arguments)
