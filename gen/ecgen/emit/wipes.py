@@ -28,9 +28,8 @@ class Wipe:
     """How one function clears up. Depths are bytes of stack, and leave out the allowance for a compiler's frames."""
 
     assembly: dict[Target, int]  # by path
-    apart: dict[
-        Target, int
-    ]  # the same without the function's `in_place_callee`, on the paths where that is less
+    # The same without the function's `in_place_callee`, on the paths where that is less.
+    apart: dict[Target, int]
     argument_copies: int  # to add to those, for a kernel that this build cannot call directly
     optimised_c: int
     unoptimised_c: int
@@ -72,9 +71,8 @@ def _plan_wipe(
             takes_groups = any(path in compiled.operations[name] for name in for_groups)
             own = function.c_locals + copies + (function.lane_locals if takes_groups else 0) if is_c else 0
             assembly[path] = own + depths.in_assembly(called, branch, path)
-            if (less := own + depths.in_assembly(called, branch, path, function.in_place_callee)) < assembly[
-                path
-            ]:
+            less = own + depths.in_assembly(called, branch, path, function.in_place_callee)
+            if less < assembly[path]:
                 apart[path] = less
     # Microsoft's compiler runs the scalar assembly, but clears with the portable code.
     scalar = max((depth for path, depth in assembly.items() if path not in compiled.vectors), default=0)

@@ -1,12 +1,19 @@
 """Cuts C text into its top-level items, and puts it together again with only the definitions that are wanted."""
 
 import itertools
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ecgen.emit.c import tokens as c
-from ecgen.emit.c.tokens import Tokens
+# A comment, a whole directive, a string, a character, a word, or a sign.
+_TOKEN = re.compile(
+    r"""/\*.*?\*/ | //[^\n]* | ^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*
+    | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | \w+ | ->|<<|>>|\S""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+_ATTRIBUTE = re.compile(r"\b(__attribute__|__declspec|_Alignas) \(")  # as an outline has it; see `_declared`
 
 Kind = Literal["definition", "title", "remark", "if", "else", "endif"]
 _CONDITIONALS: dict[str, Kind] = {
@@ -27,7 +34,6 @@ class Item:
     kind: Kind
     text: str  # whole lines, with the comment above them
     follows_blank: bool  # whether a blank line stands before it
-    tokens: Tokens  # without attributes; a directive's start with the word after #
     defines: frozenset[str]  # empty for a definition that is always kept, such as an #include
     mentions: frozenset[str]  # every name in it, and in the #if lines around it
 
@@ -37,21 +43,20 @@ def read_items(text: str) -> list[Item]:
     conditions: list[set[str]] = []
     for lines, tokens in _pieces(text):
         kind: Kind = "definition"
-        mentions = c.names_in(tokens).union(*conditions)
+        mentions = set(_mentioned(tokens)).union(*conditions)
         if not tokens:
             kind, defines = "title" if lines.lstrip().startswith("/* ----") else "remark", []
-        elif c.is_directive(tokens[0]):
-            tokens = c.directive_tokens(tokens[0])
+        elif _is_directive(tokens[0]):
+            tokens = _directive_tokens(tokens[0])
             kind, defines = _CONDITIONALS.get(tokens[0], kind), tokens[1:2] if tokens[0] == "define" else []
         else:
-            tokens = c.without_attributes(tokens)
             defines = [] if "constructor" in mentions else list(_declared(tokens))
         if kind in ("else", "endif"):
             conditions.pop()
         if kind in ("if", "else"):
             conditions.append(mentions)
         items.append(
-            Item(kind, lines.lstrip("\n"), lines[0] == "\n", tokens, frozenset(defines), frozenset(mentions))
+            Item(kind, lines.lstrip("\n"), lines[0] == "\n", frozenset(defines), frozenset(mentions))
         )
     return items
 
@@ -60,17 +65,17 @@ def _pieces(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each item's lines, with the blank ones before it, and its tokens."""
     start, depth, is_function = 0, 0, False
     tokens: list[str] = []
-    for match in c.TOKEN.finditer(text):
+    for match in _TOKEN.finditer(text):
         token, end = match[0], match.end()
         if match.start() < start:  # a comment at the end of an item's last line
             continue
-        if c.is_comment(token):
+        if token.startswith(("/*", "//")):
             is_complete = not tokens and text[end : end + 2] in ("\n\n", "\n")
         else:
             is_function |= token == "{" and depth == 0 and tokens[-1] == ")"
             tokens.append(token)
-            depth += c.NESTING.get(token, 0)
-            is_complete = depth == 0 and (token == ("}" if is_function else ";") or c.is_directive(tokens[0]))
+            depth += _NESTING.get(token, 0)
+            is_complete = depth == 0 and (token == ("}" if is_function else ";") or _is_directive(tokens[0]))
         if is_complete:
             end = text.index("\n", end) + 1
             yield text[start:end], tokens
@@ -78,23 +83,42 @@ def _pieces(text: str) -> Iterator[tuple[str, list[str]]]:
     assert not tokens, f"unfinished C: {text[start:][:200]}"
 
 
-def _enumerators(tokens: Tokens) -> list[Tokens]:
-    """The tokens of each `NAME = value` of an enum. Any other declaration has none."""
-    if "enum" not in tokens[:2] or "{" not in tokens:
-        return []
-    start = tokens.index("{")
-    return c.split(tokens[start + 1 : c.closing(tokens, start)], ",")
+def _is_directive(token: str) -> bool:
+    return token.lstrip().startswith("#")
 
 
-def _declared(tokens: Tokens) -> Iterator[str]:
-    """The names that a declaration or a function defines."""
-    yield from (enumerator[0] for enumerator in _enumerators(tokens))
-    for declarator in c.split(tokens, ","):
-        outer = [declarator[index] for index in c.outermost(declarator)]
-        for name, after in zip(outer, [*outer[1:], ";"], strict=True):
-            if name.isidentifier() and after in "([=;":
-                yield name
-                break
+def _directive_tokens(directive: str) -> list[str]:
+    """The tokens inside a directive, starting with its keyword, such as `define`."""
+    return _TOKEN.findall(directive.replace("#", " "))
+
+
+def _mentioned(tokens: Sequence[str]) -> Iterator[str]:
+    """The identifiers among the tokens, but for those after `.` or `->`, which name members."""
+    for before, token in itertools.pairwise(["", *tokens]):
+        if _is_directive(token):
+            yield from _mentioned(_directive_tokens(token))
+        elif token.isidentifier() and before not in (".", "->"):
+            yield token
+
+
+def _declared(tokens: Sequence[str]) -> Iterator[str]:
+    """The names that a declaration or a function defines.
+
+    They are read from its outline, in which an opening bracket stands for its whole group. So `int a[2] = {1, 2}, b;`
+    becomes `int a [ = { , b ;`. Between its commas, each name is the first word before one of `( [ = ;` or the end.
+    """
+    tokens = [token for token in tokens if not _is_directive(token)]
+    depths = list(itertools.accumulate((_NESTING.get(token, 0) for token in tokens[:-1]), initial=0))
+    outer = (
+        token for token, depth in zip(tokens, depths, strict=True) if depth == 0 and token[0] not in "'\""
+    )
+    outline = _ATTRIBUTE.sub("", " ".join(outer))
+    for declarator in outline.split(","):
+        if name := re.search(r"\b([^\W\d]\w*) *([(\[=;]|$)", declarator):
+            yield name[1]
+    if "enum" in outline.split()[:2]:
+        pairs = zip(itertools.pairwise(tokens), depths[1:], strict=True)
+        yield from (name for (before, name), depth in pairs if depth == 1 and before in "{," and name != "}")
 
 
 def with_only(items: Sequence[Item], names: Collection[str]) -> str:
