@@ -78,7 +78,7 @@ def test_paths_times_the_body_and_the_whole_and_accounts_for_every_path(script):
 
 def test_every_script_has_kernels_to_tune(script):
     request = read_request(Options(prime=PRIME, formulas=tuple(script(name)[0] for name in SCRIPTS)))
-    goals = {name: [goal.formula_name for goal in kernel_goals(request, [name])] for name in SCRIPTS}
+    goals = {name: [goal.source.name for goal in kernel_goals(request, [name])] for name in SCRIPTS}
     assert goals == {
         "lists": ["lists"],
         "counted": ["counted"],

@@ -15,7 +15,7 @@ from ecgen.field.primes import read_prime
 from ecgen.formula.choices import Choices
 from ecgen.formula.planner import tasks_of
 from ecgen.library.options import Options
-from ecgen.measure.lone_kernels import field_kernel, script_kernel, script_source, styles_of
+from ecgen.measure.lone_kernels import compile_alone, field_kernel, script_source, styles_of
 from ecgen.measure.sequences import chained
 from ecgen.measure.tuning import confirming, defaults, evolution, timers
 from ecgen.script.load import load_builtin
@@ -95,7 +95,7 @@ JOB = defaults.Job(
     FIELD,
     SOURCE.key,
     ADX,
-    evolution.Species(partial(script_kernel, DOUBLE, FIELD), styles_of(ADX), TASKS, ADX.row_settings),
+    evolution.Species(partial(compile_alone, SOURCE), styles_of(ADX), TASKS, ADX.row_settings),
     (),
 )
 

@@ -138,9 +138,7 @@ def test_scripts_of_different_formulas_are_not_compared(tmp_path):
 
 def test_a_handshake_is_the_sum_of_its_multiplications(harness, tmp_path):
     (tmp_path / "tiny.toml").write_text(TINY_CURVE)
-    findings = curves.run(
-        harness, [str(tmp_path / "tiny.toml")], BRIEFLY, curves.Methods(window=3, comb="2x1")
-    )
+    findings = curves.run(harness, [str(tmp_path / "tiny.toml")], BRIEFLY, window=3, comb="2x1")
     ecdh, base, encode, double, *_ = findings.measurement.timings.values()
     expected = total([ecdh, base, encode, base, encode, double, encode]).cycles
     assert findings.tables[1].column("handshake") == [expected]
@@ -179,7 +177,7 @@ def test_bad_requests_are_refused(asked, message):
 
 @pytest.mark.exhaustive
 def test_a_curve_with_an_endomorphism_is_timed_without_it_too(harness):
-    *_, table, counts, _ = curves.run(harness, ["gls1271"], BRIEFLY, curves.Methods()).tables
+    *_, table, counts, _ = curves.run(harness, ["gls1271"], BRIEFLY).tables
     assert table.column("work")[:2] == ["gls1271, variable time", "gls1271, double scalar"]
     assert list(map(cell_text, table.column("paper: ratio"))) == [
         "293000/430000 = 0.68",

@@ -12,7 +12,6 @@ from ecgen.measure.candidates import flatten, function_candidates
 from ecgen.measure.gmp import gmp_subject
 from ecgen.measure.harness import Candidate, Harness
 from ecgen.measure.subject import directory_subject
-from ecgen.toolchain.build import Toolchain
 from support.libraries import generated
 
 OUTSIDE_CODE = """
@@ -55,7 +54,9 @@ def test_a_planted_wrong_product_is_refused(harness: Harness, tmp_path: Path) ->
     source = shutil.copytree(directory, tmp_path / "planted") / "p61_1.c"
     right, wrong = (f"void p61_1_fe_{name}(" for name in ("mul", "add"))
     source.write_text(source.read_text().replace(right, "@").replace(wrong, right).replace("@", wrong))
-    subjects = [directory_subject(harness, each, label=each.name) for each in (directory, source.parent)]
+    subjects = [
+        replace(directory_subject(harness, each), label=each.name) for each in (directory, source.parent)
+    ]
     with pytest.raises(CheckError, match=r"planted fe_mul .* compute different results"):
         harness.measure(flatten([function_candidates(harness, each, ["fe_mul"]) for each in subjects]))
 
@@ -92,4 +93,4 @@ def test_the_gmp_adapter_squares_as_python_does(harness: Harness, prime: int) ->
 def test_a_cpu_without_adx_is_named(harness: Harness, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(machine, "has_adx", lambda: False)
     with pytest.raises(InputError, match=r"lacks ADX.*--path x86-64"):
-        directory_subject(harness, Path("unread"), Toolchain(path="adx"))
+        directory_subject(harness, Path("unread"), "adx")

@@ -1,5 +1,7 @@
 """Every script has a version as plain calls of the field functions, which computes what the compiled one does."""
 
+from dataclasses import replace
+
 import pytest
 
 from ecgen.library.options import Options
@@ -56,7 +58,7 @@ def test_plain_calls_compute_what_the_compiled_script_does(harness, tmp_path, ex
         defines=("z=[3,1/5]",) if ext == 2 else (),
         targets=("x86-64",),
     )
-    subject = generated_subject(harness, options, Toolchain(flags=("-O0",)))
+    subject = replace(generated_subject(harness, options), toolchain=Toolchain(flags=("-O0",)))
     compiled, calls = (
         harness.results(flatten([function_candidates(harness, subject, SCRIPTS, as_calls)]))
         for as_calls in (False, True)

@@ -24,11 +24,10 @@ from ecgen.measure.harness import (
     open_harness,
 )
 from ecgen.measure.loops import DEFAULT_COUNTS, MODES, Counts, Mode, count_meanings, is_chained_by_address
-from ecgen.measure.statistics import Timing, ratio, shows_difference, total
+from ecgen.measure.statistics import Timing, ratio, ratio_json, total
 from ecgen.measure.subject import Subject, directory_subject, functions_of, generated_subject, timed_request
 from ecgen.names import prime_expression
 from ecgen.progress import Report, silent
-from ecgen.toolchain.build import Toolchain
 from ecgen.toolchain.directory import read_directory
 
 _COMPARED_BY_DEFAULT = ("mul", "sqr", "inv")
@@ -77,7 +76,7 @@ def bench(
         offered = functions_of(request)
         names = _select(offered, request.name, only) if only else _default_names(request, offered, against)
         _require_use(counts, [offered[name] for name in _functions(names)])
-        subject = generated_subject(harness, request, Toolchain(path=path), _functions(names))
+        subject = generated_subject(harness, request, path, _functions(names))
         rivals = [_rival(harness, subject, options, name, names) for name in dict.fromkeys(against)]
         ours = function_candidates(harness, subject, _functions(names), counts=counts)
         spelt_out = {
@@ -143,22 +142,20 @@ def _has(functions: Container[str], name: str) -> bool:
 
 def _rival(harness: Harness, subject: Subject, options: Options, name: str, timed: Sequence[str]) -> Subject:
     """Builds what `--against name` means, with the functions that are timed."""
-    functions = _functions([*timed, *map(_in_base_field, timed)])
+    functions, path = _functions([*timed, *map(_in_base_field, timed)]), subject.toolchain.path
     if name.lower() == "gmp":
         return gmp_subject(harness, subject.fields["fe"].prime)
     if name.lower() == _NO_ENDOMORPHISM:
         if not subject.splits_scalars:
             raise InputError(f"--against {_NO_ENDOMORPHISM}: {subject.label} uses no endomorphism")
-        plain = generated_subject(
-            harness, replace(options, no_endomorphism=True), subject.toolchain, functions
-        )
+        plain = generated_subject(harness, replace(options, no_endomorphism=True), path, functions)
         return replace(plain, label=_NO_ENDOMORPHISM)
     if _is_directory(name):
-        return directory_subject(harness, Path(name), subject.toolchain, label=name)
+        return replace(directory_subject(harness, Path(name), path), label=name)
     try:
         # p256 names both a prime and a curve. It is taken for the same kind as the library.
         rival = Options(curve=name) if subject.curve and _may_be_curve(name) else Options(prime=name)
-        return generated_subject(harness, rival, subject.toolchain, functions)
+        return generated_subject(harness, rival, path, functions)
     except InputError as error:
         also = f", or a curve or {_NO_ENDOMORPHISM}" if subject.curve else ""
         raise InputError(f"--against takes gmp, a generated directory or a prime{also}: {error}") from None
@@ -286,6 +283,5 @@ def _ratio_row(measurement: Measurement, comparison: _Pairing) -> dict[str, Any]
     )
     for mode in MODES:
         top, bottom = (_timing(measurement, loops, mode) for loops in (comparison.ours, comparison.theirs))
-        quotient = ratio(top, bottom) if top and bottom else None
-        row[mode] = quotient and quotient.to_json() | {"differs": shows_difference(quotient)}
+        row[mode] = ratio_json(ratio(top, bottom)) if top and bottom else None
     return row

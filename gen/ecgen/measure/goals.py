@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
+from ecgen.compile.definitions import FormulaKernel
 from ecgen.errors import InputError
 from ecgen.field.plan import FieldType
-from ecgen.formula.choices import Choices
 from ecgen.formula.graph import FUNCTIONS, Formula
 from ecgen.library.fields.functions import formula_texts
 from ecgen.library.request import Request
-from ecgen.measure.lone_kernels import LoneKernel, field_kernel, script_kernel
+from ecgen.measure.lone_kernels import LoneKernel, field_source, script_source
 from ecgen.measure.sequences import CallLoop, KernelCall, chained, independent
 from ecgen.routine.stages import needs_routine, stages_of
-from ecgen.targets.core.base import Target
 
-_FIELD_OPERATIONS = ("mul", "sqr", "add", "sub")
+_PRODUCTS = ("mul", "sqr")
+_FIELD_OPERATIONS = (*_PRODUCTS, "add", "sub")
 _BUSIEST_ROLES = {
     "weierstrass": ("repeated_double", "mixed_double_add", "complete_mixed_add", "double"),
     "edwards": ("repeated_double", "double_add", "mixed_add", "double"),
@@ -29,12 +28,12 @@ _LEAST_SHARE = 0.1  # of a script's operations, for any but its busiest kernel t
 
 @dataclass(frozen=True)
 class KernelGoal:
-    """A kernel to be timed alone. `compile` makes it for some choices, and each of `loops` makes a loop around it."""
+    """A kernel to be timed alone. Each of `loops` makes a loop around it, once it is compiled."""
 
     name: str
-    formula_name: str  # under which `Choices.order_seeds` has its order; a script's kernels share one
-    degree: int
-    compile: Callable[[FieldType, Choices], LoneKernel]
+    source: (
+        FormulaKernel  # `Choices.order_seeds` has its order under its name, which a script's kernels share
+    )
     loops: tuple[Callable[[str, LoneKernel], CallLoop], ...]
     can_reorder: bool
 
@@ -71,46 +70,42 @@ def main_functions(request: Request) -> list[str]:
     return [*(f"{request.field.name}_{name}" for name in _FIELD_OPERATIONS), *scripts]
 
 
-def kernel_goals(
-    request: Request, functions: Sequence[str] | None = None, target: Target | None = None
-) -> list[KernelGoal]:
+def kernel_goals(request: Request, functions: Sequence[str] | None = None) -> list[KernelGoal]:
     """The goals of these functions, by default of the main ones."""
     names = main_functions(request) if functions is None else functions
-    return list({goal.name: goal for name in names for goal in _goals_of(request, name, target)}.values())
+    return list({goal.name: goal for name in names for goal in _goals_of(request, name)}.values())
 
 
-def _goals_of(request: Request, function: str, target: Target | None) -> Iterator[KernelGoal]:
-    abi, design = request.options.abi, request.design
+def _formula_goal(name: str, formula: Formula, field: FieldType) -> KernelGoal:
+    loop = _ladder_loop if formula.name.startswith("role_ladder") else chained
+    return KernelGoal(name, script_source(formula, field), (loop,), can_reorder=True)
 
-    def of_formula(name: str, formula: Formula, degree: int) -> KernelGoal:
-        loop = _ladder_loop if formula.name.startswith("role_ladder") else chained
-        compile = partial(script_kernel, formula, abi=abi, target=target)
-        return KernelGoal(name, formula.name, degree, compile, (loop,), can_reorder=True)
 
-    def of_operation(operation: str, degree: int) -> KernelGoal:
-        name = f"{FieldType.of(request.plan, degree).name}_{operation}"
-        compile = partial(field_kernel, operation, abi=abi, target=target)
-        can_reorder = degree == 2 and operation in ("mul", "sqr")
-        return KernelGoal(name, name, degree, compile, (chained, independent), can_reorder)
+def _operation_goal(operation: str, field: FieldType) -> KernelGoal:
+    source, can_reorder = field_source(operation, field), field.degree == 2 and operation in _PRODUCTS
+    return KernelGoal(source.name, source, (chained, independent), can_reorder)
 
+
+def _goals_of(request: Request, function: str) -> Iterator[KernelGoal]:
     scripts = {script.formula.name: script.formula for script in request.scripts}
     field_name, _, operation = function.partition("_")
     if script := scripts.get(function) or scripts.get(function.removeprefix("batch_")):
-        degree = request.options.ext
-        for place, kernel in enumerate(script_kernels(script, FieldType.of(request.plan, degree))):
+        for place, kernel in enumerate(script_kernels(script, request.field)):
             if place == 0 or kernel.share >= _LEAST_SHARE:
-                yield of_formula(kernel.name, kernel.formula, degree)
+                yield _formula_goal(kernel.name, kernel.formula, request.field)
         if not script.kinds.isdisjoint(FUNCTIONS):
-            yield from (of_operation(name, degree) for name in ("mul", "sqr"))
+            yield from (_operation_goal(name, request.field) for name in _PRODUCTS)
     elif field_name in ("fe", "fe2"):
-        degree = 2 if field_name == "fe2" else 1
-        is_kernel = operation in formula_texts(FieldType.of(request.plan, degree), merged=True)
-        yield from (of_operation(name, degree) for name in ([operation] if is_kernel else ["mul", "sqr"]))
-    elif design and field_name != "scalar":
+        field = FieldType.of(request.plan, 2 if field_name == "fe2" else 1)
+        is_kernel = operation in formula_texts(field, merged=True)
+        yield from (_operation_goal(name, field) for name in ([operation] if is_kernel else _PRODUCTS))
+    elif (design := request.design) and field_name != "scalar":
         formulas = {**design.formulas, **design.comb_formulas}
         for role in filter(formulas.__contains__, _BUSIEST_ROLES[design.curve.model]):
             formula = formulas[role].as_kernel(design.curve.model)
-            yield of_formula(formula.name, formula, design.curve.extension_degree)
+            yield _formula_goal(
+                formula.name, formula, FieldType.of(request.plan, design.curve.extension_degree)
+            )
     else:
         raise InputError(f"{function} works modulo the curve's order; tune that field alone, with --prime")
 

@@ -49,18 +49,18 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Measurement:
-    """The timings of one run of candidates, and the conditions that they were taken under."""
+    """The timings of one run of loops, and the conditions that they were taken under."""
 
-    timings: dict[Candidate, Timing]
+    timings: dict[Hashable, Timing]  # by `Candidate`, or by the `CallLoop` that one was built from
     clock: str  # "counter" or "calibration"
     cpu: int
     passes: int
     burst_rate: float  # independent additions per cycle in the samples that count as quiet
 
-    def __getitem__(self, candidate: Candidate) -> Timing:
-        return self.timings[candidate]
+    def __getitem__(self, loop: Hashable) -> Timing:
+        return self.timings[loop]
 
-    def ratio(self, top: Candidate, bottom: Candidate) -> Estimate:
+    def ratio(self, top: Hashable, bottom: Hashable) -> Estimate:
         return ratio(self[top], self[bottom])
 
     @property
@@ -72,13 +72,9 @@ class Measurement:
         return sum(timing.dropped for timing in self.timings.values())
 
     @property
-    def never_alone(self) -> bool:
-        return self.burst_rate < machine.lowest_unshared_rate()
-
-    @property
     def warnings(self) -> list[str]:
         """The reason why some figures are marked as unreliable, if any are."""
-        if self.never_alone:
+        if self.burst_rate < machine.lowest_unshared_rate():
             return [
                 f"the core never did more than {self.burst_rate:.1f} additions a cycle, so it was probably "
                 "shared throughout, and every figure is unreliable; measure on a quieter machine"
@@ -175,7 +171,7 @@ class Harness:
                 if len(passes) >= MIN_PASSES and time.monotonic() > deadline:
                     break
             figures = timings_of(passes, operations, machine.lowest_unshared_rate())
-            timings = dict(zip(candidates, figures, strict=True))
+            timings: dict[Hashable, Timing] = dict(zip(candidates, figures, strict=True))
             clock = "counter" if all(one_pass.clock == "counter" for one_pass in passes) else "calibration"
             measurement = Measurement(timings, clock, cpu, len(passes), full_burst_rate(passes))
             out_of_time = len(passes) >= _MAX_ATTEMPTS * _PASSES or time.monotonic() > deadline

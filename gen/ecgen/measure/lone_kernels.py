@@ -89,13 +89,5 @@ def compile_alone(
     )
 
 
-def script_kernel(
-    formula: Formula, field: FieldType, choices: Choices, abi: Abi | None = None, target: Target | None = None
-) -> LoneKernel:
-    return compile_alone(script_source(formula, field), choices, abi, target)
-
-
-def field_kernel(
-    operation: str, field: FieldType, choices: Choices, abi: Abi | None = None, target: Target | None = None
-) -> LoneKernel:
-    return compile_alone(field_source(operation, field), choices, abi, target)
+def field_kernel(operation: str, field: FieldType, choices: Choices) -> LoneKernel:
+    return compile_alone(field_source(operation, field), choices)

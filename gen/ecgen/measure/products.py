@@ -9,7 +9,6 @@ from ecgen.measure.harness import Measurement, open_harness
 from ecgen.measure.statistics import Timing
 from ecgen.measure.subject import generated_subject, timed_request
 from ecgen.progress import Report, silent
-from ecgen.toolchain.build import Toolchain
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def time_products(
             options = Options(prime=library) if isinstance(library, str) else library
             request = timed_request(options, path)
             product = f"{request.field.name}_mul"
-            subject = generated_subject(harness, request, Toolchain(path=path), [product])
+            subject = generated_subject(harness, request, path, [product])
             names.append(subject.label)
             groups.append(function_candidates(harness, subject, [product]))
         measurement = harness.measure(flatten(groups), seconds)

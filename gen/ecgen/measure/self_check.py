@@ -9,7 +9,6 @@ from ecgen.measure.loops import MODES
 from ecgen.measure.statistics import RESOLUTION, Estimate
 from ecgen.measure.subject import generated_subject
 from ecgen.progress import Report
-from ecgen.toolchain.build import Toolchain
 
 _CHAIN_LENGTH, _IMUL_LATENCY = 100, 3  # as in known_latency.c
 _CHAIN_TOLERANCE = 0.03
@@ -17,8 +16,8 @@ _CHAIN_TOLERANCE = 0.03
 
 def self_check(options: Options, path: str | None, seconds: float, report: Report) -> dict[str, Any]:
     with open_harness(report) as harness:
-        subject = generated_subject(harness, options, Toolchain(path=path), ["fe_mul", "fe2_mul"])
-        product = f"{subject.main_field}_mul"
+        subject = generated_subject(harness, options, path, ["fe_mul", "fe2_mul"])
+        product = "fe2_mul" if "fe2" in subject.fields else "fe_mul"
         # Each call links its own shared object, with its own copy of the library.
         first, second = (function_candidates(harness, subject, [product]) for _ in range(2))
         known = harness.link(SOURCES / "known_latency.c")

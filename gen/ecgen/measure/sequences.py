@@ -1,7 +1,7 @@
 """Times loops of calls to kernels. Each loop's results are first compared with Python's integers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from random import Random
@@ -14,7 +14,6 @@ from ecgen.formula.graph import Port
 from ecgen.formula.state import state_bound
 from ecgen.measure.harness import Candidate, Harness, Measurement
 from ecgen.measure.lone_kernels import LoneKernel
-from ecgen.measure.statistics import Estimate, Timing, ratio
 from ecgen.targets.x86.syntax import Gas
 from ecgen.templating import render_template
 
@@ -67,18 +66,6 @@ class CallLoop:
         ]
 
 
-@dataclass(frozen=True)
-class LoopTimings:
-    measurement: Measurement
-    timings: dict[CallLoop, Timing]
-
-    def cycles(self, loop: CallLoop) -> Estimate:
-        return self.timings[loop].cycles
-
-    def ratio(self, top: CallLoop, bottom: CallLoop) -> Estimate:
-        return ratio(self.timings[top], self.timings[bottom])
-
-
 def independent(label: str, kernel: LoneKernel) -> CallLoop:
     """A loop in which no call reads what another wrote."""
     outputs = len(kernel.formula.outputs)
@@ -117,10 +104,10 @@ def _fed_inputs(outputs: Sequence[Port], inputs: Sequence[Port]) -> dict[int, in
     return fed
 
 
-def time_loops(harness: Harness, loops: Iterable[CallLoop], seconds: float) -> LoopTimings:
+def time_loops(harness: Harness, loops: Iterable[CallLoop], seconds: float) -> Measurement:
     candidates = checked_candidates(harness, list(dict.fromkeys(loops)))
     measurement = harness.measure(list(candidates.values()), seconds)
-    return LoopTimings(measurement, {loop: measurement[candidate] for loop, candidate in candidates.items()})
+    return replace(measurement, timings={loop: measurement[built] for loop, built in candidates.items()})
 
 
 def write_kernels(folder: Path, kernels: Sequence[LoneKernel]) -> Path:

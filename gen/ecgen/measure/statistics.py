@@ -143,6 +143,10 @@ def _quotients(above: Mapping[int, float], below: Mapping[int, float]) -> dict[i
     return {number: above[number] / below[number] for number in above if number in below}
 
 
+def ratio_json(quotient: Estimate) -> dict[str, Any]:
+    return quotient.to_json() | {"differs": shows_difference(quotient)}
+
+
 def shows_difference(quotient: Estimate) -> bool:
     """Whether a ratio differs from 1 by more than noise and placement in memory explain."""
     return (

@@ -89,11 +89,6 @@ class Subject:
         return kind in _HELPERS and own.issuperset(_HELPERS[kind]) and not self.is_trimmed
 
     @property
-    def main_field(self) -> str:
-        """The type that formulas and points work on."""
-        return "fe2" if "fe2" in self.fields else "fe"
-
-    @property
     def scalar_path(self) -> str:
         """The scalar path that the library takes here. It is empty for outside code."""
         if self.directory is None:
@@ -143,17 +138,13 @@ def functions_of(request: Request) -> dict[str, Function]:
 
 
 def generated_subject(
-    harness: Harness,
-    asked: Options | Request,
-    toolchain: Toolchain | None = None,
-    functions: Collection[str] = (),
+    harness: Harness, asked: Options | Request, path: str | None = None, functions: Collection[str] = ()
 ) -> Subject:
-    """Generates, proves and builds a library in the harness's scratch folder.
+    """Generates, proves and builds a library in the harness's scratch folder. With a `path`, that one is forced.
 
     If `functions` are named, it has only those of them that exist, and what the loops around them need.
     """
-    toolchain = toolchain or Toolchain()
-    request = timed_request(asked, toolchain.path) if isinstance(asked, Options) else asked
+    request = timed_request(asked, path) if isinstance(asked, Options) else asked
     formulas = {script.formula.name: (script.formula, request.field) for script in request.scripts}
     kept = (
         _with_helpers(functions, functions_of(request), formulas)
@@ -165,7 +156,7 @@ def generated_subject(
     generated = make_files(request, harness.report)
     directory = harness.new_folder()
     write_directory(directory, generated.files)
-    subject = directory_subject(harness, directory, toolchain)
+    subject = directory_subject(harness, directory, path)
     if kept and subject.directory:
         subject = replace(subject, directory=replace(subject.directory, examples=None))
     return replace(subject, formulas=formulas, warnings=tuple(generated.warnings))
@@ -186,18 +177,12 @@ def _with_helpers(
     return tuple(name for name in offered if name in needed)
 
 
-def directory_subject(
-    harness: Harness,
-    directory: Path,
-    toolchain: Toolchain | None = None,
-    label: str | None = None,
-) -> Subject:
+def directory_subject(harness: Harness, directory: Path, path: str | None = None) -> Subject:
     """Builds a generated directory as it lies, leaving it unchanged."""
-    toolchain = toolchain or Toolchain()
-    machine.require_path(toolchain.path)
-    described = read_directory(directory)
+    machine.require_path(path)
+    described, toolchain = read_directory(directory), Toolchain(path=path)
     name, manifest = described.name, described.manifest
-    described.require_path(toolchain.path or described.path_here())
+    described.require_path(path or described.path_here())
     fields = {
         kind: Field(stored.prime, stored.size, stored.degree) for kind, stored in described.fields.items()
     }
@@ -207,7 +192,7 @@ def directory_subject(
     identity = curve and [fields["fe"], curve.equation, curve.order, curve.generator, curve.dh]
     harness.report(f"Building {name}")
     return Subject(
-        label or name,
+        name,
         name,
         directory.resolve() / f"{name}.h",
         described.functions,

@@ -1,10 +1,10 @@
 """Branch-free against branching code."""
 
 from ecgen.formula.choices import Choices
-from ecgen.measure import machine
 from ecgen.measure.experiments import published
 from ecgen.measure.experiments.branching_kernels import branching_kernel
-from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, ResultTable
+from ecgen.measure.experiments.pairs import paired_table
+from ecgen.measure.experiments.results import Findings
 from ecgen.measure.experiments.setup import Setup
 from ecgen.measure.lone_kernels import LoneKernel, field_kernel
 from ecgen.measure.sequences import CallLoop, KernelCall, independent, time_loops
@@ -25,38 +25,24 @@ def run(setup: Setup) -> Findings:
     notes = ["The branching kernels leak their data through time, and exist only in this experiment."]
     cases = list(published.BRANCHES)
     if any(pow(2, power, setup.prime) == 1 for power in range(1, _LONGEST_LEARNED_PERIOD)):
-        cases = [case for case in cases if case[0] != "mul2"]
+        cases = [case for case in cases if not case.startswith("mul2")]
         notes.append(
             "mul2 is left out: repeated doubling modulo this prime soon repeats, so it is predictable."
         )
     modes = {"unpredictable": unpredictable, "repeating": independent}
-    loops = {}
-    for name, complete in cases:
-        choices = Choices(complete_reduction=complete)
+    pairs: dict[str, dict[str, list[CallLoop]]] = {mode: {} for mode in modes}
+    for case in cases:
+        name, reduction = case.split(", ")
+        choices = Choices(complete_reduction=reduction == "complete")
         field = setup.field(choices)
-        kernels = field_kernel(name, field, choices), branching_kernel(name, field)
+        kernels = {_SIDES[0]: field_kernel(name, field, choices), _SIDES[1]: branching_kernel(name, field)}
         for mode, make in modes.items():
-            loops[mode, name, complete] = [
-                make(f"{side} {name}", kernel) for side, kernel in zip(_SIDES, kernels, strict=True)
-            ]
-    times = time_loops(setup.harness, [loop for pair in loops.values() for loop in pair], setup.seconds)
-
-    def row(mode: str, name: str, complete: bool) -> list[Cell]:
-        pair = loops[mode, name, complete]
-        paper = published.ratios(published.BRANCHES[name, complete]) if mode == "unpredictable" else []
-        label = f"{name}, {'complete' if complete else 'incomplete'}"
-        return [label, *map(times.cycles, pair), Ratio(times.ratio(*pair)), *paper]
-
-    def table(mode: str) -> ResultTable:
-        papers = published.THEIR_PROCESSORS if mode == "unpredictable" else ()
-        return ResultTable(
-            f"Cycles per operation on {mode} data",
-            ("operation", *_SIDES, "branch-free / branching", *papers),
-            [row(mode, *case) for case in cases],
-            Plot("bars", _SIDES, papers=dict.fromkeys(papers, _SIDES)),
-        )
-
+            pairs[mode][case] = [make(f"{side} {name}", kernel) for side, kernel in kernels.items()]
+    loops = [loop for rows in pairs.values() for pair in rows.values() for loop in pair]
+    times = time_loops(setup.harness, loops, setup.seconds)
+    tables = [
+        paired_table(f"Cycles per operation on {mode} data", _SIDES, times, pairs[mode], paper)
+        for mode, paper in (("unpredictable", published.BRANCHES), ("repeating", {}))
+    ]
     notes.append(f"Paper: {published.LONGA_GEBOTYS}, Table 3.")
-    return Findings(
-        f"Conditional branches modulo {setup.spelling}", times.measurement, list(map(table, modes)), notes
-    ).on_path(machine.default_path())
+    return Findings(f"Conditional branches modulo {setup.spelling}", times, tables, notes).on_default_path()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ecgen.curve.catalogue import curve_file, load_curve
 from ecgen.errors import InputError
@@ -15,7 +16,6 @@ from ecgen.measure.harness import Candidate, Harness, Measurement
 from ecgen.measure.statistics import Estimate, Timing, ratio, total
 from ecgen.measure.subject import Subject, generated_subject
 from ecgen.targets.registry import VECTOR_TARGETS
-from ecgen.toolchain.build import Toolchain
 
 # The papers' figures include the conversion to affine form.
 _POINT_TASKS = {
@@ -33,16 +33,6 @@ _HANDSHAKE = (*_KEY_EXCHANGE, "fixed base", "double scalar")
 
 
 @dataclass(frozen=True)
-class Methods:
-    """The options that replace a library's defaults."""
-
-    path: str | None = None
-    window: int | None = None
-    comb: str | None = None
-    tuning: str | None = None
-
-
-@dataclass(frozen=True)
 class _TimedCurve:
     """A curve's library, built for timing.
     A task, such as "fixed base", is the loops whose times add up to its cost."""
@@ -50,7 +40,6 @@ class _TimedCurve:
     name: str
     is_builtin: bool  # if not, the papers' figures are not of this curve
     request: Request
-    splits_scalars: bool
     tasks: Mapping[str, Sequence[Candidate]]
     operations: Mapping[str, Mapping[str, float]]  # by task, then by kind
     paper: Mapping[str, int]
@@ -67,15 +56,11 @@ def _paper_figures(name: str) -> dict[str, int]:
     return {task: 1000 * thousands for task, thousands in figures}
 
 
-def _read(source: str, methods: Methods) -> Request:
+def _read(source: str, path: str | None, window: int | None = None, **methods: Any) -> Request:
     """The request for a curve's library. It always has the scalar assembly, in which operations are counted."""
-    paths = (methods.path, machine.default_path()) if methods.path else machine.fastest_paths(VECTOR_TARGETS)
-    window = None if load_curve(source).dh else methods.window
-    return read_request(
-        Options(
-            curve=source, name="curve", targets=paths, window=window, comb=methods.comb, tuning=methods.tuning
-        )
-    )
+    paths = (path, machine.default_path()) if path else machine.fastest_paths(VECTOR_TARGETS)
+    window = None if load_curve(source).dh else window
+    return read_request(Options(curve=source, name="curve", targets=paths, window=window, **methods))
 
 
 def _build(harness: Harness, request: Request, path: str | None) -> _TimedCurve:
@@ -91,7 +76,7 @@ def _build(harness: Harness, request: Request, path: str | None) -> _TimedCurve:
         )
     functions = list(dict.fromkeys(name for names in tasks.values() for name in names))
     harness.report(f"Generating {curve.name}")
-    subject = replace(generated_subject(harness, request, Toolchain(path=path), functions), label=curve.name)
+    subject = replace(generated_subject(harness, request, path, functions), label=curve.name)
     loops = function_candidates(harness, subject, functions)
     counts = counting.field_operations(harness, request, _on_scalar_path(harness, subject), functions)
     plain = None
@@ -101,7 +86,6 @@ def _build(harness: Harness, request: Request, path: str | None) -> _TimedCurve:
         curve.name,
         is_builtin,
         request,
-        subject.splits_scalars,
         {task: [loops[name]["throughput"] for name in names] for task, names in tasks.items()},
         {
             task: {kind: sum(counts[name][kind] for name in names) for kind in counting.KINDS}
@@ -179,7 +163,7 @@ def _operation_counts(curves: Sequence[_TimedCurve]) -> ResultTable:
     for curve in curves:
         for task in filter(curve.tasks.__contains__, _MULTIPLICATIONS):
             label = f"{curve.name}, {task}{', unsplit' if curve.request.options.no_endomorphism else ''}"
-            paper = published.OPERATION_COUNTS.get((curve.name, task, curve.splits_scalars))
+            paper = published.OPERATION_COUNTS.get((curve.name, task, curve.plain is not None))
             counts = map(round, curve.operations[task].values())
             rows.append([label, *counts, *(paper if paper and curve.is_builtin else (None, None))])
     columns = ("work", *counting.KINDS, "paper: muls", "paper: adds/subs")
@@ -224,13 +208,16 @@ def _handshakes(measurement: Measurement, curves: Sequence[_TimedCurve]) -> Resu
     return ResultTable("Cycles per ECDHE-ECDSA handshake", columns, rows, _bars(("ECDHE", "handshake")))
 
 
-def run(harness: Harness, sources: Sequence[str], seconds: float, methods: Methods) -> Findings:
+def run(
+    harness: Harness, sources: Sequence[str], seconds: float, path: str | None = None, **methods: Any
+) -> Findings:
+    """`methods` are the options that replace a library's defaults: `window`, `comb` and `tuning`."""
     # All are read first, so that a mistake is refused before minutes go into the others.
     harness.report("Reading the curves")
-    requests = [_read(source, methods) for source in dict.fromkeys(sources or published.CURVES)]
-    if methods.window is not None and all(request.options.window is None for request in requests):
+    requests = [_read(source, path, **methods) for source in dict.fromkeys(sources or published.CURVES)]
+    if methods.get("window") is not None and all(request.options.window is None for request in requests):
         raise InputError("a Montgomery curve's ladder has no window, so leave out --window")
-    curves = [_build(harness, request, methods.path) for request in harness.preparing(requests)]
+    curves = [_build(harness, request, path) for request in harness.preparing(requests)]
     timed = [version for curve in curves for version in (curve, curve.plain) if version]
     candidates = dict.fromkeys(loop for curve in timed for task in curve.tasks.values() for loop in task)
     measurement = harness.measure(list(candidates), min(600, seconds * max(1, len(timed) / 3)))

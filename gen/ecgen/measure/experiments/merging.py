@@ -7,16 +7,16 @@ from itertools import pairwise
 
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
-from ecgen.formula.graph import Formula
 from ecgen.formula.order import Task, order
 from ecgen.formula.other_orders import worst_order
 from ecgen.library.dependencies import count_dependencies
-from ecgen.measure import machine
 from ecgen.measure.experiments import published
+from ecgen.measure.experiments.pairs import paired_table
 from ecgen.measure.experiments.results import COMPILED_DEPENDENCIES, Cell, Findings, Plot, Ratio, ResultTable
 from ecgen.measure.experiments.setup import Setup
-from ecgen.measure.lone_kernels import LoneKernel, field_kernel, script_kernel
-from ecgen.measure.sequences import CallLoop, KernelCall, LoopTimings, chained, time_loops
+from ecgen.measure.harness import Measurement
+from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_kernel, script_source
+from ecgen.measure.sequences import CallLoop, KernelCall, chained, time_loops
 from ecgen.script.load import load_builtin
 
 # Each call is a function, its result and its operands.
@@ -76,30 +76,25 @@ def _doublings(field: FieldType, plain: Mapping[str, LoneKernel]) -> dict[CallLo
         )
         for function, _, *operands in parts
     ]
-    kernels = {fuse: script_kernel(formula, field, Choices(fuse=fuse)) for fuse in ("never", "always")}
+    ways = {"merged": Choices(fuse="never"), "fused": Choices(fuse="always")}
+    kernels = {way: compile_alone(script_source(formula, field), choices) for way, choices in ways.items()}
     loops: dict[CallLoop, float] = {}
     for label, sequence in (("unscheduled", worst_order(tasks)), ("scheduled", order(tasks))):
         statements = [parts[position] for position in sequence]
-        loop = _there_and_back(label, kernels["never"], statements, plain)
+        loop = _there_and_back(label, kernels["merged"], statements, plain)
         loops[loop] = sum(before[1] in after[2:] for before, after in pairwise(statements))
-    for label, choices in (("merged", Choices(fuse="never")), ("fused", Choices(fuse="always"))):
-        loop = _there_and_back(label, kernels[choices.fuse], [], plain)
-        loops[loop] = _dependencies(formula, field, choices)
+    for way, choices in ways.items():
+        loop = _there_and_back(way, kernels[way], [], plain)
+        loops[loop] = count_dependencies(formula, field, choices).as_compiled
     four = load_builtin("jac_4double").formula(field.plan.prime)
-    variants = {"merged, four at once": Choices(fuse="never")}
-    if field.plan.limbs <= _MOST_LIMBS_FUSED_FOUR_TIMES:
-        variants["fused, four at once"] = Choices(fuse="always")
-    for label, choices in variants.items():
-        loop = replace(chained(label, script_kernel(four, field, choices)), operations=4)
-        loops[loop] = _dependencies(four, field, choices) / 4
+    for way, choices in ways.items():
+        if way == "merged" or field.plan.limbs <= _MOST_LIMBS_FUSED_FOUR_TIMES:
+            loop = chained(f"{way}, four at once", compile_alone(script_source(four, field), choices))
+            loops[replace(loop, operations=4)] = count_dependencies(four, field, choices).as_compiled / 4
     return loops
 
 
-def _dependencies(formula: Formula, field: FieldType, choices: Choices) -> int:
-    return count_dependencies(formula, field, choices).as_compiled
-
-
-def _doubling_table(times: LoopTimings, doublings: Mapping[CallLoop, float]) -> ResultTable:
+def _doubling_table(times: Measurement, doublings: Mapping[CallLoop, float]) -> ResultTable:
     first = next(iter(doublings))
     papers = {
         "unscheduled": published.UNSCHEDULED_DOUBLING,
@@ -109,7 +104,7 @@ def _doubling_table(times: LoopTimings, doublings: Mapping[CallLoop, float]) -> 
         [
             loop.label,
             dependencies,
-            times.cycles(loop),
+            times[loop].cycles,
             None if loop is first else Ratio(times.ratio(loop, first)),
             *papers.get(loop.label, (None, None)),
         ]
@@ -145,12 +140,8 @@ def run(setup: Setup) -> Findings:
     doublings = _doublings(field, plain)
     loops = [*(loop for pair in pairs.values() for loop in pair), *doublings]
     times = time_loops(setup.harness, loops, setup.seconds)
-    rows: list[list[Cell]] = [
-        [name, *map(times.cycles, pair), Ratio(times.ratio(*pair))] for name, pair in pairs.items()
-    ]
-    columns = ("operation", *_SIDES, "merged / parts")
     tables = [
-        ResultTable("Cycles per dependent operation", columns, rows, Plot("bars", _SIDES)),
+        paired_table("Cycles per dependent operation", _SIDES, times, pairs, paper={}),
         _doubling_table(times, doublings),
     ]
     notes = [
@@ -159,6 +150,4 @@ def run(setup: Setup) -> Findings:
         "Merged is one function that calls its products; fused inlines those too.",
         f"Paper: {published.LONGA_GEBOTYS}, Table 6, with 10 and 1.25 dependencies.",
     ]
-    return Findings(f"Merged operations {setup.place}", times.measurement, tables, notes).on_path(
-        machine.default_path()
-    )
+    return Findings(f"Merged operations {setup.place}", times, tables, notes).on_default_path()

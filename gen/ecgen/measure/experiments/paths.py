@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from ecgen.compile.passes import lay_out
-from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.library.options import Options
 from ecgen.library.request import Request, read_request
@@ -24,15 +23,13 @@ _LAYOUTS = {"fused": Choices(fuse="always"), "calls": Choices(fuse="never")}
 _PATHS = (*X86_64.targets, *VECTOR_TARGETS, PORTABLE)
 
 
-def _step_loops(request: Request, goal: KernelGoal) -> list[CallLoop]:
+def _step_loops(goal: KernelGoal) -> list[CallLoop]:
     """A loop around the goal's kernel for each scalar assembly path, with its products inlined and with them called."""
-    field = FieldType.of(request.plan, goal.degree)
-    source = goal.compile(field, Choices()).source
     return [
-        goal.loops[0](f"{target.name}, {layout}", compile_alone(source, choices, target=target))
+        goal.loops[0](f"{target.name}, {layout}", compile_alone(goal.source, choices, target=target))
         for target in filter(runs_here, X86_64.targets)
         for layout, choices in _LAYOUTS.items()
-        if lay_out(source, target, choices).is_fused == (layout == "fused")
+        if lay_out(goal.source, target, choices).is_fused == (layout == "fused")
     ]
 
 
@@ -69,7 +66,7 @@ def run(harness: Harness, options: Options, seconds: float) -> Findings:
     function = main_functions(request)[0 if request.design else -1]
     goal = kernel_goals(request, [function])[0]
     harness.report(f"Compiling {goal.name}")
-    loops = _step_loops(request, goal)
+    loops = _step_loops(goal)
     steps = checked_candidates(harness, loops)
     whole, path_notes = _in_library(harness, request, function)
     measurement = harness.measure([*steps.values(), *whole.values()], seconds)

@@ -8,7 +8,6 @@ from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, Resul
 from ecgen.measure.experiments.setup import Setup
 from ecgen.measure.loops import MODES
 from ecgen.measure.subject import Subject, generated_subject
-from ecgen.toolchain.build import Toolchain
 
 
 def run(setup: Setup) -> Findings:
@@ -19,7 +18,7 @@ def run(setup: Setup) -> Findings:
         options = Options(
             prime=setup.spelling, limbs=setup.limbs, ext=setup.degree, choices=choices, targets=paths
         )
-        return generated_subject(harness, options, Toolchain(path=paths[0]), functions)
+        return generated_subject(harness, options, paths[0], functions)
 
     notes = ["The figures include the call through the public header, with the path forced."]
     plain = generate(Choices(), "x86-64", machine.default_path(), "c")

@@ -1,7 +1,5 @@
 """Figures from the papers. README.md has the full references."""
 
-from ecgen.measure.experiments.results import PaperRatio
-
 LONGA_GEBOTYS = "Longa and Gebotys (2010), for p = 2^256-189"
 THEIR_PROCESSORS = ("paper: Core 2", "paper: Opteron")
 
@@ -16,13 +14,13 @@ INCOMPLETE_REDUCTION = {
     "div2": ((20, 25), (11, 18)),
 }
 
-# Table 3: without and with branches, on each processor; by operation and whether it reduces completely.
+# Table 3: without and with branches, on each processor; by operation and how it reduces.
 BRANCHES = {
-    ("sub", True): ((21, 37), (16, 23)),
-    ("add", False): ((20, 37), (13, 21)),
-    ("add", True): ((25, 39), (20, 23)),
-    ("mul2", False): ((19, 38), (10, 19)),
-    ("mul2", True): ((24, 38), (17, 20)),
+    "sub, complete": ((21, 37), (16, 23)),
+    "add, incomplete": ((20, 37), (13, 21)),
+    "add, complete": ((25, 39), (20, 23)),
+    "mul2, incomplete": ((19, 38), (10, 19)),
+    "mul2, complete": ((24, 38), (17, 20)),
 }
 
 # Table 6: one doubling, on each processor. The second is a quarter of four doublings in one function.
@@ -83,8 +81,3 @@ NUMS_THOUSANDS: dict[str, tuple[int, ...]] = {
 }
 
 CURVES = (*VARIABLE_TIME, "gls4-j0", *SHARED_SECRETS, *NUMS_THOUSANDS)
-
-
-def ratios(pairs: tuple[tuple[int, int], ...] | None) -> list[PaperRatio | None]:
-    """A table's cells for one pair of figures on each of Longa and Gebotys's processors."""
-    return [PaperRatio(*pair) for pair in pairs] if pairs else [None, None]

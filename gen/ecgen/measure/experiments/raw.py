@@ -1,7 +1,6 @@
 """Measures read-after-write dependencies: what it costs to read a result soon after it is written."""
 
 from ecgen.formula.choices import Choices
-from ecgen.measure import machine
 from ecgen.measure.experiments import published
 from ecgen.measure.experiments.results import Cell, Findings, Plot, Ratio, ResultTable
 from ecgen.measure.experiments.setup import Setup
@@ -44,9 +43,9 @@ def run(setup: Setup) -> Findings:
     rows: list[list[Cell]] = [
         [
             name,
-            times.cycles(free[name]),
-            times.cycles(spaced[name, 1]),
-            times.cycles(swapped[name]) if name in swapped else None,
+            times[free[name]].cycles,
+            times[spaced[name, 1]].cycles,
+            times[swapped[name]].cycles if name in swapped else None,
             Ratio(times.ratio(free[name], spaced[name, 1])),
             Ratio(times.ratio(swapped[name], spaced[name, 1])) if name in swapped else None,
         ]
@@ -57,7 +56,7 @@ def run(setup: Setup) -> Findings:
         1, ["mul (paper: Core 2)", first, second, third, round(first / second, 3), round(third / second, 3)]
     )
     by_distance: list[list[Cell]] = [
-        [distance, *(times.cycles(spaced[name, distance]) for name in _BY_DISTANCE)]
+        [distance, *(times[spaced[name, distance]].cycles for name in _BY_DISTANCE)]
         for distance in _DISTANCES
     ]
     tables = [
@@ -78,6 +77,4 @@ def run(setup: Setup) -> Findings:
         "A dependent operation takes the result before as its first operand; a swapped one, as its second.",
         f"Paper: {published.LONGA_GEBOTYS}, Table 5. Over all operations, independence saved 9% to 33% there.",
     ]
-    return Findings(f"Read-after-write dependencies {setup.place}", times.measurement, tables, notes).on_path(
-        machine.default_path()
-    )
+    return Findings(f"Read-after-write dependencies {setup.place}", times, tables, notes).on_default_path()

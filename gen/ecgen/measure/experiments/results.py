@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ecgen.measure import machine
 from ecgen.measure.harness import Measurement
-from ecgen.measure.statistics import Estimate, shows_difference
-from ecgen.measure.wording import NO_DIFFERENCE, figure
+from ecgen.measure.statistics import Estimate, ratio_json, shows_difference
+from ecgen.measure.wording import NO_DIFFERENCE, figure, ratio_figure
 
 FORMAT_VERSION = 2
 # The two counts of operations that read the result of the one just before, as `ecgen check` gives them.
@@ -104,8 +105,8 @@ class Findings:
     script: str = ""  # the fastest order
     extras: dict[str, Any] = field(default_factory=dict)  # figures that the notes give in words
 
-    def on_path(self, path: str) -> "Findings":
-        return replace(self, tables=[table.on_path(path) for table in self.tables])
+    def on_default_path(self) -> "Findings":
+        return replace(self, tables=[table.on_path(machine.default_path()) for table in self.tables])
 
     def to_json(self) -> dict[str, Any]:
         tables = [{"title": table.title, "rows": table.json_rows()} for table in self.tables]
@@ -136,9 +137,7 @@ class Findings:
 
 def cell_text(cell: Cell) -> str:
     if isinstance(cell, Ratio):
-        return figure(cell.estimate.to_json(), 3) + (
-            f" {NO_DIFFERENCE}" if cell.verdict == NO_DIFFERENCE else ""
-        )
+        return ratio_figure(ratio_json(cell.estimate))
     if isinstance(cell, Estimate):
         return figure(cell.to_json(), 1)
     return "-" if cell is None else f"{cell:g}" if isinstance(cell, float) else str(cell)

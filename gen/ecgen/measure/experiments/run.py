@@ -102,8 +102,8 @@ def run_experiment(asked: Experiment, report: Report = silent, advance: Advance 
     machine.require_path(asked.path)
     with open_harness(report, advance) as harness:
         if asked.kind == "curves":
-            methods = curves.Methods(asked.path, asked.window, asked.comb, asked.tuning)
-            return curves.run(harness, asked.curves, asked.seconds, methods)
+            methods = {"window": asked.window, "comb": asked.comb, "tuning": asked.tuning}
+            return curves.run(harness, asked.curves, asked.seconds, asked.path, **methods)
         options = Options(
             asked.prime,
             limbs=asked.limbs,

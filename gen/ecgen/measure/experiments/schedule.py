@@ -30,7 +30,7 @@ from ecgen.measure.experiments.results import (
 from ecgen.measure.experiments.setup import Setup
 from ecgen.measure.goals import ScriptKernel, script_kernels
 from ecgen.measure.harness import Candidate, Harness
-from ecgen.measure.lone_kernels import script_kernel
+from ecgen.measure.lone_kernels import compile_alone, script_source
 from ecgen.measure.sequences import chained, checked_candidates
 from ecgen.measure.statistics import CONFIDENCE
 from ecgen.measure.subject import generated_subject
@@ -40,7 +40,6 @@ from ecgen.script.load import load_text
 from ecgen.script.model import ScriptSetting
 from ecgen.targets.core.base import Target
 from ecgen.targets.x86.architecture import X86_64
-from ecgen.toolchain.build import Toolchain
 
 _COMPARED_POINTS = 4
 _COMPARED_COUNTS = 5  # a count of rounds is drawn below this
@@ -126,9 +125,8 @@ def _alone(
     loops = []
     for order in harness.preparing(orders):
         harness.report(f"Compiling {order.label}")
-        loops.append(
-            chained(order.label, script_kernel(order.kernel.formula, field, order.choices, target=target))
-        )
+        kernel = compile_alone(script_source(order.kernel.formula, field), order.choices, target=target)
+        loops.append(chained(order.label, kernel))
     candidates = checked_candidates(harness, loops)
     return [(candidates[loop], loop.calls[0].kernel.instructions) for loop in loops]
 
@@ -142,7 +140,7 @@ def _in_libraries(
         name = order.script.formula.name
         options = replace(request.options, choices=order.choices, targets=(path,))
         subject = generated_subject(
-            harness, replace(request, options=options, scripts=[order.script]), Toolchain(path=path), [name]
+            harness, replace(request, options=options, scripts=[order.script]), path, [name]
         )
         if subject.path_of(name) != path:
             raise InputError(f"{order.script.file_name} does not run on the {path} path; leave --path out")

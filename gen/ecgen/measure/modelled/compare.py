@@ -8,13 +8,7 @@ from typing import Any
 
 from ecgen.emit.generate import generate
 from ecgen.library.options import Options
-from ecgen.measure.modelled.cycles import (
-    CORES,
-    FRESH_ARGUMENTS,
-    instructions_of,
-    modelled_cycles,
-    require_model,
-)
+from ecgen.measure.modelled.cycles import CORES, FRESH_ARGUMENTS, instructions_of, model, require_model
 from ecgen.measure.modelled.executed import cross_toolchain, executed_instructions, require_emulator
 from ecgen.measure.peers.builds import S2N_AFFINE, S2N_FIELDS, s2n_sources
 from ecgen.measure.peers.rows import FIELDS, PRODUCTS, S2N, CurveWork, FieldWork, PeerRow
@@ -43,16 +37,16 @@ ROWS = (
 def compare(rows: Sequence[PeerRow], report: Report = silent) -> dict[str, Any]:
     for require in (cross_toolchain, require_model, require_emulator):
         require()
-    peer = _Peer(*s2n_sources(report))
+    s2n_sources(report)  # downloads them, if need be
     products, multiplications = [], []
     for row in rows:
         report(f"Modelling {row.name}")
         described: dict[str, Any] = {"name": row.name, "work": row.title}
         with tempfile.TemporaryDirectory(prefix="ecgen-") as scratch:
             if isinstance(row.work, FieldWork):
-                products.append(described | _product(row.work, peer, Path(scratch)))
+                products.append(described | _product(row.work, Path(scratch)))
             else:
-                multiplications.append(described | _multiplication(row.work, peer, Path(scratch)))
+                multiplications.append(described | _multiplication(row.work, Path(scratch)))
     is_whole = len(products) == sum(isinstance(row.work, FieldWork) for row in ROWS)
     return {
         "modelled": True,
@@ -72,12 +66,9 @@ def _means(products: Sequence[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-class _Peer:
-    def __init__(self, root: Path, includes: Sequence[str]) -> None:
-        self.root, self.includes = root, includes
-
-    def sources(self, folder: str, function: str) -> tuple[str | Path, ...]:
-        return *self.includes, self.root / "arm" / folder / f"{function}.S"
+def _peer_sources(folder: str, function: str) -> tuple[str | Path, ...]:
+    root, includes = s2n_sources(silent)
+    return *includes, root / "arm" / folder / f"{function}.S"
 
 
 def _generated(function: str, scratch: Path, **subject: Any) -> Path:
@@ -90,7 +81,7 @@ def _pair(own: float, peer: float) -> dict[str, float]:
     return {"ecgen": own, "peer": peer, "ratio": own / peer}
 
 
-def _product(work: FieldWork, peer: _Peer, scratch: Path) -> dict[str, Any]:
+def _product(work: FieldWork, scratch: Path) -> dict[str, Any]:
     def code(symbol: str, *sources: str | Path) -> list[str]:
         cross_toolchain().compile("-c", "-o", scratch / "code.o", *sources)
         return instructions_of(scratch / "code.o", symbol)
@@ -100,10 +91,11 @@ def _product(work: FieldWork, peer: _Peer, scratch: Path) -> dict[str, Any]:
     own = code(
         f"n_aarch64_{work.function}", _generated(work.function, scratch, prime=work.prime) / "n_aarch64.S"
     )
-    alt, twin = (code(symbol, *peer.sources(folder, symbol)) for symbol in (f"{name}_alt", name))
+    alt, twin = (code(symbol, *_peer_sources(folder, symbol)) for symbol in (f"{name}_alt", name))
 
     def cycles(other: list[str], core: str, start: Sequence[str] = ()) -> dict[str, float]:
-        return _pair(*(modelled_cycles([*start, *lines], core) for lines in (own, other)))
+        cpu = f"neoverse-{core.lower()}"
+        return _pair(*(model([*start, *lines], "aarch64", cpu).cycles for lines in (own, other)))
 
     return {
         "instructions": _pair(len(own), len(alt)),
@@ -113,12 +105,12 @@ def _product(work: FieldWork, peer: _Peer, scratch: Path) -> dict[str, Any]:
     }
 
 
-def _multiplication(work: CurveWork, peer: _Peer, scratch: Path) -> dict[str, Any]:
+def _multiplication(work: CurveWork, scratch: Path) -> dict[str, Any]:
     library = _generated(work.function, scratch, curve=work.curve)
     macros = (f'-DHEADER="{library / "n.h"}"', "-DN(name)=n_##name")
     own = executed_instructions(
         work, "ecgen_curve.h", (*macros, library / "n.c", library / "n_aarch64.S"), scratch
     )
     folder, name = S2N_AFFINE[work]
-    sources = (f"-DSCALARMUL={name}_alt", *peer.sources(folder, f"{name}_alt"))
+    sources = (f"-DSCALARMUL={name}_alt", *_peer_sources(folder, f"{name}_alt"))
     return {"instructions": _pair(own, executed_instructions(work, "s2n_affine.h", sources, scratch))}

@@ -32,14 +32,9 @@ def instructions_of(object_file: Path, symbol: str) -> list[str]:
     return lines[: lines.index("ret")]
 
 
-def modelled_cycles(instructions: Sequence[str], core: str) -> float:
-    """The modelled cycles of one of many independent runs on a Neoverse core, so a throughput."""
-    return model(instructions, "aarch64", f"neoverse-{core.lower()}").cycles
-
-
 @dataclass(frozen=True)
 class Modelled:
-    cycles: float
+    cycles: float  # of one of many independent runs, so a throughput
     port: str  # the busiest
     port_cycles: float
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from ecgen.compile.passes import to_steps
-from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.formula.order import order
 from ecgen.formula.planner import tasks_of
 from ecgen.library.request import Request
 from ecgen.machine.code import Instruction, MachineFunction, Memory, Symbol
-from ecgen.measure.goals import kernel_goals
-from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_source, styles_of
+from ecgen.measure.goals import kernel_goals, main_functions
+from ecgen.measure.lone_kernels import LoneKernel, compile_alone, styles_of
 from ecgen.measure.modelled.cycles import Modelled, model, triple_of
 from ecgen.targets.aarch64 import syntax as aarch64_syntax
 from ecgen.targets.aarch64.architecture import AARCH64
@@ -30,12 +29,9 @@ _UNMODELLED = ("call", "bl", "ret", "bti", "paciasp", "autiasp", "endbr64")
 def modelled_kernels(request: Request, cpu: str) -> dict[str, Any]:
     triple, options = triple_of(cpu), request.options
     target = AARCH64.targets[0] if triple == "aarch64" else BASELINE if cpu in _WITHOUT_ADX else ADX
-    base = FieldType("fe", request.plan)
-    sources = {source.name: source for source in (field_source(name, base) for name in ("mul", "sqr"))}
-    for goal in kernel_goals(request):
-        sources[goal.name] = goal.compile(FieldType.of(request.plan, goal.degree), options.choices).source
     rows = {}
-    for name, source in sources.items():
+    for goal in kernel_goals(request, ["fe_mul", "fe_sqr", *main_functions(request)]):
+        name, source = goal.name, goal.source
         own = modelled(compile_alone(source, options.choices, options.abi, target), cpu)
         rows[name] = {"cycles": own.cycles, "busiest_port": own.port, "port_cycles": own.port_cycles}
         if isinstance(target, Scalar):

@@ -80,7 +80,6 @@ class Build:
     link_arguments: tuple[str | Path, ...]
     toolchain: Toolchain
     prefix: str = "peer"  # of a field adapter's functions
-    needs_ifma: bool = False
 
 
 def peer_builds(harness: Harness, peer: str, work: Work) -> list[Build]:
@@ -221,7 +220,6 @@ def _crypto_mb(harness: Harness, work: CurveWork) -> Build:
         ADAPTERS / "crypto_mb.h",
         (archives / "lib" / "libcrypto_mb.a", "-lcrypto", "-Wl,--exclude-libs,ALL"),
         Toolchain(flags=("-O2", f"-I{headers / 'include' / 'aggregator'}", *macros)),
-        needs_ifma=True,
     )
 
 

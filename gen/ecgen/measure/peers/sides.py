@@ -13,12 +13,11 @@ from ecgen.measure.harness import Candidate, Harness
 from ecgen.measure.loops import Counts, Mode
 from ecgen.measure.peers.builds import Build, peer_builds
 from ecgen.measure.peers.curve_loops import check_against_integers, curve_candidate, generated_build
-from ecgen.measure.peers.rows import OWN_INVERSION, OWN_LOOP, CurveWork, FieldWork, Work
+from ecgen.measure.peers.rows import CRYPTO_MB, OWN_INVERSION, OWN_LOOP, CurveWork, FieldWork, Work
 from ecgen.measure.subject import FIELD_FUNCTIONS, Field, Subject, generated_subject
 from ecgen.resources import resource_folder
 from ecgen.targets.registry import BY_NAME
 from ecgen.targets.x86.architecture import X86_64
-from ecgen.toolchain.build import Toolchain
 from ecgen.toolchain.host import runs_here
 
 _COUNTED_ITERATIONS = 8
@@ -47,11 +46,8 @@ class Sides:
             return {"the same library": self.ours(work)}
         if peer == OWN_LOOP:
             assert isinstance(work, FieldWork)
-            return {
-                "the same library": self._field_loops(
-                    self._subject(work), work.function, work.elements, True
-                )[work.mode]
-            }
+            singles = self._field_loops(self._subject(work), work.function, work.elements, as_calls=True)
+            return {"the same library": singles[work.mode]}
         loops = {}
         for build in peer_builds(self.harness, peer, work):
             label = f"{peer} ({build.label})"
@@ -62,7 +58,7 @@ class Sides:
             else:
                 self.harness.report(f"Building the loop for {label}")
                 loops[build.label] = curve_candidate(self.harness, work, build, f"{label} on {work.curve}")
-                if build.needs_ifma and not runs_here(BY_NAME["ifma"]):
+                if peer == CRYPTO_MB and not runs_here(BY_NAME["ifma"]):
                     raise MissingToolError(
                         f"{peer} was built, but it needs AVX-512 IFMA, which this CPU lacks"
                     )
@@ -90,7 +86,7 @@ class Sides:
 
     def _build_library(self, options: Options, path: str | None) -> Subject:
         self.harness.report(f"Generating {options.curve or options.prime}")
-        return generated_subject(self.harness, options, Toolchain(path=path))
+        return generated_subject(self.harness, options, path)
 
     def _loop(self, subject: Subject, work: Work) -> Candidate:
         if isinstance(work, FieldWork):

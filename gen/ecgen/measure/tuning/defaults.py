@@ -7,7 +7,7 @@ script's entry is filed under a digest of its operations, and an edited script f
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
 from random import Random
@@ -21,7 +21,7 @@ from ecgen.formula.planner import tasks_of
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from ecgen.measure import machine
-from ecgen.measure.goals import KernelGoal, kernel_goals
+from ecgen.measure.goals import KernelGoal, kernel_goals, main_functions
 from ecgen.measure.harness import Harness, open_harness
 from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_source, script_source, styles_of
 from ecgen.measure.sequences import CallLoop, chained, independent
@@ -118,25 +118,22 @@ def _prime_jobs(prime: str) -> Iterator[Job]:
         )
 
 
-def _ordered_job(goal: KernelGoal, field: FieldType, curve: str) -> Job:
-    source = goal.compile(field, Choices()).source
+def _ordered_job(goal: KernelGoal, curve: str) -> Job:
+    source, field = goal.source, goal.source.field
     # Calls go to kernels in the style of `mul` and `sqr`, which leaves only the order to search.
     styles = styles_of(ADX) if lay_out(source, ADX, Choices()).is_fused else {}
     if styles and field.plan.limbs <= _MOST_LIMBS_BY_COLUMNS:
         styles["product"] = ADX.settings["product"].values
     tasks = tasks_of(to_steps(source, Choices()))
-    species = Species(partial(goal.compile, field), styles, tasks, ADX.row_settings if styles else ())
+    species = Species(partial(compile_alone, source), styles, tasks, ADX.row_settings if styles else ())
     timer = None if source.is_script else partial(timers.in_library, Options(curve=curve), goal.name, ADX)
     return Job(field, source.key, ADX, species, goal.loops, timer)
 
 
 def _curve_jobs(curve: str) -> Iterator[Job]:
     request = read_request(Options(curve=curve))
-    degree = request.options.ext
-    goals = kernel_goals(request)
-    if degree == 2:
-        goals += [goal for goal in kernel_goals(replace(request, design=None)) if goal.can_reorder]
-    return (_ordered_job(goal, FieldType.of(request.plan, degree), curve) for goal in goals)
+    products = ["fe2_mul", "fe2_sqr"] if request.field.degree == 2 else []
+    return (_ordered_job(goal, curve) for goal in kernel_goals(request, main_functions(request) + products))
 
 
 def all_jobs(primes: Sequence[str], curves: Sequence[str]) -> Iterator[Job]:

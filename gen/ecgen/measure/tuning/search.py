@@ -17,7 +17,7 @@ from ecgen.measure import machine
 from ecgen.measure.candidates import function_candidates
 from ecgen.measure.goals import kernel_goals
 from ecgen.measure.harness import Candidate, Harness, Measurement
-from ecgen.measure.statistics import shows_difference
+from ecgen.measure.statistics import ratio_json
 from ecgen.measure.subject import generated_subject
 from ecgen.measure.tuning import space, verdict
 from ecgen.measure.tuning.kernels import KernelRace
@@ -73,7 +73,7 @@ class Tuner:
         self.start, self.deadline = progress.best, deadline
         self.seconds = deadline - time.monotonic()
         self.run_seconds = min(max(_RUN_SHARE * self.seconds, _SHORTEST_RUN), _LONGEST_RUN)
-        self.race = KernelRace(harness, request, kernel_goals(request, functions, self.target))
+        self.race = KernelRace(harness, request, kernel_goals(request, functions))
         self.seeds = itertools.count(1)
         self.earlier_winners: list[Choices] = []
         self.table_winners: dict[str, Candidate] = {}
@@ -115,7 +115,7 @@ class Tuner:
         """Stops tuning the kernels of functions that run in vector lanes, since the choices do not change those."""
         paths = {function: candidate.path for (function, _), candidate in first.items()}
         scalar = [function for function, path in paths.items() if path == self.target.name]
-        self.race.goals = kernel_goals(self.request, scalar, self.target)
+        self.race.goals = kernel_goals(self.request, scalar)
         self.progress.notes += [
             f"{function} runs on the {path} path here, so only the sizes of its tables were tuned. "
             f"--target {self.target.name} tunes its scalar code."
@@ -160,7 +160,7 @@ class Tuner:
 
     def search_kernels(self) -> None:
         reordered = [] if "schedule" in self.fixed else [goal for goal in self.race.goals if goal.can_reorder]
-        formulas = list(dict.fromkeys(goal.formula_name for goal in reordered))
+        formulas = list(dict.fromkeys(goal.source.name for goal in reordered))
         fruitless = 0
         while self.has_time():
             if fruitless < _FRUITLESS_SWEEPS:
@@ -253,12 +253,11 @@ class Tuner:
 def _compared(
     run: Measurement, function: str, mode: str, before: Candidate, after: Candidate
 ) -> dict[str, Any]:
-    quotient = run.ratio(after, before)
     return {
         "function": function,
         "mode": mode,
         "path": after.path,
         "before": run[before].to_json(),
         "after": run[after].to_json(),
-        "ratio": quotient.to_json() | {"differs": shows_difference(quotient)},
+        "ratio": ratio_json(run.ratio(after, before)),
     }

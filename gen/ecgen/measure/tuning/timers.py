@@ -14,7 +14,6 @@ from ecgen.measure.sequences import CallLoop, checked_candidates, write_kernels
 from ecgen.measure.statistics import Estimate
 from ecgen.measure.subject import generated_subject
 from ecgen.targets.core.base import Target
-from ecgen.toolchain.build import Toolchain
 
 Timer = Callable[[Sequence[LoneKernel]], list[float]]
 _SECONDS = 0.3
@@ -60,9 +59,8 @@ def in_library(options: Options, function: str, target: Target, harness: Harness
     Not so for a square: a power is a chain of them.
     """
     is_default = target is machine.native_target()
-    library = generated_subject(
-        harness, replace(options, targets=(target.name,)), Toolchain(path=None if is_default else target.name)
-    )
+    forced = None if is_default else target.name
+    library = generated_subject(harness, replace(options, targets=(target.name,)), forced)
     symbol = f"{library.kernel_prefix}_{target.tag}_{function}"
     modes = (
         ("latency", "throughput", "throughput")
