@@ -4,6 +4,7 @@ The prover's reading is printed again in the plainest form, with no comment, mac
 The two objects must then disassemble alike, and the first must hold the prover's tables.
 """
 
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,10 +40,13 @@ class PlainSyntax:
 
 
 def compare_with_listing(built: Path, listing: ParsedListing, syntax: PlainSyntax) -> list[Finding]:
-    source, plain = built.with_name("plain.s"), built.with_name("plain.o")
-    source.write_text("\n".join(_plain_lines(listing, syntax)) + "\n")
-    syntax.assemble(source, plain)
-    found, wanted = (read_object(path, syntax.tool_prefix, syntax.tool_package) for path in (built, plain))
+    with tempfile.TemporaryDirectory(prefix="ecgen-") as scratch:
+        source, plain = Path(scratch, "plain.s"), Path(scratch, "plain.o")
+        source.write_text("\n".join(_plain_lines(listing, syntax)) + "\n")
+        syntax.assemble(source, plain)
+        found, wanted = (
+            read_object(path, syntax.tool_prefix, syntax.tool_package) for path in (built, plain)
+        )
     findings = [Finding(place, "has code that the prover did not read") for place in found.stray_code]
     for name in dict.fromkeys([*wanted.functions, *found.functions]):
         if difference := first_difference(found.functions.get(name, []), wanted.functions.get(name, [])):

@@ -18,7 +18,7 @@ from pathlib import Path
 from ecgen.audit.as_proved import AARCH64_SYNTAX, X86_SYNTAX, compare_with_listing
 from ecgen.audit.cases import PATHS, AuditCases
 from ecgen.audit.disassembly import compare_objects
-from ecgen.audit.programs import Assembler, Programs, run_natively, run_tainted
+from ecgen.audit.programs import Programs, run_driver, run_tainted
 from ecgen.audit.results import CheckResult, Finding
 from ecgen.errors import CheckError, InputError, MissingToolError, excerpt
 from ecgen.manifest.file import reading_manifest
@@ -84,17 +84,17 @@ def audit_directory(directory: Path, scope: AuditScope, report: Report = silent)
         tempfile.TemporaryDirectory(prefix="ecgen-audit-") as scratch,
         ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
     ):
-        jobs = list(_jobs(Programs(directory, cases, Path(scratch), compiler), scope, list(cases.kernels)))
+        jobs = list(_jobs(Programs(directory, cases, Path(scratch), compiler), scope))
         for number, done in enumerate(pool.map(lambda job: job(), jobs), 1):
             report(f"Audited {number} of {len(jobs)} builds")
             results += done
     return results
 
 
-def _jobs(programs: Programs, scope: AuditScope, kernels: Sequence[str]) -> Iterator[Job]:
+def _jobs(programs: Programs, scope: AuditScope) -> Iterator[Job]:
     runnable = [path for path in scope.paths if path in PATHS]
-    if kernels and runnable:
-        yield functools.partial(_compare, programs, kernels)
+    if programs.cases.kernels and runnable:
+        yield functools.partial(_compare, programs)
         yield functools.partial(_as_proved, programs, "_x86_64.asm", "nasm")
         for compiler in scope.compilers:
             yield functools.partial(_as_proved, programs, "_x86_64.S", compiler)
@@ -128,11 +128,13 @@ def _require_processor(path: str) -> None:
         raise MissingToolError(f"this processor lacks {names}; audit on another, or use --path")
 
 
-def _compare(programs: Programs, kernels: Sequence[str]) -> list[CheckResult]:
+def _compare(programs: Programs) -> list[CheckResult]:
     def run() -> list[Finding]:
-        return compare_objects(programs.kernels("nasm"), programs.kernels("gas"), kernels)
+        return compare_objects(
+            programs.kernels("nasm"), programs.kernels(programs.compiler), programs.cases.kernels
+        )
 
-    return [_attempt("same code", "NASM and GAS", len(kernels), run)]
+    return [_attempt("same code", "NASM and GAS", len(programs.cases.kernels), run)]
 
 
 def _as_proved(programs: Programs, ending: str, tool: str) -> list[CheckResult]:
@@ -148,7 +150,7 @@ def _as_proved(programs: Programs, ending: str, tool: str) -> list[CheckResult]:
     syntax = AARCH64_SYNTAX if ending == "_aarch64.S" else X86_SYNTAX
 
     def run() -> list[Finding]:
-        built = programs.aarch64_kernels(tool) if syntax is AARCH64_SYNTAX else programs.kernels_by(tool)
+        built = programs.aarch64_kernels(tool) if syntax is AARCH64_SYNTAX else programs.kernels(tool)
         return compare_with_listing(built, listing, syntax)
 
     return [_attempt("as proved", build, len(listing.functions), run)] if listing.functions else []
@@ -159,20 +161,16 @@ def _native(programs: Programs, path: str) -> list[CheckResult]:
     library = functools.cache(lambda: programs.library(path, programs.compiler, "2", tainted=False))
     program = functools.cache(lambda assembler: programs.link(library(), path, assembler, tainted=False))
 
-    def run(mode: str, assembler: Assembler) -> list[Finding]:
+    def run(mode: str, assembler: str) -> list[Finding]:
         _require_processor(path)
-        return run_natively(program(assembler), mode, path, expected)
+        return run_driver([program(assembler), mode], path, expected)
 
-    builds: dict[Assembler, str] = {"gas": ""} if path == "c" else {"gas": ", GAS", "nasm": ", NASM"}
+    compiler, build = programs.compiler, f"{path}, {programs.compiler} -O2"
+    builds = {build: compiler} if path == "c" else {f"{build}, GAS": compiler, f"{build}, NASM": "nasm"}
     return [
-        _attempt(
-            check,
-            f"{path}, {programs.compiler} -O2{suffix}",
-            len(expected),
-            functools.partial(run, mode, key),
-        )
+        _attempt(check, label, len(expected), functools.partial(run, mode, assembler))
         for mode, check in _NATIVE_CHECKS.items()
-        for key, suffix in builds.items()
+        for label, assembler in builds.items()
     ]
 
 
@@ -184,6 +182,6 @@ def _tainted(programs: Programs, path: str, compiler: str, level: str) -> list[C
         _require_processor(path)
         programs.driver(tainted=True)  # first, since it tells whether Valgrind's header is there
         library = programs.library(path, compiler, level, tainted=True)
-        return run_tainted(programs.link(library, path, "gas", tainted=True), path, expected)
+        return run_tainted(programs.link(library, path, programs.compiler, tainted=True), path, expected)
 
     return [_attempt("constant time", f"{path}, {compiler} -O{level}", len(expected), run)]

@@ -7,7 +7,6 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from ecgen.audit.as_proved import assemble_for_aarch64
 from ecgen.audit.cases import AuditCases
@@ -17,7 +16,6 @@ from ecgen.resources import resource_folder
 from ecgen.toolchain.build import Toolchain, assemble_kernels
 from ecgen.tools import require_tool
 
-Assembler = Literal["gas", "nasm"]
 _HARNESS = resource_folder("harness") / "audit"
 _LINE_NUMBERS = ("-gdwarf-4", "-g1")  # Valgrind 3.19 cannot read clang's DWARF 5
 _DRIVER_GAVE_UP = 2
@@ -74,18 +72,14 @@ class Programs:
             toolchain, "-include", _HARNESS / "audit.h", "-iquote", self.directory, "-c", source
         )
 
-    def _assemble(self, assembler: Assembler) -> Path:
-        toolchain = Toolchain(self.compiler, (), assembler)
+    def _assemble(self, assembler: str) -> Path:
+        toolchain = Toolchain(assembler="nasm") if assembler == "nasm" else Toolchain(assembler, ())
         return assemble_kernels(self.directory, self.cases.name, self._folder(), toolchain)
 
-    def kernels(self, assembler: Assembler) -> Path:
+    def kernels(self, assembler: str) -> Path:
+        """The object of the x86-64 kernels, by nasm or by this C compiler."""
         with self._lock:
             return self._kernels(assembler)
-
-    def kernels_by(self, tool: str) -> Path:
-        """A new object of the x86-64 kernels, by nasm or by this C compiler."""
-        toolchain = Toolchain(assembler="nasm") if tool == "nasm" else Toolchain(tool, ())
-        return assemble_kernels(self.directory, self.cases.name, self._folder(), toolchain)
 
     def aarch64_kernels(self, compiler: str) -> Path:
         """clang assembles for any processor. Another compiler only preprocesses, for the GNU assembler."""
@@ -105,15 +99,11 @@ class Programs:
         toolchain = Toolchain(compiler, (f"-O{level}", "-fPIC", *flags), path=path)
         return self._compile(toolchain, "-c", self.directory / f"{self.cases.name}.c")
 
-    def link(self, library: Path, path: str, assembler: Assembler, tainted: bool) -> Path:
+    def link(self, library: Path, path: str, assembler: str, tainted: bool) -> Path:
         with self._lock:
             table = self._table(path)
         kernels = [] if path == "c" else [self.kernels(assembler)]
         return self._compile(Toolchain(self.compiler, ()), *self.driver(tainted), table, library, *kernels)
-
-
-def run_natively(program: Path, mode: str, path: str, expected: Sequence[str]) -> list[Finding]:
-    return _run([program, mode], path, expected)
 
 
 def run_tainted(program: Path, path: str, expected: Sequence[str]) -> list[Finding]:
@@ -121,7 +111,7 @@ def run_tainted(program: Path, path: str, expected: Sequence[str]) -> list[Findi
     log = program.with_name("valgrind.log")
     command = [require_tool("valgrind", "valgrind"), *_VALGRIND_OPTIONS, f"--log-file={log}"]
     try:
-        findings = _run([*command, program, "taint"], path, expected)
+        findings = run_driver([*command, program, "taint"], path, expected)
     except MissingToolError as error:  # Valgrind says in its log why it cannot start
         said = log.read_text(errors="replace")[-1500:] if log.exists() else ""
         raise MissingToolError(f"{error}\n{said}".strip()) from None
@@ -138,7 +128,7 @@ def _first_places(log: str) -> dict[str, str]:
     return places
 
 
-def _run(command: Sequence[str | Path], path: str, expected: Sequence[str]) -> list[Finding]:
+def run_driver(command: Sequence[str | Path], path: str, expected: Sequence[str]) -> list[Finding]:
     """A case passes only if the driver says so, on the path that was asked for."""
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     backend, *lines = done.stdout.splitlines() or [""]

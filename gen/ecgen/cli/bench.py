@@ -89,8 +89,7 @@ def bench(
         _print_checks(result)
     else:
         _print_timings(result)
-    for warning in result["warnings"]:
-        warn(warning)
+    warn(*result["warnings"])
     if not result["ok"]:
         raise typer.Exit(CheckError.exit_status)
 

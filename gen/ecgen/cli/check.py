@@ -71,8 +71,7 @@ def check(
             continue
         scripts.append(script)
         used |= report.used_defines
-        for warning in report.warnings:
-            warn(warning)
+        warn(*report.warnings)
         results.append(report.to_json() | {"file": file, "contiguous_dependencies": vars(dependencies)})
         if not json:
             _print_report(file, report, dependencies)
@@ -81,8 +80,7 @@ def check(
         except EcgenError as error:
             errors.append(_shown(error))
     if not errors:  # a script that could not be read may be the one that a define is for
-        for warning in unused_defines(defines, scripts, used):
-            warn(warning)
+        warn(*unused_defines(defines, scripts, used))
     if json:
         failure = {"error": "\n".join(map(str, errors))} if errors else {}
         print_json({"ok": not errors, **failure, "scripts": results})

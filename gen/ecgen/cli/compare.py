@@ -64,7 +64,10 @@ def compare(
 
     rows = select_rows(only or (), models.ROWS) if modelled else select_rows(only or ())
     if list_rows:
-        _print_list([describe(row) for row in rows], markdown, as_json)
+        if as_json:
+            print_json({"ok": True, "rows": list(map(describe, rows))})
+        else:
+            _print_rows([(row.name, row.title, row.peer) for row in rows], ("Row", "Work", "Peer"), markdown)
         return
     with progress() as report:
         result = models.compare(rows, report) if modelled else run_comparison(rows, seconds, report)
@@ -72,8 +75,7 @@ def compare(
         print_json({"ok": True} | result)
     else:
         (_print_modelled if modelled else _print_result)(result, markdown)
-    for warning in result.get("warnings", ()):
-        warn(warning)
+    warn(*result.get("warnings", ()))
 
 
 def _print_rows(rows: Sequence[Sequence[str]], header: Sequence[str], markdown: bool) -> None:
@@ -83,14 +85,6 @@ def _print_rows(rows: Sequence[Sequence[str]], header: Sequence[str], markdown: 
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for row in rows:
         print(f"| {' | '.join(row)} |")
-
-
-def _print_list(rows: Sequence[Mapping[str, Any]], markdown: bool, as_json: bool) -> None:
-    if as_json:
-        print_json({"ok": True, "rows": rows})
-        return
-    cells = [(row["name"], row["work"], row["peer"]) for row in rows]
-    _print_rows(cells, ("Row", "Work", "Peer"), markdown)
 
 
 def _number(value: float | None) -> str:

@@ -116,8 +116,7 @@ def experiment(
         write_file(report, html_report(findings, shlex.join(["ecgen", *sys.argv[1:]])))
     if as_json:
         print_json({"ok": True, "experiment": kind} | findings.to_json())
-    for warning in findings.measurement.warnings:
-        warn(warning)
+    warn(*findings.measurement.warnings)
 
 
 def _listed(curves: str) -> list[str]:

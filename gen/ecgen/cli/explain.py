@@ -38,8 +38,7 @@ def explain(
     from ecgen.library.request import read_request
 
     request = read_request(options)
-    for warning in request.warnings:
-        warn(warning)
+    warn(*request.warnings)
     explained = job.explain(request)
     if cpu is not None:
         from ecgen.measure.modelled.kernels import modelled_kernels
@@ -155,8 +154,7 @@ def _endomorphism_rows(found: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def print_curve(curve: dict[str, Any]) -> None:
-    for warning in curve["warnings"]:
-        warn(warning)
+    warn(*curve["warnings"])
     rows = [("Curve", curve["equation"]), ("Order", f"{curve['order']}, with cofactor {curve['cofactor']}")]
     for name, parts in zip("xy", curve["generator"], strict=True):
         value = parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"

@@ -69,8 +69,7 @@ def find_prime(
         with progress() as report:
             rows, measurement = rank_by_speed(rows, report)
         measured["conditions"] = measurement.conditions()
-        for warning in measurement.warnings:
-            warn(warning)
+        warn(*measurement.warnings)
     if as_json:
         print_json({"ok": True, "primes": rows, **measured})
         return
@@ -162,8 +161,7 @@ def _status(symbol: str, state: "WalkProgress") -> str:
 def _print_curve(search: "Search", found: "FoundCurve", as_json: bool) -> None:
     curve, effort = found.curve, found.effort
     warnings = [warning.message for warning in curve.warnings]
-    for message in warnings:
-        warn(message)
+    warn(*warnings)
     if as_json:
         print_json(
             {

@@ -80,8 +80,7 @@ def generate(
         directory, generated = (
             job.compare(options, out, report) if check else job.generate(options, out, force, report)
         )
-    for warning in generated.warnings:
-        warn(warning)
+    warn(*generated.warnings)
     manifest = generated.manifest
     if as_json:
         print_json({"ok": True, "directory": str(directory), "warnings": generated.warnings, **manifest})

@@ -34,8 +34,7 @@ def inspect(
     else:
         print_inspection(found)
     sys.stdout.flush()
-    for message in found.warnings:
-        warn(message)
+    warn(*found.warnings)
     for message in found.weaknesses:
         print(f"ecgen: {message}", file=sys.stderr)
     if found.weaknesses:

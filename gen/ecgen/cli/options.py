@@ -7,20 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ecgen.names import NAMED_PRIMES, curve_tables
+
 if TYPE_CHECKING:
     from ecgen.library.options import Options
-
-
-def _prime_names() -> list[str]:
-    from ecgen.names import NAMED_PRIMES
-
-    return list(NAMED_PRIMES)
-
-
-def _curve_names() -> list[str]:
-    from ecgen.names import curve_tables
-
-    return list(curve_tables())
 
 
 def _path_names() -> list[str]:
@@ -36,16 +26,7 @@ Prime = Annotated[
         "--prime",
         metavar="P",
         help="An expression such as 2^506-45, or a name from `ecgen list`.",
-        autocompletion=_prime_names,
-    ),
-]
-Curve = Annotated[
-    str | None,
-    typer.Option(
-        "--curve",
-        metavar="C",
-        help="A curve from `ecgen list`, or a file: TOML, OpenSSL's PEM or DER, or FILE.json:NAME.",
-        autocompletion=_curve_names,
+        autocompletion=lambda: list(NAMED_PRIMES),
     ),
 ]
 Comb = Annotated[
@@ -56,24 +37,13 @@ Window = Annotated[
     int | None,
     typer.Option("--window", metavar="W", help="The window of the variable-base multiplication, in bits."),
 ]
-Batch = Annotated[
-    bool, typer.Option("--batch", help="Add N_batch_NAME, which runs each --formula on arrays.")
-]
-NoEndomorphism = Annotated[
-    bool,
-    typer.Option("--no-endomorphism", help="Do not split scalars, even if the curve has an endomorphism."),
-]
 Defines = Annotated[
     list[str] | None,
     typer.Option("--define", metavar="NAME=VALUE", help="Bind a formula's free name to a constant."),
 ]
-Name = Annotated[str | None, typer.Option("--name", metavar="N", help="The prefix of every file and symbol.")]
 Limbs = Annotated[
     int | None,
     typer.Option("--limbs", metavar="N", help="64-bit limbs per element; more than p needs are spare."),
-]
-Ext = Annotated[
-    int, typer.Option("--ext", metavar="2", help="Add F_{p^2}; formulas then work on it.", show_default=False)
 ]
 NonResidue = Annotated[
     str | None,
@@ -81,46 +51,12 @@ NonResidue = Annotated[
         "--non-residue", metavar="V", help="i^2 in F_{p^2}. Default: -1, or else the least that fits."
     ),
 ]
-Layout = Annotated[
-    Literal["private", "montgomery", "plain"] | None,
-    typer.Option("--layout", help="Make the limbs public, and always below p. Default: private."),
-]
-Formulas = Annotated[
-    list[str] | None,
-    typer.Option("--formula", metavar="FILE", help="Compile a .mpl or .op3 script into a function. Repeats."),
-]
-Mul = Annotated[Literal["auto", "comba", "mulx"], typer.Option("--mul", help="The product on the ADX path.")]
-Schedule = Annotated[
-    Literal["auto", "as-written"], typer.Option("--schedule", help="as-written keeps a script's order.")
-]
 Fuse = Annotated[
     Literal["auto", "always", "never"],
     typer.Option("--fuse", help="Inline a script's products, or call them."),
 ]
-ExtMul = Annotated[
-    Literal["auto", "karatsuba", "schoolbook"], typer.Option("--ext-mul", help="The product in F_{p^2}.")
-]
 Tuning = Annotated[
     str | None, typer.Option("--tuning", metavar="FILE", help="Use the choices that `ecgen tune` saved.")
-]
-KeepFramePointer = Annotated[
-    bool, typer.Option("--keep-frame-pointer", help="Keep rbp as the frame pointer.")
-]
-Reserve = Annotated[
-    list[str] | None,
-    typer.Option("--reserve", metavar="REG", help="Never touch rbx, r12 to r15, or x19 to x28. Repeats."),
-]
-Targets = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--target",
-        metavar="T",
-        help="Keep only this path, such as adx or c. Repeats, or takes commas.",
-        autocompletion=_path_names,
-    ),
-]
-Optimize = Annotated[
-    Literal["speed", "size"], typer.Option("--optimize", help="size calls products, and has small tables.")
 ]
 Only = Annotated[
     list[str] | None,
@@ -137,27 +73,77 @@ class LibraryOptions:
     """The options that say which library is meant. Typer reads each member's annotation."""
 
     prime: Prime = None
-    curve: Curve = None
-    name: Name = None
+    curve: Annotated[
+        str | None,
+        typer.Option(
+            "--curve",
+            metavar="C",
+            help="A curve from `ecgen list`, or a file: TOML, OpenSSL's PEM or DER, or FILE.json:NAME.",
+            autocompletion=lambda: list(curve_tables()),
+        ),
+    ] = None
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="N", help="The prefix of every file and symbol.")
+    ] = None
     limbs: Limbs = None
-    ext: Ext = 1
+    ext: Annotated[
+        int,
+        typer.Option("--ext", metavar="2", help="Add F_{p^2}; formulas then work on it.", show_default=False),
+    ] = 1
     non_residue: NonResidue = None
-    layout: Layout = None
-    formula: Formulas = None
+    layout: Annotated[
+        Literal["private", "montgomery", "plain"] | None,
+        typer.Option("--layout", help="Make the limbs public, and always below p. Default: private."),
+    ] = None
+    formula: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--formula", metavar="FILE", help="Compile a .mpl or .op3 script into a function. Repeats."
+        ),
+    ] = None
     define: Defines = None
     comb: Comb = None
     window: Window = None
-    no_endomorphism: NoEndomorphism = False
-    batch: Batch = False
-    mul: Mul = "auto"
-    schedule: Schedule = "auto"
+    no_endomorphism: Annotated[
+        bool,
+        typer.Option(
+            "--no-endomorphism", help="Do not split scalars, even if the curve has an endomorphism."
+        ),
+    ] = False
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Add N_batch_NAME, which runs each --formula on arrays.")
+    ] = False
+    mul: Annotated[
+        Literal["auto", "comba", "mulx"], typer.Option("--mul", help="The product on the ADX path.")
+    ] = "auto"
+    schedule: Annotated[
+        Literal["auto", "as-written"], typer.Option("--schedule", help="as-written keeps a script's order.")
+    ] = "auto"
     fuse: Fuse = "auto"
-    ext_mul: ExtMul = "auto"
+    ext_mul: Annotated[
+        Literal["auto", "karatsuba", "schoolbook"], typer.Option("--ext-mul", help="The product in F_{p^2}.")
+    ] = "auto"
     tuning: Tuning = None
-    keep_frame_pointer: KeepFramePointer = False
-    reserve: Reserve = None
-    target: Targets = None
-    optimize: Optimize = "speed"
+    keep_frame_pointer: Annotated[
+        bool, typer.Option("--keep-frame-pointer", help="Keep rbp as the frame pointer.")
+    ] = False
+    reserve: Annotated[
+        list[str] | None,
+        typer.Option("--reserve", metavar="REG", help="Never touch rbx, r12 to r15, or x19 to x28. Repeats."),
+    ] = None
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--target",
+            metavar="T",
+            help="Keep only this path, such as adx or c. Repeats, or takes commas.",
+            autocompletion=_path_names,
+        ),
+    ] = None
+    optimize: Annotated[
+        Literal["speed", "size"],
+        typer.Option("--optimize", help="size calls products, and has small tables."),
+    ] = "speed"
 
     def checked(self, **further: Any) -> "Options":
         """`further` are the options that only some commands have, such as `only`."""

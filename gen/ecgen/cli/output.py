@@ -21,8 +21,9 @@ def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) ->
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def warn(message: str) -> None:
-    print(f"ecgen: warning: {message}", file=sys.stderr)
+def warn(*messages: str) -> None:
+    for message in messages:
+        print(f"ecgen: warning: {message}", file=sys.stderr)
 
 
 @contextmanager

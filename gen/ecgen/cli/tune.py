@@ -54,8 +54,7 @@ def tune(
 
         result = run_tune(options, out, seconds, force, report, only or ())
     print_json({"ok": True} | result) if as_json else _print_result(result)
-    for warning in result["warnings"]:
-        warn(warning)
+    warn(*result["warnings"])
 
 
 def _print_result(result: Mapping[str, Any]) -> None:

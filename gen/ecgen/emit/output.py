@@ -5,7 +5,6 @@ import itertools
 import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ecgen.emit.core.templates import BANNER
@@ -17,14 +16,6 @@ from ecgen.manifest.model import FILE_NAME
 from ecgen.writing import Folder, locked_folder
 
 _PREVIOUS = ".previous"
-
-
-@dataclass
-class _Clearing:
-    """What becomes of the earlier files that are not simply overwritten."""
-
-    removed: list[str] = field(default_factory=list)
-    set_aside: list[str] = field(default_factory=list)  # they may hold edits
 
 
 def check_destination(
@@ -40,16 +31,14 @@ def write_directory(
 ) -> list[str]:
     """`unwanted` names the files that other options would have written. Returns what the user must be told."""
     with locked_folder(directory) as folder:
-        clearing = _plan_clearing(folder, files, force, unwanted)
+        removed, set_aside = _plan_clearing(folder, files, force, unwanted)
         previous = _free_place(directory)
         # The manifest comes last, so a run that is killed midway leaves its digests in the scratch folder.
         ordered = dict(sorted(files.items(), key=lambda file: file[0] == FILE_NAME))
-        folder.replace(ordered, clearing.removed, {name: f"{previous}/{name}" for name in clearing.set_aside})
-    if not clearing.set_aside:
+        folder.replace(ordered, removed, {name: f"{previous}/{name}" for name in set_aside})
+    if not set_aside:
         return []
-    return [
-        f"moved earlier files that may hold edits to {directory / previous}: {', '.join(clearing.set_aside)}"
-    ]
+    return [f"moved earlier files that may hold edits to {directory / previous}: {', '.join(set_aside)}"]
 
 
 def differences(directory: Path, files: Mapping[str, str], unwanted: Collection[str] = ()) -> list[str]:
@@ -74,12 +63,13 @@ def differences(directory: Path, files: Mapping[str, str], unwanted: Collection[
 
 def _plan_clearing(
     folder: Folder, names: Collection[str], force: bool, unwanted: Collection[str]
-) -> _Clearing:
-    """Decides what becomes of each earlier file if files with these `names` are written. Refuses to lose an edit."""
+) -> tuple[list[str], list[str]]:
+    """The earlier files to remove if files with these `names` are written, and those to set aside as they may hold
+    edits. Refuses to lose an edit."""
     directory = folder.path
     _check_for_folders(directory, names)
     digests, has_digests = _recorded_digests(folder, [*names, *unwanted])
-    clearing, edited = _Clearing(), []
+    removed, set_aside, edited = [], [], []
     for name in dict.fromkeys([*names, *digests, *unwanted]):
         path, is_replaced = directory / name, name in names
         if not os.path.lexists(path) or path.is_dir():
@@ -91,17 +81,17 @@ def _plan_clearing(
                 )
         elif path.is_file() and digest_of_file(path) in digests.get(name, ()):
             if not is_replaced:
-                clearing.removed.append(name)
+                removed.append(name)
         elif has_digests and not force:
             edited.append(name)
         elif not has_digests or not is_replaced:
-            clearing.set_aside.append(name)
+            set_aside.append(name)
     if edited:
         raise InputError(
             f"{directory} has files that are not as ecgen last wrote them: {', '.join(edited)}; "
             "move them away, choose another --out, or add --force to discard the edits"
         )
-    return clearing
+    return removed, set_aside
 
 
 def _check_for_folders(directory: Path, names: Collection[str]) -> None:

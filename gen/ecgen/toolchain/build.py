@@ -13,8 +13,6 @@ from ecgen.errors import CheckError, InputError, excerpt
 from ecgen.targets.registry import BY_NAME
 from ecgen.tools import require_tool
 
-FORCING_MACROS = {target.name: target.forcing_macro for target in BY_NAME.values()}
-
 
 @dataclass(frozen=True)
 class Toolchain:
@@ -34,7 +32,7 @@ class Toolchain:
             source = "the compiler" if self.compiler else "$CC"
             raise InputError(f"cannot read {source} {excerpt(command)}: {str(error).lower()}") from None
         compiler = require_tool(program, "clang" if "clang" in program else "gcc")
-        forced = [f"-D{FORCING_MACROS[self.path]}"] if self.path else []
+        forced = [f"-D{BY_NAME[self.path].forcing_macro}"] if self.path else []
         try:
             run_tool([compiler, *own_flags, *self.flags, *forced, *arguments])
         except CheckError as error:
@@ -72,9 +70,3 @@ def compile_objects(directory: Path, name: str, scratch: Path, toolchain: Toolch
     # A stored directory of 0.2.0 takes its AArch64 assembly only with this macro. Later ones ignore it.
     toolchain.compile("-DECGEN_WITH_AARCH64", "-fPIC", "-c", "-o", target, directory.resolve() / f"{name}.c")
     return objects
-
-
-def link_shared(directory: Path, name: str, scratch: Path, toolchain: Toolchain) -> Path:
-    target = scratch.resolve() / f"lib{name}.so"
-    toolchain.compile("-shared", "-o", target, *compile_objects(directory, name, scratch, toolchain))
-    return target

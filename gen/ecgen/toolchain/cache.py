@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from ecgen.errors import InputError
-from ecgen.toolchain.build import Toolchain, link_shared
+from ecgen.toolchain.build import Toolchain, compile_objects
 from ecgen.version import VERSION
 from ecgen.writing import write_file
 
@@ -45,7 +45,8 @@ def open_library(directory: Path, name: str, sources: str, toolchain: Toolchain)
             os.utime(kept)
             return ctypes.CDLL(str(kept))
     with tempfile.TemporaryDirectory(prefix="ecgen-", ignore_cleanup_errors=True) as scratch:
-        built = link_shared(directory, name, Path(scratch), toolchain)
+        built = Path(scratch, f"lib{name}.so").resolve()
+        toolchain.compile("-shared", "-o", built, *compile_objects(directory, name, Path(scratch), toolchain))
         if kept and digest_of_sources(directory) == sources:  # else it was edited during the build
             with contextlib.suppress(OSError, InputError):  # a full disk costs only the next build
                 write_file(kept, built.read_bytes(), mode=0o600)

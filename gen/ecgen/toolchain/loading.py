@@ -9,7 +9,7 @@ from ecgen.errors import InputError
 from ecgen.library.core.api import Argument
 from ecgen.statements.part import to_json
 from ecgen.targets.registry import BY_NAME
-from ecgen.toolchain.build import FORCING_MACROS, Toolchain
+from ecgen.toolchain.build import Toolchain
 from ecgen.toolchain.cache import digest_of_sources, open_library
 from ecgen.toolchain.calls import PythonFunction, python_function
 from ecgen.toolchain.conversions import Conversion, of_bytes, of_elements, of_lists
@@ -26,8 +26,8 @@ class LoadedLibrary:
     """
 
     def __init__(self, directory: Path, backend: str | None = None) -> None:
-        if backend is not None and backend not in FORCING_MACROS:
-            raise InputError(f"there is no backend {backend!r}: choose from {', '.join(FORCING_MACROS)}")
+        if backend is not None and backend not in BY_NAME:
+            raise InputError(f"there is no backend {backend!r}: choose from {', '.join(BY_NAME)}")
         self._directory = described = read_directory(directory)
         self.manifest = to_json(described.manifest)
         self.name, self._functions = described.name, described.functions
