@@ -3,6 +3,7 @@
 A candidate is a compiled loop around the code to be timed. A pass is one run of the harness, as a new process.
 """
 
+import os
 import signal
 import subprocess
 import tempfile
@@ -159,7 +160,8 @@ class Harness:
         check_seconds(seconds)
         self.report("Comparing results")
         self.compare(candidates)
-        cpu, operations = machine.measuring_cpu(), [candidate.operations for candidate in candidates]
+        cpu = min(os.sched_getaffinity(0))  # as a hybrid processor's big cores come first
+        operations = [candidate.operations for candidate in candidates]
         deadline = time.monotonic() + _MAX_ATTEMPTS * seconds
         passes: list[ProcessSamples] = []
         while True:

@@ -248,8 +248,8 @@ class _Member:
         a point is the manifest's example, and the rest is random."""
         directory, member = self.subject.directory, self.access
         assert directory and directory.examples is not None
-        if field := directory.fields.get(self.argument.kind):
-            return f"random_below(&seed, {member}, {size}, {8 * field.limbs}, {field.prime.bit_length() - 1})"
+        if field := directory.manifest.plan.get(self.argument.kind):
+            return f"random_below(&seed, {member}, {size}, {8 * field.limbs}, {field.bits - 1})"
         if self.argument.meaning == "scalar" and directory.order:
             return f"random_below(&seed, {member}, {size}, {self.width}, {directory.order.bit_length() - 1})"
         example = directory.examples[self.function.name].get(self.argument.name)

@@ -1,6 +1,5 @@
 """What a report says about this machine, and whether it can run the harness."""
 
-import os
 import platform
 from collections.abc import Sequence
 
@@ -65,8 +64,3 @@ def require_path(path: str | None) -> None:
     for target in VECTOR_TARGETS:
         if path == target.name and not runs_here(target):
             raise InputError(f"{cpu_name()} cannot run the {path} path; leave --path out")
-
-
-def measuring_cpu() -> int:
-    """The CPU to measure on: the first that this process may use, as a hybrid processor's big cores come first."""
-    return min(os.sched_getaffinity(0))

@@ -184,7 +184,8 @@ def directory_subject(harness: Harness, directory: Path, path: str | None = None
     name, manifest = described.name, described.manifest
     described.require_path(path or described.path_here())
     fields = {
-        kind: Field(stored.prime, stored.size, stored.degree) for kind, stored in described.fields.items()
+        kind: Field(int(stored.prime, 0), stored.bytes, stored.degree)
+        for kind, stored in manifest.plan.items()
     }
     stems = [Path(file).stem for file in manifest.scripts]
     scripts = {stem: _script(manifest, stem) for stem in stems if stem in described.functions}

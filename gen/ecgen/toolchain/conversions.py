@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ecgen.errors import InputError
-from ecgen.toolchain.directory import StoredField
+from ecgen.manifest.model import FieldRecord
 
 
 class ArgumentError(InputError, ValueError):
@@ -27,9 +27,9 @@ class Conversion(NamedTuple):
         return [read(data[start : start + size]) for start in range(0, len(data), size)]
 
 
-def of_elements(field: StoredField, name: str) -> Conversion:
+def of_elements(field: FieldRecord, name: str) -> Conversion:
     """Converts field elements: integers, or pairs of them in F_{p^2}. `name` is the argument's, for messages."""
-    prime, scale, size = field.prime, field.montgomery_r % field.prime, 8 * field.limbs
+    prime, scale, size = int(field.prime, 0), int(field.radix, 0) % int(field.prime, 0), 8 * field.limbs
     unscale, index, from_bytes = pow(scale, -1, prime), operator.index, int.from_bytes
 
     def store(value: Any) -> bytes:

@@ -8,21 +8,10 @@ from ecgen.errors import InputError
 from ecgen.library.core.api import Function
 from ecgen.library.options.naming import check_name
 from ecgen.manifest.file import read_manifest, reading_manifest
-from ecgen.manifest.model import FunctionRecord, Manifest
+from ecgen.manifest.model import Manifest
 from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.registry import BY_NAME, VECTOR_TARGETS
 from ecgen.toolchain.host import runs_here
-
-
-@dataclass(frozen=True)
-class StoredField:
-    """An element x is stored as x times `montgomery_r`, modulo p."""
-
-    prime: int
-    montgomery_r: int
-    limbs: int
-    degree: int
-    size: int  # of an encoding, in bytes
 
 
 @dataclass(frozen=True)
@@ -32,7 +21,6 @@ class Directory:
     name: str
     paths: tuple[str, ...]
     vector_paths: tuple[str, ...]  # the vector paths that it has code for, the best last
-    fields: Mapping[str, StoredField]
     words: Mapping[str, int]  # the size of each C type
     order: int | None
     functions: Mapping[str, Function]  # by name, without the prefix
@@ -69,10 +57,6 @@ class Directory:
 def read_directory(path: Path) -> Directory:
     manifest = read_manifest(path)
     check_name(manifest.name)
-    fields = {
-        kind: StoredField(int(field.prime, 0), int(field.radix, 0), field.limbs, field.degree, field.bytes)
-        for kind, field in manifest.plan.items()
-    }
     records = {
         symbol.removeprefix(f"{manifest.name}_"): record for symbol, record in manifest.functions.items()
     }
@@ -87,13 +71,11 @@ def read_directory(path: Path) -> Directory:
         name=manifest.name,
         paths=tuple(manifest.paths),
         vector_paths=tuple(manifest.vector_paths),
-        fields=fields,
-        words={kind: field.limbs * field.degree for kind, field in fields.items()} | manifest.words,
+        words={kind: field.limbs * field.degree for kind, field in manifest.plan.items()} | manifest.words,
         order=int(manifest.curve.order, 0) if manifest.curve else None,
-        functions={name: _function(name, record) for name, record in records.items()},
+        functions={
+            name: Function(name, record.arguments, record.contract, record.returns, counts=record.counts)
+            for name, record in records.items()
+        },
         examples=examples if "only" in manifest.arguments else None,
     )
-
-
-def _function(name: str, record: FunctionRecord) -> Function:
-    return Function(name, record.arguments, record.contract, record.returns, counts=record.counts)

@@ -31,7 +31,7 @@ class LoadedLibrary:
         self._directory = described = read_directory(directory)
         self.manifest = to_json(described.manifest)
         self.name, self._functions = described.name, described.functions
-        self.prime, self.order = described.fields["fe"].prime, described.order
+        self.prime, self.order = int(described.manifest.plan["fe"].prime, 0), described.order
         described.path_here()  # a library of one path does not test the processor
         if backend:
             described.require_path(backend)
@@ -98,6 +98,6 @@ class LoadedLibrary:
         length = argument.width if argument.is_counted else int(argument.length)
         if kind == "bytes":
             return of_bytes(length, name)
-        fields = self._directory.fields
+        fields = self._directory.manifest.plan
         member = of_elements(fields[kind], name) if kind in fields else self._curve.conversion(kind, name)
         return of_lists(member, length, name) if argument.is_list else member

@@ -33,8 +33,9 @@ class LoadedCurve:
         self.order, self.cofactor = int(curve.order, 0), curve.cofactor
         self.is_edwards = curve.model == "edwards"
         kind = "fe2" if len(curve.generator[0]) == 2 else "fe"
-        self.stored_field = stored = directory.fields[kind]
-        self.field = Field(stored.prime, stored.degree, directory.manifest.plan[kind].i_squared)
+        stored = directory.manifest.plan[kind]
+        self.field = Field(int(stored.prime, 0), stored.degree, stored.i_squared)
+        self.part_bytes = stored.bytes // stored.degree  # in an encoding
         self.coordinates = of_elements(stored, "a coordinate")
         x, y = (self.field(*(int(part, 0) for part in parts)) for parts in curve.generator)
         self.generator = [_plain(x), _plain(y), _plain(self.field(1))]
@@ -60,14 +61,14 @@ class LoadedCurve:
         return point
 
     def _encoded(self, coordinate: Any, name: str) -> bytes:
-        field = self.stored_field
+        field = self.field
         is_pair = field.degree == 2 and isinstance(coordinate, tuple | list)
         parts = [
             operator.index(part) for part in (coordinate if is_pair else (coordinate, 0)[: field.degree])
         ]
         if len(parts) != field.degree:
             raise ArgumentError(f"{name} must be a pair (real, imaginary)")
-        return b"".join((part % field.prime).to_bytes(field.size // field.degree, "little") for part in parts)
+        return b"".join((part % field.prime).to_bytes(self.part_bytes, "little") for part in parts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -174,9 +175,10 @@ class LoadedPoint:
         return total
 
     def _is_like(self, other: object) -> bool:
-        return isinstance(other, LoadedPoint) and (other.curve.digest, other.kind) == (
-            self.curve.digest,
-            self.kind,
+        return (
+            isinstance(other, LoadedPoint)
+            and other.curve.digest == self.curve.digest
+            and other.kind == self.kind
         )
 
     def _has(self, operation: str) -> bool:
