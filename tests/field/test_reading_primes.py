@@ -5,7 +5,7 @@ import pytest
 from ecgen.errors import InputError
 from ecgen.field.expression import parse_rational
 from ecgen.field.primes import NAMED_PRIMES, default_name, read_prime
-from ecgen.field.shape import ShapeKind, shape_of
+from ecgen.field.shape import Kind, shape_of
 
 
 @pytest.mark.parametrize(
@@ -128,14 +128,14 @@ def test_named_primes_are_those_of_openssl(name, openssl_name):
 @pytest.mark.parametrize(
     ("text", "kind"),
     [
-        ("2^61-1", ShapeKind.MERSENNE),
-        ("secp256k1", ShapeKind.PSEUDO_MERSENNE),
-        ("curve448", ShapeKind.SOLINAS),
-        ("p256", ShapeKind.SOLINAS),
-        ("2^240(2^16-88)-1", ShapeKind.MONTGOMERY_FRIENDLY),
-        ("p434", ShapeKind.MONTGOMERY_FRIENDLY),
-        ("bn254", ShapeKind.GENERAL),
-        ("2^511+111", ShapeKind.GENERAL),
+        ("2^61-1", Kind.MERSENNE),
+        ("secp256k1", Kind.PSEUDO_MERSENNE),
+        ("curve448", Kind.SOLINAS),
+        ("p256", Kind.SOLINAS),
+        ("2^240(2^16-88)-1", Kind.MONTGOMERY_FRIENDLY),
+        ("p434", Kind.MONTGOMERY_FRIENDLY),
+        ("bn254", Kind.GENERAL),
+        ("2^511+111", Kind.GENERAL),
     ],
 )
 def test_the_shape_comes_from_the_value(text, kind):

@@ -10,7 +10,7 @@ from flint import fmpz
 
 from ecgen.errors import InputError, excerpt
 from ecgen.field.expression import parse_integer
-from ecgen.field.shape import ShapeKind, shape_of, trailing_zeros
+from ecgen.field.shape import Kind, shape_of, trailing_zeros
 from ecgen.names import NAMED_PRIMES, curve_tables, prime_advice, prime_expression
 
 MAX_BITS = 2048
@@ -50,10 +50,7 @@ def _is_bare_hex(text: str) -> bool:
 def default_name(prime: int) -> str:
     """A short name that depends on the value alone. A library takes it by default."""
     bits = prime.bit_length()
-    if (
-        shape_of(prime).kind in (ShapeKind.MERSENNE, ShapeKind.PSEUDO_MERSENNE)
-        and (1 << bits) - prime < 1 << 32
-    ):
+    if shape_of(prime).kind in (Kind.MERSENNE, Kind.PSEUDO_MERSENNE) and (1 << bits) - prime < 1 << 32:
         return f"p{bits}_{(1 << bits) - prime}"
     for name, expression in NAMED_PRIMES.items():
         if parse_integer(expression) == prime:
@@ -83,7 +80,7 @@ def _factor_note(number: int) -> str:
 def _neighbour_note(number: int) -> str:
     """The nearest primes below and above that keep the shape, as far as a bounded search finds them."""
     bits = number.bit_length()
-    friendly = shape_of(number).kind is ShapeKind.MONTGOMERY_FRIENDLY
+    friendly = shape_of(number).kind is Kind.MONTGOMERY_FRIENDLY
     step = 1 << (trailing_zeros(number + 1) if friendly else 0)
     # A test costs about bits^3, and the answer has to come at once.
     tests = min(2000, 16 * (MAX_BITS**3 // bits**3))

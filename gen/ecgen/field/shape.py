@@ -9,7 +9,7 @@ _MAX_SOLINAS_TERMS = 6
 _SMALL_COFACTOR_BITS = 10
 
 
-class ShapeKind(StrEnum):
+class Kind(StrEnum):
     MERSENNE = "Mersenne"
     PSEUDO_MERSENNE = "pseudo-Mersenne"
     SOLINAS = "Solinas"
@@ -19,7 +19,7 @@ class ShapeKind(StrEnum):
 
 @dataclass(frozen=True)
 class Shape:
-    kind: ShapeKind
+    kind: Kind
     spelling: str
 
 
@@ -50,23 +50,23 @@ def shape_of(number: int) -> Shape:
     bits = number.bit_length()
     below, above = (1 << bits) - number, number - (1 << bits - 1)
     if below == 1:
-        return Shape(ShapeKind.MERSENNE, f"2^{bits}-1")
+        return Shape(Kind.MERSENNE, f"2^{bits}-1")
     if below < WORD and 2 * below.bit_length() <= bits:
-        return Shape(ShapeKind.PSEUDO_MERSENNE, f"2^{bits}-{below}")
+        return Shape(Kind.PSEUDO_MERSENNE, f"2^{bits}-{below}")
     zeros = trailing_zeros(number + 1)
     if zeros >= WORD_BITS and bits - zeros <= _SMALL_COFACTOR_BITS:
-        return Shape(ShapeKind.MONTGOMERY_FRIENDLY, f"{(number + 1) >> zeros}*2^{zeros}-1")
+        return Shape(Kind.MONTGOMERY_FRIENDLY, f"{(number + 1) >> zeros}*2^{zeros}-1")
     if zeros >= WORD_BITS and bits - zeros <= WORD_BITS:
-        return Shape(ShapeKind.MONTGOMERY_FRIENDLY, f"2^{zeros}*(2^{bits - zeros}-{below >> zeros})-1")
+        return Shape(Kind.MONTGOMERY_FRIENDLY, f"2^{zeros}*(2^{bits - zeros}-{below >> zeros})-1")
     if 0 < above < WORD and 4 * above.bit_length() <= bits and bits > 32:
-        return Shape(ShapeKind.GENERAL, f"2^{bits - 1}+{above}")
+        return Shape(Kind.GENERAL, f"2^{bits - 1}+{above}")
     terms = signed_powers(number)
     if bits > 32 and len(terms) <= _MAX_SOLINAS_TERMS:
         text = "".join(("+" if sign > 0 else "-") + (f"2^{e}" if e else "1") for sign, e in terms)
-        return Shape(ShapeKind.SOLINAS, text[1:])
+        return Shape(Kind.SOLINAS, text[1:])
     if zeros >= WORD_BITS:
-        return Shape(ShapeKind.MONTGOMERY_FRIENDLY, f"2^{zeros}*{_spell_cofactor((number + 1) >> zeros)}-1")
-    return Shape(ShapeKind.GENERAL, str(number) if number < WORD else hex(number))
+        return Shape(Kind.MONTGOMERY_FRIENDLY, f"2^{zeros}*{_spell_cofactor((number + 1) >> zeros)}-1")
+    return Shape(Kind.GENERAL, str(number) if number < WORD else hex(number))
 
 
 def _spell_cofactor(cofactor: int) -> str:

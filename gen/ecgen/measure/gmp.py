@@ -1,7 +1,7 @@
 """GMP as a peer: its product and square, with a fold for pseudo-Mersenne primes."""
 
 from ecgen.errors import InputError
-from ecgen.field.shape import ShapeKind, shape_of
+from ecgen.field.shape import Kind, shape_of
 from ecgen.measure.harness import SOURCES, Harness
 from ecgen.measure.installed import require_library
 from ecgen.measure.subject import FIELD_FUNCTIONS, Field, Subject
@@ -10,7 +10,7 @@ from ecgen.toolchain.build import Toolchain
 
 def gmp_subject(harness: Harness, prime: int) -> Subject:
     shape, bits = shape_of(prime), prime.bit_length()
-    if shape.kind not in (ShapeKind.MERSENNE, ShapeKind.PSEUDO_MERSENNE):
+    if shape.kind not in (Kind.MERSENNE, Kind.PSEUDO_MERSENNE):
         raise InputError(
             f"--against gmp needs a prime 2^m-c with c of at most 64 and at most m/2 bits, such as 2^506-45; "
             f"this one is {shape.kind}"

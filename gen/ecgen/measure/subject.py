@@ -8,8 +8,8 @@ from ecgen.emit.generate import make_files
 from ecgen.emit.output import write_directory
 from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Formula
+from ecgen.library.api import Argument, Function
 from ecgen.library.contents import make_library
-from ecgen.library.core.api import Argument, Function
 from ecgen.library.options import Options
 from ecgen.library.request import Request, read_request
 from ecgen.manifest.model import Manifest
