@@ -32,10 +32,10 @@ def of_stretch(manifest: StatedLibrary, path: str, operation: str) -> Specificat
     loop = name and next((own for own in loops if "park" in loops[own].get("steps", {})), None)
     if not name or not loop or not (group := group_of(manifest)):
         return None
-    return _StretchCheck(manifest, group, path, loop).specification(name[1])
+    return _StretchSpecifier(manifest, group, path, loop).specification(name[1])
 
 
-class _StretchCheck:
+class _StretchSpecifier:
     def __init__(self, manifest: StatedLibrary, group: Group, path: str, loop: str) -> None:
         self.manifest, self.group, self.path, self.loop = manifest, group, path, loop
         self.prefix = "packed32" if path == "avx2" else "packed"

@@ -5,8 +5,8 @@ law's, rescaled by something that is never 0. Mostly the formula's Z is the law'
 0. In the complete formulas of Renes, Costello and Batina it is instead a unit times a *witness*, by the curve's
 equation: a power of the y of a point that has odd order and is not the identity. Only a point of order 2 has y = 0.
 
-A formula in homogeneous coordinates meets the same situations, and always needs a witness. Where it gives the identity,
-that is for its Y.
+A formula in homogeneous coordinates meets the same situations, and always needs a witness. That may also be a power of
+x2 - x1 where the two differ. If the result is the identity, its Y takes the place of its Z.
 
 A formula that does not use a or b also works on each curve whose points are (x t^2, y t^3) for those of this one.
 That lets a table share one Z, which is called its *twist* t.
