@@ -30,9 +30,8 @@ class Starter:
     setting: Setting
     callee: Callable[[str], Callee]  # by symbol; it refuses one that may not be called
     entry: int
-    reached: set[int] = field(
-        default_factory=set
-    )  # the positions of the instructions that some run has executed
+    # The positions of the instructions that some run has executed.
+    reached: set[int] = field(default_factory=set)
     tracers: list[Tracer] = field(default_factory=list)  # of the runs so far
 
     @property

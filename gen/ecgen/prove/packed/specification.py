@@ -101,9 +101,8 @@ def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula |
         algebra = Algebra(residues, own)
         elements = elements_of(algebra, stored[:count])
         results = action(algebra, elements, stored[count:])
-        if (
-            formula and formula.state
-        ):  # its outputs replace the last elements; the result may leave out the first
+        if formula and formula.state:
+            # Its outputs replace the last elements; the result may leave out the first.
             results = [*elements[: -len(results)], *results][-result.parts // field.degree :]
         if len(results) * field.degree != result.parts:
             raise NotProved("its result has another number of elements")
