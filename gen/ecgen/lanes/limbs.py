@@ -4,6 +4,7 @@ A lane holds its integer only modulo 2^64, or 2^32 for a half, so a sum may wrap
 the integer itself, such as a right shift, first checks that it fits.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -81,6 +82,11 @@ def number(*lanes: int) -> Limb:
     return Limb(ir.constant(*lanes), Range(min(lanes), max(lanes)))
 
 
+def words_up_to(bound: int, vectors: Iterable[Vector]) -> list[Limb]:
+    """The 64-bit words of a number that is at most `bound`, lowest first."""
+    return [Limb(x, unsigned(64).meet(Range(0, bound >> 64 * k))) for k, x in enumerate(vectors)]
+
+
 def deferred(limb: Limb) -> Limb:
     ir.deferred(limb.vector)
     return limb
@@ -113,6 +119,16 @@ def signed_product(x: Limb, y: Limb) -> Limb:
     require(hull((x.range, y.range)), signed(32))
     size = x.range.scaled(y.range.low) if y.range.low == y.range.high else x.range.times(y.range)
     return Limb(ir.apply(Code.SIGNED_PRODUCT, x.vector, y.vector), size)
+
+
+def add_half_product(code: Code, start: Limb, x: Limb, y: Limb, bits: int) -> Limb:
+    """Adds the low or the high half of x y, as `code` says. The multiplier reads only `bits` bits of each factor."""
+    read = unsigned(bits)
+    most = math.prod(z.range.high if z.range.within(read) else read.high for z in (x, y))
+    most = min(most, read.high) if code is Code.ADD_LOW_PRODUCT else most >> bits
+    if not most:
+        return start
+    return Limb(ir.apply(code, start.vector, x.vector, y.vector), start.range.plus(Range(0, most)))
 
 
 def multiple(x: Limb, factor: int) -> Limb:

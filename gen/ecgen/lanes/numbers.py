@@ -7,7 +7,6 @@ Only a factor of a product must be carried, which turns its columns into digits 
 digit need not be masked off, because the multiplier ignores them.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -230,16 +229,12 @@ class Numbers:
         return words
 
     def plus_half(self, start: Limb, x: Limb, y: Limb, code: Code) -> Limb:
-        """Adds to `start` the low or the high half of x y, as `code` says. Only `width` bits of each factor count."""
+        """Like `limbs.add_half_product`, but it multiplies two constants itself."""
         ceiling = (1 << self.width) - 1
         if is_constant(x) and is_constant(y):
             halves = divmod((x.range.low & ceiling) * (y.range.low & ceiling), 1 << self.width)
             return plus(start, limbs.number(halves[code is Code.ADD_LOW_PRODUCT]))
-        most = math.prod(z.range.high if z.range.within(Range(0, ceiling)) else ceiling for z in (x, y))
-        most = min(most, ceiling) if code is Code.ADD_LOW_PRODUCT else most >> self.width
-        if not most:
-            return start
-        return Limb(ir.apply(code, start.vector, x.vector, y.vector), start.range.plus(Range(0, most)))
+        return limbs.add_half_product(code, start, x, y, self.width)
 
     def accumulate(self, columns: list[Limb], products: Sequence[tuple[int, Limb, Limb]]) -> None:
         """For each (k, x, y), adds the low half of x y to column k and the high half to column k + 1.

@@ -10,8 +10,8 @@ from ecgen.prove.group.specifications import of_curve
 from ecgen.prove.group.stretches import of_stretch
 from ecgen.prove.instances.specification import of_batch
 from ecgen.prove.inversion.specifications import of_inversion
-from ecgen.prove.lanes.four_lanes import in_four_lanes
 from ecgen.prove.lanes.specification import scan_in_lanes
+from ecgen.prove.packed.four_lanes import in_four_lanes
 from ecgen.prove.packed.specification import of_packed
 from ecgen.prove.routines.field import of_field_routine
 from ecgen.prove.routines.ladder import of_ladder

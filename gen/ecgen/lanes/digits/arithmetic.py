@@ -20,7 +20,7 @@ _LARGEST_SHIFTED = 32  # a greater coefficient takes the multiplier
 _LARGEST_KEPT_ABOVE = 1 << 9  # so much may lie above the highest digit, and still fit that column
 
 
-class DigitArithmetic(Arithmetic):
+class DigitArithmetic(Arithmetic[Number]):
     """A number in a record is carried, and below `resting_limit`."""
 
     def __init__(
@@ -30,11 +30,6 @@ class DigitArithmetic(Arithmetic):
         self.form, self.reduction, self.resting_limit = form, reduction, resting_limit
         self.numbers, self.shuffles = reduction.numbers, Shuffles(form.shape, bit)
         self.hints = self.numbers.hints
-        self.bundles: list[Number] = []
-
-    def _kept(self, bundle: Number) -> int:
-        self.bundles.append(bundle)
-        return len(self.bundles) - 1
 
     def begin(self, name: str) -> None:
         self.numbers.name = name
@@ -51,13 +46,7 @@ class DigitArithmetic(Arithmetic):
         return self._kept(self.numbers.from_digits(digits, Range(0, self.resting_limit - 1)))
 
     def read_elements(self, start: ArgumentOffset, count: int) -> int:
-        size = self.form.plan.limbs
-        words = [
-            self.shuffles.read_words(
-                start.argument, [(start.first + slot) * size + k for slot in range(count)]
-            )
-            for k in range(size)
-        ]
+        words = self.shuffles.read_elements(start, count, self.form)
         return self._kept(unpack(self.numbers, words, self.form.input_bound, 0))
 
     def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:

@@ -205,16 +205,12 @@ class InstanceLowering:
         ]
         room = _ROOMY_COLUMN // sum(2 * abs(factor) for factor, _ in small)
         if sum(2 * abs(factor) * x.widest for factor, x in small) > _ROOMY_COLUMN:
-            small = [(factor, self._narrow(x) if x.widest > room else x) for factor, x in small]
+            small = [(factor, self.reduction.operand(x) if x.widest > room else x) for factor, x in small]
         if [factor for factor, _ in small] == [1]:
             return small[0][1]
         result = self.numbers.combined(*small)
         is_large = result.range.size > self.reduction.resting_value.high << _LARGEST_SUM_BITS
         return self.reduction.shrink(result) if is_large and not self.is_direct else result
-
-    def _narrow(self, x: Number) -> Number:
-        """With columns of no more than a digit's width."""
-        return self.reduction.operand(x)
 
     def _sum_of_products(self, terms: Terms, scale: int) -> Number:
         """Reduces a sum of products once, and returns it in this scale.

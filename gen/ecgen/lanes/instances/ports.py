@@ -57,11 +57,8 @@ class PortAccess:
         ] = {}  # elements in words, which wait until their whole group can be stored
         self._transposed = functools.cache(self._transpose)
 
-    def _place(self, index: int) -> VectorPlace:
-        return VectorPlace(self.port.name, self.shape.bytes * index)
-
     def load(self, index: int) -> Vector:
-        return Vector(Code.LOAD, place=self._place(index))
+        return ir.load(self.port.name, self.shape.bytes * index)
 
     def _transpose(self, group: int) -> list[Vector]:
         size = self.port.parts * self.plan.limbs
@@ -114,4 +111,4 @@ class PortAccess:
         for index, vector in enumerate(vectors, start):
             if vector.code is Code.LOAD:  # it must be read before any store, as an output may lie on it
                 vector = ir.apply(Code.COPY, vector)
-            self.stores.append(Vector(Code.STORE, (vector,), place=self._place(index)))
+            self.stores.append(ir.store(self.port.name, self.shape.bytes * index, vector))

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ecgen.field.shape import WORD, WORD_BITS
+from ecgen.field.shape import WORD_BITS
 from ecgen.lanes import ir
 from ecgen.lanes.ir import Code, Vector
-from ecgen.lanes.limbs import Limb, Range, unsigned
+from ecgen.lanes.limbs import Limb, Range, unsigned, words_up_to
 from ecgen.lanes.numbers import ZERO, Number, Numbers, lowered, raised
 
 
@@ -16,11 +16,7 @@ def _funnel(low: Vector, high: Vector, bits: int) -> Vector:
 
 def unpack(numbers: Numbers, vectors: Sequence[Vector], bound: int, shift: int) -> Number:
     """The integer in these words, which is at most `bound`, times 2^shift."""
-    words = [
-        Limb(vector, Range(0, min(WORD - 1, bound >> WORD_BITS * k)))
-        for k, vector in enumerate(vectors)
-        if bound >> WORD_BITS * k
-    ]
+    words = [word for word in words_up_to(bound, vectors) if word.range.high]
     digits = []
     for k in range(numbers.count):
         index, offset = divmod(numbers.width * k - shift, WORD_BITS)

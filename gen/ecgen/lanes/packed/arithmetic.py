@@ -7,7 +7,7 @@ element's limbs. Vector k has limb k of every slot. A kernel knows its bundles b
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from ecgen.field.plan import FieldPlan
 from ecgen.lanes.ir import Vector
@@ -27,6 +27,7 @@ Terms = tuple[tuple[int, Spot], ...]  # coefficients, and what they multiply
 Picks = tuple[tuple[Spot | None, ...], ...]
 Sums = tuple[tuple[Terms | None, ...], ...]
 Resting = tuple[Range, ...]  # of a record's limbs between kernels; none where the form itself fixes them
+_Bundle = TypeVar("_Bundle")
 
 
 class ArgumentOffset(NamedTuple):
@@ -36,15 +37,20 @@ class ArgumentOffset(NamedTuple):
     first: int
 
 
-class Arithmetic(ABC):
+class Arithmetic(ABC, Generic[_Bundle]):
     """The operations on bundles, for one kernel. Each raises `Unfit` rather than let a lane overflow."""
 
     def __init__(self) -> None:
+        self.bundles: list[_Bundle] = []
         self.stores: list[Vector] = []
         self.hints: list[Hint] = []
         self.lags: dict[Vector, int] = {}  # by how many carries an input comes later than the first
 
-    def begin(self, name: str) -> None:  # noqa: B027
+    def _kept(self, bundle: _Bundle) -> int:
+        self.bundles.append(bundle)
+        return len(self.bundles) - 1
+
+    def begin(self, name: str) -> None:
         """Names the part of the kernel that follows, for the hints."""
 
     @abstractmethod
@@ -84,8 +90,11 @@ class Arithmetic(ABC):
         raise NotImplementedError
 
 
-class CountingArithmetic(Arithmetic):
-    """Makes no vectors, but adds up about how many operations each vector of a bundle would take."""
+class CountingArithmetic(Arithmetic[bool]):
+    """Makes no vectors, but adds up about how many operations each vector of a bundle would take.
+
+    Of a bundle it keeps only whether it is an operand.
+    """
 
     cost: float
     is_sensitive: (
@@ -169,7 +178,7 @@ class PackedForm(ABC):
         return False
 
     @abstractmethod
-    def arithmetic(self, bit: TruthTable) -> Arithmetic: ...
+    def arithmetic(self, bit: TruthTable) -> Arithmetic[Any]: ...
 
     def estimate(self) -> CountingArithmetic | None:
         """None if the order of the slots hardly changes the cost, so that no search pays."""

@@ -48,8 +48,8 @@ class LoopKernels:
                 self.form.arithmetic(products.flags.bit),
                 self._widenings < _MOST_WIDENINGS,
             )
-            reached = self.plan.lowerer(step, products).run(
-                self.form, arithmetic, placement, self.resting, may_widen
+            reached = self.plan.lower(
+                step, products, placement, self.form, arithmetic, self.resting, may_widen
             )
             if isinstance(step.result, Record) and reached != self.resting[step.result.original]:
                 self.resting[step.result.original] = reached

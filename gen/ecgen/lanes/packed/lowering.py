@@ -7,7 +7,7 @@ permutations pick the next pass's factors from those.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ecgen.lanes.limbs import Unfit
 from ecgen.lanes.packed.arithmetic import ArgumentOffset, Arithmetic, PackedForm, Picks, Resting, Spot, Terms
@@ -56,7 +56,7 @@ class StepLowering:
     def __init__(
         self,
         form: PackedForm,
-        arithmetic: Arithmetic,
+        arithmetic: Arithmetic[Any],
         products: Products,
         tables: Mapping[int, ArgumentOffset],
     ) -> None:

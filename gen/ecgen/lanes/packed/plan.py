@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ecgen.field.plan import FieldType
 from ecgen.formula.dag import Dag
@@ -72,6 +73,7 @@ class LoopPlan:
         if self._held != plain:
             self._layers = {name: self._layered(step) for name, step in self.steps.items()}
         self._placed: dict[str, tuple[Products, Placement]] = {}
+        self._in_slots = functools.cache(self._values_in_slots)  # a search lowers a step many times
 
     def work(self, counts: Mapping[str, float]) -> float:
         """How many products of bundles these steps make."""
@@ -83,7 +85,7 @@ class LoopPlan:
     def _table_start(self, record: Record, form: PackedForm) -> int:
         return -(-len(self.slots[record.original]) // form.slots) * form.vectors
 
-    def table_addresses(
+    def _table_addresses(
         self, argument: str, record: Record, form: PackedForm
     ) -> Iterator[tuple[int, ArgumentOffset]]:
         for index, number in enumerate(self.tables[record.original]):
@@ -95,20 +97,20 @@ class LoopPlan:
     def _size(self, operand: Operand) -> int:
         return self.field.degree * (operand.held if isinstance(operand, Record) else operand)
 
-    def starts(self, step: PackedStep) -> list[tuple[Operand, int]]:
+    def _starts(self, step: PackedStep) -> list[tuple[Operand, int]]:
         """Each operand, with the number of its first atom."""
         return [(x, sum(map(self._size, step.operands[:i]))) for i, x in enumerate(step.operands)]
 
     def _readers(self, record: Record) -> Iterator[tuple[PackedStep, int]]:
         """The steps that take this record, each with the number that its first atom has there."""
         for step in self.steps.values():
-            for operand, start in self.starts(step):
+            for operand, start in self._starts(step):
                 if isinstance(operand, Record) and operand.original == record:
                     yield step, start
 
     def _inputs(self, step: PackedStep) -> list[Value]:
         inputs = []
-        for operand, start in self.starts(step):
+        for operand, start in self._starts(step):
             ordinary = [((k, self._entering),) for k in range(self._size(operand))]
             for own in self._held[operand.original] if isinstance(operand, Record) else ordinary:
                 inputs.append(combine(((c, atom(start + k)) for k, c in own), self.prime))
@@ -118,7 +120,7 @@ class LoopPlan:
         scale = 1 if isinstance(step.result, Record) else self.form.stored_scale
         tabled = [
             start + k
-            for x, start in self.starts(step)
+            for x, start in self._starts(step)
             if isinstance(x, Record)
             for k in self.tables[x.original]
         ]
@@ -184,7 +186,7 @@ class LoopPlan:
                 layers = min(
                     [layers, *self._with_squares(step)], key=functools.partial(self._first_cost, step)
                 )
-                cost = functools.partial(self._cost, self.lowerer(step, layers.products))
+                cost = functools.partial(self._cost, step, layers.products)
                 placement = improved(
                     self._first_placement(step, layers), cost, count > 0 and estimate.is_sensitive
                 )
@@ -218,52 +220,47 @@ class LoopPlan:
         return tuple(Pass(seats(sums)) for sums in layers.passes)
 
     def _first_cost(self, step: PackedStep, layers: _Layers) -> float:
-        lower, first = self.lowerer(step, layers.products), self._first_placement(step, layers)
-        return min(self._cost(lower, tuple(Pass(own.seats, gather) for own in first)) for gather in Gather)
+        cost, first = (
+            functools.partial(self._cost, step, layers.products),
+            self._first_placement(step, layers),
+        )
+        return min(cost(tuple(Pass(own.seats, gather) for own in first)) for gather in Gather)
 
-    def _cost(self, lower: "StepLowerer", placement: Placement) -> float:
+    def _cost(self, step: PackedStep, products: Products, placement: Placement) -> float:
         estimate = self.form.estimate()
         assert estimate
-        lower.run(self.form, estimate, placement, dict.fromkeys(self.slots, ()))
+        self.lower(step, products, placement, self.form, estimate, dict.fromkeys(self.slots, ()))
         return estimate.cost
 
-    def lowerer(self, step: PackedStep, products: Products) -> "StepLowerer":
-        inputs = self._inputs(step)
-        given = [
+    def _values_in_slots(self, name: str, products: Products) -> list[Sequence[Value]]:
+        """Those of a step's result, and then those of each operand."""
+        inputs = self._inputs(step := self.steps[name])
+        given = (
             self._slot_values(operand, inputs[start:])
             if isinstance(operand, Record)
             else [atom(start + k) for k in range(self._size(operand))]
-            for operand, start in self.starts(step)
-        ]
-        return StepLowerer(self, step, products, given, self._slot_values(step.result, products.outputs))
+            for operand, start in self._starts(step)
+        )
+        return [self._slot_values(step.result, products.outputs), *given]
 
-
-@dataclass(frozen=True)
-class StepLowerer:
-    """A step, with the values in the slots of its operands and of its result."""
-
-    plan: LoopPlan
-    step: PackedStep
-    products: Products
-    given: Sequence[Sequence[Value]]
-    results: Sequence[Value]
-
-    def run(
+    def lower(
         self,
-        form: PackedForm,
-        arithmetic: Arithmetic,
+        step: PackedStep,
+        products: Products,
         placement: Placement,
+        form: PackedForm,
+        arithmetic: Arithmetic[Any],
         resting: Mapping[Record, Resting],
         may_widen: bool = True,
     ) -> Resting:
-        """Returns how its result rests, if that is a record."""
-        plan, step, tables = self.plan, self.step, dict[int, ArgumentOffset]()
-        lowering = StepLowering(form, arithmetic, self.products, tables)
-        for argument, (operand, start), values in zip(OPERANDS, plan.starts(step), self.given, strict=False):
+        """Runs a step on `arithmetic`. Returns how its result rests, if that is a record."""
+        (results, *given), tables = self._in_slots(step.name, products), dict[int, ArgumentOffset]()
+        lowering = StepLowering(form, arithmetic, products, tables)
+        for argument, (operand, start), values in zip(OPERANDS, self._starts(step), given, strict=False):
             if isinstance(operand, Record):
                 is_operand = form.rests_carried or not operand.original.in_registers
                 lowering.read_record(argument, values, resting[operand.original], is_operand)
-                tables |= {start + k: table for k, table in plan.table_addresses(argument, operand, form)}
+                tables |= {start + k: table for k, table in self._table_addresses(argument, operand, form)}
             else:
                 lowering.read_elements(argument, values)
         for index, own in enumerate(placement, 1):
@@ -271,9 +268,9 @@ class StepLowerer:
             lowering.run_pass(own)
         arithmetic.begin(RESULT)
         if not isinstance(record := step.result, Record):
-            lowering.write_elements(RESULT, self.results)
+            lowering.write_elements(RESULT, results)
             return ()
-        for k, table in plan.table_addresses(RESULT, record, form):
-            lowering.write_table(self.products.outputs[k], table)
+        for k, table in self._table_addresses(RESULT, record, form):
+            lowering.write_table(products.outputs[k], table)
         is_state = record.in_registers and record in step.operands
-        return lowering.write_record(RESULT, self.results, resting[record.original], may_widen and is_state)
+        return lowering.write_record(RESULT, results, resting[record.original], may_widen and is_state)

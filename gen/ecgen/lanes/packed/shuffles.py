@@ -7,6 +7,7 @@ from typing import TypeVar
 from ecgen.field.shape import WORD_BITS
 from ecgen.lanes import ir
 from ecgen.lanes.ir import Code, Vector, VectorPlace
+from ecgen.lanes.packed.arithmetic import ArgumentOffset, PackedForm
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.shape import VectorShape
 
@@ -106,15 +107,17 @@ class Shuffles:
         parts = ir.apply(Code.AND, vector, kept), ir.apply(Code.AND, other, self.by_bit(*masks))
         return ir.apply(Code.OR, *(ir.deferred(part) for part in parts))
 
-    def read_words(self, argument: str, offsets: Sequence[int], lanes_per_slot: int = 1) -> Vector:
-        """Slot i gets the argument's word number offsets[i]."""
-        vector, *others = (
-            Vector(Code.LOAD_WORD, place=VectorPlace(argument, _WORD_BYTES * x)) for x in offsets
-        )
-        for slot, other in enumerate(others, 1):
-            taken = [lane // lanes_per_slot == slot for lane in range(self.shape.lanes)]
-            vector = ir.deferred(self.blended(vector, other, [taken]))
-        return vector
+    def read_elements(self, start: ArgumentOffset, count: int, form: PackedForm) -> list[Vector]:
+        """Vector k has word k of these ordinary elements, one in each slot."""
+        size, vectors = form.plan.limbs, []
+        for k in range(size):
+            offsets = (_WORD_BYTES * ((start.first + slot) * size + k) for slot in range(count))
+            vector, *others = (Vector(Code.LOAD_WORD, place=VectorPlace(start.argument, x)) for x in offsets)
+            for slot, other in enumerate(others, 1):
+                taken = [lane // form.lanes_per_slot == slot for lane in range(self.shape.lanes)]
+                vector = ir.deferred(self.blended(vector, other, [taken]))
+            vectors.append(vector)
+        return vectors
 
     def write_word(self, argument: str, offset: int, vector: Vector, lane: int) -> Vector:
         """The store of one lane as the argument's word number `offset`."""

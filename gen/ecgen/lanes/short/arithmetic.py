@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 
-from ecgen.field.shape import WORD, WORD_BITS
 from ecgen.lanes import ir
 from ecgen.lanes.ir import Vector
-from ecgen.lanes.limbs import Limb, Range, Unfit, hull
+from ecgen.lanes.limbs import Limb, Range, Unfit, hull, words_up_to
 from ecgen.lanes.packed.arithmetic import ArgumentOffset, Arithmetic, Picks, Resting, Spot, Sums
 from ecgen.lanes.packed.flags import TruthTable
 from ecgen.lanes.packed.shuffles import Shuffles
@@ -19,13 +18,12 @@ from ecgen.lanes.short.form import ShortForm
 from ecgen.lanes.short.pieces import Cases, Piece, gathering_for, spots_of
 
 
-class ShortArithmetic(Arithmetic):
+class ShortArithmetic(Arithmetic[Bundle]):
     """Where a slot is a pair of lanes, the even lane has the lower half of the limbs, and the odd lane the upper."""
 
     def __init__(self, form: ShortForm, bit: TruthTable) -> None:
         super().__init__()
         self.form, self.radix, self.shuffles = form, form.radix, Shuffles(form.shape, bit)
-        self.bundles: list[Bundle] = []
         self.tight, self._moved = cache(self.tightened), cache(self._move)
 
     @abstractmethod
@@ -63,10 +61,6 @@ class ShortArithmetic(Arithmetic):
         Row i of the table is u 2^(i width) mod p, so the product needs little folding. Limb k of a row is lane
         k // stride of vector k % stride, so this one product keeps all lanes busy.
         """
-
-    def _kept(self, bundle: Bundle) -> int:
-        self.bundles.append(bundle)
-        return len(self.bundles) - 1
 
     def by_slot(self, cases: Cases, change: Callable[[int], int] = int) -> Vector:
         """The constant that has each slot's number, changed, in all the slot's lanes."""
@@ -122,17 +116,8 @@ class ShortArithmetic(Arithmetic):
         return resting
 
     def read_elements(self, start: ArgumentOffset, count: int) -> int:
-        form, size = self.form, self.form.plan.limbs
-        words = [
-            Limb(
-                self.shuffles.read_words(
-                    start.argument, [(start.first + i) * size + k for i in range(count)], form.lanes_per_slot
-                ),
-                Range(0, min(WORD - 1, form.input_bound >> WORD_BITS * k)),
-            )
-            for k in range(size)
-        ]
-        return self._kept(self.from_limbs(conversions.from_words(self.radix, words, form.limits)))
+        words = words_up_to(self.form.input_bound, self.shuffles.read_elements(start, count, self.form))
+        return self._kept(self.from_limbs(conversions.from_words(self.radix, words, self.form.limits)))
 
     def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:
         """The first halves of all elements come first, and then the second halves."""

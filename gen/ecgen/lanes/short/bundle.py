@@ -1,7 +1,7 @@
 """The vectors of a bundle in short limbs, with their ranges."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecgen.lanes import ir
@@ -35,9 +35,6 @@ class Bundle:
             return self
         pairs = [*map(ir.paired, self.vectors[::2], self.vectors[1::2])]
         return Bundle([*pairs, *self.vectors[2 * len(pairs) :]], self.ranges, is_packed=True)
-
-    def rearranged(self, move: Callable[[Vector], Vector]) -> "Bundle":
-        return Bundle([ir.deferred(move(x)) for x in self.vectors], self.ranges, self.is_packed)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,12 @@
 """Moves what exceeds a limb's width to the limbs above it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ecgen.lanes.limbs import Limb, Unfit, add, low_bits, multiple, right
 from ecgen.lanes.short.radix import Radix
 
-AddMultiple = Callable[[Limb, Limb, int], Limb]
 MOST_ROUNDS = 3
-
-
-def add_multiple(limb: Limb, carry: Limb, factor: int) -> Limb:
-    return add(limb, multiple(carry, factor))
 
 
 class Carries:
@@ -21,14 +16,13 @@ class Carries:
     limb is next needed, several chains of carries can run side by side.
     """
 
-    def __init__(self, radix: Radix, limbs: Sequence[Limb] = (), adder: AddMultiple = add_multiple) -> None:
-        self.radix, self.adder = radix, adder
-        self.limbs = dict(enumerate(limbs))
+    def __init__(self, radix: Radix, limbs: Sequence[Limb] = ()) -> None:
+        self.radix, self.limbs = radix, dict(enumerate(limbs))
         self.waiting: dict[int, list[tuple[Limb, int]]] = defaultdict(list)
 
     def receive(self, k: int) -> Limb:
         for carry, factor in self.waiting.pop(k, []):
-            self.limbs[k] = self.adder(self.limbs[k], carry, factor)
+            self.limbs[k] = add(self.limbs[k], multiple(carry, factor))
         return self.limbs[k]
 
     def send(self, k: int) -> None:

@@ -10,7 +10,18 @@ from collections import defaultdict
 from ecgen.field.shape import signed_powers
 from ecgen.lanes import ir
 from ecgen.lanes.ir import Code
-from ecgen.lanes.limbs import Limb, Range, add, left, low_bits, multiple, number, require, right, unsigned
+from ecgen.lanes.limbs import (
+    Limb,
+    add,
+    add_half_product,
+    left,
+    low_bits,
+    multiple,
+    number,
+    require,
+    right,
+    unsigned,
+)
 from ecgen.lanes.short.radix import Radix
 
 FACTOR_BITS = 52
@@ -20,14 +31,9 @@ _MOST_SHIFTS = 3  # a constant factor takes up to this many shifts; beyond that 
 
 def add_product(code: Code, start: Limb | None, x: Limb, y: Limb) -> Limb | None:
     """Adds the low or the high half of x y. The multiplier reads the low 52 bits of x, which may have more."""
-    ceiling = unsigned(FACTOR_BITS)
-    require(y.range, ceiling)
-    most = min(x.range.high, ceiling.high) * y.range.high
-    part = Range(0, min(most, ceiling.high) if code is Code.ADD_LOW_PRODUCT else most >> FACTOR_BITS)
-    if not part.high:
-        return start
-    start = start or number(0)
-    return Limb(ir.apply(code, start.vector, x.vector, y.vector), start.range.plus(part))
+    require(y.range, unsigned(FACTOR_BITS))
+    total = add_half_product(code, first := start or number(0), x, y, FACTOR_BITS)
+    return start if total is first else total
 
 
 def raised(x: Limb, bits: int) -> Limb:

@@ -24,12 +24,7 @@ class ShortEstimate(CountingArithmetic):
         super().__init__()
         self.costs, self.split, self.cost = costs, split, 0.0
         self.is_sensitive = not costs.carry  # no carries then overlap with the moves
-        self._is_operand: list[bool] = []
         self._permuted: set[object] = set()
-
-    def _new(self, is_operand: bool) -> int:
-        self._is_operand.append(is_operand)
-        return len(self._is_operand) - 1
 
     def _permute(self, bundle: int, slots: Sequence[Sequence[int | None]]) -> None:
         if (bundle, slots) not in self._permuted:
@@ -37,13 +32,13 @@ class ShortEstimate(CountingArithmetic):
             self.cost += permutation_cost(slots)
 
     def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int:
-        return self._new(is_operand)
+        return self._kept(is_operand)
 
     def read_elements(self, start: ArgumentOffset, count: int) -> int:
-        return self._new(is_operand=True)
+        return self._kept(True)
 
     def constants(self, elements: Sequence[int]) -> int:
-        return self._new(is_operand=True)
+        return self._kept(True)
 
     def sums(self, sums: Sums) -> int:
         multiples, plain, blends = gathering_for(sums, self.split)
@@ -54,13 +49,13 @@ class ShortEstimate(CountingArithmetic):
             self._permute(piece.bundle, piece.slots)
         self.cost += self.costs.multiple * len(multiples) + len(blends)
         is_small = self.costs.has_room and not multiples
-        return self._new(is_small and all(self._is_operand[piece.bundle] for piece in pieces))
+        return self._kept(is_small and all(self.bundles[piece.bundle] for piece in pieces))
 
     def operand(self, bundle: int) -> int:
-        if self._is_operand[bundle] or not self.costs.carry:
+        if self.bundles[bundle] or not self.costs.carry:
             return bundle
         self.cost += self.costs.carry
-        return self._new(is_operand=True)
+        return self._kept(True)
 
     def product(self, rows: Sequence[tuple[Picks, Picks]]) -> int:
         for picks in {picks for row in rows for picks in row}:
@@ -76,10 +71,10 @@ class ShortEstimate(CountingArithmetic):
         self.cost += sum(
             self.costs.square if first == second else self.costs.product for first, second in rows
         )
-        return self._new(is_operand=False)
+        return self._kept(False)
 
     def by_table(self, operand: Spot, table: ArgumentOffset, slot: int) -> int:
-        return self._new(is_operand=False)
+        return self._kept(False)
 
     def write_table(self, operand: Spot, table: ArgumentOffset) -> None:
         pass

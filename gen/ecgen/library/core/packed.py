@@ -1,7 +1,8 @@
 """Decides for each vector path whether a loop runs in packed lanes, and in which form."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 
 from ecgen.field.plan import FieldType
 from ecgen.formula.expand import expand
@@ -107,18 +108,16 @@ class _PlanInForm:
         """Where the work is equal, narrower vectors are faster on some processors, and single lanes on all."""
         return self.work / self.form.lanes_per_slot, self.form.shape.lanes, self.form.lanes_per_slot
 
-    def _layouts(self) -> Iterator[LoopPlan]:
-        yield self.first
-        for largest in self.form.largest_coefficients[1:]:
-            yield LoopPlan(self.plan.steps, self.field, self.form, largest)
-
     def made(self, limit: float) -> PackedLoop:
         """With the kernels that the plan counts, in the fastest variant of the form."""
         least = self.work * self.form.product_operations / self.unit.slowest.operations_per_cycle
         if least > limit:
             raise Unfit("its products alone are modelled as slower than the scalar code")
         failure = Unfit("")
-        for layout in self._layouts():
+        later = (
+            LoopPlan(self.plan.steps, self.field, self.form, x) for x in self.form.largest_coefficients[1:]
+        )
+        for layout in chain([self.first], later):
             found: list[PackedLoop] = []
             for form in self.form.variants():
                 if found and found[0].form.outdoes(form):

@@ -8,7 +8,7 @@ Lanes keep an element only modulo p. So a value that has been in lanes is `loose
 its residue counts.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ecgen.prove.core.listing import NotProved
@@ -157,36 +157,13 @@ def _needed(calls: Sequence[TracedCall], outputs: Sequence[Datum]) -> list[Trace
     return [call for call in calls if call in needed]
 
 
-def _shape(trace: Trace) -> Hashable:
-    """Equal for traces that differ only in the identity of their values."""
-    numbers = {value: number for number, value in enumerate(trace.inputs)}
-
-    def name(datum: Datum) -> Hashable:
-        if isinstance(datum, Boolean):
-            return frozenset(frozenset(map(name, product)) for product in datum.products)
-        if isinstance(datum, Bits):
-            return numbers[datum.value], datum.start, datum.width
-        return datum if isinstance(datum, int) else (numbers[datum],)
-
-    calls = []
-    for call in trace.calls:
-        calls.append((call.operation, id(call.specification), *map(name, call.inputs)))
-        numbers |= {value: number for number, value in enumerate(call.outputs, len(numbers))}
-    return *calls, *map(name, trace.outputs)
-
-
-def check_each_lane(
-    specification: Batch, judge: Callable[[Trace], None], passed: set[Hashable], trace: Trace
-) -> None:
-    """`passed` has the shapes of the traces that `judge` has accepted. Usually all lanes have one, so one is judged."""
-    if (whole := ("all lanes", _shape(trace))) in passed:  # in a run with another alignment of the stack
-        return
+def check_each_lane(specification: Batch, judge: Callable[[Trace], None], trace: Trace) -> None:
+    """Usually all lanes have the same trace, so only one is judged."""
+    judged = None
     for lane in range(LANES):
         own = _Projection(specification, trace, lane).trace
-        if (shape := _shape(own)) not in passed:
-            judge(own)
-            passed.add(shape)
-    passed.add(whole)
+        if judged is None or not own.is_like(judged):
+            judge(judged := own)
 
 
 def is_one_call(operation: str, trace: Trace) -> bool:

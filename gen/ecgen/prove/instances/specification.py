@@ -99,7 +99,7 @@ def _repetition(maker: PortMaker, operation: str, single: Specification, ports: 
     plain = replace(batch(maker.field, ports, each, (operation, single)), label=single.label)
     if maker.groups > 1:
         return plain
-    return replace(plain, follows=partial(check_each_lane, plain, partial(_judge, operation, single), set()))
+    return replace(plain, follows=partial(check_each_lane, plain, partial(_judge, operation, single)))
 
 
 def _move(maker: PortMaker, kind: str, count: int) -> Batch:

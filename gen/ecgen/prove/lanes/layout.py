@@ -38,7 +38,8 @@ class LimbLayout(ABC):
     def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
         """What the limbs stand for, given the parts of the elements as they would be stored."""
 
-    def check(self) -> None:
+    def __post_init__(self) -> None:
+        """A subclass is a dataclass, so none is made without this check."""
         limbs = [limb for own in self.sums for limb in own.limbs]
         if len({limb[:2] for limb in limbs}) < len(limbs) or not all(0 <= x.word < self.words for x in limbs):
             raise NotProved("the limbs that the manifest describes do not fit side by side")

@@ -107,8 +107,7 @@ def read_record(field: StatedField, loop: Json, name: str) -> HeldRecord:
     else:
         sums, words = _limb_sums(json, form, lanes)
         tabled = tuple(((part, 1),) for part in json.get("tables", ()))
-        record = limbs = LimbRecord(field, hold, slots + tabled, 1, lanes, words, *rest, sums)
-        limbs.check()
+        record = LimbRecord(field, hold, slots + tabled, 1, lanes, words, *rest, sums)
         fits = True
     parts = range(len(hold.results) * field.degree)
     fits &= 0 < record.words <= record.part_words * record.parts and record.registers <= UPPER_BANK

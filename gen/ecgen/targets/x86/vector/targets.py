@@ -1,5 +1,7 @@
 """The two vector paths, with models of their speed."""
 
+from dataclasses import replace
+
 from ecgen.field.plan import FieldPlan
 from ecgen.lanes.digits.form import DigitForm
 from ecgen.lanes.ir import Code
@@ -15,12 +17,11 @@ from ecgen.targets.x86.vector.processor import Avx2, Ifma, PackedIfma, WideIfma
 _PRODUCTS = (Code.ADD_LOW_PRODUCT, Code.ADD_HIGH_PRODUCT, Code.UNSIGNED_PRODUCT)
 _SHIFTS = (Code.LEFT, Code.LEFT_EACH, Code.RIGHT, Code.RIGHT_SIGNED)
 _PERMUTATIONS = (Code.PERMUTE_LANES, Code.PERMUTE_TWO)
-_WIDE_MOVES = (Code.LEFT, Code.RIGHT, Code.RIGHT_SIGNED, Code.FUNNEL, Code.PERMUTE_TWO)
 _UPPER_REGISTERS = 16
 _FEWEST_PAIRED_LIMBS = 7  # with fewer, the moves between a pair's lanes cost more than the second lane gains
 
 # With the latencies of AMD's Zen 5.
-_PACKED_PIPES = Pipes(
+_PIPES = Pipes(
     count=4,
     latencies=dict.fromkeys(Code, 2) | dict.fromkeys(_PRODUCTS, 4) | dict.fromkeys(_PERMUTATIONS, 5),
     kinds=dict.fromkeys(_PRODUCTS, "multiplier")
@@ -58,23 +59,13 @@ class _IfmaTarget(_X86VectorTarget):
     name = tag = "ifma"
     forcing_macro = "ECGEN_FORCE_IFMA"
     cpu_flags = _Avx2Target.cpu_flags | {"avx512f", "avx512vl", "avx512ifma", "avx512_vbmi2"}
-    instances = InstanceUnit(
-        WideIfma(),
-        Pipes(
-            count=4,
-            latencies={**dict.fromkeys(Code, 2), **dict.fromkeys(_PRODUCTS, 4), Code.PERMUTE_TWO: 5},
-            kinds=dict.fromkeys(_PRODUCTS, "multiplier") | dict.fromkeys(_WIDE_MOVES, "shifter"),
-            window=400,
-            urgency=0,
-            registers=28,
-        ),
-        operations_per_cycle=1.8,
-    )
+    # A batch has other instances to fill its waits, so no operation is urgent.
+    instances = InstanceUnit(WideIfma(), replace(_PIPES, urgency=0, registers=28), operations_per_cycle=1.8)
     # Intel's cores, the slowest, run three operations of 256 bits in a cycle, or two of 512.
     packed = (
         PackedUnit(
             Ifma(),
-            _PACKED_PIPES,
+            _PIPES,
             [UnsignedForm.of, DigitForm.of],
             Speed(3, (*_PRODUCTS, *_SHIFTS), scarce_per_cycle=2),
             _ZEN_5,
@@ -82,7 +73,7 @@ class _IfmaTarget(_X86VectorTarget):
         ),
         PackedUnit(
             PackedIfma(),
-            _PACKED_PIPES,
+            _PIPES,
             [_paired, UnsignedForm.of, DigitForm.of],
             Speed(2, (*_PRODUCTS, *_SHIFTS)),
             _ZEN_5,

@@ -1,7 +1,6 @@
 """What the kernels `lanes_LOOP_STEP` must compute. Only directories of release 0.2.0 have them."""
 
 import re
-from dataclasses import dataclass
 from functools import partial
 
 from ecgen.prove.core.algebra import Algebra
@@ -10,9 +9,9 @@ from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLi
 from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, run_formula
-from ecgen.prove.core.words import WORD
-from ecgen.prove.lanes.layout import LimbLayout, LimbSum, bundle_sum, table_sums
+from ecgen.prove.lanes.layout import bundle_sum, table_sums
 from ecgen.prove.lanes.specification import InLanes
+from ecgen.prove.packed.records import LimbRecord
 
 _LANES = 4
 _specified = partial(InLanes, register_lanes=_LANES)
@@ -33,27 +32,16 @@ def in_four_lanes(manifest: StatedLibrary, path: str, operation: str) -> Specifi
     return specifier.step(formula, loop["kept"][match[2]]) if formula else None
 
 
-@dataclass(frozen=True)
-class _FourLaneState(LimbLayout):
+def _read_state(field: StatedField, json: Json) -> LimbRecord:
     """A loop's four elements, one in each lane. Before them comes any fixed element, which lies in a table."""
-
-    sums: tuple[LimbSum, ...]
-    words: int
-    parts: int
-    unit: int  # what an element in lanes is, times its stored part
-
-    @classmethod
-    def read(cls, field: StatedField, json: Json) -> "_FourLaneState":
-        fixed, vectors = int("table" in json), -(-len(json["ranges"]) // (2 if json["is_packed"] else 1))
-        sums = [bundle_sum(fixed + lane, json, json["ranges"], lane, _LANES) for lane in range(_LANES)]
-        sums += table_sums(0, json, _LANES * vectors, _LANES) if fixed else []
-        words = _LANES * (vectors + (len(json["ranges"]) * json["table"]["stride"] if fixed else 0))
-        state = cls(tuple(sums), words, _LANES + fixed, pow(field.montgomery_r, -1, field.prime))
-        state.check()
-        return state
-
-    def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
-        return _scaled(self.unit, residues, stored)
+    fixed, vectors = int("table" in json), -(-len(json["ranges"]) // (2 if json["is_packed"] else 1))
+    sums = [bundle_sum(fixed + lane, json, json["ranges"], lane, _LANES) for lane in range(_LANES)]
+    sums += table_sums(0, json, _LANES * vectors, _LANES) if fixed else []
+    words = _LANES * (vectors + (len(json["ranges"]) * json["table"]["stride"] if fixed else 0))
+    parts = tuple(range(_LANES + fixed))
+    names, slots = tuple(map(str, parts)), tuple(((part, 1),) for part in parts)
+    hold = StatedFormula("fe", names, names, (), parts)
+    return LimbRecord(field, hold, slots, 1, _LANES, words, False, json["words"] // len(parts), tuple(sums))
 
 
 class _FourLaneSpecification:
@@ -61,13 +49,12 @@ class _FourLaneSpecification:
     state as it would be stored, in Montgomery form if the field has that."""
 
     def __init__(self, field: StatedField, json: Json) -> None:
-        self.field, self.layout = field, _FourLaneState.read(field, json)
+        self.field, self.layout = field, _read_state(field, json)
         self.fixed = self.layout.parts - _LANES
-        self.unit, self.part_words = self.layout.unit, json["words"] // self.layout.parts
-
-    def state(self, role: Role) -> SpecifiedArgument:
-        layout, words = self.layout, self.part_words
-        return SpecifiedArgument("lanes", role, words, WORD**words - 1, layout.parts, layout=layout)
+        self.unit, self.state = (
+            pow(field.montgomery_r, -1, field.prime),
+            partial(self.layout.argument, "lanes"),
+        )
 
     def elements(self, name: str, role: Role, count: int) -> SpecifiedArgument:
         return SpecifiedArgument(name, role, self.field.limbs, self.field.bound, count)
