@@ -254,6 +254,10 @@ def lift_to_another_record(loop, _):
     loop["steps"]["lift"]["result"] = "parked"
 
 
+def add_a_flag(loop, _):
+    loop["steps"]["homogeneous_mixed_add"] |= {"operands": ["sum", 1], "flags": 1}
+
+
 def never_negate(_, formulas):
     inputs = {"inputs": ["X", "Y", "Z", "flag"], "outputs": ["X", "Y", "Z"]}
     formulas["packed_window_negate"] = {"field": "fe", **inputs, "operations": [], "results": [0, 1, 2]}
@@ -267,6 +271,7 @@ def never_negate(_, formulas):
         ("stretch_leave", double_a_flag, "flag in place of a coordinate"),
         ("stretch_add", lift_to_another_record, "not in the layout"),
         ("stretch_add", never_negate, "does not negate a point"),
+        ("stretch_mixed_add", add_a_flag, "a flag in place of a coordinate"),
     ],
 )
 def test_a_wrong_hint_cannot_weaken_what_a_stretch_must_do(routine, change, reason):
