@@ -137,7 +137,7 @@ def high_halves(vector: Vector) -> Vector:
     return Vector(Code.PERMUTE, (vector,), (1, 1, 3, 3, 5, 5, 7, 7))
 
 
-def paired(low: Vector, high: Vector) -> Vector:
+def low_halves(low: Vector, high: Vector) -> Vector:
     """The low halves of both vectors, in one."""
     return Vector(Code.BLEND, (low, shift(Code.LEFT, high, HALF)), (1, 3, 5, 7))
 

@@ -2,6 +2,9 @@
 
 A *bundle* is some vectors that hold one element in each *slot*. A slot is a lane, or a pair of lanes that share the
 element's limbs. Vector k has limb k of every slot. A kernel knows its bundles by their numbers.
+
+An *operand* is a bundle whose limbs are small enough for the multiplier. A *record* is what a loop keeps between its
+kernels (see loop.py), and an *ordinary* element is one in 64-bit words, as the rest of the library has it.
 """
 
 from abc import ABC, abstractmethod
@@ -97,9 +100,8 @@ class CountingArithmetic(Arithmetic[bool]):
     """
 
     cost: float
-    is_sensitive: (
-        bool  # whether an operation more for each vector shows in the time, so that a longer search pays
-    )
+    # Whether an operation more for each vector shows in the time, so that a longer search pays.
+    is_sensitive: bool
 
 
 @dataclass(frozen=True)
@@ -114,10 +116,10 @@ class PackedForm(ABC):
 
     # Whether every record is an operand. If not, the loop's state rests as its last sums leave it.
     rests_carried: ClassVar[bool]
+    # Whether a product by a value that stays fixed can read a table of its multiples, and so take no pass.
     has_tables: ClassVar[bool]
-    is_multiplied_out: ClassVar[
-        bool
-    ]  # whether a step's proof expands its formula, which must then be shallow
+    # Whether a step's proof expands its formula, which must then be shallow.
+    is_multiplied_out: ClassVar[bool]
     # Whether an element leaves as two, whose sum it is. Scalar code must then add them.
     leaves_in_halves: ClassVar[bool]
     # Tried in turn until the sums fit. A greater coefficient takes a whole product.
@@ -152,13 +154,13 @@ class PackedForm(ABC):
 
     @property
     def first_resting(self) -> Resting:
-        """That of an operand."""
+        """The ranges that a record has until a step widens them: those of an operand."""
         return ()
 
     @property
     @abstractmethod
     def vectors(self) -> int:
-        """Of a bundle in a record."""
+        """How many vectors a bundle takes in a record."""
 
     @property
     @abstractmethod

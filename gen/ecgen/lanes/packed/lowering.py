@@ -24,7 +24,7 @@ class Gather(Enum):
     IN_PLACE = auto()  # each row is summed up where it is needed, and then carried
     POOLED = (
         auto()
-    )  # the missing factors are made side by side, each once, and the rows are picked from that pool
+    )  # the missing factors are made side by side, each once, and the rows are picked from those
     CARRIED_FIRST = auto()  # the sources are carried, so that small sums of them need no carry
 
 
@@ -51,7 +51,11 @@ class Pass(NamedTuple):
 
 
 class StepLowering:
-    """Keeps track of which slot of which bundle holds what. `tables` has the table of each atom that has one."""
+    """Keeps track of which slot of which bundle holds what. `tables` has the table of each atom that has one.
+
+    An atom's *homes* are the slots from which sums read it. `operands` has the slots that are ready for a product, by
+    the sum that each holds. One slot may hold different sums in the two states of the bit.
+    """
 
     def __init__(
         self,
@@ -157,6 +161,7 @@ class StepLowering:
             self._make([None if index is None else own[index] for index in assign(wishes, self.slots)])
 
     def _make(self, row: Row) -> int:
+        """A new operand with these values in its slots."""
         bundle = self.arithmetic.operand(self._sums(row))
         self._remember(bundle, row)
         return bundle
@@ -184,6 +189,7 @@ class StepLowering:
         return any(number in self.products.by_table for case in value for number, _ in case)
 
     def _sums(self, row: Row) -> int:
+        """A bundle with these values in its slots. It may be uncarried, and may be one that exists already."""
         row = [*row, *[None] * (self.slots - len(row))]
         offsets = sorted({c for value in row if value for case in value for n, c in case[:1] if n == ONE})
         if len(offsets) > self.slots:
@@ -207,6 +213,7 @@ class StepLowering:
         return self.arithmetic.sums(sums)
 
     def _as_operand(self, case: Sum, bit: int, slot: int) -> tuple[int, Spot] | None:
+        """A sign and a slot that give this sum in this state of the bit, and perhaps in no other."""
         sign, spots = 1, self.operands[bit].get(case)
         if not spots and self.form.negates_operands:
             sign, spots = -1, self.operands[bit].get(negated(case))

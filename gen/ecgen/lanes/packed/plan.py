@@ -59,13 +59,10 @@ class LoopPlan:
         ]
         # Each value of a record, as a sum of its first slots. To begin with, those are the values themselves.
         self._held = {x.original: [atom(k)[0] for k in range(self._size(x))] for x in self.records}
-        self.tables: dict[Record, list[int]] = {
-            record: [] for record in self._held
-        }  # the values that have one
-        self._layers, plain = (
-            {name: self._layered(step) for name, step in self.steps.items()},
-            dict(self._held),
-        )
+        plain = dict(self._held)
+        # The numbers of each record's values that have a table of multiples.
+        self.tables: dict[Record, list[int]] = {record: [] for record in plain}
+        self._layers = {name: self._layered(step) for name, step in self.steps.items()}
         for record in plain:
             if record.is_fixed and form.has_tables and field.degree == 1:
                 self._try_tables(record)

@@ -127,6 +127,5 @@ class LaneReduction(ABC):
         top, *spilled = columns[numbers.count - 1 :]
         shifted.append(plus(lowered(top, times), raised(spilled[0], rest) if spilled else ZERO))
         result = numbers.number(shifted, x.range.plus(Range(0, (power - 1) * self.prime)).shifted(times))
-        return replace(
-            result, owns_top=False
-        )  # to the prover, a shifted column is part of the one it came from
+        # To the prover, a shifted column is part of the one that it came from.
+        return replace(result, owns_top=False)

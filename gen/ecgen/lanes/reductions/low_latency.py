@@ -36,9 +36,8 @@ class QuickMontgomery(LaneMontgomery):
     def reduce(self, wide: Number) -> Number:
         numbers, count, prime, base = self.numbers, self.numbers.count, self.prime, self.base
         columns, moved = [*wide.columns, *[ZERO] * count][: 2 * count], pow(base, -1, prime)
-        taken = [ZERO] * len(
-            columns
-        )  # the multiplier only adds, so these are subtracted when their turn comes
+        # The multiplier only adds, so these are subtracted when their turn comes.
+        taken = [ZERO] * len(columns)
         for k in range(count):
             low = columns[k] if taken[k] == ZERO else minus(columns[k], taken[k])
             columns[k + 1] = plus(columns[k + 1], lowered(low, numbers.width))

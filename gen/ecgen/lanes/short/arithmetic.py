@@ -77,9 +77,9 @@ class ShortArithmetic(Arithmetic[Bundle]):
             [x and (x.bundle, x.slot * len(halves) + half) for x in case for half in halves] for case in picks
         ]
         numbers, sources = [number for number, _ in bundles], [source for _, source in bundles]
-        is_packed = all(source.is_packed for source in sources)
+        is_dense = all(source.is_dense for source in sources)
         columns = zip(
-            *(x.vectors if is_packed else [limb.vector for limb in x.limbs] for x in sources), strict=True
+            *(x.vectors if is_dense else [limb.vector for limb in x.limbs] for x in sources), strict=True
         )
         vectors = [
             self._later(self.shuffles.gathered(lanes, dict(zip(numbers, own, strict=True))), own)
@@ -87,7 +87,7 @@ class ShortArithmetic(Arithmetic[Bundle]):
         ]
         if len(sources) == 1 and vectors == list(sources[0].vectors):
             return sources[0]
-        return Bundle(vectors, [*map(hull, zip(*(x.ranges for x in sources), strict=True))], is_packed)
+        return Bundle(vectors, [*map(hull, zip(*(x.ranges for x in sources), strict=True))], is_dense)
 
     @staticmethod
     def _later(moved: Vector, sources: Sequence[Vector]) -> Vector:
@@ -100,7 +100,7 @@ class ShortArithmetic(Arithmetic[Bundle]):
 
     def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int:
         vectors = [ir.load(start.argument, offset) for offset in self._offsets(start, self.form.vectors)]
-        return self._kept(Bundle(vectors, resting, self.form.is_packed))
+        return self._kept(Bundle(vectors, resting, self.form.is_dense))
 
     def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
         written = self.bundles[bundle]
@@ -110,7 +110,7 @@ class ShortArithmetic(Arithmetic[Bundle]):
             written = self.tight(written)
         if not all(map(Range.within, written.ranges, resting)):
             raise Unfit("the limbs grow with every step")
-        vectors = (written.packed if self.form.is_packed else written).vectors
+        vectors = (written.dense if self.form.is_dense else written).vectors
         for offset, vector in zip(self._offsets(start, len(vectors)), vectors, strict=True):
             self.stores.append(ir.store(start.argument, offset, vector))
         return resting

@@ -12,11 +12,11 @@ from ecgen.lanes.short.pieces import Cases
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """If it `is_packed`, each lane holds two limbs, one in each half. That halves the work of sums and moves."""
+    """If it `is_dense`, each lane holds two limbs, one in each half. That halves the work of sums and moves."""
 
     vectors: Sequence[Vector]
     ranges: Sequence[Range]  # of each of `limbs`, in any lane that counts
-    is_packed: bool = False
+    is_dense: bool = False
 
     @staticmethod
     def of(limbs: Sequence[Limb]) -> "Bundle":
@@ -24,17 +24,17 @@ class Bundle:
 
     @functools.cached_property
     def limbs(self) -> list[Limb]:
-        if not self.is_packed:
+        if not self.is_dense:
             return [*map(Limb, self.vectors, self.ranges)]
         halves = [half for pair in self.vectors for half in (pair, ir.deferred(ir.high_halves(pair)))]
         return [*map(Limb, halves, self.ranges)]
 
     @functools.cached_property
-    def packed(self) -> "Bundle":
-        if self.is_packed:
+    def dense(self) -> "Bundle":
+        if self.is_dense:
             return self
-        pairs = [*map(ir.paired, self.vectors[::2], self.vectors[1::2])]
-        return Bundle([*pairs, *self.vectors[2 * len(pairs) :]], self.ranges, is_packed=True)
+        pairs = [*map(ir.low_halves, self.vectors[::2], self.vectors[1::2])]
+        return Bundle([*pairs, *self.vectors[2 * len(pairs) :]], self.ranges, is_dense=True)
 
 
 @dataclass(frozen=True)

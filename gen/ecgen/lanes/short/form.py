@@ -25,7 +25,7 @@ class ShortForm(PackedForm):
     rests_carried, has_tables, is_multiplied_out, leaves_in_halves = False, True, True, True
     largest_coefficients = 1 << 30, 1 << 24, 4
     widest_limb: ClassVar[int]
-    is_packed: ClassVar[bool]  # whether a record has two limbs in each lane
+    is_dense: ClassVar[bool]  # whether a record has two limbs in each lane; the manifest's `is_packed`
 
     @classmethod
     def of(cls, plan: FieldPlan, shape: VectorShape, input_bound: int, is_paired: bool = False) -> Self:
@@ -56,7 +56,7 @@ class ShortForm(PackedForm):
 
     @property
     def vectors(self) -> int:
-        return -(-self.radix.count // 2) if self.is_packed or self.is_paired else self.radix.count
+        return -(-self.radix.count // 2) if self.is_dense or self.is_paired else self.radix.count
 
     @property
     def product_operations(self) -> int:

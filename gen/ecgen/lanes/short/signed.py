@@ -48,7 +48,7 @@ class _Method(NamedTuple):
 
 @dataclass(frozen=True)
 class SignedForm(ShortForm):
-    widest_limb, is_packed = 29, True
+    widest_limb, is_dense = 29, True
 
     @property
     def description(self) -> str:
@@ -105,7 +105,7 @@ class SignedLimbs(ShortArithmetic):
         limbs = [*zip(*rows, strict=True)]
         pairs = itertools.zip_longest(limbs[::2], limbs[1::2], fillvalue=(0,) * len(values))
         vectors = [ir.constant(*map(ir.joined, *pair)) for pair in pairs]
-        return Bundle(vectors, [Range(min(0, *own), max(0, *own)) for own in limbs], is_packed=True)
+        return Bundle(vectors, [Range(min(0, *own), max(0, *own)) for own in limbs], is_dense=True)
 
     def from_columns(self, columns: Sequence[Limb]) -> Bundle:
         chain = -(-len(columns) // 2)
@@ -129,9 +129,9 @@ class SignedLimbs(ShortArithmetic):
         )
         pairs = [
             ir.deferred(ir.apply(Code.SUBTRACT_HALVES, pair, ir.constant(centre)))
-            for pair, centre in zip(lifted.packed.vectors, centres, strict=True)
+            for pair, centre in zip(lifted.dense.vectors, centres, strict=True)
         ]
-        return Bundle(pairs, self._centred(lifted.ranges), is_packed=True)
+        return Bundle(pairs, self._centred(lifted.ranges), is_dense=True)
 
     def _centred(self, ranges: Sequence[Range]) -> list[Range]:
         return [span.plus(Range(-centre, -centre)) for span, centre in zip(ranges, self.centres, strict=True)]
@@ -144,13 +144,13 @@ class SignedLimbs(ShortArithmetic):
         ]
 
     def plain_sum(self, terms: Sequence[BundleTerm]) -> Bundle:
-        is_packed = any(term.bundle.is_packed for term in terms)
+        is_dense = any(term.bundle.is_dense for term in terms)
         terms = sorted(terms, key=lambda term: term.all_factors == {-1})
-        sources = [(term.bundle.packed if is_packed else term.bundle).vectors for term in terms]
+        sources = [(term.bundle.dense if is_dense else term.bundle).vectors for term in terms]
         ranges = ranges_of_sum(terms)
         require(hull(ranges), signed(HALF))
         return Bundle(
-            [self._signed_sum(vectors, terms) for vectors in zip(*sources, strict=True)], ranges, is_packed
+            [self._signed_sum(vectors, terms) for vectors in zip(*sources, strict=True)], ranges, is_dense
         )
 
     def _signed_sum(self, vectors: Sequence[Vector], terms: Sequence[BundleTerm]) -> Vector:

@@ -40,7 +40,7 @@ _WIDEST_RESTING = 62
 
 @dataclass(frozen=True)
 class UnsignedForm(ShortForm):
-    widest_limb, is_packed = FACTOR_BITS - 1, False
+    widest_limb, is_dense = FACTOR_BITS - 1, False
 
     @property
     def description(self) -> str:

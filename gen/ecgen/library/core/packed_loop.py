@@ -248,4 +248,4 @@ def _described_form(form: PackedForm) -> DigitsRecord | ShortLimbsRecord:
         return DigitsRecord(form.digits, hex(form.unit), hex(form.resting_limit))
     assert isinstance(form, ShortForm)
     table = TableRecord(form.table_stride, tuple(map(hex, form.limits)))
-    return ShortLimbsRecord(form.radix.width, table, form.is_packed, form.is_paired)
+    return ShortLimbsRecord(form.radix.width, table, form.is_dense, form.is_paired)

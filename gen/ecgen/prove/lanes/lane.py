@@ -24,6 +24,7 @@ class Lanes:
         self.integers = integers
 
     def whole(self, x: Lane) -> Sum:
+        """A sum that is congruent to the lane modulo 2^64."""
         return x.low if x.high is None else plus(self.integers.unsigned(x.low, _HALF), x.high, 1 << _HALF)
 
     def half(self, x: Lane, index: int) -> Sum:
@@ -91,6 +92,7 @@ class Lanes:
         return (y, self.known(x, "each operand of a logical operation")) if number is None else (x, number)
 
     def both(self, x: Lane, y: Lane) -> Lane:
+        """The bitwise and. In this and the next two, one operand must be known."""
         x, mask = self._with_constant(x, y)
         if not mask:
             return ZERO
@@ -103,10 +105,12 @@ class Lanes:
         return Lane(self.integers.unsigned(x.low if mask < 1 << _HALF else self.whole(x), mask.bit_length()))
 
     def either(self, x: Lane, y: Lane) -> Lane:
+        """The bitwise or."""
         x, bits = self._with_constant(x, y)
         return Lane(constant(self.known(x, "what is joined to bits") | bits)) if bits else x
 
     def differing(self, x: Lane, y: Lane) -> Lane:
+        """The exclusive or."""
         x, bits = self._with_constant(x, y)
         if bits == (1 << _WHOLE) - 1:
             return Lane(plus(constant(-1), self.whole(x), -1))

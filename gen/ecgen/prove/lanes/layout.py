@@ -65,7 +65,7 @@ def sums_of(argument: SpecifiedArgument) -> Sequence[LimbSum]:
 def bundle_sum(value: int, form: Json, ranges: Sequence[Sequence[str]], word: int, lanes: int) -> LimbSum:
     """Of a value whose first limb is this word. The next limbs follow in that lane of the next vectors.
 
-    In a packed form, each lane has two limbs. In a paired one, the upper half of the limbs lies in the next lane.
+    If the form `is_packed`, each lane has two limbs. If it `is_paired`, the upper limbs lie in the next lane.
     """
     width, limbs = form["width"], []
     for side in range(2 if form.get("is_paired") else 1):

@@ -41,6 +41,8 @@ def prove_packed_kernel(function: AssemblyFunction, specification: Packed, setti
 
 
 class _Proof:
+    """One run of a kernel on digits: unknowns for its operands, and the check of its result."""
+
     def __init__(self, specification: Packed) -> None:
         assert specification.field
         self.specification, self.integers = specification, Integers()

@@ -1,1 +1,1 @@
-"""The paths on 256-bit registers: `avx2` and `ifma`."""
+"""The paths on vector registers: `avx2` and `ifma`."""
