@@ -82,7 +82,7 @@ class Stepper(ABC):
         """Runs any instruction but a call or the last. Returns the label, if it jumps."""
 
     def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
-        """The instructions that every processor has, under x86's name or under AArch64's."""
+        """The instructions that every processor has, under either of the names that they go by."""
         tracer = self.tracer
         match mnemonic:
             case "add":

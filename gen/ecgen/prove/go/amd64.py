@@ -43,6 +43,7 @@ _MNEMONICS = {f"{name.upper()}Q": name for name in _ON_WORDS.split()} | {
     "CMOVQNE": "cmovnz",
     "JEQ": "je",
     "JNE": "jne",
+    "JMP": "jmp",
     "MOVL": "mov",
     "XORL": "xor",
     "SBBL": "sbb",

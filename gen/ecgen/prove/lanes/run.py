@@ -4,7 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Generic, Literal, TypeVar
 
-from ecgen.prove.core.listing import AssemblyFunction, NotProved, ParsedInstruction, ParsedLabel
+from ecgen.prove.core.listing import (
+    AssemblyFunction,
+    ClaimLine,
+    JumpOperand,
+    NotProved,
+    ParsedInstruction,
+    ParsedLabel,
+)
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.lanes.cells import UPPER_BANK, Cells, Held
 from ecgen.prove.lanes.specification import InLanes
@@ -41,10 +48,10 @@ class VectorUnit(ABC, Generic[Whole, Held]):
     def run(self, function: AssemblyFunction) -> dict[str, Whole]:
         """Returns the vector that each tag names."""
         tags: dict[str, Whole] = {}
-        for item in function.body:
+        for item in _falling_through(function):
             try:
                 if isinstance(item, ParsedLabel):
-                    raise NotProved("a kernel has no label")
+                    raise NotProved("a kernel may jump only to its next instruction")
                 if isinstance(item, ParsedInstruction) and item is function.body[-1]:
                     self.leave(item)
                 elif isinstance(item, ParsedInstruction) and (result := self.execute(item)):
@@ -52,6 +59,18 @@ class VectorUnit(ABC, Generic[Whole, Held]):
             except NotProved as failure:
                 raise NotProved(failure.reason, failure.line or item.line) from None
         return tags
+
+
+def _falling_through(function: AssemblyFunction) -> list[ParsedInstruction | ClaimLine | ParsedLabel]:
+    """Its body without any jump to a label that follows at once. Such a jump changes only how it is decoded."""
+    kept: list[ParsedInstruction | ClaimLine | ParsedLabel] = []
+    for item in function.body:
+        match kept[-1:], item:
+            case [ParsedInstruction("jmp", (JumpOperand(target),))], ParsedLabel(name) if name == target:
+                kept.pop()
+            case _:
+                kept.append(item)
+    return kept
 
 
 def _used_words(argument: SpecifiedArgument) -> int:

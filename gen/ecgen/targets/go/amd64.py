@@ -45,6 +45,7 @@ _MNEMONICS = {
     "movzx": "MOVBQZX",
     "je": "JEQ",
     "jne": "JNE",
+    "jmp": "JMP",
     "call": "CALL",
     "ret": "RET",
 }

@@ -7,7 +7,7 @@ from ecgen.lanes.ir import Code
 from ecgen.lanes.shape import VectorShape
 from ecgen.limb.core.ir import Op
 from ecgen.limb.core.opcodes import Opcode
-from ecgen.machine.code import Body, Instruction, Line, Memory, Operand, StackArgument
+from ecgen.machine.code import Body, Instruction, Jump, Label, Line, Memory, Operand, StackArgument
 from ecgen.machine.forms import Form, Read, Write
 from ecgen.machine.processor import Abi
 from ecgen.machine.vectors import VectorOpcode, VectorProcessor
@@ -76,6 +76,21 @@ _SHIFTS = {
 }
 
 
+def _in_runs(lines: Sequence[Line], length: int) -> list[Line]:
+    """Adds a jump to the next instruction after every `length` lines.
+
+    A long kernel nearly fills the processor's cache of decoded instructions. After one miss there, the processor
+    seems to decode everything up to the next taken jump: without these, a Zen 3 took up to a quarter longer at some
+    addresses of the same kernel.
+    """
+    runs = list(lines[:length])
+    for number, start in enumerate(range(length, len(lines), length), 1):
+        if len(lines) - start > length // 4:
+            runs += [Instruction("jmp", (Jump(number, is_ahead=True),)), Label(number)]
+        runs += lines[start : start + length]
+    return runs
+
+
 class Avx2(VectorProcessor, X86):
     registers = replace(
         REGISTERS, caller_saved=tuple(f"ymm{i}" for i in range(16)), callee_saved=(), stack_pointer=_SPILLS
@@ -84,6 +99,7 @@ class Avx2(VectorProcessor, X86):
     mover, logic_suffix = "vmovdqu", ""
     pointer_registers = "r10", "r11"
     shifts_memory = False
+    longest_run: int | None = 256  # of instructions without a jump
 
     def form(self, op: Op) -> Form:
         if not isinstance(op.code, VectorOpcode):
@@ -134,6 +150,8 @@ class Avx2(VectorProcessor, X86):
                 *self.take_address(_SPILLS, Memory("rsp", slack)),
                 Instruction("and", (_SPILLS, -self.shape.bytes)),
             ]
+        if self.longest_run:
+            lines = _in_runs(lines, self.longest_run)
         self.close(lines, is_global)
         return frame.enclose(replace(body, lines=lines, frame_bytes=size), abi, is_global)
 
@@ -159,7 +177,7 @@ class Ifma(Avx2):
     registers = replace(Avx2.registers, caller_saved=tuple(f"ymm{i}" for i in range(32)))
     shape, reach = VectorShape(lanes=4, digit_bits=52), 2
     mover, logic_suffix = "vmovdqu64", "q"
-    shifts_memory = True
+    shifts_memory, longest_run = True, None
 
     def form(self, op: Op) -> Form:
         if isinstance(op.code, VectorOpcode) and op.code.operation is Code.INTEGER:
