@@ -1,7 +1,6 @@
 """Libraries whose loops run in packed lanes, under Bochs, against the curves' vectors and a textbook group law."""
 
 import dataclasses
-import random
 
 import pytest
 
@@ -11,7 +10,7 @@ from ecgen.prove.core.manifest import StatedLibrary
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.ties import tie
 from ecgen.prove.library import ProofError
-from support import bare_metal
+from support import bare_metal, curves
 from support.curve_reference import CURVES, number, parts
 from support.curves import VECTORS, Law, curve_file
 from support.libraries import generated
@@ -23,6 +22,13 @@ TARGETS = ("ifma", "x86-64")
 
 def exhaustive(*values):
     return pytest.param(*values, marks=pytest.mark.exhaustive)
+
+
+def library_with(curve, *functions):
+    """The exhaustive tests take the whole library, which they share with others."""
+    return generated(
+        curve=curve, **({} if curves.is_exhaustive_test else {"only": functions, "targets": TARGETS})
+    )
 
 
 def initialiser(data):
@@ -90,36 +96,27 @@ def check_products(directory, manifest, cases, functions):
     assert run(directory, manifest, f"N_point p; uint8_t out[{length}];", calls) == expected
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "p256",
-        "ed25519",
-        *map(
-            exhaustive, ("p384", "p521", "secp256k1", "brainpoolP256r1", "w-256-mers", "w-510-mont", "p224")
-        ),
-        *map(exhaustive, ("ed-254-mont", "ed-510-mont", "ted1271gls", "ed448", "e506", "w-384-mers")),
-    ],
-)
+def every_curve(*models, quick):
+    names = [name for name, row in CURVES.items() if row["model"] in models]
+    return [name if name in quick else exhaustive(name) for name in names]
+
+
+@pytest.mark.parametrize("name", every_curve("weierstrass", "edwards", quick=("p256", "ed25519")))
 def test_points(name):
     functions = ["point_mul", "point_mul_vartime"]
-    directory, manifest = generated(curve=name, only=(*ON_POINTS, *functions[1:]), targets=TARGETS)
+    directory, manifest = library_with(name, *ON_POINTS, *functions[1:])
     assert is_packed(manifest, "point_mul")
     of_identity = [(5, None, None)] if CURVES[name]["model"] == "weierstrass" else []
     check_products(directory, manifest, point_cases(name) + of_identity, functions)
 
 
-@pytest.mark.exhaustive
-def test_the_comb_of_an_edwards_curve():
-    name = "ed-254-mont"
-    directory, manifest = generated(curve=name, only=(*ON_POINTS[1:], "point_mul_base"), targets=TARGETS)
+@pytest.mark.parametrize("name", every_curve("weierstrass", "edwards", quick=()))
+def test_combs(name):
+    directory, manifest = library_with(name, *ON_POINTS[1:], "point_mul_base")
     assert is_packed(manifest, "point_mul_base")
-    generator, order = (
-        tuple(int(x[0], 0) for x in manifest["curve"]["generator"]),
-        number(CURVES[name]["order"]),
-    )
-    scalars = (0, 1, 2, order - 2, order - 1, random.Random(1).randrange(order))
-    cases = [(k, generator, Law.of(name).multiply(k, generator)) for k in scalars]
+    generator = [int(part, 0) for x in manifest["curve"]["generator"] for part in x]
+    cases = [case for case in point_cases(name) if case[1] == generator]
+    assert cases
     check_products(directory, manifest, cases, ["point_mul_base"])
 
 
@@ -138,18 +135,9 @@ def check_ladders(name, directory, manifest):
     assert run(directory, manifest, f"uint8_t out[{size}];", calls) == expected
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "m-254-mont",
-        "m506",
-        *map(
-            exhaustive, ("m-256-mont", "m-384-mont", "m-510-mont", "curve25519", "curve448", "m510", "m521")
-        ),
-    ],
-)
+@pytest.mark.parametrize("name", every_curve("montgomery", quick=("m-254-mont", "m506")))
 def test_ladders(name):
-    check_ladders(name, *generated(curve=name, only=("ladder",), targets=TARGETS))
+    check_ladders(name, *library_with(name, "ladder"))
 
 
 @pytest.mark.exhaustive

@@ -15,6 +15,7 @@ from ecgen.emit.generate import generate
 from ecgen.library.options import Options
 from ecgen.prove.library import ProofError
 from support import bare_metal
+from support.curve_reference import curve_row
 from support.curves import Law, curve_file
 from support.endomorphisms import Pair
 from support.libraries import generated, scratch
@@ -201,6 +202,25 @@ def test_tiny_groups(order, a, b, own):
         (k, other, q) for k in scalars for other, q in ((k, 1), (rng.randrange(order), 3), (k, order - 1))
     ]
     check_multiples(directory, manifest, cases)
+
+
+@pytest.mark.exhaustive
+def test_an_edwards_curve_runs_its_own_additions_in_lanes():
+    row = curve_row("ed-254-mont")
+    text = "".join(f'{key} = "{row[key]}"\n' for key in ("model", "prime", "a", "d", "order", "cofactor"))
+
+    def doubled(formula, inputs):
+        return f"""# inputs: {inputs}\n# outputs: X3 Y3 Z3 T3
+            (X, Y, Z, T) := {formula}({inputs.replace(" ", ", ")});
+            X3 := 2*X; Y3 := 2*Y; Z3 := 2*Z; T3 := 2*T;"""
+
+    directory, manifest = always_packed(
+        text,
+        add=doubled("ted_add", "X1 Y1 Z1 T1 Diff2 Sum2 TwoZ2 TwoDT2"),
+        mixed_add=doubled("ted_mixed_add", "X1 Y1 Z1 T1 Diff2 Sum2 TwoDT2"),
+    )
+    assert "add" in packed_calls(directory, manifest, "fe_shared_multiply")
+    check_multiples(directory, manifest, edge_cases(manifest, 1))
 
 
 @pytest.mark.exhaustive
