@@ -112,7 +112,9 @@ def some_curve(rng, field, stored):
             steps, entry = homogeneous_steps(equation, form.stored_scale)
             return PackedPlan(steps, {"homogeneous_double": 1}, (entry, 2))
         if model == "edwards":
-            return PackedPlan(edwards_steps(equation, {}, form.stored_scale, has_window=True)[0], {"add": 1})
+            return PackedPlan(
+                edwards_steps(equation, {}, form.stored_scale, form.slots, has_window=True)[0], {"add": 1}
+            )
         step = builtin_formula(equation, "ladder_sum_step").as_kernel(model)
         return PackedPlan(
             cached_ladder_steps(equation, step) if is_cached else ladder_steps(step), {"step": 1}

@@ -80,7 +80,7 @@ def curve_plan(kind, field, constant, form):
     """`constant` is a24 for the ladder, and a for an Edwards curve's sums."""
     if kind == "sums":
         steps, entry = edwards_steps(
-            Edwards(field(constant), field(7)), {}, form.stored_scale, has_window=True
+            Edwards(field(constant), field(7)), {}, form.stored_scale, form.slots, has_window=True
         )
         return PackedPlan(
             steps, {"extended_double": 4, "add": 1, "negate": 1, SCAN: 1, "mixed_add": 0}, (entry, 4)

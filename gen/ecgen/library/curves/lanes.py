@@ -80,8 +80,8 @@ def sums_in_lanes(
     rival = sum(count * scalar_cycles(formulas[role].formula, field) for role, count in counts.items())
 
     @functools.cache
-    def plan(entry_scale: int) -> PackedPlan:
-        steps, entry = edwards_steps(equation, own, entry_scale, has_window=bool(window))
+    def plan(entry_scale: int, slots: int) -> PackedPlan:
+        steps, entry = edwards_steps(equation, own, entry_scale, slots, has_window=bool(window))
         if not window:
             return PackedPlan(steps, {"mixed_add": 1, "extended_double": 0})
         calls = {"extended_double": window.width, "mixed_add": 0} | dict.fromkeys(
@@ -89,5 +89,5 @@ def sums_in_lanes(
         )
         return PackedPlan(steps, calls, (entry, window.entries))
 
-    packed = add_packed(kernels, "sums", lambda form: [plan(form.stored_scale)], field, rival)
+    packed = add_packed(kernels, "sums", lambda form: [plan(form.stored_scale, form.slots)], field, rival)
     return CurveLanes(packed, packed)

@@ -127,12 +127,12 @@ def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[PackedStep]:
 
 
 def edwards_steps(
-    equation: Edwards, own: Mapping[str, Formula], entry_scale: int, has_window: bool
+    equation: Edwards, own: Mapping[str, Formula], entry_scale: int, slots: int, has_window: bool
 ) -> tuple[list[PackedStep], Record]:
     """On a sum in extended coordinates. `own` has the curve's own formulas. Also returns the record of a cached entry.
 
     The comb's entries are read as they are stored, which multiplies their elements by `entry_scale` and leaves the
-    same point.
+    same point. `slots` is how many elements a bundle holds.
     """
     field, same = equation.field, copying(4, range(4))
     total, double = (
@@ -142,11 +142,7 @@ def edwards_steps(
     written = own.get("add", builtin_formula(equation, "add").formula)
     hold, add, opposite = same, written, [(1, 1), (1, 0), (1, 2), (-1, 3)]
     if equation.a != -1 and "add" not in own:  # the usual formula would have five products in its first layer
-        hold, add = (
-            compose(4, partial(_shallow_factors, equation)),
-            bound_builtin("ted_shallow_add", {}, field),
-        )
-        opposite = [(1, 0), (-1, 1), (1, 2), (1, 3), (-1, 4), (1, 5), (1, 7), (1, 6)]
+        hold, add, opposite = _shallow_addition(equation, slots)
     entry = Record("entry", hold)
 
     def mixed_sum(c: Composer, x: list[int]) -> list[int]:
@@ -182,11 +178,25 @@ def edwards_steps(
     return steps, entry
 
 
-def _shallow_factors(equation: Edwards, c: Composer, cached: list[int]) -> list[int]:
-    """What ted_shallow_add takes for a cached point. Its X, Y, Z and dT are all doubled, which leaves the point."""
-    difference, total, z, dt = cached
-    x, y = c.apply("sub", total, difference), c.apply("add", total, difference)
-    return [y, c.times(as_constant(-equation.a), x), z, z, x, y, c.apply("neg", dt), dt]
+def _shallow_addition(equation: Edwards, slots: int) -> tuple[Formula, Formula, list[tuple[int, int]]]:
+    """What an entry holds of a cached point, the addition of such an entry, and how `_negated_if` negates it."""
+    add = bound_builtin("ted_shallow_add", {}, equation.field)
+
+    def extended(c: Composer, cached: list[int]) -> list[int]:
+        """X, Y, Z and dT, all doubled, which leaves the point."""
+        difference, total, z, dt = cached
+        return [c.apply("sub", total, difference), c.apply("add", total, difference), z, dt]
+
+    def factors(c: Composer, point: list[int]) -> list[int]:
+        x, y, z, dt = point
+        return [y, c.times(as_constant(-equation.a), x), z, z, x, y, c.apply("neg", dt), dt]
+
+    # Eight factors would take a second bundle, and scanning that for every entry costs more than making it for one.
+    if equation.a == 1 and slots < 8:
+        adds = compose(8, lambda c, x: c.call(add, x[:4] + factors(c, x[4:])))
+        return compose(4, extended), adds, [(-1, 0), (1, 1), (1, 2), (-1, 3)]
+    hold = compose(4, lambda c, cached: factors(c, extended(c, cached)))
+    return hold, add, [(1, 0), (-1, 1), (1, 2), (1, 3), (-1, 4), (1, 5), (1, 7), (1, 6)]
 
 
 def _negated_if(opposite: Sequence[tuple[int, int]], c: Composer, inputs: list[int]) -> list[int]:
