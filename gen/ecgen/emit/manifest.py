@@ -45,7 +45,10 @@ def draft_manifest(selection: Selection, compiled: CompiledLibrary, files: Mappi
         arguments=library.arguments,
         paths=[target.name for target in compiled.targets],
         vector_paths=[target.name for target in compiled.vectors],
-        abi=AbiRecord(keep_frame_pointer=library.abi.keep_frame_pointer, reserved=list(library.abi.reserved)),
+        abi=AbiRecord(
+            keep_frame_pointer=library.options.abi.keep_frame_pointer,
+            reserved=list(library.options.abi.reserved),
+        ),
         plan={kind: field_record(field, library.options.choices) for kind, field in library.fields.items()},
         curve=library.curve,
         elements={

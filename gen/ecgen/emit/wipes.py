@@ -53,7 +53,7 @@ def plan_wipes(selection: Selection, compiled: CompiledLibrary) -> dict[str, Wip
 def _plan_wipe(
     function: Function, selection: Selection, compiled: CompiledLibrary, depths: "_KernelDepths"
 ) -> Wipe:
-    graph, library = selection.graph, selection.library
+    graph, library, lanes = selection.graph, selection.library, function.lanes
     reached = {name: library.kernels.operations[name] for name in graph.kernels(graph.needs(function))}
     is_c = not library.is_compiled(function)
     called = list(reached) if is_c else [function.kernel]
@@ -69,7 +69,7 @@ def _plan_wipe(
     for branch in compiled.branches:
         for path in (path for path in (*branch.vectors, *branch.targets) if path.processor):
             takes_groups = any(path in compiled.operations[name] for name in for_groups)
-            own = function.c_locals + copies + (function.lane_locals if takes_groups else 0) if is_c else 0
+            own = function.c_locals + copies + (lanes.locals if lanes and takes_groups else 0) if is_c else 0
             assembly[path] = own + depths.in_assembly(called, branch, path)
             less = own + depths.in_assembly(called, branch, path, function.in_place_callee)
             if less < assembly[path]:
@@ -94,7 +94,7 @@ def _plan_wipe(
         vectors_on=_least_vector_path(in_vectors, compiled),
         multiplies_on=_least_vector_path(multiplying, compiled),
         # A short batch makes single calls, and those may use vectors too.
-        vectors_from=function.lanes_from if {*in_vectors} - {function.kernel} == {*for_groups} else 0,
+        vectors_from=lanes.start if lanes and {*in_vectors} - {function.kernel} == {*for_groups} else 0,
     )
 
 

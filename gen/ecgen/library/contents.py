@@ -78,11 +78,11 @@ def _add_curve(library: Library, design: CurveDesign) -> None:
         )
         return
     library.add(points := point_section(kernels, design, field, scalars))
-    library.add(point_extras_section(points))
-    library.add(many_terms_section(library, points))
+    library.add(point_extras_section(design.curve, field))
+    library.add(many_terms_section(library, design, points))
     library.add(point_batch_section(library, field, isinstance(design.curve.equation, Edwards)))
     if has_whole_curve(design.curve):
-        library.add(whole_curve_section(kernels, design, field, points))
+        library.add(whole_curve_section(kernels, design, field, points.structs["point"]))
 
 
 def _add_given_elements(library: Library) -> None:

@@ -31,11 +31,6 @@ class CheckedScript:
         return self.script.name + {"maple": ".mpl", "op3": ".op3", "efd": ""}[self.script.language]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ScriptSection(Section):
-    folder = "formulas"
-
-
 def check_scripts(
     files: Sequence[str],
     defines: Mapping[str, Constant],
@@ -81,7 +76,7 @@ def add_scripts(library: Library, scripts: Sequence[CheckedScript], field: Field
         summary = f"({outputs}) = {checked.file_name} on ({inputs})"
         contract = script_contract(summary, checked.script, checked.report)
         added.append(add_script_function(library.kernels, checked.script, formula, field, summary, contract))
-    library.add(ScriptSection(title="Formulas", type=field.name, functions=tuple(added)))
+    library.add(Section("Formulas", field.name, tuple(added), "formulas"))
 
 
 def _refuse_clash(library: Library, script: Script, earlier: Set[str]) -> None:

@@ -35,8 +35,8 @@ def fill(template: str, library: Library, /, **variables: object) -> str:
 
 
 def fill_part(library: Library, section: Section, file: str) -> str:
-    template = f"{section.folder}/{file}"
-    return fill(template, library, **vars(section)) if f"{template}.jinja" in _template_names() else ""
+    template, variables = f"{section.folder}/{file}", {**vars(section), **section.variables}
+    return fill(template, library, **variables) if f"{template}.jinja" in _template_names() else ""
 
 
 @functools.cache

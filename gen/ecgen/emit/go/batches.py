@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from ecgen.compile.definitions import RoutineDefinition
 from ecgen.emit.go.api import GoParameter, parameters_of
 from ecgen.emit.go.names import address_of_words, item_type
-from ecgen.library.batches.arrays import ArraySection
-from ecgen.library.batches.plan import LaneUse
-from ecgen.library.batches.repeats import RepeatSection
-from ecgen.library.core.api import Function
+from ecgen.library.batches.plan import BatchSection
+from ecgen.library.core.api import Function, LaneUse
 from ecgen.library.core.model import Library
 
 _MOST_GROUPS = 64
@@ -37,11 +35,11 @@ class GoBatch:
 
 def batches_of(library: Library) -> Iterator[GoBatch]:
     for section in library.sections:
-        if isinstance(section, ArraySection | RepeatSection):
+        if isinstance(section, BatchSection):
             for function in section.functions:
-                repeated = section.singles.get(function.name) if isinstance(section, RepeatSection) else None
+                repeated = section.singles.get(function.name)
                 single = repeated.kernel if repeated else function.single
-                yield _batch(library, function, single, section.lanes.get(function.name))
+                yield _batch(library, function, single, function.lanes)
 
 
 def _batch(library: Library, function: Function, single: str, lanes: LaneUse | None) -> GoBatch:

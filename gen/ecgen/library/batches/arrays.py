@@ -1,7 +1,6 @@
 """The section of a field's functions on arrays: element-wise arithmetic, the inner product, and many inverses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from ecgen.field.plan import FieldType
@@ -10,10 +9,10 @@ from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches import plan
 from ecgen.library.batches.inverses import add_inverses_in_lanes
 from ecgen.library.batches.kernels import InstanceMaker
-from ecgen.library.batches.plan import COUNT, LaneUse
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.batches.plan import COUNT, BatchSection
+from ecgen.library.core.api import Argument, Function, LaneUse
 from ecgen.library.core.cases import PERIOD, Case
-from ecgen.library.core.model import Library, Section
+from ecgen.library.core.model import Library
 from ecgen.library.fields.answers import FieldAnswers
 from ecgen.library.fields.functions import formula_function, formula_of
 from ecgen.routine.programs.arrays import piece_length
@@ -24,27 +23,15 @@ _ELEMENTWISE = {"add": "r = a + b", "sub": "r = a - b", "mul": "r = a*b", "sqr":
 _DOT_DIGIT_PRODUCTS = 512  # the inner product reduces once after about this many products of digits
 
 
-@dataclass(frozen=True, kw_only=True)
-class ArraySection(Section):
-    folder = "array_batches"
-
-    lanes: dict[str, LaneUse]  # by function
-
-
-def array_section(library: Library, field: FieldType) -> ArraySection:
+def array_section(library: Library, field: FieldType) -> BatchSection:
     kind, arrays = field.name, _Arrays(library, field)
     functions = [*(arrays.elementwise(*item) for item in _ELEMENTWISE.items()), arrays.scale(), arrays.dot()]
     functions.append(arrays.batch_inv())
-    return ArraySection(
-        title=f"Arrays of {kind}",
-        type=kind,
-        functions=tuple(functions),
-        lanes=arrays.lanes,
-    )
+    return BatchSection(f"Arrays of {kind}", kind, tuple(functions), "array_batches")
 
 
 class _Arrays:
-    """Describes the functions one by one, and collects what the template must know of their kernels."""
+    """Describes the functions one by one, and adds their kernels in lanes."""
 
     def __init__(self, library: Library, field: FieldType) -> None:
         self.library, self.kernels, self.field, self.kind = library, library.kernels, field, field.name
@@ -53,16 +40,14 @@ class _Arrays:
             Argument(name, field.name, "output" if name == "r" else "input", COUNT.name) for name in "rab"
         )
         self.answers = FieldAnswers(field)
-        self.lanes: dict[str, LaneUse] = {}
 
     def _planned(self, name: str, make: Callable[[InstanceMaker], LaneUse]) -> LaneUse | Unfit:
         """Adds the function's kernels by calling `make`, and returns its plan, or the reason why it takes no lanes."""
         try:
             plan.require_wanted(self.library, name)
-            self.lanes[name] = make(InstanceMaker(self.kernels, self.field, self.library.options.choices))
+            return make(InstanceMaker(self.kernels, self.field, self.library.options.choices))
         except Unfit as unfit:
             return unfit
-        return self.lanes[name]
 
     def _formula(
         self, operation: str, text: str, arrays: int, shared: str = ""

@@ -8,7 +8,8 @@ from ecgen.formula.copies import side_by_side
 from ecgen.lanes.instances.ports import LanePort
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches.kernels import InstanceMaker, Made
-from ecgen.library.batches.plan import LaneUse, plan_lanes
+from ecgen.library.batches.plan import plan_lanes
+from ecgen.library.core.api import LaneUse
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.fields.functions import formula_of
 from ecgen.routine.programs.arrays import batch_inverses

@@ -6,17 +6,17 @@ group.
 
 import fnmatch
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ecgen.formula.copies import side_by_side
 from ecgen.formula.graph import Formula
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches.kernels import InstanceMaker
-from ecgen.library.core.api import Argument, Function
+from ecgen.library.core.api import Argument, Function, LaneUse
 from ecgen.library.core.cases import PERIOD, Case, Cases, Value
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.model import Library
+from ecgen.library.core.model import Library, Section
 
 COUNT = Argument("n", "size_t", "count")
 # A batch may take 64 KB of stack more than a single call. The sizes here are estimates, so this leaves a margin.
@@ -28,15 +28,10 @@ _WORTHWHILE = 0.85  # lanes are used only if they are modelled to take at most t
 
 
 @dataclass(frozen=True)
-class LaneUse:
-    """How a function's C loop uses its kernel in lanes."""
+class BatchSection(Section):
+    """Each of its functions is a loop over instances."""
 
-    kernel: str
-    size: int  # the instances in a group
-    fewest: int  # so many leftover instances are filled up to a group with zeros; fewer go to the scalar code
-    start: int  # the least count for which the function takes lanes at all
-    locals: int  # bytes of stack that its C holds
-    verdict: str  # for `ecgen explain`
+    singles: Mapping[str, Function] = field(default_factory=dict)  # what each repeats, outside a field's own
 
 
 def plan_lanes(
@@ -127,13 +122,8 @@ def with_lanes(function: Function, lanes: LaneUse | Unfit, cases: Cases) -> Func
     function = replace(function, cases=cases)
     if isinstance(lanes, Unfit):
         return replace(function, lanes_verdict=f"not in lanes: {lanes}")
-    return replace(
-        function,
-        lanes_from=lanes.start,
-        lane_locals=lanes.locals,
-        lanes_verdict=f"in lanes from n = {lanes.start}: {lanes.verdict}",
-        counts=tuple(counts_to_try(lanes)),
-    )
+    verdict = f"in lanes from n = {lanes.start}: {lanes.verdict}"
+    return replace(function, lanes=lanes, lanes_verdict=verdict, counts=tuple(counts_to_try(lanes)))
 
 
 def counts_to_try(lanes: LaneUse | Unfit | None) -> list[int]:

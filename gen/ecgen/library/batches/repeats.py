@@ -1,7 +1,6 @@
 """The section of the batches that call a script, or a curve's function, on each of many instances."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 
 from ecgen.compile.definitions import FormulaKernel, RoutineDefinition
@@ -10,27 +9,19 @@ from ecgen.field.plan import FieldType
 from ecgen.lanes.limbs import Unfit
 from ecgen.library.batches import plan
 from ecgen.library.batches.groups import Groups
-from ecgen.library.batches.plan import LaneUse
-from ecgen.library.core.api import Argument, Function, c_names
+from ecgen.library.batches.plan import BatchSection
+from ecgen.library.core.api import Argument, Function, LaneUse, c_names
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.model import Library, Section
+from ecgen.library.core.model import Library
 
 _SHARE_WITH_LANES = 0.55  # modelled: the time of a single call that uses lanes, over its time in scalar code
 
 
-@dataclass(frozen=True, kw_only=True)
-class RepeatSection(Section):
-    folder = "batches"
-
-    singles: dict[str, Function]  # what each function repeats
-    lanes: dict[str, LaneUse]  # by function
-
-
-def repeat_section(library: Library, title: str, field: FieldType, names: dict[str, str]) -> RepeatSection:
+def repeat_section(library: Library, title: str, field: FieldType, names: dict[str, str]) -> BatchSection:
     """`names` gives the function that each batch repeats."""
     by_name = {function.name: function for function in library.functions}
     groups = cache(partial(Groups, library.kernels, field, library.options.choices))
-    singles, functions, in_lanes = {}, [], {}
+    singles, functions = {}, []
     for name, repeated in names.items():
         if name in by_name:
             raise InputError(
@@ -39,12 +30,8 @@ def repeat_section(library: Library, title: str, field: FieldType, names: dict[s
         single = singles[name] = by_name[repeated]
         function = batch_of(name, single)
         lanes = _lanes_for(library, groups, function, single)
-        if isinstance(lanes, LaneUse):
-            in_lanes[name] = lanes
         functions.append(plan.with_lanes(function, lanes, partial(plan.repeated_cases, single, lanes)))
-    return RepeatSection(
-        title=title, type=field.name, functions=tuple(functions), singles=singles, lanes=in_lanes
-    )
+    return BatchSection(title, field.name, tuple(functions), "batches", singles=singles)
 
 
 def batch_of(name: str, single: Function) -> Function:

@@ -66,6 +66,18 @@ class Argument:
 
 
 @dataclass(frozen=True)
+class LaneUse:
+    """How a batch's C loop uses its kernel in lanes."""
+
+    kernel: str
+    size: int  # the instances in a group
+    fewest: int  # so many leftover instances are filled up to a group with zeros; fewer go to the scalar code
+    start: int  # the least count for which the function takes lanes, and so has more stack to clear
+    locals: int  # as `Function.c_locals`, for the helpers that only call vector kernels
+    verdict: str  # for `ecgen explain`
+
+
+@dataclass(frozen=True)
 class Function:
     """The public function `N_name`. It calls the kernel or routine of its name, or else the static C function."""
 
@@ -77,12 +89,10 @@ class Function:
     is_brief: bool = False
     # For a function that is C: the bytes of the arrays and structs that it and its C helpers hold at one time.
     c_locals: int = 0
-    # For a function with a count: below this count it runs no vector kernel, and so has less stack to clear.
-    lanes_from: int = 0
-    lane_locals: int = 0  # as `c_locals`, for the helpers that only call vector kernels
     # A routine that it calls only if its first two arguments are one array. Otherwise it has less stack to clear.
     in_place_callee: str = ""
     single: str = ""  # for a batch: the function that it repeats
+    lanes: LaneUse | None = None  # for a batch that runs in lanes
     lanes_verdict: str = ""  # for a batch: whether it runs in lanes, or why not
     is_script: bool = False
     # If different counts run different code: those to audit it with. The first is also the one to time.

@@ -4,14 +4,13 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 from ecgen.field.plan import FieldType
 from ecgen.library.core.api import Function
 from ecgen.library.core.constants import NamedElement
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.options import Arguments, Options
-from ecgen.machine.processor import Abi
 from ecgen.statements.curves import CurveRecord
 
 
@@ -26,16 +25,16 @@ class Struct:
     store: Callable[[Any], list[int]]  # turns a value in a test case into the words of the C object
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Section:
-    """A part of the API. Each subclass has a folder of templates, whose variables are its fields:
-    `header.h`, `source.c` and `test.c`. A template that would be empty is left out."""
-
-    folder: ClassVar[str] = ""
+    """A part of the API. Its `folder` has the templates `header.h`, `source.c` and `test.c`, but for any that would
+    be empty. They see its fields and its `variables`."""
 
     title: str
     type: str  # names the field that it computes in: fe, fe2 or scalar
     functions: tuple[Function, ...]
+    folder: str = ""
+    variables: Mapping[str, object] = field(default_factory=dict)
     declares: FieldType | None = None  # the field whose C type its header defines
     structs: Mapping[str, Struct] = field(default_factory=dict)
 
@@ -61,10 +60,6 @@ class Library:
     def is_compiled(self, function: Function) -> bool:
         """Whether the function is one kernel or routine. Any other is C."""
         return function.kernel in self.kernels.operations
-
-    @property
-    def abi(self) -> Abi:
-        return self.options.abi
 
     @property
     def fields(self) -> dict[str, FieldType]:

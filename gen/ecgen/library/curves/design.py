@@ -51,6 +51,17 @@ class CurveDesign:
         return isinstance(self.curve.equation, Edwards) and edwards_to_montgomery(self.curve.equation).flipped
 
     @property
+    def parts(self) -> int:
+        """Into how many a scalar is split."""
+        return self.endomorphism.dimension if self.endomorphism else 1
+
+    @property
+    def naf_bits(self) -> int:
+        """The length of each part, where the time may vary."""
+        split = self.endomorphism
+        return split.lattice.bits(odd=False) if split else self.curve.order.bit_length()
+
+    @property
     def shares_z(self) -> bool:
         """Whether tables need no inversion. With a = 0, the built-in formulas work on every isomorphic curve."""
         equation = self.curve.equation

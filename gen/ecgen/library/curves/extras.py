@@ -1,35 +1,27 @@
 """The section of products by a typed scalar, differences, selection and SEC 1."""
 
-from dataclasses import dataclass
-
 from ecgen.curve.models import INFINITY, Point
+from ecgen.curve.parameters import Curve
+from ecgen.field.plan import FieldType
 from ecgen.library.core.api import Argument, Describer
 from ecgen.library.core.cases import Case
 from ecgen.library.core.model import Section
 from ecgen.library.curves.answers import PointAnswers
-from ecgen.library.curves.points import PointSection
 from ecgen.library.curves.sizes import compressed_bytes, sec1_bytes
 from ecgen.library.fields.answers import encode
 
 
-@dataclass(frozen=True, kw_only=True)
-class PointExtrasSection(Section):
-    folder = "point_extras"
-
-    sec1_bytes: int | None
-
-
-def point_extras_section(points: PointSection) -> PointExtrasSection:
+def point_extras_section(curve: Curve, field: FieldType) -> Section:
     r, p, q = Argument("r", "point", "output"), Argument("p", "point"), Argument("q", "point")
     k, flag = Argument("k", "scalar"), Argument("flag", "uint64_t", "value")
-    function = Describer(_ExtraPointAnswers(points.curve))
+    function = Describer(_ExtraPointAnswers(curve))
     functions = [
         function("point_mul_scalar", "r = [k]p", r, k, p),
         function("point_mul_base_scalar", "r = [k]G", r, k),
         function("point_sub", "r = p - q, for any two points", r, p, q),
         function("point_cmov", "r = p if flag is not 0", Argument("r", "point", "both"), p, flag),
     ]
-    size = None if points.edwards else sec1_bytes(points.curve)
+    size = None if curve.model == "edwards" else sec1_bytes(curve)
     if size:
         functions += [
             function(
@@ -45,15 +37,13 @@ def point_extras_section(points: PointSection) -> PointExtrasSection:
                 r,
                 Argument("in", "bytes", length="n", meaning="sec1_point"),
                 Argument("n", "size_t", "count"),
-                counts=(size, points.compressed_bytes),
+                counts=(size, compressed_bytes(curve)),
             ),
         ]
-    return PointExtrasSection(
-        title=f"More on points: typed scalars, differences{', selection and SEC 1' if size else ' and selection'}",
-        type=points.type,
-        functions=tuple(functions),
-        sec1_bytes=size,
+    title = (
+        f"More on points: typed scalars, differences{', selection and SEC 1' if size else ' and selection'}"
     )
+    return Section(title, field.name, tuple(functions), "point_extras", {"sec1_bytes": size})
 
 
 class _ExtraPointAnswers(PointAnswers):

@@ -1,9 +1,6 @@
 """The section of a Montgomery curve: its key exchange."""
 
-from dataclasses import dataclass
-
 from ecgen.compile.definitions import RoutineDefinition
-from ecgen.curve.parameters import Curve, DiffieHellman
 from ecgen.curve.spelling import spell_integer
 from ecgen.field.plan import FieldType
 from ecgen.library.core.kernels import KernelSet
@@ -15,22 +12,10 @@ from ecgen.library.curves.ladder_routines import add_ladder_routines
 from ecgen.library.curves.lanes import sums_in_lanes
 from ecgen.library.curves.routines import add_formulas, add_public_key_routines
 from ecgen.library.curves.sizes import coordinate_bytes
-from ecgen.routine.ir import Table
 from ecgen.routine.programs.ladder import public_key_by_ladder
 
 
-@dataclass(frozen=True, kw_only=True)
-class LadderSection(Section):
-    folder = "ladder"
-
-    curve: Curve
-    equation: str
-    order: str
-    dh: DiffieHellman
-    comb_table: Table | None  # for public keys; without one, they take the ladder
-
-
-def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) -> LadderSection:
+def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) -> Section:
     curve, public_key, dh = design.curve, design.public_key, design.curve.dh
     assert dh
     add_formulas(kernels, field, curve.equation, design.formulas.values())
@@ -44,13 +29,11 @@ def ladder_section(kernels: KernelSet, design: CurveDesign, field: FieldType) ->
     else:  # The base point has even order, so an Edwards form could meet exceptions. The ladder meets none.
         routine = public_key_by_ladder(dh.base_u.to_bytes(coordinate_bytes(curve), "little"))
         kernels.add(RoutineDefinition("dh_public", routine, field, is_whole=kernels.proves("dh")))
-    return LadderSection(
-        title="Diffie-Hellman",
-        type=field.name,
-        functions=tuple(ladder_functions(curve)),
-        curve=curve,
-        equation=spell_equation(curve.equation),
-        order=spell_integer(curve.order),
-        dh=dh,
-        comb_table=table,
-    )
+    variables = {
+        "curve": curve,
+        "equation": spell_equation(curve.equation),
+        "order": spell_integer(curve.order),
+        "dh": dh,
+        "comb_table": table,  # for public keys; without one, they take the ladder
+    }
+    return Section("Diffie-Hellman", field.name, tuple(ladder_functions(curve)), "ladder", variables)

@@ -46,8 +46,7 @@ def _share(design: CurveDesign, curve: CurveShape, packed: PackedKernels) -> flo
     """The modelled time of a double multiplication in these lanes, over that on the scalar path."""
     assert design.naf and design.base_naf
     steps, cycles = StretchSteps.of(curve, packed), packed.cycles
-    parts = design.endomorphism.dimension if design.endomorphism else 1
-    adds, mixed_adds = (parts / naf.spacing for naf in (design.naf, design.base_naf))  # for each doubling
+    adds, mixed_adds = (design.parts / x.spacing for x in (design.naf, design.base_naf))  # for each doubling
     own_time = cycles[steps.double] + adds * (cycles[steps.add] + cycles.get("negate", 0))
     own_time += mixed_adds * cycles[steps.mixed_add]
     own_time += (adds + mixed_adds) * (cycles["resume"] + cycles["park"] + _CALL_CYCLES)

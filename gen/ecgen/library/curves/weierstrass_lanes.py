@@ -38,7 +38,7 @@ def role_cycles(design: CurveDesign, field: FieldType, counts: Mapping[str, floa
 def window_in_lanes(kernels: KernelSet, design: CurveDesign, field: FieldType) -> CurveLanes:
     equation, window = design.curve.equation, design.window
     assert isinstance(equation, Weierstrass) and window
-    parts, own = design.endomorphism.dimension if design.endomorphism else 1, own_roles_in_loops(design)
+    parts, own = design.parts, own_roles_in_loops(design)
     counts = _calls_for_a_digit(window.width, parts, own)
     if untied := sorted(design.untied_roles.keys() & counts.keys()):
         refuse(kernels, "window", f"the formula for {untied[0]} is not tied to the group law")

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ecgen.curve.group import multiply, sample_points
 from ecgen.curve.models import Edwards, Point
@@ -13,32 +13,22 @@ from ecgen.field.shape import trailing_zeros
 from ecgen.library.core.api import Argument, Describer, Function
 from ecgen.library.core.cases import Case
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.core.model import Section
+from ecgen.library.core.model import Section, Struct
 from ecgen.library.curves.answers import PointAnswers
 from ecgen.library.curves.design import CurveDesign
-from ecgen.library.curves.points import PointSection
 from ecgen.library.curves.routines import add_curve_routines, curve_shape, state_assumptions
+from ecgen.library.curves.sizes import compressed_bytes
 from ecgen.routine.programs.whole_curve import whole_curve_routines
 
 _KIND = "curve_point"
 _SAMPLES = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class WholeCurveSection(Section):
-    folder = "whole_curve"
-
-    low_bits: int  # of a scalar: those that are multiplied outside the group
-    has_high_bits: bool
-
-
 def has_whole_curve(curve: Curve) -> bool:
     return isinstance(curve.equation, Edwards) and curve.equation.is_complete()
 
 
-def whole_curve_section(
-    kernels: KernelSet, design: CurveDesign, field: FieldType, points: PointSection
-) -> WholeCurveSection:
+def whole_curve_section(kernels: KernelSet, design: CurveDesign, field: FieldType, point: Struct) -> Section:
     curve, addition = design.curve, "complete_add"
     if addition in curve.formulas:  # the user's need be right only for points of odd order
         builtin, addition = builtin_formula(curve.equation, addition), "whole_curve_add"
@@ -49,14 +39,11 @@ def whole_curve_section(
     state_assumptions(kernels, routines, design.untied_roles)
     twos = trailing_zeros(curve.cofactor)
     is_power_of_two = curve.cofactor == 1 << twos
-    return WholeCurveSection(
-        title="Points of the whole curve",
-        type=points.type,
-        functions=tuple(_functions(curve, points.compressed_bytes)),
-        structs={_KIND: points.structs["point"]},
-        low_bits=twos if is_power_of_two else curve.order.bit_length(),
-        has_high_bits=is_power_of_two,
-    )
+    # The low bits of a scalar are those that are multiplied outside the group.
+    low_bits = twos if is_power_of_two else curve.order.bit_length()
+    variables = {"low_bits": low_bits, "has_high_bits": is_power_of_two}
+    title, functions = "Points of the whole curve", tuple(_functions(curve, compressed_bytes(curve)))
+    return Section(title, field.name, functions, "whole_curve", variables, structs={_KIND: point})
 
 
 def _functions(curve: Curve, size: int) -> list[Function]:

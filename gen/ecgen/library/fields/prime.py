@@ -1,47 +1,25 @@
 """The section of a prime field: F_p, or a curve's scalars."""
 
-from dataclasses import dataclass
-
 from ecgen.compile.definitions import ProgramKernel
-from ecgen.field.plan import FieldPlan, FieldType
+from ecgen.field.plan import FieldType
 from ecgen.field.shape import WORD, to_words
 from ecgen.formula.steps import Operand, Program, Step
 from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Section
-from ecgen.library.fields.elements import Words, add_arithmetic
-from ecgen.library.fields.inversion import VartimeInversion, add_inversion
+from ecgen.library.fields.elements import add_arithmetic
+from ecgen.library.fields.inversion import add_inversion
 from ecgen.library.fields.routines import add_prime_field_routines
 from ecgen.limb.core.ir import Parameter
 
 
-@dataclass(frozen=True, kw_only=True)
-class PrimeFieldSection(Section):
-    folder = "field"
-
-    plan: FieldPlan
-    prime_words: Words
-    one: Words
-    inversion: VartimeInversion
-
-
-def prime_field_section(
-    kernels: KernelSet, field: FieldType, title: str, merged: bool = True
-) -> PrimeFieldSection:
-    plan, p = field.plan, field.plan.prime
-    functions = add_arithmetic(kernels, field, merged)
+def prime_field_section(kernels: KernelSet, field: FieldType, title: str, merged: bool = True) -> Section:
+    plan, functions = field.plan, add_arithmetic(kernels, field, merged)
     _add_conversions(kernels, field)
     inversion = add_inversion(kernels, field)
     add_prime_field_routines(kernels, field)
-    return PrimeFieldSection(
-        title=title,
-        type=field.name,
-        functions=functions,
-        declares=field,
-        plan=plan,
-        prime_words=to_words(p, plan.limbs),
-        one=field.stored(1),
-        inversion=inversion,
-    )
+    prime_words = to_words(plan.prime, plan.limbs)
+    variables = {"plan": plan, "prime_words": prime_words, "one": field.stored(1), "inversion": inversion}
+    return Section(title, field.name, functions, "field", variables, declares=field)
 
 
 def _add_conversions(kernels: KernelSet, field: FieldType) -> None:
