@@ -1,7 +1,7 @@
 """A kernel or routine on one path. It starts as a definition, and the passes fill in its other fields in turn."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ecgen.compile.contract import Contract
@@ -9,10 +9,11 @@ from ecgen.compile.definitions import FormulaKernel, KernelDefinition, LaneCode,
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.formula.dag import Dag
-from ecgen.formula.steps import Program, Step
+from ecgen.formula.steps import Program
 from ecgen.lanes.ir import Vector
 from ecgen.lanes.scheduling import Pipes
 from ecgen.limb.core.ir import Kernel
+from ecgen.limb.lower import SharedKernels
 from ecgen.machine.code import Body, MachineFunction
 from ecgen.machine.processor import Abi, Processor
 from ecgen.machine.vectors import VectorProcessor
@@ -62,8 +63,7 @@ class ScalarKernel(CompiledKernel):
 @dataclass(eq=False, repr=False)
 class CompiledFormula(ScalarKernel):
     definition: FormulaKernel
-    # The shared kernel for a step, given the bounds of what it reads. Planning alone needs none.
-    shared_kernel: Callable[[Step, Sequence[int]], Kernel] | None = None
+    shared_kernel: SharedKernels | None = None  # planning alone needs none
     dag: Dag = dataclasses.field(init=False)
     program: Program = dataclasses.field(init=False)
     fused_instructions: float = dataclasses.field(init=False)  # an estimate, from the products alone

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from ecgen.compile.code import CompiledFormula, CompiledLanes, ScalarKernel
 from ecgen.compile.definitions import FormulaKernel, ProgramKernel, WordKernel
-from ecgen.formula.steps import Step
 from ecgen.lanes.ir import ordered
 from ecgen.lanes.scheduling import interleaved, with_stores_after_reads
 from ecgen.limb import schedule
 from ecgen.limb.core.ir import Kernel
-from ecgen.limb.lower import Calls, Signature, lower
+from ecgen.limb.lower import Signature, lower
 from ecgen.machine.vectors import word_operations
 
 
@@ -18,22 +17,15 @@ def lower_to_words(code: ScalarKernel) -> None:
     match code.definition:
         case FormulaKernel(summary=summary, field=field) as source:
             assert isinstance(code, CompiledFormula)
-            kernel = lower(symbol, summary, code.program, source.signature(), field.plan, style, _calls(code))
+            plan, fusion, signature = field.plan, code.target.fusion, source.signature()
+            shared = None if code.is_fused else code.shared_kernel
+            sums_are_calls = fusion is None or plan.limbs > fusion.most_limbs_in_sums
+            kernel = lower(symbol, summary, code.program, signature, plan, style, shared, sums_are_calls)
         case ProgramKernel(_, summary, program, parameters, field):
             kernel = lower(symbol, summary, program, Signature.of(parameters), field.plan, style)
         case WordKernel(make=make):
             kernel = make(symbol, style)
     code.kernel = replace(kernel, shared=not code.is_global)
-
-
-def _calls(code: CompiledFormula) -> Calls | None:
-    fusion = code.target.fusion
-    sums_are_calls = fusion is None or code.definition.field.plan.limbs > fusion.most_limbs_in_sums
-
-    def is_call(step: Step) -> bool:
-        return step.multiplies or sums_are_calls
-
-    return Calls(is_call, code.shared_kernel) if code.shared_kernel and not code.is_fused else None
 
 
 def drop_dead_code(code: ScalarKernel) -> None:

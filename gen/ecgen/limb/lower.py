@@ -12,6 +12,9 @@ from ecgen.limb.core.wide import Wide, read_input
 from ecgen.limb.lower_step import lower_step
 from ecgen.limb.reductions.choice import reduction_for
 
+# The shared kernel for a step, given the bounds of the distinct values that it reads.
+SharedKernels = Callable[[Step, Sequence[int]], Kernel]
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -37,14 +40,6 @@ class Signature:
         return cls(tuple(parameters), places("input"), places("output"))
 
 
-@dataclass(frozen=True)
-class Calls:
-    """Which steps are calls, and the kernel for each, given the bounds of the distinct values that it reads."""
-
-    takes: Callable[[Step], bool]
-    callee: Callable[[Step, Sequence[int]], Kernel]
-
-
 def lower(
     name: str,
     summary: str,
@@ -52,12 +47,14 @@ def lower(
     signature: Signature,
     plan: FieldPlan,
     style: Style,
-    calls: Calls | None = None,
+    shared: SharedKernels | None = None,
+    sums_are_calls: bool = False,
 ) -> Kernel:
+    """With `shared` kernels, the products are calls of those."""
     lowering = _ProgramLowering(program, signature, plan, style)
     for index, step in enumerate(program.steps, len(program.inputs)):
         can_call = step.reads and not lowering.by_value.intersection(step.reads)
-        lowering.add_step(index, step, calls if calls and can_call and calls.takes(step) else None)
+        lowering.add_step(index, step, shared if can_call and (step.multiplies or sums_are_calls) else None)
     values = [*(program.values[output] for output in program.outputs), *program.inputs]
     largest: dict[str, int] = {}
     for place, value in zip(signature.outputs + signature.inputs, values, strict=True):
@@ -92,24 +89,24 @@ class _ProgramLowering:
     def read(self, index: int, name: str) -> Wide:
         return read_input(self.build, name, self.places[index], self.planned[index].bound)
 
-    def add_step(self, index: int, step: Step, calls: Calls | None) -> None:
+    def add_step(self, index: int, step: Step, shared: SharedKernels | None) -> None:
         build = self.build
         name = build.stem = build.fresh_name(step.name)
         reads = [self.values[read] for read in step.reads]
         build.note(f"{name} = {step.describe([x.name for x in reads])}, {step.outcome(self.plan)}")
-        if calls:
-            self.values.append(self.call(index, step, name, calls))
+        if shared:
+            self.values.append(self.call(index, step, name, shared))
         else:
             self.values.append(lower_step(build, self.reduction, step, reads, name))
         for output, place in zip(self.program.outputs, self.signature.outputs, strict=True):
             if output == index:
                 self.return_value(index, place)
 
-    def call(self, index: int, step: Step, name: str, calls: Calls) -> Wide:
+    def call(self, index: int, step: Step, name: str, shared: SharedKernels) -> Wide:
         if step.kind == "product":  # one kernel then serves both orders
             step = replace(step, reads=tuple(sorted(step.reads, key=lambda read: self.planned[read].bound)))
         reads = list(dict.fromkeys(step.reads))
-        callee = calls.callee(step, [self.planned[read].bound for read in reads])
+        callee = shared(step, [self.planned[read].bound for read in reads])
         for read, parameter in zip(reads, callee.parameters[1:], strict=True):
             if read not in self.places:
                 words = max(self.plan.limbs, parameter.words)

@@ -13,15 +13,13 @@ from ecgen.targets.core.vectors import VectorUnit
 _FEWEST_WORDS = 4  # of an entry that is read in vectors
 
 
-def add_scan(kernels: KernelSet, field: FieldType, entries: int, length: int) -> str:
-    """Adds a kernel that reads a whole table to pick one entry, and returns its name.
-    An entry has `length` elements."""
+def add_scan(kernels: KernelSet, field: FieldType, entries: int, length: int) -> None:
+    """Adds a kernel that reads a whole table to pick one entry, which has `length` elements."""
     name, words = f"{field.name}_shared_scan_{entries}x{length}", length * field.plan.limbs * field.degree
     in_lanes = partial(scan_in_lanes, entries, words) if words >= _FEWEST_WORDS else None
     kernels.add(
         WordKernel(name, partial(table_scan, entries=entries, words=words), is_local=True, in_lanes=in_lanes)
     )
-    return name
 
 
 def scan_in_lanes(entries: int, words: int, unit: VectorUnit) -> LaneCode:

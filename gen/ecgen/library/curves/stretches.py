@@ -10,7 +10,7 @@ from ecgen.library.curves.design import CurveDesign
 from ecgen.library.curves.weierstrass_lanes import own_roles_in_loops, role_cycles
 from ecgen.routine.programs.curve import CurveShape
 from ecgen.routine.programs.packed import PackedKernels
-from ecgen.routine.programs.stretches import StretchSteps, stretch_routines
+from ecgen.routine.programs.stretches import stretch_routines, stretch_steps
 
 _CALL_CYCLES = 15  # from C to a routine, with the parked sum's way through memory
 
@@ -45,13 +45,13 @@ def add_stretches(
 def _share(design: CurveDesign, curve: CurveShape, packed: PackedKernels) -> float:
     """The modelled time of a double multiplication in these lanes, over that on the scalar path."""
     assert design.naf and design.base_naf
-    steps, cycles = StretchSteps.of(curve, packed), packed.cycles
+    (double, add, mixed_add), cycles = stretch_steps(curve, packed), packed.cycles
     adds, mixed_adds = (design.parts / x.spacing for x in (design.naf, design.base_naf))  # for each doubling
-    own_time = cycles[steps.double] + adds * (cycles[steps.add] + cycles.get("negate", 0))
-    own_time += mixed_adds * cycles[steps.mixed_add]
+    own_time = cycles[double] + adds * (cycles[add] + cycles.get("negate", 0))
+    own_time += mixed_adds * cycles[mixed_add]
     own_time += (adds + mixed_adds) * (cycles["resume"] + cycles["park"] + _CALL_CYCLES)
-    field, add = curve.elements.field, "mixed_add" if design.has_affine_naf else "add"
+    field, scalar_add = curve.elements.field, "mixed_add" if design.has_affine_naf else "add"
     return own_time / (
         role_cycles(design, field, {"double": 1, "mixed_add": mixed_adds})
-        + role_cycles(design, field, {add: adds})
+        + role_cycles(design, field, {scalar_add: adds})
     )

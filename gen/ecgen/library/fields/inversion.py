@@ -1,13 +1,11 @@
 """Inversion and the test for squares in a prime field, as routines over batches of divsteps."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from ecgen.compile.definitions import RoutineDefinition, WordKernel
 from ecgen.field.plan import FieldType
 from ecgen.field.shape import WORD_BITS
 from ecgen.library.core.kernels import KernelSet
-from ecgen.library.fields.elements import Words
 from ecgen.library.fields.routines import internal
 from ecgen.limb import jacobi
 from ecgen.limb.divsteps import BATCH_BITS, CALLS_PER_BATCH, STATE_WORDS, divsteps
@@ -20,18 +18,8 @@ _JACOBI_STEPS = "fe_shared_jacobi_steps"  # like `divsteps`, it serves every fie
 _BITS_PER_BATCH = 42  # on average, the binary GCD halves 1.41 times for each bit of p
 
 
-@dataclass(frozen=True)
-class VartimeInversion:
-    """What the C of `inv_vartime` needs."""
-
-    signed_words: int
-    residue_words: int
-    fewest_batches: int  # about what a random input needs
-    first_e: Words  # fitted to that many, and to a finish on the identity matrix
-    further_batch: Words  # the element that makes up for each one more
-
-
-def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
+def add_inversion(kernels: KernelSet, field: FieldType) -> dict[str, object]:
+    """Returns what the C of `inv_vartime` needs."""
     plan, inversion = field.plan, Inversion(field.plan)
     kernels.add(WordKernel("divsteps", divsteps, is_local=True))
     opening = partial(divsteps, count=inversion.opening_steps, opens_batch=True)
@@ -50,13 +38,14 @@ def add_inversion(kernels: KernelSet, field: FieldType) -> VartimeInversion:
     kernels.add(RoutineDefinition(f"{field.name}_is_square", _is_square(field), field))
     kernels.add(RoutineDefinition(internal(field, "inv_update"), _update(field), field))
     fewest = plan.bits // _BITS_PER_BATCH
-    return VartimeInversion(
-        inversion.signed_words,
-        inversion.residue_words,
-        fewest,
-        field.stored(plan.montgomery_r * inversion.undoing(fewest + 1) << BATCH_BITS),
-        field.stored(inversion.undoing(1)),
-    )
+    return {
+        "signed_words": inversion.signed_words,
+        "residue_words": inversion.residue_words,
+        "fewest_batches": fewest,  # about what a random input needs
+        # Fitted to that many, and to a finish on the identity matrix.
+        "first_e": field.stored(plan.montgomery_r * inversion.undoing(fewest + 1) << BATCH_BITS),
+        "further_batch": field.stored(inversion.undoing(1)),  # the element that makes up for each one more
+    }
 
 
 def _opening(field: FieldType) -> str:

@@ -4,8 +4,6 @@ A packed kernel expects the sum in vector registers, which C cannot promise. So 
 memory, and each call runs a whole *stretch*: the doublings up to the scalar's next digit, and that digit's addition.
 """
 
-from dataclasses import dataclass
-
 from ecgen.routine.ir import Array, Counter, Loop, Place, Routine, Statement, Variable
 from ecgen.routine.programs.curve import CurveShape, shared
 from ecgen.routine.programs.elements import Statements
@@ -13,25 +11,17 @@ from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.packed_sums import is_homogeneous
 
 
-@dataclass(frozen=True)
-class StretchSteps:
-    """The packed steps that double the sum, and that add a multiple of the given point or of the generator."""
-
-    double: str
-    add: str
-    mixed_add: str
-
-    @classmethod
-    def of(cls, curve: CurveShape, kernels: PackedKernels) -> "StretchSteps":
-        if curve.is_edwards:
-            return cls("extended_double", "add", "mixed_add")
-        if is_homogeneous(kernels):
-            return cls("homogeneous_double", "homogeneous_add", "homogeneous_mixed_add")
-        return cls("double", "mixed_add", "mixed_add")
+def stretch_steps(curve: CurveShape, kernels: PackedKernels) -> tuple[str, str, str]:
+    """The packed steps that double the sum, that add a multiple of the given point, and one of the generator."""
+    if curve.is_edwards:
+        return "extended_double", "add", "mixed_add"
+    if is_homogeneous(kernels):
+        return "homogeneous_double", "homogeneous_add", "homogeneous_mixed_add"
+    return "double", "mixed_add", "mixed_add"
 
 
 def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Routine]:
-    f, call, steps = curve.elements, kernels.call, StretchSteps.of(curve, kernels)
+    f, call, (double, add, mixed_add) = curve.elements, kernels.call, stretch_steps(curve, kernels)
     coordinates = 4 if curve.is_edwards else 3
     r, a = Array("r", kernels.words["parked"], "output"), Array("a", kernels.words["parked"], "input")
     point, result = f.record("point", coordinates, "input")[0], f.record("r", coordinates, "output")[0]
@@ -42,7 +32,7 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
     )
 
     def doubled(place: Place) -> Statement:
-        return Loop(Counter("i"), 0, doublings, (call(steps.double, place, place),))
+        return Loop(Counter("i"), 0, doublings, (call(double, place, place),))
 
     def addition(step: str, words: int, negation: str) -> Routine:
         parked = Array("parked", r.length, "both")[0]
@@ -59,7 +49,7 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
 
     affine = coordinates - 1
     routines = {
-        "stretch_mixed_add": addition(steps.mixed_add, affine * f.words, f"negate_{affine}"),
+        "stretch_mixed_add": addition(mixed_add, affine * f.words, f"negate_{affine}"),
         "stretch_leave": Routine(
             "r = [2^doublings]a, for a parked a; clears every vector register",
             (result.array, a, doublings),
@@ -69,7 +59,7 @@ def stretch_routines(curve: CurveShape, kernels: PackedKernels) -> dict[str, Rou
     entering: Statements = [call("enter", total, point)]
     if kernels.has("lift"):
         entry = Array("r", kernels.words["entry"], "output")
-        routines["stretch_add"] = addition(steps.add, entry.length, "negate")
+        routines["stretch_add"] = addition(add, entry.length, "negate")
         summary = "r = the point, as an entry of a table in lanes"
         routines["stretch_lift"] = Routine(summary, (entry, point.array), (call("lift", entry[0], point),))
     if is_homogeneous(kernels):
