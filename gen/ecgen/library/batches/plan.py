@@ -31,7 +31,8 @@ _WORTHWHILE = 0.85  # lanes are used only if they are modelled to take at most t
 class BatchSection(Section):
     """Each of its functions is a loop over instances."""
 
-    singles: Mapping[str, Function] = field(default_factory=dict)  # what each repeats, outside a field's own
+    # What each of them repeats. A field's own batches need only the name, `Function.single`.
+    singles: Mapping[str, Function] = field(default_factory=dict)
 
 
 def plan_lanes(

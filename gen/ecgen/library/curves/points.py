@@ -7,7 +7,6 @@ from ecgen.curve.maps import edwards_to_montgomery
 from ecgen.curve.models import Edwards, Point
 from ecgen.curve.parameters import Curve
 from ecgen.curve.plans import Naf, odd_multiples
-from ecgen.curve.roles import REPEATED_DOUBLINGS
 from ecgen.curve.spelling import spell_element, spell_integer
 from ecgen.field.element import Element
 from ecgen.field.plan import FieldType
@@ -45,7 +44,8 @@ def point_section(kernels: KernelSet, design: CurveDesign, field: FieldType, sca
         else window_in_lanes(kernels, design, field)
     )
     comb_table = add_point_routines(kernels, design, field, scalars, lanes)
-    stretches = add_stretches(kernels, design, curve_shape(design, field), lanes.window)
+    shape = curve_shape(design, field)
+    stretches = add_stretches(kernels, design, shape, lanes.window)
     # Jacobian formulas in lanes add only affine points.
     needs_affine_table = bool(stretches and not stretches.entry_words and curve.model == "weierstrass")
     lattice = endomorphism.lattice if endomorphism else None
@@ -61,9 +61,7 @@ def point_section(kernels: KernelSet, design: CurveDesign, field: FieldType, sca
         "coordinate_bytes": coordinate_bytes(curve),
         "compressed_bytes": compressed_bytes(curve),
         "scalar_words": scalar_words,
-        "repeated": REPEATED_DOUBLINGS
-        if "repeated_double" in design.formulas
-        else 0,  # doublings in one kernel
+        "repeated": shape.repeated_doublings,  # the doublings in one kernel, or 0
         "order_words": to_words(curve.order, scalar_words),
         "comb_table": comb_table,
         "untied_roles": design.untied_roles,
