@@ -39,7 +39,7 @@ def test_a_curve_matches_the_reference(name):
         assert curve.dh.clamp_low_bits == number(row["clamp_low_bits"])
         assert curve.dh.clamp_top_bit == number(row["clamp_top_bit"])
         assert curve.dh.base_u == number(row.get("base_u", row["x"]))
-    assert curve.warnings == []
+    assert curve.weaknesses == curve.cautions == []
 
 
 @pytest.mark.parametrize("name", [*CURVES, *LATER])

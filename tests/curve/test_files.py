@@ -143,7 +143,7 @@ def test_a_huge_cofactor_needs_a_generator_and_the_error_offers_one(load):
     with pytest.raises(InputError, match="too large to search") as caught:
         load(BLS12_381)
     curve = load(BLS12_381, str(caught.value).split("\n", 1)[1])
-    assert [re.search(r"degree is (\d+)", w.message)[1] for w in curve.warnings] == ["12"]
+    assert [re.search(r"degree is (\d+)", w)[1] for w in curve.weaknesses + curve.cautions] == ["12"]
 
 
 @needs_gp
@@ -160,8 +160,19 @@ def test_a_curve_over_a_field_whose_i_squared_is_not_minus_one(load):
 
 @needs_gp
 def test_weak_curves_load_with_warnings(load):
+    starts = {
+        "rho": "the curve is weak: Pollard's rho",
+        "embedding-degree": "the curve is weak: its embedding degree",
+        "anomalous": "the curve is weak: it is anomalous",
+        "odd-cofactor": "clamping does not clear the cofactor's odd factor",
+        "twist": "the twist ",
+        "clamp": "clamp_low_bits is below",
+    }
+
     def kinds(keys):
-        return {warning.kind for warning in load(keys).warnings}
+        curve = load(keys)
+        found = curve.weaknesses + curve.cautions
+        return {next((kind for kind in starts if text.startswith(starts[kind])), text) for text in found}
 
     assert kinds(TINY) == {"rho", "embedding-degree"}
     b = gp("b = 3; while(ellcard(ellinit([1, b], 1009)) != 1009, b++);\nb")

@@ -47,13 +47,14 @@ def test_an_odd_factor_in_the_twist_and_a_base_point_of_that_order(tmp_path):
     text = f'model="montgomery"\nprime="2^61-1"\nA={A}\norder={order}\ncofactor={cofactor}\n'
     for extra, is_small in (("", False), (f"base_u={u}", True)):
         (tmp_path / "c.toml").write_text(text + extra)
-        kinds = {warning.kind for warning in load_curve(tmp_path / "c.toml").warnings}
-        assert ("twist" in kinds, "base-point" in kinds) == (True, is_small)
+        found = load_curve(tmp_path / "c.toml").weaknesses
+        assert any(text.startswith("the twist ") for text in found)
+        assert any("base_u lies in a small subgroup" in text for text in found) == is_small
 
 
 @pytest.mark.parametrize("name", ["bn254", "bls12-381"])
 def test_a_pairing_friendly_curve_is_not_called_weak(name):
-    (warning,) = load_curve(name).warnings
-    assert "pairing-friendly: its embedding degree is 12" in warning.message
-    assert not warning.is_weakness
-    assert "weak" not in warning.message
+    (caution,) = load_curve(name).cautions
+    assert "pairing-friendly: its embedding degree is 12" in caution
+    assert not load_curve(name).weaknesses
+    assert "weak" not in caution

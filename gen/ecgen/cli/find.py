@@ -160,7 +160,7 @@ def _status(symbol: str, state: "WalkProgress") -> str:
 
 def _print_curve(search: "Search", found: "FoundCurve", as_json: bool) -> None:
     curve, effort = found.curve, found.effort
-    warnings = [warning.message for warning in curve.warnings]
+    warnings = [*curve.weaknesses, *curve.cautions]
     warn(*warnings)
     if as_json:
         print_json(

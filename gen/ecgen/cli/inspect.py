@@ -35,7 +35,7 @@ def inspect(
         print_inspection(found)
     sys.stdout.flush()
     warn(*found.warnings)
-    for message in found.weaknesses:
+    for message in found.curve.weaknesses:
         print(f"ecgen: {message}", file=sys.stderr)
-    if found.weaknesses:
+    if found.curve.weaknesses:
         raise typer.Exit(1)

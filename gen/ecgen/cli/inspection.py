@@ -117,7 +117,7 @@ def inspection_json(found: Inspection) -> dict[str, Any]:
     curve, twist, size = found.curve, found.twist_order, found.discriminant
     degree = found.embedding_degree
     return {
-        "ok": not found.weaknesses,
+        "ok": not found.curve.weaknesses,
         "name": curve.name,
         "model": curve.model,
         "prime": str(curve.prime),
@@ -150,7 +150,7 @@ def inspection_json(found: Inspection) -> dict[str, Any]:
             for form in found.forms
         ],
         "lines_to_add": found.lines_to_add,
-        "weaknesses": found.weaknesses,
+        "weaknesses": found.curve.weaknesses,
         "warnings": found.warnings,
     }
 

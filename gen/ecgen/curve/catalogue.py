@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(r"\.(toml|pem|der|txt|json(:.*)?)$", re.IGNORECASE)
 
 
 def load_curve(name_or_path: str | os.PathLike[str], non_residue: str | None = None) -> Curve:
-    """A built-in curve, or a file's curve after every check. Its `warnings` are the caller's to show."""
+    """A built-in curve, or a file's curve after every check. The caller shows its `weaknesses` and `cautions`."""
     path = curve_file(name_or_path)
     curve = checked_curve(read_claims(path, non_residue)) if path else _builtin(curve_name(str(name_or_path)))
     is_given = non_residue is not None and curve.extension_degree == 2

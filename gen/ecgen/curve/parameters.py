@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ecgen.curve.group import multiply
 from ecgen.curve.models import Equation, Montgomery, Point
-from ecgen.curve.weakness import MIN_RHO_BITS, CurveWarning, group_warnings, twist_fault
+from ecgen.curve.weakness import MIN_RHO_BITS, group_warnings, twist_fault
 from ecgen.field.element import Field
 from ecgen.field.factoring import Bounded, largest_prime_factor
 from ecgen.field.shape import trailing_zeros
@@ -84,54 +84,45 @@ class Curve:
         """The largest prime factor of the twist's number of points."""
         return largest_prime_factor(self.twist_point_count)
 
-    @property
-    def weaknesses(self) -> list[str]:
-        """The ways in which secrets, or parts of them, can be recovered."""
-        return [warning.message for warning in self.warnings if warning.is_weakness]
-
     @cached_property
-    def warnings(self) -> list[CurveWarning]:
-        """What the user should hear before relying on this curve."""
-        found = group_warnings(self.field, self.order)
-        return (
-            found
-            if self.dh is None
-            else [*found, *self._clamp_warnings(self.dh), *self._twist_warnings(self.dh)]
-        )
+    def weaknesses(self) -> list[str]:
+        """The ways in which secrets, or parts of them, can be recovered. A library then needs `--allow weak-curve`."""
+        found, _ = group_warnings(self.field, self.order)
+        return [*found, *self._clamp_faults(self.dh), *self._twist_faults(self.dh)] if self.dh else found
 
-    def _clamp_warnings(self, dh: DiffieHellman) -> Iterator[CurveWarning]:
+    @property
+    def cautions(self) -> list[str]:
+        """What else the user should hear before relying on this curve."""
+        return group_warnings(self.field, self.order)[1]
+
+    def _clamp_faults(self, dh: DiffieHellman) -> Iterator[str]:
         if (odd := self.cofactor >> trailing_zeros(self.cofactor)) > 1:
             message = f"clamping does not clear the cofactor's odd factor {odd}: a peer's point can reveal"
-            yield CurveWarning("odd-cofactor", f"{message} the secret modulo {odd}")
+            yield f"{message} the secret modulo {odd}"
         if dh.clamp_low_bits < (needed := default_clamp_low_bits(self.prime, self.point_count)):
-            message = f"clamp_low_bits is below {needed}: a peer's point can reveal the secret's low bits"
-            yield CurveWarning("clamp", message)
+            yield f"clamp_low_bits is below {needed}: a peer's point can reveal the secret's low bits"
         if self.secret_bits < min(2 * MIN_RHO_BITS, math.log2(self.order)):
             bits = dh.clamp_top_bit - dh.clamp_low_bits
             effect = f"about 2^{bits / 2:g} steps find it" if bits else "everyone has the same public key"
             message = f"the key exchange is weak: clamping leaves {bits} bits of a secret, so {effect}"
-            yield CurveWarning("short-secret", f"{message}; check clamp_top_bit and clamp_low_bits")
+            yield f"{message}; check clamp_top_bit and clamp_low_bits"
 
-    def _twist_warnings(self, dh: DiffieHellman) -> Iterator[CurveWarning]:
+    def _twist_faults(self, dh: DiffieHellman) -> Iterator[str]:
         count, order = self.twist_point_count, self.twist_order
         if fault := twist_fault(self.field, order):
-            effect = "the key exchange accepts a u on the twist, so a peer can attack the secret there"
-            yield CurveWarning("twist", f"{fault}; {effect}")
+            yield f"{fault}; the key exchange accepts a u on the twist, so a peer can attack the secret there"
         if not order.exact or (odd := (count >> trailing_zeros(count)) // order.low) <= 1:
             return
         if not fault:
             effect = f"a peer's u on the twist can leave only {odd} shared secrets, and reveal the secret modulo {odd}"
-            yield CurveWarning(
-                "twist", f"the twist is not secure: its cofactor has the odd factor {odd}, so {effect}"
-            )
+            yield f"the twist is not secure: its cofactor has the odd factor {odd}, so {effect}"
         assert isinstance(self.equation, Montgomery)
         twist = self.equation.twist()
         if any(
             multiply(twist, count // order.low, p) == twist.identity
             for p in twist.lift(self.field(dh.base_u))[:1]
         ):
-            message = "the key exchange is weak: base_u lies in a small subgroup of the twist"
-            yield CurveWarning("base-point", message)
+            yield "the key exchange is weak: base_u lies in a small subgroup of the twist"
 
 
 def default_clamp_low_bits(prime: int, point_count: int) -> int:

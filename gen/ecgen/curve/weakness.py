@@ -1,7 +1,6 @@
 """What makes a valid curve weak."""
 
 import math
-from dataclasses import dataclass
 
 from ecgen.field.element import Field
 from ecgen.field.factoring import Bounded
@@ -9,15 +8,6 @@ from ecgen.field.factoring import Bounded
 MIN_RHO_BITS = 100
 MAX_WEAK_EMBEDDING_DEGREE = 100
 MIN_PAIRING_FIELD_BITS = 2048
-
-
-@dataclass(frozen=True)
-class CurveWarning:
-    """`is_weakness` if a secret, or a part of one, can be recovered. A library then needs `--allow weak-curve`."""
-
-    kind: str
-    message: str
-    is_weakness: bool = True
 
 
 def rho_bits(order: int, class_size: int = 2) -> float:
@@ -33,14 +23,13 @@ def small_embedding_degree(field_size: int, order: int) -> int | None:
     return next((k for k in degrees if pow(field_size, k, order) == 1), None)
 
 
-def group_warnings(field: Field, order: int) -> list[CurveWarning]:
-    found = []
+def group_warnings(field: Field, order: int) -> tuple[list[str], list[str]]:
+    """The group's weaknesses, and then the cautions that are no cause to refuse it."""
+    causes, cautions = [], []
     if rho_bits(order) < MIN_RHO_BITS:
-        cause = f"Pollard's rho takes about 2^{rho_bits(order):.1f} steps, below 2^{MIN_RHO_BITS}"
-        found.append(("rho", cause))
+        causes.append(f"Pollard's rho takes about 2^{rho_bits(order):.1f} steps, below 2^{MIN_RHO_BITS}")
     if order == field.prime:
-        found.append(("anomalous", "it is anomalous (the order equals p), so discrete logarithms are easy"))
-    cautions = []
+        causes.append("it is anomalous (the order equals p), so discrete logarithms are easy")
     if degree := small_embedding_degree(field.size, order):
         # Over F_{p^2}, the pairing's values may lie in a field half as large as the degree suggests.
         bits = (field.prime ** (small_embedding_degree(field.prime, order) or 2 * degree)).bit_length()
@@ -49,13 +38,11 @@ def group_warnings(field: Field, order: int) -> list[CurveWarning]:
             f" of {bits} bits"
         )
         if bits < MIN_PAIRING_FIELD_BITS:
-            found.append(("embedding-degree", cause))
+            causes.append(cause)
         else:
             meaning = "it is only as strong as that field, and decisional Diffie-Hellman may be easy"
-            cautions.append(
-                CurveWarning("pairing", f"the curve is pairing-friendly: {cause}; {meaning}", False)
-            )
-    return [CurveWarning(kind, f"the curve is weak: {cause}") for kind, cause in found] + cautions
+            cautions.append(f"the curve is pairing-friendly: {cause}; {meaning}")
+    return [f"the curve is weak: {cause}" for cause in causes], cautions
 
 
 def twist_fault(field: Field, order: Bounded) -> str | None:

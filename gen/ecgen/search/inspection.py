@@ -45,12 +45,8 @@ class Inspection:
         return curve.dh is not None and not curve.equation.lift(curve.field(curve.dh.base_u))
 
     @property
-    def weaknesses(self) -> list[str]:
-        return self.curve.weaknesses
-
-    @property
     def warnings(self) -> list[str]:
-        found = [warning.message for warning in self.curve.warnings if not warning.is_weakness]
+        found = list(self.curve.cautions)
         if self.curve.dh and self.base_point_on_twist:
             base_u = spell_integer(self.curve.dh.base_u)
             found.append(

@@ -102,7 +102,7 @@ class CurveDesign:
                 for permission, causes in self.risks.items()
                 for cause in causes
             ),
-            *(warning.message for warning in self.curve.warnings if not warning.is_weakness),
+            *self.curve.cautions,
         ]
 
     @property
