@@ -4,7 +4,7 @@ from ecgen.compile.fields import plan_field
 from ecgen.field.plan import FieldType
 from ecgen.formula.choices import Choices
 from ecgen.library.dependencies import count_dependencies
-from ecgen.script.cost import cost_of
+from ecgen.script.cost import cost_of, dependencies_as_written
 from ecgen.script.load import load_text
 
 
@@ -23,9 +23,9 @@ from ecgen.script.load import load_text
     ],
 )
 def test_cost_and_dependencies(text: str, cost: str, as_written: int) -> None:
-    result = cost_of(load_text(text).formula())
-    assert str(result) == cost
-    assert result.dependencies_as_written == as_written
+    formula = load_text(text).formula()
+    assert str(cost_of(formula)) == cost
+    assert dependencies_as_written(formula) == as_written
 
 
 @pytest.mark.parametrize(

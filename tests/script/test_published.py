@@ -9,6 +9,7 @@ import pytest
 
 from ecgen.errors import InputError
 from ecgen.script.checking.check import check_script
+from ecgen.script.cost import dependencies_as_written
 from ecgen.script.load import load_script
 from support.scripts import PRIME, published, run_formula
 
@@ -25,9 +26,10 @@ from support.scripts import PRIME, published, run_formula
     ],
 )
 def test_the_papers_figures(stem: str, cost: str, dependencies: int, verdict: str) -> None:
-    report = check_script(load_script(published("longa-gebotys") / f"{stem}.mpl"))
+    script = load_script(published("longa-gebotys") / f"{stem}.mpl")
+    report = check_script(script)
     assert (report.verdict, str(report.cost)) == (verdict, cost)
-    assert report.cost.dependencies_as_written == dependencies
+    assert dependencies_as_written(script.unrolled()) == dependencies
 
 
 @pytest.mark.parametrize("prime", [None, 5, PRIME])

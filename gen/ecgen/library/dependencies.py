@@ -10,7 +10,7 @@ from ecgen.formula.choices import Choices
 from ecgen.formula.graph import Formula
 from ecgen.formula.planner import dependencies_of
 from ecgen.routine.stages import needs_routine, stages_of
-from ecgen.script.cost import cost_of
+from ecgen.script.cost import dependencies_as_written
 from ecgen.script.model import Script
 from ecgen.targets.registry import leading
 
@@ -35,7 +35,7 @@ def count_dependencies(formula: Formula, field: FieldType, choices: Choices) -> 
         * dependencies_of(lay_out(FormulaKernel(kernel.name, "", kernel, field), leading(), choices).program)
         for kernel, calls in kernels.items()
     )
-    return Dependencies(cost_of(formula).dependencies_as_written, compiled)
+    return Dependencies(dependencies_as_written(formula), compiled)
 
 
 def script_dependencies(script: Script) -> Dependencies:

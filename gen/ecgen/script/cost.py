@@ -8,8 +8,8 @@ one. A merged operation waits only for the operands of its first part.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
@@ -30,7 +30,6 @@ _LISTING = (  # the order in which a cost names its operations
 @dataclass(frozen=True)
 class FormulaCost:
     counts: Mapping[str, int]  # in the order of listing
-    dependencies_as_written: int
     repeated: str = ""  # what the loops with a count add, as in "+n*(2M+1S)"
 
     def __str__(self) -> str:
@@ -56,19 +55,15 @@ class _CountedOperation:
     results: list[int]
 
 
-def cost_of(formula: Formula) -> FormulaCost:
-    return replace(_total([formula]), dependencies_as_written=_dependencies(formula))
-
-
-def _total(formulas: Sequence[Formula]) -> FormulaCost:
-    """The cost of all these formulas together, with 0 for their dependencies."""
+def cost_of(*formulas: Formula) -> FormulaCost:
+    """The cost of all these formulas together."""
     counts = Counter(label for formula in formulas for step in _steps(formula) for label in step.labels)
     bodies: dict[str, list[Formula]] = {}
     for formula in formulas:
         for count, _, body in _repeats(formula):
             bodies.setdefault(count, []).append(body)
-    repeated = "".join(f"+{count}*({_total(of_count)})" for count, of_count in bodies.items())
-    return FormulaCost({label: counts[label] for label in sorted(counts, key=_listing_order)}, 0, repeated)
+    repeated = "".join(f"+{count}*({cost_of(*of_count)})" for count, of_count in bodies.items())
+    return FormulaCost({label: counts[label] for label in sorted(counts, key=_listing_order)}, repeated)
 
 
 def _repeats(formula: Formula) -> Iterator[tuple[str, int, Formula]]:
@@ -80,14 +75,14 @@ def _repeats(formula: Formula) -> Iterator[tuple[str, int, Formula]]:
 
 def loop_costs(formula: Formula) -> Iterator[LoopCost]:
     for loop in roll(formula):
-        yield LoopCost(loop.line, loop.rounds, str(_total([loop.body])))
+        yield LoopCost(loop.line, loop.rounds, str(cost_of(loop.body)))
         yield from loop_costs(loop.body)
     for count, line, body in _repeats(formula):
-        yield LoopCost(line, count, str(_total([body])))
+        yield LoopCost(line, count, str(cost_of(body)))
         yield from loop_costs(body)
 
 
-def _dependencies(formula: Formula) -> int:
+def dependencies_as_written(formula: Formula) -> int:
     """The dependencies in the script's own order.
     Each round of a long loop counts apart, and a run-time count is taken as 1."""
     loops = roll(formula)
@@ -98,7 +93,7 @@ def _dependencies(formula: Formula) -> int:
         (1, op.body) for position, op in enumerate(formula.operations) if op.body and position not in rolled
     ]
     own = sum(not set(before.results).isdisjoint(step.reads) for before, step in pairwise(steps))
-    return own + sum(rounds * _dependencies(body) for rounds, body in bodies)
+    return own + sum(rounds * dependencies_as_written(body) for rounds, body in bodies)
 
 
 def _listing_order(label: str) -> tuple[int, int]:

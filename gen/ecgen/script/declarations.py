@@ -144,7 +144,7 @@ class _DeclarationParser(ExpressionParser):
             port = self.port(name.text)
             if port.kind != "element" and not are_inputs:
                 raise self.error(name, f"only an input can be ::{port.kind}")
-            declared.append(Declared(name, port))
+            declared.append((name, port))
             self.accept(",", ";")
         self.distinct([token for token, _ in declared])
         if extra := [token for token, port in declared if port.kind == "count"][MAX_COUNTS:]:

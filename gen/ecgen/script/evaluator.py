@@ -16,9 +16,9 @@ from ecgen.script.source import Location
 from ecgen.script.syntax import (
     Condition,
     CounterRange,
+    CounterValues,
     Expression,
     Iteration,
-    Members,
     NumberComparison,
     PostfixStep,
 )
@@ -173,17 +173,17 @@ class Evaluator:
         self.build.budget.work(part.size // 8, location)
         return part
 
-    def rounds(self, values: CounterRange | Members, location: Location) -> Values | range:
+    def rounds(self, values: CounterValues, location: Location) -> Values | range:
         """What a counter runs through: the members of a list, or integers."""
-        if isinstance(values, Members):
-            members = self.values(values.of)
+        if isinstance(values, Expression):
+            members = self.values(values)
             if len(members) == 1 and isinstance(members[0], Items):
                 members = tuple(members[0].all("the list", location))
             elif len(members) == 1:
-                raise values.of.location.error(
+                raise values.location.error(
                     "expected a list, as in `x in [a, b]`, or a range, as in `i = 1..n`"
                 )
-            if not members and not values.of.names:
+            if not members and not values.names:
                 raise location.error("this never runs, as its list is empty")
             return members
         nodes = [self.node(bound) if bound else None for bound in (values.first, values.last, values.step)]
@@ -212,9 +212,8 @@ class Evaluator:
 
         A name that the script sets itself may also empty it, but not make it run in the wrong direction.
         """
-        has_names = any(part.names for part in values.expressions)
         is_adjustable = any(node in self.build.adjustable for node in nodes)
-        if is_adjustable or (has_names and (count == 0 or self.scope.frame)):
+        if is_adjustable or (values.names and (count == 0 or self.scope.frame)):
             return
         first = values.first.text if values.first else "1"
         side, remedy = ("above", "to count down, use the step -1") if step > 0 else ("below", "swap them")
@@ -251,19 +250,17 @@ class Evaluator:
 
     def iterate(self, name: str, iteration: Iteration, location: Location) -> Values:
         """The values of a `seq`, or the one value of an `add` or a `mul`."""
+        counter, values, term = iteration
+        rounds = self.scope.lending(counter, self.unrolled(self.rounds(values, location), location))
+        if name != "seq":
+            return (
+                functions.combine(self.build, name, (self.exactly(1, term)[0] for _ in rounds), location),
+            )
         terms: list[Value] = []
-        total = None
-        for value in self.unrolled(self.rounds(iteration.values, location), location):
-            with self.scope.lending(iteration.counter, value):
-                if name == "seq":
-                    terms += self.values(iteration.term)
-                else:
-                    term = self.exactly(1, iteration.term)[0]
-                    total = functions.accumulate(self.build, name, total, term, location)
+        for _ in rounds:
+            terms += self.values(term)
             self.build.budget.work(len(terms) // 4096, location)
-        if name == "seq":
-            return tuple(terms)
-        return (functions.neutral(self.build, name, location) if total is None else total,)
+        return tuple(terms)
 
     def call(self, stem: str, args: Values, bound: Mapping[str, Node], location: Location) -> Values:
         def require(parameters: Sequence[str] | None) -> None:

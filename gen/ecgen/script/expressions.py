@@ -7,7 +7,7 @@ from typing import TypeVar
 from ecgen.errors import InputError, excerpt
 from ecgen.script.limits import MAX_NESTING
 from ecgen.script.source import Source
-from ecgen.script.syntax import CounterRange, Expression, Iteration, Members, PostfixStep
+from ecgen.script.syntax import CounterRange, CounterValues, Expression, Iteration, PostfixStep
 from ecgen.script.tokens import Token
 
 _NO_COMPARISON = "elements have no order; select(a - b, equal, unequal) tests for equality"
@@ -218,7 +218,7 @@ class ExpressionParser:
         """What follows the term of `seq`, `add` or `mul`: `, i = a..b`, perhaps with a step, or `, x in list`."""
         self.expect(",")
         counter, sign, first = self.name(), self.take(), self.expression()
-        values: CounterRange | Members = Members(first)
+        values: CounterValues = first
         if sign.text == "=" and self.accept(".."):
             values = CounterRange(first, self.expression(), self.expression() if self.accept(",") else None)
         self.expect(")")

@@ -1,7 +1,7 @@
 """The functions and operators of the language, on nodes and on lists of them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from ecgen.script.builder import NodeBuilder
@@ -49,10 +49,7 @@ def call_function(build: NodeBuilder, name: str, args: Values, location: Locatio
             return tuple(items)
         if name == "nops":
             return (build.mark_adjustable(build.number(len(items), location)),)
-        total = None
-        for item in items:
-            total = accumulate(build, name, total, item, location)
-        return (neutral(build, name, location) if total is None else total,)
+        return (combine(build, name, items, location),)
     nodes = [element(arg, location) for arg in args]
     if name == "bit":
         return (build.bit(nodes[0], nodes[1], location),)
@@ -93,16 +90,15 @@ def remainder(build: NodeBuilder, dividend: int, divisor: int, location: Locatio
     return build.number(value, location, (dividend, divisor))
 
 
-def accumulate(build: NodeBuilder, name: str, total: Value | None, term: Value, location: Location) -> Value:
-    """One step of `add` or `mul`."""
+def combine(build: NodeBuilder, name: str, terms: Iterable[Value], location: Location) -> Value:
+    """`add` or `mul` of the terms. Each is taken in before the next is asked for, so a loop's round has both."""
+    kind: NodeKind = "add" if name == "add" else "mul"
+    total = None
+    for term in terms:
+        total = term if total is None else spread(build, kind, (total, term), location)
     return (
-        term if total is None else spread(build, "add" if name == "add" else "mul", (total, term), location)
+        build.mark_adjustable(build.number(0 if kind == "add" else 1, location)) if total is None else total
     )
-
-
-def neutral(build: NodeBuilder, name: str, location: Location) -> int:
-    """`add` or `mul` of nothing."""
-    return build.mark_adjustable(build.number(0 if name == "add" else 1, location))
 
 
 def spread(build: NodeBuilder, kind: NodeKind, operands: Sequence[Value], location: Location) -> Value:

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ecgen.field.element import Field
@@ -18,20 +18,6 @@ from ecgen.script.nodes import Node, Repetition, cone, wanted_entries
 _SHORT_ROUNDS, _SHORT_OPERATIONS = 24, 200
 
 _Value = int | Constant  # an operation's position, or a constant that no operation holds yet
-
-
-def lower(
-    name: str,
-    nodes: Sequence[Node],
-    inputs: Mapping[str, int],
-    outputs: Mapping[str, int],
-    field: Field | None,
-    loops: Sequence[UnrolledLoop] = (),
-) -> Formula:
-    lowering = _FormulaMaker(name, nodes, field, loops)
-    for input_name, position in inputs.items():
-        lowering.values[position] = lowering.emit("input", (), input_name)
-    return lowering.formula(list(outputs.items()))
 
 
 def moved_loops(
@@ -59,7 +45,7 @@ def _without_short_inner_loops(loops: Sequence[UnrolledLoop]) -> tuple[UnrolledL
     return tuple(reversed(kept))
 
 
-class _FormulaMaker:
+class FormulaMaker:
     """Makes one formula: that of the script, or that of one round of a loop whose count comes at run time."""
 
     def __init__(
@@ -70,9 +56,10 @@ class _FormulaMaker:
         self.values: dict[int, _Value] = {}  # by the position of a node
         self.results: dict[tuple[Kind, int, int], int] = {}  # of functions and bits
 
-    def formula(self, outputs: Sequence[tuple[str, int]]) -> Formula:
-        """The formula with these outputs. Its inputs are the nodes that have `values` already."""
+    def formula(self, inputs: Iterable[tuple[str, int]], outputs: Collection[tuple[str, int]]) -> Formula:
+        """The formula with these inputs and outputs, each of which is a name and a node."""
         nodes, values = self.nodes, self.values
+        values |= {position: self.emit("input", (), name) for name, position in inputs}
         compiled = cone(nodes, (position for _, position in outputs), definitions=False, ends=values)
         repetitions = wanted_entries(nodes, (position for position in compiled if position not in values))
         starts = []
@@ -105,20 +92,16 @@ class _FormulaMaker:
             fixed[repetition.starts[entry]] = self.values[repetition.initial[entry]]
         # A loop around this one has no rounds in its body.
         inner_loops = [loop for loop in self.loops if loop.starts[0] > repetition.starts[0]]
-        body = _FormulaMaker(self.name, self.nodes, self.field, inner_loops)
-        args = [self.values[repetition.count]]
-        for entry in state:
-            args.append(self.values[repetition.initial[entry]])
-            body.values[repetition.starts[entry]] = body.emit(
-                "input", (), self.nodes[repetition.ends[entry]].name
-            )
+        body = FormulaMaker(self.name, self.nodes, self.field, inner_loops)
+        args = [self.values[repetition.count], *(self.values[repetition.initial[entry]] for entry in state)]
+        inputs = [(self.nodes[repetition.ends[entry]].name, repetition.starts[entry]) for entry in state]
         for position, value in fixed.items():
             if isinstance(value, Constant):
                 body.values[position] = value
             else:
                 args.append(value)
-                body.values[position] = body.emit("input", (), self.nodes[position].name)
-        one_round = body.formula([(f"state[{place}]", end) for place, end in enumerate(ends, 1)])
+                inputs.append((self.nodes[position].name, position))
+        one_round = body.formula(inputs, [(f"state[{place}]", end) for place, end in enumerate(ends, 1)])
         loop = self.emit("repeat", args, number=repetition.line)
         self.operations[loop] = replace(self.operations[loop], body=one_round)
         for place, entry in enumerate(state):

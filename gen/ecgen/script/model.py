@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ecgen.errors import InputError
 from ecgen.field.element import Field
 from ecgen.formula.graph import FUNCTIONS, Formula, Ports, UnrolledLoop
-from ecgen.script.lower import lower
+from ecgen.script.lower import FormulaMaker
 from ecgen.script.nodes import FIELD_OPERATIONS, Node, compiled_nodes
 from ecgen.script.source import Location, Source
 from ecgen.script.syntax import Expression, Language
@@ -65,8 +65,8 @@ class Script:
 
     def unrolled(self, prime: int | None = None) -> Formula:
         """All the operations that the outputs depend on, round after round."""
-        folded_in = replace(self.setting, prime=prime).field
-        formula = lower(self.name, self.nodes, self.inputs, self.outputs, folded_in, self.loops)
+        maker = FormulaMaker(self.name, self.nodes, replace(self.setting, prime=prime).field, self.loops)
+        formula = maker.formula(self.inputs.items(), self.outputs.items())
         is_plain = all(port.is_plain for side in self.ports for port in side)
         return formula if is_plain else replace(formula, ports=self.ports)
 

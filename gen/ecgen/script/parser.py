@@ -17,7 +17,6 @@ from ecgen.script.syntax import (
     IfStatement,
     Language,
     LoopStatement,
-    Members,
     ParsedScript,
     Procedure,
     Result,
@@ -169,7 +168,7 @@ class _StatementParser(ConditionParser):
     def loop(self) -> LoopStatement:
         opening = self.next
         counter = self.name() if self.accept("for") else None
-        values = Members(self.expression(sequence=True)) if counter and self.accept("in") else self.clauses()
+        values = self.expression(sequence=True) if counter and self.accept("in") else self.clauses()
         if self.next.text == "while":
             raise self.unsupported()
         self.expect("do")

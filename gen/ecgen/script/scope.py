@@ -1,7 +1,7 @@
 """The names of a script while it is read, and what each holds."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -171,17 +171,16 @@ class Scope:
         yield
         self.counters.pop()
 
-    @contextmanager
-    def lending(self, counter: Token, value: Value) -> Iterator[None]:
-        """Gives the counter of `seq`, `add` or `mul` a value for one term.
+    def lending(self, counter: Token, values: Iterable[Value]) -> Iterator[None]:
+        """Yields once for each term of `seq`, `add` or `mul`, while the counter has that term's value.
         As in Maple, it gets its old value back afterwards."""
         name, holder = counter.text, self.holder(counter.text)
-        old = holder.get(name)
-        holder[name] = value
-        self.counters.append((holder, name))
-        yield
-        self.counters.pop()
-        if old is None:
-            del holder[name]
-        else:
-            holder[name] = old
+        for value in values:
+            old, holder[name] = holder.get(name), value
+            self.counters.append((holder, name))
+            yield
+            self.counters.pop()
+            if old is None:
+                del holder[name]
+            else:
+                holder[name] = old

@@ -54,7 +54,7 @@ class Expression:
                 names.append(step.token.text)
             elif step.iteration:
                 counter, values, term = step.iteration
-                names += [name for part in values.expressions for name in part.names]
+                names += values.names
                 names += [name for name in term.names if name != counter.text]
         return names
 
@@ -68,26 +68,18 @@ class CounterRange:
     step: Expression | None
 
     @property
-    def expressions(self) -> list[Expression]:
-        return [part for part in (self.first, self.last, self.step) if part]
+    def names(self) -> list[str]:
+        return [name for part in (self.first, self.last, self.step) if part for name in part.names]
 
 
-@dataclass(frozen=True)
-class Members:
-    """A counter's values, which are those of a list."""
-
-    of: Expression
-
-    @property
-    def expressions(self) -> list[Expression]:
-        return [self.of]
+CounterValues = CounterRange | Expression  # the expression gives a list, or a sequence
 
 
 class Iteration(NamedTuple):
     """The arguments of `seq`, `add` or `mul`."""
 
     counter: Token
-    values: CounterRange | Members
+    values: CounterValues
     term: Expression
 
 
@@ -139,7 +131,7 @@ class Result:
 class LoopStatement:
     location: Location
     counter: Token | None
-    values: CounterRange | Members
+    values: CounterValues
     body: tuple["Statement", ...]
 
 
@@ -181,11 +173,7 @@ def walk(statements: Iterable[Statement], *, procedures: bool) -> Iterator[State
                 yield from walk(body, procedures=procedures)
 
 
-class Declared(NamedTuple):
-    """A name in an `# inputs:` or `# outputs:` line."""
-
-    token: Token
-    port: Port
+Declared = tuple[Token, Port]  # a name in an `# inputs:` or `# outputs:` line
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ from ecgen.measure.sequences import chained, checked_candidates
 from ecgen.measure.statistics import CONFIDENCE
 from ecgen.measure.subject import generated_subject
 from ecgen.script.constants import parse_defines
-from ecgen.script.cost import cost_of
+from ecgen.script.cost import dependencies_as_written
 from ecgen.script.load import load_text
 from ecgen.script.model import ScriptSetting
 from ecgen.targets.core.base import Target
@@ -159,7 +159,7 @@ def _dependencies(order: _Order, field: FieldType) -> tuple[int, int]:
         defines=parse_defines([f"{IMAGINARY_UNIT}=[0,1]"]),
         setting=ScriptSetting(field.plan.prime, field.degree, field.plan.non_residue),
     ).formula(field.plan.prime)
-    return cost_of(written).dependencies_as_written, counts.as_compiled
+    return dependencies_as_written(written), counts.as_compiled
 
 
 def run(setup: Setup, request: Request, seeds: range, target: Target) -> Findings:
