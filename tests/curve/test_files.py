@@ -183,13 +183,13 @@ def test_weak_curves_load_with_warnings(load):
     assert kinds(M255 | {"clamp_low_bits": 2}) == {"clamp"}
 
 
-def test_formulas_and_options_survive_writing(load, tmp_path):
+def test_formulas_are_read_and_options_survive_writing(load, tmp_path):
     (tmp_path / "my dbl.mpl").write_text("")
     options = {"base_u": 2, "clamp_low_bits": 4, "clamp_top_bit": 250}
     curve = load(M255 | options, '[formulas]\ndouble = "my dbl.mpl"\n')
     assert curve.formulas == {"double": tmp_path.resolve() / "my dbl.mpl"}
     assert curve.dh == DiffieHellman(2, 4, 250)
-    copy = tmp_path / "elsewhere" / "my.toml"
+    curve, copy = load(M255 | options), tmp_path / "elsewhere" / "my.toml"
     write_curve(curve, copy)
     assert load_curve(copy) == curve
     assert tomllib.loads(copy.read_text())["format"] == 1

@@ -39,12 +39,7 @@ def _check(curve: Curve, eigenvalue: int, formula: Formula) -> None:
     equation, field = curve.equation, curve.field
     form = coordinates.cached if isinstance(equation, Edwards) else coordinates.affine
     outputs = evaluate(formula, form(equation, curve.generator, field.non_square), field)
-    expected = curve.multiply(eigenvalue)
-    if form is coordinates.affine:
-        is_right = outputs == list(expected.xy)
-    else:
-        is_right = coordinates.represents(form, equation, outputs, expected)
-    if not is_right:
+    if not coordinates.represents(form, equation, outputs, curve.multiply(eigenvalue)):
         raise CheckError(
             f"the formula for psi does not give [lambda]G on {curve.name}; use --no-endomorphism"
         )

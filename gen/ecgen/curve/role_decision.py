@@ -85,6 +85,7 @@ class _Family:
         self.has_odd_order = (self.exponent or 2) % 2 == 1 or curve.point_count % 2 == 1
         self.affine = [unknowns for unknowns, point in zip(_UNKNOWNS, fixed, strict=True) if point is None]
         self.space = Space(equation.field, _UNIT, TermBudget(MAX_TERMS))
+        self._constants: Values = {_UNIT: equation.field(0, 1)} if equation.field.degree == 2 else {}
         self.rng = random.Random(0)
         self.narrower: dict[Fixed, None] = {}  # the families to which some cases are left
 
@@ -212,10 +213,6 @@ class _Family:
         if not all(values[scale] for _, _, scale in _UNKNOWNS) or not self._is_in_domain(values):
             return None
         return Trial(self.name, self.formula, self.equation, *self._operands(values)).violation("some points")
-
-    @cached_property
-    def _constants(self) -> Values:
-        return {_UNIT: self.equation.field(0, 1)} if self.equation.field.degree == 2 else {}
 
     def _draws(self) -> Iterator[Values]:
         """Values for the free unknowns: those of points in the domain, at first with the scale 1."""

@@ -17,14 +17,6 @@ from ecgen.script.checking.algebra import (
 from ecgen.script.checking.cases import CaseQueue, SplitCase
 
 
-class _OrderedCaseQueue(CaseQueue):
-    """Solves for the last unknown first. Then Q is a function of P wherever it can be, as in the group law."""
-
-    def _ranking(self, equations: frozenset[int]) -> tuple[int, ...]:
-        assert self.lowest is not None
-        return (self.lowest, *range(self.lowest))
-
-
 class Space:
     """The unknowns 0 to `count` - 1, and the cases into which their values are split. The unknown `count` stands for i.
 
@@ -35,7 +27,8 @@ class Space:
         self.field = field
         self.unit = count
         self.algebra = RationalFunctions(count + 1, field.prime, budget)
-        self.cases = _OrderedCaseQueue(self.algebra, (), self.unit)
+        # Solving for the last unknown first makes Q a function of P wherever it can be, as in the group law.
+        self.cases = CaseQueue(self.algebra, (), lowest=(self.unit, *range(count)))
         self.case = SplitCase(frozenset(), ())
         self.assumed: set[int] = set()  # the bases taken for non-zero in this case
         self._verdicts: dict[int, bool] = {}

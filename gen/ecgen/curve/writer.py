@@ -1,6 +1,5 @@
-"""Writes curve files."""
+"""Writes the file of a curve that a search has found."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,8 +14,8 @@ from ecgen.writing import write_file
 BANNER = "# A curve file written by ecgen."
 
 
-def format_curve(curve: Curve, comments: Sequence[str] = (), folder: Path = Path()) -> str:
-    """The text of a file that will lie in `folder`. It has no name: the file's stem gives one."""
+def format_curve(curve: Curve, comments: Sequence[str] = ()) -> str:
+    """The text of its file. That has no formulas, and no name: the file's stem gives one."""
     values = {
         "format": str(FORMAT),
         "model": f'"{curve.model}"',
@@ -39,10 +38,6 @@ def format_curve(curve: Curve, comments: Sequence[str] = (), folder: Path = Path
             if value != default:
                 values[key] = toml_number(spell_integer(value))
     lines = [BANNER, *(f"# {comment}" for comment in comments), *(f"{k} = {v}" for k, v in values.items())]
-    if curve.formulas:
-        lines += ["", "[formulas]"]
-        for role, script in curve.formulas.items():
-            lines.append(f"{_quoted(role)} = {_quoted(os.path.relpath(script, folder.resolve()))}")
     return "\n".join(lines) + "\n"
 
 
@@ -62,8 +57,4 @@ def check_writable(path: Path, force: bool = False) -> None:
 
 def write_curve(curve: Curve, path: Path, comments: Sequence[str] = (), force: bool = False) -> None:
     check_writable(path, force)
-    write_file(path, format_curve(curve, comments, path.parent))
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    write_file(path, format_curve(curve, comments))

@@ -33,8 +33,8 @@ class Absorbed:
 
 def absorb_factor(step: Formula, widest: int) -> Absorbed | None:
     """The outputs of `step` replace its first inputs. The result has fewer layers, of at most `widest` products."""
-    size, elements = len(step.outputs), step.input_kinds.count("element")
-    if len(step.operations) > _MOST_OPERATIONS or math.comb(elements + _degree(step), elements) > _MOST_TERMS:
+    size, elements, degree = len(step.outputs), step.input_kinds.count("element"), max(_degrees(step))
+    if len(step.operations) > _MOST_OPERATIONS or math.comb(elements + degree, elements) > _MOST_TERMS:
         return None
     for count, factor in itertools.product(range(1, _MOST_CACHED + 1), range(size, elements)):
         for cached in itertools.combinations(range(size), count):
@@ -52,10 +52,6 @@ def _degrees(formula: Formula) -> list[int]:
         own = [degrees[arg] for arg in operation.args]
         degrees.append(sum(own) if operation.kind == "mul" else max(own, default=0))
     return degrees
-
-
-def _degree(formula: Formula) -> int:
-    return max(_degrees(formula))
 
 
 def _layers(formula: Formula) -> Counter[int]:

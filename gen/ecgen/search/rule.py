@@ -1,7 +1,6 @@
 """Which curves a search walks through, and which of them it takes."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from ecgen.curve.claims import (
@@ -17,6 +16,7 @@ from ecgen.field.shape import trailing_zeros
 
 COEFFICIENTS = {"weierstrass": "b", "edwards": "d", "montgomery": "A"}
 _MAX_EMBEDDING_INDEX = 100  # SafeCurves: the embedding degree is at least (r-1)/100
+_SCAN = Path(__file__).with_name("scan.gp").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,7 @@ class Rule:
         """An expression that gives the first hit in [first, stop), and the definitions it needs."""
         test = "gls_trace" if self.extension_degree == 2 else "twist_secure_trace"
         walk = self.candidates(first, stop)
-        return (
-            f'scan({test}, "{self.model}", {self.prime}, {walk.start}, {stop}, {walk.step})',
-            _scan_script(),
-        )
+        return f'scan({test}, "{self.model}", {self.prime}, {walk.start}, {stop}, {walk.step})', _SCAN
 
     def accepts(self, hit: Hit) -> bool:
         """Whether a coefficient with the right group orders also has a fit trace and a large embedding degree."""
@@ -111,8 +108,3 @@ class Rule:
         if self.model == "edwards":
             return Edwards(-mu, coefficient * mu)
         return Montgomery(field(coefficient), field(1))
-
-
-@cache
-def _scan_script() -> str:
-    return Path(__file__).with_name("scan.gp").read_text(encoding="utf-8")

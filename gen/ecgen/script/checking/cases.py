@@ -37,10 +37,10 @@ class _System:
 class CaseQueue:
     """A queue of cases, the most general first. More equations may be added while it is read.
 
-    The bases in `nonzero` are known never to vanish. The variable `lowest`, if any, is solved for before all others.
+    The bases in `nonzero` are known never to vanish. The variables `lowest` rank below all others, in that order.
     """
 
-    def __init__(self, algebra: RationalFunctions, nonzero: Iterable[int], lowest: int | None) -> None:
+    def __init__(self, algebra: RationalFunctions, nonzero: Iterable[int], lowest: tuple[int, ...]) -> None:
         self.algebra = algebra
         self.nonzero = set(nonzero)
         self.lowest = lowest
@@ -101,10 +101,10 @@ class CaseQueue:
         for base in equations:
             for monomial in self.algebra.bases[base]:
                 for variable, exponent in enumerate(monomial):
-                    if exponent:
+                    if exponent and variable not in self.lowest:
                         degree, terms = weights.get(variable, (0, 0))
                         weights[variable] = (max(degree, exponent), terms + 1)
-        return tuple(sorted(weights, key=lambda v: (v == self.lowest, weights[v], -v), reverse=True))
+        return (*self.lowest, *sorted(weights, key=lambda v: (weights[v], -v), reverse=True))
 
     def _factors(self, f: Polynomial) -> list[int]:
         return [base for base in self.algebra.factored(f).numerator if base not in self.nonzero]

@@ -38,7 +38,7 @@ class Expansion:
 
         general = Evaluation(problem.nodes, self.apply, lambda _position, f: not f.coefficient)
         assumed = [f for node in problem.assumptions if (f := general[node]) is not None]
-        unit = None if problem.unit is None else self.indices[problem.unit]
+        unit = () if problem.unit is None else (self.indices[problem.unit],)
         self.cases = CaseQueue(self.algebra, (base for f in assumed for base in f.denominator), unit)
         if len(assumed) == len(problem.assumptions):
             self.cases.require(frozenset(), [f.numerator for f in assumed if f.coefficient])
