@@ -1,7 +1,8 @@
 """The failures that users see, each with its exit status."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class EcgenError(Exception):
@@ -22,6 +23,15 @@ class CheckError(EcgenError):
     """A check or a proof failed."""
 
     exit_status = 1
+
+
+@contextmanager
+def errors_about(subject: str) -> Iterator[None]:
+    """Puts the subject, such as an option, before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
 
 
 def excerpt(text: str, limit: int = 60) -> str:

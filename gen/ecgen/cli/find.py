@@ -9,7 +9,7 @@ import typer
 from ecgen.cli.figures import print_conditions
 from ecgen.cli.options import Json, Prime
 from ecgen.cli.output import print_json, print_table, progress, warn
-from ecgen.errors import CheckError, InputError, excerpt
+from ecgen.errors import CheckError, InputError, errors_about, excerpt
 from ecgen.measure.wording import figure
 
 if TYPE_CHECKING:
@@ -146,10 +146,8 @@ def find_curve(
 def _integer(option: str, text: str) -> int:
     from ecgen.field.expression import parse_integer
 
-    try:
+    with errors_about(option):
         return parse_integer(text)
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from None
 
 
 def _status(symbol: str, state: "WalkProgress") -> str:

@@ -1,6 +1,6 @@
 """Reads the choice of i^2 in F_{p^2}."""
 
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, errors_about, excerpt
 from ecgen.field.element import Field
 from ecgen.field.expression import parse_integer
 from ecgen.field.plan import imaginary_square
@@ -21,10 +21,8 @@ def read_non_residue(text: str, prime: int) -> int | None:
 
 
 def option_non_residue(text: str | None, prime: int) -> int | None:
-    try:
+    with errors_about("--non-residue"):
         return None if text is None else read_non_residue(text, prime)
-    except InputError as error:
-        raise InputError(f"--non-residue: {error}") from None
 
 
 def small_non_residues(prime: int) -> list[int]:

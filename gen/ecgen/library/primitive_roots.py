@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, errors_about, excerpt
 from ecgen.field.expression import parse_rational
 from ecgen.field.plan import FieldType
 from ecgen.field.primitive_roots import known_power
@@ -12,10 +12,8 @@ def read_primitive_roots(options: Iterable[str], fields: Mapping[str, FieldType]
     primes = {kind: field.plan.prime for kind, field in fields.items() if field.degree == 1}
     roots: dict[str, int] = {}
     for option in options:
-        try:
+        with errors_about(f"--primitive-root {excerpt(option)}"):
             kind, root = _read(option, primes)
-        except InputError as error:
-            raise InputError(f"--primitive-root {excerpt(option)}: {error}") from None
         if roots.setdefault(kind, root) != root:
             raise InputError(f"--primitive-root gives {kind} two different roots")
     return roots

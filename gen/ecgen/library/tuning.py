@@ -10,7 +10,7 @@ from typing import Any
 
 from ecgen.compile.fields import offers
 from ecgen.curve.plans import WINDOW_WIDTHS, CombSize
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, errors_about, excerpt
 from ecgen.field.plan import LimbLayout
 from ecgen.field.primes import read_prime
 from ecgen.field.shape import shape_of
@@ -143,10 +143,8 @@ def _read_document(path: Path) -> dict[str, Any]:
 def _check_prime(path: Path, spelling: object, prime: int) -> None:
     if not isinstance(spelling, str):
         raise InputError(f'{path} is damaged: it has no line such as prime = "2^255-19"; {_FIX}')
-    try:
+    with errors_about(f"{path} is damaged: its prime cannot be read"):
         tuned_for = read_prime(spelling)
-    except InputError as error:
-        raise InputError(f"{path} is damaged: its prime cannot be read: {error}") from None
     if tuned_for != prime:
         raise InputError(
             f"{path} was tuned for the prime {excerpt(spelling)}, not for {excerpt(shape_of(prime).spelling)}; "

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import TypeVar, cast
 
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, errors_about, excerpt
 from ecgen.field.element import Element, Field
 from ecgen.field.expression import bits, parse_rational
 from ecgen.formula.evaluate import OPERATORS
@@ -26,10 +26,8 @@ def parse_defines(definitions: Iterable[str] | None) -> dict[str, Constant]:
         match = re.fullmatch(r"\s*([A-Za-z_][A-Za-z0-9_]*)\s*:?=(.*)", definition, re.DOTALL)
         if not match:
             raise InputError(f"--define {excerpt(definition)}: write NAME=VALUE, such as a=-3")
-        try:
+        with errors_about(f"--define {match[1]}"):
             value = parse_constant(match[2])
-        except InputError as error:
-            raise InputError(f"--define {match[1]}: {error}") from None
         if defines.setdefault(match[1], value) != value:
             raise InputError(f"--define gives {match[1]} two different values")
     return defines

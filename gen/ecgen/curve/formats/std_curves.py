@@ -7,7 +7,7 @@ from typing import Any
 
 from ecgen import names
 from ecgen.curve.formats.document import Document
-from ecgen.errors import InputError, did_you_mean, excerpt
+from ecgen.errors import InputError, did_you_mean, errors_about, excerpt
 from ecgen.field.expression import parse_integer
 
 _NAMES_SHOWN = 100
@@ -130,7 +130,5 @@ def _element(value: Any) -> Any:
 
 
 def _integer(value: Any, place: str) -> int:
-    try:
+    with errors_about(place):
         return parse_integer(str(value))
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ecgen.errors import InputError, excerpt
+from ecgen.errors import InputError, errors_about, excerpt
 from ecgen.field.expression import bits
 from ecgen.field.plan import FieldType
 from ecgen.formula.expand import residue
@@ -30,10 +30,8 @@ def read_constants(options: Iterable[str], fields: Mapping[str, FieldType]) -> l
             raise InputError(
                 f"--constant {excerpt(option)}: write NAME=VALUE, such as b=7, with a short C identifier as NAME"
             )
-        try:
+        with errors_about(f"--constant {match[1]}"):
             element = _element(match[1].upper(), match[2].strip(), fields)
-        except InputError as error:
-            raise InputError(f"--constant {match[1]}: {error}") from None
         name, first = found.setdefault(element.name, (match[1], element))
         if name != match[1]:
             raise InputError(f"--constant {name} and {match[1]} clash, as both are written in upper case")
