@@ -70,6 +70,7 @@ class Stepper(ABC):
     """The registers and flags during one run of a routine. It does all its computing through the tracer."""
 
     entry: ClassVar[int]  # the stack pointer on entry, modulo 16
+    first_stacked: ClassVar[int] = 0  # the offset from there of the first argument on the stack
     tracer: Tracer
     registers: dict[str, Held]  # with the flags, all that it keeps between instructions
     flags: dict[str, Held]

@@ -1,11 +1,9 @@
 """Go on amd64. R14 is the stack pointer of the frames, and a call leaves its return address elsewhere."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from ecgen.prove.core.areas import Held
-from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import (
     Address,
     AssemblyFunction,
@@ -14,21 +12,14 @@ from ecgen.prove.core.listing import (
     Operand,
     ParsedInstruction,
 )
-from ecgen.prove.core.machine import Path
-from ecgen.prove.core.memory import SpecifiedArgument
-from ecgen.prove.go.amd64_entry import entry_of
-from ecgen.prove.go.dialect import GoRules, refuse_aligning
+from ecgen.prove.go.amd64_entry import CLEARING, entry_of
+from ecgen.prove.go.dialect import GoRules, GoStepper
 from ecgen.prove.go.reader import LABEL, TABLE, GoReader
-from ecgen.prove.instances.unit import InstancePath
-from ecgen.prove.instances.vectors import Vectors
-from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.syntax.reader import NUMBER, Statement, offset_of, unknown_operand
-from ecgen.prove.x86.processor import ADX, X86State
+from ecgen.prove.x86.machine import X86
+from ecgen.prove.x86.processor import X86State
 from ecgen.prove.x86.registers import LOW_BYTE, LOW_HALVES, VECTOR_REGISTERS
 from ecgen.prove.x86.stepper import X86Stepper
-from ecgen.prove.x86.vector_unit import AVX2, IFMA
-from ecgen.prove.x86.vectors import LimbVectors
-from ecgen.prove.x86.wide_vectors import WideVectors
 
 _SPELLINGS = {name: name.upper() if name[1].isdigit() else name[1:].upper() for name in LOW_HALVES.values()}
 _REGISTERS = {spelt: name for name, spelt in _SPELLINGS.items()} | {"R14": "rsp"}
@@ -129,31 +120,15 @@ class _Amd64Kernel(X86State):
     first_stacked = 0
 
 
-class _Amd64Stepper(X86Stepper):
+class _Amd64Stepper(GoStepper, X86Stepper):
     """Runs a routine, with its arguments on the stack a word lower, as for a kernel."""
 
     first_stacked = 0
     aligns_calls = False  # a frame may have any size
 
-    def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
-        refuse_aligning(mnemonic, a)
-        return super().compute(mnemonic, a, b)
-
-
-class _Amd64WideVectors(WideVectors):
-    """The same for a kernel on a group of instances."""
-
-    def __init__(
-        self, vectors: Vectors, arguments: Sequence[SpecifiedArgument | int], setting: Setting
-    ) -> None:
-        super().__init__(vectors, arguments, setting)
-        self.frame.stacked = {offset - 8: argument for offset, argument in self.frame.stacked.items()}
-
 
 _PATHS = {
-    "ifma": InstancePath([ADX, AVX2, IFMA], _Amd64Kernel, _Amd64Stepper, LimbVectors, _Amd64WideVectors),
-    "avx2": VectorPath([ADX, AVX2], _Amd64Kernel, _Amd64Stepper, LimbVectors),
-    "adx": Path([ADX], _Amd64Kernel, _Amd64Stepper),
-    "x64": Path([], _Amd64Kernel, _Amd64Stepper),
+    tag: replace(X86.paths[tag], processor=_Amd64Kernel, stepper=_Amd64Stepper)
+    for tag in ("ifma", "avx2", "adx", "x64")
 }
-AMD64 = GoRules("amd64", _Amd64Reader, _PATHS, entry_of)
+AMD64 = GoRules("amd64", _Amd64Reader, _PATHS, entry_of, CLEARING)

@@ -15,7 +15,7 @@ from ecgen.prove.core.manifest import StatedAbi
 from ecgen.prove.core.memory import ArgumentMemory, Content, SpecifiedArgument, Untouchable
 from ecgen.prove.core.tracer import Tracer
 from ecgen.prove.core.words import WORD, Words
-from ecgen.prove.go.dialect import Duty, GoRules, refuse_aligning
+from ecgen.prove.go.dialect import Duty, GoRules, GoStepper
 from ecgen.prove.go.reader import LABEL, TABLE, GoReader
 from ecgen.prove.syntax.reader import NUMBER, Statement, offset_of, unknown_operand
 
@@ -29,7 +29,7 @@ _CLEAR_GENERAL = [
     *(f"MOVD ZR, {name}" for name, x in _REGISTERS.items() if x not in ("sp", "xzr")),
     "CMP R0, R0",
 ]
-CLEARING = [*(f"FMOVD ZR, F{number}" for number in range(32)), *_CLEAR_GENERAL]
+_CLEARING = [*(f"FMOVD ZR, F{number}" for number in range(32)), *_CLEAR_GENERAL]
 
 
 class _Arm64Reader(GoReader):
@@ -118,16 +118,12 @@ class _Arm64Kernel(AArch64State):
         return passed
 
 
-class _Arm64Stepper(AArch64Stepper):
+class _Arm64Stepper(GoStepper, AArch64Stepper):
     """Runs a routine, which need not keep its return address either."""
 
     def __init__(self, tracer: Tracer, abi: StatedAbi) -> None:
         super().__init__(tracer, abi)
         self.areas.descent.touch(-WORD)
-
-    def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
-        refuse_aligning(mnemonic, a)
-        return super().compute(mnemonic, a, b)
 
     def resume(self, is_exported: bool, result: Held | None) -> None:
         super().resume(is_exported, result)
@@ -158,4 +154,4 @@ def _entry(duty: Duty) -> tuple[int, list[str]]:
     return 16 * pairs + 8 if pairs else 0, [*lines, "RET"]
 
 
-ARM64 = GoRules("arm64", _Arm64Reader, {"aarch64": Path([], _Arm64Kernel, _Arm64Stepper)}, _entry)
+ARM64 = GoRules("arm64", _Arm64Reader, {"aarch64": Path([], _Arm64Kernel, _Arm64Stepper)}, _entry, _CLEARING)

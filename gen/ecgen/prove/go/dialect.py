@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ecgen.prove.core.areas import Held
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.machine import Path
+from ecgen.prove.core.machine import Path, Stepper
 from ecgen.prove.core.memory import Pointer
 from ecgen.prove.go.reader import GoReader
 
@@ -54,8 +54,11 @@ class GoRules:
     reader: type[GoReader]
     paths: Mapping[str, Path]  # by tag, the best first
     entry: Callable[[Duty], tuple[int, list[str]]]  # the one frame size and the lines that are accepted
+    clearing: Sequence[str]  # the one form of the entry that calls nothing, and only clears the registers
 
 
-def refuse_aligning(mnemonic: str, operand: Held) -> None:
-    if mnemonic == "and" and isinstance(operand, Pointer):
-        raise NotProved("Go aligns a frame only to a word, so an address in it cannot be aligned")
+class GoStepper(Stepper):
+    def compute(self, mnemonic: str, a: Held, b: Held) -> Held:
+        if mnemonic == "and" and isinstance(a, Pointer):
+            raise NotProved("Go aligns a frame only to a word, so an address in it cannot be aligned")
+        return super().compute(mnemonic, a, b)

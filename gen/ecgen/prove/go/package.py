@@ -10,7 +10,6 @@ from ecgen.prove.constants.files import check_go_tables
 from ecgen.prove.core.listing import JumpOperand, NotProved, ParsedInstruction
 from ecgen.prove.core.machine import Machine
 from ecgen.prove.core.manifest import NO_DIGESTS, Json, StatedAbi, StatedLibrary
-from ecgen.prove.go import amd64_entry, arm64
 from ecgen.prove.go.amd64 import AMD64
 from ecgen.prove.go.arm64 import ARM64
 from ecgen.prove.go.dialect import Duty, GoRules, Reach
@@ -19,8 +18,6 @@ from ecgen.prove.go.reader import DOT, EntryText
 from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.library import FileProof, Job, ProofError, SourceFile, in_file
 
-# The one form of the entry that calls nothing, and only clears the registers.
-_CLEARINGS = {"amd64": amd64_entry.CLEARING, "arm64": arm64.CLEARING}
 _DECLARATION = re.compile(r"^func asm_(\w+)\(([^(){]*)\)( uint64)?\s*$", re.MULTILINE)
 
 
@@ -112,7 +109,7 @@ class _PackageProof:
     def check_entry(self, entry: EntryText, declared: tuple[int, bool] | None) -> None:
         """An entry is what Go calls. It must call the operation on each path that the manifest has, and on no other."""
         if entry.operation == "clear_registers":
-            _compare(entry, [*_CLEARINGS[self.dialect.goarch], "RET"])
+            _compare(entry, [*self.dialect.clearing, "RET"])
             return
         versions = {self.manifest.symbol(path, entry.operation): path for path in self.dialect.paths}
         symbols = [symbol for symbol in versions if symbol in self.manifest.symbols]

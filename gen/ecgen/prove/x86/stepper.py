@@ -31,7 +31,7 @@ _TOP = Address("rsp", 0)
 
 class X86Stepper(Stepper):
     entry = 8
-    first_stacked = 8  # the offset of the first argument on the stack, which lies above the return address
+    first_stacked = 8  # above the return address
     aligns_calls = True  # whether a callee may rely on the stack's alignment
     callee = staticmethod(callee_of)
 

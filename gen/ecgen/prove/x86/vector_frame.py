@@ -51,7 +51,8 @@ class VectorFrame(Generic[Spilled]):
             zip(ARGUMENT_REGISTERS, passed, strict=False)
         )
         self.stacked = {
-            8 * index: argument for index, argument in enumerate(passed[len(ARGUMENT_REGISTERS) :], 1)
+            setting.path.stepper.first_stacked + 8 * index: argument
+            for index, argument in enumerate(passed[len(ARGUMENT_REGISTERS) :])
         }
         self.spilled: dict[int, Spilled] = {}
 
