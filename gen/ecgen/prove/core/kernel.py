@@ -28,7 +28,6 @@ class Summary:
     inputs: Sequence[str]
     congruences: Sequence[Congruence]
     output: str
-    bound: int
     features: Collection[str]
 
 
@@ -67,9 +66,7 @@ def prove_shared(
         if len(congruences) < len(proof.facts):
             raise NotProved("a shared kernel may not call another")
         (output,) = proof.outputs
-        # The caller's claims were written for this bound, and a tighter one would change the shape of its words.
-        bound = arguments[0].bound
-        return Summary(arguments, prime, proof.inputs, congruences, output, bound, proof.features)
+        return Summary(arguments, prime, proof.inputs, congruences, output, proof.features)
 
 
 class KernelProof:
@@ -139,7 +136,8 @@ class KernelProof:
         values = [[self.load_word(cell) for cell in argument] for argument in cells[1:]]
         for argument in cells[1:]:
             _check_overlap(cells[0], argument)
-        result = unknown_value(self.words, len(cells[0]), callee.bound)
+        # The caller's claims were written for this bound, and a tighter one would change the shape of its words.
+        result = unknown_value(self.words, len(cells[0]), callee.arguments[0].bound)
         for cell, word in zip(cells[0], result, strict=True):
             self.memory.store(cell, word)
         self.pending.append(_SharedCall(callee, names, [result, *values], instruction.line))
@@ -183,7 +181,7 @@ class KernelProof:
         _, *inputs = zip(call.names, call.values, call.callee.arguments, strict=True)
         for name, words, argument in inputs:
             self.check_holds(words, name, argument.bound)
-        self.claims.introduce(call.names[0], call.values[0], call.callee.bound)
+        self.claims.introduce(call.names[0], call.values[0], call.callee.arguments[0].bound)
         self.facts.append(call)
 
     def check_holds(self, words: list[Word], name: str, bound: int) -> None:

@@ -25,7 +25,6 @@ class SpecifiedArgument:
     # The rest concerns only routines and their callees.
     length: int = 0  # of each part in bytes, where it is a byte string and has no words
     is_big_endian: bool = False  # whether all its bytes, and so its parts too, lie in reverse order
-    align: int = 8
     is_integer: bool = False  # whether the specification takes bits of it, and not only its residue
     modulus: int = 0  # for elements of a field, its prime: nothing but each part's residue then counts
     is_constant: bool = False  # whether it is a table of the library's, and so the same in every call
@@ -48,7 +47,7 @@ class SpecifiedArgument:
 
     @property
     def alignment(self) -> int:
-        return 1 if self.length else self.align
+        return 1 if self.length else 8
 
 
 @dataclass(slots=True, unsafe_hash=True)  # nothing changes one, but a frozen class is slow to make

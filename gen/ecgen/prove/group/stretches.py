@@ -13,7 +13,7 @@ from functools import partial
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedLibrary
-from ecgen.prove.core.memory import Role, SpecifiedArgument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Repeat, Specification
 from ecgen.prove.core.words import WORD
@@ -41,11 +41,7 @@ class _StretchSpecifier:
         self.prefix = "packed32" if path == "avx2" else "packed"
         self.is_homogeneous = "homogeneous_add" in manifest.json["lanes"][path][loop]["steps"]
         self.parked = self.step("park").arguments[0]
-        self.point_parts = (4 if self.group.is_edwards else 3) * self.group.field.degree
-
-    def point(self, name: str, role: Role) -> SpecifiedArgument:
-        """A point as C holds it."""
-        return replace(self.group.field.argument(name, role), parts=self.point_parts)
+        self.point = group.field.argument("point", "input", 4 if group.is_edwards else 3)  # as C holds it
 
     def step(self, name: str) -> Packed:
         found = of_packed(self.manifest, self.path, f"{self.prefix}_{self.loop}_{name}")
@@ -66,14 +62,14 @@ class _StretchSpecifier:
         prime, parked = self.group.field.prime, replace(self.parked, name="a", role="input")
         if name in ("enter", "lift"):
             result = self.step("lift").arguments[0] if name == "lift" else self.parked
-            return Specification([result, self.point("point", "input")], prime, lambda _, stored: stored)
+            return Specification([result, self.point], prime, lambda _, stored: stored)
         double = self.role("extended_double" if self.group.is_edwards else "double")
 
         def doubled(residues: Residues, stored: list[Residue], repeat: Repeat) -> list[Residue]:
             return repeat(_DOUBLINGS, stored[: parked.parts], partial(double.apply, residues))
 
         if name == "leave":
-            arguments = [self.point("r", "output"), parked, _DOUBLINGS]
+            arguments = [replace(self.point, name="r", role="output"), parked, _DOUBLINGS]
             return Specification(arguments, prime, repeats=doubled, counts=[_DOUBLINGS])
         add = self.role(name)
         if name == "add":  # C passes what `stretch_lift` gave it
@@ -91,7 +87,7 @@ class _StretchSpecifier:
 
     def step_of_negation(self) -> Specification:
         """The step tells a Weierstrass point from an Edwards point by its length."""
-        if (step := self.step("negate")).action != "negate" or step.arguments[0].parts != self.point_parts:
+        if (step := self.step("negate")).action != "negate" or step.arguments[0].parts != self.point.parts:
             raise NotProved("the manifest's packed step `negate` does not negate a point of this curve")
         return step
 

@@ -3,7 +3,7 @@
 import functools
 
 from ecgen.prove.core.cases import ProofCase, in_every_case
-from ecgen.prove.core.listing import NotProved
+from ecgen.prove.core.listing import at_line
 from ecgen.prove.core.manifest import StatedFormula
 from ecgen.prove.group.curve import Group
 from ecgen.prove.group.edwards import tie_edwards
@@ -29,7 +29,5 @@ def tie(group: Group, role: str, formula: StatedFormula, is_twisted: bool = Fals
         else:
             tie_weierstrass(operands, role, formula, is_twisted)
 
-    try:
+    with at_line(0, f"the formula for {role}: "):
         in_every_case(check)
-    except NotProved as failure:
-        raise NotProved(f"the formula for {role}: {failure.reason}") from None

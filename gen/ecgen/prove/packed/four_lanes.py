@@ -1,4 +1,8 @@
-"""What the kernels `lanes_LOOP_STEP` must compute. Only directories of release 0.2.0 have them."""
+"""What the kernels `lanes_LOOP_STEP` must compute. Only directories of release 0.2.0 have them.
+
+Lanes hold plain values, and so do the elements that enter and leave them. A routine sees each element of the state as
+it would be stored, in Montgomery form if the field has that.
+"""
 
 import re
 from functools import partial
@@ -6,7 +10,7 @@ from functools import partial
 from ecgen.prove.core.algebra import Algebra
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json, StatedField, StatedFormula, StatedLibrary
-from ecgen.prove.core.memory import Role, SpecifiedArgument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, run_formula
 from ecgen.prove.lanes.layout import bundle_sum, table_sums
@@ -25,11 +29,11 @@ def in_four_lanes(manifest: StatedLibrary, path: str, operation: str) -> Specifi
     field = manifest.fields["fe"]
     if field.degree != 1:
         raise NotProved("lanes hold only elements of a prime field")
-    specifier = _FourLaneSpecification(field, loop)
+    state = _read_state(field, loop)
     if match[2] in ("enter", "leave"):
-        return specifier.enter() if match[2] == "enter" else specifier.leave()
+        return _enter(field, state) if match[2] == "enter" else _leave(field, state)
     formula = manifest.formulas.get(operation)
-    return specifier.step(formula, loop["kept"][match[2]]) if formula else None
+    return _step(field, state, formula, loop["kept"][match[2]]) if formula else None
 
 
 def _read_state(field: StatedField, json: Json) -> LimbRecord:
@@ -44,52 +48,39 @@ def _read_state(field: StatedField, json: Json) -> LimbRecord:
     return LimbRecord(field, hold, slots, 1, _LANES, words, False, json["words"] // len(parts), tuple(sums))
 
 
-class _FourLaneSpecification:
-    """Lanes hold plain values, and so do the elements that enter and leave them. A routine sees each element of the
-    state as it would be stored, in Montgomery form if the field has that."""
+def _enter(field: StatedField, state: LimbRecord) -> InLanes:
+    arguments = [state.argument("lanes", "output"), field.argument("given", "input", state.parts)]
+    return _specified(arguments, field.prime, partial(_scaled, field.montgomery_r))
 
-    def __init__(self, field: StatedField, json: Json) -> None:
-        self.field, self.layout = field, _read_state(field, json)
-        self.fixed = self.layout.parts - _LANES
-        self.unit, self.state = (
-            pow(field.montgomery_r, -1, field.prime),
-            partial(self.layout.argument, "lanes"),
-        )
 
-    def elements(self, name: str, role: Role, count: int) -> SpecifiedArgument:
-        return SpecifiedArgument(name, role, self.field.limbs, self.field.bound, count)
+def _leave(field: StatedField, state: LimbRecord) -> InLanes:
+    def values(residues: Residues, x: list[Residue]) -> list[Residue]:
+        return _scaled(pow(field.montgomery_r, -1, field.prime), residues, x[-_LANES:])
 
-    def enter(self) -> InLanes:
-        arguments = [self.state("output"), self.elements("given", "input", self.layout.parts)]
-        return _specified(arguments, self.field.prime, partial(_scaled, self.field.montgomery_r))
+    arguments = [field.argument("parts", "output", _LANES), state.argument("lanes", "input")]
+    return _specified(arguments, field.prime, values, clears=True).in_halves()
 
-    def leave(self) -> InLanes:
-        def values(residues: Residues, x: list[Residue]) -> list[Residue]:
-            return _scaled(self.unit, residues, x[self.fixed :])
 
-        arguments = [self.elements("parts", "output", _LANES), self.state("input")]
-        return _specified(arguments, self.field.prime, values, clears=True).in_halves()
+def _step(field: StatedField, state: LimbRecord, formula: StatedFormula, kept: int) -> InLanes:
+    """The formula reads any fixed element, `kept` lanes, those that a bit picks, and then the given elements."""
+    picks, held, fixed = formula.state.picks if formula.state else (), state.parts, state.parts - _LANES
+    given = len(formula.inputs) - fixed - kept - len(picks)
+    if len(formula.results) != _LANES or not 0 < kept <= _LANES or given < 0 or (picks and given):
+        raise NotProved("the formula does not fit the lanes")
 
-    def step(self, formula: StatedFormula, kept: int) -> InLanes:
-        """The formula reads any fixed element, `kept` lanes, those that a bit picks, and then the given elements."""
-        picks, held = formula.state.picks if formula.state else (), self.layout.parts
-        given = len(formula.inputs) - self.fixed - kept - len(picks)
-        if len(formula.results) != _LANES or not 0 < kept <= _LANES or given < 0 or (picks and given):
-            raise NotProved("the formula does not fit the lanes")
+    def values(residues: Residues, x: list[Residue]) -> list[Residue]:
+        algebra = Algebra(residues, field)
+        elements = algebra.elements(x[: held + given])
+        picked = [algebra.select(x[-1:], elements[a], elements[b]) for a, b in picks]
+        results = run_formula(algebra, formula, elements[: fixed + kept] + picked + elements[held:])
+        return x[:fixed] + algebra.stored(results)
 
-        def values(residues: Residues, x: list[Residue]) -> list[Residue]:
-            algebra = Algebra(residues, self.field)
-            elements = [[value] for value in _scaled(self.unit, residues, x[: held + given])]
-            picked = [algebra.select(x[-1:], elements[a], elements[b]) for a, b in picks]
-            results = run_formula(algebra, formula, elements[: self.fixed + kept] + picked + elements[held:])
-            return x[: self.fixed] + _scaled(self.field.montgomery_r, residues, [part for (part,) in results])
-
-        arguments = [self.state("both")]
-        if picks:
-            arguments.append(SpecifiedArgument("bit", "input", 0, 1))
-        if given:
-            arguments.append(self.elements("given", "input", given))
-        return _specified(arguments, self.field.prime, values)
+    arguments = [state.argument("lanes", "both")]
+    if picks:
+        arguments.append(SpecifiedArgument("bit", "input", 0, 1))
+    if given:
+        arguments.append(field.argument("given", "input", given))
+    return _specified(arguments, field.prime, values)
 
 
 def _scaled(factor: int, residues: Residues, values: list[Residue]) -> list[Residue]:

@@ -5,9 +5,8 @@ operands into the record of its result, and the last one to give the elements th
 """
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
-from ecgen.prove.core.algebra import Algebra, Parts
+from ecgen.prove.core.algebra import Algebra
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import Json, StatedField, StatedFormula
 from ecgen.prove.core.memory import Role, SpecifiedArgument
@@ -20,11 +19,6 @@ from ecgen.prove.lanes.layout import LimbLayout, LimbSum, bundle_sum, table_sums
 
 _MOST_LIMBS = 64
 _Terms = tuple[tuple[int, int], ...]  # parts, each with its coefficient
-
-
-def elements_of(algebra: Algebra, stored: list[Residue]) -> list[Parts]:
-    size, scale = algebra.field.degree, Fraction(1, algebra.field.montgomery_r)
-    return [algebra.sum((scale, stored[start : start + size])) for start in range(0, len(stored), size)]
 
 
 @dataclass(frozen=True)
@@ -61,7 +55,7 @@ class HeldRecord:
         """Of each slot's number, given the parts of the elements as they would be stored."""
         algebra = Algebra(residues, self.field)
         parts = [
-            part for value in run_formula(algebra, self.hold, elements_of(algebra, stored)) for part in value
+            part for value in run_formula(algebra, self.hold, algebra.elements(stored)) for part in value
         ]
         return [
             residues.linear((self.unit * factor, parts[part]) for part, factor in slot) for slot in self.slots

@@ -20,7 +20,7 @@ from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Specification, run_formula
 from ecgen.prove.core.words import WORD
 from ecgen.prove.lanes.specification import InLanes
-from ecgen.prove.packed.records import elements_of, read_record
+from ecgen.prove.packed.records import read_record
 
 _NAME = re.compile(r"(packed(?:32)?_([a-z]+\d*)_(\w+?))(_halves)?")
 _MOST_ENTRIES, _MOST_FLAGS = 256, 3
@@ -99,14 +99,14 @@ def _of_step(field: StatedField, loop: Json, name: str, formula: StatedFormula |
 
     def values(own: StatedField, residues: Residues, stored: list[Residue]) -> list[Residue]:
         algebra = Algebra(residues, own)
-        elements = elements_of(algebra, stored[:count])
+        elements = algebra.elements(stored[:count])
         results = action(algebra, elements, stored[count:])
         if formula and formula.state:
             # Its outputs replace the last elements; the result may leave out the first.
             results = [*elements[: -len(results)], *results][-result.parts // field.degree :]
         if len(results) * field.degree != result.parts:
             raise NotProved("its result has another number of elements")
-        return [part for element in results for part in algebra.sum((field.montgomery_r, element))]
+        return algebra.stored(results)
 
     return packed(
         [result, *operands, *(SpecifiedArgument("bit", "input", 0, 1) for _ in range(flags))],

@@ -36,9 +36,8 @@ class PackedVectors(Vectors):
     def terms_of(self, vector: Vector) -> list[LaneTerm]:
         return [lane.term for lane in self.lanes_of(vector)]
 
-    def put(self, argument: SpecifiedArgument, word: int, integer: Integer) -> LaneTerm:
-        self.cells[argument][word] = InstanceLane(None, term := LaneTerm(integer=integer))
-        return term
+    def put(self, argument: SpecifiedArgument, word: int, integer: Integer) -> None:
+        self.cells[argument][word] = InstanceLane(None, LaneTerm(integer=integer))
 
     def written(self, argument: SpecifiedArgument, word: int) -> LaneTerm:
         if not (lane := self.cells[argument][word]):

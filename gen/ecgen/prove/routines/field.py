@@ -16,7 +16,7 @@ from ecgen.prove.core.specification import Specification, inversion, on_elements
 from ecgen.prove.core.walks import COUNT
 from ecgen.prove.core.words import WORD
 from ecgen.prove.routines.arrays import inverses, next_piece, or_one, or_one_zero, reduction
-from ecgen.prove.routines.powers import fixed_power, next_byte, secret_power, small_powers
+from ecgen.prove.routines.powers import fixed_powers, next_byte, secret_power, small_powers
 from ecgen.prove.routines.slices import inverses_by_slices
 
 RESULT = SpecifiedArgument("the result", "output", 0, 1)
@@ -77,14 +77,14 @@ def of_field_routine(manifest: StatedLibrary, _path: str, operation: str) -> Spe
         case "pow":
             return secret_power(name, field)
         case "shared_root_power":
-            return fixed_power(name, field, (p - 1) // ((p - 1) & (1 - p)) // 2)
+            return fixed_powers(name, field, [(p - 1) // ((p - 1) & (1 - p)) // 2])
         case "shared_is_below":
             return _is_below(field)
         case "shared_is_nonzero":
             arguments = [SpecifiedArgument("r", "output", 1, 1), field.argument("a", "input")]
             return Specification(arguments, p, lambda residues, x: [residues.nonzero(x)])
     if rest.startswith("shared_power_"):
-        return fixed_power(name, field, int(manifest.json["routines"][operation]["exponent"], 0))
+        return fixed_powers(name, field, [int(manifest.json["routines"][operation]["exponent"], 0)])
     return None
 
 

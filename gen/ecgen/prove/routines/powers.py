@@ -50,19 +50,15 @@ def _giving(
     return follows
 
 
-def _powers(name: str, field: StatedField, exponents: Sequence[int]) -> Specification:
+def fixed_powers(name: str, field: StatedField, exponents: Sequence[int]) -> Specification:
     powers = on_elements(field, "r", "a", lambda f, x: [f.power(x[0], exponent) for exponent in exponents])
     arguments = [field.argument("r", "output", len(exponents)), powers.arguments[1]]
     follows = _giving(name, field, lambda _: [Counter({"base": exponent}) for exponent in exponents])
     return replace(powers, arguments=arguments, follows=follows)
 
 
-def fixed_power(name: str, field: StatedField, exponent: int) -> Specification:
-    return _powers(name, field, [exponent])
-
-
 def small_powers(name: str, field: StatedField) -> Specification:
-    return _powers(name, field, range(_TABLE_LENGTH))
+    return fixed_powers(name, field, range(_TABLE_LENGTH))
 
 
 def next_byte(name: str, field: StatedField) -> Specification:
