@@ -17,9 +17,8 @@ from ecgen.prove.core.manifest import NO_CHECKED_CONSTANTS, Json, StatedLibrary
 from ecgen.prove.core.routine import prove_routine
 from ecgen.prove.core.run import Callee, Starter
 from ecgen.prove.core.specification import Specification
-from ecgen.prove.instances.kernel import prove_batch_kernel
+from ecgen.prove.instances.kernel import InstancePath, prove_batch_kernel
 from ecgen.prove.instances.ports import Batch
-from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.lanes.cells import UPPER_BANK
 from ecgen.prove.lanes.kernel import prove_in_lanes
 from ecgen.prove.lanes.specification import InLanes

@@ -11,7 +11,6 @@ from functools import partial
 
 from ecgen.prove.core.algebra import Algebra, Parts
 from ecgen.prove.core.listing import NotProved
-from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import on_elements
 from ecgen.prove.instances.maker import PortMaker
@@ -39,9 +38,7 @@ def _dot(maker: PortMaker) -> Batch:
         maker.array("a", "input"),
         maker.array("b", "input"),
     ]
-    values = on_elements(maker.field, (), (), added).values
-    assert values
-    return batch(maker.field, ports, values)
+    return batch(maker.field, ports, on_elements(maker.field, (), (), added).apply)
 
 
 def _raw(maker: PortMaker, f: Algebra, x: Parts, power: int) -> Parts:
@@ -92,10 +89,6 @@ def _as_function(name: str, make: Callable[[PortMaker], Batch], maker: PortMaker
     return replace(kernel, values=values)
 
 
-def _records(maker: PortMaker, name: str, role: Role, length: int) -> SpecifiedArgument:
-    return replace(maker.field.argument(name, role), parts=length * maker.field.degree)
-
-
 def _chords_up(maker: PortMaker) -> Batch:
     """The first pass of many affine additions that share an inversion. `run` is a slope's denominator."""
 
@@ -104,7 +97,7 @@ def _chords_up(maker: PortMaker) -> Batch:
         run = f.sum((1, x2), (-1, x1))
         return [f.product(running, run, is_square=False), running, x1, run]
 
-    ports = [maker.lanes("running", "both"), maker.in_lanes(_records(maker, "saved", "output", 3))]
+    ports = [maker.lanes("running", "both"), maker.lanes("saved", "output", 3)]
     return maker.on_elements([*ports, maker.array("x1", "input"), maker.array("x2", "input")], step)
 
 
@@ -119,9 +112,9 @@ def _chords_down(maker: PortMaker) -> Batch:
         return [x, f.sum((1, times(slope, f.sum((1, x1), (-1, x)))), (-1, y1)), times(running, run)]
 
     sums = BatchPort(
-        replace(_records(maker, "sums", "output", 2), bound=maker.field.prime - 1), groups=maker.groups
+        replace(maker.field.argument("sums", "output", 2), bound=maker.field.prime - 1), groups=maker.groups
     )
-    ports = [sums, maker.lanes("running", "both"), maker.in_lanes(_records(maker, "saved", "input", 3))]
+    ports = [sums, maker.lanes("running", "both"), maker.lanes("saved", "input", 3)]
     return maker.on_elements([*ports, maker.array("y1", "input"), maker.array("y2", "input")], step)
 
 
@@ -143,8 +136,8 @@ def _cached_sums(maker: PortMaker) -> Batch:
         z3, t3 = times(less, more), times(d, times(e, h))
         return [f.sum((1, y3), (-1, x3)), f.sum((1, y3), (1, x3)), f.sum((2, z3)), f.sum((2, t3))]
 
-    points = (_records(maker, name, "output" if name == "r" else "input", 4) for name in "rpq")
-    return maker.on_elements([BatchPort(point, groups=maker.groups) for point in points], added)
+    ports = [maker.array(name, "output" if name == "r" else "input", 4) for name in "rpq"]
+    return maker.on_elements(ports, added)
 
 
 _INVERTING = {"inv_enter": _inv_enter, "inv_up": _inv_up, "inv_leave": _inv_leave, "inv_down": _inv_down}

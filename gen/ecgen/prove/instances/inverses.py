@@ -6,6 +6,7 @@ from functools import partial
 
 from ecgen.prove.core.algebra import Algebra, grouped
 from ecgen.prove.core.listing import NotProved
+from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.specification import Inverter, Repeat
 from ecgen.prove.core.trace import Datum, Trace
@@ -15,7 +16,7 @@ from ecgen.prove.instances.maker import PortMaker
 from ecgen.prove.instances.ports import LANES, Batch
 
 
-def check_shared_inversion(kind: str, degree: int, one: Sequence[int], trace: Trace) -> None:
+def check_shared_inversion(kind: str, field: StatedField, trace: Trace) -> None:
     """Montgomery's trick. With b_i for a_i, or 1 where that is 0, every value is a product of powers of the b_i."""
     moves = [
         call
@@ -25,9 +26,10 @@ def check_shared_inversion(kind: str, degree: int, one: Sequence[int], trace: Tr
     if len(moves) != 2 or (moves[0].inputs, moves[1].outputs) != (trace.inputs, trace.outputs):
         raise NotProved("it does not take its elements out of lanes and back")
     leave, enter = moves
+    one = (field.montgomery_r % field.prime, 0)[: field.degree]
 
     def elements(data: Sequence[Datum]) -> list[tuple[Datum, ...]]:
-        return list(map(tuple, grouped(data, degree)))
+        return list(map(tuple, grouped(data, field.degree)))
 
     given = {element: lane for lane, element in enumerate(elements(leave.outputs))}
     tests: dict[tuple[Datum, ...], int] = {}
@@ -45,9 +47,9 @@ def check_shared_inversion(kind: str, degree: int, one: Sequence[int], trace: Tr
         elif verb == "cmov" and operands[2] in tests:
             lane = tests[operands[2]]
             own = [int(other == lane) for other in range(LANES)]
-            if given.get(operands[0]) == lane and operands[1] == tuple(one):
+            if given.get(operands[0]) == lane and operands[1] == one:
                 powers[result] = own
-            elif powers.get(operands[0]) == [-x for x in own] and operands[1] == (0,) * degree:
+            elif powers.get(operands[0]) == [-x for x in own] and operands[1] == (0,) * field.degree:
                 inverses[result] = lane
     if [inverses.get(element) for element in elements(enter.inputs)] != list(range(LANES)):
         raise NotProved("the outputs are not shown to be the inverses")
@@ -69,9 +71,7 @@ def inverses_of_rows(maker: PortMaker) -> Inverter:
 
     def repeats(residues: Residues, last: list[Residue], repeat: Repeat) -> list[Residue]:
         def call(step: str, inputs: list[Residue]) -> list[Residue]:
-            values = kernels[step].values
-            assert values
-            return values(residues, inputs)
+            return kernels[step].apply(residues, inputs)
 
         f = Algebra(residues, field)
         both = call("up", call("enter", f.stored([f.constant(["1", "0"])] * row)) + last)

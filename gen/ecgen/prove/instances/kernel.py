@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from ecgen.prove.core.kernel import Setting
@@ -12,13 +13,23 @@ from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers, Terms, span
 from ecgen.prove.instances.numbers import InstanceNumber, InstanceNumbers
 from ecgen.prove.instances.ports import DIGIT_BITS, Batch, BatchPort
-from ecgen.prove.instances.unit import InstancePath
-from ecgen.prove.instances.vectors import LaneTerm, Vector, Vectors
+from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector, Vectors
+from ecgen.prove.lanes.kernel import VectorPath
+from ecgen.prove.lanes.run import VectorUnit
 
 _HINT = re.compile(r"(columns|digits|words) \w+ = (.+)")
 _MEMBERS = re.compile(r"(\w+)\.(\d{1,4})(?:\.\.(\d{1,4}))?")
 _CONSTANT = re.compile(r"0x[0-9a-f]{1,16}|\d")
 _Tagged = TypeVar("_Tagged", bound=Vector)
+
+
+@dataclass(frozen=True)
+class InstancePath(VectorPath):
+    """A path that also has a multiplier for digits."""
+
+    instances: Callable[
+        [Vectors, Sequence[SpecifiedArgument | int], Setting], VectorUnit[Vector, InstanceLane]
+    ]
 
 
 def prove_batch_kernel(function: AssemblyFunction, specification: Batch, setting: Setting) -> None:

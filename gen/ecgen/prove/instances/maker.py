@@ -48,15 +48,14 @@ class PortMaker:
     def in_lanes(self, argument: SpecifiedArgument) -> BatchPort:
         return BatchPort(argument, "lanes", self.groups, self.resting)
 
-    def array(self, name: str, role: Role) -> BatchPort:
-        return BatchPort(self.field.argument(name, role), groups=self.groups)
+    def array(self, name: str, role: Role, count: int = 1) -> BatchPort:
+        return BatchPort(self.field.argument(name, role, count), groups=self.groups)
 
-    def lanes(self, name: str, role: Role) -> BatchPort:
-        return self.in_lanes(self.field.argument(name, role))
+    def lanes(self, name: str, role: Role, count: int = 1) -> BatchPort:
+        return self.in_lanes(self.field.argument(name, role, count))
 
     def on_elements(
         self, ports: Sequence[BatchPort], function: Callable[[Algebra, list[Parts]], list[Parts]]
     ) -> Batch:
-        values = on_elements(self.field, (), (), function).values
-        assert values
+        values = on_elements(self.field, (), (), function).apply
         return batch(self.field, ports, for_each_group(ports, values))

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import SpecifiedArgument
+from ecgen.prove.core.routine import judge
 from ecgen.prove.core.trace import Bits, Boolean, Datum, Promise, Trace, TracedCall, TracedValue, bound_of
 from ecgen.prove.instances.ports import LANES, Batch, BatchPort
 
@@ -157,18 +158,12 @@ def _needed(calls: Sequence[TracedCall], outputs: Sequence[Datum]) -> list[Trace
     return [call for call in calls if call in needed]
 
 
-def check_each_lane(specification: Batch, judge: Callable[[Trace], None], trace: Trace) -> None:
-    """Usually all lanes have the same trace, so only one is judged."""
-    judged = None
+def check_each_lane(specification: Batch, trace: Trace) -> None:
+    """Usually all lanes have the same trace, so only one is judged. One call of the operation itself needs no more."""
+    assert specification.single
+    (operation, single), judged = specification.single, None
     for lane in range(LANES):
         own = _Projection(specification, trace, lane).trace
-        if judged is None or not own.is_like(judged):
-            judge(judged := own)
-
-
-def is_one_call(operation: str, trace: Trace) -> bool:
-    """Whether the trace only passes its inputs to this operation, and returns its outputs."""
-    match trace.calls:
-        case [call]:
-            return (call.operation, call.inputs, call.outputs) == (operation, trace.inputs, trace.outputs)
-    return False
+        calls = [(call.operation, call.inputs, call.outputs) for call in own.calls]
+        if calls != [(operation, own.inputs, own.outputs)] and not (judged and own.is_like(judged)):
+            judge(single, judged := own)

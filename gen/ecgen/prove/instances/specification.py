@@ -16,22 +16,19 @@ from itertools import zip_longest
 
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.manifest import StatedLibrary
-from ecgen.prove.core.memory import Role, SpecifiedArgument
+from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.core.residues import Residue, Residues
-from ecgen.prove.core.routine import judge
 from ecgen.prove.core.specification import Specification
-from ecgen.prove.core.trace import Trace
 from ecgen.prove.instances.arrays import ON_ARRAYS
 from ecgen.prove.instances.inverses import check_shared_inversion, inverses_of_rows
 from ecgen.prove.instances.maker import PortMaker, for_each_group
 from ecgen.prove.instances.ports import LANES, Batch, BatchPort, batch
-from ecgen.prove.instances.projection import check_each_lane, is_one_call
+from ecgen.prove.instances.projection import check_each_lane
 
 Single = Callable[[str, str], Specification | None]  # of an operation on one instance, by its path and name
 _NAME = re.compile(r"(?:batch([1-9]\d{0,2})|group)_(\w+)")
 _MOVE = re.compile(r"(enter|leave|copy|spread)_([1-9]\d{0,3})")
 _SCAN = re.compile(r"shared_(scan|lookup)_(\d+x\d)")
-_RESULT_AND_INPUT: tuple[tuple[str, Role], ...] = (("r", "output"), ("a", "input"))
 
 
 def of_batch(single_of: Single, manifest: StatedLibrary, path: str, operation: str) -> Specification | None:
@@ -52,7 +49,9 @@ def of_batch(single_of: Single, manifest: StatedLibrary, path: str, operation: s
             single = single_of(path, inner)
             return single and _scan(maker, inner, single, is_shared=scan[1] == "lookup")
         if verb == "inv" and is_group and (single := single_of(path, inner)):
-            return _inverses(maker, inner, single)
+            ports = [maker.lanes("r", "output"), maker.lanes("a", "input")]
+            follows = partial(check_shared_inversion, kind, maker.field)
+            return replace(batch(maker.field, ports, None, (inner, single)), follows=follows)
     if not (single := single_of(path, inner)):
         return None
     kinds = (
@@ -67,11 +66,6 @@ def of_batch(single_of: Single, manifest: StatedLibrary, path: str, operation: s
         for x, form in zip_longest(single.arguments, forms[: len(single.arguments)])
     ]
     return _repetition(maker, f"the script {inner}" if manifest.has_script(inner) else inner, single, ports)
-
-
-def _judge(operation: str, single: Specification, trace: Trace) -> None:
-    if not is_one_call(operation, trace):
-        judge(single, trace)
 
 
 def _port(
@@ -99,14 +93,12 @@ def _repetition(maker: PortMaker, operation: str, single: Specification, ports: 
     plain = replace(batch(maker.field, ports, each, (operation, single)), label=single.label)
     if maker.groups > 1:
         return plain
-    return replace(plain, follows=partial(check_each_lane, plain, partial(_judge, operation, single)))
+    return replace(plain, follows=partial(check_each_lane, plain))
 
 
 def _move(maker: PortMaker, kind: str, count: int) -> Batch:
     """Leaves `count` elements of each instance as they are modulo p, and changes only where they lie."""
-    r, a = (
-        replace(maker.field.argument(*named), parts=count * maker.field.degree) for named in _RESULT_AND_INPUT
-    )
+    r, a = maker.field.argument("r", "output", count), maker.field.argument("a", "input", count)
     source = (
         BatchPort(a, "shared") if kind == "spread" else BatchPort(a) if kind == "enter" else maker.in_lanes(a)
     )
@@ -135,12 +127,3 @@ def _scan(maker: PortMaker, operation: str, single: Specification, is_shared: bo
         BatchPort(index),
     ]
     return batch(maker.field, ports, each, (operation, single))
-
-
-def _inverses(maker: PortMaker, operation: str, single: Specification) -> Batch:
-    field = maker.field
-    one = [field.montgomery_r % field.prime, 0][: field.degree]
-    plain = batch(field, [maker.lanes(*named) for named in _RESULT_AND_INPUT], None, (operation, single))
-    return replace(
-        plain, follows=partial(check_shared_inversion, operation.removesuffix("_inv"), field.degree, one)
-    )

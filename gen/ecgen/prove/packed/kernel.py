@@ -10,10 +10,9 @@ from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues
 from ecgen.prove.core.words import WORD
 from ecgen.prove.instances.integers import LANE_BITS, Integer, Integers, Terms
-from ecgen.prove.instances.kernel import follow_hints, parts_of_hint, weighted
+from ecgen.prove.instances.kernel import InstancePath, follow_hints, parts_of_hint, weighted
 from ecgen.prove.instances.numbers import InstanceNumber, InstanceNumbers
 from ecgen.prove.instances.ports import DIGIT_BITS
-from ecgen.prove.instances.unit import InstancePath
 from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector, number_in
 from ecgen.prove.lanes.kernel import prove_in_lanes
 from ecgen.prove.lanes.run import fill_inputs, run_case

@@ -1,7 +1,7 @@
 """x86-64, as the prover's core sees it."""
 
 from ecgen.prove.core.machine import Machine, Path
-from ecgen.prove.instances.unit import InstancePath
+from ecgen.prove.instances.kernel import InstancePath
 from ecgen.prove.lanes.kernel import VectorPath
 from ecgen.prove.x86.gas import read_gas
 from ecgen.prove.x86.nasm import read_nasm
