@@ -42,7 +42,6 @@ class Reader(ABC):
     """
 
     processor: str  # its name, for messages
-    last_mnemonic = "ret"  # ends a function
     preamble: Preamble
     other_guards: str  # conditions under which only the notes for the linker may stand
     guard_end: str
@@ -173,7 +172,7 @@ class Reader(ABC):
             self.function.body.append(
                 instruction := ParsedInstruction(mnemonic, operands, tags_in(comments), number)
             )
-            if mnemonic == self.last_mnemonic:
+            if mnemonic == "ret":
                 self.function = None
             # A jump depends on the labels so far.
             elif not operands or not isinstance(operands[-1], JumpOperand):
@@ -184,7 +183,7 @@ class Reader(ABC):
             if label := re.fullmatch(self.local_label, code):
                 self.add_label(self.function, label[1], code, number)
             elif not re.fullmatch(self.alignment, code):
-                raise NotProved(f"`{code}` is not understood before the {self.last_mnemonic}")
+                raise NotProved(f"`{code}` is not understood before the ret")
         elif not self.is_guard(code):
             self.directive(code, number)
         return None

@@ -5,6 +5,7 @@ A flag that an instruction leaves undefined, or that is not modelled after it, m
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partialmethod
 
 from ecgen.prove.core import operations
 from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
@@ -289,22 +290,13 @@ class X86State(ProcessorState):
     def do_shrd(self, target: Operand, source: Operand, count: int) -> Results:
         return self._funnel(target, self.word(source), self.word(target), count)
 
-    def _conditional_move(self, target: Operand, flag: str, if_clear: Operand, if_set: Operand) -> Results:
+    def _move_if(self, flag: str, is_set: bool, target: Operand, source: Operand) -> Results:
+        if_clear, if_set = (target, source) if is_set else (source, target)
         word = self.words.choose(self.flag(flag), self.word(if_clear), self.word(if_set))
         self.write(target, word)
         return (word,)
 
-    def do_cmovc(self, target: Operand, source: Operand) -> Results:
-        return self._conditional_move(target, "CF", target, source)
-
-    def do_cmovnc(self, target: Operand, source: Operand) -> Results:
-        return self._conditional_move(target, "CF", source, target)
-
-    def do_cmovnz(self, target: Operand, source: Operand) -> Results:
-        return self._conditional_move(target, "NZ", target, source)
-
-    def do_cmovz(self, target: Operand, source: Operand) -> Results:
-        return self._conditional_move(target, "NZ", source, target)
-
-    do_cmovb, do_cmovae, do_cmovne, do_cmove = do_cmovc, do_cmovnc, do_cmovnz, do_cmovz
-    do_cmovnae, do_cmovnb = do_cmovc, do_cmovnc
+    do_cmovc = do_cmovb = do_cmovnae = partialmethod(_move_if, "CF", True)
+    do_cmovnc = do_cmovnb = do_cmovae = partialmethod(_move_if, "CF", False)
+    do_cmovnz = do_cmovne = partialmethod(_move_if, "NZ", True)
+    do_cmovz = do_cmove = partialmethod(_move_if, "NZ", False)
