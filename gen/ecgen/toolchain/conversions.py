@@ -27,9 +27,12 @@ class Conversion(NamedTuple):
         return [read(data[start : start + size]) for start in range(0, len(data), size)]
 
 
-def of_elements(field: FieldRecord, name: str) -> Conversion:
-    """Converts field elements: integers, or pairs of them in F_{p^2}. `name` is the argument's, for messages."""
-    prime, scale, size = int(field.prime, 0), int(field.radix, 0) % int(field.prime, 0), 8 * field.limbs
+def of_elements(field: FieldRecord, name: str, is_encoded: bool = False) -> Conversion:
+    """Converts field elements: integers, or pairs of them in F_{p^2}. `name` is the argument's, for messages.
+    The bytes are an element's limbs or, if it `is_encoded`, those that `fe_from_bytes` takes."""
+    prime = int(field.prime, 0)
+    scale = 1 if is_encoded else int(field.radix, 0) % prime
+    size = field.bytes // field.degree if is_encoded else 8 * field.limbs
     unscale, index, from_bytes = pow(scale, -1, prime), operator.index, int.from_bytes
 
     def store(value: Any) -> bytes:

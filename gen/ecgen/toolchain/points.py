@@ -35,7 +35,7 @@ class LoadedCurve:
         kind = "fe2" if len(curve.generator[0]) == 2 else "fe"
         stored = directory.manifest.plan[kind]
         self.field = Field(int(stored.prime, 0), stored.degree, stored.i_squared)
-        self.part_bytes = stored.bytes // stored.degree  # in an encoding
+        self._encode_x, self._encode_y = (of_elements(stored, name, is_encoded=True).store for name in "xy")
         self.coordinates = of_elements(stored, "a coordinate")
         x, y = (self.field(*(int(part, 0) for part in parts)) for parts in curve.generator)
         self.generator = [_plain(x), _plain(y), _plain(self.field(1))]
@@ -53,22 +53,12 @@ class LoadedCurve:
 
     def point(self, x: Coordinate, y: Coordinate) -> "LoadedPoint":
         """The point of the prime-order group with these affine coordinates."""
-        encoding = self._encoded(x, "x") + self._encoded(y, "y")
+        encoding = self._encode_x(x) + self._encode_y(y)
         point: LoadedPoint | None = self.function("point_from_bytes")(encoding)
         if point is None:
             where = "the curve" if self.cofactor == 1 else "the curve's prime-order group"
             raise ArgumentError(f"(x, y) is not a point of {where}")
         return point
-
-    def _encoded(self, coordinate: Any, name: str) -> bytes:
-        field = self.field
-        is_pair = field.degree == 2 and isinstance(coordinate, tuple | list)
-        parts = [
-            operator.index(part) for part in (coordinate if is_pair else (coordinate, 0)[: field.degree])
-        ]
-        if len(parts) != field.degree:
-            raise ArgumentError(f"{name} must be a pair (real, imaginary)")
-        return b"".join((part % field.prime).to_bytes(self.part_bytes, "little") for part in parts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
