@@ -12,7 +12,7 @@ from ecgen.library.options import Options
 from ecgen.library.request import read_request
 from ecgen.library.tuning import read_tuning, tuning_text
 from ecgen.measure import machine
-from ecgen.measure.goals import kernel_goals
+from ecgen.measure.goals import kernel_goals, main_functions
 from ecgen.measure.harness import Candidate
 from ecgen.measure.sequences import checked_candidates
 from ecgen.measure.statistics import Estimate
@@ -99,7 +99,7 @@ def test_a_file_regenerates_exactly_its_code_proved(tmp_path):
 @pytest.mark.parametrize("prime", ["2^506-45", "p256"])
 def test_every_change_that_is_tried_computes_the_same(harness, prime):
     request = read_request(Options(prime=prime))
-    race = KernelRace(harness, request, kernel_goals(request))
+    race = KernelRace(harness, request, kernel_goals(request, main_functions(request)))
     changes = space.kernel_changes(request, Choices(), fixed={"stores"})
     assert "stores" not in dict(changes)
     loops = {loop for name, value in changes for loop in race.loops(Choices().changed(**{name: value}))}

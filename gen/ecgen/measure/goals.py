@@ -31,9 +31,8 @@ class KernelGoal:
     """A kernel to be timed alone. Each of `loops` makes a loop around it, once it is compiled."""
 
     name: str
-    source: (
-        FormulaKernel  # `Choices.order_seeds` has its order under its name, which a script's kernels share
-    )
+    # `Choices.order_seeds` has its order under its name, which a script's kernels share.
+    source: FormulaKernel
     loops: tuple[Callable[[str, LoneKernel], CallLoop], ...]
     can_reorder: bool
 
@@ -70,10 +69,9 @@ def main_functions(request: Request) -> list[str]:
     return [*(f"{request.field.name}_{name}" for name in _FIELD_OPERATIONS), *scripts]
 
 
-def kernel_goals(request: Request, functions: Sequence[str] | None = None) -> list[KernelGoal]:
-    """The goals of these functions, by default of the main ones."""
-    names = main_functions(request) if functions is None else functions
-    return list({goal.name: goal for name in names for goal in _goals_of(request, name)}.values())
+def kernel_goals(request: Request, functions: Sequence[str]) -> list[KernelGoal]:
+    """The goals of these functions, each once."""
+    return list({goal.name: goal for name in functions for goal in _goals_of(request, name)}.values())
 
 
 def _formula_goal(name: str, formula: Formula, field: FieldType) -> KernelGoal:

@@ -4,13 +4,15 @@ The fastest of many variants owes part of its lead to luck, and most of its choi
 """
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from typing import Any
 
 from ecgen.formula.choices import Choices, changed_choices
+from ecgen.measure import machine
 from ecgen.measure.lone_kernels import LoneKernel
 from ecgen.measure.tuning.timers import Timer
+from ecgen.targets.x86.measured import Entry
 
 NOISE = 0.005  # two runs of one kernel differ by about this share
 LEAST_GAIN = 2 * NOISE
@@ -19,48 +21,39 @@ _FRESH_RUNS = 3
 Difference = tuple[str, Any]  # a choice and its value; each change to a row is one of its own
 
 
-@dataclass(frozen=True)
-class Confirmed:
-    choices: Mapping[str, Any]
-    gain: float  # the least share of time saved in any of the fresh runs
-
-
 def confirm(
     compile: Callable[[Choices], LoneKernel],
     timer: Timer,
     base: Choices,
     best: Choices,
     is_allowed: Callable[[LoneKernel], bool] = lambda _kernel: True,
-) -> Confirmed | None:
+) -> Entry | None:
     """Keeps those differences of `best` from `base` that make the kernel faster beyond noise. None if there are none.
 
     Both must give every choice a value, and `is_allowed` must accept `best`. Where it refuses `base`, enough
-    differences are kept even if they gain nothing.
+    differences are kept even if they gain nothing. The gain is the least share of time saved in any of the fresh runs.
     """
     kernels: dict[Hashable, LoneKernel] = {}
-    compiled: dict[tuple[Difference, ...], LoneKernel] = {}
 
-    def kernel(differences: Sequence[Difference]) -> LoneKernel:
+    @cache
+    def kernel(*differences: Difference) -> LoneKernel:
         """The same object for the same instructions."""
-        key = tuple(differences)
-        if key not in compiled:
-            made = compile(base.changed(**_as_choices(differences)))
-            compiled[key] = kernels.setdefault(made.code, made)
-        return compiled[key]
+        made = compile(base.changed(**_as_choices(differences)))
+        return kernels.setdefault(made.code, made)
 
     def cycles(variants: Sequence[Sequence[Difference]]) -> list[float]:
-        distinct = list(dict.fromkeys(map(kernel, variants)))
+        distinct = list(dict.fromkeys(kernel(*variant) for variant in variants))
         timed = dict(zip(distinct, timer(distinct), strict=True))
-        return [timed[kernel(variant)] for variant in variants]
+        return [timed[kernel(*variant)] for variant in variants]
 
     def allowed_cycles(variants: Sequence[Sequence[Difference]]) -> list[float]:
         timed = zip(variants, cycles(variants), strict=True)
-        return [time if is_allowed(kernel(variant)) else math.inf for variant, time in timed]
+        return [time if is_allowed(kernel(*variant)) else math.inf for variant, time in timed]
 
     def effective(differences: Sequence[Difference]) -> list[Difference]:
         kept = list(differences)
         for difference in reversed(differences):
-            if kernel(_without(kept, [difference])) is kernel(kept):
+            if kernel(*_without(kept, [difference])) is kernel(*kept):
                 kept.remove(difference)
         return kept
 
@@ -80,9 +73,9 @@ def confirm(
     for _ in range(_FRESH_RUNS):
         with_them, without = cycles([kept, []])
         gain = min(gain, 1 - with_them / without)
-        if gain < LEAST_GAIN and is_allowed(kernel([])):
+        if gain < LEAST_GAIN and is_allowed(kernel()):
             return None
-    return Confirmed(_as_choices(kept), round(gain, 3))
+    return Entry(round(gain, 3), machine.cpu_name(), _as_choices(kept))
 
 
 def _differences(base: Choices, best: Choices) -> list[Difference]:

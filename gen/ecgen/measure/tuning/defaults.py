@@ -20,13 +20,12 @@ from ecgen.formula.order import is_valid, order
 from ecgen.formula.planner import tasks_of
 from ecgen.library.options import Options
 from ecgen.library.request import read_request
-from ecgen.measure import machine
 from ecgen.measure.goals import KernelGoal, kernel_goals, main_functions
 from ecgen.measure.harness import Harness, open_harness
 from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_source, script_source, styles_of
 from ecgen.measure.sequences import CallLoop, chained, independent
 from ecgen.measure.tuning import timers
-from ecgen.measure.tuning.confirming import Confirmed, confirm
+from ecgen.measure.tuning.confirming import confirm
 from ecgen.measure.tuning.evolution import Species, evolve
 from ecgen.measure.tuning.other_cores import CORES, OtherCores
 from ecgen.measure.tuning.timers import Timer
@@ -143,9 +142,9 @@ def all_jobs(primes: Sequence[str], curves: Sequence[str]) -> Iterator[Job]:
         yield from _curve_jobs(curve)
 
 
-def search(harness: Harness, job: Job, seconds: float, random: Random, start: Choices) -> Confirmed | None:
-    """Searches for the job's fastest choices, and confirms them. With no time to search, `start` is only confirmed."""
-    plain = job.plain
+def search(harness: Harness, job: Job, seconds: float, random: Random) -> measured.Entry | None:
+    """Finds the job's fastest choices, and confirms them. With no time to search, its start is only confirmed."""
+    start, plain = job.start, job.plain
     # The modelled cores all have ADX, so they put no limit on the other path.
     others = OtherCores(job.species.compile(plain), CORES if job.target is ADX else ())
     alone = timers.alone(harness, job.loops)
@@ -161,11 +160,11 @@ def search(harness: Harness, job: Job, seconds: float, random: Random, start: Ch
     return confirm(job.species.compile, final, job.base, start, others.accept)
 
 
-def record(job: Job, found: Confirmed | None) -> None:
+def record(job: Job, found: measured.Entry | None) -> None:
     shapes, (shape, name) = measured.table(), job.place
     shapes.setdefault(shape, {}).pop(name, None)
     if found:
-        shapes[shape][name] = measured.Entry(found.gain, machine.cpu_name(), found.choices)
+        shapes[shape][name] = found
     measured.save(shapes)
 
 
@@ -201,7 +200,7 @@ def main() -> None:
     with open_harness() as harness:
         for job in (job for job in all_jobs(*chosen) if fnmatch(job.place[1], arguments.kernel)):
             seconds = arguments.seconds * (_SCRIPT_FACTOR if job.species.tasks else 1)
-            found = search(harness, job, seconds, Random(f"{arguments.seed} {job.place}"), job.start)
+            found = search(harness, job, seconds, Random(f"{arguments.seed} {job.place}"))
             record(job, found)
             print(*job.place, f"saves {found.gain:.1%}" if found else "no entry", sep=": ", flush=True)
 

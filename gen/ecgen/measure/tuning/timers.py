@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ecgen.errors import CheckError
 from ecgen.library.options import Options
@@ -10,6 +11,7 @@ from ecgen.measure import machine
 from ecgen.measure.candidates import function_candidates
 from ecgen.measure.harness import Candidate, Harness
 from ecgen.measure.lone_kernels import LoneKernel
+from ecgen.measure.loops import MODES, Mode
 from ecgen.measure.sequences import CallLoop, checked_candidates, write_kernels
 from ecgen.measure.statistics import Estimate
 from ecgen.measure.subject import generated_subject
@@ -62,21 +64,15 @@ def in_library(options: Options, function: str, target: Target, harness: Harness
     forced = None if is_default else target.name
     library = generated_subject(harness, replace(options, targets=(target.name,)), forced)
     symbol = f"{library.kernel_prefix}_{target.tag}_{function}"
-    modes = (
-        ("latency", "throughput", "throughput")
-        if is_default and not function.endswith("_sqr")
-        else ("latency", "throughput")
-    )
-    built: dict[LoneKernel, list[Candidate]] = {}
+    modes: Sequence[Mode] = (*MODES, "throughput") if is_default and not function.endswith("_sqr") else MODES
 
+    @cache
     def candidates(kernel: LoneKernel) -> list[Candidate]:
-        if kernel not in built:
-            swap = f"-Wl,--wrap={symbol},--defsym=__wrap_{symbol}={kernel.symbol}"
-            source = write_kernels(harness.new_folder(), [kernel])
-            subject = replace(library, link_arguments=(*library.link_arguments, source, swap))
-            by_mode = function_candidates(harness, subject, [function])[function]
-            built[kernel] = [loop for wanted in modes for mode, loop in by_mode.items() if mode == wanted]
-        return built[kernel]
+        swap = f"-Wl,--wrap={symbol},--defsym=__wrap_{symbol}={kernel.symbol}"
+        source = write_kernels(harness.new_folder(), [kernel])
+        subject = replace(library, link_arguments=(*library.link_arguments, source, swap))
+        by_mode = function_candidates(harness, subject, [function])[function]
+        return [by_mode[mode] for mode in modes]
 
     def timer(kernels: Sequence[LoneKernel]) -> list[float]:
         return _figures(harness, [candidates(kernel) for kernel in kernels], 2 * _SECONDS)
