@@ -33,7 +33,7 @@ class CaseParameter:
     size: str  # in bytes, as a C expression
     is_array: bool = False  # whether a count gives its length
     is_bytes: bool = False
-    maker: str | None = None  # the name of a `Maker` or an `Example`; with none, it is random bytes
+    maker: str | None = None  # a key of `AuditCases.makers` or `.copies`; with none, it is random bytes
     sizer: str | None = None  # of scratch: the function that gives its size
     elements: int = 1  # unless the count says
 
@@ -53,18 +53,9 @@ class AuditCase:
 class Maker:
     """Makes a valid argument as `function(made, source)`, from random bytes or from what another maker made."""
 
-    name: str
     function: str
     source_size: str
     source_maker: str | None = None
-
-
-@dataclass(frozen=True)
-class Example:
-    """Makes a valid argument by copying the manifest's."""
-
-    name: str
-    data: bytes
 
 
 class AuditCases:
@@ -77,8 +68,8 @@ class AuditCases:
         reserved = manifest.abi.reserved
         self.reserved_mask = sum(1 << index for index, name in enumerate(_CALLEE_SAVED) if name in reserved)
         self.kernels = {name: kernel for name, kernel in manifest.kernels.items() if kernel.path in PATHS}
-        self.makers: list[Maker] = []
-        self.copies: list[Example] = []
+        self.makers: dict[str, Maker] = {}
+        self.copies: dict[str, bytes] = {}  # valid arguments that are copied from the manifest
         self.all = [self._case(name, function) for name, function in self.functions.items()] + [
             AuditCase(name, list(map(_kernel_parameter, kernel.arguments)), True, kernel.path)
             for name, kernel in self.kernels.items()
@@ -131,19 +122,16 @@ class AuditCases:
         data = self.examples[function.removeprefix(f"{self.name}_")].get(argument.name)
         if not data or (argument.kind == "bytes" and argument.is_counted and len(data) != argument.width):
             return None
-        self.copies.append(Example(f"example{len(self.copies)}", data))
-        return self.copies[-1].name
-
-    def _add(self, maker: Maker) -> str:
-        if maker not in self.makers:
-            self.makers.append(maker)
-        return maker.name
+        name = f"example{len(self.copies)}"
+        self.copies[name] = data
+        return name
 
     def _element_maker(self, kind: str) -> str:
         for function in (f"{self.name}_{kind}_{verb}" for verb in ("generator", "from_bytes", "decompress")):
             if function in self.functions:
                 sources = self.functions[function].arguments[1:]
-                return self._add(Maker(kind, function, self._size(sources[0]) if sources else "0"))
+                self.makers[kind] = Maker(function, self._size(sources[0]) if sources else "0")
+                return kind
         raise InputError(f"the audit cannot make a {kind}: the library has no {kind}_from_bytes")
 
     def _encoder(self, argument: Argument) -> str | None:
@@ -155,7 +143,8 @@ class AuditCases:
             return None
         encoded = function.arguments[1]
         source = self._element_maker(encoded.kind)
-        return self._add(Maker(name, f"{self.name}_{name}", self._size(encoded), source))
+        self.makers[name] = Maker(f"{self.name}_{name}", self._size(encoded), source)
+        return name
 
 
 def _kernel_parameter(text: str) -> CaseParameter:
