@@ -26,16 +26,9 @@ from ecgen.parallel import few_collections
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(generate)
 app.command("list")(list_built_in)
-app.command()(explain)
-app.command()(check)
-app.command()(prove)
-app.command()(audit)
-app.command()(bench)
-app.command()(compare)
-app.command()(experiment)
-app.command()(tune)
+for command in (explain, check, prove, audit, bench, compare, experiment, tune, inspect):
+    app.command()(command)
 app.add_typer(find, name="find")
-app.command()(inspect)
 
 _USAGE_STATUS = 2
 

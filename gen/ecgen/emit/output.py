@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ecgen.emit.core.templates import BANNER
 from ecgen.errors import InputError
-from ecgen.manifest.digests import digest_of_file, with_unix_line_ends
+from ecgen.manifest.digests import digest_of, digest_of_file
 from ecgen.manifest.file import DamagedManifest, is_unedited, read_manifest
 from ecgen.manifest.inventory import foreign_files
 from ecgen.manifest.model import FILE_NAME
@@ -46,7 +46,7 @@ def differences(directory: Path, files: Mapping[str, str], unwanted: Collection[
     found = []
     for name, text in files.items():
         try:
-            if with_unix_line_ends((directory / name).read_bytes()) != text.encode():
+            if digest_of_file(directory / name) != digest_of(text.encode()):
                 found.append(f"{name} differs")
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             found.append(f"{name} is missing")

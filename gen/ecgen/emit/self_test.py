@@ -29,10 +29,6 @@ class HeldArgument:
     alias: str | None  # the input that an output overwrites in the second pass
 
     @property
-    def is_integer(self) -> bool:
-        return self.argument.is_by_value
-
-    @property
     def given(self) -> str:
         """The most objects that a case spells out, as a C expression."""
         width = self.argument.width

@@ -10,13 +10,9 @@ from pathlib import Path
 from ecgen.statements.part import Json
 
 
-def with_unix_line_ends(content: bytes) -> bytes:
-    """Git may change line ends on checkout, and that is no edit."""
-    return content.replace(b"\r\n", b"\n")
-
-
 def digest_of(content: bytes) -> str:
-    return hashlib.sha256(with_unix_line_ends(content)).hexdigest()
+    """Line ends do not count: Git may change them on checkout, and that is no edit."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def digest_of_file(path: Path) -> str:

@@ -83,7 +83,8 @@ def count_meanings(function: Function) -> dict[str, Literal["elements", "rounds"
 
 def modes_of(function: Function) -> tuple[Mode, ...]:
     """The modes in which the function can be timed. One with no input but a count has no latency."""
-    return MODES if any(_is_random(argument) for argument in function.arguments) else ("throughput",)
+    has_input = any(argument.is_read and argument.role != "count" for argument in function.arguments)
+    return MODES if has_input else ("throughput",)
 
 
 def is_chained_by_address(function: Function) -> bool:
@@ -162,10 +163,6 @@ def _feedback(function: Function) -> dict[int, int]:
             # Among byte strings, the scalar comes first and the point last.
             feedback[position] = matches[-1 if output.kind == "bytes" else 0]
     return feedback
-
-
-def _is_random(argument: Argument) -> bool:
-    return argument.is_read and argument.role != "count"
 
 
 @dataclass(frozen=True)

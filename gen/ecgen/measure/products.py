@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecgen.library.options import Options
-from ecgen.measure.candidates import flatten, function_candidates
+from ecgen.measure.candidates import function_candidates
 from ecgen.measure.harness import Measurement, open_harness
 from ecgen.measure.statistics import Timing
 from ecgen.measure.subject import generated_subject, timed_request
@@ -26,18 +26,16 @@ def time_products(
     `statistics.ratio` compares two of the timings.
     """
     with open_harness(report) as harness:
-        names, groups = [], []
+        timed = []
         for library in libraries:
             options = Options(prime=library) if isinstance(library, str) else library
             request = timed_request(options, path)
             product = f"{request.field.name}_mul"
             subject = generated_subject(harness, request, path, [product])
-            names.append(subject.label)
-            groups.append(function_candidates(harness, subject, [product]))
-        measurement = harness.measure(flatten(groups), seconds)
+            timed.append((subject.label, function_candidates(harness, subject, [product])[product]))
+        measurement = harness.measure([loop for _, modes in timed for loop in modes.values()], seconds)
     timings = [
         ProductTiming(name, measurement[modes["latency"]], measurement[modes["throughput"]])
-        for name, group in zip(names, groups, strict=True)
-        for modes in group.values()
+        for name, modes in timed
     ]
     return timings, measurement

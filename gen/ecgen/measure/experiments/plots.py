@@ -95,7 +95,7 @@ def _bars(axes: Axes, table: ResultTable, plot: Plot) -> None:
     axes.invert_yaxis()
     axes.xaxis.set_major_locator(MaxNLocator(6))
     axes.xaxis.set_major_formatter("{x:,.10g}")
-    axes.set_xlabel(plot.unit)
+    axes.set_xlabel("cycles")
 
 
 def _published(table: ResultTable, plot: Plot) -> Iterator[tuple[str, str, int, float]]:
@@ -121,7 +121,7 @@ def _lines(axes: Axes, table: ResultTable, plot: Plot) -> None:
         if points := _measured(table.column(plot.x), table.column(column)):
             axes.errorbar(*_series(points), color=colour, marker=marker, fillstyle="none", label=column)
             _mark_unreliable(axes, points)
-    axes.set(xlabel=plot.x, ylabel=plot.unit)
+    axes.set(xlabel=plot.x, ylabel="cycles")
     axes.set_ylim(bottom=0)
 
 
@@ -146,4 +146,4 @@ def _scatter(axes: Axes, table: ResultTable, plot: Plot) -> None:
         )
         _mark_unreliable(axes, shifted)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel=plot.x, ylabel=plot.unit)
+    axes.set(xlabel=plot.x, ylabel="cycles")

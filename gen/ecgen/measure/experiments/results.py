@@ -55,7 +55,6 @@ class Plot:
 
     kind: Literal["bars", "lines", "scatter"]
     columns: Sequence[str]
-    unit: str = "cycles"
     x: str = ""
     papers: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

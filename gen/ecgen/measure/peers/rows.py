@@ -1,7 +1,8 @@
 """The rows of `ecgen compare`: a piece of work, and the peer that does the same."""
 
 import fnmatch
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ecgen.errors import InputError, did_you_mean, excerpt
@@ -106,9 +107,11 @@ def _curve_rows() -> Iterator[PeerRow]:
     yield PeerRow("secp256k1-ecdh", "secp256k1 ECDH", CurveWork("secp256k1", "ecdh"), SECP256K1)
 
 
-def _product_rows(field: str, operation: str, peer: str, path: str | None = None) -> Iterator[PeerRow]:
-    prime, title = FIELDS[field]
-    for mode in MODES:
+def _product_rows(
+    fields: Iterable[str], operations: Iterable[str], peer: str, path: str | None = None
+) -> Iterator[PeerRow]:
+    for field, operation, mode in itertools.product(fields, operations, MODES):
+        prime, title = FIELDS[field]
         name, words = f"{field}-{operation}-{mode}", f"{title} {PRODUCTS[operation]}, {mode}"
         if path:
             name, words = f"{name}-{path}", f"{words}, {path} path"
@@ -124,15 +127,9 @@ def _fully_reduced(row: PeerRow) -> PeerRow:
 
 
 def _field_rows() -> Iterator[PeerRow]:
-    for field in ("p25519", "secp256k1", "p256", "p384", "p521"):
-        for operation in PRODUCTS:
-            yield from _product_rows(field, operation, S2N)
-    for field in ("bn254", "bls12-381"):
-        for operation in PRODUCTS:
-            yield from _product_rows(field, operation, BLST)
-    for field in ("bn254", "bls12-381"):
-        for operation in PRODUCTS:
-            yield from map(_fully_reduced, _product_rows(field, operation, BLST))
+    yield from _product_rows(("p25519", "secp256k1", "p256", "p384", "p521"), PRODUCTS, S2N)
+    against_blst = [*_product_rows(("bn254", "bls12-381"), PRODUCTS, BLST)]
+    yield from (*against_blst, *map(_fully_reduced, against_blst))
     for field in ("p25519", "p256", "p384", "p521"):
         prime, title = FIELDS[field]
         yield PeerRow(f"{field}-inv", f"{title} inversion", FieldWork(prime, "fe_inv", "latency"), S2N)
@@ -145,8 +142,7 @@ def _field_rows() -> Iterator[PeerRow]:
     tower = FieldWork("bls12-381", "fp12_mul", "latency", defines=("xi=[1,1]",))
     yield PeerRow("bls12-381-fp12-mul", "BLS12-381 product in F_{p^12}, as a script", tower, BLST)
     for path in ("x86-64", "c"):
-        for field in ("p25519", "p256"):
-            yield from _product_rows(field, "mul", FIAT, path)
+        yield from _product_rows(("p25519", "p256"), ["mul"], FIAT, path)
 
 
 def _batch_rows() -> Iterator[PeerRow]:
@@ -169,8 +165,7 @@ def _batch_rows() -> Iterator[PeerRow]:
 
 
 def _general_library_rows() -> Iterator[PeerRow]:
-    for operation in PRODUCTS:
-        yield from _product_rows("p506", operation, GMP)
+    yield from _product_rows(["p506"], PRODUCTS, GMP)
     yield PeerRow("openssl-x25519", "X25519", _X25519, OPENSSL)
     for curve, title in _NIST_CURVES.items():
         yield PeerRow(f"openssl-{curve}", f"{title} variable base", CurveWork(curve, "point_mul"), OPENSSL)
