@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from graphlib import CycleError, TopologicalSorter
 
 import pytest
@@ -141,3 +141,10 @@ def test_only_targets_name_a_path_a_register_or_an_instruction():
         if OF_ONE_MACHINE.search(line)
     ]
     assert not found, "\n".join(found)
+
+
+def test_no_two_classes_share_a_name():
+    """Users' own timing adapters import a second `Field`, so that one stays."""
+    texts = (file.read_text() for file in PACKAGE.rglob("*.py"))
+    counts = Counter(name for text in texts for name in re.findall(r"(?m)^class _?(\w+)", text))
+    assert [name for name, count in counts.items() if count > 1] == ["Field"]

@@ -1,4 +1,7 @@
-"""Decides how the ladder, and the doublings and additions of an Edwards curve, run in packed lanes."""
+"""Decides how the ladder, and the doublings and additions of an Edwards curve, run in packed lanes.
+
+In packed lanes, the independent products of one formula run side by side in vector registers.
+"""
 
 import functools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -19,9 +22,10 @@ from ecgen.routine.programs.ladder import Climb
 from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.window import WindowShape
 
+# The roles whose formulas lanes run, and those that they have no use for.
 _IN_LANES = ("extended_double", "add", "mixed_add")
 _BYPASSED = ("double", "repeated_double", "double_add", "mixed_double_add")
-_CACHED_LADDER_PRODUCTS = 6  # in each of its passes
+_CACHED_LADDER_PRODUCTS = 6  # that ladder_cached.mpl makes side by side
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class CurveLanes:
 def ladder_in_lanes(
     kernels: KernelSet, equation: Montgomery, step: Formula, is_built_in: bool, field: FieldType
 ) -> list[Callable[[Array], Climb]]:
-    """For each path that gains, the best first."""
+    """For each path that gains, the best first: what makes the ladder's calls, given the array of u and its points."""
 
     def plans(form: PackedForm) -> Iterator[PackedPlan]:
         if is_built_in and form.slots >= _CACHED_LADDER_PRODUCTS:
@@ -50,7 +54,7 @@ def ladder_in_lanes(
 def _climb(kernels: PackedKernels, field: FieldType, state: Array) -> Climb:
     call, lanes, points = kernels.call, kernels.record("lanes", "state"), state[field.plan.limbs]
     leave = call("leave", points, lanes)
-    if not kernels.has("fix"):
+    if not kernels.has("fix"):  # the state holds u too
         return Climb(
             functools.partial(call, "step", lanes, lanes), (call("enter", lanes, state[0]),), (leave,)
         )
@@ -67,7 +71,7 @@ def sums_in_lanes(
     window: WindowShape | None = None,
     untied_roles: Collection[str] = (),
 ) -> CurveLanes:
-    """For an Edwards curve. Without a window, it only has a comb."""
+    """For an Edwards curve. One without a window stands in for a Montgomery curve, whose public keys take a comb."""
     assert isinstance(equation, Edwards)
     own = {role: chosen.formula for role, chosen in formulas.items() if chosen.is_users}
     if role := next((role for role in _BYPASSED if role in own), None):

@@ -197,8 +197,11 @@ def main() -> None:
         measured.save(shapes)
         return
     chosen = (arguments.prime, arguments.curve) if arguments.prime or arguments.curve else (PRIMES, CURVES)
+    jobs = [job for job in all_jobs(*chosen) if fnmatch(job.place[1], arguments.kernel)]
+    if not jobs:
+        parser.error(f"no kernel matches {arguments.kernel}; their names are like `mul on adx`")
     with open_harness() as harness:
-        for job in (job for job in all_jobs(*chosen) if fnmatch(job.place[1], arguments.kernel)):
+        for job in jobs:
             seconds = arguments.seconds * (_SCRIPT_FACTOR if job.species.tasks else 1)
             found = search(harness, job, seconds, Random(f"{arguments.seed} {job.place}"))
             record(job, found)

@@ -15,11 +15,11 @@ from ecgen.prove.group.elements import even_root, root_of_ratio
 from ecgen.prove.group.forms import AFFINE, CACHED, CACHED_AFFINE, EXTENDED, JACOBIAN, PROJECTIVE
 from ecgen.prove.group.interpreter import CallContract
 from ecgen.prove.group.kinds import (
+    ArgumentKind,
     ElementsKind,
     Flag,
     GeneratorTable,
     IntegerKind,
-    Kind,
     Multiplier,
     PointKind,
     byte_string,
@@ -192,13 +192,13 @@ class CurveContracts:
         return self.group.field.part_bytes * self.group.field.degree
 
     @property
-    def comb_table(self) -> dict[str, Kind]:
+    def comb_table(self) -> dict[str, ArgumentKind]:
         entry = PointKind(
             self.group.field, CACHED_AFFINE if self.group.is_edwards else AFFINE, self.group.order
         )
         return {"table": GeneratorTable(entry, comb_multipliers(self.stated["comb"]))}
 
-    def _decoder(self, result: PointKind, inputs: Mapping[str, Kind], function: Any) -> CallContract:
+    def _decoder(self, result: PointKind, inputs: Mapping[str, ArgumentKind], function: Any) -> CallContract:
         return CallContract({"r": result} | _RESULT, inputs, function)
 
     def _encoder(self, length: int, function: Any) -> CallContract:

@@ -16,9 +16,9 @@ from ecgen.prove.core.memory import Role, SpecifiedArgument
 from ecgen.prove.core.trace import Bits, Boolean, Datum, Trace, TracedCall, TracedValue
 from ecgen.prove.group.bits import CLEAR, SET, Bit
 from ecgen.prove.group.facts import Facts
-from ecgen.prove.group.kinds import Kind, Meaning, bits_in
+from ecgen.prove.group.kinds import ArgumentKind, Meaning, bits_in
 
-_Slots = list[tuple[Kind, slice]]  # where each argument lies among the data
+_Slots = list[tuple[ArgumentKind, slice]]  # where each argument lies among the data
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class CallContract:
     Each argument has a kind, such as a point, that says how it lies in a trace. An output by value is the result.
     """
 
-    outputs: Mapping[str, Kind]
-    inputs: Mapping[str, Kind]
+    outputs: Mapping[str, ArgumentKind]
+    inputs: Mapping[str, ArgumentKind]
     function: Callable[..., Sequence[Any]]
 
     @cached_property
@@ -47,7 +47,7 @@ class CallContract:
         return _slots(self.outputs, "output")
 
 
-def _slots(kinds: Mapping[str, Kind], role: Role) -> _Slots:
+def _slots(kinds: Mapping[str, ArgumentKind], role: Role) -> _Slots:
     slots, start = [], 0
     for name, kind in kinds.items():
         slots.append((kind, slice(start, start := start + kind.argument(name, role).parts)))
@@ -89,7 +89,7 @@ class Interpreter:
                 total ^= SET
         return total
 
-    def read(self, kind: Kind, data: Sequence[Datum]) -> Any:
+    def read(self, kind: ArgumentKind, data: Sequence[Datum]) -> Any:
         if (key := (id(kind), *data)) not in self._read:
             self._read[key] = kind, kind.read(self.facts, [self.meaning(datum) for datum in data])
         return self._read[key][1]

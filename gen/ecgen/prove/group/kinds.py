@@ -34,7 +34,7 @@ class Share:
 Meaning = int | BitString | SecretScalar | Share | NotProved
 
 
-class Kind(ABC):
+class ArgumentKind(ABC):
     @abstractmethod
     def argument(self, name: str, role: Role) -> SpecifiedArgument:
         """The argument that holds a value of this kind. Each of its parts is one datum of a trace."""
@@ -63,7 +63,7 @@ def bits_in(meaning: Meaning) -> BitString:
 
 
 @dataclass(frozen=True)
-class IntegerKind(Kind):
+class IntegerKind(ArgumentKind):
     """A `BitString`, in the parts of `shape`, the lowest first."""
 
     shape: SpecifiedArgument
@@ -100,7 +100,7 @@ def byte_string(length: int, parts: int = 1, is_big_endian: bool = False) -> Int
 
 
 @dataclass(frozen=True)
-class Flag(Kind):
+class Flag(ArgumentKind):
     """A bool: whether a word up to `bound` is not 0. The word is passed by value, or else lies in memory."""
 
     bound: int = 1
@@ -120,7 +120,7 @@ class Flag(Kind):
 
 
 @dataclass(frozen=True)
-class Multiplier(Kind):
+class Multiplier(ArgumentKind):
     """A number below the order: a constant or a `SecretScalar`."""
 
     order: int
@@ -141,7 +141,7 @@ class Multiplier(Kind):
 
 
 @dataclass(frozen=True)
-class ElementsKind(Kind):
+class ElementsKind(ArgumentKind):
     """A list of `count` polynomials."""
 
     field: StatedField
@@ -194,7 +194,7 @@ def _spelt_out(element: Polynomial | Coordinate) -> Polynomial:
 
 
 @dataclass(frozen=True)
-class TwistedPoint(Kind):
+class TwistedPoint(ArgumentKind):
     """A `StoredPoint` whose order divides `order`. On an Edwards curve it is affine, unless it `may_be_infinite`."""
 
     field: StatedField
@@ -248,7 +248,7 @@ class PointKind(TwistedPoint):
 
 
 @dataclass(frozen=True)
-class GeneratorTable(Kind):
+class GeneratorTable(ArgumentKind):
     """The generator times each of these numbers. The constant that C passes here is checked in `constants/`."""
 
     entry: PointKind

@@ -15,7 +15,7 @@ from ecgen.prove.instances.numbers import InstanceNumber, InstanceNumbers
 from ecgen.prove.instances.ports import DIGIT_BITS, Batch, BatchPort
 from ecgen.prove.instances.vectors import InstanceLane, LaneTerm, Vector, Vectors
 from ecgen.prove.lanes.kernel import VectorPath
-from ecgen.prove.lanes.run import VectorUnit
+from ecgen.prove.lanes.run import VectorMachine
 
 _HINT = re.compile(r"(columns|digits|words) \w+ = (.+)")
 _MEMBERS = re.compile(r"(\w+)\.(\d{1,4})(?:\.\.(\d{1,4}))?")
@@ -28,7 +28,7 @@ class InstancePath(VectorPath):
     """A path that also has a multiplier for digits."""
 
     instances: Callable[
-        [Vectors, Sequence[SpecifiedArgument | int], Setting], VectorUnit[Vector, InstanceLane]
+        [Vectors, Sequence[SpecifiedArgument | int], Setting], VectorMachine[Vector, InstanceLane]
     ]
 
 

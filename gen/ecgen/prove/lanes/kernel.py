@@ -15,7 +15,7 @@ from ecgen.prove.lanes.congruence import Congruences
 from ecgen.prove.lanes.integers import Sum, Unknowns, interval, plus
 from ecgen.prove.lanes.lane import Lane, Lanes, Vector
 from ecgen.prove.lanes.layout import LimbLayout, LimbPlace, LimbSum, sums_of
-from ecgen.prove.lanes.run import VectorUnit, fill_inputs, run_case
+from ecgen.prove.lanes.run import VectorMachine, fill_inputs, run_case
 from ecgen.prove.lanes.specification import InLanes
 
 
@@ -23,7 +23,7 @@ from ecgen.prove.lanes.specification import InLanes
 class VectorPath(Path):
     # The last argument is the number of lanes.
     unit: Callable[
-        [Lanes, Cells[Lane], Sequence[SpecifiedArgument | int], Setting, int], VectorUnit[Vector, Lane]
+        [Lanes, Cells[Lane], Sequence[SpecifiedArgument | int], Setting, int], VectorMachine[Vector, Lane]
     ]
 
 

@@ -21,7 +21,7 @@ Whole = TypeVar("Whole")  # a vector, of which each lane is a `Held`
 Cleared = Literal["none", "used", "all"]  # which vector registers a kernel must leave as zeros
 
 
-class VectorUnit(ABC, Generic[Whole, Held]):
+class VectorMachine(ABC, Generic[Whole, Held]):
     """The registers during one run. It knows no instruction that branches, or makes an address of a lane."""
 
     registers: dict[int, Whole]  # by number
@@ -89,7 +89,7 @@ def fill_inputs(specification: InLanes, cells: Cells[Held], unknown: Callable[[]
 def run_case(
     function: AssemblyFunction,
     specification: InLanes,
-    unit: VectorUnit[Whole, Held],
+    unit: VectorMachine[Whole, Held],
     unknown: Callable[[], Held],
     case: Sequence[int],
 ) -> dict[str, Whole]:

@@ -7,7 +7,7 @@ from ecgen.prove.core.kernel import Setting
 from ecgen.prove.core.listing import Address, NotProved, Operand, ParsedInstruction
 from ecgen.prove.core.memory import SpecifiedArgument
 from ecgen.prove.lanes.cells import UPPER_BANK, Cells, Held
-from ecgen.prove.lanes.run import Cleared, VectorUnit, Whole
+from ecgen.prove.lanes.run import Cleared, VectorMachine, Whole
 from ecgen.prove.x86.registers import VECTOR_REGISTERS
 from ecgen.prove.x86.vector_frame import VectorFrame
 
@@ -24,7 +24,7 @@ MOVES = {
 }
 
 
-class X86Vectors(VectorUnit[Whole, Held]):
+class X86Vectors(VectorMachine[Whole, Held]):
     """Its vectors have `width` lanes. `passed` has each argument, or its value if it is an integer."""
 
     def __init__(
