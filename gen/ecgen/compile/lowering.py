@@ -1,4 +1,4 @@
-"""The passes that make a kernel's operations, on words or on vectors."""
+"""The passes that make a kernel's operations, on words or on vectors. passes.py gives their order."""
 
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ def lower_to_words(code: ScalarKernel) -> None:
         case FormulaKernel(summary=summary, field=field) as source:
             assert isinstance(code, CompiledFormula)
             plan, fusion, signature = field.plan, code.target.fusion, source.signature()
+            # Unless it is fused into one straight run of code, a formula calls shared kernels for its products.
             shared = None if code.is_fused else code.shared_kernel
             sums_are_calls = fusion is None or plan.limbs > fusion.most_limbs_in_sums
             kernel = lower(symbol, summary, code.program, signature, plan, style, shared, sums_are_calls)
@@ -46,6 +47,7 @@ def order_vectors(code: CompiledLanes) -> None:
 
 
 def interleave_vectors(code: CompiledLanes) -> None:
+    """Scheduling pays only in the step of a loop, and needs `pipes`, a model of the vector unit's timing."""
     if code.pipes and code.definition.is_step:
         code.order = interleaved(code.order, code.pipes, code.vectors.shape.bytes)
 
@@ -53,7 +55,7 @@ def interleave_vectors(code: CompiledLanes) -> None:
 def lower_vectors(code: CompiledLanes) -> None:
     source = code.definition
     ops = word_operations(code.order, source.parameters, code.vectors.shape, source.hints)
-    if source.resident:
+    if source.resident:  # a loop's state stays in registers, in place of being loaded and stored
         ops = source.resident.apply(ops)
     if source.ending:
         ops += (code.vectors.ending(clears=source.ending == "clear"),)

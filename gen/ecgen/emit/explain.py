@@ -55,6 +55,7 @@ def explain(request: Request) -> dict[str, Any]:
 
 
 def explain_field(plan: FieldPlan, choices: Choices) -> dict[str, Any]:
+    """`offers` are the reductions that suit the prime. They are priced on the `leading` path, which chooses for all."""
     field = FieldType("fe", plan)
     compiler = Compiler("", leading(), choices)
     kernels = {
@@ -85,6 +86,7 @@ def explain_curve(design: CurveDesign, limbs: int) -> dict[str, Any]:
     if design.window:
         explained["window"]["entries"] = design.window.entries
     if comb := design.comb:
+        # An entry is (x, y), or (y - x, y + x, 2dxy) on an Edwards curve.
         entry_bytes = 8 * limbs * curve.extension_degree * (3 if comb.equation.model == "edwards" else 2)
         explained["comb"]["table_bytes"] = comb.tables * comb.entries * entry_bytes
     return explained
@@ -110,6 +112,7 @@ def ladder_reductions(plan: FieldPlan) -> dict[str, int]:
 
 
 def _linear_reductions(program: Program) -> dict[str, int]:
+    """Counts the sums of each kind, and those that need a reduction. Sums of unreduced products are left out."""
     counts: Counter[str] = Counter()
     for step in program.steps:
         if step.kind == "linear" and step.reads and not step.wide_terms:

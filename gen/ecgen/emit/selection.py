@@ -10,7 +10,7 @@ from ecgen.emit.graph import NeedsGraph
 from ecgen.errors import InputError, excerpt
 from ecgen.library.core.model import Library
 
-_ALWAYS_KEPT = ("backend", "vector_backend")
+_ALWAYS_KEPT = ("backend", "vector_backend")  # in every library, so a pattern may name them to no effect
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ def select(library: Library) -> Selection:
         raise InputError(
             f"--only leaves {library.name} with no arithmetic; name a function such as {names[2]}"
         )
+    # A function cannot be called without its companions, which give the size of its scratch memory.
     wanted.update(*(function.companions for function in library.functions if function.name in wanted))
     # What one binding adds may bring in a type for which another needs more.
     while (

@@ -1,12 +1,12 @@
 """Orders the tasks of a DAG so that few of them wait for the task just before.
 
 A task that reads the result of the one just before it is a contiguous dependency. In falling order of weight, a good
-order has few of those, has a task of like length between each task and its first reader, keeps values alive briefly,
+order has few of those, hides each result's latency behind another task over half as long, keeps values alive briefly,
 and is near the written one.
 
 The fewest contiguous dependencies is the bump number of the DAG, and list scheduling by Coffman and Graham's labels
-nearly always attains it. That order is taken only where mending the written one does worse. Either is then improved by
-sliding single tasks a few places.
+nearly always attains it. That order is taken only where list scheduling by written position does worse. Either is then
+improved by sliding single tasks a few places.
 """
 
 import heapq
@@ -22,8 +22,8 @@ _PASSES = 6
 
 # Weights, in units of one pair of tasks out of written order.
 _CONTIGUOUS = 1_000_000
-_EXPOSED = 1_000
-_ALIVE = 2
+_EXPOSED = 1_000  # a result whose latency no task hides; less in proportion for a shorter task
+_ALIVE = 2  # a value that lives one place longer
 
 
 @dataclass(frozen=True)

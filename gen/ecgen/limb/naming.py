@@ -1,4 +1,8 @@
-"""Turns a kernel's claims into text. A word is named after the first claim that holds it: `t_2.3`."""
+"""Turns a kernel's claims into text. A *claim* is a hint for the prover, printed as a comment in the assembly.
+
+A claim may name a number of several words. Each word is tagged after the first claim that holds it: `t_2.3` is word 3
+of the number `t_2`. In a list of words, `t.0..3` is a run of four, and `!c.0` is 1 minus the flag `c.0`.
+"""
 
 from collections.abc import Sequence
 
@@ -19,8 +23,9 @@ def tag_words(ops: Sequence[Op]) -> Tags:
 
 def claim_lines(claim: Claim, tags: Tags) -> list[str]:
     lines = [claim.text] if claim.text else []
-    if claim.name and not claim.implicit:
+    if claim.name and not claim.implicit:  # the prover already knows an implicit name, such as an input's
         words = _word_list(claim.words, tags)
+        # `let t = t.0..3` only repeats the tags, so it is left out where the claim has a statement.
         if words != _word_list_of(claim.name, len(claim.words)) or not lines:
             lines.insert(0, f"{claim.keyword} {claim.name} = {words}")
     return lines

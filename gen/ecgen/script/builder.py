@@ -2,6 +2,9 @@
 
 A node is one value that the script computes (see nodes.py), and is known by its position. A symbol is a node for an
 input or another free name.
+
+A constant has two readings: an *exact* rational number, which an exponent, an index or a bound needs (see exact.py),
+and its *folded* value, an element of the field.
 """
 
 import functools
@@ -32,7 +35,7 @@ class NodeBuilder:
         self.exact = ExactNumbers(self.nodes, self.budget, setting.prime, modulus_is_input)
         self.line_of = functools.cache(lambda location: location.line)
         self.fixed: set[int] = set()  # the nodes that depend on no symbol
-        # The nodes that depend on a counter, or on a name bound from outside. A loop that they bound may be empty.
+        # The nodes that depend on a loop's counter or on a name given from outside. A loop up to one may be empty.
         self.adjustable: set[int] = set()
         self.integers: dict[int, int] = {}  # the symbols that are secret integers, and their bits
         self.counts: set[int] = set()  # the symbols that are numbers of rounds
@@ -40,6 +43,7 @@ class NodeBuilder:
         self._folded: dict[int, Constant] = {}
 
     def add(self, node: Node) -> int:
+        # A power counts as the squarings and products of square-and-multiply.
         spelt_out = node.exponent.bit_length() + node.exponent.bit_count() - 2 if node.kind == "pow" else 1
         self.budget.spend(max(1, spelt_out), node.location)
         position = len(self.nodes)
@@ -213,7 +217,7 @@ class NodeBuilder:
             if node.kind == "select" and node.args[0] in self.fixed:
                 condition, if_zero, otherwise = node.args
                 pending += [condition, if_zero if is_zero(self.folded(condition), self.field) else otherwise]
-            elif node.repetition:
+            elif node.repetition:  # the result of a run-time loop; `exponent` says which of its variables
                 pending += [node.repetition.ends[entry] for entry in node.repetition.needed([node.exponent])]
                 pending += node.args
             elif node.kind != "symbol":

@@ -7,7 +7,7 @@ from ecgen.errors import excerpt
 from ecgen.script.efd import Line, lines, relation
 from ecgen.script.source import Source
 
-# The database has more, which say nothing of the group law.
+# The database has other keywords. They say nothing of the group law, so their lines are passed over.
 _KEYWORDS = (
     "name",
     "parameter",
@@ -64,7 +64,7 @@ class LawFile:
 
 def refuse_unknown_names(stated: Iterable[Line], known: Collection[str]) -> None:
     for line in stated:
-        relation(line)
+        relation(line)  # parsed only to report a syntax error first
         for token in line.tokens():
             if token.kind == "name" and token.text not in known:
                 raise line.location.source.at(token.start).error(

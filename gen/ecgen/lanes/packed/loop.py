@@ -1,4 +1,7 @@
-"""What a loop in packed lanes is made from: the records that it keeps, and the steps between them."""
+"""What a loop in packed lanes is made from: the records that it keeps, and the steps between them.
+
+Lanes are *packed* when the independent products of one formula lie side by side in a vector.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +14,10 @@ class Record:
     """Some elements as they rest in lanes between kernels, such as a point.
 
     `hold` leads from the elements to the values that are kept for them. Those may include products that a step would
-    otherwise have to wait for, such as b Z.
+    otherwise have to wait for, such as the curve's b times a point's Z.
 
-    One record of a loop is its state, which stays `in_registers` from kernel to kernel where the path has enough of
-    them. A record that `is_fixed` is made once for many steps, so a table of a value's multiples may pay. A record
+    One record of a loop is its state, which stays `in_registers` from kernel to kernel where the processor has enough
+    of them. A record that `is_fixed` is made once for many steps, so a table of a value's multiples may pay. A record
     that is `like` another lies in memory just as that one does in its lanes, so a move between them is a copy.
     """
 

@@ -1,4 +1,11 @@
-"""The operations that a routine may do, on any processor. Each refuses what could depend on a secret."""
+"""The operations that a routine may do, on any processor. Each refuses what could depend on a secret.
+
+A *routine* is loops on public counts around calls of functions that are proved separately. The prover runs it with
+unknowns for its inputs and for each call's outputs. A register then holds (`Held`) a `Datum`, which is a known number
+or made from those unknowns, or else an address, a public `Count` or a value of the caller's.
+
+An argument has `parts`, such as a point's coordinates, of `size` bytes each. One of size 0 is passed by value.
+"""
 
 from collections.abc import Sequence
 
@@ -39,7 +46,8 @@ def _datum(held: Held) -> Datum:
 class Tracer:
     """Records a routine's calls. Known numbers wrap at 64 bits.
 
-    `entry` is the stack pointer on entry, modulo the widest alignment.
+    `entry` is the stack pointer on entry, modulo the widest alignment. With `must_probe`, the stack may not grow by
+    a page that nothing touches.
     """
 
     def __init__(self, arguments: Sequence[SpecifiedArgument], entry: int, must_probe: bool) -> None:
@@ -97,6 +105,7 @@ class Tracer:
 
     def bitwise_and(self, a: Held, b: Held) -> Held:
         if isinstance(a, Pointer) and not a.argument and isinstance(b, int):
+            # An address on the stack is rounded down: the mask is minus the alignment.
             return Pointer(None, a.offset - self.misalignment(a, WORD - b))
         a, b = _datum(a), _datum(b)
         if isinstance(a, int) and isinstance(b, int):
@@ -132,6 +141,7 @@ class Tracer:
     ) -> Held | None:
         """Holds a call to its callee's contract, and returns its result. `stacked` bytes lie on the stack."""
         kept_registers, kept_lanes = callee.kept_registers, callee.register_lanes
+        # A contract may have a form for this call, such as one with its arrays' lengths filled in.
         callee = callee.for_call(passed) if callee.for_call else callee.as_called or callee
         call = TracedCall(operation, callee, [], line)
         spans: dict[SpecifiedArgument, Pointer] = {}
@@ -143,6 +153,7 @@ class Tracer:
             if argument.role != "output":
                 call.inputs += self.read(held, argument)
         self._check_overlaps(spans, stacked)
+        # An output of a conditional move is one of two inputs, so it has the larger of their bounds.
         bounds = iter(max(bound_of(call.inputs[index]) for index in pair) for pair in callee.selects)
         result = None
         for argument in callee.arguments:
@@ -153,6 +164,7 @@ class Tracer:
                     self.areas.store(place, value, argument.size, argument.is_big_endian)
                 else:
                     result = value
+        # Values that stay in vector registers between calls are lost unless the callee promises to keep them.
         resident = [value.argument for value in self.in_registers]
         if any(own.registers > kept_registers or own.register_lanes > kept_lanes for own in resident):
             self.in_registers = []
@@ -212,6 +224,7 @@ class Tracer:
 
 
 def _is_part(datum: Datum, part: int, first: Datum, argument: SpecifiedArgument) -> bool:
+    """Whether `datum` is this part of the object that starts with `first`. Parts in lanes may come from several."""
     if not isinstance(datum, TracedValue) or not isinstance(first, TracedValue):
         return False
     own = datum.argument

@@ -1,4 +1,8 @@
-"""Go on arm64. R26 is the stack pointer of the frames. R18 and R27 to R30 are Go's, and may not be named."""
+"""Translates Go's arm64 assembly into the usual AArch64 instructions, which the prover can run.
+
+Go calls an *entry*, a stub whose frame has room for the frames of all the functions under it. Those use R26 as their
+stack pointer, within that room. R18 and R27 to R30 are Go's, and may not be named.
+"""
 
 import re
 from collections.abc import Sequence
@@ -22,6 +26,7 @@ from ecgen.prove.syntax.reader import NUMBER, Statement, offset_of, unknown_oper
 _REGISTERS = {f"R{number}": f"x{number}" for number in range(26) if number != 18} | {"R26": "sp", "ZR": "xzr"}
 _CONDITIONS = {name.upper(): condition for name, condition in CONDITIONS.items()}
 _SHIFTS = {"<<": "lsl", ">>": "lsr", "->": "asr"}
+# These differ from the usual syntax only in that Go writes their operands in reverse.
 _REVERSED = "ADD ADDS ADC ADCS SUB SUBS SBC SBCS NEG NEGS AND ORR EOR MVN TST CMP MUL UMULH LSL LSR ASR EXTR"
 _SET_FLAGS = ("adds", "adcs", "subs", "sbcs", "negs", "cmp", "tst")
 _RETURN_ADDRESS = {"x30": Untouchable("x30")}  # the assembler saves it around every call
@@ -71,6 +76,7 @@ def _meaning(mnemonic: str, operands: list[tuple[Operand, ...]], is_tagged: bool
             return name, (register, target)
         case "BEQ" | "BNE", [(target,)]:
             return f"b.{name[1:]}", (target,)
+        # A tag is a comment that names an instruction's results. With one, CMP is read as the subtraction that it is.
         case "CMN" | "CMP", [second, (first,)] if is_tagged or mnemonic == "CMN":
             return "adds" if mnemonic == "CMN" else "subs", ("xzr", first, *second)
         case _, [first, *rest] if mnemonic in _REVERSED.split():
@@ -131,13 +137,14 @@ class _Arm64Stepper(GoStepper, AArch64Stepper):
 
 
 def _entry(duty: Duty) -> tuple[int, list[str]]:
-    """A frame starts at 8(RSP), above the return address, and its first word is left out.
+    """The frame size and the lines that an entry must have. It is compared with them, and not run.
 
-    The functions save only their return address and Go's frame pointer under it, so there is nothing to clear there.
+    Its frame starts at 8(RSP), above the return address, and the room for its callees at 16(RSP). Under the frame
+    they save only their return address and Go's frame pointer, so there is nothing to clear there.
     """
     [version] = duty.versions
     stacked = duty.places[len(ARGUMENTS) :]
-    pairs = -(-(version.depth + 8 * len(stacked)) // 16)
+    pairs = -(-(version.depth + 8 * len(stacked)) // 16)  # the room, in pairs of words, rounded up
     lines = [f"MOVD {place}, R{index}" for index, place in enumerate(duty.places[: len(ARGUMENTS)])]
     if not (pairs or duty.returns or duty.clears):
         return 0, [*lines, f"JMP {version.symbol}<>(SB)"]

@@ -1,8 +1,10 @@
-"""Shortens the wait for a correction that depends on a carry, as a fold ends in one.
+"""Shortens the wait for a *correction*: a constant k that is added or subtracted only if there was a carry.
+
+A reduction modulo 2^n - k may end in one, since a carry out of the top bit is worth k.
 
 `sbb m, m; and m, k` gives k or 0 two cycles after the carry, and `cmov` gives it after one. Where that is only added
 to one word or taken from it, `lea` makes the sum beforehand and `cmov` takes it, which is one cycle in place of three.
-Where k is 2^32 - 1, one instruction on the low half of a register does it all.
+Where k is 2^32 - 1, `sbb` on the low half of a register gives k or 0 by itself.
 """
 
 from collections import Counter
@@ -25,7 +27,7 @@ def with_conditional_moves(ops: Sequence[Op]) -> Sequence[Op]:
     if not any(op.code is opcodes.MASK or _HALF in op.args for op in ops):
         return ops
     readers = {arg: op for op in ops for arg in op.args}
-    reads = Counter([*(arg for op in ops for arg in op.args), *tag_words(ops)])  # a claim reads too
+    reads = Counter([*(arg for op in ops for arg in op.args), *tag_words(ops)])  # a proof hint reads too
     computed: set[Word] = set()  # so far; a load is left out, as its word is read only where it is used
     replaced: set[Value] = set()
     result = []
