@@ -1,7 +1,8 @@
-"""Which method sums the products of n terms: Straus's for few, and Pippenger's with ever wider digits for more.
+"""Chooses how to compute k_1 P_1 + ... + k_n P_n: Straus's method for few terms, and Pippenger's for more.
 
 Straus's method gives each term a table of multiples. Pippenger's cuts the scalars into digits, and adds each term into
-the bucket of its digit. Either costs a fixed amount and an amount for each term, counted in field products.
+the bucket of its digit. Either costs a fixed amount and an amount for each term, counted in field products. The
+buckets' additions may also run *in lanes*: several at once, one in each lane of a vector.
 """
 
 import math

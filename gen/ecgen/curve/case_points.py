@@ -1,4 +1,4 @@
-"""Finds the points of one case of a role's exact check, in the curve's own field.
+"""Finds the points of one case of role_decision.py's check of a formula, in the curve's own field.
 
 A case is given by a chain: polynomials in triangular form, each of which brings in one new unknown (see
 script/checking/cases.py). So its points are found by taking roots for one unknown after another.
@@ -34,8 +34,7 @@ def is_solvable(chain: Chain) -> bool:
 
 
 def solutions(chain: Chain, values: Values, field: Field) -> Iterator[Values]:
-    """Every solution of the chain that extends `values`.
-    Those at which a leading coefficient is 0 belong to other cases."""
+    """Every solution of the chain that extends `values`. Those with a leading coefficient 0 belong to other cases."""
     if not chain:
         yield values
         return

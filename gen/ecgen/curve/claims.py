@@ -1,4 +1,4 @@
-"""Checks what a file claims of a curve, and fills in the defaults."""
+"""Checks a curve file's *claims*, such as its order and generator, and fills in the defaults to make a `Curve`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -211,6 +211,7 @@ def _check_diffie_hellman(claims: CurveClaims, curve: Curve, dh: DiffieHellman) 
     assert isinstance(curve.equation, Montgomery)
     side, small = curve.equation, curve.cofactor
     if not side.lift(claims.base_u):
+        # base_u lies on the twist, where the small orders are those that divide the count's power of two.
         side, small = side.twist(), curve.twist_point_count & -curve.twist_point_count
     if multiply(side, small, side.lift(claims.base_u)[0]) == side.identity:
         raise claims.invalid("base_u", "base_u is a point of small order; choose another, or leave it out")

@@ -1,4 +1,4 @@
-"""The ways in which formulas hold a point. Each takes the point and a non-zero scale, which is Z if it has one."""
+"""The *forms*, or coordinate systems, of a point. Each takes the point and a non-zero scale, its Z if it has one."""
 
 from collections.abc import Callable, Sequence
 
@@ -37,6 +37,7 @@ def extended(_curve: Equation, point: Point, z: Element) -> list[Element]:
 
 
 def cached(curve: Equation, point: Point, z: Element) -> list[Element]:
+    """(Y - X, Y + X, 2Z, 2dT): an Edwards point with the work done that adding it would start with."""
     difference, total, product = (part * z for part in cached_affine(curve, point, z))
     return [difference, total, 2 * z, product]
 
@@ -63,6 +64,6 @@ def represents(form: Form, curve: Equation, values: Sequence[Element], point: Po
     if form is sum_and_difference:
         return represents(x_only, curve, [values[0] + values[1], values[0] - values[1]], point)
     unit = form(curve, point, curve.field(1))
-    pairs = list(zip(values, unit, strict=True))[2::-1]  # Z first: on symbols, each test is a split
+    pairs = list(zip(values, unit, strict=True))[2::-1]  # Z first, as each zero test on symbols adds cases
     scale = next((value / part for value, part in pairs if part), curve.field(0))
     return bool(scale) and list(values) == form(curve, point, scale)

@@ -99,8 +99,7 @@ class Endomorphism:
 
 
 def find_endomorphism(curve: Curve) -> Endomorphism | None:
-    """The cheapest of the maps that split a scalar into the most parts.
-    A Montgomery curve's ladder has no use for one."""
+    """The cheapest of the maps that split a scalar into the most parts. A Montgomery ladder has no use for one."""
     if isinstance(curve.equation, Montgomery):
         return None
     periods = {psi: _period(psi, curve.generator) for psi in _maps(curve.equation)}

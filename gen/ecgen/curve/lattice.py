@@ -17,14 +17,14 @@ _LOVASZ = Fraction(99, 100)
 
 @dataclass(frozen=True)
 class Lattice:
-    """A scalar k is split into (k, 0, ...) minus a lattice vector close to that.
+    """Splits a scalar k into short *parts* v_j, with k = sum of v_j lambda^j: (k, 0, ...) minus a near lattice vector.
 
     That vector's coordinates in the basis would be k * inverse[0][i], were they not integers. They are found as
     k * multipliers[i] >> shift, and rounded to the nearest integer.
     """
 
     order: int
-    eigenvalue: int
+    eigenvalue: int  # lambda, by which the curve's endomorphism multiplies a point
     basis: tuple[Vector, ...]
 
     @property
@@ -37,8 +37,7 @@ class Lattice:
 
     @property
     def shift(self) -> int:
-        """The bits by which the multipliers are scaled:
-        a word more than a scalar has, so that the error is below 2^-65."""
+        """The multipliers are scaled by 2^shift: a word more than a scalar has, so the error is below 2^-65."""
         return WORD_BITS * (word_count(self.order) + 1)
 
     @property

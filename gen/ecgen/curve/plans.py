@@ -59,7 +59,8 @@ class CombSize:
 class Window:
     """An odd scalar, or each odd part of one, as `digits` odd digits in base 2^width, of magnitude below 2^width.
 
-    Only the additions of the lowest `complete_rounds` digits can be exceptional.
+    An addition is *exceptional* if its operands are equal, opposite or neutral, where the fast formula fails. Only
+    those of the lowest `complete_rounds` digits can be, so those take a complete formula.
     """
 
     width: int
@@ -104,8 +105,7 @@ def _split_window(lattice: Lattice, width: int) -> Window:
 
 @dataclass(frozen=True)
 class Naf:
-    """The digits of a variable-time multiplication (a fractional wNAF):
-    0, and the odd numbers below 2 * entries in magnitude."""
+    """The digits of a variable-time multiplication (fractional wNAF): 0, and odd d with |d| < 2 * entries."""
 
     entries: int
 
@@ -202,8 +202,7 @@ class Comb:
 
 
 def plan_comb(equation: Equation, base: Point, order: int, size: CombSize) -> Comb:
-    """The comb of about this size.
-    In a tiny Weierstrass group its shape may change, so that no entry is the identity."""
+    """The comb of about this size. In a tiny Weierstrass group its shape may change, to keep the identity out."""
 
     def has_identity(teeth: int, columns: int) -> bool:
         signs = itertools.product((1, -1), repeat=teeth)
@@ -233,8 +232,7 @@ class PublicKeyComb:
 
 
 def plan_public_key(curve: Curve, size: CombSize) -> PublicKeyComb | None:
-    """The comb for a Montgomery curve's base point.
-    One of even order gets none, as its additions may have exceptions."""
+    """The comb for a Montgomery curve's base point. None if its order is even, as additions may then be exceptional."""
     assert isinstance(curve.equation, Montgomery) and curve.dh
     u = curve.field(curve.dh.base_u)
     on_twist = not curve.equation.lift(u)

@@ -1,4 +1,4 @@
-"""The formula that applies an endomorphism to an entry of a table."""
+"""The formula that applies the endomorphism psi (see endomorphism.py) to a point in a table of multiples."""
 
 from ecgen.curve import coordinates
 from ecgen.curve.endomorphism import Endomorphism, Scaling
@@ -13,8 +13,7 @@ from ecgen.script.lower import without_dead_code
 
 
 def psi_formula(curve: Curve, endomorphism: Endomorphism) -> RoleFormula:
-    """The checked formula for psi.
-    It takes and gives (x, y) on a Weierstrass curve, and a cached point on an Edwards curve."""
+    """The checked formula for psi. It maps (x, y), or on an Edwards curve the form `coordinates.cached`."""
     psi, equation = endomorphism.psi, curve.equation
     stem, constants = "jac_psi", psi.constants
     if isinstance(equation, Edwards) and isinstance(psi, Scaling):

@@ -1,4 +1,4 @@
-"""Reads a curve file into claims, refusing what is not well formed."""
+"""Reads a curve file into `CurveClaims`, refusing what is not well formed. claims.py then checks that it is true."""
 
 import difflib
 import os
@@ -249,7 +249,7 @@ class _KeyReader:
         return self.element("x", field) if y is not None else self.lone_coordinate("x", field), y
 
     def pasted_number(self, key: str, field: Field) -> int | None:
-        """The value, if it is a bare number over F_p. A small one must be hexadecimal to pass for a paste."""
+        """The value, if it is a bare number over F_p, and so may be pasted bytes. If p < 2^64, only hex counts."""
         value = self.values[key]
         is_long = isinstance(value, int) or str(value).isdecimal()
         if field.degree == 1 and (_PLAIN_HEX.fullmatch(str(value)) or (is_long and field.prime >> 64)):
@@ -257,8 +257,7 @@ class _KeyReader:
         return None
 
     def lone_coordinate(self, key: str, field: Field) -> Element:
-        """Reads a coordinate that has no y to confirm it, with extra care:
-        half of all misread values are some other point."""
+        """Reads a coordinate that no y confirms. It takes care, as half of all misread values are some other point."""
         number, size = self.pasted_number(key, field) or 0, (field.prime.bit_length() + 7) // 8
         if number >> 8 * size > 0:
             cause = f"{key} is longer than the {size} bytes of p"

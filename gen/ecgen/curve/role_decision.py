@@ -1,9 +1,11 @@
-"""Decides whether a formula keeps its role's promise for all operands, with the script checker's case splits.
+"""Decides whether a formula does its role's job (see roles.py) for all operands, by script/checking/cases.py.
 
 The operands P and Q get unknown coordinates, and the role's test (role_trial.py) runs on those. Wherever the formula
 or the group law asks whether a value is zero, the operands split into two cases, and the test runs again for each.
 A case in which the test fails is harmless if it holds no operands that the role can meet. It refutes the formula if
 such operands are found. If neither can be shown, the formula is only sampled.
+
+Operands are taken one *family* at a time, such as "any P, and Q = -P". A case's *chain* is its equations.
 """
 
 import itertools
@@ -165,6 +167,7 @@ class _Family:
             return True
         if not self.has_odd_order or len(self.affine) < 2:
             return False
+        # `is_even` says that P - Q has even order, which cannot be if P and Q have odd order.
         if isinstance(self.equation, Edwards):
             is_even = p != q and p.xy[0] * q.xy[1] == p.xy[1] * q.xy[0]
         else:

@@ -1,5 +1,4 @@
-"""Picks the formula for each role of a curve, such as doubling:
-the user's, a built-in script, or other roles in a row."""
+"""Picks the formula for each role, such as doubling: the user's, a built-in script, or other roles in a row."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +22,7 @@ from ecgen.script.model import Script, ScriptSetting
 Defines = Mapping[str, Constant]
 
 ROLE_PREFIX = "role_"
-_LARGEST_TWIST_PART = 16
+_LARGEST_TWIST_PART = 16  # of mu in a = -3 mu^2; see `_small_twist`
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class RoleFormula:
     origin: str  # a script's name, or the roles that it is composed of
     is_users: bool = False
     used_defines: frozenset[str] = frozenset()
-    is_only_sampled: bool = False  # the user's, and past the limits of the exact decision
+    is_only_sampled: bool = False  # the user's, and tested on samples only, as role_decision.py gave up
     warnings: tuple[str, ...] = ()
 
     def as_kernel(self, model: str) -> Formula:
@@ -167,8 +166,7 @@ def _spell_violation(violation: Violation, script: Script) -> str:
 
 
 def _compose(name: str, role: Role, parts: Sequence[Formula]) -> Formula:
-    """One formula from several in a row.
-    Each takes the outputs of the one before, then as many of the role's inputs as it lacks."""
+    """Chains formulas. Each takes the outputs of the one before, then as many of the role's inputs as it lacks."""
     composer = Composer(role.inputs.split())
     unused = iter(range(len(composer.operations)))
     results: list[int] = []

@@ -17,7 +17,7 @@ from ecgen.formula.graph import Formula
 
 @dataclass(frozen=True)
 class HeldPoint:
-    """A point and how it is held. A neutral Jacobian point has Z = 0, and any X and Y: the `filler`."""
+    """A point, and the `scale` (Z) of its coordinates. A neutral Jacobian point has Z = 0, with X, Y from `filler`."""
 
     point: Point
     scale: Element
@@ -99,7 +99,7 @@ class Trial:
         return self._share_z(pairs, z * factor, equation.add(p, q))
 
     def _share_z(self, pairs: Sequence[Element], z: Element, result: Point) -> bool:
-        """Whether the pairs are the result and P."""
+        """Whether `pairs`, which is X, Y, X, Y, gives the result and then P, as Jacobian points with this one Z."""
         wanted = ((pairs[:2], result), (pairs[2:], self.first.point))
         return all(forms.represents(forms.jacobian, self.equation, [*xy, z], point) for xy, point in wanted)
 

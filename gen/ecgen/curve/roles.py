@@ -1,4 +1,4 @@
-"""The roles that formulas play in a curve library: the signature and the built-in scripts of each."""
+"""A *role* is a job for a formula in a curve library, such as doubling. Each has a signature and built-in scripts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -29,14 +29,14 @@ class Role:
 
     inputs: str
     outputs: str
-    meaning: str
+    meaning: str  # what the outputs are, for messages
     operands: tuple[Form, ...]
     result: Form
     domain: Literal["curve", "group", "unequal", "generic"]
     scripts: Mapping[int | str | None, str] = field(default_factory=dict)
     multiple: int = 1
     parts: tuple[str, ...] = ()
-    state: State | None = None
+    state: State | None = None  # if it is the body of a loop
 
 
 _P, _RESULT = "X1 Y1 Z1", "X3 Y3 Z3"

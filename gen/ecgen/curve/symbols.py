@@ -47,7 +47,7 @@ class Space:
         return self.algebra.factored(real + imaginary * self.algebra.bases[self.unit])
 
     def relate(self, monomial: Element, lower: Element) -> None:
-        """States that they are equal. Sums are then kept free of the monomial, which keeps them short."""
+        """States that monomial = lower. Sums then have the monomial replaced by `lower`, which keeps them short."""
         head, tail = (self._expanded(self.function(value)) for value in (monomial, lower))
         self._relations.append(self.algebra.factored(head - tail))
         self._rewrites.append((head.LM, tail))
@@ -80,7 +80,7 @@ class Space:
         return False
 
     def is_contradictory(self) -> bool:
-        """Whether what was taken for non-zero never is all at once, as on a case that is a union of two."""
+        """Whether the values taken for non-zero have a product that is 0 on the whole case, so no point is left."""
         bases = sorted(self.assumed | self.cases.nonzero, key=lambda b: (len(self.algebra.bases[b]), b))
         product = self.cases.remainder_of_product(bases, self.case.chain)
         return not self._remainder(self.algebra.multiply([product, product]))  # a case may have double roots

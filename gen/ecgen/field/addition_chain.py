@@ -52,8 +52,7 @@ def _dictionary(digits: str, window: int, runs: bool) -> dict[int, Link]:
 
 
 def _chain(exponent: int, window: int, runs: bool) -> list[Link]:
-    """One chain for the exponent, from a dictionary of the odd numbers of `window` bits and,
-    with `runs`, of runs of ones."""
+    """One chain, from a dictionary of the odd numbers of `window` bits and, with `runs`, of runs of ones."""
     digits = f"{exponent:b}"
     links = _dictionary(digits, window, runs)
     words = {f"{value:b}" for value in (1, *links) if value % 2}

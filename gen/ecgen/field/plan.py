@@ -20,17 +20,18 @@ class FieldPlan:
     """How a prime field's elements are stored and reduced.
 
     An element x is stored in `limbs` words as any integer in [0, bound] that is congruent to x R, with R =
-    `montgomery_r`.
+    `montgomery_r`. Inside a formula, a value may grow up to `capacity`. It is then reduced to `lazy_bound`, or to
+    `loose_bound` if only products read it. formula/bounds.py decides where.
     """
 
     prime: int
     limbs: int
-    reduction: str
+    reduction: str  # the name of a method in limb/reductions/
     montgomery_r: int  # 2^(64 * limbs) in Montgomery form, else 1
     bound: int
     non_residue: int | None = None  # i^2 in its F_{p^2}, if that is not the default
-    layout: LimbLayout = "private"
-    inner_bound: int = 0  # a public layout lowers `bound` to p - 1; values inside a formula keep this one
+    layout: LimbLayout = "private"  # any but "private" shows callers the limbs, fully reduced
+    inner_bound: int = 0  # the former `bound`, where `in_layout` has lowered that to p - 1
     overshoot: int = 0  # how much more than the textbook's bound Montgomery's reduction may leave
 
     def in_layout(self, layout: LimbLayout) -> "FieldPlan | None":
@@ -68,7 +69,7 @@ class FieldPlan:
 
     @property
     def capacity(self) -> int:
-        """The largest value that may stay unreduced inside a formula."""
+        """The largest value that may stay unreduced inside a formula. It fits the limbs, and is not far above p."""
         return (1 << min(WORD_BITS * self.limbs, self.bits + _LAZY_BITS)) - 1
 
     @property

@@ -1,4 +1,4 @@
-"""Generators of a prime field's multiplicative group. To know one takes every prime factor of p - 1."""
+"""Finds generators of a prime field's multiplicative group, which takes every prime factor of p - 1."""
 
 import functools
 import itertools

@@ -1,1 +1,1 @@
-"""Formulas, which are lists of field operations, and the passes that plan their steps. It knows no machine."""
+"""Formulas, which are lists of field operations, and the passes that plan their steps, for any processor."""

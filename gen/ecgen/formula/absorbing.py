@@ -1,8 +1,9 @@
 """Shortens a loop's round by moving a factor that never changes into the loop's state.
 
-A ladder step ends with u (DA - CB)^2, a third layer of products for the sake of u alone. But u (a b) is (u a) b, and
-u a can be found the same way, down to the state. So if the state also keeps u times some of its elements, the product
-by u takes no layer of its own. That costs more products, and so pays only where those run side by side.
+The *state* is the values that one round hands to the next, and a *layer* is the products at one depth of the formula.
+A ladder step ends with u (DA - CB)^2, a third layer for the sake of u alone. But u (a b) is (u a) b, and u a can be
+found the same way, down to the state. So if the state also keeps u times some of its elements, the product by u takes
+no layer of its own. That costs more products, and so pays only where those run side by side in a vector.
 """
 
 import itertools
@@ -32,7 +33,7 @@ class Absorbed:
 
 
 def absorb_factor(step: Formula, widest: int) -> Absorbed | None:
-    """The outputs of `step` replace its first inputs. The result has fewer layers, of at most `widest` products."""
+    """A round with fewer layers, of at most `widest` products each, or None. Outputs replace the first inputs."""
     size, elements, degree = len(step.outputs), step.input_kinds.count("element"), max(_degrees(step))
     if len(step.operations) > _MOST_OPERATIONS or math.comb(elements + degree, elements) > _MOST_TERMS:
         return None

@@ -1,7 +1,8 @@
 """Gives every value a bound, the largest integer that it may be stored as, and reduces only where a bound demands it.
 
 All values start unreduced. One is reduced if it is an output, if it outgrows the limbs, or if a product that reads it
-would be too large for the cheap reduction.
+would be too large to reduce without an extra step. To *tighten* a value is to have its step reduce it to a lower
+bound. field/plan.py defines the limits, and steps.py the kinds of step.
 """
 
 from collections import Counter
@@ -16,8 +17,7 @@ _CARRY_BITS = 16
 
 
 def place_reductions(program: Program, plan: FieldPlan, output_bound: int, uniform: bool) -> Program:
-    """The program with each step's bound, and a mark on those that reduce.
-    A step that is marked already keeps its bound.
+    """The program with each step's `bound`, and `reduces` set where needed. A step that has it set keeps its bound.
 
     With `uniform`, every product gets the bound of the largest, as it must if all call one shared kernel.
     """
@@ -43,8 +43,7 @@ def _sum_bound(plan: FieldPlan, terms: list[tuple[int, int]], constant: int) -> 
 
 
 class _Placer:
-    """Walks the steps once.
-    `bounds` has each value's bound so far, and `targets` the bound of each that must be reduced."""
+    """Walks the steps in order. `bounds` has each value's bound so far, and `targets` what some must be reduced to."""
 
     def __init__(self, program: Program, plan: FieldPlan, output_bound: int, uniform: bool) -> None:
         self.program, self.plan, self.output_bound, self.uniform = program, plan, output_bound, uniform
@@ -52,7 +51,7 @@ class _Placer:
         self.bounds = [operand.bound for operand in program.inputs] + [0] * len(program.steps)
         self.targets = {index: step.bound for index, step in self.steps.items() if step.reduces}
         self.added = {read for step in program.steps for read in _addends(step)}
-        # Products whose factors need not be tightened, as their sum will be too large for the cheap reduction anyway.
+        # Products whose factors need not be tightened, as reducing their sum takes an extra step anyway.
         self.summed_wide = {read for step in program.steps if step.kind == "wide_sum" for read in step.reads}
         self.returned = set(program.outputs)
         self.sum_counts = Counter(
@@ -93,8 +92,7 @@ class _Placer:
             self.tighten(index, plan.lazy_bound if index in self.added else plan.loose_bound)
 
     def capacity(self, index: int) -> int:
-        """The largest that this value may grow.
-        On one limb a reduction is dear, so a sum that is only added takes a second word."""
+        """The largest this value may grow. On one limb reducing is dear, so a sum that is only added gets two words."""
         plan = self.plan
         is_short = plan.limbs == 1 and not plan.is_montgomery and not self.uniform
         may_carry = is_short and index in self.added and index not in self.not_only_added

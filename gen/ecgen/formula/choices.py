@@ -3,23 +3,23 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
-OPEN = ("auto", 0)  # the values that leave a style to the target
+OPEN = ("auto", 0)  # the values that leave a setting to the target, the object that describes a processor
 
 
 @dataclass(frozen=True)
 class Choices:
     schedule: Literal["auto", "as-written", "worst", "random"] = "auto"  # the last two are for experiments
-    fuse: Literal["auto", "always", "never"] = "auto"
+    fuse: Literal["auto", "always", "never"] = "auto"  # inline field operations, or call shared ones
     extension_product: Literal["auto", "karatsuba", "schoolbook"] = "auto"
     reduction: str = "auto"  # the name of one that is offered for the prime
     complete_reduction: bool = False  # whether every public result is below p
     order_seeds: tuple[tuple[str, int], ...] = ()  # by formula; each varies the order that `schedule` gives
     order: tuple[int, ...] = ()  # a measured order of one formula's operations; `auto` takes it if valid
-    window: int = 0  # the width for a variable base; 0 leaves it to the curve's plan
-    comb: str = "auto"  # TEETHxTABLES
-    # Values of the targets' settings, by name. Each target heeds those that it lists.
+    window: int = 0  # digit bits in multiplying any point; 0 leaves it to curve/plans.py
+    comb: str = "auto"  # TEETHxTABLES, the size of the generator's tables; see curve/plans.py
+    # The targets' own settings, such as how a product is laid out, by name. Each target heeds those that it lists.
     styles: tuple[tuple[str, str | int], ...] = ()
-    # For one kernel: the number of a row of products, a setting, and the value that it has in that row alone.
+    # Exceptions to `styles` in one kernel: a row (one word times a number), a setting, and its value in that row.
     row_changes: tuple[tuple[int, str, str | int], ...] = ()
 
     def changed(self, **values: Any) -> "Choices":

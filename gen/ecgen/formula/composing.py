@@ -33,8 +33,7 @@ class Composer:
 
 
 def compose(inputs: int, body: Callable[[Composer, list[int]], Sequence[int]], flags: int = 0) -> Formula:
-    """The formula that `body` builds from the positions of its inputs.
-    After those come `flags` inputs that are 0 or 1."""
+    """The formula that `body` builds from the positions of its inputs: `inputs` elements, then `flags` bits."""
     count = inputs + flags
     composer = Composer(f"x{number}" for number in range(count))
     outputs = tuple((f"r{number}", value) for number, value in enumerate(body(composer, [*range(count)])))

@@ -25,7 +25,7 @@ class DagNode:
     terms: dict[int, Fraction] = field(default_factory=dict)
     constant: int = 0
     name: str = ""
-    size: Literal["usual", "loose", "flag"] = "usual"  # of an input
+    size: Literal["usual", "loose", "flag"] = "usual"  # an input's bound; see graph.Port
 
     @property
     def reads(self) -> tuple[int, ...]:
@@ -37,14 +37,13 @@ class DagNode:
 
 
 class Dag:
-    """Builds the nodes, each of which reads only earlier ones.
-    A node is known by its position, and equal nodes are made once."""
+    """Builds nodes, each of which reads only earlier ones and is known by its position. Equal ones are made once."""
 
     def __init__(self, prime: int) -> None:
         self.prime = prime
         self.nodes: list[DagNode] = []
         self.outputs: list[int] = []
-        self.loose_outputs: set[int] = set()  # places in `outputs`
+        self.loose_outputs: set[int] = set()  # the places in `outputs` that may be left less reduced
         self._known: dict[object, int] = {}
 
     def _intern(self, node: DagNode) -> int:

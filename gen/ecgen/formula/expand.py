@@ -11,8 +11,7 @@ PART_SUFFIXES = {1: ("",), 2: ("_re", "_im")}
 
 
 def expand(formula: Formula, prime: int, degree: int, karatsuba: bool, non_residue: int | None) -> Dag:
-    """The formula's DAG. Each element is `degree` nodes, its real part first.
-    `karatsuba` picks the product in F_{p^2}."""
+    """The formula's DAG. An element is `degree` nodes, its real part first. `karatsuba` picks F_{p^2}'s product."""
     dag = Dag(prime)
     square_of_i = imaginary_square(prime, non_residue) if degree == 2 else 0
     elements: list[Parts] = []

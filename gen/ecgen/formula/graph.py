@@ -36,7 +36,8 @@ class Operation:
     arguments are the body's inputs. The body's outputs are the loop's state: they replace its first inputs for the
     next round. A `carried` reads a `repeat`, and gives one entry of the state after the last round.
 
-    No kernel computes a function, a `bit` or a `repeat`: a formula with one is cut into stages, which a routine runs.
+    A kernel is straight-line code, and computes no `FunctionKind`, `bit` or `repeat`. A formula with one of those is
+    cut into several kernels, with loops and calls around them (see routine/stages.py).
     """
 
     kind: Kind
@@ -69,7 +70,7 @@ class Port:
     name: str
     kind: PortKind = "element"
     length: int | None = None
-    is_loose: bool = False  # whether it may be as unreduced as a loop's state
+    is_loose: bool = False  # whether it may be only partly reduced, up to `state_bound` in state.py
     row_shape: tuple[int, ...] = ()  # of a list of lists: the lengths of its rows, of their rows, and so on
 
     @staticmethod

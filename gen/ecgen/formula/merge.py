@@ -37,7 +37,7 @@ def reuse_doubles(dag: Dag) -> None:
 
 
 def _absorb(node: DagNode, inner_index: int, inner: DagNode, prime: int) -> None:
-    """Puts the terms of the inner sum in its place, unless the result would be too long or cost more."""
+    """Puts the inner sum's terms into `node`, unless the result would be too long or cost more."""
     factor = node.terms[inner_index]
     if abs(factor.numerator) > 1 and len(inner.terms) > 1:
         return  # 3(a + b) is cheaper than 3a + 3b
@@ -56,7 +56,7 @@ def _absorb(node: DagNode, inner_index: int, inner: DagNode, prime: int) -> None
 def unreduced(dag: Dag, readers: Mapping[int, list[int]], through_sums: bool) -> set[int]:
     """The nodes to keep at double length, because the sums that read them take fewer reductions than they would.
 
-    With `through_sums`, sums of such nodes may stay so too. Each group that hangs together is judged as a whole.
+    With `through_sums`, sums of such nodes may stay so too. Each of `_groups` is kept wide or not as a whole.
     """
 
     def is_summed(index: int) -> bool:

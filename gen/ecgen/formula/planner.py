@@ -1,4 +1,4 @@
-"""The passes that turn a DAG into a program of steps, and put those in order."""
+"""Turns a DAG (dag.py) into a program of steps (steps.py), and schedules those (order.py)."""
 
 import functools
 import math
@@ -18,7 +18,7 @@ _PRODUCT_COST = 8  # in linear steps
 _LATENCY_ON_ONE_LIMB = 4  # a product's result takes as long as starting so many products
 
 
-@functools.lru_cache(maxsize=16)  # most paths order a formula alike
+@functools.lru_cache(maxsize=16)  # most targets order a formula alike
 def put_in_order(program: Program, choices: Choices, formula: str, limbs: int) -> Program:
     if choices.schedule == "as-written":
         return program
@@ -52,7 +52,7 @@ def steps_of(dag: Dag, plan: FieldPlan, bound: int, is_lazy: bool = True) -> Pro
     With `is_lazy`, products that are only added stay at double length (wide), and share one reduction.
     """
     readers = dag.readers()
-    # A fold costs no more than the longer additions that would spare it.
+    # Sums stay wide only in Montgomery form: any other reduction costs no more than the longer additions would.
     wide = unreduced(dag, readers, through_sums=plan.is_montgomery) if is_lazy else set()
     inputs = [index for index, node in enumerate(dag.nodes) if node.kind == "input"]
     computed = [index for index in readers if dag.nodes[index].kind != "input"]
@@ -64,6 +64,7 @@ def steps_of(dag: Dag, plan: FieldPlan, bound: int, is_lazy: bool = True) -> Pro
     bounds = {"usual": bound, "loose": state_bound(plan), "flag": 1}
     operands = tuple(Operand(dag.nodes[index].name, bounds[dag.nodes[index].size]) for index in inputs)
     outputs = [positions[output] for output in dag.outputs]
+    # A loose output is reduced only to a loop state's bound. A loose input that is a usual output takes a reduction.
     tight = {output for place, output in enumerate(outputs) if place not in dag.loose_outputs}
     for place, output in enumerate(outputs):
         if output >= len(inputs) and output not in tight:

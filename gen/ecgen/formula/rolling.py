@@ -17,11 +17,11 @@ from dataclasses import dataclass, replace
 
 from ecgen.formula.graph import Constant, Formula, Operation, UnrolledLoop
 
-# A loop is long if it has at least so many rounds and operations, by either pair.
+# Pairs of (rounds, operations). A loop is long if it reaches both numbers of either pair.
 _LONG = ((9, 65), (3, 400))
 _LONGEST_DELAY = 32  # in rounds, between a value and its use
 _LONGEST_KEPT = 4  # a value from further before the end is stored in a table, and not carried
-_LEAVES = ("input", "const", "bit")
+_LEAVES = ("input", "const", "bit")  # these count as given to a round, even where they stand inside it
 
 Series = tuple[int, ...]  # positions in the formula
 
@@ -190,8 +190,10 @@ class _Roller:
         """A variable that runs through the series, or else the series itself, if it has to be given.
 
         A value that is read several rounds after it is made passes through a chain of variables, one for each round.
-        `delay` is how far up such a chain this is. Each link drops the series' first value, so a given series is
-        padded to full length again, with values that no round reads.
+        Take f[i] := f[i-1] + f[i-2]: the variable for f[i-2] copies that for f[i-1], which copies the round's sum.
+
+        `delay` counts the variables that wait for this one. Each has dropped the series' first value, so a given series
+        is padded to full length again, with values that no round reads.
         """
         if series not in self.known and (carried := self.as_carried(series, delay)):
             self.known[series] = carried

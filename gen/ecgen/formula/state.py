@@ -11,7 +11,7 @@ from ecgen.formula.steps import Operand, Program, Step
 
 
 def state_bound(plan: FieldPlan) -> int:
-    """The bound of a loop's state. Sums and differences stay unreduced as far as products take them at no cost."""
+    """The largest that a loop's state may be stored as. Sums stay unreduced as far as products take them for free."""
     bound = plan.lazy_bound
     if plan.is_montgomery or bound < plan.prime:
         return plan.bound  # no kernel brings a larger value in Montgomery form back to this bound

@@ -1,4 +1,4 @@
-"""A planned formula: steps in their final order, each with the bound that it promises."""
+"""A planned formula: its steps, each with a *bound*, the largest integer that its result may be stored as."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +16,7 @@ class Operand:
 
 @dataclass(frozen=True)
 class Step:
-    """Works on stored values, so constants are already in Montgomery form where the field uses it.
+    """One operation on stored values, so constants are in the field's form. R is Montgomery's factor, or else 1.
 
     - `product`: reads[0] * reads[1] / R.
     - `wide`: the same at double length, not divided by R.

@@ -1,4 +1,4 @@
-"""Counts what reading a script costs, and refuses one that is past the limits."""
+"""Counts a script's operations and the work of reading it, and refuses one that is past the limits of limits.py."""
 
 from ecgen.errors import InputError
 from ecgen.script.limits import MAX_OPERATIONS, MAX_STEPS, MAX_UNROLLED_OPERATIONS
@@ -8,8 +8,6 @@ _ADVICE = "make the inner part a function of its own, and loop in the calling pr
 
 
 class ReadingBudget:
-    """Counts the operations that a script makes, and the steps that reading it takes, against script/limits.py."""
-
     def __init__(self) -> None:
         self.open_loops = 0
         self.operations = 0

@@ -35,10 +35,10 @@ class NodeBuilder:
         self.exact = ExactNumbers(self.nodes, self.budget, setting.prime, modulus_is_input)
         self.line_of = functools.cache(lambda location: location.line)
         self.fixed: set[int] = set()  # the nodes that depend on no symbol
-        # The nodes that depend on a loop's counter or on a name given from outside. A loop up to one may be empty.
+        # Nodes that depend on a loop's counter or on a value from outside. A loop that one bounds may be empty.
         self.adjustable: set[int] = set()
         self.integers: dict[int, int] = {}  # the symbols that are secret integers, and their bits
-        self.counts: set[int] = set()  # the symbols that are numbers of rounds
+        self.counts: set[int] = set()  # the symbols that give a loop's number of rounds at run time
         self.meaningless: dict[int, str] = {}  # constants that must not reach an output, each with the reason
         self._folded: dict[int, Constant] = {}
 
@@ -71,7 +71,7 @@ class NodeBuilder:
             raise location.error(f"{name} {ONLY_A_COUNT.format(name)}")
 
     def note_loop(self, starts: Sequence[int], location: Location) -> None:
-        """Marks a loop whose rounds started at these nodes, and whose last round has just ended."""
+        """Records the node at which each round of a finished loop started, so that it can be rolled up again."""
         self.loops.append(UnrolledLoop(self.line_of(location), (*starts, len(self.nodes))))
 
     def number(self, value: int | Fraction, location: Location, sources: Sequence[int] = ()) -> int:
@@ -203,8 +203,7 @@ class NodeBuilder:
         return position
 
     def refuse_meaningless(self, outputs: Iterable[int]) -> None:
-        """Refuses a constant such as inv(0) if an output uses it.
-        It may stand elsewhere, or where a constant `select` drops it."""
+        """Refuses a constant such as inv(0) if an output uses it, unless a constant `select` drops it."""
         pending = list(outputs) if self.meaningless else []
         seen: set[int] = set()
         while pending:

@@ -83,8 +83,7 @@ def loop_costs(formula: Formula) -> Iterator[LoopCost]:
 
 
 def dependencies_as_written(formula: Formula) -> int:
-    """The dependencies in the script's own order.
-    Each round of a long loop counts apart, and a run-time count is taken as 1."""
+    """The contiguous dependencies in the script's order. A long loop counts round by round; a run-time count is 1."""
     loops = roll(formula)
     rolled = {position for loop in loops for position in range(loop.start, loop.end)}
     steps = [step for step in _steps(formula) if step.results[0] not in rolled]

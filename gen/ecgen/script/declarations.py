@@ -57,10 +57,10 @@ def read_comments(program: ParsedScript, tokens: Sequence[Token]) -> None:
 
 
 def _read_directive(program: ParsedScript, comment: Token, takes_types: bool) -> int:
-    """Adds what a comment declares to the program, and returns the number of tokens that it took.
+    """Adds what a comment declares to the program. Returns its number of tokens, or 0 if it is only prose.
 
-    `# Inputs: ...` and `# output: ...` are as often prose as declarations, so they count only if they read
-    as one and mostly name things of the script. One with types also needs a script with lists, bits or loops.
+    `# Inputs: ...` and `# output: ...` are as often prose as declarations, so they count only if they read as one and
+    mostly name things of the script. One with types also needs a script with lists, bits or loops.
     """
     match = _DIRECTIVE.match(comment.text)
     if not match:

@@ -1,4 +1,4 @@
-"""Finds where a script may not mean what it would be compiled to. Each message has the line to write."""
+"""Finds *doubts*: places where a script may not mean what it would compile to. Each message says what to write."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -114,8 +114,7 @@ def _dropped_outputs(scope: Scope, outputs: list[str]) -> Iterator[Doubt]:
 def _idle_definitions(
     scope: Scope, outputs: Mapping[str, int], checks: Sequence[Identity]
 ) -> Iterator[Doubt]:
-    """Doubts about assignments to inputs.
-    Those only inform the checks, so one that no check uses may be meant as code."""
+    """An assignment that defines an input only informs the checks, so one that no check uses may be meant as code."""
     nodes = scope.build.nodes
     compiled = free_names(scope, outputs.values())
     checked = set(cone(nodes, (check.node for check in checks), definitions=True))

@@ -54,8 +54,7 @@ def listed(names: Sequence[str], noun: str) -> str:
 
 
 class Evaluator:
-    """Evaluates expressions in a scope.
-    `call` runs a procedure of the script, and `include` loads a script to inline."""
+    """Evaluates expressions in a scope. `call` runs a procedure of the script; `include` loads a script to inline."""
 
     def __init__(
         self,
@@ -65,7 +64,7 @@ class Evaluator:
     ) -> None:
         self.scope, self.build, self.call_procedure, self.include = scope, scope.build, call, include
         self.included: dict[Script, None] = {}
-        self.last_call: tuple[Values, str] = ((), "")  # its results, and words for them
+        self.last_call: tuple[Values, str] = ((), "")  # its results, and how an error describes them
 
     def exactly(self, wanted: int, expression: Expression) -> Values:
         """The expression's values, of which there must be this many."""
@@ -208,9 +207,9 @@ class Evaluator:
         count: int,
         location: Location,
     ) -> None:
-        """A loop may be empty for some values of a counter, a bound name or a procedure's argument.
+        """Refuses an empty loop, unless its bounds come from a counter, from outside or from a procedure's names.
 
-        A name that the script sets itself may also empty it, but not make it run in the wrong direction.
+        Bounds from a name that the script sets itself may also empty it, but not make it run in the wrong direction.
         """
         is_adjustable = any(node in self.build.adjustable for node in nodes)
         if is_adjustable or (values.names and (count == 0 or self.scope.frame)):
@@ -227,7 +226,7 @@ class Evaluator:
         )
 
     def unrolled(self, values: Values | range, location: Location) -> Iterator[Value]:
-        """Yields the counter's value for each round of a loop, and marks the rounds."""
+        """Yields the counter's value for each round, and records where rounds start, so they can be rolled up again."""
         build, budget = self.build, self.build.budget
         if budget.open_loops >= MAX_INCLUSION_DEPTH:
             raise location.error(f"loops are nested more than {MAX_INCLUSION_DEPTH} deep")
@@ -290,8 +289,7 @@ class Evaluator:
         return results
 
     def note_inverse_of_zero(self, inverse: int) -> None:
-        """Marks an outright inv(0) as a slip.
-        In a loop or a procedure it is 0, which a special argument may rely on."""
+        """Marks inv(0) as a mistake, except in a loop or a procedure, where a special case may rely on its being 0."""
         build = self.build
         is_outright = not (self.scope.frame or build.budget.open_loops)
         if is_outright and build.nodes[inverse].value and is_zero(build.folded(inverse), build.field):

@@ -20,7 +20,7 @@ _BITS_PER_STEP = 128
 
 
 class Inexact(Enum):
-    """Why a value is no exact number. Each completes a message."""
+    """Why a node has no exact value. Each member's text is appended to an error message."""
 
     VARIES = ""
     ELEMENT = "; this is an element of the field, which is only known modulo p"
@@ -37,7 +37,7 @@ class ExactNumbers:
     ) -> None:
         self.nodes, self.budget, self.prime, self.modulus_is_input = nodes, budget, prime, modulus_is_input
         self.values: dict[int, Fraction | Inexact] = {}
-        self.from_modulus: set[int] = set()  # among the values that were asked for
+        self.from_modulus: set[int] = set()  # the nodes in `values` that depend on p, written `modulus`
 
     def value(self, root: int) -> Fraction | Inexact:
         for position in cone(self.nodes, [root], definitions=False, ends=self.values):

@@ -23,8 +23,7 @@ _Item = TypeVar("_Item")
 
 
 class ExpressionParser:
-    """Parses by recursive descent.
-    Each rule of the grammar appends to `steps`, so an expression comes out in postfix order."""
+    """Parses by recursive descent. Each rule appends to `steps`, so an expression comes out in postfix order."""
 
     def __init__(self, source: Source, tokens: Sequence[Token]) -> None:
         self.source = source
@@ -82,8 +81,7 @@ class ExpressionParser:
         return tuple(names)
 
     def expression(self, equation: bool = False, sequence: bool = False) -> Expression:
-        """Parses one expression.
-        It may be an `equation`, which stands for the difference of its sides, or a `sequence` with commas."""
+        """Parses an expression. With `equation`, `a = b` is read as a - b; with `sequence`, commas may join several."""
         outer, self.steps = self.steps, []
         start = self.position
         self.operand()

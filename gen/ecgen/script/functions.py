@@ -91,7 +91,7 @@ def remainder(build: NodeBuilder, dividend: int, divisor: int, location: Locatio
 
 
 def combine(build: NodeBuilder, name: str, terms: Iterable[Value], location: Location) -> Value:
-    """`add` or `mul` of the terms. Each is taken in before the next is asked for, so a loop's round has both."""
+    """The sum or product of the terms. Each joins it before the next is made, so one round of a loop does both."""
     kind: NodeKind = "add" if name == "add" else "mul"
     total = None
     for term in terms:

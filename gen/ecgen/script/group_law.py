@@ -40,8 +40,7 @@ class GroupLaw:
 def group_law(
     script: Script, defines: Mapping[str, Constant], warn: Callable[[str], None]
 ) -> GroupLaw | None:
-    """The script that checks this formula against its group law,
-    or None if the two files that state one are not there."""
+    """The script that checks this formula against its group law, or None if the files that state one are missing."""
     path = Path(script.source.filename)
     folders = path.absolute().parents[:3]
     files = [
@@ -94,8 +93,7 @@ def _plain_twin(path: Path) -> Source | None:
 
 
 def _operation(path: Path, script: Script) -> str:
-    """Which operation the formula is for.
-    The database says it by the folder, and a moved file by its name or signature."""
+    """Which operation the formula is for: its folder says so, or for a moved file its name or its signature."""
     if path.absolute().parent.name in _OPERATIONS:
         return path.absolute().parent.name
     by_name = (

@@ -26,8 +26,7 @@ class _Inliner:
         self.build, self.callee, self.location = build, callee, location
 
     def copy(self, roots: Sequence[int], known: Mapping[int, int]) -> list[int]:
-        """Copies what the roots depend on, and returns their copies.
-        `known` maps the nodes where copying stops to the caller's."""
+        """Copies the roots and what they depend on, up to the nodes that `known` maps to the caller's own."""
         build, nodes, budget = self.build, self.callee.nodes, self.build.budget
         body = cone(nodes, roots, definitions=False, ends=known)
         loops = moved_loops(self.callee.loops, body, range(len(body) + 1))
@@ -61,8 +60,7 @@ class _Inliner:
     def copy_repetition(
         self, repetition: Repetition, wanted: Mapping[int, int], moved: Mapping[int, int]
     ) -> dict[int, int]:
-        """Copies a loop with a run-time count.
-        The caller may give a count of its own, or a constant, which unrolls it."""
+        """Copies a loop whose number of rounds is an input. If the caller passes a constant, the loop is unrolled."""
         build, entries = self.build, repetition.needed(wanted)
         at = self.callee.nodes[next(iter(wanted.values()))].location
         given = {position: moved[position] for position in repetition.given if position in moved}

@@ -82,7 +82,7 @@ class _ScriptInterpreter:
         self.execute(self.program.statements)
         output_ports, outputs = find_outputs(scope)
         input_ports, inputs = find_inputs(scope, outputs)
-        if not scope.counts:  # else the script has passed these once, with its counts unknown
+        if not scope.counts:  # a rereading with fixed counts skips these checks, which the first one passed
             self.build.refuse_meaningless(outputs.values())
             doubts = find_doubts(scope, (output_ports, input_ports), outputs, self.checks)
             if not self.build.setting.has_role and (doubt := next(doubts, None)):
@@ -199,7 +199,7 @@ class _ScriptInterpreter:
             scope.store(loop.counter.text, self.build.mark_adjustable(self.build.number(values.stop, at)), at)
 
     def count_of(self, loop: LoopStatement) -> int | None:
-        """The count, if the loop is `to n do` for an input n that is one."""
+        """The node of n, if the loop is `to n do` and n is an input declared `::count`, known only at run time."""
         values = loop.values
         if not self.scope.declared or not isinstance(values, CounterRange) or len(values.last.steps) > 1:
             return None

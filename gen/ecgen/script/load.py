@@ -26,8 +26,7 @@ Defines = Mapping[str, Constant]
 def load_script(
     path: Path | str, defines: Defines | None = None, setting: ScriptSetting | None = None
 ) -> Script:
-    """Reads a script.
-    One with `compute` lines is a plain EFD file, one ending in .op3 is three-operand code, any other Maple."""
+    """Reads a script: a plain EFD file if it has `compute` lines, three-operand code if it is .op3, else Maple."""
     with _within_the_stack(str(path)):
         return _Loader(defines, setting).file(Path(path), {}, ())
 
@@ -40,7 +39,9 @@ def load_text(
     setting: ScriptSetting | None = None,
 ) -> Script:
     """Reads a script from text. `filename` gives its language and name.
-    Scripts to inline come from `folder`, or are built in."""
+
+    Scripts to inline come from `folder`, or are built in.
+    """
     with _within_the_stack(filename):
         return _Loader(defines, setting).program(
             _parsed(Source.from_text(filename, text), folder), folder, {}, ()
@@ -82,7 +83,7 @@ def _builtin_hint(stem: str) -> str:
 
 
 class _Loader:
-    """Loads one script and those that it inlines, each once for one choice of bound names."""
+    """Loads a script and those that it inlines, each once for each set of constants bound by a call like f(x, L=5)."""
 
     def __init__(self, defines: Defines | None, setting: ScriptSetting | None) -> None:
         self.setting = setting or ScriptSetting()

@@ -13,8 +13,8 @@ from ecgen.script.constants import ONE, fold, is_zero
 from ecgen.script.limits import MAX_EXPONENT
 from ecgen.script.nodes import Node, Repetition, cone, wanted_entries
 
-# On one word an operation costs little more than a call. So an inner loop with no more rounds and operations than
-# these, such as one over the state of a hash function, is never rolled up again.
+# If p fits a word, an operation costs little more than a call. So an inner loop with no more rounds and operations
+# than these, such as one over the state of a hash function, stays unrolled (see formula/rolling.py).
 _SHORT_ROUNDS, _SHORT_OPERATIONS = 24, 200
 
 _Value = int | Constant  # an operation's position, or a constant that no operation holds yet
@@ -80,8 +80,7 @@ class FormulaMaker:
         return without_dead_code(self.name, self.operations, results, loops)
 
     def repeat(self, repetition: Repetition, wanted: Mapping[int, int]) -> None:
-        """Emits a loop whose count comes at run time.
-        `wanted` has the nodes that read its final state, by their entries."""
+        """Emits a run-time loop (nodes.Repetition). `wanted` maps entries of its state to their `loop_end` nodes."""
         needed = repetition.needed(wanted)
         state = [entry for entry in needed if repetition.ends[entry] != repetition.starts[entry]]
         ends = [repetition.ends[entry] for entry in state]

@@ -1,4 +1,4 @@
-"""A loaded script."""
+"""`Script`, the result of reading a script, and the field that it is read for."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -20,7 +20,7 @@ class ScriptSetting:
     prime: int | None = None
     degree: int = 1
     non_residue: int | None = None  # i^2, if that is not the default
-    # Whether it fills a role of a curve. The group law then decides if it was read as meant, so no doubt refuses it.
+    # Whether it is a curve's formula (curve/roles.py). The group law then tests it, so doubts.py does not refuse it.
     has_role: bool = False
 
     @property
@@ -40,8 +40,7 @@ class Identity:
 
 @dataclass(frozen=True, eq=False)
 class Script:
-    """A script that has been read.
-    Its `nodes` are all values that it computes, and other members give their positions."""
+    """A script that has been read. `nodes` has every value that it computes; other members give positions in it."""
 
     name: str  # the file's stem, with `_` for what C does not allow
     source: Source
@@ -51,7 +50,7 @@ class Script:
     loops: tuple[UnrolledLoop, ...] = field(repr=False)  # by the positions of nodes
     inputs: Mapping[str, int]  # name to node, in argument order; a list is there element by element
     outputs: Mapping[str, int]
-    ports: Ports
+    ports: Ports  # the arguments of its function: the outputs, and the inputs
     checks: tuple[Identity, ...]
     assumptions: tuple[Identity, ...]
     preconditions: tuple[str, ...]  # each definition of an input and each assumed relation, as text
@@ -59,7 +58,7 @@ class Script:
     used_defines: frozenset[str]  # also those that only an included script uses
     assigned: frozenset[str]  # the names that it gives values itself, outside its procedures
     strays: frozenset[int]  # symbols that only check lines mention, although `# inputs:` is given
-    steps: int  # that reading it took
+    steps: int  # the work that reading it took, as budget.py counts it
     # Reads it again with a number for each input that is a count, so that its loops are unrolled.
     with_counts: Callable[[Mapping[str, int]], "Script"] | None = field(default=None, repr=False)
 

@@ -42,7 +42,7 @@ class Repetition:
     initial: tuple[int, ...]  # before the loop
     starts: tuple[int, ...]  # when a round starts
     ends: tuple[int, ...]  # when it ends
-    needs: tuple[int, ...]  # a bit for each entry of the state that this one depends on, itself included
+    needs: tuple[int, ...]  # for each entry, a bit mask of the entries that it depends on, and itself
     given: frozenset[int]  # what a round reads that is the same in every round
 
     def needed(self, wanted: Iterable[int]) -> list[int]:
@@ -55,7 +55,7 @@ class Repetition:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """`args` are positions of earlier nodes.
+    """One value that a script computes. `args` are positions of earlier nodes.
 
     A `symbol` is an input or another free name. An input that the script defines for its checks has that
     definition as its one argument. A `bit` reads a symbol that is an integer, at the position `exponent`.

@@ -18,8 +18,7 @@ class _Origin(NamedTuple):
 
 
 class Preconditions:
-    """Collects the sentences in `stated`.
-    One may mention names that are no inputs, so it says where those come from."""
+    """Collects the sentences in `stated`. If one has names that are no inputs, it adds the assignments to those."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope

@@ -64,8 +64,7 @@ def repeat(
 
 
 def repeat_statements(scope: Scope, count: int, location: Location, run_body: Callable[[], None]) -> None:
-    """Runs a script's loop.
-    The body runs twice: first to learn which names it assigns, then with those as the state."""
+    """Runs a script's loop. The body runs twice: to learn which names it assigns, then with those as the state."""
     count_name = scope.build.nodes[count].name
     journal: Journal = {}
     scope.journals.append(journal)
@@ -100,7 +99,7 @@ def repeat_statements(scope: Scope, count: int, location: Location, run_body: Ca
 def _common(
     before: Value | Undetermined | None, after: Value | Undetermined | None, unknown: Undetermined
 ) -> Value | Undetermined:
-    """What a name holds whenever a round starts, and after the last.
+    """The name's *pattern*: what it holds whenever a round starts, and after the last.
 
     An element that it has both before and after a round is part of the state, and keeps its first node here. Any
     other part of it is unknown.

@@ -22,8 +22,8 @@ class Definition(NamedTuple):
     location: Location
 
 
-# What a round of a loop has assigned. By the identity of a name's holder and the name: the holder, and what the name
-# held before the round.
+# What a round of a loop has assigned. A name's *holder* is the table of the procedure call or script that owns it.
+# The key is (id(holder), name), and the value is the holder and what the name held before the round.
 Journal = dict[tuple[int, str], tuple[Names, Value | Undetermined | None]]
 
 
@@ -40,15 +40,15 @@ class Scope:
         self.program, self.bound, self.counts, self.build = program, bound, counts, build
         self.declared = {port.name: port for _, port in program.inputs or ()}
         self.declared_outputs = {port.name: port for _, port in program.outputs or ()}
-        self.frame: ProcedureCall | None = None
-        self.current: Names = {}
+        self.frame: ProcedureCall | None = None  # the call that is running, if any
+        self.current: Names = {}  # the script's own names, outside any procedure
         self.first: dict[str, Value] = {}  # the first value that each name had
         self.definitions: dict[str, Definition] = {}
         self.assigned: dict[str, Location] = {}
         self.unread: set[str] = set()  # the names whose last value no code but a check has read
         self.is_checking = False
         self.used_bound: set[str] = set()
-        self.counters: list[tuple[Names, str]] = []
+        self.counters: list[tuple[Names, str]] = []  # the holder and name of each open loop's counter
         self.journals: list[Journal] = []  # one for each open loop whose rounds are counted at run time
         self.doubts: list[tuple[Location, str]] = []  # where the script can be read in two ways
 
@@ -172,8 +172,7 @@ class Scope:
         self.counters.pop()
 
     def lending(self, counter: Token, values: Iterable[Value]) -> Iterator[None]:
-        """Yields once for each term of `seq`, `add` or `mul`, while the counter has that term's value.
-        As in Maple, it gets its old value back afterwards."""
+        """Gives the counter of `seq`, `add` or `mul` each value in turn, and then, as in Maple, its old one back."""
         name, holder = counter.text, self.holder(counter.text)
         for value in values:
             old, holder[name] = holder.get(name), value

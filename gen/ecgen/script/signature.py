@@ -19,8 +19,7 @@ _SCALED_Z = ("ZZ3", "ZZZ3")
 
 
 def default_order(names: Iterable[str]) -> list[str]:
-    """Sorts names as X1 Y1 Z1 T1 A1 X2 ... a b.
-    The trailing number decides first, then a first letter X, Y, Z or T, then the code points."""
+    """Sorts names as X1 Y1 Z1 T1 A1 X2 ... a b: by trailing number, then initial X, Y, Z or T, then code points."""
 
     def key(name: str) -> tuple[bool, int, int, str]:
         number = name[len(name.rstrip("0123456789")) :]
@@ -114,8 +113,7 @@ def find_inputs(scope: Scope, outputs: Mapping[str, int]) -> Side:
 
 
 def find_strays(scope: Scope) -> frozenset[int]:
-    """The free names that only check lines mention, in a script that declares its inputs.
-    They are probably misspelt."""
+    """The free names that only check lines mention, in a script that declares its inputs. They are likely typos."""
     if scope.program.inputs is None:
         return frozenset()
     known = {member for port in scope.declared.values() for member in port.members}

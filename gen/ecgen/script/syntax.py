@@ -183,7 +183,7 @@ class NearMiss:
     location: Location
     keyword: Literal["inputs", "outputs"]
     text: str  # what follows the keyword
-    obeyed: bool
+    obeyed: bool  # whether it was read as a declaration all the same
 
 
 @dataclass

@@ -106,12 +106,12 @@ class Closure:
 
 @dataclass(frozen=True)
 class Undetermined:
-    """What a name or a list holds where the value would depend on a count. Reading it is an error."""
+    """Stands where a value would depend on how often a run-time loop has run. Reading it is an error."""
 
     reason: str
 
 
-Value = int | Items | Closure
+Value = int | Items | Closure  # an int is the position of a node
 Values = tuple[Value, ...]  # a sequence, which is mostly one value
 Names = dict[str, Value | Undetermined]
 

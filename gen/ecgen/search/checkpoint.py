@@ -1,4 +1,4 @@
-"""What a search has settled so far, and the file that keeps it across a kill."""
+"""What a search has settled so far, and the file from which it resumes. rule.py defines a `Rule` and a `Hit`."""
 
 import hashlib
 import json
@@ -40,8 +40,7 @@ class Checkpoint:
         return min(hits, key=lambda hit: hit.coefficient, default=None)
 
     def gaps(self, within: Span, busy: Iterable[Span] = ()) -> Iterator[Span]:
-        """The spans that are neither searched nor `busy`,
-        and could hold a lesser hit than any known. The lowest comes first."""
+        """The spans below the least known hit that are neither searched nor `busy`, the lowest first."""
         hit = self.least_hit(within)
         position, end = within[0], hit.coefficient if hit else within[1]
         for first, stop in sorted([*self.searched, *busy, (end, end)]):

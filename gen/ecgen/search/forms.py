@@ -20,8 +20,7 @@ class EquivalentForm:
 
 
 def equivalent_forms(curve: Curve) -> list[EquivalentForm]:
-    """The curve's other forms.
-    The Montgomery form comes first, unless the curve is one, and the rest are mapped from it."""
+    """The curve's other forms. Unless it is a Montgomery curve, that form is first. The rest are mapped from it."""
     equation, forms = curve.equation, []
     if isinstance(equation, Montgomery):
         montgomery = equation

@@ -1,4 +1,4 @@
-"""Which curves a search walks through, and which of them it takes."""
+"""Which curves a search tries, by counting up one coefficient, and which it takes. scan.gp tests their orders."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,8 +53,7 @@ class Rule:
         return 4 if self.model == "montgomery" else 1
 
     def candidates(self, first: int, stop: int) -> range:
-        """The coefficients to try in this span.
-        A Montgomery curve's A is 2 mod 4, which makes (A+2)/4 a small integer."""
+        """The coefficients to try in this span. Montgomery's A is 2 mod 4, which makes (A+2)/4 a small integer."""
         return range(first + (2 - first) % self.step, stop, self.step)
 
     def gp_call(self, first: int, stop: int) -> tuple[str, str]:
@@ -74,8 +73,7 @@ class Rule:
         return order != self.prime and index <= _MAX_EMBEDDING_INDEX
 
     def curve(self, hit: Hit, name: str) -> Curve:
-        """The hit's curve.
-        It is checked as a user's file would be, so nothing rests on a worker's or a checkpoint's word."""
+        """The hit's curve, checked as a user's file would be, so that no worker or checkpoint is trusted."""
         hit = self.signed(hit)
         order, cofactor = self._group(hit)
         return with_some_generator(CurveClaims(name, self._equation(hit.coefficient), order, cofactor))[0]
@@ -96,6 +94,7 @@ class Rule:
         return hit
 
     def _group(self, hit: Hit) -> tuple[int, int]:
+        """The order and the cofactor. Over F_{p^2} the curve is the quadratic twist of the one over F_p (GLS)."""
         p = self.prime
         count = p + 1 - hit.trace if self.extension_degree == 1 else (p - 1) ** 2 + hit.trace**2
         return count >> trailing_zeros(count), 1 << trailing_zeros(count)

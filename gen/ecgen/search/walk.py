@@ -67,8 +67,7 @@ class CoefficientWalk:
             self._running[self._workers.submit(*self._rule.gp_call(*span))] = span
 
     def _piece_size(self) -> int:
-        """The candidates in the next piece.
-        Most fail at once and a few take seconds, so early rates are trusted only slowly."""
+        """The candidates in the next piece. Most fail at once and a few take seconds, so the size grows only slowly."""
         if not self._tested:
             return _FIRST_PIECE
         return max(1, min(self._tested, int(_PIECE_SECONDS * self._tested / self._busy_seconds)))

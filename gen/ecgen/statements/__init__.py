@@ -1,1 +1,1 @@
-"""The types of what a manifest states about scripts and curves. They lie below every layer that fills them in."""
+"""The types of what manifest.json, which describes a generated library, says of its scripts, curves and vectors."""

@@ -14,7 +14,7 @@ class RoleRecord(ManifestPart, frozen=True):
 
     formula: str  # a script's name, or the roles that it is composed of
     only_sampled: bool
-    is_tied: bool  # whether the prover holds it to the group law
+    is_tied: bool  # whether the prover checks the formula against the group law
 
 
 class KeyExchangeRecord(ManifestPart, frozen=True):
@@ -38,8 +38,8 @@ class SecurityRecord(ManifestPart, frozen=True):
 
     class_size: int  # the points that Pollard's rho can treat as one
     bits_lost: float
-    rho_bits: float
-    static_dh_bits: int | None
+    rho_bits: float  # log2 of the additions that Pollard's rho takes
+    static_dh_bits: int | None  # log2 of the queries that Granger's static Diffie-Hellman attack needs
 
 
 class EndomorphismRecord(ManifestPart, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
-"""What the manifest states about how vectors hold elements.
+"""What the manifest states about how elements *rest* in vectors: how they are stored between calls of kernels.
 
-To the prover these are only hints. It proves each kernel to leave such a form if it is given one.
+Either each lane has its own *instance* of a computation, or lanes are *packed*: one formula's independent products lie
+side by side. To the prover these are only hints. It proves each kernel to leave such a form if it is given one.
 """
 
 from typing import Annotated
@@ -15,12 +16,12 @@ RangeRecord = tuple[SignedHex, SignedHex]  # both ends are included
 
 
 class RestingInstances(ManifestPart, frozen=True, tag_field="kind", tag="instances"):
-    """An element of a batch between kernels: `digits` columns, whose sum is congruent to it times `unit`."""
+    """An element in one lane of `digits` vectors. These columns spell a number congruent to it times `unit`."""
 
     digits: Positive
-    unit: Hex
-    column: RangeRecord
-    value: RangeRecord
+    unit: Hex  # Montgomery's factor, or 1
+    column: RangeRecord  # of each column, which is a digit before carrying
+    value: RangeRecord  # of the whole number
 
 
 class DigitsRecord(ManifestPart, frozen=True, tag_field="kind", tag="digits"):
@@ -32,9 +33,9 @@ class DigitsRecord(ManifestPart, frozen=True, tag_field="kind", tag="digits"):
 
 
 class TableRecord(ManifestPart, frozen=True):
-    """Row i is a value times the weight of limb i. The row's limb k is lane k // stride of vector k % stride."""
+    """Multiples of a fixed factor: row i is the factor times the weight of limb i, as limbs."""
 
-    stride: Positive
+    stride: Positive  # a row's limb k is lane k // stride of vector k % stride
     limits: tuple[Hex, ...]  # of each limb
 
 
@@ -48,10 +49,10 @@ class ShortLimbsRecord(ManifestPart, frozen=True, tag_field="kind", tag="short")
 
 
 class PackedRecord(ManifestPart, frozen=True):
-    """A few elements in packed lanes. `hold` leads from them to some values, of which each slot holds a sum."""
+    """A few elements, such as a point, in packed lanes. A *slot* is the lane, or pair of lanes, of one number."""
 
-    hold: FormulaRecord
-    slots: tuple[tuple[tuple[int, int], ...], ...]  # the terms of each, as a value's number and a coefficient
+    hold: FormulaRecord  # computes the values that are kept, from the elements
+    slots: tuple[tuple[tuple[int, int], ...], ...]  # each is a sum of (value's index, coefficient) terms
     part_words: Positive  # each element's share of the memory
     in_registers: bool = False
     ranges: tuple[RangeRecord, ...] = ()  # of short limbs; where they are paired, of each pair
@@ -59,12 +60,12 @@ class PackedRecord(ManifestPart, frozen=True):
 
 
 class StepShape(ManifestPart, frozen=True):
-    """Its result and operands are records, by name, or numbers of ordinary elements."""
+    """The signature of one kernel of a loop. A name means a `PackedRecord`, and a number so many ordinary elements."""
 
     result: str | int
     operands: tuple[str | int, ...] = ()
-    flags: int = 0
-    entries: int = 0  # of the table that a scan reads
+    flags: int = 0  # how many secret bits it takes
+    entries: int = 0  # if it picks an entry of a table by a secret index, the table's length
 
 
 class PackedLoopRecord(ManifestPart, frozen=True, tag_field="kind", tag="packed"):
@@ -78,7 +79,7 @@ class PackedLoopRecord(ManifestPart, frozen=True, tag_field="kind", tag="packed"
 
 
 class FourLaneLoop(ManifestPart, frozen=True, tag_field="kind", tag="four_lanes"):
-    """A loop in a directory of release 0.2.0. `kept` says how many of the four elements each step reads."""
+    """A loop as manifests of release 0.2.0 state it. `kept` says how many of the four elements each step reads."""
 
     width: Positive
     is_packed: bool

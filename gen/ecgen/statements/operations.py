@@ -1,5 +1,6 @@
 """What the manifest states about a kernel or a routine whose name does not say what it computes.
 
+A *kernel* is straight-line arithmetic, and a *routine* is loops on public counts around calls of kernels.
 A script's values are numbered from 0, the inputs first, and each operation makes the next value. An operation is text:
 `mul 0 2` is the product of two values, and `const 3 0` is a constant with its real and imaginary parts.
 """
@@ -58,7 +59,7 @@ class BodyRecord(ManifestPart, frozen=True):
 
 
 class ScriptStatement(ManifestPart, frozen=True, tag_field="kind", tag="script"):
-    """A routine that runs a script. The operations are those written, not the stages that the script was cut into."""
+    """A routine that runs a script. The operations are those written, before the script was cut into kernels."""
 
     field: str
     arguments: tuple[PortRecord, ...]
@@ -80,13 +81,13 @@ class LadderStatement(ManifestPart, frozen=True, tag_field="kind", tag="ladder")
 
 
 class PointsStatement(ManifestPart, frozen=True, tag_field="kind", tag="points"):
-    """A routine on points whose proof takes the formulas of these roles on trust."""
+    """A routine on points. Its proof takes on trust the formulas of the roles in `assumes` (see curve/roles.py)."""
 
     assumes: tuple[str, ...]
 
 
 class GroupStatement(ManifestPart, frozen=True, tag_field="kind", tag="group"):
-    """A routine that runs several instances of a batch at once. routine/widening.py explains its parameters' forms."""
+    """A routine that runs on several inputs at once, one in each lane. routine/widening.py explains the `forms`."""
 
     forms: tuple[Literal["lanes", "array", "shared"], ...]
 

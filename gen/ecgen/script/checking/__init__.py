@@ -1,1 +1,1 @@
-"""Decides whether the expressions that a script claims to be zero are. check.py is the entrance."""
+"""Decides a script's *checks*: the expressions that its `simplify` lines say are zero. Start at check.py."""

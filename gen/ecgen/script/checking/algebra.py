@@ -131,8 +131,7 @@ class RationalFunctions:
         return self._sums[f, g]
 
     def factored(self, polynomial: Polynomial) -> RationalFunction:
-        """The polynomial as a function.
-        Its content and the variables that divide it are split off, and the rest becomes a base."""
+        """The polynomial as a function: its content, the variables that divide it, and the rest as one of `bases`."""
         polynomial = self._reduced(polynomial)
         if not polynomial:
             return RationalFunction(self, Fraction(0))

@@ -12,7 +12,7 @@ from ecgen.script.report import CheckReport, Verdict
 
 
 def check_as_read(script: Script, defines: Mapping[str, Constant]) -> CheckReport:
-    """Every check that applies to a script, in the field that it was read for. Generation makes them too."""
+    """Runs a script's own checks and any of its group law, in the field that it was read for. Generation does too."""
     prime, degree = script.setting.prime, script.setting.degree
     remarks: list[str] = []
     law = group_law(script, defines, remarks.append)

@@ -24,8 +24,8 @@ _SMALL_PRIME = 1 << 32
 # Where a check is no polynomial of low degree, random points give no error bound. These limit how many are tried.
 _MAX_POINTS = 300
 _MIN_POINTS = 16
-_NODES_SAMPLED = 400_000
-_NODES_PER_OPAQUE = 200
+_NODES_SAMPLED = 400_000  # how many nodes may be evaluated, over all the points
+_NODES_PER_OPAQUE = 200  # a root, a test or a large power costs about as much as so many nodes
 # Small values show faults that random ones miss, so one point stays below each of these.
 _EDGES = (1, 2, 2, 3, 10)
 
@@ -40,7 +40,7 @@ class Decision:
     exact: bool = True
     error_bits: int | None = None  # if not exact, a wrong script passes with probability below 2^-error_bits
     all_cases_tested: bool = True
-    is_low_degree: bool = True  # if not, random points say nothing about the others
+    is_low_degree: bool = True  # if not, passing at random points gives no error bound
 
     @property
     def has_bound(self) -> bool:
@@ -86,7 +86,7 @@ class _Judge:
             self.problem, self.modulus, extension, script.setting.non_residue if prime else None
         )
         self.decision = Decision(self.problem)
-        self.undefined = set(self.problem.checks)  # so far at every point
+        self.undefined = set(self.problem.checks)  # the checks that have divided by zero everywhere so far
         self.sample: Sample | None = None
         self.nodes_left = _NODES_SAMPLED
 
@@ -128,7 +128,7 @@ class _Judge:
                 if self.sample_thoroughly(chain):
                     return
                 continue
-            # A point is in its case only if the case's equations involve nothing that the point computes.
+            # A point need not lie in its case if the problem has opaque variables, which are computed, not solved for.
             proof = CaseProof(expansion, case, points[0] if points and not self.problem.opaque else None)
             proved = [proof.proves(check) for check in self.problem.checks]
             self.undefined -= proof.defined

@@ -1,4 +1,4 @@
-"""Judges a `--define` that binds nothing."""
+"""Warns of or refuses a `--define NAME=VALUE` whose name no script takes from outside."""
 
 import difflib
 from collections.abc import Collection, Iterable, Sequence

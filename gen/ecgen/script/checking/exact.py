@@ -14,8 +14,7 @@ _MAX_TESTS = 8  # bits and other values that are 0 or 1: each doubles the cases
 
 
 class Expansion:
-    """A problem's variables, conditions and cases.
-    Raises TooLargeError if even its assumptions pass the limit on terms."""
+    """A problem's variables, `select` conditions and cases. Raises TooLargeError if its assumptions are too large."""
 
     def __init__(self, problem: Problem, prime: int | None) -> None:
         self.problem = problem
@@ -53,8 +52,8 @@ class Expansion:
 class CaseProof:
     """Proves the checks in one case.
 
-    A condition counts as non-zero unless it vanishes on the whole case. Its zeros are then queued as cases of their
-    own.
+    The condition of a `select` counts as non-zero unless it vanishes on the whole case. Its zeros are then queued as
+    cases of their own. A *base* is a polynomial factor, known by its index (see algebra.py).
     """
 
     def __init__(self, expansion: Expansion, case: SplitCase, sample: Sample | None) -> None:
@@ -62,7 +61,7 @@ class CaseProof:
         self.case = case
         self.sample = sample
         self.values = Evaluation(expansion.problem.nodes, self._apply, self._vanishes)
-        self.roots: list[tuple[int, int]] = []  # a variable, and the base that it is a zero of
+        self.roots: list[tuple[int, int]] = []  # for each opaque root: its variable, and a base that is 0
         self.nonzero: set[int] = set()
         self.defined: set[int] = set()  # the checks found not to divide by zero
         self._queue_zeros_of_conditions()

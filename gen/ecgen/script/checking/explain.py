@@ -1,4 +1,4 @@
-"""Words a failed check: which output is wrong, and at which point."""
+"""Writes the message for a failed check: which output is wrong, and at which point."""
 
 import math
 from collections import Counter

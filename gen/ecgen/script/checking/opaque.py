@@ -15,13 +15,12 @@ _LARGEST_POWER = 1 << 14
 
 @dataclass(frozen=True)
 class Opaque:
-    """A variable that stands for `function` of its first argument.
-    If `root` is not 0, that power of it is its second argument."""
+    """A variable that stands for `function` of its first argument. Its `root`-th power, if any, is the second."""
 
     function: FunctionKind
     exponent: int = 0
     conjugated: bool = False
-    root: int = 0
+    root: int = 0  # 0 if no power of the variable is known
 
 
 def short_exponent(exponent: int, order: int) -> tuple[int, int] | None:

@@ -1,7 +1,7 @@
 """Decides all the checks of one script: each under its own side relations, and for every count.
 
-Where a loop's count comes at run time, a check that holds whatever state the loop is in holds for every count.
-Any other check depends on what the earlier rounds did, and is only tried for a few small counts.
+A side relation is assumed for its own check alone. A *count* is an input that gives a loop's rounds at run time. A
+check that holds in any state of such a loop holds for every count. Any other is only tried for a few small counts.
 """
 
 import itertools
@@ -24,8 +24,7 @@ class Outcome(NamedTuple):
 
 
 def outcomes(script: Script, prime: int | None, extension: bool) -> Iterator[Outcome]:
-    """The verdict on each group of checks that have the same side relations.
-    A side relation is assumed for one check alone, as r is in simplify([check], [r])."""
+    """The verdict on each group of checks with the same side relations, such as r in simplify([check], [r])."""
 
     def decided(whole: Script) -> Iterator[Outcome]:
         for part in _by_side_relations(whole):

@@ -1,4 +1,4 @@
-"""Seeded random points that satisfy a triangular set of relations, and a problem's values at them."""
+"""Finds seeded random points that satisfy one case's chain of equations (see cases.py), and evaluates nodes there."""
 
 import random
 from collections.abc import Callable, Mapping, Sequence

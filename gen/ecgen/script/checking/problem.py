@@ -30,12 +30,12 @@ class Problem:
     """
 
     nodes: Sequence[Node]
-    variables: Sequence[int]  # the symbols that matter, with bits and computed ones last
+    variables: Sequence[int]  # the symbols that the checks and assumptions read; bits and opaque ones last
     conjugates: dict[int, int]  # from each symbol to its conjugate, if the script conjugates
     unit: int | None  # the symbol for the imaginary unit i, if a constant needs it
     checks: Sequence[int]
     assumptions: Sequence[int]
-    opaque: Mapping[int, Opaque]  # the symbols that are computed
+    opaque: Mapping[int, Opaque]  # the symbols that stand for a root, a test or a large power; see opaque.py
     bits: Mapping[int, tuple[str, int]]  # the symbols that are bits, each with its integer and its place
     real: frozenset[int]  # the symbols that lie in F_p
     degree: int | None  # of the one field in which the checks have a meaning, if they depend on it
@@ -83,7 +83,7 @@ def pose(script: Script, prime: int | None, degree: int) -> Problem:
 
 
 class _Poser:
-    """Translates a script's nodes into a problem's. Each gets one image, or two if the script conjugates."""
+    """Translates a script's nodes into a problem's. A node's *images* are its value and, if needed, its conjugate."""
 
     def __init__(self, script: Script, prime: int | None, degree: int, mirrored: bool) -> None:
         self.order = prime and prime**degree - 1
@@ -165,8 +165,7 @@ class _Poser:
         return symbol
 
     def function(self, origin: Node, kind: NodeKind, x: Sequence[int]) -> list[int]:
-        """The images of a root, a test or a large power of x.
-        Each becomes a new variable (see opaque.py), once for each x."""
+        """The images of a root, a test or a large power of x. Each is a new variable (see opaque.py), made once."""
         key = (kind, x[0], origin.exponent if kind == "field_pow" else 0)
         if key in self.known:
             return self.known[key]
@@ -183,8 +182,7 @@ class _Poser:
         return self.known.setdefault(key, images)
 
     def power(self, origin: Node, x: Sequence[int]) -> list[int]:
-        """The images of a large power of x.
-        Fermat's theorem shortens the exponent, and Euler's criterion often halves it again."""
+        """The images of x to a large power, shortened by Fermat's theorem and often halved by Euler's criterion."""
         exponent, order = origin.exponent, self.order
         root, short = (short_exponent(exponent, order) if order else None) or (0, 0)
         powers = [self.make(origin, "pow", part, exponent=short) for part in x]
