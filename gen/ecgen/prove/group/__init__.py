@@ -1,1 +1,1 @@
-"""What formulas and routines do to the points of a curve, by the group law."""
+"""Proves what a curve's formulas and routines do to its points. Start at contracts.py and interpreter.py."""

@@ -1,5 +1,7 @@
 """What each routine of a curve must do. These are the statements that are proved, so they are the ones to review.
 
+A `CallContract` has the outputs, the inputs, and a function from the inputs to the outputs. That function
+runs on unknowns. Where it asks `facts` a question that is still open, the proof is run for both answers.
 Bytes are strings of bits, the lowest first. A big-endian argument is read as one number, whose top byte comes first.
 """
 
@@ -30,13 +32,13 @@ from ecgen.prove.group.plan import comb_multipliers
 from ecgen.prove.group.points import IDENTITY, PointFacts
 from ecgen.prove.group.ring import Polynomial
 
-_Decoded = tuple[Multiple, bool]
+_Decoded = tuple[Multiple, bool]  # a point, and whether the input was valid
 _REFUSED: _Decoded = IDENTITY, False
 _RESULT = {"result": Flag()}
 
 
 def below_order(facts: PointFacts, k: BitString) -> tuple[int | SecretScalar, bool]:
-    """k and True, or 0 and False."""
+    """k and True if k is below the group's order, or else 0 and False."""
     return (
         (SecretScalar(trimmed(k)), True) if facts.case.holds(("below the order", trimmed(k))) else (0, False)
     )
@@ -176,7 +178,7 @@ class CurveContracts:
         of_model = self._of_edwards() if self.group.is_edwards else self._of_weierstrass()
         return self._of_arithmetic() | self._of_products() | self._of_encodings() | of_model
 
-    def point(self, order: int) -> PointKind:
+    def point(self, order: int) -> PointKind:  # any point whose order divides this one
         return PointKind(self.group.field, PROJECTIVE if self.group.is_edwards else JACOBIAN, order)
 
     @property
@@ -227,7 +229,7 @@ class CurveContracts:
             "fe_shared_keep_in_group": self._decoder(self.in_group, {"p": any_point}, _in_group),
         }
 
-    def _of_products(self) -> dict[str, CallContract]:
+    def _of_products(self) -> dict[str, CallContract]:  # the scalar multiplications
         r, p, table = {"r": self.in_group}, {"p": self.in_group}, self.comb_table
         k = {"k": Multiplier(self.group.order)}
         k_bytes = {"k": byte_string(-(-self.group.order.bit_length() // 8))}

@@ -12,7 +12,7 @@ from ecgen.prove.group.ring import Equation, Polynomial, Ring
 class Group:
     """The multiples of `generator` on a curve of `cofactor` times `order` points.
 
-    With an endomorphism, that multiplies the group's points by `eigenvalue`. The rows of `basis` are then ways to
+    The endomorphism, if any, multiplies the group's points by `eigenvalue`. The rows of `basis` are then ways to
     write 0 modulo the order, as the sum of row[j] eigenvalue^j. They are hints, which `lattice.py` checks.
     """
 
@@ -26,7 +26,7 @@ class Group:
 
     @classmethod
     def read(cls, curve: Json, field: StatedField) -> "Group":
-        """Of a Montgomery curve, this is the group of its comb: the base point's, on an Edwards form."""
+        """For a Montgomery curve, this is the base point's group on the Edwards form that its fixed-base comb uses."""
         stated = curve["comb"]["edwards"] if curve["model"] == "montgomery" else curve
         is_edwards = curve["model"] != "weierstrass"
         a, b = (
@@ -81,7 +81,7 @@ class Group:
         """a and b, or on an Edwards curve a and d."""
         return constant_of(ring, self.curve.a), constant_of(ring, self.curve.b)
 
-    def equation(self, x: Polynomial, y: Polynomial) -> Equation:
+    def equation(self, x: Polynomial, y: Polynomial) -> Equation:  # the curve's, for `Polynomial.modulo`
         a, b = self.coefficients(x.ring)
         if self.is_edwards:
             return x * x * y * y, (a * x * x + y * y - 1) * b.reciprocal()

@@ -1,4 +1,4 @@
-"""The kernel that cuts a part of a scalar into signed digits, one to a byte.
+"""Proves the kernel that cuts a *part* of a recoded scalar (see multiples.py) into signed digits, one to a byte.
 
 A digit of w bits b_m stands for the sum of (2 b_m - 1) 2^m, which is odd. Its byte keeps the top bit, which is set if
 the digit is positive. Below that stands the index of its magnitude among the odd numbers: the other bits, inverted if

@@ -1,4 +1,4 @@
-"""Holds the formulas of an Edwards curve to its addition law.
+"""Checks the formulas of an Edwards curve against its addition law. A *unit* is a factor that is never 0.
 
 The law gives a sum as x = E/G and y = H/F, which in extended coordinates is (EF : GH : FG : EH). A formula is right if,
 on the curve, its result is that times a unit. F and G are not 0 where the sum is an affine point, as one of odd order
@@ -51,7 +51,7 @@ def _sum(operands: Operands, p: Coordinates, q: Coordinates) -> Coordinates:
 
 
 def _dual_sum(operands: Operands, p: Coordinates, q: Coordinates) -> Coordinates:
-    """The same point, by the law of Hisil, Wong, Carter and Dawson that needs no d.
+    """P + Q as in `_sum`, but by the law of Hisil, Wong, Carter and Dawson that needs no d.
 
     Its F and G are the numerators of the x and the y of P - Q. Among points of odd order, only P = Q makes one 0.
     """
@@ -64,7 +64,7 @@ def _is_multiple(operands: Operands, result: Coordinates, law: Coordinates) -> b
     return scale is not None and operands.are_equal(result, [value * scale for value in law[: len(result)]])
 
 
-def _restart(operands: Operands, held: Coordinates) -> Coordinates | None:
+def _restart(operands: Operands, held: Coordinates) -> Coordinates | None:  # an `evaluation.Restart`
     p = EXTENDED.write(operands.x1, operands.y1, operands.one, operands.b)
     if operands.z1.variables() <= held[2].variables() and _is_multiple(operands, held, _sum(operands, p, p)):
         return [value * operands.z1 for value in p[: len(held)]]

@@ -1,4 +1,4 @@
-"""The contracts of a field's own operations, on whole elements. Each restates what is proved of that name."""
+"""The contracts of a field's operations, on polynomials. Each restates what that operation is itself proved to do."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ _List = Sequence[Polynomial]
 
 
 def even_root(facts: Facts, square: Polynomial) -> Polynomial:
-    """The root whose first part that is not 0 is even, or 0 if there is no root."""
+    """The square root whose first nonzero part (real, then imaginary) is even, or 0 if there is no root."""
     return facts.function("even root", square)
 
 

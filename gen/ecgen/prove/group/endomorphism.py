@@ -1,4 +1,4 @@
-"""Holds the formula for psi to its promise: it multiplies each point of the group by the eigenvalue.
+"""Checks the formula for the endomorphism psi, which must multiply each point of the group by the eigenvalue.
 
 It is checked to map the curve into itself, to keep the identity, and to take the generator to the right multiple.
 A map by polynomials that does the first two is a homomorphism, so it then acts alike on all the generator's multiples.
@@ -26,7 +26,7 @@ def tie_psi(operands: Operands, formula: StatedFormula) -> None:
         operands.equations.append((left.conjugate(), right.conjugate()))
         seen = [value.conjugate() for value in (x, y, z)]
     else:
-        seen = [x, y, z]
+        seen = [x, y, z]  # the operand's coordinates, as the image depends on them
     form = CACHED if group.is_edwards else AFFINE
 
     def image(point: Coordinates, scale: Polynomial) -> Coordinates:
@@ -46,7 +46,7 @@ def tie_psi(operands: Operands, formula: StatedFormula) -> None:
 
 
 def _check_weierstrass(operands: Operands, image: Coordinates, seen: Coordinates) -> None:
-    """It must scale x and y by constants. That keeps the identity, and commutes with a twist."""
+    """psi must scale x and y by constants. That keeps the identity, and commutes with a twist (weierstrass.py)."""
     factors = [value.divided_by(coordinate) for value, coordinate in zip(image, seen, strict=False)]
     left, right = operands.group.equation(*image)
     if not all(factor and factor.is_constant for factor in factors) or not operands.are_equal(

@@ -21,12 +21,12 @@ _ARITHMETIC: dict[str, Callable[..., Polynomial]] = {
     "conj": Polynomial.conjugate,
 }
 
-# Takes X, Y, Z and any further value. If they hold the double of P, it gives the same values for P itself.
+# Takes the live values X, Y, Z and any further one. If they hold 2P, it gives the same values for P, and else None.
 Restart = Callable[[Coordinates], Coordinates | None]
 
 
 class Operands:
-    """P = (x1, y1) and Q = (x2, y2), two unknown points of the curve, with the scales z1 and z2."""
+    """P = (x1, y1) and Q = (x2, y2), two unknown points of the curve. z1 and z2 are their Zs, which are never 0."""
 
     def __init__(self, group: Group, case: ProofCase) -> None:
         self.group, self.case, self.ring = group, case, Ring(group.field)
@@ -65,10 +65,10 @@ class Operands:
         restart: Restart | None = None,
         most_restarts: int = 0,
     ) -> tuple[list[Polynomial], int]:
-        """The outputs, of which there must be `results`, and the number of restarts.
+        """Returns the formula's outputs, of which there must be `results`, and the number of *restarts*.
 
-        Several doublings in a row would be too large to multiply out. So wherever all that the formula still needs
-        of P is a copy of 2P, that copy takes the place of P, and one doubling is done with.
+        Several doublings in a row would be too large to multiply out. So wherever the live values that depend on P are
+        shown to hold 2P, the run restarts: it renames 2P as P, which leaves one doubling fewer to check.
         """
         if len(inputs) != len(formula.inputs) or results != len(formula.results) or formula.state:
             raise NotProved("its arguments are not those of its role")
@@ -97,7 +97,7 @@ class Operands:
         return [values[position] for position in formula.results], restarts
 
     def _apply(self, kind: str, args: Sequence[str], values: Coordinates, restarts: int) -> Polynomial:
-        """After a restart the same polynomial stands for another value, so its test is another question."""
+        """A `select`'s case is keyed by `restarts`, as after a restart the same polynomial stands for another value."""
         if kind == "const":
             return self.ring.constant(*map(Fraction, args[: self.group.field.degree]))
         given = [values[int(position)] for position in args]

@@ -1,4 +1,4 @@
-"""What is known of field elements and bits in one case of a routine's proof."""
+"""What is known of field elements and bits in one case of a routine's proof. core/cases.py runs all the cases."""
 
 from collections.abc import Hashable
 
@@ -44,7 +44,7 @@ class Facts:
         return self.ring.variable((name, *arguments))
 
     def is_odd(self, element: Polynomial) -> bool:
-        """Whether its first part that is not 0 is odd."""
+        """Whether the element's first nonzero part (real, then imaginary) is odd."""
         return bool(element) and self.case.holds(("odd", element))
 
     def decoded(self, bits: BitString) -> tuple[Polynomial, bool]:

@@ -1,4 +1,4 @@
-"""The ways in which a few field elements hold a point."""
+"""The coordinate systems, or *forms*, in which a few field elements hold a point."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

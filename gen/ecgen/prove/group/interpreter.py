@@ -1,4 +1,4 @@
-"""Follows a trace by its callees' contracts, and holds the outputs to the routine's own, in every case.
+"""Checks a routine against its contract, by replaying its *trace*, the list of its calls, on the callees' contracts.
 
 A call whose arguments are not shown to meet its contract gives values of which nothing is known. That is no failure
 yet: a routine may multiply an invalid point, if it then discards the product. The tracer has already shown that such
@@ -23,9 +23,9 @@ _Slots = list[tuple[ArgumentKind, slice]]  # where each argument lies among the 
 
 @dataclass(frozen=True)
 class CallContract:
-    """What a function promises. `function` takes the facts and the inputs, and gives the outputs.
+    """What a function promises. `function` takes a `Facts` and the inputs, and gives the outputs.
 
-    Each argument has a kind, such as a point, that says how it lies in a trace. An output by value is the result.
+    Each argument has a *kind*, such as a point (see kinds.py). An output that is passed by value is the return value.
     """
 
     outputs: Mapping[str, ArgumentKind]
@@ -103,7 +103,7 @@ class Interpreter:
         self.known.update(zip(call.outputs, meanings, strict=True))
 
     def _outputs(self, call: TracedCall) -> list[Meaning]:
-        if selects := call.specification.selects:
+        if selects := call.specification.selects:  # a conditional move or swap
             acts = self.facts.is_nonzero(bits_in(self.meaning(call.inputs[-1])))
             return [self.meaning(call.inputs[pair[acts]]) for pair in selects]
         contract = self.contract_of(call)

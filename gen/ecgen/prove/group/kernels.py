@@ -1,5 +1,5 @@
-"""The small kernels of a curve's routines. Each has a specification that it is proved against, and the contract that
-follows from it, on which its callers rely."""
+"""The small kernels of a curve's routines. Each is proved against a `Specification`. Its callers rely on the
+`CallContract` that follows from that. scalars.py explains a scalar's *parts*, and digits.py their digits."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -59,7 +59,7 @@ def curve_kernels(group: Group, stated: Json) -> Iterator[tuple[str, CurveKernel
 
 
 def _checked(contract: CallContract, check: Callable[[KernelProof], None], modulus: int = 3) -> CurveKernel:
-    """A kernel on exact integers, which `check` proves. Its claims write p for `modulus`."""
+    """A kernel on exact integers, which `check` proves. In the hints in its assembly, p stands for `modulus`."""
     return CurveKernel(Specification(contract.arguments, modulus, check=check, label="integer"), contract)
 
 

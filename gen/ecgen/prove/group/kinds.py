@@ -1,4 +1,4 @@
-"""The kinds of value that routines pass to one another, and how each lies in the data of a trace."""
+"""The kinds of value that routines pass, and how each lies in *data*: the integers that a trace's calls exchange."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -45,10 +45,10 @@ class ArgumentKind(ABC):
 
     @abstractmethod
     def read(self, facts: Any, meanings: Sequence[Meaning]) -> Any:
-        """Fails unless they are shown to hold a value of this kind."""
+        """The value that data with these meanings hold. It fails unless they are shown to hold one of this kind."""
 
     @abstractmethod
-    def write(self, facts: Any, value: Any) -> list[Meaning]: ...
+    def write(self, facts: Any, value: Any) -> list[Meaning]: ...  # the inverse of `read`
 
     def agree(self, facts: Any, first: Any, second: Any) -> bool:
         return bool(first == second)
@@ -64,7 +64,7 @@ def bits_in(meaning: Meaning) -> BitString:
 
 @dataclass(frozen=True)
 class IntegerKind(ArgumentKind):
-    """A `BitString`, in the parts of `shape`, the lowest first."""
+    """An integer, whose value is a `BitString`. It lies in the parts of the argument `shape`, the lowest first."""
 
     shape: SpecifiedArgument
 
@@ -142,7 +142,7 @@ class Multiplier(ArgumentKind):
 
 @dataclass(frozen=True)
 class ElementsKind(ArgumentKind):
-    """A list of `count` polynomials."""
+    """`count` field elements, whose value is a list of polynomials."""
 
     field: StatedField
     count: int = 1
@@ -195,12 +195,12 @@ def _spelt_out(element: Polynomial | Coordinate) -> Polynomial:
 
 @dataclass(frozen=True)
 class TwistedPoint(ArgumentKind):
-    """A `StoredPoint` whose order divides `order`. On an Edwards curve it is affine, unless it `may_be_infinite`."""
+    """A `StoredPoint` whose order divides `order`. It may have a *twist*, a Z that a table shares (weierstrass.py)."""
 
     field: StatedField
     form: PointForm
     order: int
-    may_be_infinite: bool = False
+    may_be_infinite: bool = False  # if not, a point of an Edwards curve must be affine
 
     def argument(self, name: str, role: Role) -> SpecifiedArgument:
         return self.field.argument(name, role, self.form.length)
@@ -229,7 +229,7 @@ def _coordinates(point: StoredPoint) -> list[Coordinate]:
 
 @dataclass(frozen=True)
 class PointKind(TwistedPoint):
-    """A `Multiple`, held without a twist."""
+    """A point without a twist, whose value is a `Multiple`."""
 
     def unknown(self, facts: PointFacts) -> Multiple:
         return facts.unknown_point(self.order)
@@ -249,7 +249,7 @@ class PointKind(TwistedPoint):
 
 @dataclass(frozen=True)
 class GeneratorTable(ArgumentKind):
-    """The generator times each of these numbers. The constant that C passes here is checked in `constants/`."""
+    """The generator times each of `multipliers`. The constant that C passes here is checked in `constants/`."""
 
     entry: PointKind
     multipliers: tuple[int, ...]

@@ -1,4 +1,4 @@
-"""The ways to write 0 modulo the order as v_0 + v_1 lambda + ..., which bound the parts of a split scalar."""
+"""The lattice of all v with v_0 + v_1 lambda + ... = 0 modulo the order. It bounds the parts of a split scalar."""
 
 import functools
 import itertools

@@ -18,7 +18,7 @@ _OTHER_LENGTH = Count(0, 0)
 
 
 def by_length(forms: Sequence[Specification], otherwise: Specification) -> Specification:
-    """Each of `forms` takes its string last, and the routine takes the length after it. `otherwise` takes none."""
+    """`forms` specify one length each, and take the string last; `otherwise` omits it. The length is passed next."""
     lengths = {form.passed[-1].size * form.passed[-1].parts: form for form in forms}
 
     def branches(starter: Starter) -> None:

@@ -43,7 +43,7 @@ class PointTerm(NamedTuple):
     """lambda^power times the base, times a scalar or the sign (-1)^bit. The bit never contains the constant 1."""
 
     base: BasePoint
-    power: int = 0
+    power: int = 0  # of lambda, the factor by which the endomorphism multiplies a point
     factor: Bit | SecretScalar = CLEAR
 
 
@@ -113,7 +113,7 @@ def is_never_zero(weights: Mapping[Bit, int]) -> bool:
 
 
 def greatest_magnitude(weights: Mapping[Bit, int]) -> int:
-    """Of a sum of signs with these weights.
+    """Bounds the magnitude of a sum of signs with these weights.
 
     Adding up the weights is too coarse for a running sum. That holds the bits of a part K from some position t up,
     which stand for an odd number H with K = 2^t H + L and |L| < 2^t. So the bound of K gives one of H.

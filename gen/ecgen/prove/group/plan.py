@@ -10,7 +10,7 @@ _MOST_BITS = 1 << 14
 
 @dataclass(frozen=True)
 class DigitPlan:
-    """How the bits of a part are grouped. Digit n has the bits first + n step + m spacing, for each m below `width`."""
+    """How a recoded scalar's bits form digits. Digit n has the bits first + n step + m spacing, for m < `width`."""
 
     width: int
     count: int

@@ -1,4 +1,4 @@
-"""What is known of points in one case of a routine's proof."""
+"""What is known of points in one case of a routine's proof. facts.py has the same for elements and bits."""
 
 import math
 from functools import cached_property
@@ -52,7 +52,7 @@ class PointFacts(Facts):
         super().__init__(group.field, case)
         self.group, (self.a, self.b) = group, group.coefficients(self.ring)
         self._orders: dict[BasePoint, int] = {}  # a multiple of each one's order
-        self._affine: set[BasePoint] = set()  # those that were given by x and y
+        self._affine: set[BasePoint] = set()  # the base points that are known to have an x and a y
         self._xy: dict[Multiple, XY] = {}
         self._at: dict[XY, Multiple] = {}
         x, y = (constant_of(self.ring, value) for value in group.generator)
@@ -93,7 +93,7 @@ class PointFacts(Facts):
             self._at.setdefault(place, multiple)
 
     def is_affine(self, point: Multiple) -> bool:
-        """Whether it is shown to be, on an Edwards curve. The points at infinity have order 2 or 4."""
+        """Whether a point of an Edwards curve is shown to be affine. The points at infinity have order 2 or 4."""
         return self.group.is_complete or self.has_order(point, self.group.odd_count) or point in self._xy
 
     def has_order(self, point: Multiple, order: int) -> bool:
@@ -177,7 +177,7 @@ class PointFacts(Facts):
         )
 
     def is_never_identity(self, point: Multiple) -> bool:
-        """Whether that is shown for every value of the secret bits.
+        """Whether the point is shown to differ from the identity, for every value of the secret bits.
 
         The point must be [v_0 + v_1 lambda + ...]P, for a P of prime order. Parity shows that the vector v is not 0,
         and it is too short to be any other way to write 0 modulo the order.

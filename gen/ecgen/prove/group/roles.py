@@ -1,4 +1,4 @@
-"""What the formula in each role of a curve promises. `weierstrass.py` and `edwards.py` hold formulas to this."""
+"""What each *role* promises. A role is a job, such as `double`, that a curve gives to a formula. ties.py checks it."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from ecgen.prove.group.forms import (
 
 @dataclass(frozen=True)
 class RolePromise:
-    """From P, and perhaps Q, in the forms `operands`, it gives [2^doublings]P + Q in the form `result`.
+    """From P, and perhaps Q, in the forms `operands`, the formula gives [2^doublings]P + Q in the form `result`.
 
     The operands have odd order, unless it serves `any_order`. If it `has_exceptions`, it promises nothing where P or
     Q is the identity or where Q is P or -P; and if it also doubles, nothing where Q is 2P or -2P.
@@ -33,8 +33,8 @@ class RolePromise:
 # Three roles have promises of another shape.
 # From a Jacobian P of odd order above 1, this gives the X and Y of 2P, those of P, and the Z that the two share.
 CO_Z_DOUBLE = "co_z_double"
-# From the X and Y of P and Q for one Z, this gives those of P + Q and of P for Z H, and H. It has exceptions.
-CO_Z_ADD = "co_z_add"
+# From the X and Y of P and Q, which share a Z, this gives those of P + Q and of P, whose Z is that times H, and H.
+CO_Z_ADD = "co_z_add"  # it promises nothing where P or Q is the identity, or Q is P or -P
 PSI = "psi"  # the endomorphism, on an affine or a cached point of the group
 
 WEIERSTRASS = {

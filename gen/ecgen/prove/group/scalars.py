@@ -22,7 +22,7 @@ def _require(proof: KernelProof, gap: Form, modulus: int, what: str) -> None:
 
 
 def check_range_test(proof: KernelProof, order: int) -> None:
-    """Its flag says whether k is below the order, and its output is k times that bit."""
+    """The kernel's flag must say whether k is below the order, and its output must be k times that flag."""
     proof.check_claims()
     (given,), (kept, (is_below,)) = proof.given, proof.stored()
     if not proof.is_borrow(is_below, given, order):
@@ -34,7 +34,7 @@ def check_range_test(proof: KernelProof, order: int) -> None:
 
 @dataclass(frozen=True)
 class BabaiRounding:
-    """Babai's rounding takes row i of the basis (T multipliers[i] + 2^(shift - 1)) >> shift times."""
+    """From (T, 0, ...), row i of the basis is subtracted (T multipliers[i] + 2^(shift - 1)) >> shift times."""
 
     group: Group
 
@@ -56,7 +56,7 @@ class BabaiRounding:
 
     @property
     def bounds(self) -> tuple[int, ...]:
-        """v is the sum of the rows, each times the error with which its count was rounded. T is below 2r."""
+        """Bounds each |K_j|. v is the sum of the rows, each times the rounding error of its count. T is below 2r."""
         errors = [
             Fraction(1, 2) + 2 * self.group.order * abs(Fraction(multiplier, 1 << self.shift) - ratio)
             for multiplier, ratio in zip(self.multipliers, inverse_basis(self.group)[0], strict=True)
@@ -68,7 +68,7 @@ class BabaiRounding:
 
 
 def _half(proof: KernelProof, order: int, largest: int, clamp: tuple[int, int] | None = None) -> Form:
-    """H, which is at most `largest`. A clamp clears the low bits of k, and sets the one above it."""
+    """Checks and returns H <= `largest`. A `clamp` (low, top) first clears k's `low` lowest bits and sets bit `top`."""
     proof.check_claims()
     half, scalar = proof.claims.named("half"), whole(proof.given[0])
     if clamp:
@@ -87,7 +87,7 @@ def _half(proof: KernelProof, order: int, largest: int, clamp: tuple[int, int] |
 def check_odd_part(
     proof: KernelProof, order: int, length: int, bound: int, clamp: tuple[int, int] | None
 ) -> None:
-    """K = 2H - r lies between -r and the bound. So U fits its words, and is settled by its residue there."""
+    """K = 2H - r lies between -r and the bound. So U fits its words, and a check modulo their span suffices."""
     if not order <= bound < 1 << length or order % 2 == 0:
         raise NotProved("its part has too few bits")
     half, (part,) = _half(proof, order, (bound + order) // 2, clamp), proof.stored()
@@ -96,7 +96,7 @@ def check_odd_part(
 
 
 def check_split(proof: KernelProof, splitting: BabaiRounding, length: int) -> None:
-    """U_j = v_j + 2^(n - 1) fits its words, so it is settled by its residue there, and that by those of the counts."""
+    """U_j = v_j + 2^(n - 1) fits its words. So it, and each basis row's count, need be right only modulo their span."""
     group, parts, shift = splitting.group, proof.stored(), splitting.shift
     if max(splitting.bounds) >= 1 << length:
         raise NotProved("its parts have too few bits")

@@ -53,7 +53,7 @@ class _CurveSpecifier:
         field = self.group.field
         if operation in self.manifest.formulas and (role := self.role_of(operation)):
             if self.stated["roles"].get(role, {}).get("is_tied"):
-                tie(self.group, role, self.formula(operation), False)
+                tie(self.group, role, self.formula(operation), False)  # checks it against the group law
             return of_formula(field, self.formula(operation))
         if self.manifest.has_script(operation):
             return None
@@ -85,7 +85,7 @@ class _CurveSpecifier:
         return formula
 
     def assumed_by(self, routine: str) -> set[str]:
-        """The roles whose formulas are a user's, and that this routine's proof takes on trust."""
+        """The roles (see roles.py) whose formulas are a user's, and that this routine's proof takes on trust."""
         return set(self.manifest.json["routines"].get(routine, {}).get("assumes", ()))
 
     def check(self, routine: str, contract: CallContract, trace: Trace) -> None:
@@ -123,7 +123,7 @@ class _CurveSpecifier:
         raise NotProved("nothing says what it does to points")
 
     def packed_contract(self, callee: Packed) -> CallContract:
-        """A formula's kernel is named after its role."""
+        """The contract of a kernel in packed lanes. If it has a formula, its `step` is that formula's role."""
         group, (result, first, *_) = self.group, callee.arguments
         if callee.field != group.field:
             raise NotProved("it works in another field")

@@ -1,4 +1,4 @@
-"""The contracts of the kernels with which a routine works on points: the roles, and the picking of table entries."""
+"""The contracts of the kernels that a routine calls on points: formulas in their roles (roles.py), and table reads."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ecgen.prove.group.points import PointFacts, StoredPoint
 from ecgen.prove.group.ring import Polynomial
 from ecgen.prove.group.roles import RolePromise
 
-Tie = Callable[[bool], None]  # holds the formula to its role; with True, for points with a twist
+Tie = Callable[[bool], None]  # checks the formula against its role; with True, for points with a twist
 _BY_VALUE = IntegerKind(SpecifiedArgument("", "input", 0, 2**64 - 1))
 
 
@@ -100,7 +100,7 @@ def negation_contract(group: Group, form: PointForm) -> CallContract:
 
 @dataclass(frozen=True)
 class _TableKind(ElementsKind):
-    """Entry u is the first plus steps[m] for each bit m of u. Its value is the first entry and those steps."""
+    """A table whose entry u is entry 0 plus steps[m] for each set bit m of u. It is read as entry 0 and the steps."""
 
     form: PointForm = AFFINE
 
@@ -119,7 +119,7 @@ class _TableKind(ElementsKind):
 
 
 def scan_contract(group: Group, form: PointForm, entries: int) -> CallContract:
-    """The tracer has held the index below the number of entries."""
+    """Picks the entry at a secret index. The tracer has already shown the index to be below the number of entries."""
 
     def function(
         facts: PointFacts, table: tuple[StoredPoint, list[Multiple]], index: BitString

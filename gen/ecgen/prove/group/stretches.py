@@ -1,10 +1,10 @@
 """What the routines `stretch_*` must do. With them, variable-time C keeps a running sum in packed lanes.
 
-Each is stated by the formulas that it applies, and those are tied to the group law. That the C gives them the right
-points and counts is only tested.
+A *stretch* is some doublings and an addition. Between calls the sum is *parked* in memory. Each routine is stated by
+the formulas that it applies, which ties.py checks. That the C gives the right points and counts is only tested.
 
-No routine calls these, so no caller's proof would notice if the manifest's steps asked for more than C gives, or did
-something else than their names say. So the statements take from the steps only how lanes hold a point.
+No routine calls these, so no caller's proof would notice if the manifest's *steps*, its packed kernels, asked for more
+than C gives or did not do what their names say. So the statements take from the steps only how lanes hold a point.
 """
 
 import re
@@ -60,7 +60,7 @@ class _StretchSpecifier:
 
     def specification(self, name: str) -> Specification:
         prime, parked = self.group.field.prime, replace(self.parked, name="a", role="input")
-        if name in ("enter", "lift"):
+        if name in ("enter", "lift"):  # a point becomes the parked sum, or an entry of a table in lanes
             result = self.step("lift").arguments[0] if name == "lift" else self.parked
             return Specification([result, self.point], prime, lambda _, stored: stored)
         double = self.role("extended_double" if self.group.is_edwards else "double")

@@ -1,4 +1,4 @@
-"""Ties a formula to the group law: shows that it keeps the promise of its role, for every operand."""
+"""*Ties* a formula to the group law: shows that it keeps the promise of its role (roles.py), for every operand."""
 
 import functools
 

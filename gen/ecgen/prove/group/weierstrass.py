@@ -1,4 +1,4 @@
-"""Holds the formulas of a Weierstrass curve to the chord and the tangent.
+"""Checks the formulas of a Weierstrass curve against the chord and the tangent. A *unit* is a factor that is never 0.
 
 The law gives a sum in Jacobian coordinates, with the slope's denominator as Z. A formula is right if its result is the
 law's, rescaled by something that is never 0. Mostly the formula's Z is the law's times factors that are known not to be
@@ -27,7 +27,7 @@ from ecgen.prove.group.roles import CO_Z_ADD, CO_Z_DOUBLE, HOMOGENEOUS_ROLES, WE
 Affine = tuple[Polynomial, Polynomial] | None  # None is the identity
 
 
-class _Situation(NamedTuple):
+class _Situation(NamedTuple):  # one case of the operands, such as Q = -P
     name: str
     points: list[Affine]
     nonzero: Sequence[Polynomial] = ()
@@ -152,7 +152,7 @@ def _is_rescaled(operands: Operands, result: Coordinates, law: Coordinates) -> b
     return operands.are_equal(result[:2], [law[0] * scale**2, law[1] * scale**3])
 
 
-def _restart(operands: Operands, held: Coordinates, twist: Polynomial) -> Coordinates | None:
+def _restart(operands: Operands, held: Coordinates, twist: Polynomial) -> Coordinates | None:  # a `Restart`
     x, y, z, *further = held
     if not _is_rescaled(operands, (x, y, z * twist), _tangent(operands)):
         return None

@@ -1,1 +1,1 @@
-"""Proves kernels and routines that run one instance of a formula in each lane."""
+"""Proves kernels and routines that run a formula on many inputs at once, with one *instance* of it in each lane."""

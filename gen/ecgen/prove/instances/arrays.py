@@ -1,4 +1,4 @@
-"""The operations that exist only on arrays, and so repeat no operation on one instance.
+"""Specifies the kernels that exist only on arrays, and so are not just many copies of an operation on one instance.
 
 The steps of Montgomery's trick are put together by a routine; see inverses.py. Each other one is a step of a loop in C,
 and that those steps add up to the public function is only tested.
@@ -27,7 +27,7 @@ def _scale(maker: PortMaker) -> Batch:
 
 
 def _dot(maker: PortMaker) -> Batch:
-    """Each lane adds its products of all groups to its one sum."""
+    """A step of a dot product. Each lane has one instance from each group, and adds their products to its one sum."""
 
     def added(f: Algebra, x: list[Parts]) -> list[Parts]:
         pairs = zip(x[1 : 1 + maker.groups], x[1 + maker.groups :], strict=True)
@@ -42,7 +42,7 @@ def _dot(maker: PortMaker) -> Batch:
 
 
 def _raw(maker: PortMaker, f: Algebra, x: Parts, power: int) -> Parts:
-    """The steps of Montgomery's trick read and write an array's limbs as if they had the lanes' radix."""
+    """Montgomery's trick reads (`power` 1) and writes (-1) an array's limbs as if they had the lanes' factor `unit`."""
     return f.sum((Fraction(maker.field.montgomery_r, maker.resting.unit) ** power, x))
 
 

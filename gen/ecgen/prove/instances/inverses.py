@@ -1,4 +1,4 @@
-"""Proves the routines in lanes that invert many elements with one inversion: one group, or rows of an array."""
+"""Proves the routines that invert many elements in lanes with one inversion. A *row* is what one kernel call takes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -56,8 +56,8 @@ def check_shared_inversion(kind: str, field: StatedField, trace: Trace) -> None:
 
 
 def inverses_of_rows(maker: PortMaker) -> Inverter:
-    """Montgomery's trick as in `routines/arrays.py`, once for each place in a row. The further row comes first on the
-    way up, and last on the way down. So it may overlap the others, both in r and in a.
+    """Montgomery's trick as in `routines/arrays.py`, once for each place in a row. One further row, `last_a` and
+    `last_r`, comes first on the way up and last on the way down. So it may overlap the others, both in r and in a.
 
     The kernels take an ordinary element x for c x, with one constant c that is not 0, and write y as y/c. So they
     invert c a[k] and write 1/(c^2 a[k]), times the factor by which `running` exceeds the inverse of its old value.

@@ -1,4 +1,4 @@
-"""Proves a kernel that has one instance in each lane: runs it, follows its hints, and compares its outputs."""
+"""Proves a kernel with one instance in each lane. Its *hints* are comments that say which vectors form a number."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ _Tagged = TypeVar("_Tagged", bound=Vector)
 
 @dataclass(frozen=True)
 class InstancePath(VectorPath):
-    """A path that also has a multiplier for digits."""
+    """A path that also has a multiplier for 52-bit digits. `instances` makes the model of its vector unit."""
 
     instances: Callable[
         [Vectors, Sequence[SpecifiedArgument | int], Setting], VectorMachine[Vector, InstanceLane]
@@ -68,7 +68,7 @@ def follow_hints(
 def _read_hint(
     text: str, tags: Mapping[str, _Tagged], vectors: Vectors
 ) -> tuple[str, list[_Tagged | LaneTerm]]:
-    """Its kind, and the vectors that it names."""
+    """Reads a hint such as `digits t = t.0..4`, and returns its kind and the vectors that it names."""
     if not (hint := _HINT.fullmatch(text)):
         raise NotProved(f"the hint `{text[:100]}` is not understood")
     members: list[_Tagged | LaneTerm] = []
@@ -85,7 +85,7 @@ def _read_hint(
 
 
 def parts_of_hint(integers: Integers, kind: str, members: Sequence[Integer]) -> Terms:
-    """`columns` and `words` name a number's lanes. In `digits`, each lane but the last stands for its low bits."""
+    """Weights a hint's members in base 2^64 for `words`, or else 2^52. In `digits`, all but the last keep 52 bits."""
     *lower, top = members
     if kind == "digits":
         lower = [integers.remainder(integer, DIGIT_BITS) for integer in lower]
@@ -107,7 +107,7 @@ class _BatchProof:
                 self.tags |= {f"arg{position}.{word}": term for word, term in zip(words, terms, strict=True)}
 
     def _factor(self, port: BatchPort) -> int:
-        """What a number in this port is, over the stored element that it stands for."""
+        """The factor by which a number in this port differs, modulo p, from the stored element that it stands for."""
         return (
             port.resting.unit * inverse_of(self.field.montgomery_r, self.field.prime) if port.resting else 1
         )

@@ -1,4 +1,4 @@
-"""Makes the ports of one field's kernels, and spreads a formula for one instance over their groups."""
+"""Makes the ports (see ports.py) of one field's kernels, and applies a formula for one instance to each group."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice

@@ -86,7 +86,7 @@ class InstanceNumbers:
         return number
 
     def check(self, name: str, parts: Terms, least: int, most: int, residue: Residue) -> None:
-        """That these parts, in the output of this name, are a number in this range and with this residue."""
+        """Checks that these parts of the output `name` are a number in this range and with this residue."""
         number = self.evaluate(parts)
         if number.low < least or number.high > most:
             raise NotProved(f"an element of {name} may exceed its bound")

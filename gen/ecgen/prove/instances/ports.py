@@ -1,4 +1,4 @@
-"""How the arguments of a kernel or routine hold many instances' values."""
+"""A *port* is an argument of a kernel or routine that holds many instances' values. A *group* is LANES instances."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -42,10 +42,10 @@ class Resting:
 
 @dataclass(frozen=True)
 class BatchPort:
-    """An argument for many instances. `single` is that of one, and groups of LANES instances lie one after another.
+    """`single` is the argument of one instance. Groups lie one after another, and `form` says how each is laid out.
 
     - `array`: one instance after another.
-    - `shared`: one instance's, which all read.
+    - `shared`: one instance's value, which all read.
     - `lanes`: each part as `resting` says, with a vector for each column.
     """
 
@@ -56,7 +56,7 @@ class BatchPort:
 
     @property
     def is_flag(self) -> bool:
-        """Whether one instance takes or returns it by value. Many have a word each."""
+        """Whether one instance takes or returns it by value. The port then has a word for each instance."""
         return not self.single.size
 
     @cached_property

@@ -71,7 +71,7 @@ def of_batch(single_of: Single, manifest: StatedLibrary, path: str, operation: s
 def _port(
     maker: PortMaker, argument: SpecifiedArgument, is_group: bool, stated_form: str | None
 ) -> BatchPort:
-    """The manifest states the forms of a routine that only routines call. Their proofs hold them to those."""
+    """The manifest states each `BatchPort.form` of a routine that only routines call. Their proofs check each call."""
     if argument.layout or argument.is_big_endian:
         raise NotProved(f"{argument.name} has no form for many instances")
     if stated_form == "shared" or argument.is_constant:
@@ -87,7 +87,7 @@ def _port(
 
 
 def _repetition(maker: PortMaker, operation: str, single: Specification, ports: Sequence[BatchPort]) -> Batch:
-    """A kernel is compared with `each`. A routine's trace is projected onto each lane, and judged as `single`'s."""
+    """Specifies `single` for many instances. A kernel is compared with `each`, and projection.py judges a routine."""
     fits = all(x.words == maker.field.limbs or (not x.size and x.bound == 1) for x in single.arguments)
     each = for_each_group(ports, single.values) if single.values and fits else None
     plain = replace(batch(maker.field, ports, each, (operation, single)), label=single.label)

@@ -18,7 +18,7 @@ from ecgen.prove.lanes.cells import Cells
 
 @dataclass(eq=False, slots=True)
 class LaneTerm:
-    """Its integer is found when it is first needed, as by then the ranges of the numbers before it are known."""
+    """An operation on earlier terms. Its integer is found on first use, when the earlier numbers' ranges are known."""
 
     operation: Callable[..., Integer] | None = None  # takes the `Integers`, and then the arguments' integers
     arguments: tuple["LaneTerm", ...] = ()
@@ -109,7 +109,7 @@ class Vectors(Cells[InstanceLane]):
 
 
 def number_in(term: LaneTerm) -> int | None:
-    """If it is a constant, as a signed word."""
+    """The term's value as a signed word, if it is a constant."""
     return term.integer.low if term.integer and not term.operation and term.integer.is_constant else None
 
 

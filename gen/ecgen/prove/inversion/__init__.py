@@ -1,1 +1,1 @@
-"""The proof of inversion by divsteps."""
+"""Proves inversion and the test for squares by *divsteps*, the steps of Bernstein and Yang's GCD."""

@@ -5,7 +5,8 @@ DIVSTEP_ENDTOEND_BITS_SIMPLE in the Divstep library of HOL Light. Steps keep the
 then 1 or -1, unless a is 0. If it is, g is always 0 and f is always p. Then no matrix adds e to d, which stays 0,
 and all steps treat the Jacobi symbol alike, so that an even number of them leaves it at 1.
 
-Below, (f_n, g_n) is the pair after n steps. Each class is what an output of a call is known to be.
+Below, (f_n, g_n) is the pair after n steps, and (d, e) are its cofactors. A *batch* is up to 60 steps on the low words,
+whose matrix is then applied to the whole numbers. Each class says what an output of a call is known to be.
 """
 
 from collections.abc import Sequence

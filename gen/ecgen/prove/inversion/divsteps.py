@@ -26,7 +26,7 @@ from ecgen.prove.core.words import Form, Word, linear
 
 STEPS = 20
 IDENTITY = (1, 0, 0, 1)
-# The kernels that open a batch, and their steps. Like `divsteps`, they serve every field.
+# The kernels that open a batch (see calls.py), and their numbers of steps. Like `divsteps`, they serve every field.
 OPENING = {f"fe_shared_divsteps_{count}": count for count in range(1, STEPS + 1)}
 MOST_ETA = 1 << 32  # in magnitude, which a step raises by at most 1
 _ROW_BITS = (41, 62)
@@ -60,7 +60,7 @@ def check_divsteps(proof: KernelProof, count: int = STEPS, sign: int = -1, opens
     return [state[0] for state in states]
 
 
-def tagged(proof: KernelProof, name: str, count: int) -> list[Word]:
+def tagged(proof: KernelProof, name: str, count: int) -> list[Word]:  # as a hint in the assembly names them
     words = proof.claims.named(name).words
     if len(words) != count:
         raise NotProved(f"{name} does not name {count} words")

@@ -8,8 +8,8 @@ The prover takes two rules on trust. docs/internals/jacobi.md proves both on pap
 - Apply the same steps to the reference pair R = (-epsilon, -1) and to any other pair P. Then P falls as often as R,
   and once more if at least two of these hold: R's f ends positive; P's f ends negative; P's f starts positive.
 
-A call counts the falls of its packed f, which has the signs of R. The second rule turns that into the count for an R
-that started with the batch, and at the batch's end into the count for the true (f, g).
+A call counts the falls of its packed f (see divsteps.py), which has the signs of R. The second rule turns that into the
+count for an R that started with the batch (see calls.py), and at the batch's end into the count for the true (f, g).
 """
 
 import itertools
@@ -30,7 +30,7 @@ _MOST_TERMS = 1024
 
 
 def check_jacobi_steps(proof: KernelProof) -> None:
-    """The symbol is three words. Bit 0 of `flips` counts the negations, with the falls of the batch's R.
+    """The argument `symbol` is three words. Bit 0 of `flips` counts the negations, with the falls of the batch's R.
 
     The top bit of `turned` says whether that R has a positive f, which holds where the matrix has v < 0, or v = 0 and
     u < 0. `top` is the top word of the true f when the batch began.

@@ -1,4 +1,4 @@
-"""Inversion, the test for squares, and the kernels that they call."""
+"""Specifies inversion, the test for squares, and the kernels that they call. calls.py outlines the proof."""
 
 from dataclasses import replace
 from functools import partial
@@ -29,10 +29,10 @@ def of_inversion(manifest: StatedLibrary, _path: str, operation: str) -> Specifi
     return _of_field(name, field, rest) if field and field.degree == 1 else None
 
 
-_SYMBOL = SpecifiedArgument("symbol", "both", 1, WORD - 1, 3)
+_SYMBOL = SpecifiedArgument("symbol", "both", 1, WORD - 1, 3)  # see `jacobi.check_jacobi_steps`
 
 
-def _steps(role: Role) -> SpecifiedArgument:
+def _steps(role: Role) -> SpecifiedArgument:  # eta, the low words of f and g, and a matrix (u, v; q, r)
     return SpecifiedArgument("steps", role, 7, WORD**7 - 1, layout="divsteps")
 
 

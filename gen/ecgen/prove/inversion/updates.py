@@ -1,7 +1,7 @@
-"""Proves the kernels of inversion that work on whole numbers.
+"""Proves the kernels of inversion that work on whole numbers, between two batches of divsteps; see calls.py.
 
-f and g are signed and at most p in magnitude, and lie in two's complement. d and e are residues. The matrix M in
-`steps` has entries of at most 2^60 in magnitude.
+f and g are signed, at most p in magnitude, and in two's complement. Their cofactors d and e are residues. The argument
+`steps` is eta, the low words of f and g, and the matrix M = (u, v; q, r), whose entries are at most 2^60 in magnitude.
 """
 
 from collections.abc import Sequence
@@ -106,7 +106,7 @@ def _check_row(
 
 
 def _biased(proof: KernelProof, name: str) -> Word:
-    """The word with this tag. The caller proves that it is an entry plus 2^60, so claims may bound it by 2^61."""
+    """The word that a hint names so. The caller proves that it is a matrix entry plus 2^60, which bounds it by 2^61."""
     (word,) = tagged(proof, name, 1)
     proof.claims.named(name).high = 2 * BIAS
     return word

@@ -1,1 +1,1 @@
-"""Proves vector kernels on short limbs, and table scans, lane by lane and without hints."""
+"""Proves table scans, and vector kernels on *short* limbs, which are narrower than the multiplier. It uses no hints."""

@@ -1,4 +1,4 @@
-"""The words of a vector kernel's arguments."""
+"""The memory of a vector kernel's arguments, as one *cell* for each 64-bit word."""
 
 from collections.abc import Sequence
 from typing import Generic, TypeVar
@@ -6,12 +6,12 @@ from typing import Generic, TypeVar
 from ecgen.prove.core.listing import NotProved
 from ecgen.prove.core.memory import SpecifiedArgument
 
-UPPER_BANK = 16  # the vector registers that only a path with wide vectors has
-Held = TypeVar("Held")
+UPPER_BANK = 16  # the number of vector registers that only a path with wide vectors has
+Held = TypeVar("Held")  # what a proof knows of one word
 
 
 class Cells(Generic[Held]):
-    """What each word holds. An output may start where an input does, or where any entry of a table does."""
+    """What each word holds. An output may start where an input or any entry of a table does, which `read` checks."""
 
     def __init__(self, arguments: Sequence[SpecifiedArgument]) -> None:
         self.cells: dict[SpecifiedArgument, list[Held | None]] = {

@@ -17,7 +17,7 @@ from ecgen.prove.lanes.integers import ONE, Sum, Unknown
 class Congruences:
     def __init__(self, polynomials: Polynomials) -> None:
         self.polynomials, self.prime = polynomials, polynomials.prime
-        # Sums whose values are known, by their latest unknown, which they hold once.
+        # Sums whose values are known. Each is keyed by its latest unknown, and scaled so that this has the weight 1.
         self.known: dict[Unknown, tuple[Sum, Residue]] = {ONE: ({ONE: 1}, polynomials.constant(1))}
 
     def learn(self, x: Sum, value: Residue) -> None:
@@ -73,8 +73,8 @@ class Congruences:
         return self._reduced(total)
 
     def _of_products(self, products: Sum) -> Residue:
-        """Twice the sum is that of each unknown times its row. No row is made for a table's limbs, as only their
-        side of a product is a whole element."""
+        """An unknown's *row* is the sum of all that multiplies it, so unknowns times rows add up to twice the total.
+        No row is made for a table's limbs, as only their side of a product is a whole element."""
         monomials: dict[tuple[Unknown, Unknown], int] = defaultdict(int)
         for product, weight in products.items():
             left, right = product.factors or ({}, {})

@@ -21,7 +21,7 @@ from ecgen.prove.lanes.specification import InLanes
 
 @dataclass(frozen=True)
 class VectorPath(Path):
-    # The last argument is the number of lanes.
+    # Makes the model of the vector unit for one run. Its last argument is the number of lanes.
     unit: Callable[
         [Lanes, Cells[Lane], Sequence[SpecifiedArgument | int], Setting, int], VectorMachine[Vector, Lane]
     ]

@@ -9,7 +9,7 @@ _HALF, _WHOLE = 32, 64
 
 
 class Lane(NamedTuple):
-    """Congruent to `low` modulo 2^64; or, if there is a `high`, each half to its sum modulo 2^32."""
+    """The lane is `low` modulo 2^64. If there is a `high`, its two halves are `low` and `high` modulo 2^32 instead."""
 
     low: Sum
     high: Sum | None = None
@@ -51,7 +51,7 @@ class Lanes:
     def add_halves(self, x: Lane, y: Lane, sign: int = 1) -> Lane:
         return Lane(plus(x.low, y.low, sign), plus(self.half(x, 1), self.half(y, 1), sign))
 
-    def sign_halves(self, x: Lane, signs: Lane) -> Lane:
+    def sign_halves(self, x: Lane, signs: Lane) -> Lane:  # each half times the sign of that half of `signs`
         parts = divmod(self.known(signs, "a sign"), 1 << _HALF)[::-1]
         return Lane(
             *(times(self.half(x, i), -1 if part >> 31 else min(part, 1)) for i, part in enumerate(parts))
@@ -67,7 +67,7 @@ class Lanes:
         )
 
     def right(self, x: Lane, count: int) -> Lane:
-        """Zeros come in at the top, so of a negative number only the low half stays its quotient."""
+        """A logical shift. Zeros come in at the top, so of a negative number only the low half stays its quotient."""
         if count >= _WHOLE:
             return ZERO
         integers, whole = self.integers, self.whole(x)
@@ -83,7 +83,7 @@ class Lanes:
         bits = self.known(x, "what is shifted with its sign")
         return Lane(constant(bits - (bits >> _WHOLE - 1 << _WHOLE) >> count))
 
-    def right_halves(self, x: Lane, count: int) -> Lane:
+    def right_halves(self, x: Lane, count: int) -> Lane:  # an arithmetic shift of each half
         halves = (self.integers.signed(self.half(x, index), _HALF) for index in (0, 1))
         return Lane(*(self.integers.divided(half, min(count, _HALF - 1))[0] for half in halves))
 
@@ -92,7 +92,7 @@ class Lanes:
         return (y, self.known(x, "each operand of a logical operation")) if number is None else (x, number)
 
     def both(self, x: Lane, y: Lane) -> Lane:
-        """The bitwise and. In this and the next two, one operand must be known."""
+        """The bitwise and. Here, as in `either` and `differing`, one operand must be a known constant."""
         x, mask = self._with_constant(x, y)
         if not mask:
             return ZERO

@@ -13,8 +13,8 @@ from ecgen.prove.core.words import WORD
 
 class LimbPlace(NamedTuple):
     word: int
-    half: int | None  # none for the whole word
-    shift: int  # of its weight
+    half: int | None  # which 32 bits of the word; none for all of it
+    shift: int  # the limb's weight is 2^shift
     low: int
     high: int
 
@@ -22,14 +22,14 @@ class LimbPlace(NamedTuple):
 class LimbSum(NamedTuple):
     """The weighted sum of some limbs, which is congruent to one of the argument's values times 2^shift."""
 
-    value: int | None  # its number; with none, the limbs are 0
+    value: int | None  # its index among those values; with none, the limbs are 0
     limbs: tuple[LimbPlace, ...]
     shift: int = 0
-    is_tabled: bool = False
+    is_tabled: bool = False  # whether it is a row of a table of the value's multiples
 
 
 class LimbLayout(ABC):
-    """The manifest states it. That is only a hint, as each kernel is proved to keep it, or to make or undo it."""
+    """How an argument holds limbs. The manifest's is only a hint, as each kernel is proved to keep, make or undo it."""
 
     sums: tuple[LimbSum, ...]
     words: int  # that the kernels use; any of them that is no limb may hold anything
@@ -63,7 +63,7 @@ def sums_of(argument: SpecifiedArgument) -> Sequence[LimbSum]:
 
 
 def bundle_sum(value: int, form: Json, ranges: Sequence[Sequence[str]], word: int, lanes: int) -> LimbSum:
-    """Of a value whose first limb is this word. The next limbs follow in that lane of the next vectors.
+    """A value's limbs in a *bundle*, a run of vectors. The first is `word`, and the rest follow in the same lane.
 
     If the form `is_packed`, each lane has two limbs. If it `is_paired`, the upper limbs lie in the next lane.
     """
@@ -77,7 +77,7 @@ def bundle_sum(value: int, form: Json, ranges: Sequence[Sequence[str]], word: in
 
 
 def table_sums(value: int, form: Json, start: int, lanes: int) -> list[LimbSum]:
-    """Row i is the value times 2^(i width). Its limb k is lane k // stride of vector k % stride."""
+    """Row i of the table is the value times 2^(i width). Its limb k is lane k // stride of its vector k % stride."""
     width, stride = form["width"], form["table"]["stride"]
     highs, sums = [int(high, 0) for high in form["table"]["limits"]], []
     for row in range(len(highs)):

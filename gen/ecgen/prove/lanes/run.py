@@ -22,7 +22,7 @@ Cleared = Literal["none", "used", "all"]  # which vector registers a kernel must
 
 
 class VectorMachine(ABC, Generic[Whole, Held]):
-    """The registers during one run. It knows no instruction that branches, or makes an address of a lane."""
+    """A processor's vector unit in one run. It knows no instruction that branches, or uses a lane as an address."""
 
     registers: dict[int, Whole]  # by number
     cells: Cells[Held]
@@ -46,7 +46,7 @@ class VectorMachine(ABC, Generic[Whole, Held]):
         """Checks that code which knows no wide vectors may follow."""
 
     def run(self, function: AssemblyFunction) -> dict[str, Whole]:
-        """Returns the vector that each tag names."""
+        """Returns the vector of each *tag*, the name that a comment gives to an instruction's result."""
         tags: dict[str, Whole] = {}
         for item in _falling_through(function):
             try:
@@ -74,7 +74,7 @@ def _falling_through(function: AssemblyFunction) -> list[ParsedInstruction | Cla
 
 
 def _used_words(argument: SpecifiedArgument) -> int:
-    """Of the argument, or of one entry if it is a table of records. The words after those are padding."""
+    """How many words the argument uses, or one entry of it if it is a table. The words after those are padding."""
     return getattr(argument.layout, "words", argument.words * argument.parts)
 
 
@@ -93,7 +93,7 @@ def run_case(
     unknown: Callable[[], Held],
     case: Sequence[int],
 ) -> dict[str, Whole]:
-    """Returns the tags. A record that lies in registers is moved there from its cells first, and back afterwards."""
+    """Runs one of `InLanes.cases`, and returns the tags. Arguments in registers are copied from and to their cells."""
     (result, *operands), cells, lanes = specification.arguments, unit.cells, specification.register_lanes
     given = [[unknown() for _ in range(lanes)] for _ in range(specification.kept_registers)]
     for argument in operands:

@@ -13,21 +13,21 @@ from ecgen.prove.core.specification import Specification, Values, of_word_operat
 
 @dataclass(frozen=True)
 class InLanes(Specification):
-    """The result comes first. The arguments without words come last, and are tried at every value."""
+    """A vector kernel's result is its first argument. Bits and indices come last, and each of their values is tried."""
 
     is_scan: bool = False  # the output is the entry that the last argument names
     is_halved: bool = False  # each element of the result is written as two, and only their sum is specified
-    clears: bool = False  # every vector register
+    clears: bool = False  # whether it must leave zeros in every vector register
     # What the kernel is compared with, if not `values`: it has whole elements, and no Karatsuba products in F_{p^2}.
     computed: Values | None = None
 
     def cases(self) -> Iterator[tuple[tuple[int, ...], list[SpecifiedArgument | int]]]:
-        """Each setting of the arguments without words, and all that the kernel is then passed."""
+        """Each setting of the bits and indices, with all that the kernel is then passed."""
         for case in itertools.product(*(range(x.bound + 1) for x in self.arguments if not x.words)):
             yield case, [*(x for x in self.arguments if x.words), *case]
 
     def in_halves(self) -> Self:
-        """The first halves of all the result's elements come first, and then the second halves."""
+        """The same, but each element of the result is two *halves* that add up to it. All first halves come first."""
         result, *rest = self.arguments
 
         def halved(residues: Residues, stored: list[Residue]) -> list[Residue]:

@@ -1,4 +1,4 @@
-"""Proves kernels whose lanes hold different values of one formula.
+"""Proves *packed* kernels, whose lanes hold different values of one formula.
 
-This folder says what each must do. The arithmetic is that of `lanes/` for short limbs, and of `instances/` for digits.
+This folder says what each must do. `lanes/` proves the arithmetic on short limbs, and `instances/` on 52-bit digits.
 """

@@ -1,4 +1,4 @@
-"""What the kernels `lanes_LOOP_STEP` must compute. Only directories of release 0.2.0 have them.
+"""What the kernels `lanes_LOOP_STEP` must compute. Only libraries made by release 0.2.0 have them.
 
 Lanes hold plain values, and so do the elements that enter and leave them. A routine sees each element of the state as
 it would be stored, in Montgomery form if the field has that.
@@ -44,7 +44,7 @@ def _read_state(field: StatedField, json: Json) -> LimbRecord:
     words = _LANES * (vectors + (len(json["ranges"]) * json["table"]["stride"] if fixed else 0))
     parts = tuple(range(_LANES + fixed))
     names, slots = tuple(map(str, parts)), tuple(((part, 1),) for part in parts)
-    hold = StatedFormula("fe", names, names, (), parts)
+    hold = StatedFormula("fe", names, names, (), parts)  # the record keeps the elements as they are
     return LimbRecord(field, hold, slots, 1, _LANES, words, False, json["words"] // len(parts), tuple(sums))
 
 

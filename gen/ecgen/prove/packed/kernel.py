@@ -1,4 +1,4 @@
-"""Proves a packed kernel. One on digits is run for each value of its bit or index, and its hints are followed."""
+"""Proves a packed kernel. One on 52-bit digits is run for each value of its bit or index, led by its hints."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -85,7 +85,7 @@ class _Proof:
             self.numbers.remember(weighted(words, LANE_BITS), InstanceNumber(0, argument.bound, residue))
 
     def needed_numbers(self, members: Sequence[Vector]) -> Iterator[Sequence[LaneTerm]]:
-        """Each lane has a number of its own. One that no output depends on may be anything."""
+        """Each lane's number in a hint's vectors. One that no output depends on may be anything, and is skipped."""
         for terms in dict.fromkeys(zip(*map(self.vectors.terms_of, members), strict=True)):
             if any(term in self._needed and number_in(term) is None for term in terms):
                 yield terms

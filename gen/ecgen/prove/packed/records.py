@@ -1,4 +1,4 @@
-"""How a few elements, such as a point, rest in packed lanes between kernels.
+"""A *record* is a few elements, such as a point, as they rest in packed lanes between kernels.
 
 The manifest states all this. It is only a hint: each kernel is proved, for all elements, to turn the record of its
 operands into the record of its result, and the last one to give the elements themselves.
@@ -23,8 +23,8 @@ _Terms = tuple[tuple[int, int], ...]  # parts, each with its coefficient
 
 @dataclass(frozen=True)
 class HeldRecord:
-    """`hold` leads from the elements to some values. Each slot's number is congruent to a sum of multiples of their
-    parts, times `unit`.
+    """The formula `hold` leads from the elements to the values that are kept. A *slot* is the lane, or pair of lanes,
+    of one number. That is congruent to `unit` times a sum of the values' real and imaginary parts, as `slots` lists.
     """
 
     field: StatedField
@@ -33,7 +33,7 @@ class HeldRecord:
     unit: int
     lanes: int  # of a vector
     words: int  # that the kernels use
-    in_registers: bool  # then vector k is in the last register but k
+    in_registers: bool  # then vector k is in register 31 - k
     part_words: int  # each element's share of the memory, for a routine's proof
 
     @property
@@ -52,7 +52,7 @@ class HeldRecord:
         return replace(whole, registers=self.registers, register_lanes=self.lanes)
 
     def values(self, residues: Residues, stored: list[Residue]) -> list[Residue]:
-        """Of each slot's number, given the parts of the elements as they would be stored."""
+        """The residue of each slot's number, given the parts of the elements as they would be stored."""
         algebra = Algebra(residues, self.field)
         parts = [
             part for value in run_formula(algebra, self.hold, algebra.elements(stored)) for part in value
@@ -79,7 +79,7 @@ class DigitRecord(HeldRecord):
 
 @dataclass(frozen=True)
 class LimbRecord(HeldRecord, LimbLayout):
-    """Its slots lie in bundles of short limbs. A value that has a table counts as a further slot."""
+    """Its slots hold short limbs (lanes/layout.py). A value with a table of its multiples counts as a further slot."""
 
     sums: tuple[LimbSum, ...]
 

@@ -1,7 +1,7 @@
 """What each kernel `packed_LOOP_STEP` must compute. On the `avx2` path the names start with `packed32`.
 
-A step with a formula in the manifest computes that. `scan` reads a table, `negate` negates a point under a bit, and any
-other step only moves elements: into lanes, out of them, or from one kind of record to another.
+The manifest lists each loop's kernels as its *steps*. One with a formula computes that. `scan` reads a table, `negate`
+negates a point if a bit is set, and any other only moves elements into, out of or between records (see records.py).
 
 A kernel `packed_LOOP_STEP_halves` writes each element of that step's result as two, whose sum it is.
 """

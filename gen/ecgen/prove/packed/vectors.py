@@ -45,7 +45,7 @@ class PackedVectors(Vectors):
         return lane.term
 
     def apply(self, operation: Callable[..., Integer], arguments: Sequence[Vector], line: int) -> Vector:
-        """Each lane gets a term of its own, as numbers are told apart by their highest parts."""
+        """Each lane gets a term of its own, as instances/numbers.py tells numbers apart by their highest parts."""
         rows = zip(*map(self.terms_of, arguments), strict=True)
         return tuple(InstanceLane(None, self._in_lane(operation, row, line)) for row in rows)
 

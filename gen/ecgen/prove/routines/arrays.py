@@ -1,4 +1,4 @@
-"""The routines that reduce any number of bytes, and that invert any number of elements."""
+"""Specifies the routines that reduce any number of bytes modulo p, and that invert any number of elements."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,15 +16,15 @@ from ecgen.prove.core.words import WORD
 _MOST_FIXED = 1024
 
 
-def next_piece(field: StatedField) -> Specification:
+def next_piece(field: StatedField) -> Specification:  # one step of `reduction`
     return on_elements(field, "r", "ab", lambda f, x: [f.sum((WORD**field.limbs, x[0]), (1, x[1]))])
 
 
 def reduction(field: StatedField) -> Specification:
-    """Horner's rule on pieces of as many bytes as an element's words hold. The tail is the highest."""
+    """Horner's rule on pieces of as many bytes as an element's words hold. The highest, `tail`, may be shorter."""
     size, radix = 8 * field.limbs, field.montgomery_r
     given, count = counted_array(SpecifiedArgument("in", "input", 0, 256**size - 1, length=size)), COUNT
-    walk = Walk([given])
+    walk = Walk([given])  # a loop over the array; see core/walks.py
 
     def repeats(residues: Residues, tail: list[Residue], repeat: Repeat) -> list[Residue]:
         def step(x: list[Residue]) -> list[Residue]:
@@ -37,11 +37,11 @@ def reduction(field: StatedField) -> Specification:
     return Specification(arguments, field.prime, repeats=repeats, counts=[count], walks=[walk], piece=size)
 
 
-def or_one(field: StatedField) -> Specification:
+def or_one(field: StatedField) -> Specification:  # r = a, or 1 if a is 0
     return on_elements(field, "r", "a", lambda f, x: [_unless_zero(f, x[0], x[0], 1)])
 
 
-def or_one_zero(field: StatedField) -> Specification:
+def or_one_zero(field: StatedField) -> Specification:  # (r, s) = (a, b), or (1, 0) if a is 0
     return on_elements(
         field, "rs", "ab", lambda f, x: [_unless_zero(f, x[0], x[0], 1), _unless_zero(f, x[0], x[1], 0)]
     )
@@ -54,7 +54,7 @@ def _unless_zero(f: Algebra, tested: Parts, value: Parts, otherwise: int) -> Par
 def inverses(field: StatedField) -> Specification:
     """Montgomery's trick. `saved` may be r and r may be a, but `saved` must lie apart from a, which is read twice.
 
-    Let f[k] be a[k], or 1 if that is 0, and let P[k] be the product of f[k] and all later ones. The first walk sets
+    Let f[k] be a[k], or 1 if that is 0, and let P[k] be the product of f[k] and all later ones. The first loop sets
     saved[k] = P[k + 1], or 0 if a[k] is, and ends with P[0], which is not 0. The second starts its round k with 1/P[k].
     Times saved[k] that is 1/a[k] or 0, and times f[k] it is 1/P[k + 1].
     """
@@ -79,7 +79,7 @@ def inverses(field: StatedField) -> Specification:
         return []
 
     def for_call(passed: Sequence[object]) -> Promise:
-        """Only a call in place is known, as `saved` is then a second output and so lies apart from a."""
+        """The promise to a caller. It must invert in place: `saved` is then a second output, so lies apart from a."""
         target, source, length, _ = passed
         if target != source or not isinstance(length, int) or not 0 < length <= _MOST_FIXED:
             raise NotProved("it may invert only a fixed number of elements here, and only in place")

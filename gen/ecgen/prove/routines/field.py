@@ -1,4 +1,4 @@
-"""A field's routines, and the two tests that only they use."""
+"""Specifies a field's routines, and the small kernels that only they call."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -76,7 +76,7 @@ def of_field_routine(manifest: StatedLibrary, _path: str, operation: str) -> Spe
             return next_byte(name, field)
         case "pow":
             return secret_power(name, field)
-        case "shared_root_power":
+        case "shared_root_power":  # a^((q - 1)/2), where p - 1 = 2^s q for an odd q
             return fixed_powers(name, field, [(p - 1) // ((p - 1) & (1 - p)) // 2])
         case "shared_is_below":
             return _is_below(field)

@@ -21,7 +21,7 @@ from ecgen.prove.core.trace import Datum, Promise, Trace, TracedCall, TracedValu
 from ecgen.prove.routines.field import RESULT, byte_string, encoding
 
 Point = list[Residue]
-Form = Callable[[Polynomials, Point], Point]
+Form = Callable[[Polynomials, Point], Point]  # how a routine holds (x, z): `as_quotient` or `as_sums`
 _Held = TypeVar("_Held")
 _STATE = 5  # elements: u and two points
 _OWN_DOUBLING = "the script role_double"
@@ -115,7 +115,7 @@ def _check_public_key(base_u: int, trace: Trace) -> None:
 
 
 def _own_steps(manifest: StatedLibrary) -> list[str]:
-    """The role's kernel, and each vector kernel to which the manifest gives the same formula."""
+    """The names of the curve's ladder step, and of each vector kernel to which the manifest gives the same formula."""
     roles = [name for name in ("role_ladder_step", "role_ladder_sum_step") if name in manifest.formulas]
     return [
         f"the script {name}"
@@ -126,7 +126,7 @@ def _own_steps(manifest: StatedLibrary) -> list[str]:
 
 @dataclass(frozen=True)
 class _LadderProof:
-    """Unless `is_exact`, the curve has a user's formulas that are other polynomials, and those are taken on trust."""
+    """Unless `is_exact`, the curve has a user's formulas that differ from the RFC's, and those are taken on trust."""
 
     curve: RfcCurve
     clamp: tuple[int, int] | None  # the number of low bits that are cleared, and the top bit, which is set

@@ -1,7 +1,7 @@
-"""The routines that raise an element to a fixed or to a secret power.
+"""Specifies the routines that raise an element to a fixed or to a secret power.
 
-Each product adds two exponents, so they are followed by those. In F_{p^2}, residues could not show that without being
-multiplied out.
+Each product adds two exponents, so the proof tracks only each value's exponent. In F_{p^2}, the values themselves
+could not be compared without being multiplied out.
 """
 
 from collections import Counter
@@ -62,7 +62,7 @@ def small_powers(name: str, field: StatedField) -> Specification:
 
 
 def next_byte(name: str, field: StatedField) -> Specification:
-    """power^256 table[byte / 16]^16 table[byte % 16]. Its callers know that function only by name."""
+    """r = power^256 table[byte / 16]^16 table[byte % 16]. Its callers' proofs treat that as an opaque function."""
 
     def wanted(trace: Trace) -> list[_Exponents]:
         byte = trace.inputs[-1]

@@ -52,7 +52,7 @@ class _Power:
 class _TonelliShanks:
     """Let p - 1 = 2^s q and g have order 2^s. For a square a other than 0, a^q = g^(-2E) for an E of s - 1 bits.
 
-    Every element in these routines is a product of powers of a and g, so they are followed by their exponents.
+    Every element in these routines is a product of powers of a and g, so the proof tracks only the exponents.
     """
 
     def __init__(self, name: str, field: StatedField) -> None:
@@ -76,17 +76,17 @@ class _TonelliShanks:
         return _Power(of_a, {bit: weight % self.span for bit, weight in total.items() if weight % self.span})
 
     def exponent(self, bits: Sequence[int]) -> dict[int, int]:
-        """That of h^(-E), where E has these bits and h is the power of g whose order is 2 to their number."""
+        """The exponent of g in h^(-E), where E has these n bits and h = g^(2^(s - n)), which has order 2^n."""
         return self.power(0, {bit: -(self.span >> len(bits) - i) for i, bit in enumerate(bits)}).of_g
 
-    def reduced(self, x: _Power) -> _Power:
+    def reduced(self, x: _Power) -> _Power:  # replaces each factor a^q by g^(-2E)
         times, rest = divmod(x.of_a, self.q)
         return self.power(
             rest, x.of_g, {bit: times * w for bit, w in self.exponent(range(self.twos - 1)).items()}
         )
 
     def check_logarithm(self, trace: Trace) -> None:
-        """From h^(-E), it gives the bits of E."""
+        """The routine is given h^(-E), with h as in `exponent`, and must give the bits of E."""
         bits = range(len(trace.outputs))
         if len(bits) >= self.twos:
             raise NotProved("no element has that order")

@@ -1,7 +1,7 @@
-"""A script with lists, bits or functions such as `inv`, and the stages that its routine calls.
+"""Specifies a script with lists, bits or functions such as `inv`. It is compiled to a routine that calls *stages*.
 
-A routine's statement is the script as written, with its loops unrolled. What the manifest says of a stage is a hint:
-the stage is proved against it, and the routine from it.
+A stage is a kernel for one straight piece of the script. What the manifest says of it is a hint: the stage is proved
+against that, and the routine from that. The routine must compute the script as written, with its loops unrolled.
 """
 
 from collections.abc import Container, Iterator, Sequence
@@ -25,7 +25,7 @@ def of_script(manifest: StatedLibrary, _path: str, operation: str) -> Specificat
     entry = manifest.json["formulas"].get(operation) or manifest.json.get("routines", {}).get(operation, {})
     if "arguments" not in entry or entry.get("kind", "script") != "script":
         return None
-    field, ports = manifest.fields[entry["field"]], entry["arguments"]
+    field, ports = manifest.fields[entry["field"]], entry["arguments"]  # a port describes one argument
     arguments = [_argument(field, port) for port in ports]
     counts = [argument for argument, port in zip(arguments, ports, strict=True) if port["kind"] == "count"]
     integers = {i for i, port in enumerate(ports_of_values(ports, "input")) if port["kind"] == "bits"}
@@ -94,7 +94,7 @@ def _name_of_count(f: Algebra, count: SpecifiedArgument) -> Parts:
     return [f.residues.variable(("count", count))]
 
 
-def _unrolled(items: Sequence[str | Json]) -> list[str]:
+def _unrolled(items: Sequence[str | Json]) -> list[str]:  # in round i of a loop, `x:step` is x + i step
     operations: list[str] = []
     for item in items:
         if isinstance(item, str):

@@ -115,7 +115,7 @@ class _Slicing(Tracer):
     def call(self, operation: str, callee: Promise, passed: Sequence[Held], stacked: int, line: int) -> None:
         if not isinstance(callee, Inverter) or callee.field != self.field or stacked:
             raise NotProved(f"{operation} does not invert an array of this field")
-        # The callee may also take room for its running products, and then a further row of r and of a.
+        # The callee may also take room for its running products, and then a further row of r and of a; see `Inverter`.
         r, a, length, *others = passed
         if self.is_finished or (r, a) != self.slices_at(0):
             raise NotProved("its slices do not start where the last ones ended")
