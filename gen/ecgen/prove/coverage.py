@@ -22,7 +22,7 @@ class Coverage:
 
     primes: dict[str, str]  # of each field, in hexadecimal
     curve: str | None
-    paths: list[str]  # that have any symbol
+    paths: list[str]  # the kinds of processor, such as adx, for which there is any assembly
     proved: list[str]  # public functions that are proved whole on all those paths
     scripts: list[str]  # those of them that are proved against operations that the manifest lists
     only_tested: list[str]
@@ -30,7 +30,7 @@ class Coverage:
 
     @classmethod
     def of(cls, json: Json, classes: Mapping[str, str]) -> "Coverage":
-        """`classes` gives the class of each symbol that was proved."""
+        """`classes` gives the class of proof (classes.py) of each symbol that was proved."""
         manifest = StatedLibrary.read(json)
         paths: dict[str, None] = {}
         versions: dict[str, set[str]] = defaultdict(set)  # the symbols of each operation

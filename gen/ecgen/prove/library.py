@@ -1,4 +1,8 @@
-"""Proves the assembly files of a library against its manifest."""
+"""Proves the assembly files of a library against its manifest, which lists the functions, the fields and the curve.
+
+A *path* is the code for one kind of processor, such as `adx`. A proof's *class* says what it shows (classes.py).
+A *local* function is not exported. A *shared* kernel is a local function that other kernels call.
+"""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -74,7 +78,7 @@ def prove_library(
         check_statement(manifest)
 
     def jobs() -> Iterator[Job]:
-        """The last machine's job needs nothing read beforehand, so it runs while the others' files are read."""
+        """AArch64 goes first: its job needs nothing read beforehand, so it runs while x86-64's files are read."""
         of_machines = (job for machine in reversed(MACHINES) for job in _jobs(manifest, machine, source))
         for subject, job in chain(of_machines, further_jobs):
             report(f"Proving {subject}")
@@ -168,7 +172,7 @@ def symbols_of(manifest: StatedLibrary, machine: Machine) -> dict[str, tuple[str
 def _differing(proved: ParsedListing, other: ParsedListing) -> list[str]:
     """The functions of `other` that need a proof of their own.
 
-    A caller's proof uses more of a local function than its specification, so a change in one of those means all.
+    A caller's proof uses more of a local function than its specification, so if one differs, all are proved again.
     """
     changed = [name for name, function in other.functions.items() if function != proved.functions[name]]
     alike = replace(proved, functions={}) == replace(other, functions={}) and other.exported >= set(changed)
@@ -187,10 +191,10 @@ class FileProof:
     ) -> None:
         self.manifest, self.machine, self.file = manifest, machine, source.name
         self.symbols = symbols_of(manifest, machine)
-        self.summaries: dict[str, Summary] = {}
-        self.callees: dict[str, Callee] = {}
-        self.started: set[str] = set()
-        # Whether a callee of a path with fewer features is taken at its specification, as its own job proves it.
+        self.summaries: dict[str, Summary] = {}  # the shared kernels that are proved so far
+        self.callees: dict[str, Callee] = {}  # the other functions that are proved so far
+        self.started: set[str] = set()  # those whose proof has begun, to catch recursion
+        # Whether to skip the proof of a callee on a path with fewer features, because that path's own job proves it.
         self.leaves_lesser_paths = False
         self.unproved_callees: dict[str, Callee] = {}
         with in_file(self.file):
@@ -217,7 +221,7 @@ class FileProof:
 
     def prove(self, name: str) -> str:
         """Returns the class of its proof."""
-        if name in self.manifest.contracts:
+        if name in self.manifest.contracts:  # a shared kernel
             with self.blaming(name):
                 self.summary(name)
             return "arithmetic"

@@ -1,4 +1,4 @@
-"""Reads N_aarch64.S."""
+"""Reads a library's assembly file for AArch64, NAME_aarch64.S."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""The operands that an instruction is known with.
+"""The operands that the prover accepts for an instruction.
 
 A form has a letter for each: r a register or xzr, w a register's low half, s the stack pointer, m an address,
 i an immediate, < a shift, c a condition, t a label, P a table's page and O its offset in that page.
@@ -80,6 +80,6 @@ def _check_numbers(mnemonic: str, operands: tuple[Operand, ...]) -> None:
 
 
 def with_quarter(word: int, quarter: Operand, shift: Operand = OperandShift("lsl", 0)) -> int:
-    """What `movk` makes of a constant."""
+    """What `movk` makes of a constant: it replaces a quarter of the word, 16 bits."""
     assert isinstance(quarter, int) and isinstance(shift, OperandShift)
     return word & ~(0xFFFF << shift.count) | quarter << shift.count

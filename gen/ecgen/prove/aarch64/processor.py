@@ -20,7 +20,7 @@ HINTS = "nop bti paciasp autiasp"
 _FLEXIBLE = ("rrr", "rri", "rrr<")
 FORMS = AArch64Forms(
     "a kernel",
-    {
+    {  # operands.py explains the letters
         HINTS: ("",),
         "mov": ("rr", "ri", "rs", "sr"),
         "movk": ("ri", "ri<"),

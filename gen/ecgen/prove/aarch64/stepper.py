@@ -1,4 +1,4 @@
-"""The instructions of a routine, as operations of the tracer."""
+"""Runs the instructions of a *routine*, a function of loops and calls, as operations of core/tracer.py."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from ecgen.prove.core.words import WORD
 
 ROUTINE_FORMS = AArch64Forms(
     "a routine",
-    {
+    {  # operands.py explains the letters
         HINTS: ("",),
         "mov": ("rr", "ri", "rs", "sr"),
         "movk": ("ri", "ri<"),

@@ -1,4 +1,4 @@
-"""What each constant of N.c must be, by its name. A value is computed only if the file has that constant."""
+"""What each constant of the C file must be, by its name. A value is computed only if the file has that constant."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
@@ -59,7 +59,7 @@ def _of_field(name: str, field: StatedField) -> Iterator[tuple[Key, Check]]:
     yield ("", f"{name}_modulus"), _is_integer(p)
     yield (name, "weight_of_upper_half"), _is(number(256**field.part_bytes))
     yield (name, "weight_of_piece"), _is(number(1 << 64 * field.limbs))
-    # inv_vartime runs a batch for each 42 bits, and then as many more as it needs.
+    # inv_vartime runs a batch of divsteps for each 42 bits of p, and then as many more as it needs.
     yield (name, "further_batch"), _is(number(pow(gain(field), -1, p)))
     yield (
         (name, "first_e"),
@@ -70,7 +70,7 @@ def _of_field(name: str, field: StatedField) -> Iterator[tuple[Key, Check]]:
 
 def _has_the_order_of_the_twos(field: StatedField, words: list[int]) -> bool:
     p, stored = field.prime, _integer(words)
-    twos = (p - 1) & (1 - p)
+    twos = (p - 1) & (1 - p)  # the largest power of two that divides p - 1
     return stored < p and pow(stored * pow(field.montgomery_r, -1, p), twos // 2, p) == p - 1
 
 
@@ -95,7 +95,7 @@ def _comb(group: Group, shape: Json) -> Iterator[FieldNumber]:
     """
     if not group.has_generator:
         raise NotProved("the generator does not have the order that the manifest states")
-    columns, rounds = shape["additions"] + 1, shape["doublings"] + 1
+    columns, rounds = shape["additions"] + 1, shape["doublings"] + 1  # see `Comb` in curve/plans.py
     powers: list[Point] = [group.generator]
     for _ in range((shape["tables"] - 1) * rounds + (shape["teeth"] - 1) * columns):
         powers.append(group.curve.add(powers[-1], powers[-1]))

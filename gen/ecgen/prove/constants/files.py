@@ -1,4 +1,4 @@
-"""Reads the header and N.c as far as their constants, and holds those to the manifest."""
+"""Finds the constants and the sizes in a library's header, C and Go, and checks them against the manifest."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ecgen.prove.core.manifest import Json, StatedFormula, StatedLibrary
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 _DEFINITION = re.compile(r"\bconst\s+(\w+)\s+(\w+)\s*(?:\[[^\]]*\]\s*)*=\s*(\{[^;]*\})\s*;")
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19}")
-# How N.c declares the words of a record in lanes.
+# How the C declares the space for a *record*: a point, in the form in which vector kernels keep it.
 _SPACES = {
     "a sum": r"uint64_t words\[(\d+) \+ \d+\]; \} (?:parked_sum|lane_space);",
     "an entry": r"uint64_t (?:lifted\[|words\[PARTS \* NAF_ENTRIES \* )(\d+)",
@@ -63,7 +63,7 @@ def check_constants(manifest: StatedLibrary, source: str) -> None:
             defined.add(name)
     # A short name such as xy also serves for parameters, so only the others must have been seen.
     for name in sorted({name for _, name in checks if "_" in name} - defined):
-        # N.c renames a constant if a public function has its name.
+        # The C file renames a constant if a public function has its name.
         spelt = f"inner_{name}" if name in manifest.json["functions"] else name
         # The look-behind comes last, because a pattern that starts with plain text is found much sooner.
         if used := re.search(rf"{spelt}\b(?<![\w.>]{spelt})", code):
@@ -105,7 +105,7 @@ def check_lane_space(manifest: StatedLibrary, source: str) -> None:
 
 
 def _records_held_by_c(manifest: StatedLibrary, name: str, loop: Json) -> Iterator[tuple[str, str, int]]:
-    """Each as the operation that makes it, its key in _SPACES, and its words."""
+    """Yields each record that the C has space for: the operation that makes it, its key in _SPACES, and its words."""
     if loop["kind"] == "four_lanes":
         yield f"lanes_{name}_enter", "a sum", loop["words"]
     steps = loop.get("steps", {})

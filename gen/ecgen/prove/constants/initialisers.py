@@ -1,4 +1,4 @@
-"""Holds a public layout's plan to its definition, and the header's initialisers to the manifest."""
+"""Checks that elements are stored as `--layout` promises, and that the header's initialiser macros fit the manifest."""
 
 import re
 
@@ -14,7 +14,7 @@ _WORD = re.compile(r"0x[0-9a-f]{1,16}")
 
 
 def check_layouts(manifest: StatedLibrary) -> None:
-    """Checks that a public layout has its radix, and the bound p - 1, which every function is then proved to keep."""
+    """A public layout fixes the Montgomery factor, and the bound p - 1, which every function is then proved to keep."""
     asked = manifest.json["arguments"].get("layout", "private")
     for name, field in manifest.fields.items():
         montgomery_r = {"montgomery": 1 << 64 * field.limbs, "plain": 1}.get(asked)

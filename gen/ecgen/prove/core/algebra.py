@@ -1,4 +1,4 @@
-"""The operations of F_p and F_{p^2} on residues."""
+"""The operations of F_p and F_{p^2} on *residues*, the symbolic values modulo p of residues.py."""
 
 import functools
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from ecgen.prove.core.manifest import StatedField
 from ecgen.prove.core.polynomials import Polynomials
 from ecgen.prove.core.residues import Residue, Residues, inverse_of
 
-Parts = list[Residue]  # one part over F_p, two over F_{p^2}
+Parts = list[Residue]  # an element: one part in F_p, or the real and the imaginary part in F_{p^2}
 _Item = TypeVar("_Item")
 
 
@@ -29,7 +29,7 @@ class Algebra:
         return [self.residues.linear((c, x[part]) for c, x in scaled) for part in range(self.field.degree)]
 
     def elements(self, stored: Sequence[Residue]) -> list[Parts]:
-        """Those that these stored parts stand for. `stored` leads back."""
+        """Groups stored parts into elements, and takes them out of Montgomery form. The method `stored` undoes that."""
         scale = Fraction(1, self.field.montgomery_r)
         return [self.sum((scale, parts)) for parts in grouped(stored, self.field.degree)]
 
@@ -90,7 +90,7 @@ class Algebra:
         return [self.residues.function(("power", exponent, part), *a) for part in range(2)]
 
     def is_zero(self, a: Parts) -> Residue:
-        """The product of 1 xor each part's test, multiplied out as a routine's bits are."""
+        """The product of (1 xor nonzero(part)) over the parts. It is multiplied out, to match `trace.Boolean`."""
         tests = [self.residues.nonzero([part]) for part in a]
         return self.residues.boolean([[], tests] if len(a) == 1 else [[], tests[:1], tests[1:], tests])
 
@@ -100,7 +100,7 @@ class Algebra:
         return self.residues.boolean([odd[:1], *([self.is_zero(a[:1]), bit] for bit in odd[1:])])
 
     def root_of_square(self, a: Parts) -> Parts:
-        """A root, if there is one. Where no formula gives it, the routine of this name is proved to."""
+        """A root, if there is one. Where no formula gives it, it is what the proved `shared_root_of_square` returns."""
         residues, p, one = self.residues, self.field.prime, self.residues.constant(1)
         times, x = residues.product, a[0]
         if self.field.degree == 2 or p % 8 == 1:
@@ -114,7 +114,7 @@ class Algebra:
         return [times(times(x, b), residues.linear([(1, times(twice, times(b, b))), (-1, one)]))]
 
     def square_root(self, a: Parts) -> tuple[Parts, Residue]:
-        """The root that is not odd and 1, or 0 and 0."""
+        """Returns the root that is not odd and the flag 1, or for a non-square, 0 and the flag 0."""
         choose, root = self.residues.choose, self.root_of_square(a)
         found = self.is_zero(self.sum((1, self.product(root, root, is_square=True)), (-1, a)))
         is_odd, fails = self.is_odd(root), self.residues.boolean([[found], []])

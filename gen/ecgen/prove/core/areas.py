@@ -1,4 +1,4 @@
-"""The memory that a routine may touch, byte by byte: its arguments and its frame.
+"""The memory that a routine may touch, byte by byte: its arguments and its frame. tracer.py explains the terms.
 
 A load gives what one store put there, or bits of that, or the value whose pieces several stores put side by side.
 """

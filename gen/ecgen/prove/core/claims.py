@@ -1,4 +1,4 @@
-"""Checks the claims in a kernel's comments. A claim that holds adds a range or a residue to a name.
+"""Checks a kernel's *claims*, the comments that start with @. One that holds gives a name a range or a value modulo p.
 
     inputs a b                 names the arguments in order, two for an element of F_{p^2}; `outputs` likewise
     let t = t.0..3 !c.0 0      t is these words, lowest first; `!` is 1 minus a flag
@@ -6,9 +6,9 @@
     t = nonzero(a b)           t is 1 unless a and b are both 0 modulo p
     2^256*r == a*b (mod p)
 
-A tag names an instruction's results in order: the word and then the carry, or a product's high word and then its low
-one. `_` skips a result. On a call, the tags name the result and then each argument. Without `let`, t is the words
-that are tagged t.0, t.1 and so on.
+A comment such as `= t.0 c.0` gives *tags* to an instruction's results, in order: the word and then the carry, or a
+product's high word and then its low one. `_` skips a result. On a call, the tags name the result and then each
+argument. Without `let`, t is the words that are tagged t.0, t.1 and so on.
 
 A right side is a sum of products, each of constants and at most two values, with spaces around + and - only. Claims
 are checked in order, once all instructions have been read. Those modulo p must lead from the inputs to each output.
@@ -135,8 +135,8 @@ class Claims:
     def __init__(self, words: Words, tags: Mapping[str, Word], prime: int) -> None:
         self.words, self.tags, self.prime = words, tags, prime
         self.names: dict[str, Named] = {}
-        # The exact claims since the last congruence, as forms that are 0. Substitution takes one way through them,
-        # and can miss one that speaks of constant words or of bits. Their linear combinations are then tried.
+        # The exact claims since the last congruence, as sums of words that are 0. `Words.vanishes` substitutes in one
+        # order only, and can miss a claim about constant words or bits. Their linear combinations are then tried.
         self.zeros: list[Form] = []
 
     def introduce(self, name: str, words: Sequence[Word], bound: int | None = None) -> Named:

@@ -1,4 +1,4 @@
-"""Gaussian elimination on forms, in which each word is just a variable."""
+"""Gaussian elimination on *forms*, the integer combinations of words, in which each word is just a variable."""
 
 import math
 from collections.abc import Iterable

@@ -60,15 +60,14 @@ class _EndedRound(NamedTuple):
     number: int  # 1 or 2
     first_call: int
     end: int
-    visit: Visit | None
+    visit: Visit | None  # the items of arrays that it read and wrote, if any
 
 
 @dataclass
 class _OpenLoop:
     count: SpecifiedArgument
     unknown: int  # the number of the unknown that stands for its count
-    # The calls and the unknowns that there were when it began, and after each round.
-    marks: list[tuple[int, int]]
+    marks: list[tuple[int, int]]  # how many calls and unknowns there were when it began, and after each round
     state: list[object] = field(default_factory=list)  # of the machine after the first round
     read: list[TracedValue] = field(default_factory=list)  # from arrays, in the first round
 
@@ -130,7 +129,7 @@ class _Counting(Tracer):
     def _is_reached(self, count: Count, tested: int | None) -> bool:
         """Whether the unknown is `tested`. That must be the least that it can be here, so "at most" means the same."""
         if count.factor == self.piece:
-            if count.unknown < len(self.counts) and tested == 0:
+            if count.unknown < len(self.counts) and tested == 0:  # the test before a loop
                 return self.counts[count.unknown] in self.zero or self._begin_loop(count)
             if self.open and (count.unknown, tested) == (self.open[-1].unknown, len(self.open[-1].marks)):
                 return self._end_round(self.open[-1])
@@ -177,7 +176,7 @@ class _Counting(Tracer):
         return True
 
     def _settle(self, unknown: int, rounds: int) -> None:
-        """After a loop that only subtracts. Its registers end on the same numbers after any number of rounds."""
+        """Turns counters into numbers after a loop that only subtracts: they end alike after any number of rounds."""
         registers = self.run.stepper.registers
         for name, held in registers.items():
             if isinstance(held, Count) and held.unknown == unknown:

@@ -1,4 +1,4 @@
-"""Holds a kernel's run to its specification."""
+"""Proves one kernel: runs it, checks the claims in its comments, and compares its outputs with its specification."""
 
 from ecgen.prove.core.kernel import KernelProof, Setting
 from ecgen.prove.core.listing import AssemblyFunction, NotProved, at_line
@@ -22,7 +22,7 @@ def prove_kernel(function: AssemblyFunction, specification: Specification, setti
             raise NotProved("the outputs are not shown to be the selected words")
         if specification.check:
             specification.check(proof)
-            proof.check_claims()  # `check` may have left them, and they hold each call to its bounds
+            proof.check_claims()  # `check` may skip this, which also checks the bounds at each call
             return
         proof.check_claims()
         if specification.values:

@@ -1,4 +1,4 @@
-"""Runs one kernel on unknown words, and checks the claims in its comments in order."""
+"""Runs one *kernel*, a function with no branches, on unknown words, and checks its comments' claims (claims.py)."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Summary:
 
     arguments: Sequence[SpecifiedArgument]
     prime: int
-    inputs: Sequence[str]
+    inputs: Sequence[str]  # the names that its claims give them; `output` likewise
     congruences: Sequence[Congruence]
     output: str
     features: Collection[str]
@@ -72,7 +72,7 @@ def prove_shared(
 class KernelProof:
     """One kernel's run on unknown words, which the constructor makes, and the checks of its claims afterwards.
 
-    `given` has the words of each part of an input, and `stored` gives those of the outputs.
+    `given` has the words of each input value, such as an element of F_p, and `stored` gives those of the outputs.
     """
 
     def __init__(
@@ -88,10 +88,10 @@ class KernelProof:
             if argument.role != "output":
                 self.given += [[passed]] if isinstance(passed, Word) else self.parts(argument)
                 self.given_bounds += [argument.bound] * argument.parts
-        self.tags: dict[str, Word] = {}
+        self.tags: dict[str, Word] = {}  # the results of instructions, by the names that comments give them
         self.claims = Claims(self.words, self.tags, prime)
-        self.pending: list[ClaimLine | _SharedCall] = []
-        self.facts: list[Congruence | _SharedCall] = []
+        self.pending: list[ClaimLine | _SharedCall] = []  # met in the run, and not yet checked
+        self.facts: list[Congruence | _SharedCall] = []  # checked, and in the order of the code
         self.inputs: list[str] = []
         self.outputs: list[str] = []
         self.features: set[str] = set()
@@ -194,7 +194,7 @@ class KernelProof:
             raise NotProved(f"{name} may exceed its bound")
 
     def is_borrow(self, bit: Word, a: Sequence[Word], b: int) -> bool:
-        """Whether the bit says that a is below b. It does if a - b + 2^k bit is the number `rest`, of a's k bits."""
+        """Whether the bit says a < b. For an a of k bits, it does if a - b + 2^k bit is the claims' k-bit `rest`."""
         rest, span = self.claims.named("rest").words, WORD ** len(a)
         gap = linear((1, whole(a)), (-1, whole(rest)), (span, whole([bit])), plus=-b)
         return bit.high <= 1 and len(rest) <= len(a) and self.words.vanishes(gap, 4 * span)

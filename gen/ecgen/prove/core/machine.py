@@ -1,4 +1,4 @@
-"""What the prover must be told about an instruction set."""
+"""What the prover must be told about an instruction set, to run kernels (kernel.py) and routines (tracer.py)."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -17,7 +17,7 @@ Results = Sequence[Word]
 
 
 class Forms(dict[str, tuple[str, ...]], ABC):
-    """The operands that each mnemonic is known with in some `place`. A form is a letter for each operand."""
+    """The operands that each mnemonic may have in a `place`, such as a kernel. A *form* has a letter for each."""
 
     def __init__(self, place: str, groups: Mapping[str, tuple[str, ...]]) -> None:
         """A key of `groups` may list several mnemonics."""
@@ -59,7 +59,7 @@ class ProcessorState(ABC):
 
     @abstractmethod
     def call(self, count: int) -> list[Content]:
-        """Returns a call's arguments, and forgets all that a local function may change."""
+        """Returns a call's arguments, and forgets all that a *local* function, one that is not exported, may change."""
 
     @abstractmethod
     def leave(self, instruction: ParsedInstruction, is_exported: bool) -> None:
@@ -122,16 +122,16 @@ class Stepper(ABC):
 
 @dataclass(frozen=True)
 class Path:
-    """The functions that one kind of processor runs."""
+    """How to run the functions that are written for one kind of processor, such as x86-64 with ADX."""
 
     features: Collection[str]  # that they may use
     processor: Callable[[Words, ArgumentMemory, Sequence[SpecifiedArgument], StatedAbi], ProcessorState]
-    stepper: type[Stepper]
+    stepper: type[Stepper]  # runs a routine, as `processor` runs a kernel
 
 
 @dataclass(frozen=True)
 class Machine:
-    """Each file holds every function of every path. Where two hold the same instructions, one proof serves both."""
+    """An architecture. Each file has every function of every path. Where two files agree, one proof serves both."""
 
     # The reader of each assembly file, by the file's name with {} in place of the library's.
     files: Mapping[str, Callable[[str], ParsedListing]]

@@ -8,7 +8,7 @@ from ecgen.prove.core.memory import Role, SpecifiedArgument
 
 Json = Mapping[str, Any]
 
-# Entries of the manifest's `lacks` that excuse a library of an earlier release from a check. `ecgen prove` prints them.
+# A manifest's `lacks` lists what its release did not have. These excuse it from a check. `ecgen prove` prints them.
 NO_DIGESTS = "the digests that show an edit of its C, build files and bindings"
 NO_ROUTINES = "the proofs of inversion, powers, square roots, byte conversion and key exchange"
 NO_STACK_PROBES = "the probes that keep a large frame from skipping the stack's guard page"
@@ -26,7 +26,7 @@ class StatedAbi:
 
 @dataclass(frozen=True)
 class StatedField:
-    """An element x is stored in `limbs` words, as a number up to `bound` that is congruent to x `montgomery_r`."""
+    """An element x is stored in `limbs` words, as a number up to `bound` that is congruent to x * `montgomery_r`."""
 
     prime: int
     limbs: int
@@ -67,7 +67,7 @@ class StatedState:
 
 @dataclass(frozen=True)
 class StatedFormula:
-    """A script as written. Its values are numbered, the inputs first, and each operation makes the next.
+    """A *script*, a formula in ecgen's language. Its values are numbered, inputs first; each operation makes the next.
 
     An operation is text such as `mul 0 2`, or `const 3 0` with a constant's two parts. `results` numbers the outputs.
     """
@@ -107,7 +107,7 @@ def ports_of_values(ports: Sequence[Json], role: str) -> Iterator[Json]:
 
 @dataclass(frozen=True)
 class SharedContract:
-    """A shared kernel's arguments, the output first. It is a hint: it is proved, and each call is held to it."""
+    """A shared kernel's arguments, the output first. Their bounds are not trusted: it and each call must meet them."""
 
     field: str
     arguments: tuple[SpecifiedArgument, ...]
@@ -126,12 +126,12 @@ class SharedContract:
 class StatedLibrary:
     name: str
     abi: StatedAbi
-    fields: Mapping[str, StatedField]
+    fields: Mapping[str, StatedField]  # by the name of their type: fe, fe2 or scalar
     formulas: Mapping[str, StatedFormula]
     symbols: tuple[str, ...]
-    routines: frozenset[str]  # the symbols that are no kernels
+    routines: frozenset[str]  # the symbols that loop and call; the others are kernels, with no branches
     local: frozenset[str]  # those that only the assembly calls
-    contracts: Mapping[str, SharedContract]
+    contracts: Mapping[str, SharedContract]  # of the *shared* kernels, which other kernels call
     json: Json  # the whole manifest, for specifications that need more of it
 
     @classmethod

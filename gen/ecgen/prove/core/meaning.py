@@ -1,4 +1,4 @@
-"""What the data of a trace are modulo p, by the callees' specifications."""
+"""Works out what each value in a routine's trace (trace.py) is modulo p, from the specifications of its callees."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ class Meanings:
         self.residues = residues
         self.known: dict[Datum, Residue] = {}
         self.known.update(known.items())
-        self._versions: dict[str, Promise] = {}  # of each operation that has a choice
+        self._versions: dict[str, Promise] = {}  # the version called, where several results are right
 
     def of(self, datum: Datum) -> Residue:
         residues = self.residues
@@ -33,7 +33,7 @@ class Meanings:
         raise NotProved(f"nothing says what {datum.argument.name} is modulo p")
 
     def follow(self, call: TracedCall) -> None:
-        """Gives the outputs of a call their meanings."""
+        """Records the residues of a call's outputs, which the callee's specification gives from those of its inputs."""
         residues, callee = self.residues, call.specification
         try:
             if callee.has_choice and self._versions.setdefault(call.operation, callee) is not callee:

@@ -13,15 +13,15 @@ Role = Literal["input", "output", "both"]
 
 @dataclass(frozen=True, eq=False)
 class SpecifiedArgument:
-    """A pointer to `parts` values of `words` words each; with no words, an integer that is passed or
-    returned by value."""
+    """A pointer to `parts` values, such as a point's coordinates, each of `words` words and at most `bound`.
+    With no `words` and no `length`, it is an integer that is passed or returned by value."""
 
     name: str
     role: Role
     words: int
     bound: int
     parts: int = 1
-    is_table: bool = False  # an output may be the same object as any one part
+    is_table: bool = False  # if so, an output may be the same object as any one part
     # The rest concerns only routines and their callees.
     length: int = 0  # of each part in bytes, where it is a byte string and has no words
     is_big_endian: bool = False  # whether all its bytes, and so its parts too, lie in reverse order
@@ -31,11 +31,11 @@ class SpecifiedArgument:
     # Set where the words are not plain numbers, such as limbs in vector lanes. It stands for all that is promised of
     # them, so only a whole output of an equal layout may be passed here. The bound is then all ones.
     layout: Hashable = None
-    # If it lies in this many of the highest vector registers, and its memory only stands for them.
+    # If not 0, the value lies in this many of the highest vector registers, and its memory only stands for them.
     registers: int = 0
     register_lanes: int = 0  # the words of each of those
-    together: int = 0  # the parts of one item, where it is a table or a counted array of several
-    # Whether each part is a group of elements in lanes. It then has the layout by itself, and is only moved whole.
+    together: int = 0  # the parts of one item, where it is a table or an array of run-time length
+    # Whether each part is a group of elements in vector lanes. Each then has the layout alone, and only moves whole.
     is_in_lanes: bool = False
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Residues whose products are multiplied out, so that an identity between small polynomials is decided exactly."""
+"""Like residues.py, but products are multiplied out, so an identity between small polynomials is decided exactly."""
 
 from collections import Counter
 from collections.abc import Sequence

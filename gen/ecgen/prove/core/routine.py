@@ -1,4 +1,4 @@
-"""Proves one routine: runs it, and has its specification judge the trace."""
+"""Proves one routine (tracer.py): runs it, and has its specification judge the *trace*, the list of its calls."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from ecgen.prove.core.tracer import STACK_ALIGNMENT, Tracer
 
 
 def prove_routine(starter: Starter, specification: Specification) -> None:
-    """Only a run checks a line, so one that every run jumps over could be any directive to the assembler."""
+    """Every line must be reached. Only a run checks a line, so a skipped one could be any assembler directive."""
     if specification.kept_registers:
         raise NotProved("it must keep some vector registers, and only a kernel is proved to")
     if any(

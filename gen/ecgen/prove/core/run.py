@@ -1,4 +1,4 @@
-"""Runs one routine with its counters as numbers, and takes each callee's contract for its instructions."""
+"""Runs one routine (tracer.py) with its counters as numbers. A callee is not run: its specification stands in."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -24,19 +24,18 @@ class Callee:
 
 @dataclass(frozen=True)
 class Starter:
-    """Starts runs of one routine. `entry` is the stack pointer that their tracers are to assume."""
+    """Starts runs of one routine. They assume that the stack pointer on entry is `entry`, modulo 64."""
 
     function: AssemblyFunction
     setting: Setting
     callee: Callable[[str], Callee]  # by symbol; it refuses one that may not be called
     entry: int
-    # The positions of the instructions that some run has executed.
-    reached: set[int] = field(default_factory=set)
+    reached: set[int] = field(default_factory=set)  # the positions of the instructions that any run executed
     tracers: list[Tracer] = field(default_factory=list)  # of the runs so far
 
     @property
     def must_probe(self) -> bool:
-        return self.setting.abi.has_guard_page
+        return self.setting.abi.has_guard_page  # so a large frame must touch each of its pages in turn
 
     def start(self, tracer: Tracer) -> "Run":
         self.tracers.append(tracer)

@@ -16,7 +16,7 @@ from ecgen.prove.core.trace import Promise, Trace
 from ecgen.prove.core.walks import Walk
 from ecgen.prove.core.words import WORD, Word, Words
 
-Values = Callable[[Residues, list[Residue]], list[Residue]]
+Values = Callable[[Residues, list[Residue]], list[Residue]]  # gives the outputs modulo p from the inputs
 Step = Callable[[list[Residue]], list[Residue]]
 _ANY_WORD = WORD - 1
 
@@ -24,7 +24,8 @@ _ANY_WORD = WORD - 1
 class Repeat(Protocol):
     """Applies a step to a state as often as a count says. A state is the residues of stored values.
 
-    On a walk, the step also takes the items that are read, and also gives the one that is written, after the state.
+    On a *walk* over arrays (walks.py), the step takes the state and the items read, and gives the state and the item
+    that is written.
     """
 
     def __call__(
@@ -34,7 +35,7 @@ class Repeat(Protocol):
 
 @dataclass(frozen=True)
 class Specification(Promise):
-    """A promise to callers, and how a function is held to it.
+    """A `Promise` to callers (trace.py), and how a function is proved to keep it.
 
     By default the function's outputs are compared with `values`. Where another kind of proof is needed, `words`,
     `check` or `follows` takes the place of that comparison, and must imply any `values`.
@@ -68,7 +69,7 @@ class Specification(Promise):
 
 @dataclass(frozen=True, kw_only=True)
 class Inverter(Specification):
-    """Of a routine that sets r[k] to 1/a[k], or to 0 for 0. Its first arguments are r, a and their count.
+    """Specifies a routine that sets r[k] to 1/a[k], or to 0 for 0. Its first arguments are r, a and their count.
 
     If it has a `row`, the count is of rows of that many elements, and two last arguments are one further row of r and
     of a. Any argument between those is room for as many items as the count says.
@@ -103,6 +104,7 @@ def on_elements(
     inputs: Sequence[str],
     function: Callable[[Algebra, list[Parts]], list[Parts]],
 ) -> Specification:
+    """Specifies a function by what it does to field elements, whether or not they are stored in Montgomery form."""
 
     def values(residues: Residues, stored: list[Residue]) -> list[Residue]:
         algebra = Algebra(residues, field)
@@ -205,7 +207,7 @@ def run_formula(
     inputs: list[Parts],
     function: Callable[[Algebra, str, list[Parts], int], Parts] | None = None,
 ) -> list[Parts]:
-    """`function` knows the operations that no kernel has. Each takes values, and perhaps a number."""
+    """Evaluates a script. `function` does the operations that no kernel has; each takes values and perhaps a number."""
     values = list(inputs)
     for kind, *args in map(str.split, formula.operations):
         number = int(args.pop()) if kind in ("bit", "pow", "repeat", "carried") else 0

@@ -1,7 +1,7 @@
 """Evaluates a kernel's words again, on the assumption that some earlier words equal given signed expressions.
 
 The proof of inversion uses this to split into cases. If g is assumed to be 2h + 1, for example, then `g & 1` comes to
-1 and `g >> 1` to h. Claims could not show that, as they see each quotient as an unknown with only a range.
+1 and `g >> 1` to h. Claims (claims.py) could not show that, as they see each quotient as an unknown with only a range.
 """
 
 import math

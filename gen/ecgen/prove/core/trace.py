@@ -1,4 +1,4 @@
-"""What a run of a routine comes to: its calls, in order, and the data that each was given.
+"""The *trace* of a routine's run: its calls, in order, and the data that each was given. tracer.py explains the terms.
 
 The run is the same for all inputs, as it branches only on numbers that it knows. It never looks inside a value,
 except to pick bits of it.
@@ -18,19 +18,19 @@ class Promise:
     """What a routine may rely on when it calls a function. A `Specification` adds how the function is proved."""
 
     arguments: Sequence[SpecifiedArgument]
-    prime: int = 3
+    prime: int = 3  # the default is a placeholder, for a function that has no field
     # Leads from the residues of the stored inputs to those of the stored outputs, part by part.
     values: Callable[[Residues, list[Residue]], list[Residue]] | None = None
     _: KW_ONLY
     # For a conditional move: the position of the input that each output is if the last input is 0, and if it is not.
     selects: Sequence[tuple[int, int]] = ()
-    # The same words in other parts, where a routine has to see them so: a table's entry as its elements.
+    # What routines see instead, if they need the same words cut into other parts, such as an entry into its elements.
     as_called: "Promise | None" = None
     # Whether several results are right, so that `values` only names this version's. Another path's may differ.
     has_choice: bool = False
     kept_registers: int = 0  # how many of the highest vector registers it leaves as they are
     register_lanes: int = 8  # the words of each that it keeps
-    # For a function on counted arrays: takes the arguments of a call, and gives the promise for their fixed count.
+    # For a function on arrays of any length: takes a call's arguments, and gives the promise for that call's length.
     for_call: Callable[[Sequence[object]], "Promise"] | None = None
 
     def apply(self, residues: Residues, inputs: list[Residue]) -> list[Residue]:

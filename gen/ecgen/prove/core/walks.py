@@ -1,6 +1,6 @@
 """Arrays whose length comes at run time, and the loops that walk over them.
 
-Such an array is an argument with no parts, so nothing can be read or stored at its own address. Its address plus a
+Such an array is an argument whose `parts` is 0, so nothing can be read or stored at its address. Its address plus a
 loop's counter becomes the address of one item, which is an argument of its own until the round ends. Each round takes
 the item of one index from every array. So arrays that are the same object meet only within a round, where the rules
 for any routine's arguments apply.
@@ -46,7 +46,7 @@ class Visit(NamedTuple):
 
 
 class Walker:
-    """Gives a tracer the items. The loops that touch an array must be the `walks`, in order.
+    """Makes each round's items for a tracer. The loops that touch an array must be the `walks`, in order.
 
     The first array may have a tail of `tail_bytes` after its last item. That is an input, which can be read until the
     first round of a walk ends. Any other input may lie within an array, so it can be read until an item is written.

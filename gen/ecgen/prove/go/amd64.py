@@ -1,4 +1,8 @@
-"""Go on amd64. R14 is the stack pointer of the frames, and a call leaves its return address elsewhere."""
+"""Translates Go's amd64 assembly into the usual x86-64 instructions, which the prover can run.
+
+Go calls an *entry*, a stub whose frame has room for the frames of the functions under it. Those use R14 as their
+stack pointer, within that room. Their return addresses go on Go's own stack, at SP.
+"""
 
 import re
 from dataclasses import replace
@@ -50,7 +54,7 @@ _ON_VECTORS = frozenset(
 
 
 class _Amd64Reader(GoReader):
-    """With any frame from Go, the assembler saves BP. One of over 8 bytes is the function's only frame."""
+    """If a TEXT line asks Go for a frame, the assembler saves BP. A frame of over 8 bytes replaces the one at R14."""
 
     stack_pointer, call_mnemonic = "rsp", "call"
     flags = r"NOSPLIT\|NOFRAME, \$0|NOSPLIT, \$[1-9]\d*"

@@ -1,7 +1,7 @@
-"""The one form in which an entry is accepted on amd64. Entries are not run, so this text is trusted.
+"""The only text accepted on amd64 for an *entry*, the stub that Go calls. The prover trusts it, and does not run it.
 
 The functions under an entry write only their arguments, the `depth` bytes below R14, and the `under_frame` bytes
-below SP. An entry that clears must overwrite the last two, and every register but SP, BP and R14. Those hold
+below SP. An entry that clears secrets must overwrite the last two, and every register but SP, BP and R14. Those hold
 addresses: a function that writes BP has the assembler restore it. Go expects no other register to survive.
 """
 
@@ -57,7 +57,7 @@ def _opening(version: Reach, has_stacked: bool) -> list[str]:
 
 
 def _call(duty: Duty, version: Reach, slot: int) -> list[str]:
-    """Where the processor needs it, vector code runs with MXCSR at 0x1fbf. Every function leaves R14 as it was."""
+    """Some Intel processors need MXCSR at 0x1fbf for constant-time vector code. Every function leaves R14 as it was."""
     call, count = [], len(duty.places)
     for index, place in enumerate(duty.places[len(_ARGUMENTS) :]):
         call += [f"MOVQ {place}, AX", f"MOVQ AX, {8 * index}(R14)"]

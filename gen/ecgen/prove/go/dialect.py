@@ -1,4 +1,4 @@
-"""What the prover must be told about Go on one architecture."""
+"""What the prover must be told about Go on one architecture. Go calls each function through a stub, its *entry*."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ecgen.prove.go.reader import GoReader
 
 
 def place_of(argument: int) -> str:
-    return f"a{argument}+{8 * argument}(FP)"
+    return f"a{argument}+{8 * argument}(FP)"  # where Go passes it on the stack
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Reach:
 
     symbol: str
     path: str
-    depth: int  # of the frames that are cut from the entry's
+    depth: int  # the bytes that their frames take within the entry's frame
     under_frame: int  # the bytes under the entry's frame in which data may be left
 
 
@@ -30,9 +30,9 @@ class Duty:
 
     by_value: Sequence[bool]  # for each argument, whether it is a word and no address
     returns: bool
-    clears: bool  # the stack and the registers
-    versions: Sequence[Reach]  # the best first
-    # Whether it calls many times. Its arguments are then followed by the step of each, and by the number of calls.
+    clears: bool  # whether it wipes secrets from the stack and the registers
+    versions: Sequence[Reach]  # the function on each path (kind of processor), the best first
+    # Whether it calls many times. Its arguments are then followed by the stride of each, and by the number of calls.
     repeats: bool = False
 
     @property

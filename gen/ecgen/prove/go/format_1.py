@@ -1,4 +1,4 @@
-"""The form of an entry in a directory of format 1, which has no vector path and clears nothing."""
+"""The *entries* (stubs that Go calls) of releases before 0.3.0, which have no vector path and clear no secrets."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Proves a Go package's assembly: each function as in any other file, and then each entry."""
+"""Proves a Go package's assembly: each function as in any other file, and then each *entry*, a stub that Go calls."""
 
 import re
 from collections.abc import Callable
@@ -61,7 +61,7 @@ class _PackageProof:
         self.reader = reader = dialect.reader()
         with in_file(source.name):
             listing = reader.read(source.text)
-        # It has only the functions that Go needs. None keeps a register, and no guard page lies under one.
+        # The file has only the functions that Go needs. None has to keep a register, and no guard page lies under one.
         symbols = tuple(symbol for symbol in manifest.symbols if symbol in listing.functions)
         own = replace(manifest, abi=StatedAbi(), symbols=symbols, local=frozenset(symbols))
         self.file = FileProof(own, Machine({}, dialect.paths), source, lambda _text: listing)
@@ -88,7 +88,7 @@ class _PackageProof:
         return 8 + (frame + 8 if frame else 0) + max(map(self.go_depth, self.callees(name)), default=0)
 
     def reach(self, symbol: str, path: str) -> Reach:
-        """A lone function without slots in Go's frame stores only its return address and the entry's BP there."""
+        """With no callees and no slots in a Go frame, a function leaves only a return address and BP on Go's stack."""
         leaves_data = self.reader.go_frames[symbol] > 8 or self.callees(symbol)
         return Reach(symbol, path, self.depth(symbol), self.go_depth(symbol) if leaves_data else 0)
 
@@ -118,7 +118,7 @@ class _PackageProof:
         specification = self.file.callees[symbols[0]].specification
         arguments = len(specification.passed)
         returns = arguments < len(specification.arguments)
-        # What no scalar path has is a kernel for a group of instances, which its entry runs on one group after another.
+        # A kernel that only vector paths have does one group of a batch, so its entry calls it once for each group.
         repeats = all(isinstance(self.dialect.paths[versions[symbol]], VectorPath) for symbol in symbols)
         if repeats:
             if returns:

@@ -1,6 +1,6 @@
-"""Reads Go assembly strictly: constants, entries, and the functions that only entries reach.
+"""Reads Go assembly strictly: constants, *entries* (the stubs that Go calls), and the functions that only they reach.
 
-Those functions cut their frames from an entry's frame, with a register that is read as the stack pointer.
+Those functions' frames lie within the entry's frame. The register that points to them is read as the stack pointer.
 """
 
 import re
@@ -40,15 +40,15 @@ class EntryText:
 
 
 class GoReader(Reader):
-    stack_pointer: str  # in the listing
+    stack_pointer: str  # its name after translation into the usual syntax
     call_mnemonic: str
-    flags: str  # and the frame size, of a function that only entries reach
+    flags: str  # a pattern for the flags and the frame size on the TEXT line of a function that is no entry
 
     def __init__(self) -> None:
         super().__init__()
         self.entries: dict[str, EntryText] = {}
         self.entry: EntryText | None = None
-        self.frame_bytes: dict[str, int] = {}  # that each function cuts from an entry's frame
+        self.frame_bytes: dict[str, int] = {}  # that each function takes within an entry's frame
         self.go_frames: dict[str, int] = {}  # that each takes from Go, as its TEXT line says
         self.open_tables: dict[str, list[int]] = {}
 

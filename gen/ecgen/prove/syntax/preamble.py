@@ -1,4 +1,4 @@
-"""Macros that are trusted and not interpreted, so that only their very text may pass."""
+"""The platform macros at the top of an assembly file. They are trusted, not interpreted, so only known text passes."""
 
 import hashlib
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ _ESCAPES_FROM_A_HASH_LINE = {
 
 
 def _usual_line(hash_ends_statement: bool) -> re.Pattern[str]:
-    """Code, one block comment, or both. `_line` reads such a line alike, but takes several times as long."""
+    """Matches a line of code, one block comment, or both. `_line` reads it alike, but takes several times as long."""
     code = r"[^/#\n]++" if hash_ends_statement else r"[^/#\n][^/\n]*+"
     return re.compile(rf"[ \t]*+({code})?(?:/\*((?:[^*\n]++|\*(?!/))*+)\*/)?\n")
 

@@ -45,13 +45,12 @@ class Reader(ABC):
     preamble: Preamble
     other_guards: str  # conditions under which only the notes for the linker may stand
     guard_end: str
-    # A pattern for each line that opens a section, and the section's kind.
-    sections: tuple[tuple[str, str], ...]
+    sections: tuple[tuple[str, str], ...]  # a pattern for each line that opens a section, and its kind
     local_label: str  # within a function; its group is the name that jumps give
     word_data: str  # a line of a table; its group is the words
     other_data: str  # a line of unwind data or of a note
     anywhere: str  # lines that emit nothing
-    alignment = "(?!)"  # pads code with instructions that do nothing
+    alignment = "(?!)"  # lines that pad code with instructions that do nothing; by default, none
     between_functions: str  # lines that only describe a symbol or align
 
     def __init__(self) -> None:
@@ -59,7 +58,7 @@ class Reader(ABC):
         self.section = ""
         self.function: AssemblyFunction | None = None
         self.table: list[int] | None = None
-        self.guards: list[str] = []
+        self.guards: list[str] = []  # the conditionals, such as #if, that are open
         self.preamble_lines: list[str] = []
         self.has_macros = False  # whether the platform macros have been read
         self.has_sections = False  # whether those give each function a section of its own
@@ -161,7 +160,7 @@ class Reader(ABC):
         if code := " ".join(code.split()):
             return self.statement(code, comments, number)
         for comment in comments:
-            if self.function and comment.startswith("@"):
+            if self.function and comment.startswith("@"):  # a claim, as core/claims.py defines it
                 self.function.body.append(ClaimLine(" ".join(comment[1:].split(";")[0].split()), number))
         return None
 

@@ -1,4 +1,4 @@
-"""The operands that an instruction is known with.
+"""The operands that the prover accepts for an instruction.
 
 A form has a letter for each: r a register, h its low half, b the low byte of rax, m a word in memory, M a byte
 there, i an immediate, and t a label.

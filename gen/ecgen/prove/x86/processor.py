@@ -1,4 +1,4 @@
-"""The meaning of each instruction. There are no jumps, and an address is an argument or rsp plus a constant.
+"""The meaning of each instruction of a kernel. There are no jumps, and an address is a pointer plus a constant.
 
 A flag that an instruction leaves undefined, or that is not modelled after it, may not be read.
 """
@@ -21,7 +21,7 @@ ADX = "BMI2 and ADX"
 NEEDS_ADX = ("mulx", "adcx", "adox")
 
 _ARITHMETIC = ("rr", "rm", "mr", "ri", "mi")
-_FORMS = {
+_FORMS = {  # operands.py explains the letters
     "nop endbr64 clc": ("",),
     "mov": (*_ARITHMETIC, "hi", "hh"),
     "add adc sub cmp and or test": _ARITHMETIC,

@@ -1,4 +1,4 @@
-"""The instructions of a routine, as operations of the tracer."""
+"""Runs the instructions of a *routine*, a function of loops and calls, as operations of core/tracer.py."""
 
 from ecgen.prove.core.areas import Held
 from ecgen.prove.core.listing import Address, JumpOperand, NotProved, Operand, ParsedInstruction
@@ -13,7 +13,7 @@ from ecgen.prove.x86.registers import ARGUMENT_REGISTERS, CALLEE_SAVED, LOW_BYTE
 
 ROUTINE_FORMS = X86Forms(
     "a routine",
-    {
+    {  # operands.py explains the letters
         "nop endbr64": ("",),
         "mov": ("rr", "rm", "mr", "ri", "mi", "hi", "Mb"),
         "movzx": ("rM",),

@@ -16,8 +16,7 @@ Spilled = TypeVar("Spilled")
 
 
 def _letter(operand: Operand) -> str:
-    """For a vector instruction's form: x, y or z for a vector register of that size, r for a general register, m for
-    memory and i for a byte."""
+    """Gives x, y or z for a vector register of that size, r for a general register, m for memory and i for a byte."""
     if isinstance(operand, str):
         return operand[0] if operand in VECTOR_REGISTERS else "r" if operand in REGISTERS else "?"
     if isinstance(operand, Address):
@@ -31,14 +30,14 @@ def form_of(operands: Sequence[Operand], lanes: int) -> str:
 
 
 class _Spills(NamedTuple):
-    """An address on the stack that lies between these offsets from the return address."""
+    """The address of the spill slots. Once aligned, it is known only to lie between these offsets from rsp on entry."""
 
     lowest: int
     highest: int
 
 
 class VectorFrame(Generic[Spilled]):
-    """`passed` has each argument, or its value if it is an integer."""
+    """Follows the general registers and the spill slots. `passed` has each argument, or an integer's value."""
 
     def __init__(
         self, passed: Sequence[SpecifiedArgument | int], vector_bytes: int, setting: Setting

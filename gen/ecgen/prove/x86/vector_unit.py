@@ -25,7 +25,7 @@ MOVES = {
 
 
 class X86Vectors(VectorMachine[Whole, Held]):
-    """Its vectors have `width` lanes. `passed` has each argument, or its value if it is an integer."""
+    """The vector registers in one run, of `width` lanes each. `passed` has each argument, or an integer's value."""
 
     def __init__(
         self, cells: Cells[Held], passed: Sequence[SpecifiedArgument | int], setting: Setting, width: int

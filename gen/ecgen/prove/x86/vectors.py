@@ -1,4 +1,4 @@
-"""AVX2 and IFMA, on 256 or 512 bits, as the proofs on short limbs see them."""
+"""The arithmetic of AVX2 and IFMA on 256 or 512 bits, for prove/lanes/, which follows each lane as an exact integer."""
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
@@ -67,7 +67,7 @@ _CHOICES = {0xB8: 0, 0xD8: 1}
 
 @functools.lru_cache(maxsize=16384)
 def _feature(mnemonic: str, operands: tuple[Operand, ...], lanes: int) -> str:
-    """Checks the instruction's form on the way."""
+    """Checks the instruction's operands, and returns the extension of the instruction set that it needs."""
     if mnemonic not in _FORMS:
         raise NotProved(f"the instruction `{mnemonic}` is not known in a vector kernel")
     form, is_wide = form_of(operands, lanes), lanes > 4

@@ -1,4 +1,4 @@
-"""AVX-512 with IFMA and VBMI2, as the proofs on digits see it."""
+"""The arithmetic of AVX-512 with IFMA and VBMI2, for prove/instances/, which proves kernels on 52-bit *digits*."""
 
 import functools
 from collections.abc import Callable, Sequence
