@@ -1,1 +1,1 @@
-"""What a library holds: its functions and sections, and what each needs."""
+"""What a generated library holds: its public functions, in groups called sections, and the code that they need."""

@@ -17,7 +17,7 @@ def compacted(definitions: Collection[Definition], request: Request, has_comb: b
         names = {formula.name for formula in formulas if formula.field.plan in shared}
     else:
         roles = request.design.compact_roles if request.design else ()
-        if roles and not has_comb:  # then it serves only the last rounds of a window
+        if roles and not has_comb:  # without a comb, only a window's last rounds use this formula
             roles += ("complete_mixed_add",)
         names = {ROLE_PREFIX + role for role in roles}
     compact = {

@@ -1,6 +1,6 @@
 """A library's kernels and routines on each path, and the paths that a build for each architecture chooses from.
 
-An operation is what the library can call by name, such as fe_mul. It has at most one version of code on each path.
+A *path* is the code for one instruction set. An *operation*, such as fe_mul, has at most one version on each path.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -22,7 +22,7 @@ from ecgen.targets.core.vectors import VectorTarget
 from ecgen.targets.registry import ARCHITECTURES, TARGETS
 from ecgen.targets.source.function import SourceFunction
 
-_MOST_COMPILED_IN_TURN = 100  # functions, on all paths together
+_MOST_COMPILED_IN_TURN = 100  # functions on all paths together; more are worth compiling in parallel
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class DispatchOrder:
 class CompiledLibrary:
     name: str
     targets: Sequence[Target]
-    # Each operation's code by path. A path is missing where it runs that of its architecture's last path, the baseline.
+    # Each operation's code by path. A path with none runs that of its architecture's most basic path, the baseline.
     operations: Mapping[str, Mapping[Target, Compiled]]
     shared: Mapping[Target, Sequence[Compiled]]  # the kernels that only formulas call
     vectors: Sequence[VectorTarget] = ()  # those that have any code, the best last
@@ -85,6 +85,7 @@ class CompiledLibrary:
 
     @property
     def branches(self) -> list[DispatchOrder]:
+        """The order of dispatch for each architecture of which the library has a path."""
         branches = []
         for architecture in ARCHITECTURES:
             kept = tuple(target for target in architecture.targets if target in self.targets)

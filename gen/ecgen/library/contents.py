@@ -1,4 +1,4 @@
-"""The sections that a library holds, in the order of its files. A section's C may call that of any before it."""
+"""Lists a library's *sections*, its groups of functions, in the files' order. Each one's C may call earlier ones."""
 
 from ecgen.compile.fields import plan_field
 from ecgen.curve.models import Edwards

@@ -21,14 +21,14 @@ _USUAL_PRIME = 2**256 - 189
 @dataclass(frozen=True)
 class Dependencies:
     as_written: int  # in the script's own order
-    as_compiled: int  # after the compiler has merged and reordered the operations, on the leading path
+    as_compiled: int  # after the compiler has merged and reordered the operations, on the `leading()` path
 
     def __str__(self) -> str:
         return f"{self.as_written} as written, {self.as_compiled} as compiled"
 
 
 def count_dependencies(formula: Formula, field: FieldType, choices: Choices) -> Dependencies:
-    """Every round of a loop counts."""
+    """A dependency inside a loop counts once for each round."""
     kernels = stages_of(formula, field) if needs_routine(formula) else {formula: 1}
     compiled = sum(
         calls
@@ -39,7 +39,7 @@ def count_dependencies(formula: Formula, field: FieldType, choices: Choices) -> 
 
 
 def script_dependencies(script: Script) -> Dependencies:
-    """In the field that the script was read for, with the default choices."""
+    """Counts them in the field that the script was read for, with the default choices."""
     setting = script.setting
     plan = replace(plan_field(setting.prime or _USUAL_PRIME), non_residue=setting.non_residue)
     field = FieldType.of(plan, 2 if script.uses_extension else setting.degree)

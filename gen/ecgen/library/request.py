@@ -31,8 +31,6 @@ _REMEDIES = {"weak-curve": "Choose another curve", "sampled-formula": "Write the
 
 @dataclass(frozen=True)
 class Request:
-    """The options, with everything that they name read and checked."""
-
     options: Options
     name: str
     plan: FieldPlan
@@ -60,7 +58,7 @@ def read_request(options: Options) -> Request:
         prime, name = curve.prime, options.name or default_library_name(curve.name)
         options = _for_curve(options, curve)
         design = _design(options, curve, defines)
-    # From here on these are the permissions that the library needs, which its banner repeats.
+    # From here on `allow` has only the permissions that the library needs. The command atop its files repeats them.
     options = replace(options, allow=tuple(design.risks) if design else ())
     plan = plan_field(prime, options.limbs, options.choices, layout=options.limb_layout)
     plan = replace(plan, non_residue=_non_residue(options, prime, design))
@@ -91,8 +89,7 @@ def _for_curve(options: Options, curve: Curve) -> Options:
 
 
 def _design(options: Options, curve: Curve, defines: dict[str, Constant]) -> CurveDesign:
-    """Chooses the curve's formulas, windows and tables,
-    and refuses a design that needs a permission which is not given."""
+    """Chooses the curve's formulas, windows and tables. Refuses an unsafe design, unless --allow permits it."""
     default_comb = SMALL_COMB if options.is_small else CombSize.default(curve)
     comb = default_comb if options.comb is None else CombSize.parse(options.comb)
     design = design_curve(

@@ -1,6 +1,6 @@
 """Runs the loops of a user's script in packed lanes, where that is modelled as faster.
 
-A loop qualifies if its round is one kernel. Where a round has loops of its own, those are tried instead.
+A loop qualifies if its round is one kernel, called a *stage*. Where a round has loops of its own, those are tried.
 """
 
 import functools
@@ -24,7 +24,7 @@ from ecgen.routine.ir import Call, Expression, Loop, Place, Routine, Statement, 
 from ecgen.routine.programs.elements import Elements
 from ecgen.routine.programs.packed import PackedKernels
 
-_MOST_ELEMENTS = 16  # parts, of a loop's state and of what it reads besides
+_MOST_ELEMENTS = 16  # of F_p, in a loop's state, and likewise in what it reads besides
 _MOST_OPERATIONS = 400  # in a round; a longer one has enough to do for the scalar multiplier
 # The time of a user's round, over that of the built-in formulas that the scalar model is for.
 _LOOSE_STAGES = 1.1
@@ -90,15 +90,15 @@ def _in_lanes(kernels: KernelSet, loop: Loop, field: FieldType) -> _Bodies:
 
 @dataclass(frozen=True)
 class _Round:
-    """A loop whose round calls one stage. That replaces the elements `state`, and reads `given` and `flags`."""
+    """A loop whose round calls one stage. The stage overwrites the elements `state`, and reads `given` and `flags`."""
 
     loop: Loop
     stage: Formula
-    inputs: Sequence[Place | Expression]  # one for each of the stage's
+    inputs: Sequence[Place | Expression]  # what is passed for each input of the stage
     state: Sequence[Place]
     given: Sequence[Place]
     flags: Sequence[Expression]
-    # If set, the lanes keep the state's multiples by the element `factor`, which is then not among the given ones.
+    # If set, the lanes also keep state elements times `factor`, which then leaves `given`. See formula/absorbing.py.
     absorbed: Absorbed | None = None
     factor: Sequence[Place] = ()
 
@@ -131,11 +131,11 @@ class _Round:
 
     @property
     def moving(self) -> list[Place]:
-        """The given elements that are each round's own entries of lists."""
+        """The elements of `given` that differ from round to round, as a[i] does."""
         return [place for place in self.given if _moves(place, self.loop)]
 
     def versions(self, widest: int) -> Iterator["_Round"]:
-        """The best first. `widest` is the number of products that run side by side."""
+        """The round with a factor absorbed, if it can be, and then as written. `widest` products run side by side."""
         # The proof for a count that comes at run time forgets all that the state holds, and would lose the factor.
         absorbed = isinstance(self.loop.count, int) and absorb_factor(self._formula(len(self.flags)), widest)
         if absorbed and (factor := self.given[absorbed.factor - len(self.state)]) not in self.moving:
@@ -145,7 +145,7 @@ class _Round:
         yield self
 
     def _formula(self, flags: int) -> Formula:
-        """The round as written, from and to the state with any factor. So many of its inputs are marked as flags."""
+        """The stage as a map from (state, factor, given, flags) to (state, factor). The last `flags` are bits."""
         order = [*self.state, *self.factor, *self.given, *self.flags]
 
         def body(c: Composer, x: list[int]) -> list[int]:

@@ -39,8 +39,7 @@ def check_scripts(
     non_residue: int | None = None,
     equation: Equation | None = None,
 ) -> list[CheckedScript]:
-    """Loads these scripts, and refuses one whose checks fail.
-    `equation` is that of the library's curve, if it has one."""
+    """Loads these scripts, and refuses one whose checks fail. `equation` is that of the library's curve, if any."""
     checked = []
     for script in [
         load_script(find_script(file), defines, ScriptSetting(prime, degree, non_residue)) for file in files

@@ -1,1 +1,1 @@
-"""Routines: counted loops and calls over kernels, and the few steps in which a processor runs them."""
+"""*Routines*: loops on public counts, around calls of *kernels*, the branch-free functions that do all arithmetic."""

@@ -10,14 +10,14 @@ from ecgen.field.plan import FieldType
 from ecgen.formula.graph import Constant, Formula, Operation, Port
 from ecgen.routine.ir import Array, Bit, Counter, Index, Place, Variable
 
-_WIDEST_GAP = 8  # of unread elements that one pointer spans
+_WIDEST_GAP = 8  # the most unread elements in a row that one pointer argument may span
 
 
 @dataclass(frozen=True)
 class Cell:
     """The place of one value in an array. `index` counts words, or bits if the value is a flag.
 
-    A loose value may be less reduced than the field's own functions accept.
+    A loose value may be less reduced than the field's own functions accept. `Port` explains the kinds.
     """
 
     array: Array
@@ -53,7 +53,7 @@ def words_of(field: FieldType, kind: str = "element") -> int:
 
 
 def stride_of(cells: Sequence[Cell]) -> int | None:
-    """The distance between cells that lie evenly in one array."""
+    """The distance between neighbouring cells, or None unless they are evenly spaced in one array."""
     strides = {b.index.constant - a.index.constant for a, b in itertools.pairwise(cells)} or {0}
     return strides.pop() if len(strides) == 1 and len({cell.origin for cell in cells}) == 1 else None
 
@@ -69,7 +69,8 @@ def cut_kernel(
     cells: Mapping[int, Cell],
     field: FieldType,
 ) -> tuple[Formula, list[Place | Bit]]:
-    """The formula of some of the operations, and the arguments to call it with."""
+    """Makes a kernel's formula of the operations at the positions `computed`, and the arguments to call it with.
+    It writes `rows`. Any other value that it needs is a constant, or is read from its place in `cells`."""
     written = formula.operations
     reads = {arg for position in computed for arg in written[position].args}
     reads |= {value for _, values in rows for value in values if value is not None}

@@ -111,7 +111,7 @@ class And:
 
 @dataclass(frozen=True)
 class Divided:
-    """A public number divided by a power of two, and rounded down. Only assembly has it."""
+    """A public number divided by a power of two, and rounded down. It can be printed only as assembly."""
 
     dividend: Index
     divisor: int
@@ -210,7 +210,7 @@ class InPieces:
 
 
 @dataclass(frozen=True)
-class Note:
+class Note:  # printed as a comment
     text: str
 
 

@@ -1,6 +1,7 @@
 """Turns a formula with long loops, bits or functions such as `inv` into a routine.
 
-The arithmetic between them is put off until a loop or a function needs it, and then becomes one kernel: a stage.
+The arithmetic between them is put off until a loop or a function needs it, and then becomes one kernel: a *stage*.
+A value is named by its position in the formula, and its *cell* is its place in memory.
 """
 
 import itertools
@@ -154,7 +155,7 @@ class _Block:
             position += 1
 
     def invariants(self, unchanging: Iterable[int], inner: Iterable[Rolled]) -> list[int]:
-        """The arithmetic of a round that can be done once, before the loop, as far as the rest reads it."""
+        """The values of a round that can be computed once, before the loop, and that something else then reads."""
         known, found = set(unchanging), []
         skipped = {position for loop in inner for position in range(loop.start, loop.end)}
         for position, operation in enumerate(self.operations if known else ()):
@@ -211,6 +212,7 @@ class _Block:
         return [self.cells[value] for value in values]
 
     def apply(self, position: int) -> None:
+        """Emits the call of a function such as `inv`, after the stage that computes its argument."""
         operation = self.operations[position]
         self.mark_as_run([position])
         (a,), kind = self.gather(operation.args), operation.kind
@@ -226,7 +228,7 @@ class _Block:
             self.statements.append(Call(callee, (self.cells[position].argument, a.argument)))
 
     def repeat(self, position: int) -> None:
-        """A loop whose count comes at run time. Each round ends with the one call that writes the state."""
+        """Emits a loop whose count comes at run time. Each round ends with the one call that writes the state."""
         operation = self.operations[position]
         assert operation.body
         self.mark_as_run([position])
@@ -248,9 +250,9 @@ class _Block:
             self.cells[reader] = homes[self.operations[reader].number]
 
     def loop(self, loop: Rolled) -> None:
-        """A loop with a fixed number of rounds.
+        """Emits a loop with a fixed number of rounds. formula/rolling.py defines *carried* values and *series*.
 
-        The carried values lie in two arrays, one for those that stay loose. A series whose values lie evenly in
+        The carried values lie in two arrays, one for those that stay unreduced. A series that is evenly spaced in
         memory is read in place, and any other is first copied to a table.
         """
         self.mark_as_run(range(loop.start, loop.end))
@@ -312,7 +314,7 @@ class _Block:
         return stride_of(cells) if len(cells) == len(series) else None
 
     def stays_loose(self, loop: Rolled, carried: int) -> bool:
-        """A sum need not be reduced between rounds if products take it as it is."""
+        """Whether a carried value may stay unreduced between rounds. A sum may, if products take it as it is."""
         plan, operations = self.callees.field.plan, loop.body.operations
         is_sum = operations[loop.body.outputs[carried][1]].kind in ("add", "sub", "neg")
         readers = {operation.kind for operation in operations if carried in operation.args}

@@ -1,4 +1,4 @@
-"""Rewrites a routine so that it runs a group of instances at once, one for each lane of a vector.
+"""Rewrites a routine to run on a *group* of inputs at once. Each lane of a vector has one of them, an *instance*.
 
 Each array of the routine gets one of three forms:
 
@@ -42,9 +42,7 @@ class NotWidened(Exception):
 
 @dataclass(frozen=True)
 class Slot:
-    """A parameter of an operation. `length` is that of one instance, in words or bytes, and 0 if it is passed by
-    value.
-    """
+    """An operation's parameter. `length` is that of one instance, in words or bytes, and 0 if passed by value."""
 
     role: ir.Role
     length: int
@@ -69,7 +67,7 @@ class Operations(Protocol):
 
     lanes: int
     limbs: int  # of an ordinary element of F_p
-    lane_words: int  # that one such element of each instance takes in lanes
+    lane_words: int  # the words that such an element takes in lanes, for all instances together
 
     def for_groups(self, call: Call) -> GroupOperation | None: ...
 
@@ -90,8 +88,7 @@ Instance = int | Counter  # the number of one instance, or the counter of a loop
 class Widening:
     """Rewrites one routine. The new one is `routine`, and `slots` describes its parameters.
 
-    If `is_outermost`, C will call it. Its parameters then stay ordinary arrays, and each instance's result is one
-    byte.
+    If `is_outermost`, C will call it. Its parameters then stay ordinary arrays, and each instance's result is a byte.
     """
 
     def __init__(self, routine: Routine, operations: Operations, is_outermost: bool = False) -> None:

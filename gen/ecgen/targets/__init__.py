@@ -1,1 +1,1 @@
-"""The paths that a library can take, each one object. A processor is a folder."""
+"""The *paths*: a library's versions for each instruction set, such as `adx` or `c`. A processor is a folder here."""

@@ -12,7 +12,7 @@ TARGETS: tuple[Target, ...] = (
     *(target for architecture in ARCHITECTURES for target in architecture.targets),
     PORTABLE,
 )
-VECTOR_TARGETS: tuple[VectorTarget, ...] = (AVX2, IFMA)  # each adds to one of those; the best is last
+VECTOR_TARGETS: tuple[VectorTarget, ...] = (AVX2, IFMA)  # each extends a scalar path; the best is last
 BY_NAME = {target.name: target for target in (*TARGETS, *VECTOR_TARGETS)}
 SETTINGS: dict[str, StyleSetting] = {
     name: setting for target in TARGETS for name, setting in target.settings.items()
@@ -21,5 +21,5 @@ RESERVABLE = tuple(register for architecture in ARCHITECTURES for register in ar
 
 
 def leading() -> Target:
-    """All paths of a library store elements alike and run one algorithm, so the costs of this one choose them."""
+    """The path whose costs choose how elements are stored and which algorithm runs, as all paths must do alike."""
     return TARGETS[0]

@@ -1,1 +1,1 @@
-"""The functions that do one thing to many inputs, in lanes where that is faster."""
+"""*Batches*: functions that do one thing to many inputs, one input in each vector lane where that is faster."""

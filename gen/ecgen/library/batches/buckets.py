@@ -35,9 +35,9 @@ class PairKernels:
 
     made: tuple[Made, ...]
     size: int  # how many pairs one call adds
-    words: int  # that one coordinate in each lane takes
+    words: int  # the words that one coordinate takes, for all lanes together
     products: float  # the modelled time of one addition, in scalar products
-    form: str
+    form: str  # describes how an element is cut into digits, for `ecgen explain`
 
 
 def pair_kernels(library: Library, field: FieldType, equation: Equation) -> PairKernels:
@@ -58,7 +58,7 @@ def pair_kernels(library: Library, field: FieldType, equation: Equation) -> Pair
 
 
 def _affine_sums(maker: InstanceMaker) -> tuple[int, Made, Made]:
-    """Returns the pairs of one call, and the kernels up and down."""
+    """Returns how many pairs of points one call takes, and the kernels of `_UP` and `_DOWN`."""
     groups, parts = maker.groups_for(formula_of("r = a*b")), maker.field.degree
     size = groups * maker.lanes
     running, saved = (

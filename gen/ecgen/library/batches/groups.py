@@ -1,7 +1,7 @@
 """Gives a routine, and the operations that it spends its time in, versions that run a group of instances at once.
 
-A group has one instance in each lane. For an operation OP, `group_OP` works on elements that stay in lanes from one
-call to the next, and only routines call it. `batch8_OP` takes ordinary arrays, and C calls it.
+An *instance* is one set of arguments, and a *group* has one in each lane. For an operation OP, `group_OP` works on
+elements that stay in lanes between calls, and only routines call it. `batch8_OP` takes ordinary arrays, and C calls it.
 """
 
 import re
@@ -101,7 +101,6 @@ class Groups:
         )
 
     def slots(self, operation: str) -> Sequence[Slot]:
-        """The parameters of the operation on one instance."""
         match definition := self.kernels.operations[operation]:
             case RoutineDefinition(routine=routine):
                 arrays = routine.parameters
@@ -187,9 +186,7 @@ class Groups:
         return GroupOperation(self._add_routine(f"group_{field.name}_inv", routine, slots), slots)
 
     def cost(self, operation: str) -> Cost:
-        """The modelled cost of a call. Its stack leaves out the frames of scalar kernels, which a single call has
-        too.
-        """
+        """A call's modelled cost. The stack leaves out scalar kernels' frames, which a call without lanes has too."""
         if operation not in self._costs:
             self._costs[operation] = self._cost(
                 self._made.get(operation) or self.kernels.operations[operation]

@@ -50,7 +50,7 @@ def add_inverses_in_lanes(kernels: KernelSet, maker: InstanceMaker) -> LaneUse:
     rows = RowInversion(f, f"batch{length}_{field.name}_inv", length, lane_words, 8 * maker.lanes)
 
     def kernel(step: str) -> Made:
-        """It converts no element between the Montgomery factors of the field and of the lanes, as the errors cancel."""
+        """The field and the lanes may differ in their Montgomery factor. Nothing converts it, as the errors cancel."""
         summary, script, ports = _KERNELS[step]
         formula = side_by_side(load_text(script).formula(), groups)
         wide = [replace(port, parts=field.degree, groups=groups) for port in ports]

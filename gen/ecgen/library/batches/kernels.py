@@ -1,4 +1,4 @@
-"""Makes kernels that have one instance of a formula in each lane, and estimates what they gain."""
+"""Makes kernels that run a formula on another set of inputs, an *instance*, in each lane, and estimates their time."""
 
 import copy
 from collections.abc import Sequence
@@ -133,9 +133,7 @@ class InstanceMaker:
         return RestingInstances(self.form.digits, hex(reduction.unit), column, value)
 
     def ports_of(self, formula: Formula, in_lanes: bool, groups: int = 1) -> list[LanePort]:
-        """A port for each argument of the formula, outputs first. Elements are `in_lanes`, or else in ordinary
-        arrays.
-        """
+        """Describes each argument of the formula, outputs first. Elements are `in_lanes`, or else in plain arrays."""
         sides = (("output", formula.output_ports), ("input", formula.input_ports))
         names = iter(c_names([port.name for _, side in sides for port in side]))
         return [

@@ -31,7 +31,7 @@ _WORTHWHILE = 0.85  # lanes are used only if they are modelled to take at most t
 class BatchSection(Section):
     """Each of its functions is a loop over instances."""
 
-    # What each of them repeats. A field's own batches need only the name, `Function.single`.
+    # By a batch's name, the function that it repeats. A field's own batches need only the name, `Function.single`.
     singles: Mapping[str, Function] = field(default_factory=dict)
 
 
@@ -128,7 +128,7 @@ def with_lanes(function: Function, lanes: LaneUse | Unfit, cases: Cases) -> Func
 
 
 def counts_to_try(lanes: LaneUse | Unfit | None) -> list[int]:
-    """Counts that end in each way: with a whole group, with one that is filled up, and with one leftover instance."""
+    """Array lengths to test. They end in a whole group, in one that is padded, and in one leftover instance."""
     if not isinstance(lanes, LaneUse):
         return [PERIOD + 1]
     whole = -(-lanes.start // lanes.size) * lanes.size

@@ -1,4 +1,4 @@
-"""The section of the batches that call a script, or a curve's function, on each of many instances."""
+"""The section of the *batches* that call a script, or a curve's function, on each of many sets of arguments."""
 
 from collections.abc import Callable
 from functools import cache, partial

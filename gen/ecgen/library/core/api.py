@@ -70,10 +70,10 @@ class LaneUse:
     """How a batch's C loop uses its kernel in lanes."""
 
     kernel: str
-    size: int  # the instances in a group
-    fewest: int  # so many leftover instances are filled up to a group with zeros; fewer go to the scalar code
+    size: int  # the instances in a *group*, which is what one call of the kernel takes
+    fewest: int  # at least this many leftover instances are padded to a group; fewer go to the scalar code
     start: int  # the least count for which the function takes lanes, and so has more stack to clear
-    locals: int  # as `Function.c_locals`, for the helpers that only call vector kernels
+    locals: int  # as `Function.c_locals`, for the C helpers that only call vector kernels
     verdict: str  # for `ecgen explain`
 
 
@@ -83,9 +83,9 @@ class Function:
 
     name: str
     arguments: tuple[Argument, ...]
-    contract: str  # the header calls its bytes little-endian, unless this says "big-endian"
+    contract: str  # its promise; the header calls its bytes little-endian, unless this says "big-endian"
     returns: str = "void"
-    # A single operation on field elements clears nothing, as that would cost a large part of its time.
+    # Set for a call as short as one field operation. It clears no stack, as that would cost a large part of its time.
     is_brief: bool = False
     # For a function that is C: the bytes of the arrays and structs that it and its C helpers hold at one time.
     c_locals: int = 0
@@ -144,7 +144,7 @@ class Function:
 
 @dataclass(frozen=True)
 class Describer:
-    """Makes the `Function` `prefix`NAME, whose cases come from the method NAME of `answers`."""
+    """Makes each `Function` of a section. The test cases of `prefix` + NAME come from the method NAME of `answers`."""
 
     answers: object
     prefix: str = ""

@@ -10,8 +10,7 @@ from ecgen.targets.core.vectors import VectorTarget
 
 
 class KernelSet:
-    """The definitions by name, in `operations`.
-    A kernel is code without branches, and a routine has loops and calls."""
+    """The definitions by name. A *kernel* is code without branches, and a *routine* has loops and calls."""
 
     def __init__(self, vector_paths: Sequence[VectorTarget] = ()) -> None:
         self.vector_paths = vector_paths
@@ -32,7 +31,7 @@ class KernelSet:
         return list(found)
 
     def tables_of(self, name: str) -> list[str]:
-        """The names of the constants that a routine takes after the arguments of its function."""
+        """The names of the constant tables that a routine is passed after its public function's arguments."""
         definition = self.operations.get(name)
         return (
             [table.name for table in definition.routine.tables]

@@ -1,4 +1,4 @@
-"""What the manifest and `ecgen explain` say of the kernels in lanes."""
+"""Decides whether a loop gains enough from vector lanes, and keeps why, for the manifest and `ecgen explain`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +7,7 @@ from ecgen.library.core.kernels import KernelSet
 from ecgen.statements.lanes import LaneLayout
 from ecgen.targets.core.vectors import VectorTarget
 
-_WORTHWHILE = 0.95  # of the rival's time; the model of lanes is that of the slowest processors already
+_WORTHWHILE = 0.95  # of the time without lanes; close to 1, as lanes are modelled on the slowest CPUs
 
 
 def refuse(kernels: KernelSet, loop: str, reason: str, paths: Iterable[str] = ()) -> None:
@@ -22,7 +22,7 @@ def most_cycles(rival_cycles: float) -> float:
 
 
 def pays(kernels: KernelSet, loop: str, path: str, how: str, ratio: float) -> bool:
-    """Whether a loop that takes this share of its rival's time is used. Keeps the verdict."""
+    """Whether lanes are used for a loop that takes `ratio` times its scalar time in them. Records the answer."""
     reason = f"{how}; modelled at {ratio:.2f} of the time without"
     kernels.lane_verdicts.setdefault(loop, {})[path] = {"used": ratio <= _WORTHWHILE, "reason": reason}
     return ratio <= _WORTHWHILE
@@ -31,7 +31,7 @@ def pays(kernels: KernelSet, loop: str, path: str, how: str, ratio: float) -> bo
 def describe_layouts(
     definitions: Iterable[Definition], targets: Sequence[VectorTarget]
 ) -> dict[str, dict[str, LaneLayout]]:
-    """By each path's tag, and then by loop."""
+    """How each loop's values lie in lanes, for the prover: by the path's `tag`, and then by the loop's name."""
     layouts: dict[str, dict[str, LaneLayout]] = {target.tag: {} for target in targets}
     for definition in definitions:
         if isinstance(definition, LaneKernel):

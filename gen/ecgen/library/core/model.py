@@ -27,8 +27,8 @@ class Struct:
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the API. Its `folder` has the templates `header.h`, `source.c` and `test.c`, but for any that would
-    be empty. They see its fields and its `variables`."""
+    """A group of public functions. templates/`folder`/ has its `header.h`, `source.c` and `test.c`, unless empty.
+    Those templates can read the section's members and its `variables`."""
 
     title: str
     type: str  # names the field that it computes in: fe, fe2 or scalar

@@ -1,4 +1,7 @@
-"""Decides for each vector path whether a loop runs in packed lanes, and in which form."""
+"""Decides for each vector path whether a loop runs in packed lanes: a formula's independent products side by side.
+
+A *plan* lists the loop's kernels and how often each runs. A *form* is a way to cut field elements into lanes.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -17,7 +20,7 @@ from ecgen.routine.programs.packed import PackedKernels
 from ecgen.targets.core.vectors import PackedUnit, VectorTarget, scalar_product_cycles
 
 Plans = Callable[[PackedForm], Iterable[PackedPlan]]  # the ways to run a loop in a form
-# The scalar model is for primes with a cheap reduction. Those without took over 1.5 times as long on an AMD Zen 3.
+# A factor on the scalar time for primes with no cheap reduction. Those took over 1.5 times as long on an AMD Zen 3.
 _SHAPELESS = 1.3
 
 
@@ -35,8 +38,8 @@ def add_packed(
 ) -> list[PackedKernels]:
     """Adds a loop's kernels on each path where they are faster, and returns those of the best path first.
 
-    `rival_cycles` is what the plans' counted steps take on the scalar path. `input_bound` is that of the ordinary
-    elements that enter, where it is not the field's.
+    `rival_cycles` is the modelled time of the same work without lanes. `input_bound` is the largest integer that an
+    element may be stored as when it enters the lanes, if that is not the field's usual bound.
     """
     if not rival_cycles:
         refuse(kernels, name, "a round has no products")
@@ -60,9 +63,9 @@ def add_packed(
 def _fastest(
     target: VectorTarget, plans: Plans, field: FieldType, input_bound: int, limit: float
 ) -> PackedLoop:
-    """Of each kind of form, only the one with the least work is made. Raises the last failure if none fits.
+    """Builds the candidate with the fewest products in each class of form, and returns the fastest. `Unfit` if none.
 
-    The kernels that take no time in the count are left out if the loop takes more cycles than `limit`.
+    A loop of over `limit` cycles will not be used, so it gets only the kernels that are needed to model its time.
     """
     failure, by_kind = Unfit("no form of lanes suits it"), dict[type, list[_PlanInForm]]()
     for unit in target.packed:
@@ -105,11 +108,12 @@ class _PlanInForm:
 
     @property
     def rank(self) -> tuple[float, int, int]:
-        """Where the work is equal, narrower vectors are faster on some processors, and single lanes on all."""
+        """Sorts by the number of products.
+        In a tie, narrower vectors are faster on some processors, and one lane for each element on all."""
         return self.work / self.form.lanes_per_slot, self.form.shape.lanes, self.form.lanes_per_slot
 
     def made(self, limit: float) -> PackedLoop:
-        """With the kernels that the plan counts, in the fastest variant of the form."""
+        """Builds the kernels that have a count in the plan, for each variant of the form, and keeps the fastest."""
         least = self.work * self.form.product_operations / self.unit.slowest.operations_per_cycle
         if least > limit:
             raise Unfit("its products alone are modelled as slower than the scalar code")

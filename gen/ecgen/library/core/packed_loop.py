@@ -1,4 +1,4 @@
-"""One path's kernels for a loop in packed lanes, as definitions, and what the manifest says of them."""
+"""Turns a loop in packed lanes into one path's kernels. lanes/packed/loop.py defines its *steps* and *records*."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -30,34 +30,34 @@ from ecgen.statements.lanes import (
 )
 from ecgen.targets.core.vectors import PackedUnit, Speed, VectorTarget
 
-SCAN = "scan"
+SCAN = "scan"  # the step that reads a whole table, to pick one entry at a secret index
 _SLOWEST_SHARE = 0.25  # how much the slowest processors count in the choice of a form, beside the fastest
 
 
 @dataclass(frozen=True)
 class PackedPlan:
-    """`counts` says how often each step runs in a typical stretch of the loop. `table` is a record and a length.
+    """One way to run a loop. `counts` says how often each step runs in a typical part of it, to model its time.
 
-    Only the steps that it counts are tuned, so one that runs often elsewhere has the count 0.
+    Only steps in `counts` are tuned, so one that runs often elsewhere has the count 0.
     """
 
     steps: Sequence[PackedStep]
     counts: Mapping[str, float]
-    table: tuple[Record, int] | None = None
-    # Whether the steps' formulas are their meanings, operation for operation. Their proofs then multiply nothing out.
+    table: tuple[Record, int] | None = None  # of a table to scan: each entry's record, and their number
+    # Whether each step's `formula` is its `meaning`, operation for operation. The proofs then multiply nothing out.
     is_literal: bool = False
     label: str = ""  # tells its maker which of several plans was taken
 
 
 class PackedLoop:
-    """At first it has only the kernels that take time in the plan's count."""
+    """A plan in one form. It builds only the kernels that its time depends on, until `completed` adds the rest."""
 
     def __init__(
         self, target: VectorTarget, unit: PackedUnit, plan: PackedPlan, layout: LoopPlan, form: PackedForm
     ) -> None:
         self.target, self.unit, self.plan, self.layout, self.form = target, unit, plan, layout, form
         self.field, self.alignment = layout.field, form.shape.bytes
-        self.least_words: dict[str, int] = {}  # by record
+        self.least_words: dict[str, int] = {}  # by record: the most words that any path needs for it
         self.kernels = LoopKernels(layout, form, unit.latencies)
         self.kernels.make(
             (name for name, count in plan.counts.items() if count and name != SCAN), plan.counts
@@ -82,7 +82,7 @@ class PackedLoop:
 
     @property
     def slowest(self) -> float:
-        """The modelled time of the plan's count on the slowest processors."""
+        """The modelled cycles of the steps in `plan.counts`, on the slowest processors that have this path."""
         return self._total(self.unit.slowest)
 
     @property
@@ -100,14 +100,14 @@ class PackedLoop:
         return len(record.hold.inputs) * self.field.degree
 
     def _words(self, operand: Operand) -> int:
-        """A routine's proof gives each part of a record an equal share, and a table's entries must stay aligned."""
+        """An operand's size. A record is padded: a proof shares it evenly among its F_p values, and tables align it."""
         if not isinstance(operand, Record):
             return operand * self.field.degree * self.field.plan.limbs
         unit = math.lcm(self._parts(operand), self.alignment // 8)
         return -(-self.least_words.get(operand.name, self.used_words(operand.name)) // unit) * unit
 
     def _in_registers(self, operand: Operand) -> int:
-        """How many of its vectors are."""
+        """How many of the operand's vectors stay in registers between kernels: all of them, or none."""
         vectors = (
             self.layout.vectors(operand, self.form)
             if isinstance(operand, Record) and operand.in_registers
@@ -158,6 +158,7 @@ class PackedLoop:
         return found
 
     def _is_halved(self, step: PackedStep) -> bool:
+        """Whether the step takes elements out of lanes as two halves each, which a routine must then add."""
         return self.form.leaves_in_halves and not isinstance(step.result, Record)
 
     def _step(self, step: PackedStep) -> LaneCode:
@@ -188,6 +189,7 @@ class PackedLoop:
         )
 
     def _resident(self, result: Operand, operands: Sequence[Operand]) -> Resident | None:
+        """Which arguments of a kernel lie in registers. None if the loop keeps nothing there."""
         if not (count := max(map(self._in_registers, self.layout.records))):
             return None
         read = next((name for name, x in zip(OPERANDS, operands, strict=False) if self._in_registers(x)), "")

@@ -1,4 +1,4 @@
-"""Describes a script as the manifest states it, which is what the prover holds its code to."""
+"""Writes a script's operations into the manifest, as the specification that the prover checks its code against."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ def describe_formula(source: FormulaKernel) -> FormulaRecord:
 
 
 def describe_script(formula: Formula, field: FieldType) -> ScriptStatement:
-    """For a script that is compiled to a routine."""
+    """Describes a script that is compiled to a routine, with loops and calls, and not to a single kernel."""
     whole = _body(formula)
     return ScriptStatement(
         field.name, _arguments(formula, field), whole.operations, whole.results, whole.bodies
@@ -82,7 +82,7 @@ def _spelt(operation: Operation, steps: Sequence[int | Fraction] = ()) -> str:
 
 
 def _shortened(formula: Formula) -> Iterator[str | RoundsRecord]:
-    """The operations as text. Rounds of a loop whose numbers grow evenly are stated once."""
+    """The operations as text. Rounds whose numbers grow evenly are stated once, each number as `first:growth`."""
     operations, done = formula.operations, len(formula.inputs)
     for loop in sorted(formula.loops, key=lambda loop: (loop.starts[0], -loop.starts[-1])):
         rounds = [operations[start:end] for start, end in itertools.pairwise(loop.starts)]

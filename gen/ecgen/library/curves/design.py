@@ -1,4 +1,4 @@
-"""What is decided about a curve before any code is made."""
+"""What is decided about a curve before any code is made. A *role* is a formula's job, such as `double` or `add`."""
 
 import re
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from ecgen.library.options import Arguments, Options
 from ecgen.targets.registry import leading
 
 COMB_ROLES = {"weierstrass": ("double", "complete_mixed_add"), "edwards": ("extended_double", "mixed_add")}
-# In instructions. It leaves half of a decoded-instruction cache to the addition and the table scan.
+# Both count instructions. The first leaves half of a decoded-instruction cache to the addition and the table scan.
 _LONGEST_LOOPED_DOUBLING = 2048
 _LONGEST_MERGED_DOUBLINGS = 2500  # those of P-256 are longer: 21 KB, for 0.3% of the time
 SMALL_WINDOW, SMALL_COMB = 4, plans.CombSize(4, 2)
@@ -40,9 +40,9 @@ class CurveDesign:
     public_key: plans.PublicKeyComb | None = None
     comb_formulas: Mapping[str, RoleFormula] = field(default_factory=dict)
     endomorphism: Endomorphism | None = None  # if it is used; `formulas` then has its `psi`
-    compact_roles: tuple[str, ...] = ()
+    compact_roles: tuple[str, ...] = ()  # their formulas call shared products, to keep the code small
     is_small: bool = False  # whether the code's size counts for more than its speed
-    # For each role whose formula the prover could not tie to the group law: why not.
+    # For each role whose formula the prover could not *tie* to the group law, that is, show to agree with it: why not.
     untied_roles: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -52,18 +52,19 @@ class CurveDesign:
 
     @property
     def parts(self) -> int:
-        """Into how many a scalar is split."""
+        """Into how many shorter scalars the endomorphism splits a scalar; 1 without an endomorphism."""
         return self.endomorphism.dimension if self.endomorphism else 1
 
     @property
     def naf_bits(self) -> int:
-        """The length of each part, where the time may vary."""
+        """The bits of each of those parts in the variable-time multiplications, which recode them as NAFs."""
         split = self.endomorphism
         return split.lattice.bits(odd=False) if split else self.curve.order.bit_length()
 
     @property
     def shares_z(self) -> bool:
-        """Whether tables need no inversion. With a = 0, the built-in formulas work on every isomorphic curve."""
+        """Whether a table's points share one Z, which saves an inversion. They then lie on an isomorphic curve.
+        With a = 0, the built-in formulas work on every such curve."""
         equation = self.curve.equation
         return isinstance(equation, Weierstrass) and not equation.a and not self.curve.formulas
 
@@ -74,7 +75,7 @@ class CurveDesign:
 
     @property
     def complete_comb_rounds(self) -> int:
-        """Small code does without the formula for fast additions."""
+        """How many rounds of the comb use complete additions. If any must, small code does in all, saving a formula."""
         assert self.comb
         return self.comb.rounds if self.is_small and self.comb.complete_rounds else self.comb.complete_rounds
 
@@ -160,9 +161,9 @@ def design_curve(
 
 
 def without_slow_repetition(design: CurveDesign, field: FieldType, choices: Choices) -> CurveDesign:
-    """Four fused doublings beat a merged formula that is long. The user's own is always kept.
+    """Drops the built-in formula for four doublings if it is so long that four calls of a short `double` beat it.
 
-    Where products are that long, calling them costs little, so the formulas that only build tables do.
+    Where products are that long, calling them costs little, so the formulas that only build tables call theirs.
     """
     repeated = design.formulas.get("repeated_double")
     if repeated is None or repeated.is_users:
@@ -185,7 +186,7 @@ def without_slow_repetition(design: CurveDesign, field: FieldType, choices: Choi
 
 
 def curve_arguments(options: Options) -> Arguments:
-    """The options that name the curve in a banner. A file's name loses its folder, and what could end a comment."""
+    """The curve's options for the comment atop each file. A path loses its folder, and what could end a comment."""
     assert options.curve is not None
     path = curve_file(options.curve)
     source = re.sub(r"[^A-Za-z0-9_.:+-]", "_", path.name) if path else load_curve(options.curve).name

@@ -1,4 +1,4 @@
-"""The section of products by a typed scalar, differences, selection and SEC 1."""
+"""The section of further functions on points: products by a `scalar` object, differences, selection and SEC 1."""
 
 from ecgen.curve.models import INFINITY, Point
 from ecgen.curve.parameters import Curve

@@ -25,7 +25,7 @@ NOT_THE_RFCS = (
 
 
 def add_ladder_routines(kernels: KernelSet, design: CurveDesign, field: FieldType) -> None:
-    """The curve's formulas are among the kernels already."""
+    """Adds `dh`, which clamps its scalar, and `ladder`, which does not. `add_formulas` must have run before."""
     equation, dh = design.curve.equation, design.curve.dh
     assert dh and isinstance(equation, Montgomery)
     holds_sums = "ladder_sum_step" in design.formulas
@@ -52,7 +52,7 @@ def add_ladder_routines(kernels: KernelSet, design: CurveDesign, field: FieldTyp
 
 
 def _exchanging(formula: Formula) -> Formula:
-    """A step on (u, P, Q), as one on a state whose points it exchanges first if the bit is set."""
+    """Rewrites a step on (u, P, Q) to work in place on one array, and to exchange P and Q first if a bit is set."""
     added = STATE_ELEMENTS - 1
 
     def moved(position: int) -> int:
@@ -70,7 +70,7 @@ def _exchanging(formula: Formula) -> Formula:
 
 
 def _are_the_rfcs(step: FormulaKernel, double: FormulaKernel, a: int, holds_sums: bool) -> bool:
-    """The header must say what will be proved, so the prover is asked beforehand."""
+    """Whether the formulas are RFC 7748's up to a constant. The prover is asked early, as the header must say so."""
     field, form = stated_field(step.field), rfc.as_sums if holds_sums else rfc.as_quotient
     steps, doubles = (of_formula(field, stated_formula(kernel)) for kernel in (step, double))
     curve = rfc.RfcCurve(field, a)

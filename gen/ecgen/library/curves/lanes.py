@@ -22,15 +22,15 @@ from ecgen.routine.programs.ladder import Climb
 from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.window import WindowShape
 
-# The roles whose formulas lanes run, and those that they have no use for.
+# The roles (curve/roles.py) whose formulas run in lanes, and those that a loop in lanes would never call.
 _IN_LANES = ("extended_double", "add", "mixed_add")
 _BYPASSED = ("double", "repeated_double", "double_add", "mixed_double_add")
-_CACHED_LADDER_PRODUCTS = 6  # that ladder_cached.mpl makes side by side
+_CACHED_LADDER_PRODUCTS = 6  # how many products script/builtin/ladder_cached.mpl makes side by side
 
 
 @dataclass(frozen=True)
 class CurveLanes:
-    """The packed kernels that the window takes, and those that the comb does: for each path, the best first."""
+    """The packed kernels of variable-base (`window`) and fixed-base (`comb`) multiplication, the best path first."""
 
     window: Sequence[PackedKernels] = ()
     comb: Sequence[PackedKernels] = ()
@@ -39,7 +39,7 @@ class CurveLanes:
 def ladder_in_lanes(
     kernels: KernelSet, equation: Montgomery, step: Formula, is_built_in: bool, field: FieldType
 ) -> list[Callable[[Array], Climb]]:
-    """For each path that gains, the best first: what makes the ladder's calls, given the array of u and its points."""
+    """For each path that gains, the best first: a function from the array of u and two points to the ladder's calls."""
 
     def plans(form: PackedForm) -> Iterator[PackedPlan]:
         if is_built_in and form.slots >= _CACHED_LADDER_PRODUCTS:
@@ -71,7 +71,7 @@ def sums_in_lanes(
     window: WindowShape | None = None,
     untied_roles: Collection[str] = (),
 ) -> CurveLanes:
-    """For an Edwards curve. One without a window stands in for a Montgomery curve, whose public keys take a comb."""
+    """Adds an Edwards curve's packed kernels. No `window` is given where it makes a Montgomery curve's public keys."""
     assert isinstance(equation, Edwards)
     own = {role: chosen.formula for role, chosen in formulas.items() if chosen.is_users}
     if role := next((role for role in _BYPASSED if role in own), None):

@@ -1,4 +1,4 @@
-"""The section of sums of many products."""
+"""The section of multi-scalar multiplication: the sum of [k[i]]p[i], in variable time."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +14,7 @@ from ecgen.library.curves.answers import PointAnswers
 from ecgen.library.curves.design import CurveDesign
 
 _SCRATCH = "point_mul_many_scratch"
-_FEW = 16
+_FEW = 16  # a small number of terms, with which the function is timed and audited
 
 
 def many_terms_section(library: Library, design: CurveDesign, points: Section) -> Section:

@@ -1,4 +1,8 @@
-"""The records and steps with which each model of curve runs in packed lanes."""
+"""The kernels with which each model of curve runs in packed lanes; lanes/packed/loop.py defines records and steps.
+
+The record `sum` is the running total of a scalar multiplication, and `entry` a point in a table. `compose(n, f)` makes
+a formula with n inputs, whose outputs `f` builds. An *ordinary* element lies in 64-bit words, outside the lanes.
+"""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -13,11 +17,11 @@ from ecgen.lanes.packed.loop import PackedStep, Record
 from ecgen.script.constants import as_constant
 
 _LEAVES = "; clears every vector register"
-_SMALL_B = 1 << 24  # a product by less is a few sums in lanes
+_SMALL_B = 1 << 24  # a product by a constant below this takes only a few sums in lanes
 
 
 def _parking_steps(total: Record) -> list[PackedStep]:
-    """Between the registers and the memory in which variable-time C keeps the sum."""
+    """The steps that move the sum between vector registers and memory, where variable-time C keeps it between calls."""
     parked, same = Record("parked", total.hold, like=total), copying(total.held, range(total.held))
     return [
         PackedStep("park", "r = the sum a, in memory", same, parked, [total]),
@@ -28,7 +32,7 @@ def _parking_steps(total: Record) -> list[PackedStep]:
 def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
     """A t for which a t^4 is small, and that number. (x, y) -> (x t^2, y t^3) maps the curve to one with that a.
 
-    One in four numbers or more will do. With -3, the formulas have the most factors in common.
+    At least one in four numbers is such an a t^4. -3 is tried first, as the formulas then share the most factors.
     """
     a, field = equation.a, equation.field
     if not a:
@@ -42,7 +46,7 @@ def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
 
 
 def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[PackedStep], Record]:
-    """On points (X : Y : Z), beside which the lanes keep bZ. Also returns the record of a table's entry."""
+    """The steps on points (X : Y : Z), beside which the lanes keep bZ, and the record of a table's entry."""
     t, a = _with_small_a(equation)
     b = as_constant(equation.b * t**6)
 
@@ -81,7 +85,7 @@ def homogeneous_steps(equation: Weierstrass, entry_scale: int) -> tuple[list[Pac
 
 
 def _homogeneous_additions(a: Element, b: Element, t: Element, entry_scale: int) -> tuple[Formula, Formula]:
-    """To a sum (X, Y, Z, bZ), one adds an entry (X, Y, Z, bZ, bX), and the other an ordinary affine point.
+    """Two formulas that add to a sum (X, Y, Z, bZ): an entry (X, Y, Z, bZ, bX), and an ordinary affine point.
 
     An element that is read into lanes without a product is multiplied by `entry_scale`. So the affine point is taken as
     (x : y : 1) times that, unless it needs a product anyway, by the powers of t.
@@ -96,8 +100,8 @@ def _homogeneous_additions(a: Element, b: Element, t: Element, entry_scale: int)
     def with_bz(c: Composer, point: Sequence[int]) -> list[int]:
         return [*point[:3], c.times(as_constant(b), point[2])]
 
-    # With such a scale the other formulas have more than eight products in a layer. Where a is not 0, this one's sums
-    # cost more than that.
+    # With a scale other than 1, the formulas below would have more than eight products side by side. This one avoids
+    # that, but its extra sums cost more than it saves unless a is 0.
     if has_small_b and not a and scale != 1:
         add = bound_builtin("hom_add_small_b", {"a": a, "b": b}, field)
         return (
@@ -114,7 +118,7 @@ def _homogeneous_additions(a: Element, b: Element, t: Element, entry_scale: int)
 
 
 def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[PackedStep]:
-    """Each role's formula as it is written. One that adds takes an ordinary affine point."""
+    """A step for each of these point formulas, as it is written. One that adds takes an ordinary affine point."""
     total = Record("sum", copying(3, range(3)), in_registers=True)
     steps = [
         PackedStep("enter", "r = the point a, in lanes", total.hold, total, [3]),
@@ -129,10 +133,10 @@ def jacobian_steps(formulas: Mapping[str, RoleFormula]) -> list[PackedStep]:
 def edwards_steps(
     equation: Edwards, own: Mapping[str, Formula], entry_scale: int, slots: int, has_window: bool
 ) -> tuple[list[PackedStep], Record]:
-    """On a sum in extended coordinates. `own` has the curve's own formulas. Also returns the record of a cached entry.
+    """The steps on a sum in extended coordinates, and the record of a table's entry. `own` has the user's formulas.
 
     The comb's entries are read as they are stored, which multiplies their elements by `entry_scale` and leaves the
-    same point. `slots` is how many elements a bundle holds.
+    same point. `slots` is how many elements lie side by side in the lanes.
     """
     field, same = equation.field, copying(4, range(4))
     total, double = (
@@ -179,7 +183,7 @@ def edwards_steps(
 
 
 def _shallow_addition(equation: Edwards, slots: int) -> tuple[Formula, Formula, list[tuple[int, int]]]:
-    """What an entry holds of a cached point, the addition of such an entry, and how `_negated_if` negates it."""
+    """For ted_shallow_add.mpl: an entry from (Y - X, Y + X, 2Z, 2dT), the sum, and how `_negated_if` negates it."""
     add = bound_builtin("ted_shallow_add", {}, equation.field)
 
     def extended(c: Composer, cached: list[int]) -> list[int]:
@@ -191,7 +195,7 @@ def _shallow_addition(equation: Edwards, slots: int) -> tuple[Formula, Formula, 
         x, y, z, dt = point
         return [y, c.times(as_constant(-equation.a), x), z, z, x, y, c.apply("neg", dt), dt]
 
-    # Eight factors would take a second bundle, and scanning that for every entry costs more than making it for one.
+    # Eight factors would double an entry's size. Scanning that in all entries costs more than making them for one.
     if equation.a == 1 and slots < 8:
         adds = compose(8, lambda c, x: c.call(add, x[:4] + factors(c, x[4:])))
         return compose(4, extended), adds, [(-1, 0), (1, 1), (1, 2), (-1, 3)]
@@ -213,7 +217,7 @@ def _picked(c: Composer, step: Formula, elements: Sequence[int], bit: int) -> li
 
 
 def ladder_steps(step: Formula) -> list[PackedStep]:
-    """The curve's step as it is written, on two points, with u in a record of its own."""
+    """The kernels for a ladder's step as it is written. The state is two points, and u has a record of its own."""
     same, one = copying(4, range(4)), copying(1, [0])
     state, u = Record("state", same, in_registers=True), Record("u", one, is_fixed=True)
     formula = compose(5, lambda c, x: c.call(step, x[:5] + _picked(c, step, x, x[5])), flags=1)
@@ -233,7 +237,7 @@ def ladder_steps(step: Formula) -> list[PackedStep]:
 
 
 def cached_ladder_steps(equation: Montgomery, step: Formula) -> list[PackedStep]:
-    """For the built-in step. The lanes hold u only as a factor of the second point, so no product by u comes third."""
+    """The same for the built-in step. The state also holds u times the second point, so it needs no product by u."""
     cached = bound_builtin("ladder_cached", {"a24": equation.a24}, equation.field)
     hold = compose(5, lambda c, x: [*x[1:], *(c.apply("mul", x[0], y) for y in x[3:])])
     formula = compose(6, lambda c, x: c.call(cached, x[:6] + _picked(c, step, [0, *x], x[6])), flags=1)

@@ -65,7 +65,7 @@ def point_section(kernels: KernelSet, design: CurveDesign, field: FieldType, sca
         "order_words": to_words(curve.order, scalar_words),
         "comb_table": comb_table,
         "untied_roles": design.untied_roles,
-        # The least path on which the windows run in packed lanes, if any.
+        # The most basic vector path on which point_mul runs in lanes, if any.
         "packed_path": lanes.window[-1].path if lanes.window else "",
         "stretches": stretches,  # if the variable-time functions run in those lanes too
         "split": Splitting(lattice) if lattice else None,
@@ -88,7 +88,7 @@ def point_section(kernels: KernelSet, design: CurveDesign, field: FieldType, sca
 
 
 def _stored(field: FieldType, value: Element) -> list[Words]:
-    """The limbs of each of its parts."""
+    """An element as the library stores it: a list of limbs for each of its coefficients in F_p."""
     return [FieldType.of(field.plan, 1).stored(part) for part in value.parts]
 
 

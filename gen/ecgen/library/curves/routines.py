@@ -35,7 +35,7 @@ from ecgen.routine.programs.sums import running_sum
 from ecgen.routine.programs.window import WindowShape, multiply
 from ecgen.statements.operations import PointsStatement
 
-_PREFIX = "fe_shared_"
+_PREFIX = "fe_shared_"  # marks an operation that is no function of the API
 _CALLED_FROM_C = f"{_PREFIX}rescale"
 
 
@@ -82,7 +82,7 @@ def window_shape(design: CurveDesign) -> WindowShape:
 def add_point_routines(
     kernels: KernelSet, design: CurveDesign, field: FieldType, scalars: FieldType, lanes: CurveLanes
 ) -> Table:
-    """The curve's formulas are among the kernels already. Returns the comb's table."""
+    """Adds all routines on points, and returns the generator's table. `add_formulas` must have run before."""
     assert design.comb
     curve, window = curve_shape(design, field), window_shape(design)
     length, parts = window.width * window.digits, partial(recoding.odd_part, order=curve.order)
@@ -137,7 +137,7 @@ def add_curve_routines(
 
 
 def state_assumptions(kernels: KernelSet, names: Iterable[str], untied_roles: Collection[str]) -> None:
-    """Each of these routines, and each that they call, states the untied formulas that its proof takes on trust."""
+    """Marks the routines, among these and their callees, whose proofs must trust a formula of `untied_roles`."""
     for name in kernels.with_callees(names) if untied_roles else ():
         callees, definition = kernels.with_callees([name]), kernels.operations[name]
         roles = {callee.removeprefix(ROLE_PREFIX) for callee in callees}

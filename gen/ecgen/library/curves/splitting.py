@@ -7,7 +7,7 @@ from ecgen.field.shape import WORD_BITS, to_words, word_count
 class Splitting:
     def __init__(self, lattice: Lattice) -> None:
         self.lattice = lattice
-        # Parts are computed in two's complement, so only the words that hold one and its sign matter.
+        # The short scalars are computed in two's complement, so only the words that hold one and its sign matter.
         self.words = lattice.bits(odd=True) // WORD_BITS + 1
         self.scalar_words = word_count(lattice.order)
         self.shift_words = lattice.shift // WORD_BITS

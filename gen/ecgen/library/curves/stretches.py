@@ -1,4 +1,4 @@
-"""Lets the variable-time multiplications of a packed curve use its lanes, where that is modelled as faster."""
+"""Lets variable-time C use a curve's packed lanes, if that is faster. A *stretch* is doublings and one addition."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from ecgen.routine.programs.curve import CurveShape
 from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.stretches import stretch_routines, stretch_steps
 
-_CALL_CYCLES = 15  # from C to a routine, with the parked sum's way through memory
+_CALL_CYCLES = 15  # modelled, for a call from C to a routine, with the sum's way through memory
 
 
 @dataclass(frozen=True)
 class Stretches:
     """What the C must know of `routine/programs/stretches.py`."""
 
-    parked_words: int
+    parked_words: int  # of the running sum, as it lies in memory between two calls
     entry_words: int  # of an entry of a table in lanes; 0 where the tables hold ordinary elements
     alignment: int
 
@@ -27,7 +27,8 @@ class Stretches:
 def add_stretches(
     kernels: KernelSet, design: CurveDesign, curve: CurveShape, packed: Sequence[PackedKernels]
 ) -> Stretches | None:
-    # The C learns of an exception from a Z that stays 0, and only the built-in formulas promise that.
+    """Adds the routines that the C calls for each stretch. Returns None if it is not to use lanes."""
+    # The C detects an addition's exceptional case by a Z that stays 0, and only the built-in formulas promise that.
     if packed and not curve.is_edwards and (own := own_roles_in_loops(design)):
         refuse(kernels, "vartime", f"lanes would pass over this curve's own formula for {own[0]}")
         return None

@@ -1,4 +1,5 @@
-"""Asks the prover beforehand which of a user's formulas it can tie to the group law, since the header must say so."""
+"""Asks the prover early which of a user's formulas it can *tie* to the group law, that is, show to agree with it.
+The header must say which functions are proved, and is written before the proof runs."""
 
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from ecgen.statements.part import to_json
 
 
 def stated_field(field: FieldType) -> stated.StatedField:
-    """The field as the prover will read it from the manifest. So is the formula below."""
+    """The field as the prover will read it from the manifest. `stated_formula` does the same for a formula."""
     plan, i_squared = field.plan, field.plan.i_squared if field.degree == 2 else 0
     return stated.StatedField(
         plan.prime, plan.limbs, plan.montgomery_r, plan.bound, field.degree, i_squared=i_squared
@@ -27,7 +28,7 @@ def stated_formula(kernel: FormulaKernel) -> stated.StatedFormula:
 
 
 def with_untied_roles(design: CurveDesign, field: FieldType) -> CurveDesign:
-    """The built-in formulas must be tied. A role that is composed of a user's formulas counts as the user's."""
+    """Tries each formula that is the user's or composed of those, and notes failures. Built-in ones must pass."""
     curve = design.curve
     if curve.dh or not curve.formulas:
         return design

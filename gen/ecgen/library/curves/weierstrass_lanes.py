@@ -1,7 +1,7 @@
-"""Decides how a Weierstrass curve's window and comb run in packed lanes.
+"""Decides how a Weierstrass curve's scalar multiplications run in packed lanes, with products side by side.
 
-Over F_p they take homogeneous formulas, which have more products than Jacobian ones, but only two layers of them. Over
-F_{p^2} the Jacobian formulas fill the lanes already, and a curve with formulas of its own must run those.
+Over F_p they take homogeneous formulas, which have more products than Jacobian ones, but are only two products deep.
+Over F_{p^2} the Jacobian formulas fill the lanes already, and a curve with formulas of its own must run those.
 """
 
 import functools
@@ -20,12 +20,12 @@ from ecgen.library.curves.packed_steps import homogeneous_steps, jacobian_steps
 from ecgen.routine.programs.packed import PackedKernels
 from ecgen.routine.programs.packed_sums import is_homogeneous
 
-# Jacobian formulas have more sums for each product than those that the scalar model is for.
+# A factor on the time: Jacobian formulas have more sums for each product than `scalar_cycles` allows for.
 _JACOBIAN_SUMS = 1.15
 
 
 def own_roles_in_loops(design: CurveDesign) -> list[str]:
-    """The roles that the user fills, and that some scalar multiplication runs."""
+    """The roles, such as `double`, for which the user gave a formula that some scalar multiplication runs."""
     return [role for role, chosen in design.formulas.items() if chosen.is_users and role != "complete_add"]
 
 
@@ -61,7 +61,7 @@ def window_in_lanes(kernels: KernelSet, design: CurveDesign, field: FieldType) -
 
 
 def _calls_for_a_digit(width: int, parts: int, own: list[str]) -> dict[str, int]:
-    """In lanes a merged formula gains nothing, so only the user's own is kept."""
+    """Each role's calls for one digit. In lanes, merging several into one formula gains nothing; the user's is kept."""
     merges = int("mixed_double_add" in own)
     doublings, counts = width - merges, {"mixed_double_add": 1} if merges else {}
     if "repeated_double" in own:

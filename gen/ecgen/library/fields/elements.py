@@ -13,7 +13,7 @@ Words = list[int]
 
 
 def add_arithmetic(kernels: KernelSet, field: FieldType, merged: bool) -> tuple[Function, ...]:
-    """Adds the kernels that every field has, and returns the field's functions."""
+    """Adds the kernels that every field has, and returns its functions. `merged` adds those such as a - 2b."""
     functions = []
     for operation, text in formula_texts(field, merged).items():
         name, formula = f"{field.name}_{operation}", formula_of(text)

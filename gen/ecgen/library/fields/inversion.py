@@ -1,4 +1,4 @@
-"""Inversion and the test for squares in a prime field, as routines over batches of divsteps."""
+"""Inversion and the test for squares, as loops over divsteps. limb/inversion.py explains batches, f, g, d and e."""
 
 from functools import partial
 
@@ -42,7 +42,7 @@ def add_inversion(kernels: KernelSet, field: FieldType) -> dict[str, object]:
         "signed_words": inversion.signed_words,
         "residue_words": inversion.residue_words,
         "fewest_batches": fewest,  # about what a random input needs
-        # Fitted to that many, and to a finish on the identity matrix.
+        # The start of e. It cancels the factor that so many batches leave, with one more for `inv_finish`.
         "first_e": field.stored(plan.montgomery_r * inversion.undoing(fewest + 1) << BATCH_BITS),
         "further_batch": field.stored(inversion.undoing(1)),  # the element that makes up for each one more
     }
@@ -66,13 +66,13 @@ def _call(field: FieldType, operation: str, *arrays: Array) -> Call:
 
 
 def _inverse(field: FieldType) -> Routine:
-    """Of the last batch only d is needed, as the steps' own low bits show the sign of f."""
+    """The last batch updates only d, as the low bits in `steps` already show the sign of f."""
     f, (steps, fg, de) = Elements(field), _state(field)
     r, a = f.element("r", "output").array, f.element("a", "input").array
     take_steps = [
         Call(name, (steps[0],)) for name in (_opening(field), *["divsteps"] * (CALLS_PER_BATCH - 1))
     ]
-    # Only (f, g) holds up the next steps, so it goes first. It starts a new matrix, and (d, e) gets a copy of the old.
+    # The next steps wait only for (f, g), so it goes first. That resets the matrix, so (d, e) is updated from a copy.
     taken = Array("taken", STATE_WORDS)
     batch: tuple[ir.Statement, ...] = (
         *take_steps,

@@ -23,12 +23,12 @@ def prime_field_section(kernels: KernelSet, field: FieldType, title: str, merged
 
 
 def _add_conversions(kernels: KernelSet, field: FieldType) -> None:
-    """These act on stored values, which no formula can see."""
+    """Adds kernels that depend on how an element is stored, as in Montgomery form, which no formula can express."""
     plan, p = field.plan, field.plan.prime
     r, a = Parameter("r", plan.limbs, "output"), Parameter("a", plan.limbs, "input")
 
     def convert(name: str, summary: str, source: int, factor: int, target: int) -> None:
-        """r = a * factor / R."""
+        """Adds r = a * factor / R, for Montgomery's R. `source` and `target` are the largest values of a and r."""
         steps = [Step("linear", "r", (0,), target, reduces=True, coefficients=(1,))]
         if factor != plan.montgomery_r:
             constant = Step("linear", "k", (), factor, constant=factor)

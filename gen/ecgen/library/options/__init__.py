@@ -111,7 +111,6 @@ class Options:
 
     @property
     def languages(self) -> tuple[str, ...]:
-        """The languages that `--bindings` names."""
         return () if self.bindings is None else listed([self.bindings])
 
     @property

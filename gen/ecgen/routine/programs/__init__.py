@@ -1,1 +1,1 @@
-"""The routines that ecgen writes itself: powers, roots, scalar multiplications and encodings."""
+"""*Programs*: the Python that builds ecgen's own routines, for powers, roots, scalar multiplications and encodings."""

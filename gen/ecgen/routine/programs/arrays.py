@@ -18,7 +18,7 @@ from ecgen.routine.ir import (
 )
 from ecgen.routine.programs.elements import Elements
 
-_SAVED_BYTES, _MOST_SAVED = 8 << 10, 128
+_SAVED_BYTES, _MOST_SAVED = 8 << 10, 128  # limits on the running products that lie on the stack
 
 
 def array_scripts(f: Elements) -> dict[str, tuple[str, str]]:
@@ -38,7 +38,7 @@ def array_scripts(f: Elements) -> dict[str, tuple[str, str]]:
 
 
 def array_routines(f: Elements) -> dict[str, Routine]:
-    """Each routine under its name without the field's prefix, such as `batch_inv`."""
+    """Each routine by its name without the field's prefix. One that starts with `shared_` is no function of the API."""
     routines = {"shared_invert_all": _inverses(f), "shared_inv_pieces": _inverses_in_pieces(f)}
     routines["batch_inv"] = batch_inverses(f)
     return routines | ({"reduce_bytes": _reduction(f)} if f.field.degree == 1 else {})

@@ -1,7 +1,8 @@
 """A multiple of the generator, by a comb of signed bits (Hamburg, "Fast and compact elliptic-curve cryptography").
 
-The bits of the scalar's odd part stand in `teeth` rows, and each adds or subtracts its power of two. A column is one
-digit, and so one addition. Table j serves the `rounds` columns from j * rounds on, and a doubling lies between rounds.
+The scalar is recoded (limb/recoding.py) so that each bit adds or subtracts its power of two. The bits stand in `teeth`
+rows. A column is one digit, and so one addition. Table j serves the `rounds` columns from j * rounds on, and a doubling
+lies between rounds.
 """
 
 import itertools
@@ -19,7 +20,7 @@ class CombShape:
     teeth: int
     columns: int
     rounds: int
-    complete_rounds: int  # only in this many of the lowest can an addition meet an exception
+    complete_rounds: int  # only in this many of the lowest rounds can an addition meet an exceptional case
     table: Table  # the tables one after the other
     scalar_words: int
 
@@ -35,13 +36,13 @@ def multiply_base(curve: CurveShape, comb: CombShape, total: RunningSum) -> Rout
     def additions(
         first_table: int, tables: int, highest: int, first_round: int, *terms: tuple[int, Counter]
     ) -> Loop:
-        """For rounds from `highest` down. The digits begin with the highest column."""
+        """A loop with one addition from each table. Its round is `first_round` minus `terms`, at most `highest`."""
         picks = curve.pick(entry, table, digits, comb.columns - 1 - first_round, (-comb.rounds, j), *terms)
         addition = total.add(entry, is_complete=highest < comb.complete_rounds)
         return Loop(j, first_table, tables - first_table, (*picks, *addition))
 
     def rounds(stop: int, lowest: int) -> Statements:
-        """These rounds are alike: all or none of them read the last table, and take complete additions."""
+        """Rounds `stop` - 1 down to `lowest`. All or none of them read the last table, or need complete additions."""
         tables = whole_tables + 1 if lowest < short_rounds else whole_tables
         before = [Note(f"rounds {stop - 1} down to {lowest}"), *total.prepare(lowest < comb.complete_rounds)]
         step = *total.double(1), additions(0, tables, stop - 1, 0, (-1, i))

@@ -30,7 +30,7 @@ class Digits:
         return cls(Array("digits", -(-count // 8)), width)
 
     def at(self, first: int, *terms: tuple[int, Counter]) -> tuple[Expression, Expression]:
-        """The index in a table, and whether to negate that entry. The digit's number is `first` plus the terms."""
+        """A digit's index in a table, and whether to negate that entry. It is digit `first` + the sum of `terms`."""
         start = Index(8 * first, tuple((8 * factor, counter) for factor, counter in terms))
         return Bit(self.array, start, self.width - 1), Xor(Bit(self.array, start + (self.width - 1)), 1)
 
@@ -46,7 +46,7 @@ class CurveShape:
     generator: tuple[Element, Element]
     order: int
     cofactor: int = 1
-    repeated_doublings: int = 0  # those that one formula does, if there is such a formula
+    repeated_doublings: int = 0  # how many the formula `repeated_double` does; 0 if the curve has none
 
     @property
     def order_words(self) -> int:

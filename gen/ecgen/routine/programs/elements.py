@@ -38,7 +38,6 @@ class Elements:
 
     @property
     def words(self) -> int:
-        """The words of one element."""
         return self.field.plan.limbs * self.field.degree
 
     @property

@@ -21,11 +21,11 @@ from ecgen.routine.ir import (
 )
 from ecgen.routine.programs.elements import Elements, Statements, byte_array
 
-SMALL_POWERS = 16  # one for each value of half a byte
+SMALL_POWERS = 16  # the entries in the table of `pow`: one for each value of half a byte
 
 
 def field_routines(f: Elements) -> dict[str, Routine]:
-    """Each routine under its name without the field's prefix, such as `pow`."""
+    """Each routine by its name without the field's prefix. One that starts with `shared_` is no function of the API."""
     routines = {
         "from_bytes": _from_bytes(f),
         "to_bytes": _to_bytes(f),

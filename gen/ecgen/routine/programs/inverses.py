@@ -1,4 +1,4 @@
-"""Many inverses with one inversion, in lanes: those of one group of elements, and those of a long array."""
+"""Many inverses with one inversion: of the elements in a vector's lanes, and of a long array by way of lanes."""
 
 from dataclasses import dataclass
 
@@ -66,7 +66,7 @@ class RowInversion:
     f: Elements
     prefix: str  # of the names of those four kernels, and of the routine `rows`
     length: int  # the elements in a row
-    lane_words: int  # that a row takes in lanes
+    lane_words: int  # the words that a row takes in lanes
     alignment: int
 
     def call(self, step: str, *arguments: Place | Expression) -> Call:

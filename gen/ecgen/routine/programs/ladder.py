@@ -31,9 +31,9 @@ STATE_ELEMENTS = 5  # u and two points
 
 @dataclass(frozen=True)
 class Climb:
-    """How steps are taken on a state. Another representation enters before the first and leaves after the last."""
+    """The calls that run the ladder's steps. If those work in lanes, `enter` and `leave` convert the state."""
 
-    step: Callable[[Expression], Statement]  # given whether to exchange the points first
+    step: Callable[[Expression], Statement]  # makes a step's call from the bit that exchanges the points
     enter: tuple[Statement, ...] = ()
     leave: tuple[Statement, ...] = ()
 
@@ -43,9 +43,9 @@ class Ladder:
     """A step leaves the doubled point first and the sum second, so after a set bit their order is reversed."""
 
     field: FieldType
-    climb: Callable[[Array], Climb]
-    holds_sums: bool  # each point as (x + z, x - z)
-    is_unreduced: bool  # whether a step leaves its results above the bound of an element
+    climb: Callable[[Array], Climb]  # takes the array that holds u and the two points
+    holds_sums: bool  # whether each point is kept as (x + z, x - z)
+    is_unreduced: bool  # whether a step's results may be larger than the field's functions accept
 
     def routine(self, clamp: tuple[int, int] | None) -> Routine:
         """`clamp` is the number of low bits that count as 0, and the top bit, which counts as 1."""

@@ -1,4 +1,4 @@
-"""How a program calls the kernels of a loop in packed lanes."""
+"""How a routine calls the kernels of a loop in *packed* lanes, where a formula's products run side by side."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,17 +11,15 @@ HALVES = "_halves"  # ends the name of a kernel that writes each element as two
 
 @dataclass(frozen=True)
 class PackedKernels:
-    """Those of one path. A *record* is some elements as they rest in lanes, such as a point. Each kernel takes its
-    result first.
-    """
+    """One vector path's kernels, or *steps*, for a loop. Each takes its result first."""
 
     prefix: str
     path: str
-    words: Mapping[str, int]  # of each kind of record
+    words: Mapping[str, int]  # of each kind of *record*: elements, such as a point, as they rest in lanes
     alignment: int
-    aligned: Collection[str]  # the kinds of record that are read often enough for that to count
-    cycles: Mapping[str, float]  # of each step, by the model
-    label: str  # of the plan that they follow
+    aligned: Collection[str]  # the kinds of record that are read often enough for alignment to pay
+    cycles: Mapping[str, float]  # the modelled time of each step
+    label: str  # that of the `PackedPlan` from which they were made
 
     def has(self, step: str) -> bool:
         return step in self.cycles

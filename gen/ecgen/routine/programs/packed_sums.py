@@ -1,4 +1,4 @@
-"""A running sum in packed lanes. The entries that it adds are ordinary affine points."""
+"""The `RunningSum`s that stay in vector lanes; see packed.py. The table entries that they add lie outside the lanes."""
 
 from ecgen.routine.ir import Note
 from ecgen.routine.programs.curve import CurveShape
@@ -47,7 +47,7 @@ class PackedEdwardsSum(EdwardsSum):
 
 
 class _HomogeneousSum(WeierstrassSum):
-    """Until the end, `point` is (x : y : 1) for an entry on its way into lanes."""
+    """The sum is (X : Y : Z). Until `finish`, `point` holds an entry as (x : y : 1), which `lift` puts in lanes."""
 
     def __init__(self, curve: CurveShape, kernels: PackedKernels) -> None:
         super().__init__(curve)

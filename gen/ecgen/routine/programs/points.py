@@ -131,7 +131,7 @@ def _of_edwards(curve: CurveShape) -> dict[str, Routine]:
 
 
 def _clear_cofactor(curve: CurveShape) -> Routine:
-    """Doubling is right for every point of the curve. It leaves one of odd order, and for those addition is too."""
+    """Doubling is right for every point, so the 2s go first. That leaves an odd order, where addition is right too."""
     f, r, p = curve.elements, curve.point("r", "output"), curve.point("p", "input")
     twos, start = trailing_zeros(curve.cofactor), curve.point("start")
     double = role("double", r, r) if twos else Call("point_double", (r[0], r[0]))

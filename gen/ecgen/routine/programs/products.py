@@ -1,4 +1,4 @@
-"""The public scalar multiplications, around the window and the comb."""
+"""The API's scalar multiplications and key exchange. They read the scalar, and call window.py or comb.py's routine."""
 
 from ecgen.routine.ir import Array, Call, Copy, Load, Note, Place, Routine, Table, Variable, Xor
 from ecgen.routine.programs.curve import CurveShape, shared

@@ -131,7 +131,7 @@ def _halves(bits: int) -> set[int]:
 
 
 def _logarithm(f: Elements, bits: int) -> Routine:
-    """The low half of the bits, then the high. That takes about n log n steps, and one bit at a time n^2 / 2."""
+    """A discrete logarithm of n bits: the low half, then the high. That takes n log n steps, and bit by bit n^2 / 2."""
     exponent, t, rest = Array("e", bits, "output"), f.element("t", "input"), f.element("rest")
     part = f.element("part")
     low, is_one = bits // 2, Variable("is_one")

@@ -18,9 +18,9 @@ def repeated(count: int, call: Call) -> Statements:
 
 
 class RunningSum(ABC):
-    """An addition that `is_complete` is right for any operands. Any other may have the exceptions of its formula."""
+    """Emits the calls that update the sum. An addition that `is_complete` has no exceptional cases, such as P + P."""
 
-    length: int
+    length: int  # the number of the sum's coordinates
 
     def __init__(self, curve: CurveShape) -> None:
         self.curve, self.f = curve, curve.elements
@@ -38,7 +38,7 @@ class RunningSum(ABC):
         return []
 
     def double(self, count: int) -> Statements:
-        """An addition may follow."""
+        """Doubles the sum `count` times, and leaves it ready for an addition."""
         merged, single = divmod(count, self.curve.repeated_doublings or count + 1)
         point = self.point
         return [
@@ -47,7 +47,7 @@ class RunningSum(ABC):
         ]
 
     def double_and_add(self, count: int, entry: Record, is_complete: bool) -> Statements:
-        """Only a doubling may follow."""
+        """Doubles `count` times and adds the entry. No addition may come next, as an Edwards sum then lacks its T."""
         return [*self.double(count), *self.add(entry, is_complete)]
 
     def finish(self) -> Statements:

@@ -14,9 +14,9 @@ from ecgen.routine.programs.sums import RunningSum, repeated, running_sum
 
 @dataclass(frozen=True)
 class WindowShape:
-    """Each of the scalar's `parts` has `digits` digits of `width` bits.
+    """An endomorphism, psi, splits the scalar into `parts`. Each has `digits` digits of `width` bits, and a table.
 
-    Only in the lowest `complete_rounds` digits can an addition on a Weierstrass curve meet an exception.
+    Only in the lowest `complete_rounds` digits can an addition on a Weierstrass curve meet an exceptional case.
     """
 
     width: int
@@ -24,7 +24,7 @@ class WindowShape:
     complete_rounds: int
     parts: int = 1
     shares_z: bool = False  # whether the table keeps one Z for all its entries, in place of an inversion
-    conjugates: bool = False  # whether the endomorphism does
+    conjugates: bool = False  # whether psi conjugates the coordinates, which lie in F_{p^2}
 
     @property
     def entries(self) -> int:
@@ -32,7 +32,7 @@ class WindowShape:
 
 
 def multiply(curve: CurveShape, window: WindowShape, kernels: PackedKernels | None = None) -> Routine:
-    """With `kernels` the sum is in packed lanes. If their formulas have no exceptions, the tables rest there too."""
+    """With `kernels` the sum is in lanes (packed.py). If their formulas are right for all points, so are the tables."""
     r, p, k = curve.point("r", "output"), curve.point("p", "input"), Array("k", curve.order_words, "input")
     digits, body = _recoded(window, k)
     if kernels and curve.is_edwards:
@@ -149,7 +149,7 @@ def _packed_homogeneous(
 
 
 class _PackedRounds:
-    """The rounds on a sum `total`, where the table of each part's digits rests in lanes too."""
+    """Emits the additions and doublings for each digit, where the sum `total` and the tables all lie in lanes."""
 
     def __init__(
         self, kernels: PackedKernels, total: Place, tables: Sequence[Place], digits: Sequence[Digits]
@@ -165,7 +165,7 @@ class _PackedRounds:
         ]
 
     def after_the_first(self, window: WindowShape, double: str, add: str) -> Statements:
-        """The sum has the first part's top digit already."""
+        """Adds all digits but the first part's top one, with which the sum has been started."""
         top, i, addition = window.digits - 1, Counter("i"), self.call(add, self.total, self.total, self.entry)
 
         def further_parts(first: int, *terms: tuple[int, Counter]) -> Statements:
@@ -198,6 +198,7 @@ def _rounds(
     tables: Sequence[Place],
     digits: Sequence[Digits],
 ) -> Statements:
+    """Emits the main loop, from the top digit down: `width` doublings, then an entry's addition for each part."""
     entries = [curve.elements.record("entry", _entry_length(curve)) for _ in tables]
     complete_rounds, top, i = (
         0 if curve.is_edwards else window.complete_rounds,
@@ -245,7 +246,7 @@ def _rounds(
 def _affine_table(
     curve: CurveShape, table: Array, window: WindowShape, p: Record, shared_z: Place
 ) -> Statements:
-    """By Longa and Miri's scheme: 2P keeps the Z of the latest entry, which makes each addition cheap.
+    """Fills the table by Longa and Miri's scheme: 2P keeps the Z of the latest entry, which makes each addition cheap.
 
     Each Z is then the one before times a known ratio, so all entries can be brought to the last one's. An inversion
     makes that 1. Or it stays, where a = 0: the entries are affine points of y^2 = x^3 + b Z^6, the formulas do not
@@ -278,6 +279,7 @@ def _affine_table(
 
 
 def _cached_table(curve: CurveShape, table: Array, entries: int, p: Record) -> Statements:
+    """Fills an Edwards curve's table with P, 3P, ..., each as (Y - X, Y + X, 2Z, 2dT)."""
     f, i = curve.elements, Counter("i")
     twice, multiple = f.record("twice", 4), f.record("multiple", 4)
     step = role("add", multiple, multiple, twice), shared("cache", f.entry(table, 4, 0, i)[0], multiple[0])

@@ -22,7 +22,7 @@ class _AArch64Path(Target):
         return ColumnStyle(products_at_once=choices.value("summing") == "at-once")
 
     def with_defaults(self, choices: Choices, field: FieldType, key: KernelKey) -> Choices:
-        """Only a lone product that is folded sums all its partial products at once.
+        """Only a lone product modulo a prime without Montgomery form sums all its partial products at once.
 
         In a longer formula that takes too many registers, and Montgomery's reduction needs the low words early.
         """

@@ -25,7 +25,7 @@ class _ColumnTerm:
     """A word to add in a column. Its instructions are made only when it is added."""
 
     make: Callable[[], Word]
-    has_room: bool = False  # it is not all ones, so a carry into it goes no further
+    has_room: bool = False  # whether it cannot be all ones, so that a carry into it goes no further
     needs: int = 0  # so many of the lowest columns must be finished before it can be made
 
 
@@ -46,7 +46,7 @@ def _high_word(build: Builder, a: Word, b: Word) -> Word:
 
 
 def _halves(build: Builder, a: Word, b: Word) -> tuple[list[_ColumnTerm], list[_ColumnTerm]]:
-    """What a product adds to its column, and to the next. Each is made once."""
+    """The low word of a * b, for its column, and the high word, for the next. Each is computed at most once."""
     if a in (0, 1) or b in (0, 1):
         return _terms(build.multiply(a, b)[1]), []
     low, high = cache(partial(build.multiply_low, a, b)), cache(partial(_high_word, build, a, b))
@@ -65,7 +65,7 @@ def _sum_columns(build: Builder, columns: list[list[_ColumnTerm]]) -> list[Word]
 
 
 def _shorten(build: Builder, columns: list[list[_ColumnTerm]], height: int) -> None:
-    """One pass upwards, with chains that cover the tallest columns and stop as soon as they can."""
+    """Adds carry chains from the lowest column up. They shorten the columns of `height` terms, then stop."""
     carry: Value | None = None
     lowest = next(index for index, column in enumerate(columns) if len(column) > 1)
     finished = lowest
@@ -120,7 +120,7 @@ class ColumnStyle(Style):
     def clear_low_words(
         self, build: Builder, x: Sequence[Word], count: int, factor: Sequence[int], width: int
     ) -> list[Word] | None:
-        """Used if the factor's low word is a power of two: two quotient words then add one shift to a column."""
+        """Montgomery's rows at once, if the factor's low word is 2^k: its products are then one shift per column."""
         if not _is_shift(factor[0]) or len(x) <= count:
             return None
         columns = [_terms(at(x, i)) for i in range(width + count + len(factor))]

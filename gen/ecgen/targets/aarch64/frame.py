@@ -6,7 +6,7 @@ from ecgen.machine.code import Body, Instruction, Line, Memory, Operand, StackAr
 from ecgen.machine.processor import Abi
 from ecgen.targets.aarch64.operands import LINK, REGISTERS, ZERO, add_constant
 
-_RECORD = (REGISTERS.frame_pointer, LINK)
+_RECORD = (REGISTERS.frame_pointer, LINK)  # the frame record, which a frame pointer points to
 _PAIR_REACH, _REACH = 512, 32768  # the least offsets that ldp, and ldr, cannot hold
 _PAGE = 4096
 _UNTOUCHED = 1024  # how far a caller may leave the stack pointer below the last word that it touched
@@ -14,14 +14,14 @@ _UNTOUCHED = 1024  # how far a caller may leave the stack pointer below the last
 
 @dataclass(frozen=True)
 class Saved(Unwind):
-    """The register lies so many bytes below the caller's frame."""
+    """Unwind data: the register `saved` lies `below` bytes under the caller's frame."""
 
     below: int = 0
 
 
 @dataclass(frozen=True)
 class Signing(Unwind):
-    """The return address has just gained or lost its signature."""
+    """Unwind data: pointer authentication has just signed the return address, or removed the signature."""
 
 
 def enclose(body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
@@ -37,7 +37,7 @@ def enclose(body: Body, abi: Abi, is_global: bool) -> tuple[list[Line], int]:
     if depth > first:
         opening += _descent(first, depth, 0 if saved else _UNTOUCHED, body.calls)
         closing[:0] = _ascent(depth, first)
-    if LINK in saved:  # paciasp is a landing pad too
+    if LINK in saved:  # paciasp also does the job of bti, which marks a branch target
         opening[:0] = [Instruction("paciasp"), Signing(0)]
         closing += [Instruction("autiasp"), Signing(0)]
     elif is_global:

@@ -26,7 +26,7 @@ _SHIFTS = {opcodes.SHIFT_LEFT: "lsl", opcodes.SHIFT_RIGHT: "lsr", opcodes.SHIFT_
 _LOGICAL = {opcodes.AND: "and", opcodes.OR: "orr", opcodes.XOR: "eor"}
 _PLAIN = {opcodes.MULTIPLY_LOW: "mul", MULTIPLY_HIGH: "umulh", opcodes.NOT: "mvn"}
 _SHORT_SHIFTS = (1, 2, 3, 4)
-# The factors that take at most two additions, and no constant.
+# The factors by which one or two shifted additions multiply, each with its shift counts.
 _SHIFTED_SUMS: dict[Word, tuple[int, ...]] = {
     1 + sum(1 << count for count in counts): counts
     for size in (1, 2)
@@ -91,7 +91,7 @@ class _Chooser:
     def __init__(self, ops: Sequence[Op]) -> None:
         self.makers = {result: op for op in ops for result in op.results}
         self.reads = Counter(arg for op in ops for arg in op.args)
-        self.named = tag_words(ops)
+        self.named = tag_words(ops)  # the words that a *claim*, a hint for the prover, refers to
         self.highs = highs = {op.args for op in ops if op.code is MULTIPLY_HIGH}
         # Low words that only a claim needs, which the instruction for the high word can name as well.
         self.unread = {
@@ -195,7 +195,7 @@ class _Chooser:
         return [self.arithmetic("add" if adds else "sub", op.results, *self.second_operand(op, a, b))]
 
     def as_carry(self, flag: Word, adds: bool) -> list[Op]:
-        """Makes a borrow fit to be added, or a carry to be subtracted."""
+        """Remakes the carry flag, so that a borrow can be added, or a carry subtracted."""
         condition, bit = self.condition(flag), Value()
         return [
             instruction("cset", (bit,), (), (Condition(_OPPOSITE[condition] if adds else condition),)),

@@ -21,7 +21,7 @@ _ONES = WORD - 1
 
 @dataclass(frozen=True)
 class Shift(OwnOperand):
-    """Of the operand before it."""
+    """A shift that the instruction applies to the operand before this one."""
 
     kind: str  # lsl, lsr or asr
     count: int
@@ -41,13 +41,13 @@ class TableOperand(OwnOperand):
 
 
 def is_arithmetic(word: int) -> bool:
-    """Whether an addition can hold it."""
+    """Whether `add` and `sub` can take the word as an immediate."""
     return word < 1 << 12 or (word < 1 << 24 and word % (1 << 12) == 0)
 
 
 @lru_cache(maxsize=1024)
 def is_logical(word: int) -> bool:
-    """Whether `and` can hold it: it repeats a pattern that is one run of ones, rotated."""
+    """Whether `and` can take the word as an immediate: it repeats a pattern that is one run of ones, rotated."""
 
     def rotated(count: int) -> int:
         return (word >> count | word << 64 - count) & _ONES
@@ -57,7 +57,7 @@ def is_logical(word: int) -> bool:
 
 
 def load_constant(register: str, word: int) -> list[Instruction]:
-    """The first instruction fills three quarters with zeros or with ones, and each other sets one quarter."""
+    """A mov sets one 16-bit quarter and fills the rest with zeros or ones. A movk mends each other quarter."""
     if is_logical(word):
         return [Instruction("mov", (register, word))]
     quarters = {shift: word >> shift & 0xFFFF for shift in range(0, 64, 16)}

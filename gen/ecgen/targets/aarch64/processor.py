@@ -1,4 +1,4 @@
-"""AArch64 under its standard calling convention, as the allocator sees it."""
+"""AArch64 under its standard calling convention, as the register allocator sees it."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The instructions for the steps of a routine."""
+"""AArch64's instructions for the steps of a routine's loops and calls, which machine/routine_steps.py defines."""
 
 from ecgen.field.shape import WORD
 from ecgen.machine import routine_steps as steps
@@ -7,7 +7,7 @@ from ecgen.targets.aarch64.operands import add_constant, is_arithmetic, is_logic
 
 _SPARE = "x17"  # for a number or an address that its instruction cannot hold
 _MNEMONICS = {"add": "add", "mul": "mul", "and": "and", "xor": "eor", "shr": "lsr"}
-_MOST_UNITS = 4000  # that an offset may count
+_MOST_UNITS = 4000  # the largest offset that a load or store is given, in multiples of its size
 
 
 def lines_of(step: steps.Step) -> list[Instruction]:

@@ -9,7 +9,7 @@ from ecgen.targets.aarch64.operands import Condition, Shift, TableOperand
 from ecgen.targets.core.constant_names import ConstantNames
 from ecgen.targets.core.syntax import GnuSyntax
 
-# Every assembler knows them by number, and a processor without the defence does nothing.
+# Branch protection is printed as `hint #n`, which every assembler knows, and which an older processor ignores.
 _HINTS = {"bti": (34, "bti c"), "paciasp": (25, "paciasp"), "autiasp": (29, "autiasp")}
 
 

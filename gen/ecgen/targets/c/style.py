@@ -1,4 +1,4 @@
-"""How C adds a row of products. It has no flags, but a*b + c + d always fits two words."""
+"""How C adds a *row*, one word times a number, to a sum. It has no flags, but a*b + c + d always fits two words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

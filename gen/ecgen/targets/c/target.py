@@ -7,7 +7,7 @@ from ecgen.targets.core.base import Target
 
 
 class _Portable(Target):
-    """Nothing is fused: a compiler takes long over a large function, and makes no better code of it."""
+    """Formulas call their products: a C compiler takes long over a large function, and makes no better code of it."""
 
     name = tag = "c"
     forcing_macro = "ECGEN_FORCE_C"

@@ -1,4 +1,4 @@
-"""What the rest of ecgen asks of a path, and of a processor family that has paths in assembly."""
+"""What the rest of ecgen asks of a *path*, the code for one instruction set, and of a family of processors."""
 
 import math
 from abc import ABC, abstractmethod
@@ -14,7 +14,7 @@ from ecgen.machine.code import MachineFunction
 from ecgen.machine.processor import Processor
 from ecgen.targets.core.constant_names import ConstantNames
 
-NEVER = 99  # a row length that no field reaches
+NEVER = 99  # more products than any row (one word times a number) has, so it turns a row's setting off
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class StyleSetting:
 
 @dataclass(frozen=True)
 class Fusion:
-    """When a formula is one straight run of code, and not calls of shared kernels."""
+    """The limits within which a formula is *fused*: one straight run of code, and not calls of shared kernels."""
 
-    instructions_per_multiplication: float
+    instructions_per_multiplication: float  # to estimate a formula's length from its word multiplications
     most_instructions: int
     most_limbs_in_sums: int  # beyond this, a formula of calls has its additions made by calls too
     # A script is not fused by default if each product, with its reduction, has more word multiplications.
@@ -72,7 +72,7 @@ class Target(ABC):
     brings: tuple[str, ...] = ()  # the paths that `--target` keeps with it
     fusion: Fusion | None = None  # without it, a formula always calls its products
     settings: Mapping[str, StyleSetting] = {}
-    row_settings: tuple[str, ...] = ()  # those that a single row may have of its own
+    row_settings: tuple[str, ...] = ()  # the settings that may differ between a kernel's rows of products
 
     @abstractmethod
     def style(self, choices: Choices) -> Style: ...
@@ -82,7 +82,7 @@ class Target(ABC):
         return choices
 
     def improves_on_baseline(self, kernel: Kernel) -> bool:
-        """Whether this kernel is worth keeping beside that of the architecture's last path."""
+        """Whether this kernel is worth keeping, although the architecture's most basic path has a version too."""
         return True
 
     def __repr__(self) -> str:
@@ -118,4 +118,4 @@ class Architecture(ABC):
 
     @abstractmethod
     def entry_bytes(self, function: MachineFunction) -> int:
-        """The top of a function's frame, which holds only its return address and its caller's registers."""
+        """How many bytes atop a function's frame hold only its return address and its caller's registers."""

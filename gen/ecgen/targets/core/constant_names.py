@@ -57,7 +57,7 @@ def _pattern(word: int) -> str:
 
 
 def _values(modulus: str, plan: FieldPlan) -> Iterator[tuple[str, int]]:
-    """Where two have a word in common, the first names it."""
+    """The constants that a field's code may use, with their names. Where two share a word, the first names it."""
     prime, span = plan.prime, WORD**plan.limbs
     yield modulus, prime
     yield f"minus_{modulus}", span - prime

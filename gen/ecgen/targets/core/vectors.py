@@ -1,4 +1,4 @@
-"""A path that adds vector kernels to a scalar one, which it needs for all else."""
+"""Describes a vector path, and models its speed. It adds kernels to a scalar path, which does all else."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from ecgen.limb.core.builder import Style
 from ecgen.machine.vectors import VectorProcessor
 from ecgen.targets.core.base import Target
 
-_UNHIDDEN = 0.15  # of the lesser limit on a kernel's time, as no schedule is perfect
+_UNHIDDEN = 0.15  # throughput and latency each limit a kernel; this share of the lesser adds to its time
 
-# Takes the bound of an ordinary element that enters. Raises `Unfit` if the field cannot have this form.
+# Makes a *form*, a way to cut elements into lanes, for inputs up to a bound. Raises `Unfit` if the field cannot use it.
 FormMaker = Callable[[FieldPlan, VectorShape, int], PackedForm]
 
 
@@ -40,9 +40,9 @@ class VectorUnit:
 
 @dataclass(frozen=True)
 class InstanceUnit(VectorUnit):
-    """What runs many instances of a formula, one in each lane."""
+    """A unit that runs a formula on many independent inputs, one in each lane."""
 
-    # On the slowest processors that have it, so that lanes are taken only to gain.
+    # This is the rate of the slowest processors that have the unit, so that lanes are used only where all gain.
     operations_per_cycle: float
 
 
@@ -52,7 +52,7 @@ class Speed(NamedTuple):
     operations_per_cycle: float
     scarce: Collection[Code] = ()  # the operations that only `scarce_per_cycle` pipes run
     scarce_per_cycle: int = 1
-    cycles_per_pass: int = 0  # for the waits, where no latencies are known
+    cycles_per_pass: int = 0  # the wait after each layer of products, where no latencies are known
 
     def cycles(self, code: PackedCode) -> float:
         scarce = sum(code.operations[x] for x in self.scarce) / self.scarce_per_cycle
@@ -62,7 +62,7 @@ class Speed(NamedTuple):
 
 @dataclass(frozen=True)
 class PackedUnit(VectorUnit):
-    """What runs one formula's independent products side by side.
+    """A unit that runs one formula's independent products side by side, which is called *packed*.
 
     Lanes are taken only if they gain on the `slowest` processors that have them. The form is chosen for the `fastest`.
     """
@@ -70,18 +70,18 @@ class PackedUnit(VectorUnit):
     forms: Sequence[FormMaker]
     slowest: Speed
     fastest: Speed
-    # The registers in which a loop's state may stay. No kernel of a lesser path can name them.
+    # How many registers may keep a loop's state between kernels. No kernel of a more basic path can name them.
     resident: int = 0
 
 
 class VectorTarget(Target):
-    """It has its own version of an operation only where that is faster."""
+    """A vector path. It has its own version of an operation only where that is faster than that of `scalar`."""
 
     scalar: Target
     packed: Sequence[PackedUnit]
     packed_prefix: str  # of its packed kernels' names, as another path's have other arguments
     instances: InstanceUnit | None = None
-    scans: VectorUnit | None = None  # what reads tables of ordinary elements, if anything
+    scans: VectorUnit | None = None  # the unit, if any, that reads a whole table to pick a secret entry
 
     def style(self, choices: Choices) -> Style:
         return self.scalar.style(choices)

@@ -1,4 +1,5 @@
-"""x86-64 in Go's assembler. R14 points into the entry's frame; Go sets it again after every call of assembly."""
+"""x86-64 in Go's assembler. R14 is the kernels' stack pointer, within the frame of an *entry* (see dialect.py).
+Go needs R14 itself, but sets it again after every call of assembly."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -29,7 +30,7 @@ from ecgen.targets.x86.vector.targets import AVX2, IFMA
 
 _FRAMES = "r14"
 _GO_STACK = "SP"
-_LARGEST_OWN_FRAME = 256  # Go leaves 800 bytes to functions that check no room
+_LARGEST_OWN_FRAME = 256  # Go leaves 800 bytes of stack to functions that do not check for overflow
 _WHOLE = {
     name: name.upper() if name[1].isdigit() else name[1:].upper()
     for name in (*REGISTERS.caller_saved, *REGISTERS.callee_saved)
@@ -65,7 +66,7 @@ class _GoX86(X86):
         return [*lines, Instruction("ret")], size
 
     def frame_size(self, body: Body) -> int:
-        """A caller's frame has the size that it has under System V, which is what the prover asks of a kernel."""
+        """A function that calls is padded as System V's alignment asks, since the prover expects that of a kernel."""
         return body.frame_bytes + (-(8 + body.frame_bytes) % 16 if body.calls else 0)
 
 
@@ -93,7 +94,7 @@ def _without_aligning(lines: Iterable[Line]) -> list[Line]:
 
 
 def _fits_own_frame(body: Body) -> bool:
-    """A small kernel takes a frame from Go, so that its entry needs none."""
+    """Whether a kernel is simple enough to take a frame on Go's own stack, so that its entry need reserve none."""
     return body.frame_bytes <= _LARGEST_OWN_FRAME and not any(
         line.mnemonic == "call"
         or _takes_address(line)
@@ -180,20 +181,20 @@ class Amd64(Dialect):
 
 
 def _go_frame(function: MachineFunction) -> int:
-    """The bytes that it takes from Go. With any, the assembler saves BP; one of 8 bytes is only for that."""
+    """The bytes that a function takes on Go's own stack. With any, the assembler saves BP; 8 are only for that."""
     operands = function.operands
     ends = [max(16, x.offset + 8) for x in operands if isinstance(x, Memory) and x.base == _GO_STACK]
     return max(ends, default=8 if "rbp" in operands or "ebp" in operands else 0)
 
 
 def _go_stack_depth(function: MachineFunction, functions: Mapping[str, MachineFunction]) -> int:
-    """Its return address, its frame from Go with BP above it, and the same of its callees."""
+    """The bytes of Go's own stack that a call takes: the return address, the frame and BP, and the same of callees."""
     frame = _go_frame(function)
     below = (_go_stack_depth(functions[callee], functions) for callee in function.callees)
     return 8 + (frame and frame + 8) + max(below, default=0)
 
 
 def _data_under_frame(function: MachineFunction, functions: Mapping[str, MachineFunction]) -> int:
-    """A kernel that spills nothing to Go's stack and calls nothing leaves only addresses there."""
+    """The bytes to clear under the entry's frame. A kernel with no spills there and no calls leaves only addresses."""
     leaves_data = _go_frame(function) > 8 or function.callees
     return _go_stack_depth(function, functions) if leaves_data else 0

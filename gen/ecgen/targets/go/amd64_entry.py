@@ -1,8 +1,8 @@
-"""The entries of a Go package on amd64: they choose a path, lend it a stack, and clear what it leaves behind.
+"""The *entries*, the stubs that Go calls on amd64: they choose a path, lend it a stack, and clear what it leaves.
 
 From the top down, an entry's frame holds a word for MXCSR if it has a vector path, the arguments that do not fit in
-registers, and the room that R14 points to the top of. Under the frame lie the return addresses, and the frames that
-small kernels take from Go.
+registers, and the *room*: the stack that it lends, whose top R14 points to. Under the frame lie the return addresses,
+and the frames that small kernels take from Go.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Version:
 
     symbol: str
     tag: str  # of the path
-    level: int
+    level: int  # it runs if the Go variable `level`, which describes the processor, is at least this
     depth: int  # the bytes that it and its callees cut from the room
     under_frame: int  # the bytes under the entry's frame in which they may leave data
     vector_registers: int  # how many the path has: 0, 16 or 32
@@ -62,7 +62,7 @@ def _loads(entry: GoEntry) -> list[str]:
 
 
 def _repeated(entry: GoEntry, call: list[str], label: str) -> list[str]:
-    """Go cannot look at the arguments meanwhile, so an address may end past its array."""
+    """Loops over the call, advancing each argument. Go cannot look meanwhile, so a pointer may end past its array."""
     *strides, count = entry.argument_places[len(entry.passed_places) :]
     lines = [f"{label}:", *_loads(entry), *call]
     for place, stride in zip(entry.passed_places, strides, strict=True):
@@ -71,6 +71,7 @@ def _repeated(entry: GoEntry, call: list[str], label: str) -> list[str]:
 
 
 def _call(entry: GoEntry, version: Version, stacked: Sequence[str], mxcsr_slot: int) -> list[str]:
+    """Points R14 at the room, and calls. On a vector path it sets MXCSR meanwhile, if the processor needs that."""
     lines = [f"LEAQ {version.room}(SP), R14"] if version.room or stacked else []
     if version.vector_registers:
         lines.append(f"ANDQ $-{VECTOR_ALIGNMENT}, R14")

@@ -21,7 +21,7 @@ from ecgen.targets.aarch64.processor import AArch64
 from ecgen.targets.core.base import Target
 from ecgen.targets.go.dialect import Dialect, GoEntry
 
-_FRAMES = "x26"  # points into the entry's frame
+_FRAMES = "x26"  # the kernels' stack pointer, within the frame of the stub that Go calls; see dialect.py
 _LOWEST_LOCAL = 16  # Go keeps the return address at 0
 _CLEAR_GENERAL_REGISTERS = (*(f"MOVD ZR, R{number}" for number in range(26) if number != 18), "CMP R0, R0")
 _SHIFTS = {"lsl": "<<", "lsr": ">>", "asr": "->"}
@@ -121,7 +121,7 @@ class Arm64(Dialect):
         [symbol] = entry.versions.values()
         depth, in_registers = stack_depth(functions[symbol], functions), len(REGISTERS.arguments)
         places, stacked = entry.argument_places[:in_registers], entry.argument_places[in_registers:]
-        pairs = -(-(depth + 8 * len(stacked)) // 16)  # of words, in the room
+        pairs = -(-(depth + 8 * len(stacked)) // 16)  # of words, in the stack that is lent to the callees
         lines = [f"MOVD {place}, R{index}" for index, place in enumerate(places)]
         if not (pairs or entry.signature.returns or entry.clears):
             return 0, [*lines, f"JMP {symbol}<>(SB)"]
@@ -138,7 +138,7 @@ class Arm64(Dialect):
 
 
 def _clearing(entry: GoEntry, pairs: int) -> list[str]:
-    """Of the room, the arguments, the registers and the flags. Under the frame lie only addresses."""
+    """Clears the lent stack, the arguments, the registers and the flags. Under the frame lie only addresses."""
     loop = [f"ADD ${_LOWEST_LOCAL}, RSP, R0", f"MOVD ${pairs}, R1", "clear:", "STP.P (ZR, ZR), 16(R0)"]
     return [
         *([*loop, "SUB $1, R1, R1", "CBNZ R1, clear"] if pairs else []),

@@ -24,12 +24,12 @@ class GoEntry:
     operation: str
     signature: GoSignature
     versions: Mapping[Target, str]  # the symbol of each, best first
-    clears: bool  # the stack and the registers, after the call
-    repeats: bool = False  # if so, it has the operation's `repeated` signature, and clears only once
+    clears: bool  # whether it clears the stack and the registers after the call
+    repeats: bool = False  # whether it loops, as `GoSignature.repeated` describes; it then clears only once
 
     @property
     def passed_places(self) -> list[str]:
-        """Of the arguments that the operation takes."""
+        """The operands for the operation's own arguments, without a repeating entry's strides and count."""
         places = self.argument_places
         return places[: len(places) // 2] if self.repeats else places
 
@@ -47,7 +47,7 @@ class GoEntry:
 
     @property
     def places_of_values(self) -> list[str]:
-        """Of the arguments that are words, and so may be secrets themselves."""
+        """The operands for the arguments that are words and not pointers, and so may be secrets themselves."""
         pairs = zip(self.argument_places, self.signature.types, strict=True)
         return [place for place, kind in pairs if kind == "uint64"]
 
@@ -66,7 +66,7 @@ class Dialect(Syntax):
 
     @abstractmethod
     def processor(self, target: Target) -> Processor:
-        """For the scalar kernels and the routines of a path. Their frames are cut from an entry's."""
+        """The processor for a path's scalar kernels and routines, which cuts their frames from an entry's."""
 
     @abstractmethod
     def abi(self, keep_frame_pointer: bool) -> Abi: ...
@@ -87,7 +87,7 @@ class Dialect(Syntax):
         return vector_kernel
 
     def declaration(self, function: MachineFunction) -> str:
-        """What follows its name in its TEXT line."""
+        """The flags and the frame size that follow a function's name in its TEXT line."""
         return "NOSPLIT, $0"
 
     def operand(self, operand: Operand) -> str:

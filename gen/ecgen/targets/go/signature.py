@@ -20,7 +20,7 @@ class GoSignature:
         return cls(prototype.types, prototype.has_result)
 
     def repeated(self) -> "GoSignature":
-        """Of an entry that runs it many times: each argument, then by how much each grows, then the count."""
+        """The signature of a stub that loops over the call: each argument, then each one's stride, then the count."""
         types = ("unsafe.Pointer" if kind.startswith("*") else kind for kind in self.types)
         return GoSignature((*types, *["int"] * (len(self.types) + 1)))
 

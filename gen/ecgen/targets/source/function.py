@@ -34,7 +34,7 @@ class Prototype:
 @dataclass(frozen=True)
 class SourceFunction:
     text: str
-    frame_words: int  # that its arrays, and a routine's variables, take on the stack
+    frame_words: int  # the words of stack that its arrays, and a routine's variables, take
 
 
 def source_function(

@@ -73,7 +73,7 @@ class _Printer:
         self.used: set[Word] = set()
         self.last_mention: dict[Parameter | Buffer, Op] = {}
         self.ops: list[Op] = []
-        for op in reversed(kernel.ops):  # claims are not printed, so what only they read is dead
+        for op in reversed(kernel.ops):  # hints for the prover are not printed; what only they read is dead
             if op.code is not opcodes.CLAIM and (not op.results or not self.used.isdisjoint(op.results)):
                 self.used.update(op.args)
                 self.ops.append(op)
@@ -109,7 +109,7 @@ class _Printer:
         return [self.language.define(self.text(word), expression)]
 
     def hide(self, word: Value) -> str:
-        """From here on, the word's name is that of its hidden copy."""
+        """Copies a word through an optimisation barrier (see bits.py). Later statements read the copy."""
         plain, language = self.text(word), self.language
         self.names[word] = f"{plain}_hidden"
         hidden = language.hidden_carry if self.bits[word] else language.hidden_bit

@@ -87,13 +87,13 @@ class Language(ABC):
     countdown_loop: str
     branch: str  # on a condition
     while_loop: str
-    same_array: str  # a condition on two counted arrays
+    same_array: str  # the condition that two counted arrays (see `Storage`) start at one address
     drop_items: str  # a statement that makes the counted array {name} start {length} words or bytes later
-    take_tail: str  # a statement for the class of that name; the {target} has {length} words
+    take_tail: str  # a statement for `TakeTail` of routine/ir.py; the {target} has {length} words
     # Where an address cannot be indexed: a statement that makes the array {name} of the parameter {name}_start.
     counted_array: str = ""
     in_index: Mapping[int, str | None] = {}  # a table for `str.translate`, which respaces an index
-    counter_as_word: str  # the {index}, which is also given as its {terms} and its {constant}
+    counter_as_word: str  # makes a word of an {index}, which is also given as its {terms} and its {constant}
     byte_as_word: str
     # The bits of the {array} from a {position} on, under a {mask}.
     bit: str  # an item has {bits} bits, and {items} is "Bytes" or "Words"

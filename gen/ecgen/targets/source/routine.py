@@ -1,4 +1,4 @@
-"""Prints a routine, with a statement or a loop for each of its own."""
+"""Prints a routine (routine/ir.py) as C or Go, with a statement or a loop for each of its own."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

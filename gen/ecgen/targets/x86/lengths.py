@@ -7,7 +7,7 @@ from ecgen.machine.code import ConstantOperand, Instruction, Memory, Operand, Sy
 from ecgen.targets.x86.vector_lengths import vector_length
 
 _WHOLE = {"ret": 1, "endbr64": 4, "call": 5, "jmp": 2, "vzeroupper": 3, "vzeroall": 3}
-_NEAR_JUMP = 6  # a short loop's is 4 less
+_NEAR_JUMP = 6  # with a 32-bit offset; the assembler makes that of a short loop 4 bytes shorter
 _TWO_BYTE_OPCODES = re.compile(r"cmov\w+|set\w+|movzx|sh[lr]d|bt")
 _BYTE_IMMEDIATES = re.compile(r"sh[lr]d?|sar|ro[lr]|bt")
 

@@ -1,7 +1,7 @@
-"""The default style and order of a kernel: rules for every field, and over them what was measured for its shape.
+"""A kernel's default layout and order: rules for every field, overridden by what was measured for the field's shape.
 
-An entry of measured.json holds only what differs from the layer below it, with the share of time that this saved and
-the CPU on which it did. `make defaults` writes the entries.
+A *shape* is what `shape_key` spells. An entry of measured.json holds only the choices that differ from those it would
+inherit, with the share of time that they saved and the CPU on which they did. `make defaults` writes the entries.
 """
 
 import functools
@@ -18,7 +18,7 @@ from ecgen.targets.core.base import NEVER, KernelKey
 
 TABLE_FILE = Path(__file__).with_name("measured.json")
 ANY_SCRIPT = KernelKey("script")  # its entry applies to every script, unless the script's own says otherwise
-_MOST_SPARE_BITS = 3  # primes with more are of one shape
+_MOST_SPARE_BITS = 3  # unused bits in the top limb; primes with more count as having this many
 _MOST_LIMBS_IN_SHORT_ROWS = 4
 _LIMBS_OF_NESTED_SQUARES = range(5, 10)  # shorter ones save too few additions; longer ones were not measured
 

@@ -49,7 +49,7 @@ def _as_address(operands: Sequence[Operand]) -> tuple[Operand, ...]:
     return result, Memory(base, offset)
 
 
-# Without and with a flag among the arguments.
+# Each operation's instruction without a carry coming in, and with one.
 _CHAINED = {
     opcodes.ADD: (_in_place("add", commutes=True), _in_place("adc", commutes=True)),
     opcodes.SUBTRACT: (_in_place("sub"), _in_place("sbb")),

@@ -1,4 +1,4 @@
-"""The instructions for the steps of a routine."""
+"""x86-64's instructions for the steps of a routine's loops and calls, which machine/routine_steps.py defines."""
 
 from ecgen.machine import routine_steps as steps
 from ecgen.machine.code import Instruction, Jump, Memory, Operand, StackArgument, Symbol

@@ -1,4 +1,4 @@
-"""How x86-64 adds a row of products: by `mul` and one carry flag, or by `mulx` and two.
+"""How x86-64 adds a *row*, one word times a number, to a sum: by `mul` and one carry flag, or by `mulx` and two.
 
 Neither style uses `shld`, which is microcoded on AMD processors and loses to three simple instructions.
 """
@@ -25,7 +25,7 @@ PACE = Opcode("an idle multiplication", (), cost=0)
 
 @dataclass(frozen=True)
 class _X86Style(Style):
-    corrections: Literal["moves", "masks"] = "moves"  # how a carry picks the constant that makes up for it
+    corrections: Literal["moves", "masks"] = "moves"  # by cmov, as in corrections.py, or by sbb and a mask
 
     def improve(self, ops: Sequence[Op]) -> Sequence[Op]:
         return with_conditional_moves(ops) if self.corrections == "moves" else ops
@@ -95,17 +95,17 @@ class MulxStyle(_X86Style):
 
     multiplier: ClassVar[Opcode] = MULX
     scales_by_shifts: ClassVar[bool] = False
-    # On Zen 3, strips break even at 20 words and gain 6% to 12% from 24.
+    # Taking a factor in strips of a few words breaks even at 20 words on Zen 3, and gains 6% to 12% from 24.
     fewest_words_in_strips: ClassVar[int] = 22
 
     # A row adds each high word to the next low word and that to the sum, or both of them to the sum.
     high_words: Literal["to-low", "to-sum"] = "to-low"
     row_end: Literal["adox", "adcx", "adc"] = "adox"  # the instruction that adds a row's last carry
-    shortest_adcx_row: int = 3
-    shortest_paced_row: int = 4
+    shortest_adcx_row: int = 3  # from this many products on, a row adds by adcx even with only one chain
+    shortest_paced_row: int = 4  # from this many on, a row of two chains ends in that idle multiplication
     pipeline: Literal["none", "one-ahead"] = "none"  # whether each mulx precedes the additions of the last
     squares: Literal["rows", "nested"] = "rows"  # how a square adds the products of different words
-    # Each is a row's number, the name of a field, and its value there.
+    # Exceptions for single rows: each is a row's number, the name of a member above, and its value in that row.
     row_changes: tuple[tuple[int, str, Any], ...] = ()
 
     def add_row(self, build: Builder, row: Row) -> list[Word]:
@@ -164,7 +164,7 @@ class MulxStyle(_X86Style):
         return style._nested(build, x, 0)
 
     def _nested(self, build: Builder, x: Sequence[Word], depth: int) -> list[Word]:
-        """The products of the first word and of the last fill one column each, so they make one row.
+        """A square's cross products. Those with the first or the last word fill one column each, so make one row.
 
         It is added to the same sum for the words between. That takes half as many rows, and so half as many row ends.
         """

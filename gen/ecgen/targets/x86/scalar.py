@@ -12,7 +12,7 @@ from ecgen.targets.core.base import NEVER, Fusion, KernelKey, StyleSetting, Targ
 from ecgen.targets.x86 import measured, rows
 from ecgen.targets.x86.processor import X86
 
-# A formula is fused while its products stay well inside a decoded-instruction cache of 4,096 entries.
+# A formula's products are inlined (*fused*) while they stay well inside a decoded-instruction cache of 4,096 entries.
 _MOST_FUSED_INSTRUCTIONS = 3600
 _MOST_LIMBS_IN_SUMS = 9
 
@@ -42,7 +42,7 @@ _SETTINGS = {
     "montgomery": StyleSetting("auto, separate or interleaved rows", ("separate", "interleaved")),
     "stores": StyleSetting("auto, early or late", ("early", "late")),
 }
-_FIELDS = {"in_rdx": "row_factor"}  # of the style, where a setting has another name
+_FIELDS = {"in_rdx": "row_factor"}  # a setting's name in the `Style`, where it has another there
 
 
 class Scalar(Target):
@@ -102,7 +102,7 @@ class _Adx(Scalar):
 class _Baseline(Scalar):
     name, tag = "x86-64", "x64"
     forcing_macro = "ECGEN_FORCE_X86_64"
-    # Beyond a fold of four limbs, calls cost this fallback about 5% of its speed and save most of its size.
+    # Only products as short as 4 limbs modulo 2^n - k are inlined. Calls cost about 5%, and save most of the size.
     fusion = Fusion(6.0, _MOST_FUSED_INSTRUCTIONS, _MOST_LIMBS_IN_SUMS, most_multiplications_in_product=22)
     settings = {name: _SETTINGS[name] for name in ("in_rdx", "factors", "stores")}  # noqa: RUF012
 
@@ -110,7 +110,7 @@ class _Baseline(Scalar):
         return rows.MulStyle(**self.chosen(choices))
 
     def inherited(self, field: FieldType, key: KernelKey) -> dict[str, Any]:
-        """Orders are measured with ADX alone, and serve here too."""
+        """The best order of a formula's operations is measured only on `adx`, and serves here too."""
         return measured.rules(field, key) | {
             "order": measured.entry_choices(field, key, ADX.name).get("order", ())
         }

@@ -16,7 +16,7 @@ from ecgen.targets.x86.processor import REGISTERS, X86
 
 _SPILLS = "rax"  # points to the frame's first address that is a multiple of a vector's size
 _CLEAR_ALL = Opcode("no vector register holds anything", (), cost=0)
-_PAUSE = Opcode("the first 16 vector registers are short again", (), cost=0)
+_PAUSE = Opcode("the first 16 vector registers are short again", (), cost=0)  # vzeroupper
 _FRESH = (Write(),)
 _SECOND_ANYWHERE = (Read(0), Read(1, memory=True))
 
@@ -156,7 +156,7 @@ class Avx2(VectorProcessor, X86):
         return frame.enclose(replace(body, lines=lines, frame_bytes=size), abi, is_global)
 
     def close(self, lines: list[Line], is_global: bool) -> None:
-        """A function that C calls clears what it used. The last of a routine's kernels clears for them all."""
+        """Adds the clearing of vector registers. A function that C calls does it, and a routine's last kernel."""
         instructions = [line for line in lines if isinstance(line, Instruction)]
         if instructions[-1].mnemonic == "vzeroall":
             lines[-1:-1] = [
@@ -173,7 +173,7 @@ class Avx2(VectorProcessor, X86):
             lines.append(Instruction("vzeroupper"))
 
 
-class Ifma(Avx2):
+class Ifma(Avx2):  # AVX-512 on 256 bits
     registers = replace(Avx2.registers, caller_saved=tuple(f"ymm{i}" for i in range(32)))
     shape, reach = VectorShape(lanes=4, digit_bits=52), 2
     mover, logic_suffix = "vmovdqu64", "q"
@@ -185,12 +185,12 @@ class Ifma(Avx2):
         return super().form(op)
 
 
-class PackedIfma(Ifma):
+class PackedIfma(Ifma):  # on 512 bits, for one formula's products side by side
     registers = replace(Avx2.registers, caller_saved=tuple(f"zmm{i}" for i in range(32)))
     shape = VectorShape(lanes=8, digit_bits=52)
 
 
-class WideIfma(PackedIfma):
+class WideIfma(PackedIfma):  # on 512 bits, for batches, with other inputs in each lane
     reach = 24
 
     def close(self, lines: list[Line], is_global: bool) -> None:

@@ -1,4 +1,4 @@
-"""The two vector paths, with models of their speed."""
+"""The two vector paths, with models of their speed. targets/core/vectors.py explains the units."""
 
 from dataclasses import replace
 
@@ -17,8 +17,8 @@ from ecgen.targets.x86.vector.processor import Avx2, Ifma, PackedIfma, WideIfma
 _PRODUCTS = (Code.ADD_LOW_PRODUCT, Code.ADD_HIGH_PRODUCT, Code.UNSIGNED_PRODUCT)
 _SHIFTS = (Code.LEFT, Code.LEFT_EACH, Code.RIGHT, Code.RIGHT_SIGNED)
 _PERMUTATIONS = (Code.PERMUTE_LANES, Code.PERMUTE_TWO)
-_UPPER_REGISTERS = 16
-_FEWEST_PAIRED_LIMBS = 7  # with fewer, the moves between a pair's lanes cost more than the second lane gains
+_UPPER_REGISTERS = 16  # registers 16 to 31, which only AVX-512 code can name
+_FEWEST_PAIRED_LIMBS = 7  # for an element to lie over two lanes; with fewer, moves between them cost too much
 
 # With the latencies of AMD's Zen 5.
 _PIPES = Pipes(
@@ -59,7 +59,7 @@ class _IfmaTarget(_X86VectorTarget):
     name = tag = "ifma"
     forcing_macro = "ECGEN_FORCE_IFMA"
     cpu_flags = _Avx2Target.cpu_flags | {"avx512f", "avx512vl", "avx512ifma", "avx512_vbmi2"}
-    # A batch has other instances to fill its waits, so no operation is urgent.
+    # A batch has other inputs to work on while it waits, so the scheduler need not hurry any operation.
     instances = InstanceUnit(WideIfma(), replace(_PIPES, urgency=0, registers=28), operations_per_cycle=1.8)
     # Intel's cores, the slowest, run three operations of 256 bits in a cycle, or two of 512.
     packed = (
