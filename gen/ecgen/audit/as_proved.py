@@ -34,7 +34,7 @@ class PlainSyntax:
     function_end: str
     table_start: str
     word: str
-    # The last argument is the prefix of its labels.
+    # Spells one instruction. The last argument is the prefix that makes the function's labels unique.
     instruction: Callable[[ParsedInstruction, ParsedListing, str], str]
     assemble: Callable[[Path, Path], object]
 

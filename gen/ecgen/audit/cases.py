@@ -16,7 +16,7 @@ from ecgen.targets.x86.architecture import X86_64
 from ecgen.templating import render_template
 from ecgen.toolchain.directory import Directory
 
-# The paths that the audit can run.
+# The paths that the audit can run. A path is one implementation of the library, such as adx or the portable c.
 PATHS = tuple(target.name for target in (*X86_64.targets, *VECTOR_TARGETS, PORTABLE))
 _CALLEE_SAVED = ("rbx", "rbp", "r12", "r13", "r14", "r15")  # in the order of audit.h
 _COUNTS = (3, 1, 0)
@@ -35,7 +35,7 @@ class CaseParameter:
     is_bytes: bool = False
     maker: str | None = None  # a key of `AuditCases.makers` or `.copies`; with none, it is random bytes
     sizer: str | None = None  # of scratch: the function that gives its size
-    elements: int = 1  # unless the count says
+    elements: int = 1  # of a fixed list; in an array, for each unit of the count
 
 
 @dataclass(frozen=True)
@@ -135,8 +135,7 @@ class AuditCases:
         raise InputError(f"the audit cannot make a {kind}: the library has no {kind}_from_bytes")
 
     def _encoder(self, argument: Argument) -> str | None:
-        """A maker of valid bytes for a point or a scalar, if there is one.
-        Random bytes would fail a test of validity."""
+        """The key of a maker of a valid encoded point or scalar, if any. Random bytes would be refused as invalid."""
         name = _ENCODERS.get(argument.meaning, "")
         function = self.functions.get(f"{self.name}_{name}")
         if not function or str(function.arguments[0].length) != self._size(argument):

@@ -2,7 +2,7 @@
 
 A native run tests the calling convention, and accesses beyond an argument. A tainted run is under Valgrind with the
 secrets marked, and tests constant time. Further checks compare the objects with each other and with the prover's
-reading.
+reading. Each *path*, which is one implementation of the library such as adx or the portable c, is built on its own.
 """
 
 import functools
@@ -112,8 +112,7 @@ def _jobs(programs: Programs, scope: AuditScope) -> Iterator[Job]:
 
 
 def _attempt(check: str, build: str, covered: int, run: Callable[[], list[Finding]]) -> CheckResult:
-    """Runs one check, which covers so many functions.
-    A missing tool makes it `not run`, and a failed build `failed`."""
+    """Runs one check of `covered` functions. A missing tool makes it `not run`, and a failed build `failed`."""
     try:
         return CheckResult(check, build, covered, run())
     except MissingToolError as error:

@@ -54,8 +54,7 @@ def first_difference(first: Sequence[str], second: Sequence[str]) -> tuple[int, 
 
 
 def _table_words(disassembly: Disassembly) -> list[str]:
-    """The constant words that are not 0, each with its place in its table,
-    as assemblers pad between tables differently."""
+    """Each constant word but 0, with its offset in its own table, as assemblers pad between tables differently."""
     starts = sorted((offset, name) for name, offset in disassembly.offsets.items())
     return [
         f"{word:#x} at {name}+{offset - start}"
@@ -116,8 +115,7 @@ def _with_named_tables(texts: list[str], tables: Mapping[str, int]) -> list[str]
 
 
 def _without_addresses(text: str, instructions: Sequence[int], function: range) -> str:
-    """The instruction with a name or an instruction's number for each address,
-    as assemblers pad and encode differently."""
+    """Replaces each address by a name or an instruction's number, as assemblers pad and encode differently."""
 
     def place(address: re.Match[str]) -> str:
         if int(address[1], 16) in function:

@@ -71,5 +71,5 @@ def main() -> None:
             print(f"ecgen: cannot write the output: {error.strerror or error}", file=sys.stderr)
         # Python flushes once more as it exits, and would report the same failure.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()  # or Python would look once more as it exits
+    gc.freeze()  # spares Python a last, slow search for garbage as it exits
     sys.exit(status)

@@ -44,7 +44,7 @@ def make_code(request: Request) -> tuple[Selection, CompiledLibrary]:
     kernels = compacted(
         selection.library.kernels.operations.values(), request, "comb_table" in selection.needed
     )
-    # The kernels' symbols give way to a script's, by more underscores after the library's name.
+    # If a script's function has the name of a kernel's symbol, the kernels' prefix gets another underscore.
     for prefix in (request.name + "_" * count for count in itertools.count()):
         compiled = compile_library(
             prefix, kernels, options.choices, options.abi, options.paths, options.vector_paths

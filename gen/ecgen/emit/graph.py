@@ -1,7 +1,7 @@
 """Finds what each public function needs, so that a library holds nothing that its functions do not use.
 
-The graph is read from the C of the sections: a definition needs every name that it mentions, and the name `run_NAME`
-stands for the kernel or routine NAME.
+The graph is read from the C of the *sections*, each a group of public functions with its own templates. A definition
+needs every name that it mentions, and the name `run_NAME` stands for the kernel or routine NAME.
 """
 
 import re
@@ -18,7 +18,7 @@ from ecgen.library.core.kernels import KernelSet
 from ecgen.library.core.model import Library
 
 _KERNEL = "run_"
-# A caller needs the macro for the length of such bytes, and the header defines that beside this type.
+# Bytes that encode a scalar or a point need that C type too: the header defines their length's macro beside it.
 _TYPE_OF_BYTES = {"scalar": "scalar", "point": "point"}
 _WORD_OF_INITIALISER = re.compile(r"[{,]\s*0x[0-9a-f]+(?=[,}])")
 

@@ -85,7 +85,7 @@ def draft_manifest(selection: Selection, compiled: CompiledLibrary, files: Mappi
 
 
 def with_proofs(manifest: Manifest, classes: Mapping[str, str]) -> Manifest:
-    """`classes` gives the class of each symbol's proof."""
+    """Adds the outcome of the proofs. `classes` says which kind of proof each symbol has (see prove/classes.py)."""
     return replace(
         manifest,
         kernels={

@@ -64,8 +64,10 @@ def differences(directory: Path, files: Mapping[str, str], unwanted: Collection[
 def _plan_clearing(
     folder: Folder, names: Collection[str], force: bool, unwanted: Collection[str]
 ) -> tuple[list[str], list[str]]:
-    """The earlier files to remove if files with these `names` are written, and those to set aside as they may hold
-    edits. Refuses to lose an edit."""
+    """Before `names` are written: the old files to remove, and those to set aside as they may hold edits.
+
+    Without `force`, it refuses to go on where an edit, or a file that ecgen did not write, would be lost.
+    """
     directory = folder.path
     _check_for_folders(directory, names)
     digests, has_digests = _recorded_digests(folder, [*names, *unwanted])

@@ -16,9 +16,9 @@ from ecgen.prove.go.package import go_jobs, has_go
 from ecgen.prove.library import ProofError, SourceFile, assembly_files, prove_library
 from ecgen.statements.part import to_json
 
-_MOST_PROVED_IN_TURN = 24  # kernels and routines
+_MOST_PROVED_IN_TURN = 24  # a library with more kernels and routines is proved in parallel
 _GO_KERNELS = ("go/kernels_amd64.s", "go/kernels_arm64.s")
-_GO_CPU_TEST = re.compile(r"go/cpu_\w+\.s")  # it computes nothing, and is held to its digest
+_GO_CPU_TEST = re.compile(r"go/cpu_\w+\.s")  # it only asks for CPU features, so its digest is check enough
 
 
 def prove_files(manifest: Manifest, files: Mapping[str, str], report: Report) -> dict[str, str]:
@@ -27,7 +27,7 @@ def prove_files(manifest: Manifest, files: Mapping[str, str], report: Report) ->
 
 
 def prove_directory(directory: Path, report: Report = silent) -> dict[str, str]:
-    """Proves the assembly as it lies, and holds every other file to its digest. Returns each symbol's class."""
+    """Proves a directory's assembly, and checks every other file against its digest. Returns as `prove_files` does."""
     manifest = read_manifest(directory)
 
     def source(name: str) -> SourceFile:

@@ -15,22 +15,22 @@ from ecgen.library.core.api import Argument, Function
 from ecgen.library.core.cases import PERIOD, Case, Value
 from ecgen.library.core.model import Library
 
-_WORD_DIGITS = 16  # a longer string is written once and named, as most serve many cases
+_WORD_DIGITS = 16  # a longer hex string is written once and named, as most serve many cases
 
 
 @dataclass(frozen=True)
 class HeldArgument:
-    """An argument, as the test holds it."""
+    """The C variable that the test passes for one argument."""
 
     argument: Argument
     name: str
     count: str  # of its objects or bytes, as a C expression
-    capacity: int
+    capacity: int  # the length of its array, which suffices for every case
     alias: str | None  # the input that an output overwrites in the second pass
 
     @property
     def given(self) -> str:
-        """The most objects that a case spells out, as a C expression."""
+        """How many objects a case spells out at most, in C. A longer array repeats its first PERIOD items."""
         width = self.argument.width
         return self.count if not self.argument.is_counted else "PERIOD" if width == 1 else f"{width} * PERIOD"
 

@@ -9,8 +9,7 @@ from ecgen.manifest.model import SizesRecord
 
 
 def library_sizes(selection: Selection, compiled: CompiledLibrary) -> SizesRecord:
-    """The bytes of each path's assembly, and of the tables.
-    A kernel of several paths counts for the one in its name."""
+    """The bytes of each path's assembly, and of the tables. A shared kernel counts for the path in its name."""
     assembly = {
         target.name: _code_bytes(compiled.of(target))
         for branch in compiled.branches
@@ -33,6 +32,7 @@ def function_sizes(selection: Selection, compiled: CompiledLibrary) -> dict[str,
 
 
 def _running(compiled: CompiledLibrary, branch: DispatchOrder, operations: Iterable[str]) -> list[Compiled]:
+    """The assembly of each operation's best scalar version, and the shared kernels that those call."""
     kernels = [
         code for name in operations for code in compiled.choices(name, branch)[:1] if code.target.processor
     ]

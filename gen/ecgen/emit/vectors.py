@@ -1,4 +1,4 @@
-"""Which functions take a vector path, and why, as data."""
+"""Works out for `ecgen explain` which functions take a vector path, and why. The result is JSON."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ from ecgen.compile.definitions import LaneKernel, WordKernel
 from ecgen.emit.selection import Selection
 from ecgen.library.compiled import CompiledLibrary
 
-# Some loops run the packed kernels of the windows, but have verdicts of their own. Each is known by one routine.
+# The comb and the variable-time loop borrow the vector kernels of the variable-base window, so kernels cannot tell
+# which of the three loops a function runs. These routines can: a function that reaches one runs its loop.
 _WINDOW, _BORROWERS = "fe_shared_multiply", {"fe_shared_multiply_base": "comb", "stretch_enter": "vartime"}
 
 
 def explain_vectors(selection: Selection, compiled: CompiledLibrary) -> dict[str, Any]:
-    """Each loop has its verdict on every path that was asked for. Table scans need none: they always gain."""
+    """A loop, such as the ladder, has a *verdict* for each vector path: whether it is used there, and the reason.
+    A *scan* reads a whole table to pick one entry in constant time. Vectors always gain there, so it has none."""
     library, graph = selection.library, selection.graph
     loops = library.kernels.lane_verdicts
     functions: dict[str, list[str]] = {name: [] for name in (*loops, "scans")}

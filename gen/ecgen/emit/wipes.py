@@ -2,7 +2,8 @@
 
 ecgen allocates every frame of its assembly, so those depths are exact. A C compiler's frames can only be bounded: by
 the locals that a function states (`Function.c_locals`), by the size of each portable kernel, and by a fixed allowance
-(`C_FRAMES` in the templates). The tests look for leftovers with each compiler and path.
+(`C_FRAMES` in the templates). The tests look for leftovers with each compiler and *path*, which is one
+implementation of the library, such as adx. A `branch` lists the paths that one architecture's build chooses from.
 """
 
 import functools
@@ -25,15 +26,15 @@ _ALLOWED_ARGUMENTS = 6  # the allowance for a compiler's frames covers so many
 
 @dataclass(frozen=True)
 class Wipe:
-    """How one function clears up. Depths are bytes of stack, and leave out the allowance for a compiler's frames."""
+    """What one function clears. Depths are bytes of stack, and leave out the allowance for a compiler's frames."""
 
-    assembly: dict[Target, int]  # by path
-    # The same without the function's `in_place_callee`, on the paths where that is less.
+    assembly: dict[Target, int]  # the depth on each assembly path
+    # The depth where it is less because the first two arguments differ, so that `in_place_callee` is not called.
     apart: dict[Target, int]
     argument_copies: int  # to add to those, for a kernel that this build cannot call directly
-    optimised_c: int
+    optimised_c: int  # the depth where the portable C does the clearing, in an optimised build
     unoptimised_c: int
-    has_loop: bool
+    has_loop: bool  # if so, the function runs in the processor's constant-time mode, such as ARM's DIT
     # The least capable vector path on which it uses vectors, and the least on which it multiplies them.
     vectors_on: Target | None
     multiplies_on: Target | None
@@ -60,7 +61,7 @@ def _plan_wipe(
     in_vectors = [
         name for name in reached if not compiled.operations[name].keys().isdisjoint(compiled.vectors)
     ]
-    # Some operations exist only on vector paths: those for a group of a batch's instances.
+    # Some operations exist only on vector paths: those that do several of a batch's calls at once, one a lane.
     for_groups = [
         name for name in in_vectors if compiled.operations[name].keys().isdisjoint(compiled.targets)
     ]
@@ -79,7 +80,7 @@ def _plan_wipe(
     # Short portable kernels are inlined into the C that calls them, and make it spill.
     optimised = function.c_locals * 3 // 2 + depths.in_c(called, is_optimised=True)
     unoptimised = function.c_locals + depths.in_c(called, is_optimised=False)
-    # A word kernel on a vector path is a table scan, and a routine only calls kernels.
+    # Two kinds multiply no vectors: a WordKernel there only scans a table, and a routine only calls kernels.
     multiplying = [
         name for name in in_vectors if not isinstance(reached[name], WordKernel | RoutineDefinition)
     ]

@@ -1,4 +1,4 @@
-"""Holds the files that lie in a directory to those that its manifest lists."""
+"""Compares a directory with its manifest, to find files that were added or edited."""
 
 import re
 from collections.abc import Collection

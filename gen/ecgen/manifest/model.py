@@ -1,6 +1,7 @@
 """What manifest.json holds: how a library was made, what it offers, and what is proved of it.
 
-The types of its parts on scripts and curves are in statements/, as is the way in which all parts are written.
+The records of scripts and curves are in statements/, with `ManifestPart`, the base class of all records.
+A *path* is one implementation of the library, such as adx or the portable c. *Lanes* are the places in a vector.
 """
 
 from collections.abc import Mapping
@@ -43,7 +44,7 @@ class ElementRecord(ManifestPart, frozen=True, kw_only=True):
     """A constant that the user named with --constant."""
 
     type: str
-    parts: list[Hex]
+    parts: list[Hex]  # one number; in F_{p^2}, the real and the imaginary part
 
 
 class FunctionRecord(ManifestPart, frozen=True, kw_only=True):
@@ -83,7 +84,7 @@ class KernelRecord(ManifestPart, frozen=True, kw_only=True):
     arguments: list[Annotated[str, msgspec.Meta(pattern=r"^\w+ \S+ \d+\Z")]]  # role, name and words
     routine: bool = False
     local: bool = False  # only routines call it
-    contract: BoundsRecord | None = None
+    contract: BoundsRecord | None = None  # only for a kernel that other kernels call
     proof_class: str = msgspec.field(name="class", default="")  # a key of prove/classes.py, once it is proved
 
 
@@ -93,7 +94,7 @@ class AbiRecord(ManifestPart, frozen=True, kw_only=True):
 
 
 class SizesRecord(ManifestPart, frozen=True):
-    """In bytes."""
+    """The bytes of a library's assembly and of its constant tables."""
 
     assembly: dict[str, int]  # by path
     tables: int

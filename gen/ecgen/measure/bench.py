@@ -1,4 +1,5 @@
-"""The benchmark: a library's functions, its scripts as plain calls, and rivals, all in one run."""
+"""`ecgen bench`: times a library's functions and compares them with *rivals*, the choices of --against, in one run.
+Scripts and batches are also compared with the same work in calls of single functions (plain_calls.py, batches.py)."""
 
 import os
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence

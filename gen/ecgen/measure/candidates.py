@@ -76,9 +76,8 @@ def _path_of_calls(subject: Subject, name: str) -> str:
 
 
 def _meaning(subject: Subject, name: str) -> Hashable:
-    """A key that is equal for subjects in which this function must give equal results,
-    so that the harness compares them."""
-    if subject.is_trimmed:  # its inputs are made in another way
+    """A key that is equal wherever this function must give equal results, so that the harness compares them."""
+    if subject.is_trimmed:  # --only may have removed the functions that make the usual inputs
         return subject
     if name in subject.scripts:
         script = subject.scripts[name]

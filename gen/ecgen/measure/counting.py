@@ -17,13 +17,13 @@ from ecgen.measure.harness import SOURCES, Candidate, Harness
 from ecgen.measure.loops import VARTIME_SETS
 from ecgen.measure.subject import Subject
 
-# Matches before each word product. A mulx of rdx with one register for both halves only paces the additions.
+# Matches before each word product, but for `mulx %rdx, r, r`, an idle filler (PACE in targets/x86/rows.py).
 WORD_PRODUCT = r"^(?=[ \t]+mul[xq]?[ \t](?!%rdx, (%\w+), \1\b))"
 PRODUCTS, SQUARES, ADDITIONS = "muls", "of them squares", "adds/subs"
 SMALL_MULTIPLES, INVERSIONS = "small multiples", "inversions"
 KINDS = (PRODUCTS, SQUARES, ADDITIONS, SMALL_MULTIPLES, INVERSIONS)
 
-# It keeps the flags and every register, and leaves the red zone alone.
+# Adds 1 to a counter. It keeps the flags and every register, and leaves the red zone alone.
 _INCREMENT = """\
     mov %rax, .Lsaved_rax(%rip)
     mov .Lcounters+{offset}(%rip), %rax

@@ -15,7 +15,7 @@ from ecgen.routine.stages import needs_routine, stages_of
 
 _PRODUCTS = ("mul", "sqr")
 _FIELD_OPERATIONS = (*_PRODUCTS, "add", "sub")
-_BUSIEST_ROLES = {
+_BUSIEST_ROLES = {  # by curve model: the point formulas that its scalar multiplications run most
     "weierstrass": ("repeated_double", "mixed_double_add", "complete_mixed_add", "double"),
     "edwards": ("repeated_double", "double_add", "mixed_add", "double"),
     "montgomery": ("ladder_sum_step", "ladder_step", "mixed_add"),
@@ -31,7 +31,7 @@ class KernelGoal:
     """A kernel to be timed alone. Each of `loops` makes a loop around it, once it is compiled."""
 
     name: str
-    # `Choices.order_seeds` has its order under its name, which a script's kernels share.
+    # The source's name is the key in `Choices.order_seeds`. All kernels of one script have the same.
     source: FormulaKernel
     loops: tuple[Callable[[str, LoneKernel], CallLoop], ...]
     can_reorder: bool

@@ -38,7 +38,7 @@ Step = TypeVar("Step")
 
 @dataclass(frozen=True)
 class Candidate:
-    """A `struct candidate` in a shared object. Those with one `task` must report the same results."""
+    """A `struct candidate` in a shared object. `task` is any key: those with equal keys must report equal results."""
 
     label: str
     shared_object: Path
@@ -203,8 +203,7 @@ class Harness:
 
 
 def _share_after(passes: int) -> float:
-    """The share of the timing that is done after so many passes.
-    A little is left for those that a noisy machine adds."""
+    """The share of the timing that is done after so many passes. A little is left for those that noise adds."""
     further = max(0, passes - _PASSES) / ((_MAX_ATTEMPTS - 1) * _PASSES)
     return _FIRST_ATTEMPT_SHARE * min(1, passes / _PASSES) + (1 - _FIRST_ATTEMPT_SHARE) * further
 

@@ -21,13 +21,15 @@ _serial_numbers = itertools.count()
 
 @dataclass(frozen=True, eq=False)
 class LoneKernel:
-    """One compiled formula.
-    It takes pointers to its outputs and then to its inputs, or else a loop's state and a bit."""
+    """One formula's machine code, which a timing loop calls directly.
+
+    It takes pointers to its outputs and then to its inputs. A loop's step, as in a ladder, takes its state and a bit.
+    """
 
     source: FormulaKernel
     functions: tuple[MachineFunction, ...]  # the shared kernels that it calls, then itself
     path: str
-    rows: int = 0  # of word products, each of which `Choices.row_changes` can give a style of its own
+    rows: int = 0  # how many times it multiplies a word by a number; `Choices.row_changes` can tune each
 
     @property
     def formula(self) -> Formula:
@@ -60,7 +62,7 @@ class LoneKernel:
 
 
 def styles_of(target: Target) -> dict[str, Sequence[Any]]:
-    """The values to try for each setting but the method of the product, which is seldom worth a try."""
+    """The values to try for each setting of the code's layout. Rows against Comba is seldom worth a try."""
     return {name: setting.values for name, setting in target.settings.items() if name != "product"}
 
 

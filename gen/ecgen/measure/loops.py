@@ -2,7 +2,8 @@
 
 Each call takes its arguments from the next of several sets. For throughput, calls share nothing. For latency,
 a call writes its outputs over the next call's inputs of the same type; where no types match, the next call's
-addresses are made to wait for the outputs.
+addresses are made to wait for the outputs. A *count* is a public integer argument, such as an array's length.
+A *batch* does one operation on each item of some arrays, and an *instance* is the arguments of one such operation.
 """
 
 from dataclasses import dataclass
@@ -59,13 +60,13 @@ class TimingLoop:
 
     symbol: str
     sets: int
-    members: list[str]
+    members: list[str]  # the declarations in the struct that holds one set
     preparation: list[str]
     call: str
     has_result: bool
     link: str  # what the next call's addresses wait for, if anything
-    reports: list[str]
-    setup: str
+    reports: list[str]  # statements that hand a set's outputs to the harness, which compares them
+    setup: str  # the name of a C function to run before the loop, or empty
     array_bytes: int  # about what the arrays whose length is a count take, in all sets
 
 
@@ -95,8 +96,7 @@ def is_chained_by_address(function: Function) -> bool:
 def plan_loop(
     subject: Subject, function: Function, counts: Counts, mode: Mode, symbol: str, callee: str, setup: str
 ) -> TimingLoop:
-    """Plans the loop `symbol`.
-    `callee` has `function`'s signature; `setup` names a C function to run first, or is empty."""
+    """Plans the C loop `symbol` around `callee`, a C function that has the signature of `function`."""
     values = counts.of(function)
     members = [
         _Member(subject, function, argument, f"a{position}", values.get(str(argument.length), 1))
@@ -147,7 +147,7 @@ def _sets(function: Function, chained: bool, instances: int) -> int:
 
 
 def _feedback(function: Function) -> dict[int, int]:
-    """For each output's position, that of the input which it becomes."""
+    """For a latency loop: maps each output's position to that of the next call's input which it overwrites."""
     feedback: dict[int, int] = {}
     if function.name.endswith("inv_vartime"):
         return feedback  # its chain would hold just two values, whose branches a processor learns
@@ -241,8 +241,7 @@ class _Member:
         return f"random_bytes(&seed, {self.access}, {size})"
 
     def _fill_without_library(self, size: str) -> str:
-        """Fills the argument where --only left no function to do so:
-        a point is the manifest's example, and the rest is random."""
+        """Fills the argument where --only left no function to do so. Points come from the manifest's examples."""
         directory, member = self.subject.directory, self.access
         assert directory and directory.examples is not None
         if field := directory.manifest.plan.get(self.argument.kind):

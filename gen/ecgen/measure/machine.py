@@ -1,4 +1,4 @@
-"""What a report says about this machine, and whether it can run the harness."""
+"""Describes this machine, and says which of a library's paths (its implementations, such as adx) run on it."""
 
 import platform
 from collections.abc import Sequence

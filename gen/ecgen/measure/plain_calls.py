@@ -34,7 +34,7 @@ class _FieldCall(NamedTuple):
 class PlainCalls:
     """Writes C that defines `symbol`, with the signature of the script's function, and `symbol_setup`.
 
-    An element is spelt as a C expression that can be assigned to, such as `t3` or `in0[2]`.
+    An element is spelt as a C expression that can be assigned to, such as `t3` or `arg0[2]`.
     """
 
     def __init__(self, formula: Formula, field: FieldType, prefix: str = "", symbol: str = "") -> None:
@@ -87,7 +87,10 @@ class PlainCalls:
         return f"{self.prefix}_{name}({', '.join([*(f'&{element}' for element in elements), *literals])})"
 
     def _block(self, formula: Formula, inputs: Sequence[str], outputs: Sequence[str]) -> None:
-        """Writes the whole script, or one round of a loop, whose outputs may be the same variables as its inputs."""
+        """Writes the whole script, or one round of a loop, whose outputs may be the same variables as its inputs.
+
+        A value goes by its *position*, the index of its operation in the formula. `elements` has its C expression.
+        """
         operations, results = formula.operations, [position for _, position in formula.outputs]
         loops = {loop.start: loop for loop in roll(formula)}
         in_loops = {position for loop in loops.values() for position in range(loop.start, loop.end)}
@@ -149,8 +152,7 @@ class PlainCalls:
     def _loop(
         self, loop: Rolled, initial: Sequence[str | None], given: Sequence[Sequence[str]]
     ) -> Mapping[int, str]:
-        """Writes a loop with a fixed number of rounds.
-        Returns the values that are read after it, by their positions."""
+        """Writes a loop of a fixed length (see `Rolled`). Returns the values read after it, by position in formula."""
         number = next(self._numbers)
         counter, state, inputs = f"round{number}", [self._variable(value or "{0}") for value in initial], []
         for index, series in enumerate(given):

@@ -23,10 +23,9 @@ _INDEPENDENT_CALLS = 4
 
 @dataclass(frozen=True)
 class KernelCall:
-    """One call in a loop. Its arguments are slots of an array, each of one element.
-    A list takes as many slots from its own on.
+    """One call in a loop. All data lie in one array of elements, and each argument is given as a *slot*, an index.
 
-    A list of elements of F_p lies two to a slot if the slots are of F_{p^2}. A flag is always 1, and reads no slot.
+    A list takes consecutive slots, with two elements of F_p to a slot of F_{p^2}. A flag is always 1, and reads none.
     """
 
     kernel: LoneKernel
@@ -44,8 +43,8 @@ class KernelCall:
 
 @dataclass(frozen=True, eq=False)
 class CallLoop:
-    """A loop to time. One iteration makes the calls, and counts as `operations`.
-    It must compute what `meaning` does, if given."""
+    """A loop to time. One iteration makes the `calls`, and its time is divided by `operations`.
+    If `meaning` is given, the results are checked against those calls in place of the loop's own."""
 
     label: str
     calls: Sequence[KernelCall]

@@ -69,8 +69,7 @@ class Timing:
 
 
 def estimate_median(values: Sequence[float], trusted: bool = True) -> Estimate:
-    """The median with an interval that assumes no distribution:
-    the number of values below the true median is binomial."""
+    """The median, with an interval that assumes no distribution: the count of values below the true one is binomial."""
     ordered, count = sorted(values), len(values)
     outside, tail = 0, 1 + count
     while 2 * tail / 2**count <= 1 - CONFIDENCE:

@@ -1,4 +1,4 @@
-"""Code to be timed through ecgen's C API: a generated library, or an adapter that gives outside code that API."""
+"""A *subject* is code to be timed through ecgen's C API: a generated library, or outside code behind an adapter."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ from ecgen.targets.x86.scalar import BASELINE
 from ecgen.toolchain.build import Toolchain, compile_objects
 from ecgen.toolchain.directory import Directory, read_directory
 
-# Those that an adapter around outside code may offer.
+# The functions that an adapter, a C header that gives outside code ecgen's API, may offer.
 _R, _A, _B = Argument("r", "fe", "output"), Argument("a", "fe"), Argument("b", "fe")
 FIELD_FUNCTIONS = {
     "fe_mul": Function("fe_mul", (_R, _A, _B), "r = a*b"),
@@ -62,13 +62,13 @@ class Subject:
     fields: Mapping[str, Field]  # by type: fe, fe2, scalar
     link_arguments: tuple[str | Path, ...]
     toolchain: Toolchain = field(default_factory=Toolchain)
-    # The manifest's statement of each --formula, if it has one. Equal statements must give equal results.
+    # What the manifest says that each --formula computes, if it does. Equal records must give equal results.
     scripts: Mapping[str, FormulaRecord | ScriptStatement | None] = field(default_factory=dict)
     # The scripts as they were read, where the library was generated for this run.
     formulas: Mapping[str, tuple[Formula, FieldType]] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     curve: str | None = None  # the same text for all libraries whose curve functions give the same results
-    splits_scalars: bool = False
+    splits_scalars: bool = False  # whether its scalar multiplications use an endomorphism
     directory: Directory | None = None  # of a generated library
 
     @property
@@ -208,7 +208,7 @@ def directory_subject(harness: Harness, directory: Path, path: str | None = None
 
 
 def _script(manifest: Manifest, stem: str) -> FormulaRecord | ScriptStatement | None:
-    """Release 0.2.0 did not state a script that was C code around its stages."""
+    """What the manifest says that a script computes. Release 0.2.0 said nothing where C code joined its kernels."""
     key = manifest.functions[f"{manifest.name}_{stem}"].formula or stem
     routine = manifest.routines.get(key)
     return routine if isinstance(routine, ScriptStatement) else manifest.formulas.get(key)

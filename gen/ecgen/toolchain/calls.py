@@ -76,8 +76,7 @@ def python_function(
 def _store(
     argument: Argument, conversion_of: Callable[[Argument], Conversion], is_batch: bool
 ) -> Callable[[Any], Any]:
-    """A function from a Python value to what C is passed.
-    C reads an input straight from a `bytes`, which is aligned."""
+    """A function from a Python value to what C is passed. C reads inputs straight from `bytes`, which are aligned."""
     if argument.is_by_value:
         return partial(_integer, argument)
     conversion = conversion_of(argument)

@@ -19,7 +19,7 @@ class Directory:
     path: Path
     manifest: Manifest
     name: str
-    paths: tuple[str, ...]
+    paths: tuple[str, ...]  # its scalar implementations, such as adx or c, the best first
     vector_paths: tuple[str, ...]  # the vector paths that it has code for, the best last
     words: Mapping[str, int]  # the size of each C type
     order: int | None

@@ -21,7 +21,7 @@ def cpu_information(key: str) -> str:
 
 
 def lacking_features(target: Target) -> set[str]:
-    """Those that the path needs and this processor is known to lack."""
+    """The CPU features that the path needs and this processor is known to lack."""
     flags = cpu_information("flags")
     return set(target.cpu_flags).difference(flags.split()) if flags else set()
 

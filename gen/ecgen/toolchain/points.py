@@ -95,8 +95,7 @@ class LoadedPoint:
 
     @cached_property
     def _is_generator(self) -> bool:
-        """Whether it is the generator with z = 1, as the library gives that.
-        Any other z would take an inversion to tell."""
+        """Whether it is the generator with z = 1, as the library gives it. Any other z would take an inversion."""
         return self._xyz == self.curve.generator
 
     def __repr__(self) -> str:

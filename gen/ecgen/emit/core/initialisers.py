@@ -11,7 +11,7 @@ from ecgen.library.core.constants import NamedElement
 from ecgen.library.core.model import Library
 from ecgen.library.fields.elements import Words
 
-# The macros with an underscore that the system headers define which the generated C includes.
+# A constant's macro is NAME_CONSTANT, so it could clash with these macros of the system headers that the C includes.
 _SYSTEM_MACROS = re.compile(
     r"""(U?INT(\d+|MAX|PTR|_(LEAST|FAST)\d+)|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C)
     |(FILENAME|FOPEN|TMP|RAND|MB_CUR)_MAX|SEEK_(SET|CUR|END)|EXIT_(SUCCESS|FAILURE)""",
@@ -25,7 +25,7 @@ _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 class Initialiser:
     name: str  # without the prefix
     kind: str  # the field that it belongs to
-    parts: list[Words]
+    parts: list[Words]  # one number's words; in F_{p^2}, those of the real and of the imaginary part
     is_element: bool = True  # or else an array of words
     remark: str = ""
 

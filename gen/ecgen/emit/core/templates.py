@@ -35,6 +35,7 @@ def fill(template: str, library: Library, /, **variables: object) -> str:
 
 
 def fill_part(library: Library, section: Section, file: str) -> str:
+    """The text that one section, a group of functions, adds to a file. It is empty if it has no such template."""
     template, variables = f"{section.folder}/{file}", {**vars(section), **section.variables}
     return fill(template, library, **variables) if f"{template}.jinja" in _template_names() else ""
 

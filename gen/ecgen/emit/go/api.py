@@ -83,10 +83,10 @@ class GoFunction:
     name: str
     form: Form
     receiver: str  # its type, if it is a method
-    operation: str
+    operation: str  # the kernel, routine or twin (see twins.py) that does the work
     parameters: list[GoParameter]  # without the lengths of slices
     tables: Sequence[str]  # the constant arrays that the operation takes after those
-    clears_stack: bool  # itself, as Go code computes it and no one entry of the assembly does
+    clears_stack: bool  # whether its Go code must clear the stack, as no single assembly call does it all
 
     def call(self, first: str = "") -> str:
         """The Go call of the operation underneath. `first` replaces what is passed for the first parameter."""
@@ -117,7 +117,7 @@ class Api:
         self.only_in_c: list[str] = []
         for function in sorted(library.functions, key=lambda function: function.is_script):
             form = _form(function)
-            # A new point is a constant here, but is of no use until it can be compared.
+            # A constructor returns a constant and calls nothing, but is useless unless points can be compared.
             if can_run("point_equal" if form == "constructor" else function.kernel):
                 self.functions.append(self._described(function, form))
             else:
@@ -156,7 +156,7 @@ class Api:
 
 
 def parameters_of(library: Library, function: Function) -> list[GoParameter]:
-    """The function's Go parameters. A slice carries its own length, so a count that is one is left out."""
+    """The function's Go parameters. A slice carries its own length, so a count that gives a length is left out."""
     counts, form = {argument.length for argument in function.arguments}, _form(function)
     parameters: list[GoParameter] = []
     for argument in function.arguments:

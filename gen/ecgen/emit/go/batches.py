@@ -24,12 +24,13 @@ class GoBatch:
     single: str  # the operation on one instance; empty if the batch has a loop of its own
     passed: list[str]  # to that, for instance i
     tables: list[str]  # the addresses of the constants that it takes after those
-    lanes: LaneUse | None
+    lanes: LaneUse | None  # the kernel for a group, and the group's size; None if the batch uses no vectors
     strides: dict[str, int]  # for each parameter, the bytes from one group to the next
     most_groups: int  # in one call of the assembly, which Go cannot interrupt
 
     @property
     def verdicts(self) -> str:
+        """The name of the output that says for each instance whether it succeeded. It is empty if there is none."""
         return next((x.name for x in self.parameters if x.argument.meaning == "verdicts"), "")
 
 

@@ -1,6 +1,7 @@
 """The kernels and routines that a Go package calls, in assembly for each architecture and as plain Go.
 
-They are those of the C library, with registers allocated again for Go's rules.
+They are the C library's, with registers allocated again for Go's rules. Go calls each through a stub, its *entry*.
+A *group* is as many of a batch's calls as a vector has lanes. The variable `level` ranks what the processor can run.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -57,8 +58,7 @@ class GoAssembly:
 
 
 def signatures_of(compiled: CompiledLibrary) -> dict[str, GoSignature]:
-    """The signature of each operation that Go may call.
-    One that only vector paths have also takes a count of groups."""
+    """The signature of each operation that Go may call. One that only vector paths have also counts groups."""
     found = {}
     for operation, versions in compiled.operations.items():
         if versions:
@@ -109,8 +109,7 @@ class GoCode:
         return GoAssembly(dialect, branch.targets, vectors, entries, functions, bodies)
 
     def _entry(self, operation: str, paths: Sequence[Target]) -> GoEntry:
-        """The assembly function by which Go enters an operation.
-        As in C, it clears what it used, unless the operation is a single one on field elements."""
+        """As in C, an entry clears the stack and registers, unless the operation is a single one on field elements."""
         versions = self.compiled.operations[operation]
         is_kernel = not any(isinstance(code, CompiledRoutine) for code in versions.values())
         symbols = {target: versions[target].symbol for target in paths if target in versions}

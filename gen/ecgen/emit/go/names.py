@@ -57,8 +57,7 @@ def words_of(library: Library, kind: str) -> str:
 
 
 def address_of_words(library: Library, value: str, kind: str, is_read: bool = True) -> str:
-    """The Go expression for a pointer to a value's words.
-    It panics on nil, or on reading a point that was never set."""
+    """A Go expression for a pointer to a value's words. It panics on nil, or on reading a point that was never set."""
     if kind not in library.fields:
         return f"{value}.read()" if is_read else f"&{value}.words"
     if library.fields[kind].degree == 1:

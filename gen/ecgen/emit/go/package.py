@@ -1,4 +1,4 @@
-"""The files of DIR/go. Their names are the same for every library, so that none outlives its options."""
+"""The files of DIR/go. Their names are the same for every library, so a new library leaves no stale file."""
 
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ from ecgen.targets.go.dialect import Dialect
 from ecgen.targets.go.dialects import DIALECTS
 
 _COMMON = ("api.go", "api_test.go", "functions.go", "words.go", "plain.go", "kernels_other.go")
-_ELEMENTS_OF_A_TWIN = 8  # at most, beside any array of them, which a twin clears itself
+_ELEMENTS_OF_A_TWIN = 8  # the most field elements in a twin's variables; it clears any array itself
 _FRAMES_FROM_GO = 512  # bytes: those of small kernels, and what the compiler spills
 
 

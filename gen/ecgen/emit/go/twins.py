@@ -13,8 +13,7 @@ _DEFINED = re.compile(r"^(?:func|var) (\w+)", re.MULTILINE)
 
 
 class Twins:
-    """`text` is the Go source of all twins, with an empty line after each.
-    `operations` are the kernels and routines."""
+    """`text` is the Go source of all twins, an empty line after each. `operations` are the kernels and routines."""
 
     def __init__(self, text: str, operations: Iterable[str]) -> None:
         self._compiled = {f"run_{operation}" for operation in operations}

@@ -20,7 +20,7 @@ FILES = ("Cargo.toml", "build.rs", "lib.rs")
 _BASICS = ("from_bytes", "to_bytes", "set_u64", "identity", "equal")
 _CURVE_POINT_BASICS = ("curve_point_decompress", "curve_point_compress")
 _SUMS = ("add", "sub", "neg")
-# With more words in an element, a sum no longer fits in registers, and a call costs little beside it.
+# Rust inlines add, sub and neg up to this size. Beyond it they outgrow the registers, and a call adds little.
 _MOST_INLINED_WORDS = 8
 
 
@@ -52,7 +52,7 @@ def needs(library: Library, wanted: Set[str]) -> set[str]:
     """The functions that Rust adds to --only: each type in use needs conversions, a default and a comparison."""
     kinds = _kinds(library, wanted)
     basics = {f"{kind}_{name}" for kind in kinds for name in _BASICS}
-    basics.update(*map(field_functions, library.primitive_roots))  # who gives one wants PrimeField
+    basics.update(*map(field_functions, library.primitive_roots))  # --primitive-root is for PrimeField
     basics.update(_CURVE_POINT_BASICS if "curve_point" in kinds else ())
     return basics & {function.name for function in library.functions}
 

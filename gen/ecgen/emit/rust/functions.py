@@ -17,7 +17,7 @@ class RustFunction:
     owner: str
     name: str
     names: dict[Argument, str]
-    shared_input: Argument | None = None  # that is the first output too, and so is no parameter
+    shared_input: Argument | None = None  # an input that is also the output, and so is no parameter
 
     @property
     def is_operator(self) -> bool:
@@ -47,7 +47,7 @@ class RustFunction:
     @property
     def result(self) -> str:
         is_whole = (argument.kind == "bytes" or argument.is_list for argument in self._returned)
-        names = zip(self.blanks, is_whole, strict=True)
+        names = zip(self.blanks, is_whole, strict=True)  # operators.rs.jinja explains `moved`
         return _tuple([name if is_array else f"{name}.moved()" for name, is_array in names])
 
     @property
@@ -125,7 +125,7 @@ def rust_function(function: Function, owner: str, taken: Container[str]) -> Rust
 
 
 def _instance(argument: Argument) -> str:
-    """The type of a slice's items. C writes only 0 and 1 as verdicts, which are Rust's bools."""
+    """The type of a slice's items. A batch's `verdicts`, a status for each call, are 0 or 1 and so are Rust's bools."""
     if argument.meaning == "verdicts":
         return "bool"
     item = type_name(argument.kind)

@@ -20,8 +20,8 @@ _UNIFORM_BITS = 512 - 128  # 64 bytes, reduced by a modulus of at most this size
 @dataclass(frozen=True)
 class PrimeField:
     constants: Mapping[str, int]  # the trait's elements, by their names there
-    twos: int  # in p - 1
-    is_verified: bool  # whether the generator is known to be one
+    twos: int  # how many times 2 divides p - 1
+    is_verified: bool  # whether p - 1 was fully factored, which shows the generator to be one
     is_uniform_from_64_bytes: bool
 
 
@@ -63,7 +63,7 @@ def plan_traits(library: Library, kinds: Set[str], functions: Set[str]) -> Trait
                 f"FromUniformBytes for {kind.title()}", {f"{kind}_reduce_bytes"}
             )
             traits.prime_fields[kind] = prime_field = _prime_field(prime, root, is_uniform)
-            # The helpers of the crate ff take this one.
+            # The square-root helpers of the crate ff take ROOT_OF_UNITY as their non-square.
             traits.non_squares[kind] = (prime_field.constants["ROOT_OF_UNITY"],)
         else:
             traits.warnings.append(_no_root(library, kind, "point" in kinds))

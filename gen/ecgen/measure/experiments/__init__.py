@@ -1,1 +1,1 @@
-"""The papers' experiments, on this CPU."""
+"""Repeats on this CPU the experiments of the papers that README.md lists. published.py has their figures."""

@@ -1,4 +1,4 @@
-"""Branch-free against branching code."""
+"""Times branch-free field operations against ones that branch on their data, as Longa and Gebotys did."""
 
 from ecgen.formula.choices import Choices
 from ecgen.measure.experiments import published

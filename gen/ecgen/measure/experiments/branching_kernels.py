@@ -43,8 +43,7 @@ def branching_kernel(operation: str, field: FieldType) -> LoneKernel:
 
 
 class _BranchingCode:
-    """Writes one such kernel.
-    The result's words stay in registers as far as those reach, and otherwise in the output."""
+    """Writes one such kernel. The result's words stay in registers while those last, and then in the output."""
 
     def __init__(self, name: str, limbs: int) -> None:
         self.name, self.limbs = name, limbs
@@ -86,7 +85,7 @@ class _BranchingCode:
             self.with_constant(_CHAINS[first] if i else first, word, part)
 
     def undo_carry(self, first: str, multiple: int) -> None:
-        """If the last chain carried out, corrects until a correction carries out too."""
+        """After a carry or borrow out, applies `first` (add or sub) with a multiple of p until one cancels it."""
         self.jump("jnc", "fits")
         self.label("correct")
         self.chain(first, multiple)

@@ -27,22 +27,21 @@ _POINT_TASKS = {
 }
 _LADDER_TASKS = {"variable base": ("dh",), "fixed base": ("dh_public",)}
 _MULTIPLICATIONS = ("variable base", "fixed base", "double scalar", "variable time")
-_SPLIT = ("variable time", "double scalar", "variable base")
+_SPLIT = ("variable time", "double scalar", "variable base")  # the tasks that an endomorphism speeds up
 _KEY_EXCHANGE = ("variable base", "fixed base")
 _HANDSHAKE = (*_KEY_EXCHANGE, "fixed base", "double scalar")
 
 
 @dataclass(frozen=True)
 class _TimedCurve:
-    """A curve's library, built for timing.
-    A task, such as "fixed base", is the loops whose times add up to its cost."""
+    """A curve's library, built for timing. A *task*, such as "fixed base", is loops whose times add up to its cost."""
 
     name: str
     is_builtin: bool  # if not, the papers' figures are not of this curve
     request: Request
     tasks: Mapping[str, Sequence[Candidate]]
     operations: Mapping[str, Mapping[str, float]]  # by task, then by kind
-    paper: Mapping[str, int]
+    paper: Mapping[str, int]  # the published cycles, by task
     plain: "_TimedCurve | None" = None  # the same without its endomorphism
 
 
@@ -113,7 +112,7 @@ def _timing(measurement: Measurement, parts: Sequence[tuple[_TimedCurve, str]]) 
 def _cost(
     measurement: Measurement, parts: Sequence[tuple[_TimedCurve, str]]
 ) -> tuple[Estimate | None, int | None]:
-    """The cycles of doing all these tasks: as measured here, and by the papers' figures. Either may be unknown."""
+    """The cycles of all `parts`, each a curve and a task: as measured, and by the papers. Either may be unknown."""
     if any(task not in curve.tasks for curve, task in parts):
         return None, None
     here = _timing(measurement, parts).cycles

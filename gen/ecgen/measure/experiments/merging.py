@@ -1,5 +1,4 @@
-"""Times merged operations, such as a - 2b in one kernel, against their parts;
-and a point doubling as more of it is merged."""
+"""Times merged operations, such as a - 2b in one kernel, against separate calls; and likewise a point doubling."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,7 +18,7 @@ from ecgen.measure.lone_kernels import LoneKernel, compile_alone, field_kernel, 
 from ecgen.measure.sequences import CallLoop, KernelCall, chained, time_loops
 from ecgen.script.load import load_builtin
 
-# Each call is a function, its result and its operands.
+# The *parts* of each merged operation: the calls that do the same. Each is a function, its result and its operands.
 _PARTS = {
     "dblsub": "mul2 t b; sub r a t",
     "subdblsub": "sub r a b; mul2 t c; sub s r t",
@@ -49,8 +48,8 @@ def _statements(text: str) -> _Statements:
 def _there_and_back(
     label: str, merged: LoneKernel, parts: _Statements, plain: Mapping[str, LoneKernel]
 ) -> CallLoop:
-    """A loop that calls the parts, or the merged kernel if there are none, twice.
-    Each time, the results become the first operands."""
+    """A loop that runs the `parts`, or `merged` if there are none, twice: from one set of slots to another and back.
+    So each run's results are the next one's first operands. `plain` has the kernel for each part."""
     outputs, inputs = [name for name, _ in merged.formula.outputs], merged.formula.inputs
     width = max(len(outputs), len(inputs))
     whole, calls = [], []
@@ -65,8 +64,7 @@ def _there_and_back(
 
 
 def _doublings(field: FieldType, plain: Mapping[str, LoneKernel]) -> dict[CallLoop, float]:
-    """A loop for each way to compile a doubling, with the number of operations in it that
-    wait for the one just before."""
+    """A loop for each way to compile a doubling, with its count of operations that wait for the one just before."""
     formula, parts = load_builtin("jac_double").formula(field.plan.prime), _statements(_DOUBLING)
     results = [result for _, result, *_ in parts]
     tasks = [

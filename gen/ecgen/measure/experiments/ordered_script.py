@@ -1,4 +1,4 @@
-"""Writes a formula as a script whose statements stand in the order that some choices give."""
+"""Writes a formula back as a script, with its statements in the order in which the compiler would run them."""
 
 import itertools
 import re
@@ -46,7 +46,7 @@ def _identifiers(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
 def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
     """The script's text, which `--schedule as-written` compiles in this order.
 
-    In F_{p^2}, an operation stands where the later of its two parts does.
+    In F_{p^2}, real and imaginary parts are ordered separately. An operation stands where its later part does.
     """
     operations, names = formula.operations, _distinct_names(formula)
     renamed = tuple(replace(operation, name=name) for operation, name in zip(operations, names, strict=True))
@@ -79,6 +79,7 @@ def ordered_script(formula: Formula, field: FieldType, choices: Choices) -> str:
         )
 
     def state(goal: int) -> None:
+        """Writes the statement for the operation at `goal`, after those of its operands that are still missing."""
         needed = reachable([goal], lambda position: () if position in stated else operations[position].args)
         for position in sorted(needed - stated):
             stated.add(position)

@@ -1,4 +1,4 @@
-"""One script, or a curve's step, on every path that this CPU has."""
+"""Times one script, or a curve's busiest formula, on each path (such as adx, avx2 or c) that this CPU can run."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ _PATHS = (*X86_64.targets, *VECTOR_TARGETS, PORTABLE)
 
 
 def _step_loops(goal: KernelGoal) -> list[CallLoop]:
-    """A loop around the goal's kernel for each scalar assembly path, with its products inlined and with them called."""
+    """Loops around the kernel for each scalar assembly path: with its products inlined (*fused*), and called."""
     return [
         goal.loops[0](f"{target.name}, {layout}", compile_alone(goal.source, choices, target=target))
         for target in filter(runs_here, X86_64.targets)
@@ -34,8 +34,7 @@ def _step_loops(goal: KernelGoal) -> list[CallLoop]:
 
 
 def _in_library(harness: Harness, request: Request, function: str) -> tuple[dict[str, Candidate], list[str]]:
-    """A loop around the function for each path, and a note for each path that is left out or
-    does not run its arithmetic."""
+    """A loop around the function for each path, and notes on the paths that are left out or run another's code."""
     library = generated_subject(harness, request, functions=[function])
     assert library.directory
     candidates, notes = {}, []

@@ -1,4 +1,4 @@
-"""Comba against rows of mulx against the portable C, in whole libraries."""
+"""Times three ways to multiply, in whole libraries: by columns (Comba), by rows of mulx, and in portable C."""
 
 from ecgen.formula.choices import Choices
 from ecgen.library.options import Options

@@ -101,7 +101,7 @@ class Findings:
     measurement: Measurement
     tables: Sequence[ResultTable]
     notes: Sequence[str] = ()
-    script: str = ""  # the fastest order
+    script: str = ""  # the text of a script in the fastest order, from the `schedule` experiment
     extras: dict[str, Any] = field(default_factory=dict)  # figures that the notes give in words
 
     def on_default_path(self) -> "Findings":

@@ -50,7 +50,7 @@ _FEWEST_FOR_CORRELATION = 4
 class _Order:
     label: str
     script: CheckedScript
-    kernel: ScriptKernel  # the script's busiest
+    kernel: ScriptKernel  # the one of the script's kernels that runs the most operations
     choices: Choices
 
     def as_script(self, field: FieldType) -> str:

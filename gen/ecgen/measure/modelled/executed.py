@@ -26,8 +26,7 @@ def require_emulator() -> str:
 
 
 def executed_instructions(work: CurveWork, adapter: str, sources: Sequence[str | Path], folder: Path) -> int:
-    """The instructions of one multiplication: those of two runs, less those of one.
-    Its result is first compared with Python's."""
+    """Counts one multiplication as two runs less one, which cancels the set-up. Its result is checked first."""
     program = folder / "counted"
     arguments = loop_arguments(work, ADAPTERS / adapter, folder)
     cross_toolchain().compile(

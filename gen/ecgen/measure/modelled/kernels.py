@@ -1,5 +1,5 @@
-"""Models a library's main kernels on a core that llvm-mca knows, beside their plain layout,
-which no measurement chose."""
+"""`ecgen explain --cpu`: a library's main kernels in llvm-mca's model of a core. Each is set beside its *plain*
+layout, which is what the compiler makes without the defaults that were measured on one CPU (tuning/defaults.py)."""
 
 import functools
 from collections.abc import Iterator

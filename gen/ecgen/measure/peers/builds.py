@@ -1,8 +1,5 @@
-"""Builds the peers, the outside libraries that ecgen is compared with.
-An adapter is a C header that gives one a common API.
-
-Where a peer has several builds for a piece of work, all are timed and the fastest counts.
-"""
+"""Builds the *peers*, the outside libraries that ecgen is compared with. An *adapter* is a C header that gives one a
+common API. Where a peer has several builds for a piece of work, all are timed and the fastest counts."""
 
 import functools
 from collections.abc import Iterator
@@ -51,7 +48,7 @@ _S2N_JACOBIAN = {
     "p384": {"SCALARMUL": "p384_montjscalarmul", "DEMONT": "bignum_deamont_p384"},
     "p521": {"SCALARMUL": "p521_jscalarmul"},
 }
-_BLST_FIELDS = {"bn254": ("256", "sparse_256"), "bls12-381": ("384", "384")}  # the file's and functions' ends
+_BLST_FIELDS = {"bn254": ("256", "sparse_256"), "bls12-381": ("384", "384")}  # suffixes: file, function
 _BLST_ADAPTERS = {
     "point_mul_many_vartime": "blst_many.h",
     "fe_is_square": "blst_square.h",
@@ -179,8 +176,7 @@ def _whole_blst(harness: Harness, work: Work) -> Build:
 
 @functools.lru_cache(maxsize=1)
 def _blst_objects(harness: Harness) -> tuple[Path, ...]:
-    """Compiles blst with the flags of its own build.
-    Hidden symbols spare its inner calls the dynamic linker's table."""
+    """Compiles blst with its own build's flags. Hidden symbols spare its inner calls the dynamic linker's table."""
     harness.report("Building blst")
     toolchain = Toolchain(
         flags=("-O2", "-fPIC", "-fvisibility=hidden", "-fno-builtin", "-mno-avx", "-D__ADX__")
@@ -193,8 +189,7 @@ def _blst_objects(harness: Harness) -> tuple[Path, ...]:
 
 
 def _fiat(harness: Harness, work: FieldWork) -> Iterator[Build]:
-    """fiat-crypto's C under each compiler and level.
-    There is no -march, as its rivals are paths for processors without mulx."""
+    """fiat-crypto's C under each compiler and level. It gets no -march, as it is set against paths without mulx."""
     folder = _sources(harness.report, AWS_LC, "aws-lc/third_party/fiat")
     for compiler in _FIAT_COMPILERS:
         # With a compiler missing, the peer may lack its best build, which would flatter ecgen.

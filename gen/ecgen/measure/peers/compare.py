@@ -1,4 +1,4 @@
-"""Runs rows of the comparison: both sides built and checked, then all timed in one run."""
+"""Runs `ecgen compare`. Each row (see rows.py) sets ecgen against a *peer*, another library that does the same work."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -94,8 +94,7 @@ def _default_seconds(rows: Iterable[PeerRow]) -> float:
 def _measure(
     harness: Harness, contests: Mapping[PeerRow, _Contest], seconds: float
 ) -> dict[PeerRow, Measurement]:
-    """Times the rows.
-    Loops take turns, so long ones get a run of their own: they would leave the others few samples."""
+    """Times the rows. Loops take turns, so long ones get a run of their own, or the others would get few samples."""
     measured: dict[PeerRow, Measurement] = {}
     for is_long in (False, True):
         if group := {row: contest for row, contest in contests.items() if row.is_long == is_long}:

@@ -1,4 +1,4 @@
-"""Loops around scalar multiplications, with their inputs and what Python's integers make of them."""
+"""Builds the timing loops of scalar multiplications, with their inputs and the results that Python expects."""
 
 import random
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class _Input:
     """The `struct input` of curve_loop.c."""
 
     k: int
-    base_k: int
+    base_k: int  # the generator's scalar in a double multiplication; in a sum of many terms, see `_answer`
     point: Point
 
 
@@ -137,7 +137,7 @@ def _answer(work: CurveWork, given: _Input) -> bytes:
     if work.function == "point_batch_mul_base_scalar":
         point = curve.generator
     base_k = given.base_k if work.function.endswith("mul_double_vartime") else 0
-    if work.function == "point_mul_many_vartime":
+    if work.function == "point_mul_many_vartime":  # term i is k * base_k^i times (point + i * generator)
         scalars = [k * pow(given.base_k, i, curve.order) for i in range(work.terms)]
         k, base_k = (
             sum(scalars) % curve.order,

@@ -1,4 +1,4 @@
-"""The rows of `ecgen compare`: a piece of work, and the peer that does the same."""
+"""The rows of `ecgen compare`. Each has a piece of work, and a *peer*: the other library that does the same."""
 
 import fnmatch
 import itertools
@@ -12,8 +12,8 @@ from ecgen.measure.loops import MODES, Mode
 S2N, BLST, FIAT = "s2n-bignum", "blst", "fiat-crypto"
 GMP, OPENSSL, SODIUM, SECP256K1 = "GMP", "OpenSSL", "libsodium", "libsecp256k1"
 CRYPTO_MB = "crypto_mb"
-OWN_LOOP = "single calls"
-OWN_INVERSION = "ecgen's inv"
+OWN_LOOP = "single calls"  # a peer that is ecgen itself: a loop of single calls, against a batch function
+OWN_INVERSION = "ecgen's inv"  # likewise: the constant-time inversion, against the variable-time one
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class PeerRow:
 
     @property
     def is_long(self) -> bool:
-        """Whether one call takes as long as a sample of every other row."""
+        """Whether a call takes so long that the row must be timed apart from the others."""
         return isinstance(self.work, CurveWork) and self.work.terms > 1
 
 
@@ -179,8 +179,7 @@ ROWS = (*_curve_rows(), *_field_rows(), *_batch_rows(), *_general_library_rows()
 
 
 def select_rows(patterns: Sequence[str], rows: Sequence[PeerRow] = ROWS) -> list[PeerRow]:
-    """The rows that the patterns match: by a whole name or, failing that, by its first words.
-    No pattern means all rows."""
+    """The rows that the patterns match, by a whole name or else by its first words. No pattern means all rows."""
     chosen: set[str] = set()
     names = [row.name for row in rows]
     for pattern in patterns:

@@ -1,5 +1,4 @@
-"""Builds the two sides of a row of `ecgen compare`: ecgen's loop and the peer's.
-Each is made once, when a row needs it."""
+"""Builds the two sides of a row of `ecgen compare`, ecgen's loop and the other library's, each once and on demand."""
 
 from dataclasses import replace
 from functools import cache
@@ -104,7 +103,7 @@ class Sides:
 
 
 def _in_place_of(ours: Subject, build: Build, label: str) -> Subject:
-    """A peer for one of our scripts. It keeps the script's statement, so the two sides' results are compared."""
+    """A peer's code in place of one of our scripts. It keeps `Subject.scripts`, so both sides' results are compared."""
     return replace(
         ours,
         label=label,

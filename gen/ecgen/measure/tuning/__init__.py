@@ -1,1 +1,1 @@
-"""Searches the choices for faster code on this CPU."""
+"""Searches for the compiler's options (`Choices`) that give the fastest code on this CPU."""

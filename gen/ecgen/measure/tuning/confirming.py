@@ -1,6 +1,7 @@
 """Cuts a search's winner down to the differences that matter, and confirms those in fresh runs.
 
-The fastest of many variants owes part of its lead to luck, and most of its choices make no difference.
+A *difference* is one compiler choice in which the winner departs from the defaults. The fastest of many variants owes
+part of its lead to luck, and most of its differences gain nothing.
 """
 
 import math
@@ -18,7 +19,7 @@ NOISE = 0.005  # two runs of one kernel differ by about this share
 LEAST_GAIN = 2 * NOISE
 _FRESH_RUNS = 3
 
-Difference = tuple[str, Any]  # a choice and its value; each change to a row is one of its own
+Difference = tuple[str, Any]  # a choice's name and value; each item of `row_changes` counts as one
 
 
 def confirm(
@@ -51,6 +52,7 @@ def confirm(
         return [time if is_allowed(kernel(*variant)) else math.inf for variant, time in timed]
 
     def effective(differences: Sequence[Difference]) -> list[Difference]:
+        """Leaves out the differences that do not change the kernel's instructions."""
         kept = list(differences)
         for difference in reversed(differences):
             if kernel(*_without(kept, [difference])) is kernel(*kept):
@@ -58,7 +60,7 @@ def confirm(
         return kept
 
     kept = effective(_differences(base, best))
-    if len(kept) > 1:
+    if len(kept) > 1:  # drops the differences that are least missed, as many as cost no more than noise
         missed = dict(
             zip(kept, allowed_cycles([_without(kept, [difference]) for difference in kept]), strict=True)
         )

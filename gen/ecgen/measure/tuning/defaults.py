@@ -34,7 +34,7 @@ from ecgen.targets.core.base import KernelKey
 from ecgen.targets.x86 import measured
 from ecgen.targets.x86.scalar import ADX, BASELINE, Scalar
 
-# One prime or curve stands for each shape.
+# The table is keyed by a field's *shape* (reduction, limbs, spare bits, degree). One prime or curve stands for each.
 _CSIDH_512 = (
     "0x65b48e8f740f89bffc8ab0d15e3e4c4ab42d083aedc88c425afbfcc69322c9cd"
     "a7aac6c567f35507516730cc1f0b4f25c2721bf457aca8351b81b90533c6c87b"
@@ -49,13 +49,14 @@ CURVES = (
 )
 _MOST_LIMBS_BY_COLUMNS = 2  # beyond this, Comba with mulx is not worth trying
 _FINALISTS = 20
-_DRAWN_SHARE = 0.25
+_DRAWN_SHARE = 0.25  # of the search's time, in which whole styles are drawn at random
 _SCRIPT_FACTOR = 3  # a script with its order gets so many times a product's time
 
 
 @dataclass(frozen=True)
 class Job:
-    """One entry of the table. A public function is searched alone, which is quick, and then `in_library`."""
+    """The search for one kernel's entry in targets/x86/measured.json, which overrides the rules of measured.py there.
+    A public function is searched alone, which is quick, and then `in_library`."""
 
     field: FieldType
     key: KernelKey
@@ -70,16 +71,17 @@ class Job:
 
     @property
     def base(self) -> Choices:
-        """The choices that the rules give, without the table's entry."""
+        """The choices that the rules give, without the kernel's own entry. A new entry must beat these."""
         return self.stated(self.target.inherited(self.field, self.key))
 
     @property
     def plain(self) -> Choices:
-        """The choices without the rules either."""
+        """The choices with no entry and no rule. On other cores, a variant may be only a little slower than these."""
         return self.stated({})
 
     @property
     def start(self) -> Choices:
+        """Where the search starts: the rules' choices, with the present entry on top."""
         return self.stated(
             {**changed_choices(self.base), **measured.entry_choices(self.field, self.key, self.target.name)}
         )

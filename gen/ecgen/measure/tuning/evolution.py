@@ -1,5 +1,5 @@
-"""A long search for one kernel's best style (its layout of products) and order.
-The fastest so far are varied, round by round."""
+"""An evolutionary search for one kernel's fastest *style* (how its products are laid out) and order of operations.
+A *row* is one word times a longer number, and may have a style of its own. Each round varies the fastest so far."""
 
 import statistics
 import time
@@ -21,15 +21,12 @@ _WEIGHTS = {"style": 1, "order": 2, "row": 3}  # how often each kind of change i
 
 @dataclass(frozen=True)
 class Species:
-    """The variants of one kernel. `styles` are the values to try, by setting.
-
-    With no `tasks`, the order is left alone.
-    """
+    """What may vary in a kernel. `styles` has each setting's values. `tasks` are the operations to reorder, if any."""
 
     compile: Callable[[Choices], LoneKernel]
     styles: Mapping[str, Sequence[Any]]
     tasks: Sequence[Task] = ()
-    row_styles: Sequence[str] = ()  # those that single rows may change
+    row_styles: Sequence[str] = ()  # the settings that a single row may change
 
 
 @dataclass(eq=False)
@@ -110,6 +107,7 @@ def _varied(species: Species, parent: Variant, random: Random) -> Choices:
 
 
 def _with_one_moved(tasks: Sequence[Task], order: Sequence[int], random: Random) -> tuple[int, ...]:
+    """Moves one operation to a random place between the last of its operands and the first of its readers."""
     rest = list(order)
     task = rest.pop(random.randrange(len(rest)))
     earliest = max((rest.index(source) + 1 for source in tasks[task].sources), default=0)

@@ -15,7 +15,7 @@ from ecgen.measure.statistics import Estimate
 
 
 class KernelRace:
-    """Times the kernels of these goals under different choices. Each distinct kernel is compiled once."""
+    """Times the `goals`, the kernels worth tuning, under different choices. Each distinct kernel is compiled once."""
 
     def __init__(self, harness: Harness, request: Request, goals: Sequence[KernelGoal]) -> None:
         self.harness, self.request, self.goals = harness, request, goals
@@ -30,8 +30,7 @@ class KernelRace:
         return len(self._by_code)
 
     def loops(self, choices: Choices) -> list[CallLoop]:
-        """The loops around all goals under these choices.
-        Choices that give a kernel the same code get the very same loops."""
+        """The loops around all goals. Choices that give a kernel the same code get the very same loop objects."""
         return [loop for goal in self.goals for loop in self._loops_of(goal, choices)]
 
     def _loops_of(self, goal: KernelGoal, choices: Choices) -> list[CallLoop]:

@@ -10,7 +10,7 @@ MOST_OVER_PLAIN = 1.05
 
 
 class OtherCores:
-    """Holds the variants of one kernel against its plain layout."""
+    """Refuses a variant that is over 5% slower on a modelled core than `plain`, the kernel with no tuned choice."""
 
     def __init__(self, plain: LoneKernel, cores: Sequence[str] = CORES) -> None:
         self._limits = {core: MOST_OVER_PLAIN * modelled(plain, core).cycles for core in cores}

@@ -1,7 +1,7 @@
-"""The search: table sizes on whole libraries, then kernels, then the whole tuned library against the first.
+"""The search of `ecgen tune`: first table sizes, then the kernels' choices, then the tuned library against the first.
 
-Every step has two runs. One picks the most promising of many; a fresh one, with the same odds for noise to
-go either way, decides whether it replaces the best so far.
+Choices are timed twice. A *screen* picks the most promising of many. A fresh run, the *challenge*, then decides whether
+it replaces the best so far, since the screen favours lucky ones. A *sweep* screens every change of one choice.
 """
 
 import itertools
@@ -46,8 +46,7 @@ _SERVED_BY = {
 
 @dataclass
 class Progress:
-    """The best choices so far, and what to report.
-    It is valid at every moment, so an interrupted search leaves its best."""
+    """The best choices so far, and what to report. It is always valid, so an interrupted search leaves its best."""
 
     best: Choices
     variants: int = 0
@@ -124,8 +123,7 @@ class Tuner:
         ]
 
     def library(self, choices: Choices) -> _LibraryLoops:
-        """Loops around the functions of a proved library with these choices.
-        Its results are compared with the other libraries'."""
+        """Loops around the functions of a proved library with these choices. All libraries' results must agree."""
         vectors = filter(runs_here, self.request.options.vector_paths)
         options = replace(
             self.request.options,
@@ -205,8 +203,7 @@ class Tuner:
                 return
 
     def challenge(self, challengers: Sequence[Choices]) -> bool:
-        """Adopts a challenger that beats the best in a fresh run.
-        It must not lose to the start either, or small losses add up."""
+        """Adopts one that beats the best in a fresh run. It must not lose to the start, or small losses add up."""
         pairs = [(choices, rival) for choices in challengers for rival in (self.progress.best, self.start)]
         outcomes = dict(zip(pairs, self.race.run(pairs, self.run_seconds), strict=True))
         winners = {
@@ -224,7 +221,7 @@ class Tuner:
         self.progress.best = choices
 
     def conclude(self, first: _LibraryLoops, latest_start: float) -> None:
-        """A winner that the whole library does not bear out gives way to the one before, while time lasts."""
+        """Times the winner in a whole library. While it fails and time lasts, the winner before it is tried."""
         progress = self.progress
         while progress.best != self.start and (objection := self.objection(first)):
             progress.best = self.earlier_winners.pop() if time.monotonic() < latest_start else self.start

@@ -23,7 +23,7 @@ _MOST_RUNS = 100  # neighbours can keep a shared core busy for minutes
 
 
 def steady_figures(variants: Sequence[Sequence[Estimate]]) -> list[float]:
-    """Each variant's mean cycles on a quiet core, or more if it falls further behind the best on a busy one."""
+    """Each variant's mean cycles on a quiet core, raised if it lags more when the core's other thread is busy."""
     quiet = [statistics.geometric_mean(estimate.value for estimate in loops) for loops in variants]
     if not all(estimate.busy and estimate.busy.reliable for loops in variants for estimate in loops):
         return quiet

@@ -1,6 +1,6 @@
-"""When measured ratios, each a challenger's time over another's, make the challenger the winner.
+"""Decides whether new choices, the *challenger*, beat the old, from ratios of the challenger's times over theirs.
 
-Each ratio counts by the worse of its figures on a quiet and on a busy core.
+Each ratio counts by the worse of its two figures: on a quiet core, and while the core's other thread is busy.
 """
 
 from collections.abc import Collection
