@@ -1,1 +1,1 @@
-"""From a definition to a kernel for one target. `passes` lists every step of that."""
+"""Compiles a function's definition to code for one kind of processor. passes.py lists every step of that."""

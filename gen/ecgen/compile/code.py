@@ -1,4 +1,4 @@
-"""A kernel or routine on one path. It starts as a definition, and the passes fill in its other fields in turn."""
+"""A kernel or routine (see definitions.py) while it is compiled. The passes fill in its `init=False` fields in turn."""
 
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
@@ -42,7 +42,7 @@ class PathCode:
 @dataclass(eq=False, repr=False)
 class CompiledKernel(PathCode):
     field: FieldType | None
-    is_local: bool
+    is_local: bool  # whether only routines call it
     kernel: Kernel = dataclasses.field(init=False)
 
     @property
@@ -67,8 +67,7 @@ class CompiledFormula(ScalarKernel):
     dag: Dag = dataclasses.field(init=False)
     program: Program = dataclasses.field(init=False)
     fused_instructions: float = dataclasses.field(init=False)  # an estimate, from the products alone
-    # Whether it is one straight run of code, and not calls of shared kernels.
-    is_fused: bool = dataclasses.field(init=False)
+    is_fused: bool = dataclasses.field(init=False)  # whether it is one run of code, with no calls in it
 
 
 @dataclass(eq=False, repr=False)
@@ -77,14 +76,14 @@ class CompiledLanes(CompiledKernel):
     definition: LaneCode
     vectors: VectorProcessor
     pipes: Pipes | None
-    order: Sequence[Vector] = dataclasses.field(init=False)
+    order: Sequence[Vector] = dataclasses.field(init=False)  # its vector operations, as they will run
 
 
 @dataclass(eq=False, repr=False)
 class CompiledRoutine(PathCode):
     definition: RoutineDefinition
     symbols: Mapping[str, str]  # of its callees, by operation
-    saves_registers: bool  # for callees that do not
+    saves_registers: bool  # whether some callee saves none, so that the routine must do it for its own caller
 
     @property
     def callees(self) -> Collection[str]:

@@ -1,4 +1,4 @@
-"""Compiles the kernels and routines of one scalar path, by the passes of passes.py."""
+"""Compiles the kernels and routines (see definitions.py) for one target without vectors, by the passes of passes.py."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -45,7 +45,7 @@ class Compiler:
         return code
 
     def link(self, definition: RoutineDefinition, callees: Mapping[str, Compiled]) -> CompiledRoutine:
-        """`callees` has the version of each operation that this path runs."""
+        """Lowers a routine. `callees` has the code that this target runs for each name that the routine calls."""
         symbols = {operation: callee.symbol for operation, callee in callees.items()}
         saves = any(callee.contract.is_local for callee in callees.values())
         code = CompiledRoutine(*self._start(definition), definition, symbols, saves)
@@ -53,14 +53,11 @@ class Compiler:
         return code
 
     def shared(self) -> list[ScalarKernel]:
-        """The kernels that those lowered so far call."""
+        """The kernels for a single product or sum, which the formulas lowered so far call rather than inline."""
         return [kernel for group in self._shared.values() for kernel in group.values()]
 
     def _shared_kernel(self, field: FieldType, step: Step, bounds: Sequence[int]) -> Kernel:
-        """The kernel that long formulas call for a product or sum. Each distinct step has one.
-
-        `bounds` are those of the distinct values that the step reads.
-        """
+        """The kernel that long formulas call for this product or sum. `bounds` has one for each distinct operand."""
         distinct, kernels = list(dict.fromkeys(step.reads)), self._shared[field]
         if step.kind == "product":
             bounds = _widened(field.plan, bounds)

@@ -1,6 +1,7 @@
-"""What a kernel is made from. A definition knows no target, and costs nothing until it is compiled.
+"""What a library's functions are made from. A definition costs nothing until it is compiled for a `Target`.
 
-A definition that `is_local` is called only by routines, and so its code saves no register.
+A *kernel* is straight-line arithmetic. A *routine* is loops and branches on public counts, around calls of kernels.
+A *path* is a library's code for one target. Only routines call what `is_local`, so its code saves no register.
 """
 
 import hashlib
@@ -27,7 +28,7 @@ from ecgen.targets.core.vectors import VectorUnit
 
 @dataclass(frozen=True)
 class FormulaKernel:
-    """Its parameters point to the formula's outputs and inputs, or are its state and its bit.
+    """Its parameters point to the formula's outputs and inputs. A loop's body takes its state and a secret bit instead.
 
     A script is proved against its own operations. Any other formula is an operation of the field, as `fe_mul` is,
     and is proved against what the prover knows by that name.
@@ -49,7 +50,7 @@ class FormulaKernel:
 
     @property
     def key(self) -> KernelKey:
-        """Scripts that differ only in their constants have one key."""
+        """Finds the kernel's tuned defaults. Scripts that differ only in their constants have one key."""
         if not self.is_script:
             return KernelKey(self.name.removeprefix(f"{self.field.name}_"))
         graph = repr([(operation.kind, operation.args) for operation in self.formula.operations])
@@ -64,6 +65,7 @@ class FormulaKernel:
                 Parameter("bit", 0, "input"),
             )
             places = tuple(WordPlace(state, index) for index in range(0, state.words, limbs))
+            # The outputs replace the last elements of the state, and those before them stay as they are.
             kept = len(places) - outputs * self.field.degree
             return Signature((state, bit), (*places, WordPlace(bit)), places[kept:], tuple(range(kept)))
         ports = (*formula.output_ports, *formula.input_ports)
@@ -94,7 +96,7 @@ class ProgramKernel:
 
 @dataclass(frozen=True)
 class LaneCode:
-    """A kernel on one vector path."""
+    """A kernel in vector operations, which are all reached from its `stores`."""
 
     summary: str
     unit: VectorUnit
@@ -102,20 +104,20 @@ class LaneCode:
     stores: Sequence[Vector]
     remarks: tuple[str, ...] = ()
     is_step: bool = False  # of a loop, and so worth scheduling
-    # The last kernel of a loop clears every vector register. One after which C may run pauses the wide vectors.
+    # A loop's last kernel clears every vector register. "pause" only lets the C that may follow run at full speed.
     ending: Literal["clear", "pause"] | None = None
     hints: Sequence[Hint] = ()  # for the prover
-    resident: Resident | None = None
+    resident: Resident | None = None  # the loop's state, if that stays in registers between kernels
 
 
 @dataclass(frozen=True)
 class LaneKernel:
-    """Only one vector path has it. `layouts` and `script` tell the prover how its limbs lie and what it computes."""
+    """A kernel for one vector path. `layouts` tells the prover how its limbs lie, and `script` what it computes."""
 
     name: str
     target: Target
     code: LaneCode
-    layouts: Mapping[str, LaneLayout]  # by loop
+    layouts: Mapping[str, LaneLayout]  # by the name under which the manifest lists each
     script: FormulaKernel | None
     field: FieldType
     is_local: bool = False
@@ -123,7 +125,7 @@ class LaneKernel:
 
 @dataclass(frozen=True)
 class WordKernel:
-    """Written in the limb IR. `make` takes the kernel's symbol and the target's style."""
+    """A kernel that is no formula. `make` builds its word operations from its symbol and the target's style."""
 
     name: str
     make: Callable[[str, Style], Kernel]
@@ -143,7 +145,7 @@ class RoutineDefinition:
     is_whole: bool = True  # whether its proof covers all that its contract says
     is_local: bool = False
     needs_vectors: bool = False  # whether only a vector path has it
-    packed: Sequence[Routine] = ()  # the same for the vector paths that have its callees, the best first
+    packed: Sequence[Routine] = ()  # variants, best first, for the vector paths that have their callees
 
     @property
     def summary(self) -> str:

@@ -1,4 +1,4 @@
-"""Plans a field: of the reductions that fit its prime, the one that is cheapest on the leading target."""
+"""Plans a field. Of the reductions that fit its prime, all targets use the cheapest on the `leading` one."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Compiles what a vector path has of its own: kernels in lanes, and the routines that call them."""
+"""Compiles a vector target's own code: kernels in vector lanes, and the routines (loops of calls) that use them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +17,7 @@ class VectorCompiler(Compiler):
     def version_of(
         self, definition: Definition, done: Mapping[str, Mapping[Target, Compiled]]
     ) -> Compiled | None:
-        """`done` has the versions of a routine's callees, those on scalar paths first and best first."""
+        """This target's own code, if any. `done` has each callee's versions: scalar ones first, the best leading."""
         match definition:
             case LaneKernel(target=self.target):
                 return self._kernel(definition, definition.code)
@@ -32,7 +32,7 @@ class VectorCompiler(Compiler):
         return None
 
     def _version(self, versions: Mapping[Target, Compiled]) -> Compiled | None:
-        """Its own, or else that of the best path whose instructions it has too."""
+        """The version that this target calls: its own, or else the best that needs no further instructions."""
         usable = [target for target in versions if target.cpu_flags <= self.target.cpu_flags]
         vectors = [target for target in usable if isinstance(target, VectorTarget)]
         return versions[vectors[-1] if vectors else usable[0]] if usable else None

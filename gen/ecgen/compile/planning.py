@@ -21,7 +21,7 @@ def merge_sums(code: CompiledFormula) -> None:
 
 
 def list_steps(code: CompiledFormula) -> None:
-    """A sum of products is reduced just once, unless the kernel is to be small and that would add shared kernels.
+    """A sum of products is reduced just once, unless the kernel is to be small and that would add kernels to call.
 
     Over F_{p^2} it adds none, since every product is such a sum.
     """
@@ -31,6 +31,7 @@ def list_steps(code: CompiledFormula) -> None:
 
 
 def choose_fusion(code: CompiledFormula) -> None:
+    """A *fused* formula is one straight run of code. Any other calls *shared* kernels for its products."""
     source, fusion, wish = code.definition, code.target.fusion, code.choices.fuse
     products = sum(step.multiplies and not step.wide_terms for step in code.program.steps)
     plan = source.field.plan
@@ -52,7 +53,7 @@ def choose_fusion(code: CompiledFormula) -> None:
 
 def order_steps(code: CompiledFormula) -> None:
     source = code.definition
-    choices = replace(code.choices, styles=(), row_changes=())  # so that the paths find each other's result
+    choices = replace(code.choices, styles=(), row_changes=())  # so all targets share one cached order
     name = source.formula.name if source.is_script else source.name
     code.program = planner.put_in_order(code.program, choices, name, source.field.plan.limbs)
 

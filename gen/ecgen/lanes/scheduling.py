@@ -15,9 +15,7 @@ _NEAR = 16  # an operation this close to the oldest waiting one may start howeve
 
 @dataclass(frozen=True)
 class Pipes:
-    """A model of a vector unit, which starts `count` operations in a cycle. Any that it does not name takes one
-    cycle.
-    """
+    """A model of a vector unit that starts `count` operations a cycle. Those not in `latencies` take one cycle."""
 
     count: int
     latencies: Mapping[Code, int]

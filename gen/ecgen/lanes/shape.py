@@ -7,8 +7,7 @@ from dataclasses import dataclass
 class VectorShape:
     lanes: int  # how many 64-bit parts a vector has
     digit_bits: int  # the multiplier reads this many low bits of each factor, and ignores the rest
-    # Whether one operation can choose between two vectors' bits or lanes, as a third says.
-    merges: bool = True
+    merges: bool = True  # whether one operation picks from two vectors' bits or lanes, as a third says
 
     @property
     def bytes(self) -> int:

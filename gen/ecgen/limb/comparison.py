@@ -1,4 +1,4 @@
-"""Small kernels on exact integers: whether one is fully reduced, and a byte from its bits."""
+"""Small kernels on plain integers: tests of whether one is below a modulus, and a byte made of 7 bits and a flag."""
 
 from collections.abc import Sequence
 

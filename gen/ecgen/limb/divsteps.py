@@ -24,7 +24,7 @@ from ecgen.limb.core.ir import Claim, Kernel, Parameter, Value, Word, WordPlace
 
 FIELD_BITS = 21  # three fields fill a word
 STEPS_PER_CALL = FIELD_BITS - 1
-CALLS_PER_BATCH = 3
+CALLS_PER_BATCH = 3  # after such a *batch*, inversion.py applies the matrix to the whole numbers
 BATCH_BITS = CALLS_PER_BATCH * STEPS_PER_CALL
 STATE_WORDS = 7
 _F_ROW_BIT, _G_ROW_BIT = 40, 62  # where the rows start: that of f lies a bit lower in half_f
@@ -41,7 +41,7 @@ def steps_needed(bits: int) -> int:
 
 
 class Steps:
-    """The steps of one call, on a state (eta, f, g, u, v, q, r) whose f and g are only the low words."""
+    """The steps of one call. The state is eta, the low words of f and g, and the batch's matrix so far: u, v, q, r."""
 
     def __init__(self, build: Builder) -> None:
         self.build, self.parameter = build, Parameter("steps", STATE_WORDS, "both")

@@ -1,9 +1,9 @@
-"""The kernels of inversion that work on whole numbers.
+"""The kernels of inversion that work on whole numbers. divsteps.py has those that work on the low words.
 
 From (f, g) = (p, a), divsteps end at (1, 0) or (-1, 0). Each batch of them gives a matrix, which is applied to (f, g)
 exactly and to (d, e) modulo p. So d a stays a known multiple of f, and at the end d or -d is the inverse.
 
-An entry of the matrix lies between -2^60 and 2^60. Adding 2^60 to each lets the usual unsigned rows apply it:
+An entry of the matrix lies between -2^60 and 2^60. It is *biased* by 2^60, so that unsigned products can apply it:
 u f + v g = (u + 2^60) f + (v + 2^60) g - 2^60 (f + g).
 """
 
@@ -27,7 +27,7 @@ _IDENTITY = (1, 0, 0, 1)
 
 @dataclass(frozen=True)
 class Inversion:
-    """Each kernel is made by the method of its name, from a symbol and a style."""
+    """The sizes and constants for one field. `start`, `update_fg`, `update_de` and `finish` each make a kernel."""
 
     plan: FieldPlan
 
@@ -47,7 +47,7 @@ class Inversion:
 
     @property
     def folds(self) -> bool:
-        """Whether d and e are reduced by the field's folds, rather than by one word of Montgomery's method."""
+        """Whether d and e are reduced as the field's elements are, rather than by one word of Montgomery's method."""
         return not self.plan.is_montgomery and not MontgomeryFriendly.fits(self.plan.prime, self.plan.limbs)
 
     @property
@@ -139,6 +139,7 @@ class Inversion:
         plan, size = self.plan, self.residue_words
         build.claim(Claim("inputs d e steps"))
         d, e = (read_input(build, label, WordPlace(de, i * size), self.bound) for i, label in enumerate("de"))
+        # `offset` cancels the bias: it is -2^60 (d + e), plus a multiple of p that keeps it from being negative.
         multiple = constant(2 * self.bound + -2 * self.bound % plan.prime)
         offset = integers.scale(
             build, integers.subtract(build, integers.subtract(build, multiple, d), e), _BIAS

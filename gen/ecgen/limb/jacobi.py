@@ -1,12 +1,12 @@
 """The kernels that follow the Jacobi symbol (g | |f|) through divsteps, as Hamburg does (ePrint 2021/1271).
 
-A step negates the symbol once for each of these: the new f is 3 or 5 modulo 8; f goes from 1 to 3 modulo 4; f goes
-from positive to negative. The steps see only low bits, so they count the last for the packed f in place of the true
-one. Steps turn all pairs (f, g) the same way round, so the two counts differ by what the signs at the ends show.
-That correction is made twice: from a call's packed f to the matrix of its batch, and from that to the true f.
+A step negates the symbol once for each of these: the new f is 3 or 5 modulo 8; f goes from 1 to 3 modulo 4; f *falls*
+from positive to negative. The steps see only low bits, so they count the falls of the word in which divsteps.py packs
+f. Under the same steps, two pairs (f, g) differ in their falls by a *correction* that the first and last signs give
+(docs/internals/jacobi.md proves it). One is added after each call, and one after each batch of calls.
 
-`symbol` is three words: the negations so far, in its lowest bit; one with the sign of v, or of u where v is 0; and
-the top word of f when the batch began.
+`symbol` is three words. `flips` has the negations so far in its lowest bit. `turned` has the sign of v, or of u where
+v is 0, for the first row (u, v) of the batch's matrix. The third is the top word of f when the batch began.
 """
 
 from functools import reduce
@@ -16,7 +16,7 @@ from ecgen.limb.core.builder import Builder, Style
 from ecgen.limb.core.ir import Kernel, Parameter, Word, WordPlace
 from ecgen.limb.divsteps import CALLS_PER_BATCH, FIELD_BITS, Row, Steps, steps_needed
 
-STEPS_PER_CALL = 18  # of 20 low bits, that leaves three of the last f
+STEPS_PER_CALL = 18  # so that 20 low bits of f and g still give the last f modulo 8
 SYMBOL_WORDS = 3
 
 
@@ -28,7 +28,7 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
     build, symbol = Builder(style, 0), Parameter("symbol", SYMBOL_WORDS, "both")
     flips, turned = build.load(WordPlace(symbol)), build.load(WordPlace(symbol, 1))
     steps = Steps(build)
-    # Summed over the steps, each f and what it shares with the one before give the bits that went from 0 to 1.
+    # `every` XORs each new f, and `shared` its AND with the one before. Their XOR counts each bit's changes to 1.
     every: Word = 0
     shared: Word = 0
     for number in range(1, STEPS_PER_CALL + 1):
@@ -44,7 +44,7 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
     now_turned = build.word(opcodes.ADD, v, build.word(opcodes.SHIFT_SIGNED, u, 63), 0)
     signs = _xor(build, every, shared, _correction(build, steps.half_f, turned, now_turned))
     bits = shared, *(build.word(opcodes.SHIFT_RIGHT, *shift) for shift in ((every, 1), (signs, 63)))
-    build.store(WordPlace(symbol), _xor(build, flips, 1, *bits))  # all three signs were inverted
+    build.store(WordPlace(symbol), _xor(build, flips, 1, *bits))  # the 1: _correction got inverted signs
     build.store(WordPlace(symbol, 1), now_turned)
     summary = f"{STEPS_PER_CALL} divsteps on steps = (eta, f, g, u, v, q, r), which the Jacobi symbol follows"
     return Kernel(name, (steps.parameter, symbol), tuple(build.ops), summary)

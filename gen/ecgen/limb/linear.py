@@ -1,4 +1,4 @@
-"""Any linear combination with small coefficients. Every merged operation is a case of this."""
+"""Sums of small multiples modulo p, such as a - 2b - c, and halving. A formula's additions all become these."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ def lazy_sum(build: Builder, plan: FieldPlan, terms: Terms, addend: int) -> Wide
 
 
 def reduced_sum(build: Builder, reduction: Reduction, terms: Terms, addend: int, target: int) -> Wide:
-    """The sum up to `target`: reduced once at the end, or with each borrow corrected, whichever is cheaper."""
+    """The sum modulo p, at most `target`. It is reduced once at the end, or after each borrow if that is cheaper."""
     terms = [(coefficient, x) for coefficient, x in terms if x.high]
 
     def once() -> Wide:

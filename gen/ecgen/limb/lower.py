@@ -1,4 +1,4 @@
-"""Turns a formula's steps into a kernel's word operations. A step is written out, or calls a shared kernel."""
+"""Turns a formula's steps (formula/steps.py) into word operations. A step is inlined, or calls a shared kernel."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from ecgen.limb.core.wide import Wide, read_input
 from ecgen.limb.lower_step import lower_step
 from ecgen.limb.reductions.choice import reduction_for
 
-# The shared kernel for a step, given the bounds of the distinct values that it reads.
+# Finds the kernel that all formulas share for such a step, given the bounds of the distinct values that it reads.
 SharedKernels = Callable[[Step, Sequence[int]], Kernel]
 
 
@@ -50,7 +50,7 @@ def lower(
     shared: SharedKernels | None = None,
     sums_are_calls: bool = False,
 ) -> Kernel:
-    """With `shared` kernels, the products are calls of those."""
+    """Makes the kernel. With `shared`, its products are calls, and so are its other steps if `sums_are_calls`."""
     lowering = _ProgramLowering(program, signature, plan, style)
     for index, step in enumerate(program.steps, len(program.inputs)):
         can_call = step.reads and not lowering.by_value.intersection(step.reads)
@@ -103,6 +103,7 @@ class _ProgramLowering:
                 self.return_value(index, place)
 
     def call(self, index: int, step: Step, name: str, shared: SharedKernels) -> Wide:
+        """Stores the operands that are not yet in memory, and has the result written to its output if that is safe."""
         if step.kind == "product":  # one kernel then serves both orders
             step = replace(step, reads=tuple(sorted(step.reads, key=lambda read: self.planned[read].bound)))
         reads = list(dict.fromkeys(step.reads))

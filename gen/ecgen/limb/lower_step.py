@@ -1,4 +1,4 @@
-"""Lowers one planned step to word operations, and claims what its result is modulo p."""
+"""Lowers one step (formula/steps.py) to word operations. A `Claim` tells the prover what its result is modulo p."""
 
 from collections.abc import Sequence
 

@@ -49,7 +49,7 @@ def _half(build: Builder, k: Wide, order: int) -> Wide:
 def odd_part(
     name: str, style: Style, order: int, length: int, clamp: tuple[int, int] | None = None
 ) -> Kernel:
-    """K = 2 half - r. A clamp clears as many low bits of k as its first number says, and sets the bit above k."""
+    """The one part is K = 2h - r, for h = k/2 mod r. `clamp` = (low, top) clears k's `low` bits and sets bit `top`."""
     build = Builder(style, order)
     given, k = _scalar(build, (1 << clamp[1]) - 1 if clamp else order - 1)
     if clamp:
@@ -109,7 +109,7 @@ def _bits(build: Builder, words: Sequence[Word], start: int, count: int) -> Word
 
 
 def _adjacent_digits(build: Builder, words: Sequence[Word], width: int, first: int, count: int) -> Word:
-    """Moves the upper four digits to the upper half of the word, then two of each four, then one of each two."""
+    """Spreads up to eight digits to a byte each. It moves the upper four, then two of each four, then one of two."""
     word = _bits(build, words, first * width, count * width)
     for moved in (4, 2, 1) if width < 8 else ():
         if count > moved:

@@ -43,8 +43,7 @@ class Allocator:
         # These only spare a search of `holders`, and may be out of date.
         self._last_register: dict[Word, str] = {}  # that each word was put in
         self._copied: set[Word] = set()  # the words that were ever in two registers at once
-        # A heap: the last use of each word that was put in a register.
-        self._expiries: list[tuple[int, str]] = []
+        self._expiries: list[tuple[int, str]] = []  # a heap of registers, by their words' last uses
         self.pointers = {parameter.value for parameter in kernel.parameters if parameter.words}
         # The registers that hold no number of this kernel's: the caller's contents, or a pointer.
         self.without_data = set(self.available)
@@ -52,9 +51,8 @@ class Allocator:
         self.buffers: dict[Buffer, Memory] = {}
         self.names: dict[Word, str] = {word: f"{name}.{index}" for word, (name, index) in tags.items()}
         self.uses: dict[Word | Buffer, list[int]] = defaultdict(list)
-        self.fixed_uses: dict[str, list[int]] = defaultdict(list)
-        # For a word in memory, the pointer or buffer that reaches it.
-        self.keepers: dict[Word, Word | Buffer] = {}
+        self.fixed_uses: dict[str, list[int]] = defaultdict(list)  # the operations that need each register
+        self.keepers: dict[Word, Word | Buffer] = {}  # the pointer or buffer behind a word in memory
         self._find_uses()
         self.last_use = {word: positions[-1] for word, positions in self.uses.items()}
         for index, parameter in enumerate(kernel.parameters):

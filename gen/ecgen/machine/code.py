@@ -63,7 +63,7 @@ class Instruction:
 @dataclass(frozen=True)
 class Comment:
     text: str
-    is_claim: bool = False
+    is_claim: bool = False  # whether it is a hint that the prover reads
 
 
 @dataclass(frozen=True)

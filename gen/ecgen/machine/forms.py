@@ -28,8 +28,7 @@ class Write:
 
     tied: int | None = None  # the argument whose register it overwrites, which is then no operand of its own
     fixed: str = ""
-    # Its value, if that is known: it can then be made again, and is never spilled.
-    constant: int | None = None
+    constant: int | None = None  # its value, if known: it can then be made again, and is never spilled
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ _SOON = 64  # a word moves with its neighbour only if both are needed within so 
 
 
 class PairingProcessor(Processor):
-    """Its form for a store takes one word, or two. None of its instructions needs a particular register."""
+    """Its store instruction takes one word, or two. None of its instructions needs a particular register."""
 
     def select_and_allocate(self, kernel: Kernel, abi: Abi) -> Body:
         return _PairingSelector(replace(kernel, ops=tuple(_paired(kernel.ops))), self, abi).run()
@@ -184,7 +184,7 @@ class _PairingAllocator(Allocator):
         return True
 
     def spill(self, register: str) -> None:
-        """Stores a second word with this one: that whose next use is nearest. The second keeps its register."""
+        """Also stores the word whose next use is closest to this one's. That second word keeps its register."""
         word = self.holders[register]
         wanted = self.next_use(word)
         others = {

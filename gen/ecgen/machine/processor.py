@@ -1,4 +1,4 @@
-"""What the allocator asks of an instruction set: its registers, its forms, its moves and its frames."""
+"""What the allocator asks of an instruction set: its registers, instructions (`Form`), moves and stack frames."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Processor(ABC):
     """No instruction that moves a word or an address may change a flag."""
 
     registers: RegisterFile
-    # The registers that routines use besides the arguments'. A call keeps none of them.
+    # The registers that routines.py uses besides the arguments'. A call keeps none of them.
     scratch: tuple[str, str, str]  # only the first is ever stored as a byte
     result: str
 

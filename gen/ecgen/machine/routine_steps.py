@@ -1,4 +1,4 @@
-"""The steps of a routine on a register machine. A target prints each as an instruction or two."""
+"""The few operations into which routines.py turns loops and calls. A target prints each as an instruction or two."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -38,7 +38,7 @@ class WriteMemory:
 class Operate:
     """register = register `operation` operand, where a number fits 32 bits with its sign.
 
-    `mul` and `shr` take only a number, and `bit` only a register, which holds a position below 8.
+    `mul` and `shr` take only a number. `bit` extracts the bit whose position, below 8, is in the operand register.
     """
 
     operation: Literal["add", "mul", "and", "xor", "shr", "bit"]

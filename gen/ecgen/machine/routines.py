@@ -1,4 +1,7 @@
-"""Makes a routine's machine code. All that it keeps lies in the frame, so its callees need save no register."""
+"""Makes the machine code of a *routine*: loops and branches on public counts, around calls (see routine/ir.py).
+
+All its variables lie in the stack frame, so its callees need save no register.
+"""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +28,7 @@ _Item = Step | Label | Comment
 
 
 def lower(routine: Routine, processor: Processor, symbols: Mapping[str, str], saved: Sequence[str]) -> Body:
-    """`symbols` has each callee's, by its operation. `saved` are the registers to keep for the caller."""
+    """`symbols` has the symbol for each name that it calls. `saved` are the registers to keep for the caller."""
     lowering = _RoutineLowering(routine, processor, symbols)
     lowering.block(routine.body)
     if routine.result is not None:
@@ -38,7 +41,7 @@ def lower(routine: Routine, processor: Processor, symbols: Mapping[str, str], sa
 
 
 def _without_reloads(steps: Sequence[_Item]) -> Iterator[_Item]:
-    """Within a run of writes, a register still holds what it was last given, and what was written from it."""
+    """Drops a load of what a register still holds: the same constant, or the word that was just stored from it."""
     needless: list[_Item] = []
     for step in steps:
         if step in needless:
@@ -215,6 +218,7 @@ class _RoutineLowering:
             self.steps.append(WriteMemory(moved, at(target, offset), 1))
 
     def take_tail(self, take: ir.TakeTail) -> None:
+        """Copies the source's last piece to the cleared target, by words and then bytes, and takes it off the count."""
         (moved, tail, other), (target, source) = self.scratch, self.arguments[:2]
         slot = self.slots[take.count]
         self.steps.append(ReadMemory(tail, slot))
@@ -240,7 +244,7 @@ class _RoutineLowering:
             self.until((), left, 0, [*move, *advance])
 
     def shorten_to_tail(self, count: str, size: int, spare: str) -> None:
-        """Takes whole pieces off the count until at most one is left. Only a count of 0 becomes 0."""
+        """Takes pieces of `size` bytes off the count until at most one is left. Only a count of 0 becomes 0."""
         is_negative = LoadNumber(spare, 0), Operate("add", spare, count), Operate("shr", spare, 63)
         if size.bit_count() == 1:
             self.steps += [Operate("add", count, -1), *is_negative, Operate("and", count, size - 1)]

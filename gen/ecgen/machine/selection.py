@@ -1,4 +1,4 @@
-"""Turns each limb operation into the instruction that its form describes, with its operands in place."""
+"""Turns each word operation into the instruction that its `Form` describes, with its operands in place."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ class Selector:
 
     def __init__(self, kernel: Kernel, processor: Processor, abi: Abi) -> None:
         self.kernel, self.processor, self.abi = kernel, processor, abi
-        self.tags = tag_words(kernel.ops)
+        self.tags = tag_words(kernel.ops)  # the names by which the prover's hints know words
         forms = [None if op.code in _WITHOUT_A_FORM else self.form(op) for op in kernel.ops]
         self.state = self.allocator(kernel, forms, self.tags, processor, abi)
 
@@ -149,7 +149,7 @@ class Selector:
         return registers
 
     def fill(self, op: Op, form: Form) -> None:
-        """Emits a filler if a register is idle that costs no push, and if what the filler reads is no address."""
+        """Emits an instruction that only takes time, if an idle register costs no push and it would read no address."""
         state = self.state
         if form.filler_reads in state.without_data:
             return

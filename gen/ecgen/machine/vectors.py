@@ -43,7 +43,7 @@ _HAND_OVER = Opcode("the vectors that stay in registers for the next kernel", ()
 
 @dataclass(frozen=True)
 class Resident:
-    """A loop's state that stays in the highest `count` registers between kernels, its first vector in the last.
+    """A loop's state that stays in the highest `count` registers between kernels. Its first vector has the highest.
 
     A kernel is written as if the state lay in the arguments `read` and `written`. If it `keeps` the state, it leaves
     those registers as it found them.
@@ -97,7 +97,7 @@ def _constant(pattern: Sequence[int], lanes: int) -> int:
 def word_operations(
     order: Sequence[Vector], parameters: Sequence[Parameter], shape: VectorShape, hints: Sequence[Hint] = ()
 ) -> tuple[Op, ...]:
-    """In the form that the allocator takes, where a vector is one wide word."""
+    """Turns vector operations into the word operations that the allocator takes, with a vector as one wide word."""
     by_name = {parameter.name: parameter for parameter in parameters}
     words: dict[Vector, Word] = {}
     claims = _PendingClaims(hints, order, parameters, shape)
@@ -126,7 +126,7 @@ def word_operations(
 
 
 class _PendingClaims:
-    """Each hint becomes a claim after the last of its vectors. Vector k of argument i is known as `argi.k`."""
+    """Makes each hint a comment for the prover, after its last vector. Vector k of argument i is named `argi.k`."""
 
     def __init__(
         self,
@@ -187,7 +187,7 @@ class _VectorAllocator(Allocator):
         return list(zip(reversed(self.processor.registers.caller_saved), words, strict=False))
 
     def take(self, word: Word) -> str:
-        """What is handed over is made in its own register, if that is free."""
+        """A vector that stays for the next kernel is made in the register where it must end, if that is free."""
         handed = next((op.args for op in self.ops[-2:] if op.code is _HAND_OVER), ())
         for register, own in self.resident_registers(handed) if word in handed else ():
             if own == word and register not in self.holders and register not in self.pinned:

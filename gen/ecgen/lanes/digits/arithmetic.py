@@ -1,4 +1,4 @@
-"""The operations on bundles of digits. Such a bundle is a `Number` whose lanes hold different values."""
+"""The operations of packed/arithmetic.py, which defines their terms. Here a bundle is a `Number`, and a slot a lane."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _LARGEST_KEPT_ABOVE = 1 << 9  # so much may lie above the highest digit, and sti
 
 
 class DigitArithmetic(Arithmetic[Number]):
-    """A number in a record is carried, and below `resting_limit`."""
+    """Between kernels, a number has been carried into digits, and is below `resting_limit`."""
 
     def __init__(
         self, form: PackedForm, reduction: LaneReduction, resting_limit: int, bit: TruthTable
@@ -38,7 +38,7 @@ class DigitArithmetic(Arithmetic[Number]):
         return [self.form.shape.bytes * (start.first + k) for k in range(self.numbers.count)]
 
     def read_record(self, start: ArgumentOffset, resting: Resting, is_operand: bool) -> int:
-        """Its digits came out of one run of carries, so each arrives later than the one below."""
+        """The kernel before carried its digits in turn, so each arrives later than the one below."""
         *lower, last = (ir.load(start.argument, offset) for offset in self._offsets(start))
         self.lags |= {vector: k for k, vector in enumerate((*lower, last))}
         top = Limb(last, Range(0, self.resting_limit - 1 >> self.numbers.top))
@@ -115,7 +115,7 @@ class DigitArithmetic(Arithmetic[Number]):
         )
 
     def _multiple(self, bundle: Number, factors: Sequence[int]) -> Number:
-        """What passes the highest column comes back as a multiple of its worth."""
+        """Multiplies each lane by its own factor. What passes the highest column is brought back in, modulo p."""
         numbers, count, prime = self.numbers, self.numbers.count, self.form.plan.prime
         columns, factor = [ZERO] * (count + 1), _by_lane(factors)
         for k, column in enumerate(self.reduction.lifted(bundle).columns):
@@ -140,6 +140,6 @@ def _by_lane(constants: Sequence[int]) -> Limb:
 
 
 def _large_part(coefficient: int) -> int:
-    """What the multiplier takes of it. Coefficients that differ by a factor of -1, 2 or 4 mostly share that."""
+    """The factor of it that takes the multiplier. Coefficients that differ by a factor -1, 2 or 4 mostly share it."""
     size = abs(coefficient)
     return 1 if size <= _LARGEST_SHIFTED else size >> min(trailing_zeros(size), 2)

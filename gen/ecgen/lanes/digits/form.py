@@ -24,7 +24,7 @@ _MOST_RESTING_BITS = 10  # above p
 class DigitForm(PackedForm):
     digits: int
     method: type[LaneReduction]
-    resting_bits: int = 1  # by which a value in a record may exceed p
+    resting_bits: int = 1  # by which a value may exceed p while it *rests* between kernels
 
     rests_carried, has_tables, is_multiplied_out, leaves_in_halves = True, False, False, False
     largest_coefficients = 1 << 24, 32, 4
@@ -55,7 +55,7 @@ class DigitForm(PackedForm):
         return self.plan.prime << self.resting_bits
 
     def variants(self) -> list["DigitForm"]:
-        """A higher limit on records may spare a step a reduction at its end, but makes its first products larger."""
+        """A higher `resting_limit` may spare a kernel its last reduction, but makes its first products larger."""
         spare = self.shape.digit_bits * self.digits - self.plan.bits
         most = max(1, min(spare // 2, _MOST_RESTING_BITS))
         return [replace(self, resting_bits=bits) for bits in dict.fromkeys((most, max(1, most - 1)))]

@@ -1,4 +1,4 @@
-"""Picks and adds small multiples of the numbers in some bundles. A bundle's ranges cover all its slots."""
+"""Picks and adds small multiples of numbers from bundles (packed/arithmetic.py). A bundle's ranges cover all slots."""
 
 import itertools
 from collections.abc import Sequence
@@ -20,15 +20,15 @@ class _Shifted(NamedTuple):
     shift: int
 
 
-_Row = Sequence[Sequence[_Shifted | None]]  # for each state of the bit, at most one term for each slot
+_Row = Sequence[Sequence[_Shifted | None]]  # for each value of the secret bit, a term or none for each slot
 
 
 def picked(shuffles: Shuffles, bundles: Sequence[Number], picks: Picks) -> Number:
-    """From bundles that have digits. Only a product may read it."""
+    """Gathers the picked slots from bundles that have digits. Only a product may read the result."""
     sources = {spot.bundle: bundles[spot.bundle].digits or () for case in picks for spot in case if spot}
 
     def digit(own: dict[int, Limb]) -> Limb:
-        """Unless it is a constant, products must take it even if it can only be 0, as its number's hint names it."""
+        """The range includes 1 so that no product skips a variable digit that is 0: a hint to the prover names it."""
         if all(limb == ZERO for limb in own.values()):
             return ZERO
         vector = shuffles.gathered(picks, {bundle: limb.vector for bundle, limb in own.items()})

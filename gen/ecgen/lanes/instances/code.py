@@ -35,9 +35,7 @@ class LaneForm:
 
     @classmethod
     def of(cls, plan: FieldPlan, shape: VectorShape) -> "LaneForm":
-        """The form with the fewest digits. Folds are used only if the field's own elements are not in Montgomery
-        form.
-        """
+        """The form with the fewest digits. It reduces by folds only if the field is not in Montgomery form."""
 
         def fewest(spare_bits: int) -> int:
             return -(-max(plan.bits + spare_bits, plan.bound.bit_length()) // shape.digit_bits)

@@ -194,9 +194,7 @@ class InstanceLowering:
         return self.reduction.halved(result, denominator.bit_length() - 1) if denominator > 1 else result
 
     def _sum(self, terms: Sequence[tuple[int, Number]]) -> Number:
-        """The sum of multiples of numbers. It carries or reduces only where a column or the value would grow too
-        large.
-        """
+        """Adds multiples of numbers. It carries or reduces only where a column or the value would grow too large."""
         small = [
             (factor, x)
             if abs(factor) <= _LARGEST_SHIFTED
@@ -215,8 +213,7 @@ class InstanceLowering:
     def _sum_of_products(self, terms: Terms, scale: int) -> Number:
         """Reduces a sum of products once, and returns it in this scale.
 
-        In a direct formula where no shift gives that scale, the factors stay as they are stored, and the sum is
-        converted.
+        In a direct formula where no shift gives that scale, the factors stay as stored, and the sum is converted.
         """
         made = scale
         if self.is_direct and self.shift_to_unit is None:
@@ -267,9 +264,7 @@ class InstanceLowering:
         return operand(self.value(first, own)), operand(self.value(second, other))
 
     def _select(self, index: int, scale: int) -> Number:
-        """If the result and both choices are factors of products, it selects among their digits,
-        which saves a carry.
-        """
+        """Where the result and both choices are factors of products, it selects among digits, which saves a carry."""
         *condition, if_zero, otherwise = self.nodes[index].args
         choices = [self.value(arg, scale) for arg in (if_zero, otherwise)]
         if all(self._is_factor(arg) for arg in (index, if_zero, otherwise)):

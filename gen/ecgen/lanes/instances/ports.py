@@ -52,8 +52,7 @@ class PortAccess:
         self.port, self.plan, self.reduction, self.shape = port, plan, reduction, shape
         self.numbers = reduction.numbers
         self.stores: list[Vector] = []
-        # Elements in words, which wait until their whole group can be stored.
-        self._written: dict[int, list[Vector]] = {}
+        self._written: dict[int, list[Vector]] = {}  # elements in words, until their whole group is made
         self._transposed = functools.cache(self._transpose)
 
     def load(self, index: int) -> Vector:

@@ -54,9 +54,7 @@ class _Tiles:
         return self._gathered(holders)
 
     def _in_tile(self, cell: Cell, heights: Sequence[int]) -> tuple[Vector, int]:
-        """Where this cell lies in a tile of height `heights[0]`. A given vector that has the whole
-        tile serves as it.
-        """
+        """Where this cell lies in a tile of height `heights[0]`. A given vector that has the whole tile serves."""
         height, width = heights[0], self.lanes // heights[0]
         made = self.made.setdefault(height, {})
         if cell not in made:

@@ -1,10 +1,11 @@
-"""What a placement needs from a way to hold elements in lanes.
+"""The interface between code that puts a formula's products side by side, and the ways to hold elements in lanes.
 
 A *bundle* is some vectors that hold one element in each *slot*. A slot is a lane, or a pair of lanes that share the
 element's limbs. Vector k has limb k of every slot. A kernel knows its bundles by their numbers.
 
 An *operand* is a bundle whose limbs are small enough for the multiplier. A *record* is what a loop keeps between its
 kernels (see loop.py), and an *ordinary* element is one in 64-bit words, as the rest of the library has it.
+A *step* is one kernel of the loop. It may make choices by one secret *bit* (see flags.py).
 """
 
 from abc import ABC, abstractmethod
@@ -29,7 +30,7 @@ Terms = tuple[tuple[int, Spot], ...]  # coefficients, and what they multiply
 # What each slot gets: once, or for each state of the step's secret bit. None is a slot that nothing will read.
 Picks = tuple[tuple[Spot | None, ...], ...]
 Sums = tuple[tuple[Terms | None, ...], ...]
-Resting = tuple[Range, ...]  # of a record's limbs between kernels; none where the form itself fixes them
+Resting = tuple[Range, ...]  # of a record's limbs as it *rests* between kernels; empty if the form fixes them
 _Bundle = TypeVar("_Bundle")
 
 
@@ -106,9 +107,7 @@ class CountingArithmetic(Arithmetic[bool]):
 
 @dataclass(frozen=True)
 class PackedForm(ABC):
-    """How a field's elements are held. They change their scale as they enter and leave, so a form does not depend on
-    how the field stores them.
-    """
+    """How a field's elements are held. They are rescaled as they enter and leave, whatever form the field uses."""
 
     plan: FieldPlan
     shape: VectorShape
@@ -116,7 +115,7 @@ class PackedForm(ABC):
 
     # Whether every record is an operand. If not, the loop's state rests as its last sums leave it.
     rests_carried: ClassVar[bool]
-    # Whether a product by a value that stays fixed can read a table of its multiples, and so take no pass.
+    # Whether a product by a value that stays fixed can read a table of its multiples, and so need no slot.
     has_tables: ClassVar[bool]
     # Whether a step's proof expands its formula, which must then be shallow.
     is_multiplied_out: ClassVar[bool]
@@ -173,7 +172,7 @@ class PackedForm(ABC):
 
     @abstractmethod
     def variants(self) -> Sequence["PackedForm"]:
-        """Forms that take the same placement. Which is the fastest shows only when the kernels are made."""
+        """Forms with the same products in the same slots. Which is the fastest shows only when the kernels are made."""
 
     def outdoes(self, later: "PackedForm") -> bool:
         """Whether a later variant need not be tried once this one fits."""

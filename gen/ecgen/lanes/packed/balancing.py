@@ -1,7 +1,7 @@
 """Regroups sums so that a kernel's longest chain of dependent operations is short.
 
-A batch has other instances to fill the waits, but one formula has not. So each sum takes its terms in the order in
-which they become ready, and a long run of products is split over two accumulators.
+With one formula at a time, no other work fills the waits. So each sum takes its terms in the order in which they
+become ready, and a long run of products is split over two accumulators.
 """
 
 from collections import Counter
@@ -25,10 +25,10 @@ class Balancer:
 
     def __init__(self, latencies: Mapping[Code, int], late: Mapping[Vector, int]) -> None:
         self.latencies = latencies
-        self.ready = dict(late)  # with any number of pipes
+        self.ready = dict(late)  # the cycle in which each vector is ready, if any number can run at once
 
     def run(self, stores: Sequence[Vector], hints: Sequence[Hint]) -> tuple[list[Vector], list[Hint]]:
-        """The vectors that hints name keep their values."""
+        """Returns the new stores and hints. A vector that a hint names for the prover keeps its value."""
         order = ir.ordered(stores)
         readers = Counter(arg for vector in order for arg in vector.args)
         readers.update(vector for hint in hints for vector in hint.vectors)

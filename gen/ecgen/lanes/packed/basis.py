@@ -1,4 +1,4 @@
-"""Finds a record's values again from sums of them, so that its lanes need not hold both."""
+"""Linear algebra modulo p that recovers values from sums of them, so that a loop need not keep both in lanes."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The values of a step that depend only on its secret flags."""
+"""Evaluates the nodes of a formula that depend only on its secret flags, for every setting of those flags."""
 
 from ecgen.formula.dag import Dag, DagNode
 from ecgen.formula.expand import residue
@@ -9,7 +9,7 @@ TruthTable = tuple[int, ...]  # a value for each setting of the flags, of which 
 
 
 class Flags:
-    """All that the elements see of the flags must be one *bit*, such as whether two of them differ."""
+    """Elements may depend on the flags only through one function of them, *the bit*, such as whether two differ."""
 
     def __init__(self, dag: Dag) -> None:
         flags = [index for index, node in enumerate(dag.nodes) if node.size == "flag"]

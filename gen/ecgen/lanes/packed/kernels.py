@@ -1,4 +1,4 @@
-"""Makes the kernels of a planned loop, in one form."""
+"""Makes the kernels of a loop that plan.py has planned. arithmetic.py defines slot, record, step and resting."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,14 +13,14 @@ from ecgen.lanes.packed.loop import Record
 from ecgen.lanes.packed.plan import LoopPlan
 from ecgen.lanes.scan import table_scan
 
-_MOST_WIDENINGS = 3  # a state that still grows after these is carried by each step
+_MOST_WIDENINGS = 3  # of the state's ranges between steps; after these, a step carries its result to fit
 
 
 @dataclass(frozen=True)
 class PackedCode:
     stores: Sequence[Vector]
     hints: Sequence[Hint]
-    passes: Sequence[Sequence[str]]  # what each slot computes, by name
+    passes: Sequence[Sequence[str]]  # for each product of vectors, the name of what each slot computes
     operations: Counter[Code]
     longest_chain: int  # in cycles; 0 where no latencies are given
 

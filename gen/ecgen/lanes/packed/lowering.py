@@ -1,7 +1,7 @@
-"""From a step's placed products to operations on bundles.
+"""Turns a step's passes into operations on bundles. products.py and arithmetic.py define the terms.
 
-Sums act on a pass's results as they come, uncarried. One round of carries then makes up to a bundle of operands, and
-permutations pick the next pass's factors from those.
+A pass multiplies two *rows* of factors, with one value for each slot. Sums act on its results as they come, uncarried.
+One round of carries then makes up to a bundle of operands, and permutations pick the next pass's factors from those.
 """
 
 from collections import defaultdict
@@ -22,14 +22,12 @@ class Gather(Enum):
     """How a pass makes its rows of factors."""
 
     IN_PLACE = auto()  # each row is summed up where it is needed, and then carried
-    POOLED = (
-        auto()
-    )  # the missing factors are made side by side, each once, and the rows are picked from those
+    POOLED = auto()  # each missing factor is made once, side by side, and the rows are picked from those
     CARRIED_FIRST = auto()  # the sources are carried, so that small sums of them need no carry
 
 
 class Pass(NamedTuple):
-    """One product of bundles, or a sum of several. `seats` says what each slot computes."""
+    """One product of bundles, or a sum of several. A *seat* is what one slot computes, or None if it is idle."""
 
     seats: tuple[LaneSum | None, ...]
     gather: Gather = Gather.POOLED
@@ -73,6 +71,7 @@ class StepLowering:
         return [values[start : start + self.slots] for start in range(0, len(values), self.slots)]
 
     def _remember(self, bundle: int, row: Row, is_operand: bool = True) -> None:
+        """Notes what a bundle's slots hold: as operands, and as the homes of any atoms that stand alone in them."""
         for slot, value in enumerate(row):
             for known, case in zip(self.operands, value if value and is_operand else (), strict=False):
                 known.setdefault(case, []).append(Spot(bundle, slot))
@@ -148,7 +147,10 @@ class StepLowering:
         return missing
 
     def _pool(self, values: Iterable[Value], up_to_sign: bool) -> None:
-        """Where the bit only exchanges the values, both its cases are made, and it is left to the picks."""
+        """Makes operands of those values that are none yet, side by side in as few bundles as will hold them.
+
+        If it takes no more bundles, it makes the values for both states of the bit, and a later permutation chooses.
+        """
         missing = self._missing(values, up_to_sign)
         if any(value[0] != value[1] for value in missing):
             plain = self._missing(((case, case) for value in missing for case in value), up_to_sign)
@@ -167,7 +169,7 @@ class StepLowering:
         return bundle
 
     def _factor(self, row: Row, later: Sequence[Row]) -> Picks:
-        """A row that must be summed up lends its idle slots to the later rows, if that completes them."""
+        """Finds or makes a row's operands. A new bundle also takes what the `later` rows lack, if all of that fits."""
         if not all(self._is_made(value) for value in row if value):
             values = (x for own in later for x in own if x and x not in row and not self._reads_table(x))
             guests = self._missing(values, self.form.negates_operands)
@@ -220,7 +222,7 @@ class StepLowering:
         return (sign, min(spots, key=lambda spot: spot.slot != slot)) if spots else None
 
     def _terms(self, case: Sum, bit: int, slot: int) -> Terms:
-        """Of a sum with no constant term. An atom that has no home is counted with the leader of its slot."""
+        """The slots that add up to a sum with no constant. An atom without a home is in its `LaneSum.leader`'s slot."""
         terms: list[tuple[int, Spot]] = []
         if any(abs(coefficient) > _LARGEST_PLAIN for _, coefficient in case):
             case, terms = self._less_a_multiple(case, bit, slot)

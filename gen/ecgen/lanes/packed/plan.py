@@ -1,4 +1,7 @@
-"""Decides what each slot of a loop's records holds, and seats each step's products."""
+"""Decides what each slot of a loop's records holds, and in which slot each of a step's products is computed.
+
+arithmetic.py defines slot, bundle, record and step, and products.py defines pass and atom.
+"""
 
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -41,11 +44,10 @@ class _Layers:
 
 
 class LoopPlan:
-    """A record's slots hold its values. Where records rest carried, they also hold the sums of those that any step
-    takes as factors at once, so that the sums after one step's last pass and before the next step's first are made
-    together.
+    """A record's slots hold its values. If the form `rests_carried`, they also hold the sums of those values that any
+    step multiplies first. So the sums that end one step and those that begin the next are made together.
 
-    The plan holds for all variants of `form`. `largest` is the greatest coefficient that is no product by a constant.
+    The plan holds for all variants of `form`. A coefficient above `largest` becomes a product by a constant.
     """
 
     def __init__(self, steps: Sequence[PackedStep], field: FieldType, form: PackedForm, largest: int) -> None:
@@ -106,6 +108,7 @@ class LoopPlan:
                     yield step, start
 
     def _inputs(self, step: PackedStep) -> list[Value]:
+        """The formula's inputs as sums of atoms, where an atom is a slot of a record or an ordinary element."""
         inputs = []
         for operand, start in self._starts(step):
             ordinary = [((k, self._entering),) for k in range(self._size(operand))]
@@ -146,7 +149,7 @@ class LoopPlan:
                 yield from (tuple((number - start, c) for number, c in case) for case in cases)
 
     def _choose_slots(self, record: Record) -> list[Sum]:
-        """The values themselves are left out where that saves a bundle, and the factors determine them."""
+        """The sum that each slot holds. The values are left out if that saves a bundle and the factors give them."""
         plain, slots = self._held[record], self.form.slots
         if self.tables[record]:
             uses = [(self._layers[step.name].products.uses, start) for step, start in self._readers(record)]
@@ -173,7 +176,7 @@ class LoopPlan:
         return [combine(((c, held[k]) for k, c in slot), self.prime) for slot in self.slots[operand.original]]
 
     def placed(self, name: str, count: float | None) -> tuple[Products, Placement]:
-        """A step that has a `count` runs often enough for a search to pay, and more so if that is not 0."""
+        """A step's products and their slots. With a `count` of its runs, better slots are sought; harder if not 0."""
         if name not in self._placed:
             step, layers = self.steps[name], self._layers[name]
             if self.form.is_multiplied_out and layers.products.most_terms > MOST_TERMS:
@@ -250,7 +253,7 @@ class LoopPlan:
         resting: Mapping[Record, Resting],
         may_widen: bool = True,
     ) -> Resting:
-        """Runs a step on `arithmetic`. Returns how its result rests, if that is a record."""
+        """Runs a step on `arithmetic`. Returns the ranges of its result's limbs, if that is a record."""
         (results, *given), tables = self._in_slots(step.name, products), dict[int, ArgumentOffset]()
         lowering = StepLowering(form, arithmetic, products, tables)
         for argument, (operand, start), values in zip(OPERANDS, self._starts(step), given, strict=False):

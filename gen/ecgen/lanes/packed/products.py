@@ -1,8 +1,10 @@
 """A formula as passes of products, with nothing but sums of small multiples between them.
 
-A *pass* is one product of vectors, and so as many of the formula's products as there are slots. An *atom* is an input
-or a product, known by its number. Every other value is a sum of multiples of atoms. A value has one such sum for each
-state of the step's secret bit, so a choice by that bit costs no operation of its own.
+A *pass* is one product of vectors. It does one of the formula's products in each *slot*, a lane or a pair of lanes. An
+*atom* is an input or a product, known by its number. Every other value is a sum of multiples of atoms. A value has one
+such sum for each state of the secret bit (see flags.py), so a choice by that bit costs no operation of its own.
+
+For example, (a + b) c - 2ab takes one pass. Its atoms are a, b, c and the two products, and a + b is a sum of atoms.
 """
 
 import itertools
@@ -189,9 +191,7 @@ class Products:
 
     @cached_property
     def most_terms(self) -> int:
-        """How many terms its largest factor or output has, at most, when it is multiplied out. It stops counting soon
-        after MOST_TERMS.
-        """
+        """The most terms that a factor or output has when multiplied out. It stops counting soon after MOST_TERMS."""
         monomials: dict[int, set[tuple[int, ...]]] = {ONE: {()}}
 
         def of(value: Value) -> set[tuple[int, ...]]:

@@ -1,4 +1,4 @@
-"""Searches for the cheapest way to seat a step's products in slots.
+"""Searches for the cheapest *placement*: which slot computes each product, in each pass (see products.py).
 
 Between passes, values must be moved across slots and added. That cost depends on each product's slot, on which of its
 factors comes first, on their signs, and on how they are gathered. The search changes one of these in one pass
@@ -22,9 +22,9 @@ _MOST_TRIED = 9000  # products, over all trials; that bounds a search to about h
 
 
 def improved(start: Placement, cost: Callable[[Placement], float], is_thorough: bool) -> Placement:
-    """A climb may end in a placement that no single change improves, but that is not the best. So it is repeated from
-    pooled passes where there are many slots. Where there are few, a thorough search also starts again from the best
-    pair of an order for the last pass but one, and of sides for the last.
+    """Climbs from `start` by single changes, which may end in a local optimum. So with many slots it climbs twice, with
+    factors gathered in place and pooled. With few, a thorough search climbs again from the best combination of an order
+    of slots in the last pass but one, and a choice of first factors in the last.
     """
     costs = functools.cache(cost)
     budget = _MOST_TRIED // sum(len(own.seats) * len(own.rows()) // 2 for own in start)

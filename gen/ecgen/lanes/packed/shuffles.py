@@ -1,4 +1,4 @@
-"""Moves lanes between vectors. A step's secret bit only ever chooses between two constant vectors, such as indices."""
+"""Moves lanes between vectors. The secret bit (flags.py) only chooses between two constant vectors, such as indices."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, partial, reduce
@@ -20,7 +20,7 @@ Sources = Sequence[Sequence[tuple[_Key, int] | None]]
 
 
 def _mask_of(bit: TruthTable, shape: VectorShape) -> Vector:
-    """With several flags, they shift the bit's table until their own entry is the highest."""
+    """All ones if the bit is 1. Several flags shift its truth table until their own entry is the highest bit."""
     flags = [ir.integer(name, shape) for name in FLAG_ARGUMENTS[: len(bit).bit_length() - 1]]
     value = flags[0]
     if bit and bit != (0, 1):

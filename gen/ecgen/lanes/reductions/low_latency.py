@@ -23,7 +23,7 @@ class QuickFold(Fold):
 
 
 class QuickMontgomery(LaneMontgomery):
-    """Every step but the last moves its low digit up by a product with 1/base mod p, and so needs no quotient.
+    """Every round but the last drops its low digit and adds it times 1/base mod p, and so waits for no quotient.
 
     That makes the result larger by up to p. Constants are written in signed digits where more of those are 0.
     """

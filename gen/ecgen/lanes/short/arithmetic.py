@@ -1,4 +1,4 @@
-"""The operations on bundles of short limbs, as far as they are the same for every kind of multiplier."""
+"""The operations of packed/arithmetic.py, which defines their terms, as far as signed.py and unsigned.py share them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -40,7 +40,7 @@ class ShortArithmetic(Arithmetic[Bundle]):
 
     @abstractmethod
     def plain_sum(self, terms: Sequence[BundleTerm]) -> Bundle:
-        """Of terms whose factors are parts that the form's `split` gives."""
+        """Adds terms whose factors need no multiplier, as the form's `split` gives them."""
 
     @abstractmethod
     def scaled_sum(self, multiples: Sequence[BundleTerm], terms: Sequence[BundleTerm]) -> Bundle:
@@ -68,7 +68,7 @@ class ShortArithmetic(Arithmetic[Bundle]):
         return self.shuffles.by_bit(*(tuple(change(x) for x in case for _ in repeats) for case in cases))
 
     def picked(self, picks: Picks, source: Callable[[int], Bundle], halves: Sequence[int] = ()) -> Bundle:
-        """`halves` says which lane of its source each lane of a slot gets, if not its own."""
+        """Gathers the picked slots. `halves` says which lane of its source each lane of a slot gets, if not its own."""
         bundles = tuple({spot.bundle: source(spot.bundle) for case in picks for spot in case if spot}.items())
         return self._moved(picks, bundles, tuple(halves or range(self.form.lanes_per_slot)))
 
@@ -120,7 +120,7 @@ class ShortArithmetic(Arithmetic[Bundle]):
         return self._kept(self.from_limbs(conversions.from_words(self.radix, words, self.form.limits)))
 
     def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:
-        """The first halves of all elements come first, and then the second halves."""
+        """An element leaves as two numbers whose sum it is. All the first ones are stored, and then all the second."""
         size = self.form.plan.limbs
         for half, words in enumerate(
             conversions.to_words(self.radix, self.to_limbs(self.bundles[bundle]), size)

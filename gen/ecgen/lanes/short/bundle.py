@@ -1,4 +1,4 @@
-"""The vectors of a bundle in short limbs, with their ranges."""
+"""A *bundle* is vectors that hold several elements, one in each *slot* of one or two lanes. Here it has short limbs."""
 
 import functools
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ class BundleTerm:
 
 
 def ranges_by_slot(terms: Sequence[BundleTerm]) -> list[list[list[Range]]]:
-    """Of the terms' sum: by state of the bit, then by slot, then by limb."""
+    """Of the terms' sum: by state of the secret bit, then by slot, then by limb."""
     limbs = [*zip(*(term.bundle.ranges for term in terms), strict=True)]
 
     @functools.cache

@@ -115,6 +115,7 @@ class Columns:
         """
         length, count, zero = self.length, self.radix.count, ir.constant(0)
         while any(sums for position, sums in self.sums.items() if position >= length):
+            # In pairs of lanes, these positions hold upper limbs in their even lanes, and columns to fold in their odd.
             for position, x, is_even_only in self._taken(range(length, count)):
                 self.add(position - length, Limb(ir.apply(Code.EVEN_LANES, zero, x.vector), x.range))
                 if not is_even_only:

@@ -90,8 +90,7 @@ def _karatsuba(a: Sequence[Limb], b: Sequence[Limb], levels: int) -> list[Limb]:
 def convolved(radix: Radix, a: Sequence[Limb], b: Sequence[Limb], levels: int, splits: bool) -> list[Limb]:
     """The columns of a*b, folded to the length of one element.
 
-    With `splits`, a column is cut in halves before it is multiplied by the fold's factor, which a whole one may not
-    have room for.
+    With `splits`, a column is cut in halves before the fold's factor multiplies it, as a whole one might overflow.
     """
     n = radix.count
     # What Karatsuba's sums add, they take away again, so a column's range is that of its own products.

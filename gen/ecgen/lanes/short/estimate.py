@@ -1,4 +1,4 @@
-"""What a placement costs in short limbs, without making its vectors."""
+"""Estimates a kernel's cost in short limbs without making its vectors, so that packed/search.py can try many."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ class OperationCosts:
     square: float
     multiple: float  # by a large factor
     carry: float
-    lift: float  # that keeps a difference from being negative
-    has_room: bool  # whether a small sum of operands is an operand, with no carry
+    lift: float  # adding the multiple of p that keeps a difference from being negative
+    has_room: bool  # whether a small sum of factors can be multiplied without a carry
 
 
 class ShortEstimate(CountingArithmetic):

@@ -1,4 +1,4 @@
-"""How a field's elements lie in short limbs, and how many limbs they take."""
+"""How a field's elements lie in short limbs, and how many they take. radix.py says what a fold is."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ class ShortForm(PackedForm):
     rests_carried, has_tables, is_multiplied_out, leaves_in_halves = False, True, True, True
     largest_coefficients = 1 << 30, 1 << 24, 4
     widest_limb: ClassVar[int]
-    is_dense: ClassVar[bool]  # whether a record has two limbs in each lane; the manifest's `is_packed`
+    is_dense: ClassVar[bool]  # whether two limbs share a lane between kernels; the manifest's `is_packed`
 
     @classmethod
     def of(cls, plan: FieldPlan, shape: VectorShape, input_bound: int, is_paired: bool = False) -> Self:
@@ -72,7 +72,7 @@ class ShortForm(PackedForm):
 
     @cached_property
     def limits(self) -> list[int]:
-        """The most that each limb of a table or of an entering element holds."""
+        """The most that each limb holds in a table of multiples, or in an element just cut from 64-bit words."""
         return [*map(self.limit, self.radix.widths)]
 
     def estimate(self) -> ShortEstimate:
@@ -93,7 +93,7 @@ class ShortForm(PackedForm):
     @property
     @abstractmethod
     def table_stride(self) -> int:
-        """The vectors in one row of a table."""
+        """How many vectors one multiple takes in a table (see `ShortArithmetic.times_table`)."""
 
     @property
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Plans how to build a bundle in which each slot is a sum of slots of earlier bundles.
+"""Plans how to build a bundle in which each slot is a sum of slots of earlier ones (see packed/arithmetic.py).
 
 Vector instructions treat all lanes alike. So the sums are split into *pieces*, each of which is a whole earlier bundle
 with its slots permuted, times a small factor in each slot. The new bundle is the sum of the pieces.
@@ -114,7 +114,10 @@ def _pieces_of_case(sums: tuple[Terms | None, ...], split: Splitter) -> dict[int
 
 
 def _drained(queues: list[list[tuple[int, int]]], sums: Sequence[Terms | None]) -> Iterator[_Moves]:
-    """Slots whose source differs from them by the same XOR share a piece, as such a permutation is cheap or is none."""
+    """Yields pieces until every slot's queue of (source, factor) is empty. Each takes one from all the longest queues.
+
+    Slots whose source differs from them by the same XOR share a piece, as such a permutation is cheap or is none.
+    """
     while longest := max(map(len, queues)):
         leader = next(slot for slot, queue in enumerate(queues) if len(queue) == longest)
         move, usual = queues[leader][0][0] ^ leader, queues[leader][0][1]

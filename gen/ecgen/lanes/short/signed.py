@@ -1,4 +1,4 @@
-"""Limbs of up to 29 bits, centred on 0, for a multiplier of signed 32-bit numbers."""
+"""Short limbs of up to 29 bits, centred on 0, for a signed 32-bit multiplier. arithmetic.py describes the methods."""
 
 import functools
 import itertools
@@ -37,11 +37,11 @@ from ecgen.lanes.short.toeplitz import FoldedFirst
 _SLACK_BITS = 7  # a last carry may leave a limb this many bits above its width
 _MOST_TRIMMED = 3
 _LARGEST_REPEATED = 4  # a coefficient up to this takes repeated sums, and a greater one the multiplier
-_MOST_RESTING_UNITS = 4  # a record's limbs are at most sums of so many carried ones
+_MOST_RESTING_UNITS = 4  # between kernels, a limb is at most the sum of so many carried ones
 
 
 class _Method(NamedTuple):
-    fold: str  # "first" folds an operand; "whole" and "halves" fold the columns, entire or split
+    fold: str  # "first" folds an operand (toeplitz.py); "whole" and "halves" the columns (convolution.py)
     levels: int  # of Karatsuba's method
     trimmed: int  # how many limbs of an operand are carried first, where a column would just overflow
 
@@ -116,6 +116,7 @@ class SignedLimbs(ShortArithmetic):
 
         There is no signed shift of 64 bits, so a multiple of p first makes every column positive. It includes half of
         each limb's range, which is subtracted afterwards to centre the limbs on 0.
+        Columns that are `chain` apart are carried one after another, so that several chains of carries overlap.
         """
         bias = self.radix.bias(ranges, self.radix.value(self.centres))
         carries = Carries(self.radix)

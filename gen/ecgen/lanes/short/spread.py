@@ -1,4 +1,4 @@
-"""Carries the limbs of one element that is spread over all lanes, as a product by a table leaves it."""
+"""Carries the limbs of one element that is spread over all lanes, as `ShortArithmetic.times_table` describes."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -65,6 +65,7 @@ class FoldedFirst:
     def _times(
         self, matrix: Matrix, a: Sequence[Limb], levels: int, group: range, starts: dict[int, Limb]
     ) -> dict[int, Limb]:
+        """Computes matrix * a + starts by halving it `levels` times, but only the rows `group` of each last block."""
         if not levels:
             columns = [
                 {i: self._factors(x, matrix[k][i]) for i, x in enumerate(a) if matrix[k][i]} for k in group

@@ -1,6 +1,7 @@
 """Unsigned limbs of up to 51 bits, for a multiplier that adds either half of a product of 52-bit numbers.
 
 Nothing is carried after a product. Sums are made of its 64-bit columns, and are carried just before the next product.
+packed/arithmetic.py defines bundle, slot and operand, and arithmetic.py here describes the methods.
 """
 
 from collections.abc import Callable, Sequence
@@ -89,7 +90,7 @@ class UnsignedLimbs(ShortArithmetic):
     def __init__(self, form: UnsignedForm, bit: TruthTable) -> None:
         super().__init__(form, bit)
         self.length = form.vectors
-        # A scaled sum also as two parts: its low halves, and its high halves, which can join their carries.
+        # The products' low and high halves in a result of `scaled_sum`. `tightened` adds the high ones as carries.
         self._apart: dict[Bundle, tuple[Bundle, dict[int, Limb]]] = {}
 
     def _columns(self) -> Columns:

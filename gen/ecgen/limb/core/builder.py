@@ -1,7 +1,7 @@
 """Builds a kernel's word operations.
 
-A `Builder` appends them, and leaves out those that constants make needless. Where paths differ it asks its `Style`,
-which answers by appending to that builder.
+A `Builder` appends them, and leaves out those that constants make needless. Where targets differ it asks its `Style`,
+which answers by appending to that builder. A *claim* is a hint for the prover, and a *note* a comment for people.
 """
 
 import itertools
@@ -23,7 +23,7 @@ _CLAIM_KEYWORDS = ("p", "let", "nonzero", "inputs", "outputs", "mod")
 
 
 class Row(NamedTuple):
-    """addend + factor * words + extra, on `width` words."""
+    """A *row* adds one word times a longer number to a sum: addend + factor * words + extra, on `width` words."""
 
     addend: Sequence[Word]
     factor: Word
@@ -103,7 +103,7 @@ class Builder:
 
         A product is made in rows, each of which multiplies all these words by one word of the `other` factor.
         """
-        # A copy that is multiplied by 1 would be a word of the product, and a copy has no tag for the prover.
+        # A copy that is multiplied by 1 would be a word of the product, and the prover has no name for a copy.
         fetches = self.style.of_row(self.rows).factors == "registers" and 1 not in other
         return [self.word(opcodes.COPY, word) if fetches and word in self._loaded else word for word in words]
 
@@ -160,7 +160,7 @@ class Builder:
 
 @dataclass(frozen=True)
 class Style(ABC):
-    """How one path multiplies and sums words. Each path has a subclass, which knows its instructions.
+    """How one target multiplies and sums words. Each target has a subclass, which knows its instructions.
 
     A method that returns None leaves the work to the general code in products.py.
     """
@@ -169,13 +169,12 @@ class Style(ABC):
     has_carry_flag: ClassVar[bool] = True
     has_funnel_shift: ClassVar[bool] = False  # whether one instruction takes a word from two
     scales_by_shifts: ClassVar[bool] = True  # whether shifting a long value beats a row by a power of two
-    # A factor this long is multiplied a few words at a time.
-    fewest_words_in_strips: ClassVar[int] = sys.maxsize
+    fewest_words_in_strips: ClassVar[int] = sys.maxsize  # a factor this long is taken in pieces
 
     product: Literal["rows", "comba"] = "rows"
     row_factor: Literal["second", "first"] = "second"  # the factor whose words are taken one for each row
     factors: Literal["memory", "registers"] = "memory"  # where the other factor lies
-    multiples: Literal["apart", "one-row"] = "apart"  # whether a + k b makes k b first, as a fold does
+    multiples: Literal["apart", "one-row"] = "apart"  # whether a + k b may make k b first, then add it
     montgomery: Literal["separate", "interleaved"] = "separate"  # the rows of a product and of its reduction
     stores: Literal["early", "late"] = "early"  # as soon as a word is made, or when its step is done
 
@@ -183,7 +182,7 @@ class Style(ABC):
     def add_row(self, build: Builder, row: Row) -> list[Word]: ...
 
     def improve(self, ops: Sequence[Op]) -> Sequence[Op]:
-        """A kernel's operations, none of them dead, with patterns replaced by what this path does faster."""
+        """A kernel's operations, none of them dead, with patterns replaced by what this target does faster."""
         return ops
 
     def of_row(self, row: int) -> Self:

@@ -1,4 +1,4 @@
-"""Exact arithmetic on wide values. Each result has just the words that its bound needs."""
+"""Exact arithmetic on `Wide` integers, stated for the prover. Each result has just the words that its bound needs."""
 
 from collections.abc import Sequence
 

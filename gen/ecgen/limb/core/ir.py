@@ -11,7 +11,7 @@ from ecgen.limb.core.opcodes import CALL, Kind, Opcode
 class Value:
     """The result of one operation: a 64-bit word, or a flag.
 
-    A word may only hold a `flag`, or 1 minus it if `inverted`. Claims then name the flag in its place.
+    A word with a `flag` equals that flag, or 1 minus it if `inverted`. A `Claim` then names the flag in its place.
     """
 
     kind: Kind = "word"
@@ -35,7 +35,7 @@ class Parameter:
 
 @dataclass(frozen=True, eq=False)
 class Buffer:
-    """Adjacent words in the frame, through which a value passes to or from a shared kernel."""
+    """Adjacent words on the stack, through which a value passes to or from a kernel that this one calls."""
 
     name: str
     words: int
@@ -82,7 +82,7 @@ class Kernel:
     parameters: tuple[Parameter, ...]
     ops: tuple[Op, ...]
     summary: str
-    bounds: tuple[tuple[str, int], ...] = ()  # of each output's value, then each input's
+    bounds: tuple[tuple[str, int], ...] = ()  # the largest value of each output, then of each input
     shared: bool = False
     rows: int = 0  # how many rows of products it has; `Choices.row_changes` refers to them by number
 

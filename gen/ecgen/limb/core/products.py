@@ -1,4 +1,4 @@
-"""Full products and squares: by rows (operand scanning) or by columns (Comba)."""
+"""Full products and squares: by columns (Comba), or by rows, which add to a `window` of the sum's unfinished words."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -52,7 +52,7 @@ def strip_length(build: Builder, words: int) -> int:
 
 
 def add_rows(build: Builder, x: Wide, y: Wide, window: Wide = _ZERO, fed: Wide = _ZERO) -> Wide:
-    """window + x y + fed, by a row for each word of y. Each row takes in a word of `fed`, which is no longer."""
+    """window + x y + fed, in a row for each word of y. Row i also adds word i of `fed`, which is no longer than y."""
     terms = [term(1, window), term(1, x, y), term(1, fed)]
     done: list[Word] = []
     last = len(y.words) - 1
@@ -71,7 +71,7 @@ def product_row(
 ) -> Wide:
     """window + x times word i of y, plus word i of `fed`. `x_words` are those of x, or copies of them.
 
-    Each row is claimed apart, because only its bound shows that its last carry is zero.
+    Each row is stated to the prover by itself, because only its bound shows that its last carry is zero.
     """
     terms = [term(1, window), term(1, x, word_view(y, i, i + 1)), term(1, word_view(fed, i, i + 1))]
     _narrate_row(build, i, y)

@@ -1,4 +1,4 @@
-"""Multi-word integers with exact bounds, and the claims that tell the prover what each one is."""
+"""Multi-word integers with exact bounds. A *claim* tells the prover what each one is, by an equation that it checks."""
 
 import itertools
 import math
@@ -81,7 +81,7 @@ def word_view(x: Wide, first: int, end: int | None = None) -> Wide:
 
 
 def range_of(terms: Sequence[Term]) -> Range:
-    """Interval arithmetic, by cases on each value whose top part, such as a carry, takes two values."""
+    """The range of a sum. Where a term reads a value's top part that has two values, as a carry has, it tries both."""
     cases: dict[Wide, list[Range]] = {}
     for factor in (factor for summand in terms for factor in summand.factors):
         whole = factor.whole

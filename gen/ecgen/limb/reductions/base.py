@@ -29,7 +29,7 @@ class Reduction(ABC):
 
     @abstractmethod
     def narrow(self, build: Builder, product: Wide) -> Wide:
-        """A value congruent to product / R, at most about a word longer than p."""
+        """A value congruent to product / `plan.montgomery_r`, at most about a word longer than p."""
 
     def multiply(self, build: Builder, x: Wide, y: Wide, target: int = 0) -> Wide:
         """What `narrow` gives for the product. `target` is the bound that it is shrunk to next, if one is known."""
@@ -39,7 +39,7 @@ class Reduction(ABC):
 
     @abstractmethod
     def shrink(self, build: Builder, x: Wide, target: int) -> Wide:
-        """A value up to `target` that is congruent to x. The target is p - 1, or at least the public bound."""
+        """A value up to `target` that is congruent to x. The target is p - 1, or at least `plan.bound`."""
 
     def narrate(self, build: Builder) -> None:
         """Adds the comment that stands above the code of `narrow`."""
@@ -51,4 +51,4 @@ class Reduction(ABC):
 
     @abstractmethod
     def subtract_wrapping(self, build: Builder, x: Wide, y: Wide, target: int) -> Wide:
-        """x - y, made by correcting the borrow. The result, x and y are all up to `target`."""
+        """x - y modulo p, made by adding a multiple of p after a borrow. The result, x and y are at most `target`."""

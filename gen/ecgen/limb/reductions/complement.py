@@ -1,4 +1,4 @@
-"""Montgomery reduction for p = R - c with a short c, where adding q p is subtracting q c and adding q R."""
+"""Montgomery reduction for p = R - c, with R = 2^(64 limbs) and c short. Adding q p is adding q R and taking q c."""
 
 from collections.abc import Sequence
 
@@ -36,7 +36,7 @@ class MontgomeryComplement(MontgomeryReduction):
         factor, window = build.factor_words(x.words, y.words), constant(0)
         for i in range(limbs):
             total = product_row(build, window, x, factor, y, i)
-            excess, rest = rows.excess(total.words[0]), total.words[1:]
+            excess, rest = rows.excess(total.words[0]), total.words[1:]  # q c, without its low word
             if i + 1 < limbs:
                 window = declare(build, rows.subtract(rest, excess), self.plan.montgomery_r - 1)
         terms = [term(1, x, y), *rows.terms]
@@ -71,7 +71,7 @@ class MontgomeryComplement(MontgomeryReduction):
 
 
 class _ShortRows:
-    """A row subtracts only as far as q c reaches, and hands its borrow to the next. The last must go to the top."""
+    """Each row subtracts q c from only the words that it reaches, and hands its borrow on. The last takes all words."""
 
     def __init__(self, build: Builder, reduction: MontgomeryReduction) -> None:
         self.build, self.reduction = build, reduction

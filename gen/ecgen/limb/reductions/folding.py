@@ -67,6 +67,7 @@ class Folding(Reduction):
         return x
 
     def fold(self, build: Builder, x: Wide, position: int) -> Wide:
+        """Multiplies the bits of x from `position` up by 2^position mod p, and adds them to the bits below."""
         factor = self.c << position - self.m
         if x.high >> position == 0:
             return x

@@ -1,7 +1,7 @@
-"""Montgomery reduction: divide by 2^64 modulo p, once for each limb. Each such row is of one of two kinds.
+"""Montgomery reduction. For each limb, a *row* divides the running sum, the `window`, by 2^64 modulo p.
 
-The textbook's row adds the multiple of p that clears the low word, and drops that word. A *fold* drops the low word
-and adds it times 2^-64 mod p. It has no quotient to wait for, so it is faster, but it leaves a word more than p.
+The textbook's row adds the multiple of p that clears the low word, and drops that word. A *fold* is a row that adds the
+dropped word times 2^-64 mod p. It has no quotient to wait for, so it is faster, but it leaves a word more than p.
 Two textbook rows at the end take off all of that excess but a 2^-63 part of p, the plan's `overshoot`.
 
 Unless they alternate with the product's rows, the rows run over its low half alone, and the high half is added last.
