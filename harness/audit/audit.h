@@ -18,7 +18,7 @@ struct audit_argument {
     int is_bytes;          /* so that any contents are allowed */
     void (*make)(void *);  /* writes one valid element; NULL where random bytes are one */
     size_t (*sizer)(size_t); /* of scratch: its bytes for the count */
-    size_t elements;       /* unless it is such an array */
+    size_t elements;       /* in all, or for each of the count if it is such an array */
 };
 
 struct audit_case {

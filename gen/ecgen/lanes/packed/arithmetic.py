@@ -80,7 +80,7 @@ class Arithmetic(ABC, Generic[_Bundle]):
 
     @abstractmethod
     def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
-        """Returns `resting`; or, if it `may_widen`, a wider one that spares this kernel a round of carries."""
+        """Returns `resting`, or a wider one: if it must, or if it `may_widen` and that spares it some carries."""
 
     @abstractmethod
     def write_elements(self, bundle: int, start: ArgumentOffset, count: int, total: int) -> None:

@@ -13,7 +13,7 @@ from ecgen.lanes.packed.loop import Record
 from ecgen.lanes.packed.plan import LoopPlan
 from ecgen.lanes.scan import table_scan
 
-_MOST_WIDENINGS = 3  # of the state's ranges between steps; after these, a step carries its result to fit
+_MOST_WIDENINGS = 3  # of the state's ranges between steps; after these, a step first carries its result
 
 
 @dataclass(frozen=True)

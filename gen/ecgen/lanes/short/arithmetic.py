@@ -104,11 +104,20 @@ class ShortArithmetic(Arithmetic[Bundle]):
 
     def write_record(self, bundle: int, start: ArgumentOffset, resting: Resting, may_widen: bool) -> Resting:
         written = self.bundles[bundle]
-        if not all(map(Range.within, written.ranges, resting)) and may_widen:
-            resting = self.form.rounded([*map(hull, zip(written.ranges, resting, strict=True))])
-        if not all(map(Range.within, written.ranges, resting)):
+
+        def fits() -> bool:
+            return all(map(Range.within, written.ranges, resting))
+
+        def widened() -> Resting:
+            return self.form.rounded([*map(hull, zip(written.ranges, resting, strict=True))])
+
+        if may_widen and not fits():
+            resting = widened()
+        if not fits():
             written = self.tight(written)
-        if not all(map(Range.within, written.ranges, resting)):
+        if not fits():  # the top limb's carry may fold onto another with a large factor
+            resting = widened()
+        if not fits():
             raise Unfit("the limbs grow with every step")
         vectors = (written.dense if self.form.is_dense else written).vectors
         for offset, vector in zip(self._offsets(start, len(vectors)), vectors, strict=True):
