@@ -117,6 +117,7 @@ def test_the_short_cut_for_usual_lines_reads_them_as_the_long_way_does(read, mon
 
     rng, pieces = random.Random(1), ["/*", "*/", "*", "/", "#", " ", "\t", "a", "1", "\n", "/*= x */"]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(3000)]
+    texts.append("/* a */ not %rbx /* b */")
     quick = list(map(lines_of, texts))
     monkeypatch.setattr(preprocessed, "_usual_line", lambda _: re.compile("(?!)"))
     assert quick == list(map(lines_of, texts)) and sum(map(bool, quick)) > 1000

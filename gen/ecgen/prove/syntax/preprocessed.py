@@ -35,7 +35,8 @@ _ESCAPES_FROM_A_HASH_LINE = {
 def _usual_line(hash_ends_statement: bool) -> re.Pattern[str]:
     """Matches a line of code, one block comment, or both. `_line` reads it alike, but takes several times as long."""
     code = r"[^/#\n]++" if hash_ends_statement else r"[^/#\n][^/\n]*+"
-    return re.compile(rf"[ \t]*+({code})?(?:/\*((?:[^*\n]++|\*(?!/))*+)\*/)?\n")
+    # No group is possessive: Python before 3.11.5 then ignores a lookahead inside, and would take code for a comment.
+    return re.compile(rf"[ \t]*+({code})?(?:/\*([^*\n]*+(?:\*(?!/)[^*\n]*+)*)\*/)?\n")
 
 
 def _check_hash_line(text: str, number: int) -> None:
