@@ -113,7 +113,7 @@ def test_inlined_sums_do_not_branch(prime, target):
             "--cap-lints=allow",
             f"-Copt-level={level}",
         )
-        listing = run("rustc", *options, "--target", target, "-o", "-", source)
+        listing = run("rustc", *options, "--target", target, "-o", "-", source, cwd=source.parent)
         bodies = dict(re.findall(r"^probe_(\w+):\n(.*?)^\.Lfunc_end", listing, re.M | re.S))
         assert bodies.keys() == probes.keys()
         assert [name for name in probes if re.search(rf"^\t({BRANCHES[target]})\t", bodies[name], re.M)] == [
