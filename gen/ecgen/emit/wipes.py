@@ -3,7 +3,7 @@
 ecgen allocates every frame of its assembly, so those depths are exact. A C compiler's frames can only be bounded: by
 the locals that a function states (`Function.c_locals`), by the size of each portable kernel, and by a fixed allowance
 (`C_FRAMES` in the templates). The tests look for leftovers with each compiler and *path*, which is one
-implementation of the library, such as adx. A `branch` lists the paths that one architecture's build chooses from.
+implementation of the library. A `branch` lists the paths that one architecture's build chooses from.
 """
 
 import functools

@@ -122,7 +122,7 @@ class Stepper(ABC):
 
 @dataclass(frozen=True)
 class Path:
-    """How to run the functions that are written for one kind of processor, such as x86-64 with ADX."""
+    """How to run the functions that are written for one kind of processor, with its optional instructions."""
 
     features: Collection[str]  # that they may use
     processor: Callable[[Words, ArgumentMemory, Sequence[SpecifiedArgument], StatedAbi], ProcessorState]
