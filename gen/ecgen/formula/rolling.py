@@ -8,6 +8,11 @@ that comes from outside its own round then forms a *series*: the list of what it
 The series of x is one value 100 times. That of a[i] is 100 values that exist before the loop, so it is *given*.
 That of r is the first r, and then the sum of each round but the last, so it is *carried* from one round to the next.
 A result whose value in many rounds is read after the loop is *stored* in a table.
+
+So this loop becomes the body (r, x, a) -> r*x + a, in which r is carried and the other two inputs are given.
+
+The formula is a list of operations, and a value is known by the *position* of the operation that makes it. An *offset*
+counts operations from the start of their round, so it names the same operation in every round.
 """
 
 import bisect
@@ -201,7 +206,11 @@ class _Roller:
         return self.known.get(series, series + series[-1:] * delay)
 
     def as_carried(self, series: Series, delay: int) -> _Carried | None:
-        """A variable that starts at the series' first value, if some source gives it all the others."""
+        """A variable that starts at the series' first value, if some source gives it all the others.
+
+        If the loop computes none of them, it may be a counter, follow another series by one round, or be set once.
+        Otherwise it takes an operation's result from the round before, or waits in a chain for an older one.
+        """
         operations, rest = self.graph.operations, series[1:]
         follows = next(
             (other for other in self.series if other != series and other[: len(rest)] == rest), None
@@ -242,6 +251,7 @@ class _Roller:
         return True
 
     def body(self, given: Sequence[Series], stored: Sequence[int]) -> Formula:
+        """The first round's operations as a formula of their own, with the inputs and outputs that `Rolled` lists."""
         written = self.graph.operations
 
         def name_of(value: _Value) -> str:

@@ -1,7 +1,19 @@
-"""Turns a step's passes into operations on bundles. products.py and arithmetic.py define the terms.
+"""Turns one step of a loop, such as a point doubling, into operations on vectors that hold several elements each.
 
-A pass multiplies two *rows* of factors, with one value for each slot. Sums act on its results as they come, uncarried.
-One round of carries then makes up to a bundle of operands, and permutations pick the next pass's factors from those.
+Such vectors are a *bundle*, and each element has a *slot* in it. A *pass* multiplies two bundles slot by slot. Its
+results are too long to multiply again; a round of carries makes them *operands*. An *atom* is an input or a product,
+and a `Sum` a sum of multiples of atoms. A `Value` has two sums, one for each state of the step's secret bit.
+
+Say that a pass has left [A, B] in a bundle of two slots, and that the next must compute (A + B)^2 and (A + B)(A - B).
+Its *rows* of factors are [A + B, A + B] and [A + B, A - B]. With `Gather.POOLED`, it takes four moves:
+
+1. Add [A, A] and [B, -B], which are [A, B] with its slots permuted and signed.
+2. Carry the sum, which gives the operand [A + B, A - B].
+3. Pick each row from that operand's slots.
+4. Multiply the rows.
+
+Carries are slow, so this file notes what every slot holds, and makes no operand twice where it can pick one.
+arithmetic.py has the operations on bundles, and products.py splits a formula into passes.
 """
 
 from collections import defaultdict
@@ -81,11 +93,13 @@ class StepLowering:
                     homes.append((Spot(bundle, slot), 1))
 
     def read_record(self, argument: str, values: Sequence[Value], resting: Resting, is_operand: bool) -> None:
+        """Loads values that an earlier step left in lanes. `resting` has the ranges of their limbs."""
         for index, own in enumerate(self._chunks(values)):
             start = ArgumentOffset(argument, index * self.form.vectors)
             self._remember(self.arithmetic.read_record(start, resting, is_operand), own, is_operand)
 
     def read_elements(self, argument: str, values: Sequence[Value]) -> None:
+        """Loads elements that lie in 64-bit words, as the rest of the library has them."""
         for index, own in enumerate(self._chunks(values)):
             self._remember(
                 self.arithmetic.read_elements(ArgumentOffset(argument, index * self.slots), len(own)), own
@@ -133,6 +147,7 @@ class StepLowering:
             ]
 
     def _is_made(self, value: Value, up_to_sign: bool = False) -> bool:
+        """Whether some operand holds the value already, in each state of the bit."""
         return all(
             case in known or (up_to_sign and negated(case) in known)
             for case, known in zip(value, self.operands, strict=False)
@@ -169,7 +184,11 @@ class StepLowering:
         return bundle
 
     def _factor(self, row: Row, later: Sequence[Row]) -> Picks:
-        """Finds or makes a row's operands. A new bundle also takes what the `later` rows lack, if all of that fits."""
+        """The slots to pick a row from. They are from one bundle if possible, as that takes a single permutation.
+
+        If a value is no operand yet, the whole row is made. Its idle slots then take what the `later` rows lack, if
+        all of that fits.
+        """
         if not all(self._is_made(value) for value in row if value):
             values = (x for own in later for x in own if x and x not in row and not self._reads_table(x))
             guests = self._missing(values, self.form.negates_operands)
@@ -235,7 +254,10 @@ class StepLowering:
         return tuple(terms)
 
     def _less_a_multiple(self, case: Sum, bit: int, slot: int) -> tuple[Sum, list[tuple[int, Spot]]]:
-        """Takes away a multiple of an operand in this slot, if that leaves only small coefficients."""
+        """Takes away a multiple of an operand in this slot, if that leaves only small coefficients.
+
+        So 100A - 99B becomes 100(A - B) + B where A - B is an operand, which spares one product by a constant.
+        """
         given = dict(case)
         for operand, spots in self.operands[bit].items():
             spot = next((spot for spot in spots if spot.slot == slot), None)
@@ -247,6 +269,7 @@ class StepLowering:
         return case, []
 
     def _multiply_by_table(self, number: int, slot: int) -> None:
+        """Makes an atom that is a product by a fixed value, from a table of that value's multiples and with no pass."""
         fixed, value = self.products.by_table[number]
         self._pool([value], self.form.negates_operands)
         found = self._as_operand(value[0], 0, slot)

@@ -1,6 +1,17 @@
-"""Decides what each slot of a loop's records holds, and in which slot each of a step's products is computed.
+"""Lays out a loop in vectors that hold several elements each: which *slot* keeps each value, and which computes it.
 
-arithmetic.py defines slot, bundle, record and step, and products.py defines pass and atom.
+A loop's *steps* are its kernels, such as a point doubling, and its *records* are what they hand on, such as the point.
+A step works in *passes*, each of which makes one product in every slot of a *bundle* of vectors.
+
+Take a doubling that begins with X^2, Y^2, Z^2 and (X + Y)^2, in bundles of four slots. The plan decides:
+
+1. What the record holds. Where records are carried as they are stored, X + Y gets a slot beside X, Y and Z. One round
+   of carries then serves all four, and the first pass can square the record as it is.
+2. Whether a value that the loop never changes gets a table of its multiples, so that products by it take no pass.
+3. Which slot computes each product. It starts in a slot whose result needs it, and search.py improves on that.
+
+lowering.py then makes the operations. An *atom* is an input or a product of a step, known by its number, and every
+value is a sum of multiples of atoms (see products.py).
 """
 
 import functools
@@ -44,10 +55,9 @@ class _Layers:
 
 
 class LoopPlan:
-    """A record's slots hold its values. If the form `rests_carried`, they also hold the sums of those values that any
-    step multiplies first. So the sums that end one step and those that begin the next are made together.
+    """The layout of one loop. It holds for all variants of `form`, which says how an element is cut into limbs.
 
-    The plan holds for all variants of `form`. A coefficient above `largest` becomes a product by a constant.
+    A coefficient above `largest` becomes a product by a constant.
     """
 
     def __init__(self, steps: Sequence[PackedStep], field: FieldType, form: PackedForm, largest: int) -> None:
@@ -149,7 +159,10 @@ class LoopPlan:
                 yield from (tuple((number - start, c) for number, c in case) for case in cases)
 
     def _choose_slots(self, record: Record) -> list[Sum]:
-        """The sum that each slot holds. The values are left out if that saves a bundle and the factors give them."""
+        """The sum that each slot holds: the record's values, and the sums of them that some step multiplies.
+
+        The values themselves are left out if that saves a bundle and the sums give them back, as X + Z and X - Z do.
+        """
         plain, slots = self._held[record], self.form.slots
         if self.tables[record]:
             uses = [(self._layers[step.name].products.uses, start) for step, start in self._readers(record)]
@@ -176,7 +189,10 @@ class LoopPlan:
         return [combine(((c, held[k]) for k, c in slot), self.prime) for slot in self.slots[operand.original]]
 
     def placed(self, name: str, count: float | None) -> tuple[Products, Placement]:
-        """A step's products and their slots. With a `count` of its runs, better slots are sought; harder if not 0."""
+        """A step's products and their slots. `count` is how often the loop runs the step.
+
+        With None, the first placement stands. Any count starts a search for a better one, less thorough for 0.
+        """
         if name not in self._placed:
             step, layers = self.steps[name], self._layers[name]
             if self.form.is_multiplied_out and layers.products.most_terms > MOST_TERMS:

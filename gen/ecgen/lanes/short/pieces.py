@@ -1,7 +1,16 @@
-"""Plans how to build a bundle in which each slot is a sum of slots of earlier ones (see packed/arithmetic.py).
+"""Plans the vector operations that compute a different sum in each slot of a bundle.
 
-Vector instructions treat all lanes alike. So the sums are split into *pieces*, each of which is a whole earlier bundle
-with its slots permuted, times a small factor in each slot. The new bundle is the sum of the pieces.
+A *bundle* is some vectors that hold several elements, one in each *slot*. Vector instructions treat all slots alike.
+So the sums are split into *pieces*, each of which is a whole earlier bundle with its slots permuted, times a small
+factor in each slot. The new bundle is the sum of the pieces. From [A, B, C, D], for example:
+
+    wanted      [A + B, A - B, 2C, C + D]
+    piece 1     [A,     B,     C,  D    ] times [1, -1, 2, 1]
+    piece 2     [B,     A,     D,  C    ] times [1,  1, 0, 1]
+
+A factor that shifts and signs cannot apply takes the multiplier, and makes a `ScaledPieces`. A slot that is a plain
+copy from a bundle that no sum needs is blended in at the end. A loop may choose by one secret bit, so sources and
+factors are given for each state of that bit.
 """
 
 import functools
@@ -44,6 +53,7 @@ class Gathering(NamedTuple):
 
 @functools.lru_cache(maxsize=8192)
 def gathering_for(sums: Sums, split: Splitter) -> Gathering:
+    """`sums` has the terms of each slot, for each state of the bit. A slot that has None may hold anything."""
     blended = _only_copied(sums)
     copies = _mapped(sums, lambda terms: terms if terms and terms[0][1].bundle in blended else ())
     sums = _mapped(sums, lambda terms: None if terms and terms[0][1].bundle in blended else terms)
@@ -69,7 +79,8 @@ def _only_copied(sums: Sums) -> set[int]:
 def _less_a_multiple(sums: Sums, split: Splitter) -> tuple[ScaledPieces, Sums]:
     """Writes each sum that has large coefficients as a large factor times a small sum, plus a rest.
 
-    A sum without any joins with the factor 1 if it needs only the same bundles, as it then costs nothing more.
+    So 100A - 99B becomes 100(A - B) + B. Another slot's sum may have no large coefficient. If it reads only the same
+    bundles, it is made here too, with the factor 1, as that costs nothing more.
     """
     large = {x.bundle for case in sums for terms in case for c, x in terms or () if split(c) is None}
 

@@ -1,7 +1,16 @@
-"""Unsigned limbs of up to 51 bits, for a multiplier that adds either half of a product of 52-bit numbers.
+"""Field arithmetic in vector lanes for a multiplier that adds the low or the high half of a product of 52-bit numbers.
 
-Nothing is carried after a product. Sums are made of its 64-bit columns, and are carried just before the next product.
-packed/arithmetic.py defines bundle, slot and operand, and arithmetic.py here describes the methods.
+An element is cut into unsigned limbs of up to 51 bits, such as five of 51 for 2^255 - 19. A *bundle* is one vector for
+each limb, and holds one element in each *slot*. A slot is a lane or, if the form `is_paired`, two lanes: the even one
+has the lower half of the limbs, and the odd one the upper.
+
+A product adds the products of limbs by column. It then *folds* the columns above the top limb onto the low ones, by a
+rule such as 2^255 = 19. That leaves limbs of about 60 bits, which are added and subtracted as they are. Only before
+the next product are they *tightened*: each passes on its carry, until all fit the multiplier. Such a bundle is an
+*operand*.
+
+Every limb comes with the range of its values, and `Unfit` is raised if a lane might overflow. arithmetic.py here
+describes the methods.
 """
 
 from collections.abc import Callable, Sequence
@@ -51,6 +60,7 @@ class UnsignedForm(ShortForm):
     @staticmethod
     @cache
     def split(coefficient: int) -> list[int] | None:
+        """Signed powers of two that add up to the coefficient, such as 8 and -1 for 7. None if it needs a product."""
         powers = (
             [sign << exponent for sign, exponent in signed_powers(abs(coefficient))] if coefficient else []
         )
@@ -62,7 +72,7 @@ class UnsignedForm(ShortForm):
 
     @property
     def first_resting(self) -> tuple[Range, ...]:
-        """The first limb gets the carry that wraps around, which is larger than the others."""
+        """The ranges of tightened limbs. They allow for the top limb's carry, which the fold multiplies."""
         wrapped = max(self.radix.fold.values()) << WORD_BITS - self.radix.width
         return (Range(0, min(_FACTOR.high, self.limit(self.radix.width) + wrapped)),) * self.vectors
 
@@ -199,6 +209,7 @@ class UnsignedLimbs(ShortArithmetic):
         return self._joined(lows, highs)
 
     def _joined(self, lows: Bundle, highs: dict[int, Limb]) -> Bundle:
+        """The sum of products' low and high halves. If the high ones are short, they are also kept apart."""
         columns = self._columns()
         for k, limb in (*enumerate(lows.limbs), *highs.items()):
             columns.add(k, limb)

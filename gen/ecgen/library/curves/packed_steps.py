@@ -1,7 +1,16 @@
-"""The kernels with which each model of curve runs in packed lanes; lanes/packed/loop.py defines records and steps.
+"""The kernels with which each model of curve runs in *packed* lanes, where a formula's products lie side by side.
 
-The record `sum` is the running total of a scalar multiplication, and `entry` a point in a table. `compose(n, f)` makes
-a formula with n inputs, whose outputs `f` builds. An *ordinary* element lies in 64-bit words, outside the lanes.
+A *step* is one kernel, and a *record* is what steps hand on in the lanes. The record `sum` is the running total of a
+scalar multiplication, `entry` a point in its table, and `state` a ladder's two points. An *ordinary* element lies in
+64-bit words, outside the lanes. So
+
+    PackedStep("lift", summary, formula, entry, [3])
+
+is a kernel that applies the formula to three ordinary elements, and leaves an entry. A further formula, if given, is
+what the step does to the points themselves, whatever else the records hold for them (see lanes/packed/loop.py).
+
+`compose(n, f)` makes a formula with n inputs, whose outputs `f` builds. `copying(n, kept)` makes one that only hands on
+the inputs with these numbers.
 """
 
 import itertools

@@ -1,7 +1,8 @@
 """Proves a routine whose loops run as often as public arguments say, for every value of those counts.
 
-A count is an unknown that the routine can only scale, add to and compare. There is one run for each choice of the
-counts that are 0. In it, a loop over any other count makes two rounds, which is a proof by induction:
+A *run* follows the routine's assembly with unknowns for its inputs, and lists the kernels that it calls. A count is an
+unknown that the routine can only scale, add to and compare. There is one run for each choice of the counts that are 0.
+In it, a loop over any other count makes two rounds, which is a proof by induction:
 
 - The machine's state after the second round must be that after the first, but for the second round's values in
   place of the first's, and one round fewer to go. So every later round runs like the second, and the routine goes on
@@ -9,6 +10,10 @@ counts that are 0. In it, a loop over any other count makes two rounds, which is
 - After each of the two rounds, the loop's state must be what the specification says. Then all that the loop has
   made is forgotten, and its state becomes new unknowns on both sides. So the first round is the base case, the
   second is the step from any state, and what follows the loop holds for any state.
+
+Take a routine that squares x as often as n says. The run with n = 0 must return x. In the other, the first round must
+give x^2, which is then replaced by a new unknown y. The second must give y^2, which is replaced by z, and the routine
+must return z. `_Counting` compares the machine's states, and `_Comparison` the values.
 
 The loop's state is taken to be the first outputs of a round's last call. If that guess is wrong, the proof fails.
 
@@ -262,6 +267,10 @@ class _Comparison:
     def repeat(
         self, count: SpecifiedArgument, state: list[Residue], step: Step, walk: Walk | None = None
     ) -> list[Residue]:
+        """The specification calls this for each of its loops: `step` is to be applied to `state`, `count` times.
+
+        With a `walk`, a step also takes items from arrays, and gives the items to write after the new state.
+        """
         for number in () if count in self.zero else (1, 2):
             items = [
                 next(self.unknowns) for _ in range(sum(array.together for array in walk.reads) if walk else 0)

@@ -1,9 +1,17 @@
-"""Finds the range of a long number, and its value modulo p, from the numbers before it.
+"""Finds the range of a long number in vector lanes, and its value modulo p, from the numbers before it.
 
-A hint in the assembly says only which integers are the *parts* of a number. Their weighted sum is expanded by the
-integers' equations, until the parts of earlier numbers are reached. Those numbers and their products are then taken
-out of the sum. Any integer that is still left must have a multiple of p as its weight. Every step is an identity, so a
-wrong hint can only make the proof fail.
+Each lane holds an *integer*, which has a range and often an equation over earlier integers (see integers.py). A hint in
+the assembly says only which integers are the *parts* of a number. Their weighted sum is expanded by the equations,
+until the parts of earlier numbers are reached. Those numbers and their products are then taken out of the sum. Any
+integer that is still left must have a multiple of p as its weight. Every step is an identity, so a wrong hint can only
+make the proof fail.
+
+For example, with B = 2^52, let a = a0 + B a1 and b = b0 + B b1 be known. The code adds them, with a carry:
+
+    s = a0 + b0,   r0 = s mod B,   c = (s - r0) / B,   r1 = a1 + b1 + c
+
+The hint names r0 and r1. Expanding r0 + B r1 cancels r0, and leaves a0 + b0 + B a1 + B b1. Taking out a and b leaves
+nothing, so the number is a + b. Had the code lost the carry, r0 would be left, and the proof would fail.
 """
 
 import heapq
