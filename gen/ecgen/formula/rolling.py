@@ -7,7 +7,7 @@ that comes from outside its own round then forms a *series*: the list of what it
 
 The series of x is one value 100 times. That of a[i] is 100 values that exist before the loop, so it is *given*.
 That of r is the first r, and then the sum of each round but the last, so it is *carried* from one round to the next.
-A result whose value in many rounds is read after the loop is *stored* in a table.
+A result is *stored* in a table if later code reads its value from a round before the last few.
 
 So this loop becomes the body (r, x, a) -> r*x + a, in which r is carried and the other two inputs are given.
 
@@ -56,6 +56,7 @@ def roll(formula: Formula) -> list[Rolled]:
         return []
     graph = _UnrolledFormula(formula)
     rolled: list[Rolled] = []
+    # Longest first, so that outer loops come before those within them.
     for loop in sorted(formula.loops, key=lambda loop: loop.starts[0] - loop.starts[-1]):
         if not _is_long(loop.starts) or any(
             outer.start <= loop.starts[0] and loop.starts[-1] <= outer.end for outer in rolled
@@ -212,6 +213,7 @@ class _Roller:
         Otherwise it takes an operation's result from the round before, or waits in a chain for an older one.
         """
         operations, rest = self.graph.operations, series[1:]
+        # Another series that is this one, a round earlier.
         follows = next(
             (other for other in self.series if other != series and other[: len(rest)] == rest), None
         )

@@ -37,12 +37,15 @@ def jacobi_steps(name: str, style: Style) -> Kernel:
         shared = _xor(build, shared, build.word(opcodes.AND, before, steps.half_f))
         every = _xor(build, every, steps.half_f)
     build.note("apply the steps' matrix to (f, g), and to the matrix so far")
+    # After 18 halvings, the rows that began at bits 40 and 62 have their first entries at bits 22 and 23.
     u, v, *_ = steps.apply(
         [_unpacked(build, steps.half_f, 22), _unpacked(build, steps.g, 23)], STEPS_PER_CALL
     )
     build.note("count the negations")
+    # Taking 1 away where u is negative changes the sign only if v is 0.
     now_turned = build.word(opcodes.ADD, v, build.word(opcodes.SHIFT_SIGNED, u, 63), 0)
     signs = _xor(build, every, shared, _correction(build, steps.half_f, turned, now_turned))
+    # half_f is f >> 1. The two rules on low bits add up to bit 0 of `shared` and bit 1 of `every`; bit 63 has falls.
     bits = shared, *(build.word(opcodes.SHIFT_RIGHT, *shift) for shift in ((every, 1), (signs, 63)))
     build.store(WordPlace(symbol), _xor(build, flips, 1, *bits))  # the 1: _correction got inverted signs
     build.store(WordPlace(symbol, 1), now_turned)

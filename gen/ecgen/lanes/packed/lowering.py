@@ -1,14 +1,15 @@
 """Turns one step of a loop, such as a point doubling, into operations on vectors that hold several elements each.
 
 Such vectors are a *bundle*, and each element has a *slot* in it. A *pass* multiplies two bundles slot by slot. Its
-results are too long to multiply again; a round of carries makes them *operands*. An *atom* is an input or a product,
-and a `Sum` a sum of multiples of atoms. A `Value` has two sums, one for each state of the step's secret bit.
+results need a round of carries to be short enough to multiply again, and a bundle that is so short is an *operand*.
+An *atom* is an input or a product, and a `Sum` a sum of multiples of atoms. A step may choose by one secret bit, as a
+ladder swaps its points, so a `Value` has a sum for each state of that bit.
 
 Say that a pass has left [A, B] in a bundle of two slots, and that the next must compute (A + B)^2 and (A + B)(A - B).
 Its *rows* of factors are [A + B, A + B] and [A + B, A - B]. With `Gather.POOLED`, it takes four moves:
 
-1. Add [A, A] and [B, -B], which are [A, B] with its slots permuted and signed.
-2. Carry the sum, which gives the operand [A + B, A - B].
+1. Add [A, B] and [-B, A], which is the same bundle with its slots permuted and signed.
+2. Carry the sum, which gives the operand [A - B, A + B].
 3. Pick each row from that operand's slots.
 4. Multiply the rows.
 
@@ -228,6 +229,7 @@ class StepLowering:
         sums = tuple(
             tuple(x and terms(slot, x[bit], bit) for slot, x in enumerate(row)) for bit in self.cases
         )
+        # If every slot is just the same slot of one bundle, that bundle is the answer.
         first = next((own[0][1].bundle for own in sums[0] if own), -1)
         if all(own in (None, ((1, (first, slot)),)) for case in sums for slot, own in enumerate(case)):
             return first

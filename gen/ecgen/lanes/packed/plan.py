@@ -3,12 +3,13 @@
 A loop's *steps* are its kernels, such as a point doubling, and its *records* are what they hand on, such as the point.
 A step works in *passes*, each of which makes one product in every slot of a *bundle* of vectors.
 
-Take a doubling that begins with X^2, Y^2, Z^2 and (X + Y)^2, in bundles of four slots. The plan decides:
+Take a doubling of (X : Y : Z) that begins with X^2, Y^2, Z^2 and (X + Y)^2, in bundles of four slots. The plan decides
+three things, as far as the *form*, which says how an element is cut into limbs, leaves a choice:
 
-1. What the record holds. Where records are carried as they are stored, X + Y gets a slot beside X, Y and Z. One round
-   of carries then serves all four, and the first pass can square the record as it is.
+1. What the record holds. In a form whose records get a round of carries before they are stored, X + Y gets a slot
+   beside X, Y and Z. That round then serves all four, and the first pass can square the record as it is.
 2. Whether a value that the loop never changes gets a table of its multiples, so that products by it take no pass.
-3. Which slot computes each product. It starts in a slot whose result needs it, and search.py improves on that.
+3. Which slot computes each product. It starts in a slot whose result needs it, and search.py may improve on that.
 
 lowering.py then makes the operations. An *atom* is an input or a product of a step, known by its number, and every
 value is a sum of multiples of atoms (see products.py).
@@ -55,7 +56,7 @@ class _Layers:
 
 
 class LoopPlan:
-    """The layout of one loop. It holds for all variants of `form`, which says how an element is cut into limbs.
+    """The layout of one loop. It holds for all variants of `form`.
 
     A coefficient above `largest` becomes a product by a constant.
     """
@@ -63,6 +64,7 @@ class LoopPlan:
     def __init__(self, steps: Sequence[PackedStep], field: FieldType, form: PackedForm, largest: int) -> None:
         self.field, self.form, self.largest, self.prime = field, form, largest, field.plan.prime
         self.steps = {step.name: step for step in steps}
+        # An ordinary element's words stand for it times `stored_scale`, which this undoes.
         self._entering = pow(form.stored_scale, -1, self.prime)
         self.records = [
             *dict.fromkeys(
@@ -288,5 +290,6 @@ class LoopPlan:
             return ()
         for k, table in self._table_addresses(RESULT, record, form):
             lowering.write_table(products.outputs[k], table)
+        # Only a step that both reads and writes the loop's state may widen its ranges to spare carries.
         is_state = record.in_registers and record in step.operands
         return lowering.write_record(RESULT, results, resting[record.original], may_widen and is_state)

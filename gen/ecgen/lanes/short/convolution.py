@@ -1,6 +1,7 @@
 """Multiplies signed limbs into columns, by Karatsuba's method or without, and then folds the upper columns down.
 
-Column k is the sum of all a[i] b[j] with i + j = k.
+Column k is the sum of all a[i] b[j] with i + j = k. A `deferred` value is made just before its first use, so that it
+does not wait in a register.
 """
 
 from collections.abc import Sequence
@@ -47,6 +48,7 @@ def _schoolbook(a: Sequence[Limb], b: Sequence[Limb]) -> list[Limb]:
     rows = [[i for i in range(n) if 0 <= k - i < n] for k in range(2 * n - 1)]
     if a != b:
         return _in_groups([{i: (a[i], b[k - i]) for i in row} for k, row in enumerate(rows)])
+    # A square takes each a[i] a[j] once. It doubles a factor if that fits the multiplier, and else doubles the sums.
     twice = [deferred(add(x, x, Code.ADD_HALVES)) for x in a]
     if all(x.range.within(signed(HALF)) for x in twice):
         return _in_groups(
@@ -81,6 +83,7 @@ def _karatsuba(a: Sequence[Limb], b: Sequence[Limb], levels: int) -> list[Limb]:
     columns = dict(enumerate(low[:h])) | {2 * h + k: x for k, x in high.items()}
     columns[2 * h - 1] = minus(minus(middle[h - 1], low[h - 1]), high.get(h - 1))
     for k in range(h - 1):
+        # This difference occurs in two columns, with opposite signs, so it is made once.
         shared = minus(low[h + k], high.get(k))
         columns[h + k] = deferred(add(minus(middle[k], low[k]), shared))
         columns[2 * h + k] = minus(minus(middle[h + k], high.get(h + k)), shared)

@@ -91,6 +91,7 @@ def _less_a_multiple(sums: Sums, split: Splitter) -> tuple[ScaledPieces, Sums]:
             return (1, terms, ()) if joins else (0, None, terms)
         options = []
         for size in sizes:
+            # q is c / size, rounded to the nearest.
             shares = [q if split(q := (2 * c + size) // (2 * size)) is not None else 0 for c, _ in terms]
             inner = tuple((q, x) for q, (_, x) in zip(shares, terms, strict=True) if q)
             rest = tuple((c - q * size, x) for q, (c, x) in zip(shares, terms, strict=True) if c != q * size)
@@ -132,6 +133,7 @@ def _drained(queues: list[list[tuple[int, int]]], sums: Sequence[Terms | None]) 
     while longest := max(map(len, queues)):
         leader = next(slot for slot, queue in enumerate(queues) if len(queue) == longest)
         move, usual = queues[leader][0][0] ^ leader, queues[leader][0][1]
+        # A slot that nothing reads copies the leader's factor, so that it adds no new one.
         taken = [
             queue.pop(0)
             if len(queue) == longest or (queue and queue[0][0] ^ slot == move)

@@ -1,15 +1,15 @@
 """Field arithmetic in vector lanes for a multiplier that adds the low or the high half of a product of 52-bit numbers.
 
-An element is cut into unsigned limbs of up to 51 bits, such as five of 51 for 2^255 - 19. A *bundle* is one vector for
-each limb, and holds one element in each *slot*. A slot is a lane or, if the form `is_paired`, two lanes: the even one
-has the lower half of the limbs, and the odd one the upper.
+An element is cut into unsigned limbs of up to 51 bits, such as five of 51 for 2^255 - 19. A *bundle* is some vectors
+that hold one element in each *slot*, limb by limb. A slot is a lane or, if the form `is_paired`, two lanes: the even
+one has the lower half of the limbs, and the odd one the upper.
 
 A product adds the products of limbs by column. It then *folds* the columns above the top limb onto the low ones, by a
-rule such as 2^255 = 19. That leaves limbs of about 60 bits, which are added and subtracted as they are. Only before
-the next product are they *tightened*: each passes on its carry, until all fit the multiplier. Such a bundle is an
-*operand*.
+rule such as 2^255 = 19. That leaves limbs of about 60 bits, which are added and subtracted as they are. Only when a
+product or a store needs it are they *tightened*: each passes on its carry, until all fit the multiplier. Such a bundle
+is an *operand*.
 
-Every limb comes with the range of its values, and `Unfit` is raised if a lane might overflow. arithmetic.py here
+Every limb comes with the range of its values, and `Unfit` is raised if a lane might overflow. short/arithmetic.py
 describes the methods.
 """
 
@@ -45,7 +45,7 @@ from ecgen.lanes.short.form import ShortForm
 _FACTOR = unsigned(FACTOR_BITS)
 _LARGEST_SHIFTED, _MOST_POWERS = 16, 2  # of a coefficient that takes no multiplier
 _ROOM_BITS = 3  # with so many to spare, an operand's negative fits the multiplier too
-_WIDEST_RESTING = 62
+_WIDEST_RESTING = 62  # bits of a limb between kernels
 
 
 @dataclass(frozen=True)
@@ -274,6 +274,7 @@ class UnsignedLimbs(ShortArithmetic):
             columns.add_product(2 * i, x, x)
 
     def times_table(self, limbs: Sequence[Limb], table: Sequence[Sequence[Vector]], slot: int) -> Bundle:
+        """Sums each limb times its row of the table, across all lanes, and then gathers the columns into `slot`."""
         count, stride, lanes = self.radix.count, self.form.table_stride, self.form.shape.lanes
         sums, entry = Columns(self.radix, is_paired=False), Range(0, max(self.form.limits))
         for x, row in zip(limbs, table, strict=True):

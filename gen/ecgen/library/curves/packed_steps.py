@@ -6,11 +6,12 @@ scalar multiplication, `entry` a point in its table, and `state` a ladder's two 
 
     PackedStep("lift", summary, formula, entry, [3])
 
-is a kernel that applies the formula to three ordinary elements, and leaves an entry. A further formula, if given, is
-what the step does to the points themselves, whatever else the records hold for them (see lanes/packed/loop.py).
+is a kernel that applies the formula to three ordinary elements, and leaves an entry. In a summary, r is the result, and
+a and b are the operands. A record's `hold` leads from a point to the values that the lanes keep for it, and `held`
+counts those. A step's second formula, if it has one, is what it does to the points themselves.
 
-`compose(n, f)` makes a formula with n inputs, whose outputs `f` builds. `copying(n, kept)` makes one that only hands on
-the inputs with these numbers.
+`compose(n, f)` makes a formula with n inputs, whose outputs `f` builds. With `flags=1`, a secret bit follows those
+inputs. `copying(n, kept)` makes a formula that only hands on the inputs with these numbers.
 """
 
 import itertools
@@ -41,7 +42,8 @@ def _parking_steps(total: Record) -> list[PackedStep]:
 def _with_small_a(equation: Weierstrass) -> tuple[Element, Element]:
     """A t for which a t^4 is small, and that number. (x, y) -> (x t^2, y t^3) maps the curve to one with that a.
 
-    At least one in four numbers is such an a t^4. -3 is tried first, as the formulas then share the most factors.
+    The field must be F_p, where at least one in four numbers is such an a t^4. -3 is tried first, as the formulas then
+    share the most factors.
     """
     a, field = equation.a, equation.field
     if not a:

@@ -1,4 +1,4 @@
-"""Draws a table with Matplotlib: measured figures with their intervals and marks, and the papers' figures."""
+"""Draws a table with Matplotlib: measured figures with their intervals, a ? on unreliable ones, and the papers'."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -71,6 +71,7 @@ def _series(points: Sequence[_Point]) -> tuple[list[Any], list[float], list[list
 
 
 def _bars(axes: Axes, table: ResultTable, plot: Plot) -> None:
+    # A row's bars fill 0.8 of its height, centred on its number.
     thickness = 0.8 / len(plot.columns)
     places = {
         column: [row + (number + 0.5) * thickness - 0.4 for row in range(len(table.rows))]

@@ -17,8 +17,9 @@ must return z. `_Counting` compares the machine's states, and `_Comparison` the 
 
 The loop's state is taken to be the first outputs of a round's last call. If that guess is wrong, the proof fails.
 
-A count of bytes that are taken in pieces is an unknown number of pieces plus a tail. There are runs for each length
-of the tail. The routine finds that length by a mask, or by a loop that only subtracts pieces.
+A loop may also *walk* over arrays, and visit their next items in each round (see walks.py). A count of bytes that are
+taken in pieces is an unknown number of pieces plus a tail. There are runs for each length of the tail. The routine
+finds that length by a mask, or by a loop that only subtracts pieces.
 """
 
 import itertools
@@ -127,6 +128,7 @@ class _Counting(Tracer):
         return int(self._is_reached(held, (-held.offset - 1) // self.piece))
 
     def bitwise_and(self, a: Held, b: Held) -> Held:
+        """A mask of k low bits sees only a count's offset, if its factor is a multiple of 2^k."""
         if isinstance(a, Count) and isinstance(b, int) and b & b + 1 == 0 and a.factor % (b + 1) == 0:
             return a.offset & b
         return super().bitwise_and(a, b)
@@ -136,6 +138,7 @@ class _Counting(Tracer):
         if count.factor == self.piece:
             if count.unknown < len(self.counts) and tested == 0:  # the test before a loop
                 return self.counts[count.unknown] in self.zero or self._begin_loop(count)
+            # The test after round k asks whether the loop's unknown is k.
             if self.open and (count.unknown, tested) == (self.open[-1].unknown, len(self.open[-1].marks)):
                 return self._end_round(self.open[-1])
         raise NotProved("it does not test its count once for each round")

@@ -12,6 +12,9 @@ For example, with B = 2^52, let a = a0 + B a1 and b = b0 + B b1 be known. The co
 
 The hint names r0 and r1. Expanding r0 + B r1 cancels r0, and leaves a0 + b0 + B a1 + B b1. Taking out a and b leaves
 nothing, so the number is a + b. Had the code lost the carry, r0 would be left, and the proof would fail.
+A fold by 2^255 = 19 does leave integers over, but their weights are multiples of p.
+
+Where a choice or a sign is met, both values of its bit are followed, and the results are joined.
 """
 
 import heapq
@@ -144,6 +147,7 @@ class InstanceNumbers:
         return InstanceNumber(min(if_clear.low, if_set.low), max(if_clear.high, if_set.high), residue)
 
     def _in_one_case(self, parts: Terms, assumed: Assumed) -> InstanceNumber:
+        # If this precision runs out, a quotient stays unexpanded, which is still sound.
         total = _Sum(4 * LANE_BITS * (len(parts) + 4))
         total.add(parts, 1 << total.precision)
         self._expand(total, self._parts.__contains__, assumed)
