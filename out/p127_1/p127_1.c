@@ -6,7 +6,7 @@
 /* To review this file, read down to the line of equals signs. That part is written by hand, and only tested. */
 
 #include "p127_1.h"
-#ifndef ECGEN_STAMP_22f173681415be10
+#ifndef ECGEN_STAMP_e788fb459022c6af
 #error "p127_1.h belongs to another library than this file; generate the directory again"
 #endif
 
@@ -369,17 +369,17 @@ __attribute__((constructor)) static void detect_vectors(void)
 #endif
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p127_1_stamp_22f173681415be10;
+extern KERNEL const char p127_1_stamp_e788fb459022c6af;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_22f173681415be10;
+__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_e788fb459022c6af;
 #pragma GCC diagnostic pop
 #else
-const char *const p127_1_needs_22f173681415be10 = &p127_1_stamp_22f173681415be10;
+const char *const p127_1_needs_e788fb459022c6af = &p127_1_stamp_e788fb459022c6af;
 #endif
 
 const char *p127_1_backend(void) { return USE_ADX ? "adx" : "x86-64"; }
@@ -512,17 +512,17 @@ unsigned win64_clear_registers_p127_1_adx_fe_mul(unsigned result);
 #define ENTRY(kernel) kernel
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p127_1_stamp_22f173681415be10;
+extern KERNEL const char p127_1_stamp_e788fb459022c6af;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_22f173681415be10;
+__attribute__((used)) static const char *const own_assembly = &p127_1_stamp_e788fb459022c6af;
 #pragma GCC diagnostic pop
 #else
-const char *const p127_1_needs_22f173681415be10 = &p127_1_stamp_22f173681415be10;
+const char *const p127_1_needs_e788fb459022c6af = &p127_1_stamp_e788fb459022c6af;
 #endif
 
 const char *p127_1_backend(void) { return "aarch64"; }
@@ -897,7 +897,7 @@ static void fe_inv_vartime(p127_1_fe *r, const p127_1_fe *a)
         binary_gcd_batch(steps + MATRIX, fg, g, WORDS);
         run_fe_shared_inv_update(steps, fg, de);
     }
-    run_fe_shared_inv_finish(r->limb, de, steps); /* each update leaves the identity there */;
+    run_fe_shared_inv_finish(r->limb, de, steps); /* each update leaves the identity there */
     for (; batches > BATCHES; batches--) fe_mul(r, r, &further_batch);
 }
 
@@ -4578,13 +4578,13 @@ static void p127_1_c_fe2_mul(uint64_t *out_r, const uint64_t *in_a, const uint64
     uint64_t v_r_re_0 = frame[8];
     uint64_t v_r_re_1 = frame[9];
     /* t_2 = a_re*b_im, double length */
-    p127_1_c_fe2_shared_wide4(&frame[4], in_a, &in_b[2]);
+    p127_1_c_fe2_shared_wide4(frame, in_a, &in_b[2]);
     /* t_3 = a_im*b_re, double length */
-    p127_1_c_fe2_shared_wide4(frame, &in_a[2], in_b);
+    p127_1_c_fe2_shared_wide4(&frame[4], &in_a[2], in_b);
     out_r[0] = v_r_re_0;
     out_r[1] = v_r_re_1;
     /* r_im = t_2 + t_3, below 1.01p */
-    p127_1_c_fe2_shared_linear6(&out_r[2], &frame[4], frame);
+    p127_1_c_fe2_shared_linear6(&out_r[2], frame, &frame[4]);
 }
 
 /* table = a^0, ..., a^15 */

@@ -41,7 +41,7 @@
 
 #ifndef p127_1_H
 #define p127_1_H
-#define ECGEN_STAMP_22f173681415be10 /* the other files of this library require it */
+#define ECGEN_STAMP_e788fb459022c6af /* the other files of this library require it */
 
 #include <stddef.h>
 #include <stdint.h>

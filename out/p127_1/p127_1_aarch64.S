@@ -6862,7 +6862,7 @@ p127_1_aarch64_fe2_cswap:
 ECGEN_END p127_1_aarch64_fe2_cswap, 0
 
 /* p127_1.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p127_1_stamp_22f173681415be10
+ECGEN_STAMP p127_1_stamp_e788fb459022c6af
 
 #endif
 

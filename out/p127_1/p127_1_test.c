@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "p127_1.h"
-#ifndef ECGEN_STAMP_22f173681415be10
+#ifndef ECGEN_STAMP_e788fb459022c6af
 #error "p127_1.h belongs to another library than this file; generate the directory again"
 #endif
 

@@ -13293,11 +13293,11 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vmovdqu64 %zmm26, %zmm15
 	vpmadd52luq %zmm1, %zmm0, %zmm15
 	vpmadd52luq %zmm20, %zmm24, %zmm12
-	vmovdqu64 %zmm5, 1856(%rax)	/* t_44.0 */
+	vmovdqu64 %zmm5, 1088(%rax)	/* t_44.0 */
 	vmovdqu64 1792(%rax), %zmm5	/* next_re_13.2 */
 	vpmadd52luq %zmm1, %zmm5, %zmm11
 	vpaddq p127_1_constants_8x_low52_ones(%rip), %zmm13, %zmm13
-	vmovdqu64 %zmm18, 1280(%rax)	/* t_45.1 */
+	vmovdqu64 %zmm18, 1152(%rax)	/* t_45.1 */
 	vpsrlq $52, %zmm18, %zmm18
 	vpsrlq $52, %zmm9, %zmm14
 	vpmadd52luq %zmm19, %zmm9, %zmm21	/*= next_im_46.0 */
@@ -13399,7 +13399,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpmadd52luq %zmm21, %zmm3, %zmm23
 	vpmadd52huq %zmm10, %zmm24, %zmm15
 	vmovdqu64 768(%rax), %zmm2	/* next_re_4.0 */
-	vmovdqu64 1856(%rax), %zmm20	/* t_44.0 */
+	vmovdqu64 1088(%rax), %zmm20	/* t_44.0 */
 	vmovdqu64 %zmm26, %zmm29
 	vpmadd52luq %zmm20, %zmm2, %zmm29
 	vpandq p127_1_constants_8x_low23_ones(%rip), %zmm4, %zmm31	/*= t_50.2 */
@@ -13411,7 +13411,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpmadd52luq %zmm10, %zmm5, %zmm15
 	vpmadd52huq %zmm14, %zmm3, %zmm23
 	vpsubq %zmm29, %zmm18, %zmm18
-	vmovdqu64 1280(%rax), %zmm24	/* t_45.1 */
+	vmovdqu64 1152(%rax), %zmm24	/* t_45.1 */
 	vmovdqu64 %zmm26, %zmm29
 	vpmadd52luq %zmm24, %zmm2, %zmm29
 	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm18, %zmm18
@@ -13439,13 +13439,13 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpmadd52luq %zmm20, %zmm3, %zmm29
 	vmovdqu64 640(%rax), %zmm10	/* next_re_22.2 */
 	vpmadd52luq %zmm9, %zmm10, %zmm21
-	vmovdqu64 %zmm18, 576(%rax)
+	vmovdqu64 %zmm18, (%rax)
 	vmovdqu64 %zmm26, %zmm18
 	vpmadd52luq %zmm9, %zmm28, %zmm18
 	vpmadd52luq %zmm14, %zmm2, %zmm16
 	vpaddq %zmm1, %zmm4, %zmm1	/*= t_52.2 */
 	/*@ digits t_52 = t_51.0 t_52.1..2 */
-	vmovdqu64 %zmm16, 1792(%rax)
+	vmovdqu64 %zmm16, 64(%rax)
 	vpsrlq $52, %zmm7, %zmm16
 	vpmadd52luq %zmm19, %zmm7, %zmm22	/*= t_54.0 */
 	vpmadd52huq %zmm19, %zmm7, %zmm30
@@ -13508,7 +13508,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpaddq %zmm27, %zmm6, %zmm6
 	vpmadd52luq %zmm20, %zmm17, %zmm18
 	vpsraq $52, %zmm9, %zmm8
-	vmovdqu64 576(%rax), %zmm12
+	vmovdqu64 (%rax), %zmm12
 	vpmadd52luq %zmm19, %zmm9, %zmm12	/*= t_59.0 */
 	vpmadd52huq %zmm19, %zmm9, %zmm11
 	vmovdqu64 p127_1_constants_lanes_0_8_1_9_2_10_3_11(%rip), %zmm9
@@ -13590,7 +13590,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpaddq %zmm3, %zmm1, %zmm3	/*= t_67.2 */
 	/*@ digits t_67 = t_65.0 t_67.1..2 */
 	vpsrlq $52, %zmm7, %zmm6
-	vmovdqu64 1792(%rax), %zmm11
+	vmovdqu64 64(%rax), %zmm11
 	vpmadd52luq %zmm19, %zmm7, %zmm11	/*= t_68.0 */
 	vpmadd52huq %zmm19, %zmm7, %zmm5
 	vmovdqu64 p127_1_constants_lanes_0_1_8_9_2_3_10_11(%rip), %zmm7
@@ -16217,7 +16217,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 3072(%rax), %zmm31	/* a1_re_10.0 */
 	vpmadd52luq 3200(%rax), %zmm31, %zmm6
 	vpmadd52luq %zmm28, %zmm13, %zmm23
-	vmovdqu64 %zmm19, 832(%rax)	/* b4_re_19.2 */
+	vmovdqu64 %zmm19, 320(%rax)	/* b4_re_19.2 */
 	vmovdqu64 256(%rax), %zmm19	/* a2_im_4.2 */
 	vpmadd52luq %zmm12, %zmm19, %zmm27
 	vpmadd52luq %zmm30, %zmm1, %zmm24
@@ -16253,7 +16253,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpshrdq $52, %zmm10, %zmm24, %zmm28	/*= b4_im_21.1 */
 	vpsrlq $40, %zmm10, %zmm10	/*= b4_im_21.2 */
 	/*@ digits b4_im_21 = b4_im_21.0..2 */
-	vmovdqu64 %zmm25, 3264(%rax)	/* a4_re_18.2 */
+	vmovdqu64 %zmm25, 448(%rax)	/* a4_re_18.2 */
 	vpxorq %zmm25, %zmm25, %zmm25
 	vpmadd52luq %zmm24, %zmm21, %zmm25
 	vpmadd52huq %zmm20, %zmm19, %zmm7
@@ -16261,14 +16261,14 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q 1472(%rsi), %zmm13, %zmm19
 	vpxorq %zmm20, %zmm20, %zmm20
 	vpmadd52luq %zmm28, %zmm21, %zmm20
-	vmovdqu64 %zmm8, 640(%rax)	/* b4_re_19.1 */
+	vmovdqu64 %zmm8, 256(%rax)	/* b4_re_19.1 */
 	vpxorq %zmm8, %zmm8, %zmm8
 	vpmadd52luq %zmm10, %zmm21, %zmm8
 	vpaddq 2240(%rax), %zmm18, %zmm18
-	vmovdqu64 %zmm7, 2240(%rax)
+	vmovdqu64 %zmm7, 512(%rax)
 	vpxorq %zmm7, %zmm7, %zmm7
 	vpmadd52huq %zmm10, %zmm21, %zmm7
-	vmovdqu64 %zmm1, 256(%rax)	/* a4_re_18.1 */
+	vmovdqu64 %zmm1, 640(%rax)	/* a4_re_18.1 */
 	vpxorq %zmm1, %zmm1, %zmm1
 	vpmadd52huq %zmm10, %zmm17, %zmm1
 	vpaddq 2176(%rax), %zmm29, %zmm29
@@ -16288,15 +16288,15 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm24, %zmm17, %zmm20
 	vpmadd52luq %zmm28, %zmm17, %zmm8
 	vmovdqu64 1472(%rdx), %zmm29
-	vmovdqu64 %zmm10, 2176(%rax)	/* b4_im_21.2 */
+	vmovdqu64 %zmm10, 832(%rax)	/* b4_im_21.2 */
 	vmovdqu64 1408(%rdx), %zmm10
 	vpermt2q %zmm29, %zmm13, %zmm10
 	vpmadd52huq %zmm28, %zmm17, %zmm7
 	vpmadd52huq %zmm28, %zmm0, %zmm1
-	vmovdqu64 %zmm23, 2432(%rax)
+	vmovdqu64 %zmm23, 896(%rax)
 	vmovdqu64 1280(%rsi), %zmm23
 	vpermt2q 1344(%rsi), %zmm11, %zmm23
-	vmovdqu64 %zmm27, 512(%rax)
+	vmovdqu64 %zmm27, 1280(%rax)
 	vpshrdq $52, %zmm22, %zmm18, %zmm27	/*= a5_re_22.1 */
 	vpsrlq $40, %zmm22, %zmm22	/*= a5_re_22.2 */
 	/*@ digits a5_re_22 = a5_re_22.0..2 */
@@ -16312,21 +16312,21 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 1280(%rdx), %zmm20
 	vpermt2q %zmm19, %zmm11, %zmm20
 	vmovdqu64 768(%rax), %zmm19	/* a0_re_6.0 */
-	vmovdqu64 %zmm17, 2816(%rax)	/* a4_im_20.1 */
+	vmovdqu64 %zmm17, 2176(%rax)	/* a4_im_20.1 */
 	vpxorq %zmm17, %zmm17, %zmm17
 	vpmadd52luq 2112(%rax), %zmm19, %zmm17
 	vpmadd52luq %zmm24, %zmm0, %zmm8
-	vmovdqu64 %zmm28, 2880(%rax)	/* b4_im_21.1 */
+	vmovdqu64 %zmm28, 2240(%rax)	/* b4_im_21.1 */
 	vmovdqu64 1408(%rdx), %zmm28
 	vpermt2q %zmm29, %zmm11, %zmm28
 	vmovdqu64 1536(%rsi), %zmm29
 	vpermt2q 1600(%rsi), %zmm13, %zmm29
 	vpmadd52huq %zmm24, %zmm0, %zmm7
-	vmovdqu64 %zmm0, 448(%rax)	/* a4_im_20.2 */
+	vmovdqu64 %zmm0, 2432(%rax)	/* a4_im_20.2 */
 	vpshrdq $52, %zmm25, %zmm2, %zmm0	/*= b5_re_23.1 */
 	vpsrlq $40, %zmm25, %zmm25	/*= b5_re_23.2 */
 	/*@ digits b5_re_23 = b5_re_23.0..2 */
-	vmovdqu64 %zmm6, 896(%rax)
+	vmovdqu64 %zmm6, 2816(%rax)
 	vpxorq %zmm6, %zmm6, %zmm6
 	vpmadd52luq %zmm2, %zmm18, %zmm6
 	vpmadd52huq %zmm15, %zmm19, %zmm17
@@ -16336,10 +16336,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq %zmm7, %zmm5, %zmm5
 	vpxorq %zmm7, %zmm7, %zmm7
 	vpmadd52luq %zmm25, %zmm18, %zmm7
-	vmovdqu64 %zmm21, 320(%rax)	/* a4_im_20.0 */
+	vmovdqu64 %zmm21, 2880(%rax)	/* a4_im_20.0 */
 	vpxorq %zmm21, %zmm21, %zmm21
 	vpmadd52huq %zmm25, %zmm18, %zmm21
-	vmovdqu64 %zmm30, 1280(%rax)	/* b4_re_19.0 */
+	vmovdqu64 %zmm30, 3264(%rax)	/* b4_re_19.0 */
 	vpxorq %zmm30, %zmm30, %zmm30
 	vpmadd52huq %zmm25, %zmm27, %zmm30
 	vmovdqu64 %zmm24, 3392(%rax)	/* b4_im_21.0 */
@@ -16512,7 +16512,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpshrdq $52, %zmm24, %zmm5, %zmm31	/*= b6_im_29.1 */
 	vpsrlq $40, %zmm24, %zmm24	/*= b6_im_29.2 */
 	/*@ digits b6_im_29 = b6_im_29.0..2 */
-	vmovdqu64 %zmm26, 2112(%rax)	/* b6_re_27.1 */
+	vmovdqu64 %zmm26, 1024(%rax)	/* b6_re_27.1 */
 	vpxorq %zmm26, %zmm26, %zmm26
 	vpmadd52luq %zmm5, %zmm25, %zmm26
 	vmovdqu64 %zmm29, 1088(%rax)	/* a6_re_26.2 */
@@ -16521,13 +16521,13 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm15, %zmm12, %zmm23
 	vpxorq %zmm12, %zmm12, %zmm12
 	vpmadd52luq %zmm31, %zmm25, %zmm12
-	vmovdqu64 %zmm20, 1536(%rax)	/* a6_re_26.1 */
+	vmovdqu64 %zmm20, 1472(%rax)	/* a6_re_26.1 */
 	vpxorq %zmm20, %zmm20, %zmm20
 	vpmadd52luq %zmm24, %zmm25, %zmm20
-	vmovdqu64 %zmm28, 4288(%rax)	/* b6_re_27.0 */
+	vmovdqu64 %zmm28, 1536(%rax)	/* b6_re_27.0 */
 	vpxorq %zmm28, %zmm28, %zmm28
 	vpmadd52huq %zmm24, %zmm25, %zmm28
-	vmovdqu64 %zmm4, 1472(%rax)
+	vmovdqu64 %zmm4, 2112(%rax)
 	vpxorq %zmm4, %zmm4, %zmm4
 	vpmadd52huq %zmm24, %zmm6, %zmm4
 	vpaddq 3904(%rax), %zmm7, %zmm7
@@ -16535,7 +16535,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq %zmm26, %zmm0, %zmm0
 	vmovdqu64 2048(%rax), %zmm26	/* a0_im_8.1 */
 	vpmadd52huq %zmm15, %zmm26, %zmm3
-	vmovdqu64 %zmm16, 3840(%rax)	/* a6_re_26.0 */
+	vmovdqu64 %zmm16, 2752(%rax)	/* a6_re_26.0 */
 	vmovdqu64 3136(%rax), %zmm16	/* a3_im_16.0 */
 	vpmadd52luq 2688(%rax), %zmm16, %zmm22
 	vpsubq %zmm2, %zmm7, %zmm2
@@ -16560,9 +16560,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 1920(%rsi), %zmm26
 	vpermt2q 1984(%rsi), %zmm27, %zmm26
 	vpmadd52huq %zmm29, %zmm18, %zmm3
-	vmovdqu64 %zmm24, 2048(%rax)	/* b6_im_29.2 */
-	vmovdqu64 320(%rax), %zmm24	/* a4_im_20.0 */
-	vpmadd52luq 1280(%rax), %zmm24, %zmm22
+	vmovdqu64 %zmm24, 704(%rax)	/* b6_im_29.2 */
+	vmovdqu64 2880(%rax), %zmm24	/* a4_im_20.0 */
+	vpmadd52luq 3264(%rax), %zmm24, %zmm22
 	vpmadd52luq %zmm21, %zmm18, %zmm13
 	vpmadd52luq %zmm29, %zmm18, %zmm23
 	vpmadd52huq %zmm5, %zmm6, %zmm20
@@ -16575,7 +16575,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 1856(%rax), %zmm12	/* a1_re_10.1 */
 	vmovdqu64 1344(%rax), %zmm26	/* b1_im_13.2 */
 	vpmadd52huq %zmm26, %zmm12, %zmm3
-	vpaddq 896(%rax), %zmm22, %zmm22
+	vpaddq 2816(%rax), %zmm22, %zmm22
 	vpmadd52huq %zmm21, %zmm18, %zmm23
 	vmovdqu64 3072(%rax), %zmm18	/* a1_re_10.0 */
 	vpmadd52luq %zmm26, %zmm18, %zmm13
@@ -16584,14 +16584,14 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 1792(%rdx), %zmm29
 	vpermt2q %zmm21, %zmm27, %zmm29
 	vpmadd52huq %zmm5, %zmm10, %zmm28
-	vmovdqu64 %zmm10, 1152(%rax)	/* a6_im_28.2 */
+	vmovdqu64 %zmm10, 960(%rax)	/* a6_im_28.2 */
 	vmovdqu64 1984(%rdx), %zmm10
-	vmovdqu64 %zmm6, 1664(%rax)	/* a6_im_28.1 */
+	vmovdqu64 %zmm6, 1152(%rax)	/* a6_im_28.1 */
 	vmovdqu64 1920(%rdx), %zmm6
 	vpermt2q %zmm10, %zmm27, %zmm6
 	vmovdqu64 1728(%rax), %zmm27	/* a1_re_10.2 */
 	vpmadd52luq %zmm26, %zmm27, %zmm3
-	vmovdqu64 %zmm31, 896(%rax)	/* b6_im_29.1 */
+	vmovdqu64 %zmm31, 1664(%rax)	/* b6_im_29.1 */
 	vpshrdq $52, %zmm30, %zmm4, %zmm31	/*= a7_re_30.1 */
 	vpsrlq $40, %zmm30, %zmm30	/*= a7_re_30.2 */
 	/*@ digits a7_re_30 = a7_re_30.0..2 */
@@ -16621,7 +16621,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 %zmm22, 1344(%rax)
 	vmovdqu64 1600(%rax), %zmm22	/* b1_re_11.2 */
 	vpmadd52huq 1408(%rax), %zmm22, %zmm3
-	vmovdqu64 %zmm25, 3072(%rax)	/* a6_im_28.0 */
+	vmovdqu64 %zmm25, 2048(%rax)	/* a6_im_28.0 */
 	vmovdqu64 3200(%rax), %zmm25	/* b1_im_13.0 */
 	vpmadd52huq %zmm25, %zmm12, %zmm13
 	vpmadd52huq %zmm24, %zmm12, %zmm23
@@ -16639,10 +16639,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm29, %zmm4, %zmm15
 	vpxorq %zmm19, %zmm19, %zmm19
 	vpmadd52huq %zmm29, %zmm4, %zmm19
-	vmovdqu64 %zmm10, 960(%rax)
+	vmovdqu64 %zmm10, 2816(%rax)
 	vpxorq %zmm10, %zmm10, %zmm10
 	vpmadd52huq %zmm29, %zmm31, %zmm10
-	vmovdqu64 %zmm7, 704(%rax)
+	vmovdqu64 %zmm7, 3072(%rax)
 	vmovdqu64 %zmm18, %zmm7
 	vpermt2q %zmm6, %zmm9, %zmm7	/*= a7_im_32.0 */
 	vpermt2q %zmm6, %zmm14, %zmm18
@@ -16674,7 +16674,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q %zmm28, %zmm14, %zmm26
 	vpmadd52huq %zmm25, %zmm24, %zmm13
 	vpmadd52huq %zmm22, %zmm24, %zmm23
-	vpaddq 512(%rax), %zmm3, %zmm3
+	vpaddq 1280(%rax), %zmm3, %zmm3
 	vmovdqu64 2688(%rax), %zmm24	/* b3_re_15.0 */
 	vpmadd52huq %zmm24, %zmm16, %zmm21
 	vpmadd52huq %zmm20, %zmm31, %zmm15
@@ -16694,30 +16694,30 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm27, %zmm7, %zmm22
 	vpxorq %zmm28, %zmm28, %zmm28
 	vpmadd52luq %zmm10, %zmm7, %zmm28
-	vmovdqu64 %zmm29, 1600(%rax)	/* b7_re_31.2 */
+	vmovdqu64 %zmm29, 1280(%rax)	/* b7_re_31.2 */
 	vpxorq %zmm29, %zmm29, %zmm29
 	vpmadd52luq %zmm17, %zmm7, %zmm29
-	vmovdqu64 %zmm30, 512(%rax)	/* a7_re_30.2 */
+	vmovdqu64 %zmm30, 1600(%rax)	/* a7_re_30.2 */
 	vpxorq %zmm30, %zmm30, %zmm30
 	vpmadd52huq %zmm17, %zmm7, %zmm30
-	vmovdqu64 %zmm12, 2944(%rax)	/* b7_re_31.1 */
+	vmovdqu64 %zmm12, 1728(%rax)	/* b7_re_31.1 */
 	vpxorq %zmm12, %zmm12, %zmm12
 	vpmadd52huq %zmm17, %zmm6, %zmm12
 	vpaddq %zmm2, %zmm15, %zmm2
 	vmovdqu64 3008(%rax), %zmm15	/* b1_re_11.0 */
 	vpmadd52huq %zmm15, %zmm26, %zmm13
 	vpmadd52huq %zmm25, %zmm26, %zmm23
-	vpaddq 704(%rax), %zmm19, %zmm19
+	vpaddq 3072(%rax), %zmm19, %zmm19
 	vpsubq %zmm22, %zmm0, %zmm0
 	vmovdqu64 192(%rax), %zmm22	/* a4_re_18.0 */
-	vpmadd52luq 2880(%rax), %zmm22, %zmm21
+	vpmadd52luq 2240(%rax), %zmm22, %zmm21
 	vpmadd52huq %zmm27, %zmm7, %zmm28
 	vpmadd52huq %zmm10, %zmm7, %zmm29
 	vpmadd52luq %zmm17, %zmm6, %zmm30
 	vpmadd52luq %zmm17, %zmm18, %zmm12
 	vpaddq p127_1_constants_8x_0xfffffffffffbf(%rip), %zmm0, %zmm0
 	vmovdqu64 p127_1_constants_lanes_2_3_6_7_10_11_14_15(%rip), %zmm26
-	vmovdqu64 %zmm31, 704(%rax)	/* a7_re_30.1 */
+	vmovdqu64 %zmm31, 1408(%rax)	/* a7_re_30.1 */
 	vmovdqu64 128(%rdi), %zmm31
 	vpermt2q 192(%rdi), %zmm26, %zmm31
 	vpmadd52luq %zmm15, %zmm5, %zmm13
@@ -16727,7 +16727,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 %zmm17, 1792(%rax)	/* b7_im_33.2 */
 	vpxorq %zmm17, %zmm17, %zmm17
 	vpmadd52luq %zmm26, %zmm25, %zmm17
-	vmovdqu64 %zmm3, 1408(%rax)
+	vmovdqu64 %zmm3, 1984(%rax)
 	vmovdqu64 3392(%rax), %zmm3	/* b4_im_21.0 */
 	vpmadd52huq %zmm3, %zmm22, %zmm21
 	vpmadd52luq %zmm27, %zmm6, %zmm28
@@ -16735,12 +16735,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm10, %zmm6, %zmm30
 	vpmadd52huq %zmm10, %zmm18, %zmm12
 	vpmadd52huq %zmm15, %zmm5, %zmm23
-	vpaddq 2432(%rax), %zmm13, %zmm5
+	vpaddq 896(%rax), %zmm13, %zmm5
 	vpxorq %zmm13, %zmm13, %zmm13
 	vpmadd52huq %zmm26, %zmm25, %zmm13
-	vmovdqu64 960(%rax), %zmm15
+	vmovdqu64 2816(%rax), %zmm15
 	vpermt2q %zmm31, %zmm9, %zmm15	/*= sums_im_34.0 */
-	vmovdqu64 960(%rax), %zmm9
+	vmovdqu64 2816(%rax), %zmm9
 	vpermt2q %zmm31, %zmm14, %zmm9
 	vmovdqu64 576(%rax), %zmm14	/* b3_im_17.1 */
 	vpmadd52huq %zmm14, %zmm25, %zmm17
@@ -16749,12 +16749,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm26, %zmm25, %zmm31
 	vpmadd52huq %zmm27, %zmm6, %zmm29
 	vpsubq %zmm28, %zmm8, %zmm8
-	vpmadd52luq 256(%rax), %zmm3, %zmm21
+	vpmadd52luq 640(%rax), %zmm3, %zmm21
 	vpmadd52luq %zmm10, %zmm18, %zmm30
 	vpsubq %zmm12, %zmm1, %zmm1
 	vmovdqu64 p127_1_constants_8x_low52_ones(%rip), %zmm12
 	vpaddq %zmm12, %zmm8, %zmm8
-	vpaddq 2240(%rax), %zmm23, %zmm23
+	vpaddq 512(%rax), %zmm23, %zmm23
 	vpmadd52luq %zmm26, %zmm25, %zmm13
 	vpmadd52luq %zmm14, %zmm25, %zmm17
 	vmovdqu64 2560(%rax), %zmm28	/* a3_re_14.2 */
@@ -16765,21 +16765,21 @@ p127_1_ifma_batch64_fe2_dot:
 	/*@ digits sums_im_34 = sums_im_34.0..2 */
 	vpandq %zmm12, %zmm15, %zmm15
 	vpmadd52huq %zmm27, %zmm18, %zmm30
-	vmovdqu64 %zmm9, 1216(%rax)	/* sums_im_34.2 */
-	vmovdqu64 320(%rax), %zmm9	/* a4_im_20.0 */
-	vpmadd52luq 640(%rax), %zmm9, %zmm21
+	vmovdqu64 %zmm9, 512(%rax)	/* sums_im_34.2 */
+	vmovdqu64 2880(%rax), %zmm9	/* a4_im_20.0 */
+	vpmadd52luq 256(%rax), %zmm9, %zmm21
 	vpandq %zmm12, %zmm26, %zmm26
 	vpmadd52huq %zmm14, %zmm25, %zmm13
-	vmovdqu64 %zmm26, 2240(%rax)
+	vmovdqu64 %zmm26, 896(%rax)
 	vmovdqu64 3520(%rax), %zmm26	/* a5_re_22.0 */
-	vmovdqu64 %zmm15, 2368(%rax)
+	vmovdqu64 %zmm15, 1216(%rax)
 	vpxorq %zmm15, %zmm15, %zmm15
 	vpmadd52luq 768(%rax), %zmm26, %zmm15
 	vpmadd52huq %zmm11, %zmm25, %zmm17
 	vpmadd52huq %zmm14, %zmm28, %zmm31
 	vpsubq %zmm29, %zmm2, %zmm2
 	vpsubq %zmm30, %zmm19, %zmm19
-	vmovdqu64 1280(%rax), %zmm25	/* b4_re_19.0 */
+	vmovdqu64 3264(%rax), %zmm25	/* b4_re_19.0 */
 	vpmadd52huq %zmm25, %zmm9, %zmm21
 	vpaddq p127_1_constants_8x_low23_ones(%rip), %zmm2, %zmm2
 	vpmadd52luq %zmm14, %zmm28, %zmm13
@@ -16793,9 +16793,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 2304(%rax), %zmm19	/* b3_re_15.2 */
 	vpmadd52huq 3328(%rax), %zmm19, %zmm31
 	vpaddq %zmm29, %zmm1, %zmm1
-	vpmadd52luq 2816(%rax), %zmm25, %zmm21
+	vpmadd52luq 2176(%rax), %zmm25, %zmm21
 	vpmadd52huq %zmm11, %zmm28, %zmm13
-	vmovdqu64 3840(%rax), %zmm11	/* a6_re_26.0 */
+	vmovdqu64 2752(%rax), %zmm11	/* a6_re_26.0 */
 	vpmadd52luq 1856(%rax), %zmm11, %zmm15
 	vpsraq $52, %zmm1, %zmm28
 	vpmadd52luq %zmm30, %zmm1, %zmm8	/*= r_re_35.1 */
@@ -16806,7 +16806,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm19, %zmm1, %zmm31
 	vpaddq p127_1_constants_8x_number1(%rip), %zmm28, %zmm28
 	vpaddq p127_1_constants_8x_0x7ffffb00000001(%rip), %zmm0, %zmm0	/*= t_37.0 */
-	vpaddq 1472(%rax), %zmm21, %zmm21
+	vpaddq 2112(%rax), %zmm21, %zmm21
 	vpmadd52huq %zmm19, %zmm16, %zmm13
 	vmovdqu64 4160(%rax), %zmm29	/* b5_im_25.1 */
 	vpxorq %zmm25, %zmm25, %zmm25
@@ -16824,10 +16824,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq p127_1_constants_8x_0x16ffffffffffff8(%rip), %zmm8, %zmm8	/*= t_37.1 */
 	vpxorq %zmm16, %zmm16, %zmm16
 	vpmadd52huq %zmm28, %zmm26, %zmm16
-	vmovdqu64 %zmm23, 3136(%rax)
-	vmovdqu64 3072(%rax), %zmm23	/* a6_im_28.0 */
-	vpmadd52luq 4288(%rax), %zmm23, %zmm15
-	vmovdqu64 %zmm6, 1472(%rax)	/* a7_im_32.1 */
+	vmovdqu64 %zmm23, 128(%rax)
+	vmovdqu64 2048(%rax), %zmm23	/* a6_im_28.0 */
+	vpmadd52luq 1536(%rax), %zmm23, %zmm15
+	vmovdqu64 %zmm6, 576(%rax)	/* a7_im_32.1 */
 	vmovdqu64 3328(%rax), %zmm6	/* a3_im_16.1 */
 	vpmadd52luq %zmm19, %zmm6, %zmm13
 	vmovdqu64 768(%rax), %zmm19	/* b5_im_25.0 */
@@ -16837,12 +16837,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm8, %zmm8	/*= t_39.1 */
 	vpmadd52huq %zmm29, %zmm26, %zmm30
 	vmovdqu64 3648(%rax), %zmm26	/* a5_re_22.1 */
-	vmovdqu64 %zmm5, 3520(%rax)
+	vmovdqu64 %zmm5, (%rax)
 	vpxorq %zmm5, %zmm5, %zmm5
 	vpmadd52huq %zmm28, %zmm26, %zmm5
 	vpmadd52luq %zmm18, %zmm6, %zmm17
-	vmovdqu64 2176(%rax), %zmm23	/* b4_im_21.2 */
-	vpmadd52huq 256(%rax), %zmm23, %zmm31
+	vmovdqu64 832(%rax), %zmm23	/* b4_im_21.2 */
+	vpmadd52huq 640(%rax), %zmm23, %zmm31
 	vpaddq p127_1_constants_8x_0x27fffffff7fffe9(%rip), %zmm2, %zmm2	/*= t_37.2 */
 	/*@ columns t_37 = t_37.0..2 */
 	vpmadd52luq %zmm28, %zmm26, %zmm16
@@ -16856,7 +16856,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 3712(%rax), %zmm21	/* a5_re_22.2 */
 	vpmadd52luq %zmm28, %zmm21, %zmm5
 	vpmadd52huq %zmm24, %zmm6, %zmm17
-	vmovdqu64 3264(%rax), %zmm6	/* a4_re_18.2 */
+	vmovdqu64 448(%rax), %zmm6	/* a4_re_18.2 */
 	vpmadd52luq %zmm23, %zmm6, %zmm31
 	vpmadd52luq p127_1_constants_8x_number1(%rip), %zmm2, %zmm0	/*= t_38.0 */
 	/*@ columns t_38 = t_38.0 t_37.1 t_38.2 */
@@ -16867,7 +16867,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq %zmm19, %zmm26, %zmm30
 	vpmadd52huq %zmm29, %zmm21, %zmm5
 	vpmadd52luq %zmm24, %zmm1, %zmm17
-	vmovdqu64 2880(%rax), %zmm9	/* b4_im_21.1 */
+	vmovdqu64 2240(%rax), %zmm9	/* b4_im_21.1 */
 	vpmadd52huq %zmm9, %zmm6, %zmm31
 	vpaddq p127_1_constants_8x_0xfff0000000000001(%rip), %zmm0, %zmm0	/*= t_39.0 */
 	/*@ columns t_39 = t_39.0..2 */
@@ -16883,8 +16883,8 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 3456(%rax), %zmm28	/* b5_re_23.2 */
 	vpmadd52huq %zmm28, %zmm26, %zmm5
 	vpmadd52luq %zmm23, %zmm22, %zmm17
-	vmovdqu64 832(%rax), %zmm29	/* b4_re_19.2 */
-	vpmadd52huq 2816(%rax), %zmm29, %zmm31
+	vmovdqu64 320(%rax), %zmm29	/* b4_re_19.2 */
+	vpmadd52huq 2176(%rax), %zmm29, %zmm31
 	vpaddq %zmm24, %zmm8, %zmm24	/*= t_40.1 */
 	vpmadd52huq %zmm19, %zmm21, %zmm16
 	vpmadd52luq %zmm20, %zmm7, %zmm18
@@ -16895,21 +16895,21 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 4352(%rax), %zmm21	/* a5_im_24.2 */
 	vpmadd52luq %zmm28, %zmm21, %zmm5
 	vpmadd52huq %zmm9, %zmm22, %zmm17
-	vmovdqu64 448(%rax), %zmm22	/* a4_im_20.2 */
+	vmovdqu64 2432(%rax), %zmm22	/* a4_im_20.2 */
 	vpmadd52luq %zmm29, %zmm22, %zmm31
 	vpaddq %zmm19, %zmm2, %zmm19	/*= t_40.2 */
 	/*@ digits t_40 = t_39.0 t_40.1..2 */
 	vpmadd52huq %zmm28, %zmm14, %zmm16
 	vpaddq %zmm15, %zmm18, %zmm15
-	vmovdqu64 256(%rax), %zmm18	/* a4_re_18.1 */
+	vmovdqu64 640(%rax), %zmm18	/* a4_re_18.1 */
 	vpmadd52luq %zmm23, %zmm18, %zmm13
-	vpmadd52luq 896(%rax), %zmm11, %zmm25
+	vpmadd52luq 1664(%rax), %zmm11, %zmm25
 	vpsrlq $63, %zmm19, %zmm19
 	vmovdqu64 3584(%rax), %zmm23	/* b5_re_23.1 */
 	vpmadd52huq %zmm23, %zmm14, %zmm30
 	vpmadd52huq %zmm23, %zmm21, %zmm5
 	vpmadd52luq %zmm9, %zmm18, %zmm17
-	vpmadd52huq 640(%rax), %zmm22, %zmm31
+	vpmadd52huq 256(%rax), %zmm22, %zmm31
 	vpmadd52luq %zmm12, %zmm19, %zmm0	/*= t_41.0 */
 	vpmadd52luq %zmm12, %zmm19, %zmm8	/*= t_41.1 */
 	vpmadd52luq p127_1_constants_8x_low23_ones(%rip), %zmm19, %zmm2	/*= t_41.2 */
@@ -16918,13 +16918,13 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm23, %zmm26, %zmm30
 	vpmadd52luq %zmm28, %zmm26, %zmm16
 	vpmadd52huq %zmm3, %zmm18, %zmm17
-	vpaddq 1408(%rax), %zmm31, %zmm14
+	vpaddq 1984(%rax), %zmm31, %zmm14
 	vmovdqu64 1856(%rax), %zmm18	/* b6_im_29.0 */
 	vpmadd52huq %zmm18, %zmm11, %zmm25
 	vpsraq $52, %zmm0, %zmm19
 	vpsllq $12, %zmm0, %zmm0
-	vmovdqu64 1536(%rax), %zmm24	/* a6_re_26.1 */
-	vmovdqu64 2048(%rax), %zmm28	/* b6_im_29.2 */
+	vmovdqu64 1472(%rax), %zmm24	/* a6_re_26.1 */
+	vmovdqu64 704(%rax), %zmm28	/* b6_im_29.2 */
 	vpmadd52huq %zmm28, %zmm24, %zmm5
 	vpmadd52luq %zmm9, %zmm6, %zmm13
 	vpxorq %zmm9, %zmm9, %zmm9
@@ -16947,12 +16947,12 @@ p127_1_ifma_batch64_fe2_dot:
 	/*@ digits t_42 = t_41.0 t_42.1..2 */
 	vpmadd52luq %zmm1, %zmm21, %zmm30
 	vpmadd52luq %zmm23, %zmm21, %zmm16
-	vmovdqu64 320(%rax), %zmm19	/* a4_im_20.0 */
+	vmovdqu64 2880(%rax), %zmm19	/* a4_im_20.0 */
 	vpmadd52luq %zmm29, %zmm19, %zmm17
-	vmovdqu64 3072(%rax), %zmm23	/* a6_im_28.0 */
-	vpmadd52luq 2112(%rax), %zmm23, %zmm25
+	vmovdqu64 2048(%rax), %zmm23	/* a6_im_28.0 */
+	vpmadd52luq 1024(%rax), %zmm23, %zmm25
 	vpshrdq $24, %zmm2, %zmm8, %zmm2
-	vmovdqu64 896(%rax), %zmm8	/* b6_im_29.1 */
+	vmovdqu64 1664(%rax), %zmm8	/* b6_im_29.1 */
 	vpmadd52huq %zmm8, %zmm26, %zmm5
 	vpmadd52huq %zmm27, %zmm4, %zmm9
 	vpmadd52huq %zmm29, %zmm19, %zmm13
@@ -16964,35 +16964,35 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q %zmm2, %zmm1, %zmm21
 	vmovdqu64 p127_1_constants_lanes_4_12_5_13_6_14_7_15(%rip), %zmm31
 	vpermt2q %zmm2, %zmm31, %zmm0
-	vmovdqu64 640(%rax), %zmm2	/* b4_re_19.1 */
+	vmovdqu64 256(%rax), %zmm2	/* b4_re_19.1 */
 	vpmadd52huq %zmm2, %zmm19, %zmm17
-	vmovdqu64 4288(%rax), %zmm19	/* b6_re_27.0 */
+	vmovdqu64 1536(%rax), %zmm19	/* b6_re_27.0 */
 	vpmadd52huq %zmm19, %zmm23, %zmm25
-	vmovdqu64 1664(%rax), %zmm31	/* a6_im_28.1 */
+	vmovdqu64 1152(%rax), %zmm31	/* a6_im_28.1 */
 	vmovdqu64 4416(%rax), %zmm1	/* b6_re_27.2 */
 	vpmadd52huq %zmm1, %zmm31, %zmm5
 	vpxorq %zmm12, %zmm12, %zmm12
 	vpmadd52huq %zmm3, %zmm4, %zmm12
-	vmovdqu64 2816(%rax), %zmm4	/* a4_im_20.1 */
+	vmovdqu64 2176(%rax), %zmm4	/* a4_im_20.1 */
 	vpmadd52luq %zmm29, %zmm4, %zmm13
-	vmovdqu64 704(%rax), %zmm29	/* a7_re_30.1 */
+	vmovdqu64 1408(%rax), %zmm29	/* a7_re_30.1 */
 	vpmadd52luq %zmm27, %zmm29, %zmm9
 	vpmadd52huq %zmm8, %zmm11, %zmm30
 	vpmadd52huq %zmm28, %zmm11, %zmm16
 	vpmadd52luq %zmm2, %zmm4, %zmm17
 	vpmadd52luq %zmm19, %zmm31, %zmm25
-	vmovdqu64 1152(%rax), %zmm11	/* a6_im_28.2 */
+	vmovdqu64 960(%rax), %zmm11	/* a6_im_28.2 */
 	vpmadd52luq %zmm1, %zmm11, %zmm5
 	vpmadd52luq %zmm10, %zmm29, %zmm6
 	vpmadd52huq %zmm2, %zmm4, %zmm13
 	vpmadd52luq %zmm3, %zmm29, %zmm12
 	vpmadd52luq %zmm8, %zmm24, %zmm30
 	vpmadd52luq %zmm28, %zmm24, %zmm16
-	vmovdqu64 1280(%rax), %zmm28	/* b4_re_19.0 */
+	vmovdqu64 3264(%rax), %zmm28	/* b4_re_19.0 */
 	vpmadd52huq %zmm28, %zmm4, %zmm17
 	vpaddq 1344(%rax), %zmm25, %zmm4
-	vpmadd52luq 2944(%rax), %zmm7, %zmm9
-	vpmadd52huq 2112(%rax), %zmm11, %zmm5
+	vpmadd52luq 1728(%rax), %zmm7, %zmm9
+	vpmadd52huq 1024(%rax), %zmm11, %zmm5
 	vpmadd52huq %zmm27, %zmm29, %zmm6
 	vpmadd52luq %zmm2, %zmm22, %zmm13
 	vpmadd52huq %zmm10, %zmm29, %zmm12
@@ -17002,29 +17002,29 @@ p127_1_ifma_batch64_fe2_dot:
 	vpxorq %zmm2, %zmm2, %zmm2
 	vpmadd52huq %zmm3, %zmm29, %zmm2
 	vpaddq %zmm14, %zmm5, %zmm5
-	vmovdqu64 512(%rax), %zmm14	/* a7_re_30.2 */
+	vmovdqu64 1600(%rax), %zmm14	/* a7_re_30.2 */
 	vpmadd52luq %zmm27, %zmm14, %zmm6
 	vpmadd52huq %zmm20, %zmm7, %zmm9
 	vpmadd52huq %zmm28, %zmm22, %zmm13
 	vpmadd52luq %zmm10, %zmm14, %zmm12
 	vpmadd52luq %zmm18, %zmm26, %zmm30
 	vpmadd52luq %zmm8, %zmm26, %zmm16
-	vpaddq 3520(%rax), %zmm17, %zmm8
+	vpaddq (%rax), %zmm17, %zmm8
 	vpmadd52luq %zmm3, %zmm14, %zmm2
-	vmovdqu64 1600(%rax), %zmm3	/* b7_re_31.2 */
+	vmovdqu64 1280(%rax), %zmm3	/* b7_re_31.2 */
 	vpmadd52luq %zmm3, %zmm7, %zmm6
-	vmovdqu64 1472(%rax), %zmm17	/* a7_im_32.1 */
+	vmovdqu64 576(%rax), %zmm17	/* a7_im_32.1 */
 	vpmadd52luq %zmm20, %zmm17, %zmm9
-	vpaddq 3136(%rax), %zmm13, %zmm13
+	vpaddq 128(%rax), %zmm13, %zmm13
 	vpmadd52huq %zmm27, %zmm14, %zmm12
 	vpmadd52huq %zmm18, %zmm26, %zmm16
 	vpmadd52luq %zmm1, %zmm23, %zmm30
 	vpmadd52huq %zmm10, %zmm14, %zmm2
-	vmovdqu64 2944(%rax), %zmm10	/* b7_re_31.1 */
+	vmovdqu64 1728(%rax), %zmm10	/* b7_re_31.1 */
 	vpmadd52huq %zmm10, %zmm7, %zmm6
 	vpaddq %zmm4, %zmm9, %zmm4
 	vpmadd52huq %zmm3, %zmm7, %zmm12
-	vmovdqu64 2112(%rax), %zmm7	/* b6_re_27.1 */
+	vmovdqu64 1024(%rax), %zmm7	/* b6_re_27.1 */
 	vpmadd52huq %zmm7, %zmm23, %zmm30
 	vpmadd52huq %zmm1, %zmm23, %zmm16
 	vpmadd52huq %zmm3, %zmm17, %zmm2
@@ -17058,9 +17058,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq %zmm6, %zmm2, %zmm4	/*= r_im_43.1 */
 	vpmadd52huq %zmm6, %zmm2, %zmm1	/*= r_im_43.2 */
 	/*@ columns r_im_43 = r_im_43.0..2 */
-	vpaddq 2368(%rax), %zmm15, %zmm2	/*= r_im_44.0 */
-	vpaddq 2240(%rax), %zmm4, %zmm3	/*= r_im_44.1 */
-	vpaddq 1216(%rax), %zmm1, %zmm1	/*= r_im_44.2 */
+	vpaddq 1216(%rax), %zmm15, %zmm2	/*= r_im_44.0 */
+	vpaddq 896(%rax), %zmm4, %zmm3	/*= r_im_44.1 */
+	vpaddq 512(%rax), %zmm1, %zmm1	/*= r_im_44.2 */
 	/*@ columns r_im_44 = r_im_44.0..2 */
 	vmovdqu64 p127_1_constants_8x_low23_ones(%rip), %zmm4
 	vpandq %zmm4, %zmm1, %zmm5	/*= t_45.2 */
@@ -17229,7 +17229,7 @@ p127_1_constants_zero:
     .quad 0x0
 
 /* p127_1.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p127_1_stamp_22f173681415be10
+ECGEN_STAMP p127_1_stamp_e788fb459022c6af
 
 #endif
 

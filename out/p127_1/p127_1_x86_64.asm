@@ -13041,11 +13041,11 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vmovdqu64 zmm15, zmm26
 	vpmadd52luq zmm15, zmm0, zmm1
 	vpmadd52luq zmm12, zmm24, zmm20
-	vmovdqu64 [rax+1856], zmm5	; t_44.0
+	vmovdqu64 [rax+1088], zmm5	; t_44.0
 	vmovdqu64 zmm5, [rax+1792]	; next_re_13.2
 	vpmadd52luq zmm11, zmm5, zmm1
 	vpaddq zmm13, zmm13, [rel p127_1_constants_8x_low52_ones]
-	vmovdqu64 [rax+1280], zmm18	; t_45.1
+	vmovdqu64 [rax+1152], zmm18	; t_45.1
 	vpsrlq zmm18, zmm18, 52
 	vpsrlq zmm14, zmm9, 52
 	vpmadd52luq zmm21, zmm9, zmm19	;= next_im_46.0
@@ -13147,7 +13147,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpmadd52luq zmm23, zmm3, zmm21
 	vpmadd52huq zmm15, zmm24, zmm10
 	vmovdqu64 zmm2, [rax+768]	; next_re_4.0
-	vmovdqu64 zmm20, [rax+1856]	; t_44.0
+	vmovdqu64 zmm20, [rax+1088]	; t_44.0
 	vmovdqu64 zmm29, zmm26
 	vpmadd52luq zmm29, zmm2, zmm20
 	vpandq zmm31, zmm4, [rel p127_1_constants_8x_low23_ones]	;= t_50.2
@@ -13159,7 +13159,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpmadd52luq zmm15, zmm5, zmm10
 	vpmadd52huq zmm23, zmm3, zmm14
 	vpsubq zmm18, zmm18, zmm29
-	vmovdqu64 zmm24, [rax+1280]	; t_45.1
+	vmovdqu64 zmm24, [rax+1152]	; t_45.1
 	vmovdqu64 zmm29, zmm26
 	vpmadd52luq zmm29, zmm2, zmm24
 	vpaddq zmm18, zmm18, [rel p127_1_constants_8x_0xfffffffffffbf]
@@ -13187,13 +13187,13 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpmadd52luq zmm29, zmm3, zmm20
 	vmovdqu64 zmm10, [rax+640]	; next_re_22.2
 	vpmadd52luq zmm21, zmm10, zmm9
-	vmovdqu64 [rax+576], zmm18
+	vmovdqu64 [rax], zmm18
 	vmovdqu64 zmm18, zmm26
 	vpmadd52luq zmm18, zmm28, zmm9
 	vpmadd52luq zmm16, zmm2, zmm14
 	vpaddq zmm1, zmm4, zmm1	;= t_52.2
 	;@ digits t_52 = t_51.0 t_52.1..2
-	vmovdqu64 [rax+1792], zmm16
+	vmovdqu64 [rax+64], zmm16
 	vpsrlq zmm16, zmm7, 52
 	vpmadd52luq zmm22, zmm7, zmm19	;= t_54.0
 	vpmadd52huq zmm30, zmm7, zmm19
@@ -13256,7 +13256,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpaddq zmm6, zmm6, zmm27
 	vpmadd52luq zmm18, zmm17, zmm20
 	vpsraq zmm8, zmm9, 52
-	vmovdqu64 zmm12, [rax+576]
+	vmovdqu64 zmm12, [rax]
 	vpmadd52luq zmm12, zmm9, zmm19	;= t_59.0
 	vpmadd52huq zmm11, zmm9, zmm19
 	vmovdqu64 zmm9, [rel p127_1_constants_lanes_0_8_1_9_2_10_3_11]
@@ -13338,7 +13338,7 @@ p127_1_ifma_batch16_fe2_inv_down:
 	vpaddq zmm3, zmm1, zmm3	;= t_67.2
 	;@ digits t_67 = t_65.0 t_67.1..2
 	vpsrlq zmm6, zmm7, 52
-	vmovdqu64 zmm11, [rax+1792]
+	vmovdqu64 zmm11, [rax+64]
 	vpmadd52luq zmm11, zmm7, zmm19	;= t_68.0
 	vpmadd52huq zmm5, zmm7, zmm19
 	vmovdqu64 zmm7, [rel p127_1_constants_lanes_0_1_8_9_2_3_10_11]
@@ -15956,7 +15956,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm31, [rax+3072]	; a1_re_10.0
 	vpmadd52luq zmm6, zmm31, [rax+3200]
 	vpmadd52luq zmm23, zmm13, zmm28
-	vmovdqu64 [rax+832], zmm19	; b4_re_19.2
+	vmovdqu64 [rax+320], zmm19	; b4_re_19.2
 	vmovdqu64 zmm19, [rax+256]	; a2_im_4.2
 	vpmadd52luq zmm27, zmm19, zmm12
 	vpmadd52luq zmm24, zmm1, zmm30
@@ -15992,7 +15992,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpshrdq zmm28, zmm24, zmm10, 52	;= b4_im_21.1
 	vpsrlq zmm10, zmm10, 40	;= b4_im_21.2
 	;@ digits b4_im_21 = b4_im_21.0..2
-	vmovdqu64 [rax+3264], zmm25	; a4_re_18.2
+	vmovdqu64 [rax+448], zmm25	; a4_re_18.2
 	vpxorq zmm25, zmm25, zmm25
 	vpmadd52luq zmm25, zmm21, zmm24
 	vpmadd52huq zmm7, zmm19, zmm20
@@ -16000,14 +16000,14 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q zmm19, zmm13, [rsi+1472]
 	vpxorq zmm20, zmm20, zmm20
 	vpmadd52luq zmm20, zmm21, zmm28
-	vmovdqu64 [rax+640], zmm8	; b4_re_19.1
+	vmovdqu64 [rax+256], zmm8	; b4_re_19.1
 	vpxorq zmm8, zmm8, zmm8
 	vpmadd52luq zmm8, zmm21, zmm10
 	vpaddq zmm18, zmm18, [rax+2240]
-	vmovdqu64 [rax+2240], zmm7
+	vmovdqu64 [rax+512], zmm7
 	vpxorq zmm7, zmm7, zmm7
 	vpmadd52huq zmm7, zmm21, zmm10
-	vmovdqu64 [rax+256], zmm1	; a4_re_18.1
+	vmovdqu64 [rax+640], zmm1	; a4_re_18.1
 	vpxorq zmm1, zmm1, zmm1
 	vpmadd52huq zmm1, zmm17, zmm10
 	vpaddq zmm29, zmm29, [rax+2176]
@@ -16027,15 +16027,15 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm20, zmm17, zmm24
 	vpmadd52luq zmm8, zmm17, zmm28
 	vmovdqu64 zmm29, [rdx+1472]
-	vmovdqu64 [rax+2176], zmm10	; b4_im_21.2
+	vmovdqu64 [rax+832], zmm10	; b4_im_21.2
 	vmovdqu64 zmm10, [rdx+1408]
 	vpermt2q zmm10, zmm13, zmm29
 	vpmadd52huq zmm7, zmm17, zmm28
 	vpmadd52huq zmm1, zmm0, zmm28
-	vmovdqu64 [rax+2432], zmm23
+	vmovdqu64 [rax+896], zmm23
 	vmovdqu64 zmm23, [rsi+1280]
 	vpermt2q zmm23, zmm11, [rsi+1344]
-	vmovdqu64 [rax+512], zmm27
+	vmovdqu64 [rax+1280], zmm27
 	vpshrdq zmm27, zmm18, zmm22, 52	;= a5_re_22.1
 	vpsrlq zmm22, zmm22, 40	;= a5_re_22.2
 	;@ digits a5_re_22 = a5_re_22.0..2
@@ -16051,21 +16051,21 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm20, [rdx+1280]
 	vpermt2q zmm20, zmm11, zmm19
 	vmovdqu64 zmm19, [rax+768]	; a0_re_6.0
-	vmovdqu64 [rax+2816], zmm17	; a4_im_20.1
+	vmovdqu64 [rax+2176], zmm17	; a4_im_20.1
 	vpxorq zmm17, zmm17, zmm17
 	vpmadd52luq zmm17, zmm19, [rax+2112]
 	vpmadd52luq zmm8, zmm0, zmm24
-	vmovdqu64 [rax+2880], zmm28	; b4_im_21.1
+	vmovdqu64 [rax+2240], zmm28	; b4_im_21.1
 	vmovdqu64 zmm28, [rdx+1408]
 	vpermt2q zmm28, zmm11, zmm29
 	vmovdqu64 zmm29, [rsi+1536]
 	vpermt2q zmm29, zmm13, [rsi+1600]
 	vpmadd52huq zmm7, zmm0, zmm24
-	vmovdqu64 [rax+448], zmm0	; a4_im_20.2
+	vmovdqu64 [rax+2432], zmm0	; a4_im_20.2
 	vpshrdq zmm0, zmm2, zmm25, 52	;= b5_re_23.1
 	vpsrlq zmm25, zmm25, 40	;= b5_re_23.2
 	;@ digits b5_re_23 = b5_re_23.0..2
-	vmovdqu64 [rax+896], zmm6
+	vmovdqu64 [rax+2816], zmm6
 	vpxorq zmm6, zmm6, zmm6
 	vpmadd52luq zmm6, zmm18, zmm2
 	vpmadd52huq zmm17, zmm19, zmm15
@@ -16075,10 +16075,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq zmm5, zmm5, zmm7
 	vpxorq zmm7, zmm7, zmm7
 	vpmadd52luq zmm7, zmm18, zmm25
-	vmovdqu64 [rax+320], zmm21	; a4_im_20.0
+	vmovdqu64 [rax+2880], zmm21	; a4_im_20.0
 	vpxorq zmm21, zmm21, zmm21
 	vpmadd52huq zmm21, zmm18, zmm25
-	vmovdqu64 [rax+1280], zmm30	; b4_re_19.0
+	vmovdqu64 [rax+3264], zmm30	; b4_re_19.0
 	vpxorq zmm30, zmm30, zmm30
 	vpmadd52huq zmm30, zmm27, zmm25
 	vmovdqu64 [rax+3392], zmm24	; b4_im_21.0
@@ -16251,7 +16251,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpshrdq zmm31, zmm5, zmm24, 52	;= b6_im_29.1
 	vpsrlq zmm24, zmm24, 40	;= b6_im_29.2
 	;@ digits b6_im_29 = b6_im_29.0..2
-	vmovdqu64 [rax+2112], zmm26	; b6_re_27.1
+	vmovdqu64 [rax+1024], zmm26	; b6_re_27.1
 	vpxorq zmm26, zmm26, zmm26
 	vpmadd52luq zmm26, zmm25, zmm5
 	vmovdqu64 [rax+1088], zmm29	; a6_re_26.2
@@ -16260,13 +16260,13 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm23, zmm12, zmm15
 	vpxorq zmm12, zmm12, zmm12
 	vpmadd52luq zmm12, zmm25, zmm31
-	vmovdqu64 [rax+1536], zmm20	; a6_re_26.1
+	vmovdqu64 [rax+1472], zmm20	; a6_re_26.1
 	vpxorq zmm20, zmm20, zmm20
 	vpmadd52luq zmm20, zmm25, zmm24
-	vmovdqu64 [rax+4288], zmm28	; b6_re_27.0
+	vmovdqu64 [rax+1536], zmm28	; b6_re_27.0
 	vpxorq zmm28, zmm28, zmm28
 	vpmadd52huq zmm28, zmm25, zmm24
-	vmovdqu64 [rax+1472], zmm4
+	vmovdqu64 [rax+2112], zmm4
 	vpxorq zmm4, zmm4, zmm4
 	vpmadd52huq zmm4, zmm6, zmm24
 	vpaddq zmm7, zmm7, [rax+3904]
@@ -16274,7 +16274,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpsubq zmm0, zmm0, zmm26
 	vmovdqu64 zmm26, [rax+2048]	; a0_im_8.1
 	vpmadd52huq zmm3, zmm26, zmm15
-	vmovdqu64 [rax+3840], zmm16	; a6_re_26.0
+	vmovdqu64 [rax+2752], zmm16	; a6_re_26.0
 	vmovdqu64 zmm16, [rax+3136]	; a3_im_16.0
 	vpmadd52luq zmm22, zmm16, [rax+2688]
 	vpsubq zmm2, zmm7, zmm2
@@ -16299,9 +16299,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm26, [rsi+1920]
 	vpermt2q zmm26, zmm27, [rsi+1984]
 	vpmadd52huq zmm3, zmm18, zmm29
-	vmovdqu64 [rax+2048], zmm24	; b6_im_29.2
-	vmovdqu64 zmm24, [rax+320]	; a4_im_20.0
-	vpmadd52luq zmm22, zmm24, [rax+1280]
+	vmovdqu64 [rax+704], zmm24	; b6_im_29.2
+	vmovdqu64 zmm24, [rax+2880]	; a4_im_20.0
+	vpmadd52luq zmm22, zmm24, [rax+3264]
 	vpmadd52luq zmm13, zmm18, zmm21
 	vpmadd52luq zmm23, zmm18, zmm29
 	vpmadd52huq zmm20, zmm6, zmm5
@@ -16314,7 +16314,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm12, [rax+1856]	; a1_re_10.1
 	vmovdqu64 zmm26, [rax+1344]	; b1_im_13.2
 	vpmadd52huq zmm3, zmm12, zmm26
-	vpaddq zmm22, zmm22, [rax+896]
+	vpaddq zmm22, zmm22, [rax+2816]
 	vpmadd52huq zmm23, zmm18, zmm21
 	vmovdqu64 zmm18, [rax+3072]	; a1_re_10.0
 	vpmadd52luq zmm13, zmm18, zmm26
@@ -16323,14 +16323,14 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm29, [rdx+1792]
 	vpermt2q zmm29, zmm27, zmm21
 	vpmadd52huq zmm28, zmm10, zmm5
-	vmovdqu64 [rax+1152], zmm10	; a6_im_28.2
+	vmovdqu64 [rax+960], zmm10	; a6_im_28.2
 	vmovdqu64 zmm10, [rdx+1984]
-	vmovdqu64 [rax+1664], zmm6	; a6_im_28.1
+	vmovdqu64 [rax+1152], zmm6	; a6_im_28.1
 	vmovdqu64 zmm6, [rdx+1920]
 	vpermt2q zmm6, zmm27, zmm10
 	vmovdqu64 zmm27, [rax+1728]	; a1_re_10.2
 	vpmadd52luq zmm3, zmm27, zmm26
-	vmovdqu64 [rax+896], zmm31	; b6_im_29.1
+	vmovdqu64 [rax+1664], zmm31	; b6_im_29.1
 	vpshrdq zmm31, zmm4, zmm30, 52	;= a7_re_30.1
 	vpsrlq zmm30, zmm30, 40	;= a7_re_30.2
 	;@ digits a7_re_30 = a7_re_30.0..2
@@ -16360,7 +16360,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 [rax+1344], zmm22
 	vmovdqu64 zmm22, [rax+1600]	; b1_re_11.2
 	vpmadd52huq zmm3, zmm22, [rax+1408]
-	vmovdqu64 [rax+3072], zmm25	; a6_im_28.0
+	vmovdqu64 [rax+2048], zmm25	; a6_im_28.0
 	vmovdqu64 zmm25, [rax+3200]	; b1_im_13.0
 	vpmadd52huq zmm13, zmm12, zmm25
 	vpmadd52huq zmm23, zmm12, zmm24
@@ -16378,10 +16378,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm15, zmm4, zmm29
 	vpxorq zmm19, zmm19, zmm19
 	vpmadd52huq zmm19, zmm4, zmm29
-	vmovdqu64 [rax+960], zmm10
+	vmovdqu64 [rax+2816], zmm10
 	vpxorq zmm10, zmm10, zmm10
 	vpmadd52huq zmm10, zmm31, zmm29
-	vmovdqu64 [rax+704], zmm7
+	vmovdqu64 [rax+3072], zmm7
 	vmovdqu64 zmm7, zmm18
 	vpermt2q zmm7, zmm9, zmm6	;= a7_im_32.0
 	vpermt2q zmm18, zmm14, zmm6
@@ -16413,7 +16413,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q zmm26, zmm14, zmm28
 	vpmadd52huq zmm13, zmm24, zmm25
 	vpmadd52huq zmm23, zmm24, zmm22
-	vpaddq zmm3, zmm3, [rax+512]
+	vpaddq zmm3, zmm3, [rax+1280]
 	vmovdqu64 zmm24, [rax+2688]	; b3_re_15.0
 	vpmadd52huq zmm21, zmm16, zmm24
 	vpmadd52huq zmm15, zmm31, zmm20
@@ -16433,30 +16433,30 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm22, zmm7, zmm27
 	vpxorq zmm28, zmm28, zmm28
 	vpmadd52luq zmm28, zmm7, zmm10
-	vmovdqu64 [rax+1600], zmm29	; b7_re_31.2
+	vmovdqu64 [rax+1280], zmm29	; b7_re_31.2
 	vpxorq zmm29, zmm29, zmm29
 	vpmadd52luq zmm29, zmm7, zmm17
-	vmovdqu64 [rax+512], zmm30	; a7_re_30.2
+	vmovdqu64 [rax+1600], zmm30	; a7_re_30.2
 	vpxorq zmm30, zmm30, zmm30
 	vpmadd52huq zmm30, zmm7, zmm17
-	vmovdqu64 [rax+2944], zmm12	; b7_re_31.1
+	vmovdqu64 [rax+1728], zmm12	; b7_re_31.1
 	vpxorq zmm12, zmm12, zmm12
 	vpmadd52huq zmm12, zmm6, zmm17
 	vpaddq zmm2, zmm15, zmm2
 	vmovdqu64 zmm15, [rax+3008]	; b1_re_11.0
 	vpmadd52huq zmm13, zmm26, zmm15
 	vpmadd52huq zmm23, zmm26, zmm25
-	vpaddq zmm19, zmm19, [rax+704]
+	vpaddq zmm19, zmm19, [rax+3072]
 	vpsubq zmm0, zmm0, zmm22
 	vmovdqu64 zmm22, [rax+192]	; a4_re_18.0
-	vpmadd52luq zmm21, zmm22, [rax+2880]
+	vpmadd52luq zmm21, zmm22, [rax+2240]
 	vpmadd52huq zmm28, zmm7, zmm27
 	vpmadd52huq zmm29, zmm7, zmm10
 	vpmadd52luq zmm30, zmm6, zmm17
 	vpmadd52luq zmm12, zmm18, zmm17
 	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfffffffffffbf]
 	vmovdqu64 zmm26, [rel p127_1_constants_lanes_2_3_6_7_10_11_14_15]
-	vmovdqu64 [rax+704], zmm31	; a7_re_30.1
+	vmovdqu64 [rax+1408], zmm31	; a7_re_30.1
 	vmovdqu64 zmm31, [rdi+128]
 	vpermt2q zmm31, zmm26, [rdi+192]
 	vpmadd52luq zmm13, zmm5, zmm15
@@ -16466,7 +16466,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 [rax+1792], zmm17	; b7_im_33.2
 	vpxorq zmm17, zmm17, zmm17
 	vpmadd52luq zmm17, zmm25, zmm26
-	vmovdqu64 [rax+1408], zmm3
+	vmovdqu64 [rax+1984], zmm3
 	vmovdqu64 zmm3, [rax+3392]	; b4_im_21.0
 	vpmadd52huq zmm21, zmm22, zmm3
 	vpmadd52luq zmm28, zmm6, zmm27
@@ -16474,12 +16474,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm30, zmm6, zmm10
 	vpmadd52huq zmm12, zmm18, zmm10
 	vpmadd52huq zmm23, zmm5, zmm15
-	vpaddq zmm5, zmm13, [rax+2432]
+	vpaddq zmm5, zmm13, [rax+896]
 	vpxorq zmm13, zmm13, zmm13
 	vpmadd52huq zmm13, zmm25, zmm26
-	vmovdqu64 zmm15, [rax+960]
+	vmovdqu64 zmm15, [rax+2816]
 	vpermt2q zmm15, zmm9, zmm31	;= sums_im_34.0
-	vmovdqu64 zmm9, [rax+960]
+	vmovdqu64 zmm9, [rax+2816]
 	vpermt2q zmm9, zmm14, zmm31
 	vmovdqu64 zmm14, [rax+576]	; b3_im_17.1
 	vpmadd52huq zmm17, zmm25, zmm14
@@ -16488,12 +16488,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm31, zmm25, zmm26
 	vpmadd52huq zmm29, zmm6, zmm27
 	vpsubq zmm8, zmm8, zmm28
-	vpmadd52luq zmm21, zmm3, [rax+256]
+	vpmadd52luq zmm21, zmm3, [rax+640]
 	vpmadd52luq zmm30, zmm18, zmm10
 	vpsubq zmm1, zmm1, zmm12
 	vmovdqu64 zmm12, [rel p127_1_constants_8x_low52_ones]
 	vpaddq zmm8, zmm8, zmm12
-	vpaddq zmm23, zmm23, [rax+2240]
+	vpaddq zmm23, zmm23, [rax+512]
 	vpmadd52luq zmm13, zmm25, zmm26
 	vpmadd52luq zmm17, zmm25, zmm14
 	vmovdqu64 zmm28, [rax+2560]	; a3_re_14.2
@@ -16504,21 +16504,21 @@ p127_1_ifma_batch64_fe2_dot:
 	;@ digits sums_im_34 = sums_im_34.0..2
 	vpandq zmm15, zmm15, zmm12
 	vpmadd52huq zmm30, zmm18, zmm27
-	vmovdqu64 [rax+1216], zmm9	; sums_im_34.2
-	vmovdqu64 zmm9, [rax+320]	; a4_im_20.0
-	vpmadd52luq zmm21, zmm9, [rax+640]
+	vmovdqu64 [rax+512], zmm9	; sums_im_34.2
+	vmovdqu64 zmm9, [rax+2880]	; a4_im_20.0
+	vpmadd52luq zmm21, zmm9, [rax+256]
 	vpandq zmm26, zmm26, zmm12
 	vpmadd52huq zmm13, zmm25, zmm14
-	vmovdqu64 [rax+2240], zmm26
+	vmovdqu64 [rax+896], zmm26
 	vmovdqu64 zmm26, [rax+3520]	; a5_re_22.0
-	vmovdqu64 [rax+2368], zmm15
+	vmovdqu64 [rax+1216], zmm15
 	vpxorq zmm15, zmm15, zmm15
 	vpmadd52luq zmm15, zmm26, [rax+768]
 	vpmadd52huq zmm17, zmm25, zmm11
 	vpmadd52huq zmm31, zmm28, zmm14
 	vpsubq zmm2, zmm2, zmm29
 	vpsubq zmm19, zmm19, zmm30
-	vmovdqu64 zmm25, [rax+1280]	; b4_re_19.0
+	vmovdqu64 zmm25, [rax+3264]	; b4_re_19.0
 	vpmadd52huq zmm21, zmm9, zmm25
 	vpaddq zmm2, zmm2, [rel p127_1_constants_8x_low23_ones]
 	vpmadd52luq zmm13, zmm28, zmm14
@@ -16532,9 +16532,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm19, [rax+2304]	; b3_re_15.2
 	vpmadd52huq zmm31, zmm19, [rax+3328]
 	vpaddq zmm1, zmm1, zmm29
-	vpmadd52luq zmm21, zmm25, [rax+2816]
+	vpmadd52luq zmm21, zmm25, [rax+2176]
 	vpmadd52huq zmm13, zmm28, zmm11
-	vmovdqu64 zmm11, [rax+3840]	; a6_re_26.0
+	vmovdqu64 zmm11, [rax+2752]	; a6_re_26.0
 	vpmadd52luq zmm15, zmm11, [rax+1856]
 	vpsraq zmm28, zmm1, 52
 	vpmadd52luq zmm8, zmm1, zmm30	;= r_re_35.1
@@ -16545,7 +16545,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm31, zmm1, zmm19
 	vpaddq zmm28, zmm28, [rel p127_1_constants_8x_number1]
 	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0x7ffffb00000001]	;= t_37.0
-	vpaddq zmm21, zmm21, [rax+1472]
+	vpaddq zmm21, zmm21, [rax+2112]
 	vpmadd52huq zmm13, zmm16, zmm19
 	vmovdqu64 zmm29, [rax+4160]	; b5_im_25.1
 	vpxorq zmm25, zmm25, zmm25
@@ -16563,10 +16563,10 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq zmm8, zmm8, [rel p127_1_constants_8x_0x16ffffffffffff8]	;= t_37.1
 	vpxorq zmm16, zmm16, zmm16
 	vpmadd52huq zmm16, zmm26, zmm28
-	vmovdqu64 [rax+3136], zmm23
-	vmovdqu64 zmm23, [rax+3072]	; a6_im_28.0
-	vpmadd52luq zmm15, zmm23, [rax+4288]
-	vmovdqu64 [rax+1472], zmm6	; a7_im_32.1
+	vmovdqu64 [rax+128], zmm23
+	vmovdqu64 zmm23, [rax+2048]	; a6_im_28.0
+	vpmadd52luq zmm15, zmm23, [rax+1536]
+	vmovdqu64 [rax+576], zmm6	; a7_im_32.1
 	vmovdqu64 zmm6, [rax+3328]	; a3_im_16.1
 	vpmadd52luq zmm13, zmm6, zmm19
 	vmovdqu64 zmm19, [rax+768]	; b5_im_25.0
@@ -16576,12 +16576,12 @@ p127_1_ifma_batch64_fe2_dot:
 	vpaddq zmm8, zmm8, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_39.1
 	vpmadd52huq zmm30, zmm26, zmm29
 	vmovdqu64 zmm26, [rax+3648]	; a5_re_22.1
-	vmovdqu64 [rax+3520], zmm5
+	vmovdqu64 [rax], zmm5
 	vpxorq zmm5, zmm5, zmm5
 	vpmadd52huq zmm5, zmm26, zmm28
 	vpmadd52luq zmm17, zmm6, zmm18
-	vmovdqu64 zmm23, [rax+2176]	; b4_im_21.2
-	vpmadd52huq zmm31, zmm23, [rax+256]
+	vmovdqu64 zmm23, [rax+832]	; b4_im_21.2
+	vpmadd52huq zmm31, zmm23, [rax+640]
 	vpaddq zmm2, zmm2, [rel p127_1_constants_8x_0x27fffffff7fffe9]	;= t_37.2
 	;@ columns t_37 = t_37.0..2
 	vpmadd52luq zmm16, zmm26, zmm28
@@ -16595,7 +16595,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm21, [rax+3712]	; a5_re_22.2
 	vpmadd52luq zmm5, zmm21, zmm28
 	vpmadd52huq zmm17, zmm6, zmm24
-	vmovdqu64 zmm6, [rax+3264]	; a4_re_18.2
+	vmovdqu64 zmm6, [rax+448]	; a4_re_18.2
 	vpmadd52luq zmm31, zmm6, zmm23
 	vpmadd52luq zmm0, zmm2, [rel p127_1_constants_8x_number1]	;= t_38.0
 	;@ columns t_38 = t_38.0 t_37.1 t_38.2
@@ -16606,7 +16606,7 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52huq zmm30, zmm26, zmm19
 	vpmadd52huq zmm5, zmm21, zmm29
 	vpmadd52luq zmm17, zmm1, zmm24
-	vmovdqu64 zmm9, [rax+2880]	; b4_im_21.1
+	vmovdqu64 zmm9, [rax+2240]	; b4_im_21.1
 	vpmadd52huq zmm31, zmm6, zmm9
 	vpaddq zmm0, zmm0, [rel p127_1_constants_8x_0xfff0000000000001]	;= t_39.0
 	;@ columns t_39 = t_39.0..2
@@ -16622,8 +16622,8 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm28, [rax+3456]	; b5_re_23.2
 	vpmadd52huq zmm5, zmm26, zmm28
 	vpmadd52luq zmm17, zmm22, zmm23
-	vmovdqu64 zmm29, [rax+832]	; b4_re_19.2
-	vpmadd52huq zmm31, zmm29, [rax+2816]
+	vmovdqu64 zmm29, [rax+320]	; b4_re_19.2
+	vpmadd52huq zmm31, zmm29, [rax+2176]
 	vpaddq zmm24, zmm8, zmm24	;= t_40.1
 	vpmadd52huq zmm16, zmm21, zmm19
 	vpmadd52luq zmm18, zmm7, zmm20
@@ -16634,21 +16634,21 @@ p127_1_ifma_batch64_fe2_dot:
 	vmovdqu64 zmm21, [rax+4352]	; a5_im_24.2
 	vpmadd52luq zmm5, zmm21, zmm28
 	vpmadd52huq zmm17, zmm22, zmm9
-	vmovdqu64 zmm22, [rax+448]	; a4_im_20.2
+	vmovdqu64 zmm22, [rax+2432]	; a4_im_20.2
 	vpmadd52luq zmm31, zmm22, zmm29
 	vpaddq zmm19, zmm2, zmm19	;= t_40.2
 	;@ digits t_40 = t_39.0 t_40.1..2
 	vpmadd52huq zmm16, zmm14, zmm28
 	vpaddq zmm15, zmm18, zmm15
-	vmovdqu64 zmm18, [rax+256]	; a4_re_18.1
+	vmovdqu64 zmm18, [rax+640]	; a4_re_18.1
 	vpmadd52luq zmm13, zmm18, zmm23
-	vpmadd52luq zmm25, zmm11, [rax+896]
+	vpmadd52luq zmm25, zmm11, [rax+1664]
 	vpsrlq zmm19, zmm19, 63
 	vmovdqu64 zmm23, [rax+3584]	; b5_re_23.1
 	vpmadd52huq zmm30, zmm14, zmm23
 	vpmadd52huq zmm5, zmm21, zmm23
 	vpmadd52luq zmm17, zmm18, zmm9
-	vpmadd52huq zmm31, zmm22, [rax+640]
+	vpmadd52huq zmm31, zmm22, [rax+256]
 	vpmadd52luq zmm0, zmm19, zmm12	;= t_41.0
 	vpmadd52luq zmm8, zmm19, zmm12	;= t_41.1
 	vpmadd52luq zmm2, zmm19, [rel p127_1_constants_8x_low23_ones]	;= t_41.2
@@ -16657,13 +16657,13 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm30, zmm26, zmm23
 	vpmadd52luq zmm16, zmm26, zmm28
 	vpmadd52huq zmm17, zmm18, zmm3
-	vpaddq zmm14, zmm31, [rax+1408]
+	vpaddq zmm14, zmm31, [rax+1984]
 	vmovdqu64 zmm18, [rax+1856]	; b6_im_29.0
 	vpmadd52huq zmm25, zmm11, zmm18
 	vpsraq zmm19, zmm0, 52
 	vpsllq zmm0, zmm0, 12
-	vmovdqu64 zmm24, [rax+1536]	; a6_re_26.1
-	vmovdqu64 zmm28, [rax+2048]	; b6_im_29.2
+	vmovdqu64 zmm24, [rax+1472]	; a6_re_26.1
+	vmovdqu64 zmm28, [rax+704]	; b6_im_29.2
 	vpmadd52huq zmm5, zmm24, zmm28
 	vpmadd52luq zmm13, zmm6, zmm9
 	vpxorq zmm9, zmm9, zmm9
@@ -16686,12 +16686,12 @@ p127_1_ifma_batch64_fe2_dot:
 	;@ digits t_42 = t_41.0 t_42.1..2
 	vpmadd52luq zmm30, zmm21, zmm1
 	vpmadd52luq zmm16, zmm21, zmm23
-	vmovdqu64 zmm19, [rax+320]	; a4_im_20.0
+	vmovdqu64 zmm19, [rax+2880]	; a4_im_20.0
 	vpmadd52luq zmm17, zmm19, zmm29
-	vmovdqu64 zmm23, [rax+3072]	; a6_im_28.0
-	vpmadd52luq zmm25, zmm23, [rax+2112]
+	vmovdqu64 zmm23, [rax+2048]	; a6_im_28.0
+	vpmadd52luq zmm25, zmm23, [rax+1024]
 	vpshrdq zmm2, zmm8, zmm2, 24
-	vmovdqu64 zmm8, [rax+896]	; b6_im_29.1
+	vmovdqu64 zmm8, [rax+1664]	; b6_im_29.1
 	vpmadd52huq zmm5, zmm26, zmm8
 	vpmadd52huq zmm9, zmm4, zmm27
 	vpmadd52huq zmm13, zmm19, zmm29
@@ -16703,35 +16703,35 @@ p127_1_ifma_batch64_fe2_dot:
 	vpermt2q zmm21, zmm1, zmm2
 	vmovdqu64 zmm31, [rel p127_1_constants_lanes_4_12_5_13_6_14_7_15]
 	vpermt2q zmm0, zmm31, zmm2
-	vmovdqu64 zmm2, [rax+640]	; b4_re_19.1
+	vmovdqu64 zmm2, [rax+256]	; b4_re_19.1
 	vpmadd52huq zmm17, zmm19, zmm2
-	vmovdqu64 zmm19, [rax+4288]	; b6_re_27.0
+	vmovdqu64 zmm19, [rax+1536]	; b6_re_27.0
 	vpmadd52huq zmm25, zmm23, zmm19
-	vmovdqu64 zmm31, [rax+1664]	; a6_im_28.1
+	vmovdqu64 zmm31, [rax+1152]	; a6_im_28.1
 	vmovdqu64 zmm1, [rax+4416]	; b6_re_27.2
 	vpmadd52huq zmm5, zmm31, zmm1
 	vpxorq zmm12, zmm12, zmm12
 	vpmadd52huq zmm12, zmm4, zmm3
-	vmovdqu64 zmm4, [rax+2816]	; a4_im_20.1
+	vmovdqu64 zmm4, [rax+2176]	; a4_im_20.1
 	vpmadd52luq zmm13, zmm4, zmm29
-	vmovdqu64 zmm29, [rax+704]	; a7_re_30.1
+	vmovdqu64 zmm29, [rax+1408]	; a7_re_30.1
 	vpmadd52luq zmm9, zmm29, zmm27
 	vpmadd52huq zmm30, zmm11, zmm8
 	vpmadd52huq zmm16, zmm11, zmm28
 	vpmadd52luq zmm17, zmm4, zmm2
 	vpmadd52luq zmm25, zmm31, zmm19
-	vmovdqu64 zmm11, [rax+1152]	; a6_im_28.2
+	vmovdqu64 zmm11, [rax+960]	; a6_im_28.2
 	vpmadd52luq zmm5, zmm11, zmm1
 	vpmadd52luq zmm6, zmm29, zmm10
 	vpmadd52huq zmm13, zmm4, zmm2
 	vpmadd52luq zmm12, zmm29, zmm3
 	vpmadd52luq zmm30, zmm24, zmm8
 	vpmadd52luq zmm16, zmm24, zmm28
-	vmovdqu64 zmm28, [rax+1280]	; b4_re_19.0
+	vmovdqu64 zmm28, [rax+3264]	; b4_re_19.0
 	vpmadd52huq zmm17, zmm4, zmm28
 	vpaddq zmm4, zmm25, [rax+1344]
-	vpmadd52luq zmm9, zmm7, [rax+2944]
-	vpmadd52huq zmm5, zmm11, [rax+2112]
+	vpmadd52luq zmm9, zmm7, [rax+1728]
+	vpmadd52huq zmm5, zmm11, [rax+1024]
 	vpmadd52huq zmm6, zmm29, zmm27
 	vpmadd52luq zmm13, zmm22, zmm2
 	vpmadd52huq zmm12, zmm29, zmm10
@@ -16741,29 +16741,29 @@ p127_1_ifma_batch64_fe2_dot:
 	vpxorq zmm2, zmm2, zmm2
 	vpmadd52huq zmm2, zmm29, zmm3
 	vpaddq zmm5, zmm5, zmm14
-	vmovdqu64 zmm14, [rax+512]	; a7_re_30.2
+	vmovdqu64 zmm14, [rax+1600]	; a7_re_30.2
 	vpmadd52luq zmm6, zmm14, zmm27
 	vpmadd52huq zmm9, zmm7, zmm20
 	vpmadd52huq zmm13, zmm22, zmm28
 	vpmadd52luq zmm12, zmm14, zmm10
 	vpmadd52luq zmm30, zmm26, zmm18
 	vpmadd52luq zmm16, zmm26, zmm8
-	vpaddq zmm8, zmm17, [rax+3520]
+	vpaddq zmm8, zmm17, [rax]
 	vpmadd52luq zmm2, zmm14, zmm3
-	vmovdqu64 zmm3, [rax+1600]	; b7_re_31.2
+	vmovdqu64 zmm3, [rax+1280]	; b7_re_31.2
 	vpmadd52luq zmm6, zmm7, zmm3
-	vmovdqu64 zmm17, [rax+1472]	; a7_im_32.1
+	vmovdqu64 zmm17, [rax+576]	; a7_im_32.1
 	vpmadd52luq zmm9, zmm17, zmm20
-	vpaddq zmm13, zmm13, [rax+3136]
+	vpaddq zmm13, zmm13, [rax+128]
 	vpmadd52huq zmm12, zmm14, zmm27
 	vpmadd52huq zmm16, zmm26, zmm18
 	vpmadd52luq zmm30, zmm23, zmm1
 	vpmadd52huq zmm2, zmm14, zmm10
-	vmovdqu64 zmm10, [rax+2944]	; b7_re_31.1
+	vmovdqu64 zmm10, [rax+1728]	; b7_re_31.1
 	vpmadd52huq zmm6, zmm7, zmm10
 	vpaddq zmm4, zmm9, zmm4
 	vpmadd52huq zmm12, zmm7, zmm3
-	vmovdqu64 zmm7, [rax+2112]	; b6_re_27.1
+	vmovdqu64 zmm7, [rax+1024]	; b6_re_27.1
 	vpmadd52huq zmm30, zmm23, zmm7
 	vpmadd52huq zmm16, zmm23, zmm1
 	vpmadd52huq zmm2, zmm17, zmm3
@@ -16797,9 +16797,9 @@ p127_1_ifma_batch64_fe2_dot:
 	vpmadd52luq zmm4, zmm2, zmm6	;= r_im_43.1
 	vpmadd52huq zmm1, zmm2, zmm6	;= r_im_43.2
 	;@ columns r_im_43 = r_im_43.0..2
-	vpaddq zmm2, zmm15, [rax+2368]	;= r_im_44.0
-	vpaddq zmm3, zmm4, [rax+2240]	;= r_im_44.1
-	vpaddq zmm1, zmm1, [rax+1216]	;= r_im_44.2
+	vpaddq zmm2, zmm15, [rax+1216]	;= r_im_44.0
+	vpaddq zmm3, zmm4, [rax+896]	;= r_im_44.1
+	vpaddq zmm1, zmm1, [rax+512]	;= r_im_44.2
 	;@ columns r_im_44 = r_im_44.0..2
 	vmovdqu64 zmm4, [rel p127_1_constants_8x_low23_ones]
 	vpandq zmm5, zmm1, zmm4	;= t_45.2
@@ -16966,7 +16966,7 @@ p127_1_constants_zero:
     dq 0x0
 
 ; p127_1.c refers to this symbol, so that it links with no other library's assembly.
-ECGEN_STAMP p127_1_stamp_22f173681415be10
+ECGEN_STAMP p127_1_stamp_e788fb459022c6af
 
 %endif
 

@@ -6,7 +6,7 @@
 /* To review this file, read down to the line of equals signs. That part is written by hand, and only tested. */
 
 #include "p255_19.h"
-#ifndef ECGEN_STAMP_b0f2506b37603a69
+#ifndef ECGEN_STAMP_20620fc5db67011e
 #error "p255_19.h belongs to another library than this file; generate the directory again"
 #endif
 
@@ -369,17 +369,17 @@ __attribute__((constructor)) static void detect_vectors(void)
 #endif
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p255_19_stamp_b0f2506b37603a69;
+extern KERNEL const char p255_19_stamp_20620fc5db67011e;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_b0f2506b37603a69;
+__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_20620fc5db67011e;
 #pragma GCC diagnostic pop
 #else
-const char *const p255_19_needs_b0f2506b37603a69 = &p255_19_stamp_b0f2506b37603a69;
+const char *const p255_19_needs_20620fc5db67011e = &p255_19_stamp_20620fc5db67011e;
 #endif
 
 const char *p255_19_backend(void) { return USE_ADX ? "adx" : "x86-64"; }
@@ -500,17 +500,17 @@ unsigned win64_clear_registers_p255_19_adx_fe_mul(unsigned result);
 #define ENTRY(kernel) kernel
 
 /* Only this library's assembly defines the stamp, so another's does not link. Linkers must not drop the reference. */
-extern KERNEL const char p255_19_stamp_b0f2506b37603a69;
+extern KERNEL const char p255_19_stamp_20620fc5db67011e;
 #if defined(__GNUC__) || defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes" /* older compilers lack `retain` */
 #if defined(__ELF__)
 __attribute__((retain))
 #endif
-__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_b0f2506b37603a69;
+__attribute__((used)) static const char *const own_assembly = &p255_19_stamp_20620fc5db67011e;
 #pragma GCC diagnostic pop
 #else
-const char *const p255_19_needs_b0f2506b37603a69 = &p255_19_stamp_b0f2506b37603a69;
+const char *const p255_19_needs_20620fc5db67011e = &p255_19_stamp_20620fc5db67011e;
 #endif
 
 const char *p255_19_backend(void) { return "aarch64"; }
@@ -811,7 +811,7 @@ static void fe_inv_vartime(p255_19_fe *r, const p255_19_fe *a)
         binary_gcd_batch(steps + MATRIX, fg, g, WORDS);
         run_fe_shared_inv_update(steps, fg, de);
     }
-    run_fe_shared_inv_finish(r->limb, de, steps); /* each update leaves the identity there */;
+    run_fe_shared_inv_finish(r->limb, de, steps); /* each update leaves the identity there */
     for (; batches > BATCHES; batches--) fe_mul(r, r, &further_batch);
 }
 

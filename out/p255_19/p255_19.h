@@ -41,7 +41,7 @@
 
 #ifndef p255_19_H
 #define p255_19_H
-#define ECGEN_STAMP_b0f2506b37603a69 /* the other files of this library require it */
+#define ECGEN_STAMP_20620fc5db67011e /* the other files of this library require it */
 
 #include <stddef.h>
 #include <stdint.h>

@@ -4831,7 +4831,7 @@ p255_19_constants_0:
     .quad 0x4469d9422c905dc1
 
 /* p255_19.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p255_19_stamp_b0f2506b37603a69
+ECGEN_STAMP p255_19_stamp_20620fc5db67011e
 
 #endif
 

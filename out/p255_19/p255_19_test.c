@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "p255_19.h"
-#ifndef ECGEN_STAMP_b0f2506b37603a69
+#ifndef ECGEN_STAMP_20620fc5db67011e
 #error "p255_19.h belongs to another library than this file; generate the directory again"
 #endif
 

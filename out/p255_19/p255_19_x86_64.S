@@ -8613,14 +8613,14 @@ p255_19_ifma_batch16_fe_inv_down:
 	vpmadd52huq %zmm6, %zmm13, %zmm26
 	vpmadd52huq %zmm2, %zmm4, %zmm18
 	vpsrlq $52, %zmm8, %zmm13
-	vmovdqu64 %zmm9, 1600(%rax)	/* next_13.4 */
+	vmovdqu64 %zmm9, 192(%rax)	/* next_13.4 */
 	vmovdqu64 1280(%rax), %zmm9
 	vpmadd52luq %zmm20, %zmm8, %zmm9	/*= next_24.0 */
 	vmovdqu64 1472(%rax), %zmm17
 	vpmadd52huq %zmm20, %zmm8, %zmm17
 	vpmadd52luq %zmm10, %zmm4, %zmm11
 	vmovdqu64 (%rax), %zmm8	/* t_22.4 */
-	vmovdqu64 %zmm23, 1472(%rax)
+	vmovdqu64 %zmm23, 960(%rax)
 	vmovdqu64 %zmm27, %zmm23
 	vpmadd52luq %zmm8, %zmm5, %zmm23
 	vpaddq %zmm13, %zmm1, %zmm1
@@ -8705,10 +8705,10 @@ p255_19_ifma_batch16_fe_inv_down:
 	vpternlogq $184, %zmm27, %zmm1, %zmm10	/*= r_26.2 */
 	vpmadd52huq %zmm31, %zmm4, %zmm0
 	vpmadd52luq %zmm8, %zmm14, %zmm3
-	vpaddq 1472(%rax), %zmm16, %zmm4
+	vpaddq 960(%rax), %zmm16, %zmm4
 	vpaddq %zmm13, %zmm10, %zmm10	/*= t_28.2 */
 	vpmadd52luq %zmm2, %zmm14, %zmm7
-	vmovdqu64 1600(%rax), %zmm12	/* next_13.4 */
+	vmovdqu64 192(%rax), %zmm12	/* next_13.4 */
 	vpmadd52luq %zmm8, %zmm12, %zmm15
 	vpmadd52luq %zmm19, %zmm14, %zmm23
 	vpmadd52luq %zmm28, %zmm14, %zmm6
@@ -11597,7 +11597,7 @@ p255_19_constants_zero:
     .quad 0x0
 
 /* p255_19.c refers to this symbol, so that it links with no other library's assembly. */
-ECGEN_STAMP p255_19_stamp_b0f2506b37603a69
+ECGEN_STAMP p255_19_stamp_20620fc5db67011e
 
 #endif
 

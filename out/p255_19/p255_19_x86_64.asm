@@ -8435,14 +8435,14 @@ p255_19_ifma_batch16_fe_inv_down:
 	vpmadd52huq zmm26, zmm13, zmm6
 	vpmadd52huq zmm18, zmm4, zmm2
 	vpsrlq zmm13, zmm8, 52
-	vmovdqu64 [rax+1600], zmm9	; next_13.4
+	vmovdqu64 [rax+192], zmm9	; next_13.4
 	vmovdqu64 zmm9, [rax+1280]
 	vpmadd52luq zmm9, zmm8, zmm20	;= next_24.0
 	vmovdqu64 zmm17, [rax+1472]
 	vpmadd52huq zmm17, zmm8, zmm20
 	vpmadd52luq zmm11, zmm4, zmm10
 	vmovdqu64 zmm8, [rax]	; t_22.4
-	vmovdqu64 [rax+1472], zmm23
+	vmovdqu64 [rax+960], zmm23
 	vmovdqu64 zmm23, zmm27
 	vpmadd52luq zmm23, zmm5, zmm8
 	vpaddq zmm1, zmm1, zmm13
@@ -8527,10 +8527,10 @@ p255_19_ifma_batch16_fe_inv_down:
 	vpternlogq zmm10, zmm1, zmm27, 184	;= r_26.2
 	vpmadd52huq zmm0, zmm4, zmm31
 	vpmadd52luq zmm3, zmm14, zmm8
-	vpaddq zmm4, zmm16, [rax+1472]
+	vpaddq zmm4, zmm16, [rax+960]
 	vpaddq zmm10, zmm10, zmm13	;= t_28.2
 	vpmadd52luq zmm7, zmm14, zmm2
-	vmovdqu64 zmm12, [rax+1600]	; next_13.4
+	vmovdqu64 zmm12, [rax+192]	; next_13.4
 	vpmadd52luq zmm15, zmm12, zmm8
 	vpmadd52luq zmm23, zmm14, zmm19
 	vpmadd52luq zmm6, zmm14, zmm28
@@ -11408,7 +11408,7 @@ p255_19_constants_zero:
     dq 0x0
 
 ; p255_19.c refers to this symbol, so that it links with no other library's assembly.
-ECGEN_STAMP p255_19_stamp_b0f2506b37603a69
+ECGEN_STAMP p255_19_stamp_20620fc5db67011e
 
 %endif
 

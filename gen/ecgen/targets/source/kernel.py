@@ -82,7 +82,7 @@ class _Printer:
         self.ops.reverse()
         self.bits = single_bits(self.ops) if language.hidden_bit else {}
         self.nestable = _read_once(self.ops) - self.names.keys() - self.bits.keys()
-        # All buffers lie in one array, `frame`. One that is no longer needed gives its place to another of its size.
+        # All buffers lie in one array, `frame`. One that is no longer needed gives its place to later ones.
         self.frame = Frame("frame")
         self.slots: dict[Parameter | Buffer, Memory] = {}
 
