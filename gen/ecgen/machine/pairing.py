@@ -12,7 +12,6 @@ from ecgen.limb.naming import Tags
 from ecgen.machine.allocator import Allocator
 from ecgen.machine.code import Body, Instruction, Memory, Operand
 from ecgen.machine.forms import Form
-from ecgen.machine.frame import Frame
 from ecgen.machine.processor import Abi, Processor
 from ecgen.machine.selection import Selector
 
@@ -62,35 +61,13 @@ def _paired(ops: Sequence[Op]) -> list[Op]:
     return [op for group in groups for op in group]
 
 
-class _PairedFrame(Frame):
-    """The slot of two spilled words is free once both are."""
-
-    def __init__(self, stack_pointer: str) -> None:
-        super().__init__(stack_pointer)
-        self._halves: dict[int, int] = {}
-
-    def reserve_pair(self) -> tuple[Memory, Memory]:
-        first = self.reserve(2)
-        self._halves |= {first.offset: first.offset + 8, first.offset + 8: first.offset}
-        return first, Memory(self.base, first.offset + 8)
-
-    def release(self, slot: Memory, words: int) -> None:
-        other = self._halves.pop(slot.offset, None)
-        if other is None:
-            super().release(slot, words)
-        elif other not in self._halves:
-            super().release(Memory(self.base, min(other, slot.offset)), 2)
-
-
 class _PairingAllocator(Allocator):
     processor: PairingProcessor
-    frame: _PairedFrame
 
     def __init__(
         self, kernel: Kernel, forms: Sequence[Form | None], tags: Tags, processor: Processor, abi: Abi
     ) -> None:
         super().__init__(kernel, forms, tags, processor, abi)
-        self.frame = _PairedFrame(self.frame.base)
         self.lying: dict[WordPlace | Memory, list[Word]] = defaultdict(list)  # all words that are ever there
         self.loaded: dict[Word, list[Word]] = defaultdict(list)  # through each pointer
         # The last operation that needs each pointer, even if all its words are in registers by then.
@@ -196,11 +173,12 @@ class _PairingAllocator(Allocator):
         if other is None or others[other] > _SOON:
             super().spill(register)
             return
-        words, slots = (word, self.holders[other]), self.frame.reserve_pair()
+        first = self.frame.reserve(2)
+        words, slots = (word, self.holders[other]), (first, Memory(first.base, first.offset + 8))
         for spilled, slot in zip(words, slots, strict=True):
             self.homes[spilled], self.lying[slot] = slot, [spilled]
         names = " ".join(self.names.get(spilled, "") for spilled in words)
-        self.append([self.processor.spill_pair(slots[0], register, other)], names.strip())
+        self.append([self.processor.spill_pair(first, register, other)], names.strip())
 
 
 class _PairingSelector(Selector):
