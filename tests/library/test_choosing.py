@@ -17,6 +17,7 @@ from ecgen.library.request import read_request
 from support.curves import curve_file
 from support.libraries import generated, run_ecgen, scratch, with_only
 from support.programs import NATIVE, STRICT, copy_of, run
+from support.rust import cargo
 
 TINY = {
     "weierstrass": 'model = "weierstrass"\nprime = 43\na = 0\nb = 7\norder = 31\ncofactor = 1\n',
@@ -158,7 +159,7 @@ def test_audit_and_bench_take_a_library_that_cannot_make_its_inputs():
 def test_a_crate_adds_what_its_types_need(only):
     directory = copy_of(curve=str(curve_file(TINY["weierstrass"])), only=(only,), bindings="rust")
     assert ("fe_from_bytes" in declared(directory)) == (only == "fe_mul")
-    run("cargo", "--config", 'build.rustflags=["-Dwarnings"]', "test", cwd=directory)
+    cargo("test", "--config", 'build.rustflags=["-Dwarnings"]', cwd=directory)
 
 
 @pytest.mark.parametrize(
